@@ -12,7 +12,7 @@ from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.schema import UNLABELLED, Feature, Floats
 from driftlab.session.model import Session
-from driftlab.streams.base import Report, Request
+from driftlab.streams.base import Report
 
 Format = Literal["csv", "arff"]
 FORMATS: tuple[Format, ...] = "csv", "arff"
@@ -33,7 +33,7 @@ def export_stream(session: Session, path: Path, format: Format, report: Report) 
 
 def stream_text(session: Session, format: Format, report: Report) -> Iterator[bytes]:
     """The examples of the first repeat, a block at a time, with the label last."""
-    source = session.stream.open(Request(session.run.seed, 1, session.run.length, report))
+    source = session.open_stream(report, repeats=1)
     columns = (*source.schema.features, Feature(source.schema.label, source.schema.classes))
     spell = _arff_word if format == "arff" else _csv_word
     if format == "arff":

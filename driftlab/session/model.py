@@ -21,8 +21,9 @@ from driftlab.component import Settings, nearest, parameter
 from driftlab.errors import InputError, Place
 from driftlab.learners.base import Learners, Outlook
 from driftlab.session.messages import explain
-from driftlab.streams.base import LONGEST_RUN, AnyStream, Stream
+from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
 from driftlab.studies.base import AnyStudy
+from driftlab.tables.table import unreported
 
 FORMAT = 1
 MAX_NESTING = 16
@@ -160,10 +161,18 @@ class Session(Settings):
         """The position of the learner that a bound speaks of."""
         return self.names.index(bound.learner or self.names[0])
 
+    def open_stream(self, report: Report = unreported, repeats: int | None = None) -> Source:
+        """The examples that a run of it sees, in all its repeats or only the first so many."""
+        return self.stream.open(Request(self.run.seed, repeats or self.run.repeats, self.run.length, report))
+
+    def stream_facts(self, length: int | None = None) -> StreamFacts:
+        """What is true of those examples. A file's ``length`` comes once it has been read."""
+        return self.stream.facts(length or self.run.length)
+
     def situation(self, learner: int, length: int | None = None, classes: int = 2) -> Situation:
         """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read."""
         length, run = length or self.run.length, self.run
-        facts = self.stream.facts(length), self.learners[learner].facts()
+        facts = self.stream_facts(length), self.learners[learner].facts()
         return Situation(*facts, length, run.repeats, run.batch, run.delay, classes, run.budget)
 
     def outlook(self, learner: int) -> Outlook:
@@ -171,7 +180,7 @@ class Session(Settings):
         own = [bound for bound in self.bounds if self.subject(bound) == learner]
         delta = next((bound for bound in own if isinstance(bound, WindowDrift)), WindowDrift()).delta
         tracking = next((bound for bound in own if isinstance(bound, FixedShareBound)), FixedShareBound())
-        stream = self.stream.facts(self.run.length)
+        stream = self.stream_facts()
         return Outlook(stream.gamma, stream.dimension, self.run.length, delta, tracking.switches(stream))
 
 

@@ -22,7 +22,7 @@ from driftlab.simulation.probe import Probe, unheeded
 from driftlab.simulation.result import Result
 from driftlab.simulation.rivals import Rivals
 from driftlab.simulation.survey import Survey
-from driftlab.streams.base import Report, Request
+from driftlab.streams.base import Report
 from driftlab.sums import Grid, Sums
 
 _WATCHED_SECONDS, UNWATCHED_SECONDS = 0.03, 0.25
@@ -41,7 +41,7 @@ class Simulation:
     def __init__(self, session: Session, report: Report = _ignore, block_seconds: float = _WATCHED_SECONDS) -> None:
         run = session.run
         self._session, self._watched = session, block_seconds < UNWATCHED_SECONDS
-        self._source = source = session.stream.open(Request(run.seed, run.repeats, run.length, report))
+        self._source = source = session.open_stream(report)
         self.length = source.length
         self.position = 0
         self._unscored = run.batch if run.batch > 1 else 0
@@ -49,7 +49,7 @@ class Simulation:
             reason = f"the first batch is not scored, so it must be shorter than the run's {self.length:,} examples"
             raise InputError(reason, ("run", "batch"))
 
-        self._facts = session.stream.facts(self.length).including(source.injected)
+        self._facts = session.stream_facts(self.length).including(source.injected)
         self._grid = Grid.for_length(self.length)
         self._scored = Sums(self._grid.steps, run.repeats)
         self._movement = source.truth and functools.cache(functools.partial(movement, source.truth, self._grid.steps))

@@ -122,5 +122,5 @@ def _has_changes(session: Session, result: Result | None) -> bool:
     """The session tells before a run does, so that the tab stays chosen from one run to the next."""
     if session.study:
         return False
-    facts = result.facts if result else session.stream.facts(session.run.length)
+    facts = result.facts if result else session.stream_facts()
     return bool(facts.drifts) or any(learner.facts().detects for learner in session.learners)
