@@ -7,18 +7,14 @@ space belongs in the state. numba is not imported until the first driver is call
 """
 
 import functools
-import hashlib
 import inspect
-import re
-import shutil
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from driftlab.files import cache_folder
+from driftlab.kernel_cache import compile_once
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Class = TypeVar("_Class", bound=type)
@@ -132,54 +128,13 @@ def _compile(function: Callable[..., _Result], arguments: tuple[Any, ...]) -> Ca
     if not all(name.startswith("driftlab.") for name in brought):
         return compiler()(function)
 
-    # One folder a signature: numba's index of several is not safe against two processes writing at once.
-    key = hashlib.sha256(f"{function.__module__}.{function.__name__}{signature}".encode()).hexdigest()[:16]
-    folder = cache_folder() / "kernels" / _source_hash({function.__module__, *brought}) / key
-    usual = numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Left to itself, numba would fall back on __pycache__, which is not keyed on the source.
-        numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = str(folder), "UserProvidedCacheLocator"
-        return compiler(cache=True)(function)
-    except numba.core.errors.NumbaError:
-        raise
-    except Exception:
-        # A cache that is unwritable or corrupt can fail in any way, and must cost no more than a compile.
-        shutil.rmtree(folder, ignore_errors=True)
-        return compiler()(function)
-    finally:
-        numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = usual
+    name = f"{function.__module__}.{function.__name__}{signature}"
+    return compile_once(lambda cache: compiler(cache=cache)(function), name, {function.__module__, *brought})
 
 
 def _modules_of(value: Any) -> set[str]:
     """The modules whose code a value brings along."""
     return {type(value).__module__}.union(*map(_modules_of, value)) if isinstance(value, tuple) else set()
-
-
-def _source_hash(modules: set[str]) -> str:
-    """numba notices an edit to a driver's own file only, so the cache is keyed on all that these modules import."""
-    import numba
-
-    digest = hashlib.sha256(f"{numba.__version__} {np.__version__} {numba.config.BOUNDSCHECK}".encode())
-    sources, waiting = {}, list(modules)
-    while waiting:
-        if (name := waiting.pop()) not in sources:
-            sources[name], imported = _read_module(name)
-            waiting += imported
-    for _, source in sorted(sources.items()):
-        digest.update(source)
-    return digest.hexdigest()[:16]
-
-
-@functools.cache
-def _read_module(name: str) -> tuple[bytes, list[str]]:
-    """Its source, and the names of driftlab that it imports."""
-    path = Path(__file__).parents[1].joinpath(*name.split(".")).with_suffix(".py")
-    source = path.read_bytes() if path.is_file() else b""
-    imported = []
-    for package, names in re.findall(r"from (driftlab[\w.]*) import (\([^)]*|.*)", source.decode()):
-        imported += [package, *(f"{package}.{part}" for part in re.findall(r"\w+", names))]
-    return source, imported
 
 
 def _register_method(name: str) -> None:

@@ -1,12 +1,13 @@
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from driftlab import chance, kernel
+from driftlab import chance, kernel, kernel_cache
 from driftlab.learners.majority import ClassCounts
 from tests.experiments import python
 
@@ -60,13 +61,23 @@ def test_a_state_that_holds_a_python_object_is_not_compilable():
 
 
 @compiled_only
-def test_a_second_process_reuses_the_cache_and_a_corrupt_one_is_rebuilt(cache):
+def test_a_second_process_reuses_the_cache_and_one_wrong_bit_has_it_rebuilt(cache):
     assert draw_in_new_process() == {"saved"}
     assert draw_in_new_process() == {"loaded"}
-    for path in cache.rglob("*.nb?"):
-        path.write_bytes(path.read_bytes()[:50])
-    assert "loaded" not in draw_in_new_process()
-    assert draw_in_new_process()
+    [code] = cache.rglob("*.nbc")
+    content = bytearray(code.read_bytes())
+    content[len(content) // 8] ^= 1
+    code.write_bytes(content)
+    assert draw_in_new_process() == {"saved"}
+    assert draw_in_new_process() == {"loaded"}
+
+
+@compiled_only
+def test_two_processes_that_compile_at_once_leave_one_whole_entry(cache):
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(lambda _: draw_in_new_process(), range(2)))
+    assert len(list(cache.rglob("*.nbc"))) == 1
+    assert draw_in_new_process() == {"loaded"}
 
 
 @compiled_only
@@ -79,8 +90,8 @@ def test_a_cache_that_cannot_be_made_is_done_without(cache):
 def test_an_unwritable_cache_is_not_swapped_for_one_that_misses_edits(cache):
     draw_in_new_process()
     [index] = cache.rglob("*.nbi")
-    shutil.rmtree(index.parent)
-    index.parent.write_text("a file in the way")
+    shutil.rmtree(index.parents[1])
+    index.parents[1].write_text("a file in the way")
     assert draw_in_new_process() == set()
 
 
@@ -89,8 +100,8 @@ def test_an_unwritable_cache_is_not_swapped_for_one_that_misses_edits(cache):
     [("kernel.py", True), ("schema.py", True), ("learners/columns.py", True), ("learners/dwm.py", False)],
 )
 def test_an_edit_changes_the_cache_key_of_the_code_that_imports_it(monkeypatch, name, matters):
-    monkeypatch.setattr(kernel, "_read_module", kernel._read_module.__wrapped__)
+    monkeypatch.setattr(kernel_cache, "_read_module", kernel_cache._read_module.__wrapped__)
     modules = {"driftlab.learners.naive_bayes"}
-    before, read = kernel._source_hash(modules), Path.read_bytes
+    before, read = kernel_cache.source_hash(modules), Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path == PACKAGE / name))
-    assert (kernel._source_hash(modules) != before) == matters
+    assert (kernel_cache.source_hash(modules) != before) == matters
