@@ -1,20 +1,22 @@
 """Making one session from another. Every function returns a valid session or raises ``InputError``."""
 
-import json
 import re
 from typing import Any
 
-from driftlab.component import nearest
 from driftlab.errors import InputError, Place
 from driftlab.learners.base import free_name
+from driftlab.session.axes import Axis, misfits
 from driftlab.session.model import Session
+from driftlab.session.places import place_of, reach, value_of
 from driftlab.streams.file import CHECKSUMS
 
 
 def assign(session: Session, place: Place, value: Any) -> Session:
     """Set one value. A new ``kind`` starts from that kind's defaults."""
+    if place == ("sweep",):
+        return with_sweep(session, value)
     raw = session.to_dict()
-    holder = _reach(raw, place)
+    holder = reach(raw, place)
     if place[-1] == "kind" and place[-2:-1] != ("drift",) and len(place) > 1:
         if holder["kind"] == value:
             return session
@@ -23,58 +25,57 @@ def assign(session: Session, place: Place, value: Any) -> Session:
     holder[place[-1]] = value
 
     if place == ("stream",):
-        usual = Session.from_dict({**raw, "run": {}}).stream.usual_length
+        usual = _made({**raw, "run": {}}).stream.usual_length
         if usual != session.stream.usual_length:
             raw["run"]["length"] = None
     if place[0] == "learners" and len(place) > 1:
-        names = Session.from_dict({**raw, "bounds": []}).names
+        names = _made({**raw, "bounds": []}).names
         _follow_renames(raw, dict(zip(session.names, names, strict=True)))
-    return Session.from_dict(raw)
+    return _made(raw)
 
 
 def assign_text(session: Session, assignment: str) -> Session:
     """Apply ``run.seed=7``. The value is JSON, or else plain text."""
     path, equals, text = assignment.partition("=")
-    parts = re.findall(r"[^.\[\]]+", path.strip())
-    if not equals or not parts:
+    if not equals or not (place := place_of(path)):
         raise InputError(f"{assignment!r} is not of the form PATH=VALUE, as in run.seed=7")
-    place = tuple(int(part) if part.isdecimal() else part for part in parts)
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        value = text
-    if place[-1] in ("title", "notes", "name", "label", "learner") and isinstance(value, int | float):
-        value = text
-    return assign(session, place, value)
+    return assign(session, place, value_of(text, place))
+
+
+def with_sweep(session: Session, sweep: Any) -> Session:
+    """Replace the sweep with one such as ``{"learners.0.size": [10, 100]}``, or with None."""
+    return Session.from_dict({**session.to_dict(), "sweep": sweep})
 
 
 def append(session: Session, place: Place, entry: dict[str, Any]) -> Session:
     raw = session.to_dict()
-    _reach(raw, place)[place[-1]].append(entry)
-    return Session.from_dict(raw)
+    reach(raw, place)[place[-1]].append(entry)
+    return _made(raw)
 
 
 def duplicate(session: Session, place: Place) -> Session:
     raw = session.to_dict()
-    entries, index = _reach(raw, place), int(place[-1])
+    entries, index = reach(raw, place), int(place[-1])
     twin, bounds = dict(entries[index]), list(raw["bounds"])
     if "name" in twin:
         twin["name"] = free_name(re.sub(r" \d+$", "", twin["name"]), {entry["name"] for entry in entries})
     entries.insert(index + 1, twin)
+    _follow_axes(raw, place, 1)
     _follow_bounds(raw, bounds)
-    return Session.from_dict(raw)
+    return _made(raw)
 
 
 def remove(session: Session, place: Place) -> Session:
     """Remove a list entry, and with a learner the bounds that speak of it."""
     raw = session.to_dict()
     bounds = list(raw["bounds"])
-    removed = _reach(raw, place).pop(place[-1])
+    removed = reach(raw, place).pop(place[-1])
+    _follow_axes(raw, place, -1)
     if place[:-1] == ("learners",):
         raw["bounds"] = [bound for bound in raw["bounds"] if bound["learner"] != removed["name"]]
         raw["view"]["hidden"] = [key for key in raw["view"]["hidden"] if key.removeprefix("risk.") != removed["name"]]
     _follow_bounds(raw, bounds)
-    return Session.from_dict(raw)
+    return _made(raw)
 
 
 def same_results(one: Session, other: Session) -> bool:
@@ -98,19 +99,27 @@ def _substance(session: Session) -> object:
     return stream, _unnamed(raw["learners"]), bounds, raw["run"] | {"window": None}
 
 
-def _reach(raw: Any, place: Place) -> Any:
-    """The object or list that holds a place."""
-    for depth, part in enumerate(place):
-        last = depth == len(place) - 1
-        if isinstance(raw, list):
-            if not isinstance(part, int) or part >= len(raw):
-                raise InputError(f"there is no such entry; the list has {len(raw)}, counted from 0", place[: depth + 1])
-        elif not isinstance(raw, dict):
-            raise InputError("is a single value and has no parts", place[:depth])
-        elif part not in raw:
-            raise InputError(f"unknown key; {nearest(part, raw)}", place[: depth + 1])
-        raw = raw if last else raw[part]
-    return raw
+def _made(raw: dict[str, Any]) -> Session:
+    """An edited session, without the axes of its sweep that now lead nowhere."""
+    session = Session.from_dict({**raw, "sweep": None})
+    if not raw.get("sweep"):
+        return session
+    lost = misfits([Axis(path, ()) for path in raw["sweep"]], session.to_dict())
+    return with_sweep(session, {path: values for path, values in raw["sweep"].items() if Axis(path, ()) not in lost})
+
+
+def _follow_axes(raw: dict[str, Any], place: Place, shift: int) -> None:
+    """An axis names a list's entry by position, which changes when the one at ``place`` is doubled or removed."""
+    depth, moved = len(place) - 1, {}
+    for path, values in raw.get("sweep", {}).items():
+        own = place_of(path)
+        if len(own) > depth and own[:depth] == place[:-1] and isinstance(index := own[depth], int):
+            if index == place[-1] and shift < 0:
+                continue
+            if index > int(place[-1]):
+                path = ".".join(map(str, (*own[:depth], index + shift, *own[depth + 1 :])))
+        moved[path] = values
+    raw["sweep"] = moved
 
 
 def _of_kind(old: dict[str, Any], kind: Any, is_named: bool) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def json_schema() -> dict[str, Any]:
         definition["required"] = ["kind"]
     session = definitions.pop("Session")
     session["required"] = ["format"]
-    for key in (*EXPERIMENT_KEYS, "study"):
+    for key in (*EXPERIMENT_KEYS, "study", "sweep"):
         session["properties"][key].pop("default", None)
     experiment = {"anyOf": [{"required": [key]} for key in EXPERIMENT_KEYS]}
     session["oneOf"] = [

@@ -20,6 +20,7 @@ from driftlab.bounds.window_drift import WindowDrift
 from driftlab.component import Settings, nearest, parameter
 from driftlab.errors import InputError, Place
 from driftlab.learners.base import Learners, Outlook
+from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
 from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
 from driftlab.studies.base import AnyStudy
@@ -112,6 +113,7 @@ class Session(Settings):
     study: AnyStudy | None = None
     run: Run = Run()
     view: View = View()
+    sweep: Axes = ()
 
     @classmethod
     def from_dict(cls, raw: Any, folder: str | Path = ".") -> "Session":
@@ -129,7 +131,8 @@ class Session(Settings):
     @model_serializer(mode="wrap")
     def _leave_out_the_other_form(self, write: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # With a return type, pydantic would take that for the session's schema.
-        unused = EXPERIMENT_KEYS if self.study else ("study",)
+        unused: tuple[str, ...] = EXPERIMENT_KEYS if self.study else ("study",)
+        unused += () if self.sweep else ("sweep",)
         return {key: value for key, value in write(self).items() if key not in unused}
 
     @model_validator(mode="after")
@@ -151,6 +154,12 @@ class Session(Settings):
             bounds=tuple(bound.model_copy(update={"learner": bound.learner or names[0]}) for bound in self.bounds),
             run=self.run.model_copy(update={"length": self.run.length or self.stream.usual_length}),
         )
+        return self
+
+    @model_validator(mode="after")
+    def _check_sweep(self) -> Self:
+        for error in misfits(self.sweep, self.to_dict()).values() if self.sweep else ():
+            raise error
         return self
 
     @property

@@ -17,6 +17,8 @@ class RiskCurve(NamedTuple):
     margin: Floats
     estimated: bool = False
     """Whether it comes from a probe sample."""
+    by_repeat: tuple[float, ...] = ()
+    """Each repeat's risk at the latest step."""
 
     @property
     def known(self) -> bool:
@@ -52,8 +54,10 @@ class RiskRecorder:
             size = self._probe + 4
             centre = (self._probe * risks.values[0] + 2) / size
             self._curve.margin[new] = 1.96 * np.sqrt(centre * (1 - centre) / size)
+        if len(risks.steps):
+            self._curve = self._curve._replace(by_repeat=tuple(risks.values[:, -1].tolist()))
         self._done = new.stop
 
     def curve(self) -> RiskCurve:
-        steps, mean, margin, estimated = self._curve
-        return RiskCurve(steps[: self._done], mean[: self._done], margin[: self._done], estimated)
+        steps, mean, margin, estimated, by_repeat = self._curve
+        return RiskCurve(steps[: self._done], mean[: self._done], margin[: self._done], estimated, by_repeat)

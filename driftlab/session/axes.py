@@ -1,0 +1,117 @@
+"""A session's ``sweep`` key: the paths that vary, and their values."""
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo, WithJsonSchema
+
+from driftlab.component import FilePath
+from driftlab.errors import InputError, Place
+from driftlab.session.places import place_of, reach
+from driftlab.streams.file import CHECKSUMS
+
+MAX_AXES = 8
+MAX_CELLS = 10_000
+
+
+@dataclass(frozen=True)
+class Axis:
+    path: str
+    """As it was written, such as ``learners.0.size``."""
+    values: tuple[Any, ...] = field(hash=False)
+    """JSON values, with absolute paths."""
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.path)
+
+    @property
+    def scope(self) -> Place:
+        """What it replaces: a new ``kind`` is a new component."""
+        return self.place[:-1] if self.place[-1] == "kind" else self.place
+
+
+def misfits(axes: Sequence[Axis], raw: dict[str, Any]) -> dict[Axis, InputError]:
+    """The axes that lead nowhere in a session. One within another's scope can be judged only cell by cell."""
+    found: dict[Axis, InputError] = {}
+    for axis in sorted(axes, key=lambda axis: len(axis.scope)):
+        outer = (other.scope for other in axes if len(other.scope) < len(axis.scope) and other not in found)
+        try:
+            if not any(axis.place[: len(scope)] == scope for scope in outer):
+                reach(raw, axis.place)
+        except InputError as error:
+            found[axis] = InputError(error.reason, ("sweep", *error.place))
+    return found
+
+
+def _read(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
+    if isinstance(raw, tuple) and all(isinstance(axis, Axis) for axis in raw):
+        return raw
+    if raw is None:
+        return ()
+    if not isinstance(raw, dict):
+        raise InputError('must be an object of paths and their values, such as {"run.seed": [1, 2]}')
+    if len(raw) > MAX_AXES:
+        raise InputError(f"can vary at most {MAX_AXES} paths, not {len(raw):,}")
+    for path, values in raw.items():
+        if not isinstance(path, str) or place_of(path)[:1] in ((), ("sweep",), ("format",)):
+            raise InputError(f"{path!r} is not a path that can vary, such as learners.0.size")
+        if not isinstance(values, list | tuple) or not values:
+            raise InputError("must be a list of one value or more", place_of(path))
+    if (cells := math.prod(map(len, raw.values()))) > MAX_CELLS:
+        raise InputError(f"can have at most {MAX_CELLS:,} cells, not {cells:,}")
+    axes: dict[Place, Axis] = {}
+    for path, values in raw.items():
+        if (place := place_of(path)) in axes:
+            raise InputError("is varied twice", place)
+        axes[place] = Axis(path, _values(values, place, info))
+    return tuple(axes.values())
+
+
+def _values(values: Sequence[Any], place: Place, info: ValidationInfo) -> tuple[Any, ...]:
+    def locate(path: str) -> str:
+        return str(TypeAdapter(FilePath).validate_python(path, context=info.context))
+
+    distinct: dict[str, Any] = {}
+    for value in values:
+        try:
+            value = _with_files(json.loads(json.dumps(value, allow_nan=False)), place[-1], locate)
+        except (TypeError, ValueError):
+            raise InputError(f"{repr(value)[:40]} is not a value that a session can hold", place) from None
+        if (text := json.dumps(value, sort_keys=True)) in distinct:
+            raise InputError(f"has the value {text[:40]} twice", place)
+        distinct[text] = value
+    return tuple(distinct.values())
+
+
+def _write(axes: tuple[Axis, ...], info: SerializationInfo) -> dict[str, list[Any]]:
+    spell = (info.context or {}).get("spell_path", str)
+    return {axis.path: _with_files(list(axis.values), axis.place[-1], lambda path: spell(Path(path))) for axis in axes}
+
+
+def _with_files(value: Any, key: str | int | None, change: Callable[[str], str]) -> Any:
+    """A copy of a value that stands under ``key``, with the paths of its data files changed."""
+    if isinstance(value, dict):
+        is_file = value.get("kind") == "file"
+        return {name: _with_files(part, name if is_file else None, change) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_with_files(part, key, change) for part in value]
+    return change(value) if isinstance(value, str) and key in CHECKSUMS else value
+
+
+Axes = Annotated[
+    tuple[Axis, ...],
+    PlainValidator(_read),
+    PlainSerializer(_write),
+    WithJsonSchema(
+        {
+            "type": ["object", "null"],
+            "maxProperties": MAX_AXES,
+            "additionalProperties": {"type": "array", "minItems": 1, "maxItems": MAX_CELLS},
+        }
+    ),
+]

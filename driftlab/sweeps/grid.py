@@ -1,0 +1,65 @@
+"""The cells of a sweep, and the session of each."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from driftlab.errors import InputError
+from driftlab.session.edits import assign, with_sweep
+from driftlab.session.model import Session
+from driftlab.session.places import reach
+from driftlab.streams.file import CHECKSUMS
+
+
+class SweepGrid:
+    """Cells are numbered in grid order, in which the last axis moves fastest. Making a grid costs next to nothing."""
+
+    def __init__(self, session: Session) -> None:
+        if not session.sweep:
+            raise InputError("there is nothing to vary: the session has no sweep")
+        self.axes = session.sweep
+        self.shape = tuple(len(axis.values) for axis in self.axes)
+        self._base = with_sweep(session, None)
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def position(self, index: int) -> tuple[int, ...]:
+        """Which value of each axis a cell has."""
+        return tuple(map(int, np.unravel_index(index, self.shape)))
+
+    def index(self, position: tuple[int, ...]) -> int:
+        return int(np.ravel_multi_index(position, self.shape))
+
+    def settings(self, index: int) -> dict[str, Any]:
+        return {axis.path: axis.values[at] for axis, at in zip(self.axes, self.position(index), strict=True)}
+
+    def session(self, index: int) -> Session:
+        """An ordinary session, with no sweep. Raises ``InputError`` if the cell's values are refused."""
+        session, settings = self._base, self.settings(index)
+        # Whole components come first, since a new one would undo what was set within the old.
+        for axis in sorted(self.axes, key=lambda axis: (len(axis.scope), len(axis.place))):
+            *holder, key = axis.place
+            if key in CHECKSUMS and reach(session.to_dict(), axis.place).get(CHECKSUMS[str(key)]):
+                session = assign(session, (*holder, CHECKSUMS[str(key)]), None)
+            session = assign(session, axis.place, settings[axis.path])
+        return session
+
+    def check(self) -> None:
+        """Refuse a value that no cell can take. One that is refused only in some company costs just those cells."""
+        refusals: dict[int, InputError] = {}
+        accepted: set[tuple[int, int]] = set()
+        cells = np.arange(len(self)).reshape(self.shape)
+        for number, axis in enumerate(self.axes):
+            for at in range(len(axis.values)):
+                own = cells.take(at, number).ravel().tolist()
+                for index in own:
+                    if (number, at) not in accepted and index not in refusals:
+                        try:
+                            self.session(index)
+                            accepted.update(enumerate(self.position(index)))
+                        except InputError as error:
+                            refusals[index] = error
+                if (number, at) not in accepted:
+                    raise InputError(str(refusals[own[0]]), ("sweep",))

@@ -1,0 +1,78 @@
+"""A sweep in the background."""
+
+import threading
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from driftlab.errors import InputError
+from driftlab.session.model import Session
+from driftlab.sweeps.engine import sweep
+from driftlab.sweeps.result import SweepResult
+
+
+@dataclass(frozen=True)
+class SweepStatus:
+    result: SweepResult
+    """A new object only when something in it has changed. A stopped or failed sweep keeps the cells that it had."""
+    phase: Literal["running", "finished", "stopped", "failed"] = "running"
+    """A sweep whose cells failed is still finished. It fails if it cannot go on, and ``error`` says why."""
+    activity: str = "Preparing"
+    seconds_left: float | None = None
+    error: InputError | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.phase == "running"
+
+    @property
+    def share(self) -> float:
+        return self.result.done / len(self.result.cells)
+
+
+class _Stopped(Exception):
+    pass
+
+
+class SweepJob:
+    """Starts at once. The owner reads ``status``, which the job's thread replaces whole. Nothing calls back.
+
+    The arguments are those of ``sweep``. A session with no sweep raises ``InputError``.
+    """
+
+    def __init__(
+        self, session: Session, workers: int | None = None, folder: Path | None = None, scheduler: str | None = None
+    ) -> None:
+        self.session = session
+        self.status = SweepStatus(SweepResult.pending(session))
+        self._stopping = False
+        self._first: tuple[float, int] | None = None
+        self.thread = threading.Thread(
+            target=self._work, args=(workers, folder, scheduler), name="driftlab-sweep", daemon=True
+        )
+        self.thread.start()
+
+    def stop(self) -> None:
+        """Returns at once; ``thread`` ends soon after, and the workers with it."""
+        self._stopping = True
+
+    def _work(self, workers: int | None, folder: Path | None, scheduler: str | None) -> None:
+        try:
+            result = sweep(self.session, workers, folder=folder, scheduler=scheduler, watch=self._watch)
+            self.status = SweepStatus(result, "finished", "")
+        except _Stopped:
+            self.status = SweepStatus(self.status.result, "stopped", "")
+        except Exception as error:
+            told = error if isinstance(error, InputError) else InputError(f"{type(error).__name__}: {error}")
+            self.status = SweepStatus(self.status.result, "failed", "", error=told)
+
+    def _watch(self, result: SweepResult, activity: str) -> None:
+        left = self.status.seconds_left
+        if result is not self.status.result and (done := result.done) > result.reused:
+            # The pace is taken from the first cell's end, which leaves out starting and compiling.
+            began, before = self._first = self._first or (time.monotonic(), done)
+            left = (time.monotonic() - began) / (done - before) * (len(result.cells) - done) if done > before else None
+        self.status = replace(self.status, result=result, activity=activity, seconds_left=left)
+        if self._stopping:
+            raise _Stopped

@@ -1,0 +1,88 @@
+"""A sweep at one moment. Nothing in it ever changes, so it can cross threads."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from driftlab.session.axes import Axis
+from driftlab.session.model import Session
+from driftlab.simulation.result import Result
+from driftlab.sums import ratio
+from driftlab.sweeps.grid import SweepGrid
+
+ByRepeat = tuple[float, ...] | None
+
+
+@dataclass(frozen=True)
+class SweepCell:
+    """What became of one cell. A learner may have failed within a finished one: its figures are then None."""
+
+    result: dict[str, Any] | None = field(default=None, repr=False)
+    """As ``driftlab run --json`` gives it."""
+    errors: tuple[ByRepeat, ...] = ()
+    """Each learner's error in each repeat. All learners of a repeat see the same examples. A study has none."""
+    risks: tuple[ByRepeat, ...] = ()
+    """The same for the true risk at the last step, where that is known or estimated."""
+    reason: str | None = None
+    """Why it failed."""
+
+    @classmethod
+    def of(cls, result: Result) -> "SweepCell":
+        errors = (() if one.failure else ratio(one.mistakes[-1], result.scored[-1]) for one in result.traces)
+        risks = (() if one.failure else one.risk.by_repeat for one in result.traces)
+        return cls(result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)))
+
+    @property
+    def state(self) -> Literal["pending", "failed", "finished"]:
+        return "finished" if self.result is not None else "pending" if self.reason is None else "failed"
+
+    @property
+    def failures(self) -> list[str]:
+        """All that went wrong, with the cell or with a learner in it."""
+        if self.result is None:
+            return [] if self.reason is None else [self.reason]
+        return [f"{one['name']} failed: {one['failure']}" for one in self.result.get("learners", ()) if one["failure"]]
+
+
+def _known(values: Any) -> ByRepeat:
+    return tuple(map(float, values)) if len(values) and np.isfinite(values).all() else None
+
+
+@dataclass(frozen=True, eq=False)
+class SweepResult:
+    """What a sweep has measured. ``to_dict`` gives it as ``driftlab sweep --json`` does."""
+
+    session: Session = field(repr=False)
+    grid: SweepGrid = field(repr=False)
+    cells: tuple[SweepCell, ...] = field(repr=False)
+    """In grid order."""
+    reused: int = 0
+    """How many of them were read from the folder rather than run."""
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def pending(cls, session: Session) -> "SweepResult":
+        grid = SweepGrid(session)
+        return cls(session, grid, (SweepCell(),) * len(grid))
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return self.grid.axes
+
+    @property
+    def done(self) -> int:
+        """How many cells have finished or failed."""
+        return sum(cell.state != "pending" for cell in self.cells)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"cells": [self._cell(index, cell) for index, cell in enumerate(self.cells)]}
+
+    def _cell(self, index: int, cell: SweepCell) -> dict[str, Any]:
+        repeats = {"error": cell.errors, "risk": cell.risks}
+        return {
+            "set": self.grid.settings(index),
+            "result": cell.result,
+            "failure": cell.reason,
+            "repeats": {key: [one and list(one) for one in learners] for key, learners in repeats.items()},
+        }
