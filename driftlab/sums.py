@@ -28,6 +28,10 @@ class Grid:
         steps = np.concatenate([np.arange(0, length, stride), early[early < length], [length]])
         return cls(np.unique(steps.astype(np.int64)), stride)
 
+    def window(self, wanted: int) -> int:
+        """A window is a difference of two recorded sums, so it is a whole number of strides."""
+        return max(1, round(wanted / self.stride)) * self.stride
+
 
 def within(steps: Integers, start: int, count: int) -> slice:
     """Which of these sorted steps are completed by a block of ``count`` examples that follows ``start``."""

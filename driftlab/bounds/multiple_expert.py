@@ -121,16 +121,16 @@ class _Rounds(Watch):
         if self._proved:
             d = (learner.base or learner).dimension or stream.dimension or 0
         truth, delta = source.truth if self._proved else None, None if self._sure else self._bound.delta
-        appraiser = Appraiser(source.schema, truth, d, delta, min(max(learner.seats, 1), 2000))
+        self._appraiser = Appraiser(source.schema, truth, d, delta, min(max(learner.seats, 1), 2000))
+        self._length = source.length
+        model.attach(self._appraise)
 
-        def appraise(period: Period) -> None:
-            # A long run is appraised only at evenly spread periods, the last among them.
-            if period.start * _MOST_ROUNDS // source.length < period.stop * _MOST_ROUNDS // source.length:
-                began = time.thread_time()
-                self._pending[period.start, period.stop].append(appraiser.appraise(period))
-                self.seconds += time.thread_time() - began
-
-        model.attach(appraise)
+    def _appraise(self, period: Period) -> None:
+        # A long run is appraised only at evenly spread periods, the last among them.
+        if period.start * _MOST_ROUNDS // self._length < period.stop * _MOST_ROUNDS // self._length:
+            began = time.thread_time()
+            self._pending[period.start, period.stop].append(self._appraiser.appraise(period))
+            self.seconds += time.thread_time() - began
 
     def observe(self, evidence: Evidence) -> None:
         for (start, stop), repeats in self._pending.items():

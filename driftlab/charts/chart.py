@@ -38,6 +38,8 @@ class Line:
     """What an area is stacked on."""
     parts: Callable[[int, float], tuple[float, float, str]] | None = None
     """Given a point and a height within an area: where the part that is there begins and ends, and what it is."""
+    ghost: int = 0
+    """Which pinned run it belongs to, counted from 1."""
 
     def curves(self) -> dict[str, Floats]:
         """Its columns of numbers, by name."""

@@ -17,9 +17,7 @@ _WINDOWS_AT_ONCE = 300
 
 
 def error_chart(result: Result) -> Chart:
-    average, stride = result.session.view.average, result.grid.stride
-    # A window is a difference of two recorded sums, so it is a whole number of strides. The title gives that.
-    window = max(1, round(result.session.run.window / stride)) * stride
+    average, window = result.session.view.average, result.grid.window(result.session.run.window)
     lines = []
     for index, trace in enumerate(result.traces):
         points, errors = _errors(result, trace.mistakes, window)

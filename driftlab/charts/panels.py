@@ -6,6 +6,7 @@ from dataclasses import replace
 from driftlab.charts.chart import Chart
 from driftlab.charts.drift import drift_chart
 from driftlab.charts.error import error_chart
+from driftlab.charts.ghosts import haunted
 from driftlab.charts.memory import memory_chart
 from driftlab.charts.regret import regret_chart
 from driftlab.charts.study import study_charts
@@ -47,11 +48,11 @@ def chart(result: Result, panel: str) -> Chart:
     if result.session.study:
         return Chart(panel.capitalize(), note="A study has its own figure.")
     view = result.session.view
-    contents = PANELS[panel](result)
+    contents = haunted(PANELS[panel], result)
     return replace(
         contents,
         lines=tuple(replace(line, hidden=True) if line.key in view.hidden else line for line in contents.lines),
-        length=result.length,
+        length=max(one.length for one in (result, *result.ghosts)),
         zoom=view.zoom if view.zoom and view.zoom[0] < min(view.zoom[1], result.length) else None,
         drifts=result.facts.drifts,
         spans=result.facts.spans,

@@ -1,12 +1,14 @@
 """``driftlab run``"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from driftlab.charts import tables
 from driftlab.charts.changes import CHANGE_COLUMNS, change_rows
+from driftlab.charts.ghosts import require_ghosts
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL, PANELS, figure, require_panel
 from driftlab.charts.sheet import curves_csv
@@ -40,6 +42,8 @@ _PIXELS = click.IntRange(1, MAX_PIXELS)
 @click.option("--dark", is_flag=True, help="Draw the figure on a dark background.")
 @click.option("--no-title", is_flag=True, help="Leave the title off the figure, for one that gets a caption.")
 @click.option("--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7.")
+@click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
+@click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
 @click.option("--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Learners to run at once.")
 def run_command(
     source: str,
@@ -55,6 +59,8 @@ def run_command(
     dark: bool,
     no_title: bool,
     assignments: tuple[str, ...],
+    until: int | None,
+    ghosts: tuple[str, ...],
     workers: int,
 ) -> int:
     """Run SESSION without a window: a session file, an exported PNG or the name of an example."""
@@ -64,6 +70,8 @@ def run_command(
     page = Page(width or 7 * dpi, height, dpi, dark, titled=not no_title)
     # What would make the export fail is found now, not after a long run.
     require_panel(session, panel)
+    others = list(map(load_path_or_example, ghosts))
+    require_ghosts(session, others)
     for path in filter(None, (csv, png, svg)):
         if not path.absolute().parent.is_dir():
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
@@ -73,7 +81,8 @@ def run_command(
         require_qt(display=False)
 
     with progress() as report:
-        result = run(session, workers, report=report)
+        result = run(session, workers, report=report, until=until)
+        result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)
     # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.

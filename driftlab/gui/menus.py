@@ -39,6 +39,9 @@ def commands(window: "Window") -> dict[str, QAction]:
         "copy-figure": ("Copy &figure", "Ctrl+Shift+C", window.copy_figure),
         "run": ("", "F5; Ctrl+R", runner.run_or_pause),
         "step": ("S&tep", "F10", runner.step),
+        "step-back": ("Step &back", "F9", window.area.scrubber.step_back),
+        "pin": ("&Pin as ghost curves", "Ctrl+G", runner.pin),
+        "unpin": ("&Clear the ghost curves", "Ctrl+Shift+G", runner.unpin),
         "stop": ("&Stop", "Shift+F5; Ctrl+.", runner.stop),
         "restart": ("R&estart", "Ctrl+Shift+R", runner.restart),
         "faster": ("&Faster", "Ctrl+]", partial(window.change_speed, 1)),
@@ -78,7 +81,7 @@ def build_menus(window: "Window") -> None:
         studies.addAction(kind.title, partial(window.filing.new, name))
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
     menu("&Edit", "undo", "redo", "|", "copy-figure")
-    menu("&Run", "run", "step", "stop", "restart", "|", "faster", "slower")
+    menu("&Run", "run", "step", "step-back", "stop", "restart", "|", "faster", "slower", "|", "pin", "unpin")
 
     view = menu("&View", "whole-run", "|")
     for dock in (window.experiment, *window.area.panels.values(), window.tables, window.inspector):

@@ -172,6 +172,9 @@ class Window(QMainWindow):
         self.commands["redo"].setEnabled(bool(self.document.future))
         for name in ("export-csv", "export-arff"):
             self.commands[name].setEnabled(self.document.session.study is None)
+        self.commands["step-back"].setEnabled(self.area.scrubber.slider.isEnabled())
+        self.commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
+        self.commands["unpin"].setEnabled(bool(self.runner.ghosts))
         for name in ("export", "copy-figure"):
             self.commands[name].setEnabled(self.runner.result is not None)
         if self.runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):

@@ -40,7 +40,7 @@ class Simulation:
 
     def __init__(self, session: Session, report: Report = _ignore, block_seconds: float = _WATCHED_SECONDS) -> None:
         run = session.run
-        self._session, self._watched = session, block_seconds < UNWATCHED_SECONDS
+        self.session, self._watched = session, block_seconds < UNWATCHED_SECONDS
         self._source = source = session.open_stream(report)
         self.length = source.length
         self.position = 0
@@ -112,16 +112,20 @@ class Simulation:
             # A probe opens the drift panel, which would otherwise do this work in the window's thread.
             self._survey.up_to(self.position)
 
+    def steer(self, session: Session) -> None:
+        """Go on under a session that differs only in what it does to the stream from here on."""
+        raise InputError("this stream cannot be steered")
+
     def result(self) -> Result:
         traces = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)
         if self._probe:
             traces = self._probe.with_estimates(traces)
         return Result(
-            self._session,
+            self.session,
             self.position,
             self.length,
             guessing_error(len(self._source.schema.classes)),
-            self._source.warnings + unheeded(self._session.run, self._source),
+            self._source.warnings + unheeded(self.session.run, self._source),
             self._facts,
             self._grid,
             self._scored.recorded(),
@@ -140,14 +144,17 @@ def begin(session: Session, report: Report, block_seconds: float = _WATCHED_SECO
     return Simulation(session, report, block_seconds)
 
 
-def run(session: Session, workers: int = 1, *, report: Report = _ignore) -> Result:
-    """Run a session to its end, with up to ``workers`` learners at once. The result is the same for any number.
+def run(session: Session, workers: int = 1, *, report: Report = _ignore, until: int | None = None) -> Result:
+    """Run a session to its end, or ``until`` a step, on up to ``workers`` threads. Their number changes no result.
 
     A learner that fails has its reason in the result; bad input raises ``InputError``.
     """
     simulation = begin(session, report, UNWATCHED_SECONDS)
+    end = simulation.length if until is None else until
+    if not 0 < end <= simulation.length:
+        raise InputError(f"cannot stop at step {end:,}: the run has steps 1 to {simulation.length:,}")
     with ThreadPoolExecutor(workers) as executor:
-        while not simulation.finished:
-            simulation.advance(executor=executor if workers > 1 else None)
-            report("Running", simulation.position / simulation.length)
+        while simulation.position < end:
+            simulation.advance(end, executor if workers > 1 else None)
+            report("Running", simulation.position / end)
     return simulation.result()

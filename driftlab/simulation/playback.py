@@ -3,17 +3,23 @@
 import math
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from driftlab.errors import InputError
 from driftlab.session.model import Session
-from driftlab.simulation.inquiry import StudyRun
+from driftlab.simulation.history import History, Progress, checked
 from driftlab.simulation.loop import Simulation, begin
 from driftlab.simulation.result import Result
 from driftlab.sums import Grid
 
 Phase = Literal["idle", "preparing", "running", "paused", "finished", "stopped", "failed"]
+Lens = Callable[[Simulation], Any]
+"""Looks at a simulation between blocks, and changes nothing. What it returns is the result's ``scene``."""
+Change = Callable[[Session, int], Session]
+"""The session with one more intervention, given the step that the run has reached."""
 
 _TICK_SECONDS, _LONGEST_TICK = 0.025, 0.25
 _STEPS_A_RUN = 500
@@ -28,6 +34,12 @@ class Status:
     result: Result | None = None
     seconds_left: float | None = None
     error: InputError | None = None
+    fault: Exception | None = None
+    """What went wrong, if it was not the input."""
+    latest: Result | None = None
+    """The furthest moment so far, which is the result unless the run has been taken back."""
+    changes: tuple[tuple[Change, int], ...] = ()
+    """How the run has been steered, and at which steps."""
 
     @property
     def active(self) -> bool:
@@ -39,19 +51,40 @@ class _Stopped(Exception):
 
 
 class Playback:
-    """The owner gives orders and reads ``status``, which the worker replaces whole. Nothing calls back."""
+    """The owner gives orders and reads ``status``, which the worker replaces whole. Nothing calls back.
 
-    def __init__(self, session: Session, duration: float | None, paused: bool = False) -> None:
+    The thread ends with the run. The simulation stays, and an order to seek or look starts another thread.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        duration: float | None,
+        paused: bool = False,
+        lens: Lens | None = None,
+        known: Result | None = None,
+        sought: int | None = None,
+    ) -> None:
+        """``known`` is the result of an earlier run of this session, which is shown until ``sought`` is reached."""
         self.session = session
         self.duration = duration
         """The seconds that a whole run should take; None is flat out."""
         self.paused = paused
-        self.status = Status("preparing", "Preparing")
+        self.stopping = False
+        self.status = Status("preparing", "Preparing", result=known, latest=known)
+        self._lens = lens
+        self._published: tuple[int, Lens | None] | None = None
+        self._sought = sought
+        self._changes = deque[Change]()
         self._steps_asked = self._steps_taken = 0
-        self._stopping = False
-        self._order = threading.Event()
-        self.thread = threading.Thread(target=self._work, name="driftlab-run", daemon=True)
-        self.thread.start()
+        self._simulation: Progress | None = None
+        self._history = History()
+        self._order, self._lock, self._working = threading.Event(), threading.Lock(), False
+        self._wake()
+
+    @property
+    def seeking(self) -> bool:
+        return self._sought is not None and not self.stopping and self.status.phase != "failed"
 
     def set_paused(self, paused: bool) -> None:
         self.paused = paused
@@ -63,28 +96,66 @@ class Playback:
         self.set_paused(True)
 
     def stop(self) -> None:
-        self._stopping = True
+        self.stopping = True
         self._order.set()
 
-    def _work(self) -> None:
-        try:
-            simulation = begin(self.session, self._report)
-            self._play(simulation)
-            self._publish(simulation, "finished" if simulation.finished else "stopped")
-        except _Stopped:
-            self._set(phase="stopped")
-        except InputError as error:
-            self._set(phase="failed", error=error)
-        except Exception as error:
-            self._set(phase="failed", error=InputError(f"The run failed. {type(error).__name__}: {error}"))
+    def seek(self, step: int) -> None:
+        """Pause at a step, which may be an earlier one. The run can be resumed from there."""
+        with self._lock:
+            self.paused, self.stopping, self._sought = True, False, step
+        self._wake()
 
-    def _play(self, simulation: Simulation | StudyRun) -> None:
+    def look(self, lens: Lens | None) -> None:
+        self._lens = lens
+        if self.status.active or self.status.result:
+            self._wake()
+
+    def steer(self, change: Change) -> None:
+        self._changes.append(change)
+        self._order.set()
+
+    def _wake(self) -> None:
+        with self._lock:
+            self._order.set()
+            if not self._working and self.status.phase != "failed":
+                self._working = True
+                self.thread = threading.Thread(target=self._work, name="driftlab-run", daemon=True)
+                self.thread.start()
+
+    def _work(self) -> None:
+        while self._working:
+            try:
+                self._play()
+            except _Stopped:
+                self._set(phase="stopped")
+            except InputError as error:
+                self._set(phase="failed", error=error)
+            except Exception as error:
+                reason = f"The run failed. {type(error).__name__}: {error}"
+                self._set(phase="failed", error=InputError(reason), fault=error)
+            with self._lock:
+                if self.status.phase == "failed" or not self._order.is_set():
+                    self._working = False
+                    return
+
+    def _play(self) -> None:
+        self._order.clear()
+        simulation = self._simulation or self._begin()
         stride = Grid.for_length(simulation.length, _STEPS_A_RUN).stride
         target = rate = 0.0
         tick = _TICK_SECONDS
-        while not simulation.finished and not self._stopping:
+        while not self.stopping and (self._sought is not None or not simulation.finished):
             began, start = time.perf_counter(), simulation.position
             self._order.clear()
+            if (sought := self._sought) is not None:
+                simulation = self._seek(simulation, sought)
+                self._publish(simulation, "paused")
+                with self._lock:
+                    self._sought = None if self._sought == sought else self._sought
+                continue
+            if self._changes:
+                self._steer(simulation, self._changes.popleft())
+                continue
             if self._steps_taken < self._steps_asked:
                 target = (start // stride + 1) * stride
             elif self.paused:
@@ -99,7 +170,7 @@ class Playback:
 
             limit = min(math.floor(target), simulation.length)
             while simulation.position < limit and time.perf_counter() - began < 2 * _TICK_SECONDS:
-                simulation.advance(limit)
+                self._advance(simulation, limit)
             if self._steps_taken < self._steps_asked:
                 self._steps_taken += simulation.position == limit and limit % stride == 0
                 target = simulation.position
@@ -110,15 +181,70 @@ class Playback:
             tick = time.perf_counter() - began
             latest = (simulation.position - start) / tick
             rate += (latest - rate) * (0.1 if rate else 1)
+        self._changes.clear()
+        self._steps_taken = self._steps_asked
+        self._publish(simulation, "stopped")
 
-    def _publish(self, simulation: Simulation | StudyRun, phase: Phase, seconds_left: float | None = None) -> None:
-        result = self.status.result
-        if result is None or result.examples != simulation.position:
-            result = simulation.result()
-        self.status = Status(phase, "", simulation.position / simulation.length, result, seconds_left)
+    def _begin(self) -> Progress:
+        self._simulation = begin(self.session, self._report)
+        self._history.follow(self._simulation, 0)
+        return self._simulation
+
+    def _advance(self, simulation: Progress, limit: int) -> None:
+        began = time.perf_counter()
+        simulation.advance(limit)
+        self._history.follow(simulation, time.perf_counter() - began)
+
+    def _seek(self, present: Progress, step: int) -> Progress:
+        """A short replay is finished even if another is asked for, so that a drag shows moments on its way."""
+        simulation = self._simulation = self._history.nearest(step, present) or self._begin()
+        if isinstance(simulation, Simulation) and simulation.session is not self.session:
+            simulation.steer(self.session)
+        began, start = time.perf_counter(), simulation.position
+        while simulation.position < min(step, simulation.length) and not self.stopping:
+            if time.perf_counter() - began > _LONGEST_TICK:
+                if self._sought != step:
+                    break
+                self._set(phase="paused", activity="Replaying", share=(simulation.position - start) / (step - start))
+            self._advance(simulation, step)
+        return simulation
+
+    def _steer(self, simulation: Progress, change: Change) -> None:
+        assert isinstance(simulation, Simulation)
+        try:
+            session = change(self.session, simulation.position)
+            simulation.steer(session)
+        except InputError as error:
+            self._set(error=error)
+            return
+        self.session = session
+        self._history.branch(simulation.position)
+        result, changes = self._result(simulation), (*self.status.changes, (change, simulation.position))
+        self._set(result=result, latest=result, changes=changes, error=None)
+
+    def _publish(self, simulation: Progress, phase: Phase, seconds_left: float | None = None) -> None:
+        result, latest = self.status.result, self.status.latest
+        if result is None or self._published != (simulation.position, self._lens):
+            result = self._result(simulation)
+            if latest:
+                result = checked(result, latest)
+        self._set(
+            phase="finished" if simulation.finished else phase,
+            activity="",
+            share=simulation.position / simulation.length,
+            result=result,
+            seconds_left=seconds_left,
+            latest=latest if latest and latest.examples > result.examples else result,
+        )
+
+    def _result(self, simulation: Progress) -> Result:
+        lens = self._lens
+        self._published = simulation.position, lens
+        result = simulation.result()
+        return replace(result, scene=lens(simulation)) if lens and isinstance(simulation, Simulation) else result
 
     def _report(self, activity: str, share: float | None) -> None:
-        if self._stopping:
+        if self.stopping:
             raise _Stopped
         self._set(activity=activity, share=share)
 

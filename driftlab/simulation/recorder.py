@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,13 @@ ACTUAL, PREDICTED, CORRECT = range(3)
 _MEMBER_POINTS = 1000
 
 
+class _Digest(NamedTuple):
+    state: Any
+
+    def __deepcopy__(self, _: object) -> "_Digest":
+        return _Digest(self.state.copy())
+
+
 class Recorder:
     """One learner's mistakes, class counts, digest, members and regrets."""
 
@@ -30,7 +38,7 @@ class Recorder:
         self._switches = {0, *switches}
         self._hindsight: Hindsight | None = None
         self._position = 0
-        self._digest = hashlib.sha256()
+        self._digest = _Digest(hashlib.sha256())
         self.mistakes = Sums(grid.steps, repeats)
         self.experts: list[Sums] = []
         self.tally = np.zeros((repeats, 3, classes), np.int64)
@@ -50,7 +58,7 @@ class Recorder:
         _score(outcome.predictions, truth, mistakes, self.tally)
         self.mistakes.add(mistakes)
         # Step by step rather than repeat by repeat, so that the digest does not depend on the block size.
-        self._digest.update(outcome.predictions.T.astype("<i2", copy=False).tobytes())
+        self._digest.state.update(outcome.predictions.T.astype("<i2", copy=False).tobytes())
 
         rows = within(self._moments, start, count)
         for kept, new in zip(self._members, outcome.members, strict=True):
@@ -74,7 +82,7 @@ class Recorder:
         return self._hindsight.recorded() if self._hindsight else {}
 
     def digest(self) -> str:
-        return self._digest.hexdigest()
+        return self._digest.state.hexdigest()
 
     def members(self) -> tuple[Integers, Members]:
         """The steps at which the members have been listed so far, and the lists."""

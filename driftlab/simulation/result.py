@@ -72,6 +72,10 @@ class Result:
     bayes: BayesCurve | None = field(default=None, repr=False, kw_only=True)
     tables: Tables = field(default_factory=dict, repr=False)
     """All that a study has. Its ``examples`` and ``length`` count trials."""
+    scene: Any = field(default=None, repr=False, kw_only=True)
+    """What a lens saw of the simulation at this moment."""
+    ghosts: tuple["Result", ...] = field(default=(), repr=False, kw_only=True)
+    """Other runs, to be drawn faintly behind it."""
 
     def shown_as(self, session: Session) -> "Result":
         """The same run under the names and looks of a session that has the same results."""

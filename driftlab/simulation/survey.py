@@ -26,6 +26,10 @@ class Survey:
         self._steps = steps[(steps > 0) & (steps <= length)]
         self._values, self._done = np.empty((3, len(self._steps))), 0
 
+    def __deepcopy__(self, _: object) -> "Survey":
+        """What it knows does not depend on how far the run is, so checkpoints share it."""
+        return self
+
     def up_to(self, position: int) -> Movement:
         wanted = int(np.searchsorted(self._steps, position, side="right"))
         if self._done < wanted:

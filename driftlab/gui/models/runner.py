@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from driftlab.charts.ghosts import MOST_GHOSTS
 from driftlab.gui.models.document import Document
 from driftlab.session.edits import same_results
-from driftlab.simulation.playback import Playback, Status
+from driftlab.simulation.playback import Change, Lens, Playback, Status
 from driftlab.simulation.result import Result
 
 _FRAME_MILLISECONDS = 33
@@ -29,11 +30,16 @@ class Runner(QObject):
         super().__init__(document)
         self.status = Status()
         self.result: Result | None = None
-        """The newest result, under the document's present names and looks."""
+        """The moment shown, under the document's present names and looks."""
+        self.ghosts: tuple[Result, ...] = ()
         self.stale = False
         self._document = document
         self._duration: float | None = None
         self._playback: Playback | None = None
+        self._running = document.session
+        """The playback's session, as far as its steering has reached the document."""
+        self._changes_seen = 0
+        self._lens: Lens | None = None
         self._retired: list[Playback] = []
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
@@ -52,16 +58,65 @@ class Runner(QObject):
         """Whether the run moves, or will once it is prepared."""
         return self.status.active and self._playback is not None and not self._playback.paused
 
+    @property
+    def seeking(self) -> bool:
+        """Whether the moment that was asked for is still to be shown."""
+        return (playback := self._playback) is not None and (playback.seeking or playback.status is not self.status)
+
+    @property
+    def latest(self) -> Result | None:
+        """The furthest moment of the run, wherever the scrubber is."""
+        return self.result and (self.status.latest or self.result).shown_as(self.result.session)
+
     def set_duration(self, seconds: float | None) -> None:
         self._duration = seconds
         if self._playback:
             self._playback.duration = seconds
 
     def restart(self, paused: bool = False) -> None:
+        self._start(Playback(self._document.session, self._duration, paused, self._lens))
+
+    def restore(self, result: Result) -> None:
+        """Show a stored result. There is no run behind it until the scrubber is moved."""
         self._retire()
-        self._playback = Playback(self._document.session, self._duration, paused)
-        self.stale = False
-        self._show(self._playback.status)
+        self.stale = not same_results(result.session, self._document.session)
+        self.result = None
+        self._show(Status("finished", share=1, result=result, latest=result))
+
+    def seek(self, step: int) -> None:
+        """Pause at any step of the run."""
+        if self.result is None or self.stale:
+            return
+        if self._playback and self.status.phase != "failed":
+            self._playback.seek(step)
+            self.status_changed.emit()
+        else:
+            self._start(Playback(self._document.session, self._duration, True, self._lens, self.status.latest, step))
+
+    def look(self, lens: Lens | None) -> None:
+        """Have each moment shown, this one included, come with what the lens sees as its ``scene``."""
+        self._lens = lens
+        if self._playback:
+            self._playback.look(lens)
+
+    def steer(self, change: Change) -> None:
+        """Change a run that is going or paused, between two of its blocks. The document follows."""
+        if self._playback and self.status.active:
+            self._playback.steer(change)
+
+    def pin(self) -> None:
+        """Keep the run's curves behind those of the next. The oldest ghost makes room."""
+        if (latest := self.latest) and not self.pinned:
+            self.ghosts = (*self.ghosts, replace(latest, scene=None))[-MOST_GHOSTS:]
+            self._present()
+
+    @property
+    def pinned(self) -> bool:
+        return (latest := self.latest) is not None and any(ghost.traces is latest.traces for ghost in self.ghosts)
+
+    def unpin(self) -> None:
+        self.ghosts = ()
+        self._present()
 
     def run_or_pause(self) -> None:
         if self._playback and self.status.active:
@@ -79,8 +134,8 @@ class Runner(QObject):
 
     def stop(self) -> None:
         """End the run, and keep what it has drawn."""
-        if self.status.active:
-            self._retire()
+        if self._playback and self.status.active:
+            self._playback.stop()
             self._show(replace(self.status, phase="stopped"))
 
     def shut_down(self) -> None:
@@ -94,6 +149,12 @@ class Runner(QObject):
             gc.enable()
         sys.setswitchinterval(self._usual[1])
 
+    def _start(self, playback: Playback) -> None:
+        self._retire()
+        self._playback, self._running, self._changes_seen = playback, self._document.session, 0
+        self.stale = False
+        self._show(playback.status)
+
     def _retire(self) -> None:
         self._retired = [playback for playback in self._retired if playback.thread.is_alive()]
         if self._playback:
@@ -102,12 +163,13 @@ class Runner(QObject):
             self._playback = None
 
     def _clear(self) -> None:
+        self.ghosts = ()
         self._retire()
         self._show(Status())
 
     def _follow_document(self) -> None:
         session = self._document.session
-        if self._playback and self.status.active and not same_results(self._playback.session, session):
+        if self._playback and self.status.active and not same_results(self._running, session):
             if self.going:
                 self.restart()
                 return
@@ -115,17 +177,30 @@ class Runner(QObject):
         result = self.status.result
         self.stale = result is not None and not same_results(result.session, session)
         if self.status.phase == "failed":
+            self._retire()
             self.status = Status()
         self._present()
         self.status_changed.emit()
 
     def _poll(self) -> None:
-        if self._playback and self.status.active and self._playback.status is not self.status:
-            self._show(self._playback.status)
+        if (playback := self._playback) and (status := playback.status) is not self.status:
+            self._follow(status, playback.stopping)
         young, middle, old = gc.get_count()
         if young > 2000:
             # A full collection is long enough to see, so it waits for the run to end.
             gc.collect(2 if old > 2 and not self.going else 1 if middle > 5 else 0)
+
+    def _follow(self, status: Status, stopping: bool) -> None:
+        if stopping and status.active:
+            return
+        changes, self._changes_seen = status.changes[self._changes_seen :], len(status.changes)
+        if changes and same_results(self._running, session := self._document.session):
+            for change, step in changes:
+                session = change(session, step)
+            self._running, self.status = session, status
+            self._document.apply(session)
+        else:
+            self._show(status)
 
     def _show(self, status: Status) -> None:
         previous, self.status = self.status, status
@@ -139,5 +214,5 @@ class Runner(QObject):
             run = result.session.run.model_copy(update={"window": session.run.window})
             session = self.result.session if self.result else result.session
             session = session.model_copy(update={"view": self._document.session.view, "run": run})
-        self.result = result and result.shown_as(session)
+        self.result = result and replace(result, session=session, ghosts=self.ghosts)
         self.result_changed.emit()

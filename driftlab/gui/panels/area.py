@@ -13,6 +13,7 @@ from driftlab.charts.panels import PANELS, relevant
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import Panel
+from driftlab.gui.scrubber import Scrubber
 
 _WAITING = {"preparing": "Preparing…", "failed": "The run could not start."}
 _WIDE = "error", "terms"
@@ -41,6 +42,8 @@ class PanelArea(QMainWindow):
             panel.whole_run.clicked.connect(self.show_whole_run)
             panel.view.plot.box.sigRangeChangedManually.connect(partial(self._follow, panel))
             panel.visibilityChanged.connect(partial(self._reveal, panel))
+        self.scrubber = Scrubber(runner)
+        self.setStatusBar(self.scrubber)
         self.dismissed: set[str] = set()
         """The panels that the user closed while they had something to show. They stay closed."""
         self._relevant = set(relevant(document.session))

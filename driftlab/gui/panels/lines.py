@@ -14,6 +14,8 @@ _PIECE = 32
 _DASHES = [4.5, 3], [9, 3], [2, 1.8], [6, 2.5, 1.5, 2.5], [6, 2, 1.5, 2, 1.5, 2]
 _WIDTHS = {"measured": 1.7, "quantity": 1.9, "risk": 1.3, "histogram": 1.4, "guide": 0.7, "ink": 1.1}
 _MARKER = 4.5
+# Dashes are for bounds, so a ghost is told by its weight.
+_GHOST_ALPHA, _GHOST_WIDTHS = 85, (3.2, 0.9, 5.5, 2)
 # The first colour of a layer is too like the first learner's.
 _FIRST_LAYER = 1
 
@@ -24,6 +26,9 @@ def colour_of(line: Line, colours: Theme) -> QColor:
     if line.style in ("area", "quantity"):
         return colours.layer(line.colour + _FIRST_LAYER).darker(100 if line.style == "area" else 115)
     colour = colours.learner(line.colour)
+    if line.ghost:
+        colour.setAlpha(_GHOST_ALPHA)
+        return colour
     if line.style == "risk":
         # Towards the colour of text, which stands out from the learner's own on either theme.
         text = QColor(colours.text)
@@ -35,7 +40,9 @@ def pen_for(line: Line, colours: Theme) -> QPen:
     pen = QPen(colour_of(line, colours), _WIDTHS.get(line.style, 1.2))
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
-    if line.style == "bound":
+    if line.ghost:
+        pen.setWidthF(_GHOST_WIDTHS[(line.ghost - 1) % len(_GHOST_WIDTHS)])
+    elif line.style == "bound":
         pen.setDashPattern(_DASHES[line.variant % len(_DASHES)])
     elif line.style == "ink" and line.variant:
         pen.setDashPattern(_DASHES[0])
@@ -74,7 +81,9 @@ def paint_lines(painter: QPainter, frame: Frame, colours: Theme, for_print: bool
     painter.setBrush(Qt.BrushStyle.NoBrush)
     # An exact risk lies over the noisy error that estimates it, which then steps back.
     with_risk = {line.colour for line in lines if line.style == "risk"}
-    for line in sorted(lines, key=lambda line: {"measured": 1, "risk": 2, "quantity": 1}.get(line.style, 0)):
+    for line in sorted(
+        lines, key=lambda line: -line.ghost or {"measured": 1, "risk": 2, "quantity": 1}.get(line.style, 0)
+    ):
         pen = pen_for(line, colours)
         painter.setPen(pen)
         painter.setOpacity(0.6 if line.style == "measured" and line.colour in with_risk else 1)

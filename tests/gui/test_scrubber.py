@@ -1,0 +1,111 @@
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+import driftlab
+from tests.experiments import experiment
+from tests.gui.user import LEFT, PLAIN
+
+SESSION = experiment("naive-bayes", "dwm", length=5000, window=200)
+
+
+def digests(result):
+    return [trace.digest for trace in result.traces]
+
+
+def shows(user, step):
+    user.wait(lambda: user.result.examples == step and not user.window.runner.seeking)
+
+
+def labels(user):
+    return [line.label for line in user.plot("error").chart.lines]
+
+
+def test_a_drag_shows_that_moment_in_every_panel_and_the_table(user):
+    user.run(SESSION)
+    slider = user.window.area.scrubber.slider
+    QTest.mousePress(slider, LEFT, PLAIN, QPoint(slider.width() - 9, 9))
+    QTest.mouseMove(slider, QPoint(slider.width() * 2 // 5, 9))
+    QTest.mouseRelease(slider, LEFT)
+    step = slider.value()
+    assert 1900 < step < 2100
+    shows(user, step)
+
+    fresh = driftlab.run(SESSION, until=step)
+    assert (user.phase, digests(user.result)) == ("paused", digests(fresh))
+    assert user.column("Error") == [f"{trace.scores.error:.2%}" for trace in fresh.traces]
+    assert user.plot("error").chart.lines[0].steps[-1] == user.plot("weights").chart.layers.steps[-1] == step
+    assert user.window.runner.latest.examples == 5000 and not user.window.document.modified
+
+
+def test_the_keys_and_the_number_move_it_and_the_run_plays_on_from_there(user):
+    whole = digests(user.run(SESSION))
+    scrubber = user.window.area.scrubber
+    user.command("step-back")
+    shows(user, 4990)
+    scrubber.slider.setFocus()
+    user.press("Home")
+    shows(user, 0)
+    user.press("End")
+    shows(user, 5000)
+    assert user.phase == "finished"
+    scrubber.step.selectAll()
+    QTest.keyClicks(scrubber.step, "1234")
+    QTest.keyClick(scrubber.step, Qt.Key.Key_Return)
+    shows(user, 1234)
+    assert scrubber.slider.value() == 1234
+    user.command("run")
+    user.wait_for("finished")
+    assert digests(user.result) == whole
+
+
+def test_it_works_on_a_run_that_is_going_stopped_or_restored_but_not_on_a_stale_one(user):
+    user.run_slowly(SESSION)
+    slider = user.window.area.scrubber.slider
+    slider.setValue(3000)
+    shows(user, 3000)
+    assert not user.window.runner.going
+    user.command("stop")
+    slider.setValue(700)
+    shows(user, 700)
+
+    user.window.runner.restore(driftlab.run(SESSION))
+    slider.setValue(900)
+    shows(user, 900)
+    assert digests(user.result) == digests(driftlab.run(SESSION, until=900))
+    user.type("run.seed", "2")
+    assert not slider.isEnabled() and not user.window.commands["step-back"].isEnabled()
+    user.command("undo")
+    assert slider.isEnabled()
+
+
+def test_a_lens_sees_each_moment_also_after_the_end(user):
+    user.run(SESSION)
+    user.window.runner.look(lambda simulation: simulation.position)
+    user.wait(lambda: user.result.scene == 5000)
+    user.window.area.scrubber.slider.setValue(40)
+    user.wait(lambda: user.result.scene == 40)
+
+
+def test_a_pinned_run_stays_behind_the_next_and_says_how_it_differs(user):
+    assert not user.window.commands["pin"].isEnabled()
+    user.run(SESSION)
+    before = user.plot("error").chart.lines[0].values
+    user.click("Pin")
+    assert not user.window.commands["pin"].isEnabled()
+    user.type("stream.noise", "0.3")
+    user.run()
+    assert labels(user)[2:] == ["naive-bayes (pinned: noise 0.1)", "dwm (pinned: noise 0.1)"]
+    ghost, now = (user.plot("error").chart.lines[index] for index in (2, 0))
+    assert (ghost.values == before).all() and now.values.mean() > before.mean() + 0.1
+
+    user.command("pin")
+    assert "dwm (pin 2)" in labels(user)
+    user.click("Clear pins")
+    assert labels(user) == ["naive-bayes", "dwm"]
+
+
+def test_another_experiment_starts_without_ghosts(user):
+    user.run(SESSION)
+    user.command("pin")
+    user.run(experiment())
+    assert labels(user) == ["majority"]
