@@ -119,3 +119,14 @@ def test_explain_prints_a_bounds_numbers_and_assumptions(command):
     assert status == 0
     assert "[ no] No label is noise" in out and "[yes] The target never changes" in out
     assert "At step 3,000:" in out and r"k = 1\,000" in out
+
+
+def test_until_stops_a_run_part_way(run):
+    assert json.loads(run("--json", "--until", "150").out)["examples"] == 150
+    assert run("--until", "401") == (2, "", "Error: cannot stop at step 401: the run has steps 1 to 400\n")
+
+
+def test_a_ghost_is_drawn_with_the_settings_that_set_it_apart(run):
+    assert run("--ghost", "one.driftlab", "--set", "run.seed=5", "--csv", "both.csv").status == 0
+    assert "naive-bayes (pinned: seed 1)" in Path("both.csv").read_text().splitlines()[0]
+    assert "at most 4 runs" in run(*["--ghost", "one.driftlab"] * 5).err
