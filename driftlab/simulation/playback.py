@@ -186,7 +186,8 @@ class Playback:
         self._publish(simulation, "stopped")
 
     def _begin(self) -> Progress:
-        self._simulation = begin(self.session, self._report)
+        # A checkpoint would copy the object of a bound method, but not what a function refers to.
+        self._simulation = begin(self.session, lambda *news: self._report(*news))
         self._history.follow(self._simulation, 0)
         return self._simulation
 

@@ -55,6 +55,18 @@ def test_steps_pauses_and_changes_of_pace_leave_the_result_as_it_is(play):
     assert digests(status.result) == digests(driftlab.run(SESSION))
 
 
+def test_going_back_starts_from_a_checkpoint_and_ends_its_thread_at_the_end(play, monkeypatch):
+    playback = play(SESSION, None)
+    ended(playback)
+    monkeypatch.setattr(module, "begin", None)
+    playback.seek(1234)
+    until(lambda: not playback.seeking)
+    assert (playback.status.phase, playback.status.latest.examples) == ("paused", 5000)
+    assert digests(playback.status.result) == digests(driftlab.run(SESSION, until=1234))
+    playback.seek(5000)
+    assert ended(playback).phase == "finished"
+
+
 def test_a_paced_run_takes_its_duration_and_foretells_it(play, monkeypatch):
     """On a clock that moves only while the worker waits, so that the machine's speed does not matter."""
     now, forecasts, readings = [0.0], [], itertools.count()
