@@ -14,6 +14,7 @@ from typing import Any, Self
 from driftlab.files import cache_folder
 
 _SEAL = "seal"
+_LONGEST_WAIT_SECONDS = 180
 
 
 class Locator:
@@ -52,6 +53,7 @@ def compile_once(compile_: Callable[[bool], Any], name: str, modules: set[str]) 
     entry = cache_folder() / "kernels" / source_hash(modules) / hashlib.sha256(name.encode()).hexdigest()[:16]
     draft = entry.with_suffix(f".{secrets.token_hex(4)}")
     usual = numba.config.CACHE_LOCATOR_CLASSES
+    turn = contextlib.ExitStack() if _is_whole(entry) else _turn_to_compile(entry)
     try:
         numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{Locator.__name__}"
         if _is_whole(entry):
@@ -73,6 +75,17 @@ def compile_once(compile_: Callable[[bool], Any], name: str, modules: set[str]) 
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = usual
         shutil.rmtree(draft, ignore_errors=True)
+        turn.close()
+
+
+def _turn_to_compile(entry: Path) -> contextlib.ExitStack:
+    """Wait for any process that is compiling the same, as all the workers of a sweep would. Close it afterwards."""
+    from filelock import FileLock
+
+    turn = contextlib.ExitStack()
+    with contextlib.suppress(OSError, NotImplementedError):
+        turn.enter_context(FileLock(entry.with_suffix(".lock"), timeout=_LONGEST_WAIT_SECONDS))
+    return turn
 
 
 def source_hash(modules: set[str]) -> str:

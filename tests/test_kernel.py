@@ -73,9 +73,9 @@ def test_a_second_process_reuses_the_cache_and_one_wrong_bit_has_it_rebuilt(cach
 
 
 @compiled_only
-def test_two_processes_that_compile_at_once_leave_one_whole_entry(cache):
+def test_of_two_processes_that_need_the_same_code_at_once_only_one_compiles_it(cache):
     with ThreadPoolExecutor(2) as pool:
-        assert all(pool.map(lambda _: draw_in_new_process(), range(2)))
+        assert sorted(map(sorted, pool.map(lambda _: draw_in_new_process(), range(2)))) == [["loaded"], ["saved"]]
     assert len(list(cache.rglob("*.nbc"))) == 1
     assert draw_in_new_process() == {"loaded"}
 
