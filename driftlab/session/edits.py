@@ -1,6 +1,7 @@
 """Making one session from another. Every function returns a valid session or raises ``InputError``."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from driftlab.errors import InputError, Place
@@ -45,6 +46,13 @@ def assign_text(session: Session, assignment: str) -> Session:
 def with_sweep(session: Session, sweep: Any) -> Session:
     """Replace the sweep with one such as ``{"learners.0.size": [10, 100]}``, or with None."""
     return Session.from_dict({**session.to_dict(), "sweep": sweep})
+
+
+def varied(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
+    """Add axes to the sweep. One whose path is varied already takes that axis's place."""
+    own = {axis.place: (axis.path, axis.values) for axis in session.sweep}
+    own |= {place_of(path): (path, values) for path, values in axes.items()}
+    return with_sweep(session, dict(own.values()))
 
 
 def append(session: Session, place: Place, entry: dict[str, Any]) -> Session:

@@ -1,34 +1,146 @@
-"""Doing a sweep."""
+"""Doing a sweep: cells come from the folder where they can, and from workers otherwise."""
 
+import contextlib
 import os
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
 
 from driftlab.errors import InputError
+from driftlab.session.edits import varied
 from driftlab.session.model import Session
-from driftlab.simulation.loop import run
+from driftlab.sweeps.folder import Folder
+from driftlab.sweeps.local import MAX_WORKERS, LocalCrew, usual_workers
+from driftlab.sweeps.order import Order, Orders
+from driftlab.sweeps.origins import edition
 from driftlab.sweeps.result import SweepCell, SweepResult
 
 Watcher = Callable[[SweepResult, str], None]
 """Shown the sweep so far and what is going on, several times a second. It may raise to cancel."""
+
+_TICK_SECONDS = 0.05
+
+
+class Crew(Protocol):
+    """Workers, here or elsewhere. Cells go by their numbers."""
+
+    warnings: tuple[str, ...]
+
+    @property
+    def activity(self) -> str: ...
+
+    @property
+    def has_room(self) -> bool: ...
+
+    def start(self, cell: int, order: Order) -> None: ...
+
+    def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
+        """The cells that have ended, after waiting up to that long for one."""
+
+    def close(self) -> None: ...
 
 
 def sweep(
     session: Session,
     workers: int | None = None,
     *,
+    vary: Mapping[str, Sequence[Any]] | None = None,
     folder: str | os.PathLike[str] | None = None,
     scheduler: str | None = None,
     watch: Watcher = lambda result, activity: None,
 ) -> SweepResult:
-    """Run every cell of a session's sweep."""
-    result = SweepResult.pending(session)
-    result.grid.check()
-    cells = list(result.cells)
-    for index in range(len(cells)):
-        try:
-            cells[index] = SweepCell.of(run(result.grid.session(index), report=lambda *_: watch(result, "Running")))  # noqa: B023
-        except InputError as error:
-            cells[index] = SweepCell(reason=str(error))
-        result = replace(result, cells=tuple(cells))
-    return result
+    """Run every cell of a session's sweep, to which ``vary`` adds axes. The result is the same wherever they run.
+
+    They run in ``workers`` processes, by default one a core, or on the Dask cluster at ``scheduler``. Finished cells
+    are kept in ``folder``, and not run again. A cell that fails has its reason in the result; bad input raises
+    ``InputError``.
+    """
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
+        raise InputError(f"the number of workers must be from 1 to {MAX_WORKERS}, not {workers!r}")
+    if scheduler is not None and not scheduler.strip():
+        raise InputError("the scheduler's address is empty; it looks like tcp://HOST:8786")
+    return _Sweep(varied(session, vary) if vary else session, watch).run(workers, folder, scheduler)
+
+
+class _Sweep:
+    def __init__(self, session: Session, watch: Watcher) -> None:
+        self._result, self._watch = SweepResult.pending(session), watch
+        self._grid = self._result.grid
+        self._edition = edition()
+        self._orders = Orders(self._edition.source, self._report)
+        self._unread = deque(range(len(self._grid)))
+        self._waiting: deque[tuple[int, Order]] = deque()
+        self._running: dict[int, Order] = {}
+        self._folder: Folder | None = None
+        self._is_writable = False
+
+    def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
+        self._grid.check(lambda: self._report("Checking the values", None))
+        self._folder = None if folder is None else Folder(Path(folder), self._edition)
+        with contextlib.closing(self._crew(workers, scheduler)) as crew:
+            while self._unread or self._waiting or self._running:
+                self._read_ahead()
+                self._hand_out(crew)
+                if self._running or self._waiting:
+                    ended = crew.collect(0 if self._unread else _TICK_SECONDS)
+                    # The workers go on while the disk is written.
+                    self._hand_out(crew)
+                    for index, cell in ended:
+                        self._keep(index, self._running.pop(index), cell)
+                self._warn(*crew.warnings)
+                self._report(crew.activity if self._running or self._waiting else "Reading finished cells", None)
+        return self._result
+
+    def _crew(self, workers: int | None, scheduler: str | None) -> Crew:
+        if scheduler is None:
+            return LocalCrew(workers or usual_workers())
+        from driftlab.sweeps.cluster import ClusterCrew
+
+        return ClusterCrew(scheduler.strip(), workers, self._edition, self._report)
+
+    def _read_ahead(self) -> None:
+        """For one tick, so that the first cells of a large grid run while the orders of the rest are written."""
+        began = time.monotonic()
+        while self._unread and time.monotonic() - began < _TICK_SECONDS:
+            index = self._unread.popleft()
+            try:
+                order = self._orders.write(self._grid.session(index))
+            except InputError as error:
+                self._result = self._result.with_cell(index, SweepCell(reason=str(error), refused=True))
+                continue
+            if self._folder and (cell := self._folder.load(order.key)):
+                self._result = replace(self._result.with_cell(index, cell), reused=self._result.reused + 1)
+                continue
+            if self._folder and not self._is_writable:
+                self._folder.require_writable()
+                self._is_writable = True
+            self._waiting.append((index, order))
+        if self._folder and self._folder.outdated:
+            self._warn("Cells that another version of driftlab or its libraries left in the folder are run again.")
+
+    def _hand_out(self, crew: Crew) -> None:
+        while self._waiting and crew.has_room:
+            index, order = self._waiting.popleft()
+            self._running[index] = order
+            crew.start(index, order)
+
+    def _keep(self, index: int, order: Order, cell: SweepCell) -> None:
+        self._result = self._result.with_cell(index, cell)
+        # A failure may be the machine's, such as a lack of memory, so the next sweep tries again.
+        if self._folder and not cell.failures:
+            try:
+                self._folder.store(order, self._grid.settings(index), cell)
+            except InputError as error:
+                if not self._result.unstored:
+                    self._warn(f"The sweep goes on, but not all of its cells are kept: {error}")
+                self._result = replace(self._result, unstored=self._result.unstored + 1)
+
+    def _warn(self, *warnings: str) -> None:
+        if new := tuple(warning for warning in warnings if warning not in self._result.warnings):
+            self._result = replace(self._result, warnings=self._result.warnings + new)
+
+    def _report(self, activity: str, share: float | None) -> None:
+        self._watch(self._result, activity)

@@ -1,6 +1,7 @@
 """The cells of a sweep, and the session of each."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class SweepGrid:
             session = assign(session, axis.place, settings[axis.path])
         return session
 
-    def check(self) -> None:
+    def check(self, tick: Callable[[], None] = lambda: None) -> None:
         """Refuse a value that no cell can take. One that is refused only in some company costs just those cells."""
         refusals: dict[int, InputError] = {}
         accepted: set[tuple[int, int]] = set()
@@ -56,6 +57,7 @@ class SweepGrid:
                 own = cells.take(at, number).ravel().tolist()
                 for index in own:
                     if (number, at) not in accepted and index not in refusals:
+                        tick()
                         try:
                             self.session(index)
                             accepted.update(enumerate(self.position(index)))

@@ -1,6 +1,6 @@
 """A sweep at one moment. Nothing in it ever changes, so it can cross threads."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -26,12 +26,20 @@ class SweepCell:
     """The same for the true risk at the last step, where that is known or estimated."""
     reason: str | None = None
     """Why it failed."""
+    refused: bool = False
+    """Whether that was bad input."""
 
     @classmethod
     def of(cls, result: Result) -> "SweepCell":
         errors = (() if one.failure else ratio(one.mistakes[-1], result.scored[-1]) for one in result.traces)
         risks = (() if one.failure else one.risk.by_repeat for one in result.traces)
         return cls(result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)))
+
+    @classmethod
+    def from_dict(cls, raw: dict[str, Any]) -> "SweepCell":
+        """From its fields as JSON values."""
+        errors, risks = (tuple(one and tuple(one) for one in raw[key]) for key in ("errors", "risks"))
+        return cls(raw["result"], errors, risks, raw["reason"], raw["refused"])
 
     @property
     def state(self) -> Literal["pending", "failed", "finished"]:
@@ -60,11 +68,16 @@ class SweepResult:
     reused: int = 0
     """How many of them were read from the folder rather than run."""
     warnings: tuple[str, ...] = ()
+    unstored: int = 0
+    """How many could not be written to the folder. A warning says why."""
 
     @classmethod
     def pending(cls, session: Session) -> "SweepResult":
         grid = SweepGrid(session)
         return cls(session, grid, (SweepCell(),) * len(grid))
+
+    def with_cell(self, index: int, cell: SweepCell) -> "SweepResult":
+        return replace(self, cells=(*self.cells[:index], cell, *self.cells[index + 1 :]))
 
     @property
     def axes(self) -> tuple[Axis, ...]:

@@ -1,0 +1,108 @@
+"""What a worker is told to do for one cell, and the key under which its answer is kept."""
+
+import base64
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from driftlab import plugins
+from driftlab.component import Component
+from driftlab.errors import InputError
+from driftlab.session.model import Session
+from driftlab.streams.base import Report
+from driftlab.streams.dataset import DATASETS, Dataset
+from driftlab.streams.download import fetch
+from driftlab.streams.file import CHECKSUMS
+from driftlab.streams.loading import checksum
+from driftlab.sweeps.origins import is_built_in, parts_of, sources_of
+
+
+@dataclass(frozen=True)
+class Order:
+    """JSON values only. A file goes by an alias, ``checksum/name``, which is the same on every machine."""
+
+    key: str
+    """Equal for two cells only if their sessions, data and plug-ins are."""
+    session: dict[str, Any]
+    files: dict[str, str]
+    """Where each alias is: data files, data sets and plug-ins."""
+    plugins: list[str]
+    classes: dict[str, str]
+    """Kinds that a script registered, pickled, by family and kind. They go from the user to a worker, never back."""
+    source: str
+    """The hash of the driftlab that must run it."""
+
+
+class Orders:
+    """Writes the orders of one sweep."""
+
+    def __init__(self, source: str, report: Report) -> None:
+        self._source, self._report = source, report
+        self._sources: dict[type[Component], list[str]] = {}
+        self._pickles: dict[type[Component], str] = {}
+        self._unobtainable: dict[str, InputError] = {}
+
+    def write(self, session: Session) -> Order:
+        """Raises ``InputError`` if a file is missing, or a kind cannot be sent."""
+        files: dict[str, str] = {}
+
+        def alias(path: Path) -> str:
+            if (digest := checksum(path, self._report)) is None:
+                raise InputError(f"cannot read {path}" if os.path.lexists(path) else f"there is no file {path}")
+            files[name := f"{digest}/{path.name}"] = str(path)
+            return name
+
+        parts = list(parts_of(session))
+        # pydantic would wrap an error that is raised while it writes, so the files are read beforehand.
+        paths = (value for part in parts for value in vars(part).values() if isinstance(value, Path))
+        aliases = {path: alias(path) for path in paths}
+        raw = session.model_dump(mode="json", context={"spell_path": lambda path: aliases.get(path) or alias(path)})
+        sets = [alias(path) for part in parts if isinstance(part, Dataset) for path in self._fetch(part)]
+        kinds = dict.fromkeys(type(part) for part in parts if not is_built_in(type(part)))
+        for kind in kinds.keys() - self._sources.keys():
+            self._sources[kind] = sources_of(kind)
+        loaded = [alias(path) for path in plugins.loaded_files()] if kinds else []
+        substance = [_substance(raw), sets, loaded, [self._sources[kind] for kind in kinds]]
+        key = hashlib.sha256(json.dumps(substance, sort_keys=True).encode()).hexdigest()[:32]
+        scripted = (kind for kind in kinds if not kind.__module__.startswith("driftlab_plugin_"))
+        classes = {f"{kind.plural} {kind.kind_name()}": self._pickle(kind) for kind in scripted}
+        return Order(key, raw, files, loaded, classes, self._source)
+
+    def _fetch(self, stream: Dataset) -> list[Path]:
+        """A data set is downloaded here, once, and not by each worker."""
+        entry = DATASETS[stream.name]
+        if stream.name not in self._unobtainable:
+            try:
+                return [fetch(entry["address"], *file, self._report) for file in entry["files"].items()]
+            except InputError as error:
+                self._unobtainable[stream.name] = error
+        raise self._unobtainable[stream.name]
+
+    def _pickle(self, kind: type[Component]) -> str:
+        import cloudpickle
+
+        if kind not in self._pickles:
+            try:
+                self._pickles[kind] = base64.b64encode(cloudpickle.dumps(kind)).decode()
+            except Exception as error:
+                reason = f"{kind.kind_name()!r} cannot be sent to a worker ({error}); put it in a plug-in file"
+                raise InputError(reason) from None
+        return self._pickles[kind]
+
+
+def _substance(raw: dict[str, Any]) -> Any:
+    """Without what shows nowhere in a cell's result."""
+    return _unsaved(raw | {"title": None, "notes": None, "view": None, "run": raw["run"] | {"window": None}})
+
+
+def _unsaved(value: Any) -> Any:
+    """Saving a session adds its files' checksums, which change nothing while they are right."""
+    if isinstance(value, list):
+        return list(map(_unsaved, value))
+    if not isinstance(value, dict):
+        return value
+    right = [key for file, key in CHECKSUMS.items() if str(value.get(file)).startswith(f"{value.get(key)}/")]
+    return {key: None if key in right else _unsaved(part) for key, part in value.items()}
