@@ -109,7 +109,7 @@ def _figures(trace: Trace) -> list[Cell]:
             f"{trace.seconds:,.2f} s" if trace.seconds >= 1 else f"{1000 * trace.seconds:.1f} ms",
             trace.seconds,
         ),
-        Cell("–" if trace.memory is None else _size(trace.memory), trace.memory),
+        Cell("–" if trace.memory is None else spell_size(trace.memory), trace.memory),
     ]
 
 
@@ -121,7 +121,7 @@ def _note(result: Result, index: int) -> str:
     return "; ".join(filter(None, ["" if trace.compiled else "Plain Python: the slow path", trace.remark, *hints]))
 
 
-def _size(size: float) -> str:
+def spell_size(size: float) -> str:
     if size < 1024:
         return f"{size:.0f} B"
     return f"{size / 2**10:.1f} KiB" if size < 2**20 else f"{size / 2**20:,.1f} MiB"

@@ -18,6 +18,7 @@ from driftlab.gui.window import Window
 from driftlab.session.examples import FIRST_EXAMPLE, examples
 from driftlab.session.storage import SUFFIX
 from driftlab.simulation.result import Result
+from driftlab.sweeps.result import SweepResult
 
 _INTERRUPTED = 130
 
@@ -58,7 +59,9 @@ def start_without_display() -> None:
         QApplication(["driftlab", "-platform", "offscreen"] if sys.platform == "linux" else ["driftlab"])
 
 
-def export_without_window(result: Result, panel: str, page: Page, png: Path | None, svg: Path | None) -> None:
+def export_without_window(
+    result: Result | SweepResult, panel: str, page: Page, png: Path | None, svg: Path | None
+) -> None:
     start_without_display()
     figure = Figure(result, panel, page)
     if png:

@@ -22,6 +22,7 @@ from driftlab.errors import InputError, Place
 from driftlab.learners.base import Learners, Outlook
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
+from driftlab.session.sweep_view import SweepView
 from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
 from driftlab.studies.base import AnyStudy
 from driftlab.tables.table import unreported
@@ -99,6 +100,7 @@ class View(Settings):
     weights_expert: int | None = parameter(
         None, "The member whose history the weights panel shows, counted from 1.", unset="none", ge=1, le=LONGEST_RUN
     )
+    sweep: SweepView = parameter(SweepView(), "How a sweep is shown.")
 
 
 class Session(Settings):

@@ -9,12 +9,15 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFormLayout, QPu
 
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL, figure
+from driftlab.charts.sweep import offered
+from driftlab.charts.sweep_slice import Slice
 from driftlab.errors import InputError
 from driftlab.gui.dialogs import ask_save_path
 from driftlab.gui.editors.entry import sentence
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.widgets import Picker, column, configure, label, restyle, row, titled
 from driftlab.simulation.result import Result
+from driftlab.sweeps.result import SweepResult
 
 _SIZES = {
     "Page width (7 in)": Page(2100, None, 300),
@@ -27,7 +30,7 @@ _FORMATS = {"csv": Figure.save_csv, "svg": Figure.save_svg, "png": Figure.save_p
 
 
 class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, result: Result, panel: str, stem: Path) -> None:
+    def __init__(self, parent: QWidget, result: Result | SweepResult, panel: str, stem: Path) -> None:
         super().__init__(parent)
         configure(self, windowTitle="Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -36,7 +39,10 @@ class ExportDialog(QDialog):
         self._redraw.timeout.connect(self._show_preview)
 
         self.panel = Picker("Panel", lambda _: self._change())
-        self.panel.offer({ALL: "All as one figure", **titled(list(figure(result)))}, panel)
+        if isinstance(result, SweepResult):
+            self.panel.offer({ALL: "The sweep's figure", **titled(offered(Slice(result)))}, panel)
+        else:
+            self.panel.offer({ALL: "All as one figure", **titled(list(figure(result)))}, panel)
         self.preset = Picker("Size", self._use_preset, letters=16)
         self.preset.offer({name: name for name in (*_SIZES, _CUSTOM)}, None)
         self.width_box = self._number(100, MAX_PIXELS, " px")

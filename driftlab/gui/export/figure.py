@@ -14,14 +14,21 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
+from driftlab.charts.chart import Chart
 from driftlab.charts.page import Page
 from driftlab.charts.panels import columns_for, figure
 from driftlab.charts.sheet import curves_csv
+from driftlab.charts.sweep import sweep_caption, sweep_figure
+from driftlab.charts.sweep_formats import as_csv
+from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep_tables import cells_table
 from driftlab.files import write_atomically
 from driftlab.gui import theme
 from driftlab.gui.panels.plot import Plot
+from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.storage import with_session
 from driftlab.simulation.result import Result
+from driftlab.sweeps.result import SweepResult
 
 _INCHES_A_METRE = 39.3700787
 
@@ -29,11 +36,14 @@ _INCHES_A_METRE = 39.3700787
 class Figure:
     """One panel of a result, or all of them, on a page."""
 
-    def __init__(self, result: Result, panel: str, page: Page) -> None:
+    def __init__(self, result: Result | SweepResult, panel: str, page: Page) -> None:
         self._result, self._page = result, page
-        self._charts = figure(result, panel)
+        self._is_sweep = isinstance(result, SweepResult)
+        self._charts: dict[str, Chart] = dict(
+            sweep_figure(result, panel) if isinstance(result, SweepResult) else figure(result, panel)
+        )
         self._colours = theme.DARK if page.dark else theme.LIGHT
-        self._columns = columns_for(self._charts)
+        self._columns = 1 if self._is_sweep else columns_for(self._charts)
         rows = -(-len(self._charts) // self._columns)
         self.pixels, self._scale = QSize(*page.pixels(rows)), page.scale(rows)
 
@@ -75,7 +85,9 @@ class Figure:
         write_atomically(path, re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text).encode())
 
     def save_csv(self, path: Path) -> None:
-        write_atomically(path, curves_csv(self._charts).encode())
+        result = self._result
+        text = as_csv(cells_table(Slice(result))) if isinstance(result, SweepResult) else curves_csv(self._charts)
+        write_atomically(path, text.encode())
 
     def _paint(self, painter: QPainter, target: QRectF) -> None:
         painter.fillRect(target, QColor(self._colours.surface))
@@ -96,13 +108,13 @@ class Figure:
                 sheet.addItem(_Caption(self._result, self._colours, width - 30), 0, 0, colspan=self._columns)
             plots = []
             for index, chart in enumerate(self._charts.values()):
-                plots.append(Plot(for_print=True))
+                plots.append((SweepPlot if self._is_sweep else Plot)(for_print=True))
                 sheet.addItem(plots[-1], index // self._columns + 1, index % self._columns)
                 last = index == len(self._charts) - 1 or chart.extent is not None
                 lines = tuple(line for line in chart.lines if not line.hidden)
                 printed = replace(chart, lines=lines, explains_drifts=index == 0)
                 plots[-1].show_chart(printed, self._colours, time_title=last)
-            for plot in plots:
+            for plot in () if self._is_sweep else plots:
                 plot.left.setWidth(max(other.axis_width for other in plots))
             sheet.setGeometry(QRectF(0, 0, width, height))
             self._settle(sheet, plots)
@@ -122,7 +134,7 @@ class Figure:
             rows = [plots[first : first + self._columns] for first in range(0, len(plots), self._columns)]
             frills = [max(plot.legend.height() + plot.bottom.height() + 2 for plot in row) for row in rows]
             spare = size.height() - plots[0].y() - 4 * len(rows) - sum(frills)
-            shares = [1.0 if self._result.session.study else 2.0] + [1.0] * (len(rows) - 1)
+            shares = [1.0 if self._result.session.study or self._is_sweep else 2.0] + [1.0] * (len(rows) - 1)
             for row, frill, share in zip(rows, frills, shares, strict=True):
                 for plot in row:
                     plot.setFixedHeight(frill + max(spare * share / sum(shares), 20))
@@ -131,17 +143,22 @@ class Figure:
             item.layout.activate()
 
 
+def _notes(result: Result) -> list[str]:
+    if result.session.study:
+        return [f"{result.session.study.title}, over {result.examples:,} trials.", *result.warnings]
+    repeats = result.session.run.repeats
+    notes = [f"Stream: {result.session.stream.caption}."]
+    notes += [f"Mean of {repeats:,} repeats, with 95% bands where they differ."] if repeats > 1 else []
+    notes += [f"Stopped after {result.examples:,} examples."] if result.examples < result.length else []
+    return notes
+
+
 class _Caption(pg.GraphicsWidget):
     """The session's title, and what a reader must know to trust the figure."""
 
-    def __init__(self, result: Result, colours: theme.Theme, width: float) -> None:
+    def __init__(self, result: Result | SweepResult, colours: theme.Theme, width: float) -> None:
         super().__init__()
-        repeats = result.session.run.repeats
-        notes = [f"Stream: {result.session.stream.caption}."]
-        notes += [f"Mean of {repeats:,} repeats, with 95% bands where they differ."] if repeats > 1 else []
-        notes += [f"Stopped after {result.examples:,} examples."] if result.examples < result.length else []
-        if result.session.study:
-            notes = [f"{result.session.study.title}, over {result.examples:,} trials.", *result.warnings]
+        notes = [sweep_caption(result)] if isinstance(result, SweepResult) else _notes(result)
         self._parts: list[tuple[QRectF, str, Any, str]] = []
         top = 0.0
         for text, font, colour in (

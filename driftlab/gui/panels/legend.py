@@ -1,5 +1,6 @@
 """A legend that flows above its plot, so that it never covers a curve."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ from driftlab.gui.theme import Theme
 _ROW, _SWATCH, _GAP, _MOST_ROWS = 18, 26, 14, 5
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
+Sign = Callable[[QPainter, QRectF, Theme], None]
+"""Paints a swatch of its own."""
+
 
 def drift_pen(colours: Theme) -> QPen:
     return QPen(QColor(colours.muted), 1, Qt.PenStyle.DotLine)
@@ -31,8 +35,8 @@ def span_colour(colours: Theme, over_layers: bool = False) -> QColor:
 
 class _Entry(NamedTuple):
     label: str
-    mark: Line | QColor | Ramp | None
-    """A curve, a layer's colour, a scale of colours, or else the drift marker."""
+    mark: Line | QColor | Ramp | Sign | None
+    """A curve, a layer's colour, a scale of colours, a sign, or else the drift marker."""
 
 
 class Legend(pg.GraphicsWidget):
@@ -43,6 +47,7 @@ class Legend(pg.GraphicsWidget):
         self._with_title = with_title
         self._font = theme.font(12)
         self._chart, self._colours = Chart(""), theme.LIGHT
+        self.signs: dict[str, Sign] = {}
         self.boxes: list[tuple[QRectF, _Entry]] = []
 
     def show_chart(self, chart: Chart, colours: Theme) -> None:
@@ -81,7 +86,7 @@ class Legend(pg.GraphicsWidget):
             )
         painter.setOpacity(1)
 
-    def _paint_mark(self, painter: QPainter, swatch: QRectF, mark: Line | QColor | Ramp | None) -> None:
+    def _paint_mark(self, painter: QPainter, swatch: QRectF, mark: Line | QColor | Ramp | Sign | None) -> None:
         middle = swatch.center()
         if isinstance(mark, Line) and mark.style == "floor":
             paint_marker(painter, QPointF(middle.x(), swatch.top() + 1), mark, self._colours)
@@ -101,6 +106,8 @@ class Legend(pg.GraphicsWidget):
             painter.drawLine(QPointF(swatch.left(), middle.y()), QPointF(swatch.right(), middle.y()))
         elif isinstance(mark, QColor):
             painter.fillRect(swatch, mark)
+        elif callable(mark):
+            mark(painter, swatch, self._colours)
         elif mark is None:
             if self._chart.spans:
                 painter.fillRect(swatch.adjusted(swatch.width() / 2, -2, 2, 2), span_colour(self._colours))
@@ -114,6 +121,7 @@ class Legend(pg.GraphicsWidget):
         chart, layers = self._chart, self._chart.layers
         entries = [_Entry(line.label, line) for line in chart.lines if line.style != "events"]
         entries += [_Entry(*entry) for entry in event_entries(chart)]
+        entries += [_Entry(*entry) for entry in self.signs.items()]
         if layers:
             entries += [_Entry(*entry) for entry in legend_entries(layers, self._colours)]
         return [*entries, _Entry("true change", None)] if chart.drifts and chart.explains_drifts else entries

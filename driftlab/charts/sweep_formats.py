@@ -1,0 +1,90 @@
+"""A sweep's tables as CSV, Markdown and LaTeX. In each, what a user wrote stays text."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from driftlab.charts.sheet import as_text, delimited
+from driftlab.charts.sweep_tables import SweepTable
+from driftlab.charts.tables import Column
+from driftlab.errors import InputError
+
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    # A row that starts with [ or * would be read as an argument of the rule or line break before it.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    **{sign: f"${sign}$" for sign in "<>|"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "–": "--",
+    "χ": r"$\chi$",
+    "²": "$^2$",
+}
+
+
+def as_csv(table: SweepTable) -> str:
+    """Every column, with numbers in full and rates as fractions."""
+    columns = table.columns
+    rows = (
+        [cell.number if one.numeric else as_text(cell.text) for one, cell in zip(columns, row.cells, strict=True)]
+        for _, row in table.rows
+    )
+    return delimited([[as_text(column.title) for column in columns], *rows], ",")
+
+
+def as_markdown(table: SweepTable) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", _one_line(text))
+
+    columns, rows = as_read(table)
+    lines = [[column.title for column in columns], ["---:" if one.numeric else ":---" for one in columns], *rows]
+    body = "\n".join(f"| {' | '.join(map(escaped, line))} |" for line in lines)
+    return "\n\n".join(filter(None, [f"Table: {escaped(table.title)}", body, escaped(table.note)])) + "\n"
+
+
+def as_latex(table: SweepTable) -> str:
+    """It needs the booktabs package."""
+
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(sign, sign) for sign in _one_line(text))
+
+    def line(texts: list[str]) -> str:
+        signed = (re.sub(r"^-(?=\d)", "$-$", escaped(text)) for text in texts)
+        return rf"{' & '.join(signed)} \\"
+
+    columns, rows = as_read(table)
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(f'{table.title}. {table.note}')}}}",
+        rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in columns)}}}",
+        r"\toprule",
+        line([column.title for column in columns]),
+        r"\midrule",
+        *map(line, rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+FORMATS: dict[str, Callable[[SweepTable], str]] = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
+
+
+def format_of(path: Path) -> Callable[[SweepTable], str]:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"cannot tell the format of {path.name}: a table's name ends in {', '.join(FORMATS)}")
+    return FORMATS[path.suffix.lower()]
+
+
+def as_read(table: SweepTable) -> tuple[list[Column], list[list[str]]]:
+    """The rounded texts, without the columns that are empty throughout."""
+    rows = [[cell.text for cell in row.cells] for _, row in table.rows]
+    used = [at for at in range(len(table.columns)) if not rows or any(row[at] not in ("", "–") for row in rows)]
+    return [table.columns[at] for at in used], [[row[at] for at in used] for row in rows]
+
+
+def _one_line(text: str) -> str:
+    return "".join(sign if sign.isprintable() else " " for sign in text).strip()

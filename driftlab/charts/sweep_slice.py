@@ -1,0 +1,122 @@
+"""The part of a sweep that its view asks for, and the figures in it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftlab.charts.chart import spell
+from driftlab.charts.sweep_axes import Dimension, dimensions, learner_names
+from driftlab.charts.sweep_chart import State
+from driftlab.charts.tables import spell_size
+from driftlab.simulation.scores import margin_of_mean
+from driftlab.sweeps.comparison import Difference, paired
+from driftlab.sweeps.result import SweepResult
+
+
+class Measure(NamedTuple):
+    key: str
+    title: str
+    is_rate: bool = False
+    """The rates are also known for each repeat."""
+    sign: int = 1
+    """-1 where more is better."""
+
+    def spell(self, value: float) -> str:
+        return spell_size(value) if self.key == "memory" and value == value else spell(value, self.is_rate)
+
+
+MEASURES = {
+    measure.key: measure
+    for measure in (
+        Measure("error", "Error", is_rate=True),
+        Measure("risk", "Final risk", is_rate=True),
+        Measure("kappa", "Kappa", sign=-1),
+        Measure("kappa_t", "Kappa-T", sign=-1),
+        Measure("kappa_m", "Kappa-M", sign=-1),
+        Measure("macro_f1", "Macro-F1", sign=-1),
+        Measure("seconds", "Seconds"),
+        Measure("memory", "Memory"),
+    )
+}
+
+
+class Estimate(NamedTuple):
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+
+class Slice:
+    """A choice in the view that no longer fits the sweep falls back on the first that does."""
+
+    def __init__(self, result: SweepResult) -> None:
+        self.result, view = result, result.session.view.sweep
+        self.dimensions, self.names = dimensions(result.session), learner_names(result.session)
+        self.measure = MEASURES[view.measure]
+        self.paired_measure = self.measure if self.measure.is_rate else MEASURES["error"]
+        self.learner = view.learner if view.learner < len(self.names) else 0
+        self.across = min(self.dimensions, key=lambda one: (one.axis.path != view.across, one.axis.path == view.up))
+        others = [one for one in self.dimensions if one is not self.across]
+        self.up = min(others, key=lambda one: one.axis.path != view.up, default=None)
+        asked = (*view.at, *(0,) * len(self.dimensions))
+        self.held = tuple(at if at < size else 0 for at, size in zip(asked, result.grid.shape, strict=False))
+
+    def cell(self, moved: dict[Dimension, int]) -> int:
+        return self.result.grid.index(tuple(moved.get(one, self.held[one.number]) for one in self.dimensions))
+
+    def settings(self, cell: int, shown: Iterable[Dimension] | None = None) -> str:
+        position = self.result.grid.position(cell)
+        return ", ".join(one.setting(position[one.number]) for one in (self.dimensions if shown is None else shown))
+
+    def holding(self, free: Sequence[Dimension | None]) -> str:
+        """The end of a title: the values of the paths that are on no axis."""
+        fixed = self.settings(self.cell({}), (one for one in self.dimensions if one not in free))
+        return f", at {fixed}" if fixed else ""
+
+    def title(self, measure: Measure) -> str:
+        """It says so if any of the risks is a probe's estimate."""
+        figures = (one for cell in self.result.cells if cell.result for one in cell.result.get("learners", ()))
+        estimated = measure.key == "risk" and any(one["risk_estimated"] for one in figures)
+        return measure.title + (" (estimated)" if estimated else "")
+
+    def figures(self, cell: int, learner: int) -> dict[str, Any]:
+        learners = (self.result.cells[cell].result or {}).get("learners", ())
+        return learners[learner] if learner < len(learners) else {}
+
+    def failure(self, cell: int, learner: int) -> str:
+        return self.result.cells[cell].reason or self.figures(cell, learner).get("failure") or ""
+
+    def state(self, cell: int, *learners: int) -> State:
+        if any(self.failure(cell, learner) for learner in learners):
+            return "failed"
+        return "pending" if self.result.cells[cell].state == "pending" else "done"
+
+    def value(self, cell: int, learner: int, measure: Measure) -> float:
+        value = self.figures(cell, learner).get(measure.key)
+        return math.nan if value is None or self.failure(cell, learner) else float(value)
+
+    def estimate(self, cell: int, learner: int, measure: Measure) -> Estimate:
+        value, repeats = self.value(cell, learner, measure), self._repeats(cell, learner, measure)
+        margin = float(margin_of_mean(np.array(repeats))) if repeats else 0
+        return Estimate(value, max(value - margin, 0), min(value + margin, 1)) if margin else Estimate(value)
+
+    def difference(self, cell: int, one: int, other: int) -> Difference | None:
+        first, second = (self._repeats(cell, learner, self.paired_measure) for learner in (one, other))
+        return paired(first, second) if first and second else None
+
+    def about(self, cell: int, learners: Sequence[int], figure: str) -> str:
+        """What pointing at a cell reads out."""
+        failure = next(filter(None, (self.failure(cell, learner) for learner in learners)), "")
+        told = {"done": figure, "pending": "Not run yet", "failed": f"Failed: {failure}"}[self.state(cell, *learners)]
+        return f"{self.settings(cell)}\n{told}"
+
+    def spelled(self, learner: int, estimate: Estimate) -> str:
+        value, low, high = map(self.measure.spell, estimate)
+        return f"{self.names[learner]}: {value}" + ("" if math.isnan(estimate.low) else f" ({low} to {high})")
+
+    def _repeats(self, cell: int, learner: int, measure: Measure) -> tuple[float, ...] | None:
+        outcome = self.result.cells[cell]
+        known = {"error": outcome.errors, "risk": outcome.risks}.get(measure.key, ())
+        return known[learner] if learner < len(known) else None

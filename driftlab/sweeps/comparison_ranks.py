@@ -1,0 +1,127 @@
+"""Friedman's test and Nemenyi's critical difference, after Demšar (2006), JMLR 7.
+
+Only ``scipy.special`` is used, since ``scipy.stats`` takes long enough to import to stall the window.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftlab.schema import Floats
+
+ALPHA = 0.05
+# A mean over repeats depends in its last bits on their order, which must not break a tie.
+_DIGITS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    ranks: Floats
+    """[stream, learner], from 1 for the best. Learners that tie share the mean of their places."""
+
+    @property
+    def streams(self) -> int:
+        return len(self.ranks)
+
+    @property
+    def learners(self) -> int:
+        return self.ranks.shape[1]
+
+    @property
+    def means(self) -> Floats:
+        return self.ranks.mean(axis=0)
+
+    @property
+    def order(self) -> list[int]:
+        return np.argsort(self.means, kind="stable").tolist()
+
+    @property
+    def statistic(self) -> float:
+        """Friedman's χ², corrected for ties."""
+        centred = self.ranks - (self.learners + 1) / 2
+        spread = float((centred**2).sum())
+        return (self.learners - 1) * float((centred.sum(axis=0) ** 2).sum()) / spread if spread else 0.0
+
+    @property
+    def p(self) -> float:
+        from scipy.special import chdtrc
+
+        return float(chdtrc(self.learners - 1, self.statistic))
+
+    @property
+    def critical_difference(self) -> float:
+        return critical_difference(self.learners, self.streams)
+
+    @property
+    def too_few(self) -> bool:
+        return self.streams < fewest_streams(self.learners)
+
+    @property
+    def differs(self) -> bool:
+        """Whether Friedman's test rejects, without which no pair is compared."""
+        return not self.too_few and self.p < ALPHA
+
+    def apart(self, one: int, other: int) -> bool:
+        return self.differs and abs(self.means[one] - self.means[other]) >= self.critical_difference
+
+    def groups(self) -> list[tuple[int, int]]:
+        """The longest runs of learners that cannot be told apart, as first and last places in ``order``."""
+        means, reach = np.sort(self.means), self.critical_difference if self.differs else math.inf
+        ends = (np.searchsorted(means, means + reach) - 1).tolist()
+        return [(first, last) for first, last in enumerate(ends) if last > max(first, ends[first - 1] if first else 0)]
+
+    def verdict(self) -> str:
+        if self.too_few:
+            return (
+                f"Too few streams to tell anything: {self.learners} learners need at least "
+                f"{fewest_streams(self.learners)}, even if all agree on the order, and there "
+                + ("is 1." if self.streams == 1 else f"are {self.streams}.")
+            )
+        p = "p < 0.0001" if self.p < 1e-4 else f"p = {self.p:.2g}"
+        test = f"Friedman's test over {self.streams:,} streams: χ²({self.learners - 1}) = {self.statistic:.2f}, {p}."
+        if not self.differs:
+            return f"{test} It finds no difference at the 5% level, so no pair is compared."
+        return f"{test} Mean ranks at least {self.critical_difference:.2f} apart differ at the 5% level (Nemenyi)."
+
+
+def rank(losses: Floats) -> Ranking:
+    """``losses`` is [stream, learner], and lower is better."""
+    losses = losses.round(_DIGITS)
+    places = [
+        np.searchsorted(ordered, row, "left") + np.searchsorted(ordered, row, "right") + 1
+        for row, ordered in zip(losses, np.sort(losses), strict=True)
+    ]
+    return Ranking(np.array(places) / 2)
+
+
+def critical_difference(learners: int, streams: int) -> float:
+    return nemenyi(learners) * math.sqrt(learners * (learners + 1) / (6 * streams))
+
+
+@functools.cache
+def fewest_streams(learners: int) -> int:
+    """With fewer, the first and the last could not be told apart even if every stream gave the same order.
+
+    Either the critical difference is longer than the scale, or chance alone agrees that well too often.
+    """
+    streams = 1 + math.ceil(-math.log(ALPHA) / math.lgamma(learners + 1))
+    while critical_difference(learners, streams) > learners - 1:
+        streams += 1
+    return streams
+
+
+@functools.cache
+def nemenyi(learners: int) -> float:
+    """The upper 5% point of the range of so many standard normal values, over √2."""
+    from scipy.special import ndtr
+
+    least, step = np.linspace(-9, 9, 361, retstep=True)
+    density = np.exp(-(least**2) / 2) / math.sqrt(2 * math.pi)
+    low, high = 0.0, 16.0
+    while high - low > 1e-10:
+        width = (low + high) / 2
+        within = learners * step * (density * (ndtr(least + width) - ndtr(least)) ** (learners - 1)).sum()
+        low, high = (width, high) if within < 1 - ALPHA else (low, width)
+    return low / math.sqrt(2)
