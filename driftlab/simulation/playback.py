@@ -199,7 +199,7 @@ class Playback:
     def _seek(self, present: Progress, step: int) -> Progress:
         """A short replay is finished even if another is asked for, so that a drag shows moments on its way."""
         simulation = self._simulation = self._history.nearest(step, present) or self._begin()
-        if isinstance(simulation, Simulation) and simulation.session is not self.session:
+        if isinstance(simulation, Simulation) and simulation.session != self.session:
             simulation.steer(self.session)
         began, start = time.perf_counter(), simulation.position
         while simulation.position < min(step, simulation.length) and not self.stopping:
