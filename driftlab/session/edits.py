@@ -50,7 +50,7 @@ def with_sweep(session: Session, sweep: Any) -> Session:
 
 def varied(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
     """Add axes to the sweep. One whose path is varied already takes that axis's place."""
-    own = {axis.place: (axis.path, axis.values) for axis in session.sweep}
+    own: dict[Place, tuple[str, Sequence[Any]]] = {axis.place: (axis.path, axis.values) for axis in session.sweep}
     own |= {place_of(path): (path, values) for path, values in axes.items()}
     return with_sweep(session, dict(own.values()))
 

@@ -76,7 +76,7 @@ class Orders:
         entry = DATASETS[stream.name]
         if stream.name not in self._unobtainable:
             try:
-                return [fetch(entry["address"], *file, self._report) for file in entry["files"].items()]
+                return [fetch(entry["address"], name, digest, self._report) for name, digest in entry["files"].items()]
             except InputError as error:
                 self._unobtainable[stream.name] = error
         raise self._unobtainable[stream.name]
