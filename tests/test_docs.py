@@ -25,3 +25,10 @@ def test_the_python_examples_run_and_their_learner_reaches_the_command_line():
     assert list(errors) == ["recent-mean", "weighted-majority", "dwm"]
     assert all(float(error) < 35 for error in errors.values())
     assert "Recent mean" in printed
+
+
+def test_kept_results_can_be_read_without_driftlab():
+    (code,) = blocks("results.md", "python")
+    sample = Path(__file__).parent / "samples" / "results-1"
+    printed = python("-c", code.replace("mine", sample.as_posix()))
+    assert float(printed) == json.loads(sample.with_suffix(".json").read_bytes())["learners"][0]["error"]

@@ -1,6 +1,7 @@
 """``driftlab run``"""
 
 import json
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from driftlab.charts.panels import ALL, PANELS, figure, require_panel
 from driftlab.charts.sheet import curves_csv
 from driftlab.charts.study import summary
 from driftlab.cli.explaining import explain_bounds
+from driftlab.cli.keeping import keeper, recalled
 from driftlab.cli.terminal import print_table, progress
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
@@ -45,6 +47,9 @@ _PIXELS = click.IntRange(1, MAX_PIXELS)
 @click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
 @click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
 @click.option("--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Learners to run at once.")
+@click.option("--keep", is_flag=True, help="Keep the results beside the session file.")
+@click.option("--keep-as", type=_OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
+@click.option("--kept", is_flag=True, help="Use the results that are kept beside the session file, and run nothing.")
 def run_command(
     source: str,
     as_json: bool,
@@ -62,6 +67,9 @@ def run_command(
     until: int | None,
     ghosts: tuple[str, ...],
     workers: int,
+    keep: bool,
+    keep_as: Path | None,
+    kept: bool,
 ) -> int:
     """Run SESSION without a window: a session file, an exported PNG or the name of an example."""
     session = load_path_or_example(source)
@@ -80,30 +88,35 @@ def run_command(
 
         require_qt(display=False)
 
+    store = keeper(session, source, keep, keep_as, kept, until)
     with progress() as report:
-        result = run(session, workers, report=report, until=until)
+        result = recalled(session, source) if kept else run(session, workers, report=report, until=until)
         result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)
     # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
-    try:
+    with ExitStack() as afterwards:
+        afterwards.callback(_print, result, as_json, explain)
+        afterwards.callback(store, result)
         if csv:
             write_atomically(csv, curves_csv(figure(result, panel)).encode())
         if png or svg:
             from driftlab.gui.application import export_without_window
 
             export_without_window(result, panel, page, png, svg)
-    finally:
-        if as_json:
-            click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-        else:
-            _print_tables(result)
-            if explain:
-                explain_bounds(result)
-    failures = [pair for pair in zip(session.names, result.traces, strict=True) if pair[1].failure]
+    failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
     for name, trace in failures:
         click.echo(f"Error: {name} failed: {trace.failure}", err=True)
     return 1 if failures else 0
+
+
+def _print(result: Result, as_json: bool, explain: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    else:
+        _print_tables(result)
+        if explain:
+            explain_bounds(result)
 
 
 def _print_tables(result: Result) -> None:

@@ -26,7 +26,7 @@ def load(path: str | os.PathLike[str]) -> Session:
                 content = picture.extract(file, MAX_BYTES)
             else:
                 content += file.read(MAX_BYTES)
-        return Session.from_dict(_upgrade(_parse(content)), path.resolve().parent)
+        return from_stored(_parse(content), path.resolve().parent)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
@@ -48,10 +48,19 @@ def kind_of(path: Path) -> Literal["session", "picture", "data"]:
 
 def save(session: Session, path: str | os.PathLike[str]) -> None:
     """Write every value of a session. A failure leaves any old file whole."""
-    folder = Path(path).resolve().parent
-    context = {"spell_path": lambda file: _relative(file, folder) or str(file)}
-    raw = remembered(session).model_dump(mode="json", context=context)
+    raw = as_stored(remembered(session), Path(path))
     write_atomically(Path(path), f"{json.dumps(raw, indent=2, ensure_ascii=False)}\n".encode())
+
+
+def as_stored(session: Session, path: Path) -> dict[str, Any]:
+    """A session as JSON values, for a file at this path."""
+    folder = path.resolve().parent
+    return session.model_dump(mode="json", context={"spell_path": lambda file: _relative(file, folder) or str(file)})
+
+
+def from_stored(raw: Any, folder: Path) -> Session:
+    """A session from the JSON values that this or an earlier release wrote in that folder."""
+    return Session.from_dict(_upgrade(raw), folder)
 
 
 def remembered(session: Session) -> Session:

@@ -1,0 +1,175 @@
+"""Every key of a stored result.
+
+The keys and words here are a promise to all later releases. To store a new field, add a ``Key`` that is ``late``.
+If a field is renamed, keep its key and give the ``attribute``.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from driftlab.bounds.base import Assumption, Overlay, Reading, Round, Sense, Verdict
+from driftlab.laws import Movement
+from driftlab.learners.protocol import Members
+from driftlab.results.forms import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    TEXT,
+    Form,
+    Heap,
+    Key,
+    Spot,
+    array,
+    converted,
+    keyed,
+    many,
+    maybe,
+    one_of,
+    record,
+)
+from driftlab.results.stand_ins import Cells, Column, Surveyed
+from driftlab.session.model import Session
+from driftlab.simulation.alarms import Alarms, Detection
+from driftlab.simulation.result import Result, Trace
+from driftlab.simulation.risk import BayesCurve, RiskCurve
+from driftlab.simulation.scores import Scores
+from driftlab.simulation.tracking import Tracking
+from driftlab.streams.base import StreamFacts
+from driftlab.streams.timeline import Span
+from driftlab.sums import Grid
+from driftlab.tables.clock import Clock
+
+LEFT_OUT = {Result: {"session", "scene", "ghosts"}}
+"""The fields that have no key here. The session is stored beside the result, and the others belong to a window."""
+
+_STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")
+_FIGURE = maybe(NUMBER)
+_LONGEST_CELL, _MOST_CELLS = 1000, 100_000
+
+_STREAM = record(
+    StreamFacts,
+    drifts=many(COUNT),
+    spans=many(record(Span, start=COUNT, end=COUNT)),
+    wanders=FLAG,
+    gamma=_FIGURE,
+    noise=_FIGURE,
+    fixed_target=maybe(FLAG),
+    dimension=maybe(COUNT),
+    forces=maybe(one_of(("drift", "sampling"))),
+    scheduled=FLAG,
+)
+_SCORES = record(
+    Scores,
+    error=_FIGURE,
+    error_ci=maybe(many(NUMBER, 2)),
+    kappa=_FIGURE,
+    kappa_t=_FIGURE,
+    kappa_m=_FIGURE,
+    macro_f1=_FIGURE,
+)
+_DETECTION = record(Detection, alarms=NUMBER, warnings=NUMBER, delay=_FIGURE, missed=_FIGURE, false_alarms=_FIGURE)
+_SEATS = "moments", "seats"
+_LEARNER = record(
+    Trace,
+    scores=_SCORES,
+    seconds=NUMBER,
+    memory=_FIGURE,
+    digest=TEXT,
+    compiled=FLAG,
+    failure=maybe(TEXT),
+    remark=TEXT,
+    mistakes=_TOTALS,
+    expert_mistakes=many(_TOTALS),
+    regrets=keyed(_TOTALS, numbered=True),
+    risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=many(NUMBER)),
+    member_steps=_STEPS,
+    members=record(Members, numbers=array("i", *_SEATS), weights=array("f", *_SEATS), held=array("f", "moments")),
+    labels=_FIGURE,
+    tracking=maybe(record(Tracking, score=NUMBER, mistakes=NUMBER, change=NUMBER)),
+    alarms=maybe(record(Alarms, alarms=array("i", "alarms"), warnings=array("i", "warnings"), detection=_DETECTION)),
+)
+
+_SENSES = {
+    "expected": Sense.EXPECTED,
+    "finally-expected": Sense.FINALLY_EXPECTED,
+    "probable": Sense.PROBABLE,
+    "sure": Sense.SURE,
+}
+_VERDICT = record(
+    Verdict,
+    status=one_of(("proved", "estimated", "not-applicable")),
+    reason=TEXT,
+    assumptions=many(record(Assumption, text=TEXT, holds=FLAG, otherwise=TEXT)),
+    sense=one_of(_SENSES),
+)
+_ROUND = record(
+    Round,
+    start=COUNT,
+    stop=COUNT,
+    terms=array("f", 4),
+    origins=array("i", "experts", 2),
+    shares=array("f", "experts", 4),
+    clipped=FLAG,
+    loss=NUMBER,
+    vote_loss=NUMBER,
+    risk=NUMBER,
+    vote_risk=NUMBER,
+)
+_READING = record(
+    Reading,
+    value=_FIGURE,
+    measured=_FIGURE,
+    violated=maybe(FLAG),
+    overlays=many(record(Overlay, plot=TEXT, label=TEXT, steps=_STEPS, upper=maybe(_CURVE), lower=maybe(_CURVE))),
+    vacuous=maybe(FLAG),
+    step=maybe(COUNT),
+    terms=keyed(NUMBER),
+    rounds=many(_ROUND),
+)
+_BOUND = converted(
+    record(SimpleNamespace, verdict=_VERDICT, reading=_READING),
+    lambda pair: SimpleNamespace(verdict=pair[0], reading=pair[1]),
+    lambda bound: (bound.verdict, bound.reading),
+)
+
+_MOVEMENT = record(Movement, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
+_CELLS = record(Column, numbers=maybe(array("f", "rows")), utf8=maybe(array("u", "bytes")), ends=maybe(_STEPS))
+_CLOCK = record(Clock, name=TEXT, cells=converted(_CELLS, Column.of, Cells), moments=maybe(array("fiM", "rows")))
+_NUMBERS = array("fib", "rows")
+
+
+def _write_column(values: Any, heap: Heap) -> Any:
+    return values.tolist() if values.dtype.kind == "U" else _NUMBERS.write(values, heap)
+
+
+def _read_column(raw: Any, spot: Spot) -> Any:
+    if not isinstance(raw, list):
+        return _NUMBERS.read(raw, spot._replace(axes={}))
+    texts = many(TEXT).read(raw, spot)
+    # NumPy pads every text to the length of the longest.
+    spot.require(len(texts) <= _MOST_CELLS and all(len(text) <= _LONGEST_CELL for text in texts), "is too large")
+    return np.array(texts, str)
+
+
+def result_of(session: Session) -> Form:
+    """The form of a result of this session."""
+    return record(
+        Result,
+        session,
+        examples=COUNT,
+        length=COUNT,
+        chance=NUMBER,
+        warnings=many(TEXT),
+        stream=Key(_STREAM, "facts"),
+        grid=record(Grid, steps=_STEPS, stride=COUNT),
+        scored=_TOTALS,
+        learners=Key(many(_LEARNER), "traces"),
+        bounds=Key(many(_BOUND), "checks"),
+        movement=maybe(converted(_MOVEMENT, lambda work_out: work_out(), lambda movement: lambda: movement)),
+        survey=maybe(converted(record(Surveyed, lag=COUNT, movement=_MOVEMENT), Surveyed.of, lambda survey: survey)),
+        clock=maybe(_CLOCK),
+        bayes=maybe(record(BayesCurve, steps=_STEPS, values=_CURVE, estimated=FLAG)),
+        tables=keyed(keyed(Form(_write_column, _read_column))),
+    )

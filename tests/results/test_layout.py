@@ -1,0 +1,129 @@
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import driftlab
+from driftlab.charts.panels import PANELS, chart, figure
+from driftlab.charts.sheet import curves_csv
+from driftlab.results import forms, kept, layout
+from driftlab.session.edits import assign
+from driftlab.session.examples import for_study
+from driftlab.simulation.loop import begin
+from driftlab.studies.base import Study
+from driftlab.tables.clock import Clock
+from tests.experiments import experiment, python, vote
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+SESSIONS = {
+    "ensembles": lambda: experiment(
+        "dwm", vote("majority", "no-change"), bounds=[{"kind": "window-confidence", "m": 50}], repeats=3
+    ),
+    "expected regret": lambda: experiment(vote("majority", "no-change") | {"kind": "hedge"}, bounds=["hedge"]),
+    "exact laws": lambda: experiment("window-erm", stream={"kind": "intervals"}, bounds=["window-drift"], repeats=2),
+    "probe and budget": lambda: experiment("naive-bayes", probe=50, budget=0.5),
+    "failure": lambda: experiment("majority", "failing", bounds=[{"kind": "window-confidence", "learner": "failing"}]),
+}
+
+
+def plain(value):
+    """Anything that a result or a chart holds, as values that compare equal only if they are the same."""
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, value.tobytes()
+    if isinstance(value, Clock):
+        return value.name, list(value.cells), plain(value.moments)
+    if dataclasses.is_dataclass(value):
+        return [plain(getattr(value, one.name)) for one in dataclasses.fields(value) if one.name != "survey"]
+    if isinstance(value, tuple | list | dict):
+        return [plain(part) for part in (value.items() if isinstance(value, dict) else value)]
+    return "code" if callable(value) else "nan" if value != value else value
+
+
+def assert_alike(found, result):
+    assert found.to_dict() == result.to_dict()
+    assert plain(found) == plain(result)
+    for average in ("windowed", "cumulative", "fading"):
+        session = assign(result.session, ("view", "average"), average)
+        one, other = found.shown_as(session), result.shown_as(session)
+        assert plain([chart(one, panel) for panel in PANELS]) == plain([chart(other, panel) for panel in PANELS])
+        assert curves_csv(figure(one)) == curves_csv(figure(other))
+
+
+def test_every_field_is_stored_or_listed_as_left_out():
+    layout.result_of(experiment())
+    classes = [kind for kind in forms.STORED if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")]
+    assert driftlab.Result in classes
+    for kind in classes:
+        fields = getattr(kind, "_fields", None) or [one.name for one in dataclasses.fields(kind)]
+        assert set(fields) == forms.STORED[kind] | layout.LEFT_OUT.get(kind, set()), f"see results/layout.py: {kind}"
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_a_run_comes_back_the_same(store, plugins, name):
+    stored = store(SESSIONS[name]())
+    found = stored.recall()
+    assert not found.staleness
+    assert_alike(found.result, stored.result)
+    stored.result = found.result
+    stored.keep()
+    assert_alike(stored.recall().result, found.result)
+
+
+@pytest.mark.parametrize("time", ["2024-01-{:02}", "{}.5", "é {}", "gaps"])
+def test_the_times_of_a_file_come_back(store, tmp_path, time):
+    times = [time.format(day) if time != "gaps" or day % 2 else "" for day in range(1, 29)]
+    (tmp_path / "x.csv").write_text("t,x,y\n" + "".join(f"{t},{n % 5},{n % 2}\n" for n, t in enumerate(times)), "utf-8")
+    stored = store(experiment(stream={"kind": "file", "path": str(tmp_path / "x.csv"), "time": "t"}))
+    assert stored.result.clock
+    assert_alike(stored.recall(stored.session).result, stored.result)
+
+
+@pytest.mark.parametrize("kind", Study.kinds)
+def test_a_study_comes_back_the_same(tmp_path, kind):
+    run = begin(for_study(kind), print)
+    run.advance(1)
+    # One trial fills every table, with gaps where a band needs more.
+    result = dataclasses.replace(run.result(), length=1)
+    kept.keep(result, (), tmp_path / "a.driftlab")
+    assert_alike(kept.recall(result.session, tmp_path / "a.driftlab").result, result)
+
+
+def test_keys_of_a_later_release_are_passed_over(store):
+    def extended(raw):
+        if isinstance(raw, list):
+            return [extended(part) for part in raw]
+        if not isinstance(raw, dict) or not raw:
+            return raw
+        return {key: part if key == "terms" else extended(part) for key, part in raw.items()} | {"novelty": [1]}
+
+    stored = store(SESSIONS["ensembles"]())
+    document = stored.document()
+    stored.rewrite(document | {"novelty": 1, "result": extended(document["result"])})
+    assert_alike(stored.recall().result, stored.result)
+
+
+@pytest.mark.parametrize("name", ["results-1", "results-1-file", "results-1-study"])
+def test_the_samples_of_format_1_always_open(name):
+    path = SAMPLES / f"{name}.driftlab"
+    found = kept.recall(driftlab.load(path), path)
+    assert not found.staleness
+    assert_includes(found.result.to_dict(), json.loads(path.with_suffix(".json").read_bytes()))
+
+
+def test_showing_kept_results_compiles_nothing():
+    code = "import sys; from driftlab.cli import main; print(main(sys.argv[1:]), 'numba' in sys.modules)"
+    assert python("-c", code, "run", str(SAMPLES / "results-1.driftlab"), "--kept").endswith("0 False\n")
+
+
+def assert_includes(found, expected):
+    """Later releases may add keys."""
+    if isinstance(expected, dict):
+        for key, part in expected.items():
+            assert_includes(found[key], part)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_includes(*pair)
+    else:
+        assert found == expected
