@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from driftlab.gui.application import open_first
 from driftlab.gui.window import Window
+from driftlab.session.examples import FIRST_EXAMPLE
 
 _PICTURE = Path(__file__).resolve().parents[1] / "docs" / "window.png"
 _SIZE = 1440, 860
@@ -25,7 +26,7 @@ def main(destination: Path) -> None:
         window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
         window.resize(*_SIZE)
         window.show()
-        open_first(window, None)
+        open_first(window, FIRST_EXAMPLE)
 
         def leave_when_done() -> None:
             if not window.runner.status.active:

@@ -11,28 +11,34 @@ from driftlab.charts.tables import Column
 from driftlab.cli.terminal import print_table
 from driftlab.component import Component
 from driftlab.parameters import parameters
-from driftlab.session.examples import examples
-from driftlab.session.storage import load
+from driftlab.session.synopses import mentions, synopses
 
 _SECTIONS = "streams", "learners", "detectors", "bounds", "studies", "examples"
 
 
 @click.command("list")
+@click.argument("words", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every parameter.")
-def list_command(as_json: bool) -> None:
-    """List the streams, learners, detectors, bounds, studies and examples."""
+def list_command(words: tuple[str, ...], as_json: bool) -> None:
+    """List the streams, learners, detectors, bounds, studies and examples, or those that mention all WORDS."""
+    query = " ".join(words)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
     for family in FAMILIES.values():
-        catalog[family.plural] = [_describe(kind) for kind in family.kinds.values()]
-    for name, path in examples().items():
-        session = load(path)
-        catalog["examples"].append({"name": name, "title": session.title, "notes": session.notes})
+        kinds = [one for name, one in family.kinds.items() if mentions(query, name, one.title, one.group, *one.help())]
+        catalog[family.plural] = [_describe(kind) for kind in kinds]
+    for example in synopses():
+        if example.matches(query):
+            keys = "name", "title", "notes", "topic", "kinds"
+            catalog["examples"].append({key: getattr(example, key) for key in keys})
     if as_json:
         click.echo(json.dumps(catalog, indent=2))
         return
+    if not any(catalog.values()):
+        click.echo(f"Nothing mentions {query!r}.", err=True)
     for section, entries in catalog.items():
         if entries:
-            columns = [Column(title, "", numeric=False) for title in (section.capitalize(), "", "Parameters")]
+            last = "Topic" if section == "examples" else "Parameters"
+            columns = [Column(title, "", numeric=False) for title in (section.capitalize(), "", last)]
             print_table(columns, [_row(entry) for entry in entries])
             click.echo()
 
@@ -51,4 +57,4 @@ def _describe(kind: type[Component]) -> dict[str, Any]:
 
 def _row(entry: dict[str, Any]) -> list[str]:
     names = [parameter["name"] for parameter in entry.get("parameters", ())]
-    return [entry.get("kind") or entry["name"], entry["title"], ", ".join(names)]
+    return [entry.get("kind") or entry["name"], entry["title"], entry.get("topic") or ", ".join(names)]

@@ -15,8 +15,7 @@ from driftlab.charts.page import Page
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.widgets import configure
 from driftlab.gui.window import Window
-from driftlab.session.examples import FIRST_EXAMPLE, examples
-from driftlab.session.storage import SUFFIX
+from driftlab.session.examples import examples
 from driftlab.simulation.result import Result
 from driftlab.sweeps.result import SweepResult
 
@@ -42,15 +41,14 @@ def open_window(source: str | None) -> int:
 
 
 def open_first(window: Window, source: str | None) -> None:
-    """What was asked for; or else the latest session; or else, as on a first launch, an example."""
+    """What was asked for, or else the gallery. Then any work that a crash left behind is offered."""
     if source in examples() and not Path(source).is_file():
         window.filing.open_example(source)
     elif source is not None:
         window.filing.open(Path(source))
     else:
-        latest = [path for path in window.filing.recent()[:1] if path.suffix == SUFFIX and path.is_file()]
-        if not (latest and window.filing.open(latest[0])):
-            window.filing.open_example(FIRST_EXAMPLE)
+        window.gallery.draw(way_back=False)
+    window.rescue.look_for_orphans()
 
 
 def start_without_display() -> None:

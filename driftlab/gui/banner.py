@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from driftlab.gui.widgets import button, configure, label, restyle, row
@@ -11,6 +11,8 @@ _LONGEST = 900
 
 
 class Banner(QFrame):
+    said = Signal(str, str)
+
     def __init__(self) -> None:
         super().__init__()
         configure(self, objectName="banner", visible=False)
@@ -20,9 +22,9 @@ class Banner(QFrame):
         self._action: Callable[[], object] = self.hide
         self._offer = QPushButton()
         self._offer.clicked.connect(lambda: self._action())
-        layout = row(self.message, self._offer, button("close", "Dismiss", self.hide), margins=(10, 3, 3, 3))
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.parts = row(self.message, self._offer, button("close", "Dismiss", self.hide), margins=(10, 3, 3, 3))
+        self.parts.setStretch(0, 1)
+        self.setLayout(self.parts)
 
     def say(self, text: str, tone: str = "plain", briefly: bool = False) -> None:
         """Show a message, in the tone "plain", "caution" or "bad", or hide if there is none."""
@@ -34,6 +36,7 @@ class Banner(QFrame):
         self._fading.stop()
         if briefly:
             self._fading.start()
+        self.said.emit(text, tone)
 
     def offer(self, text: str, action: Callable[[], object]) -> None:
         """Put a button beside the present message."""

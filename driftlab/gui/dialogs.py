@@ -11,8 +11,8 @@ _DATA = "*.csv *.tsv *.txt *.arff *.data *.dat *.labels *.gz *.parquet *.xlsx"
 DATA_FILES = f"Data ({_DATA});;All files (*)"
 
 
-def ask_open_path(parent: QWidget, folder: Path) -> Path | None:
-    kinds = f"Sessions, figures and data (*.driftlab *.png {_DATA});;All files (*)"
+def ask_open_path(parent: QWidget, folder: Path, kinds: str = "") -> Path | None:
+    kinds = kinds or f"Sessions, figures and data (*.driftlab *.png {_DATA});;All files (*)"
     path = QFileDialog.getOpenFileName(parent, "Open", str(folder), kinds)[0]
     return Path(path) if path else None
 

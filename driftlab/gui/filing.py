@@ -12,8 +12,10 @@ from driftlab.gui.banner import Banner
 from driftlab.gui.dialogs import Answer
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.importing.entrances import close_previews, preview
+from driftlab.gui.keeping import Keeping
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
+from driftlab.results.kept import session_beside
 from driftlab.session import examples, storage
 from driftlab.session.model import Session
 from driftlab.streams.file import File
@@ -29,6 +31,7 @@ class Filing:
     ) -> None:
         self._window, self._document, self._runner = window, document, runner
         self._banner, self._settings = banner, settings
+        self.keeping = Keeping(document, runner, banner, settings)
 
     def new(self, study: str | None = None) -> None:
         if self.may_discard():
@@ -41,9 +44,13 @@ class Filing:
         if path := dialogs.ask_open_path(self._window, self.stem().parent):
             self.open(path)
 
+    def choose_data(self) -> None:
+        if path := dialogs.ask_open_path(self._window, self.stem().parent, dialogs.DATA_FILES):
+            self.open(path)
+
     def open(self, path: Path, example: bool = False) -> bool:
         """Open and run a session or an exported PNG, or preview a data file. Only a session is ever saved back to."""
-        path = path.absolute()
+        path = session_beside(path.absolute())
         close_previews(self._window)
         try:
             kind = storage.kind_of(path)
@@ -59,7 +66,7 @@ class Filing:
         self._document.start(session, path if kind == "session" and not example else None, example)
         if not example:
             self._remember(path)
-        self._runner.restart()
+        self.keeping.show_or_run()
         return True
 
     def save(self) -> bool:
@@ -71,12 +78,13 @@ class Filing:
         return path is not None and self._write(path)
 
     def may_discard(self) -> bool:
+        """Results that are being written are waited for, so that a failure is seen while they can still be saved."""
         finish_editing()
         if not self._document.modified:
-            return True
+            return self.keeping.settle()
         question = f"Save the changes to “{self._document.name}”?"
         answer = dialogs.ask(self._window, question, Answer.Save | Answer.Discard | Answer.Cancel)
-        return self.save() if answer == Answer.Save else answer == Answer.Discard
+        return (self.save() if answer == Answer.Save else answer == Answer.Discard) and self.keeping.settle()
 
     def recent(self) -> list[Path]:
         stored = self._settings.value("recent", [])
@@ -111,6 +119,7 @@ class Filing:
             return False
         self._banner.hide()
         self._remember(path)
+        self.keeping.keep()
         return True
 
     def _remember(self, path: Path) -> None:

@@ -61,6 +61,8 @@ class Header(QWidget):
             return sentence(f"{where}: {error.reason}") if where else error.reason, "bad"
         if result is None:
             return "", ""
+        if reason := self._runner.outdated:
+            return f"These kept results are stale: {reason}. Press Run (F5) to update them.", "caution"
         if self._runner.stale:
             return "The experiment has changed since these curves were drawn. Press Run (F5) to update them.", "plain"
         traces = zip(result.session.names, result.traces, strict=True)

@@ -21,11 +21,14 @@ if TYPE_CHECKING:
     from driftlab.gui.window import Window
 
 THEMES = "system", "light", "dark"
+# Any other command acts on the open experiment, and so brings that into view.
+_BESIDE_THE_GALLERY = "gallery", "new", "open", "quit", "calculator", "about"
 
 
 def commands(window: "Window") -> dict[str, QAction]:
     filing, document, runner = window.filing, window.document, window.runner
     table: dict[str, tuple[str, str, Callable[[], object]]] = {
+        "gallery": ("&Gallery", "Ctrl+Shift+H", window.gallery.toggle),
         "new": ("&New", "Ctrl+N", filing.new),
         "open": ("&Open…", "Ctrl+O", filing.choose_and_open),
         "save": ("&Save", "Ctrl+S", filing.save),
@@ -56,12 +59,14 @@ def commands(window: "Window") -> dict[str, QAction]:
         action = actions[name] = QAction(text, window, iconVisibleInMenu=False)
         action.setShortcuts(QKeySequence.listFromString(keys))
         action.setToolTip(f"{action.iconText() or 'Run or pause'} ({action.shortcut().toString()})")
-        action.triggered.connect(partial(_perform, command))
+        action.triggered.connect(partial(_perform, command, None if name in _BESIDE_THE_GALLERY else window))
     return actions
 
 
-def _perform(command: Callable[[], object], *_: object) -> None:
+def _perform(command: Callable[[], object], to_reveal: "Window | None", *_: object) -> None:
     finish_editing()
+    if to_reveal:
+        to_reveal.gallery.lift()
     command()
 
 
@@ -79,6 +84,10 @@ def build_menus(window: "Window") -> None:
     file.insertMenu(window.commands["open"], studies)
     for name, kind in Study.kinds.items():
         studies.addAction(kind.title, partial(window.filing.new, name))
+    file.insertAction(file.actions()[0], window.commands["gallery"])
+    file.insertAction(
+        file.actions()[file.actions().index(window.commands["save-as"]) + 1], window.filing.keeping.option
+    )
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
     menu("&Edit", "undo", "redo", "|", "copy-figure")
     menu("&Run", "run", "step", "step-back", "stop", "restart", "|", "faster", "slower", "|", "pin", "unpin")
@@ -104,7 +113,7 @@ def build_menus(window: "Window") -> None:
 def build_toolbar(window: "Window", transport: QWidget) -> None:
     bar = configure(QToolBar("Toolbar", window), objectName="toolbar", movable=False, iconSize=QSize(18, 18))
     bar.toggleViewAction().setVisible(False)
-    for name in ("open", "save", "undo", "redo", "|", "run", "step", "stop", "restart", "|", "export"):
+    for name in ("gallery", "open", "save", "undo", "redo", "|", "run", "step", "stop", "restart", "|", "export"):
         if name == "export":
             bar.addWidget(transport)
         if name == "|":

@@ -18,6 +18,7 @@ from driftlab.gui.export.dialog import ExportDialog
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.export.stream import StreamExport
 from driftlab.gui.filing import Filing
+from driftlab.gui.gallery.curtain import Curtain
 from driftlab.gui.header import Header
 from driftlab.gui.importing.entrances import close_previews
 from driftlab.gui.inspector import Inspector
@@ -26,6 +27,7 @@ from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.area import PanelArea
 from driftlab.gui.panels.study import StudyView
 from driftlab.gui.panels.tables import Tables
+from driftlab.gui.rescue import Rescue
 from driftlab.gui.transport import Transport
 from driftlab.gui.widgets import column, configure
 
@@ -42,6 +44,10 @@ class Window(QMainWindow):
         self.runner = Runner(self.document)
         self.header = Header(self.document, self.runner)
         self.filing = Filing(self, self.document, self.runner, self.header.message, settings)
+        drafts = Path(settings.fileName()).parent / "unsaved"
+        self.rescue = Rescue(self.document, self.filing.may_discard, self.header.message, drafts)
+        self.gallery = Curtain(self, self.filing, self.header, self.rescue)
+        self.document.replaced.connect(self.gallery.lift)
         self.experiment = Experiment(self.document)
         self.area = PanelArea(self.document, self.runner, self.export)
         self.study = StudyView(self.document, self.runner)
@@ -138,6 +144,8 @@ class Window(QMainWindow):
             calculator.close()
         close_previews(self)
         self.hide()
+        self.rescue.shut_down()
+        self.filing.keeping.shut_down()
         self.stream_export.shut_down()
         self.runner.shut_down()
 

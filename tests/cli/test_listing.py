@@ -20,3 +20,12 @@ def test_the_table_has_a_row_for_every_kind_and_example(command):
     names = {*examples(), *(kind for family in FAMILIES.values() for kind in family.kinds)}
     assert status == 0
     assert names <= {line.split()[0] for line in out.splitlines() if line}
+
+
+def test_examples_have_topics_and_words_narrow_the_list(command):
+    found = json.loads(command("list", "NAIVE bayes", "sea", "--json").out)
+    first = found["examples"][0]
+    assert (first["name"], first["topic"]) == ("sea-forgetting", "Start here") and "dwm" in first["kinds"]
+    assert len(found["examples"]) < len(examples()) and not found["bounds"]
+    assert "Start here" in command("list", "sea-forgetting").out
+    assert command("list", "xyzzy") == (0, "", "Nothing mentions 'xyzzy'.\n")

@@ -28,7 +28,7 @@ def starts(monkeypatch):
     return sessions
 
 
-def test_a_saved_session_reopens_at_the_next_launch_and_runs(launch, dialogs, tmp_path):
+def test_a_saved_session_is_on_offer_at_the_next_launch_and_runs(launch, dialogs, tmp_path):
     user = launch()
     user.start(SESSION)
     user.type("title", "Mine", then=None)
@@ -39,12 +39,14 @@ def test_a_saved_session_reopens_at_the_next_launch_and_runs(launch, dialogs, tm
 
     later = launch()
     open_first(later.window, None)
+    later.window.gallery.page.sidebar.recent.setFocus()
+    later.press("Return")
     assert (later.session, later.window.document.path) == (user.session, tmp_path / "mine.driftlab")
     later.wait_for("running")
 
 
-def test_the_first_launch_runs_an_example_and_the_menu_has_them_all(user, starts):
-    open_first(user.window, None)
+def test_an_example_opens_by_name_and_the_menu_has_them_all(user, starts):
+    open_first(user.window, FIRST_EXAMPLE)
     for title, entry in user.menu("Examples").items():
         for example in user.menu("Examples", title).values() if entry.menu() else [entry]:
             example.trigger()
@@ -57,6 +59,15 @@ def test_an_example_loses_its_story_and_its_zoom_with_its_stream(user, starts):
     user.window.document.assign(("view", "zoom"), [100, 200])
     user.choose("stream.kind", "dataset")
     assert (user.session.title, user.session.notes, user.session.view.zoom) == ("", "", None)
+
+
+def test_looking_around_in_an_example_is_no_change_but_an_edit_is(user, starts):
+    open_first(user.window, FIRST_EXAMPLE)
+    user.window.document.assign(("view", "zoom"), [100, 200])
+    user.window.document.toggle("hidden", "DWM")
+    assert not user.window.isWindowModified() and user.window.filing.may_discard()
+    user.type("run.seed", "6")
+    assert user.window.isWindowModified()
 
 
 def test_the_modified_marker_follows_edits_undo_and_saving(user, saved):

@@ -22,7 +22,8 @@ class Document(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.session = self._saved = blank()
+        self.session = blank()
+        self._saved: Session | None = self.session
         self.path: Path | None = None
         self._example: Session | None = None
         self.past: list[Session] = []
@@ -30,15 +31,18 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
+        if self._example and not self.path:
+            # Looking around in a bundled example is no work to be saved.
+            return self.session.model_copy(update={"view": self._example.view}) != self._example
         return self.session != self._saved
 
     @property
     def name(self) -> str:
         return self.path.name if self.path else self.session.title or "Untitled"
 
-    def start(self, session: Session, path: Path | None = None, example: bool = False) -> None:
+    def start(self, session: Session, path: Path | None = None, example: bool = False, unsaved: bool = False) -> None:
         self._example = session if example else None
-        self.session = self._saved = session
+        self.session, self._saved = session, None if unsaved else session
         self.path, self.past, self.future = path, [], []
         self.replaced.emit()
         self.changed.emit()

@@ -25,6 +25,8 @@ class Runner(QObject):
 
     status_changed = Signal()
     result_changed = Signal()
+    began = Signal()
+    """A run is about to start afresh."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -33,6 +35,8 @@ class Runner(QObject):
         """The moment shown, under the document's present names and looks."""
         self.ghosts: tuple[Result, ...] = ()
         self.stale = False
+        self.outdated = ""
+        """Why a stored result is stale whatever the session says."""
         self._document = document
         self._duration: float | None = None
         self._playback: Playback | None = None
@@ -74,12 +78,14 @@ class Runner(QObject):
             self._playback.duration = seconds
 
     def restart(self, paused: bool = False) -> None:
+        self.began.emit()
         self._start(Playback(self._document.session, self._duration, paused, self._lens))
 
-    def restore(self, result: Result) -> None:
+    def restore(self, result: Result, outdated: str = "") -> None:
         """Show a stored result. There is no run behind it until the scrubber is moved."""
         self._retire()
-        self.stale = not same_results(result.session, self._document.session)
+        self.outdated = outdated
+        self.stale = bool(outdated) or not same_results(result.session, self._document.session)
         self.result = None
         self._show(Status("finished", share=1, result=result, latest=result))
 
@@ -152,7 +158,7 @@ class Runner(QObject):
     def _start(self, playback: Playback) -> None:
         self._retire()
         self._playback, self._running, self._changes_seen = playback, self._document.session, 0
-        self.stale = False
+        self.stale, self.outdated = False, ""
         self._show(playback.status)
 
     def _retire(self) -> None:
@@ -175,7 +181,7 @@ class Runner(QObject):
                 return
             self.stop()
         result = self.status.result
-        self.stale = result is not None and not same_results(result.session, session)
+        self.stale = result is not None and (bool(self.outdated) or not same_results(result.session, session))
         if self.status.phase == "failed":
             self._retire()
             self.status = Status()

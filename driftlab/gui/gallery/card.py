@@ -1,0 +1,122 @@
+"""One example on the start page."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import QAbstractButton
+
+from driftlab.files import RESOURCES
+from driftlab.gui import theme
+from driftlab.gui.widgets import configure, tip
+from driftlab.session.synopses import Synopsis
+
+THUMBNAIL_SIZE = 560, 238
+_MARGIN, _RADIUS = 12, 9
+_TITLE_LINE, _NOTES_LINE, _LINES = 19, 17, 4
+
+
+def thumbnail_path(name: str, dark: bool) -> Path:
+    return RESOURCES / "thumbnails" / f"{name}.{'dark' if dark else 'light'}.png"
+
+
+class Card(QAbstractButton):
+    def __init__(self, synopsis: Synopsis) -> None:
+        super().__init__()
+        self.synopsis = synopsis
+        configure(self, accessibleName=synopsis.title, accessibleDescription=synopsis.notes)
+        self.setToolTip(tip(synopsis.notes) + tip(f"{synopsis.name}: {', '.join(synopsis.kinds)}"))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self._picture: tuple[object, QPixmap] = None, QPixmap()
+
+    def heightForWidth(self, width: int) -> int:
+        return round(self._picture_box(width).bottom()) + 10 + 2 * _TITLE_LINE + 2 * _NOTES_LINE + _MARGIN
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, lit = theme.current(), self.hasFocus() or self.underMouse()
+        with QPainter(self) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            edge = 2 if self.hasFocus() else 1
+            painter.setPen(QPen(QColor(colours.accent if lit else colours.border), edge))
+            painter.setBrush(QColor(colours.surface))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(*[edge / 2] * 2, *[-edge / 2] * 2), _RADIUS, _RADIUS)
+            box = self._picture_box(self.width())
+            if (picture := self._thumbnail(box, colours is theme.DARK)).isNull():
+                _paint_placeholder(painter, box, colours)
+            else:
+                painter.drawPixmap(box.topLeft(), picture)
+            self._paint_words(painter, box, colours)
+            if self.synopsis.form:
+                _paint_badge(painter, box, self.synopsis.form, colours)
+
+    def _picture_box(self, width: int) -> QRectF:
+        across = width - 2 * _MARGIN
+        return QRectF(_MARGIN, _MARGIN, across, round(across * THUMBNAIL_SIZE[1] / THUMBNAIL_SIZE[0]))
+
+    def _thumbnail(self, box: QRectF, dark: bool) -> QPixmap:
+        """Read when it is first painted, so that cards out of sight cost nothing."""
+        size = (box.size() * self.devicePixelRatioF()).toSize()
+        if self._picture[0] != (size, dark):
+            picture = QPixmap(str(thumbnail_path(self.synopsis.name, dark)))
+            if not picture.isNull():
+                smoothly = Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
+                picture = picture.scaled(size, *smoothly)
+                picture.setDevicePixelRatio(self.devicePixelRatioF())
+            self._picture = (size, dark), picture
+        return self._picture[1]
+
+    def _paint_words(self, painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
+        top, left = box.bottom() + 10, _LINES
+        for text, font, colour, height, most in (
+            (self.synopsis.title, theme.font(14, bold=True), colours.text, _TITLE_LINE, 2),
+            (self.synopsis.notes, theme.font(12), colours.muted, _NOTES_LINE, _LINES),
+        ):
+            painter.setFont(font)
+            painter.setPen(QColor(colour))
+            for line in _wrapped(text, font, int(box.width()), min(most, left)):
+                painter.drawText(QRectF(box.left(), top, box.width() + 4, height), line)
+                top, left = top + height, left - 1
+            top += 3
+
+
+def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
+    """At most so many lines, the last of them cut short if need be."""
+    metrics, words, lines = QFontMetricsF(font), text.split(), list[str]()
+    while words and len(lines) < most - 1:
+        count = 1
+        while count < len(words) and metrics.horizontalAdvance(" ".join(words[: count + 1])) < width - 1:
+            count += 1
+        lines.append(" ".join(words[:count]))
+        words = words[count:]
+    lines += [" ".join(words)] if words else []
+    return [metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines]
+
+
+def _paint_badge(painter: QPainter, box: QRectF, text: str, colours: theme.Theme) -> None:
+    painter.setFont(theme.font(11))
+    width = painter.fontMetrics().horizontalAdvance(text) + 14
+    badge = QRectF(box.right() - width + 3, box.top() - 3, width, 18)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colours.selected))
+    painter.drawRoundedRect(badge, 9, 9)
+    painter.setPen(QColor(colours.accent))
+    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _paint_placeholder(painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
+    """An emblem, small and grey, so that nobody takes it for a result."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colours.hover))
+    painter.drawRoundedRect(box, 6, 6)
+    painter.save()
+    painter.translate(box.center())
+    curve = QPainterPath(QPointF(-18, -10))
+    curve.cubicTo(-15, 8, -9, 9, 0, 9)
+    curve.lineTo(2, -7)
+    curve.cubicTo(6, 8, 12, 9, 22, 9)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(QColor(colours.muted), 1.6, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
+    painter.drawPolyline([QPointF(-24, -16), QPointF(-24, 16), QPointF(24, 16)])
+    painter.drawPath(curve)
+    painter.restore()
