@@ -1,11 +1,25 @@
 """A lab for learning under drift. The names in ``__all__`` are the public interface; none of them loads Qt."""
 
+from driftlab.api import run
 from driftlab.component import parameter, register
 from driftlab.errors import InputError
 from driftlab.learners.python import PythonLearner
+from driftlab.plugins import load_file as load_plugin
 from driftlab.session.model import Session
 from driftlab.session.storage import load, save
-from driftlab.simulation.loop import run
 from driftlab.simulation.result import Result
+from driftlab.streams.python import PythonStream
 
-__all__ = ["InputError", "PythonLearner", "Result", "Session", "load", "parameter", "register", "run", "save"]
+__all__ = [
+    "InputError",
+    "PythonLearner",
+    "PythonStream",
+    "Result",
+    "Session",
+    "load",
+    "load_plugin",
+    "parameter",
+    "register",
+    "run",
+    "save",
+]

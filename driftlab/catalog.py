@@ -18,6 +18,8 @@ from driftlab.detectors.eddm import Eddm
 from driftlab.detectors.hddm import HddmA, HddmW
 from driftlab.detectors.kswin import Kswin
 from driftlab.detectors.page_hinkley import PageHinkley
+from driftlab.learners.adapters.river import River
+from driftlab.learners.adapters.sklearn import Sklearn
 from driftlab.learners.auto import Auto
 from driftlab.learners.base import Learner
 from driftlab.learners.chunks.awe import Awe
@@ -179,6 +181,8 @@ _BUILT_IN: tuple[type[Component], ...] = (
     Pretrained,
     NoChange,
     Majority,
+    River,
+    Sklearn,
     Adwin,
     Ddm,
     Eddm,

@@ -9,6 +9,7 @@ import inspect
 import os
 import re
 from collections.abc import Iterable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
@@ -30,6 +31,13 @@ from pydantic import (
 from driftlab.errors import InputError
 
 _Kind = TypeVar("_Kind", bound="type[Component]")
+
+DRAFT: ContextVar[dict[str, dict[str, type[Any]]] | None] = ContextVar("draft", default=None)
+"""While a plug-in loads: the kinds of each family as they would be with it, which no other thread sees."""
+
+
+class UnknownKind(InputError):
+    """A kind that is not in the catalog, though a plug-in may have it."""
 
 
 def parameter(default: Any, help: str, *, unit: str = "", unset: str = "", shape: str = "", **limits: Any) -> Any:
@@ -100,6 +108,12 @@ class Component(Settings):
         return cls.model_fields["kind"].default
 
     @classmethod
+    def known(cls) -> dict[str, type[Any]]:
+        """Its family's ``kinds``, or their draft."""
+        draft = DRAFT.get()
+        return cls.kinds if draft is None else draft[cls.family]
+
+    @classmethod
     def help(cls) -> list[str]:
         """The docstring's paragraphs."""
         return [" ".join(paragraph.split()) for paragraph in inspect.cleandoc(cls.__doc__ or "").split("\n\n")]
@@ -111,18 +125,20 @@ class Component(Settings):
             return raw
         if not isinstance(raw, dict) or "kind" not in raw:
             raise InputError(f'a {cls.family} is an object with a "kind", such as {next(iter(cls.kinds))!r}')
-        kind = raw["kind"]
-        if not isinstance(kind, str) or kind not in cls.kinds:
-            raise InputError(f"unknown {cls.family} {kind!r}; {nearest(kind, cls.kinds)}", ("kind",))
-        return cls.kinds[kind].model_validate(raw, context=info.context)
+        kind, kinds = raw["kind"], cls.known()
+        if not isinstance(kind, str) or kind not in kinds:
+            raise UnknownKind(f"unknown {cls.family} {kind!r}; {nearest(kind, kinds)}", ("kind",))
+        return kinds[kind].model_validate(raw, context=info.context)
 
 
 def register(component: _Kind) -> _Kind:
     """Add a component class to the catalog, under the default of its ``kind`` field."""
+    if not isinstance(component, type) or not issubclass(component, Component):
+        raise TypeError(f"register takes a subclass of PythonLearner or PythonStream, not {component!r}")
     kind = component.kind_name()
     if not isinstance(kind, str):
         raise TypeError(f'{component.__name__} needs a field such as kind: str = "my-{component.family}"')
-    if component.kinds.setdefault(kind, component) is not component:
+    if component.known().setdefault(kind, component) is not component:
         raise ValueError(f"there is already a {component.family} called {kind!r}")
     return component
 

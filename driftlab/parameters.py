@@ -15,6 +15,7 @@ Shape = Literal[
     "path",
     "choice",
     "integers",
+    "options",
     "group",
     "learner",
     "learners",
@@ -91,6 +92,8 @@ def _shape(field: dict[str, Any]) -> Shape:
         return "integers"
     if "items" in field:
         return "learners" if "family" in field["items"] else "integers"
+    if field.get("type") == "object":
+        return "options"
     if "$ref" in field:
         return "group"
     if "enum" in field:

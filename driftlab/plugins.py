@@ -8,14 +8,17 @@ import hashlib
 import os
 import sys
 import threading
-import traceback
 import types
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
 
 from driftlab.catalog import FAMILIES
-from driftlab.component import Component, register
+from driftlab.component import DRAFT, Component, Settings, register
 from driftlab.errors import InputError
+from driftlab.faults import describe
 from driftlab.parameters import parameters
 
 GROUP = "driftlab.plugins"
@@ -29,10 +32,11 @@ _faults: list[str] = []
 _searched = threading.Event()
 
 
-def load_file(path: str | os.PathLike[str]) -> Kinds:
+def load_file(path: str | os.PathLike[str], accept: Callable[[], object] = tuple) -> Kinds:
     """Run a Python file and return the kinds that it registers. They replace those of its earlier version.
 
-    An unchanged file is not run again. A broken one raises ``InputError``, and leaves the catalog as it was.
+    An unchanged file is not run again. A broken one raises ``InputError``, and leaves the catalog as it was. So
+    does one that ``accept`` refuses, which sees the catalog as it would be.
     """
     path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
     source = _read(path)
@@ -48,7 +52,7 @@ def load_file(path: str | os.PathLike[str]) -> Kinds:
         def execute() -> Kinds:
             for kind in earlier:
                 if kind.__module__ == name:
-                    del kind.kinds[kind.kind_name()]
+                    del kind.known()[kind.kind_name()]
             # pydantic, dataclasses and pickle find a class's module by its name.
             sys.modules[name] = module
             # Not the import system, whose bytecode cache misses an edit made within a second of the last.
@@ -57,7 +61,7 @@ def load_file(path: str | os.PathLike[str]) -> Kinds:
             return tuple(kind for kind in earlier if kind.__module__ != name)
 
         try:
-            kinds = _all_or_nothing(execute, f"the plug-in {path}", str(path))
+            kinds = _all_or_nothing(execute, f"the plug-in {path}", str(path), accept)
         except InputError:
             sys.modules.pop(name, None)
             if previous:
@@ -73,11 +77,15 @@ def loaded_files() -> tuple[Path, ...]:
 
 
 def load_installed() -> tuple[str, ...]:
-    """Load every entry point, unless that has been done. Returns what is wrong with those that are broken."""
+    """Load every entry point, unless that has been done. Returns what is wrong with those that are broken.
+
+    It waits to be asked, since a plug-in may import anything.
+    """
     from importlib.metadata import entry_points
 
     with _lock:
-        if not _searched.is_set():
+        # A draft belongs to a plug-in that is loading, which must not be credited with these kinds.
+        if not _searched.is_set() and DRAFT.get() is None:
             _searched.set()
             for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
                 title = f"the installed plug-in {entry.name!r} ({entry.value})"
@@ -93,9 +101,10 @@ def _enter(load: Callable[[], object]) -> Kinds:
     if isinstance(target, type) and issubclass(target, Component):
         return (register(target),)
     if not isinstance(target, types.ModuleType):
-        raise TypeError("an entry point must name a module, or the class of a learner or stream")
-    # The program may have imported it already.
-    return tuple(kind for kind in _catalog() if f"{kind.__module__}.".startswith(f"{target.__name__}."))
+        raise InputError("an entry point must name a module, or the class of a learner or stream")
+    # It may have been imported already, by the program or for another entry point.
+    package = target.__name__.partition(".")[0]
+    return tuple(kind for kind in _catalog() if kind.__module__.partition(".")[0] == package)
 
 
 def _read(path: Path) -> bytes:
@@ -110,13 +119,17 @@ def _read(path: Path) -> bytes:
 
 
 def _catalog() -> list[type[Component]]:
-    return [kind for family in FAMILIES.values() for kind in family.kinds.values()]
+    return [kind for family in FAMILIES.values() for kind in family.known().values()]
 
 
-def _all_or_nothing(load: Callable[[], Kinds], title: str, file: str = "") -> Kinds:
+def _all_or_nothing(
+    load: Callable[[], Kinds], title: str, file: str = "", accept: Callable[[], object] = tuple
+) -> Kinds:
     """The kinds that ``load`` registers, with those that it returns as its own from before."""
-    saved = {family: dict(family.kinds) for family in FAMILIES.values()}
-    before = set(_catalog())
+    before, imported = set(_catalog()), set(sys.modules)
+    draft = {name: dict(family.known()) for name, family in FAMILIES.items()}
+    outer = DRAFT.get()
+    token = DRAFT.set(draft)
     try:
         own = load()
         kinds = tuple(kind for kind in _catalog() if kind not in before or kind in own)
@@ -124,17 +137,20 @@ def _all_or_nothing(load: Callable[[], Kinds], title: str, file: str = "") -> Ki
             raise InputError("it registers nothing; put @driftlab.register above a PythonLearner or PythonStream")
         for kind in kinds:
             _vet(kind)
-    except BaseException as error:
-        for kind in set(_catalog()) - before:
+        accept()
+    except (Exception, SystemExit) as error:
+        for module in {kind.__module__ for kind in _catalog()} - imported:
             # So that a second attempt imports it, and registers its kinds, again.
-            if kind.__module__.partition(".")[0] != "driftlab":
-                sys.modules.pop(kind.__module__, None)
-        for family, known in saved.items():
-            family.kinds.clear()
-            family.kinds.update(known)
-        if isinstance(error, KeyboardInterrupt):
-            raise
-        raise InputError(f"cannot load {title}: {_fault(error, file)}") from None
+            sys.modules.pop(module, None)
+        raise InputError(f"cannot load {title}: {describe(error, file)}") from None
+    finally:
+        DRAFT.reset(token)
+    if outer is not None:
+        outer.update(draft)
+    else:
+        for name, family in FAMILIES.items():
+            # A new dictionary, since another thread may be going through the old one.
+            family.kinds = draft[name]
     return kinds
 
 
@@ -143,20 +159,14 @@ def _vet(kind: type[Component]) -> None:
     for name, field in kind.model_fields.items():
         if field.is_required():
             raise InputError(f"{kind.__name__}.{name} needs a default, as in driftlab.parameter(1, 'What it does.')")
-    parameters(kind)
-
-
-def _fault(error: BaseException, file: str) -> str:
-    """What went wrong, and the last line of the plug-in's own that led to it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    places = [(frame.filename, frame.lineno) for frame in frames if frame.name == "<module>" or frame.filename == file]
-    text = str(error)
-    if isinstance(error, SyntaxError) and error.lineno:
-        places.append((error.filename or file, error.lineno))
-        text = error.msg
-    if not isinstance(error, InputError):
-        text = f"{type(error).__name__}: {text}".removesuffix(": ")
-    own = [line for name, line in places if name == file]
-    if own:
-        return f"line {own[-1]}: {text}"
-    return f"{places[-1][0]}, line {places[-1][1]}: {text}" if places else text
+    for parameter in parameters(kind):
+        declared: Any = kind.model_fields[parameter.name].annotation
+        is_group = isinstance(declared, type) and issubclass(declared, Settings)
+        if (parameter.shape == "group" and not is_group) or not all(isinstance(one, str) for one in parameter.choices):
+            raise InputError(f'{kind.__name__}.{parameter.name} needs words for its choices, as in Literal["a", "b"]')
+    try:
+        kind.model_validate(kind.model_validate({}).model_dump(mode="json", warnings=False))
+    except ValidationError as error:
+        found = error.errors()[0]
+        name = ".".join(map(str, (kind.__name__, *found["loc"])))
+        raise InputError(f"the default of {name} is not allowed: {found['msg']}") from None

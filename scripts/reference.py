@@ -36,6 +36,7 @@ _SHAPES = {
     "boolean": "`true` or `false`",
     "string": "text",
     "integers": "list",
+    "options": "object",
     "learner": "a [learner](#learners)",
     "detector": "a [detector](#detectors)",
     "stream": "a [stream](#streams)",

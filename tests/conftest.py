@@ -2,11 +2,14 @@
 
 import os
 import socket
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from driftlab import plugins as plugging
+from driftlab.catalog import FAMILIES
 from driftlab.component import register
 from driftlab.learners.base import Learner
 from driftlab.streams.dataset import DATASETS
@@ -55,3 +58,12 @@ def plugins():
     yield PLUGINS
     for plugin in PLUGINS:
         del Learner.kinds[plugin.kind_name()]
+
+
+@pytest.fixture
+def own_catalog(monkeypatch):
+    """Whatever plug-ins a test loads are gone after it, and entry points are looked for afresh."""
+    for family in FAMILIES.values():
+        monkeypatch.setattr(family, "kinds", dict(family.kinds))
+    for name, fresh in (("_files", {}), ("_faults", []), ("_searched", threading.Event())):
+        monkeypatch.setattr(plugging, name, fresh)

@@ -12,6 +12,7 @@ from driftlab.cli.calculating import bound_command, plan_command
 from driftlab.cli.exporting import export_command
 from driftlab.cli.inspecting import inspect_command
 from driftlab.cli.listing import list_command
+from driftlab.cli.plugging import accept_plugins, after_plugins
 from driftlab.cli.reproducing import reproduce_command
 from driftlab.cli.running import run_command
 from driftlab.component import nearest
@@ -19,6 +20,7 @@ from driftlab.errors import InputError
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_WITHOUT_KINDS = {"inspect", "bound", "plan", "audit", "reproduce"}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]}, subcommand_metavar="[FILE | COMMAND ...]")
@@ -54,13 +56,18 @@ _driftlab.add_command(bound_command)
 _driftlab.add_command(plan_command)
 _driftlab.add_command(audit_command)
 _driftlab.add_command(reproduce_command)
+accept_plugins(_driftlab)
+for _name in _driftlab.commands.keys() - _WITHOUT_KINDS:
+    accept_plugins(_driftlab.commands[_name])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if not arguments or not (arguments[0] in _driftlab.commands or arguments[0].startswith("-")):
-        arguments.insert(0, "open")
+    position = after_plugins(arguments)
+    first = "".join(arguments[position : position + 1])
+    if position <= len(arguments) and not (first in _driftlab.commands or first.startswith("-")):
+        arguments.insert(position, "open")
     try:
         return _driftlab.main(arguments, "driftlab", standalone_mode=False) or 0
     except click.ClickException as error:

@@ -11,6 +11,7 @@ from driftlab.charts.tables import Column
 from driftlab.cli.terminal import print_table
 from driftlab.component import Component
 from driftlab.parameters import parameters
+from driftlab.plugins import load_installed
 from driftlab.session.synopses import mentions, synopses
 
 _SECTIONS = "streams", "learners", "detectors", "bounds", "studies", "examples"
@@ -22,6 +23,8 @@ _SECTIONS = "streams", "learners", "detectors", "bounds", "studies", "examples"
 def list_command(words: tuple[str, ...], as_json: bool) -> None:
     """List the streams, learners, detectors, bounds, studies and examples, or those that mention all WORDS."""
     query = " ".join(words)
+    for fault in load_installed():
+        click.echo(f"Warning: {fault}", err=True)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
     for family in FAMILIES.values():
         kinds = [one for name, one in family.kinds.items() if mentions(query, name, one.title, one.group, *one.help())]

@@ -30,6 +30,7 @@ def open_window(source: str | None) -> int:
     window = Window(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "driftlab", "driftlab"))
     window.show()
     open_first(window, source)
+    window.plugging.find_installed()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(kind, error, trace)

@@ -1,11 +1,13 @@
 """New, open, save and recent files."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
+from driftlab.component import UnknownKind
 from driftlab.errors import InputError
 from driftlab.gui import dialogs
 from driftlab.gui.banner import Banner
@@ -32,6 +34,8 @@ class Filing:
         self._window, self._document, self._runner = window, document, runner
         self._banner, self._settings = banner, settings
         self.keeping = Keeping(document, runner, banner, settings)
+        self.find_plugin: Callable[[Callable[[], object]], None] | None = None
+        """Asks for a plug-in, and calls back once it is loaded."""
 
     def new(self, study: str | None = None) -> None:
         if self.may_discard():
@@ -57,6 +61,8 @@ class Filing:
             session = examples.for_data(path) if kind == "data" else storage.load(path)
         except InputError as error:
             self._banner.say(f"Could not open the file. {error}", "bad")
+            if isinstance(error, UnknownKind) and (find := self.find_plugin):
+                self._banner.offer("Load plug-in…", lambda: find(lambda: self.open(path)))
             return False
         if kind == "data" and isinstance(session.stream, File):
             self._preview(session, session.stream)

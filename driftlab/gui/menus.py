@@ -36,6 +36,8 @@ def commands(window: "Window") -> dict[str, QAction]:
         "export": ("&Export…", "Ctrl+E", partial(window.export, ALL)),
         "export-csv": ("Export the stream as &CSV…", "", partial(window.export_stream, "csv")),
         "export-arff": ("Export the stream as AR&FF…", "", partial(window.export_stream, "arff")),
+        "load-plugin": ("Load &plug-in…", "Ctrl+L", window.plugging.choose),
+        "reload-plugins": ("Re&load plug-ins", "Ctrl+Shift+L", window.plugging.reload),
         "quit": ("&Quit", "Ctrl+Q", window.close),
         "undo": ("&Undo", "Ctrl+Z", document.undo),
         "redo": ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", document.redo),
@@ -78,6 +80,8 @@ def build_menus(window: "Window") -> None:
         return made
 
     file = menu("&File", "new", "open", "|", "save", "save-as", "|", "export", "export-csv", "export-arff", "|", "quit")
+    file.insertActions(window.commands["quit"], [window.commands["load-plugin"], window.commands["reload-plugins"]])
+    file.insertSeparator(window.commands["quit"])
     recent = QMenu("Open &recent", file)
     file.insertMenu(file.actions()[2], recent)
     studies = QMenu("New s&tudy", file)

@@ -27,6 +27,7 @@ from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.area import PanelArea
 from driftlab.gui.panels.study import StudyView
 from driftlab.gui.panels.tables import Tables
+from driftlab.gui.plugging import Plugging
 from driftlab.gui.rescue import Rescue
 from driftlab.gui.transport import Transport
 from driftlab.gui.widgets import column, configure
@@ -43,11 +44,13 @@ class Window(QMainWindow):
         self.document = Document(self)
         self.runner = Runner(self.document)
         self.header = Header(self.document, self.runner)
+        self.plugging = Plugging(self)
         self.filing = Filing(self, self.document, self.runner, self.header.message, settings)
         drafts = Path(settings.fileName()).parent / "unsaved"
         self.rescue = Rescue(self.document, self.filing.may_discard, self.header.message, drafts)
         self.gallery = Curtain(self, self.filing, self.header, self.rescue)
         self.document.replaced.connect(self.gallery.lift)
+        self.filing.find_plugin = self.plugging.choose
         self.experiment = Experiment(self.document)
         self.area = PanelArea(self.document, self.runner, self.export)
         self.study = StudyView(self.document, self.runner)

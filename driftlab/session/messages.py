@@ -39,7 +39,7 @@ def explain(error: ValidationError) -> InputError:
     kind, place, value = found["type"], found["loc"], found["input"]
     context = {key: int(one) if one in (0, 1) else one for key, one in found.get("ctx", {}).items()}
     if isinstance(cause := context.get("error"), InputError):
-        return InputError(cause.reason, place + cause.place)
+        return type(cause)(cause.reason, place + cause.place)
     if kind in _WORDING_WITHOUT_VALUE:
         return InputError(_WORDING_WITHOUT_VALUE[kind].format(**context), place)
     reason = _WORDING[kind].format(**context) if kind in _WORDING else found["msg"]

@@ -17,9 +17,10 @@ import driftlab.catalog  # noqa: F401  (a session may name any built-in kind)
 from driftlab.bounds.base import AnyBound, Bound, Situation
 from driftlab.bounds.regret import FixedShareBound
 from driftlab.bounds.window_drift import WindowDrift
-from driftlab.component import Settings, nearest, parameter
+from driftlab.component import Settings, UnknownKind, nearest, parameter
 from driftlab.errors import InputError, Place
 from driftlab.learners.base import Learners, Outlook
+from driftlab.plugins import load_installed
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
 from driftlab.session.sweep_view import SweepView
@@ -121,6 +122,18 @@ class Session(Settings):
     def from_dict(cls, raw: Any, folder: str | Path = ".") -> "Session":
         """Validate a session given as JSON values, whose relative paths start at ``folder``."""
         _refuse_unwritable(raw)
+        try:
+            return cls._validated(raw, folder)
+        except UnknownKind:
+            faults = load_installed()
+        try:
+            return cls._validated(raw, folder)
+        except UnknownKind as error:
+            advice = "If a plug-in has it, load that first, with --plugin FILE or File > Load plug-in"
+            raise UnknownKind(". Note: ".join([f"{error.reason} {advice}", *faults]), error.place) from None
+
+    @classmethod
+    def _validated(cls, raw: Any, folder: str | Path) -> "Session":
         try:
             return cls.model_validate(raw, context={"folder": folder})
         except ValidationError as error:

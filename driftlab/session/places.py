@@ -35,7 +35,8 @@ def reach(raw: Any, place: Place) -> Any:
                 raise InputError(f"there is no such entry; the list has {len(raw)}, counted from 0", place[: depth + 1])
         elif not isinstance(raw, dict):
             raise InputError("is a single value and has no parts", place[:depth])
-        elif part not in raw:
+        elif part not in raw and not (last and "parameters" in place[:depth]):
+            # An adapter's parameters are those of its estimator, and any may be added.
             raise InputError(f"unknown key; {nearest(part, raw)}", place[: depth + 1])
         raw = raw if last else raw[part]
     return raw

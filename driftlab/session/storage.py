@@ -9,6 +9,7 @@ from typing import Any, Literal
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.session import picture
+from driftlab.session.informal import refuse_unsavable
 from driftlab.session.model import FORMAT, Session
 from driftlab.streams.file import File
 
@@ -30,7 +31,7 @@ def load(path: str | os.PathLike[str]) -> Session:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
 
 
 def kind_of(path: Path) -> Literal["session", "picture", "data"]:
@@ -65,6 +66,7 @@ def from_stored(raw: Any, folder: Path) -> Session:
 
 def remembered(session: Session) -> Session:
     """A session as it is saved: with the checksums of the files that it names."""
+    refuse_unsavable(session)
     stream = session.stream
     return session.model_copy(update={"stream": stream.remembered()}) if isinstance(stream, File) else session
 

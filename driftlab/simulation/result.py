@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,9 @@ from driftlab.streams.base import StreamFacts
 from driftlab.studies.base import Tables
 from driftlab.sums import Grid
 from driftlab.tables.clock import Clock
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +98,18 @@ class Result:
     def recoveries(self, index: int) -> list[Recovery]:
         trace = self.traces[index]
         return [] if trace.failure else recoveries(self.grid.steps, trace.mistakes, self.scored, self.facts.drifts)
+
+    def curves(self, panel: str | None = None) -> "pl.DataFrame":
+        """A row for each point of each curve of a panel, or of "all". By default the error, or all of a study."""
+        from driftlab.charts.frames import curves_frame
+
+        return curves_frame(self, panel)
+
+    def summary(self) -> "pl.DataFrame":
+        """The results table, with a row for each learner."""
+        from driftlab.charts.frames import summary_frame
+
+        return summary_frame(self)
 
     def to_dict(self) -> dict[str, Any]:
         if self.session.study:

@@ -39,7 +39,7 @@ def load(
         if known == key:
             return table
     _latest.clear()
-    table = _clipped(read_table(path, label, labels, corrections, report, sheet))
+    table = clipped(read_table(path, label, labels, corrections, report, sheet))
     _latest[:] = [(key, table)]
     return table
 
@@ -71,7 +71,7 @@ def checksum(path: Path, report: Report = unreported) -> str | None:
     return _checksums[key]
 
 
-def _clipped(table: Table) -> Table:
+def clipped(table: Table) -> Table:
     if not max(np.fmax.reduce(table.x, None), -np.fmin.reduce(table.x, None)) > LARGEST_VALUE:
         return table
     np.clip(table.x, -LARGEST_VALUE, LARGEST_VALUE, out=table.x)

@@ -22,7 +22,7 @@ def parquet(order: dict[str, Any]) -> dict[str, Any]:
         answer: dict[str, Any] = {"rows": scan.select(pl.len()).collect().item(), "columns": len(schema)}
         if answer["rows"] > min(order["rows"], order["cells"] / max(len(schema), 1)) or len(schema) > order["columns"]:
             return answer
-        kinds = [_kind(dtype) for dtype in schema.values()]
+        kinds = [column_kind(dtype) for dtype in schema.values()]
         # By position, since polars takes some names for patterns.
         frame = scan.select(
             (pl.repeat(None, pl.len(), dtype=pl.Float64) if kind == "opaque" else pl.nth(index)).alias(str(index))
@@ -30,7 +30,7 @@ def parquet(order: dict[str, Any]) -> dict[str, Any]:
         ).collect()
     answer["size"] = sum(map(_text_bytes, frame))
     if answer["size"] <= order["size"]:
-        pl.DataFrame([_cells(cells) for cells in frame]).write_ipc(order["out"])
+        pl.DataFrame([plain_cells(cells) for cells in frame]).write_ipc(order["out"])
     return answer | {"names": list(schema), "kinds": kinds}
 
 
@@ -41,7 +41,7 @@ def _text_bytes(cells: pl.Series) -> int:
     return int(cells.str.len_bytes().cast(pl.Int64).sum()) if cells.dtype == pl.String else 0
 
 
-def _kind(dtype: pl.DataType) -> str:
+def column_kind(dtype: pl.DataType) -> str:
     if dtype.is_numeric() or dtype == pl.Duration:
         return "numeric"
     if dtype.is_temporal():
@@ -51,7 +51,7 @@ def _kind(dtype: pl.DataType) -> str:
     return "unknown" if dtype in (pl.String, pl.Null) else "opaque"
 
 
-def _cells(cells: pl.Series) -> pl.Series:
+def plain_cells(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Duration:
         return cells.dt.total_seconds(fractional=True)
     if cells.dtype == pl.Datetime:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from driftlab.learners.adapters.base import Adapter
 from driftlab.learners.base import Learner
 from tests.experiments import vote
 from tests.learners.lessons import LINE, drifting, learner, schema_for
@@ -44,7 +45,8 @@ def patient(description):
 
 
 LEARNERS = {
-    **{kind: hasty(kind) for kind in Learner.kinds},
+    # An adapter is as robust as its estimator, and far too slow for these. Its own tests take what applies.
+    **{kind: hasty(kind) for kind, declared in Learner.kinds.items() if not issubclass(declared, Adapter)},
     "dwm over vfdt": hasty("dwm", base=hasty("vfdt")),
     "dwm over weighted-majority": hasty("dwm", base=vote("naive-bayes", "majority")),
     "dwm over window-erm": hasty("dwm", base=hasty("window-erm")),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QPlainTextEdit
 
+from driftlab.errors import InputError
 from driftlab.gui import theme
 from driftlab.gui.dialogs import DATA_FILES
 from driftlab.gui.widgets import Picker
+from driftlab.learners.adapters.options import as_line, from_line
 from driftlab.parameters import Parameter
 
 Commit = Callable[[Any], None]
@@ -56,6 +59,8 @@ class TextField(QLineEdit):
         self._value = value
         if isinstance(value, list):
             text = " ".join(map(str, value))
+        elif isinstance(value, dict):
+            text = as_line(value)
         elif self._parameter.shape == "integer" and value is not None:
             text = f"{value:,}"
         else:
@@ -79,6 +84,9 @@ class TextField(QLineEdit):
             self._commit(self._parse(self.text().strip()))
 
     def _parse(self, text: str) -> Any:
+        if self._parameter.shape == "options":
+            with suppress(InputError):
+                return from_line(text)
         if not text and (self._parameter.unset or self._parameter.default is None):
             return None
         if self._parameter.shape == "integers":

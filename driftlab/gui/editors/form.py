@@ -116,7 +116,7 @@ class ComponentEditor(QWidget):
     def __init__(self, document: Document, place: Place, family: type[Component], nest: Nest, title: str = "") -> None:
         super().__init__()
         self._document, self._place, self._family, self._nest = document, place, family, nest
-        self._kind = ""
+        self._kind, self._declared = "", family
         self._form: Form | None = None
         self._help: Help | None = None
         self.picker = KindPicker(family, self._choose)
@@ -135,14 +135,16 @@ class ComponentEditor(QWidget):
         kinds = self._family.kinds
         self.picker.offer({name: kind.title or name for name, kind in kinds.items()}, value["kind"])
         self._problem.hide()
-        if self._form is None or value["kind"] != self._kind:
-            self._kind = value["kind"]
+        # By class, since a plug-in that is loaded again has new ones under the old names.
+        declared = type(self._document.part(self._place))
+        if self._form is None or declared is not self._declared:
+            self._kind, self._declared = value["kind"], declared
             if self._form:
                 discard(self._form)
             skip = ("name",) if self._family is Learner else ()
-            self._form = Form(self._document, self._place, kinds[self._kind], self._nest, skip)
+            self._form = Form(self._document, self._place, declared, self._nest, skip)
             self._layout.addWidget(self._form)
-            self.picker.setToolTip(tip(kinds[self._kind].help()[0]))
+            self.picker.setToolTip(tip(declared.help()[0]))
             self._show_help()
         self._form.show_value(value)
 
@@ -155,7 +157,7 @@ class ComponentEditor(QWidget):
     def _show_help(self) -> None:
         if self._help:
             discard(self._help)
-        self._help = Help(self._family.kinds[self._kind]) if self.help_button.isChecked() else None
+        self._help = Help(self._declared) if self.help_button.isChecked() else None
         if self._help:
             self._layout.insertWidget(2, self._help)
 

@@ -47,6 +47,12 @@ class Document(QObject):
         self.replaced.emit()
         self.changed.emit()
 
+    def renew(self, session: Session, modified: bool) -> None:
+        """Take the same experiment, made of a plug-in's new classes. Its file and history stay."""
+        self.session = session
+        self._saved = self._saved if modified else session
+        self.changed.emit()
+
     def apply(self, session: Session) -> None:
         example = self._example
         if session.stream.caption != self.session.stream.caption:

@@ -1,0 +1,34 @@
+"""``driftlab.run``"""
+
+import numbers
+from typing import Any, cast
+
+from driftlab.errors import InputError
+from driftlab.session.informal import assemble
+from driftlab.session.model import Session
+from driftlab.simulation import loop
+from driftlab.simulation.result import Result
+from driftlab.streams.base import Report
+from driftlab.tables.table import unreported
+
+
+def run(
+    session: Any, y: Any = None, *, workers: int = 1, report: Report = unreported, learners: Any = None, **settings: Any
+) -> Result:
+    """Run a session to its end, with up to ``workers`` learners at once. The result is the same for any number.
+
+    After a session, ``workers`` may be given by position: ``run(session, 4)``.
+
+    In place of a session it takes data or a stream: ``run(x, y, learners=["vfdt", "dwm"], repeats=5)``. The data is
+    an array or a data frame, and ``y`` its labels or the name of their column. ``settings`` are those of a session's
+    ``run``, and what a data file's stream would say of its columns and order.
+
+    A learner that fails has its reason in the result; bad input raises ``InputError``.
+    """
+    if not isinstance(session, Session):
+        session = assemble(session, y, learners, settings)
+    elif isinstance(y, numbers.Real) and learners is None and not settings:
+        workers = cast(int, y)
+    elif extra := [*settings, *(name for name, one in (("learners", learners), ("y", y)) if one is not None)]:
+        raise InputError(f"{extra[0]} cannot be given beside a session, which has its own settings")
+    return loop.run(session, workers, report=report)

@@ -1,0 +1,116 @@
+"""Loading plug-ins from the window. It happens in a thread, since a plug-in may import anything."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QFileDialog
+
+from driftlab import plugins
+from driftlab.errors import InputError
+from driftlab.gui.editors.entry import sentence
+from driftlab.session.model import Session
+from driftlab.session.refitting import refit
+
+if TYPE_CHECKING:
+    from driftlab.gui.window import Window
+
+
+class Plugging(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._jobs: list[tuple[threading.Thread, Callable[[], None]]] = []
+        self._timer = QTimer(self, interval=20)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def find_installed(self) -> None:
+        faults: list[str] = []
+
+        def report() -> None:
+            self._window.experiment.refresh()
+            if faults:
+                self._window.header.message.say(" ".join(map(sentence, faults)), "caution")
+
+        self._start(lambda: faults.extend(plugins.load_installed()), report)
+
+    def choose(self, then: Callable[[], object] | None = None) -> None:
+        folder = next((path.parent for path in reversed(plugins.loaded_files())), self._window.filing.stem().parent)
+        if path := QFileDialog.getOpenFileName(self._window, "Load a plug-in", str(folder), "Python files (*.py)")[0]:
+            self.load([Path(path)], then)
+
+    def reload(self) -> None:
+        if files := plugins.loaded_files():
+            self.load(files)
+        else:
+            self.choose()
+
+    def load(self, paths: Sequence[Path], then: Callable[[], object] | None = None) -> None:
+        session, banner = self._window.document.session, self._window.header.message
+        loaded: list[str] = []
+        faults: list[str] = []
+
+        def work() -> None:
+            for path in paths:
+                try:
+                    kinds = plugins.load_file(path, lambda: refit(session))
+                    loaded.append(f"Loaded {', '.join(kind.kind_name() for kind in kinds)} from {path.name}.")
+                except InputError as error:
+                    faults.append(sentence(str(error)))
+
+        def report() -> None:
+            notes = self._adopt() if loaded else []
+            banner.say(" ".join([*faults, *loaded, *notes]), "bad" if faults else "caution" if notes else "plain")
+            if faults:
+                banner.offer("Try again", lambda: self.load(paths, then))
+            elif then:
+                then()
+
+        banner.say(f"Loading {', '.join(path.name for path in paths)}…")
+        self._start(work, report)
+
+    def _adopt(self) -> list[str]:
+        """Put the new classes behind the open session and its history, and say what that cost."""
+        document = self._window.document
+        try:
+            session, dropped = refit(document.session)
+        except InputError as error:
+            # It was edited while the file was loading.
+            return [sentence(str(error))]
+        document.past, document.future = _refitted(document.past), _refitted(document.future)
+        if session == document.session:
+            self._window.experiment.refresh()
+        else:
+            has_run = self._window.runner.status.phase != "idle"
+            document.renew(session, modified=document.modified or bool(dropped))
+            if has_run:
+                self._window.runner.restart()
+        return [f"These no longer fit, and were dropped or reset: {', '.join(dropped)}."] if dropped else []
+
+    def _start(self, work: Callable[[], object], report: Callable[[], None]) -> None:
+        # A daemon, so that a plug-in that hangs does not keep the program from ending.
+        thread = threading.Thread(target=work, name="driftlab-plugins", daemon=True)
+        thread.start()
+        self._jobs.append((thread, report))
+        self._timer.start()
+
+    def _poll(self) -> None:
+        while self._jobs and not self._jobs[0][0].is_alive():
+            self._jobs.pop(0)[1]()
+        if not self._jobs:
+            self._timer.stop()
+
+
+def _refitted(history: list[Session]) -> list[Session]:
+    kept = []
+    for session in history:
+        with contextlib.suppress(InputError):
+            kept.append(refit(session)[0])
+    return kept

@@ -1,0 +1,1 @@
+"""Learners of other libraries: River and scikit-learn."""

@@ -1,0 +1,44 @@
+"""An estimator that a program hands over ready made, which no session file can name."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from driftlab.learners.adapters.river import RiverClassifier
+from driftlab.learners.adapters.sklearn import SklearnClassifier
+from driftlab.learners.python import Classifier, PythonLearner
+from driftlab.schema import Floats, Schema
+
+
+class Given(PythonLearner):
+    """Each repeat starts from an untrained clone, with the seed that the estimator was given."""
+
+    kind: str = "given"
+    _estimator: Any = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Given":
+        learner = cls()
+        learner._estimator = estimator
+        return learner
+
+    def create(self, schema: Schema, random: np.random.Generator) -> Classifier:
+        if hasattr(self._estimator, "learn_one"):
+            return RiverClassifier(self._estimator.clone(), schema, random, _NamedRows(schema))
+        from sklearn.base import clone
+
+        model = clone(self._estimator) if hasattr(self._estimator, "get_params") else copy.deepcopy(self._estimator)
+        return SklearnClassifier(model, schema, random, False, None)
+
+
+class _NamedRows:
+    """Rows as River's own data sets give them, since a pipeline may pick features by name."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._features = schema.features
+
+    def __call__(self, x: Floats) -> dict[Any, Any]:
+        present = (pair for pair in zip(self._features, x.tolist(), strict=True) if pair[1] == pair[1])
+        return {one.name: one.categories[int(value)] if one.categories else value for one, value in present}

@@ -1,0 +1,192 @@
+import importlib
+import inspect
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from driftlab.component import nearest, parameter
+from driftlab.errors import InputError, Place
+from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, lessons, vet
+from driftlab.learners.adapters.options import Options
+from driftlab.schema import Floats, Schema
+
+
+def _by_name(modules: dict[str, str]) -> dict[str, str]:
+    return {name: module for module, names in modules.items() for name in names.split()}
+
+
+# Nothing is imported but what these tables name.
+CLASSIFIERS = _by_name(
+    {
+        "tree": "HoeffdingTreeClassifier HoeffdingAdaptiveTreeClassifier ExtremelyFastDecisionTreeClassifier "
+        "LASTClassifier SGTClassifier",
+        "forest": "ARFClassifier AMFClassifier",
+        "ensemble": "SRPClassifier BaggingClassifier ADWINBaggingClassifier LeveragingBaggingClassifier "
+        "AdaBoostClassifier ADWINBoostingClassifier BOLEClassifier",
+        "drift": "DriftRetrainingClassifier",
+        "linear_model": "LogisticRegression SoftmaxRegression Perceptron PAClassifier ALMAClassifier",
+        "facto": "FMClassifier",
+        "naive_bayes": "GaussianNB BernoulliNB MultinomialNB ComplementNB",
+        "neighbors": "KNNClassifier",
+        "dummy": "NoChangeClassifier PriorClassifier",
+    }
+)
+_DETECTORS = _by_name({"drift": "ADWIN KSWIN PageHinkley NoDrift", "drift.binary": "DDM EDDM FHDDM HDDMA HDDMW"})
+_PARTS = {
+    "model": CLASSIFIERS,
+    "detector": _DETECTORS,
+    "optimizer": _by_name({"optim": "SGD Momentum NesterovMomentum AdaGrad AdaDelta RMSProp Adam AMSGrad Nadam"}),
+    "engine": {"LazySearch": "neighbors"},
+}
+"""What a parameter may hold, by the last word of its name."""
+_TREE: dict[str, Any] = {"HoeffdingTreeClassifier": {}}
+_USUAL: dict[str, dict[str, Any]] = {
+    # River's own base, spelt out so that it is told of the nominal features.
+    "SRPClassifier": {"model": {"HoeffdingTreeClassifier": {"grace_period": 50, "delta": 0.01}}},
+    # River's own engine draws random numbers when it predicts.
+    "KNNClassifier": {"engine": {"LazySearch": {"window_size": 200}}},
+}
+# Given any other word, River prints a note and goes on with its default.
+_WORDS = {"split_criterion": ("gini", "info_gain", "hellinger"), "leaf_prediction": ("mc", "nb", "nba")}
+_TYPES: dict[str, tuple[type, ...]] = {"bool": (bool,), "int": (int,), "float": (int, float), "str": (str,)}
+_TYPE_NAMES = {"bool": "true or false", "int": "a whole number", "float": "a number", "str": "text"}
+
+if TYPE_CHECKING:
+    Name = str
+else:
+    Name = Literal[tuple(CLASSIFIERS)]
+
+
+class River(Adapter):
+    """A classifier of the River library, which must be installed. It runs as plain Python.
+
+    Its trees get nominal and missing values as they are. The others get a 0 or 1 for each category, and the mean so
+    far for a missing number. With more than two classes, a binary classifier runs one against the rest.
+    """
+
+    title = "River classifier"
+    library = "River"
+    citation = "Montiel et al. (2021), River: machine learning for streaming data in Python, JMLR 22(110)."
+
+    kind: str = "river"
+    estimator: Name = parameter("HoeffdingTreeClassifier", "River's name for the classifier.")
+    parameters: Options = parameter(
+        {}, "Its arguments, as in grace_period=50, split_criterion=gini.", unset="name=value, …", shape="options"
+    )
+    standardise: bool = parameter(False, STANDARDISE)
+
+    def create(self, schema: Schema, random: np.random.Generator) -> "RiverClassifier":
+        maker = _Maker(schema, random)
+        model = maker.make(self.estimator, CLASSIFIERS, self.parameters, ("parameters",))
+        inputs = Inputs(schema, self.standardise)
+        return RiverClassifier(model, schema, random, _Rows(inputs, schema if maker.takes_nominal else None), inputs)
+
+
+def _import(module: str) -> Any:
+    try:
+        return importlib.import_module(f"river.{module}")
+    except ImportError as error:
+        cause = "is not installed" if (error.name or "").partition(".")[0] == "river" else f"cannot load ({error})"
+        raise InputError(f"River {cause}; install it with: pip install river", ("kind",)) from None
+
+
+class _Maker:
+    def __init__(self, schema: Schema, random: np.random.Generator) -> None:
+        self._nominal = [index for index, feature in enumerate(schema.features) if feature.categories]
+        self._random = random
+        self.takes_nominal = False
+
+    def make(self, name: str, table: dict[str, str], given: dict[str, Any], place: Place) -> Any:
+        estimator = getattr(_import(table[name]), name, None)
+        if estimator is None:
+            raise InputError(f"this version of River has no {name}; upgrade it with: pip install -U river", place)
+        known = vet(estimator, given, place)
+        values = ({"model": _TREE} if "model" in known else {}) | _USUAL.get(name, {}) | given
+        arguments = {key: self._argument(known[key], value, (*place, key)) for key, value in values.items()}
+        if "seed" in known:
+            arguments["seed"] = draw_seed(self._random)
+        if "nominal_attributes" in known:
+            arguments["nominal_attributes"], self.takes_nominal = list(self._nominal), True
+        return estimator(**arguments)
+
+    def _argument(self, declared: inspect.Parameter, value: Any, place: Place) -> Any:
+        if table := _PARTS.get(declared.name.rpartition("_")[2]):
+            return self._part(table, value, place)
+        if value is None and declared.default is None:
+            return None
+        spelt = f"{declared.annotation} {type(declared.default).__name__}"
+        words = set(re.findall(r"\w+", spelt.partition("[")[0])) & _TYPES.keys()
+        if declared.annotation is declared.empty and "int" in words:
+            words = {"float"}
+        if not words:
+            raise InputError("takes a Python object, which a session cannot give; write a plug-in for that", place)
+        if not any(type(value) in _TYPES[word] for word in words):
+            wanted = " or ".join(_TYPE_NAMES[word] for word in sorted(words - {"int"} if "float" in words else words))
+            raise InputError(f"must be {wanted}, not {value!r:.40}", place)
+        if value not in (choices := _WORDS.get(declared.name, (value,))):
+            raise InputError(f"must be one of {', '.join(choices)}; {nearest(value, choices)}", place)
+        return value
+
+    def _part(self, table: dict[str, str], value: Any, place: Place) -> Any:
+        value = {value: {}} if isinstance(value, str) else value
+        if not isinstance(value, dict) or len(value) != 1 or not isinstance(next(iter(value.values())), dict):
+            raise InputError(f'must be a name, or a name with parameters, as in {{"{next(iter(table))}": {{}}}}', place)
+        ((name, given),) = value.items()
+        if name not in table:
+            raise InputError(f"{name!r:.60} is not on offer here; {nearest(name, table)}", place)
+        return self.make(name, table, given, (*place, name))
+
+
+class _Rows:
+    """Rows keyed by position. River keeps keys in sets, where the order of words differs between processes."""
+
+    def __init__(self, inputs: Inputs, native: Schema | None) -> None:
+        self._inputs, self._native = inputs, native
+
+    def __call__(self, x: Floats) -> dict[Any, Any]:
+        if self._native is None:
+            return dict(enumerate(self._inputs.spread(x).tolist()))
+        pairs = enumerate(zip(self._native.features, self._inputs.scaled(x).tolist(), strict=True))
+        return {key: int(value) if feature.categories else value for key, (feature, value) in pairs if value == value}
+
+
+class RiverClassifier:
+    def __init__(
+        self,
+        model: Any,
+        schema: Schema,
+        random: np.random.Generator,
+        rows: Callable[[Floats], dict[Any, Any]],
+        inputs: Inputs | None = None,
+    ) -> None:
+        self._classes, self._random, self._rows, self._inputs = len(schema.classes), random, rows, inputs
+        self._weighs = "w" in inspect.signature(model.learn_one).parameters
+        self._binary = not model._multiclass and self._classes == 2
+        self._taught = False
+        self.model = model if model._multiclass or self._binary else _import("multiclass").OneVsRestClassifier(model)
+
+    def predict(self, x: Floats) -> int:
+        # Some ensembles build their members from the first row that they are shown, even one to predict.
+        return int(self.model.predict_one(self._rows(x)) or 0) if self._taught else 0
+
+    def probabilities(self, x: Floats) -> Floats:
+        found = np.zeros(self._classes)
+        for label, chance in self.model.predict_proba_one(self._rows(x)).items() if self._taught else ():
+            found[int(label)] = chance
+        usable = np.isfinite(found).all() and found.min() >= 0 and found.sum() > 0
+        return found / found.sum() if usable else np.eye(1, self._classes, self.predict(x))[0]
+
+    def learn(self, x: Floats, y: int, weight: float) -> None:
+        if self._inputs:
+            self._inputs.learn(x)
+        label = bool(y) if self._binary else y
+        for _ in [0] if self._weighs else lessons(weight, self._random):
+            self.model.learn_one(self._rows(x), label, **({"w": weight} if self._weighs else {}))
+            self._taught = True
+
+    def rehearse(self, x: Floats) -> None:
+        for label in (0, 1):
+            self.learn(x, label, 1.0)
+        self.predict(x)

@@ -1,0 +1,170 @@
+"""Streams written in plain Python."""
+
+import contextlib
+import math
+import numbers
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from driftlab.errors import InputError
+from driftlab.faults import describe
+from driftlab.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
+from driftlab.streams.base import Request, Source, Stream, StreamFacts
+from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
+
+_MOST_DRIFTS = 10_000
+
+
+class Maker(Protocol):
+    def example(self, step: int, random: np.random.Generator) -> tuple[Any, Any]:
+        """The input and the label of the example that has ``step`` others before it."""
+
+
+class PythonStream(Stream):
+    """The base class of a stream written in plain Python: give it a ``kind``, ``features`` and ``example``."""
+
+    group = "Plug-ins"
+
+    features: ClassVar[Sequence[str] | Mapping[str, Sequence[Any]]] = ()
+    """Their names, or the categories under each name, of which a numeric feature has none."""
+    classes: ClassVar[Sequence[Any]] = (0, 1)
+    gaps: ClassVar[bool] = False
+    """Whether a label may be None."""
+
+    @property
+    def caption(self) -> str:
+        return self.title or self.kind
+
+    def example(self, step: int, random: np.random.Generator) -> tuple[Any, Any]:
+        """The input and the label of the example that has ``step`` others before it. Steps come in order."""
+        raise NotImplementedError(f"{type(self).__name__} must define example(step, random)")
+
+    def create(self, random: np.random.Generator) -> Maker:
+        """What makes one repeat's examples. A stream that remembers anything returns a new object here."""
+        return self
+
+    def drifts(self, length: int) -> Iterable[int]:
+        """The first step of each new concept in a run of this length, if they are known."""
+        return ()
+
+    def facts(self, length: int | None) -> StreamFacts:
+        # Forms ask too. A fault is reported when the stream is opened.
+        with contextlib.suppress(InputError):
+            return StreamFacts(self._known_drifts(length or 0))
+        return StreamFacts()
+
+    def open(self, request: Request) -> Source:
+        length = request.length or self.usual_length
+        if length is None:
+            raise InputError(f"is required, since {self.kind} does not end by itself", ("run", "length"))
+        self._known_drifts(length)
+        with _blaming(self):
+            self.check()
+            reader = _Reader(self, request.keys("python"))
+        return Source(reader.schema, length, reader, self.gaps)
+
+    def _known_drifts(self, length: int) -> tuple[int, ...]:
+        steps: set[int] = set()
+        with _blaming(self):
+            for count, step in enumerate(self.drifts(length)):
+                if not isinstance(step, numbers.Integral):
+                    raise InputError(f"drifts gave {step!r}, which is not a whole number")
+                if count == _MOST_DRIFTS:
+                    raise InputError(f"drifts gave more than the limit of {_MOST_DRIFTS:,} steps")
+                steps.add(int(step))
+        return tuple(sorted(step for step in steps if 0 < step < length))
+
+
+@contextlib.contextmanager
+def _blaming(stream: PythonStream, reader: "_Reader | None" = None) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        file = getattr(sys.modules.get(type(stream).__module__), "__file__", None) or ""
+        fault = describe(error, file)
+        moment = f" at step {reader.step:,}" if reader else ""
+        where = f"{file}, " if fault.startswith("line ") else ""
+        raise InputError(f"{stream.kind} failed{moment}: {where}{fault}", ("stream",)) from error
+
+
+class _Names:
+    """Classes or categories. One is given as declared, or by its index if they are words."""
+
+    def __init__(self, values: Sequence[Any], what: str, fewest: int, most: int) -> None:
+        if isinstance(values, str) or not fewest <= len(values) <= most:
+            raise InputError(f"{what} must be a list of {fewest} to {most:,} names, not {values!r:.60}")
+        self.texts = tuple(map(str, values))
+        self.indices: dict[Any, int] = {value: index for index, value in enumerate(values)}
+        if min(len(self.indices), len(set(self.texts))) < len(values):
+            raise InputError(f"{what} must differ from each other, unlike {values!r:.60}")
+        if all(isinstance(value, str) for value in values):
+            self.indices |= {index: index for index in range(len(values))}
+
+    def index(self, value: Any, what: str) -> int:
+        try:
+            return self.indices[value]
+        except (KeyError, TypeError):
+            raise InputError(f"{what} is {value!r:.60}, which is not among {', '.join(self.texts):.80}") from None
+
+
+class _Reader:
+    """Each repeat has a generator of its own and takes its steps in order, so blocks change nothing."""
+
+    def __init__(self, stream: PythonStream, keys: Keys) -> None:
+        self._stream, self._keys = stream, keys
+        declared = stream.features
+        names = _Names(declared if isinstance(declared, str) else list(declared), "features", 1, MAX_FEATURES).texts
+        listed = declared.values() if isinstance(declared, Mapping) else [()] * len(names)
+        self._categories = [
+            _Names(values or (), f"the categories of {name!r}", 0, MAX_CATEGORIES)
+            for name, values in zip(names, listed, strict=True)
+        ]
+        self._classes = _Names(stream.classes, "classes", 2, MAX_CLASSES)
+        features = (Feature(name, own.texts) for name, own in zip(names, self._categories, strict=True))
+        self.schema = Schema(tuple(features), self._classes.texts)
+        self._begin()
+
+    def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
+        x = np.empty((len(self._keys), count, len(self._categories)))
+        y = np.empty(x.shape[:2], np.int16)
+        with _blaming(self._stream, self):
+            if start < self.step:
+                self._begin()
+            while self.step < start + count:
+                for repeat, (maker, random) in enumerate(self._makers):
+                    made = maker.example(self.step, random)
+                    if self.step >= start:
+                        x[repeat, self.step - start], y[repeat, self.step - start] = self._checked(made)
+                self.step += 1
+        return x, y
+
+    def _begin(self) -> None:
+        self.step = 0
+        generators = (np.random.default_rng(int(key)) for key in self._keys)
+        self._makers = [(self._stream.create(random), random) for random in generators]
+
+    def _checked(self, made: Any) -> tuple[list[float], int]:
+        if not isinstance(made, tuple | list) or len(made) != 2:
+            raise InputError(f"example must return an input and a label, not {made!r:.60}")
+        row, label = made
+        row = row.tolist() if isinstance(row, np.ndarray) else row
+        if not isinstance(row, tuple | list) or len(row) != len(self._categories):
+            raise InputError(f"the input must be a list of {len(self._categories):,} values, not {row!r:.60}")
+        if label is None and not self._stream.gaps:
+            raise InputError("the label is None; a stream that leaves labels out says gaps = True")
+        values = [self._value(column, value) for column, value in enumerate(row)]
+        return values, UNLABELLED if label is None else self._classes.index(label, "the label")
+
+    def _value(self, column: int, value: Any) -> float:
+        name, categories = self.schema.features[column].name, self._categories[column]
+        is_number = isinstance(value, float | int | np.floating | np.integer | np.bool_)
+        if value is None or (is_number and value != value):
+            return math.nan
+        if categories.texts:
+            return categories.index(value, name)
+        if not is_number or abs(value if isinstance(value, int) else float(value)) > LARGEST_VALUE:
+            raise InputError(f"{name} is {value!r:.60}, which is not a number within ±{LARGEST_VALUE:g}")
+        return value
