@@ -68,7 +68,8 @@ def _describe(status: Status) -> str:
     if result is None:
         return {"failed": "Could not run", "stopped": "Stopped"}.get(status.phase, "Ready")
     if status.phase == "finished":
-        return f"Finished: {result.length:,} {'trials' if result.session.study else 'examples'}"
+        unit = "trials" if result.session.study else "examples"
+        return f"{status.activity or 'Finished'}: {result.length:,} {unit}"
     position = f"{result.examples:,} of {result.length:,}"
     if status.phase != "running":
         return f"{status.phase.capitalize()} at {position}"

@@ -22,6 +22,7 @@ _TYPES = {
 }
 _ALIGNMENT = 8
 _LONGEST_AXIS = 2**31
+_TEXT_ALLOWANCE = 16 << 20
 
 
 @dataclass
@@ -40,10 +41,17 @@ class Heap:
         return start
 
 
+class Stock:
+    """The same bytes, as they are read. Arrays that overlap must not make a small file stand for a vast result."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content, self.allowance = content, len(content) + _TEXT_ALLOWANCE
+
+
 class Spot(NamedTuple):
     """Where a value is being read."""
 
-    heap: bytes
+    stock: Stock
     place: Place
     axes: dict[str, int]
     """The length of each named axis, as the arrays before this one in the same record have it."""
@@ -54,6 +62,10 @@ class Spot(NamedTuple):
     def require(self, holds: object, reason: str) -> None:
         if not holds:
             raise InputError(reason, self.place)
+
+    def spend(self, size: int) -> None:
+        self.stock.allowance -= size
+        self.require(self.stock.allowance >= 0, "is more than the file holds")
 
 
 class Form(NamedTuple):
@@ -143,12 +155,13 @@ def array(kinds: str, *axes: str | int) -> Form:
         shape = many(COUNT, len(axes)).read(raw.get("shape"), spot.at("shape"))
         offset, count = COUNT.read(raw.get("offset"), spot.at("offset")), math.prod(shape)
         spot.require(dtype.kind in kinds, f"cannot be an array of {dtype.name}")
-        fits = max(shape) < _LONGEST_AXIS and offset + count * dtype.itemsize <= len(spot.heap)
+        fits = max(shape) < _LONGEST_AXIS and offset + count * dtype.itemsize <= len(spot.stock.content)
         spot.require(fits, f"has the shape {list(shape)}, which is more than the file holds")
         for axis, size in zip(axes, shape, strict=True):
             expected = axis if isinstance(axis, int) else spot.axes.setdefault(axis, size)
             spot.require(size == expected, f"has the shape {list(shape)}, where {expected:,} belongs for {size:,}")
-        return np.frombuffer(spot.heap, dtype, count, offset).reshape(shape)
+        spot.spend(count * dtype.itemsize)
+        return np.frombuffer(spot.stock.content, dtype, count, offset).reshape(shape)
 
     return Form(write, read)
 

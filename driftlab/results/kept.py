@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from driftlab.errors import InputError
 from driftlab.results import archive
-from driftlab.results.forms import TEXT, Heap, Spot, many, maybe
+from driftlab.results.forms import TEXT, Heap, Spot, Stock, many, maybe
 from driftlab.results.layout import result_of
 from driftlab.results.vetting import vet
 from driftlab.session import storage
@@ -122,7 +122,7 @@ def _read(path: Path, folder: Path) -> tuple[Result, Checksums]:
         session = storage.from_stored(document.get("session"), folder)
     except InputError as error:
         raise InputError(f"the session in it cannot be read: {error}") from None
-    spot = Spot(heap, (), {})
+    spot = Spot(Stock(heap), (), {})
     try:
         checksums = many(maybe(TEXT), len(data_files(session))).read(document.get("checksums"), spot.at("checksums"))
         result = result_of(session).read(document.get("result"), spot.at("result"))

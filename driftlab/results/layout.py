@@ -46,7 +46,6 @@ LEFT_OUT = {Result: {"session", "scene", "ghosts"}}
 
 _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")
 _FIGURE = maybe(NUMBER)
-_LONGEST_CELL, _MOST_CELLS = 1000, 100_000
 
 _STREAM = record(
     StreamFacts,
@@ -149,7 +148,7 @@ def _read_column(raw: Any, spot: Spot) -> Any:
         return _NUMBERS.read(raw, spot._replace(axes={}))
     texts = many(TEXT).read(raw, spot)
     # NumPy pads every text to the length of the longest.
-    spot.require(len(texts) <= _MOST_CELLS and all(len(text) <= _LONGEST_CELL for text in texts), "is too large")
+    spot.spend(4 * len(texts) * max(map(len, texts), default=0))
     return np.array(texts, str)
 
 

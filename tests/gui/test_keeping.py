@@ -57,6 +57,7 @@ def test_reopening_shows_the_results_with_no_run(keeper, launch, dialogs, path, 
     assert "with the results in a.driftlab-results" in keeper.texts()
     user, runs = reopen(launch, kept.beside(path))
     assert (runs, user.result.to_dict(), user.window.document.path) == ([], result.to_dict(), path)
+    assert user.window.transport.state.text().startswith("Kept results")
     assert not user.window.runner.stale and not user.window.isWindowModified()
     save(user, dialogs, copy := path.with_name("copy.driftlab"))
     assert kept.recall(session, copy).result.to_dict() == result.to_dict()

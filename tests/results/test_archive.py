@@ -106,6 +106,16 @@ def test_a_bomb_is_not_unpacked_whatever_size_it_declares(stored, declared, caus
     assert peak < 3 << 20
 
 
+def test_arrays_that_overlap_or_texts_that_swell_are_refused(stored):
+    document = stored.document()
+    whole = {"type": "int64", "shape": [2**17], "offset": 0}
+    for columns in (dict.fromkeys(map(str, range(20)), whole), {"names": ["x" * 3000, *[""] * 3000]}):
+        document["result"]["tables"] = {"table": columns}
+        stored.rewrite(document, stored.members()["arrays.bin"].ljust(2**20))
+        with pytest.raises(InputError, match=r"tables\.table\.\w+: is more than the file holds"):
+            stored.recall()
+
+
 def test_results_that_could_not_be_read_back_are_not_written(stored, monkeypatch):
     before = stored.file.read_bytes()
     monkeypatch.setattr(archive, "MAX_ARRAY_BYTES", 100)

@@ -87,7 +87,7 @@ class Runner(QObject):
         self.outdated = outdated
         self.stale = bool(outdated) or not same_results(result.session, self._document.session)
         self.result = None
-        self._show(Status("finished", share=1, result=result, latest=result))
+        self._show(Status("finished", "Kept results", share=1, result=result, latest=result))
 
     def seek(self, step: int) -> None:
         """Pause at any step of the run."""
