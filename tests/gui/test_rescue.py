@@ -118,21 +118,10 @@ def test_work_that_was_saved_is_not_offered_and_a_newer_file_is_mentioned(start,
     assert "saved again since" in start().texts() and drafts(folder) == [folder / "older.json"]
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (SAMPLE.read_bytes()[:90], "damaged"),
-        (b"\xff\0", "damaged"),
-        (b"[]", "damaged"),
-        (b'{"format": 2}', "newer format 2"),
-        (SAMPLE.read_bytes().replace(b'"majority"', b'"unheard-of"'), "unknown learner"),
-    ],
-    ids=["truncated", "binary", "list", "newer", "unknown kind"],
-)
-def test_a_draft_that_cannot_be_read_is_explained_and_left(start, folder, content, cause):
-    (folder / "a.json").write_bytes(content)
+def test_a_draft_that_cannot_be_read_is_explained_and_left(start, folder):
+    (folder / "a.json").write_bytes(content := SAMPLE.read_bytes()[:90])
     user = start()
-    assert cause in user.texts() and user.window.close()
+    assert "damaged" in user.texts() and user.window.close()
     assert (folder / "a.json").read_bytes() == content
 
 

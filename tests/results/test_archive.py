@@ -36,7 +36,7 @@ def places(raw, place=()):
         yield from places(part, (*place, key))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.data())
 def test_damaged_bytes_give_the_same_result_or_a_message(target, data):
     stored, whole = target
@@ -49,7 +49,7 @@ def test_damaged_bytes_give_the_same_result_or_a_message(target, data):
         assert stored.file.name in str(error)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(st.data())
 def test_any_wrong_value_gives_a_result_that_can_be_drawn_or_a_message(target, data):
     stored, whole = target

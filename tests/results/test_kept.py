@@ -11,6 +11,7 @@ import driftlab
 from driftlab import InputError
 from driftlab.results import kept
 from driftlab.session.edits import assign, assign_text
+from driftlab.simulation.loop import run
 from tests.experiments import experiment, labels_file
 
 # Stops for good inside the nth write, with its bytes in the temporary file.
@@ -84,7 +85,7 @@ def test_data_that_changed_since_the_run_began_is_not_vouched_for(on_data):
 
 def test_an_unfinished_run_is_not_kept(tmp_path):
     with pytest.raises(InputError, match="only a finished run"):
-        kept.keep(driftlab.run(experiment(), until=10), (), tmp_path / "a.driftlab")
+        kept.keep(run(experiment(), until=10), (), tmp_path / "a.driftlab")
 
 
 @pytest.mark.parametrize(("write", "seed"), [(1, 1), (2, 2)])
