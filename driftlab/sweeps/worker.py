@@ -43,9 +43,9 @@ def serve() -> None:
     source = source_of_driftlab()
     with contextlib.suppress(BrokenPipeError):
         while True:
-            answer = _answer(Order(**json.loads(waiting.get())), source)
+            text = answer(Order(**json.loads(waiting.get())), source)
             # Whatever was printed at start-up comes first, so an answer starts a line of its own, with a mark.
-            left = memoryview(b"\n" + MARK + answer.encode() + b"\n")
+            left = memoryview(b"\n" + MARK + text.encode() + b"\n")
             while left:
                 left = left[answers.write(left) :]
 
@@ -58,7 +58,8 @@ def _listen(orders: BinaryIO, waiting: "queue.SimpleQueue[bytes]") -> None:
     os._exit(0)
 
 
-def _answer(order: Order, source: str) -> str:
+def answer(order: Order, source: str) -> str:
+    """The cell as JSON, from a worker whose driftlab has that hash."""
     try:
         if order.source != source:
             raise InputError("the worker has another version of driftlab than the one that began the sweep")

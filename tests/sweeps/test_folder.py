@@ -1,0 +1,167 @@
+import errno
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import driftlab
+from driftlab import InputError, plugins
+from driftlab.session.edits import assign_text
+from driftlab.session.storage import remembered
+from driftlab.sweeps import engine, folder, worker
+from driftlab.sweeps.origins import Edition, source_of_driftlab
+from driftlab.sweeps.result import SweepCell
+from tests.experiments import labels_file, summary
+from tests.sweeps.experiments import digests, sweeping
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-1"
+
+
+class InProcess:
+    """A crew that spares these tests the start of a process for each sweep."""
+
+    warnings, activity, has_room = (), "", True
+
+    def __init__(self, workers):
+        self.orders = []
+
+    def start(self, cell, order):
+        self.orders.append((cell, order))
+
+    def collect(self, seconds):
+        orders, self.orders = self.orders, []
+        return [(cell, SweepCell.from_dict(json.loads(worker.answer(one, one.source)))) for cell, one in orders]
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def out(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "LocalCrew", InProcess)
+    return tmp_path / "out"
+
+
+def seeds(*values, **options):
+    return sweeping({"run.seed": list(values)}, **options)
+
+
+def contents(path):
+    return {file.name: file.read_bytes() for file in path.iterdir() if file.is_file()}
+
+
+def test_an_extended_grid_reuses_its_cells_whatever_its_looks(out):
+    first = driftlab.sweep(seeds(1, 2), folder=out)
+    wider = sweeping({"run.seed": [3, 2, 1], "run.delay": [0, 5]}, window=7, view={"log_time": True})
+    second = driftlab.sweep(assign_text(wider, "title=Wider"), folder=out)
+    assert (first.reused, second.reused) == (0, 2)
+    assert (second.cells[4], second.cells[2]) == first.cells
+
+
+def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, puppet, tmp_path):
+    session = sweeping({"run.seed": [1]}, "puppet", stream=labels_file(tmp_path, "aaab"))
+
+    def outcome(session=session):
+        result = driftlab.sweep(session, folder=out)
+        return result.reused, result.cells[0].errors[0][0]
+
+    assert [outcome(), outcome(), outcome(remembered(session))] == [(0, 0.25), (1, 0.25), (1, 0.25)]
+    assert outcome(assign_text(session, "run.length=2")) == (0, 0)
+    labels_file(tmp_path, "aaaab")
+    assert outcome() == (0, 0.2)
+    puppet.write_text(puppet.read_text().replace("Constant(0)", "Constant(0 + 1)"))
+    plugins.load_file(puppet)
+    assert outcome() == (0, 0.8)
+
+
+def test_the_cells_of_another_version_are_run_again_and_left_in_place(out, monkeypatch):
+    driftlab.sweep(seeds(1), folder=out)
+    before = contents(out)
+    monkeypatch.setattr(engine, "edition", lambda: Edition(source_of_driftlab(), {"numpy": "99"}))
+    result = driftlab.sweep(seeds(1), folder=out)
+    assert result.reused == 0 and "another version" in result.warnings[0]
+    assert before.items() < contents(out).items()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[: len(text) // 2],
+        lambda text: b"",
+        lambda text: b"\xff my notes",
+        lambda text: b"[" * 100_000,
+        lambda text: b'{"format": 1, "seal": 1}',
+        lambda text: text.replace(b'"examples": 400', b'"examples": 401'),
+    ],
+)
+def test_a_damaged_or_foreign_file_is_neither_believed_nor_touched(out, damage):
+    first = driftlab.sweep(seeds(1), folder=out)
+    [file] = out.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    (out / "notes.txt").write_text("mine")
+    (out / f"{file.stem}-2.json").mkdir()
+    before = contents(out)
+    second = driftlab.sweep(seeds(1), folder=out)
+    assert second.reused == 0 and digests(second.to_dict()) == digests(first.to_dict())
+    assert before.items() < contents(out).items()
+    assert driftlab.sweep(seeds(1), folder=out).reused == 1
+
+
+def test_two_sweeps_at_once_in_one_folder_keep_the_cells_of_both(out, monkeypatch):
+    others, collect = [seeds(2, 3)], InProcess.collect
+
+    def collect_after_another_sweep(crew, seconds):
+        if others:
+            driftlab.sweep(others.pop(), folder=out)
+        return collect(crew, seconds)
+
+    monkeypatch.setattr(InProcess, "collect", collect_after_another_sweep)
+    assert driftlab.sweep(seeds(1, 2), folder=out).done == 2
+    assert driftlab.sweep(seeds(1, 2, 3), folder=out).reused == 3
+
+
+def test_a_full_disk_is_told_and_loses_no_result(out, monkeypatch):
+    def refuse(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", refuse)
+    result = driftlab.sweep(seeds(1, 2), folder=out)
+    assert (result.done, result.unstored, contents(out)) == (2, 2, {})
+    [warning] = result.warnings
+    assert os.strerror(errno.ENOSPC) in warning
+
+
+def test_a_read_only_folder_gives_its_cells_and_refuses_to_take_more(out, monkeypatch):
+    def refuse(**options):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    driftlab.sweep(seeds(1), folder=out)
+    monkeypatch.setattr(folder.tempfile, "TemporaryFile", refuse)
+    assert driftlab.sweep(seeds(1), folder=out).reused == 1
+    with pytest.raises(InputError, match=r"cannot keep cells in .*out: Read-only"):
+        driftlab.sweep(seeds(1, 2), folder=out)
+
+
+def test_a_file_in_the_place_of_the_folder_is_refused(out):
+    out.write_text("mine")
+    with pytest.raises(InputError, match="not a folder"):
+        driftlab.sweep(seeds(1), folder=out)
+
+
+def test_a_folder_of_format_1_still_opens_and_its_cells_are_those_of_a_run():
+    records = [json.loads(file.read_bytes()) for file in SAMPLE.iterdir()]
+    assert len(records) == 2
+    for record in records:
+        cell = folder.Folder(SAMPLE, Edition(**record["edition"])).load(record["key"])
+        fresh = summary(driftlab.Session.from_dict(record["session"]))
+        assert cell.result["learners"][0]["digest"] == fresh["learners"][0]["digest"]
+        assert len(cell.errors[0]) == 2
+
+
+def test_a_newer_format_is_refused(out):
+    driftlab.sweep(seeds(1), folder=out)
+    [file] = out.iterdir()
+    file.write_text(file.read_text().replace('{"format": 1', '{"format": 2', 1))
+    with pytest.raises(InputError, match="newer format 2"):
+        driftlab.sweep(seeds(1), folder=out)
