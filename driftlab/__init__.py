@@ -9,6 +9,8 @@ from driftlab.session.model import Session
 from driftlab.session.storage import load, save
 from driftlab.simulation.result import Result
 from driftlab.streams.python import PythonStream
+from driftlab.sweeps.engine import sweep
+from driftlab.sweeps.result import SweepResult
 
 __all__ = [
     "InputError",
@@ -16,10 +18,12 @@ __all__ = [
     "PythonStream",
     "Result",
     "Session",
+    "SweepResult",
     "load",
     "load_plugin",
     "parameter",
     "register",
     "run",
     "save",
+    "sweep",
 ]

@@ -15,6 +15,7 @@ from driftlab.cli.listing import list_command
 from driftlab.cli.plugging import accept_plugins, after_plugins
 from driftlab.cli.reproducing import reproduce_command
 from driftlab.cli.running import run_command
+from driftlab.cli.sweeping import sweep_command
 from driftlab.component import nearest
 from driftlab.errors import InputError
 
@@ -49,6 +50,7 @@ def _open_command(file: str | None) -> int:
 
 
 _driftlab.add_command(run_command)
+_driftlab.add_command(sweep_command)
 _driftlab.add_command(export_command)
 _driftlab.add_command(list_command)
 _driftlab.add_command(inspect_command)

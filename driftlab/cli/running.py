@@ -10,45 +10,33 @@ import click
 from driftlab.charts import tables
 from driftlab.charts.changes import CHANGE_COLUMNS, change_rows
 from driftlab.charts.ghosts import require_ghosts
-from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
-from driftlab.charts.panels import ALL, PANELS, figure, require_panel
+from driftlab.charts.page import Page
+from driftlab.charts.panels import PANELS, figure, require_panel
 from driftlab.charts.sheet import curves_csv
 from driftlab.charts.study import summary
 from driftlab.cli.explaining import explain_bounds
 from driftlab.cli.keeping import keeper, recalled
+from driftlab.cli.options import OUT, figure_options, require_outputs, session_of, set_option
+from driftlab.cli.sweeping import sweep_instead
 from driftlab.cli.terminal import print_table, progress
-from driftlab.errors import InputError
 from driftlab.files import write_atomically
-from driftlab.session.edits import assign_text
 from driftlab.session.examples import load_path_or_example
 from driftlab.simulation.loop import run
 from driftlab.simulation.result import Result
-
-_OUT = click.Path(dir_okay=False, path_type=Path)
-_PIXELS = click.IntRange(1, MAX_PIXELS)
 
 
 @click.command("run")
 @click.argument("source", metavar="SESSION")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--explain", is_flag=True, help="Also print each bound's formula, numbers and assumptions.")
-@click.option("--csv", type=_OUT, metavar="OUT", help="Write the curves.")
-@click.option("--png", type=_OUT, metavar="OUT", help="Write the figure, with its session inside.")
-@click.option("--svg", type=_OUT, metavar="OUT", help="Write the figure as vectors.")
-@click.option(
-    "--panel", default=ALL, metavar="NAME", help=f"What to export: {ALL}, {', '.join(PANELS)}, or a study's plot."
-)
-@click.option("--width", type=_PIXELS, metavar="PX", help="The figure's width.  [default: 7 inches]")
-@click.option("--height", type=_PIXELS, metavar="PX", help="The figure's height.  [default: to suit the width]")
-@click.option("--dpi", type=click.IntRange(MIN_DPI, MAX_DPI), default=300, show_default=True, metavar="N")
-@click.option("--dark", is_flag=True, help="Draw the figure on a dark background.")
-@click.option("--no-title", is_flag=True, help="Leave the title off the figure, for one that gets a caption.")
-@click.option("--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7.")
+@click.option("--csv", type=OUT, metavar="OUT", help="Write the curves.")
+@figure_options(f"{', '.join(PANELS)}, or a study's plot")
+@set_option
 @click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
 @click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
 @click.option("--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Learners to run at once.")
 @click.option("--keep", is_flag=True, help="Keep the results beside the session file.")
-@click.option("--keep-as", type=_OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
+@click.option("--keep-as", type=OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
 @click.option("--kept", is_flag=True, help="Use the results that are kept beside the session file, and run nothing.")
 def run_command(
     source: str,
@@ -72,21 +60,15 @@ def run_command(
     kept: bool,
 ) -> int:
     """Run SESSION without a window: a session file, an exported PNG or the name of an example."""
-    session = load_path_or_example(source)
-    for assignment in assignments:
-        session = assign_text(session, assignment)
+    session = session_of(source, assignments)
+    if session.sweep:
+        return sweep_instead(session)
     page = Page(width or 7 * dpi, height, dpi, dark, titled=not no_title)
     # What would make the export fail is found now, not after a long run.
     require_panel(session, panel)
     others = list(map(load_path_or_example, ghosts))
     require_ghosts(session, others)
-    for path in filter(None, (csv, png, svg)):
-        if not path.absolute().parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    if png or svg:
-        from driftlab.gui.libraries import require_qt
-
-        require_qt(display=False)
+    require_outputs((csv,), (png, svg))
 
     store = keeper(session, source, keep, keep_as, kept, until)
     with progress() as report:

@@ -22,7 +22,7 @@ def print_table(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> Non
     for column in (columns[index] for index in used):
         table.add_column(column.title, justify="right" if column.numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_printable(row[index])) for index in used))
+        table.add_row(*(Text(printable(row[index])) for index in used))
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
     with console.capture() as capture:
         console.print(table)
@@ -30,7 +30,7 @@ def print_table(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> Non
 
 
 def print_lines(lines: Sequence[str]) -> None:
-    _write([_printable(line) for line in lines])
+    _write([printable(line) for line in lines])
 
 
 def _write(lines: Sequence[str]) -> None:
@@ -38,7 +38,7 @@ def _write(lines: Sequence[str]) -> None:
     sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A name from a session must not be able to send the terminal commands."""
     return "".join(character if character.isprintable() else " " for character in text)
 
@@ -55,4 +55,4 @@ def progress() -> Iterator[Report]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting", total=1)
-        yield lambda activity, share: bar.update(task, description=_printable(activity), completed=share or 0)
+        yield lambda activity, share: bar.update(task, description=printable(activity), completed=share or 0)

@@ -1,0 +1,65 @@
+"""What ``driftlab run`` and ``driftlab sweep`` both take."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI
+from driftlab.charts.panels import ALL
+from driftlab.errors import InputError
+from driftlab.session.edits import assign_text
+from driftlab.session.examples import load_path_or_example
+from driftlab.session.model import Session
+
+OUT = click.Path(dir_okay=False, path_type=Path)
+_PIXELS = click.IntRange(1, MAX_PIXELS)
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+set_option = click.option(
+    "--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7."
+)
+
+
+def figure_options(panels: str) -> Callable[[_Command], _Command]:
+    options = (
+        click.option("--png", type=OUT, metavar="OUT", help="Write the figure, with its session inside."),
+        click.option("--svg", type=OUT, metavar="OUT", help="Write the figure as vectors."),
+        click.option("--panel", default=ALL, metavar="NAME", help=f"What to export: {ALL}, {panels}."),
+        click.option("--width", type=_PIXELS, metavar="PX", help="The figure's width.  [default: 7 inches]"),
+        click.option("--height", type=_PIXELS, metavar="PX", help="The figure's height.  [default: to suit the width]"),
+        click.option("--dpi", type=click.IntRange(MIN_DPI, MAX_DPI), default=300, show_default=True, metavar="N"),
+        click.option("--dark", is_flag=True, help="Draw the figure on a dark background."),
+        click.option("--no-title", is_flag=True, help="Leave the title off the figure, for one that gets a caption."),
+    )
+
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def session_of(source: str, assignments: Iterable[str]) -> Session:
+    session = load_path_or_example(source)
+    for assignment in assignments:
+        before, session = session.sweep, assign_text(session, assignment)
+        for axis in before if assignment.partition("=")[0].strip() != "sweep" else ():
+            if axis not in session.sweep:
+                click.echo(f"Warning: after {assignment} there is no {axis.path}, so it is not varied.", err=True)
+    return session
+
+
+def require_outputs(tables: Iterable[Path | None], figures: Iterable[Path | None], coming: Path | None = None) -> None:
+    """Find now, not after a long run, what would make an export fail. ``coming`` is a folder about to be made."""
+    pictures = list(filter(None, figures))
+    for path in filter(None, (*tables, *pictures)):
+        folder = path.absolute().parent
+        if not folder.is_dir() and not (coming and coming.absolute().is_relative_to(folder)):
+            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if pictures:
+        from driftlab.gui.libraries import require_qt
+
+        require_qt(display=False)

@@ -1,0 +1,148 @@
+"""``driftlab sweep``"""
+
+import json
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from driftlab.charts.page import Page
+from driftlab.charts.panels import ALL
+from driftlab.charts.sweep import SWEEP_PANELS, require_sweep_panel
+from driftlab.charts.sweep_formats import as_csv, as_latex, as_markdown, as_read
+from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep_tables import TABLES, offered_tables, sweep_table
+from driftlab.cli.options import OUT, figure_options, require_outputs, session_of, set_option
+from driftlab.cli.terminal import print_lines, print_table, printable, progress
+from driftlab.cli.varying import axes_of
+from driftlab.errors import InputError
+from driftlab.files import write_atomically
+from driftlab.session.edits import varied
+from driftlab.session.model import Session
+from driftlab.sweeps.engine import sweep
+from driftlab.sweeps.local import MAX_WORKERS
+from driftlab.sweeps.result import SweepResult
+
+
+@click.command("sweep")
+@click.argument("source", metavar="SESSION")
+@click.option("--vary", "variations", multiple=True, metavar="PATH=a,b,c", help="An axis of the grid. May be repeated.")
+@set_option
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep cells here, and reuse those there.")
+@click.option(
+    "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, which must be one that you trust.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option("--table", metavar="NAME", help=f"The one to print and write: {', '.join(TABLES)}.")
+@click.option("--csv", type=OUT, metavar="OUT", help="Write that table, or else the cells.")
+@click.option("--markdown", type=OUT, metavar="OUT", help="The same as Markdown.")
+@click.option("--latex", type=OUT, metavar="OUT", help="The same as LaTeX.")
+@figure_options(", ".join(SWEEP_PANELS))
+def sweep_command(
+    source: str | Session,
+    variations: tuple[str, ...],
+    assignments: tuple[str, ...],
+    out: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    table: str | None,
+    csv: Path | None,
+    markdown: Path | None,
+    latex: Path | None,
+    png: Path | None,
+    svg: Path | None,
+    panel: str,
+    width: int | None,
+    height: int | None,
+    dpi: int,
+    dark: bool,
+    no_title: bool,
+) -> int:
+    """Run SESSION once for each combination of the values that --vary and its own sweep give."""
+    session = source if isinstance(source, Session) else session_of(source, assignments)
+    session = varied(session, axes_of(variations))
+    if not session.sweep:
+        raise InputError("there is nothing to vary; add an axis, as in --vary run.seed=1,2,3")
+    page = Page(width or 7 * dpi, height, dpi, dark, titled=not no_title)
+    pending = SweepResult.pending(session)
+    pending.grid.check()
+    if png or svg or panel != ALL:
+        require_sweep_panel(session, panel)
+    if table:
+        sweep_table(Slice(pending), table)
+    require_outputs((csv, markdown, latex), (png, svg), out)
+
+    result = _watched(pending, workers, out, scheduler)
+    if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
+        raise InputError(str(result.cells[0].reason))
+    part = Slice(result)
+    # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
+    try:
+        for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
+            if path:
+                write_atomically(path, write(sweep_table(part, table or "cells")).encode())
+        if png or svg:
+            from driftlab.gui.application import export_without_window
+
+            export_without_window(result, panel, page, png, svg)
+    finally:
+        if as_json:
+            click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        else:
+            _print_tables(part, table)
+    failed = _tell_troubles(result)
+    if result.unstored:
+        raise InputError(f"{result.unstored:,} of the cells could not be kept in {out}")
+    return int(failed)
+
+
+def sweep_instead(session: Session) -> int:
+    """Hand ``driftlab run`` over, with the options that it was given."""
+    context, shared = click.get_current_context(), {option.name for option in sweep_command.params}
+    given = {name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
+    for option in context.command.params:
+        if option.name in given - shared:
+            raise InputError(f"{option.opts[0]} is for one run, and this is a sweep; --set sweep=null makes it one run")
+    return context.invoke(sweep_command, **{name: context.params[name] for name in given} | {"source": session})
+
+
+def _watched(result: SweepResult, workers: int | None, out: Path | None, scheduler: str | None) -> SweepResult:
+    def watch(latest: SweepResult, activity: str) -> None:
+        nonlocal result
+        for warning in latest.warnings[len(result.warnings) :]:
+            click.echo(f"Warning: {printable(warning)}", err=True)
+        result, done = latest, latest.done
+        report(f"{activity}: {done:,} of {len(result.cells):,} cells", done / len(result.cells))
+
+    try:
+        with progress() as report:
+            return sweep(result.session, workers, folder=out, scheduler=scheduler, watch=watch)
+    except (KeyboardInterrupt, InputError):
+        if out and result.done:
+            click.echo(f"The finished cells are kept in {out}; the same command goes on from there.", err=True)
+        raise
+
+
+def _print_tables(part: Slice, only: str | None) -> None:
+    count, reused = len(part.result.cells), part.result.reused
+    click.echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
+    for name in [only] if only else offered_tables(part):
+        table = sweep_table(part, name)
+        columns, rows = as_read(table)
+        if rows:
+            print_lines(["", table.title])
+            print_table(columns, rows)
+            print_lines([table.note] if table.note else [])
+
+
+def _tell_troubles(result: SweepResult) -> bool:
+    """Returns whether anything failed."""
+    for warning in dict.fromkeys(one for cell in result.cells for one in (cell.result or {}).get("warnings", ())):
+        click.echo(f"Warning: {printable(warning)}", err=True)
+    failures = [(index, failure) for index, cell in enumerate(result.cells) for failure in cell.failures]
+    for index, failure in failures:
+        settings = ", ".join(f"{path}={json.dumps(value)}" for path, value in result.grid.settings(index).items())
+        click.echo(printable(f"Error: with {settings}: {failure}"), err=True)
+    return bool(failures)
