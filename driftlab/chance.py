@@ -40,7 +40,7 @@ def uniforms(keys: Keys, start: int, count: int, width: int) -> Floats:
     return draws.reshape(len(keys), count, width)
 
 
-def events(keys: Keys, start: int, count: int, probability: float) -> Flags:
+def events(keys: Keys, start: int, count: int, probability: float | Floats) -> Flags:
     """Whether something with this probability happens at each step, as [repeat, step]."""
     return uniforms(keys, start, count, 1)[..., 0] < probability
 

@@ -29,7 +29,8 @@ class Laws(NamedTuple):
     """[row, point]"""
     point_ones: Flags
     """[repeat, point]"""
-    noise: float
+    noise: Floats
+    """[row]"""
 
     def excess_at(self, row: int, x: float) -> float:
         """``excess`` anywhere between the outer edges."""
@@ -49,17 +50,17 @@ class Laws(NamedTuple):
         """The mass of the pieces where the target is 1. With the excess, it gives any hypothesis's disagreement."""
         return (1 - self.excess[row, -1]) / 2
 
-    def risk(self, disagreement: float) -> float:
+    def risk(self, row: int, disagreement: float) -> float:
         """The chance of a mistake, given the mass on which a hypothesis differs from the target."""
         # What is left of a difference of sums that should be 0 would stretch a log axis.
-        return self.noise + (1 - 2 * self.noise) * (0.0 if disagreement < 1e-14 else disagreement)
+        return self.noise[row] + (1 - 2 * self.noise[row]) * (0.0 if disagreement < 1e-14 else disagreement)
 
 
 Truth = Callable[[Integers], Laws]
 """The laws of the examples at these steps, counted from 1."""
 
 
-def on_pieces(edges: Floats, masses: Floats, ones: Flags, noise: float) -> Laws:
+def on_pieces(edges: Floats, masses: Floats, ones: Flags, noise: Floats) -> Laws:
     excess = np.zeros(edges.shape)
     np.cumsum(np.where(ones, -masses, masses), axis=1, out=excess[:, 1:])
     pieces = np.ascontiguousarray(edges), np.ascontiguousarray(masses), np.ascontiguousarray(ones)
@@ -69,7 +70,7 @@ def on_pieces(edges: Floats, masses: Floats, ones: Flags, noise: float) -> Laws:
 
 def on_points(points: Floats, masses: Floats, ones: Flags) -> Laws:
     nothing = np.empty((len(masses), 0))
-    return Laws(nothing, nothing, nothing.astype(bool), nothing, points, masses, ones, 0.0)
+    return Laws(nothing, nothing, nothing.astype(bool), nothing, points, masses, ones, np.zeros(len(masses)))
 
 
 class Movement(NamedTuple):
@@ -79,7 +80,7 @@ class Movement(NamedTuple):
     inputs: Floats
     """Virtual drift: between the laws of the input alone."""
     rule: Floats
-    """Real drift: what the change of target would come to if the inputs stayed as they are now."""
+    """Real drift: what the change of target and noise would come to if the inputs stayed as they are now."""
     joint: Floats
 
 
@@ -91,13 +92,13 @@ def movement(truth: Truth, steps: Integers) -> Movement:
         return Movement(steps, inputs, np.zeros(len(steps)), inputs)
     edges = np.sort(np.hstack([before.edges, after.edges]), axis=1)
     (old, was), (new, now) = _refined(before, edges), _refined(after, edges)
-    kept, flipped = 1 - after.noise, after.noise
-    swapped = np.abs(kept * new - flipped * old) + np.abs(flipped * new - kept * old)
+    # The chance, before and after, of the label that the target now gives.
+    had, has = np.where(was == now, 1 - before.noise[:, None], before.noise[:, None]), 1 - after.noise[:, None]
     return Movement(
         steps,
         np.abs(new - old).sum(axis=1) / 2,
-        (kept - flipped) * (new * (was != now)).sum(axis=1),
-        np.where(was == now, np.abs(new - old), swapped).sum(axis=1) / 2,
+        (new * np.abs(has - had)).sum(axis=1),
+        (np.abs(has * new - had * old) + np.abs((1 - has) * new - (1 - had) * old)).sum(axis=1) / 2,
     )
 
 

@@ -20,6 +20,12 @@ def experiment(*learners, stream=None, bounds=(), view=None, **run):
     )
 
 
+def steered(session, *script):
+    """With these interventions, each a step, a kind and perhaps a value."""
+    interventions = [dict(zip(("at", "kind", "value"), entry, strict=False)) for entry in script]
+    return driftlab.Session.from_dict(session.to_dict() | {"interventions": interventions})
+
+
 def entries(*components):
     return [{"kind": component} if isinstance(component, str) else component for component in components]
 

@@ -1,8 +1,9 @@
 """The bound family."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
@@ -64,6 +65,13 @@ class Verdict(NamedTuple):
     reason: str
     assumptions: tuple[Assumption, ...]
     sense: Sense
+    until: int | None = None
+    """If an intervention voids it: the last step at which it held."""
+
+    @property
+    def standing(self) -> str:
+        """Its status in a few words."""
+        return self.status if self.until is None else f"void after {self.until:,}"
 
 
 class Risks(NamedTuple):
@@ -157,6 +165,8 @@ class Watch(ABC):
     """The time that it has spent inside the model, which is not the learner's."""
     switches: int | None = None
     """The entry of ``Totals.best`` that it needs."""
+    until: float = math.inf
+    """The last step that it is shown, at which a block ends."""
 
     def attach(self, model: Model, source: Source) -> None:  # noqa: B027
         """Called before the first example, for a watch that must see more than the evidence."""
@@ -177,6 +187,8 @@ class Bound(Component):
     """What it bounds, as a noun phrase."""
     is_rate: ClassVar[bool] = True
     """Whether its value is a probability rather than a count."""
+    uses_gamma: ClassVar[bool] = False
+    """Whether its value is worked out from the stream's γ, so that it covers no faster stream."""
     exaggeration: ClassVar[float] = 1
     """By what factor it claims more than its theorem. Only the audit's controls do, to be caught at it."""
 
@@ -184,6 +196,18 @@ class Bound(Component):
 
     def assumptions(self, situation: Situation) -> list[Assumption]:
         raise NotImplementedError
+
+    def assumptions_if_steered(self, planned: Situation, steered: StreamFacts) -> list[Assumption]:
+        """What must hold of a steered stream for the bound to stand as it was set up."""
+        # The number of changes only chooses a rival, which stays the same.
+        found = self.assumptions(replace(planned, stream=replace(steered, drifts=planned.stream.drifts)))
+        drawn, gamma = planned.stream.gamma, steered.gamma
+        if self.uses_gamma and drawn is not None and gamma is not None:
+            text = f"No step moves the law further than the γ = {drawn:.4g} that the curve is drawn for"
+            found.append(
+                Assumption(text, gamma <= drawn, f"The law moves {gamma:.4g} in a step, above γ = {drawn:.4g}.")
+            )
+        return found
 
     def watch(self, situation: Situation, steps: Integers) -> Watch:
         """Start following a run that is recorded at these steps. Called only where the assumptions hold."""

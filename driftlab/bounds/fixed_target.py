@@ -16,6 +16,7 @@ BARTLETT = "Bartlett (1992), Learning with a slowly changing distribution, COLT"
 class FixedTargetBound(Bound):
     sense = Sense.EXPECTED
     quantity = "the chance of a mistake"
+    uses_gamma = True
     legend: ClassVar[str]
 
     def of_learner(self, situation: Situation) -> list[Assumption]:

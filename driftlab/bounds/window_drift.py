@@ -26,6 +26,7 @@ class WindowDrift(Bound):
     citation = f"Derived from the Rademacher bound with Sauer's lemma, and from {BARTLETT}, Lemma 3."
     sense = Sense.PROBABLE
     quantity = "the true risk less the error on the learner's window"
+    uses_gamma = True
 
     kind: str = "window-drift"
     delta: float = parameter(0.05, "δ: the chance allowed of being wrong.", gt=0, lt=1)

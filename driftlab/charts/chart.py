@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from driftlab.schema import Floats, Integers
+from driftlab.streams.steering import Intervention
 from driftlab.tables.clock import Clock
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -91,6 +92,7 @@ class Chart:
     drifts: tuple[int, ...] = ()
     spans: tuple[tuple[int, int], ...] = ()
     """The start and end of each change that takes time."""
+    interventions: tuple[Intervention, ...] = ()
     explains_drifts: bool = False
     """Whether its legend says what the drift marks are. One panel is enough."""
     is_rate: bool = False

@@ -19,7 +19,7 @@ def drift_chart(result: Result) -> Chart:
     done = movement.steps <= result.examples
     steps = movement.steps[done]
     curves = {"inputs (virtual drift)": movement.inputs}
-    if not result.facts.fixed_target:
+    if not result.facts.fixed_target or result.facts.drifts:
         curves |= {"target (real drift)": movement.rule, "both": movement.joint}
     lines = [
         Line(f"drift.{index}", label, index, steps, np.where(values < _ROUNDING, 0, values)[done], style="quantity")

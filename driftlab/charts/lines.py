@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from driftlab.bounds.voiding import cause
 from driftlab.charts.chart import Line
 from driftlab.schema import Floats, Integers
 from driftlab.simulation.result import Result
@@ -38,12 +39,14 @@ def banded(line: Line, margin: Floats, limits: tuple[float, float]) -> Line:
 def overlays(result: Result, *plots: str) -> list[Line]:
     """The bounds that are guarantees on these plots."""
     session, lines = result.session, list[Line]()
-    for index, (bound, (_, reading)) in enumerate(zip(session.bounds, result.checks, strict=True)):
+    for index, (bound, (verdict, reading)) in enumerate(zip(session.bounds, result.checks, strict=True)):
         for overlay in (overlay for overlay in reading.overlays if overlay.plot in plots):
             colour, style = session.subject(bound), "floor" if overlay.upper is None else "bound"
             label = f"{bound.learner}: {overlay.label}" if len(session.learners) > 1 else overlay.label
             if reading.vacuous:
                 label += " (vacuous)"
+            if verdict.until is not None:
+                label += f" (void after {verdict.until:,}: {cause(session.interventions, verdict.until)})"
             variant = sum(line.colour == colour and line.style == style for line in lines)
             hidden = bound.learner in session.view.hidden
             line = Line(

@@ -56,6 +56,7 @@ def chart(result: Result, panel: str) -> Chart:
         zoom=view.zoom if view.zoom and view.zoom[0] < min(view.zoom[1], result.length) else None,
         drifts=result.facts.drifts,
         spans=result.facts.spans,
+        interventions=tuple(one for one in result.session.interventions if one.at < result.length),
         explains_drifts=panel == next(iter(PANELS)),
         log_time=view.log_time,
         clock=result.clock,

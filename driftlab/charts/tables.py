@@ -75,7 +75,7 @@ def bound_rows(result: Result) -> list[Row]:
         cells = (
             Cell(bound.kind),
             Cell(str(bound.learner)),
-            Cell(verdict.status + (", vacuous" if reading.vacuous else "")),
+            Cell(verdict.standing + (", vacuous" if reading.vacuous else "")),
             *reading_cells(bound, reading),
             Cell(verdict.reason),
         )

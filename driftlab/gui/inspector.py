@@ -57,7 +57,7 @@ class Inspector(Dock):
         if result and result.session.bounds == session.bounds:
             (verdict, reading), worked = result.checks[index], result.worked(index)
         else:
-            verdict, reading, worked = bound.verdict(session.situation(session.subject(bound))), Reading(), ()
+            verdict, reading, worked = session.verdict(bound), Reading(), ()
         if self._shown != (bound, verdict):
             self._shown, self._numbers, self._holder = (bound, verdict), None, column()
             self._show(*_statement(bound, verdict), self._holder, *_conditions(bound, verdict))
@@ -81,7 +81,7 @@ class Inspector(Dock):
 
 
 def _statement(bound: Bound, verdict: Verdict) -> list[QWidget]:
-    status = label(verdict.status.replace("-", " ").capitalize(), TONES[verdict.status])
+    status = label(verdict.standing.replace("-", " ").capitalize(), TONES[verdict.status])
     claim = [label(verdict.reason, wrap=True)]
     if verdict.status == "not-applicable":
         claim.append(label(f"Where it applies, it bounds {bound.quantity}, {verdict.sense.value}.", "muted", wrap=True))

@@ -72,7 +72,7 @@ def sit(exam: Exam, state: Slots, slot: int, row: int) -> bool:
             wrong += laws.point_masses[row, index] * (says_one != laws.point_ones[slot, index])
         elif says_one:
             wrong += laws.excess_at(row, scratch[index + 1]) - laws.excess_at(row, scratch[index])
-    exam.risks[slot, row] = laws.risk(wrong)
+    exam.risks[slot, row] = laws.risk(row, wrong)
     exam.fits[slot, row] = training_error(state, slot)
     return True
 
@@ -90,4 +90,4 @@ def risks_between_blocks(model: Model, laws: Laws, row: int, repeats: int) -> Fl
         cuts = np.sort(cuts.clip(edges[0], edges[-1]), axis=1)
         says_one = model.predict((cuts[:, :-1, None] + cuts[:, 1:, None]) / 2) == 1
         wrong = laws.target_mass(row) + (np.diff(np.interp(cuts, edges, laws.excess[row])) * says_one).sum(axis=1)
-    return np.array([laws.risk(mass) for mass in wrong.tolist()])
+    return np.array([laws.risk(row, mass) for mass in wrong.tolist()])

@@ -104,7 +104,7 @@ def _substance(session: Session) -> object:
         return raw["study"], session.run.seed
     bounds = [bound.model_dump() | {"learner": session.subject(bound)} for bound in session.bounds]
     stream = {key: value for key, value in raw["stream"].items() if key not in CHECKSUMS.values()}
-    return stream, _unnamed(raw["learners"]), bounds, raw["run"] | {"window": None}
+    return stream, _unnamed(raw["learners"]), bounds, session.interventions, raw["run"] | {"window": None}
 
 
 def _made(raw: dict[str, Any]) -> Session:

@@ -1,6 +1,8 @@
 """The session itself."""
 
+import functools
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -9,22 +11,25 @@ from pydantic import (
     NonNegativeInt,
     SerializerFunctionWrapHandler,
     ValidationError,
+    field_validator,
     model_serializer,
     model_validator,
 )
 
 import driftlab.catalog  # noqa: F401  (a session may name any built-in kind)
-from driftlab.bounds.base import AnyBound, Bound, Situation
+from driftlab.bounds.base import AnyBound, Bound, Situation, Verdict
 from driftlab.bounds.regret import FixedShareBound
+from driftlab.bounds.voiding import voided
 from driftlab.bounds.window_drift import WindowDrift
 from driftlab.component import Settings, UnknownKind, nearest, parameter
-from driftlab.errors import InputError, Place
+from driftlab.errors import InputError, Place, Remedy
 from driftlab.learners.base import Learners, Outlook
 from driftlab.plugins import load_installed
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
 from driftlab.session.sweep_view import SweepView
 from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
+from driftlab.streams.steering import MOST_INTERVENTIONS, Intervention, Steering, in_order
 from driftlab.studies.base import AnyStudy
 from driftlab.tables.table import unreported
 
@@ -113,6 +118,7 @@ class Session(Settings):
     stream: AnyStream = Stream(kind="none")
     learners: Learners = Field((), min_length=1, max_length=100)
     bounds: tuple[AnyBound, ...] = Field((), max_length=100)
+    interventions: tuple[Intervention, ...] = Field((), max_length=MOST_INTERVENTIONS)
     study: AnyStudy | None = None
     run: Run = Run()
     view: View = View()
@@ -146,9 +152,14 @@ class Session(Settings):
     @model_serializer(mode="wrap")
     def _leave_out_the_other_form(self, write: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # With a return type, pydantic would take that for the session's schema.
-        unused: tuple[str, ...] = EXPERIMENT_KEYS if self.study else ("study",)
+        unused: tuple[str, ...] = (*EXPERIMENT_KEYS, "interventions") if self.study else ("study",)
         unused += () if self.sweep else ("sweep",)
         return {key: value for key, value in write(self).items() if key not in unused}
+
+    @field_validator("interventions")
+    @classmethod
+    def _sort(cls, interventions: tuple[Intervention, ...]) -> tuple[Intervention, ...]:
+        return in_order(interventions)
 
     @model_validator(mode="after")
     def _fill_in(self) -> Self:
@@ -158,6 +169,8 @@ class Session(Settings):
             if not self.study and key != "bounds" and key not in self.model_fields_set:
                 raise InputError("is required", (key,))
         if self.study:
+            if self.interventions:
+                raise InputError("cannot stand beside a study, which has no stream to steer", ("interventions",))
             return self
         names = self.names
         for index, bound in enumerate(self.bounds):
@@ -187,16 +200,48 @@ class Session(Settings):
 
     def open_stream(self, report: Report = unreported, repeats: int | None = None) -> Source:
         """The examples that a run of it sees, in all its repeats or only the first so many."""
-        return self.stream.open(Request(self.run.seed, repeats or self.run.repeats, self.run.length, report))
+        request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, report)
+        return self.steer_stream(self.stream.open(request), repeats)
+
+    def steer_stream(self, plain: Source, repeats: int | None = None) -> Source:
+        """Its stream, opened without the interventions, going on with them."""
+        for index, one in enumerate(self.interventions):
+            if refusal := self.stream.refusal(one.kind):
+                rest = [other.model_dump() for other in self.interventions if not self.stream.refusal(other.kind)]
+                remedy = Remedy("Remove those that it cannot take", ("interventions",), rest)
+                reason = f"{self.stream.kind} cannot take the {one.kind} at {one.at:,}. {refusal.removesuffix('.')}"
+                raise InputError(reason, ("interventions", index, "kind"), remedy)
+        steering = self.steering(plain.length)
+        request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, unreported, steering)
+        source = self.stream.steer(plain, request) if steering.interventions else plain
+        if late := self.interventions[len(steering.interventions) :]:
+            warning = f"The run ends at {plain.length:,}, so the interventions from {late[0].at:,} on do nothing."
+            return replace(source, warnings=(*source.warnings, warning))
+        return source
+
+    def steering(self, length: int | None = None) -> Steering:
+        """The interventions that take effect."""
+        end = length or self.run.length or LONGEST_RUN
+        return Steering(one for one in self.interventions if one.at < end and not self.stream.refusal(one.kind))
 
     def stream_facts(self, length: int | None = None) -> StreamFacts:
         """What is true of those examples. A file's ``length`` comes once it has been read."""
-        return self.stream.facts(length or self.run.length)
+        length, steering = length or self.run.length, self.steering(length)
+        return self.stream.steered_facts(length, steering) if steering.interventions else self.stream.facts(length)
+
+    def verdict(self, bound: Bound, situation: Situation | None = None) -> Verdict:
+        """Whether one of its bounds applies, and if an intervention voids it, up to which step."""
+        situation = situation or self.situation(self.subject(bound))
+        facts = functools.partial(self.stream.steered_facts, situation.length)
+        return voided(bound, situation, self.steering(situation.length), facts)
 
     def situation(self, learner: int, length: int | None = None, classes: int = 2) -> Situation:
-        """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read."""
+        """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read.
+
+        Like the outlook, it is of the unsteered stream: a live run is set up before anybody intervenes.
+        """
         length, run = length or self.run.length, self.run
-        facts = self.stream_facts(length), self.learners[learner].facts()
+        facts = self.stream.facts(length), self.learners[learner].facts()
         return Situation(*facts, length, run.repeats, run.batch, run.delay, classes, run.budget)
 
     def outlook(self, learner: int) -> Outlook:
@@ -204,7 +249,7 @@ class Session(Settings):
         own = [bound for bound in self.bounds if self.subject(bound) == learner]
         delta = next((bound for bound in own if isinstance(bound, WindowDrift)), WindowDrift()).delta
         tracking = next((bound for bound in own if isinstance(bound, FixedShareBound)), FixedShareBound())
-        stream = self.stream_facts()
+        stream = self.stream.facts(self.run.length)
         return Outlook(stream.gamma, stream.dimension, self.run.length, delta, tracking.switches(stream))
 
 

@@ -40,15 +40,19 @@ class AlarmRecorder:
 
     def __init__(self, grid: Grid, repeats: int, facts: StreamFacts, lag: int) -> None:
         self._length, self._lag, self._position = int(grid.steps[-1]), lag, 0
+        self.follow(facts)
+        self._latest_detected = np.zeros(repeats, np.int64)
+        self._latest_signal = np.full(repeats, QUIET, np.int16)
+        self._detected = self._delays = self._false = 0
+        self._alarms, self._warnings = _Events(grid.stride), _Events(grid.stride)
+
+    def follow(self, facts: StreamFacts) -> None:
+        """Score against these changes, which are the same as before as far as the run has got."""
         self._knows_all = facts.lists_every_change
         ends = dict(facts.spans)
         # A change that precedes the run, and counts as detected, gives every alarm one to follow.
         self._starts = np.array([-1, *facts.drifts], np.int64)
         self._ends = np.maximum.accumulate([-1, *(ends.get(start, start) for start in facts.drifts)])
-        self._latest_detected = np.zeros(repeats, np.int64)
-        self._latest_signal = np.full(repeats, QUIET, np.int16)
-        self._detected = self._delays = self._false = 0
-        self._alarms, self._warnings = _Events(grid.stride), _Events(grid.stride)
 
     def add(self, signals: Labels) -> None:
         """Take the next block, as [repeat, step]."""

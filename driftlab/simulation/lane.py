@@ -99,7 +99,12 @@ class Lane:
             if risks:
                 self._risk.record(risks)
             for watch in self._watches:
-                watch.observe(evidence)
+                if evidence.start < watch.until:
+                    watch.observe(evidence)
+
+    def follow(self, stream: StreamFacts) -> None:
+        if self._alarms:
+            self._alarms.follow(stream)
 
     def sit_probe(self, x: Floats) -> Labels | None:
         with self._guard():

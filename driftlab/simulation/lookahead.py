@@ -13,6 +13,11 @@ class Lookahead:
         self._source, self._batch, self._lanes = source, batch, lanes
         self._inputs, self._labels = Queue(), Queue()
 
+    @property
+    def ahead(self) -> int:
+        """How many examples have been shown that the run has not reached."""
+        return self._inputs.length
+
     def read(self, start: int, count: int) -> tuple[Floats, Labels]:
         reached = start + self._inputs.length
         wanted = min(((start + count) // self._batch + 1) * self._batch, self._source.length)

@@ -15,6 +15,7 @@ from driftlab.schema import UNLABELLED
 from driftlab.session.model import Session
 from driftlab.simulation.blocks import Blocks
 from driftlab.simulation.checks import Checks
+from driftlab.simulation.feed import Feed
 from driftlab.simulation.inquiry import StudyRun
 from driftlab.simulation.lane import Lane
 from driftlab.simulation.lookahead import Lookahead
@@ -22,7 +23,8 @@ from driftlab.simulation.probe import Probe, unheeded
 from driftlab.simulation.result import Result
 from driftlab.simulation.rivals import Rivals
 from driftlab.simulation.survey import Survey
-from driftlab.streams.base import Report
+from driftlab.streams.base import Report, Source
+from driftlab.streams.steering import in_order
 from driftlab.sums import Grid, Sums
 
 _WATCHED_SECONDS, UNWATCHED_SECONDS = 0.03, 0.25
@@ -41,7 +43,9 @@ class Simulation:
     def __init__(self, session: Session, report: Report = _ignore, block_seconds: float = _WATCHED_SECONDS) -> None:
         run = session.run
         self.session, self._watched = session, block_seconds < UNWATCHED_SECONDS
-        self._source = source = session.open_stream(report)
+        # All is set up for the unsteered stream and then steered, so that a replay is the same as a live run.
+        self._feed = Feed(session.model_copy(update={"interventions": ()}).open_stream(report))
+        source, steered = self._feed.relayed(), session.steer_stream(self._feed.plain)
         self.length = source.length
         self.position = 0
         self._unscored = run.batch if run.batch > 1 else 0
@@ -49,11 +53,10 @@ class Simulation:
             reason = f"the first batch is not scored, so it must be shorter than the run's {self.length:,} examples"
             raise InputError(reason, ("run", "batch"))
 
-        self._facts = session.stream_facts(self.length).including(source.injected)
+        self._facts = session.stream.facts(self.length).including(source.injected)
         self._grid = Grid.for_length(self.length)
         self._scored = Sums(self._grid.steps, run.repeats)
-        self._movement = source.truth and functools.cache(functools.partial(movement, source.truth, self._grid.steps))
-        self._survey = source.distances and Survey(source.distances, self._facts, self.length)
+        self._survey: Survey | None = None
         keys = chance.keys(run.seed, run.repeats, "rivals")
         buyers = chance.keys(run.seed, run.repeats, "labels")
         self._purse = purse(run.budget, buyers, len(source.schema.classes)) if run.budget < 1 else None
@@ -75,23 +78,31 @@ class Simulation:
 
         facts = [part.facts() for learner in session.learners for _, part in learner.tree()]
         ahead = any(each.looks_ahead for each in facts)
-        self._read = Lookahead(source, run.batch, self._lanes).read if ahead else source.read
+        self._lookahead = Lookahead(source, run.batch, self._lanes) if ahead else None
+        self._read = (self._lookahead or source).read
         self._blocks = Blocks(
             block_seconds,
             first=_FIRST_BLOCK // run.repeats if all(lane.compiled for lane in self._lanes) else 1,
             largest=_BLOCK_BYTES // (8 * run.repeats * (len(source.schema.features) + 2)),
             chunk=min((each.chunk_length(run.batch) for each in facts if each.chunked), default=self.length),
         )
+        self._follow(session, steered)
 
     @property
     def finished(self) -> bool:
         return self.position == self.length
+
+    @property
+    def free_from(self) -> int:
+        """The earliest step for an intervention: the number of examples that some learner has been shown."""
+        return self.position + (self._lookahead.ahead if self._lookahead else 0)
 
     def advance(self, limit: int | None = None, executor: Executor | None = None) -> None:
         """Run one block, which ends at step ``limit`` at the latest."""
         end = self.length if limit is None else min(limit, self.length)
         if end <= self.position:
             return
+        end = min([end, *self._checks.ends(self.position)])
         if self._probe:
             end = min(end, self.position + self._probe.take(self.position))
         count = self._blocks.begin(self.position, end)
@@ -114,7 +125,27 @@ class Simulation:
 
     def steer(self, session: Session) -> None:
         """Go on under a session that differs only in what it does to the stream from here on."""
-        raise InputError("this stream cannot be steered")
+        for one in in_order(set(session.interventions) ^ set(self.session.interventions)):
+            if one.at < self.free_from:
+                raise InputError(f"it is too late to intervene at {one.at:,}: {self.free_from:,} examples are drawn")
+        self._follow(session, session.steer_stream(self._feed.plain))
+
+    def _follow(self, session: Session, source: Source) -> None:
+        facts = session.stream_facts(self.length).including(source.injected)
+        self.session, self._facts = session, facts
+        self._feed.source = self._source = source
+        # A jump is seen only at its own step, so that is measured, with those on either side.
+        steps = np.union1d(self._grid.steps, np.array(facts.drifts, np.int64)[:, None] + [0, 1, 2])
+        steps = steps[steps <= self.length]
+        self._movement = source.truth and functools.cache(functools.partial(movement, source.truth, steps))
+        earlier, self._survey = self._survey, source.distances and Survey(source.distances, facts, self.length)
+        if earlier and self._survey:
+            self._survey.inherit(earlier, self.position)
+        self._checks.follow(session)
+        for lane in self._lanes:
+            lane.follow(facts)
+        if self._probe:
+            self._probe.follow(source, facts)
 
     def result(self) -> Result:
         traces = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)
@@ -130,7 +161,7 @@ class Simulation:
             self._grid,
             self._scored.recorded(),
             traces,
-            self._checks.readings(traces),
+            self._checks.readings(traces, self.position),
             self._movement,
             clock=self._source.clock,
             survey=self._survey,

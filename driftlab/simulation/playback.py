@@ -19,7 +19,7 @@ Phase = Literal["idle", "preparing", "running", "paused", "finished", "stopped",
 Lens = Callable[[Simulation], Any]
 """Looks at a simulation between blocks, and changes nothing. What it returns is the result's ``scene``."""
 Change = Callable[[Session, int], Session]
-"""The session with one more intervention, given the step that the run has reached."""
+"""The session with one more intervention, given the earliest step at which there can be one."""
 
 _TICK_SECONDS, _LONGEST_TICK = 0.025, 0.25
 _STEPS_A_RUN = 500
@@ -212,15 +212,16 @@ class Playback:
 
     def _steer(self, simulation: Progress, change: Change) -> None:
         assert isinstance(simulation, Simulation)
+        step = simulation.free_from
         try:
-            session = change(self.session, simulation.position)
+            session = change(self.session, step)
             simulation.steer(session)
         except InputError as error:
             self._set(error=error)
             return
         self.session = session
         self._history.branch(simulation.position)
-        result, changes = self._result(simulation), (*self.status.changes, (change, simulation.position))
+        result, changes = self._result(simulation), (*self.status.changes, (change, step))
         self._set(result=result, latest=result, changes=changes, error=None)
 
     def _publish(self, simulation: Progress, phase: Phase, seconds_left: float | None = None) -> None:

@@ -41,9 +41,22 @@ class Probe:
         self._part = max(1, _PART_BYTES // (8 * repeats * (len(source.schema.features) + 2)))
         around_changes = (facts.landmarks(_POINTS // 2)[:, None] + [0, 1]).ravel()
         steps = np.union1d(Grid.for_length(source.length, _POINTS).steps, around_changes)
-        self._steps = steps[(steps > 0) & (steps <= source.length)]
+        self._steps = self._planned = steps[(steps > 0) & (steps <= source.length)]
+        self._foreseen = facts.landmarks(source.length + 1)
         self._bayes, self._estimated, self._done = np.empty(len(self._steps)), False, 0
         self._risks = [RiskRecorder(self._steps, probe=size) for _ in learners]
+
+    def follow(self, source: Source, facts: StreamFacts) -> None:
+        """Go on with a steered source, and probe just after the changes that it adds.
+
+        Not just before them: a live run is past that step when it is steered.
+        """
+        assert source.oracle is not None
+        added = np.setdiff1d(facts.landmarks(source.length + 1), self._foreseen)[: 2 * _POINTS] + 1
+        self._oracle, self._steps = source.oracle, np.union1d(self._planned, added[added <= source.length])
+        self._bayes = np.resize(self._bayes, len(self._steps))
+        for recorder in self._risks:
+            recorder.replan(self._steps)
 
     def take(self, position: int) -> int:
         """Probe if that is due after so many examples, and return how many more may run before it is."""

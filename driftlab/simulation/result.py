@@ -90,7 +90,7 @@ class Result:
         if finite(reading.value) is None:
             return ()
         situation = self.session.situation(self.session.subject(bound), self.length)
-        return bound.worked(replace(situation, stream=self.facts), reading)
+        return bound.worked(situation, reading)
 
     def hints(self, index: int) -> dict[str, Hint]:
         return self.session.learners[index].hints(self.session.outlook(index))
@@ -155,6 +155,7 @@ class Result:
             "learner": bound.learner,
             "status": verdict.status,
             "reason": verdict.reason,
+            "void_after": verdict.until,
             "value": finite(reading.value),
             "measured": finite(reading.measured),
             "violated": reading.violated,

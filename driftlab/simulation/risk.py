@@ -46,6 +46,11 @@ class RiskRecorder:
         self._probe = probe
         self._done = 0
 
+    def replan(self, steps: Integers) -> None:
+        """Go on at these steps, which begin with those recorded."""
+        mean, margin = (np.resize(part, len(steps)) for part in (self._curve.mean, self._curve.margin))
+        self._curve = self._curve._replace(steps=steps, mean=mean, margin=margin)
+
     def record(self, risks: Risks) -> None:
         new = slice(self._done, self._done + len(risks.steps))
         self._curve.mean[new], self._curve.margin[new] = risks.values.mean(axis=0), margin_of_mean(risks.values.T)

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 
 from driftlab.laws import Movement
+from driftlab.schema import Floats
 from driftlab.streams.base import Distances, StreamFacts
 from driftlab.sums import Grid
 
@@ -25,10 +26,16 @@ class Survey:
         steps = np.unique([1, length, *range(0, length, lag), *corners.tolist()])
         self._steps = steps[(steps > 0) & (steps <= length)]
         self._values, self._done = np.empty((3, len(self._steps))), 0
+        self._inherited: dict[int, Floats] = {}
 
     def __deepcopy__(self, _: object) -> "Survey":
         """What it knows does not depend on how far the run is, so checkpoints share it."""
         return self
+
+    def inherit(self, earlier: "Survey", position: int) -> None:
+        """Take over what is known of a stream that is the same up to a step."""
+        known = zip(earlier._steps[: earlier._done].tolist(), earlier._values.T, strict=False)
+        self._inherited = {step: own for step, own in [*earlier._inherited.items(), *known] if step <= position}
 
     def up_to(self, position: int) -> Movement:
         wanted = int(np.searchsorted(self._steps, position, side="right"))
@@ -36,6 +43,7 @@ class Survey:
             with self._lock:
                 for index in range(self._done, wanted):
                     step = int(self._steps[index])
-                    self._values[:, index] = self._distances(max(step - self.lag, 1), step)
+                    known = self._inherited.get(step)
+                    self._values[:, index] = self._distances(max(step - self.lag, 1), step) if known is None else known
                     self._done = index + 1
         return Movement(self._steps[:wanted], *self._values[:, :wanted])

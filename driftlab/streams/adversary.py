@@ -7,6 +7,7 @@ from driftlab.laws import Laws, on_points
 from driftlab.schema import Floats, Integers, Labels
 from driftlab.streams.base import LONGEST_RUN, Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
+from driftlab.streams.steering import Kind
 from driftlab.theory.drift import adversary_m
 
 
@@ -38,6 +39,9 @@ class BartlettAdversary(Stream):
         return StreamFacts(
             gamma=gamma, noise=0.0, fixed_target=True, dimension=self.d, forces="drift" if self.gamma else "sampling"
         )
+
+    def refusal(self, kind: Kind) -> str:
+        return "The adversary is one fixed construction, which forces its bound only as it stands."
 
     def open(self, request: Request) -> Source:
         length = request.length or 0

@@ -1,8 +1,9 @@
 """The stream family."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Literal, NamedTuple, Protocol
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from driftlab.component import Component, any_of
 from driftlab.errors import InputError
 from driftlab.laws import Truth
 from driftlab.schema import Floats, Integers, Keys, Labels, Ratio, Schema
+from driftlab.streams.steering import UNSTEERED, Kind, Steering
 from driftlab.streams.timeline import Span, Timeline
 from driftlab.tables.clock import Clock
 
@@ -28,6 +30,11 @@ class Request:
     repeats: int
     length: int | None
     report: Report
+    steering: Steering = UNSTEERED
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # It never changes, and its report may lead to a thread.
+        return self
 
     def keys(self, role: str) -> Keys:
         return chance.keys(self.seed, self.repeats, f"stream {role}")
@@ -46,7 +53,7 @@ class StreamFacts:
     gamma: float | None = None
     """Where examples are independent and their laws known: no step moves the law further, in total variation."""
     noise: float | None = None
-    """The chance that a label differs from the target's, where there is a known target."""
+    """The largest chance that a label differs from the target's, where there is a known target."""
     fixed_target: bool | None = None
     dimension: int | None = None
     """The VC dimension of a class of unions of intervals that holds every target."""
@@ -54,11 +61,13 @@ class StreamFacts:
     """The term of the lower bound that it forces on every learner at its last step."""
     scheduled: bool = False
     """Whether it has a schedule, which may be one of no changes."""
+    glides: bool = False
+    """Whether its law also moves a little at every step, between the changes that are listed."""
 
     @property
     def lists_every_change(self) -> bool:
         """Whether it is taken to hold still apart from its ``drifts``."""
-        return not self.wanders and (bool(self.drifts) or self.scheduled or self.gamma == 0)
+        return not (self.wanders or self.glides) and (bool(self.drifts) or self.scheduled or self.gamma == 0)
 
     def including(self, changes: tuple[Span, ...]) -> "StreamFacts":
         drifts = sorted({*self.drifts, *(change.start for change in changes)})
@@ -113,6 +122,11 @@ class Source:
     injected: tuple[Span, ...] = ()
     """Changes that are not among the stream's facts, since their places depend on the length of its data."""
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """One that goes on by itself from the same place. Functions are shared, so none may hold any state."""
+        own = {name: part for name, part in vars(self).items() if name not in ("schema", "clock", "injected")}
+        return replace(self, **copy.deepcopy(own, memo))
+
 
 class Stream(Component):
     """A sequence of labelled examples."""
@@ -129,6 +143,19 @@ class Stream(Component):
     def facts(self, length: int | None) -> StreamFacts:
         return StreamFacts()
 
+    def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
+        """The same under interventions that it does not refuse, and that lie within the run."""
+        return self.facts(length).including(steering.changes(self.usual_noise))
+
+    @property
+    def usual_noise(self) -> float:
+        """The noise until an intervention sets it."""
+        return getattr(self, "noise", 0.0)
+
+    def refusal(self, kind: Kind) -> str:
+        """Why it cannot take interventions of a kind, as a sentence; nothing if it can."""
+        return "This stream cannot be steered."
+
     def timeline(self, length: int) -> Timeline | None:
         """When it changes, if it has a schedule."""
         return None
@@ -143,6 +170,10 @@ class Stream(Component):
     def open(self, request: Request) -> Source:
         # The bare class stands in for the stream of a study.
         raise InputError("this session is a study, which has no stream")
+
+    def steer(self, plain: Source, request: Request) -> Source:
+        """What it opened unsteered, under the request's steering. Reading goes on where it had got to."""
+        return self.open(request)
 
 
 AnyStream = Annotated[Stream, *any_of(Stream)]

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 
 from driftlab import chance
 from driftlab.component import parameter
-from driftlab.schema import Feature, Floats, Labels, Schema
+from driftlab.schema import Feature, Floats, Integers, Labels, Schema
 from driftlab.streams.base import Request, Source, Stream
+from driftlab.streams.steering import Kind
 
 
 class BlackAndWhite(Stream):
@@ -25,18 +28,33 @@ class BlackAndWhite(Stream):
     half: int = parameter(10, "N / 2: the length of each colour's half.", unit="places", ge=1, le=10**6)
     noise: float = parameter(0.0, "The chance that a colour is seen wrongly.", ge=0, le=0.5)
 
+    def refusal(self, kind: Kind) -> str:
+        return "Its law stands still, so there is no drift to speed up or slow down." if kind == "speed" else ""
+
     def open(self, request: Request) -> Source:
-        # A corridor with walls is a ring of twice its length, folded.
-        ring, moves, slips = 4 * self.half, request.keys("moves"), request.keys("noise")
-        place = (ring * chance.uniforms(request.keys("start"), 0, 1, 1)[:, 0]).astype(np.int64)
-
-        def read(start: int, count: int) -> tuple[Floats, Labels]:
-            path = place + np.cumsum(2 * chance.events(moves, start, count, 0.5) - 1, axis=1)
-            if count:
-                place[:] = path[:, -1:]
-            white = (path + self.half) % ring >= ring // 2
-            seen = white ^ chance.events(slips, start, count, self.noise)
-            return np.ones((*seen.shape, 1)), seen.astype(np.int16)
-
         assert request.length is not None
-        return Source(Schema((Feature("constant"),), ("black", "white"), "colour"), request.length, read)
+        schema = Schema((Feature("constant"),), ("black", "white"), "colour")
+        return Source(schema, request.length, _Walker(self, request))
+
+    def steer(self, plain: Source, request: Request) -> Source:
+        """A forced drift exchanges the colours."""
+        assert isinstance(plain.read, _Walker)
+        return replace(plain, read=_Walker(self, request, plain.read.place))
+
+
+class _Walker:
+    def __init__(self, world: BlackAndWhite, request: Request, place: Integers | None = None) -> None:
+        self._world, self._steering = world, request.steering
+        # A corridor with walls is a ring of twice its length, folded.
+        self._ring, self._moves, self._slips = 4 * world.half, request.keys("moves"), request.keys("noise")
+        first = (self._ring * chance.uniforms(request.keys("start"), 0, 1, 1)[:, 0]).astype(np.int64)
+        self.place = first if place is None else place
+
+    def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
+        path = self.place + np.cumsum(2 * chance.events(self._moves, start, count, 0.5) - 1, axis=1)
+        if count:
+            self.place[:] = path[:, -1:]
+        elapsed = np.arange(start, start + count)
+        white = ((path + self._world.half) % self._ring >= self._ring // 2) ^ (self._steering.jumped(elapsed) % 2 == 1)
+        seen = white ^ chance.events(self._slips, start, count, self._steering.noise(elapsed, self._world.noise))
+        return np.ones((*seen.shape, 1)), seen.astype(np.int16)

@@ -29,7 +29,7 @@ class _ExactOracle:
             x, ones = laws.points[chosen], np.take_along_axis(laws.point_ones, chosen, axis=1)
         else:
             x, ones = laws.edges[0, chosen] + within * np.diff(laws.edges[0])[chosen], laws.ones[0, chosen]
-        return x[..., None], (ones ^ (flips < laws.noise)).astype(np.int16)
+        return x[..., None], (ones ^ (flips < laws.noise[0])).astype(np.int16)
 
     def bayes_error(self, step: int) -> BayesError:
-        return BayesError(self._truth(np.array([step])).noise, estimated=False)
+        return BayesError(float(self._truth(np.array([step])).noise[0]), estimated=False)

@@ -1,6 +1,7 @@
 """What streams that replay a table share."""
 
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from driftlab.schema import UNLABELLED, Floats, Labels
 from driftlab.streams import orders
 from driftlab.streams.base import Report, Request, Source, Stream
 from driftlab.streams.injection import Injection, Injector
+from driftlab.streams.schedule import NO_PACE
+from driftlab.streams.steering import Kind
 from driftlab.streams.timeline import Timeline
 from driftlab.tables import Table
 from driftlab.tables.table import SORTED_BY_CLASS
@@ -40,6 +43,9 @@ class FiniteStream(Stream):
     def check(self) -> None:
         self.drift.check()
 
+    def refusal(self, kind: Kind) -> str:
+        return NO_PACE if kind == "speed" and self.drift.is_empty else ""
+
     def open(self, request: Request) -> Source:
         self.check()
         table = self.table(request.report)
@@ -48,19 +54,18 @@ class FiniteStream(Stream):
         if request.length is not None and request.length > rows:
             warnings += (f"The run asks for {request.length:,} examples, but the data ends after {rows:,}.",)
         length = min(request.length or rows, rows)
-        order, timeline = self._order(table, request), self.timeline(length)
-        injector = Injector(self.drift, timeline, table, request) if len(timeline.starts) else None
-
-        def read(start: int, count: int) -> tuple[Floats, Labels]:
-            if request.repeats == 1 and self.order == "as-is":
-                x, y = table.x[None, start : start + count], table.y[None, start : start + count]
-            else:
-                chosen = order(start, count)
-                x, y = table.x.take(chosen, axis=0), table.y.take(chosen)
-            return injector.apply(x, y, start) if injector else (x, y)
-
+        rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
         gaps = bool((table.y == UNLABELLED).any())
-        return Source(table.schema, length, read, gaps, warnings, injected=timeline.spans)
+        return self.steer(Source(table.schema, length, rows_in_order, gaps, warnings), request)
+
+    def steer(self, plain: Source, request: Request) -> Source:
+        """A forced drift is one more injected change, and noise comes on top of whatever the data has."""
+        assert isinstance(plain.read, _Rows)
+        timeline, steering = self.drift.steered(_EVEN_STAGES, plain.length, request.steering, jumps_alike=True)
+        injects = len(timeline.starts) or steering.interventions
+        request = replace(request, steering=steering)
+        injector = Injector(self.drift, timeline, plain.read.table, request) if injects else None
+        return replace(plain, read=replace(plain.read, injector=injector), injected=timeline.spans)
 
     def _order(self, table: Table, request: Request) -> orders.Order:
         if self.order == "shuffled":
@@ -70,3 +75,23 @@ class FiniteStream(Stream):
         request.report("Sorting the rows", None)
         sort = orders.by_class if self.order == "by-class" else orders.easy_first
         return orders.fixed(sort(table), request.repeats)
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    table: Table
+    order: orders.Order
+    needs_no_copy: bool
+    injector: Injector | None = None
+
+    def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
+        if self.needs_no_copy:
+            x, y = self.table.x[None, start : start + count], self.table.y[None, start : start + count]
+        else:
+            chosen = self.order(start, count)
+            x, y = self.table.x.take(chosen, axis=0), self.table.y.take(chosen)
+        return self.injector.apply(x, y, start) if self.injector else (x, y)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Reading changes nothing, and the table may be most of the memory in use.
+        return self

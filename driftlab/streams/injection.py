@@ -9,6 +9,7 @@ from driftlab.component import parameter
 from driftlab.errors import InputError, Remedy
 from driftlab.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.streams.base import Request
+from driftlab.streams.noise import corrupt
 from driftlab.streams.orders import spread
 from driftlab.streams.schedule import Schedule, nothing_to_move
 from driftlab.streams.timeline import Timeline
@@ -34,6 +35,7 @@ class Injection(Schedule):
 class Injector:
     def __init__(self, injection: Injection, timeline: Timeline, table: Table, request: Request) -> None:
         self._injection, self._timeline, self._keys = injection, timeline, request.keys("mixture")
+        self._steering, self._slips = request.steering, request.keys("noise")
         self._classes = len(table.schema.classes)
         features = table.schema.features
         alike: dict[int, list[int]] = {}
@@ -44,13 +46,19 @@ class Injector:
         if injection.what == "shift-features":
             for index in alike.get(0, ()):
                 self._shifts[index] = injection.shift * spread(table.x[:, index])
-        self._require_an_effect()
+        if len(timeline.starts) or len(self._steering.jumps):
+            self._require_an_effect()
+        if any(self._steering.noises) and self._classes < 2:
+            raise InputError("noise cannot be added, since the data has only one class", ("interventions",))
 
     def apply(self, x: Floats, y: Labels, start: int) -> tuple[Floats, Labels]:
         """A changed copy of a block."""
         x, y = x.copy(), y.copy()
-        for first, count, blend in self._timeline.stretches(start, y.shape[1]):
-            part = np.s_[:, first - start : first - start + count]
+        steering = self._steering
+        regimes = steering.stretches(start, y.shape[1])
+        for first, count, blend in (stretch for regime in regimes for stretch in self._timeline.stretches(*regime)):
+            part, forced = np.s_[:, first - start : first - start + count], int(steering.jumped(first))
+            blend = blend._replace(old=blend.old + forced, new=blend.new + forced)
             if blend.moving and self._injection.kind == "incremental":
                 x[part] += blend.mix(float)[:, None] * self._shifts
                 continue
@@ -60,6 +68,9 @@ class Injector:
                 new = self._changed(x[part], y[part], blend.new)
                 old = np.where(late, new[0], old[0]), np.where(late[..., 0], new[1], old[1])
             x[part], y[part] = old
+        if steering.noises:
+            draws = chance.uniforms(self._slips, start, y.shape[1], 1)[..., 0]
+            corrupt(y, draws, steering.noise(np.arange(start, start + y.shape[1]), 0.0), self._classes)
         return x, y
 
     def _changed(self, x: Floats, y: Labels, stage: int) -> tuple[Floats, Labels]:

@@ -1,3 +1,5 @@
+import functools
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -6,10 +8,11 @@ from pydantic import field_validator
 from driftlab import chance
 from driftlab.component import parameter
 from driftlab.errors import InputError
-from driftlab.laws import Laws, on_pieces
+from driftlab.laws import Laws, movement, on_pieces
 from driftlab.schema import Floats, Integers, Labels
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
+from driftlab.streams.steering import Kind, Steering
 
 _BINS = 20
 _SLIDE_WIDTH = 0.5
@@ -56,30 +59,52 @@ class Intervals(Stream):
         return d
 
     def facts(self, length: int | None) -> StreamFacts:
-        inputs = 1 / self._sweep if self.motion == "morph" else self.gamma
-        densest = 2 if self.gamma else 1
-        gamma = min(inputs + (1 - 2 * self.noise) * self.target_speed * densest, 1.0)
+        gamma = self._largest_step(self.noise, 1.0)
         return StreamFacts(gamma=gamma, noise=self.noise, fixed_target=not self.target_speed, dimension=self.d)
 
+    def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
+        """Its γ is never below the unsteered one, and counts a jump in full."""
+        facts = super().steered_facts(length, steering)
+        regimes = ((steering.noise(one.at, self.noise), steering.speed(one.at)) for one in steering.interventions)
+        jumps = movement(functools.partial(self._laws, steering), np.array(facts.drifts, np.int64) + 1).joint
+        return replace(
+            facts,
+            gamma=float(max([facts.gamma or 0.0, *(self._largest_step(*regime) for regime in regimes), *jumps])),
+            noise=max([self.noise, *steering.noises]),
+            fixed_target=facts.fixed_target and not steering.jumps.any(),
+            glides=bool(facts.gamma),
+        )
+
+    def refusal(self, kind: Kind) -> str:
+        still = kind == "speed" and not (self.gamma or self.target_speed)
+        return "Its γ and its target speed are 0, so there is no drift to speed up or slow down." if still else ""
+
     def open(self, request: Request) -> Source:
+        steering = request.steering
         inputs, bins, flips = request.keys("inputs"), request.keys("bins"), request.keys("noise")
 
         def read(start: int, count: int) -> tuple[Floats, Labels]:
             elapsed = np.arange(start, start + count)
             x = chance.uniforms(inputs, start, count, 1)[..., 0]
             if self.gamma and self.motion == "slide":
-                x = _SLIDE_WIDTH * (x + self._progress(elapsed))
+                x = _SLIDE_WIDTH * (x + self._progress(steering, elapsed))
             elif self.gamma:
                 x *= _BINS // 2
-                x += np.floor(x) + (chance.uniforms(bins, start, count, 1)[..., 0] < self._progress(elapsed))
+                x += np.floor(x) + (chance.uniforms(bins, start, count, 1)[..., 0] < self._progress(steering, elapsed))
                 x /= _BINS
             # The shift keeps the count of boundaries passed from going negative, and leaves its parity.
-            y = (x * self.d + (3 - self._offset(elapsed))).astype(np.int16) & 1
-            if self.noise:
-                y ^= chance.events(flips, start, count, self.noise)
+            y = (x * self.d + (3 - self._offset(steering, elapsed))).astype(np.int16) & 1
+            if self.noise or steering.noises:
+                noise = steering.noise(elapsed, self.noise) if steering.noises else self.noise
+                y ^= chance.events(flips, start, count, noise)
             return x[..., None], y
 
-        return exact_source(request, read, self._laws)
+        return exact_source(request, read, functools.partial(self._laws, steering))
+
+    def _largest_step(self, noise: float, pace: float) -> float:
+        inputs = 1 / self._sweep if self.motion == "morph" else self.gamma
+        densest = 2 if self.gamma else 1
+        return min(pace * (inputs + (1 - 2 * noise) * self.target_speed * densest), 1.0)
 
     @property
     def _sweep(self) -> float:
@@ -88,20 +113,27 @@ class Intervals(Stream):
             return float(np.ceil((1 - 1e-12) / self.gamma)) if self.gamma else np.inf
         return _steps_within(1, self.gamma)
 
-    def _progress(self, elapsed: Integers) -> Floats:
+    def _progress(self, steering: Steering, elapsed: Integers) -> Floats:
         """How far along its way the input's law is, from 0 to 1."""
-        steps = _to_and_fro(elapsed, self._sweep)
+        steps = _to_and_fro(steering.clock(elapsed), self._sweep)
         return steps / self._sweep if self.motion == "morph" else steps * self.gamma
 
-    def _offset(self, elapsed: Integers) -> Any:
+    def _offset(self, steering: Steering, elapsed: Integers) -> Any:
+        """A forced drift moves the boundaries by a whole swing, to the side on which there is room."""
+        forced = steering.jumped(elapsed) if len(steering.jumps) else 0
         if not self.target_speed:
-            return _OFFSET
+            return _OFFSET - _SWING * (forced % 2)
         reach = min(_steps_within(_SWING, self.target_speed), 2.0**40)
-        return _OFFSET + self.target_speed * (_to_and_fro(elapsed + reach, 2 * reach) - reach)
+        leads = [reach]
+        for clock in steering.clock(steering.jumps).tolist():
+            # Within either half of the way there and back, the target keeps its direction.
+            leads.append(leads[-1] + (reach if (clock + leads[-1]) % (2 * reach) < reach else -reach))
+        place = _to_and_fro(steering.clock(elapsed) + np.array(leads)[forced] % (4 * reach), 2 * reach)
+        return _OFFSET + self.target_speed * (place - reach)
 
-    def _laws(self, steps: Integers) -> Laws:
+    def _laws(self, steering: Steering, steps: Integers) -> Laws:
         elapsed = steps[:, None] - 1
-        progress, offset = self._progress(elapsed), self._offset(elapsed)
+        progress, offset = self._progress(steering, elapsed), self._offset(steering, elapsed)
         morphing = self.gamma and self.motion == "morph"
         start = _SLIDE_WIDTH * progress
         own = np.linspace(0, 1, _BINS + 1) if morphing else np.array([0.0, 1.0])
@@ -114,7 +146,7 @@ class Intervals(Stream):
         elif self.gamma:
             density = ((middles > start) & (middles < start + _SLIDE_WIDTH)) / _SLIDE_WIDTH
         ones = (middles * self.d + (3 - offset)).astype(int) & 1 == 1
-        return on_pieces(edges, density * np.diff(edges), ones, self.noise)
+        return on_pieces(edges, density * np.diff(edges), ones, steering.noise(steps - 1, self.noise))
 
 
 def _steps_within(distance: float, speed: float) -> float:

@@ -7,6 +7,8 @@ from pydantic import Field, field_validator
 
 from driftlab.component import Settings, parameter
 from driftlab.errors import InputError, Remedy
+from driftlab.streams.pacing import PacedTimeline
+from driftlab.streams.steering import UNSTEERED, Steering
 from driftlab.streams.timeline import Timeline
 
 MOST_CHANGES = 10_000
@@ -50,19 +52,37 @@ class Schedule(Settings):
     def takes_time(self) -> bool:
         return self.kind in ("gradual", "incremental")
 
+    @property
+    def is_empty(self) -> bool:
+        return self.kind == "none" or self.at == ()
+
     def unused(self) -> set[str]:
         """The parameters that make no difference, given the others."""
         if self.kind == "none":
             return set(type(self).model_fields) - {"kind"}
         return set() if self.takes_time else {"width", "rate"}
 
-    def timeline(self, concepts: int, length: int) -> Timeline:
-        """The changes that start within a run."""
+    def timeline(self, concepts: int, length: int, steering: Steering = UNSTEERED) -> Timeline:
+        """The changes that start within a run. A faster run goes on to later ones, at the same spacing if even."""
         even = sorted({length * part // concepts for part in range(1, concepts)} - {0})
         starts = [step for step in (even if self.at is None else self.at) if step < length and self.kind != "none"]
         room = min((later - earlier for earlier, later in pairwise([*starts, length])), default=0)
         width = (room if self.width is None else self.width) if self.takes_time else 0
-        return Timeline(starts, width, self.rate, self.recurring, length)
+        if not steering.speeds or self.is_empty:
+            return Timeline(starts, width, self.rate, self.recurring, length)
+        parts = range(concepts, concepts * (int(steering.clock(length)) // length + 1))
+        later = sorted({length * part // concepts for part in parts}) if self.at is None else self.at[len(starts) :]
+        return PacedTimeline([*starts, *later], width, self.rate, self.recurring, length, steering)
+
+    def steered(self, concepts: int, length: int, steering: Steering, jumps_alike: bool) -> tuple[Timeline, Steering]:
+        """Its timeline, and what is left for the interventions to do, if a forced drift is like one of its own."""
+        timeline = self.timeline(concepts, length, steering)
+        if jumps_alike and len(steering.jumps) and not timeline.width:
+            steering = steering.apart_from({span.start for span in timeline.spans})
+        return timeline, steering
+
+
+NO_PACE = "It has no scheduled change, so there is no drift to speed up or slow down."
 
 
 def nothing_to_move(subject: str) -> InputError:

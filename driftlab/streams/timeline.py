@@ -61,7 +61,7 @@ class Timeline:
         if self.width and len(elapsed):
             for start in self.starts[(self.starts <= elapsed[-1]) & (self._ends > elapsed[0])].tolist():
                 during = slice(*np.searchsorted(elapsed, (start, start + self.width)))
-                done[during] += self._rate((elapsed[during] - start + 0.5) / self.width)
+                done[during] += self._rate(np.minimum((elapsed[during] - start + 0.5) / self.width, 1))
         return done
 
     def stage(self, changes: Any) -> Any:
@@ -77,8 +77,10 @@ class Timeline:
         """A block cut wherever its two stages change: each part's start, count and blend."""
         complete = int(self._ends.searchsorted(start, side="right"))
         if not count or complete == len(self.starts) or self.starts[complete] >= start + count:
-            yield start, count, Blend(self.stage(complete), self.stage(complete))
-            return
+            return iter([(start, count, Blend(self.stage(complete), self.stage(complete)))])
+        return self._cut(start, count)
+
+    def _cut(self, start: int, count: int) -> Iterator[tuple[int, int, Blend]]:
         progress = self.progress(np.arange(start, start + count))
         below, above = np.floor(progress), np.ceil(progress)
         for first, last in pairwise([0, *(np.flatnonzero(np.diff(below + above)) + 1).tolist(), count]):

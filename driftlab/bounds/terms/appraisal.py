@@ -1,8 +1,9 @@
 """One repeat's terms and losses over one period of fixed weights."""
 
+import copy
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,9 +40,14 @@ class Appraiser:
     def __init__(self, schema: Schema, truth: Truth | None, d: int, delta: float | None, seats: int) -> None:
         """With no ``delta`` the terms are the true ones, and there is no sampling term."""
         self._schema, self._exact, self._d, self._delta = schema, truth is not None, d, delta
+        self._truth, self._seats = truth, seats
         self._law = functools.lru_cache(2 * seats + 2)(functools.partial(mixture, truth)) if truth else None
         # These two are alike in all repeats.
         self._between = functools.lru_cache(2 * seats + 2)(self._true_terms)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Appraiser":
+        # A cache would be shared, and go on asking the original's stream, which may be steered another way.
+        return Appraiser(self._schema, copy.deepcopy(self._truth, memo), self._d, self._delta, self._seats)
 
     def appraise(self, period: Period) -> Appraisal:
         roster = period.roster

@@ -18,7 +18,7 @@ class Mixture(NamedTuple):
     mass: Floats
     """That of the inputs up to each edge."""
     excess: Floats
-    """As in ``Laws``."""
+    """As in ``Laws``, with each law counting for as much as its noise leaves of its labels."""
     noise: float
 
     def risk(self, cost: Floats | float) -> Floats:
@@ -33,23 +33,27 @@ class Mixture(NamedTuple):
 def mixture(truth: Truth, start: int, stop: int) -> Mixture:
     """Of the examples from position ``start`` up to ``stop``."""
     edges, jumps = np.empty(0), np.empty((2, 0))
+    noise, clarity = float(truth(np.array([start + 1])).noise[0]), 0.0
     for first in range(start, stop, _STEPS_AT_ONCE):
         laws = truth(np.arange(first, min(first + _STEPS_AT_ONCE, stop)) + 1)
         widths = np.diff(laws.edges)
         density = laws.masses / np.where(widths > 0, widths, 1) / (stop - start)
+        clear = (1 - 2 * laws.noise[:, None]) / (1 - 2 * noise)
+        clarity += float(clear.sum())
         # An average's density changes at an edge by the sum of what each law's does there.
-        rises = np.diff([density, np.where(laws.ones, -density, density)], prepend=0, append=0).reshape(2, -1)
+        rises = np.diff([density, np.where(laws.ones, -density, density) * clear], prepend=0, append=0).reshape(2, -1)
         edges, ranks = np.unique(np.concatenate([edges, laws.edges.ravel()]), return_inverse=True)
         jumps = np.array([np.bincount(ranks, part) for part in np.hstack([jumps, rises])])
     mass, excess = np.pad((jumps.cumsum(axis=1)[:, :-1] * np.diff(edges)).cumsum(axis=1), ((0, 0), (1, 0)))
-    return Mixture(edges, mass, excess, laws.noise)
+    clarity /= stop - start
+    return Mixture(edges, mass, excess / clarity, noise + (0.5 - noise) * (1 - clarity))
 
 
 def joint_error(source: Mixture, target: Mixture, d: int) -> float:
     """λ: the least that one function of the class can err on both, added up."""
     edges = np.union1d(source.edges, target.edges)
     curves = [np.interp(edges, law.edges, law.excess) for law in (source, target)]
-    _, places = cheapest(curves[0] + curves[1], d)
+    _, places = cheapest(curves[0] + curves[1] * ((1 - 2 * target.noise) / (1 - 2 * source.noise)), d)
     ends = np.append(places, len(edges) - 1)[: d + d % 2]
     return sum(
         float(law.risk(np.diff(curve[ends])[::2].sum())) for law, curve in zip((source, target), curves, strict=True)

@@ -189,11 +189,11 @@ class BoundCard(Card):
     def show_value(self, value: Any) -> None:
         session = self._cards.document.session
         bound = session.bounds[int(self._place[-1])]
-        verdict = bound.verdict(session.situation(session.subject(bound)))
+        verdict = session.verdict(bound)
         self._applies = verdict.status != "not-applicable"
         self._title.setText(bound.title)
         self.show_colour(session.subject(bound))
-        self.status.setText(verdict.status.replace("-", " "))
+        self.status.setText(verdict.standing.replace("-", " "))
         self.status.setObjectName(TONES[verdict.status])
         self.status.setToolTip(tip(f"{verdict.reason} Click for its formula and assumptions."))
         restyle(self.status)

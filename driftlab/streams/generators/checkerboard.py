@@ -30,6 +30,10 @@ class Checkerboard(RuleGenerator):
     turn: float = parameter(45.0, "How far each change turns the board.", unit="degrees", ge=-3600, le=3600)
     drift: Drift = never_still()
 
+    @property
+    def concepts_differ(self) -> bool:
+        return self.turn % 180 != 0
+
     def columns(self) -> Schema:
         return Schema(numeric(2), numbered(2))
 

@@ -10,6 +10,7 @@ from driftlab.schema import Floats, Labels, Schema
 from driftlab.streams.base import Request, Source
 from driftlab.streams.generators.base import Generator
 from driftlab.streams.generators.family import Concept, normalised, numbered, numeric
+from driftlab.streams.steering import Steering
 from driftlab.streams.timeline import Blend, Timeline
 
 SHIMODAIRA = (
@@ -18,6 +19,7 @@ SHIMODAIRA = (
 )
 _CENTRES = np.array([-0.75, 0.75])
 _MOST_LAWS = 64
+_IMPOSSIBLE = 1e-290
 
 
 def curve(x: Floats) -> Floats:
@@ -75,7 +77,7 @@ class CovariateShift(TwoNormals, Generator):
         source = super().open(request)
         if self.drift.what != "rule":
             return source
-        return replace(source, ratio=functools.partial(self._ratio, self.timeline(source.length)))
+        return replace(source, ratio=functools.partial(self._ratio, *self.course(source.length, request.steering)))
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         x, (mean, deviation, prior) = chance.normals(draws[:, :2]), self._law(concept)
@@ -97,12 +99,24 @@ class CovariateShift(TwoNormals, Generator):
         laws = np.array([[self.source_mean, self.source_sd, 0.5], [self.target_mean, self.target_sd, self.prior]])
         return concept.blend.mix(laws.__getitem__).T
 
-    def _ratio(self, timeline: Timeline, x: Floats, y: Labels, source: range, target: range) -> Floats:
-        below, above = (self._log_density(timeline, x, y, steps) for steps in (source, target))
-        return np.exp(above - below)
+    def _ratio(
+        self, timeline: Timeline, steering: Steering, x: Floats, y: Labels, source: range, target: range
+    ) -> Floats:
+        old, new = (
+            [(self.under(steering, at), range(at, at + size)) for at, size in steering.stretches(one.start, len(one))]
+            for one in (source, target)
+        )
+        # Where the rule and the noise stay, the chance of the label cancels.
+        labelled = self.mode == "selection" or len({law.noise for law, _ in old + new}) > 1
 
-    def _log_density(self, timeline: Timeline, x: Floats, y: Labels, steps: range) -> Floats:
-        """Of each example, under the mean of the laws of these steps."""
+        def log_mean(parts: list[tuple[CovariateShift, range]], total: int) -> Floats:
+            logs = [law._log_density(timeline, x, y, own, labelled) + np.log(len(own) / total) for law, own in parts]
+            return normalised(np.array(logs))[0]
+
+        return np.exp(log_mean(new, len(target)) - log_mean(old, len(source)))
+
+    def _log_density(self, timeline: Timeline, x: Floats, y: Labels, steps: range, labelled: bool) -> Floats:
+        """Of each example, or only of its input, under the mean of the laws of these steps."""
         changes = timeline.progress(np.arange(steps.start, steps.stop))
         towards_target = 1 - np.abs((changes + self.concept - 1) % 2 - 1)
         if self.drift.kind == "incremental":
@@ -117,7 +131,6 @@ class CovariateShift(TwoNormals, Generator):
         terms = []
         for share, mass in zip(shares[masses > 0], masses[masses > 0], strict=True):
             density, chances = self.weigh(x, Concept(Blend(0, 1, share), self.noise))
-            # Where the rule stays, the chance of the label cancels.
-            label = self.noise + (1 - 2 * self.noise) * chances[y, np.arange(len(y))] if self.mode == "selection" else 1
-            terms.append(density + np.log(label * mass / len(steps)))
+            label = self.noise + (1 - 2 * self.noise) * chances[y, np.arange(len(y))] if labelled else 1
+            terms.append(density + np.log(np.maximum(label, _IMPOSSIBLE) * mass / len(steps)))
         return normalised(np.array(terms))[0]

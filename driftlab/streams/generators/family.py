@@ -1,7 +1,7 @@
 """What a generator has to say of its concepts. Examples come as flat rows here, whatever their repeat and step."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from driftlab.component import parameter
 from driftlab.errors import InputError, Remedy
 from driftlab.schema import Feature, Floats, Labels, Schema
 from driftlab.streams.base import Request, Stream, StreamFacts
-from driftlab.streams.schedule import Schedule, nothing_to_move
+from driftlab.streams.schedule import NO_PACE, Schedule, nothing_to_move
+from driftlab.streams.steering import UNSTEERED, Kind, Steering
 from driftlab.streams.timeline import Blend, Timeline
 
 
@@ -109,6 +110,25 @@ class Family(Stream):
     def timeline(self, length: int) -> Timeline:
         return self.drift.timeline(self.concepts, length)
 
+    def course(self, length: int, steering: Steering) -> tuple[Timeline, Steering]:
+        return self.drift.steered(self.concepts, length, steering, jumps_alike=self.drift.what == "rule")
+
+    def under(self, steering: Steering, elapsed: int) -> Self:
+        """The family whose own schedule gives an example the law that it has under this steering."""
+        concept, noise = self.concept + int(steering.jumped(elapsed)), float(steering.noise(elapsed, self.noise))
+        unchanged = (concept, noise) == (self.concept, self.noise)
+        return self if unchanged else self.model_copy(update={"concept": concept, "noise": noise})
+
+    @property
+    def concepts_differ(self) -> bool:
+        """False where its settings make each concept the same as the one before."""
+        return True
+
+    def refusal(self, kind: Kind) -> str:
+        if kind == "drift" and not self.concepts_differ:
+            return "With these settings its next concept is the same as its last."
+        return NO_PACE if kind == "speed" and self.drift.is_empty else ""
+
     def number_in(self, stage: int) -> int:
         number = self.concept - 1 + (stage if self.drift.what == "rule" else 0)
         return number if self.endless else number % self.concepts
@@ -136,7 +156,11 @@ class Family(Stream):
         return f"{own.features[feature].name} {'low' if below else 'high'}"
 
     def facts(self, length: int | None) -> StreamFacts:
-        return StreamFacts(wanders=self.wanders, scheduled=True).including(self.timeline(length or 0).spans)
+        return self.steered_facts(length, UNSTEERED)
+
+    def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
+        scheduled = self.drift.timeline(self.concepts, length or 0, steering).spans
+        return StreamFacts(wanders=self.wanders, scheduled=True).including(scheduled + steering.changes(self.noise))
 
     def check(self) -> None:
         if not self.endless and self.concept > self.concepts:

@@ -32,6 +32,10 @@ class Gaussians(Generator):
     def draws(self) -> int:
         return 3
 
+    @property
+    def concepts_differ(self) -> bool:
+        return self.turn % 360 != 0 and self.radius > 0
+
     def columns(self) -> Schema:
         return Schema(numeric(2), numbered(self.classes))
 

@@ -6,6 +6,7 @@ from driftlab.schema import Flags, Floats, Keys, Schema
 from driftlab.streams.base import Request
 from driftlab.streams.generators.base import RuleGenerator
 from driftlab.streams.generators.family import Concept, Drift, Walk, label_noise, numbered, numeric
+from driftlab.streams.steering import Kind
 
 _REVERSAL = 0.1
 
@@ -32,6 +33,9 @@ class Hyperplane(RuleGenerator):
 
     def columns(self) -> Schema:
         return Schema(numeric(self.features), numbered(2))
+
+    def refusal(self, kind: Kind) -> str:
+        return "" if self.speed else super().refusal(kind)
 
     def walk(self, request: Request) -> Walk:
         return _Weights(self, request).during
@@ -62,13 +66,17 @@ class _Weights:
         found = np.empty((len(self._turns), count, features))
         # It stops at the last step rather than after it, so that asking for that one again costs nothing.
         last = start + max(count - 1, 0)
-        _wander(self._turns, self._weights, self._moves, self._position, start, last, found)
-        self._position = last
+        steering = self._request.steering
+        for first, moves in steering.stretches(self._position + 1, last - self._position):
+            pace, self._position = steering.speed(first), first + moves - 1
+            _wander(self._turns, self._weights, self._moves, pace, first - 1, start, self._position, found)
         return found
 
 
 @kernel.Driver
-def _wander(turns: Keys, weights: Floats, moves: Floats, position: int, start: int, last: int, found: Floats) -> None:
+def _wander(
+    turns: Keys, weights: Floats, moves: Floats, pace: float, position: int, start: int, last: int, found: Floats
+) -> None:
     features = weights.shape[1]
     for repeat in range(len(turns)):
         key = turns[repeat]
@@ -78,5 +86,5 @@ def _wander(turns: Keys, weights: Floats, moves: Floats, position: int, start: i
                     found[repeat, step - start, feature] = weights[repeat, feature]
             if step < last:
                 for feature in range(features):
-                    weights[repeat, feature] += moves[repeat, feature]
+                    weights[repeat, feature] += pace * moves[repeat, feature]
                     moves[repeat, feature] *= 1 - 2 * (chance.uniform(key, step * features + feature) < _REVERSAL)

@@ -1,9 +1,11 @@
 """What is true of a generator's laws, worked out from their densities on samples."""
 
+import copy
 import functools
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,10 +28,17 @@ class GeneratorOracle:
         self._bayes = self._laws(request.repeats if self._wanders else 1)
         # One for each end, since a walk is quick only forwards.
         self._earlier, self._later = self._laws(1), self._laws(1)
-        self._known: dict[tuple[Blend, ...], tuple[float, ...]] = {}
+        self._known: dict[tuple[object, ...], tuple[float, ...]] = {}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Another thread may be working out distances, so what those use is not looked into.
+        twin = copy.copy(self)
+        twin._probes, twin._bayes = copy.deepcopy((self._probes, self._bayes), memo)
+        twin._earlier, twin._later, twin._known = self._laws(1), self._laws(1), self._known.copy()
+        return twin
 
     def sample(self, step: int, start: int, count: int) -> tuple[Floats, Labels]:
-        probes = self._probes
+        probes = self._probes.at(step - 1)
         x, y = probes.draw(start, count, probes.timeline.at(step), probes.walk_at(step, count))
         return probes.padded(x, start), y
 
@@ -37,8 +46,8 @@ class GeneratorOracle:
         family, law = self._family, self._bayes(step)
         mixes_rules = law.blend.moving and (family.drift.kind, family.drift.what) == ("gradual", "rule")
         if family.decided and not mixes_rules:
-            return BayesError(float(self._probes.concept(law.blend, None).noise), estimated=False)
-        key = (law.blend,)
+            return BayesError(float(self._probes.at(step - 1).concept(law.blend, None).noise), estimated=False)
+        key = (law.key,)
         if self._wanders or key not in self._known:
             _, chances = law.weigh(law.inputs())
             self._known[key] = (float(1 - chances.max(axis=0).mean()),)
@@ -47,8 +56,8 @@ class GeneratorOracle:
     def distances(self, earlier: int, later: int) -> tuple[float, float, float]:
         """Of the first repeat. Each is the mass that the later law has in excess, so its sample is enough."""
         before, after = self._earlier(earlier), self._later(later)
-        key = before.blend, after.blend
-        if before.blend == after.blend and not self._wanders:
+        key = before.key, after.key
+        if before.key == after.key and not self._wanders:
             return 0.0, 0.0, 0.0
         if self._wanders or key not in self._known:
             x = after.inputs()
@@ -71,8 +80,10 @@ class GeneratorOracle:
 
 class _Law:
     def __init__(self, sampler: Sampler, count: int, step: int) -> None:
+        self._sampler, self._count, self._step = sampler.at(step - 1), count, step
         self.blend = sampler.timeline.at(step)
-        self._sampler, self._count, self._step = sampler, count, step
+        self.key = self.blend, self._sampler.family.concept, self._sampler.family.noise
+        """What tells it from the laws of other steps, any walk aside."""
 
     def inputs(self) -> Floats:
         x, _ = self._sampler.draw(0, self._count, self.blend, self._walk)

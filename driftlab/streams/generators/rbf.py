@@ -38,6 +38,10 @@ class Rbf(Generator):
     def draws(self) -> int:
         return 2 + self.features
 
+    @property
+    def concepts_differ(self) -> bool:
+        return self.distance > 0
+
     def columns(self) -> Schema:
         return Schema(numeric(self.features), numbered(self.classes))
 

@@ -1,5 +1,6 @@
 """Drawing a family's examples on its schedule."""
 
+import copy
 import functools
 from typing import Any
 
@@ -9,6 +10,7 @@ from driftlab import chance
 from driftlab.schema import Floats, Integers, Labels
 from driftlab.streams.base import Request
 from driftlab.streams.generators.family import Concept, Family
+from driftlab.streams.noise import corrupt
 from driftlab.streams.timeline import Blend
 
 
@@ -18,7 +20,7 @@ class Sampler:
     def __init__(self, family: Family, request: Request, role: str = "") -> None:
         assert request.length is not None, "a session fills in a generator's length"
         self.family, self.repeats = family, request.repeats
-        self.timeline = family.timeline(request.length)
+        self.timeline, self._steering = family.course(request.length, request.steering)
         self.classes = len(family.columns().classes)
         self.selective = family.drift.what in ("inputs", "balance")
         """Whether it drifts by dropping examples, which leaves all else about them as it was."""
@@ -26,10 +28,17 @@ class Sampler:
         self._walk = family.walk(request) if family.wanders else None
         self._keys = functools.cache(lambda use: request.keys(role + use))
 
+    def at(self, elapsed: int) -> "Sampler":
+        """The one to draw with after so many examples, given the interventions up to there."""
+        steered = copy.copy(self)
+        steered.family = self.family.under(self._steering, elapsed)
+        return steered
+
     def read(self, start: int, count: int) -> tuple[Floats, Labels]:
         parts = [
-            self.draw(first, size, blend, self._walk(first, size) if self._walk else None)
-            for first, size, blend in self.timeline.stretches(start, count)
+            self.at(first).draw(first, size, blend, self._walk(first, size) if self._walk else None)
+            for regime in self._steering.stretches(start, count)
+            for first, size, blend in self.timeline.stretches(*regime)
         ]
         x, y = parts[0] if len(parts) == 1 else (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
         return self.padded(x, start), y
@@ -53,7 +62,8 @@ class Sampler:
         if self.selective and (blend.old or blend.new):
             self._select(x, y, start, count, blend, concept)
         if self.family.noisy_labels and np.any(concept.noise):
-            self._corrupt(y, chance.uniforms(self._keys("noise"), start, count, 1).reshape(-1, 1), concept.noise)
+            draws = chance.uniforms(self._keys("noise"), start, count, 1).reshape(-1, 1)
+            corrupt(y[:, None], draws, concept.noise, self.classes)
         return x.reshape(self.repeats, count, x.shape[1]), y.reshape(self.repeats, count)
 
     def candidates(self, start: int, count: int, concept: Concept) -> tuple[Floats, Labels]:
@@ -99,12 +109,3 @@ class Sampler:
             rows, attempt = rows[dropped], attempt + 1
             walk = None if concept.walk is None else concept.walk[rows]
             x[rows], y[rows] = self.family.draw(draws[dropped, 1:], concept._replace(walk=walk))
-
-    def _corrupt(self, y: Labels, draws: Floats, noise: Any) -> None:
-        hit = (draws < noise)[:, 0]
-        if self.classes == 2:
-            y ^= hit
-        else:
-            # Below the noise, the same draw is uniform again, and picks among the other classes.
-            within = draws[hit] / np.broadcast_to(noise, draws.shape)[hit]
-            y[hit] = (y[hit] + 1 + (within[:, 0] * (self.classes - 1)).astype(np.int16)) % self.classes
