@@ -10,6 +10,7 @@ from driftlab.component import Component, Settings
 from driftlab.parameters import Parameter, parameters
 from driftlab.session.json_schema import json_schema
 from driftlab.session.model import Run, Session, View
+from driftlab.streams.steering import Intervention
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -30,6 +31,7 @@ _SETTINGS: tuple[tuple[str, str, type[Settings]], ...] = (
         Session,
     ),
     ("Run", "These stand under `run`.", Run),
+    ("Intervention", "These stand in each entry of `interventions`; see [Steering](steering.md).", Intervention),
     ("View", "These stand under `view`, and change no result.", View),
 )
 _SHAPES = {

@@ -76,7 +76,7 @@ class MultipleExpert(Bound):
         ]
 
     def verdict(self, situation: Situation) -> Verdict:
-        status, reason, assumptions, _ = super().verdict(situation)
+        status, reason, assumptions, *_ = super().verdict(situation)
         assumptions += _exactness(situation)
         if self.terms == "sampled":
             assumptions += (Assumption("Its samples are fair: no label budget thins them", situation.budget == 1),)

@@ -62,7 +62,7 @@ def commands(window: "Window") -> dict[str, QAction]:
         action.setShortcuts(QKeySequence.listFromString(keys))
         action.setToolTip(f"{action.iconText() or 'Run or pause'} ({action.shortcut().toString()})")
         action.triggered.connect(partial(_perform, command, None if name in _BESIDE_THE_GALLERY else window))
-    return actions
+    return actions | {"drift-now": window.steering.action}
 
 
 def _perform(command: Callable[[], object], to_reveal: "Window | None", *_: object) -> None:
@@ -94,7 +94,8 @@ def build_menus(window: "Window") -> None:
     )
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
     menu("&Edit", "undo", "redo", "|", "copy-figure")
-    menu("&Run", "run", "step", "step-back", "stop", "restart", "|", "faster", "slower", "|", "pin", "unpin")
+    run = menu("&Run", "run", "step", "step-back", "stop", "restart", "|", "faster", "slower", "|", "pin", "unpin")
+    run.insertAction(window.commands["faster"], window.commands["drift-now"])
 
     view = menu("&View", "whole-run", "|")
     for dock in (window.experiment, *window.area.panels.values(), window.tables, window.inspector):

@@ -29,6 +29,7 @@ from driftlab.gui.panels.study import StudyView
 from driftlab.gui.panels.tables import Tables
 from driftlab.gui.plugging import Plugging
 from driftlab.gui.rescue import Rescue
+from driftlab.gui.steering import SteeringBar
 from driftlab.gui.transport import Transport
 from driftlab.gui.widgets import column, configure
 
@@ -57,10 +58,11 @@ class Window(QMainWindow):
         self.tables = Tables(self.document, self.runner)
         self.inspector = Inspector(self.document, self.runner)
         self.tables.bound_chosen.connect(self.inspector.inspect)
+        self.steering = SteeringBar(self.document, self.runner)
         centre = QWidget()
         self.stream_export = StreamExport()
         exporting = column(self.stream_export, margins=(2, 0, 6, 0))
-        layout = column(self.header, exporting, self.area, self.study, spacing=0)
+        layout = column(self.header, exporting, self.area, self.steering, self.study, spacing=0)
         for part in (self.area, self.study):
             layout.setStretchFactor(part, 1)
         centre.setLayout(layout)

@@ -18,7 +18,7 @@ def assign(session: Session, place: Place, value: Any) -> Session:
         return with_sweep(session, value)
     raw = session.to_dict()
     holder = reach(raw, place)
-    if place[-1] == "kind" and place[-2:-1] != ("drift",) and len(place) > 1:
+    if place[-1] == "kind" and place[-2:-1] != ("drift",) and len(place) > 1 and place[0] != "interventions":
         if holder["kind"] == value:
             return session
         is_named = "learners" in place and "source" not in place and "name" in holder

@@ -100,7 +100,7 @@ class User:
         """The field of a place, with the cards and the section around it opened."""
         parts = place.split(".")
         for depth, part in enumerate(parts):
-            if part.isdecimal() and parts[depth + 1 :] != ["name"]:
+            if part.isdecimal() and parts[depth + 1 :] != ["name"] and parts[0] != "interventions":
                 self.card(".".join(parts[: depth + 1])).opener.setChecked(True)
         found = [one for one in self.window.experiment.findChildren(QWidget) if one.property("place") == place]
         assert found, f"no field is at {place}"

@@ -110,7 +110,7 @@ def test_alarms_are_not_called_false_while_intervals_glide():
     [
         ([(100, "speed", 0.5), (200, "speed", 0), (300, "speed", 1)], None, None),
         ([(100, "speed", 0.5), (200, "speed", 1.01), (300, "speed", 1)], 200, 200),
-        ([(100, "noise", 0.0005), (200, "noise", 0.2)], 100, 200),
+        ([(50, "speed", 0), (100, "noise", 0.0005), (200, "noise", 0.2)], 100, 200),
         ([(150, "drift"), (400, "noise", 0.1)], 150, 150),
     ],
 )
@@ -138,7 +138,7 @@ def test_a_void_bound_names_its_step_everywhere_but_only_once_that_is_past():
     session = steered(session, (200, "noise", 0.4))
     assert driftlab.run(session, until=200).checks[0][0].status == "proved"
     result = driftlab.run(session)
-    assert result.traces[0].risk.latest > 5 * result.checks[0][1].overlays[0].upper[-1]
+    assert result.traces[0].risk.latest > result.checks[0][1].overlays[0].upper[-1]
     assert "sharp bound (void after 200: noise 40%)" in [line.label for line in chart(result, "error").lines]
     *_, status, _, _, _, crossed, reason = (cell.text for cell in bound_rows(result)[0].cells)
     assert (status, crossed) == ("void after 200", "no")

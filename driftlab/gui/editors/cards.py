@@ -53,6 +53,7 @@ class Cards(QWidget):
         self.add_button = button("add", f"Add a {family.family}", self._offer)
         self.add_button.setText("Add")
         self.add_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.controls = (self.add_button,)
 
     def show_value(self, values: list[Any]) -> None:
         self._problem.hide()

@@ -7,6 +7,7 @@ from driftlab.bounds.base import Bound
 from driftlab.gui import theme
 from driftlab.gui.editors.cards import Cards, nest
 from driftlab.gui.editors.form import ComponentEditor, Form
+from driftlab.gui.editors.interventions import Interventions
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Dock
 from driftlab.gui.widgets import column, configure, row
@@ -19,7 +20,7 @@ from driftlab.studies.base import Study
 class Experiment(Dock):
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._editors: dict[str, ComponentEditor | Cards | Form] = {}
+        self._editors: dict[str, ComponentEditor | Cards | Form | Interventions] = {}
         self._scroller = configure(QScrollArea(), widgetResizable=True, minimumWidth=300)
         super().__init__("experiment", self._scroller)
         self._build()
@@ -45,10 +46,11 @@ class Experiment(Dock):
                 "learners": Cards(document, ("learners",), Learner),
                 "bounds": Cards(document, ("bounds",), Bound),
                 "run": Form(document, ("run",), Run, nest, columns=2),
+                "interventions": Interventions(document),
             }
         self._about = Form(document, (), Session, nest)
         sections = (
-            _Section(key.capitalize(), editor, *([editor.add_button] if isinstance(editor, Cards) else []))
+            _Section(key.capitalize(), editor, *getattr(editor, "controls", ()))
             for key, editor in self._editors.items()
         )
         page = configure(QFrame(), objectName="surface")

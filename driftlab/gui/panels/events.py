@@ -20,6 +20,11 @@ def with_headroom(chart: Chart, up: Range, height: float) -> Range:
     return low, high + (high - low) * taken / (height - taken)
 
 
+def lanes_depth(frame: Frame) -> float:
+    lanes = len(_lanes(frame.chart))
+    return lanes * _lane_height(lanes, frame.height)
+
+
 def paint_events(painter: QPainter, frame: Frame, colours: Theme) -> None:
     lanes = _lanes(frame.chart)
     height = _lane_height(len(lanes), frame.height)

@@ -13,6 +13,7 @@ from driftlab.gui import theme
 from driftlab.gui.panels.axes import Axis
 from driftlab.gui.panels.events import paint_events, with_headroom
 from driftlab.gui.panels.frame import Frame, Range, on_axis, vertical_range
+from driftlab.gui.panels.interventions import paint_interventions
 from driftlab.gui.panels.layers import paint_layers
 from driftlab.gui.panels.legend import Legend, drift_pen, span_colour
 from driftlab.gui.panels.lines import paint_floors, paint_lines
@@ -188,3 +189,4 @@ class _Canvas(BoxItem):
             painter.drawLine(QLineF(x, base - 3, x, base))
         paint_lines(painter, frame, colours, plot.for_print)
         paint_events(painter, frame, colours)
+        paint_interventions(painter, frame, colours)

@@ -1,0 +1,96 @@
+"""The list of a session's interventions."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from driftlab.gui.editors.entry import Entry
+from driftlab.gui.editors.form import attempt
+from driftlab.gui.models.document import Document
+from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tip
+from driftlab.parameters import parameters
+from driftlab.session import edits
+from driftlab.streams.steering import KINDS, Intervention, Kind
+
+_PLACE = ("interventions",)
+_FIRST_VALUES: dict[Kind, float | None] = {"drift": None, "noise": 0.2, "speed": 2}
+_UNKNOWN_LENGTH = 2000
+
+
+class Interventions(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._rows: list[_Row] = []
+        self._problem = label(style="bad", wrap=True)
+        self._layout = column(self._problem, spacing=2)
+        self.setLayout(self._layout)
+        self.add_button = button("add", "Add an intervention")
+        configure(self.add_button, text="Add", toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.add_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(self.add_button, toolTipsVisible=True)
+        self.offers = {kind: menu.addAction(kind.capitalize(), partial(self._add, kind)) for kind in KINDS}
+        self.add_button.setMenu(menu)
+        self.clear_button = configure(QToolButton(), text="Clear", accessibleName="Clear the interventions")
+        self.clear_button.clicked.connect(lambda: self._change(edits.assign, _PLACE, []))
+        self.controls = self.clear_button, self.add_button
+
+    def show_value(self, values: list[Any]) -> None:
+        self._problem.hide()
+        self.clear_button.setEnabled(bool(values))
+        for kind, offer in self.offers.items():
+            refusal = self._document.session.stream.refusal(kind)
+            offer.setEnabled(not refusal)
+            offer.setToolTip(refusal and tip(refusal))
+        while len(self._rows) > len(values):
+            discard(self._rows.pop())
+        for index in range(len(self._rows), len(values)):
+            self._rows.append(_Row(self._document, index, partial(self._change, edits.remove, (*_PLACE, index))))
+            self._layout.addWidget(self._rows[-1])
+        for one in self._rows:
+            one.refresh()
+
+    def _add(self, kind: Kind) -> None:
+        """Half way from the last one to the end of the run."""
+        session = self._document.session
+        last = max((one.at for one in session.interventions), default=0)
+        at = max((last + (session.run.length or last + _UNKNOWN_LENGTH)) // 2, last + 1)
+        if self._change(edits.append, _PLACE, {"at": at, "kind": kind, "value": _FIRST_VALUES[kind]}):
+            scroll_to(self._rows[-1])
+
+    def _change(self, edit: Any, *arguments: Any) -> bool:
+        problem = attempt(lambda: self._document.apply(edit(self._document.session, *arguments)))
+        self._problem.setText(problem)
+        self._problem.setVisible(bool(problem))
+        return not problem
+
+
+class _Row(QWidget):
+    def __init__(self, document: Document, index: int, remove: "partial[bool]") -> None:
+        super().__init__()
+        self._document, self._index = document, index
+        declared = {parameter.name: parameter for parameter in parameters(Intervention)}
+        self._at, self._value = (Entry(document, (*_PLACE, index, name), declared[name]) for name in ("at", "value"))
+        self._kind, self._to = configure(label(), minimumWidth=42), label("to", "muted")
+        self._remark = label(style="caution", wrap=True)
+        for part in (self._to, self._value.field):
+            policy = part.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            part.setSizePolicy(policy)
+        fields = self._kind, label("at", "muted"), self._at.field, self._to, self._value.field
+        line = row(*fields, button("close", "Remove the intervention", remove), spacing=5)
+        self.setLayout(column(line, self._at.problem, self._value.problem, self._remark, spacing=0))
+
+    def refresh(self) -> None:
+        session = self._document.session
+        one, length = session.interventions[self._index], session.run.length
+        self._kind.setText(one.kind.capitalize())
+        self._at.show_value(one.at)
+        self._value.show_value(one.value)
+        for part in (self._to, self._value.field):
+            part.setVisible(one.value is not None)
+        late = "The run ends before it." if length and one.at >= length else ""
+        self._remark.setText(session.stream.refusal(one.kind) or late)
+        self._remark.setVisible(bool(self._remark.text()))
