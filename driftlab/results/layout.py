@@ -58,6 +58,7 @@ _STREAM = record(
     dimension=maybe(COUNT),
     forces=maybe(one_of(("drift", "sampling"))),
     scheduled=FLAG,
+    glides=Key(FLAG, late=True),
 )
 _SCORES = record(
     Scores,
@@ -102,6 +103,7 @@ _VERDICT = record(
     reason=TEXT,
     assumptions=many(record(Assumption, text=TEXT, holds=FLAG, otherwise=TEXT)),
     sense=one_of(_SENSES),
+    until=Key(maybe(COUNT), late=True),
 )
 _ROUND = record(
     Round,
