@@ -19,7 +19,7 @@ def listed(user):
 def pause_at(user, session, step):
     user.start(session)
     user.command("step")
-    user.wait_for("paused")
+    user.wait(lambda: user.result and user.result.examples)
     user.window.runner.seek(step)
     user.wait(lambda: user.result.examples == step and not user.window.runner.seeking)
     return user.window.steering
