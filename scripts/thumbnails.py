@@ -16,11 +16,15 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from driftlab import InputError, Result, load, run
 from driftlab.charts.chart import Chart
 from driftlab.charts.panels import figure
+from driftlab.charts.sweep import sweep_figure
+from driftlab.charts.sweep_chart import SweepChart
 from driftlab.gui import theme
 from driftlab.gui.application import start_without_display
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
 from driftlab.gui.panels.plot import Plot
+from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.examples import examples
+from driftlab.sweeps.engine import sweep
 
 # The plot that tells most of an example, where that is not the first of its figure.
 _PANELS = {
@@ -41,7 +45,10 @@ def telling_chart(name: str, result: Result) -> Chart:
 
 
 def picture(chart: Chart, colours: theme.Theme) -> QImage:
-    view, plot = pg.GraphicsView(background=None), Plot(for_print=True)
+    view, plot = (
+        pg.GraphicsView(background=None),
+        (SweepPlot if isinstance(chart, SweepChart) else Plot)(for_print=True),
+    )
     view.addItem(plot)
     plot.show_chart(chart, colours)
     plot.box.setFixedWidth(THUMBNAIL_SIZE[0] / _SCALE)
@@ -92,7 +99,9 @@ def main(arguments: list[str]) -> int:
         if options.missing and all(thumbnail_path(name, dark).exists() for dark in (False, True)):
             continue
         try:
-            draw(name, telling_chart(name, run(load(bundled[name]))))
+            session = load(bundled[name])
+            charts = sweep_figure(sweep(session)) if session.sweep else {name: telling_chart(name, run(session))}
+            draw(name, next(iter(charts.values())))
             print(name, flush=True)
         except InputError as error:
             print(f"{name} was not drawn: {error}", file=sys.stderr)

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from driftlab.charts.sheet import as_text, delimited
 from driftlab.charts.sweep_tables import SweepTable
 from driftlab.charts.tables import Column
-from driftlab.errors import InputError
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -71,12 +69,6 @@ def as_latex(table: SweepTable) -> str:
 
 
 FORMATS: dict[str, Callable[[SweepTable], str]] = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
-
-
-def format_of(path: Path) -> Callable[[SweepTable], str]:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot tell the format of {path.name}: a table's name ends in {', '.join(FORMATS)}")
-    return FORMATS[path.suffix.lower()]
 
 
 def as_read(table: SweepTable) -> tuple[list[Column], list[list[str]]]:

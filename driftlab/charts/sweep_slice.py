@@ -109,8 +109,8 @@ class Slice:
     def about(self, cell: int, learners: Sequence[int], figure: str) -> str:
         """What pointing at a cell reads out."""
         failure = next(filter(None, (self.failure(cell, learner) for learner in learners)), "")
-        told = {"done": figure, "pending": "Not run yet", "failed": f"Failed: {failure}"}[self.state(cell, *learners)]
-        return f"{self.settings(cell)}\n{told}"
+        told = {"done": figure, "pending": "Not run yet", "failed": f"Failed ({failure})"}[self.state(cell, *learners)]
+        return f"{told}, at {self.settings(cell)}"
 
     def spelled(self, learner: int, estimate: Estimate) -> str:
         value, low, high = map(self.measure.spell, estimate)

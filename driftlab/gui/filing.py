@@ -84,6 +84,13 @@ class Filing:
         return path is not None and self._write(path)
 
     def may_discard(self) -> bool:
+        while self._document.unsaved_behind:
+            if not self.may_leave():
+                return False
+            self._document.leave()
+        return self.may_leave()
+
+    def may_leave(self) -> bool:
         """Results that are being written are waited for, so that a failure is seen while they can still be saved."""
         finish_editing()
         if not self._document.modified:

@@ -49,7 +49,7 @@ class Keeping(QObject):
     def show_or_run(self) -> None:
         """For a session that has just been opened."""
         path = self._document.path
-        if path and kept.has_results(path):
+        if path and not self._document.session.sweep and kept.has_results(path):
             self._reading = self._begin(partial(kept.recall, self._document.session, path), self._show)
         else:
             self._runner.restart()
@@ -60,7 +60,9 @@ class Keeping(QObject):
         self._awaited = None
         if not self.option.isChecked() or path is None or self._reading:
             return
-        if result and result.examples == result.length and not self._runner.stale:
+        if session.sweep:
+            self._banner.say("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
+        elif result and result.examples == result.length and not self._runner.stale:
             checksums, result = self._checksums, result.shown_as(session)
             self._begin(lambda: kept.keep(result, checksums(), path), partial(self._report, path))
         elif self._runner.status.active:

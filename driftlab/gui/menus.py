@@ -27,6 +27,7 @@ _BESIDE_THE_GALLERY = "gallery", "new", "open", "quit", "calculator", "about"
 
 def commands(window: "Window") -> dict[str, QAction]:
     filing, document, runner = window.filing, window.document, window.runner
+    sweeping = window.sweeping
     table: dict[str, tuple[str, str, Callable[[], object]]] = {
         "gallery": ("&Gallery", "Ctrl+Shift+H", window.gallery.toggle),
         "new": ("&New", "Ctrl+N", filing.new),
@@ -42,13 +43,16 @@ def commands(window: "Window") -> dict[str, QAction]:
         "undo": ("&Undo", "Ctrl+Z", document.undo),
         "redo": ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", document.redo),
         "copy-figure": ("Copy &figure", "Ctrl+Shift+C", window.copy_figure),
-        "run": ("", "F5; Ctrl+R", runner.run_or_pause),
+        "run": ("", "F5; Ctrl+R", sweeping.either(runner.run_or_pause, sweeping.runner.run_or_pause)),
         "step": ("S&tep", "F10", runner.step),
         "step-back": ("Step &back", "F9", window.area.scrubber.step_back),
         "pin": ("&Pin as ghost curves", "Ctrl+G", runner.pin),
         "unpin": ("&Clear the ghost curves", "Ctrl+Shift+G", runner.unpin),
-        "stop": ("&Stop", "Shift+F5; Ctrl+.", runner.stop),
-        "restart": ("R&estart", "Ctrl+Shift+R", runner.restart),
+        "stop": ("&Stop", "Shift+F5; Ctrl+.", sweeping.either(runner.stop, sweeping.runner.stop)),
+        "restart": ("R&estart", "Ctrl+Shift+R", sweeping.either(runner.restart, sweeping.runner.restart)),
+        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", sweeping.vary),
+        "back-to-sweep": ("&Back to the sweep", "Alt+Left", sweeping.back),
+        "sweep-machine": ("&Where sweeps run…", "", sweeping.progress.choose_machine),
         "faster": ("&Faster", "Ctrl+]", partial(window.change_speed, 1)),
         "slower": ("S&lower", "Ctrl+[", partial(window.change_speed, -1)),
         "whole-run": ("Show the &whole run", "Ctrl+0", window.area.show_whole_run),
@@ -96,6 +100,7 @@ def build_menus(window: "Window") -> None:
     menu("&Edit", "undo", "redo", "|", "copy-figure")
     run = menu("&Run", "run", "step", "step-back", "stop", "restart", "|", "faster", "slower", "|", "pin", "unpin")
     run.insertAction(window.commands["faster"], window.commands["drift-now"])
+    menu("&Sweep", "vary", "back-to-sweep", "|", "sweep-machine")
 
     view = menu("&View", "whole-run", "|")
     for dock in (window.experiment, *window.area.panels.values(), window.tables, window.inspector):

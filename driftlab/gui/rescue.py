@@ -70,7 +70,7 @@ class Rescue(Banner):
             self._orphans.pop().release(delete=False)
 
     def _follow(self) -> None:
-        if not self._document.modified:
+        if not self._document.modified and not self._document.unsaved_behind:
             self._writing.stop()
             self._own.release(delete=True)
         elif not self._writing.isActive():
@@ -81,7 +81,8 @@ class Rescue(Banner):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._own.take():
                 raise InputError(f"cannot write in {self._folder}")
-            write_draft(Draft(self._document.session, self._document.path), self._own.file)
+            unsaved = self._document.unsaved_behind or (self._document.session, self._document.path)
+            write_draft(Draft(*unsaved), self._own.file)
             self._failing = False
         except (OSError, InputError) as error:
             if not self._failing:

@@ -97,7 +97,7 @@ class SteeringBar(QWidget):
 
     def _show_run(self) -> None:
         session, status = self._document.session, self._runner.status
-        self.setHidden(session.study is not None)
+        self.setHidden(session.study is not None or bool(session.sweep))
         for kind, control in zip(KINDS, (self.button, self.noise, self.speed), strict=True):
             obstacle = self._obstacle(kind)
             control.setEnabled(not obstacle)

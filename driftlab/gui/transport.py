@@ -73,10 +73,10 @@ def _describe(status: Status) -> str:
     position = f"{result.examples:,} of {result.length:,}"
     if status.phase != "running":
         return f"{status.phase.capitalize()} at {position}"
-    return position if status.seconds_left is None else f"{position}, {_duration(status.seconds_left)} left"
+    return position if status.seconds_left is None else f"{position}, {duration(status.seconds_left)} left"
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

@@ -30,8 +30,11 @@ from driftlab.gui.panels.tables import Tables
 from driftlab.gui.plugging import Plugging
 from driftlab.gui.rescue import Rescue
 from driftlab.gui.steering import SteeringBar
+from driftlab.gui.sweep.mode import SweepMode
 from driftlab.gui.transport import Transport
 from driftlab.gui.widgets import column, configure
+from driftlab.simulation.result import Result
+from driftlab.sweeps.result import SweepResult
 
 
 class Window(QMainWindow):
@@ -59,11 +62,12 @@ class Window(QMainWindow):
         self.inspector = Inspector(self.document, self.runner)
         self.tables.bound_chosen.connect(self.inspector.inspect)
         self.steering = SteeringBar(self.document, self.runner)
+        self.sweeping = SweepMode(self, settings)
         centre = QWidget()
         self.stream_export = StreamExport()
-        exporting = column(self.stream_export, margins=(2, 0, 6, 0))
-        layout = column(self.header, exporting, self.area, self.steering, self.study, spacing=0)
-        for part in (self.area, self.study):
+        exporting = column(self.stream_export, self.sweeping.message, self.sweeping.way_back, margins=(2, 0, 6, 0))
+        layout = column(self.header, exporting, self.area, self.steering, self.study, self.sweeping.page, spacing=0)
+        for part in (self.area, self.study, self.sweeping.page):
             layout.setStretchFactor(part, 1)
         centre.setLayout(layout)
         self.setCentralWidget(centre)
@@ -74,6 +78,7 @@ class Window(QMainWindow):
         self.transport = Transport(self.runner, settings, self.commands["run"], self.commands["stop"])
         menus.build_menus(self)
         menus.build_toolbar(self, self.transport)
+        self.sweeping.take_controls()
         self.document.changed.connect(self._show_state)
         self.runner.result_changed.connect(self._show_state)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -95,17 +100,21 @@ class Window(QMainWindow):
         self.resizeDocks([self.experiment], [360 if roomy else 320], Qt.Orientation.Horizontal)
         self.resizeDocks([self.tables], [180 if roomy else 128 if self.height() > 600 else 90], Qt.Orientation.Vertical)
         self.area.arrange()
+        self.sweeping.arrange()
+
+    def shown(self) -> Result | SweepResult | None:
+        return self.sweeping.runner.result if self.sweeping.on else self.runner.result
 
     def export(self, panel: str) -> None:
-        if self.runner.result:
-            ExportDialog(self, self.runner.result, panel, self.filing.stem()).open()
+        if result := self.shown():
+            ExportDialog(self, result, panel, self.filing.stem()).open()
 
     def export_stream(self, format: Format) -> None:
         self.stream_export.ask(self.document.session, self.filing.stem(), format)
 
     def copy_figure(self) -> None:
-        if self.runner.result:
-            QApplication.clipboard().setImage(Figure(self.runner.result, ALL, Page()).image())
+        if result := self.shown():
+            QApplication.clipboard().setImage(Figure(result, ALL, Page()).image())
             self.header.message.say("The figure is on the clipboard.", briefly=True)
 
     def change_speed(self, notches: int) -> None:
@@ -140,6 +149,7 @@ class Window(QMainWindow):
         if not self.filing.may_discard():
             event.ignore()
             return
+        self.sweeping.restore_docks()
         if self.isVisible():
             self._settings.setValue("geometry", self.saveGeometry())
             self._settings.setValue("docks", self.saveState())
@@ -152,6 +162,7 @@ class Window(QMainWindow):
         self.rescue.shut_down()
         self.filing.keeping.shut_down()
         self.stream_export.shut_down()
+        self.sweeping.runner.shut_down()
         self.runner.shut_down()
 
     def _restore_layout(self) -> None:
@@ -173,13 +184,14 @@ class Window(QMainWindow):
 
     def _follow_system(self) -> None:
         self._apply_theme()
-        for part in (self.area, self.study, self.tables, self.experiment):
+        for part in (self.area, self.study, self.tables, self.experiment, self.sweeping.page):
             part.refresh()
 
     def _show_state(self) -> None:
         self.setWindowTitle(f"{self.document.name.replace('[*]', '')}[*] – driftlab")
-        self.area.setHidden(self.document.session.study is not None)
-        self.study.setVisible(self.area.isHidden())
+        self.area.setHidden(self.document.session.study is not None or self.sweeping.on)
+        self.study.setVisible(self.area.isHidden() and not self.sweeping.on)
+        self.sweeping.show_state()
         self.setWindowModified(self.document.modified)
         self.commands["undo"].setEnabled(bool(self.document.past))
         self.commands["redo"].setEnabled(bool(self.document.future))
@@ -189,6 +201,6 @@ class Window(QMainWindow):
         self.commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
         self.commands["unpin"].setEnabled(bool(self.runner.ghosts))
         for name in ("export", "copy-figure"):
-            self.commands[name].setEnabled(self.runner.result is not None)
+            self.commands[name].setEnabled(self.runner.result is not None or self.sweeping.on)
         if self.runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):
             schedule.show_result(self.runner.result)

@@ -1,7 +1,7 @@
 """Choosing among many kinds: a list in groups, narrowed by typing."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QKeyEvent
@@ -16,6 +16,22 @@ _SIZE = 340, 520
 _MOVES = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
+class Option(Protocol):
+    @property
+    def group(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def about(self) -> str: ...
+
+    def rank(self, words: Sequence[str]) -> int | None: ...
+
+
 class Choice(NamedTuple):
     group: str
     kind: type[Component]
@@ -25,6 +41,14 @@ class Choice(NamedTuple):
     @property
     def name(self) -> str:
         return self.kind.kind_name()
+
+    @property
+    def title(self) -> str:
+        return self.kind.title or self.name
+
+    @property
+    def about(self) -> str:
+        return self.remark or self.kind.help()[0]
 
     def rank(self, words: Sequence[str]) -> int | None:
         """0 for its very name, more the further down its help the words are, and None if one is not there."""
@@ -42,12 +66,12 @@ def by_family(family: type[Component]) -> list[Choice]:
 
 
 class Chooser(QFrame):
-    def __init__(self, anchor: QWidget, choices: Sequence[Choice], chosen: Callable[[Choice], object]) -> None:
+    def __init__(self, anchor: QWidget, choices: Sequence[Option], chosen: Callable[[Any], object]) -> None:
         super().__init__(anchor.window(), Qt.WindowType.Popup)
         configure(self, objectName="chooser")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._choices, self._chosen = choices, chosen
-        self.rows: list[Choice | str] = []
+        self.rows: list[Option | str] = []
         """What each row of the list is: a choice, or the heading of a group."""
         self.search = configure(QLineEdit(), placeholderText="Search by name, idea or author", accessibleName="Search")
         self.entries = configure(QListWidget(), accessibleName="Kinds", focusPolicy=Qt.FocusPolicy.NoFocus)
@@ -80,7 +104,7 @@ class Chooser(QFrame):
             super().keyPressEvent(event)
 
     def _narrow(self, query: str) -> None:
-        groups: dict[str, list[Choice]] = {}
+        groups: dict[str, list[Option]] = {}
         if words := query.casefold().split():
             ranks = {choice.name: (choice.rank(words), choice) for choice in self._choices}.values()
             found = sorted((pair for pair in ranks if pair[0] is not None), key=lambda pair: pair[0] or 0)
@@ -94,7 +118,7 @@ class Chooser(QFrame):
         for group, members in groups.items():
             self.rows += [group, *members]
         for row in self.rows:
-            item = QListWidgetItem(row if isinstance(row, str) else f"   {row.kind.title or row.name}", self.entries)
+            item = QListWidgetItem(row if isinstance(row, str) else f"   {row.title}", self.entries)
             if isinstance(row, str):
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
                 item.setFont(theme.font(12, bold=True))
@@ -107,7 +131,7 @@ class Chooser(QFrame):
 
     def _describe(self, row: int) -> None:
         choice = self._at(row)
-        about = f"{choice.name}: {choice.remark or choice.kind.help()[0]}" if choice else "Nothing matches."
+        about = f"{choice.name}: {choice.about}" if choice else "Nothing matches."
         self._about.setText(about)
 
     def _take(self, row: int) -> None:
@@ -115,9 +139,9 @@ class Chooser(QFrame):
             self.close()
             self._chosen(choice)
 
-    def _at(self, row: int) -> Choice | None:
+    def _at(self, row: int) -> Option | None:
         found = self.rows[row] if 0 <= row < len(self.rows) else None
-        return found if isinstance(found, Choice) else None
+        return None if isinstance(found, str) else found
 
 
 class KindPicker(Picker):

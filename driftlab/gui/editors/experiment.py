@@ -10,6 +10,7 @@ from driftlab.gui.editors.form import ComponentEditor, Form
 from driftlab.gui.editors.interventions import Interventions
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Dock
+from driftlab.gui.sweep.editor import SweepEditor
 from driftlab.gui.widgets import column, configure, row
 from driftlab.learners.base import Learner
 from driftlab.session.model import Run, Session
@@ -31,6 +32,7 @@ class Experiment(Dock):
     def refresh(self) -> None:
         raw = self._document.session.to_dict()
         self._about.show_value(raw)
+        self.sweep.refresh()
         for key, editor in self._editors.items():
             editor.show_value(raw[key])
 
@@ -49,13 +51,17 @@ class Experiment(Dock):
                 "interventions": Interventions(document),
             }
         self._about = Form(document, (), Session, nest)
-        sections = (
+        sections = [
             _Section(key.capitalize(), editor, *getattr(editor, "controls", ()))
             for key, editor in self._editors.items()
-        )
+        ]
+        self.sweep = SweepEditor(document)
+        sweep = _Section("Sweep", self.sweep, self.sweep.add_button)
+        sections.insert(0 if document.session.sweep else len(sections), sweep)
         page = configure(QFrame(), objectName="surface")
         page.setLayout(column(*sections, _Section("Title and notes", self._about, opened=False), None, spacing=0))
         self._scroller.setWidget(page)
+        sweep.setHidden(document.session.study is not None and not document.session.sweep)
 
 
 class _Section(QFrame):

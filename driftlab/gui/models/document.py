@@ -1,7 +1,7 @@
 """The open session, its file and its history."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -9,6 +9,16 @@ from driftlab.errors import Place
 from driftlab.session import edits, storage
 from driftlab.session.examples import blank
 from driftlab.session.model import Session
+
+
+class _SetAside(NamedTuple):
+    session: Session
+    saved: Session | None
+    example: Session | None
+    path: Path | None
+    past: list[Session]
+    future: list[Session]
+    modified: bool
 
 
 class Document(QObject):
@@ -28,6 +38,7 @@ class Document(QObject):
         self._example: Session | None = None
         self.past: list[Session] = []
         self.future: list[Session] = []
+        self._aside: list[_SetAside] = []
 
     @property
     def modified(self) -> bool:
@@ -43,7 +54,30 @@ class Document(QObject):
     def start(self, session: Session, path: Path | None = None, example: bool = False, unsaved: bool = False) -> None:
         self._example = session if example else None
         self.session, self._saved = session, None if unsaved else session
-        self.path, self.past, self.future = path, [], []
+        self.path, self.past, self.future, self._aside = path, [], [], []
+        self.replaced.emit()
+        self.changed.emit()
+
+    @property
+    def behind(self) -> list[Session]:
+        """The sweeps whose cells were visited, the latest first."""
+        return [one.session for one in reversed(self._aside)]
+
+    @property
+    def unsaved_behind(self) -> tuple[Session, Path | None] | None:
+        return next(((one.session, one.path) for one in self._aside if one.modified), None)
+
+    def visit(self, session: Session) -> None:
+        """Open a sweep's cell as an example, and set the sweep aside with its file and history until ``leave``."""
+        here = self.session, self._saved, self._example, self.path, self.past, self.future, self.modified
+        self._aside.append(_SetAside(*here))
+        self._switch(_SetAside(session, session, session, None, [], [], modified=False))
+
+    def leave(self) -> None:
+        self._switch(self._aside.pop())
+
+    def _switch(self, to: _SetAside) -> None:
+        self.session, self._saved, self._example, self.path, self.past, self.future, _ = to
         self.replaced.emit()
         self.changed.emit()
 

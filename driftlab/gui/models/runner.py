@@ -27,6 +27,8 @@ class Runner(QObject):
     result_changed = Signal()
     began = Signal()
     """A run is about to start afresh."""
+    sweep_asked = Signal()
+    """A run was asked for, of a session that is a sweep."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -78,6 +80,9 @@ class Runner(QObject):
             self._playback.duration = seconds
 
     def restart(self, paused: bool = False) -> None:
+        if self._document.session.sweep:
+            self.sweep_asked.emit()
+            return
         self.began.emit()
         self._start(Playback(self._document.session, self._duration, paused, self._lens))
 
@@ -175,6 +180,8 @@ class Runner(QObject):
 
     def _follow_document(self) -> None:
         session = self._document.session
+        if session.sweep:
+            self._clear()
         if self._playback and self.status.active and not same_results(self._running, session):
             if self.going:
                 self.restart()

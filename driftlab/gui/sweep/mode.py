@@ -1,0 +1,142 @@
+"""Turning the window over to a sweep, and to one of its cells and back."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings
+from PySide6.QtWidgets import QDockWidget, QFrame, QPushButton, QToolBar
+
+from driftlab.charts.sweep_slice import Slice
+from driftlab.errors import InputError
+from driftlab.gui import theme
+from driftlab.gui.banner import Banner
+from driftlab.gui.editors.entry import sentence
+from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.sweep.page import SweepPage
+from driftlab.gui.sweep.progress import SweepProgress
+from driftlab.gui.sweep.runner import SweepRunner
+from driftlab.gui.widgets import configure, label, row
+from driftlab.session.model import View
+
+if TYPE_CHECKING:
+    from driftlab.gui.window import Window
+
+_OF_ONE_RUN = "step", "faster", "slower", "whole-run"
+_LONGEST_TITLE = 300
+
+
+class SweepMode(QObject):
+    def __init__(self, window: "Window", settings: QSettings) -> None:
+        super().__init__(window)
+        self._window, self._document = window, window.document
+        self.runner = SweepRunner(window.document, settings)
+        self.page = SweepPage(window.document, self.runner, window.header.message, window.filing.stem)
+        self.progress = SweepProgress(self.runner, settings)
+        self.message = Banner()
+        self._said = "", ""
+        self._put_away: list[QDockWidget] = []
+        self._was_on = False
+        back = configure(QPushButton("Back to the sweep"), toolTip="Alt+Left")
+        back.clicked.connect(self.back)
+        self.way_back = configure(QFrame(), objectName="banner", visible=False)
+        about = label("This is one cell's run. The sweep is kept as you left it.")
+        self.way_back.setLayout(row(back, about, None, spacing=10, margins=(4, 3, 4, 3)))
+        self.page.opened.connect(self.open_cell)
+        window.runner.sweep_asked.connect(self.runner.start_unasked)
+
+    @property
+    def on(self) -> bool:
+        return bool(self._document.session.sweep)
+
+    def either(self, for_run: Callable[[], object], for_sweep: Callable[[], object]) -> Callable[[], object]:
+        return lambda: for_sweep() if self.on else for_run()
+
+    def take_controls(self) -> None:
+        """Once the toolbar is built. These connections come after the transport's, so they have the last word."""
+        window = self._window
+        bar = window.transport.parentWidget()
+        assert isinstance(bar, QToolBar)
+        self._run_controls = next(one for one in bar.actions() if bar.widgetForAction(one) is window.transport)
+        self._own_controls = bar.insertWidget(self._run_controls, self.progress)
+        for signal in (self.runner.status_changed, window.runner.status_changed):
+            signal.connect(self._show_status)
+
+    def show_state(self) -> None:
+        window, on = self._window, self.on
+        self._own_controls.setVisible(on)
+        self._run_controls.setVisible(not on)
+        self.way_back.setVisible(bool(self._document.behind))
+        window.commands["back-to-sweep"].setEnabled(bool(self._document.behind))
+        window.commands["vary"].setEnabled(self._document.session.study is None)
+        if on != self._was_on:
+            self._was_on = on
+            for name in _OF_ONE_RUN:
+                window.commands[name].setEnabled(not on)
+            self.arrange()
+        self.page.setVisible(on)
+        self._show_status()
+
+    def arrange(self) -> None:
+        """The docks about one run make way, and come back as they were."""
+        if self.on:
+            docks = self._window.findChildren(QDockWidget)
+            shown = [one for one in docks if one.parent() is self._window and not one.isHidden()]
+            self._put_away += [dock for dock in shown if dock is not self._window.experiment]
+            for dock in self._put_away:
+                dock.hide()
+        else:
+            self.restore_docks()
+
+    def restore_docks(self) -> None:
+        while self._put_away:
+            self._put_away.pop().show()
+
+    def vary(self) -> None:
+        self._window.experiment.show()
+        self._window.experiment.sweep.offer()
+
+    def open_cell(self, cell: int) -> None:
+        finish_editing()
+        result = self.runner.result
+        if result is None or cell >= len(result.cells):
+            return
+        try:
+            session = result.grid.session(cell)
+        except InputError as error:
+            self._window.header.message.say(f"That cell has no run to open. {sentence(str(error))}", "bad")
+            return
+        view = session.view.model_copy(update={"sweep": View().sweep})
+        title = ": ".join(filter(None, [result.session.title, Slice(result).settings(cell)]))[:_LONGEST_TITLE]
+        self._document.visit(session.model_copy(update={"title": title, "notes": "", "view": view}))
+        self._window.runner.restart()
+        self._window.area.setFocus()
+
+    def back(self) -> None:
+        if self._document.behind and self._window.filing.may_leave():
+            self._document.leave()
+            self.page.setFocus()
+
+    def _show_status(self) -> None:
+        status, commands = self.runner.status, self._window.commands
+        if self.on:
+            resumes = status is not None and status.phase == "stopped"
+            text = "Pause" if self.runner.going else "Resume" if resumes else "Run"
+            if commands["run"].text() != text:
+                commands["run"].setText(text)
+                commands["run"].setIcon(theme.icon("pause" if self.runner.going else "run"))
+            commands["stop"].setEnabled(self.runner.going)
+        if (about := self._describe()) != self._said:
+            self._said = about
+            self.message.say(*about)
+
+    def _describe(self) -> tuple[str, str]:
+        """Each message is said once, so that one that was dismissed stays away."""
+        if not self.on or (status := self.runner.status) is None:
+            return "", ""
+        if status.error:
+            return sentence(str(status.error)), "bad"
+        failed = [] if status.active else [cell for cell in status.result.cells if cell.failures]
+        if failed:
+            count = f"{len(failed):,} of {len(status.result.cells):,} cells"
+            return f"Something failed in {count}. The first: {failed[0].failures[0]}", "bad"
+        return " ".join(status.result.warnings), "caution"

@@ -1,0 +1,156 @@
+"""The window's side of a sweep."""
+
+import importlib
+import tempfile
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+
+from driftlab.gui.models.document import Document
+from driftlab.gui.sweep.machine import Machine
+from driftlab.session.edits import same_results
+from driftlab.session.model import Session
+from driftlab.sweeps.job import SweepJob, SweepStatus
+from driftlab.sweeps.result import SweepResult
+
+_POLL_MILLISECONDS = 100
+_PATIENCE_SECONDS = 30
+
+
+class SweepRunner(QObject):
+    """Starts sweeps of the document, and pulls their status on a timer. A sweep goes on while a cell is open.
+
+    Cells always go to a folder, a temporary one if none was chosen. That is how a stopped or edited sweep takes up
+    what was finished.
+    """
+
+    status_changed = Signal()
+    result_changed = Signal()
+
+    def __init__(self, document: Document, settings: QSettings) -> None:
+        super().__init__(document)
+        self.result: SweepResult | None = None
+        """The cells of the document's sweep, under its present names and looks."""
+        self._document, self._settings = document, settings
+        self._status: SweepStatus | None = None
+        self._fits = False
+        self._job: SweepJob | None = None
+        self._retired: list[SweepJob] = []
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._round = 0
+        # The first interval needs it, and would otherwise import it in the window's thread.
+        self._warming = threading.Thread(target=importlib.import_module, args=("scipy.special",))
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        document.replaced.connect(self._drop_other)
+        document.changed.connect(self._follow_document)
+
+    @property
+    def status(self) -> SweepStatus | None:
+        """None until this sweep has been started."""
+        return self._status if self._fits else None
+
+    @property
+    def going(self) -> bool:
+        return self._job is not None
+
+    def start(self) -> None:
+        self._retire()
+        if session := self._session():
+            machine = Machine.read(self._settings)
+            self._job = SweepJob(session, machine.workers, machine.folder or self._scratch_folder(), machine.scheduler)
+            self._timer.start()
+            if self._warming.ident is None:
+                self._warming.start()
+            # What was finished stays in view until the job has read it back.
+            earlier = self.status
+            self._show(replace(self._job.status, result=earlier.result) if earlier else self._job.status)
+
+    def start_unasked(self) -> None:
+        """As any session runs when it is opened. Only Run ever reaches out to a cluster."""
+        if not Machine.read(self._settings).scheduler:
+            self.start()
+
+    def restart(self) -> None:
+        """Forget the cells, but for those in a folder that the user chose."""
+        self._round += 1
+        self._status = None
+        self.start()
+
+    def run_or_pause(self) -> None:
+        self.stop() if self.going else self.start()
+
+    def stop(self) -> None:
+        if self._job and self._status:
+            self._retire()
+            self._show(replace(self._status, phase="stopped"))
+
+    def shut_down(self) -> None:
+        self._retire()
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        for job in self._retired:
+            job.thread.join(max(deadline - time.monotonic(), 0))
+        if self._warming.ident:
+            self._warming.join()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _scratch_folder(self) -> Path:
+        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="driftlab-", ignore_cleanup_errors=True)
+        return Path(self._scratch.name, str(self._round))
+
+    def _session(self) -> Session | None:
+        document = self._document
+        return next((one for one in (document.session, *document.behind) if one.sweep), None)
+
+    def _is_current(self) -> bool:
+        session, ran = self._session(), self._status and self._status.result.session
+        return bool(session and ran and session.sweep == ran.sweep and same_results(session, ran))
+
+    def _retire(self) -> None:
+        self._timer.stop()
+        self._retired = [job for job in self._retired if job.thread.is_alive()]
+        if self._job:
+            self._job.stop()
+            self._retired.append(self._job)
+            self._job = None
+
+    def _drop_other(self) -> None:
+        if not self._is_current():
+            self.stop()
+
+    def _follow_document(self) -> None:
+        self._fits = self._is_current()
+        if self.going and not self._fits:
+            self.stop()
+            self.start()
+        self._present()
+
+    def _poll(self) -> None:
+        assert self._job is not None and self._status is not None
+        status, shown = self._job.status, self._status.result
+        if not status.active:
+            self._retire()
+        if status.phase != "finished" and status.result.done < shown.done:
+            status = replace(status, result=shown)
+        self._show(status)
+
+    def _show(self, status: SweepStatus) -> None:
+        previous, self._status = self._status, status
+        if previous is None or status.result is not previous.result:
+            self._fits = self._is_current()
+            self._present()
+        else:
+            self.status_changed.emit()
+
+    def _present(self) -> None:
+        session, status = self._session(), self.status
+        if session is None:
+            self.result = None
+        else:
+            self.result = replace(status.result, session=session) if status else SweepResult.pending(session)
+        self.result_changed.emit()
+        self.status_changed.emit()

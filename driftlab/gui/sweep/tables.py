@@ -1,0 +1,109 @@
+"""The tables under a sweep's chart."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
+
+from driftlab.charts.sweep_formats import FORMATS
+from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep_tables import TABLES, offered_tables, sweep_table
+from driftlab.errors import InputError
+from driftlab.files import write_atomically
+from driftlab.gui.banner import Banner
+from driftlab.gui.dialogs import ask_save_path
+from driftlab.gui.panels.dock import Heading
+from driftlab.gui.panels.tables import Table
+from driftlab.gui.widgets import column, configure, row, tip
+
+MOST_ROWS = 1000
+_FORMAT_NAMES = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}
+
+
+class SweepTables(QFrame):
+    opened = Signal(int)
+
+    def __init__(self, banner: Banner, stem: Callable[[], Path]) -> None:
+        super().__init__()
+        configure(self, objectName="surface")
+        self._banner, self._stem = banner, stem
+        self._part: Slice | None = None
+        self._cells: list[int | None] = []
+        self.tabs = configure(QTabBar(), expanding=False, accessibleName="Sweep tables")
+        for name in TABLES:
+            self.tabs.addTab(name.capitalize())
+        self.table = Table("Sweep table", ())
+        self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
+        self.table.doubleClicked.connect(self._open)
+        for key in ("Return", "Enter"):
+            enter = QShortcut(QKeySequence(key), self.table, context=Qt.ShortcutContext.WidgetShortcut)
+            enter.activated.connect(lambda: self._open(self.table.currentIndex()))
+        self.note = configure(Heading(""), objectName="muted")
+        self.menu = QMenu(self)
+        for verb, act in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
+            for suffix, name in _FORMAT_NAMES.items():
+                self.menu.addAction(verb.format(name), partial(act, suffix))
+            self.menu.addSeparator()
+        export = configure(QToolButton(), text="Export table", objectName="link")
+        export.setMenu(self.menu)
+        export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.setLayout(
+            column(row(self.tabs, self.note, export, spacing=10, margins=(0, 2, 4, 0)), self.table, spacing=0)
+        )
+        self.tabs.currentChanged.connect(self._switch)
+
+    @property
+    def name(self) -> str:
+        return list(TABLES)[self.tabs.currentIndex()]
+
+    def show_slice(self, part: Slice) -> None:
+        self._part, names = None, offered_tables(part)
+        if self.name not in names:
+            self.tabs.setCurrentIndex(0)
+        for index, name in enumerate(TABLES):
+            if self.tabs.isTabVisible(index) != (name in names):
+                self.tabs.setTabVisible(index, name in names)
+        self._part = part
+        self._fill()
+
+    def _switch(self) -> None:
+        self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
+        self._fill()
+
+    def _fill(self) -> None:
+        if self._part is None:
+            return
+        table = sweep_table(self._part, self.name)
+        rows = list(itertools.islice(table.rows, MOST_ROWS))
+        self._cells = [cell for cell, _ in rows]
+        self.table.source.set_columns(table.columns)
+        self.table.show_rows([one for _, one in rows])
+        self.table.setColumnHidden(len(table.columns) - 1, False)
+        cut = f"The first {MOST_ROWS:,} rows. An export has them all." if next(table.rows, None) else ""
+        self.note.setText(cut or table.note or (table.title if self.name != "cells" else "Enter opens a row's run."))
+        self.note.setToolTip(tip(f"{table.title}. {table.note}"))
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.isValid() and (cell := self._cells[self.table.order.mapToSource(index).row()]) is not None:
+            self.opened.emit(cell)
+
+    def _text(self, suffix: str) -> str:
+        assert self._part is not None
+        return FORMATS[suffix](sweep_table(self._part, self.name))
+
+    def _copy(self, suffix: str) -> None:
+        QApplication.clipboard().setText(self._text(suffix))
+        self._banner.say("The table is on the clipboard.", briefly=True)
+
+    def _save(self, suffix: str) -> None:
+        if path := ask_save_path(self, "Save the table", Path(f"{self._stem()}-{self.name}"), suffix):
+            try:
+                write_atomically(path, self._text(suffix).encode())
+            except InputError as error:
+                self._banner.say(f"The table was not saved: {error}.", "bad")
+            else:
+                self._banner.say(f"Saved {path.name}.", briefly=True)

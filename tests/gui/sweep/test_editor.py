@@ -1,0 +1,88 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QToolButton
+
+from driftlab.gui.sweep.variables import first_values, variables, with_values
+from tests.grids import WINDOWS, session
+
+
+def test_varying_a_parameter_turns_the_window_to_the_sweep_and_undo_turns_it_back(user, sweeper):
+    before = user.run(session()).session
+    sweeper.vary("noise")
+    assert sweeper.values == {"stream.noise": [0.05, 0.1, 0.2]}
+    assert sweeper.page.isVisible() and not user.window.area.isVisible() and not user.window.tables.isVisible()
+    assert set(sweeper.states) == {"pending"} and "has changed" not in user.texts()
+    sweeper.vary("spend")
+    assert "3 × 2 = 6 cells" in user.texts()
+    user.click("Stop varying Run: spend")
+    assert list(sweeper.values) == ["stream.noise"]
+    for _ in range(3):
+        user.command("undo")
+    assert user.session == before and user.window.area.isVisible() and user.window.tables.isVisible()
+    assert "Speed" in user.texts() and user.window.commands["step"].isEnabled()
+
+
+def test_values_are_a_list_or_a_linear_or_logarithmic_range(user, sweeper):
+    user.start(session(WINDOWS, sweep=None))
+    values = sweeper.vary("size").values
+    sweeper.type(values.list, "10 30; 1e3")
+    assert sweeper.values == {"learners.0.size": [10, 30, 1000]}
+    user.choose(values.spacing, "log")
+    assert sweeper.values == {"learners.0.size": [10, 100, 1000]}
+    user.choose(values.spacing, "linear")
+    for field, text in ((values.last, "40"), (values.steps, "4")):
+        sweeper.type(field, text)
+    assert sweeper.values == {"learners.0.size": [10, 20, 30, 40]}
+    user.start(user.session)
+    assert user.window.experiment.sweep.cards["learners.0.size"].values.spacing.currentData() == "linear"
+
+
+@pytest.mark.parametrize(
+    ("spacing", "field", "text", "reason"),
+    [
+        ("list", "list", "10, 0", "at least 1"),
+        ("list", "list", "10, ten", "'ten' is not a number"),
+        ("list", "list", "10, 10", "twice"),
+        ("list", "list", "", "one value or more"),
+        ("log", "first", "0", "above 0"),
+        ("linear", "steps", "1e9", "from 2 to 10,000"),
+    ],
+)
+def test_values_that_will_not_do_are_explained_in_place_and_stay_out(user, sweeper, spacing, field, text, reason):
+    user.start(session(WINDOWS))
+    card = user.window.experiment.sweep.cards["learners.0.size"]
+    user.choose(card.values.spacing, spacing)
+    before, field = user.session, getattr(card.values, field)
+    sweeper.type(field, text)
+    assert reason in user.texts(card) and user.session == before and field.text() == text
+
+
+def test_choices_are_ticked_and_the_last_cannot_be_unticked(user, sweeper):
+    user.start(session())
+    card = sweeper.vary("spend")
+    for option in ("random", "uncertain"):
+        QTest.keyClick(card.values.boxes[option], Qt.Key.Key_Space)
+    assert sweeper.values == {"run.spend": ["uncertain"]}
+    assert card.values.boxes["uncertain"].isChecked() and card.problem.isVisible()
+
+
+def test_whole_streams_come_from_the_catalog_or_from_the_form(user, sweeper):
+    user.start(session())
+    card = sweeper.vary("whole streams")
+    sweeper.pick(next(one for one in card.findChildren(QToolButton) if one.text() == "Add a stream…"), "stagger")
+    user.click("Add the form's")
+    assert "twice" in user.texts(card)
+    user.type("stream.noise", "0.3")
+    user.click("Add the form's")
+    user.click("Remove sea (noise 0.1)")
+    assert [(one["kind"], one.get("noise")) for one in sweeper.values["stream"]] == [("stagger", None), ("sea", 0.3)]
+
+
+def test_nested_parameters_are_offered_and_each_starts_with_values_that_run():
+    nested = session(learners=[{"kind": "dwm"}, {"kind": "reset-on-drift"}])
+    offered = {one.name: one for one in variables(nested)}
+    assert {"stream.drift.kind", "learners.0.base", "learners.1.detector", "run.delay"} <= set(offered)
+    assert not {"run.window", "learners.0.name"} & set(offered)
+    for path, variable in offered.items():
+        assert with_values(nested, path, first_values(nested, variable)).sweep[0].path == path
