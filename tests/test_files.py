@@ -1,5 +1,8 @@
 import errno
+import itertools
 import os
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
@@ -37,3 +40,19 @@ def test_a_write_follows_a_link_and_keeps_the_mode(old):
 def test_a_place_that_cannot_be_written_is_bad_input(old, name):
     with pytest.raises(InputError, match="cannot write"):
         write_atomically(old.parent / name, b"new")
+
+
+@pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (99, b"old")])
+def test_on_windows_a_file_that_is_open_is_waited_for_briefly(old, monkeypatch, refusals, content):
+    usual, attempts = Path.replace, itertools.count()
+
+    def replace(draft, target):
+        if next(attempts) < refusals:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        usual(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr("driftlab.files._IS_WINDOWS", True)
+    with nullcontext() if content == b"new" else pytest.raises(InputError, match="open in another program"):
+        write_atomically(old, b"new")
+    assert {path.name: path.read_bytes() for path in old.parent.iterdir()} == {"old": content}

@@ -9,6 +9,7 @@ import click
 
 from driftlab.cli.auditing import audit_command
 from driftlab.cli.calculating import bound_command, plan_command
+from driftlab.cli.desktop import desktop_command
 from driftlab.cli.exporting import export_command
 from driftlab.cli.inspecting import inspect_command
 from driftlab.cli.listing import list_command
@@ -21,7 +22,7 @@ from driftlab.errors import InputError
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
-_WITHOUT_KINDS = {"inspect", "bound", "plan", "audit", "reproduce"}
+_WITHOUT_KINDS = {"inspect", "bound", "plan", "audit", "reproduce", "desktop-entry"}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]}, subcommand_metavar="[FILE | COMMAND ...]")
@@ -58,6 +59,7 @@ _driftlab.add_command(bound_command)
 _driftlab.add_command(plan_command)
 _driftlab.add_command(audit_command)
 _driftlab.add_command(reproduce_command)
+_driftlab.add_command(desktop_command)
 accept_plugins(_driftlab)
 for _name in _driftlab.commands.keys() - _WITHOUT_KINDS:
     accept_plugins(_driftlab.commands[_name])

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 from driftlab.charts.panels import ALL
 from driftlab.gui import theme
 from driftlab.gui.calculator.window import show_calculator
+from driftlab.gui.desktop import offer_desktop_entry
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.widgets import configure
 from driftlab.session.examples import example_groups, examples
@@ -114,7 +115,7 @@ def build_menus(window: "Window") -> None:
         action.setChecked(name == window.theme_name)
         themes.addAction(action)
 
-    menu("&Tools", "calculator")
+    offer_desktop_entry(menu("&Tools", "calculator"), window.header.message)
     bundled = menu("E&xamples")
     bundled.aboutToShow.connect(partial(_list_examples, window, bundled))
     menu("&Help", "about")

@@ -1,17 +1,16 @@
 """Loading plug-ins from the window. It happens in a thread, since a plug-in may import anything."""
 
 import contextlib
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QFileDialog
 
 from driftlab import plugins
 from driftlab.errors import InputError
 from driftlab.gui.editors.entry import sentence
+from driftlab.gui.errands import Errands
 from driftlab.session.model import Session
 from driftlab.session.refitting import refit
 
@@ -19,17 +18,10 @@ if TYPE_CHECKING:
     from driftlab.gui.window import Window
 
 
-class Plugging(QObject):
+class Plugging(Errands):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window = window
-        self._jobs: list[tuple[threading.Thread, Callable[[], None]]] = []
-        self._timer = QTimer(self, interval=20)
-        self._timer.timeout.connect(self._poll)
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._jobs)
 
     def find_installed(self) -> None:
         faults: list[str] = []
@@ -39,7 +31,7 @@ class Plugging(QObject):
             if faults:
                 self._window.header.message.say(" ".join(map(sentence, faults)), "caution")
 
-        self._start(lambda: faults.extend(plugins.load_installed()), report)
+        self.start(lambda: faults.extend(plugins.load_installed()), report)
 
     def choose(self, then: Callable[[], object] | None = None) -> None:
         folder = next((path.parent for path in reversed(plugins.loaded_files())), self._window.filing.stem().parent)
@@ -68,13 +60,16 @@ class Plugging(QObject):
         def report() -> None:
             notes = self._adopt() if loaded else []
             banner.say(" ".join([*faults, *loaded, *notes]), "bad" if faults else "caution" if notes else "plain")
+            if self._window.rescue.isVisible():
+                # Unsaved work may have been waiting for these kinds.
+                self._window.rescue.look_for_orphans()
             if faults:
                 banner.offer("Try again", lambda: self.load(paths, then))
             elif then:
                 then()
 
         banner.say(f"Loading {', '.join(path.name for path in paths)}…")
-        self._start(work, report)
+        self.start(work, report)
 
     def _adopt(self) -> list[str]:
         """Put the new classes behind the open session and its history, and say what that cost."""
@@ -93,19 +88,6 @@ class Plugging(QObject):
             if has_run:
                 self._window.runner.restart()
         return [f"These no longer fit, and were dropped or reset: {', '.join(dropped)}."] if dropped else []
-
-    def _start(self, work: Callable[[], object], report: Callable[[], None]) -> None:
-        # A daemon, so that a plug-in that hangs does not keep the program from ending.
-        thread = threading.Thread(target=work, name="driftlab-plugins", daemon=True)
-        thread.start()
-        self._jobs.append((thread, report))
-        self._timer.start()
-
-    def _poll(self) -> None:
-        while self._jobs and not self._jobs[0][0].is_alive():
-            self._jobs.pop(0)[1]()
-        if not self._jobs:
-            self._timer.stop()
 
 
 def _refitted(history: list[Session]) -> list[Session]:

@@ -1,10 +1,12 @@
 """A session after a plug-in has changed the classes behind its kinds."""
 
+from contextlib import suppress
 from typing import Any
 
 from driftlab.component import UnknownKind
-from driftlab.errors import InputError, spell
+from driftlab.errors import InputError, Place, spell
 from driftlab.session.model import Session
+from driftlab.session.places import place_of, reach
 
 
 def refit(session: Session) -> tuple[Session, list[str]]:
@@ -16,13 +18,21 @@ def refit(session: Session) -> tuple[Session, list[str]]:
         except UnknownKind as error:
             raise InputError(f"the open session uses a kind that it no longer has, at {spell(error.place)}") from None
         except InputError as error:
-            place = error.place
-            while place and isinstance(place[-1], int):
-                place = place[:-1]
-            holder: Any = raw
-            for part in place[:-1]:
-                holder = holder[part]
-            if len(place) < 2 or place[-1] not in holder:
+            place = _drop(raw, error.place)
+            if place is None:
                 raise InputError(f"the open session does not fit it: {error}") from None
-            del holder[place[-1]]
             dropped.append(spell(place))
+
+
+def _drop(raw: dict[str, Any], place: Place) -> Place | None:
+    """Delete the parameter, or the axis of a sweep, that a fault lies in. Returns its place, if there is one."""
+    if place[:1] == ("sweep",):
+        paths = (path for path in raw.get("sweep") or () if place_of(path)[: len(place) - 1] == place[1:])
+        place = ("sweep", next(paths, ""))
+    while place and isinstance(place[-1], int):
+        place = place[:-1]
+    with suppress(InputError, KeyError):
+        if len(place) > 1:
+            del reach(raw, place)[place[-1]]
+            return place
+    return None

@@ -25,7 +25,8 @@ _WATCH_SECONDS = 0.02
 
 def unpack(path: Path, kind: str, report: Report, **options: Any) -> tuple[pl.DataFrame, dict[str, Any]]:
     """The cells as text and floats, and what else ``unpacker`` found."""
-    with tempfile.TemporaryDirectory(prefix="driftlab-") as folder:
+    # Windows may not yet have let go of the file of a decoder that was killed.
+    with tempfile.TemporaryDirectory(prefix="driftlab-", ignore_cleanup_errors=True) as folder:
         out = Path(folder, "cells.arrow")
         order = {"format": kind, "path": str(path), "out": str(out), **options}
         order |= {"rows": limits.MAX_ROWS, "columns": limits.MAX_COLUMNS, "cells": limits.MAX_CELLS}

@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from driftlab.component import nearest
 from driftlab.errors import InputError, Place
 from driftlab.learners.protocol import Setup
-from driftlab.learners.python import PythonLearner
+from driftlab.learners.python import Classifiers, PythonLearner
 from driftlab.schema import Floats, Schema
 
 LARGEST_SIZE = 1000
@@ -30,8 +30,14 @@ class Adapter(PythonLearner):
     group = "Other libraries"
     library: ClassVar[str]
 
+    if TYPE_CHECKING:
+        estimator: str
+
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
+
+    def build(self, setup: Setup) -> Classifiers:
+        return _Estimators(self, setup)
 
     def check(self, setup: Setup) -> None:
         """Most estimators look at their parameters only when they learn, so one is given a short lesson."""
@@ -43,6 +49,15 @@ class Adapter(PythonLearner):
             raise
         except Exception as error:
             raise InputError(f"{self.library} cannot run this: {type(error).__name__}: {error}") from None
+
+
+class _Estimators(Classifiers):
+    def __init__(self, adapter: Adapter, setup: Setup) -> None:
+        super().__init__(adapter, setup)
+        self._remark = f"{adapter.library}'s {adapter.estimator}"
+
+    def remark(self) -> str:
+        return self._remark
 
 
 def vet(estimator: type, given: dict[str, Any], place: Place) -> dict[str, inspect.Parameter]:

@@ -138,6 +138,7 @@ def test_adapters_nest_in_wrappers():
     )
     *errors, baseline = (one["error"] for one in found["learners"])
     assert max(errors) < baseline
+    assert found["learners"][0]["remark"] == "River's HoeffdingTreeClassifier"
 
 
 @pytest.mark.parametrize(
