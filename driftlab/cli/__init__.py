@@ -10,6 +10,7 @@ import click
 from driftlab.cli.auditing import audit_command
 from driftlab.cli.calculating import bound_command, plan_command
 from driftlab.cli.desktop import desktop_command
+from driftlab.cli.diagnosing import changed_command
 from driftlab.cli.exporting import export_command
 from driftlab.cli.inspecting import inspect_command
 from driftlab.cli.listing import list_command
@@ -52,6 +53,7 @@ def _open_command(file: str | None) -> int:
 
 _driftlab.add_command(run_command)
 _driftlab.add_command(sweep_command)
+_driftlab.add_command(changed_command)
 _driftlab.add_command(export_command)
 _driftlab.add_command(list_command)
 _driftlab.add_command(inspect_command)

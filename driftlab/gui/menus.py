@@ -58,6 +58,7 @@ def commands(window: "Window") -> dict[str, QAction]:
         "slower": ("S&lower", "Ctrl+[", partial(window.change_speed, -1)),
         "whole-run": ("Show the &whole run", "Ctrl+0", window.area.show_whole_run),
         "reset-layout": ("&Reset layout", "", window.arrange),
+        "what-changed": ("&What changed?", "Ctrl+Shift+W", window.what_changed.open),
         "calculator": ("&Calculator", "Ctrl+K", partial(show_calculator, window)),
         "about": ("&About driftlab", "", window.about),
     }
@@ -115,7 +116,7 @@ def build_menus(window: "Window") -> None:
         action.setChecked(name == window.theme_name)
         themes.addAction(action)
 
-    offer_desktop_entry(menu("&Tools", "calculator"), window.header.message)
+    offer_desktop_entry(menu("&Tools", "what-changed", "calculator"), window.header.message)
     bundled = menu("E&xamples")
     bundled.aboutToShow.connect(partial(_list_examples, window, bundled))
     menu("&Help", "about")

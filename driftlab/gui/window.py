@@ -12,6 +12,7 @@ from driftlab.charts.panels import ALL
 from driftlab.charts.rows import Format
 from driftlab.gui import dialogs, menus, theme
 from driftlab.gui.calculator.window import Calculator
+from driftlab.gui.diagnosis.dock import WhatChanged
 from driftlab.gui.editors.experiment import Experiment
 from driftlab.gui.editors.schedule import ScheduleEditor
 from driftlab.gui.export.dialog import ExportDialog
@@ -63,6 +64,8 @@ class Window(QMainWindow):
         self.tables.bound_chosen.connect(self.inspector.inspect)
         self.steering = SteeringBar(self.document, self.runner)
         self.sweeping = SweepMode(self, settings)
+        views = [panel.view for panel in self.area.panels.values()]
+        self.what_changed = WhatChanged(self.document, self.runner, views, self.filing.stem)
         centre = QWidget()
         self.stream_export = StreamExport()
         exporting = column(self.stream_export, self.sweeping.message, self.sweeping.way_back, margins=(2, 0, 6, 0))
@@ -93,9 +96,10 @@ class Window(QMainWindow):
             self.addDockWidget(area, dock)
             dock.setFloating(False)
             dock.show()
-        self.addDockWidget(side.RightDockWidgetArea, self.inspector)
-        self.inspector.setFloating(False)
-        self.inspector.hide()
+        for aside in (self.inspector, self.what_changed):
+            self.addDockWidget(side.RightDockWidgetArea, aside)
+            aside.setFloating(False)
+            aside.hide()
         roomy = self.height() > 900
         self.resizeDocks([self.experiment], [360 if roomy else 320], Qt.Orientation.Horizontal)
         self.resizeDocks([self.tables], [180 if roomy else 128 if self.height() > 600 else 90], Qt.Orientation.Vertical)
@@ -163,6 +167,7 @@ class Window(QMainWindow):
         self.filing.keeping.shut_down()
         self.stream_export.shut_down()
         self.sweeping.runner.shut_down()
+        self.what_changed.shut_down()
         self.runner.shut_down()
 
     def _restore_layout(self) -> None:
@@ -184,7 +189,7 @@ class Window(QMainWindow):
 
     def _follow_system(self) -> None:
         self._apply_theme()
-        for part in (self.area, self.study, self.tables, self.experiment, self.sweeping.page):
+        for part in (self.area, self.study, self.tables, self.experiment, self.sweeping.page, self.what_changed):
             part.refresh()
 
     def _show_state(self) -> None:

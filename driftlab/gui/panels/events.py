@@ -63,6 +63,18 @@ def read_events(frame: Frame, step: float, colours: Theme) -> list[tuple[QColor,
     return readings
 
 
+def alarm_at(frame: Frame, x: float, y: float) -> tuple[int, int] | None:
+    """The step and the learner of the alarm that is drawn at a point."""
+    lanes = _lanes(frame.chart)
+    place = int(y // _lane_height(len(lanes), frame.height))
+    for line in _shown(frame.chart):
+        if not line.variant and len(line.steps) and lanes.index(line.colour) == place:
+            distances = np.abs(frame.x(line.steps) - x)
+            if distances.min() <= _REACH:
+                return int(line.steps[distances.argmin()]), line.colour
+    return None
+
+
 def _shown(chart: Chart) -> list[Line]:
     return [line for line in chart.lines if line.style == "events" and not line.hidden]
 

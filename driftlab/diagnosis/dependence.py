@@ -1,0 +1,73 @@
+"""How long a block of rows must be for blocks to be nearly independent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlab.diagnosis.bins import Codes
+from driftlab.diagnosis.sample import Sample
+from driftlab.schema import Flags, Floats, Integers
+
+FEWEST_BLOCKS = 10
+"""In each period. With fewer, no permutation could give a small p-value."""
+
+_MOST_BLOCKS = 400
+_SPANS_A_BLOCK = 5
+_CLEAR = 5.0
+"""Standard errors: chance all but never gets there, even among thousands of columns."""
+_WEAKEST = 0.1
+_EXAMINED = 16
+
+
+class Dependence(NamedTuple):
+    span: float
+    """How many rows are worth one independent row, in the column where that is most. 1 if none is found."""
+    column: int | None
+
+    @property
+    def found(self) -> bool:
+        return self.column is not None
+
+    def block_length(self, sample: Sample) -> int:
+        """Independent rows are grouped too, which costs no validity and bounds the work."""
+        wanted = max(round(_SPANS_A_BLOCK * self.span) if self.found else 1, len(sample.y) // _MOST_BLOCKS)
+        return max(min(wanted, min(sample.sizes) // FEWEST_BLOCKS), 1)
+
+    def outlasts_blocks(self, sample: Sample) -> bool:
+        return self.found and 2 * self.block_length(sample) < _SPANS_A_BLOCK * self.span
+
+    def blocks(self, sample: Sample) -> Integers:
+        """The block of each row, numbered from 0 through both periods."""
+        sizes = np.array(sample.sizes)
+        counts, side = sizes // self.block_length(sample), sample.late.astype(np.int64)
+        return sample.places() * counts[side] // sizes[side] + side * counts[0]
+
+
+def find_dependence(codes: Codes, late: Flags) -> Dependence:
+    """From the autocorrelations of [column, row] within each period, so that a step between the two adds none."""
+    found = Dependence(1.0, None)
+    for side in (~late, late):
+        first = np.array([_next_correlation(_centred(column[side])) for column in codes])
+        least = max(_CLEAR / np.sqrt(side.sum()), _WEAKEST)
+        for column in np.argsort(-first, kind="stable")[:_EXAMINED].tolist():
+            if first[column] > least and (span := _span(_centred(codes[column, side]))) > found.span:
+                found = Dependence(span, column)
+    return found
+
+
+def _centred(column: Codes) -> Floats:
+    return column - column.mean()
+
+
+def _next_correlation(series: Floats) -> float:
+    products = series[1:] * series[:-1]
+    # Two rare values that happen to be neighbours are no evidence, however large a correlation they make.
+    if products.sum() <= 2 * np.sqrt(products @ products):
+        return 0.0
+    return float(products.sum() / (series @ series))
+
+
+def _span(series: Floats) -> float:
+    """The integrated autocorrelation time, summed up to the first lag that has none."""
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * len(series))) ** 2)[: len(series)]
+    return float(2 * covariances[: np.argmax(covariances <= 0)].sum() / covariances[0] - 1)

@@ -1,0 +1,109 @@
+"""What a comparison of two periods found. Every figure in it is an estimate."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from driftlab.diagnosis.bins import Histogram
+from driftlab.diagnosis.sample import Periods
+from driftlab.tables.clock import Clock
+
+LEVEL = 0.01
+"""A corrected p-value up to this counts as evidence."""
+
+Verdict = Literal["nothing", "inputs", "rule", "both", "balance", "cannot-tell"]
+
+
+class Shift(NamedTuple):
+    """Of one feature, or of the class."""
+
+    name: str
+    size: float
+    """The most that the share of examples changed in any range of its values, or any set of its categories."""
+    p: float
+    histogram: Histogram
+
+    @property
+    def moved(self) -> bool:
+        return self.p <= LEVEL
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {"name": self.name, "shift": self.size, "p": self.p, "moved": self.moved}
+        return figures | {"histogram": self.histogram._asdict()}
+
+
+class Inputs(NamedTuple):
+    p: float
+    """Of the features one by one and together, corrected for asking both."""
+    joint_p: float
+    accuracy: float
+    """Of a model that tells an input's period. Guessing gets a half."""
+    overlap: float
+    """The share of their mass that the two laws of inputs have in common."""
+
+    @property
+    def moved(self) -> bool:
+        return self.p <= LEVEL
+
+
+class Reliance(NamedTuple):
+    name: str
+    p: float
+
+
+class Rule(NamedTuple):
+    p: float | None = None
+    """None if it could not be tested."""
+    size: float | None = None
+    """The share of the labels that moved, where the periods overlap. It tends to be too low."""
+    features: tuple[Reliance, ...] = ()
+    """Those on which it moved, the clearest first."""
+    obstacle: Literal["overlap", "labels", "width"] | None = None
+
+    @property
+    def moved(self) -> bool:
+        return self.p is not None and self.p <= LEVEL
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    periods: Periods
+    rows: tuple[int, int]
+    """How many examples of each period were used."""
+    verdict: Verdict
+    features: tuple[Shift, ...]
+    """Those that moved, and then the others, each by falling size."""
+    balance: Shift | None
+    """None if a period has too few labels."""
+    inputs: Inputs
+    rule: Rule
+    block: int | None
+    """The rows in a block, if they were found to depend on one another."""
+    warnings: tuple[str, ...]
+    clock: Clock | None = field(default=None, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        periods = {
+            name: {
+                **period._asdict(),
+                "rows": rows,
+                "times": self.clock and [self.clock.cell(period.start + 1), self.clock.cell(period.end)],
+            }
+            for name, period, rows in zip(Periods._fields, self.periods, self.rows, strict=True)
+        }
+        rule = {
+            "moved": None if self.rule.p is None else self.rule.moved,
+            **self.rule._asdict(),
+            "features": [one._asdict() for one in self.rule.features],
+        }
+        return {
+            **periods,
+            "verdict": self.verdict,
+            "estimated": True,
+            "level": LEVEL,
+            "inputs": {"moved": self.inputs.moved, **self.inputs._asdict()},
+            "rule": rule,
+            "balance": self.balance and self.balance.to_dict(),
+            "features": [feature.to_dict() for feature in self.features],
+            "block": self.block,
+            "warnings": list(self.warnings),
+        }

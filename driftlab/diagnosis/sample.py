@@ -1,0 +1,101 @@
+"""Two periods of a stream, and a bounded sample of their examples."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlab.errors import InputError
+from driftlab.schema import Flags, Floats, Integers, Labels, Schema
+from driftlab.streams.base import Report, Source
+
+SHORTEST = 40
+MOST_ROWS, MOST_CELLS = 4000, 4_000_000
+"""Of each period."""
+
+_BLOCK_CELLS, _LEAP_CELLS = 50_000, 20_000_000
+
+
+class Period(NamedTuple):
+    """The examples after the first ``start``, up to and including number ``end``."""
+
+    start: int
+    end: int
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+    def __str__(self) -> str:
+        return f"{self.start:,} to {self.end:,}"
+
+
+class Periods(NamedTuple):
+    before: Period
+    after: Period
+
+    def check(self, length: int) -> None:
+        for name, period in zip(self._fields, self, strict=True):
+            if period.start < 0 or period.end > length:
+                raise InputError(f"the period {name}, {period}, is not within the stream's {length:,} examples")
+            if period.length < SHORTEST:
+                raise InputError(f"the period {name}, {period}, must hold at least {SHORTEST} examples")
+        if self.before.end > self.after.start:
+            raise InputError(f"the period before, {self.before}, must end by the start of that after, {self.after}")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows of both periods, in the order of the stream."""
+
+    schema: Schema
+    x: Floats
+    y: Labels
+    late: Flags
+    """Whether each is of the period after."""
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return int((~self.late).sum()), int(self.late.sum())
+
+    def only(self, rows: Flags) -> "Sample":
+        return Sample(self.schema, self.x[rows], self.y[rows], self.late[rows])
+
+    def without(self, name: str) -> "Sample":
+        kept = [index for index, feature in enumerate(self.schema.features) if feature.name != name]
+        schema = replace(self.schema, features=tuple(self.schema.features[index] for index in kept))
+        return Sample(schema, self.x[:, kept], self.y, self.late)
+
+    def places(self) -> Integers:
+        """Each row's position within its period."""
+        return np.concatenate([np.arange(size) for size in self.sizes])
+
+
+def draw(source: Source, periods: Periods, skips: bool, report: Report) -> Sample:
+    """Of the first repeat. ``skips`` says whether the source may be read with gaps."""
+    periods.check(source.length)
+    width = max(len(source.schema.features), 1)
+    generator = np.random.default_rng(0)
+    chosen = [_spread(period, min(MOST_ROWS, MOST_CELLS // width), generator) for period in periods]
+    rows = np.concatenate(chosen)
+    x, y = np.empty((len(rows), len(source.schema.features))), np.empty(len(rows), np.int16)
+    done = position = 0
+    while done < len(rows):
+        report("Reading the periods", position / periods.after.end)
+        # A stream that wanders works its way through a gap, so a long one is leapt in parts that can be cancelled.
+        first = min(int(rows[done]), position + _LEAP_CELLS // width) if skips else position
+        position = min(first + _BLOCK_CELLS // width, int(rows[-1]) + 1)
+        block = slice(done, int(np.searchsorted(rows, position)))
+        if skips:
+            position = int(rows[block].max(initial=first)) + 1
+        inputs, labels = source.read(first, position - first)
+        x[block], y[block] = inputs[0, rows[block] - first], labels[0, rows[block] - first]
+        done = block.stop
+    return Sample(source.schema, x, y, np.arange(len(rows)) >= len(chosen[0]))
+
+
+def _spread(period: Period, most: int, generator: np.random.Generator) -> Integers:
+    """One row at random from each of some equal parts. A fixed stride could fall in step with a daily cycle."""
+    count = min(period.length, most)
+    edges = period.start + np.arange(count + 1) * period.length // count
+    return generator.integers(edges[:-1], edges[1:])

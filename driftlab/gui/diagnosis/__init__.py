@@ -1,0 +1,1 @@
+"""The "What changed?" dock, its periods on the plots, and its figure."""

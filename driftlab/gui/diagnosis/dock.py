@@ -1,0 +1,224 @@
+"""The dock that asks "What changed?" of the run that is shown."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QMainWindow, QToolButton
+
+from driftlab.charts.diagnosis import occasion_text
+from driftlab.diagnosis.findings import Findings
+from driftlab.diagnosis.occasions import Occasion, around, around_step, halves, listed
+from driftlab.diagnosis.sample import Periods
+from driftlab.errors import InputError
+from driftlab.gui import theme
+from driftlab.gui.banner import Banner
+from driftlab.gui.diagnosis.fields import PeriodFields
+from driftlab.gui.diagnosis.figure import FindingsFigure
+from driftlab.gui.diagnosis.job import Job
+from driftlab.gui.diagnosis.pages import Pages
+from driftlab.gui.diagnosis.regions import Regions
+from driftlab.gui.dialogs import ask_save_path
+from driftlab.gui.editors.entry import sentence
+from driftlab.gui.models.document import Document
+from driftlab.gui.models.runner import Runner
+from driftlab.gui.panels.dock import Dock
+from driftlab.gui.panels.panel import PlotView
+from driftlab.gui.widgets import Picker, column, configure
+from driftlab.session.edits import same_results
+from driftlab.session.model import Session
+from driftlab.simulation.result import Result
+
+_WIDTH = 420
+
+
+class WhatChanged(Dock):
+    def __init__(self, document: Document, runner: Runner, views: Iterable[PlotView], stem: Callable[[], Path]) -> None:
+        self._runner, self._stem = runner, stem
+        self.findings: Findings | None = None
+        """Of the periods in the fields, once they are in."""
+        self._idle = True
+        self._session: Session | None = None
+        self._periods: Periods | None = None
+        self._occasion: Occasion | None = None
+        self._offered: dict[str, Occasion] = {}
+        self._jobs: list[Job] = []
+        self.picker = Picker("Alarm or known change", lambda key: self._pick(self._offered.get(key)))
+        self.fields, self.status, self.pages = PeriodFields(self.picker), Banner(), Pages()
+        self._exports = [self._export_button(kind) for kind in ("png", "svg")]
+        content = configure(QFrame(), objectName="surface", minimumWidth=300)
+        layout = column(column(self.fields, self.status, margins=(10, 4, 10, 0)), self.pages, None)
+        layout.setStretchFactor(self.pages, 1000)
+        content.setLayout(layout)
+        super().__init__("what changed?", content, *self._exports)
+
+        self.regions = [Regions(view) for view in views]
+        for regions in self.regions:
+            regions.dragged.connect(self._choose)
+            regions.alarm_clicked.connect(self.ask_about)
+            regions.step_chosen.connect(self._ask_at)
+        self.fields.edited.connect(lambda: self._choose(self.fields.periods))
+        # Work starts once a drag rests, and the list of alarms need not follow every frame.
+        self._settling, self._polling, self._pause = (QTimer(self, interval=wait) for wait in (250, 50, 300))
+        for timer, then in ((self._settling, self._start), (self._polling, self._poll), (self._pause, self.refresh)):
+            timer.setSingleShot(timer is not self._polling)
+            timer.timeout.connect(then)
+        runner.result_changed.connect(self._follow)
+        document.replaced.connect(self._forget)
+        self.visibilityChanged.connect(self.refresh)
+
+    @property
+    def busy(self) -> bool:
+        return self._settling.isActive() or self._polling.isActive()
+
+    def open(self) -> None:
+        window = self.parentWidget()
+        if self.isHidden() and isinstance(window, QMainWindow):
+            self.show()
+            window.resizeDocks([self], [_WIDTH], Qt.Orientation.Horizontal)
+        self.raise_()
+        self.refresh()
+        self.picker.setFocus()
+
+    def ask_about(self, occasion: Occasion) -> None:
+        self.open()
+        self._pick(occasion)
+
+    def refresh(self) -> None:
+        result = self._result() if self.isVisible() else None
+        self.fields.setEnabled(result is not None)
+        if result is None:
+            self._idle = True
+            self._withdraw("Run an experiment on a stream, and two periods of it can be compared here.")
+            self._show_regions(None)
+            self.fields.show_times(None)
+            return
+        known, self._session = self._session, result.session
+        same = known is not None and (known is result.session or same_results(known, result.session))
+        if self._idle or not same:
+            self._idle = False
+            if self._periods and self._periods.after.end <= result.length:
+                self._choose(self._periods, self._occasion if same else None)
+            else:
+                self._pick(next(iter(listed(result)), None), afresh=True)
+        self._list(result)
+        self.fields.show_times(result.clock)
+
+    def shut_down(self) -> None:
+        self._withdraw("")
+        self._pause.stop()
+        for job in self._jobs:
+            job.thread.join()
+
+    def _result(self) -> Result | None:
+        result = self._runner.result
+        return None if result is None or result.session.study else result
+
+    def _follow(self) -> None:
+        if self.isVisible() and not self._pause.isActive():
+            self._pause.start()
+
+    def _forget(self) -> None:
+        self._session = self._periods = self._occasion = None
+        self.refresh()
+
+    def _list(self, result: Result) -> None:
+        if not self.picker.view().isVisible():
+            occasions = dict.fromkeys([*listed(result), *filter(None, [self._occasion])])
+            self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.traces)}
+            titles = {key: occasion_text(one, result.session, result.clock) for key, one in self._offered.items()}
+            self.picker.offer({"": "Periods of your own", **titles}, str(self._occasion))
+
+    def _ask_at(self, step: int) -> None:
+        self.open()
+        self._attempt(lambda result: around_step(step, result.length), None)
+
+    def _pick(self, occasion: Occasion | None, afresh: bool = False) -> None:
+        if occasion:
+            self._attempt(lambda result: around(result, occasion), occasion)
+        elif afresh:
+            self._attempt(lambda result: halves(result.length), None)
+
+    def _attempt(self, find: Callable[[Result], Periods], occasion: Occasion | None) -> None:
+        if result := self._result():
+            try:
+                self._choose(find(result), occasion)
+            except InputError as error:
+                self._withdraw(sentence(error.reason), "bad")
+
+    def _choose(self, periods: Periods, occasion: Occasion | None = None) -> None:
+        if (result := self._result()) is None:
+            return
+        self._occasion = occasion
+        self.fields.show_periods(periods, result.length)
+        self.fields.show_times(result.clock)
+        self._list(result) if occasion else self.picker.setCurrentIndex(0)
+        try:
+            periods.check(result.length)
+        except InputError as error:
+            self._withdraw(sentence(error.reason), "bad")
+            self._show_regions(None)
+            return
+        self._periods = periods
+        self._show_regions(periods)
+        self._withdraw("Comparing…")
+        self.status.offer("Cancel", self._cancel)
+        self._settling.start()
+
+    def _show_regions(self, periods: Periods | None) -> None:
+        for regions in self.regions:
+            regions.show_periods(periods)
+
+    def _withdraw(self, reason: str, tone: str = "plain") -> None:
+        """Stop the work, and take down findings that no longer answer the question."""
+        self._settling.stop()
+        self._polling.stop()
+        self._jobs = [job for job in self._jobs if job.thread.is_alive()]
+        for job in self._jobs:
+            job.cancelled.set()
+        self._show(None)
+        self.status.say(reason, tone)
+
+    def _cancel(self) -> None:
+        self._withdraw("Cancelled.")
+        self.status.offer("Compare", lambda: self._choose(self.fields.periods, self._occasion))
+
+    def _start(self) -> None:
+        if self._session and self._periods:
+            by_alarm = self._occasion is not None and self._occasion.learner is not None
+            self._jobs.append(Job(self._session, self._periods, by_alarm))
+            self._polling.start()
+
+    def _poll(self) -> None:
+        job = self._jobs[-1]
+        if job.thread.is_alive():
+            self.status.message.setText(job.progress)
+            return
+        self._withdraw(job.problem and sentence(job.problem), "bad")
+        self._show(job.findings)
+
+    def _show(self, found: Findings | None) -> None:
+        self.findings = found
+        if found:
+            self.pages.show_findings(found)
+        self.pages.setVisible(found is not None)
+        for export in self._exports:
+            export.setEnabled(found is not None)
+
+    def _export_button(self, kind: str) -> QToolButton:
+        name = f"Save the findings as {kind.upper()}"
+        export = configure(QToolButton(), text=kind.upper(), icon=theme.icon("export"), toolTip=name)
+        configure(export, accessibleName=name, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        export.clicked.connect(partial(self._export, kind))
+        return export
+
+    def _export(self, kind: str, *_: object) -> None:
+        found, session, stem = self.findings, self._session, Path(f"{self._stem()}-changed")
+        if found and session and (path := ask_save_path(self, f"Save {kind.upper()}", stem, f".{kind}")):
+            try:
+                FindingsFigure(found, session).save(kind, path)
+            except InputError as error:
+                self.status.say(sentence(str(error)), "bad")
+            else:
+                self.status.say(f"Saved {path.name}.", briefly=True)

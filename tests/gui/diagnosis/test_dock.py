@@ -1,0 +1,155 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QContextMenuEvent, QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMenu
+
+import driftlab
+from driftlab.diagnosis import forest
+from driftlab.gui.diagnosis import job
+from tests.experiments import experiment
+from tests.gui.user import LEFT, PLAIN
+
+SINE = {"kind": "sine", "drift": {"at": [300, 600]}}
+DETECTING = {"kind": "reset-on-drift", "name": "watch", "detector": {"kind": "ddm"}, "base": {"kind": "naive-bayes"}}
+
+
+@pytest.fixture(autouse=True)
+def _small_forests(monkeypatch):
+    monkeypatch.setattr(forest, "_TREES", 8)
+
+
+@pytest.fixture
+def dock(user):
+    user.run(experiment(stream=SINE, length=1000))
+    user.press("Ctrl+Shift+W")
+    return user.window.what_changed
+
+
+def answered(user):
+    user.wait(lambda: not user.window.what_changed.busy)
+    return user.window.what_changed.findings
+
+
+def at(user, step, height=None):
+    plot, view = user.plot("error"), user.window.area.panels["error"].view
+    QApplication.processEvents()
+    point = QPointF(float(plot.frame().x(step)), height or plot.box.height() / 2)
+    return view.viewport(), view.mapFromScene(plot.box.mapToScene(point))
+
+
+def drag(user, start, end):
+    (widget, first), (_, last) = at(user, start), at(user, end)
+    QTest.mousePress(widget, LEFT, PLAIN, first)
+    QTest.mouseMove(widget, last)
+    QTest.mouseRelease(widget, LEFT, PLAIN, last)
+
+
+def enter(user, name, value):
+    box = user.window.what_changed.fields.boxes[name]
+    box.setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, str(value))
+    user.press("Return")
+
+
+def test_it_opens_on_the_first_known_change_and_lists_the_others(user, dock):
+    assert answered(user).periods == ((0, 300), (300, 600))
+    assert "The labelling rule moved" in user.texts(dock) and "All figures are estimates" in user.texts(dock)
+    assert [shift.name for shift in dock.pages.histograms.shifts][-1] == "class"
+    assert QApplication.focusWidget() is dock.picker
+    user.press("Down")
+    assert (dock.picker.currentText(), dock.findings) == ("Known change at 600", None)
+    assert answered(user).periods == ((300, 600), (600, 1000))
+    dock.close()
+    assert all(regions.periods is None for regions in dock.regions)
+
+
+def test_periods_are_dragged_by_an_edge_or_whole_and_stop_at_each_other(user, dock):
+    drag(user, 450, 800)
+    drag(user, 300, 200)
+    assert [*dock.fields.periods.before, *dock.fields.periods.after] == pytest.approx([0, 200, 650, 950], abs=4)
+    drag(user, 100, 990)
+    before, after = dock.fields.periods
+    assert before.end == after.start and before.length == pytest.approx(200, abs=4)
+    assert {regions.periods for regions in dock.regions} == {answered(user).periods} == {(before, after)}
+    assert dock.picker.currentText() == "Periods of your own" and not user.window.document.modified
+
+
+def test_typed_periods_are_compared_and_impossible_ones_explained(user, dock):
+    enter(user, "after start", 150)
+    assert "must end by the start" in user.texts(dock) and not dock.busy
+    enter(user, "before end", 150)
+    enter(user, "after end", 300)
+    assert (answered(user).periods, dock.findings.verdict) == (((0, 150), (150, 300)), "nothing")
+
+
+def test_a_click_on_an_alarm_opens_it_around_that_alarm(user):
+    result, dock = user.run(experiment(DETECTING, stream=SINE, length=1000)), user.window.what_changed
+    alarm = next(step for step in result.traces[0].alarms.alarms if step > 300)
+    widget, position = at(user, alarm)
+    QTest.mouseClick(widget, LEFT, PLAIN, position)
+    assert dock.isHidden()
+    QTest.mouseClick(widget, LEFT, PLAIN, at(user, alarm, 4)[1])
+    assert dock.picker.currentText() == f"Alarm of watch at {alarm}"
+    assert (answered(user).periods.after.start, dock.findings.verdict) == (alarm, "rule")
+    assert "An alarm chose the periods" in user.texts(dock)
+
+
+def test_the_context_menu_asks_about_the_step_under_the_pointer(user):
+    user.run(experiment(stream=SINE, length=1000))
+    widget, position = at(user, 700)
+    QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, position, position))
+    (menu,) = widget.parent().findChildren(QMenu)
+    menu.actions()[0].trigger()
+    menu.close()
+    assert user.window.what_changed.fields.periods.after.start == pytest.approx(700, abs=3)
+
+
+def test_a_file_shows_its_clock_and_the_table_chooses_a_histogram(user, dialogs, tmp_path):
+    rows = (f"{1900 + row},{row * 37 % 101},{row * 53 % 97 + 40 * (row >= 100)},{row % 2}\n" for row in range(200))
+    (tmp_path / "a.csv").write_text("year,still,moving,y\n" + "".join(rows))
+    user.run(experiment(stream={"kind": "file", "path": str(tmp_path / "a.csv"), "time": "year"}))
+    user.menu("Tools")["What changed?"].trigger()
+    dock = user.window.what_changed
+    assert answered(user) and "1900 to 1999\n" in user.texts(dock)
+    dock.pages.tabs.setCurrentIndex(1)
+    assert user.column("Feature", dock.pages.table) == ["moving", "still"]
+    dock.pages.table.selectRow(1)
+    assert [shift.name for shift in dock.pages.chosen.shifts] == ["still"]
+
+    dialogs.will_answer(tmp_path / "f.png", tmp_path / "f.svg", tmp_path / "none" / "f.svg")
+    for kind in ("PNG", "SVG", "SVG"):
+        user.click(f"Save the findings as {kind}", dock)
+    assert QImage(str(tmp_path / "f.png")).width() == 2100 and driftlab.load(tmp_path / "f.png").stream.time == "year"
+    assert "(1900 to 1999)" in (tmp_path / "f.svg").read_text(encoding="utf-8")
+    assert "Cannot write" in user.texts(dock) and dock.findings
+
+
+def test_work_is_done_off_the_windows_thread_and_can_be_cancelled(user, dock, monkeypatch):
+    threads = []
+
+    def endless(session, periods, report, by_alarm):
+        threads.append(threading.current_thread())
+        while True:
+            report("Thinking", 0.5)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(job, "diagnose", endless)
+        user.wait(lambda: "Thinking… 50%" in user.texts(dock))
+    user.click("Cancel", dock)
+    user.wait(lambda: not threads[0].is_alive())
+    assert dock.findings is None
+    user.click("Compare", dock)
+    assert answered(user).verdict == "rule"
+
+
+def test_findings_follow_the_run_that_is_shown(user, dock):
+    assert answered(user).verdict == "rule"
+    user.window.document.assign(("stream", "drift", "kind"), "none")
+    user.run()
+    user.wait(lambda: dock.findings and dock.findings.verdict == "nothing")
+    user.start(experiment())
+    assert dock.findings is None and "Run an experiment" in user.texts(dock) and not dock.fields.isEnabled()
