@@ -14,16 +14,19 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from driftlab import InputError, Result, load, run
-from driftlab.charts.chart import Chart
-from driftlab.charts.panels import figure
+from driftlab.charts.chart import Chart, Space
+from driftlab.charts.panels import figure, relevant
+from driftlab.charts.space import SPACE
 from driftlab.charts.sweep import sweep_figure
 from driftlab.charts.sweep_chart import SweepChart
 from driftlab.gui import theme
 from driftlab.gui.application import start_without_display
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
 from driftlab.gui.panels.plot import Plot
+from driftlab.gui.space.picture import Picture
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.examples import examples
+from driftlab.simulation.space.lens import run_and_look
 from driftlab.sweeps.engine import sweep
 
 # The plot that tells most of an example, where that is not the first of its figure.
@@ -45,6 +48,26 @@ def telling_chart(name: str, result: Result) -> Chart:
 
 
 def picture(chart: Chart, colours: theme.Theme) -> QImage:
+    image = QImage(*THUMBNAIL_SIZE, QImage.Format.Format_RGB32)
+    image.fill(QColor(colours.surface))
+    with QPainter(image) as painter:
+        paint_space(painter, chart.space, colours) if chart.space else paint_plot(painter, chart, colours)
+    return image
+
+
+def paint_space(painter: QPainter, space: Space, colours: theme.Theme) -> None:
+    """Its tiles, or on a line its examples."""
+    whole = Picture(space, QRectF(0, 0, 400, 600 if len(space.scene.features) == 1 else 340), for_print=True)
+    boxes = [field.box for field, _ in whole.body.fields]
+    box = boxes[0] | boxes[-1] if len(space.scene.features) == 2 else boxes[1]
+    scale = max(THUMBNAIL_SIZE[0] / box.width(), THUMBNAIL_SIZE[1] / box.height())
+    painter.translate(THUMBNAIL_SIZE[0] / 2, THUMBNAIL_SIZE[1] / 2)
+    painter.scale(scale, scale)
+    painter.translate(-box.center())
+    whole.paint(painter, colours)
+
+
+def paint_plot(painter: QPainter, chart: Chart, colours: theme.Theme) -> None:
     view, plot = (
         pg.GraphicsView(background=None),
         (SweepPlot if isinstance(chart, SweepChart) else Plot)(for_print=True),
@@ -57,14 +80,10 @@ def picture(chart: Chart, colours: theme.Theme) -> QImage:
     plot.layout.activate()
     for part in (plot.legend, plot.left, plot.bottom):
         part.setOpacity(0)
-    image = QImage(*THUMBNAIL_SIZE, QImage.Format.Format_RGB32)
-    image.fill(QColor(colours.surface))
-    with QPainter(image) as painter:
-        box = plot.box.mapRectToScene(plot.box.rect())
-        plot.scene().render(painter, QRectF(image.rect()), box, Qt.AspectRatioMode.IgnoreAspectRatio)
+    box = plot.box.mapRectToScene(plot.box.rect())
+    plot.scene().render(painter, QRectF(0, 0, *THUMBNAIL_SIZE), box, Qt.AspectRatioMode.IgnoreAspectRatio)
     view.close()
     shiboken6.delete(view)
-    return image
 
 
 def with_few_colours(image: QImage) -> QImage:
@@ -100,7 +119,8 @@ def main(arguments: list[str]) -> int:
             continue
         try:
             session = load(bundled[name])
-            charts = sweep_figure(sweep(session)) if session.sweep else {name: telling_chart(name, run(session))}
+            runner = run_and_look if SPACE in relevant(session) else run
+            charts = sweep_figure(sweep(session)) if session.sweep else {name: telling_chart(name, runner(session))}
             draw(name, next(iter(charts.values())))
             print(name, flush=True)
         except InputError as error:

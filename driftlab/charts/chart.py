@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from driftlab.schema import Floats, Integers
+from driftlab.simulation.space.scene import Scene
 from driftlab.streams.steering import Intervention
 from driftlab.tables.clock import Clock
 
@@ -81,6 +82,17 @@ class Layers:
 
 
 @dataclass(frozen=True, eq=False)
+class Space:
+    """A scene, with all that is said of it."""
+
+    scene: Scene
+    names: tuple[str, ...]
+    """Of all the run's learners."""
+    hidden: frozenset[str]
+    caption: str
+
+
+@dataclass(frozen=True, eq=False)
 class Chart:
     title: str
     axis: str = ""
@@ -110,6 +122,8 @@ class Chart:
     """The time of each example, where the axis shows that in place of their number."""
     note: str = ""
     """Why there is nothing to draw."""
+    space: Space | None = None
+    """What is drawn in place of lines and axes."""
 
     def moment(self, step: float) -> str:
         time = self.clock.at(step) if self.clock else ""

@@ -9,6 +9,7 @@ from driftlab.charts.error import error_chart
 from driftlab.charts.ghosts import haunted
 from driftlab.charts.memory import memory_chart
 from driftlab.charts.regret import regret_chart
+from driftlab.charts.space import SPACE, space_chart
 from driftlab.charts.study import study_charts
 from driftlab.charts.terms import broken_down, terms_chart
 from driftlab.charts.weights import ensembles, weights_chart
@@ -23,6 +24,7 @@ PANELS: dict[str, Callable[[Result], Chart]] = {
     "memory": memory_chart,
     "drift": drift_chart,
     "terms": terms_chart,
+    SPACE: space_chart,
 }
 ALL = "all"
 
@@ -40,7 +42,7 @@ def relevant(session: Session) -> list[str]:
     }
     has_room = sum(map(bool, fills.values())) < 3
     fills["memory"] = has_room and any(learner.facts().stores for learner in session.learners)
-    return list[str](dict.fromkeys(session.view.panels or ())) or [name for name in PANELS if fills[name]]
+    return list[str](dict.fromkeys(session.view.panels or ())) or [name for name in PANELS if fills.get(name)]
 
 
 def chart(result: Result, panel: str) -> Chart:

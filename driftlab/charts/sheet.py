@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from driftlab.charts.chart import Chart
+from driftlab.charts.space_sheet import space_rows
 from driftlab.schema import Floats, Integers
 from driftlab.tables.clock import Clock
 
@@ -15,8 +16,13 @@ from driftlab.tables.clock import Clock
 def curves_csv(charts: dict[str, Chart]) -> str:
     """A row for each recorded step and a column for each curve, empty where a curve has no point.
 
-    Every heading starts with its panel's name, so no name that a user chose can pass for a formula.
+    Every heading starts with its panel's name, so no name that a user chose can pass for a formula. The space panel
+    has no curves: alone it gives its points, and beside others nothing.
     """
+    spaces = [chart.space for chart in charts.values() if chart.space]
+    if len(spaces) == len(charts):
+        cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in space_rows(spaces[0]))
+        return delimited(cells, ",")
     curves: list[tuple[str, Integers, Floats]] = []
     for panel, chart in charts.items():
         for line in chart.lines:

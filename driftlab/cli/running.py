@@ -11,8 +11,9 @@ from driftlab.charts import tables
 from driftlab.charts.changes import CHANGE_COLUMNS, change_rows
 from driftlab.charts.ghosts import require_ghosts
 from driftlab.charts.page import Page
-from driftlab.charts.panels import PANELS, figure, require_panel
+from driftlab.charts.panels import ALL, PANELS, figure, relevant, require_panel
 from driftlab.charts.sheet import curves_csv
+from driftlab.charts.space import SPACE
 from driftlab.charts.study import summary
 from driftlab.cli.explaining import explain_bounds
 from driftlab.cli.keeping import keeper, recalled
@@ -23,6 +24,7 @@ from driftlab.files import write_atomically
 from driftlab.session.examples import load_path_or_example
 from driftlab.simulation.loop import run
 from driftlab.simulation.result import Result
+from driftlab.simulation.space.lens import run_and_look
 
 
 @click.command("run")
@@ -72,7 +74,9 @@ def run_command(
 
     store = keeper(session, source, keep, keep_as, kept, until)
     with progress() as report:
-        result = recalled(session, source) if kept else run(session, workers, report=report, until=until)
+        shows_space = (csv or png or svg) and SPACE in (relevant(session) if panel == ALL else [panel])
+        runner = run_and_look if shows_space else run
+        result = recalled(session, source) if kept else runner(session, workers, report=report, until=until)
         result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)

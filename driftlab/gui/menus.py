@@ -105,7 +105,7 @@ def build_menus(window: "Window") -> None:
     menu("&Sweep", "vary", "back-to-sweep", "|", "sweep-machine")
 
     view = menu("&View", "whole-run", "|")
-    for dock in (window.experiment, *window.area.panels.values(), window.tables, window.inspector):
+    for dock in (window.experiment, *window.area.docks.values(), window.tables, window.inspector):
         view.addAction(dock.toggleViewAction())
     view.addAction(window.commands["reset-layout"])
     view.addSeparator()

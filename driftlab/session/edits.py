@@ -146,6 +146,7 @@ def _follow_renames(raw: dict[str, Any], names: dict[str, str]) -> None:
     view["hidden"] = [keys.get(key, key) for key in view["hidden"]]
     for key in ("weights_of", "terms_of"):
         view[key] = names.get(view[key])
+    view["space_learners"] = [names[name] for name in view["space_learners"] or () if name in names] or None
 
 
 def _follow_bounds(raw: dict[str, Any], before: list[dict[str, Any]]) -> None:

@@ -25,6 +25,7 @@ from driftlab.component import Settings, UnknownKind, nearest, parameter
 from driftlab.errors import InputError, Place, Remedy
 from driftlab.learners.base import Learners, Outlook
 from driftlab.plugins import load_installed
+from driftlab.schema import LARGEST_VALUE
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
 from driftlab.session.sweep_view import SweepView
@@ -36,7 +37,9 @@ from driftlab.tables.table import unreported
 FORMAT = 1
 MAX_NESTING = 16
 """Levels of JSON. A wrapper's base takes one, and a list of experts two."""
-PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift"]
+PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
+MOST_TILES, MOST_RECENT = 9, 1000
+"""The learners and the examples that the space panel can show."""
 EXPERIMENT_KEYS = "stream", "learners", "bounds"
 """What a study stands in place of."""
 
@@ -107,6 +110,32 @@ class View(Settings):
         None, "The member whose history the weights panel shows, counted from 1.", unset="none", ge=1, le=LONGEST_RUN
     )
     sweep: SweepView = parameter(SweepView(), "How a sweep is shown.")
+    space_features: tuple[str, str] | None = parameter(
+        None, "The features that run across and up the space panel.", unset="the pair that says most of the class"
+    )
+    space_learners: tuple[str, ...] | None = parameter(
+        None, "The learners in the space panel.", unset="the first three", min_length=1, max_length=MOST_TILES
+    )
+    space_examples: int = parameter(
+        300, "How many of the latest examples the space panel shows.", unit="examples", ge=1, le=MOST_RECENT
+    )
+    space_zoom: tuple[tuple[float, float], ...] | None = parameter(
+        None,
+        "The lowest and highest value on each of its axes.",
+        unset="their usual ranges",
+        min_length=1,
+        max_length=2,
+    )
+
+    @model_validator(mode="after")
+    def _check_space(self) -> Self:
+        if self.space_features and len(set(self.space_features)) < 2:
+            raise InputError("must be two different features", ("space_features",))
+        for axis, (low, high) in enumerate(self.space_zoom or ()):
+            if not (-LARGEST_VALUE <= low < high <= LARGEST_VALUE and high - low > 1e-13 * abs(high) + 1e-200):
+                reason = f"must rise from one value to another, within ±{LARGEST_VALUE:g}"
+                raise InputError(reason, ("space_zoom", axis))
+        return self
 
 
 class Session(Settings):

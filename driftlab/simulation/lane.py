@@ -79,6 +79,11 @@ class Lane:
     def compiled(self) -> bool:
         return self._model is None or self._model.compiled
 
+    @property
+    def model(self) -> Model | None:
+        """None once it has failed."""
+        return self._model
+
     def preview(self, x: Floats) -> None:
         with self._guard():
             preview(self._model, x)

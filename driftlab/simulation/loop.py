@@ -22,6 +22,7 @@ from driftlab.simulation.lookahead import Lookahead
 from driftlab.simulation.probe import Probe, unheeded
 from driftlab.simulation.result import Result
 from driftlab.simulation.rivals import Rivals
+from driftlab.simulation.space.inside import Inside, Recent
 from driftlab.simulation.survey import Survey
 from driftlab.streams.base import Report, Source
 from driftlab.streams.steering import in_order
@@ -72,7 +73,7 @@ class Simulation:
             watches = self._checks.watches(index)
             self._lanes.append(Lane(learner, setup, run, self._grid, source, watches, self._facts, self._purse))
         report("Preparing the scores", len(self._lanes) / (len(self._lanes) + 1))
-        self._rivals = Rivals(setup)
+        self._rivals, self._recent = Rivals(setup), Recent(len(source.schema.features))
         sitters = [lane.sit_probe for lane in self._lanes]
         self._probe = Probe(source, self._facts, run, sitters) if run.probe and source.oracle else None
 
@@ -116,6 +117,7 @@ class Simulation:
         bought = afford(self._purse, y) if self._purse else y
         list((executor.map if executor else map)(lambda lane: lane.advance(x, y, bought, truth, scored), self._lanes))
         self._rivals.advance(x, bought, truth, scored)
+        self._recent.add(x, y)
         self.position += count
 
         self._blocks.end(count)
@@ -146,6 +148,10 @@ class Simulation:
             lane.follow(facts)
         if self._probe:
             self._probe.follow(source, facts)
+
+    def inside(self) -> Inside:
+        models = tuple(lane.model for lane in self._lanes)
+        return Inside(self.session, self._source, self.position, self._recent, models)
 
     def result(self) -> Result:
         traces = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)
@@ -180,6 +186,11 @@ def run(session: Session, workers: int = 1, *, report: Report = _ignore, until: 
 
     A learner that fails has its reason in the result; bad input raises ``InputError``.
     """
+    return completed(session, workers, report, until).result()
+
+
+def completed(session: Session, workers: int, report: Report, until: int | None) -> Simulation | StudyRun:
+    """What ``run`` takes its result from."""
     simulation = begin(session, report, UNWATCHED_SECONDS)
     end = simulation.length if until is None else until
     if not 0 < end <= simulation.length:
@@ -188,4 +199,4 @@ def run(session: Session, workers: int = 1, *, report: Report = _ignore, until: 
         while simulation.position < end:
             simulation.advance(end, executor if workers > 1 else None)
             report("Running", simulation.position / end)
-    return simulation.result()
+    return simulation

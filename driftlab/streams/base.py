@@ -94,6 +94,9 @@ class Oracle(Protocol):
         All steps use the same random numbers, so that samples differ only as far as their laws do.
         """
 
+    def chances(self, step: int, x: Floats) -> Floats:
+        """Each class's chance at these inputs, in the first repeat and before any label noise, as [class, row]."""
+
     def bayes_error(self, step: int) -> BayesError:
         """The least risk that any hypothesis has under that law, averaged over repeats."""
 

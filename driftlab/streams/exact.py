@@ -31,5 +31,15 @@ class _ExactOracle:
             x, ones = laws.edges[0, chosen] + within * np.diff(laws.edges[0])[chosen], laws.ones[0, chosen]
         return x[..., None], (ones ^ (flips < laws.noise[0])).astype(np.int16)
 
+    def chances(self, step: int, x: Floats) -> Floats:
+        """Where the law has no mass, the nearest piece or point decides."""
+        laws = self._truth(np.array([step]))
+        if len(laws.points):
+            ones = laws.point_ones[0, np.searchsorted((laws.points[1:] + laws.points[:-1]) / 2, x[:, 0])]
+        else:
+            wide = np.diff(laws.edges[0]) > 0
+            ones = laws.ones[0, wide][np.searchsorted(laws.edges[0, :-1][wide][1:], x[:, 0], side="right")]
+        return np.array([~ones, ones], float)
+
     def bayes_error(self, step: int) -> BayesError:
         return BayesError(float(self._truth(np.array([step])).noise[0]), estimated=False)

@@ -42,7 +42,7 @@ class ExportDialog(QDialog):
         if isinstance(result, SweepResult):
             self.panel.offer({ALL: "The sweep's figure", **titled(offered(Slice(result)))}, panel)
         else:
-            self.panel.offer({ALL: "All as one figure", **titled(list(figure(result)))}, panel)
+            self.panel.offer({ALL: "All as one figure", **titled([*figure(result), *{panel} - {ALL}])}, panel)
         self.preset = Picker("Size", self._use_preset, letters=16)
         self.preset.offer({name: name for name in (*_SIZES, _CUSTOM)}, None)
         self.width_box = self._number(100, MAX_PIXELS, " px")

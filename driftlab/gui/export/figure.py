@@ -18,6 +18,7 @@ from driftlab.charts.chart import Chart
 from driftlab.charts.page import Page
 from driftlab.charts.panels import columns_for, figure
 from driftlab.charts.sheet import curves_csv
+from driftlab.charts.space import SPACE, rows_for
 from driftlab.charts.sweep import sweep_caption, sweep_figure
 from driftlab.charts.sweep_formats import as_csv
 from driftlab.charts.sweep_slice import Slice
@@ -25,6 +26,7 @@ from driftlab.charts.sweep_tables import cells_table
 from driftlab.files import write_atomically
 from driftlab.gui import theme
 from driftlab.gui.panels.plot import Plot
+from driftlab.gui.space.picture import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.storage import with_session
 from driftlab.simulation.result import Result
@@ -45,6 +47,7 @@ class Figure:
         self._colours = theme.DARK if page.dark else theme.LIGHT
         self._columns = 1 if self._is_sweep else columns_for(self._charts)
         rows = -(-len(self._charts) // self._columns)
+        rows += rows_for(self._charts)
         self.pixels, self._scale = QSize(*page.pixels(rows)), page.scale(rows)
 
     def image(self, size: QSize | None = None) -> QImage:
@@ -105,14 +108,21 @@ class Figure:
             sheet.layout.setContentsMargins(4, 8, 0, 4)
             sheet.layout.setSpacing(4)
             if self._page.titled:
-                sheet.addItem(_Caption(self._result, self._colours, width - 30), 0, 0, colspan=self._columns)
-            plots = []
+                caption = _Caption(self._result, self._colours, width - 30, list(self._charts) != [SPACE])
+                sheet.addItem(caption, 0, 0, colspan=self._columns)
+            plots, timed = [], [chart for chart in self._charts.values() if not chart.space]
             for index, chart in enumerate(self._charts.values()):
+                if chart.space:
+                    picture = PrintedSpace(chart, self._colours)
+                    rows = rows_for(self._charts) + 1
+                    picture.setMinimumHeight(height * rows / (rows + len(timed) + 0.6) if timed else 0)
+                    sheet.addItem(picture, index + 1, 0)
+                    continue
                 plots.append((SweepPlot if self._is_sweep else Plot)(for_print=True))
                 sheet.addItem(plots[-1], index // self._columns + 1, index % self._columns)
-                last = index == len(self._charts) - 1 or chart.extent is not None
+                last = chart is timed[-1] or chart.extent is not None
                 lines = tuple(line for line in chart.lines if not line.hidden)
-                printed = replace(chart, lines=lines, explains_drifts=index == 0)
+                printed = replace(chart, lines=lines, explains_drifts=chart is timed[0])
                 plots[-1].show_chart(printed, self._colours, time_title=last)
             for plot in () if self._is_sweep else plots:
                 plot.left.setWidth(max(other.axis_width for other in plots))
@@ -133,8 +143,10 @@ class Figure:
                 item.layout.activate()
             rows = [plots[first : first + self._columns] for first in range(0, len(plots), self._columns)]
             frills = [max(plot.legend.height() + plot.bottom.height() + 2 for plot in row) for row in rows]
-            spare = size.height() - plots[0].y() - 4 * len(rows) - sum(frills)
-            shares = [1.0 if self._result.session.study or self._is_sweep else 2.0] + [1.0] * (len(rows) - 1)
+            pictures: list[Any] = [item for item in sheet.items if isinstance(item, PrintedSpace)]
+            top = min(item.y() for item in (*plots, *pictures)) + sum(item.minimumHeight() + 4 for item in pictures)
+            spare = size.height() - top - 4 * len(rows) - sum(frills)
+            shares = [1.0 if row or self._result.session.study or self._is_sweep else 2.0 for row in range(len(rows))]
             for row, frill, share in zip(rows, frills, shares, strict=True):
                 for plot in row:
                     plot.setFixedHeight(frill + max(spare * share / sum(shares), 20))
@@ -143,12 +155,12 @@ class Figure:
             item.layout.activate()
 
 
-def _notes(result: Result) -> list[str]:
+def _notes(result: Result, averaged: bool) -> list[str]:
     if result.session.study:
         return [f"{result.session.study.title}, over {result.examples:,} trials.", *result.warnings]
     repeats = result.session.run.repeats
     notes = [f"Stream: {result.session.stream.caption}."]
-    notes += [f"Mean of {repeats:,} repeats, with 95% bands where they differ."] if repeats > 1 else []
+    notes += [f"Mean of {repeats:,} repeats, with 95% bands where they differ."] if repeats > 1 and averaged else []
     notes += [f"Stopped after {result.examples:,} examples."] if result.examples < result.length else []
     return notes
 
@@ -156,9 +168,9 @@ def _notes(result: Result) -> list[str]:
 class _Caption(pg.GraphicsWidget):
     """The session's title, and what a reader must know to trust the figure."""
 
-    def __init__(self, result: Result | SweepResult, colours: theme.Theme, width: float) -> None:
+    def __init__(self, result: Result | SweepResult, colours: theme.Theme, width: float, averaged: bool) -> None:
         super().__init__()
-        notes = [sweep_caption(result)] if isinstance(result, SweepResult) else _notes(result)
+        notes = [sweep_caption(result)] if isinstance(result, SweepResult) else _notes(result, averaged)
         self._parts: list[tuple[QRectF, str, Any, str]] = []
         top = 0.0
         for text, font, colour in (

@@ -91,7 +91,8 @@ class Document(QObject):
         example = self._example
         if session.stream.caption != self.session.stream.caption:
             # A zoom chosen for one stream would hide most of the next.
-            session = edits.assign(session, ("view", "zoom"), None)
+            for setting in ("zoom", "space_zoom", "space_features"):
+                session = edits.assign(session, ("view", setting), None)
         if example and session.stream.caption != example.stream.caption:
             # An example's title and notes would be untrue of another stream, and would end up on its figures.
             untrue = (key for key in ("title", "notes") if getattr(session, key) == getattr(example, key))

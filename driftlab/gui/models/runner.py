@@ -70,6 +70,11 @@ class Runner(QObject):
         return (playback := self._playback) is not None and (playback.seeking or playback.status is not self.status)
 
     @property
+    def can_look(self) -> bool:
+        """Whether there is a run behind the result."""
+        return self._playback is not None and self.status.phase != "failed"
+
+    @property
     def latest(self) -> Result | None:
         """The furthest moment of the run, wherever the scrubber is."""
         return self.result and (self.status.latest or self.result).shown_as(self.result.session)

@@ -10,14 +10,17 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMainWindow
 
 from driftlab.charts.panels import PANELS, relevant
+from driftlab.charts.space import SPACE
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import Panel
 from driftlab.gui.scrubber import Scrubber
+from driftlab.gui.space.panel import SpacePanel
 
 _WAITING = {"preparing": "Preparing…", "failed": "The run could not start."}
 _WIDE = "error", "terms"
 _HEIGHTS = {"error": 570, "terms": 800, "drift": 250}
+_SPACE_SHARE = 0.6
 _COMPILING = "Learners are compiled on first use only, so later runs start at once."
 
 
@@ -35,7 +38,13 @@ class PanelArea(QMainWindow):
         # Most runs are prepared too soon for a sentence to be read.
         self._patience = QTimer(self, singleShot=True, interval=500)
         self._patience.timeout.connect(self.refresh)
-        self.panels = {name: Panel(name, document, export) for name in PANELS}
+        self.panels = {name: Panel(name, document, export) for name in PANELS if name != SPACE}
+        """Those on the time axis."""
+        self.space = SpacePanel(document, runner, export)
+        self.docks: dict[str, Panel | SpacePanel] = {**self.panels, SPACE: self.space}
+        self.space.visibilityChanged.connect(partial(self._reveal, self.space))
+        self.space.toggleViewAction().triggered.connect(self._widen_space)
+        self.panels["error"].offer(self.space.invitation)
         for panel in self.panels.values():
             panel.view.pointed.connect(self._point_at)
             panel.view.double_clicked.connect(self.show_whole_run)
@@ -54,12 +63,13 @@ class PanelArea(QMainWindow):
         document.replaced.connect(self._settling.stop)
 
     def arrange(self) -> None:
-        """The wide panels one above another, and the others side by side below them."""
-        for panel in self.panels.values():
+        """The wide panels one above another, and the others side by side below them. The space stands beside all."""
+        for panel in self.docks.values():
             self.removeDockWidget(panel)
             panel.setFloating(False)
         order = [self.panels[name] for name in dict.fromkeys([*_WIDE, *self.panels])]
         self.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, order[0])
+        self.splitDockWidget(order[0], self.space, Qt.Orientation.Horizontal)
         for previous, panel in pairwise(order):
             direction = Qt.Orientation.Vertical if previous.name in _WIDE else Qt.Orientation.Horizontal
             self.splitDockWidget(previous, panel, direction)
@@ -68,11 +78,11 @@ class PanelArea(QMainWindow):
 
     def show_relevant(self, dismissed: set[str]) -> None:
         self.dismissed = dismissed
-        for name, panel in self.panels.items():
+        for name, panel in self.docks.items():
             panel.setVisible(name in self._relevant - dismissed)
 
     def note_dismissals(self) -> set[str]:
-        closed = {name for name, panel in self.panels.items() if panel.isHidden()}
+        closed = {name for name, panel in self.docks.items() if panel.isHidden()}
         self.dismissed = (self.dismissed | self._relevant) & closed
         return self.dismissed
 
@@ -82,7 +92,7 @@ class PanelArea(QMainWindow):
         if now != self._relevant:
             dismissed, changed, self._relevant = self.note_dismissals(), now ^ self._relevant, now
             for name in changed - dismissed:
-                self.panels[name].setVisible(name in now)
+                self.docks[name].setVisible(name in now)
             self._share_out()
 
     def _share_out(self) -> None:
@@ -91,9 +101,16 @@ class PanelArea(QMainWindow):
         rows = [panel for panel in shown if panel.name in _WIDE] + narrow[:1]
         self.resizeDocks(rows, [_HEIGHTS.get(panel.name, 430) for panel in rows], Qt.Orientation.Vertical)
         self.resizeDocks(narrow, [500] * len(narrow), Qt.Orientation.Horizontal)
+        self._widen_space()
+
+    def _widen_space(self) -> None:
+        if not (self.space.isHidden() or self.space.isFloating()):
+            width = round(_SPACE_SHARE * self.width())
+            pair = [self.panels["error"], self.space]
+            self.resizeDocks(pair, [self.width() - width, width], Qt.Orientation.Horizontal)
 
     def refresh(self) -> None:
-        for panel in self.panels.values():
+        for panel in self.docks.values():
             self._reveal(panel, not panel.isHidden())
 
     def show_whole_run(self) -> None:
@@ -111,13 +128,13 @@ class PanelArea(QMainWindow):
             if self._runner.result is None:
                 self.refresh()
 
-    def _reveal(self, panel: Panel, visible: bool) -> None:
+    def _reveal(self, panel: Panel | SpacePanel, visible: bool) -> None:
         if visible:
             panel.show_result(self._runner.result, self._note(panel))
 
-    def _note(self, panel: Panel) -> str:
+    def _note(self, panel: Panel | SpacePanel) -> str:
         note = _WAITING.get(self._phase, "Press Run to start.")
-        first = next((one for one in self.panels.values() if not one.isHidden()), None)
+        first = next((one for one in self.docks.values() if not one.isHidden()), None)
         slow = self._phase == "preparing" and not self._patience.isActive()
         return f"{note}\n{_COMPILING}" if slow and panel is first else note
 

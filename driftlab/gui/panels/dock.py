@@ -17,9 +17,14 @@ class Dock(QDockWidget):
         self.heading.setHidden(heading is not None)
         lead = (heading, None) if heading else (self.heading,)
         close = button("close", f"Hide {name}", self.close)
-        bar.setLayout(row(*lead, *controls, close, spacing=1, margins=(0 if heading else 10, 2, 3, 0)))
+        self._bar = row(*lead, *controls, close, spacing=1, margins=(0 if heading else 10, 2, 3, 0))
+        bar.setLayout(self._bar)
         self.setTitleBarWidget(bar)
         self.setWidget(content)
+
+    def offer(self, control: QWidget) -> None:
+        """Put one more control right after the heading."""
+        self._bar.insertWidget(1, control)
 
 
 class Heading(QLabel):

@@ -94,7 +94,7 @@ class ChunkModel:
         self._overrule(predictions, x)
 
     def _overrule(self, predictions: Labels, x: Floats) -> None:
-        for repeat, ensemble in enumerate(self._ensembles):
+        for repeat, ensemble in enumerate(self._ensembles[: len(x)]):
             if ensemble.experts:
                 predictions[repeat] = ensemble.predict(x[repeat])
 

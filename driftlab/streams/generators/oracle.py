@@ -42,6 +42,9 @@ class GeneratorOracle:
         x, y = probes.draw(start, count, probes.timeline.at(step), probes.walk_at(step, count))
         return probes.padded(x, start), y
 
+    def chances(self, step: int, x: Floats) -> Floats:
+        return _Noiseless(self._first, len(x), step).weigh(x[:, : x.shape[1] - self._family.padding])[1]
+
     def bayes_error(self, step: int) -> BayesError:
         family, law = self._family, self._bayes(step)
         mixes_rules = law.blend.moving and (family.drift.kind, family.drift.what) == ("gradual", "rule")
@@ -71,6 +74,10 @@ class GeneratorOracle:
         inputs, rule, joint = self._known[key]
         return inputs, rule, joint
 
+    @functools.cached_property
+    def _first(self) -> Sampler:
+        return Sampler(self._family, replace(self._request, repeats=1), "truth ")
+
     def _laws(self, repeats: int) -> Callable[[int], "_Law"]:
         family = self._family
         size = min(_RULED_EXAMPLES if family.decided else _OVERLAPPING_EXAMPLES, _MOST_DRAWS // family.draws)
@@ -79,6 +86,8 @@ class GeneratorOracle:
 
 
 class _Law:
+    _noisy = True
+
     def __init__(self, sampler: Sampler, count: int, step: int) -> None:
         self._sampler, self._count, self._step = sampler.at(step - 1), count, step
         self.blend = sampler.timeline.at(step)
@@ -110,7 +119,7 @@ class _Law:
             chances = chances * [sampler.kept(x, np.full(len(x), label), blend)[:, 0] for label in range(classes)]
             kept = chances.sum(axis=0)
             density, chances = density + np.log(kept / self._share_kept(blend)), chances / kept
-        if sampler.family.noisy_labels:
+        if self._noisy and sampler.family.noisy_labels:
             chances = chances * (1 - concept.noise) + (1 - chances) * (concept.noise / (classes - 1))
         return density, chances
 
@@ -118,3 +127,7 @@ class _Law:
         sampler = self._sampler
         x, y = sampler.candidates(0, self._count, sampler.concept(blend, self._walk))
         return float(sampler.kept(x, y, blend).mean())
+
+
+class _Noiseless(_Law):
+    _noisy = False

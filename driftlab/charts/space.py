@@ -1,0 +1,99 @@
+"""The space panel."""
+
+import math
+
+import numpy as np
+
+from driftlab.charts.chart import Chart, Space
+from driftlab.schema import Feature, Floats
+from driftlab.simulation.result import Result
+from driftlab.simulation.space.scene import Dots, Scene, Sight
+
+SPACE = "space"
+LAYERS = "examples", "memory", "target", "wrong"
+"""What ``view.hidden`` can switch off, each after ``space.``."""
+
+_NO_RUN = "These curves have no run behind them. To look inside, press Run or move the scrubber."
+_MOST_HELD = 4
+_GOLDEN, _SILVER = 0.7548776662466927, 0.5698402909980532
+_JITTER = 0.72
+
+
+def space_chart(result: Result) -> Chart:
+    scene, session = result.scene, result.session
+    if not isinstance(scene, Scene):
+        return Chart("Space", note=scene or _NO_RUN)
+    hidden = frozenset(layer for layer in LAYERS if f"{SPACE}.{layer}" in session.view.hidden)
+    repeat = ", first repeat" if session.run.repeats > 1 else ""
+    title = f"Space after {scene.step:,} example{'s' * (scene.step != 1)}{repeat}"
+    return Chart(title, space=Space(scene, tuple(session.names), hidden, _caption(scene)))
+
+
+def rows_for(charts: dict[str, Chart]) -> int:
+    """How many more rows of a page a figure needs for its space panel than for any other."""
+    space = charts[SPACE].space if SPACE in charts else None
+    if space is None:
+        return 0
+    tiles = len(space.scene.sights)
+    if len(space.scene.features) == 1:
+        return (tiles + 1) // 3 + (len(charts) > 1)
+    return (tiles > 3) + (tiles > 6) + (tiles != 3 or len(charts) > 1)
+
+
+def spell_value(feature: Feature, value: float, digits: int = 12) -> str:
+    if math.isnan(value):
+        return "missing"
+    if feature.categories:
+        return feature.categories[min(max(round(value), 0), len(feature.categories) - 1)]
+    return f"{value + 0.0:,.{digits}g}"
+
+
+def held_values(scene: Scene) -> list[str]:
+    return [
+        f"{feature.name} = {spell_value(feature, scene.held[index])}"
+        for index, feature in enumerate(scene.schema.features)
+        if index not in scene.features
+    ]
+
+
+def details(sight: Sight, brief: bool = False) -> str:
+    parts = []
+    if sight.regions and sight.wrong_share is not None:
+        share, room = sight.wrong_share, "area" if sight.regions.map.labels.ndim == 2 else "line"
+        parts.append(f"{share:.0%} of {room} wrong" if brief else f"wrong on {share:.1%} of the {room}")
+    if memory := sight.memory:
+        drawn = f" ({len(memory.labels):,} drawn)" if len(memory.labels) < memory.total else ""
+        parts.append(f"{memory.total:,} kept" if brief else f"remembers {memory.total:,}{drawn}")
+    return " · ".join(parts)
+
+
+def scattered(scene: Scene, dots: Dots) -> Floats:
+    """Where examples are drawn. Those of one category are spread over its band, each always to the same place."""
+    nominal = np.array([bool(scene.schema.features[feature].categories) for feature in scene.features])
+    return dots.places + _JITTER * nominal * spread(dots)[:, : len(nominal)]
+
+
+def spread(dots: Dots) -> Floats:
+    """Two numbers between −1/2 and 1/2 for each example, which fill the square evenly."""
+    return dots.numbers[:, None] * [_GOLDEN, _SILVER] % 1 - 0.5
+
+
+def _caption(scene: Scene) -> str:
+    """What a reader must know not to be misled."""
+    notes = [scene.warning] if scene.warning else []
+    if held := held_values(scene):
+        listed = ", ".join(held[:_MOST_HELD]) + (f" and {len(held) - _MOST_HELD:,} more" * (len(held) > _MOST_HELD))
+        notes.append(
+            f"The regions are a slice, with the other features held at usual values: {listed}. "
+            "The examples are projected on it, so they need not match."
+        )
+    if any(scene.schema.features[feature].categories for feature in scene.features):
+        notes.append("Examples are spread out within their category.")
+    places, (low, high) = scene.examples.places, np.array(scene.extent).T
+    if missing := np.isnan(places).any(axis=1).sum():
+        notes.append(f"Not drawn: {missing:,} with a value missing.")
+    if beyond := ((places < low) | (places > high)).any(axis=1).sum():
+        notes.append(f"Beyond the axes: {beyond:,} of {len(places):,}.")
+    if scene.coarse:
+        notes.append("A slow learner is mapped coarsely.")
+    return " ".join(notes)

@@ -1,0 +1,1 @@
+"""The space panel: one picture, which the window and the exports both paint."""

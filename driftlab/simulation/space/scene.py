@@ -1,0 +1,89 @@
+"""One moment of a run's first repeat, seen along one feature or two."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from driftlab.schema import Flags, Floats, Integers, Schema
+from driftlab.simulation.space.mapping import Map
+from driftlab.simulation.space.stage import Range
+
+Shape = tuple[Floats, ...]
+"""Paths, each as [point, axis]. In a plane they are filled by the even-odd rule; on a line each has its two ends."""
+
+
+class Regions(NamedTuple):
+    map: Map
+    areas: dict[int, Shape]
+    """By class. The first covers everything, and the others lie on top."""
+
+
+class Dots(NamedTuple):
+    """Examples, projected on the features in view."""
+
+    places: Floats
+    """[example, axis]; NaN where a value is missing."""
+    labels: Integers
+    numbers: Integers
+    """From 1: an example's step, or if it is a stored one, its place among the learner's lessons."""
+    strengths: Floats
+    """From 1 down: how new each is, or how much of its weight it has left."""
+    lasting: Flags
+    """Whether each is in a long-term memory."""
+    total: int
+    """How many they stand for."""
+
+
+class Density(NamedTuple):
+    """The law of a single feature, and the class of each part of its mass."""
+
+    starts: Floats
+    ends: Floats
+    """The same as the start, for a single point."""
+    masses: Floats
+    labels: Integers
+    exact: bool
+    """Otherwise it is a histogram of the recent examples, with a part for each class in each bin."""
+
+
+class Target(NamedTuple):
+    regions: Regions
+    boundary: Shape
+    decided: bool
+    """Whether the input decides the class, noise aside. Otherwise these are the regions of the likeliest class."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """One learner's part of a scene."""
+
+    learner: int
+    regions: Regions | None = None
+    memory: Dots | None = None
+    wrong: Shape = ()
+    """Where it differs from the target."""
+    wrong_share: float | None = None
+    """Of the area in view, which is not its risk."""
+    note: str = ""
+    """Why it has no regions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    step: int
+    schema: Schema
+    features: tuple[int, ...]
+    extent: tuple[Range, ...]
+    """What was mapped."""
+    whole: tuple[Range, ...]
+    """The same without any zoom."""
+    held: Floats
+    """The value of every feature. Those that are not in view have it throughout the maps."""
+    examples: Dots
+    span: int
+    """The age at which an example has faded away."""
+    sights: tuple[Sight, ...]
+    target: Target | None
+    density: Density | None
+    warning: str = ""
+    coarse: bool = False
+    """Whether a learner is too slow to be mapped in full even when the run stands still."""

@@ -1,0 +1,30 @@
+"""Short ways to look into a run in a test."""
+
+import numpy as np
+
+from driftlab.simulation.loop import Simulation
+from driftlab.simulation.space.composing import Aim
+from driftlab.simulation.space.lens import SpaceLens
+
+
+def stopped_at(session, step=None):
+    simulation = Simulation(session)
+    while simulation.position < (step or simulation.length):
+        simulation.advance(step)
+    return simulation
+
+
+def scene_of(simulation, pace="unhurried"):
+    return SpaceLens(Aim.of(simulation.session), pace)(simulation)
+
+
+def inputs_at(scene, places):
+    """Whole inputs, with the features out of view where the scene says that they are held."""
+    x = np.tile(scene.held, (len(places), 1))
+    x[:, scene.features] = places
+    return x
+
+
+def table_file(folder, text):
+    (folder / "table.csv").write_text(text, encoding="utf-8")
+    return {"kind": "file", "path": str(folder / "table.csv")}
