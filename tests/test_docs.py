@@ -41,3 +41,10 @@ def test_the_plug_ins_shown_are_those_that_are_shipped():
 def test_the_adapter_examples_run():
     (text,) = blocks("extending.md", "json")
     assert driftlab.run("sea", learners=json.loads(text), length=40).summary()["failure"].is_null().all()
+
+
+def test_the_sweep_examples_are_valid_and_run():
+    (text,) = blocks("sweeps.md", "json")
+    driftlab.SweepResult.pending(driftlab.Session.from_dict(json.loads(text))).grid.check()
+    quiet, noisy = re.findall(r"([\d.]+)%", python("-c", *blocks("sweeps.md", "python")))
+    assert float(quiet) < float(noisy)

@@ -12,6 +12,7 @@ from driftlab.errors import InputError
 from driftlab.session.edits import assign_text
 from driftlab.session.examples import load_path_or_example
 from driftlab.session.model import Session
+from driftlab.session.places import place_of
 
 OUT = click.Path(dir_okay=False, path_type=Path)
 _PIXELS = click.IntRange(1, MAX_PIXELS)
@@ -46,9 +47,12 @@ def session_of(source: str, assignments: Iterable[str]) -> Session:
     session = load_path_or_example(source)
     for assignment in assignments:
         before, session = session.sweep, assign_text(session, assignment)
-        for axis in before if assignment.partition("=")[0].strip() != "sweep" else ():
+        place = place_of(assignment.partition("=")[0])
+        for axis in before if place != ("sweep",) else ():
             if axis not in session.sweep:
                 click.echo(f"Warning: after {assignment} there is no {axis.path}, so it is not varied.", err=True)
+            elif axis.place == place:
+                click.echo(f"Warning: the sweep varies {axis.path}, so {assignment} changes no cell.", err=True)
     return session
 
 

@@ -128,6 +128,8 @@ def _watched(result: SweepResult, workers: int | None, out: Path | None, schedul
 def _print_tables(part: Slice, only: str | None) -> None:
     count, reused = len(part.result.cells), part.result.reused
     click.echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
+    if part.result.session.study:
+        click.echo("The tables of a study are printed with --json.")
     for name in [only] if only else offered_tables(part):
         table = sweep_table(part, name)
         columns, rows = as_read(table)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import queue
 import secrets
 import threading
@@ -77,8 +78,12 @@ class ClusterCrew:
     def close(self) -> None:
         """The scheduler cancels the cells of a client that leaves."""
         if self._client is not None:
+            # A client that has lost its scheduler logs a traceback as it closes.
+            log = logging.getLogger("distributed.client")
+            was_disabled, log.disabled = log.disabled, True
             with contextlib.suppress(Exception):
                 self._client.close(timeout=2)
+            log.disabled = was_disabled
 
     def _connect(self) -> None:
         def connect() -> Any:
@@ -155,4 +160,5 @@ class ClusterCrew:
             return value
         if isinstance(error, InputError):
             raise error
-        raise InputError(f"lost the scheduler at {self._address}: {error or type(error).__name__}")
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise InputError(f"lost the scheduler at {self._address}: {cause}")

@@ -1,12 +1,15 @@
 """The cells of a sweep, and the session of each."""
 
+import copy
 import math
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
 from driftlab.errors import InputError
+from driftlab.session.axes import Axis
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.model import Session
 from driftlab.session.places import reach
@@ -22,6 +25,8 @@ class SweepGrid:
         self.axes = session.sweep
         self.shape = tuple(len(axis.values) for axis in self.axes)
         self._base = with_sweep(session, None)
+        inward = sorted(self.axes, key=lambda axis: (len(axis.scope), len(axis.place)))
+        self._reshaping, self._plain = list(filter(_reshapes, inward)), list(filterfalse(_reshapes, inward))
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -40,12 +45,16 @@ class SweepGrid:
         """An ordinary session, with no sweep. Raises ``InputError`` if the cell's values are refused."""
         session, settings = self._base, self.settings(index)
         # Whole components come first, since a new one would undo what was set within the old.
-        for axis in sorted(self.axes, key=lambda axis: (len(axis.scope), len(axis.place))):
-            *holder, key = axis.place
-            if key in CHECKSUMS and reach(session.to_dict(), axis.place).get(CHECKSUMS[str(key)]):
-                session = assign(session, (*holder, CHECKSUMS[str(key)]), None)
+        for axis in self._reshaping:
             session = assign(session, axis.place, settings[axis.path])
-        return session
+        # The rest are set together, since one may be valid only with another.
+        raw = session.to_dict()
+        for axis in self._plain:
+            holder, key = reach(raw, axis.place), axis.place[-1]
+            holder[key] = copy.deepcopy(settings[axis.path])
+            if key in CHECKSUMS and holder.get("kind") == "file":
+                holder[CHECKSUMS[str(key)]] = None
+        return Session.from_dict(raw)
 
     def check(self, tick: Callable[[], None] = lambda: None) -> None:
         """Refuse a value that no cell can take. One that is refused only in some company costs just those cells."""
@@ -65,3 +74,9 @@ class SweepGrid:
                             refusals[index] = error
                 if (number, at) not in accepted:
                     raise InputError(str(refusals[own[0]]), ("sweep",))
+
+
+def _reshapes(axis: Axis) -> bool:
+    """Whether it brings in new components, or names that other parts of the session must follow."""
+    parts = (part for value in axis.values for part in (value if isinstance(value, list) else [value]))
+    return axis.place[-1] in ("kind", "name") or any(isinstance(part, dict) for part in parts)

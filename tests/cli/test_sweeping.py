@@ -11,8 +11,8 @@ import pytest
 
 import driftlab
 from driftlab.cli.varying import axes_of
-from tests.experiments import experiment, labels_file
-from tests.sweeps.experiments import PLUGIN, actors, digests, eventually, has_ended, serial_digests, sweeping
+from tests.experiments import experiment
+from tests.sweeps.experiments import actors, digests, eventually, has_ended, serial_digests, sweeping
 
 
 @pytest.fixture
@@ -97,39 +97,40 @@ def test_run_does_the_sweep_of_a_session_that_has_one(command, saved):
     assert json.loads(command("run", saved(session), "--set", "sweep=null", "--json").out)["examples"] == 400
 
 
-def test_an_axis_that_set_takes_away_is_told(command, saved):
-    ended = command("run", saved(sweeping({"learners.0.period": [1]}, "dwm")), "--set", "learners.0.kind=majority")
+def test_a_set_that_meets_an_axis_is_told(command, saved):
+    path = saved(sweeping({"learners.0.period": [1]}, "dwm"))
+    ended = command("run", path, "--set", "learners.0.period=5", "--set", "learners.0.kind=majority")
+    assert "learners.0.period=5 changes no cell" in ended.err
     assert ended.status == 0 and "there is no learners.0.period" in ended.err
 
 
-def test_a_sweep_killed_at_a_random_moment_resumes_to_the_same_table(command, saved, launch, tmp_path):
-    session, chance, out = sweeping({"run.seed": list(range(120))}, "naive-bayes"), random.Random(8), tmp_path / "out"
-    process, kept = launch(saved(session), "--out", out, "--workers", 2), chance.randrange(1, 20)
+def test_a_sweep_killed_at_a_random_moment_resumes_to_the_same_table(saved, launch, puppet, tmp_path):
+    # The later half of the cells wait, so that the sweep cannot end before it is killed.
+    learner, chance, out = {"kind": "puppet", "stage": str(tmp_path)}, random.Random(8), tmp_path / "out"
+    session = sweeping({"learners.1.act": ["", "wait"], "run.seed": list(range(20))}, "naive-bayes", learner)
+    process, kept = launch(saved(session), "--plugin", puppet, "--out", out, "--workers", 2), chance.randrange(1, 15)
     eventually(lambda: len(list(out.glob("cell-*"))) >= kept)
     time.sleep(chance.uniform(0, 0.01))
     workers = psutil.Process(process.pid).children()
     process.kill()
     eventually(lambda: all(has_ended(worker.pid) for worker in workers))
     stored = len(list(out.glob("cell-*")))
-    assert len(workers) == 2 and kept <= stored < 120
+    assert len(workers) == 2 and kept <= stored <= 20
 
+    (tmp_path / "go").touch()
     resumed = driftlab.sweep(session, 1, folder=out)
     assert resumed.reused == stored
     for index, cell in enumerate(resumed.cells):
         fresh = driftlab.run(resumed.grid.session(index)).to_dict()
-        fresh["learners"][0]["seconds"] = cell.result["learners"][0]["seconds"]
+        for own, other in zip(fresh["learners"], cell.result["learners"], strict=True):
+            own["seconds"] = other["seconds"]
         assert cell.result == fresh
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-def test_an_interrupt_ends_the_workers_and_gives_status_130(launch, tmp_path):
-    (plugin := tmp_path / "puppet.py").write_text(PLUGIN)
-    learner = {"kind": "puppet", "stage": str(tmp_path)}
-    (path := tmp_path / "one.driftlab").write_text(
-        json.dumps({"format": 1, "stream": labels_file(tmp_path, "abab"), "learners": [learner]})
-    )
-    out = tmp_path / "out"
-    process = launch(path, "--plugin", plugin, "--vary", "learners.0.act=none,wait", "--out", out, "--workers", 1)
+def test_an_interrupt_ends_the_workers_and_gives_status_130(saved, launch, puppet, tmp_path):
+    path, out = saved(experiment({"kind": "puppet", "stage": str(tmp_path)})), tmp_path / "out"
+    process = launch(path, "--plugin", puppet, "--vary", "learners.0.act=none,wait", "--out", out, "--workers", 1)
     eventually(lambda: list(out.glob("cell-*")) or process.poll())
     process.send_signal(signal.SIGINT)
     _, errors = process.communicate(timeout=60)

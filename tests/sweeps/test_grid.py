@@ -24,6 +24,13 @@ def test_a_component_is_chosen_before_what_is_set_within_it(streams):
     assert chosen == [("sea", 0.25), ("hyperplane", 0.25)]
 
 
+def test_values_that_are_valid_only_together_are_set_together():
+    learner = {"kind": "reset-on-drift", "detector": {"kind": "kswin"}}
+    grid = SweepGrid(sweeping({"learners.0.detector.sample": [400], "learners.0.detector.window": [800]}, learner))
+    detector = grid.session(0).learners[0].detector
+    assert (detector.sample, detector.window) == (400, 800)
+
+
 def test_another_file_is_not_held_to_the_checksum_of_the_first(tmp_path):
     saved = remembered(experiment(stream=labels_file(tmp_path, "abab")))
     assert saved.stream.checksum
