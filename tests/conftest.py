@@ -14,6 +14,7 @@ from driftlab.component import register
 from driftlab.learners.base import Learner
 from driftlab.streams.dataset import DATASETS
 from tests.plugins import PLUGINS
+from tests.sweeps.experiments import PLUGIN
 
 os.environ["DRIFTLAB_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "driftlab")
 
@@ -67,3 +68,12 @@ def own_catalog(monkeypatch):
         monkeypatch.setattr(family, "kinds", dict(family.kinds))
     for name, fresh in (("_files", {}), ("_faults", []), ("_searched", threading.Event())):
         monkeypatch.setattr(plugging, name, fresh)
+
+
+@pytest.fixture
+def puppet(own_catalog, tmp_path):
+    """The plug-in file of the learner ``puppet``, loaded for one test."""
+    path = tmp_path / "puppet.py"
+    path.write_text(PLUGIN)
+    plugging.load_file(path)
+    return path
