@@ -5,14 +5,18 @@ import math
 import numbers
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from driftlab import chance
 from driftlab.errors import InputError
 from driftlab.faults import describe
 from driftlab.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
+from driftlab.streams.noise import corrupt
+from driftlab.streams.steering import Kind
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 
 _MOST_DRIFTS = 10_000
@@ -66,6 +70,17 @@ class PythonStream(Stream):
             reader = _Reader(self, request.keys("python"))
         return Source(reader.schema, length, reader, self.gaps)
 
+    @property
+    def usual_noise(self) -> float:
+        return 0.0
+
+    def refusal(self, kind: Kind) -> str:
+        return "Only its own code knows how it drifts, so that cannot be sped up." if kind == "speed" else ""
+
+    def steer(self, plain: Source, request: Request) -> Source:
+        """As on a file, a forced drift gives every class the label of the next, and noise comes on top of its own."""
+        return replace(plain, read=_Relabelled(plain, request))
+
     def _known_drifts(self, length: int) -> tuple[int, ...]:
         steps: set[int] = set()
         with _blaming(self):
@@ -76,6 +91,20 @@ class PythonStream(Stream):
                     raise InputError(f"drifts gave more than the limit of {_MOST_DRIFTS:,} steps")
                 steps.add(int(step))
         return tuple(sorted(step for step in steps if 0 < step < length))
+
+
+@dataclass(frozen=True)
+class _Relabelled:
+    plain: Source
+    request: Request
+
+    def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
+        x, y = self.plain.read(start, count)
+        steering, elapsed, classes = self.request.steering, np.arange(start, start + count), self.plain.schema.classes
+        y = np.where(y == UNLABELLED, y, (y + steering.jumped(elapsed)) % len(classes)).astype(np.int16)
+        draws = chance.uniforms(self.request.keys("noise"), start, count, 1)[..., 0]
+        corrupt(y, draws, steering.noise(elapsed, 0.0), len(classes))
+        return x, y
 
 
 @contextlib.contextmanager

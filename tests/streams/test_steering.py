@@ -6,6 +6,7 @@ import pytest
 from driftlab.errors import InputError
 from driftlab.laws import movement
 from driftlab.streams.base import Stream
+from driftlab.streams.python import PythonStream
 from driftlab.streams.steering import KINDS
 from tests.experiments import experiment, labels_file, steered
 from tests.streams.reading import in_blocks
@@ -32,6 +33,16 @@ SCRIPT = (
 )
 
 
+class Dice(PythonStream):
+    kind: str = "steered-dice"
+    features = ("throw",)
+    classes = "low", "middle", "high"
+
+    def example(self, step, random):
+        throw = int(random.integers(6))
+        return [throw], throw // 2
+
+
 def whole(session):
     source = session.open_stream()
     return source.read(0, source.length)
@@ -45,10 +56,13 @@ def possible(session, script=SCRIPT):
     return [entry for entry in script if not session.stream.refusal(entry[1])]
 
 
-@pytest.fixture(params=[*STREAMS, "file", "injected"], ids=str)
-def session(request, tmp_path):
+@pytest.fixture(params=[*STREAMS, "file", "injected", "plug-in"], ids=str)
+def session(request, tmp_path, monkeypatch):
     stream = request.param
-    if isinstance(stream, str):
+    if stream == "plug-in":
+        monkeypatch.setitem(Stream.kinds, "steered-dice", Dice)
+        stream = {"kind": "steered-dice"}
+    elif isinstance(stream, str):
         drift = {"kind": "gradual", "width": 60} if stream == "injected" else {"kind": "none"}
         stream = labels_file(tmp_path, "abca b" * 70) | {"order": "shuffled", "drift": drift}
     return experiment(stream=stream, repeats=2)
