@@ -15,7 +15,8 @@ def drift_chart(result: Result) -> Chart:
         return _estimated(result, result.survey)
     if result.movement is None:
         return Chart("Drift", note="Only a generator's law is known, so there is nothing to measure on a file.")
-    movement, gamma = result.movement(), result.facts.gamma
+    # A jump would lift the steered stream's own γ far above the one that bounds are drawn for.
+    movement, gamma = result.movement(), result.session.stream.facts(result.length).gamma
     done = movement.steps <= result.examples
     steps = movement.steps[done]
     curves = {"inputs (virtual drift)": movement.inputs}
@@ -26,7 +27,8 @@ def drift_chart(result: Result) -> Chart:
         for index, (label, values) in enumerate(curves.items())
     ]
     if gamma is not None:
-        lines.append(Line("drift.gamma", f"γ = {gamma:.4g}", 0, steps, np.full(len(steps), gamma), style="guide"))
+        label = f"{'' if gamma == result.facts.gamma else 'unsteered '}γ = {gamma:.4g}"
+        lines.append(Line("drift.gamma", label, 0, steps, np.full(len(steps), gamma), style="guide"))
     return Chart("Distance moved at each step", "Total variation", lines=tuple(lines), is_amount=True)
 
 

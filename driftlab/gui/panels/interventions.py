@@ -13,10 +13,6 @@ from driftlab.gui.theme import Theme
 _FLAG_HEIGHT, _PADDING, _MOST_ROWS = 15, 4, 3
 
 
-def intervention_pen(colours: Theme) -> QPen:
-    return QPen(QColor(colours.caution), 1)
-
-
 def flags(frame: Frame) -> list[tuple[QRectF, str]]:
     """What each step's interventions did, in the highest row that is free. With no room there is only a line."""
     metrics, placed = QFontMetricsF(theme.font(11)), list[tuple[QRectF, str]]()
@@ -34,7 +30,7 @@ def flags(frame: Frame) -> list[tuple[QRectF, str]]:
 
 def paint_interventions(painter: QPainter, frame: Frame, colours: Theme) -> None:
     """The panel that explains the drift marks also names the interventions."""
-    painter.setPen(intervention_pen(colours))
+    painter.setPen(QPen(QColor(colours.caution), 1))
     for x in set(frame.x([one.at for one in frame.chart.interventions]).clip(-2, frame.width + 2).round(1).tolist()):
         painter.drawLine(QLineF(x, 0, x, frame.height))
     painter.setFont(theme.font(11))

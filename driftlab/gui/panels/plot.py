@@ -187,6 +187,6 @@ class _Canvas(BoxItem):
         for tick in plot.bottom.positions(first, last, frame.width):
             x = min(max((tick - first) / (last - first) * frame.width, 0.5), frame.width - 0.5)
             painter.drawLine(QLineF(x, base - 3, x, base))
+        paint_interventions(painter, frame, colours)
         paint_lines(painter, frame, colours, plot.for_print)
         paint_events(painter, frame, colours)
-        paint_interventions(painter, frame, colours)
