@@ -1,5 +1,6 @@
 """How long a learner takes, after a true change, to get back to the error that it had before."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +23,13 @@ class Recovery(NamedTuple):
 
 
 def recoveries(
-    steps: Integers, mistakes: NDArray[Any], scored: NDArray[Any], drifts: tuple[int, ...]
+    steps: Integers, mistakes: NDArray[Any], scored: NDArray[Any], drifts: tuple[int, ...], noises: Sequence[int] = ()
 ) -> list[Recovery]:
     """Judge each change that has enough of the grid on both sides, from running totals as [grid point, repeat].
 
     The level to regain is the error over the second half of the time since the change before, plus the tolerance.
-    A learner that never recovered from that change keeps its older level. It has recovered where its mistakes in
+    A learner that never recovered from that change keeps its older level, unless the noise was set since, at one of
+    the steps ``noises``, which may have put that level out of reach. It has recovered where its mistakes in
     excess of the level, added up from the change on, peak: over no stretch from there does it exceed the level.
     This needs no window, which would have to be long against noise and short against delay.
     """
@@ -40,8 +42,9 @@ def recoveries(
     level, settled = None, 0
     for index in np.flatnonzero(np.diff(edges[1:]) >= _FEWEST_POINTS).tolist():
         earlier, first, last = edges[index : index + 3].tolist()
-        since = max(int(np.searchsorted(steps, (steps[earlier] + steps[first]) // 2)), settled)
-        if (not found or found[-1].recovered) and first - earlier >= _FEWEST_POINTS and seen[first] > seen[since]:
+        afresh = not found or any(found[-1].change <= step < drifts[index] for step in noises)
+        since = max(int(np.searchsorted(steps, (steps[earlier] + steps[first]) // 2)), 0 if afresh else settled)
+        if (afresh or found[-1].recovered) and first - earlier >= _FEWEST_POINTS and seen[first] > seen[since]:
             level = (wrong[first] - wrong[since]) / (seen[first] - seen[since]) + TOLERANCE
         if level is None:
             continue

@@ -97,7 +97,9 @@ class Result:
 
     def recoveries(self, index: int) -> list[Recovery]:
         trace = self.traces[index]
-        return [] if trace.failure else recoveries(self.grid.steps, trace.mistakes, self.scored, self.facts.drifts)
+        noises = [one.at for one in self.session.interventions if one.kind == "noise"]
+        steps, drifts = self.grid.steps, self.facts.drifts
+        return [] if trace.failure else recoveries(steps, trace.mistakes, self.scored, drifts, noises)
 
     def curves(self, panel: str | None = None) -> "pl.DataFrame":
         """A row for each point of each curve of a panel, or of "all". By default the error, or all of a study."""

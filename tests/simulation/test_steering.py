@@ -100,6 +100,12 @@ def test_detection_and_recovery_are_scored_against_a_forced_drift():
     assert [(one["change"], one["recovered"]) for one in learner["recoveries"]] == [(1500, True)]
 
 
+def test_after_more_noise_a_learner_need_only_get_back_to_its_noisy_error():
+    session = experiment(ERM, stream={**SLOW, "gamma": 0}, length=1500, repeats=10)
+    (learner,) = summary(steered(session, (500, "noise", 0.2), (1000, "drift")))["learners"]
+    assert [(one["change"], one["recovered"]) for one in learner["recoveries"]] == [(500, False), (1000, True)]
+
+
 def test_alarms_are_not_called_false_while_intervals_glide():
     session = steered(experiment(DETECTING, stream=SLOW), (200, "drift"))
     assert summary(session)["learners"][0]["detection"]["false_alarms"] is None
@@ -136,7 +142,7 @@ def test_a_bound_ends_at_the_first_intervention_that_its_proof_does_not_allow(sc
 def test_a_void_bound_names_its_step_everywhere_but_only_once_that_is_past():
     session = experiment("one-inclusion", stream=SLOW, bounds=["one-inclusion-sharp"], repeats=30)
     session = steered(session, (200, "noise", 0.4))
-    assert driftlab.run(session, until=200).checks[0][0].status == "proved"
+    assert finish(Simulation(session), 200).result().checks[0][0].status == "proved"
     result = driftlab.run(session)
     assert result.traces[0].risk.latest > result.checks[0][1].overlays[0].upper[-1]
     assert "sharp bound (void after 200: noise 40%)" in [line.label for line in chart(result, "error").lines]
