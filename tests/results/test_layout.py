@@ -14,7 +14,7 @@ from driftlab.session.examples import for_study
 from driftlab.simulation.loop import begin
 from driftlab.studies.base import Study
 from driftlab.tables.clock import Clock
-from tests.experiments import experiment, python, vote
+from tests.experiments import experiment, python, steered, vote
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SESSIONS = {
@@ -23,6 +23,7 @@ SESSIONS = {
     ),
     "expected regret": lambda: experiment(vote("majority", "no-change") | {"kind": "hedge"}, bounds=["hedge"]),
     "exact laws": lambda: experiment("window-erm", stream={"kind": "intervals"}, bounds=["window-drift"], repeats=2),
+    "steered": lambda: steered(SESSIONS["exact laws"](), (100, "speed", 4), (200, "drift")),
     "probe and budget": lambda: experiment("naive-bayes", probe=50, budget=0.5),
     "failure": lambda: experiment("majority", "failing", bounds=[{"kind": "window-confidence", "learner": "failing"}]),
 }
