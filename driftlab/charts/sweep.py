@@ -1,7 +1,10 @@
 """The charts of a sweep, and those that make up its figure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+import numpy as np
+
+from driftlab.charts.chart import Chart
 from driftlab.charts.panels import ALL
 from driftlab.charts.sweep_axes import Dimension
 from driftlab.charts.sweep_chart import SweepChart
@@ -65,13 +68,15 @@ def sweep_figure(result: SweepResult, panel: str = ALL) -> dict[str, SweepChart]
     return {name: sweep_chart(part, name) for name in names}
 
 
-def sweep_caption(result: SweepResult) -> str:
+def sweep_caption(result: SweepResult, charts: Iterable[Chart]) -> str:
     """What a reader must know to trust the figure."""
     session, scopes = result.session, {axis.scope for axis in result.axes}
     replaced = scopes & {("stream",), ("stream", "path"), ("stream", "name")}
     notes = [] if replaced else [f"Stream: {session.stream.caption}."]
     if session.run.repeats > 1 and not scopes & {("run",), ("run", "repeats")}:
-        notes.append(f"Means of {session.run.repeats:,} repeats; any whiskers are 95% intervals.")
+        notes.append(f"Means of {session.run.repeats:,} repeats.")
+    if any(line.low is not None and np.isfinite(line.low).any() for chart in charts for line in chart.lines):
+        notes.append("The intervals are 95% ones, over the repeats.")
     if result.done < len(result.cells):
         notes.append(f"Stopped after {result.done:,} of {len(result.cells):,} cells.")
     return " ".join(notes)

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
@@ -25,7 +26,7 @@ class Dimension:
     numbers: Floats | None
     """Its values, if all are numbers."""
 
-    @property
+    @cached_property
     def order(self) -> list[int]:
         """Numbers are drawn in rising order, and anything else as listed."""
         return list(range(len(self.labels))) if self.numbers is None else np.argsort(self.numbers).tolist()

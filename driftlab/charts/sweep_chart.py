@@ -1,5 +1,6 @@
 """What a chart of a sweep holds beyond its lines."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ class Spot(NamedTuple):
     x: float
     y: float
     state: State
-    about: str
+    about: Callable[[], str]
     """What pointing at it reads out."""
     text: str = ""
     level: float = float("nan")

@@ -17,7 +17,7 @@ _LATEX = {
     "^": r"\textasciicircum{}",
     "–": "--",
     "χ": r"$\chi$",
-    "²": "$^2$",
+    "²": r"\textsuperscript{2}",
 }
 
 

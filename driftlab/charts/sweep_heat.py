@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,15 +51,14 @@ def heat_chart(part: Slice) -> SweepChart:
         return SweepChart("Heat map", note="A heat map takes two paths. Vary another.")
     places = [(x, y, column, row) for y, row in enumerate(up.order) for x, column in enumerate(across.order)]
     cells = [part.cell({across: column, up: row}) for _, _, column, row in places]
-    estimates = [part.estimate(cell, learner, measure) for cell in cells]
-    levels, scale = _colours(np.array([one.value for one in estimates]), measure.spell)
+    values = [part.value(cell, learner, measure) for cell in cells]
+    levels, scale = _colours(np.array(values), measure.spell)
     own = tuned(part)
     found = optima(part, own) if own else []
     best = {optimum.cells[at] for optimum in found for at in optimum.best}
     spots = []
-    for (x, y, _, _), cell, estimate, level in zip(places, cells, estimates, levels.tolist(), strict=True):
-        about = part.about(cell, [learner], part.spelled(learner, estimate))
-        text = measure.spell(estimate.value)
+    for (x, y, _, _), cell, value, level in zip(places, cells, values, levels.tolist(), strict=True):
+        about, text = partial(part.reading, cell, learner), measure.spell(value)
         spots.append(Spot(cell, x, y, part.state(cell, learner), about, text, level, cell in best))
     marks = tuple(
         _mark(own, own is across, line, optimum.minimiser)

@@ -1,8 +1,9 @@
 """A measure, or the paired differences in it, against one path of a sweep."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +16,14 @@ from driftlab.schema import Floats
 
 # As many as have colours of their own.
 _MOST_CURVES = 8
+_UNITS = {"seconds": " (s)", "memory": " (bytes)"}
 
 
 class _Point(NamedTuple):
     cell: int
     estimate: Estimate
     state: State
-    about: str
+    about: Callable[[], str]
 
 
 class _Series(NamedTuple):
@@ -43,8 +45,7 @@ def lines_chart(part: Slice) -> SweepChart:
         for at in part.across.order:
             cell = part.cell({**held, part.across: at})
             estimate = part.estimate(cell, learner, part.measure)
-            about = part.about(cell, [learner], part.spelled(learner, estimate))
-            found.append(_Point(cell, estimate, part.state(cell, learner), about))
+            found.append(_Point(cell, estimate, part.state(cell, learner), partial(part.reading, cell, learner)))
         return found
 
     if up := fanned(part):
@@ -56,7 +57,9 @@ def lines_chart(part: Slice) -> SweepChart:
         series = [_Series(name, name, learner, points(learner, {})) for learner, name in enumerate(part.names)]
     measure = part.title(part.measure)
     title = measure + (f" of {part.names[0]}" if up else "") + part.holding([part.across, up])
-    return replace(_chart(part, title, measure, series), is_rate=part.measure.is_rate)
+    return replace(
+        _chart(part, title, measure + _UNITS.get(part.measure.key, ""), series), is_rate=part.measure.is_rate
+    )
 
 
 def differences_chart(part: Slice) -> SweepChart:
@@ -73,7 +76,7 @@ def differences_chart(part: Slice) -> SweepChart:
                     f"{estimate.value:+.2f} points ({found.caveat or f'{estimate.low:+.2f} to {estimate.high:+.2f}'})"
                 )
                 caveats.add(found.caveat)
-            about = part.about(cell, [learner, base], f"{label}: {told}")
+            about = partial(part.about, cell, [learner, base], f"{label}: {told}")
             points.append(_Point(cell, estimate, part.state(cell, learner, base), about))
         series += [_Series(name, label, learner, points)] if points else []
     measure = part.title(part.paired_measure)

@@ -9,7 +9,7 @@ import numpy as np
 from driftlab.charts.chart import spell
 from driftlab.charts.sweep_axes import Dimension, dimensions, learner_names
 from driftlab.charts.sweep_chart import State
-from driftlab.charts.tables import spell_size
+from driftlab.charts.tables import spell_seconds, spell_size
 from driftlab.simulation.scores import margin_of_mean
 from driftlab.sweeps.comparison import Difference, paired
 from driftlab.sweeps.result import SweepResult
@@ -24,7 +24,8 @@ class Measure(NamedTuple):
     """-1 where more is better."""
 
     def spell(self, value: float) -> str:
-        return spell_size(value) if self.key == "memory" and value == value else spell(value, self.is_rate)
+        units = {"memory": spell_size, "seconds": spell_seconds}
+        return units[self.key](value) if self.key in units and value == value else spell(value, self.is_rate)
 
 
 MEASURES = {
@@ -36,7 +37,7 @@ MEASURES = {
         Measure("kappa_t", "Kappa-T", sign=-1),
         Measure("kappa_m", "Kappa-M", sign=-1),
         Measure("macro_f1", "Macro-F1", sign=-1),
-        Measure("seconds", "Seconds"),
+        Measure("seconds", "Time"),
         Measure("memory", "Memory"),
     )
 }
@@ -64,7 +65,10 @@ class Slice:
         self.held = tuple(at if at < size else 0 for at, size in zip(asked, result.grid.shape, strict=False))
 
     def cell(self, moved: dict[Dimension, int]) -> int:
-        return self.result.grid.index(tuple(moved.get(one, self.held[one.number]) for one in self.dimensions))
+        cell = 0
+        for one, held in zip(self.dimensions, self.held, strict=True):
+            cell = cell * len(one.labels) + moved.get(one, held)
+        return cell
 
     def settings(self, cell: int, shown: Iterable[Dimension] | None = None) -> str:
         position = self.result.grid.position(cell)
@@ -98,6 +102,8 @@ class Slice:
         return math.nan if value is None or self.failure(cell, learner) else float(value)
 
     def estimate(self, cell: int, learner: int, measure: Measure) -> Estimate:
+        if measure.key == "error":
+            return Estimate(self.value(cell, learner, measure), *self.figures(cell, learner).get("error_ci") or ())
         value, repeats = self.value(cell, learner, measure), self._repeats(cell, learner, measure)
         margin = float(margin_of_mean(np.array(repeats))) if repeats else 0
         return Estimate(value, max(value - margin, 0), min(value + margin, 1)) if margin else Estimate(value)
@@ -112,9 +118,11 @@ class Slice:
         told = {"done": figure, "pending": "Not run yet", "failed": f"Failed ({failure})"}[self.state(cell, *learners)]
         return f"{told}, at {self.settings(cell)}"
 
-    def spelled(self, learner: int, estimate: Estimate) -> str:
+    def reading(self, cell: int, learner: int) -> str:
+        estimate = self.estimate(cell, learner, self.measure)
         value, low, high = map(self.measure.spell, estimate)
-        return f"{self.names[learner]}: {value}" + ("" if math.isnan(estimate.low) else f" ({low} to {high})")
+        interval = "" if math.isnan(estimate.low) else f" ({low} to {high})"
+        return self.about(cell, [learner], f"{self.names[learner]}: {value}{interval}")
 
     def _repeats(self, cell: int, learner: int, measure: Measure) -> tuple[float, ...] | None:
         outcome = self.result.cells[cell]

@@ -105,10 +105,7 @@ def _figures(trace: Trace) -> list[Cell]:
         *(Cell("–" if gain is None else f"{gain:.3f}", gain) for gain in gains),
         Cell(spell(trace.labels, True), trace.labels),
         Cell(spell(tracking, False), tracking),
-        Cell(
-            f"{trace.seconds:,.2f} s" if trace.seconds >= 1 else f"{1000 * trace.seconds:.1f} ms",
-            trace.seconds,
-        ),
+        Cell(spell_seconds(trace.seconds), trace.seconds),
         Cell("–" if trace.memory is None else spell_size(trace.memory), trace.memory),
     ]
 
@@ -119,6 +116,10 @@ def _note(result: Result, index: int) -> str:
         return f"Failed: {trace.failure}"
     hints = (f"{name}: {hint.text[0].lower()}{hint.text[1:]}" for name, hint in result.hints(index).items())
     return "; ".join(filter(None, ["" if trace.compiled else "Plain Python: the slow path", trace.remark, *hints]))
+
+
+def spell_seconds(seconds: float) -> str:
+    return f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
 
 
 def spell_size(size: float) -> str:

@@ -84,9 +84,9 @@ def test_pending_and_failed_cells_say_so_and_no_best_is_named_too_soon():
     for panel in ("heat-map", "lines"):
         spots = {spot.cell: spot for spot in chart(result, panel).spots}
         assert [spots[cell].state for cell in (0, 1, 5)] == ["failed", "done", "pending"]
-        assert "It broke" in spots[0].about
+        assert "It broke" in spots[0].about()
     assert [spot.cell for spot in chart(result, "heat-map").spots if spot.best] == [2]
-    assert "Stopped after 5 of 6" in sweep_caption(result)
+    assert "Stopped after 5 of 6" in sweep_caption(result, [])
 
 
 def test_a_third_path_is_held_at_the_chosen_value_and_the_title_says_so():

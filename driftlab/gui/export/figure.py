@@ -108,8 +108,7 @@ class Figure:
             sheet.layout.setContentsMargins(4, 8, 0, 4)
             sheet.layout.setSpacing(4)
             if self._page.titled:
-                caption = _Caption(self._result, self._colours, width - 30, list(self._charts) != [SPACE])
-                sheet.addItem(caption, 0, 0, colspan=self._columns)
+                sheet.addItem(self._caption(width - 30), 0, 0, colspan=self._columns)
             plots, timed = [], [chart for chart in self._charts.values() if not chart.space]
             for index, chart in enumerate(self._charts.values()):
                 if chart.space:
@@ -132,6 +131,14 @@ class Figure:
         finally:
             view.close()
             shiboken6.delete(view)
+
+    def _caption(self, width: float) -> "_Caption":
+        result = self._result
+        if isinstance(result, SweepResult):
+            notes = [sweep_caption(result, self._charts.values())]
+        else:
+            notes = _notes(result, averaged=list(self._charts) != [SPACE])
+        return _Caption(result.session.title, notes, self._colours, width)
 
     def _settle(self, sheet: Any, plots: list[Plot]) -> None:
         """Share the height out, a run's first plot getting most. Legends wrap, so that takes several passes."""
@@ -168,13 +175,12 @@ def _notes(result: Result, averaged: bool) -> list[str]:
 class _Caption(pg.GraphicsWidget):
     """The session's title, and what a reader must know to trust the figure."""
 
-    def __init__(self, result: Result | SweepResult, colours: theme.Theme, width: float, averaged: bool) -> None:
+    def __init__(self, title: str, notes: list[str], colours: theme.Theme, width: float) -> None:
         super().__init__()
-        notes = [sweep_caption(result)] if isinstance(result, SweepResult) else _notes(result, averaged)
         self._parts: list[tuple[QRectF, str, Any, str]] = []
         top = 0.0
         for text, font, colour in (
-            (result.session.title, theme.font(15, bold=True), colours.text),
+            (title, theme.font(15, bold=True), colours.text),
             (" ".join(notes), theme.font(11), colours.muted),
         ):
             if text:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter,
 from driftlab.charts.sweep_chart import Spot, SweepChart
 from driftlab.gui import theme
 from driftlab.gui.panels.plot import BoxItem
-from driftlab.gui.sweep.cells import spot_box
+from driftlab.gui.sweep.cells import spot_boxes
 from driftlab.gui.sweep.plot import SweepPlot
 
 _Key = Qt.Key
@@ -84,8 +84,8 @@ class SweepCanvas(pg.GraphicsView):
         self._ring.index = spot and self.plot.contents.spots.index(spot)
         self._ring.update()
         self.setCursor(Qt.CursorShape.PointingHandCursor if spot else Qt.CursorShape.ArrowCursor)
-        self.setAccessibleDescription(spot.about if spot else "")
-        self.pointed.emit(spot.about if spot else "")
+        self.setAccessibleDescription(spot.about() if spot else "")
+        self.pointed.emit(spot.about() if spot else "")
 
 
 class _Ring(BoxItem):
@@ -107,7 +107,7 @@ class _Ring(BoxItem):
     def paint(self, painter: QPainter, *_: Any) -> None:
         if spot := self.spot:
             is_tile = bool(self.plot.contents.heat)
-            box = spot_box(self.plot.frame(), spot, is_tile)
+            (box,) = spot_boxes(self.plot.frame(), [spot], is_tile)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for colour, width in ((self.plot.colours.surface, 3.5), (self.plot.colours.text, 1.5)):
                 painter.setPen(QPen(QColor(colour), width))

@@ -1,6 +1,7 @@
 """Painting a sweep's cells: as tiles of a heat map, or as points with their intervals."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -12,24 +13,34 @@ from driftlab.gui.panels.frame import Frame
 from driftlab.gui.panels.heat import SHADES, heat_colours
 from driftlab.gui.panels.lines import colour_of
 from driftlab.gui.theme import Theme
+from driftlab.schema import Floats
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _BEST, _INK, _PAPER = QColor("#f2711c"), QColor(theme.LIGHT.text), QColor("white")
 # The faintest shade is the colour of the background, which would pass for a cell that is yet to come.
 _FAINTEST = 0.12
-_FLOOR = 9
+_FLOOR, _TAG_WIDTH = 9, 50
+MOST_WHISKERS = 150
+"""A line of more points has a band instead."""
 
 
 def shade(level: float, colours: Theme) -> QColor:
     return QColor(*heat_colours(colours)[SHADES + round(SHADES * (_FAINTEST + (1 - _FAINTEST) * level))].tolist())
 
 
-def spot_box(frame: Frame, spot: Spot, is_tile: bool) -> QRectF:
-    x, y = float(frame.x(spot.x)), frame.height - _FLOOR if math.isnan(spot.y) else float(frame.y(spot.y))
-    if not is_tile:
-        return QRectF(x - 4, y - 4, 8, 8)
-    width, height = frame.width / (frame.across[1] - frame.across[0]), frame.height / (frame.up[1] - frame.up[0])
-    return QRectF(x - width / 2, y - height / 2, width, height)
+def centres(frame: Frame, spots: Sequence[Spot]) -> tuple[Floats, Floats]:
+    """In pixels. A cell of a line plot that has no value sits at the foot."""
+    x, y = frame.x([spot.x for spot in spots]), frame.y([spot.y for spot in spots])
+    return x, np.nan_to_num(y, nan=frame.height - _FLOOR)
+
+
+def spot_boxes(frame: Frame, spots: Sequence[Spot], are_tiles: bool) -> list[QRectF]:
+    width, height = 8.0, 8.0
+    if are_tiles:
+        width, height = frame.width / (frame.across[1] - frame.across[0]), frame.height / (frame.up[1] - frame.up[0])
+    x, y = centres(frame, spots)
+    corners = np.column_stack([x - width / 2, y - height / 2]).tolist()
+    return [QRectF(left, top, width, height) for left, top in corners]
 
 
 def paint_key(painter: QPainter, box: QRectF, key: str, colours: Theme) -> None:
@@ -53,13 +64,15 @@ def paint_key(painter: QPainter, box: QRectF, key: str, colours: Theme) -> None:
 
 def paint_tiles(painter: QPainter, frame: Frame, chart: SweepChart, heat: Heat, colours: Theme) -> None:
     painter.setFont(theme.font(11))
-    metrics, boxes = QFontMetricsF(painter.font()), [spot_box(frame, spot, is_tile=True) for spot in chart.spots]
+    metrics, boxes = QFontMetricsF(painter.font()), spot_boxes(frame, chart.spots, are_tiles=True)
     size = boxes[0].size()
     gap = 0.5 if min(size.width(), size.height()) > 8 else 0
-    # A row's figures make way for its mark, where there is room for both.
-    lift = 7 if heat.marks and heat.marks_across and size.height() >= 30 else 0
-    widest = max(metrics.horizontalAdvance(spot.text) for spot in chart.spots)
+    widest = max(map(metrics.horizontalAdvance, {spot.text for spot in chart.spots}))
     legible = widest + 6 <= size.width() and size.height() >= 15
+    # The figures make way for the marks' own, where there is room for both.
+    tagged = legible and (size.height() >= 30 if heat.marks_across else size.width() >= widest + _TAG_WIDTH + 6)
+    way = QPointF(0, -7) if heat.marks_across else QPointF(_TAG_WIDTH / 2, 0)
+    way = way if tagged and heat.marks else QPointF()
     for spot, box in zip(chart.spots, boxes, strict=True):
         ground = QColor(colours.bad_ground if spot.state == "failed" else colours.raised)
         ground = ground if math.isnan(spot.level) else shade(spot.level, colours)
@@ -70,14 +83,14 @@ def paint_tiles(painter: QPainter, frame: Frame, chart: SweepChart, heat: Heat, 
         elif legible:
             brightness = 0.3 * ground.redF() + 0.59 * ground.greenF() + 0.11 * ground.blueF()
             painter.setPen(_INK if brightness > 0.52 else _PAPER)
-            painter.drawText(box.translated(0, -lift), _CENTRE, spot.text)
+            painter.drawText(box.translated(way), _CENTRE, spot.text)
     for spot, box in zip(chart.spots, boxes, strict=True):
         if spot.best:
             paint_key(painter, box.adjusted(3 * gap, 3 * gap, -3 * gap, -3 * gap), "best", colours)
     aside = QPointF(0, size.height() / 2 - 9) if heat.marks_across else QPointF(9 - size.width() / 2, 0)
     for mark in heat.marks:
         at = QPointF(float(frame.x(mark.x)), float(frame.y(mark.y))) + (aside if legible else QPointF())
-        _paint_mark(painter, frame, at, mark if legible else mark._replace(text=""), colours)
+        _paint_mark(painter, frame, at, mark if tagged else mark._replace(text=""), colours)
 
 
 def _paint_mark(painter: QPainter, frame: Frame, at: QPointF, mark: Mark, colours: Theme) -> None:
@@ -98,7 +111,7 @@ def _paint_mark(painter: QPainter, frame: Frame, at: QPointF, mark: Mark, colour
 def paint_intervals(painter: QPainter, frame: Frame, chart: SweepChart, colours: Theme) -> None:
     """Whiskers, where a band would pass over the cells that are missing."""
     for line in chart.lines:
-        if line.hidden or line.style == "guide" or line.values is None:
+        if line.hidden or line.style == "guide" or line.values is None or len(line.steps) > MOST_WHISKERS:
             continue
         colour, across = colour_of(line, colours), frame.x(line.steps)
         painter.setPen(QPen(colour, 1.1))
@@ -110,9 +123,11 @@ def paint_intervals(painter: QPainter, frame: Frame, chart: SweepChart, colours:
         known = np.isfinite(line.values)
         for x, y in zip(across[known], frame.y(line.values[known]), strict=True):
             painter.drawEllipse(QPointF(x, y), 2.3, 2.3)
-    for spot in chart.spots:
-        if spot.state != "done":
-            paint_key(painter, spot_box(frame, spot, is_tile=False), spot.state, colours)
+    missing = [spot for spot in chart.spots if spot.state != "done"]
+    pairs = zip(missing, spot_boxes(frame, missing, are_tiles=False), strict=True)
+    # Those that fall on one pixel are painted once.
+    for (state, _), box in {(spot.state, round(box.x())): box for spot, box in pairs}.items():
+        paint_key(painter, box, state, colours)
 
 
 def _around(point: QPointF, reach: float) -> QRectF:

@@ -11,6 +11,7 @@ from driftlab.charts.sweep_axes import path_title
 from driftlab.errors import InputError
 from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.editors.entry import sentence
+from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.form import attempt
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Heading
@@ -50,7 +51,8 @@ class SweepEditor(QWidget):
         sizes = [len(axis.values) for axis in session.sweep]
         product = f"{' × '.join(f'{size:,}' for size in sizes)} = " if len(sizes) > 1 else ""
         cells = "1 cell" if math.prod(sizes) == 1 else f"{math.prod(sizes):,} cells"
-        self._size.setText(f"{product}{cells}" if sizes else "Run it once for each value of a parameter.")
+        size = f"{product}{cells}. These values override the form's."
+        self._size.setText(size if sizes else "Run it once for each value of a parameter.")
         self._problem.hide()
 
     def offer(self) -> None:
@@ -98,6 +100,7 @@ class AxisCard(QFrame):
             self.problem.hide()
 
     def _commit(self, make: Callable[[], Sequence[Any] | None]) -> None:
+        finish_editing()
         try:
             session = with_values(self._document.session, self._path, make())
         except InputError as error:

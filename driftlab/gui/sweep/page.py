@@ -21,7 +21,7 @@ from driftlab.gui.widgets import column, configure, row
 
 # While cells arrive, the view rests for this many times as long as it took to redraw.
 _REST = 8
-_LONGEST_REST = 2000
+_LONGEST_REST = 4000
 
 
 class SweepPage(QSplitter):

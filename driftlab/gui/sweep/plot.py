@@ -5,8 +5,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from driftlab.charts.chart import Chart
@@ -14,11 +15,12 @@ from driftlab.charts.sweep_chart import Spot, SweepChart
 from driftlab.gui import theme
 from driftlab.gui.panels.legend import Sign
 from driftlab.gui.panels.plot import BoxItem, Plot
-from driftlab.gui.sweep.cells import paint_intervals, paint_key, paint_tiles, shade, spot_box
+from driftlab.gui.sweep.cells import MOST_WHISKERS, centres, paint_intervals, paint_key, paint_tiles, shade
 from driftlab.gui.sweep.diagram import paint_diagram
 from driftlab.gui.theme import Theme
 
 _LONGEST_LABEL, _SCALE_WIDTH, _SCALE_STEPS = 150, 62, 64
+_MOST_LABELS = 120
 
 
 class SweepPlot(Plot):
@@ -34,7 +36,9 @@ class SweepPlot(Plot):
     def show_chart(self, chart: Chart, colours: Theme, time_title: bool = True, value_title: bool = True) -> None:
         assert isinstance(chart, SweepChart)
         self.contents, heat = chart, chart.heat
-        lines = tuple(replace(line, low=None, high=None) for line in chart.lines)
+        lines = tuple(
+            one if len(one.steps) > MOST_WHISKERS else replace(one, low=None, high=None) for one in chart.lines
+        )
         self.legend.signs = _signs(chart)
         super().show_chart(replace(chart, lines=lines, axis=html.escape(chart.axis), across=" "), colours)
         self.bottom.dress(html.escape(chart.across), colours, chart.log_time, given=self._column_labels)
@@ -56,18 +60,16 @@ class SweepPlot(Plot):
     def spot_at(self, point: QPointF) -> Spot | None:
         """The tile under a point of the box, or the nearest cell of a line plot."""
         frame, chart = self.frame(), self.contents
-        if not self.box.rect().contains(point):
+        if not chart.spots or not self.box.rect().contains(point):
             return None
-
-        def distance(spot: Spot) -> float:
-            return QLineF(spot_box(frame, spot, bool(chart.heat)).center(), point).length()
-
-        return min(chart.spots, key=distance, default=None)
+        x, y = centres(frame, chart.spots)
+        return chart.spots[np.hypot(x - point.x(), y - point.y()).argmin()]
 
     def _column_labels(self) -> dict[float, str]:
         """As many as fit. Numbers are thinned out, and names are shortened first."""
         frame, metrics, ticks = self.frame(), QFontMetricsF(theme.font(11)), self.contents.columns
         room, labels, free = max(frame.width / max(len(ticks), 1) - 7, 56), {}, -math.inf
+        ticks = ticks[:: len(ticks) // _MOST_LABELS + 1]
         for value, text in ticks:
             label = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)
             x, half = float(frame.x(value)), metrics.horizontalAdvance(label) / 2 + 3

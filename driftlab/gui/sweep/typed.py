@@ -23,7 +23,7 @@ def listed(text: str, path: str, numeric: bool) -> list[Any]:
 
 def as_typed(values: Sequence[Any]) -> str:
     def spelled(value: Any) -> str:
-        plain = type(value) is float and 1e-6 <= abs(value) < 1e9
+        plain = type(value) is float and (value == 0 or 1e-6 <= abs(value) < 1e9)
         return np.format_float_positional(value, trim="-") if plain else json.dumps(value, ensure_ascii=False)
 
     return ", ".join(map(spelled, values))

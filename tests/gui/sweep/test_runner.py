@@ -58,7 +58,7 @@ def test_an_edit_restarts_a_sweep_that_is_going(user, sweeper, crew):
 
 
 def test_a_failed_cell_is_shown_and_costs_only_itself(user, sweeper, crew):
-    sweep = {"stream.kind": ["sea", "intervals"], "stream.noise": [0.1, 0.5]}
+    sweep = {"stream.kind": ["sea", "stagger"], "stream.concept": [1, 4]}
     sweeper.run(session(sweep=sweep))
     assert sweeper.states == ["done", "done", "done", "failed"] and "failed in 1 of 4 cells" in user.texts()
     sweeper.click_cell(3)
