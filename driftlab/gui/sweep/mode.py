@@ -21,7 +21,7 @@ from driftlab.session.model import View
 if TYPE_CHECKING:
     from driftlab.gui.window import Window
 
-_OF_ONE_RUN = "step", "faster", "slower", "whole-run"
+_OF_ONE_RUN = "step", "faster", "slower", "whole-run", "what-changed"
 _LONGEST_TITLE = 300
 
 

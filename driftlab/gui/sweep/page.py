@@ -49,6 +49,7 @@ class SweepPage(QSplitter):
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self.refresh)
         sweeps.result_changed.connect(self._follow)
+        sweeps.status_changed.connect(self._catch_up)
 
     def refresh(self) -> None:
         self._rest.stop()
@@ -70,6 +71,10 @@ class SweepPage(QSplitter):
         self.reading.setText(text)
         self.reading.setVisible(bool(text))
         self.title.setHidden(bool(text))
+
+    def _catch_up(self) -> None:
+        if self._rest.isActive() and not self._sweeps.going:
+            self.refresh()
 
     def _follow(self) -> None:
         if not self._sweeps.going or self._document.session is not self._drawn:
