@@ -38,7 +38,7 @@ class SweepRunner(QObject):
         self._status: SweepStatus | None = None
         self._fits = False
         self._job: SweepJob | None = None
-        self._retired: list[SweepJob] = []
+        self._threads: list[threading.Thread] = []
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._round = 0
         # The first interval needs it, and would otherwise import it in the window's thread.
@@ -65,6 +65,7 @@ class SweepRunner(QObject):
             self._timer.start()
             if self._warming.ident is None:
                 self._warming.start()
+                self._threads.append(self._warming)
             # What was finished stays in view until the job has read it back.
             earlier = self.status
             self._show(replace(self._job.status, result=earlier.result) if earlier else self._job.status)
@@ -91,10 +92,8 @@ class SweepRunner(QObject):
     def shut_down(self) -> None:
         self._retire()
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        for job in self._retired:
-            job.thread.join(max(deadline - time.monotonic(), 0))
-        if self._warming.ident:
-            self._warming.join()
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
         if self._scratch:
             self._scratch.cleanup()
 
@@ -112,10 +111,9 @@ class SweepRunner(QObject):
 
     def _retire(self) -> None:
         self._timer.stop()
-        self._retired = [job for job in self._retired if job.thread.is_alive()]
         if self._job:
             self._job.stop()
-            self._retired.append(self._job)
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), self._job.thread]
             self._job = None
 
     def _drop_other(self) -> None:

@@ -41,7 +41,10 @@ class _Shift:
             return []
         (cell, order), self._task = self._task, None
         self._crew.ran.append(cell)
-        return [(cell, SweepCell.of(driftlab.run(driftlab.Session.from_dict(order.session))))]
+        try:
+            return [(cell, SweepCell.of(driftlab.run(driftlab.Session.from_dict(order.session))))]
+        except driftlab.InputError as error:
+            return [(cell, SweepCell(reason=str(error), refused=True))]
 
     def close(self):
         pass

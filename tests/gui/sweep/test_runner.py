@@ -62,6 +62,12 @@ def test_a_failed_cell_is_shown_and_costs_only_itself(user, sweeper, crew):
     sweeper.run(session(sweep=sweep))
     assert sweeper.states == ["done", "done", "done", "failed"] and "failed in 1 of 4 cells" in user.texts()
     sweeper.click_cell(3)
+    user.wait(lambda: "stagger has 3 concepts" in user.texts(user.window.header))
+
+
+def test_a_cell_whose_values_make_no_session_says_so_when_it_is_opened(user, sweeper):
+    user.start(session(sweep={"stream.kind": ["sea", "intervals"], "stream.noise": [0.1, 0.5]}))
+    sweeper.click_cell(3)
     assert "no run to open" in user.texts() and user.session.sweep
 
 
