@@ -37,7 +37,7 @@ def _repeats(passes: int) -> Iterator[list[str]]:
     for _ in range(passes + 1):
         for index, session in enumerate(sessions):
             began = time.perf_counter()
-            driftlab.run(session)
+            driftlab.run(session, 1)
             seconds[index] = min(seconds[index], time.perf_counter() - began)
     for (repeats, length), taken in zip(shapes, seconds, strict=True):
         yield [f"{repeats:,} × {length:,} steps", f"{1000 * taken:.0f}", f"{taken / seconds[0]:.1f}"]

@@ -13,9 +13,16 @@ from driftlab.tables.table import unreported
 
 
 def run(
-    session: Any, y: Any = None, *, workers: int = 1, report: Report = unreported, learners: Any = None, **settings: Any
+    session: Any,
+    y: Any = None,
+    *,
+    workers: int | None = None,
+    report: Report = unreported,
+    until: int | None = None,
+    learners: Any = None,
+    **settings: Any,
 ) -> Result:
-    """Run a session to its end, with up to ``workers`` learners at once. The result is the same for any number.
+    """Run a session to its end, or ``until`` a step, on all cores or on ``workers`` of them, with the same result.
 
     After a session, ``workers`` may be given by position: ``run(session, 4)``.
 
@@ -31,4 +38,4 @@ def run(
         workers = cast(int, y)
     elif extra := [*settings, *(name for name, one in (("learners", learners), ("y", y)) if one is not None)]:
         raise InputError(f"{extra[0]} cannot be given beside a session, which has its own settings")
-    return loop.run(session, workers, report=report)
+    return loop.run(session, workers, report=report, until=until)

@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 import driftlab
+from driftlab.charts.panels import figure
+from driftlab.charts.sheet import curves_csv
 from driftlab.simulation.loop import Simulation
 
 
@@ -43,6 +45,14 @@ def labels_file(folder, labels):
 
 def summary(session, **options):
     return driftlab.run(session, **options).to_dict()
+
+
+def everything(result):
+    """All that a result says and draws, but for its timings."""
+    figures = result.to_dict()
+    for learner in figures["learners"]:
+        del learner["seconds"]
+    return figures, curves_csv(figure(result))
 
 
 def in_blocks(session, size):

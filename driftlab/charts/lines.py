@@ -12,12 +12,14 @@ from driftlab.simulation.scores import margin_of_mean
 
 # With thousands of repeats, a frame works on fewer grid points rather than stall.
 _MOST_VALUES = 300_000
-_FEWEST_POINTS = 250
+_FEWEST_POINTS, _PASSING_POINTS = 250, 1300
 
 
 def thinned(result: Result, points: Integers) -> Integers:
     """Some of these grid points, the early ones and the last among them."""
     allowed = max(_MOST_VALUES // result.session.run.repeats, _FEWEST_POINTS)
+    if result.passing and not (result.session.view.zoom or result.session.view.log_time):
+        allowed = min(allowed, _PASSING_POINTS)
     every = -(-len(result.grid.steps) // allowed)
     return points[(points % every == 0) | (points < _FEWEST_POINTS // 4) | (points == points.max(initial=0))]
 

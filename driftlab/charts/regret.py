@@ -1,5 +1,6 @@
 """The regret panel."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +24,8 @@ def regret_chart(result: Result) -> Chart:
         running = {index: trace.mistakes for index, trace in enumerate(result.traces) if not trace.failure}
         if len(running) < 2:
             return Chart("Regret", note="Regret needs a second learner, or one that has experts.")
-        lines = [_made(result, index, list(running.values())) for index in running]
+        best = [functools.reduce(np.minimum, running.values())]
+        lines = [_made(result, index, best) for index in running]
         return Chart("Regret against the best learner", "Extra mistakes", lines=(*lines, *overlays(result, "regret")))
 
     if result.session.run.budget < 1 and result.session.run.spend == "uncertain":

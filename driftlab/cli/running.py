@@ -22,6 +22,7 @@ from driftlab.cli.sweeping import sweep_instead
 from driftlab.cli.terminal import print_table, progress
 from driftlab.files import write_atomically
 from driftlab.session.examples import load_path_or_example
+from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.simulation.loop import run
 from driftlab.simulation.result import Result
 from driftlab.simulation.space.lens import run_and_look
@@ -36,7 +37,7 @@ from driftlab.simulation.space.lens import run_and_look
 @set_option
 @click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
 @click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
-@click.option("--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Learners to run at once.")
+@click.option("--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cores to use.  [default: all]")
 @click.option("--keep", is_flag=True, help="Keep the results beside the session file.")
 @click.option("--keep-as", type=OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
 @click.option("--kept", is_flag=True, help="Use the results that are kept beside the session file, and run nothing.")
@@ -56,7 +57,7 @@ def run_command(
     assignments: tuple[str, ...],
     until: int | None,
     ghosts: tuple[str, ...],
-    workers: int,
+    workers: int | None,
     keep: bool,
     keep_as: Path | None,
     kept: bool,

@@ -41,7 +41,7 @@ from driftlab.streams.timeline import Span
 from driftlab.sums import Grid
 from driftlab.tables.clock import Clock
 
-LEFT_OUT = {Result: {"session", "scene", "ghosts"}}
+LEFT_OUT = {Result: {"session", "scene", "ghosts", "passing"}}
 """The fields that have no key here. The session is stored beside the result, and the others belong to a window."""
 
 _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")

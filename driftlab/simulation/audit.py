@@ -52,7 +52,7 @@ def audit(settings: int, seed: int, report: Report, repeats: int = 400) -> dict[
         report("Auditing", done / settings)
         session = _with_all_that_apply(_random_session(random, repeats), random)
         controls = tuple(_control(type(bound))(**dict(bound)) for bound in session.bounds)
-        result = run(session.model_copy(update={"bounds": session.bounds + controls}))
+        result = run(session.model_copy(update={"bounds": session.bounds + controls}), workers=1)
         if failure := result.traces[0].failure:
             raise RuntimeError(f"{failure}, in {session.to_dict()}")
         readings = [reading for _, reading in result.checks]

@@ -15,8 +15,9 @@ _STOPS = 200
 
 
 class Examiner:
-    def __init__(self, truth: Truth, model: Model, grid: Grid, every_step: bool) -> None:
-        self._truth, self._model = truth, model
+    def __init__(self, truth: Truth, model: Model, share: slice, grid: Grid, every_step: bool) -> None:
+        """``share`` is the repeats that the model has."""
+        self._truth, self._model, self._share = truth, model, share
         in_loop = isinstance(model, Stepwise)
         self._every_step = every_step and in_loop
         self.steps = (grid if in_loop else Grid.for_length(int(grid.steps[-1]), _STOPS)).steps[1:]
@@ -27,6 +28,7 @@ class Examiner:
         recorded = self.steps[within(self.steps, start, count)]
         steps = np.arange(start + 1, start + count + 1) if self._every_step else recorded
         laws, positions = self._truth(steps), steps - start - 1
+        laws = laws._replace(point_ones=laws.point_ones[self._share])
         if isinstance(self._model, Stepwise):
             paper = exam(laws, positions, count, repeats)
             outcome = self._model.advance(x, y, marks, paper)

@@ -1,9 +1,8 @@
 """Taking a study through its trials, as ``Simulation`` takes learners through a stream."""
 
-from concurrent.futures import Executor
-
 from driftlab.session.model import Session
 from driftlab.simulation.blocks import Blocks
+from driftlab.simulation.crew import ALONE, Crew
 from driftlab.simulation.result import Result
 from driftlab.studies.base import Study
 
@@ -19,7 +18,7 @@ class StudyRun:
     def finished(self) -> bool:
         return self.position == self.length
 
-    def advance(self, limit: int | None = None, executor: Executor | None = None) -> None:
+    def advance(self, limit: int | None = None, crew: Crew = ALONE) -> None:
         count = self._blocks.begin(self.position, self.length if limit is None else min(limit, self.length))
         if count > 0:
             self._inquiry.advance(self.position, count)

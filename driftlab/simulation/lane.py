@@ -1,7 +1,6 @@
 """One learner's progress through a run."""
 
-import sys
-import time
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,18 +9,19 @@ from typing import Any
 import numpy as np
 
 from driftlab import chance
-from driftlab.bounds.base import Risks, Watch
+from driftlab.bounds.base import Watch
 from driftlab.learners.base import Learner
-from driftlab.learners.protocol import Model, Outcome, Setup, preview, remark
+from driftlab.learners.protocol import Model, Setup, preview, remark
 from driftlab.learners.purse import Purse, purse
-from driftlab.schema import Flags, Floats, Integers, Labels
+from driftlab.schema import Flags, Floats, Labels
 from driftlab.session.model import Run
 from driftlab.simulation.alarms import AlarmRecorder
-from driftlab.simulation.examiner import Examiner
+from driftlab.simulation.crew import ALONE, Crew
 from driftlab.simulation.recorder import Recorder
 from driftlab.simulation.result import Trace
 from driftlab.simulation.risk import RiskRecorder
 from driftlab.simulation.scores import Scores, finite, scores
+from driftlab.simulation.team import Team, divisible
 from driftlab.simulation.tracking import Odometer, fit_odometer, tracking
 from driftlab.streams.base import Source, StreamFacts
 from driftlab.sums import Grid
@@ -40,6 +40,7 @@ class Lane:
         watches: list[Watch],
         stream: StreamFacts,
         shared: Purse | None,
+        cores: int,
     ) -> None:
         """``shared`` buys labels at random for all learners that do not choose their own."""
         self.failure: str | None = None
@@ -50,9 +51,8 @@ class Lane:
         self._recorder = Recorder(grid, setup.slots, setup.classes, facts, switches)
         self._alarms = AlarmRecorder(grid, setup.slots, stream, run.delay) if facts.detects else None
         self._risk = RiskRecorder(grid.steps[:0])
-        self._seconds, self._position = 0.0, 0
-        self._model: Model | None = None
-        self._examiner: Examiner | None = None
+        self._seconds = 0.0
+        self._team: Team | None = None
         self._odometer: Odometer | None = None
         # Chance is keyed on the kind alone, so that a learner's name, position and company change nothing, and
         # neither does a parameter that a later version adds.
@@ -61,43 +61,40 @@ class Lane:
         self._purse = (
             purse(run.budget, chance.keys(run.seed, setup.slots, "labels"), setup.classes) if self._chooses else shared
         )
+        build = functools.partial(learner.frugal_model, purse=self._purse) if self._chooses and self._purse else None
+        # An odometer and a purse are kept for all repeats at once.
+        together = build or run.penalty is not None or not divisible(learner)
         with self._guard():
-            self._model = (
-                learner.frugal_model(setup, self._purse) if self._chooses and self._purse else learner.model(setup)
-            )
-            self._odometer = fit_odometer(self._model, setup.slots, run.penalty)
+            self._team = team = Team(build or learner.model, setup, 1 if together else cores)
+            self._odometer = fit_odometer(team.models[0], setup.slots, run.penalty)
             for watch in watches:
-                watch.attach(self._model, source)
+                watch.attach(team.models[0], source)
             if source.truth:
-                self._examiner = Examiner(
-                    source.truth, self._model, grid, any(watch.needs_every_risk for watch in watches)
+                self._risk = RiskRecorder(
+                    team.examine(source.truth, grid, any(one.needs_every_risk for one in watches))
                 )
-                self._risk = RiskRecorder(self._examiner.steps)
-            self._run(self._model, *setup.empty_block(), np.empty(0, np.int64))
-
-    @property
-    def compiled(self) -> bool:
-        return self._model is None or self._model.compiled
+            team.advance(*setup.empty_block(), np.empty(0, np.int64), ALONE)
 
     @property
     def model(self) -> Model | None:
-        """None once it has failed."""
-        return self._model
+        """The one that has the first repeat, unless the learner has failed."""
+        return self._team.models[0] if self._team else None
+
+    @property
+    def compiled(self) -> bool:
+        return self.model is None or self.model.compiled
 
     def preview(self, x: Floats) -> None:
         with self._guard():
-            preview(self._model, x)
+            preview(self.model, x)
 
-    def advance(self, x: Floats, y: Labels, bought: Labels, truth: Labels, scored: Flags) -> None:
-        if self._model is None:
+    def advance(self, x: Floats, y: Labels, bought: Labels, truth: Labels, scored: Flags, crew: Crew) -> None:
+        if (team := self._team) is None:
             return
         with self._guard():
-            # Time on the processor leaves out waiting for the window's drawing, but Windows counts it coarsely.
-            clock = time.thread_time if self._model.compiled and sys.platform != "win32" else time.perf_counter
-            marks, began = self._recorder.marks(y.shape[1]), clock()
-            outcome, risks = self._run(self._model, x, y if self._chooses else bought, marks)
-            self._seconds += clock() - began
-            self._position += y.shape[1]
+            marks = self._recorder.marks(y.shape[1])
+            outcome, risks = team.advance(x, y if self._chooses else bought, marks, crew)
+            self._seconds = team.seconds
             evidence = self._recorder.record(outcome, truth, scored)._replace(risks=risks)
             if self._alarms and outcome.signals is not None:
                 self._alarms.add(outcome.signals)
@@ -113,15 +110,15 @@ class Lane:
 
     def sit_probe(self, x: Floats) -> Labels | None:
         with self._guard():
-            if self._model and not self._risk.curve().known:
-                return self._model.predict(x)
+            if self._team and not self._risk.curve().known:
+                return self._team.predict(x)
         return None
 
     def trace(self, no_change_mistakes: Any, majority_mistakes: Any) -> Trace:
         recorder, memory, note = self._recorder, None, ""
         with self._guard():
-            if self._model:
-                memory, note = finite(self._model.footprint()), remark(self._model)
+            if self._team:
+                memory, note = finite(self._team.models[0].footprint()), self._team.remark()
                 note = note or (remark(self._purse) if self._chooses else "")
         return Trace(
             Scores() if self.failure else scores(recorder.tally, no_change_mistakes, majority_mistakes),
@@ -141,15 +138,10 @@ class Lane:
             alarms=self._alarms.recorded() if self._alarms else None,
         )
 
-    def _run(self, model: Model, x: Floats, y: Labels, marks: Integers) -> tuple[Outcome, Risks | None]:
-        if self._examiner:
-            return self._examiner.advance(self._position, x, y, marks)
-        return model.advance(x, y, marks), None
-
     @contextmanager
     def _guard(self) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
             self.failure = f"{type(error).__name__}: {error}".removesuffix(": ")
-            self._model = self._examiner = None
+            self._team = None

@@ -1,7 +1,7 @@
 """The loop that takes all learners and repeats through a stream, in lockstep."""
 
 import functools
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from driftlab.errors import InputError
 from driftlab.laws import movement
 from driftlab.learners.protocol import Setup
 from driftlab.learners.purse import afford, purse
-from driftlab.schema import UNLABELLED
+from driftlab.schema import UNLABELLED, Floats, Labels
 from driftlab.session.model import Session
 from driftlab.simulation.blocks import Blocks
 from driftlab.simulation.checks import Checks
+from driftlab.simulation.crew import ALONE, Crew, worker_count
 from driftlab.simulation.feed import Feed
 from driftlab.simulation.inquiry import StudyRun
 from driftlab.simulation.lane import Lane
@@ -30,7 +31,10 @@ from driftlab.sums import Grid, Sums
 
 _WATCHED_SECONDS, UNWATCHED_SECONDS = 0.03, 0.25
 # Small enough to stay in the processor's cache.
-_BLOCK_BYTES = 4 << 20
+_PIECE_BYTES = 4 << 20
+_PIECES_A_BLOCK = 16
+# Each part of a learner's work costs some Python, which cannot run side by side.
+_PARTS_A_WORKER = 4
 _FIRST_BLOCK = 256
 
 
@@ -41,7 +45,10 @@ def _ignore(activity: str, share: float | None) -> None:
 class Simulation:
     """A run that its owner moves on a block at a time. Creating it reads the data and compiles the learners."""
 
-    def __init__(self, session: Session, report: Report = _ignore, block_seconds: float = _WATCHED_SECONDS) -> None:
+    def __init__(
+        self, session: Session, report: Report = _ignore, block_seconds: float = _WATCHED_SECONDS, workers: int = 1
+    ) -> None:
+        """``workers`` is the size of the crew that it will be given."""
         run = session.run
         self.session, self._watched = session, block_seconds < UNWATCHED_SECONDS
         # All is set up for the unsteered stream and then steered, so that a replay is the same as a live run.
@@ -68,10 +75,11 @@ class Simulation:
 
         self._checks = Checks(session, self._facts, self.length, setup.classes, self._grid.steps)
         self._lanes: list[Lane] = []
+        cores = min(workers, -(-_PARTS_A_WORKER * workers // len(session.learners)))
         for index, learner in enumerate(session.learners):
             report(f"Preparing {learner.label}", index / (len(session.learners) + 1))
             watches = self._checks.watches(index)
-            self._lanes.append(Lane(learner, setup, run, self._grid, source, watches, self._facts, self._purse))
+            self._lanes.append(Lane(learner, setup, run, self._grid, source, watches, self._facts, self._purse, cores))
         report("Preparing the scores", len(self._lanes) / (len(self._lanes) + 1))
         self._rivals, self._recent = Rivals(setup), Recent(len(source.schema.features))
         sitters = [lane.sit_probe for lane in self._lanes]
@@ -81,10 +89,11 @@ class Simulation:
         ahead = any(each.looks_ahead for each in facts)
         self._lookahead = Lookahead(source, run.batch, self._lanes) if ahead else None
         self._read = (self._lookahead or source).read
+        self._piece = max(_PIECE_BYTES // (8 * run.repeats * (len(source.schema.features) + 2)), 1)
         self._blocks = Blocks(
             block_seconds,
             first=_FIRST_BLOCK // run.repeats if all(lane.compiled for lane in self._lanes) else 1,
-            largest=_BLOCK_BYTES // (8 * run.repeats * (len(source.schema.features) + 2)),
+            largest=self._piece * (_PIECES_A_BLOCK if workers > 1 else 1),
             chunk=min((each.chunk_length(run.batch) for each in facts if each.chunked), default=self.length),
         )
         self._follow(session, steered)
@@ -98,7 +107,7 @@ class Simulation:
         """The earliest step for an intervention: the number of examples that some learner has been shown."""
         return self.position + (self._lookahead.ahead if self._lookahead else 0)
 
-    def advance(self, limit: int | None = None, executor: Executor | None = None) -> None:
+    def advance(self, limit: int | None = None, crew: Crew = ALONE) -> None:
         """Run one block, which ends at step ``limit`` at the latest."""
         end = self.length if limit is None else min(limit, self.length)
         if end <= self.position:
@@ -107,23 +116,45 @@ class Simulation:
         if self._probe:
             end = min(end, self.position + self._probe.take(self.position))
         count = self._blocks.begin(self.position, end)
-        x, y = self._read(self.position, count)
-        truth = y
-        if self.position < self._unscored:
-            truth = y.copy()
-            truth[:, : self._unscored - self.position] = UNLABELLED
-        scored = np.not_equal(truth, UNLABELLED)
-        self._scored.add(scored)
-        bought = afford(self._purse, y) if self._purse else y
-        list((executor.map if executor else map)(lambda lane: lane.advance(x, y, bought, truth, scored), self._lanes))
-        self._rivals.advance(x, bought, truth, scored)
-        self._recent.add(x, y)
-        self.position += count
+        end = self.position + count
+        piece = None
+        while self.position < end:
+            piece = self._take(*piece or self._read(self.position, min(self._piece, end - self.position)), end, crew)
 
         self._blocks.end(count)
         if self._watched and self._probe and self._survey:
             # A probe opens the drift panel, which would otherwise do this work in the window's thread.
             self._survey.up_to(self.position)
+
+    def _take(self, x: Floats, y: Labels, end: int, crew: Crew) -> tuple[Floats, Labels] | None:
+        """Take all learners through a piece of a block. Meanwhile read the next, if there are threads to spare."""
+        truth = y
+        if self.position < self._unscored:
+            truth = y.copy()
+            truth[:, : self._unscored - self.position] = UNLABELLED
+        scored = np.not_equal(truth, UNLABELLED)
+        bought = afford(self._purse, y) if self._purse else y
+        after = self.position + y.shape[1]
+
+        def own_share() -> tuple[Floats, Labels] | None:
+            # Plug-ins stay in this thread, since they need not be safe in several.
+            early = after < end and not (crew.alone or self._lookahead)
+            following = self._read(after, min(self._piece, end - after)) if early else None
+            self._scored.add(scored)
+            self._recent.add(x, y)
+            self._rivals.advance(x, bought, truth, scored)
+            for lane in interpreted:
+                lane.advance(x, y, bought, truth, scored, ALONE)
+            return following
+
+        interpreted = [lane for lane in self._lanes if not lane.compiled]
+        tasks: list[Callable[[], tuple[Floats, Labels] | None]] = [own_share]
+        for lane in self._lanes:
+            if lane.compiled:
+                tasks.append(functools.partial(lane.advance, x, y, bought, truth, scored, crew))
+        following = crew.do(tasks)[0]
+        self.position = after
+        return following
 
     def steer(self, session: Session) -> None:
         """Go on under a session that differs only in what it does to the stream from here on."""
@@ -175,28 +206,31 @@ class Simulation:
         )
 
 
-def begin(session: Session, report: Report, block_seconds: float = _WATCHED_SECONDS) -> Simulation | StudyRun:
+def begin(
+    session: Session, report: Report, workers: int = 1, block_seconds: float = _WATCHED_SECONDS
+) -> Simulation | StudyRun:
     if session.study:
         return StudyRun(session, session.study, block_seconds)
-    return Simulation(session, report, block_seconds)
+    return Simulation(session, report, block_seconds, workers)
 
 
-def run(session: Session, workers: int = 1, *, report: Report = _ignore, until: int | None = None) -> Result:
-    """Run a session to its end, or ``until`` a step, on up to ``workers`` threads. Their number changes no result.
+def run(session: Session, workers: int | None = None, *, report: Report = _ignore, until: int | None = None) -> Result:
+    """Run a session to its end, or ``until`` a step, on all cores or on ``workers`` of them.
 
-    A learner that fails has its reason in the result; bad input raises ``InputError``.
+    Their number changes no result. A learner that fails has its reason in the result; bad input raises ``InputError``.
     """
     return completed(session, workers, report, until).result()
 
 
-def completed(session: Session, workers: int, report: Report, until: int | None) -> Simulation | StudyRun:
+def completed(session: Session, workers: int | None, report: Report, until: int | None) -> Simulation | StudyRun:
     """What ``run`` takes its result from."""
-    simulation = begin(session, report, UNWATCHED_SECONDS)
+    workers = worker_count(workers)
+    simulation = begin(session, report, workers, UNWATCHED_SECONDS)
     end = simulation.length if until is None else until
     if not 0 < end <= simulation.length:
         raise InputError(f"cannot stop at step {end:,}: the run has steps 1 to {simulation.length:,}")
-    with ThreadPoolExecutor(workers) as executor:
+    with Crew(workers) as crew:
         while simulation.position < end:
-            simulation.advance(end, executor if workers > 1 else None)
+            simulation.advance(end, crew)
             report("Running", simulation.position / end)
     return simulation

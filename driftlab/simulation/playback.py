@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from driftlab.errors import InputError
 from driftlab.session.model import Session
+from driftlab.simulation.crew import ALONE, Crew, give_way, worker_count
 from driftlab.simulation.history import History, Progress, checked
 from driftlab.simulation.loop import Simulation, begin
 from driftlab.simulation.result import Result
@@ -21,7 +22,7 @@ Lens = Callable[[Simulation], Any]
 Change = Callable[[Session, int], Session]
 """The session with one more intervention, given the earliest step at which there can be one."""
 
-_TICK_SECONDS, _LONGEST_TICK = 0.025, 0.25
+_TICK_SECONDS, _BUSY_TICK, _LONGEST_TICK = 0.025, 0.1, 0.25
 _STEPS_A_RUN = 500
 
 
@@ -78,7 +79,7 @@ class Playback:
         self._changes = deque[Change]()
         self._steps_asked = self._steps_taken = 0
         self._simulation: Progress | None = None
-        self._history = History()
+        self._history, self._workers, self._crew = History(), worker_count(None), ALONE
         self._order, self._lock, self._working = threading.Event(), threading.Lock(), False
         self._wake()
 
@@ -103,6 +104,7 @@ class Playback:
         """Pause at a step, which may be an earlier one. The run can be resumed from there."""
         with self._lock:
             self.paused, self.stopping, self._sought = True, False, step
+        self._steps_asked = self._steps_taken
         self._wake()
 
     def look(self, lens: Lens | None) -> None:
@@ -123,9 +125,11 @@ class Playback:
                 self.thread.start()
 
     def _work(self) -> None:
-        while self._working:
+        give_way()
+        while True:
             try:
-                self._play()
+                with Crew(self._workers) as self._crew:
+                    self._play()
             except _Stopped:
                 self._set(phase="stopped")
             except InputError as error:
@@ -169,8 +173,10 @@ class Playback:
                 target = min(target, start + 1) + simulation.length * min(tick, _LONGEST_TICK) / self.duration
 
             limit = min(math.floor(target), simulation.length)
-            while simulation.position < limit and time.perf_counter() - began < 2 * _TICK_SECONDS:
+            while simulation.position < limit and time.perf_counter() - began < _BUSY_TICK:
                 self._advance(simulation, limit)
+                if self._order.is_set():
+                    break
             if self._steps_taken < self._steps_asked:
                 self._steps_taken += simulation.position == limit and limit % stride == 0
                 target = simulation.position
@@ -187,13 +193,13 @@ class Playback:
 
     def _begin(self) -> Progress:
         # A checkpoint would copy the object of a bound method, but not what a function refers to.
-        self._simulation = begin(self.session, lambda *news: self._report(*news))
+        self._simulation = begin(self.session, lambda *news: self._report(*news), self._workers)
         self._history.follow(self._simulation, 0)
         return self._simulation
 
     def _advance(self, simulation: Progress, limit: int) -> None:
         began = time.perf_counter()
-        simulation.advance(limit)
+        simulation.advance(limit, self._crew)
         self._history.follow(simulation, time.perf_counter() - began)
 
     def _seek(self, present: Progress, step: int) -> Progress:

@@ -77,6 +77,8 @@ class Result:
     """All that a study has. Its ``examples`` and ``length`` count trials."""
     scene: Any = field(default=None, repr=False, kw_only=True)
     """What a lens saw of the simulation at this moment."""
+    passing: bool = field(default=False, repr=False, kw_only=True)
+    """Whether it is on screen for a frame only, so that its charts need no more points than there are pixels."""
     ghosts: tuple["Result", ...] = field(default=(), repr=False, kw_only=True)
     """Other runs, to be drawn faintly behind it."""
 

@@ -64,7 +64,7 @@ def answer(order: Order, source: str) -> str:
         if order.source != source:
             raise InputError("the worker has another version of driftlab than the one that began the sweep")
         _load_kinds(order)
-        cell = SweepCell.of(run(Session.from_dict(_located(order.session, order.files))))
+        cell = SweepCell.of(run(Session.from_dict(_located(order.session, order.files)), workers=1))
         _require_unchanged(order)
         return json.dumps(asdict(cell), allow_nan=False)
     except InputError as error:

@@ -4,14 +4,12 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.panels import figure
-from driftlab.charts.sheet import curves_csv
 from driftlab.session.edits import assign
 from driftlab.session.examples import examples
 from driftlab.simulation import history as module
 from driftlab.simulation.history import History, checked
 from driftlab.simulation.loop import Simulation
-from tests.experiments import experiment
+from tests.experiments import everything, experiment
 
 SESSION = experiment("naive-bayes", "majority", length=2000, repeats=2)
 
@@ -28,13 +26,6 @@ def recorded(session, block=100):
     simulation, history = Simulation(session), History()
     history.follow(simulation, 0)
     return run_to(simulation, simulation.length, history, block), history
-
-
-def everything(result):
-    figures = result.to_dict()
-    for learner in figures["learners"]:
-        del learner["seconds"]
-    return figures, curves_csv(figure(result))
 
 
 def short_examples():

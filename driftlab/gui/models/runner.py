@@ -9,12 +9,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from driftlab.charts.ghosts import MOST_GHOSTS
 from driftlab.gui.models.document import Document
+from driftlab.gui.pacer import Pacer
 from driftlab.session.edits import same_results
 from driftlab.simulation.playback import Change, Lens, Playback, Status
 from driftlab.simulation.result import Result
 
 _FRAME_MILLISECONDS = 33
 _PATIENCE_SECONDS = 30
+# How much of a core drawing may take.
+_SHARE_FLAT_OUT, _SHARE_PACED = 0.2, 0.8
 
 
 class Runner(QObject):
@@ -45,8 +48,11 @@ class Runner(QObject):
         self._running = document.session
         """The playback's session, as far as its steering has reached the document."""
         self._changes_seen = 0
+        self._frozen = False
+        """Whether Stop has held the moment that was on screen, which the worker may be a block beyond."""
         self._lens: Lens | None = None
         self._retired: list[Playback] = []
+        self.pacer = Pacer(self, lambda: _SHARE_FLAT_OUT if self._duration is None else _SHARE_PACED)
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -67,7 +73,8 @@ class Runner(QObject):
     @property
     def seeking(self) -> bool:
         """Whether the moment that was asked for is still to be shown."""
-        return (playback := self._playback) is not None and (playback.seeking or playback.status is not self.status)
+        playback = None if self._frozen else self._playback
+        return playback is not None and (playback.seeking or playback.status is not self.status)
 
     @property
     def can_look(self) -> bool:
@@ -105,6 +112,7 @@ class Runner(QObject):
             return
         if self._playback and self.status.phase != "failed":
             self._playback.seek(step)
+            self._frozen = False
             self.status_changed.emit()
         else:
             self._start(Playback(self._document.session, self._duration, True, self._lens, self.status.latest, step))
@@ -114,6 +122,7 @@ class Runner(QObject):
         self._lens = lens
         if self._playback:
             self._playback.look(lens)
+            self._frozen = self._frozen and lens is None
 
     def steer(self, change: Change) -> None:
         """Change a run that is going or paused, between two of its blocks. The document follows."""
@@ -152,6 +161,7 @@ class Runner(QObject):
         """End the run, and keep what it has drawn."""
         if self._playback and self.status.active:
             self._playback.stop()
+            self._frozen = True
             self._show(replace(self.status, phase="stopped"))
 
     def shut_down(self) -> None:
@@ -168,7 +178,7 @@ class Runner(QObject):
     def _start(self, playback: Playback) -> None:
         self._retire()
         self._playback, self._running, self._changes_seen = playback, self._document.session, 0
-        self.stale, self.outdated = False, ""
+        self.stale, self.outdated, self._frozen = False, "", False
         self._show(playback.status)
 
     def _retire(self) -> None:
@@ -209,7 +219,7 @@ class Runner(QObject):
             gc.collect(2 if old > 2 and not self.going else 1 if middle > 5 else 0)
 
     def _follow(self, status: Status, stopping: bool) -> None:
-        if stopping and status.active:
+        if self._frozen or (stopping and status.active):
             return
         changes, self._changes_seen = status.changes[self._changes_seen :], len(status.changes)
         if changes and same_results(self._running, session := self._document.session):

@@ -1,7 +1,8 @@
 """The centre of the window: the panels, on one time axis."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -16,6 +17,7 @@ from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import Panel
 from driftlab.gui.scrubber import Scrubber
 from driftlab.gui.space.panel import SpacePanel
+from driftlab.session.model import Session
 
 _WAITING = {"preparing": "Preparing…", "failed": "The run could not start."}
 _WIDE = "error", "terms"
@@ -35,6 +37,7 @@ class PanelArea(QMainWindow):
         self._settling = QTimer(self, singleShot=True, interval=400)
         self._settling.timeout.connect(lambda: document.assign(("view", "zoom"), self._zoom))
         self._phase = runner.status.phase
+        self._drawn: Session | None = None
         # Most runs are prepared too soon for a sentence to be read.
         self._patience = QTimer(self, singleShot=True, interval=500)
         self._patience.timeout.connect(self.refresh)
@@ -58,7 +61,7 @@ class PanelArea(QMainWindow):
         self._relevant = set(relevant(document.session))
         self.arrange()
         document.changed.connect(self._follow_session)
-        runner.result_changed.connect(self.refresh)
+        runner.result_changed.connect(self._follow_run)
         runner.status_changed.connect(self._show_waiting)
         document.replaced.connect(self._settling.stop)
 
@@ -109,7 +112,26 @@ class PanelArea(QMainWindow):
             pair = [self.panels["error"], self.space]
             self.resizeDocks(pair, [self.width() - width, width], Qt.Orientation.Horizontal)
 
+    def _follow_run(self) -> None:
+        """The next moment of a run can wait its turn, but an edit must show at once."""
+        result = self._runner.result
+        if self._runner.status.phase == "running" and result and result.session is self._drawn:
+            self._runner.pacer.ask(self._draw_slowly)
+        else:
+            self.refresh()
+
+    def _draw_slowly(self) -> Iterator[None]:
+        if result := self._runner.result:
+            result = replace(result, passing=True)
+            for panel in self.panels.values():
+                if not panel.isHidden():
+                    yield from panel.show_slowly(result)
+                    yield
+            self._reveal(self.space, not self.space.isHidden())
+
     def refresh(self) -> None:
+        self._runner.pacer.cancel(self._draw_slowly)
+        self._drawn = self._runner.result.session if self._runner.result else None
         for panel in self.docks.values():
             self._reveal(panel, not panel.isHidden())
 
@@ -123,9 +145,9 @@ class PanelArea(QMainWindow):
         """Only a new phase redraws: Python that paints holds the GIL, which a compile needs."""
         phase = self._runner.status.phase
         if phase != self._phase:
-            self._phase = phase
+            was_running, self._phase = self._phase == "running", phase
             self._patience.start() if phase == "preparing" else self._patience.stop()
-            if self._runner.result is None:
+            if was_running or self._runner.result is None:
                 self.refresh()
 
     def _reveal(self, panel: Panel | SpacePanel, visible: bool) -> None:

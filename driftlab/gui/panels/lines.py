@@ -1,5 +1,7 @@
 """Painting curves, bands and bounds."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -64,6 +66,10 @@ def paint_marker(painter: QPainter, at: QPointF, line: Line, colours: Theme) -> 
 
 
 def paint_lines(painter: QPainter, frame: Frame, colours: Theme, for_print: bool) -> None:
+    list(line_strokes(painter, frame, colours, for_print))
+
+
+def line_strokes(painter: QPainter, frame: Frame, colours: Theme, for_print: bool) -> Iterator[None]:
     lines = [line for line in frame.chart.lines if not line.hidden and len(line.steps)]
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, for_print)
@@ -76,6 +82,7 @@ def paint_lines(painter: QPainter, frame: Frame, colours: Theme, for_print: bool
             _paint_band(painter, frame, frame.x(line.steps), line.base, line.base + line.values)
         elif line.values is not None and line.low is not None and line.high is not None:
             _paint_band(painter, frame, frame.x(line.steps), line.low, line.high)
+        yield
 
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -94,6 +101,7 @@ def paint_lines(painter: QPainter, frame: Frame, colours: Theme, for_print: bool
         elif line.style not in ("area", "floor", "events"):
             for values in line.curves().values() if line.values is None else [line.values]:
                 _paint_curve(painter, frame, frame.x(line.steps), frame.y(values), for_print)
+        yield
     painter.setOpacity(1)
 
 
@@ -118,7 +126,9 @@ def paint_floors(painter: QPainter, frame: Frame, colours: Theme) -> None:
 def _paint_band(painter: QPainter, frame: Frame, x: Floats, low: Floats, high: Floats) -> None:
     shown = np.flatnonzero(np.isfinite(high))
     shown = shown[frame.visible(x[shown])]
-    shown = np.union1d(shown[np.diff(x[shown] // 1.5, prepend=np.nan) != 0], shown[-1:])
+    apart = np.diff(np.floor(x[shown] / 1.5), prepend=np.nan) != 0
+    apart[-1:] = True
+    shown = shown[apart]
     painter.drawPolygon(between(x[shown], frame.y(low[shown]), frame.y(high[shown])))
 
 
@@ -150,8 +160,11 @@ def _stretches(frame: Frame, x: Floats, y: Floats, grain: float) -> list[tuple[F
 
 
 def _extremes(x: Floats, y: Floats, grain: float) -> tuple[Floats, Floats]:
-    buckets = x // grain
-    order = np.lexsort((y, buckets))
-    firsts = np.flatnonzero(np.diff(buckets, prepend=np.nan) != 0)
-    kept = np.unique(np.concatenate([order[firsts], order[firsts - 1], [0, len(x) - 1]]))
+    starts = np.diff(np.floor(x / grain), prepend=np.nan) != 0
+    firsts, buckets, places = np.flatnonzero(starts), starts.cumsum() - 1, np.arange(len(x))
+    kept = np.zeros(len(x), np.bool_)
+    kept[[0, -1]] = True
+    # The first lowest point and the last highest, so that a level stretch keeps both its ends.
+    for extreme, elsewhere in ((np.minimum, len(x)), (np.maximum, 0)):
+        kept[extreme.reduceat(np.where(y == extreme.reduceat(y, firsts)[buckets], places, elsewhere), firsts)] = True
     return x[kept], y[kept]

@@ -1,6 +1,6 @@
 """One live plot and its controls."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyqtgraph as pg
@@ -94,8 +94,18 @@ class Panel(Dock):
 
     def show_result(self, result: Result | None, note: str) -> None:
         """``note`` says why, if there is no result."""
-        session = result.session if result else self._document.session
         contents = chart(result, self.name) if result else Chart(self.windowTitle(), note=note)
+        self._show(contents, result.session if result else self._document.session)
+
+    def show_slowly(self, result: Result) -> Iterator[None]:
+        """The same a little at a time, for a ``Pacer``."""
+        contents = chart(result, self.name)
+        yield
+        if not contents.note:
+            yield from self.view.plot.sketch(contents, theme.current(), self.view.devicePixelRatioF())
+        self._show(contents, result.session)
+
+    def _show(self, contents: Chart, session: Session) -> None:
         self.heading.setText(contents.title)
         self.view.show_chart(contents)
         self._export.setEnabled(not contents.note)

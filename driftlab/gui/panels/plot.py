@@ -2,21 +2,22 @@
 
 import html
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
 from driftlab.charts.chart import Chart
 from driftlab.gui import theme
 from driftlab.gui.panels.axes import Axis
-from driftlab.gui.panels.events import paint_events, with_headroom
+from driftlab.gui.panels.canvas import strokes
+from driftlab.gui.panels.events import with_headroom
 from driftlab.gui.panels.frame import Frame, Range, on_axis, vertical_range
-from driftlab.gui.panels.interventions import paint_interventions
-from driftlab.gui.panels.layers import paint_layers
-from driftlab.gui.panels.legend import Legend, drift_pen, span_colour
-from driftlab.gui.panels.lines import paint_floors, paint_lines
+from driftlab.gui.panels.legend import Legend
+from driftlab.gui.panels.lines import paint_floors
 from driftlab.gui.panels.storeys import Storeys
 from driftlab.gui.theme import Theme
 
@@ -89,6 +90,18 @@ class Plot(pg.GraphicsLayout):
             self.box.setXRange(*self._coordinates(chart.zoom or (0, chart.length)), padding=0)
         self._fit_vertically()
 
+    def sketch(self, chart: Chart, colours: Theme, pixel_ratio: float) -> Iterator[None]:
+        """Paint a chart in advance, as it is iterated. Showing it then costs a copy, unless the plot has changed."""
+        frame = replace(self.frame(), chart=chart)
+        frame = replace(frame, up=_fitted(frame))
+        width, height = (math.ceil(side * pixel_ratio) for side in (frame.width, frame.height))
+        image = QImage(width, height, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(pixel_ratio)
+        image.fill(QColor(colours.surface))
+        with QPainter(image) as painter:
+            yield from strokes(painter, frame, (self.left, self.bottom), colours, for_print=False)
+        self._canvas.sketch = frame, colours, image
+
     def frame(self) -> Frame:
         across, up = self.box.viewRange()
         return Frame(self.chart, tuple(across), tuple(up), max(self.box.width(), 1), max(self.box.height(), 1))
@@ -99,11 +112,15 @@ class Plot(pg.GraphicsLayout):
         return steps
 
     def _fit_vertically(self, *_: Any) -> None:
-        frame = self.frame()
-        up = with_headroom(self.chart, vertical_range(self.chart, frame.across), frame.height)
-        self.box.setYRange(*up, padding=0)
+        frame, sketch = self.frame(), self._canvas.sketch
+        known = sketch and replace(sketch[0], up=frame.up) == frame and sketch[0].up
+        self.box.setYRange(*known or _fitted(frame), padding=0)
         self._canvas.update()
         self._floors.update()
+
+
+def _fitted(frame: Frame) -> Range:
+    return with_headroom(frame.chart, vertical_range(frame.chart, frame.across), frame.height)
 
 
 class BoxItem(pg.GraphicsWidget):
@@ -130,63 +147,18 @@ class _Floors(BoxItem):
         paint_floors(painter, self.plot.frame(), self.plot.colours)
 
 
-def _shaded(frame: Frame) -> list[list[float]]:
-    """The pixels of the changes that take time, with those that overlap joined."""
-    joined: list[list[float]] = []
-    for left, right in frame.x(frame.chart.spans).clip(-1, frame.width + 1).tolist():
-        if joined and left <= joined[-1][1]:
-            joined[-1][1] = right
-        else:
-            joined.append([left, right])
-    return joined
-
-
 class _Canvas(BoxItem):
-    """Paints the whole chart as one item. pyqtgraph's own curves have pens that stay hairlines in print."""
+    """The whole chart as one item."""
 
     def __init__(self, plot: Plot) -> None:
         super().__init__(plot)
+        self.sketch: tuple[Frame, Theme, QImage] | None = None
         if not plot.for_print:
             self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         plot, frame = self.plot, self.plot.frame()
-        chart, colours, area = plot.chart, plot.colours, QRectF(0, 0, frame.width, frame.height)
-        if chart.note:
-            painter.setFont(theme.font(13))
-            painter.setPen(QColor(colours.muted))
-            painter.drawText(
-                area.adjusted(0, 0, -40, 0), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, chart.note
-            )
-            return
-        painter.setClipRect(
-            area, Qt.ClipOperation.IntersectClip if painter.hasClipping() else Qt.ClipOperation.ReplaceClip
-        )
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, plot.for_print)
-        (first, last), (low, high) = frame.across, frame.up
-        if chart.layers:
-            paint_layers(painter, frame, chart.layers, colours)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, plot.for_print)
+        if self.sketch and self.sketch[:2] == (frame, plot.colours):
+            painter.drawImage(0, 0, self.sketch[2])
         else:
-            painter.setPen(QPen(QColor(colours.grid), 1))
-            for tick in plot.left.positions(low, high, frame.height):
-                y = (high - tick) / (high - low) * frame.height
-                painter.drawLine(QLineF(0, y, frame.width, y))
-        for left, right in _shaded(frame):
-            painter.fillRect(QRectF(left, 0, right - left, frame.height), span_colour(colours, bool(chart.layers)))
-        for x in set(frame.x(chart.drifts).clip(-2, frame.width + 2).round(1).tolist()):
-            if chart.layers:
-                # Grey dots would be lost among the colours.
-                painter.setPen(QPen(QColor(colours.surface), 1))
-                painter.drawLine(QLineF(x, 0, x, frame.height))
-            painter.setPen(drift_pen(colours))
-            painter.drawLine(QLineF(x, 0, x, frame.height))
-        painter.setPen(QPen(QColor(colours.muted), 1))
-        base = frame.height - 0.5
-        painter.drawLine(QLineF(0, base, frame.width, base))
-        for tick in plot.bottom.positions(first, last, frame.width):
-            x = min(max((tick - first) / (last - first) * frame.width, 0.5), frame.width - 0.5)
-            painter.drawLine(QLineF(x, base - 3, x, base))
-        paint_interventions(painter, frame, colours)
-        paint_lines(painter, frame, colours, plot.for_print)
-        paint_events(painter, frame, colours)
+            list(strokes(painter, frame, (plot.left, plot.bottom), plot.colours, plot.for_print))

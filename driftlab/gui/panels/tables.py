@@ -1,6 +1,6 @@
 """The bottom of the window: results and bounds, sortable and copyable."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QSortFilterProxyModel, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
@@ -92,12 +92,16 @@ class Tables(Dock):
         super().__init__("results", self._pages, copy, heading=self.tabs)
         # Figures that change thirty times a second cannot be read.
         self._pause = QTimer(self, singleShot=True, interval=200)
-        self._pause.timeout.connect(self.refresh)
+        self._pause.timeout.connect(lambda: runner.pacer.ask(self._fill))
         runner.result_changed.connect(self._follow)
         document.replaced.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
+        self._runner.pacer.cancel(self._fill)
+        list(self._fill())
+
+    def _fill(self) -> Iterator[None]:
         result, is_study = self._runner.result, self._document.session.study is not None
         if self.tabs.isTabVisible(0) == is_study or self.tabs.isTabVisible(2) != is_study:
             for index, table in enumerate(self._tables):
@@ -107,7 +111,9 @@ class Tables(Dock):
         self.study.source.set_columns(columns)
         self.study.show_rows(rows)
         self.learners.show_rows(tables.learner_rows(result) if result else [])
+        yield
         self.bounds.show_rows(tables.bound_rows(result) if result else [])
+        yield
         self.changes.show_rows(change_rows(result) if result else [])
         self.tabs.setTabVisible(self._tables.index(self.changes), _has_changes(self._document.session, result))
 

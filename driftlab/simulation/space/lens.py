@@ -89,7 +89,7 @@ class SpaceLens:
 
 
 def run_and_look(
-    session: Session, workers: int = 1, *, report: Report = unreported, until: int | None = None
+    session: Session, workers: int | None = None, *, report: Report = unreported, until: int | None = None
 ) -> Result:
     """As ``run``, with the scene of the last step."""
     simulation = completed(session, workers, report, until)

@@ -1,0 +1,79 @@
+"""``python -m benchmarks.scale``: time and memory as a run grows longer, and time as it gets more cores."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import driftlab
+from benchmarks.report import print_setting, print_table
+
+_BOUNDED = [{"kind": "naive-bayes"}, {"kind": "reset-on-drift"}, {"kind": "perceptron"}, {"kind": "window"}]
+_LENGTHS = 10**7, 10**8
+# The first run, of the same session cut short, loads or compiles the kernels.
+_CHILD = """
+import json, sys, time
+import driftlab, psutil
+session = driftlab.Session.from_dict(json.loads(sys.argv[1]))
+driftlab.run(session, until=1)
+began = time.perf_counter()
+driftlab.run(session)
+seconds = time.perf_counter() - began
+if sys.platform == "win32":
+    peak = psutil.Process().memory_info().peak_wset
+else:
+    import resource
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(seconds, peak)
+"""
+_SHARED: dict[str, tuple[list[str], int, int]] = {
+    "4 learners": (["vfdt", "hat", "reset-on-drift", "dwm"], 1, 1_000_000),
+    "`dwm`, 10 repeats": (["dwm"], 10, 200_000),
+    "`vfdt`, 10 repeats": (["vfdt"], 10, 1_000_000),
+    "`naive-bayes`, 100 repeats": (["naive-bayes"], 100, 200_000),
+}
+
+
+def on_sea(learners: list[dict[str, str]], length: int, repeats: int = 1) -> dict[str, Any]:
+    return {"stream": {"kind": "sea"}, "learners": learners, "run": {"length": length, "repeats": repeats}}
+
+
+def in_new_process(length: int) -> tuple[float, float]:
+    said = subprocess.check_output([sys.executable, "-c", _CHILD, json.dumps(on_sea(_BOUNDED, length))], text=True)
+    seconds, peak = map(float, said.split())
+    return seconds, peak / 2**20
+
+
+def length_rows() -> Iterator[list[str]]:
+    # A compile would be the peak.
+    in_new_process(1000)
+    measured = [in_new_process(length) for length in _LENGTHS]
+    for length, (seconds, peak) in zip(_LENGTHS, measured, strict=True):
+        ratios = seconds / measured[0][0], peak / measured[0][1]
+        yield [f"{length:,}", f"{seconds:.1f}", f"{ratios[0]:.1f}", f"{peak:.0f}", f"{ratios[1]:.3f}"]
+
+
+def core_rows() -> Iterator[list[str]]:
+    for name, (kinds, repeats, length) in _SHARED.items():
+        session = driftlab.Session.from_dict(on_sea([{"kind": kind} for kind in kinds], length, repeats))
+        driftlab.run(session, until=1)
+        seconds, digests = dict[int | None, float](), set()
+        for workers in (1, None) * 2:
+            began = time.perf_counter()
+            digests.add(tuple(trace.digest for trace in driftlab.run(session, workers).traces))
+            seconds[workers] = min(time.perf_counter() - began, seconds.get(workers, float("inf")))
+        same = "yes" if len(digests) == 1 else "NO"
+        yield [name, f"{seconds[1]:.2f}", f"{seconds[None]:.2f}", f"{seconds[1] / seconds[None]:.2f}", same]
+
+
+def main() -> None:
+    print_setting(False)
+    print_table(["Examples"], ["Seconds", "Ratio", "Peak memory, MiB", "Ratio"], length_rows())
+    print_table(["Run"], ["One core, s", f"{os.cpu_count()} cores, s", "Ratio", "Same digests"], core_rows())
+
+
+if __name__ == "__main__":
+    main()

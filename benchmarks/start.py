@@ -1,0 +1,84 @@
+"""``python -m benchmarks.start``: how soon the window appears, and how long the first example compiles."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.report import print_setting, print_table
+
+_LAUNCHES = 9
+# In place of the event loop: say when the window has been painted, and when any run in it has a result.
+_WATCH = """
+import os, sys, time
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QApplication
+def say(word):
+    print(word, time.time(), flush=True)
+class Watch(QObject):
+    def eventFilter(self, widget, event):
+        if event.type() == QEvent.Type.Paint:
+            widget.removeEventFilter(self)
+            # Once its children have been painted too.
+            QTimer.singleShot(0, lambda: say("painted") or sys.argv[1:] or os._exit(0))
+        return False
+def watched(*_, loop=QApplication.exec):
+    window = next(widget for widget in QApplication.topLevelWidgets() if widget.isVisible())
+    window.installEventFilter(Watch(window))
+    if sys.argv[1:]:
+        window.runner.result_changed.connect(lambda: window.runner.result and (say("running") or os._exit(0)))
+    return loop()
+QApplication.exec = watched
+"""
+_BARE = """
+import pyqtgraph
+application = QApplication([])
+plot = pyqtgraph.PlotWidget()
+plot.plot([0, 1, 0])
+plot.show()
+application.exec()
+"""
+_DRIFTLAB = """
+from driftlab.cli import main
+main(sys.argv[1:])
+"""
+
+
+def launch(program: str, home: Path, *arguments: str) -> dict[str, float]:
+    """The seconds from starting a process to each thing that it says."""
+    folders = {name: str(home) for name in ("DRIFTLAB_CACHE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")}
+    began = time.time()
+    said = subprocess.check_output(
+        [sys.executable, "-c", _WATCH + program, *arguments], env=os.environ | folders, text=True, timeout=300
+    )
+    return {word: float(moment) - began for word, moment in map(str.split, said.splitlines())}
+
+
+def main() -> None:
+    from driftlab.session.examples import FIRST_EXAMPLE
+
+    print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        pairs = [[launch(program, home)["painted"] for program in (_BARE, _DRIFTLAB)] for _ in range(_LAUNCHES)]
+        bare, own = map(statistics.median, zip(*pairs, strict=True))
+        cold = launch(_DRIFTLAB, home, FIRST_EXAMPLE)
+        compiled = set(home.rglob("*.nbc"))
+        warm = launch(_DRIFTLAB, home, FIRST_EXAMPLE)
+        again = len(set(home.rglob("*.nbc")) - compiled)
+    seconds = {
+        "A bare PySide6 and pyqtgraph window appears": bare,
+        "driftlab's window appears": own,
+        "The first example runs, from the window's appearing, with an empty cache": cold["running"] - cold["painted"],
+        "The same on the next launch": warm["running"] - warm["painted"],
+    }
+    rows = ([what, f"{value:.2f}", f"{value / bare:.1f}"] for what, value in seconds.items())
+    print_table(["Until"], ["Seconds", "Ratio"], rows)
+    print(f"Kernels compiled on the first launch: {len(compiled)}. On the next: {again}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""``python -m benchmarks.window``: what a live window costs the run, and what a run costs the window."""
+
+import gc
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+import driftlab
+from benchmarks.report import print_setting, print_table
+from driftlab.gui.window import Window
+from driftlab.session.edits import assign
+
+_KINDS = "naive-bayes", "vfdt", "hat", "dwm", "perceptron", "logistic", "reset-on-drift", "no-change"
+_SESSION = {"stream": {"kind": "sea"}, "learners": [{"kind": kind} for kind in _KINDS], "run": {"length": 200_000}}
+_SECONDS, _ROUNDS, _TICK_MILLISECONDS = 8, 3, 16
+
+
+def gaps_until(done: Callable[[], bool]) -> list[float]:
+    """The milliseconds between the ticks of a timer, while the event loop runs."""
+    loop, ticks = QEventLoop(), [time.perf_counter()]
+
+    def tick() -> None:
+        ticks.append(time.perf_counter())
+        if done():
+            loop.quit()
+
+    timer = QTimer(interval=_TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return (1000 * np.diff(ticks)).tolist()
+
+
+def in_window(window: Window, session: driftlab.Session, duration: float | None) -> tuple[float, list[float], int]:
+    """The seconds from Run to the last result, the timer's gaps, and the frames that the error panel painted."""
+    window.document.start(session)
+    window.runner.set_duration(duration)
+    plot, charts, began = window.area.panels["error"].view.plot, [object()], time.perf_counter()
+
+    def done() -> bool:
+        if plot.chart is not charts[-1]:
+            charts[-1:] = None, plot.chart
+        return not window.runner.status.active
+
+    window.runner.restart()
+    gaps = gaps_until(done)
+    if window.runner.status.phase != "finished":
+        raise RuntimeError(f"the run did not finish: {window.runner.status.error}")
+    return time.perf_counter() - began, gaps, len(charts) - 1
+
+
+def headless(session: driftlab.Session) -> float:
+    began = time.perf_counter()
+    driftlab.run(session)
+    return time.perf_counter() - began
+
+
+def rows(window: Window) -> Iterator[list[str]]:
+    short = driftlab.Session.from_dict(_SESSION)
+    in_window(window, short, None)
+    length = round(_SECONDS * (short.run.length or 0) / headless(short), -4)
+    long = assign(short, ("run", "length"), int(length))
+    end = time.perf_counter() + _SECONDS
+    idle = float(np.percentile(gaps_until(lambda: time.perf_counter() > end), 99))
+    yield ["Idle", "–", "–", f"{idle:.1f}", "1.0", "–"]
+    for name, session, duration in (("At the usual pace", short, _SECONDS), ("Flat out", long, None)):
+        shares, gaps, frames = [], list[float](), []
+        for _ in range(_ROUNDS):
+            seconds, own, count = in_window(window, session, duration)
+            gaps += own
+            frames.append(count / seconds)
+            shares.append(0 if duration else headless(session) / seconds)
+        worst, share = float(np.percentile(gaps, 99)), "–" if duration else f"{statistics.median(shares):.0%}"
+        figures = f"{worst:.1f}", f"{worst / idle:.1f}", f"{statistics.median(frames):.0f}"
+        yield [name, f"{session.run.length:,}", share, *figures]
+
+
+def main() -> None:
+    print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
+    application = QApplication(["driftlab"])
+    gc.freeze()
+    with tempfile.TemporaryDirectory() as folder:
+        window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
+        window.show()
+        titles = "Examples", "Of the headless rate", "99th-percentile gap, ms", "Over idle", "Frames a second"
+        print_table(["Window"], titles, rows(window))
+        window.close()
+    application.quit()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""One learner's models. Each has some of the repeats, so that they can run on as many cores."""
+
+import functools
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from driftlab.bounds.base import Risks
+from driftlab.laws import Truth
+from driftlab.learners.base import Learner
+from driftlab.learners.protocol import Model, Outcome, Setup, remark
+from driftlab.schema import Floats, Integers, Labels
+from driftlab.simulation.crew import Crew
+from driftlab.simulation.examiner import Examiner
+from driftlab.streams.base import Stream
+from driftlab.sums import Grid
+
+
+def divisible(learner: Learner) -> bool:
+    """Not if it works on chunks or batches in Python, or has a stream of its own, which it opens for all repeats."""
+    parts = [part for _, part in learner.tree()]
+    borrows = any(isinstance(value, Stream) for part in parts for _, value in part)
+    return not (borrows or any(part.facts().chunked or part.facts().looks_ahead for part in parts))
+
+
+class Team:
+    """A repeat's chance comes from its own key, so the result does not depend on how they are shared out."""
+
+    def __init__(self, build: Callable[[Setup], Model], setup: Setup, size: int) -> None:
+        size = min(size, setup.slots)
+        self._shares = [slice(*ends) for ends in pairwise(setup.slots * index // size for index in range(size + 1))]
+        self.models = [build(replace(setup, keys=setup.keys[share])) for share in self._shares]
+        self.seconds = 0.0
+        self._examiners: list[Examiner] = []
+        self._position = 0
+
+    def examine(self, truth: Truth, grid: Grid, every_step: bool) -> Integers:
+        """Measure the exact risk from now on, and return the steps at which it is recorded."""
+        pairs = zip(self.models, self._shares, strict=True)
+        self._examiners = [Examiner(truth, model, share, grid, every_step) for model, share in pairs]
+        return self._examiners[0].steps
+
+    def advance(self, x: Floats, y: Labels, marks: Integers, crew: Crew) -> tuple[Outcome, Risks | None]:
+        tasks = [functools.partial(self._advance, index, x, y, marks) for index in range(len(self.models))]
+        outcomes, risks, seconds = zip(*crew.do(tasks), strict=True)
+        self._position += y.shape[1]
+        # An empty block only compiles.
+        self.seconds += sum(seconds) if y.shape[1] else 0
+        if len(tasks) == 1:
+            return outcomes[0], risks[0]
+        return _stacked(outcomes, "members"), risks[0] and _stacked(risks, "steps")
+
+    def predict(self, x: Floats) -> Labels:
+        return np.concatenate([model.predict(x[share]) for model, share in zip(self.models, self._shares, strict=True)])
+
+    def remark(self) -> str:
+        return next(filter(None, map(remark, self.models)), "")
+
+    def _advance(self, index: int, x: Floats, y: Labels, marks: Integers) -> tuple[Outcome, Risks | None, float]:
+        model, share = self.models[index], self._shares[index]
+        # Time on the processor leaves out waiting for the window's drawing, but Windows counts it coarsely.
+        clock = time.thread_time if model.compiled and sys.platform != "win32" else time.perf_counter
+        began = clock()
+        if self._examiners:
+            return *self._examiners[index].advance(self._position, x[share], y[share], marks), clock() - began
+        return model.advance(x[share], y[share], marks), None, clock() - began
+
+
+def _stacked(parts: tuple[Any, ...], common: str) -> Any:
+    """One record of all repeats. Every field but the one in common has them as its last axis but one."""
+    first = parts[0]
+    names = [name for name in first._fields if name != common and getattr(first, name) is not None]
+    return first._replace(**{name: np.concatenate([getattr(part, name) for part in parts], -2) for name in names})
