@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from river import compose, naive_bayes
+from river import compose, linear_model, naive_bayes
+from sklearn.linear_model import SGDRegressor
 from sklearn.naive_bayes import GaussianNB
 
 import driftlab
@@ -102,6 +103,9 @@ def test_learners_are_kinds_dictionaries_or_instances():
         ((X, Y[1:]), {}, "the number of labels is 119, but the data has 120 rows"),
         ((X, np.eye(3)[Y]), {}, "one label a row"),
         ((X, [None] * len(Y)), {}, "has no values"),
+        ((X, set(range(len(Y)))), {}, "y must be the labels"),
+        ((X, Y), {"learners": SGDRegressor()}, "SGDRegressor is not a classifier"),
+        ((X, Y), {"learners": linear_model.LinearRegression()}, "LinearRegression is not a classifier"),
         ((X, 3), {}, "y must be the labels"),
         ((X[:0], Y[:0]), {}, "no rows"),
         ((X[None], Y), {}, "2 dimensions and not 3"),

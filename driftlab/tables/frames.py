@@ -2,7 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from datetime import date, time
 from pathlib import Path
 from typing import Any
@@ -85,7 +85,7 @@ def _array(values: Any) -> Any:
 
 
 def _labels(y: Any, rows: int) -> Any:
-    if not hasattr(y, "__len__") or getattr(y, "ndim", 1) == 0:
+    if not hasattr(y, "__len__") or isinstance(y, Mapping | Set) or getattr(y, "ndim", 1) == 0:
         raise InputError(f"y must be the labels or the name of their column, not {y!r:.40}")
     if len(shape := getattr(y, "shape", ())) > 1:
         if shape[1:] != (1,):

@@ -1,13 +1,16 @@
 """An estimator that a program hands over ready made, which no session file can name."""
 
 import copy
+import inspect
 from typing import Any
 
 import numpy as np
 from pydantic import PrivateAttr
 
+from driftlab.errors import InputError
 from driftlab.learners.adapters.river import RiverClassifier
 from driftlab.learners.adapters.sklearn import SklearnClassifier
+from driftlab.learners.protocol import Setup
 from driftlab.learners.python import Classifier, PythonLearner
 from driftlab.schema import Floats, Schema
 
@@ -23,6 +26,16 @@ class Given(PythonLearner):
         learner = cls()
         learner._estimator = estimator
         return learner
+
+    def check(self, setup: Setup) -> None:
+        estimator = self._estimator
+        if hasattr(estimator, "learn_one"):
+            classifies = hasattr(estimator, "_multiclass")
+        else:
+            arguments = inspect.signature(estimator.partial_fit).parameters.values()
+            classifies = any(one.name == "classes" or one.kind == one.VAR_KEYWORD for one in arguments)
+        if not classifies:
+            raise InputError(f"{type(estimator).__name__} is not a classifier of River's or scikit-learn's kind")
 
     def create(self, schema: Schema, random: np.random.Generator) -> Classifier:
         if hasattr(self._estimator, "learn_one"):

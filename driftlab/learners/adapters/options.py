@@ -5,6 +5,7 @@ import math
 import re
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from driftlab.errors import InputError, Place
@@ -52,6 +53,7 @@ def _bare(word: str) -> Any:
 def _plain(value: Any, place: Place = ()) -> Any:
     if len(place) > 8:
         raise InputError("is nested too deeply", place)
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _plain(part, (*place, key)) for key, part in value.items()}
     if isinstance(value, list | tuple):

@@ -185,3 +185,8 @@ def test_without_river_a_session_still_opens_and_its_run_says_what_to_install(tm
     session = load(tmp_path / "one.driftlab")
     with pytest.raises(InputError, match="River is not installed; install it with: pip install river"):
         run(session)
+
+
+def test_numpy_values_become_plain_ones():
+    session = experiment(sklearn("MLPClassifier", hidden_layer_sizes=np.array([4, 2]), max_iter=np.int64(3)))
+    assert session.to_dict()["learners"][0]["parameters"] == {"hidden_layer_sizes": [4, 2], "max_iter": 3}
