@@ -9,7 +9,7 @@ class Blocks:
     def __init__(self, seconds: float, first: int = 1, largest: int = 1 << 40, chunk: int = 1 << 40) -> None:
         self._seconds, self._largest, self._chunk = seconds, max(largest, 1), chunk
         self.length = max(min(first, largest), 1)
-        self._began = 0.0
+        self._began = self.spent = 0.0
 
     def begin(self, position: int, end: int) -> int:
         """The length of a block that starts now."""
@@ -17,7 +17,9 @@ class Blocks:
         return min(self.length, end - position)
 
     def end(self, count: int) -> None:
-        affordable = int(count * self._seconds / max(time.perf_counter() - self._began, 1e-6))
+        taken = time.perf_counter() - self._began
+        self.spent += taken
+        affordable = int(count * self._seconds / max(taken, 1e-6))
         # A block in which no chunk ended says nothing of what a fit costs, so it must not grow to hold many.
         growth = min(16 * self.length, max(2 * self.length, self._chunk))
         self.length = max(1, min(affordable, growth, self._largest))

@@ -182,7 +182,7 @@ class Simulation:
 
     def inside(self) -> Inside:
         models = tuple(lane.model for lane in self._lanes)
-        return Inside(self.session, self._source, self.position, self._recent, models)
+        return Inside(self.session, self._source, self.position, self._blocks.spent, self._recent, models)
 
     def result(self) -> Result:
         traces = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)

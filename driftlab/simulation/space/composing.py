@@ -64,11 +64,11 @@ class _Slice:
 def compose(inside: Inside, stage: Stage, aim: Aim, effort: Effort) -> Scene:
     schema, step = inside.source.schema, max(inside.position, 1)
     features, warning = _features(schema, aim.features, stage.pair)
-    whole = tuple(stage.ranges[feature] for feature in features)
+    x, y, span = inside.recent.latest(aim.examples)
+    whole = tuple(stage.range_for(feature, x[:, feature]) for feature in features)
     extent = aim.zoom if aim.zoom and len(aim.zoom) == len(whole) and not warning else whole
     plane = _Slice(schema, features, stage.usual, extent)
 
-    x, y, span = inside.recent.latest(aim.examples)
     ages = np.arange(len(y))[::-1]
     lasting = np.zeros(len(y), bool)
     examples = Dots(x[:, features], y.astype(np.int64), inside.position - ages, 1 - ages / span, lasting, len(y))
@@ -113,7 +113,7 @@ def _target(oracle: Oracle, step: int, plane: _Slice, effort: Effort) -> Target:
         doubts.append(1 - chances.max(axis=0).min())
         return chances.argmax(axis=0).astype(np.int16)
 
-    found = map_classes(classify, plane.extent, effort)
+    found = map_classes(classify, plane.extent, effort, compiled=True)
     return Target(regions(found), boundary(found), decided=max(doubts) < 1e-9)
 
 
@@ -125,7 +125,7 @@ def _sight(index: int, model: Model | None, plane: _Slice, effort: Effort, targe
         return np.concatenate([model.predict(plane.inputs(part)[None])[0] for part in plane.parts(places)])
 
     try:
-        found = map_classes(classify, plane.extent, effort)
+        found = map_classes(classify, plane.extent, effort, model.compiled)
     except (Exception, SystemExit) as error:
         # These are inputs that the run never gave it, so the run must not suffer for them.
         return Sight(index, note=f"It cannot be mapped. {type(error).__name__}: {error}")

@@ -50,6 +50,8 @@ class Inside(NamedTuple):
     session: Session
     source: Source
     position: int
+    seconds: float
+    """How long its blocks have taken so far."""
     recent: Recent
     models: tuple[Model | None, ...]
     """None for a learner that has failed."""

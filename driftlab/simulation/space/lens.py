@@ -35,9 +35,7 @@ class _Look(NamedTuple):
     scene: Scene
     seconds: float
     ended: float
-    thread: int
     worked: float
-    """The processor time of that thread."""
 
 
 @dataclass
@@ -74,14 +72,14 @@ class SpaceLens:
                 # A plug-in stream can fail in any way, and a picture is not worth the run.
                 return f"The space cannot be drawn. {type(error).__name__}: {error}"
             now = time.perf_counter()
-            look = _Look(self.aim, scene, now - began, now, threading.get_ident(), time.thread_time())
+            look = _Look(self.aim, scene, now - began, now, inside.seconds)
             studio.last = look if pace == "moving" else None
             return scene
 
     def _too_soon(self, last: _Look, inside: Inside) -> bool:
-        if last.aim != self.aim or last.thread != threading.get_ident() or last.scene.step > inside.position:
+        if last.aim != self.aim or last.scene.step > inside.position:
             return False
-        worked = time.thread_time() - last.worked
+        worked = inside.seconds - last.worked
         rested = time.perf_counter() - last.ended - worked
         if worked + rested < _SHORTEST_FRAME:
             return True

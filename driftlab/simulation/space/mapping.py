@@ -1,6 +1,7 @@
 """Mapping the classes of a line or a plane with few questions, by looking closer only where the class changes."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,19 +54,21 @@ class Map:
         return self.labels[np.ix_(*[nearest] * self.labels.ndim)]
 
 
-def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort) -> Map:
-    axes, began = len(extent), time.perf_counter()
+def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort, compiled: bool = False) -> Map:
+    # Waiting for a busy processor does not make a compiled learner slow. Plain Python may wait for anything.
+    clock = time.thread_time if compiled and sys.platform != "win32" else time.perf_counter
+    axes, began = len(extent), clock()
     even, finest = (cells * (8 if axes == 1 else 1) for cells in effort[:2])
     low, high = np.array(extent).T
     labels = np.zeros((_FIRST_CELLS + 1,) * axes, np.int16)
     finer, wanted, pace = labels, np.ones(labels.shape, bool), 0.0
     while True:
-        corners, asking = np.argwhere(wanted), time.perf_counter()
+        corners, asking = np.argwhere(wanted), clock()
         if pace and asking - began + pace * len(corners) > effort.seconds:
             return Map(extent, labels, min(even, len(labels) - 1), complete=False)
         if len(corners):
             finer[wanted] = classify(low + corners * ((high - low) / (len(finer) - 1)))
-            pace = (time.perf_counter() - asking) / len(corners)
+            pace = (clock() - asking) / len(corners)
         labels = finer
         if len(labels) > finest:
             return Map(extent, labels, even, complete=True)

@@ -20,6 +20,7 @@ _MOST_VALUES = 1_000_000
 _FURTHEST_WALK = 200_000
 _TAIL, _LONGEST_TAIL = 0.005, 0.08
 _FEW_VALUES = 12
+_MOST_STRAYS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,16 @@ class Stage:
     pair: tuple[int, ...]
     oracle: Oracle | None
     """Of the first repeat alone, and not the run's own."""
+    partial: bool
+    """Whether the sample is only of the start, since the stream can be read only in order."""
+
+    def range_for(self, feature: int, recent: Floats) -> Range:
+        """Its usual range, unless the stream has since gone where the sample could not follow."""
+        (low, high), values = self.ranges[feature], recent[~np.isnan(recent)]
+        if not self.partial or np.count_nonzero((values < low) | (values > high)) <= _MOST_STRAYS * len(values):
+            return low, high
+        least, most = _range(values, Feature(""))
+        return min(low, least), max(high, most)
 
 
 def set_stage(session: Session, source: Source) -> Stage:
@@ -45,7 +56,7 @@ def set_stage(session: Session, source: Source) -> Stage:
     columns = [column[~np.isnan(column)] for column in x.T]
     ranges = ((0.0, 1.0),) if source.truth else tuple(map(_range, columns, features))
     usual = np.array(list(map(_usual, columns, features, ranges)))
-    return Stage(ranges, usual, telling_pair(x, y, stretches, features), own.oracle)
+    return Stage(ranges, usual, telling_pair(x, y, stretches, features), own.oracle, not (tabular or own.oracle))
 
 
 def _sample(session: Session, source: Source, repeats: int) -> Iterator[tuple[Floats, Labels]]:

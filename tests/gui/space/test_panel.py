@@ -66,6 +66,25 @@ def test_it_moves_with_the_run_and_is_in_full_when_paused_or_scrubbed(user):
     assert panel(user).heading.text() == "Space after 700 examples"
 
 
+def test_the_boundary_follows_an_intervention(user):
+    user.run_slowly(experiment(stream={"kind": "sea", "drift": {"kind": "none"}}, length=20_000, view=OPEN))
+    assert np.median(shown(user).target.boundary[0].sum(axis=1)) == pytest.approx(8, abs=0.05)
+    user.click("Drift now")
+    user.wait(lambda: user.session.interventions)
+    after = shown(user, lambda scene: scene.step > user.session.interventions[0].at)
+    assert np.median(after.target.boundary[0].sum(axis=1)) == pytest.approx(9, abs=0.05)
+
+
+def test_a_layout_from_before_there_was_a_space_panel_still_gives_it_room(launch):
+    first = launch()
+    first.window.area.removeDockWidget(panel(first))
+    first.window.close()
+    user = launch()
+    user.run(SESSION)
+    shown(user)
+    assert panel(user).canvas.width() > 400 and panel(user).canvas.height() > 300
+
+
 @pytest.mark.parametrize("name", ["light", "dark"])
 def test_the_regions_are_painted_in_their_classes_colours_where_they_are(user, name):
     user.window.set_theme(name)

@@ -130,6 +130,20 @@ def test_a_file_may_have_categories_gaps_constants_and_an_outlier(tmp_path):
     assert scene.schema.features[1].categories[int(other.held[1])] == "b"
 
 
+class Departing(driftlab.PythonStream):
+    kind: str = "departing"
+    features = ("place",)
+
+    def example(self, step, random):
+        return [random.random() + 10 * (step >= 5000)], step % 2
+
+
+def test_the_axis_follows_a_stream_that_cannot_be_sampled_ahead():
+    session = experiment(length=5400).model_copy(update={"stream": Departing()})
+    early, late = (scene_of(stopped_at(session, step)).extent[0] for step in (400, 5400))
+    assert early == pytest.approx((0, 1)) and late == pytest.approx((0, 11))
+
+
 def test_an_unknown_feature_gives_the_usual_pair_and_says_so():
     scene = scene_of(stopped_at(experiment(view={"space_features": ["x1", "X3"]})))
     assert scene.features == (0, 1) and scene.warning == "The stream has no feature 'X3'; did you mean 'x3'?"

@@ -48,8 +48,9 @@ def test_a_busy_run_skips_more_frames_and_the_last_one_is_in_full(monkeypatch, b
 
     simulation = stopped_at(experiment(stream={"kind": "intervals"}), 1)
     monkeypatch.setattr(time, "perf_counter", lambda: clock["wall"])
-    monkeypatch.setattr(time, "thread_time", lambda: clock["work"])
-    monkeypatch.setattr(lenses, "compose", lambda *arguments: spend(0.1, True) or compose(*arguments))
+    inside = Simulation.inside
+    monkeypatch.setattr(Simulation, "inside", lambda run: inside(run)._replace(seconds=clock["work"]))
+    monkeypatch.setattr(lenses, "compose", lambda *arguments: spend(0.1, False) or compose(*arguments))
     lens, seen = SpaceLens(Aim.of(simulation.session), "moving"), set()
     for _ in range(90):
         simulation.advance(simulation.position + 1)
