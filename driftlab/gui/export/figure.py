@@ -119,7 +119,7 @@ class Figure:
                     continue
                 plots.append((SweepPlot if self._is_sweep else Plot)(for_print=True))
                 sheet.addItem(plots[-1], index // self._columns + 1, index % self._columns)
-                last = chart is timed[-1] or chart.extent is not None
+                last = list(self._charts)[index + 1 : index + 2] in ([], [SPACE]) or chart.extent is not None
                 lines = tuple(line for line in chart.lines if not line.hidden)
                 printed = replace(chart, lines=lines, explains_drifts=chart is timed[0])
                 plots[-1].show_chart(printed, self._colours, time_title=last)

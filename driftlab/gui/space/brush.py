@@ -2,16 +2,18 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
 
 from driftlab.gui import theme
 from driftlab.gui.panels.frame import polygon
+from driftlab.gui.space.hatching import GAP, diagonals
 from driftlab.gui.theme import Theme
 from driftlab.schema import UNLABELLED, Floats
 from driftlab.simulation.space.scene import Dots, Shape
@@ -23,7 +25,6 @@ LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter,
 # The first two are far apart in lightness as well as hue, and unlike the first learners' colours.
 _ON_LIGHT = "#5b4fd1 #ee9a0c #12a393 #e0467c #3aa0e8 #7a9a1d #9a5b2e #b44fd0 #d63b2f #52657d"
 _ON_DARK = "#9c92ff #ffb938 #35d0bd #ff7aa6 #62bcff #a9cc45 #cf9365 #dc8af2 #ff7365 #9db1c9"
-_HATCH_GAP = 5.0
 _SHADES = 10
 _FAR = 50
 
@@ -84,8 +85,13 @@ class Brush:
         red, green, blue = (round(under + strength * (over - under)) for under, over in pairs)
         return QColor(red, green, blue)
 
-    def clip(self, box: QRectF) -> None:
-        self.painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
+    @contextmanager
+    def within(self, box: QRectF) -> Iterator[None]:
+        """The clip is set back by hand, since Qt's SVG writer does not notice a ``restore``."""
+        before = self.painter.clipBoundingRect()
+        self.painter.setClipRect(box)
+        yield
+        self.painter.setClipRect(before)
 
     def text(self, box: QRectF, text: str, size: int = 11, side: Qt.AlignmentFlag = LEFT, ink: str = "muted") -> None:
         """One line, shortened to fit. The ink is muted, plain or bold."""
@@ -111,11 +117,9 @@ class Brush:
         for label, path in paths.items():
             self.painter.fillPath(path, self.colour(label, strength))
         # Qt is quick with a pen of one pixel, and slow with any wider.
-        self.painter.save()
-        self.clip(field.box.adjusted(1, 1, -1, -1))
-        for label in list(paths)[1:] if edged else ():
-            self.painter.strokePath(paths[label], QPen(self.colour(label, 0.8), 1))
-        self.painter.restore()
+        with self.within(field.box.adjusted(1, 1, -1, -1)):
+            for label in list(paths)[1:] if edged else ():
+                self.painter.strokePath(paths[label], QPen(self.colour(label, 0.8), 1))
 
     def boundary(self, path: QPainterPath, width: float = 1.7) -> None:
         halo = QColor(self.colours.surface)
@@ -124,15 +128,12 @@ class Brush:
             pen = QPen(colour, width + extra, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.BevelJoin)
             self.painter.strokePath(path, pen)
 
-    def hatch(self, path: QPainterPath, box: QRectF) -> None:
+    def hatch(self, path: QPainterPath) -> None:
         """A pattern is ten times as quick as lines, but would not be sharp in print."""
         if not self.for_print:
             self.painter.fillPath(path, QBrush(_pattern(self.colours, self.painter.device().devicePixelRatioF())))
-        elif not path.isEmpty():
-            self.painter.save()
-            self.painter.setClipPath(path, Qt.ClipOperation.IntersectClip)
-            _rule(self.painter, self.colours, box)
-            self.painter.restore()
+        else:
+            _rule(self.painter, self.colours, path)
 
     def examples(self, x: Floats, y: Floats, dots: Dots, box: QRectF, size: float) -> None:
         """The newest are large and solid, and lie on top."""
@@ -174,8 +175,9 @@ def _sprite(colours: Theme, kind: Mark, label: int, radius: float, opacity: floa
 
 @functools.lru_cache(maxsize=8)
 def _pattern(colours: Theme, ratio: float) -> QImage:
-    side = 8 * _HATCH_GAP
-    return _tile(side, ratio, lambda on: _rule(on, colours, QRectF(-side, -side, 3 * side, 3 * side)))
+    side, beyond = 8 * GAP, QPainterPath()
+    beyond.addRect(-side, -side, 3 * side, 3 * side)
+    return _tile(side, ratio, lambda on: _rule(on, colours, beyond))
 
 
 def _tile(side: float, ratio: float, paint: Callable[[QPainter], None]) -> QImage:
@@ -188,12 +190,12 @@ def _tile(side: float, ratio: float, paint: Callable[[QPainter], None]) -> QImag
     return image
 
 
-def _rule(painter: QPainter, colours: Theme, box: QRectF) -> None:
+def _rule(painter: QPainter, colours: Theme, path: QPainterPath) -> None:
     ink = QColor(colours.text)
     ink.setAlpha(125)
-    painter.setPen(QPen(ink, 0.8))
-    feet = np.arange(box.left() - box.height(), box.right(), _HATCH_GAP).tolist()
-    painter.drawLines([QLineF(foot, box.bottom(), foot + box.height(), box.top()) for foot in feet])
+    painter.setPen(QPen(ink, 0.8, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
+    if lines := diagonals(path):
+        painter.drawLines(lines)
 
 
 def _draw(brush: Brush, kind: Mark, centre: QPointF, label: int, radius: float, opacity: float) -> None:

@@ -82,5 +82,5 @@ def _paint_swatch(brush: Brush, box: QRectF, entry: Entry) -> None:
         brush.boundary(path)
     elif entry.kind == "wrong":
         path.addRect(box)
-        brush.hatch(path, box)
+        brush.hatch(path)
         brush.outline(box)

@@ -1,6 +1,7 @@
 """One feature: its density, the examples by age, the target, and each learner's hypothesis, one above another."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
@@ -60,12 +61,10 @@ class Line:
             taken = QFontMetricsF(theme.font(12, bold=True)).horizontalAdvance(title) + 28
             paint_name(brush, heading, self._space, sight) if sight else brush.text(heading, title, 12, ink="bold")
             brush.text(heading.adjusted(min(taken, heading.width()), 0, 0, 0), aside, side=RIGHT)
-            brush.painter.save()
-            brush.clip(field.box)
-            self._paint_learner(brush, field, sight) if sight else painters[row](brush, field)
-            if scene.target and "target" not in self._space.hidden:
-                brush.boundary(field.path(scene.target.boundary), 1.3)
-            brush.painter.restore()
+            with brush.within(field.box):
+                self._paint_learner(brush, field, sight) if sight else painters[row](brush, field)
+                if scene.target and "target" not in self._space.hidden:
+                    brush.boundary(field.path(scene.target.boundary), 1.3)
             brush.outline(field.box)
         paint_below(brush, self.fields[-1][0], scene.schema.features[scene.features[0]])
 
@@ -121,7 +120,8 @@ class Line:
         bar = Field(box.adjusted(0, 0, 0, -below.height()), field.extent)
         brush.regions(bar, sight.regions.areas, _SOLID)
         if "wrong" not in hidden:
-            brush.hatch(bar.path(sight.wrong), bar.box)
+            # The bar is bright in either theme.
+            replace(brush, colours=theme.LIGHT).hatch(bar.path(sight.wrong))
         if memory:
             x = field.x(scattered(self._space.scene, memory)[:, 0])
             y = below.center().y() + spread(memory)[:, 1] * max(below.height() - 6, 0)

@@ -32,14 +32,12 @@ class Picture:
         self._caption = QRectF(room.left(), self.body.bottom + 2, room.width(), height)
 
     def paint(self, painter: QPainter, colours: Theme) -> None:
-        painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(self._room.adjusted(-8, 0, 8, 2))
         brush = Brush(painter, colours, self._for_print)
         self.key.paint(brush)
         self.body.paint(brush)
         brush.prose(self._caption, self._space.caption, 11, Qt.AlignmentFlag.AlignLeft)
-        painter.restore()
 
     def field_at(self, point: QPointF) -> Field | None:
         return next((field for field, _ in self.body.fields if field.box.contains(point)), None)

@@ -49,7 +49,9 @@ class Plane:
             top = field.box.top() - self._heading
             paint_name(brush, QRectF(field.box.left(), top, field.box.width(), _LINE), self._space, sight)
             brush.text(QRectF(field.box.left(), top + _LINE, field.box.width(), _LINE - 2), details(sight, self._brief))
-            self._paint_tile(brush, field, sight)
+            with brush.within(field.box):
+                self._paint_tile(brush, field, sight)
+            brush.outline(field.box)
             if index % self._columns == 0:
                 paint_beside(brush, field, self._up, self._beside)
             if index // self._columns == (len(self.fields) - 1) // self._columns:
@@ -65,12 +67,10 @@ class Plane:
     def _paint_tile(self, brush: Brush, field: Field, sight: Sight) -> None:
         scene, hidden, box = self._space.scene, self._space.hidden, field.box
         size = round(min(max(math.sqrt(box.width() * box.height()) / 100, 1.8), 4.2), 1)
-        brush.painter.save()
-        brush.clip(box)
         if sight.regions:
             brush.regions(field, sight.regions.areas, _TINT, edged=True)
         if "wrong" not in hidden:
-            brush.hatch(field.path(sight.wrong), box)
+            brush.hatch(field.path(sight.wrong))
         if sight.memory and "memory" not in hidden:
             x, y = scattered(scene, sight.memory).T
             crowded = len(x) * size**2 > 0.04 * box.width() * box.height()
@@ -81,8 +81,6 @@ class Plane:
         if scene.target and "target" not in hidden and not sight.note:
             brush.boundary(field.path(scene.target.boundary))
         brush.prose(box.adjusted(8, 0, -8, 0), sight.note, 12, Qt.AlignmentFlag.AlignCenter)
-        brush.painter.restore()
-        brush.outline(box)
 
 
 def paint_name(brush: Brush, box: QRectF, space: Space, sight: Sight) -> None:
