@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from driftlab import logbook
 from driftlab.cli.auditing import audit_command
 from driftlab.cli.calculating import bound_command, plan_command
 from driftlab.cli.desktop import desktop_command
@@ -21,6 +22,7 @@ from driftlab.cli.sweeping import sweep_command
 from driftlab.component import nearest
 from driftlab.errors import InputError
 
+_FAULT = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _WITHOUT_KINDS = {"inspect", "bound", "plan", "audit", "reproduce", "desktop-entry"}
@@ -69,6 +71,8 @@ for _name in _driftlab.commands.keys() - _WITHOUT_KINDS:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
+    if arguments is None:
+        logbook.watch_for_crashes()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     position = after_plugins(arguments)
     first = "".join(arguments[position : position + 1])
@@ -87,3 +91,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
         return _INTERRUPTED
+    except Exception as error:
+        details = logbook.details(error)
+        path = logbook.write(details)
+        click.echo(f"Something went wrong in driftlab or a plug-in. {logbook.summary(error)}", err=True)
+        click.echo(f"The details are in {path}" if path else details, err=True)
+        return _FAULT

@@ -4,15 +4,15 @@ import gc
 import os
 import signal
 import sys
-import traceback
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.page import Page
+from driftlab.gui import shield
 from driftlab.gui.export.figure import Figure
+from driftlab.gui.mishaps import Mishaps
 from driftlab.gui.widgets import configure
 from driftlab.gui.window import Window
 from driftlab.session.examples import examples
@@ -25,18 +25,17 @@ _INTERRUPTED = 130
 def open_window(source: str | None) -> int:
     """Run the window until it is closed, and return the exit status."""
     qInstallMessageHandler(_log)
+    shield.install()
     application = configure(QApplication(["driftlab"]), applicationName="driftlab", desktopFileName="driftlab")
     gc.freeze()
     window = Window(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "driftlab", "driftlab"))
+    mishaps = Mishaps(window)
     window.show()
-    open_first(window, source)
+    try:
+        open_first(window, source)
+    except Exception as error:
+        mishaps.take(error)
     window.plugging.find_installed()
-
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        traceback.print_exception(kind, error, trace)
-        window.header.message.say(f"Something went wrong, but your session is intact. {kind.__name__}: {error}", "bad")
-
-    sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: window.close() and application.exit(_INTERRUPTED))
     return application.exec()
 

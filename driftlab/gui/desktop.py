@@ -33,7 +33,8 @@ def offer_desktop_entry(menu: QMenu, banner: Banner) -> None:
 
         def report() -> None:
             action.setEnabled(True)
-            banner.say(said[0], said[1])
+            if said:
+                banner.say(said[0], said[1])
 
         action.setEnabled(False)
         errands.start(work, report)

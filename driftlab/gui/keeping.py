@@ -10,6 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, QTimer
 from PySide6.QtGui import QAction
 
+from driftlab import logbook
 from driftlab.errors import InputError
 from driftlab.gui.banner import Banner
 from driftlab.gui.models.document import Document
@@ -100,6 +101,8 @@ class Keeping(QObject):
         fine = True
         while self._jobs and (wait or self._jobs[0][0].done()):
             job, done = self._jobs.popleft()
+            if error := job.exception():
+                logbook.report(error)
             fine &= done(job)
         if not self._jobs:
             self._timer.stop()

@@ -63,6 +63,11 @@ class Rescue(Banner):
             self._orphans += sorted(filter(_Claim.take, claims), key=lambda claim: -_written(claim.file))
         self._offer_next()
 
+    def write_now(self) -> None:
+        """For when a crash may be near."""
+        if self._document.modified or self._document.unsaved_behind:
+            self._write()
+
     def shut_down(self) -> None:
         self._writing.stop()
         self._own.release(delete=True)

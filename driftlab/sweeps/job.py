@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from driftlab import logbook
 from driftlab.errors import InputError
 from driftlab.session.model import Session
 from driftlab.sweeps.engine import sweep
@@ -64,6 +65,7 @@ class SweepJob:
         except _Stopped:
             self.status = SweepStatus(self.status.result, "stopped", "")
         except Exception as error:
+            logbook.report(error)
             told = error if isinstance(error, InputError) else InputError(f"{type(error).__name__}: {error}")
             self.status = SweepStatus(self.status.result, "failed", "", error=told)
 

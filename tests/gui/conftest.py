@@ -8,11 +8,13 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from driftlab.gui import shield
 from driftlab.gui.window import Window
 from tests.gui.user import User
 
 # Whatever the desktop asks for: on a real screen, the pointer and the focus belong to somebody else.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+shield.install()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,6 +2,7 @@
 
 import threading
 
+from driftlab import logbook
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.sample import Periods
 from driftlab.diagnosis.verdict import diagnose
@@ -29,6 +30,7 @@ class Job:
         except _Cancelled:
             pass
         except Exception as error:
+            logbook.report(error)
             self.problem = error.reason if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
     def _report(self, activity: str, share: float | None) -> None:

@@ -24,7 +24,7 @@ from driftlab.charts.sweep_formats import as_csv
 from driftlab.charts.sweep_slice import Slice
 from driftlab.charts.sweep_tables import cells_table
 from driftlab.files import write_atomically
-from driftlab.gui import theme
+from driftlab.gui import shield, theme
 from driftlab.gui.panels.plot import Plot
 from driftlab.gui.space.picture import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
@@ -95,7 +95,7 @@ class Figure:
     def _paint(self, painter: QPainter, target: QRectF) -> None:
         painter.fillRect(target, QColor(self._colours.surface))
         painter.setRenderHint(QPainter.RenderHint.TextAntialiasing)
-        with self._laid_out() as sheet:
+        with shield.raising(), self._laid_out() as sheet:
             sheet.scene().render(painter, target, sheet.geometry(), Qt.AspectRatioMode.IgnoreAspectRatio)
 
     @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
+from driftlab import logbook
 from driftlab.charts.rows import Format, export_stream
 from driftlab.errors import InputError
 from driftlab.gui import dialogs
@@ -62,6 +63,7 @@ class StreamExport(Banner):
         except _Cancelled:
             self._outcome = "The export was cancelled, and nothing was written.", "plain"
         except Exception as error:
+            logbook.report(error)
             cause = error.reason if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             self._outcome = f"The stream was not exported. {sentence(cause)}", "bad"
 

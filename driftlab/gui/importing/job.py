@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from driftlab import logbook
 from driftlab.errors import InputError
 from driftlab.streams.file import File
 from driftlab.streams.loading import checksum, load, stamp
@@ -66,6 +67,7 @@ class Job:
             except InputError as error:
                 self._explain(error)
             except Exception as error:
+                logbook.report(error)
                 self.findings = replace(self.findings, problem=f"Reading failed. {type(error).__name__}: {error}")
 
     def _read(self, earlier: Findings | None) -> None:
