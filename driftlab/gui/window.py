@@ -194,6 +194,7 @@ class Window(QMainWindow):
 
     def _show_state(self) -> None:
         self.setWindowTitle(f"{self.document.name.replace('[*]', '')}[*] – driftlab")
+        self.sweeping.make_way()
         self.area.setHidden(self.document.session.study is not None or self.sweeping.on)
         self.study.setVisible(self.area.isHidden() and not self.sweeping.on)
         self.sweeping.show_state()

@@ -61,6 +61,11 @@ class SweepMode(QObject):
         for signal in (self.runner.status_changed, window.runner.status_changed):
             signal.connect(self._show_status)
 
+    def make_way(self) -> None:
+        """Before the panels show. Both at once, even for a moment, would stretch the window beyond a small screen."""
+        if not self.on:
+            self.page.hide()
+
     def show_state(self) -> None:
         window, on = self._window, self.on
         self._own_controls.setVisible(on)

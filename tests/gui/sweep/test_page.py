@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("crew")
 def test_a_click_opens_that_cells_run_and_the_way_back_loses_nothing(user, sweeper, crew):
     result = sweeper.run(session(WINDOWS))
     user.type("title", "Mine")
-    sweep = user.session
+    sweep, size = user.session, user.window.size()
     sweeper.click_cell(3)
     user.wait_for("finished")
     assert user.session.title == "Mine: size = 40, target speed = 0.004" and not user.session.sweep
@@ -27,7 +27,7 @@ def test_a_click_opens_that_cells_run_and_the_way_back_loses_nothing(user, sweep
     user.click("Back to the sweep")
     assert user.session == sweep and sweeper.states == ["done"] * 6 and len(crew.ran) == 6
     user.command("undo")
-    assert user.session.title == ""
+    assert user.session.title == "" and user.window.size() == size
 
 
 def test_a_sweep_goes_on_while_a_cell_is_open(user, sweeper, crew):
