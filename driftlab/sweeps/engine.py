@@ -79,7 +79,7 @@ class _Sweep:
 
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
-        self._folder = None if folder is None else Folder(Path(folder), self._edition)
+        self._folder = None if folder is None else Folder(Path(folder), self._edition, self._report)
         with contextlib.closing(self._crew(workers, scheduler)) as crew:
             while self._unread or self._waiting or self._running:
                 self._read_ahead()
@@ -119,7 +119,7 @@ class _Sweep:
                 self._is_writable = True
             self._waiting.append((index, order))
         if self._folder and self._folder.outdated:
-            self._warn("Cells that another version of driftlab or its libraries left in the folder are run again.")
+            self._warn("Some cells come from another version of driftlab or its libraries. A new folder reruns them.")
 
     def _hand_out(self, crew: Crew) -> None:
         while self._waiting and crew.has_room:

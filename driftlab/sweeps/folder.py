@@ -1,8 +1,9 @@
 """The folder in which finished cells are kept, a JSON file each.
 
-Files are only ever added. One that is damaged, foreign or from another version is passed over and left as it is.
+Files are only ever added. One that is damaged or foreign is passed over and left as it is.
 """
 
+import contextlib
 import hashlib
 import json
 import os
@@ -15,27 +16,30 @@ from typing import Any
 
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
-from driftlab.sweeps.order import Order
+from driftlab.streams.base import Report
+from driftlab.sweeps.order import Order, key_today
 from driftlab.sweeps.origins import Edition
 from driftlab.sweeps.result import SweepCell
 
 FORMAT = 1
-_NAME = re.compile(r"cell-([0-9a-f]{32})(-\d+)?\.json")
+_NAME = re.compile(r"cell-[0-9a-f]{32}(-\d+)?\.json")
 
 
 class Folder:
-    def __init__(self, path: Path, edition: Edition) -> None:
+    def __init__(self, path: Path, edition: Edition, report: Report) -> None:
         self._path, self._edition = path, edition._asdict()
-        self._files: dict[str, list[Path]] = {}
+        self._cells: dict[str, tuple[dict[str, Any], bool]] = {}
+        """By key, with whether another version made it."""
         self.outdated = 0
-        """How many of the cells asked for were there only from another version."""
+        """How many of the cells asked for came from another version."""
         if os.path.lexists(path) and not path.is_dir():
             raise InputError(f"cannot keep cells in {path}: it is not a folder")
         try:
             path.mkdir(parents=True, exist_ok=True)
             for file in sorted(path.iterdir()):
-                if match := _NAME.fullmatch(file.name):
-                    self._files.setdefault(match[1], []).append(file)
+                if _NAME.fullmatch(file.name) and (record := _read(file)):
+                    report("Reading finished cells", None)
+                    self._index(record)
         except OSError as error:
             raise self._refusal(error) from None
 
@@ -47,20 +51,27 @@ class Folder:
             raise self._refusal(error) from None
 
     def load(self, key: str) -> SweepCell | None:
-        records = [record for file in self._files.get(key, ()) if (record := _read(file)) and record["key"] == key]
-        for record in records:
-            if record["edition"] == self._edition:
-                return SweepCell.from_dict(record["cell"])
-        self.outdated += bool(records)
-        return None
+        if key not in self._cells:
+            return None
+        cell, outdated = self._cells[key]
+        self.outdated += outdated
+        return SweepCell.from_dict(cell)
 
     def store(self, order: Order, settings: dict[str, Any], cell: SweepCell) -> None:
         record = {"format": FORMAT, "key": order.key, "edition": self._edition, "set": settings}
-        record |= {"session": order.session, "cell": asdict(cell)}
+        record |= {"session": order.session, "besides": order.besides, "cell": asdict(cell)}
         names = (f"cell-{order.key}{f'-{number}' * (number > 1)}.json" for number in count(1))
         # Another sweep may take the name in the meantime, but only for the same cell.
         path = next(self._path / name for name in names if not os.path.lexists(self._path / name))
         write_atomically(path, f"{json.dumps(record | {'seal': _seal(record)})}\n".encode())
+
+    def _index(self, record: dict[str, Any]) -> None:
+        # It may name a plug-in that is not loaded, and is then no cell of this sweep.
+        with contextlib.suppress(InputError, KeyError, TypeError):
+            if record["edition"] == self._edition:
+                self._cells[record["key"]] = record["cell"], False
+            else:
+                self._cells.setdefault(key_today(record["session"], record["besides"]), (record["cell"], True))
 
     def _refusal(self, error: OSError) -> InputError:
         return InputError(f"cannot keep cells in {self._path}: {error.strerror or error}")

@@ -34,6 +34,8 @@ class Order:
     """Kinds that a script registered, pickled, by family and kind. They go from the user to a worker, never back."""
     source: str
     """The hash of the driftlab that must run it."""
+    besides: str
+    """A hash of what the session names but does not hold: data sets and the code of plug-ins."""
 
 
 class Orders:
@@ -65,11 +67,10 @@ class Orders:
         for kind in kinds.keys() - self._sources.keys():
             self._sources[kind] = sources_of(kind)
         loaded = [alias(path) for path in plugins.loaded_files()] if kinds else []
-        substance = [_substance(raw), sets, loaded, [self._sources[kind] for kind in kinds]]
-        key = hashlib.sha256(json.dumps(substance, sort_keys=True).encode()).hexdigest()[:32]
+        besides = _hash([sets, loaded, [self._sources[kind] for kind in kinds]])
         scripted = (kind for kind in kinds if not kind.__module__.startswith("driftlab_plugin_"))
         classes = {f"{kind.plural} {kind.kind_name()}": self._pickle(kind) for kind in scripted}
-        return Order(key, raw, files, loaded, classes, self._source)
+        return Order(_hash([_substance(raw), besides]), raw, files, loaded, classes, self._source, besides)
 
     def _fetch(self, stream: Dataset) -> list[Path]:
         """A data set is downloaded here, once, and not by each worker."""
@@ -91,6 +92,16 @@ class Orders:
                 reason = f"{kind.kind_name()!r} cannot be sent to a worker ({error}); put it in a plug-in file"
                 raise InputError(reason) from None
         return self._pickles[kind]
+
+
+def key_today(raw: dict[str, Any], besides: str) -> str:
+    """The key of a session that another version wrote, without the settings that have been added since."""
+    spelling = {"spell_path": lambda path: f"{path.parent.name}/{path.name}"}
+    return _hash([_substance(Session.from_dict(raw).model_dump(mode="json", context=spelling)), besides])
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _substance(raw: dict[str, Any]) -> Any:

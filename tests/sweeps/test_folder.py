@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from driftlab.session.storage import remembered
 from driftlab.sweeps import engine, folder, worker
 from driftlab.sweeps.origins import Edition, source_of_driftlab
 from driftlab.sweeps.result import SweepCell
-from tests.experiments import labels_file, summary
+from tests.experiments import experiment, labels_file, summary
 from tests.sweeps.experiments import digests, sweeping
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-1"
@@ -75,13 +76,13 @@ def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, puppet, tmp_
     assert outcome() == (0, 0.8)
 
 
-def test_the_cells_of_another_version_are_run_again_and_left_in_place(out, monkeypatch):
+def test_the_cells_of_another_version_are_used_with_a_warning(out, monkeypatch):
     driftlab.sweep(seeds(1), folder=out)
     before = contents(out)
     monkeypatch.setattr(engine, "edition", lambda: Edition(source_of_driftlab(), {"numpy": "99"}))
     result = driftlab.sweep(seeds(1), folder=out)
-    assert result.reused == 0 and "another version" in result.warnings[0]
-    assert before.items() < contents(out).items()
+    assert result.reused == 1 and "another version" in result.warnings[0]
+    assert before == contents(out)
 
 
 @pytest.mark.parametrize(
@@ -149,14 +150,25 @@ def test_a_file_in_the_place_of_the_folder_is_refused(out):
         driftlab.sweep(seeds(1), folder=out)
 
 
-def test_a_folder_of_format_1_still_opens_and_its_cells_are_those_of_a_run():
-    records = [json.loads(file.read_bytes()) for file in SAMPLE.iterdir()]
-    assert len(records) == 2
-    for record in records:
-        cell = folder.Folder(SAMPLE, Edition(**record["edition"])).load(record["key"])
-        fresh = summary(driftlab.Session.from_dict(record["session"]))
-        assert cell.result["learners"][0]["digest"] == fresh["learners"][0]["digest"]
+def test_a_folder_of_format_1_resumes_whole_and_its_cells_are_those_of_a_run(tmp_path):
+    out = shutil.copytree(SAMPLE, tmp_path / "out")
+    session = driftlab.load(out / "sweep.driftlab")
+    result = driftlab.sweep(session, folder=out)
+    assert result.reused == 2
+    for index, cell in enumerate(result.cells):
+        assert cell.result["learners"][0]["digest"] == summary(result.grid.session(index))["learners"][0]["digest"]
         assert len(cell.errors[0]) == 2
+
+
+def test_a_cell_is_found_though_its_version_knew_fewer_settings(out, tmp_path):
+    session = experiment(stream=labels_file(tmp_path, "abba"))
+    driftlab.sweep(session, vary={"run.seed": [1]}, folder=out)
+    [file] = out.iterdir()
+    record = json.loads(file.read_bytes())
+    del record["seal"], record["session"]["interventions"], record["session"]["run"]["probe"]
+    record |= {"key": "0" * 32, "edition": {}}
+    file.write_text(json.dumps(record | {"seal": folder._seal(record)}))
+    assert driftlab.sweep(session, vary={"run.seed": [1, 2]}, folder=out).reused == 1
 
 
 def test_a_newer_format_is_refused(out):
