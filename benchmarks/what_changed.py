@@ -17,6 +17,8 @@ from driftlab.streams.generators.family import numbered, numeric
 from driftlab.tables.table import unreported
 
 ROWS = 1000
+FIRST_SEED = 1001
+"""The method was worked out on seeds below 10."""
 
 Case = Callable[[int], Findings]
 
@@ -71,13 +73,12 @@ CASES: dict[str, tuple[Verdict, Case]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=50)
-    parser.add_argument("--first", type=int, default=1001, help="the first seed")
-    arguments, verdicts = parser.parse_args(), get_args(Verdict)
+    parser, verdicts = argparse.ArgumentParser(description=__doc__), get_args(Verdict)
+    parser.add_argument("--seeds", type=int, default=40)
+    seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
     print(f"| Stream | Truth | {' | '.join(verdicts)} |\n|{'---|' * (len(verdicts) + 2)}")
     for name, (truth, case) in CASES.items():
-        counts = Counter(case(arguments.first + seed).verdict for seed in range(arguments.seeds))
+        counts = Counter(case(seed).verdict for seed in seeds)
         cells = (f"**{counts[one]}**" if one == truth else str(counts[one] or "") for one in verdicts)
         print(f"| {name} | {truth} | {' | '.join(cells)} |", flush=True)
 

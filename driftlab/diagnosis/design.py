@@ -1,5 +1,6 @@
 """The columns that the models see."""
 
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,11 @@ class Design(NamedTuple):
     """Whether the features that were left out tell both the period and the class, and so could feign a new rule."""
 
 
-def design(sample: Sample, codes: Codes, classes: Codes, training: Flags) -> Design:
+def design(sample: Sample, codes: Codes, classes: Codes, training: Flags, pulse: Callable[[], None]) -> Design:
     """For all rows. Only the training rows have a say in which features are kept."""
     columns, owners = list[Floats](), list[int]()
     left_out = np.ones(len(codes), bool)
-    for feature in _screened(codes[:, training], classes[training], sample.late[training]):
+    for feature in _screened(_pulsing(codes[:, training], pulse), classes[training], sample.late[training]):
         own = _encoded(sample.x[:, feature], codes[feature], bool(sample.schema.features[feature].categories))
         if len(columns) + len(own) <= _MOST_COLUMNS:
             columns += own
@@ -34,11 +35,19 @@ def design(sample: Sample, codes: Codes, classes: Codes, training: Flags) -> Des
             left_out[feature] = False
     if not columns:
         return Design(np.zeros((len(sample.y), 1)), np.array([-1]), False)
-    confounded = all(_tells(codes[left_out], groups, training) for groups in (sample.late.astype(np.int8), classes))
+    groupings = sample.late.astype(np.int8), classes
+    confounded = all(_tells(_pulsing(codes[left_out], pulse), groups, training) for groups in groupings)
     return Design(np.column_stack(columns), np.array(owners), confounded)
 
 
-def _tells(codes: Codes, groups: Codes, training: Flags) -> bool:
+def _pulsing(codes: Codes, pulse: Callable[[], None]) -> Iterator[Codes]:
+    """Column by column, with a chance to cancel at each."""
+    for column in codes:
+        pulse()
+        yield column
+
+
+def _tells(codes: Iterable[Codes], groups: Codes, training: Flags) -> bool:
     """Whether these columns' votes, summed, favour the true group on the other rows. Weak voters add up."""
     members = np.eye(groups.max() + 1)[groups]
     taught, judged = (members[rows] - members[rows].mean(axis=0) for rows in (training, ~training))
@@ -62,7 +71,7 @@ def _encoded(values: Floats, codes: Codes, nominal: bool) -> list[Floats]:
     return [column for column in (ranks, 1.0 - present) if np.ptp(column)]
 
 
-def _screened(codes: Codes, classes: Codes, late: Flags) -> list[int]:
+def _screened(codes: Iterable[Codes], classes: Codes, late: Flags) -> list[int]:
     """In turn, the features that say most of the period, of the class, and of both together."""
     groups = late.astype(np.int64), classes.astype(np.int64), 2 * classes.astype(np.int64) + late
     scores = np.array([[_association(column, group) for group in groups] for column in codes]).reshape(-1, len(groups))

@@ -32,16 +32,17 @@ class Half:
         training: Flags,
         pulse: Callable[[], None],
     ) -> None:
-        self._x, self.owners, self.confounded = design(sample, codes, classes, training)
+        self._x, self.owners, self.confounded = design(sample, codes, classes, training, pulse)
         self._late, self._blocks, self._dependent, self._pulse = sample.late, blocks, dependent, pulse
         self._training, self._classes = training, classes
         share = self._late[training].mean()
         # A leaf must be large enough to expect rows of the shorter period.
         leaf = round(_LEAF / min(share, 1 - share))
-        period = Forest(self._x[training], self._late[training, None].astype(float), blocks[training], leaf, pulse)
+        targets = sample.late[training, None].astype(float)
+        self._period = Forest(self._x[training], targets, blocks[training], leaf, pulse)
         self._propensity = np.empty(len(training))
-        self._propensity[training] = period.unseen[:, 0]
-        self._propensity[~training] = period.predict(self._x[~training])[:, 0]
+        self._propensity[training] = self._period.unseen[:, 0]
+        self._propensity[~training] = self._period.predict(self._x[~training])[:, 0]
         # The chance of the period after, were both periods equally long.
         self._even = self._propensity * (1 - share) / (self._propensity * (1 - 2 * share) + share)
         shared = np.abs(self._even - 0.5) <= 0.5 - _LEAST_CHANCE
@@ -77,7 +78,10 @@ class Half:
             return Contrast(0.0, 0.0, 0)
         self._pulse()
         x[:, own] = x[np.random.default_rng(0).permutation(len(x))][:, own]
-        lost = self._direction - self._change.predict(np.hstack([x, self._label.predict(x)]))
+        shuffled = self._change.predict(np.hstack([x, self._label.predict(x)]))
+        # The direction is also larger where the periods overlap more, which would name a feature that only shifted.
+        shuffled *= _mixing(self._propensity[self._judged, None]) / _mixing(self._period.predict(x))
+        lost = self._direction - shuffled
         return self._contrast((lost * self._surprise).sum(axis=1), self._judged, self._cells)
 
     @cached_property
@@ -117,3 +121,8 @@ class Half:
 
     def _contrast(self, scores: Floats, rows: Flags, cells: Integers) -> Contrast:
         return contrast(scores, self._late[rows], cells, self._blocks[rows] if self._dependent else None)
+
+
+def _mixing(propensity: Floats) -> Floats:
+    """The variance of the period, given an input."""
+    return np.maximum(propensity * (1 - propensity), _LEAST_CHANCE / 2)

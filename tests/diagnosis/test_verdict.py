@@ -74,6 +74,12 @@ def test_inputs_and_rule_that_move_at_once_are_told_apart_by_feature(seed):
     assert (found.verdict, moved(found), on(found)) == ("both", ["x3"], {"x1"})
 
 
+def test_a_feature_that_only_shifted_is_not_named_as_the_place_of_a_new_rule():
+    x, late = np.random.default_rng(2).normal(size=(3000, 3)), np.arange(3000) >= 1500
+    x[late, 2] += 1.3
+    assert on(of(x, x[:, 0] > 0.8 * late, late=late)) == {"x1"}
+
+
 @seeds
 @pytest.mark.parametrize(("what", "verdict"), [("swap-labels", "rule"), ("shift-features", "both")])
 def test_drift_injected_into_a_file_is_found(tmp_path, seed, what, verdict):

@@ -90,9 +90,10 @@ def _paint_pairs(
 ) -> None:
     width = box.width() / len(pairs)
     bar = min(0.4 * width, 22)
-    # Where the names do not all fit, only that of the bar that changed most is given.
+    # Where the names do not all fit, each half names the bar that changed most.
     crowded = width < min(max(QFontMetricsF(painter.font()).horizontalAdvance(pair[0]) for pair in pairs) + 2, 26)
-    most = max(pairs, key=lambda pair: abs(pair[2] - pair[1]))
+    half = len(pairs) // 2
+    named = [max(part, key=lambda pair: abs(pair[2] - pair[1])) for part in (pairs[:half], pairs[half:]) if part]
     for index, pair in enumerate(pairs):
         middle = box.left() + (index + 0.5) * width
         for side, share in enumerate(pair[1:]):
@@ -102,12 +103,18 @@ def _paint_pairs(
         painter.setPen(QColor(colours.muted))
         if not crowded:
             _write(painter, QRectF(middle - width / 2, box.bottom(), width, _LINE), pair[0], _Align.AlignHCenter)
-        elif pair is most and middle < box.center().x():
-            _write(painter, QRectF(middle - 5, box.bottom(), box.width() / 2, _LINE), f"↑ {pair[0]}", _Align.AlignLeft)
-        elif pair is most:
-            beneath = QRectF(middle + 5 - box.width() / 2, box.bottom(), box.width() / 2, _LINE)
-            _write(painter, beneath, f"{pair[0]} ↑", _Align.AlignRight)
+        elif pair in named:
+            beneath = QRectF(box.left() + (index >= half) * half * width, box.bottom(), half * width - 2, _LINE)
+            _point_out(painter, beneath, middle, pair[0])
     _paint_base(painter, box, colours)
+
+
+def _point_out(painter: QPainter, room: QRectF, x: float, name: str) -> None:
+    """A tick under a bar, and its name as nearly below that as there is room for."""
+    painter.drawLine(QLineF(x, room.top(), x, room.top() + 3))
+    width = min(QFontMetricsF(painter.font()).horizontalAdvance(name) + 1, room.width())
+    left = min(max(x - width / 2, room.left()), room.right() - width)
+    _write(painter, QRectF(left, room.top() + 1, width, room.height()), name, _Align.AlignHCenter)
 
 
 def _paint_outlines(painter: QPainter, box: QRectF, bars: Histogram, tallest: float, colours: Theme) -> None:
@@ -118,11 +125,11 @@ def _paint_outlines(painter: QPainter, box: QRectF, bars: Histogram, tallest: fl
         painter.drawPolygon(polygon(x, box.bottom() - box.height() / tallest * np.pad(np.repeat(shares, 2), 1)))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     _paint_base(painter, box, colours)
-    low, high, free = bars.edges[0], bars.edges[-1], box.left() - 4
+    low, high, free = bars.edges[0], bars.edges[-1], box.left()
     for tick in round_steps(low, high, box.width() / 36, 0):
         text, at = f"{tick:,.9g}", box.left() + (tick - low) / (high - low) * box.width()
         half = QFontMetricsF(painter.font()).horizontalAdvance(text) / 2 + 1
-        if at - half >= free and at + half <= box.right() + 4:
+        if at - half >= free and at + half <= box.right():
             painter.drawLine(QLineF(at, box.bottom(), at, box.bottom() + 2))
             _write(painter, QRectF(at - half, box.bottom() + 1, 2 * half, _LINE), text, _Align.AlignHCenter)
             free = at + half + 4
