@@ -3,6 +3,7 @@
 from driftlab.session.model import Session
 from driftlab.simulation.blocks import Blocks
 from driftlab.simulation.crew import ALONE, Crew
+from driftlab.simulation.limits import require_room_for_study
 from driftlab.simulation.result import Result
 from driftlab.studies.base import Study
 
@@ -10,6 +11,7 @@ from driftlab.studies.base import Study
 class StudyRun:
     def __init__(self, session: Session, study: Study, block_seconds: float) -> None:
         self._session, self._blocks = session, Blocks(block_seconds)
+        require_room_for_study(study)
         self._cautions = study.cautions()
         self._inquiry = study.start(session.run.seed)
         self.length, self.position = study.length, 0

@@ -19,6 +19,7 @@ from driftlab.simulation.crew import ALONE, Crew, worker_count
 from driftlab.simulation.feed import Feed
 from driftlab.simulation.inquiry import StudyRun
 from driftlab.simulation.lane import Lane
+from driftlab.simulation.limits import require_room
 from driftlab.simulation.lookahead import Lookahead
 from driftlab.simulation.probe import Probe, unheeded
 from driftlab.simulation.result import Result
@@ -63,7 +64,6 @@ class Simulation:
 
         self._facts = session.stream.facts(self.length).including(source.injected)
         self._grid = Grid.for_length(self.length)
-        self._scored = Sums(self._grid.steps, run.repeats)
         self._survey: Survey | None = None
         keys = chance.keys(run.seed, run.repeats, "rivals")
         buyers = chance.keys(run.seed, run.repeats, "labels")
@@ -72,7 +72,9 @@ class Simulation:
         setup = Setup(source.schema, keys, run.batch, run.delay, gaps, self.length, self._facts.dimension, source.ratio)
         for index, learner in enumerate(session.learners):
             learner.check_all(setup, ("learners", index))
+        require_room(session.learners, setup, run.budget)
 
+        self._scored = Sums(self._grid.steps, run.repeats)
         self._checks = Checks(session, self._facts, self.length, setup.classes, self._grid.steps)
         self._lanes: list[Lane] = []
         cores = min(workers, -(-_PARTS_A_WORKER * workers // len(session.learners)))
