@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QSettings, QTimer
 from PySide6.QtGui import QAction
 
 from driftlab import logbook
-from driftlab.errors import InputError
+from driftlab.faults import cause_of
 from driftlab.gui.banner import Banner
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
@@ -110,7 +110,7 @@ class Keeping(QObject):
 
     def _report(self, path: Path, job: Future[None]) -> bool:
         if error := job.exception():
-            self._banner.say(f"{path.name} was saved, but its results were not kept: {_cause(error)}.", "bad")
+            self._banner.say(f"{path.name} was saved, but its results were not kept: {cause_of(error)}.", "bad")
         elif path == self._document.path:
             self._banner.say(f"Saved, with the results in {kept.beside(path).name}.", briefly=True)
         return error is None
@@ -121,7 +121,7 @@ class Keeping(QObject):
         self._reading = None
         if error := job.exception():
             self._banner.say(
-                f"The kept results cannot be shown, so the session is run again. {_cause(error)}.", "caution"
+                f"The kept results cannot be shown, so the session is run again. {cause_of(error)}.", "caution"
             )
             self._runner.restart()
         else:
@@ -129,7 +129,3 @@ class Keeping(QObject):
             self._checksums = lambda: found.checksums
             self._runner.restore(found.result, found.staleness if found.changed_files else "")
         return True
-
-
-def _cause(error: BaseException) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

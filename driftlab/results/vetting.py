@@ -10,6 +10,7 @@ from driftlab.charts.changes import change_rows
 from driftlab.charts.panels import PANELS, chart
 from driftlab.charts.study import study_charts, summary
 from driftlab.errors import InputError
+from driftlab.faults import named
 from driftlab.simulation.result import Result, Trace
 from driftlab.streams.base import LONGEST_RUN
 
@@ -35,7 +36,7 @@ def vet(result: Result) -> None:
             for panel in PANELS:
                 chart(result, panel)
     except (ArithmeticError, AssertionError, LookupError, StopIteration, TypeError, ValueError) as error:
-        raise InputError(f"its numbers do not fit its session ({type(error).__name__}: {error})") from None
+        raise InputError(f"its numbers do not fit its session ({named(error)})") from None
 
 
 def _vet_curves(result: Result) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from driftlab import chance
 from driftlab.bounds.base import Watch
+from driftlab.faults import named
 from driftlab.learners.base import Learner
 from driftlab.learners.protocol import Model, Setup, preview, remark
 from driftlab.learners.purse import Purse, purse
@@ -143,5 +144,5 @@ class Lane:
         try:
             yield
         except (Exception, SystemExit) as error:
-            self.failure = f"{type(error).__name__}: {error}".removesuffix(": ")
+            self.failure = named(error)
             self._team = None

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from driftlab.errors import InputError
+from driftlab.faults import named
 from driftlab.session.model import Session
 from driftlab.simulation.crew import ALONE, Crew, give_way, worker_count
 from driftlab.simulation.history import History, Progress, checked
@@ -135,8 +136,7 @@ class Playback:
             except InputError as error:
                 self._set(phase="failed", error=error)
             except Exception as error:
-                reason = f"The run failed. {type(error).__name__}: {error}"
-                self._set(phase="failed", error=InputError(reason), fault=error)
+                self._set(phase="failed", error=InputError(f"The run failed. {named(error)}"), fault=error)
             with self._lock:
                 if self.status.phase == "failed" or not self._order.is_set():
                     self._working = False

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from driftlab.errors import InputError
+from driftlab.faults import named
 from driftlab.streams.base import Report
 from driftlab.sweeps.order import Order
 from driftlab.sweeps.origins import Edition, edition
@@ -71,8 +72,7 @@ class ClusterCrew:
             return []
         future = self._running.pop(cell)
         if future.status == "error":
-            error = self._ask(future.exception)
-            return [(cell, SweepCell(reason=f"{type(error).__name__}: {error}"))]
+            return [(cell, SweepCell(reason=named(self._ask(future.exception))))]
         return [(cell, SweepCell.from_dict(json.loads(self._ask(future.result))))]
 
     def close(self) -> None:

@@ -18,6 +18,7 @@ from driftlab import plugins
 from driftlab.catalog import FAMILIES
 from driftlab.component import register
 from driftlab.errors import InputError
+from driftlab.faults import named
 from driftlab.session.model import Session
 from driftlab.simulation.loop import run
 from driftlab.streams.loading import checksum
@@ -70,7 +71,7 @@ def answer(order: Order, source: str) -> str:
     except InputError as error:
         return json.dumps(asdict(SweepCell(reason=str(error), refused=True)))
     except (Exception, SystemExit) as error:
-        return json.dumps(asdict(SweepCell(reason=f"{type(error).__name__}: {error}".removesuffix(": "))))
+        return json.dumps(asdict(SweepCell(reason=named(error))))
 
 
 def _load_kinds(order: Order) -> None:

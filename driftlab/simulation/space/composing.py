@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.component import nearest
+from driftlab.faults import named
 from driftlab.laws import Truth
 from driftlab.learners.protocol import Model
 from driftlab.learners.recall import recall
@@ -128,7 +129,7 @@ def _sight(index: int, model: Model | None, plane: _Slice, effort: Effort, targe
         found = map_classes(classify, plane.extent, effort, model.compiled)
     except (Exception, SystemExit) as error:
         # These are inputs that the run never gave it, so the run must not suffer for them.
-        return Sight(index, note=f"It cannot be mapped. {type(error).__name__}: {error}")
+        return Sight(index, note=f"It cannot be mapped. {named(error)}")
     memory = None
     if stored := recall(model, 0, MOST_REMEMBERED):
         places = stored.x[:, plane.features]

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from driftlab.faults import named
 from driftlab.session.model import Session
 from driftlab.simulation.loop import Simulation, completed
 from driftlab.simulation.result import Result
@@ -70,7 +71,7 @@ class SpaceLens:
                 scene = compose(inside, studio.staged[1], self.aim, _EFFORTS[pace])
             except Exception as error:
                 # A plug-in stream can fail in any way, and a picture is not worth the run.
-                return f"The space cannot be drawn. {type(error).__name__}: {error}"
+                return f"The space cannot be drawn. {named(error)}"
             now = time.perf_counter()
             look = _Look(self.aim, scene, now - began, now, inside.seconds)
             studio.last = look if pace == "moving" else None
