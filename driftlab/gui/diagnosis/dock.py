@@ -11,16 +11,17 @@ from driftlab.charts.diagnosis import occasion_text
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.occasions import Occasion, around, around_step, halves, listed
 from driftlab.diagnosis.sample import Periods
+from driftlab.diagnosis.verdict import diagnose
 from driftlab.errors import InputError
 from driftlab.gui import theme
 from driftlab.gui.banner import Banner
 from driftlab.gui.diagnosis.fields import PeriodFields
 from driftlab.gui.diagnosis.figure import FindingsFigure
-from driftlab.gui.diagnosis.job import Job
 from driftlab.gui.diagnosis.pages import Pages
 from driftlab.gui.diagnosis.regions import Regions
 from driftlab.gui.dialogs import ask_save_path
 from driftlab.gui.editors.entry import sentence
+from driftlab.gui.job import Job
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.dock import Dock
@@ -43,7 +44,7 @@ class WhatChanged(Dock):
         self._periods: Periods | None = None
         self._occasion: Occasion | None = None
         self._offered: dict[str, Occasion] = {}
-        self._jobs: list[Job] = []
+        self._jobs: list[Job[Findings]] = []
         self.picker = Picker("Alarm or known change", lambda key: self._pick(self._offered.get(key)))
         self.fields, self.status, self.pages = PeriodFields(self.picker), Banner(), Pages()
         self._exports = [self._export_button(kind) for kind in ("png", "svg")]
@@ -176,7 +177,7 @@ class WhatChanged(Dock):
         self._polling.stop()
         self._jobs = [job for job in self._jobs if job.thread.is_alive()]
         for job in self._jobs:
-            job.cancelled.set()
+            job.cancel()
         self._show(None)
         self.status.say(reason, tone)
 
@@ -187,16 +188,17 @@ class WhatChanged(Dock):
     def _start(self) -> None:
         if self._session and self._periods:
             by_alarm = self._occasion is not None and self._occasion.learner is not None
-            self._jobs.append(Job(self._session, self._periods, by_alarm))
+            compare = partial(diagnose, self._session, self._periods, by_alarm=by_alarm)
+            self._jobs.append(Job("diagnosis", compare, "Starting"))
             self._polling.start()
 
     def _poll(self) -> None:
         job = self._jobs[-1]
         if job.thread.is_alive():
-            self.status.message.setText(job.progress)
+            self.status.message.setText(job.caption)
             return
         self._withdraw(job.problem and sentence(job.problem), "bad")
-        self._show(job.findings)
+        self._show(job.result)
 
     def _show(self, found: Findings | None) -> None:
         self.findings = found

@@ -4,7 +4,7 @@ import functools
 from dataclasses import replace
 
 from driftlab.gui.importing.grids import Cell, Contents, Heading
-from driftlab.gui.importing.job import Findings
+from driftlab.gui.importing.reading import Findings
 from driftlab.tables.corrections import USES
 from driftlab.tables.summary import ColumnSummary
 

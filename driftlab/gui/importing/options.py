@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from driftlab.gui.editors.fields import PathField, TextField
-from driftlab.gui.importing.job import Findings
+from driftlab.gui.importing.reading import Findings
 from driftlab.gui.widgets import Picker, label, tip, titled
 from driftlab.parameters import parameters
 from driftlab.streams.file import File

@@ -1,5 +1,6 @@
 """What was understood of a data file, shown before anything runs."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -23,8 +24,8 @@ from driftlab.gui.editors.entry import sentence
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.importing import contents, uses
 from driftlab.gui.importing.grids import Grid
-from driftlab.gui.importing.job import Findings, Job
 from driftlab.gui.importing.options import Options
+from driftlab.gui.importing.reading import Findings, Reading
 from driftlab.gui.widgets import column, configure, label, row
 from driftlab.session.messages import explain
 from driftlab.streams.file import File
@@ -41,7 +42,7 @@ class Preview(QDialog):
         configure(self, windowTitle="Import data")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.stream, self.findings = stream, Findings(stream)
-        self._job: Job | None = None
+        self._job: Reading | None = None
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
 
@@ -127,7 +128,7 @@ class Preview(QDialog):
 
     def _start(self) -> None:
         self._stop()
-        self._job = Job(self.stream, self.findings)
+        self._job = Reading(self.stream, self.findings)
         self._timer.start()
         self._show_progress()
 
@@ -140,6 +141,8 @@ class Preview(QDialog):
     def _poll(self) -> None:
         if self._job and not self._job.thread.is_alive():
             self.findings = self._job.findings
+            if self._job.problem:
+                self.findings = replace(self.findings, problem=f"Reading failed. {self._job.problem}")
             self.stream = self.findings.stream
             self._stop()
             self._show()

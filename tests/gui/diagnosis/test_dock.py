@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 import driftlab
 from driftlab.diagnosis import forest
-from driftlab.gui.diagnosis import job
 from tests.experiments import experiment
 from tests.gui.user import LEFT, PLAIN
 
@@ -137,7 +136,7 @@ def test_work_is_done_off_the_windows_thread_and_can_be_cancelled(user, dock, mo
             report("Thinking", 0.5)
 
     with monkeypatch.context() as patch:
-        patch.setattr(job, "diagnose", endless)
+        patch.setattr("driftlab.gui.diagnosis.dock.diagnose", endless)
         user.wait(lambda: "Thinking… 50%" in user.texts(dock))
     user.click("Cancel", dock)
     user.wait(lambda: not threads[0].is_alive())

@@ -1,13 +1,12 @@
 """Reading a file for the preview, in a worker thread."""
 
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from driftlab import logbook
 from driftlab.errors import InputError
+from driftlab.gui.job import Job
 from driftlab.streams.file import File
 from driftlab.streams.loading import checksum, load, stamp
 from driftlab.tables.corrections import USES, Dialect
@@ -36,39 +35,18 @@ class Findings:
     """The start of a text file that could not be cut into columns."""
 
 
-class _Cancelled(Exception):
-    pass
-
-
-class Job:
-    """The owner reads ``progress``, and ``findings`` once the thread has ended. Nothing calls back."""
+class Reading(Job[None]):
+    """Its ``findings`` grow as it goes, so that a failure leaves what came before it."""
 
     def __init__(self, stream: File, earlier: Findings | None) -> None:
         self.findings = Findings(stream)
-        self.progress: tuple[str, float | None] = f"Reading {stream.caption}", None
-        self._cancelled = False
-        self.thread = threading.Thread(target=self._work, args=(earlier,), name="driftlab-preview")
-        self.thread.start()
-
-    def cancel(self) -> None:
-        self._cancelled = True
-
-    def _report(self, activity: str, share: float | None) -> None:
-        if self._cancelled:
-            raise _Cancelled
-        self.progress = activity, share
+        super().__init__("preview", lambda _: self._work(earlier), f"Reading {stream.caption}")
 
     def _work(self, earlier: Findings | None) -> None:
-        with suppress(_Cancelled):
-            try:
-                self._read(earlier)
-            except _Cancelled:
-                raise
-            except InputError as error:
-                self._explain(error)
-            except Exception as error:
-                logbook.report(error)
-                self.findings = replace(self.findings, problem=f"Reading failed. {type(error).__name__}: {error}")
+        try:
+            self._read(earlier)
+        except InputError as error:
+            self._explain(error)
 
     def _read(self, earlier: Findings | None) -> None:
         from driftlab.tables.formats import read_sheet
