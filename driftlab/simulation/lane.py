@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,22 +28,29 @@ from driftlab.streams.base import Source, StreamFacts
 from driftlab.sums import Grid
 
 
+class Course(NamedTuple):
+    """What all the lanes of a run have in common."""
+
+    run: Run
+    setup: Setup
+    grid: Grid
+    source: Source
+    stream: StreamFacts
+    purse: Purse | None
+    """It buys labels at random for all learners that do not choose their own."""
+    cores: int
+    """The most that one learner's repeats are shared among."""
+
+
+def label_purse(run: Run, classes: int) -> Purse:
+    return purse(run.budget, chance.keys(run.seed, run.repeats, "labels"), classes)
+
+
 class Lane:
     """Whatever goes wrong in a learner stops here, as its ``failure``, and the other lanes go on."""
 
-    def __init__(
-        self,
-        learner: Learner,
-        setup: Setup,
-        run: Run,
-        grid: Grid,
-        source: Source,
-        watches: list[Watch],
-        stream: StreamFacts,
-        shared: Purse | None,
-        cores: int,
-    ) -> None:
-        """``shared`` buys labels at random for all learners that do not choose their own."""
+    def __init__(self, learner: Learner, watches: list[Watch], course: Course) -> None:
+        run, setup, grid, stream = course.run, course.setup, course.grid, course.stream
         self.failure: str | None = None
         self._watches = watches
         facts = learner.facts()
@@ -55,26 +62,28 @@ class Lane:
         self._seconds = 0.0
         self._team: Team | None = None
         self._odometer: Odometer | None = None
+        self._chooses = run.budget < 1 and run.spend == "uncertain"
+        self._purse = label_purse(run, setup.classes) if self._chooses else course.purse
+        with self._guard():
+            self._build(learner, course)
+
+    def _build(self, learner: Learner, course: Course) -> None:
+        """Make the learner's models, show them to all that follow them, and compile them."""
+        run, source = course.run, course.source
         # Chance is keyed on the kind alone, so that a learner's name, position and company change nothing, and
         # neither does a parameter that a later version adds.
-        setup = replace(setup, keys=chance.keys(run.seed, setup.slots, learner.kind))
-        self._chooses = run.budget < 1 and run.spend == "uncertain"
-        self._purse = (
-            purse(run.budget, chance.keys(run.seed, setup.slots, "labels"), setup.classes) if self._chooses else shared
-        )
-        build = functools.partial(learner.frugal_model, purse=self._purse) if self._chooses and self._purse else None
+        setup = replace(course.setup, keys=chance.keys(run.seed, run.repeats, learner.kind))
+        frugal = functools.partial(learner.frugal_model, purse=self._purse) if self._chooses and self._purse else None
         # An odometer and a purse are kept for all repeats at once.
-        together = build or run.penalty is not None or not divisible(learner)
-        with self._guard():
-            self._team = team = Team(build or learner.model, setup, 1 if together else cores)
-            self._odometer = fit_odometer(team.models[0], setup.slots, run.penalty)
-            for watch in watches:
-                watch.attach(team.models[0], source)
-            if source.truth:
-                self._risk = RiskRecorder(
-                    team.examine(source.truth, grid, any(one.needs_every_risk for one in watches))
-                )
-            team.advance(*setup.empty_block(), np.empty(0, np.int64), ALONE)
+        together = frugal or run.penalty is not None or not divisible(learner)
+        self._team = team = Team(frugal or learner.model, setup, 1 if together else course.cores)
+        self._odometer = fit_odometer(team.models[0], run.repeats, run.penalty)
+        for watch in self._watches:
+            watch.attach(team.models[0], source)
+        if source.truth:
+            every_step = any(watch.needs_every_risk for watch in self._watches)
+            self._risk = RiskRecorder(team.examine(source.truth, course.grid, every_step))
+        team.advance(*setup.empty_block(), np.empty(0, np.int64), ALONE)
 
     @property
     def model(self) -> Model | None:

@@ -10,7 +10,7 @@ from driftlab.bounds.base import guessing_error
 from driftlab.errors import InputError
 from driftlab.laws import movement
 from driftlab.learners.protocol import Setup
-from driftlab.learners.purse import afford, purse
+from driftlab.learners.purse import afford
 from driftlab.schema import UNLABELLED, Floats, Labels
 from driftlab.session.model import Session
 from driftlab.simulation.blocks import Blocks
@@ -18,7 +18,7 @@ from driftlab.simulation.checks import Checks
 from driftlab.simulation.crew import ALONE, Crew, worker_count
 from driftlab.simulation.feed import Feed
 from driftlab.simulation.inquiry import StudyRun
-from driftlab.simulation.lane import Lane
+from driftlab.simulation.lane import Course, Lane, label_purse
 from driftlab.simulation.limits import require_room
 from driftlab.simulation.lookahead import Lookahead
 from driftlab.simulation.probe import Probe, unheeded
@@ -26,9 +26,10 @@ from driftlab.simulation.result import Result
 from driftlab.simulation.rivals import Rivals
 from driftlab.simulation.space.inside import Inside, Recent
 from driftlab.simulation.survey import Survey
-from driftlab.streams.base import Report, Source
+from driftlab.streams.base import Report, Source, StreamFacts
 from driftlab.streams.steering import in_order
 from driftlab.sums import Grid, Sums
+from driftlab.tables.table import unreported
 
 _WATCHED_SECONDS, UNWATCHED_SECONDS = 0.03, 0.25
 # Small enough to stay in the processor's cache.
@@ -39,15 +40,11 @@ _PARTS_A_WORKER = 4
 _FIRST_BLOCK = 256
 
 
-def _ignore(activity: str, share: float | None) -> None:
-    pass
-
-
 class Simulation:
     """A run that its owner moves on a block at a time. Creating it reads the data and compiles the learners."""
 
     def __init__(
-        self, session: Session, report: Report = _ignore, block_seconds: float = _WATCHED_SECONDS, workers: int = 1
+        self, session: Session, report: Report = unreported, block_seconds: float = _WATCHED_SECONDS, workers: int = 1
     ) -> None:
         """``workers`` is the size of the crew that it will be given."""
         run = session.run
@@ -58,36 +55,34 @@ class Simulation:
         self.length = source.length
         self.position = 0
         self._unscored = run.batch if run.batch > 1 else 0
-        if self._unscored >= self.length:
-            reason = f"the first batch is not scored, so it must be shorter than the run's {self.length:,} examples"
-            raise InputError(reason, ("run", "batch"))
-
         self._facts = session.stream.facts(self.length).including(source.injected)
-        self._grid = Grid.for_length(self.length)
-        self._survey: Survey | None = None
-        keys = chance.keys(run.seed, run.repeats, "rivals")
-        buyers = chance.keys(run.seed, run.repeats, "labels")
-        self._purse = purse(run.budget, buyers, len(source.schema.classes)) if run.budget < 1 else None
-        gaps = source.gaps or run.budget < 1
-        setup = Setup(source.schema, keys, run.batch, run.delay, gaps, self.length, self._facts.dimension, source.ratio)
-        for index, learner in enumerate(session.learners):
-            learner.check_all(setup, ("learners", index))
-        require_room(session.learners, setup, run.budget)
+        setup = _checked_setup(session, source, self._facts)
 
+        self._grid = Grid.for_length(self.length)
         self._scored = Sums(self._grid.steps, run.repeats)
+        self._survey: Survey | None = None
+        self._purse = label_purse(run, setup.classes) if run.budget < 1 else None
         self._checks = Checks(session, self._facts, self.length, setup.classes, self._grid.steps)
-        self._lanes: list[Lane] = []
         cores = min(workers, -(-_PARTS_A_WORKER * workers // len(session.learners)))
-        for index, learner in enumerate(session.learners):
-            report(f"Preparing {learner.label}", index / (len(session.learners) + 1))
-            watches = self._checks.watches(index)
-            self._lanes.append(Lane(learner, setup, run, self._grid, source, watches, self._facts, self._purse, cores))
-        report("Preparing the scores", len(self._lanes) / (len(self._lanes) + 1))
+        self._lanes = self._line_up(Course(run, setup, self._grid, source, self._facts, self._purse, cores), report)
         self._rivals, self._recent = Rivals(setup), Recent(len(source.schema.features))
         sitters = [lane.sit_probe for lane in self._lanes]
         self._probe = Probe(source, self._facts, run, sitters) if run.probe and source.oracle else None
+        self._plan_reading(source, block_seconds, workers)
+        self._follow(session, steered)
 
-        facts = [part.facts() for learner in session.learners for _, part in learner.tree()]
+    def _line_up(self, course: Course, report: Report) -> list[Lane]:
+        lanes, stages = [], len(self.session.learners) + 1
+        for index, learner in enumerate(self.session.learners):
+            report(f"Preparing {learner.label}", index / stages)
+            lanes.append(Lane(learner, self._checks.watches(index), course))
+        report("Preparing the scores", len(lanes) / stages)
+        return lanes
+
+    def _plan_reading(self, source: Source, block_seconds: float, workers: int) -> None:
+        """Whether the stream is read ahead of the run, and how much of it at a time."""
+        run = self.session.run
+        facts = [part.facts() for learner in self.session.learners for _, part in learner.tree()]
         ahead = any(each.looks_ahead for each in facts)
         self._lookahead = Lookahead(source, run.batch, self._lanes) if ahead else None
         self._read = (self._lookahead or source).read
@@ -98,7 +93,6 @@ class Simulation:
             largest=self._piece * (_PIECES_A_BLOCK if workers > 1 else 1),
             chunk=min((each.chunk_length(run.batch) for each in facts if each.chunked), default=self.length),
         )
-        self._follow(session, steered)
 
     @property
     def finished(self) -> bool:
@@ -208,6 +202,20 @@ class Simulation:
         )
 
 
+def _checked_setup(session: Session, source: Source, facts: StreamFacts) -> Setup:
+    """What the learners are built for. A run that cannot take place is refused here, before they are built."""
+    run, length = session.run, source.length
+    if run.batch > 1 and run.batch >= length:
+        reason = f"the first batch is not scored, so it must be shorter than the run's {length:,} examples"
+        raise InputError(reason, ("run", "batch"))
+    keys, gaps = chance.keys(run.seed, run.repeats, "rivals"), source.gaps or run.budget < 1
+    setup = Setup(source.schema, keys, run.batch, run.delay, gaps, length, facts.dimension, source.ratio)
+    for index, learner in enumerate(session.learners):
+        learner.check_all(setup, ("learners", index))
+    require_room(session.learners, setup, run.budget)
+    return setup
+
+
 def begin(
     session: Session, report: Report, workers: int = 1, block_seconds: float = _WATCHED_SECONDS
 ) -> Simulation | StudyRun:
@@ -216,7 +224,9 @@ def begin(
     return Simulation(session, report, block_seconds, workers)
 
 
-def run(session: Session, workers: int | None = None, *, report: Report = _ignore, until: int | None = None) -> Result:
+def run(
+    session: Session, workers: int | None = None, *, report: Report = unreported, until: int | None = None
+) -> Result:
     """Run a session to its end, or ``until`` a step, on all cores or on ``workers`` of them.
 
     Their number changes no result. A learner that fails has its reason in the result; bad input raises ``InputError``.
