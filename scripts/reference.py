@@ -9,7 +9,9 @@ from driftlab.catalog import FAMILIES
 from driftlab.component import Component, Settings
 from driftlab.parameters import Parameter, parameters
 from driftlab.session.json_schema import json_schema
-from driftlab.session.model import Run, Session, View
+from driftlab.session.model import Session
+from driftlab.session.run import Run
+from driftlab.session.view import View
 from driftlab.streams.steering import Intervention
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -10,7 +10,8 @@ from driftlab.errors import InputError
 from driftlab.learners.adapters.given import Given
 from driftlab.learners.base import Learner, free_name
 from driftlab.session.messages import explain
-from driftlab.session.model import Run, Session
+from driftlab.session.model import Session
+from driftlab.session.run import Run
 from driftlab.streams.base import Stream
 from driftlab.streams.memory import Memory
 from driftlab.tables.corrections import USES, Corrections

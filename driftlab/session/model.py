@@ -8,7 +8,6 @@ from typing import Any, Literal, Self
 
 from pydantic import (
     Field,
-    NonNegativeInt,
     SerializerFunctionWrapHandler,
     ValidationError,
     field_validator,
@@ -25,10 +24,10 @@ from driftlab.component import Settings, UnknownKind, nearest, parameter
 from driftlab.errors import InputError, Place, Remedy
 from driftlab.learners.base import Learners, Outlook
 from driftlab.plugins import load_installed
-from driftlab.schema import LARGEST_VALUE
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
-from driftlab.session.sweep_view import SweepView
+from driftlab.session.run import Run
+from driftlab.session.view import View
 from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
 from driftlab.streams.steering import MOST_INTERVENTIONS, Intervention, Steering, in_order
 from driftlab.studies.base import AnyStudy
@@ -37,105 +36,8 @@ from driftlab.tables.table import unreported
 FORMAT = 1
 MAX_NESTING = 16
 """Levels of JSON. A wrapper's base takes one, and a list of experts two."""
-PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
-MOST_TILES, MOST_RECENT = 9, 1000
-"""The learners and the examples that the space panel can show."""
 EXPERIMENT_KEYS = "stream", "learners", "bounds"
 """What a study stands in place of."""
-
-
-class Run(Settings):
-    length: int | None = parameter(
-        None,
-        "How many examples to run: by default all rows of a file, and 50,000 of a generator.",
-        unit="examples",
-        unset="all rows",
-        ge=1,
-        le=LONGEST_RUN,
-    )
-    seed: int = parameter(1, "The same seed always gives the same result.", ge=0, lt=2**64)
-    repeats: int = parameter(1, "Independent runs to average. Two or more give a 95% band.", ge=1, le=10_000)
-    batch: int = parameter(
-        1,
-        "Above 1, a learner predicts a whole batch and then learns it, and the first batch is not scored.",
-        unit="examples",
-        ge=1,
-        le=10**9,
-    )
-    delay: int = parameter(0, "How much later each label arrives.", unit="examples", ge=0, le=10**9)
-    budget: float = parameter(
-        1.0, "The share of the labels that a learner may buy and learn. Every example is still scored.", gt=0, le=1
-    )
-    spend: Literal["random", "uncertain"] = parameter(
-        "random", "Whether the budget goes on random examples, or on those that each learner is least certain of."
-    )
-    window: int = parameter(
-        1000, "The smoothing of the plotted error. It changes no result.", unit="examples", ge=1, le=LONGEST_RUN
-    )
-    probe: int = parameter(
-        0,
-        "Above 0, a generator's Bayes error is drawn, and each learner's true risk is estimated from a separate "
-        "sample of this size in each repeat.",
-        unit="examples",
-        ge=0,
-        le=10**6,
-    )
-    penalty: float | None = parameter(
-        None,
-        "λ: if set, a learner with a weight vector gets a tracking score, which is its mistakes plus λ times the "
-        "summed squared change of its weights. It changes no learner.",
-        unset="no score",
-        ge=0,
-        le=10**9,
-    )
-
-
-class View(Settings):
-    average: Literal["windowed", "cumulative", "fading"] = parameter("windowed", "How the error is averaged.")
-    log_time: bool = parameter(False, "Whether the time axis is logarithmic.")
-    zoom: tuple[NonNegativeInt, NonNegativeInt] | None = parameter(
-        None, "The first and last step in view.", unset="the whole run"
-    )
-    panels: tuple[PanelName, ...] | None = parameter(
-        None, "The panels that open with it and make up its figure.", unset="those that it fills", min_length=1
-    )
-    log_panels: tuple[PanelName, ...] = parameter((), "The panels whose vertical axis is logarithmic.")
-    hidden: tuple[str, ...] = parameter((), "The legend entries that are switched off.")
-    weights_of: str | None = parameter(None, "The ensemble in the weights panel.", unset="the first")
-    terms_of: str | None = parameter(None, "The ensemble in the terms panel.", unset="the first")
-    weights_style: Literal["auto", "heat-map", "stacked"] = parameter(
-        "auto", "How weights are drawn. Auto takes a heat map for many members or negative weights."
-    )
-    weights_expert: int | None = parameter(
-        None, "The member whose history the weights panel shows, counted from 1.", unset="none", ge=1, le=LONGEST_RUN
-    )
-    sweep: SweepView = parameter(SweepView(), "How a sweep is shown.")
-    space_features: tuple[str, str] | None = parameter(
-        None, "The features that run across and up the space panel.", unset="the pair that says most of the class"
-    )
-    space_learners: tuple[str, ...] | None = parameter(
-        None, "The learners in the space panel.", unset="the first three", min_length=1, max_length=MOST_TILES
-    )
-    space_examples: int = parameter(
-        300, "How many of the latest examples the space panel shows.", unit="examples", ge=1, le=MOST_RECENT
-    )
-    space_zoom: tuple[tuple[float, float], ...] | None = parameter(
-        None,
-        "The lowest and highest value on each of its axes.",
-        unset="their usual ranges",
-        min_length=1,
-        max_length=2,
-    )
-
-    @model_validator(mode="after")
-    def _check_space(self) -> Self:
-        if self.space_features and len(set(self.space_features)) < 2:
-            raise InputError("must be two different features", ("space_features",))
-        for axis, (low, high) in enumerate(self.space_zoom or ()):
-            if not (-LARGEST_VALUE <= low < high <= LARGEST_VALUE and high - low > 1e-13 * abs(high) + 1e-200):
-                reason = f"must rise from one value to another, within ±{LARGEST_VALUE:g}"
-                raise InputError(reason, ("space_zoom", axis))
-        return self
 
 
 class Session(Settings):

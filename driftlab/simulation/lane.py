@@ -15,7 +15,7 @@ from driftlab.learners.base import Learner
 from driftlab.learners.protocol import Model, Setup, preview, remark
 from driftlab.learners.purse import Purse, purse
 from driftlab.schema import Flags, Floats, Labels
-from driftlab.session.model import Run
+from driftlab.session.run import Run
 from driftlab.simulation.alarms import AlarmRecorder
 from driftlab.simulation.crew import ALONE, Crew
 from driftlab.simulation.recorder import Recorder

@@ -11,7 +11,7 @@ import numpy as np
 from driftlab.bounds.base import Risks
 from driftlab.errors import InputError, Remedy
 from driftlab.schema import Floats, Labels
-from driftlab.session.model import Run
+from driftlab.session.run import Run
 from driftlab.simulation.result import Trace
 from driftlab.simulation.risk import BayesCurve, RiskRecorder
 from driftlab.streams.base import Source, StreamFacts

@@ -13,7 +13,8 @@ from driftlab.gui.panels.dock import Dock
 from driftlab.gui.sweep.editor import SweepEditor
 from driftlab.gui.widgets import column, configure, row
 from driftlab.learners.base import Learner
-from driftlab.session.model import Run, Session
+from driftlab.session.model import Session
+from driftlab.session.run import Run
 from driftlab.streams.base import Stream
 from driftlab.studies.base import Study
 

@@ -20,7 +20,8 @@ from driftlab.gui.panels.dock import Dock
 from driftlab.gui.panels.plot import Plot
 from driftlab.gui.widgets import Picker, button, configure, titled
 from driftlab.parameters import parameters
-from driftlab.session.model import Session, View
+from driftlab.session.model import Session
+from driftlab.session.view import View
 from driftlab.simulation.result import Result
 
 _CHOICES = {parameter.name: parameter.choices for parameter in parameters(View)}

@@ -17,7 +17,8 @@ from driftlab.gui.panels.dock import Dock
 from driftlab.gui.space.canvas import Canvas
 from driftlab.gui.widgets import Picker, button, configure
 from driftlab.session import edits
-from driftlab.session.model import MOST_TILES, Session
+from driftlab.session.model import Session
+from driftlab.session.view import MOST_TILES
 from driftlab.simulation.result import Result
 from driftlab.simulation.space.composing import Aim
 from driftlab.simulation.space.lens import SpaceLens, Studio

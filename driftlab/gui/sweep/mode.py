@@ -16,7 +16,7 @@ from driftlab.gui.sweep.page import SweepPage
 from driftlab.gui.sweep.progress import SweepProgress
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.widgets import configure, label, row
-from driftlab.session.model import View
+from driftlab.session.view import View
 
 if TYPE_CHECKING:
     from driftlab.gui.window import Window

@@ -6,7 +6,8 @@ import numpy as np
 
 from driftlab.learners.protocol import Model
 from driftlab.schema import Floats, Labels
-from driftlab.session.model import MOST_RECENT, Session
+from driftlab.session.model import Session
+from driftlab.session.view import MOST_RECENT
 from driftlab.streams.base import Source
 
 _MOST_VALUES = 100_000

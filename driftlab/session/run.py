@@ -1,0 +1,52 @@
+"""How a session is run."""
+
+from typing import Literal
+
+from driftlab.component import Settings, parameter
+from driftlab.streams.base import LONGEST_RUN
+
+
+class Run(Settings):
+    length: int | None = parameter(
+        None,
+        "How many examples to run: by default all rows of a file, and 50,000 of a generator.",
+        unit="examples",
+        unset="all rows",
+        ge=1,
+        le=LONGEST_RUN,
+    )
+    seed: int = parameter(1, "The same seed always gives the same result.", ge=0, lt=2**64)
+    repeats: int = parameter(1, "Independent runs to average. Two or more give a 95% band.", ge=1, le=10_000)
+    batch: int = parameter(
+        1,
+        "Above 1, a learner predicts a whole batch and then learns it, and the first batch is not scored.",
+        unit="examples",
+        ge=1,
+        le=10**9,
+    )
+    delay: int = parameter(0, "How much later each label arrives.", unit="examples", ge=0, le=10**9)
+    budget: float = parameter(
+        1.0, "The share of the labels that a learner may buy and learn. Every example is still scored.", gt=0, le=1
+    )
+    spend: Literal["random", "uncertain"] = parameter(
+        "random", "Whether the budget goes on random examples, or on those that each learner is least certain of."
+    )
+    window: int = parameter(
+        1000, "The smoothing of the plotted error. It changes no result.", unit="examples", ge=1, le=LONGEST_RUN
+    )
+    probe: int = parameter(
+        0,
+        "Above 0, a generator's Bayes error is drawn, and each learner's true risk is estimated from a separate "
+        "sample of this size in each repeat.",
+        unit="examples",
+        ge=0,
+        le=10**6,
+    )
+    penalty: float | None = parameter(
+        None,
+        "λ: if set, a learner with a weight vector gets a tracking score, which is its mistakes plus λ times the "
+        "summed squared change of its weights. It changes no learner.",
+        unset="no score",
+        ge=0,
+        le=10**9,
+    )

@@ -1,0 +1,63 @@
+"""How a session is shown. None of it changes a result."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, model_validator
+
+from driftlab.component import Settings, parameter
+from driftlab.errors import InputError
+from driftlab.schema import LARGEST_VALUE
+from driftlab.session.sweep_view import SweepView
+from driftlab.streams.base import LONGEST_RUN
+
+PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
+MOST_TILES, MOST_RECENT = 9, 1000
+"""The learners and the examples that the space panel can show."""
+
+
+class View(Settings):
+    average: Literal["windowed", "cumulative", "fading"] = parameter("windowed", "How the error is averaged.")
+    log_time: bool = parameter(False, "Whether the time axis is logarithmic.")
+    zoom: tuple[NonNegativeInt, NonNegativeInt] | None = parameter(
+        None, "The first and last step in view.", unset="the whole run"
+    )
+    panels: tuple[PanelName, ...] | None = parameter(
+        None, "The panels that open with it and make up its figure.", unset="those that it fills", min_length=1
+    )
+    log_panels: tuple[PanelName, ...] = parameter((), "The panels whose vertical axis is logarithmic.")
+    hidden: tuple[str, ...] = parameter((), "The legend entries that are switched off.")
+    weights_of: str | None = parameter(None, "The ensemble in the weights panel.", unset="the first")
+    terms_of: str | None = parameter(None, "The ensemble in the terms panel.", unset="the first")
+    weights_style: Literal["auto", "heat-map", "stacked"] = parameter(
+        "auto", "How weights are drawn. Auto takes a heat map for many members or negative weights."
+    )
+    weights_expert: int | None = parameter(
+        None, "The member whose history the weights panel shows, counted from 1.", unset="none", ge=1, le=LONGEST_RUN
+    )
+    sweep: SweepView = parameter(SweepView(), "How a sweep is shown.")
+    space_features: tuple[str, str] | None = parameter(
+        None, "The features that run across and up the space panel.", unset="the pair that says most of the class"
+    )
+    space_learners: tuple[str, ...] | None = parameter(
+        None, "The learners in the space panel.", unset="the first three", min_length=1, max_length=MOST_TILES
+    )
+    space_examples: int = parameter(
+        300, "How many of the latest examples the space panel shows.", unit="examples", ge=1, le=MOST_RECENT
+    )
+    space_zoom: tuple[tuple[float, float], ...] | None = parameter(
+        None,
+        "The lowest and highest value on each of its axes.",
+        unset="their usual ranges",
+        min_length=1,
+        max_length=2,
+    )
+
+    @model_validator(mode="after")
+    def _check_space(self) -> Self:
+        if self.space_features and len(set(self.space_features)) < 2:
+            raise InputError("must be two different features", ("space_features",))
+        for axis, (low, high) in enumerate(self.space_zoom or ()):
+            if not (-LARGEST_VALUE <= low < high <= LARGEST_VALUE and high - low > 1e-13 * abs(high) + 1e-200):
+                reason = f"must rise from one value to another, within ±{LARGEST_VALUE:g}"
+                raise InputError(reason, ("space_zoom", axis))
+        return self
