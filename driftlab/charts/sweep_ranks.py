@@ -10,7 +10,7 @@ from driftlab.charts.sweep_axes import Dimension
 from driftlab.charts.sweep_chart import Diagram, Place, SweepChart
 from driftlab.charts.sweep_slice import Slice
 from driftlab.schema import Floats
-from driftlab.sweeps.comparison_ranks import Ranking, rank
+from driftlab.sweeps.comparison.ranks import Ranking, rank
 
 MOST_ENTRANTS = 100
 

@@ -11,7 +11,7 @@ from driftlab.charts.sweep_axes import Dimension, dimensions, learner_names
 from driftlab.charts.sweep_chart import State
 from driftlab.charts.tables import spell_seconds, spell_size
 from driftlab.simulation.scores import margin_of_mean
-from driftlab.sweeps.comparison import Difference, paired
+from driftlab.sweeps.comparison.pairs import Difference, paired
 from driftlab.sweeps.result import SweepResult
 
 

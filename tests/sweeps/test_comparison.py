@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from driftlab.sweeps.comparison import paired
-from driftlab.sweeps.comparison_ranks import fewest_streams, nemenyi, rank
+from driftlab.sweeps.comparison.pairs import paired
+from driftlab.sweeps.comparison.ranks import fewest_streams, nemenyi, rank
 
 # Demšar (2006), Table 6: the AUC of four variants of C4.5, in thousandths. The paper ranks the two 975s as 2 and 3.
 AUC = np.array(

@@ -1,0 +1,1 @@
+"""Telling learners apart: two on the same examples, or many over several streams."""
