@@ -19,8 +19,8 @@ from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.session.edits import varied
 from driftlab.session.model import Session
+from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.sweeps.engine import sweep
-from driftlab.sweeps.local import MAX_WORKERS
 from driftlab.sweeps.result import SweepResult
 
 
@@ -30,7 +30,7 @@ from driftlab.sweeps.result import SweepResult
 @set_option
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep cells here, and reuse those there.")
 @click.option(
-    "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
+    "--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, which must be one that you trust.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")

@@ -28,7 +28,7 @@ _PIECE_BYTES = 8 << 20
 _Value = TypeVar("_Value")
 
 
-class ClusterCrew:
+class ClusterPool:
     """Dask gives the cells of a worker that is lost to another."""
 
     def __init__(self, address: str, limit: int | None, own: Edition, report: Report) -> None:

@@ -12,8 +12,9 @@ from typing import Any, Protocol
 from driftlab.errors import InputError
 from driftlab.session.edits import varied
 from driftlab.session.model import Session
+from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.sweeps.folder import Folder
-from driftlab.sweeps.local import MAX_WORKERS, LocalCrew, usual_workers
+from driftlab.sweeps.local import LocalPool, usual_workers
 from driftlab.sweeps.order import Order, Orders
 from driftlab.sweeps.origins import edition
 from driftlab.sweeps.result import SweepCell, SweepResult
@@ -24,7 +25,7 @@ Watcher = Callable[[SweepResult, str], None]
 _TICK_SECONDS = 0.05
 
 
-class Crew(Protocol):
+class Pool(Protocol):
     """Workers, here or elsewhere. Cells go by their numbers."""
 
     warnings: tuple[str, ...]
@@ -58,8 +59,8 @@ def sweep(
     are kept in ``folder``, and not run again. A cell that fails has its reason in the result; bad input raises
     ``InputError``.
     """
-    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
-        raise InputError(f"the number of workers must be from 1 to {MAX_WORKERS}, not {workers!r}")
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
+        raise InputError(f"the number of workers must be from 1 to {MOST_WORKERS}, not {workers!r}")
     if scheduler is not None and not scheduler.strip():
         raise InputError("the scheduler's address is empty; it looks like tcp://HOST:8786")
     return _Sweep(varied(session, vary) if vary else session, watch).run(workers, folder, scheduler)
@@ -80,26 +81,26 @@ class _Sweep:
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
         self._folder = None if folder is None else Folder(Path(folder), self._edition, self._report)
-        with contextlib.closing(self._crew(workers, scheduler)) as crew:
+        with contextlib.closing(self._pool(workers, scheduler)) as pool:
             while self._unread or self._waiting or self._running:
                 self._read_ahead()
-                self._hand_out(crew)
+                self._hand_out(pool)
                 if self._running or self._waiting:
-                    ended = crew.collect(0 if self._unread else _TICK_SECONDS)
+                    ended = pool.collect(0 if self._unread else _TICK_SECONDS)
                     # The workers go on while the disk is written.
-                    self._hand_out(crew)
+                    self._hand_out(pool)
                     for index, cell in ended:
                         self._keep(index, self._running.pop(index), cell)
-                self._warn(*crew.warnings)
-                self._report(crew.activity if self._running or self._waiting else "Reading finished cells", None)
+                self._warn(*pool.warnings)
+                self._report(pool.activity if self._running or self._waiting else "Reading finished cells", None)
         return self._result
 
-    def _crew(self, workers: int | None, scheduler: str | None) -> Crew:
+    def _pool(self, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler is None:
-            return LocalCrew(workers or usual_workers())
-        from driftlab.sweeps.cluster import ClusterCrew
+            return LocalPool(workers or usual_workers())
+        from driftlab.sweeps.cluster import ClusterPool
 
-        return ClusterCrew(scheduler.strip(), workers, self._edition, self._report)
+        return ClusterPool(scheduler.strip(), workers, self._edition, self._report)
 
     def _read_ahead(self) -> None:
         """For one tick, so that the first cells of a large grid run while the orders of the rest are written."""
@@ -121,11 +122,11 @@ class _Sweep:
         if self._folder and self._folder.outdated:
             self._warn("Some cells come from another version of driftlab or its libraries. A new folder reruns them.")
 
-    def _hand_out(self, crew: Crew) -> None:
-        while self._waiting and crew.has_room:
+    def _hand_out(self, pool: Pool) -> None:
+        while self._waiting and pool.has_room:
             index, order = self._waiting.popleft()
             self._running[index] = order
-            crew.start(index, order)
+            pool.start(index, order)
 
     def _keep(self, index: int, order: Order, cell: SweepCell) -> None:
         self._result = self._result.with_cell(index, cell)

@@ -3,11 +3,11 @@
 import queue
 from typing import NamedTuple
 
+from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.sweeps.child import ATTEMPTS, Answers, Child
 from driftlab.sweeps.order import Order
 from driftlab.sweeps.result import SweepCell
 
-MAX_WORKERS = 256
 _WORKER_BYTES = 300 << 20
 
 
@@ -16,7 +16,8 @@ def usual_workers() -> int:
     import joblib
     import psutil
 
-    return max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES, MAX_WORKERS))
+    # Unlike the count of a run's threads, joblib's heeds a container's quota, and a process too many costs memory.
+    return max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES, MOST_WORKERS))
 
 
 class _Task(NamedTuple):
@@ -25,7 +26,7 @@ class _Task(NamedTuple):
     attempt: int
 
 
-class LocalCrew:
+class LocalPool:
     """Processes, which start as they are needed. One that dies is replaced."""
 
     def __init__(self, workers: int) -> None:

@@ -63,7 +63,7 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
         driftlab.sweep(session, scheduler=address)
 
     # Each file is away from its path from the moment that it has been read, before any worker could look for it.
-    send, hidden = cluster.ClusterCrew._send, {}
+    send, hidden = cluster.ClusterPool._send, {}
 
     def send_and_hide(crew, alias, path):
         pieces = send(crew, alias, path)
@@ -71,7 +71,7 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
             hidden[path] = path.rename(path.with_suffix(".away"))
         return pieces
 
-    monkeypatch.setattr(cluster.ClusterCrew, "_send", send_and_hide)
+    monkeypatch.setattr(cluster.ClusterPool, "_send", send_and_hide)
     monkeypatch.setattr(cluster, "_PIECE_BYTES", 1000)
     monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 90)
     workers = [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]

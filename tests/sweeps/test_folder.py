@@ -40,7 +40,7 @@ class InProcess:
 
 @pytest.fixture
 def out(tmp_path, monkeypatch):
-    monkeypatch.setattr(engine, "LocalCrew", InProcess)
+    monkeypatch.setattr(engine, "LocalPool", InProcess)
     return tmp_path / "out"
 
 

@@ -53,7 +53,7 @@ class _Shift:
 @pytest.fixture
 def crew(monkeypatch):
     stand_in = Crew()
-    monkeypatch.setattr("driftlab.sweeps.engine.LocalCrew", stand_in.hire)
+    monkeypatch.setattr("driftlab.sweeps.engine.LocalPool", stand_in.hire)
     return stand_in
 
 
