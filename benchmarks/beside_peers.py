@@ -1,6 +1,7 @@
 """driftlab beside MOA and River: the rate and the error of the same learners on the same rows, in one run."""
 
 import functools
+import itertools
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -12,15 +13,18 @@ import click
 
 import driftlab
 from benchmarks import moa, report, river_side, timing
-from benchmarks.matches import MATCHES
+from benchmarks.matches import HEADLINE, MATCHES
 from benchmarks.rows import on_this_computer, write_arff
-from benchmarks.timing import ONE_PASS, Effort
+from benchmarks.timing import ONE_PASS, Effort, Measurement
 
 _TIMED_STREAMS: dict[str, dict[str, Any]] = {
     "sea": {"kind": "sea"},
     "hyperplane": {"kind": "hyperplane", "features": 10},
     "electricity": {"kind": "dataset", "name": "electricity"},
+    "wide": {"kind": "rbf", "features": 50, "classes": 10},
 }
+# An example of the wide stream costs every side about ten times as much, so it gets this part of a learner's rows.
+_WIDE_PART = 1 / 5
 _SCORED_DATASETS = "sea-50k", "electricity", "noaa", "keystroke"
 _SEEDS = 5
 _FULL = Effort(warm_seconds=1, passes=2, timed_seconds=1)
@@ -30,14 +34,19 @@ _Rows = Callable[[str, int | None], Path]
 
 
 @click.command(help=__doc__)
-@click.option("--only", type=click.Choice(["rate", "error"]), help="Print just one of the two tables.")
-@click.option("--learner", "learners", multiple=True, type=click.Choice([*MATCHES, "auto"]), help="By default, all.")
+@click.option("--only", type=click.Choice(["rate", "error"]), default="rate", help="Which table. By default, the rate.")
+@click.option("--learner", "learners", multiple=True, type=click.Choice([*MATCHES, "auto"]), help="Instead of eight.")
+@click.option("--all", "everyone", is_flag=True, help="Every learner that has a peer, as the error table has anyway.")
 @click.option("--stream", "streams", multiple=True, type=click.Choice(list(_TIMED_STREAMS)), help="To time on.")
 @click.option("--quick", is_flag=True, help="Only check that it runs: one cold pass, whose rates mean nothing.")
 @click.option("--download", is_flag=True, help="Fetch the public data sets that are absent, instead of skipping them.")
-def main(only: str | None, learners: Sequence[str], streams: Sequence[str], quick: bool, download: bool) -> None:
-    absent = [name for name in _SCORED_DATASETS if not (download or on_this_computer(name))]
-    learners = learners or [*MATCHES, "auto"]
+def main(
+    only: str, learners: Sequence[str], everyone: bool, streams: Sequence[str], quick: bool, download: bool
+) -> None:
+    learners = learners or ([*MATCHES, "auto"] if everyone or only == "error" else HEADLINE)
+    wanted = _SCORED_DATASETS if only == "error" else streams or _TIMED_STREAMS
+    absent = [name for name in wanted if name in _SCORED_DATASETS and not (download or on_this_computer(name))]
+    present = [name for name in wanted if name not in absent]
     report.print_setting(timing.pin_to_one_core(), moa.version(), f"River {version('river')}")
     with tempfile.TemporaryDirectory() as folder:
 
@@ -47,12 +56,9 @@ def main(only: str | None, learners: Sequence[str], streams: Sequence[str], quic
             return write_arff(stream, length, Path(folder, f"{name}-{length}.arff"))
 
         try:
-            if only != "error":
-                print("Thousand examples a second, the ratio to the faster peer, and error in percent.\n")
-                timed = [name for name in streams or _TIMED_STREAMS if name not in absent]
-                figures = ["Rows", "driftlab", "MOA", "River", "Ratio", "driftlab error", "MOA error"]
-                report.print_table(["Learner", "Stream"], figures, _rates(learners, timed, rows, quick))
-            if only != "rate" and (present := [name for name in _SCORED_DATASETS if name not in absent]):
+            if only == "rate":
+                _print_rates([name for name in learners if name in MATCHES], present, rows, quick)
+            elif present:
                 print(f"Error in percent: driftlab's mean over {_SEEDS} seeds at its defaults, then MOA's.\n")
                 report.print_table(["Learner"], [*present, "Mean"], _errors(learners, present, rows))
         except driftlab.InputError as error:
@@ -61,19 +67,40 @@ def main(only: str | None, learners: Sequence[str], streams: Sequence[str], quic
         print(f"Skipped {', '.join(absent)}: pass --download, or name their folder in DRIFTLAB_DATA.")
 
 
-def _rates(learners: Sequence[str], streams: Sequence[str], rows: _Rows, quick: bool) -> Iterator[list[str]]:
-    effort = ONE_PASS if quick else _FULL
-    for learner in filter(MATCHES.__contains__, learners):
-        match = MATCHES[learner]
-        for stream in streams:
-            file = rows(stream, _QUICK_ROWS if quick else match.rows)
-            ours, theirs = timing.measure(file, match.ours, effort), moa.measure(file, match.moa, effort)
-            if ours.rows != theirs.rows:
-                raise click.ClickException(f"driftlab read {ours.rows:,} rows and MOA {theirs.rows:,}")
-            river = river_side.rate(file, learner)
-            rates = ["–" if rate is None else _thousands(rate) for rate in (ours.rate, theirs.rate, river)]
-            ratio, errors = ours.rate / max(theirs.rate, river or 0), (ours.error, theirs.error)
-            yield [f"`{learner}`", stream, f"{ours.rows:,}", *rates, f"{ratio:.1f}", *map(_percent, errors)]
+def _print_rates(learners: Sequence[str], streams: Sequence[str], rows: _Rows, quick: bool) -> None:
+    ratios: dict[tuple[str, str], float] = {}
+
+    def race(learner: str, stream: str) -> list[str]:
+        match, effort = MATCHES[learner], ONE_PASS if quick else _FULL
+        length = _QUICK_ROWS if quick else match.rows
+        file = rows(stream, int(length * _WIDE_PART) if stream == "wide" else length)
+        ours, theirs = timing.measure(file, match.ours, effort), moa.measure(file, match.moa, effort)
+        if ours.rows != theirs.rows:
+            raise click.ClickException(f"driftlab read {ours.rows:,} rows and MOA {theirs.rows:,}")
+        river = river_side.measure(file, learner, effort, theirs.seconds)
+        # One that was cut short had already lost to MOA, however fast its first rows were.
+        fastest = max(peer.rate for peer in (theirs, river) if peer and peer.rows == ours.rows)
+        ratio = ratios[learner, stream] = ours.rate / fastest
+        sides = (cell for side in (ours, theirs, river) for cell in _rate_and_error(side, ours.rows))
+        return [f"`{learner}`", stream, f"{ours.rows:,}", *sides, f"{ratio:.1f}"]
+
+    print("Thousand examples a second, error in percent, and the ratio to the faster peer.")
+    print("† River was stopped once it had taken longer than MOA: its figures are for the first rows only.\n")
+    figures = ["Rows", "driftlab", "Error", "MOA", "Error", "River", "Error", "Ratio"]
+    report.print_table(["Learner", "Stream"], figures, itertools.starmap(race, itertools.product(learners, streams)))
+    if ratios:
+        means = {name: statistics.geometric_mean(ratios[name, stream] for stream in streams) for name in learners}
+        report.print_table(["Learner"], ["Geometric mean"], ([f"`{name}`", f"{means[name]:.1f}"] for name in means))
+        learner, stream = min(ratios, key=ratios.__getitem__)
+        print(f"Geometric mean of all {len(ratios)} ratios: {statistics.geometric_mean(ratios.values()):.1f}")
+        print(f"Minimum: {ratios[learner, stream]:.1f}, for {learner} on {stream}")
+
+
+def _rate_and_error(side: Measurement | None, rows: int) -> tuple[str, str]:
+    if side is None:
+        return "–", "–"
+    mark = "†" if side.rows < rows else ""
+    return _thousands(side.rate) + mark, _percent(side.error) + mark
 
 
 def _errors(learners: Sequence[str], datasets: Sequence[str], rows: _Rows) -> Iterator[list[str]]:
@@ -96,7 +123,7 @@ def _mean_error(learner: dict[str, Any], dataset: str) -> float:
 
 
 def _thousands(rate: float) -> str:
-    return f"{rate / 1000:,.0f}" if rate >= 10_000 else f"{rate / 1000:.1f}"
+    return f"{rate / 1000:,.0f}" if rate >= 10_000 else f"{rate / 1000:.{1 + (rate < 1000)}f}"
 
 
 def _percent(error: float) -> str:

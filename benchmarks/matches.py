@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 _TREE = {"kind": "vfdt"}
 
+HEADLINE = "naive-bayes", "vfdt", "hat", "dwm", "knn", "leveraging-bagging", "arf", "srp"
+"""Those that are timed unless others are asked for."""
+
 
 class Match(NamedTuple):
     ours: dict[str, Any]
@@ -37,7 +40,7 @@ MATCHES = dict(
         ),
         _match("vfdt", "trees.HoeffdingTree", 200_000, True),
         _match("hat", "trees.HoeffdingAdaptiveTree", 50_000, True),
-        _match("dwm", "meta.DynamicWeightedMajority", 50_000, True),
+        _match("dwm", "meta.DynamicWeightedMajority -e 100", 50_000, True),
         _match(
             "weighted-majority",
             "meta.WeightedMajorityAlgorithm -l (bayes.NaiveBayes,trees.HoeffdingTree) -b 0.5",

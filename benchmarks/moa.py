@@ -1,5 +1,7 @@
 """Obtaining MOA and running it. It is under the GPL, so it stays in the user's cache and in a process of its own."""
 
+import functools
+import os
 import shutil
 import subprocess
 import sys
@@ -18,15 +20,13 @@ _JVM_OPTIONS = (
     "-Xms1g",
     "-Xmx1g",
     "-XX:+AlwaysPreTouch",
-    # On one core the JIT only catches up if the program waits for it, and it should spend nothing on javac.
+    # On one core the JIT only catches up if the program waits for it.
     "-Xbatch",
-    "-XX:CompileCommand=quiet",
-    "-XX:CompileCommand=exclude,com.sun.tools.javac.*::*",
 )
 
 
 def version() -> str:
-    if not shutil.which("java"):
+    if not shutil.which("javac"):
         sys.exit("MOA needs a Java development kit, 17 or later. On Debian or Ubuntu: sudo apt install default-jdk")
     return f"MOA from capymoa {_CAPYMOA}, {_output(['java', '--version']).splitlines()[0]}"
 
@@ -47,10 +47,17 @@ def jar() -> Path:
 
 def measure(rows: Path, learner: str, effort: Effort) -> Measurement:
     """In a JVM of its own, which lets the JIT specialise the loop to this learner."""
-    java = "java", *_JVM_OPTIONS, "-cp", str(jar()), str(_HARNESS)
+    java = "java", *_JVM_OPTIONS, "-cp", os.pathsep.join([str(jar()), _compiled_harness().name]), _HARNESS.stem
     lines = _output([*java, str(rows), *map(str, effort), learner]).splitlines()
     count, seconds, error = next(line.split()[1:] for line in lines if line.startswith("measured "))
     return Measurement(int(count), float(seconds), float(error))
+
+
+@functools.cache
+def _compiled_harness() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    _output(["javac", "-cp", str(jar()), "-d", folder.name, str(_HARNESS)])
+    return folder
 
 
 def _output(command: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Timing River's counterparts, on rows that are already dictionaries."""
 
+import functools
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -7,45 +8,65 @@ from typing import Any
 
 from river import drift, dummy, ensemble, forest, linear_model, naive_bayes, neighbors, optim, stream, tree
 
-# Most of River is far slower than MOA, so a pass ends after this long. A growing model only gains by that.
-_PATIENCE_SECONDS = 1.0
-_ROWS_BETWEEN_LOOKS = 100
+from benchmarks.timing import Effort, Measurement
 
-_MAKERS: dict[str, Callable[[], Any]] = {
-    "no-change": dummy.NoChangeClassifier,
-    "majority": dummy.PriorClassifier,
-    "perceptron": linear_model.Perceptron,
-    "logistic": linear_model.LogisticRegression,
-    "linear-svm": lambda: linear_model.LogisticRegression(loss=optim.losses.Hinge()),
-    "naive-bayes": naive_bayes.GaussianNB,
-    "reset-on-drift": lambda: drift.DriftRetrainingClassifier(naive_bayes.GaussianNB(), drift.binary.DDM()),
-    "vfdt": tree.HoeffdingTreeClassifier,
-    "hat": lambda: tree.HoeffdingAdaptiveTreeClassifier(seed=1),
-    "knn": lambda: neighbors.KNNClassifier(10, neighbors.LazySearch(1000), weighted=False),
-    "online-bagging": lambda: ensemble.BaggingClassifier(tree.HoeffdingTreeClassifier(), seed=1),
-    "leveraging-bagging": lambda: ensemble.LeveragingBaggingClassifier(tree.HoeffdingTreeClassifier(), seed=1),
-    "arf": lambda: forest.ARFClassifier(seed=1),
-    "srp": lambda: ensemble.SRPClassifier(seed=1),
+_LEAST_PATIENCE_SECONDS = 1.0
+_ROWS_BETWEEN_LOOKS = 20
+
+_Examples = list[tuple[dict[str, float], int]]
+
+# Each is given the number of features that make up 60% of them, which River's forest would round down.
+_MAKERS: dict[str, Callable[[int], Any]] = {
+    "no-change": lambda _: dummy.NoChangeClassifier(),
+    "majority": lambda _: dummy.PriorClassifier(),
+    "perceptron": lambda _: linear_model.Perceptron(),
+    "logistic": lambda _: linear_model.LogisticRegression(),
+    "linear-svm": lambda _: linear_model.LogisticRegression(loss=optim.losses.Hinge()),
+    "naive-bayes": lambda _: naive_bayes.GaussianNB(),
+    "reset-on-drift": lambda _: drift.DriftRetrainingClassifier(naive_bayes.GaussianNB(), drift.binary.DDM()),
+    "vfdt": lambda _: tree.HoeffdingTreeClassifier(),
+    "hat": lambda _: tree.HoeffdingAdaptiveTreeClassifier(seed=1),
+    "knn": lambda _: neighbors.KNNClassifier(10, neighbors.LazySearch(1000), weighted=False),
+    "online-bagging": lambda _: ensemble.BaggingClassifier(tree.HoeffdingTreeClassifier(), seed=1),
+    "leveraging-bagging": lambda _: ensemble.LeveragingBaggingClassifier(tree.HoeffdingTreeClassifier(), seed=1),
+    "arf": lambda subspace: forest.ARFClassifier(max_features=subspace, seed=1),
+    "srp": lambda _: ensemble.SRPClassifier(subspace_size=0.6, seed=1),
 }
 
 
-def rate(rows: Path, learner: str) -> float | None:
-    """Examples a second in the faster of two passes, on two classes. None if River has no such learner."""
+def measure(rows: Path, learner: str, effort: Effort, rival_seconds: float) -> Measurement | None:
+    """None if River has no such learner for these classes.
+
+    Most of River is far slower than MOA, so a pass that outlasts the rival's is cut short, and is the only one.
+    """
     if learner not in _MAKERS:
         return None
-    # A category goes in as its number, which all these learners take.
-    examples = [
-        ({name: float(str(value).removeprefix("v")) for name, value in x.items()}, y == "v1")
+    examples = _read(rows)
+    make = functools.partial(_MAKERS[learner], max(2, round(0.6 * len(examples[0][0]))))
+    if not make()._multiclass and any(y > 1 for _, y in examples):
+        return None
+    patience = max(rival_seconds, _LEAST_PATIENCE_SECONDS)
+    passes = [_one_pass(make(), examples, patience)]
+    # There is no JIT to warm, so the first pass counts too.
+    while passes[0].rows == len(examples) and not effort.suffices(passes):
+        passes.append(_one_pass(make(), examples, patience))
+    return max(passes, key=lambda each: (each.rows, each.rate))
+
+
+@functools.lru_cache(maxsize=1)
+def _read(rows: Path) -> _Examples:
+    """A category goes in as its number, which all these learners take."""
+    return [
+        ({str(name): float(str(value).removeprefix("v")) for name, value in x.items()}, int(y.removeprefix("v")))
         for x, y in stream.iter_arff(str(rows), target="class")
     ]
-    return max(_one_pass(_MAKERS[learner](), examples) for _ in range(2))
 
 
-def _one_pass(model: Any, examples: list[Any]) -> float:
-    began, done = time.perf_counter(), 0
-    while done < len(examples) and time.perf_counter() - began < _PATIENCE_SECONDS:
+def _one_pass(model: Any, examples: _Examples, patience: float) -> Measurement:
+    began, done, mistakes = time.perf_counter(), 0, 0
+    while done < len(examples) and time.perf_counter() - began < patience:
         for x, y in examples[done : done + _ROWS_BETWEEN_LOOKS]:
-            model.predict_one(x)
+            mistakes += model.predict_one(x) != y
             model.learn_one(x, y)
         done = min(done + _ROWS_BETWEEN_LOOKS, len(examples))
-    return done / (time.perf_counter() - began)
+    return Measurement(done, time.perf_counter() - began, mistakes / done)

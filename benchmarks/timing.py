@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,9 @@ class Effort(NamedTuple):
     warm_seconds: float
     passes: int
     timed_seconds: float
+
+    def suffices(self, passes: Sequence["Measurement"]) -> bool:
+        return len(passes) >= self.passes and sum(each.seconds for each in passes) >= self.timed_seconds
 
 
 ONE_PASS = Effort(0, 1, 0)
@@ -46,7 +50,7 @@ def measure(rows: Path, learner: dict[str, Any], effort: Effort) -> Measurement:
     while warmed < effort.warm_seconds:
         warmed += one_pass(session).seconds
     passes: list[Measurement] = []
-    while len(passes) < effort.passes or sum(each.seconds for each in passes) < effort.timed_seconds:
+    while not effort.suffices(passes):
         passes.append(one_pass(session))
     return min(passes, key=lambda each: each.seconds)
 
