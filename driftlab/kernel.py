@@ -79,6 +79,12 @@ def overridable(default: _Function) -> _Function:
     return cast(_Function, dispatch)
 
 
+def extension(register: Callable[[], None]) -> Callable[[], None]:
+    """Have a function that extends numba called once, before the next compile."""
+    _unregistered.append(register)
+    return register
+
+
 def compilable(value: Any) -> bool:
     """Whether a value holds nothing but arrays, numbers and compiled states."""
     if isinstance(value, tuple):
@@ -123,7 +129,7 @@ def _compile(function: Callable[..., _Result], arguments: tuple[Any, ...]) -> Ca
     while _unregistered:
         _unregistered.pop()()
     signature = tuple(map(numba.typeof, arguments))
-    compiler = functools.partial(numba.njit, signature, nogil=True, **_OPTIONS)
+    compiler = functools.partial(numba.njit, signature, nogil=True, **_OPTIONS, **_pipeline("Whole"))
     brought = set[str]().union(*map(_modules_of, arguments))
     if not all(name.startswith("driftlab.") for name in brought):
         return compiler()(function)
@@ -156,11 +162,15 @@ def _register_function(function: Callable[..., Any], resolve: Callable[..., Any]
 
 
 def _inner_options(inline: bool) -> dict[str, Any]:
+    linking = _pipeline("Inlined" if inline else "LinkOnly") or {"forceinline": inline}
+    return {**_OPTIONS, "no_cpython_wrapper": True, **linking}
+
+
+def _pipeline(name: str) -> dict[str, Any]:
     import numba
 
-    options = {**_OPTIONS, "forceinline": inline, "no_cpython_wrapper": True}
-    if numba.version_info.short in _LINK_ONLY_RELEASES:
-        from driftlab.linking import LinkOnly
+    if numba.version_info.short not in _LINK_ONLY_RELEASES:
+        return {}
+    from driftlab import linking
 
-        options["pipeline_class"] = LinkOnly
-    return options
+    return {"pipeline_class": getattr(linking, name)}

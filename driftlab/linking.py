@@ -1,4 +1,4 @@
-"""A numba pipeline for functions that are only ever called from other compiled code.
+"""numba pipelines for a driver, and for the functions that are only ever called from other compiled code.
 
 numba optimises every function and makes machine code for it, then does both again for each caller up the chain.
 Leaving all that to the outermost driver shortens a first compile and gives the same final code. This leans on
@@ -7,6 +7,7 @@ numba's internals, so ``kernel`` uses it only with the releases of numba that it
 
 from typing import Any
 
+from llvmlite.binding import Linkage, create_new_module_pass_manager
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -29,3 +30,33 @@ class LinkOnly(Compiler):
         entry_point = object().__sizeof__
         context.insert_user_function(entry_point, result.fndesc, [result.library])
         return result._replace(entry_point=entry_point)
+
+
+class Inlined(LinkOnly):
+    """In place of ``forceinline``: numba compiles a function once more for each set of options among its callers."""
+
+    def compile_extra(self, function: Any) -> Any:
+        result = super().compile_extra(function)
+        result.library.get_function(result.fndesc.llvm_func_name).add_function_attribute("alwaysinline")
+        return result
+
+
+class _WholeLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        super()._optimize_final_module()
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        passes = create_new_module_pass_manager()
+        passes.add_dead_arg_elimination_pass()
+        passes.add_aggressive_dce_pass()
+        passes.run(self._final_module, self._codegen._pass_builder())
+
+
+class Whole(Compiler):
+    """For a driver. A state is hundreds of words, of which each outlined function is passed only those that it uses."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _WholeLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
