@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from driftlab import kernel
+from driftlab.quads import where
 from driftlab.schema import Floats
 
 MAX_ARRAY_BYTES = 4 << 30
@@ -35,11 +36,16 @@ def enlarged(array: Any, rows: int) -> Any:
 @kernel.inlined
 def largest(values: Floats) -> int:
     """The position of the first largest value."""
-    best = 0
+    best, most = 0, values[0]
     for index in range(1, len(values)):
-        if values[index] > values[best]:
-            best = index
+        best, most = where(values[index] > most, index, best), max(most, values[index])
     return best
+
+
+@kernel.inlined
+def natural(index: int) -> int:
+    """An index that is not negative, put so that compiled code need not allow for counting from the end."""
+    return max(index, 0)
 
 
 @kernel.inlined
@@ -54,8 +60,11 @@ def shares(votes: Floats, out: Floats) -> bool:
 @kernel.inlined
 def softmax(scores: Floats) -> bool:
     """Turn logarithms into probabilities, in place."""
-    best = scores[largest(scores)]
-    for index in range(len(scores)):
+    top = natural(largest(scores))
+    best, scores[top] = scores[top], 1.0
+    # Stepping over the top one by arithmetic spares an exponential, and a branch that could not be guessed.
+    for other in range(len(scores) - 1):
+        index = other + (other >= top)
         scores[index] = math.exp(scores[index] - best) if scores[index] < best else 1.0
     return shares(scores, scores)
 

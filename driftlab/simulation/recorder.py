@@ -93,10 +93,29 @@ class Recorder:
 @kernel.Driver
 def _score(predictions: Labels, truth: Labels, mistakes: Flags, tally: Integers) -> None:
     for repeat in range(truth.shape[0]):
-        for step in range(truth.shape[1]):
-            guess, label = predictions[repeat, step], truth[repeat, step]
-            mistakes[repeat, step] = (label != UNLABELLED) & (guess != label)
+        guesses, labels, counts = predictions[repeat], truth[repeat], tally[repeat]
+        scored = wrong = ones = guessed_ones = 0
+        for step in range(len(labels)):
+            guess, label = guesses[step], labels[step]
+            mistakes[repeat, step] = mistake = (label != UNLABELLED) & (guess != label)
+            scored, wrong = scored + int(label != UNLABELLED), wrong + int(mistake)
+            ones, guessed_ones = ones + int(label == 1), guessed_ones + int((label != UNLABELLED) & (guess == 1))
+        if counts.shape[1] == 2:
+            # These four sums are taken many steps at a time, and for two classes they settle the rest.
+            right_ones = (ones + guessed_ones - wrong) // 2
+            _count_pair(counts[ACTUAL], scored, ones)
+            _count_pair(counts[PREDICTED], scored, guessed_ones)
+            _count_pair(counts[CORRECT], scored - wrong, right_ones)
+            continue
+        for step in range(len(labels)):
+            guess, label = guesses[step], labels[step]
             if label != UNLABELLED:
-                tally[repeat, ACTUAL, label] += 1
-                tally[repeat, PREDICTED, guess] += 1
-                tally[repeat, CORRECT, label] += guess == label
+                counts[ACTUAL, label] += 1
+                counts[PREDICTED, guess] += 1
+                counts[CORRECT, label] += guess == label
+
+
+@kernel.inlined
+def _count_pair(counts: Integers, both: int, ones: int) -> None:
+    counts[0] += both - ones
+    counts[1] += ones

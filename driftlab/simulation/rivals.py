@@ -2,22 +2,47 @@
 
 import numpy as np
 
+from driftlab import kernel
+from driftlab.learners.arrays import natural
 from driftlab.learners.majority import Majority
 from driftlab.learners.no_change import NoChange
 from driftlab.learners.protocol import Setup
-from driftlab.schema import Flags, Floats, Labels
+from driftlab.schema import Flags, Floats, Integers, Labels
 
 _NO_MARKS = np.empty(0, np.int64)
 
 
 class Rivals:
+    """They run as learners only if labels come late or not at all. Otherwise one pass over the labels does for both."""
+
     def __init__(self, setup: Setup) -> None:
-        self._models = NoChange().model(setup), Majority().model(setup)
+        self._models = () if setup.immediate else (NoChange().model(setup), Majority().model(setup))
+        self._guesses = np.zeros((2, setup.slots), np.int64)
+        self._counts = np.zeros((setup.slots, setup.classes), np.int64)
         self.mistakes = np.zeros((2, setup.slots), np.int64)
         x, y = setup.empty_block()
         self.advance(x, y, y, y.astype(bool))
 
     def advance(self, x: Floats, y: Labels, truth: Labels, scored: Flags) -> None:
-        for model, mistakes in zip(self._models, self.mistakes, strict=True):
+        if not self._models:
+            _follow(y, self._guesses, self._counts, self.mistakes)
+        for model, mistakes in zip(self._models, self.mistakes, strict=False):
             wrong = (model.advance(x, y, _NO_MARKS).predictions != truth) & scored
             mistakes += np.count_nonzero(wrong) if len(wrong) == 1 else wrong.sum(axis=1)
+
+
+@kernel.Driver
+def _follow(y: Labels, guesses: Integers, counts: Integers, mistakes: Integers) -> None:
+    for repeat in range(len(y)):
+        last, leader, seen = guesses[0, repeat], natural(guesses[1, repeat]), counts[repeat]
+        changes = upsets = 0
+        for step in range(y.shape[1]):
+            label = natural(int(np.int64(y[repeat, step])))
+            changes, upsets, last = changes + (label != last), upsets + (label != leader), label
+            seen[label] += 1
+            # Of classes that are level, the first leads.
+            if seen[label] + (label < leader) > seen[leader]:
+                leader = label
+        guesses[0, repeat], guesses[1, repeat] = last, leader
+        mistakes[0, repeat] += changes
+        mistakes[1, repeat] += upsets
