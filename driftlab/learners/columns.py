@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftlab import kernel
+from driftlab.quads import Quad, load, store, where
 from driftlab.schema import Floats, Integers, Schema
 
 Positions = NDArray[np.uint32]
@@ -46,14 +47,28 @@ def columns_of(schema: Schema) -> Columns:
 @kernel.inlined
 def accumulate(moments: Floats, feature: int, value: float, weight: float) -> None:
     """Add a weighted value to a count, a mean and a sum of squared deviations (West 1979)."""
-    count = moments[COUNT, feature] + weight
-    deviation = value - moments[MEAN, feature]
-    share = moments[COUNT, feature] / count
+    moments[COUNT, feature], moments[MEAN, feature], moments[SQUARES, feature] = _joined(
+        moments[COUNT, feature], moments[MEAN, feature], moments[SQUARES, feature], value, weight
+    )
+
+
+@kernel.inlined
+def accumulate_quad(moments: Floats, feature: int, values: Quad, weight: float) -> None:
+    """The same for four features, leaving out those that are missing."""
+    count, mean, squares = load(moments, COUNT, feature), load(moments, MEAN, feature), load(moments, SQUARES, feature)
+    new_count, new_mean, new_squares = _joined(count, mean, squares, values, weight)
+    present = values == values
+    store(where(present, new_count, count), moments, COUNT, feature)
+    store(where(present, new_mean, mean), moments, MEAN, feature)
+    store(where(present, new_squares, squares), moments, SQUARES, feature)
+
+
+@kernel.inlined
+def _joined(count: Quad, mean: Quad, squares: Quad, value: Quad, weight: float) -> tuple[Quad, Quad, Quad]:
+    deviation, share = value - mean, count / (count + weight)
     mean = value - deviation * share
-    moments[COUNT, feature] = count
-    moments[MEAN, feature] = mean
     # Under a vast weight the mean all but reaches the value, and their difference would be mostly rounding.
-    moments[SQUARES, feature] += weight * deviation * (value - mean if share > 1e-4 else deviation * share)
+    return count + weight, mean, squares + weight * deviation * where(share > 1e-4, value - mean, deviation * share)
 
 
 @kernel.inlined

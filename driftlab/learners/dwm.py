@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab import kernel
 from driftlab.component import parameter
-from driftlab.learners.arrays import fill, largest, shares, zeros
+from driftlab.learners.arrays import fill, largest, natural, shares, zeros
 from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
 from driftlab.learners.naive_bayes import NaiveBayes
 from driftlab.learners.protocol import Setup, Slots, list_breakpoints, room, step
@@ -107,7 +107,7 @@ class DynamicVote(NamedTuple):
         self.counters[slot, _BORN] = self.counters[slot, _SEATS] = 1
 
     def member(self, slot: int, seat: int) -> int:
-        return slot * self.weights.shape[1] + seat
+        return natural(slot * self.weights.shape[1] + seat)
 
     def dismiss(self, slot: int, seat: int) -> None:
         self.base.reset(self.member(slot, seat))

@@ -8,6 +8,8 @@ from driftlab import chance, kernel
 from driftlab.learners.protocol import Setup, Slots, probabilities
 from driftlab.schema import Floats
 
+_USUAL_COUNTS = 12
+
 
 @kernel.overridable
 def forecast(state: Slots, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
@@ -33,6 +35,9 @@ def poisson_sums(rate: float) -> Floats:
 def poisson_count(sums: Floats, key: np.uint64, counter: int) -> int:
     """The key's draw number ``counter`` from the distribution of ``poisson_sums``."""
     draw, count = chance.uniform(key, counter), 0
+    # Most counts are small, and adding up comparisons spares a branch that could not be guessed.
+    for index in range(_USUAL_COUNTS):
+        count += int(sums[index] <= draw)
     while sums[count] <= draw:
         count += 1
     return count

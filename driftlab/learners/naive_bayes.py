@@ -14,12 +14,14 @@ from driftlab.learners.columns import (
     TINY_VARIANCE,
     Columns,
     accumulate,
+    accumulate_quad,
     columns_of,
     fade,
     withdraw,
 )
 from driftlab.learners.protocol import Setup
 from driftlab.learners.shelf import Shelf
+from driftlab.quads import LANES, Quad, anywhere, load, padded, pick, store, where
 from driftlab.schema import Floats, Schema
 
 # What is kept of each numeric feature over all classes.
@@ -57,7 +59,7 @@ class Densities(NamedTuple):
     heights: Floats
     """[slot, class]: twice the log of the prior times the Gaussians' peaks, in units of the overall spread."""
     by_class: Floats
-    """[slot, class, moment, numeric feature]"""
+    """[slot, class, moment, numeric feature], padded to whole quads with features that are always missing."""
     overall: Floats
     """[slot, centre or variance, numeric feature]"""
     fresh_for: Floats
@@ -70,8 +72,7 @@ class Densities(NamedTuple):
         for label in range(self.prior.shape[1]):
             if self.prior[slot, label] > 0:
                 score = self.evidence(slot, label, x)
-                if score > best_score:
-                    best, best_score = label, score
+                best, best_score = where(score > best_score, label, best), max(best_score, score)
         return best
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
@@ -81,35 +82,28 @@ class Densities(NamedTuple):
 
     def evidence(self, slot: int, label: int, x: Floats) -> float:
         """Twice the log of a class's joint density, up to a term that all classes share."""
-        numeric, offsets = self.columns.numeric, self.columns.offsets
         score, moments = self.heights[slot, label], self.by_class[slot, label]
-        for feature in range(numeric.size):
-            deviation = x[numeric[feature]] - moments[MEAN, feature]
-            if deviation == deviation:
-                score -= deviation * deviation * moments[PRECISION, feature]
-            elif moments[PRECISION, feature] > 0:
-                score -= math.log(moments[PRECISION, feature] * self.overall[slot, _VARIANCE, feature])
-        product = 1.0
-        for feature in range(self.columns.nominal.size):
-            category = self.columns.category(x, feature)
-            if category >= 0:
-                count = self.tallies[slot, label, offsets[-1] + feature] + offsets[feature + 1] - offsets[feature]
-                product *= (self.tallies[slot, label, category] + 1) / count
-                if product < 1e-100:
-                    score, product = score + 2 * math.log(product), 1.0
-        return score if product == 1 else score + 2 * math.log(product)
+        for feature in range(0, moments.shape[1], LANES):
+            values, precision = pick(x, self.columns.numeric, feature), load(moments, PRECISION, feature)
+            deviation = values - load(moments, MEAN, feature)
+            terms = where(values == values, deviation * deviation * precision, 0.0)
+            lacking = (values != values) & (precision > 0)
+            if anywhere(lacking):
+                score = _less_lacking(score, terms, lacking, precision * load(self.overall, slot, _VARIANCE, feature))
+            else:
+                score = score - terms[0] - terms[1] - terms[2] - terms[3]
+        return _with_shares(self.columns, self.tallies[slot, label], x, score) if self.columns.nominal.size else score
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.prior[slot, y] += weight
         self.fresh_for[slot] -= weight
         moments, overall = self.by_class[slot, y], self.overall[slot]
         stale = self.fresh_for[slot] <= 0
-        for feature in range(self.columns.numeric.size):
-            value = x[self.columns.numeric[feature]]
-            if value == value:
-                accumulate(moments, feature, value, weight)
-                deviation = value - overall[_CENTRE, feature]
-                stale |= deviation * deviation > _SURPRISING * overall[_VARIANCE, feature]
+        for feature in range(0, moments.shape[1], LANES):
+            values = pick(x, self.columns.numeric, feature)
+            accumulate_quad(moments, feature, values, weight)
+            deviation = values - load(overall, _CENTRE, feature)
+            stale |= anywhere(deviation * deviation > _SURPRISING * load(overall, _VARIANCE, feature))
         _tally(self, slot, x, y, weight)
         _refresh(self, slot, y, stale)
 
@@ -171,10 +165,33 @@ class Densities(NamedTuple):
         return count
 
     def footprint(self, slot: int) -> float:
-        return sum(array[slot].nbytes for array in self[1:])
+        padding = self.overall.shape[2] - len(self.columns.numeric)
+        unused = self.by_class[slot, ..., :padding].nbytes + self.overall[slot, :, :padding].nbytes
+        return sum(array[slot].nbytes for array in self[1:]) - unused
 
     def with_slots(self, slots: int) -> "Densities":
         return Densities(self.columns, *(enlarged(array, slots) for array in self[1:]))
+
+
+@kernel.outlined
+def _less_lacking(score: float, terms: Quad, lacking: Quad, peaks: Quad) -> float:
+    """Subtract the terms, and take the peak of each missing feature out of the height again."""
+    for lane in range(LANES):
+        score -= math.log(peaks[lane]) if lacking[lane] else terms[lane]
+    return score
+
+
+@kernel.outlined
+def _with_shares(columns: Columns, tallies: Floats, x: Floats, score: float) -> float:
+    """Add the nominal features to a class's score."""
+    offsets, totals, product = columns.offsets, tallies[columns.offsets[-1] :], 1.0
+    for feature in range(columns.nominal.size):
+        category = columns.category(x, feature)
+        if category >= 0:
+            product *= (tallies[category] + 1) / (totals[feature] + offsets[feature + 1] - offsets[feature])
+            if product < 1e-100:
+                score, product = score + 2 * math.log(product), 1.0
+    return score + 2 * math.log(product)
 
 
 @kernel.inlined
@@ -189,13 +206,19 @@ def _tally(model: Densities, slot: int, x: Floats, y: int, weight: float) -> Non
 @kernel.inlined
 def _refresh(model: Densities, slot: int, y: int, stale: bool) -> None:
     """Fit the class that has changed, or all of them if the overall variances are stale."""
-    first, last, overall = y, y + 1, model.overall[slot]
     if stale:
-        model.fresh_for[slot] = _pool(model.by_class[slot], model.prior[slot], overall)
-        first, last = 0, model.prior.shape[1]
-    for label in range(first, last):
-        if model.prior[slot, label] > 0:
-            model.heights[slot, label] = _fit(model.by_class[slot, label], model.prior[slot, label], overall)
+        _refit(model, slot)
+    else:
+        model.heights[slot, y] = _fit(model.by_class[slot, y], model.prior[slot, y], model.overall[slot])
+
+
+@kernel.outlined
+def _refit(model: Densities, slot: int) -> None:
+    prior, overall = model.prior[slot], model.overall[slot]
+    model.fresh_for[slot] = _pool(model.by_class[slot], prior, overall)
+    for label in range(len(prior)):
+        if prior[label] > 0:
+            model.heights[slot, label] = _fit(model.by_class[slot, label], prior[label], overall)
 
 
 @kernel.outlined
@@ -219,18 +242,29 @@ def _fit(moments: Floats, prior: float, overall: Floats) -> float:
     """Bring a class's precisions up to date, and return its height."""
     # Factors are multiplied up and logged together, since a logarithm costs more than all the rest.
     height, product = 0.0, prior
-    for feature in range(moments.shape[1]):
-        variance = overall[_VARIANCE, feature]
-        if variance > 0:
-            precision = (moments[COUNT, feature] + 1) / (moments[SQUARES, feature] + variance)
-            moments[PRECISION, feature] = precision
-            product *= precision * variance
-            if not 1e-100 < product < 1e100:
-                height, product = height + math.log(product), 1.0
+    for feature in range(0, moments.shape[1], LANES):
+        variance = load(overall, _VARIANCE, feature)
+        squares = load(moments, SQUARES, feature) + where(variance > 0, variance, math.inf)
+        precision = (load(moments, COUNT, feature) + 1) / squares
+        store(precision, moments, PRECISION, feature)
+        factors = where(variance > 0, precision * variance, 1.0)
+        if 1e-60 < product < 1e60 and not anywhere((factors < 1e-9) | (factors > 1e9)):
+            product = product * factors[0] * factors[1] * factors[2] * factors[3]
+        else:
+            height, product = _multiply_within_range(height, product, factors, variance)
     return height + math.log(product * prior)
 
 
 @kernel.outlined
+def _multiply_within_range(height: float, product: float, factors: Quad, variance: Quad) -> tuple[float, float]:
+    for lane in range(LANES):
+        product *= factors[lane]
+        if variance[lane] > 0 and not 1e-100 < product < 1e100:
+            height, product = height + math.log(product), 1.0
+    return height, product
+
+
+@kernel.inlined
 def _pool(by_class: Floats, prior: Floats, overall: Floats) -> float:
     """Refresh each feature's overall centre and variance, and return the weight seen."""
     for feature in range(overall.shape[1]):
@@ -257,8 +291,8 @@ def densities(schema: Schema, slots: int) -> Densities:
         columns,
         prior=zeros(slots, classes),
         heights=zeros(slots, classes),
-        by_class=zeros(slots, classes, 4, len(columns.numeric)),
-        overall=zeros(slots, 2, len(columns.numeric)),
+        by_class=zeros(slots, classes, 4, padded(len(columns.numeric))),
+        overall=zeros(slots, 2, padded(len(columns.numeric))),
         fresh_for=zeros(slots),
         tallies=zeros(slots, classes, columns.offsets[-1] + len(columns.nominal)),
     )

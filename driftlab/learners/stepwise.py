@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from driftlab import kernel
+from driftlab.learners.arrays import natural
 from driftlab.learners.exam import Exam, sit
 from driftlab.learners.protocol import (
     NO_LESSON,
@@ -109,11 +110,12 @@ def _run_immediate(
     slot, index, mark = cursor[0], cursor[1], cursor[2]
     while slot < y.shape[0]:
         while index < y.shape[1]:
+            slot, index = natural(slot), natural(index)
             full = _STATE_FULL if room(state) < 1 else _examine(exam, state, slot, index)
             if full:
                 cursor[0], cursor[1], cursor[2] = slot, index, mark
                 return full
-            predictions[slot, index] = step(state, slot, x[slot, index], int(np.int64(y[slot, index])), 1.0)
+            predictions[slot, index] = step(state, slot, x[slot, index], natural(int(np.int64(y[slot, index]))), 1.0)
             _listen(signals, state, slot, index)
             if mark < marks.size and marks[mark] == index:
                 list_members(state, slot, numbers[mark], weights[mark])

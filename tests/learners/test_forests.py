@@ -96,7 +96,7 @@ def test_each_leaf_of_a_forest_learns_its_own_six_features_of_ten():
 def test_patches_hide_features_from_any_base_but_leave_none_unseen(slot):
     pupil = Pupil(learner({"kind": "srp", "size": 2, "base": {"kind": "naive-bayes"}}), 4, TEN)
     pupil.study(*summed(5), slot=slot)
-    seen = pupil.state.base.by_class[:, :, 0].sum(axis=1) > 0
+    seen = pupil.state.base.by_class[:, :, 0, :10].sum(axis=1) > 0
     assert sorted(seen.sum(axis=1))[-3:] == [0, 6, 6] and seen.any(axis=0).all()
 
 

@@ -8,7 +8,7 @@ from driftlab import chance, kernel
 from driftlab.component import parameter
 from driftlab.detectors.adwin import Adwins, adwins
 from driftlab.detectors.base import ALARM
-from driftlab.learners.arrays import fill, largest, shares, zeros
+from driftlab.learners.arrays import fill, largest, natural, shares, zeros
 from driftlab.learners.base import Learner, LearnerFacts
 from driftlab.learners.members import draw_veil, forecast, poisson_count, poisson_sums, reseed, veiled
 from driftlab.learners.protocol import Setup, Slots, occupancy, probabilities, remark, room
@@ -171,7 +171,7 @@ class Bag(NamedTuple):
 def _model(bag: Bag, slot: int, seat: int, role: int) -> int:
     """The base's slot for a seat's member (role 0) or its understudy (role 1)."""
     place = slot * bag.roster.shape[1] + seat
-    return 2 * place + (bag.roster[slot, seat, _SIDE] ^ role) if bag.renewal == ITSELF else place
+    return natural(2 * place + (bag.roster[slot, seat, _SIDE] ^ role) if bag.renewal == ITSELF else place)
 
 
 @kernel.inlined

@@ -105,6 +105,8 @@ def _fit_numeric(values: Floats, labels: Labels, moments: Floats, units: Floats)
             break
         units[_CENTRE], units[_SPREAD], limit = moments[MEAN, whole], math.sqrt(variance), _WILD * variance
         units[_SCALE] = _emphasis(squares / variance, freedom, moments[COUNT, whole]) / (high - low)
+        if max((low - units[_CENTRE]) ** 2, (high - units[_CENTRE]) ** 2) <= limit:
+            break
 
 
 @kernel.inlined

@@ -7,10 +7,11 @@ import numpy as np
 
 from driftlab import kernel
 from driftlab.component import parameter
-from driftlab.learners.arrays import fill, largest, widened, zeros
+from driftlab.learners.arrays import fill, largest, natural, widened, zeros
 from driftlab.learners.base import Learner, LearnerFacts
 from driftlab.learners.neighbours.metric import Metric, calibrate, forget_scales, measure, metric
 from driftlab.learners.protocol import PLENTY, Setup
+from driftlab.quads import LANES, anywhere, load, padded, repeated, where
 from driftlab.schema import UNLABELLED, Floats, Integers, Labels
 
 # A slot's counters: the examples learned, the first free place, and the lesson at which the scales are next taken.
@@ -107,26 +108,47 @@ def gather(shelves: Shelves, slot: int, start: int, end: int, found: int, wanted
 @kernel.outlined
 def _gather(squares: Floats, births: Floats, start: int, end: int, nearest: Integers, found: int) -> int:
     """Of two equally near examples the newer comes first, so that repeated inputs follow a change."""
-    worst = squares[nearest[found - 1]] if found == len(nearest) else math.inf
-    for place in range(end - 1, start - 1, -1):
-        # An unsigned index spares the hottest loop a test for counting from the end.
-        square = squares[np.uint64(place)]
-        if square > worst:
-            continue
-        rank = found
-        while rank:
-            other = nearest[rank - 1]
-            if squares[other] < square or (squares[other] == square and births[other] > births[place]):
-                break
-            if rank < len(nearest):
-                nearest[rank] = other
-            rank -= 1
-        if rank < len(nearest):
-            nearest[rank] = place
-            found = min(found + 1, len(nearest))
-            if found == len(nearest):
-                worst = squares[nearest[found - 1]]
+    worst = squares[nearest[found - 1]] if found == len(nearest) else _reach(squares[start:end], len(nearest))
+    while end > start:
+        while end - start >= LANES and not anywhere(load(squares, end - LANES) <= worst):
+            end -= LANES
+        for _ in range(min(end - start, LANES)):
+            end = natural(end - 1)
+            if squares[end] <= worst:
+                found = _rank(squares, births, end, nearest, found)
+                if found == len(nearest):
+                    worst = squares[natural(nearest[found - 1])]
     return found
+
+
+@kernel.inlined
+def _reach(squares: Floats, wanted: int) -> float:
+    """A distance within which there are at least so many examples: the farthest of the nearest of as many groups."""
+    stripes = padded(wanted) // LANES
+    length, farthest = len(squares) // (stripes * LANES), repeated(0.0)
+    for stripe in range(stripes):
+        least = repeated(math.inf)
+        for index in range(stripe * length, (stripe + 1) * length):
+            quad = load(squares, index * LANES)
+            least = where(quad < least, quad, least)
+        farthest = where(least > farthest, least, farthest)
+    return float(max(farthest[0], farthest[1], farthest[2], farthest[3]))
+
+
+@kernel.inlined
+def _rank(squares: Floats, births: Floats, place: int, nearest: Integers, found: int) -> int:
+    """Put a place in order among the ``found`` nearest, and return how many there now are."""
+    square, rank = squares[place], found
+    while rank > 0:
+        other = natural(nearest[rank - 1])
+        if squares[other] < square or (squares[other] == square and births[other] > births[place]):
+            break
+        if rank < len(nearest):
+            nearest[rank] = other
+        rank -= 1
+    if rank < len(nearest):
+        nearest[rank] = place
+    return min(found + 1, len(nearest))
 
 
 @kernel.inlined

@@ -46,7 +46,7 @@ class Hat(Vfdt):
             trees,
             drift_watch=adwins(capacity, self.drift_delta),
             alternate_of=zeros(capacity, dtype=np.int64),
-            poisson=poisson_sums(1.0) if self.bootstrap else np.ones(1),
+            poisson=poisson_sums(1.0) if self.bootstrap else np.ones_like(poisson_sums(1.0)),
             counts_drawn=zeros(setup.slots, dtype=np.int64),
             trial=self.trial,
             bound_scale=2 * math.log(2 / self.switch_delta),

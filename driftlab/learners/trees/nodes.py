@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab import kernel
-from driftlab.learners.arrays import enlarged, zeros
+from driftlab.learners.arrays import enlarged, natural, zeros
+from driftlab.quads import where
 from driftlab.schema import Floats, Integers
 
 # A node's links. Node 0 is a root and so nobody's child: 0 can stand for "none".
@@ -27,22 +28,22 @@ class Nodes(NamedTuple):
 
     def descend(self, slot: int, x: Floats) -> int:
         """The leaf that ``x`` falls in, starting from a root or from any other node."""
-        node = slot
+        node = natural(slot)
         while self.links[node, FIRST_CHILD]:
             node = self.child_for(node, x)
         return node
 
     def child_for(self, node: int, x: Floats) -> int:
-        child = self.links[node, FIRST_CHILD]
-        value, threshold = x[self.links[node, _COLUMN]], self.thresholds[node]
+        child = natural(self.links[node, FIRST_CHILD])
+        value, threshold = x[natural(self.links[node, _COLUMN])], self.thresholds[node]
         if value != value:
             child = self.links[node, _IF_MISSING]
         elif threshold == threshold:
-            child = self.links[child, _SIBLING] if value > threshold else child
+            child = where(value > threshold, self.links[child, _SIBLING], child)
         else:
             for _ in range(int(value)):
                 child = self.links[child, _SIBLING]
-        return child
+        return natural(child)
 
     def leaf_above(self, slot: int, low: float) -> tuple[int, float]:
         """With one numeric feature: the leaf that holds the inputs just above ``low``, and where it ends."""

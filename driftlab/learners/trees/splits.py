@@ -6,12 +6,9 @@ from typing import NamedTuple
 from driftlab import kernel
 from driftlab.learners.columns import COUNT, MEAN, SQUARES
 from driftlab.learners.naive_bayes import Densities
+from driftlab.learners.trees.sieve import CEILING, HIGHEST, LOWEST, SMALLEST_BRANCH, THRESHOLD, THRESHOLDS
 from driftlab.schema import Floats
 
-LOWEST, HIGHEST = range(2)
-
-_THRESHOLDS = 10
-_SMALLEST_BRANCH = 0.01
 # With more branches than this, none need take a fair share. Such a split wants so many examples a cell instead.
 _MANY_BRANCHES, _FULL_CELL = 100, 5
 
@@ -25,22 +22,21 @@ class Split(NamedTuple):
 
 
 @kernel.outlined
-def best_splits(leaves: Densities, leaf: int, ranges: Floats, branches: Floats) -> tuple[Split, float]:
-    """The best split, and the gain of the best on any other feature. ``branches`` is scratch space."""
+def best_splits(
+    leaves: Densities, leaf: int, ranges: Floats, sieve: Floats, floor: float, branches: Floats
+) -> tuple[Split, float]:
+    """The best split, and the gain of the best on any other feature. ``branches`` is scratch space.
+
+    ``sieve`` and ``floor`` are from ``sift_splits``. A split whose ceiling is under the floor is neither of the two.
+    """
     best, runner_up = Split(0.0, -1, 0.0), 0.0
     numeric = len(leaves.columns.numeric)
     for feature in range(numeric + len(leaves.columns.nominal)):
-        low, high = math.inf, -math.inf
-        if feature < numeric:
-            for label in range(ranges.shape[0]):
-                if leaves.by_class[leaf, label, COUNT, feature] > 0:
-                    low = min(low, ranges[label, LOWEST, feature])
-                    high = max(high, ranges[label, HIGHEST, feature])
-            if not low < high:
-                continue
         candidate = Split(0.0, feature, 0.0)
-        for index in range(_THRESHOLDS if feature < numeric else 1):
-            threshold = low + (high - low) * (index + 1) / (_THRESHOLDS + 1) if feature < numeric else math.nan
+        for index in range(THRESHOLDS if feature < numeric else 1):
+            if feature < numeric and sieve[CEILING, index, feature] <= floor:
+                continue
+            threshold = sieve[THRESHOLD, index, feature] if feature < numeric else math.nan
             gain = _gain(branches, divide(leaves, leaf, ranges, feature, threshold, branches))
             if gain > candidate.gain:
                 candidate = Split(gain, feature, threshold)
@@ -94,7 +90,7 @@ def _gain(branches: Floats, count: int) -> float:
         for label in range(branches.shape[1]):
             weight += branches[branch, label]
         information -= _surprise(weight)
-        fair += weight > _SMALLEST_BRANCH * total
+        fair += weight > SMALLEST_BRANCH * total
         taken += weight > 0
     if count > _MANY_BRANCHES:
         if total <= _FULL_CELL * taken * classes:

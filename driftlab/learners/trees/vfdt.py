@@ -12,7 +12,9 @@ from driftlab.learners.members import draw_veil, veiled
 from driftlab.learners.naive_bayes import Densities, densities
 from driftlab.learners.protocol import Setup, Slots
 from driftlab.learners.trees.nodes import FIRST_CHILD, Nodes, nodes
-from driftlab.learners.trees.splits import HIGHEST, LOWEST, best_splits, divide
+from driftlab.learners.trees.sieve import HIGHEST, LOWEST, PLANES, THRESHOLDS, sift_splits
+from driftlab.learners.trees.splits import best_splits, divide
+from driftlab.quads import LANES, load, pick, store, where
 from driftlab.schema import Floats, Integers, Keys
 
 # What a leaf counts: the weight seen since its last try at a split, and naive Bayes's lead over the majority.
@@ -65,9 +67,10 @@ class Vfdt(Learner):
         return HoeffdingTrees(
             nodes(setup.slots, capacity),
             leaves,
-            ranges=zeros(capacity, setup.classes, 2, len(leaves.columns.numeric)),
+            ranges=zeros(capacity, setup.classes, 2, leaves.by_class.shape[3]),
             counters=zeros(capacity, 2),
             branches=zeros(widest, setup.classes),
+            sieve=zeros(PLANES, THRESHOLDS, leaves.by_class.shape[3]),
             veils=zeros(capacity, features),
             glimpse=zeros(features),
             seeds=setup.keys.copy(),
@@ -89,6 +92,7 @@ class HoeffdingTrees(NamedTuple):
     """[node, class, lowest or highest, numeric feature]"""
     counters: Floats
     branches: Floats
+    sieve: Floats
     veils: Floats
     """[node, feature]. A root has its own only once it is reseeded."""
     glimpse: Floats
@@ -174,7 +178,8 @@ class HoeffdingTrees(NamedTuple):
         )
 
     def footprint(self, slot: int) -> float:
-        arrays = self.nodes.links, self.nodes.thresholds, self.ranges, self.counters, self.veils
+        ranges = self.ranges[..., : len(self.leaves.columns.numeric)]
+        arrays = self.nodes.links, self.nodes.thresholds, ranges, self.counters, self.veils
         node = self.leaves.footprint(0) + sum(array[0].nbytes for array in arrays)
         return node * int(self.nodes.sizes[slot])
 
@@ -186,13 +191,12 @@ class HoeffdingTrees(NamedTuple):
 def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weight: float, bayes: int) -> None:
     trees.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(largest(trees.leaves.prior[leaf]) == y))
     ranges = trees.ranges[leaf, y]
-    for feature in range(ranges.shape[1]):
-        value = x[trees.leaves.columns.numeric[feature]]
-        first = trees.leaves.by_class[leaf, y, COUNT, feature] == 0
-        if first or value < ranges[LOWEST, feature]:
-            ranges[LOWEST, feature] = value
-        if first or value > ranges[HIGHEST, feature]:
-            ranges[HIGHEST, feature] = value
+    for feature in range(0, ranges.shape[1], LANES):
+        values = pick(x, trees.leaves.columns.numeric, feature)
+        first = load(trees.leaves.by_class, leaf, y, COUNT, feature) == 0
+        lowest, highest = load(ranges, LOWEST, feature), load(ranges, HIGHEST, feature)
+        store(where(first | (values < lowest), values, lowest), ranges, LOWEST, feature)
+        store(where(first | (values > highest), values, highest), ranges, HIGHEST, feature)
     trees.leaves.learn(leaf, x, y, weight)
 
     trees.counters[leaf, _UNTRIED] += weight
@@ -205,8 +209,11 @@ def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weigh
 def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
     if trees.nodes.sizes[slot] + 2 > trees.max_nodes:
         return
-    best, runner_up = best_splits(trees.leaves, leaf, trees.ranges[leaf], trees.branches)
     bound = trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
+    ceiling, floor = sift_splits(trees.leaves.by_class[leaf], trees.ranges[leaf], trees.sieve)
+    if ceiling - floor <= bound and bound >= trees.tie_threshold and not len(trees.leaves.columns.nominal):
+        return
+    best, runner_up = best_splits(trees.leaves, leaf, trees.ranges[leaf], trees.sieve, floor, trees.branches)
     if best.gain < 1e-9 or (best.gain - runner_up <= bound and bound >= trees.tie_threshold):
         return
     count = divide(trees.leaves, leaf, trees.ranges[leaf], best.feature, best.threshold, trees.branches)
