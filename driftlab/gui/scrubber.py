@@ -37,8 +37,7 @@ class _Track(QSlider):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, middle = theme.current(), self.height() / 2
         lively = QColor(colours.accent if self.isEnabled() else colours.border)
-        faint = QColor(lively)
-        faint.setAlpha(70)
+        faint = theme.faint(lively, 70)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for end, colour in (

@@ -118,6 +118,19 @@ def apply(theme: Theme) -> None:
     application.setStyleSheet(sheet)
 
 
+def faint(colour: QColor | str, alpha: int) -> QColor:
+    """A copy that lets what lies behind it show."""
+    copy = QColor(colour)
+    copy.setAlpha(alpha)
+    return copy
+
+
+def paled(colour: QColor, share: float, colours: Theme) -> QColor:
+    """So much of a colour, and the rest of the surface. Unlike a faint one, it hides what lies behind it."""
+    ground, parts = QColor(colours.surface), (QColor.red, QColor.green, QColor.blue)
+    return QColor(*(round(share * part(colour) + (1 - share) * part(ground)) for part in parts))
+
+
 def font(size: int, bold: bool = False) -> QFont:
     """The bundled typeface, so that a figure is laid out alike on every machine."""
     _install_fonts()

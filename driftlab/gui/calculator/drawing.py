@@ -109,10 +109,8 @@ class Drawing:
             known = ~np.isnan(curve.rates)
             x, y = self.x(self._map.errors[known]), self.y(curve.rates[known])
             if curve.key in edges:
-                tint = colour_of(curve.standing, self._colours)
-                tint.setAlpha(44)
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(tint)
+                painter.setBrush(theme.faint(colour_of(curve.standing, self._colours), 44))
                 painter.drawPolygon(between(x, y, np.full(len(x), edges[curve.key])))
             painter.setPen(self._pen(curve))
             painter.drawPolyline(polygon(x, y))

@@ -22,9 +22,7 @@ _Align = Qt.AlignmentFlag
 
 def period_colour(side: int, colours: Theme, alpha: int = 255) -> QColor:
     """Grey before and violet after, which are no learner's, and differ in lightness too."""
-    colour = QColor((colours.muted, "#b79cff" if colours is theme.DARK else "#6a3fd0")[side])
-    colour.setAlpha(alpha)
-    return colour
+    return theme.faint((colours.muted, "#b79cff" if colours is theme.DARK else "#6a3fd0")[side], alpha)
 
 
 def grid_height(count: int, width: float) -> int:

@@ -14,6 +14,8 @@ from driftlab.streams.timeline import Timeline
 # More would be a smear, and could not be told apart by the mouse either.
 _MOST_HANDLES = 60
 _KNOB, GRIP = 4.0, 6.0
+# Near enough to the background for text to be read on it.
+_SHADE = 0.5
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Track:
         # Each stage rises over the one before, as high as its share.
         for changes in np.unique([np.floor(progress), np.ceil(progress)]).astype(int).tolist():
             name, share = describe(timeline.stage(changes)), np.clip(progress - changes + 1, 0, 1)
-            painter.setBrush(shades.setdefault(name, _pale(colours.layer(len(shades)), QColor(colours.surface))))
+            painter.setBrush(shades.setdefault(name, theme.paled(colours.layer(len(shades)), _SHADE, colours)))
             shown = slice(max(int(np.argmax(share > 0)) - 1, 0), np.searchsorted(progress, changes + 1) + 2)
             painter.drawPolygon(between(x[shown], (floor - share * area.height())[shown], floor[shown]))
             # A name stands where its stage leads, and clear of the line of the next change.
@@ -87,9 +89,3 @@ class Track:
         painter.setBrush(ink if selected else QColor(colours.surface))
         painter.drawEllipse(knob, _KNOB, _KNOB)
         painter.drawPolygon([grip + QPointF(0, -_KNOB), grip + QPointF(GRIP, 0), grip + QPointF(0, _KNOB)])
-
-
-def _pale(colour: QColor, ground: QColor) -> QColor:
-    """Near enough to the background for text to be read on it."""
-    parts = QColor.red, QColor.green, QColor.blue
-    return QColor(*(round(0.5 * part(colour) + 0.5 * part(ground)) for part in parts))

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from driftlab.charts.chart import Chart, Line
 from driftlab.gui.panels.frame import Frame, Range
-from driftlab.gui.theme import Theme
+from driftlab.gui.theme import Theme, faint
 
 _LANE, _LARGEST_SHARE = 11.0, 0.3
 _HALF_WIDTH = 4.0
@@ -31,7 +31,7 @@ def paint_events(painter: QPainter, frame: Frame, colours: Theme) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for place, learner in enumerate(lanes):
         lane, colour = QRectF(0, place * height, frame.width, 0.85 * height), colours.learner(learner)
-        painter.fillRect(lane, _faint(colour, 20))
+        painter.fillRect(lane, faint(colour, 20))
         for line in reversed([line for line in _shown(frame.chart) if line.colour == learner]):
             x = frame.x(line.steps)
             x = np.unique(x[(x >= 0) & (x <= frame.width)].round())
@@ -87,15 +87,11 @@ def _lane_height(lanes: int, height: float) -> float:
     return min(_LANE, _LARGEST_SHARE * height / max(lanes, 1))
 
 
-def _faint(colour: QColor, alpha: int) -> QColor:
-    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
-
-
 def _paint_event(painter: QPainter, x: float, lane: QRectF, line: Line, colour: QColor, half_width: float) -> None:
     """A warning is a short faint tick, and an alarm a triangle, or a full tick where there is no room for one."""
     if line.variant or half_width < 2:
         top = lane.center().y() if line.variant else lane.top()
-        painter.setPen(QPen(_faint(colour, 150 if line.variant else 255), 1, c=Qt.PenCapStyle.FlatCap))
+        painter.setPen(QPen(faint(colour, 150 if line.variant else 255), 1, c=Qt.PenCapStyle.FlatCap))
         painter.drawLine(QLineF(x, top, x, lane.bottom()))
         return
     painter.setPen(Qt.PenStyle.NoPen)

@@ -34,8 +34,6 @@ def paint_interventions(painter: QPainter, frame: Frame, colours: Theme) -> None
     for x in set(frame.x([one.at for one in frame.chart.interventions]).clip(-2, frame.width + 2).round(1).tolist()):
         painter.drawLine(QLineF(x, 0, x, frame.height))
     painter.setFont(theme.font(11))
-    ground = QColor(colours.caution_ground)
-    ground.setAlpha(215)
     for box, text in flags(frame) if frame.chart.explains_drifts else ():
-        painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), ground)
+        painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), theme.faint(colours.caution_ground, 215))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

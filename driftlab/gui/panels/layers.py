@@ -13,7 +13,7 @@ from driftlab.gui.panels.frame import Frame, between, polygon
 from driftlab.gui.panels.heat import heat_pixels, paint_heat
 from driftlab.gui.panels.lines import paint_lines
 from driftlab.gui.panels.storeys import Storeys
-from driftlab.gui.theme import Theme
+from driftlab.gui.theme import Theme, faint, paled
 from driftlab.schema import Floats
 
 Ramp = tuple[QColor, ...]
@@ -101,17 +101,12 @@ def _paint_stack(painter: QPainter, frame: Frame, layers: Layers, colours: Theme
             alive = np.flatnonzero(sizes[index])
             life = slice(max(alive[0] - 1, 0), alive[-1] + 2)
             colour = _layer_colour(frame, layers, index, colours)
-            painter.setBrush(_veiled(colour, colours) if chosen and index + 1 != chosen else colour)
+            painter.setBrush(paled(colour, _VEILED, colours) if chosen and index + 1 != chosen else colour)
             inner = edges[index, life] + sign * (edges[index, life] != edges[0, life])
             painter.drawPolygon(between(x[life], edges[index + 1, life], inner))
     if frame.up[0] < 0:
         painter.setPen(QPen(QColor(colours.text), 0.8))
         painter.drawLine(QLineF(0, float(frame.y(0)), frame.width, float(frame.y(0))))
-
-
-def _veiled(colour: QColor, colours: Theme) -> QColor:
-    ground, parts = QColor(colours.surface), (QColor.red, QColor.green, QColor.blue)
-    return QColor(*(round(_VEILED * part(colour) + (1 - _VEILED) * part(ground)) for part in parts))
 
 
 def _mark_row(painter: QPainter, frame: Frame, number: int, colours: Theme) -> None:
@@ -146,8 +141,7 @@ def _paint_history(painter: QPainter, storeys: Storeys, layers: Layers, member: 
         fill = _heat_ramp(sign, colours)[_RAMP // 2]
         if layers.style == "stacked":
             fill = _layer_colour(frame, layers, (member.number - 1) // layers.span, colours)
-        fill.setAlpha(120)
-        painter.setBrush(fill)
+        painter.setBrush(faint(fill, 120))
         edge = frame.y(sign * np.fmax(sign * member.levels[alive], 0))
         painter.drawPolygon(between(x[alive], edge, np.full(len(alive), frame.y(0))))
     line = Line("", member.label, 0, layers.steps, member.levels, style="ink")
