@@ -46,6 +46,16 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+def remark(style: str = "bad") -> QLabel:
+    """A label for ``tell``, which takes room only while it has something to say."""
+    return configure(label(style=style, wrap=True), visible=False)
+
+
+def tell(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def tip(text: str) -> str:
     """A tooltip that wraps and shows its text as it is."""
     return f"<p>{html.escape(text)}</p>"

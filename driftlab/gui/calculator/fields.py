@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 from driftlab.errors import InputError
 from driftlab.gui.calculator.signs import with_signs
 from driftlab.gui.editors.entry import sentence
-from driftlab.gui.widgets import configure, label, restyle, tip
+from driftlab.gui.widgets import configure, label, remark, restyle, tell, tip
 from driftlab.theory.calculator.argument import Argument
 
 _Answer = TypeVar("_Answer")
@@ -22,7 +22,7 @@ class Fields(QWidget):
         super().__init__()
         self._arguments = arguments
         self.boxes = {argument.name: QLineEdit(argument.example) for argument in arguments}
-        self.problems = {argument.name: label(style="bad", wrap=True) for argument in arguments}
+        self.problems = {argument.name: remark() for argument in arguments}
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(0)
@@ -33,7 +33,6 @@ class Fields(QWidget):
             configure(box, accessibleName=argument.name, toolTip=tip(describe(argument)))
             box.setFixedWidth(width)
             box.textChanged.connect(self.edited)
-            problem.hide()
             problem.setContentsMargins(0, 0, 0, 4)
             grid.addWidget(label(argument.name, "heading"), 2 * place, 0, Qt.AlignmentFlag.AlignRight)
             grid.addWidget(box, 2 * place, 1)
@@ -59,8 +58,7 @@ class Fields(QWidget):
                 errors.append(error)
         reasons = {error.place[0]: sentence(error.reason) for error in errors}
         for name, box in self.boxes.items():
-            self.problems[name].setText(reasons.get(name, ""))
-            self.problems[name].setVisible(name in reasons)
+            tell(self.problems[name], reasons.get(name, ""))
             box.setProperty("wrong", name in reasons)
             restyle(box)
         return answer

@@ -10,7 +10,7 @@ from driftlab.gui.calculator.fields import Fields
 from driftlab.gui.calculator.parts import figure_label, scrolling, surface
 from driftlab.gui.calculator.signs import with_signs
 from driftlab.gui.editors.help import Formula as Typeset
-from driftlab.gui.widgets import column, configure, label, row
+from driftlab.gui.widgets import column, configure, label, row, tell
 from driftlab.theory.calculator import FORMULAS, TOPICS
 from driftlab.theory.calculator.formula import Formula, in_full
 
@@ -58,8 +58,7 @@ class Sheet(QWidget):
         self.copy.setEnabled(value is not None)
         trivial = self.formula.trivial
         vacuous = value is not None and trivial is not None and value >= trivial
-        self.verdict.setText(f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
-        self.verdict.setVisible(vacuous)
+        tell(self.verdict, f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
 
     def _copy(self) -> None:
         if self._value is not None:

@@ -8,7 +8,7 @@ from driftlab.diagnosis.findings import Findings
 from driftlab.gui.calculator.parts import scrolling
 from driftlab.gui.diagnosis.histograms import Histograms
 from driftlab.gui.panels.tables import Table
-from driftlab.gui.widgets import column, configure, label, row
+from driftlab.gui.widgets import column, configure, label, row, tell
 
 
 class Pages(QWidget):
@@ -42,8 +42,7 @@ class Pages(QWidget):
         for (heading, detail), answer in zip(self._answers, answers(found), strict=True):
             heading.setText(f"{answer.question}: {answer.outcome}")
             detail.setText(answer.detail)
-        self._warnings.setText(" ".join(found.warnings))
-        self._warnings.setVisible(bool(found.warnings))
+        tell(self._warnings, " ".join(found.warnings))
         self.histograms.show_shifts(pictured(found))
         self._caveat.setText(caveat(found))
         self.table.show_rows(feature_rows(found))

@@ -15,7 +15,20 @@ from driftlab.gui.editors.entry import Entry
 from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
 from driftlab.gui.inspector import TONES
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, configure, discard, dot, label, restyle, row, scroll_to, tip
+from driftlab.gui.widgets import (
+    button,
+    column,
+    configure,
+    discard,
+    dot,
+    label,
+    remark,
+    restyle,
+    row,
+    scroll_to,
+    tell,
+    tip,
+)
 from driftlab.learners.base import Learner
 from driftlab.parameters import Parameter, parameters
 from driftlab.session import edits
@@ -46,8 +59,7 @@ class Cards(QWidget):
         self.document, self.place, self.family = document, place, family
         self.cards: list[Card] = []
         self._values: list[Any] = []
-        self._problem = label(style="bad", wrap=True)
-        self._problem.hide()
+        self._problem = remark()
         self._layout = column(self._problem)
         self.setLayout(self._layout)
         self.add_button = button("add", f"Add a {family.family}", self._offer)
@@ -74,8 +86,7 @@ class Cards(QWidget):
     def change(self, edit: Any, *arguments: Any) -> bool:
         """Apply a function of ``edits``, or say here why not."""
         if problem := attempt(lambda: self.document.apply(edit(self.document.session, *arguments))):
-            self._problem.setText(problem)
-            self._problem.show()
+            tell(self._problem, problem)
         return not problem
 
     def add(self, entry: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from driftlab.errors import InputError, Place
 from driftlab.gui.editors.fields import ChoiceField, field_for
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import label, restyle, tip
+from driftlab.gui.widgets import remark, restyle, tell, tip
 from driftlab.parameters import Parameter
 
 _NOTHING = object()
@@ -27,8 +27,7 @@ class Entry:
         self.field.setAccessibleName(parameter.title)
         self.field.setToolTip(tip(parameter.explanation))
         self.field.setProperty("place", ".".join(map(str, place)))
-        self.problem = label(style="bad", wrap=True)
-        self.problem.hide()
+        self.problem = remark()
 
     def show_value(self, value: Any) -> None:
         if isinstance(self.field, ChoiceField) and not self._parameter.choices:
@@ -50,8 +49,7 @@ class Entry:
 
     def _explain(self, problem: str) -> None:
         if problem != self.problem.text():
-            self.problem.setText(problem)
-            self.problem.setVisible(bool(problem))
+            tell(self.problem, problem)
             _mark(self.field, bool(problem))
 
 

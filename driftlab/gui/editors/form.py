@@ -16,7 +16,7 @@ from driftlab.gui.editors.hints import HintLine
 from driftlab.gui.editors.schedule import ScheduleEditor, schedule_of
 from driftlab.gui.importing.entrances import IN_PREVIEW, PreviewLine
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, discard, label, row, tip
+from driftlab.gui.widgets import button, column, discard, label, remark, row, tell, tip
 from driftlab.learners.base import Learner
 from driftlab.parameters import Parameter, parameters
 from driftlab.streams.file import File
@@ -123,8 +123,7 @@ class ComponentEditor(QWidget):
         self.picker.setProperty("place", ".".join(map(str, (*place, "kind"))))
         self.help_button = button("help", "Help, formula and citation", self._show_help)
         self.help_button.setCheckable(True)
-        self._problem = label(style="bad", wrap=True)
-        self._problem.hide()
+        self._problem = remark()
         head = row(*([label(title, "muted")] if title else []), spacing=6)
         head.addWidget(self.picker, 1)
         head.addWidget(self.help_button)
@@ -151,8 +150,7 @@ class ComponentEditor(QWidget):
     def _choose(self, kind: str) -> None:
         if problem := attempt(lambda: self._document.assign((*self._place, "kind"), kind)):
             self.picker.setCurrentIndex(self.picker.findData(self._kind))
-            self._problem.setText(problem)
-            self._problem.show()
+            tell(self._problem, problem)
 
     def _show_help(self) -> None:
         if self._help:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 from driftlab.gui.editors.entry import Entry
 from driftlab.gui.editors.form import attempt
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tip
+from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tell, tip
 from driftlab.parameters import parameters
 from driftlab.session import edits
 from driftlab.streams.steering import KINDS, Intervention, Kind
@@ -62,8 +62,7 @@ class Interventions(QWidget):
 
     def _change(self, edit: Any, *arguments: Any) -> bool:
         problem = attempt(lambda: self._document.apply(edit(self._document.session, *arguments)))
-        self._problem.setText(problem)
-        self._problem.setVisible(bool(problem))
+        tell(self._problem, problem)
         return not problem
 
 
@@ -92,5 +91,4 @@ class _Row(QWidget):
         for part in (self._to, self._value.field):
             part.setVisible(one.value is not None)
         late = "The run ends before it." if length and one.at >= length else ""
-        self._remark.setText(session.stream.refusal(one.kind) or late)
-        self._remark.setVisible(bool(self._remark.text()))
+        tell(self._remark, session.stream.refusal(one.kind) or late)

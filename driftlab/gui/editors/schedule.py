@@ -9,7 +9,7 @@ from driftlab.errors import InputError, Place, Remedy
 from driftlab.gui.editors.entry import Entry, sentence
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, configure, label, row, tip
+from driftlab.gui.widgets import button, column, configure, label, row, tell, tip
 from driftlab.parameters import parameters
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
@@ -96,8 +96,7 @@ class ScheduleEditor(QWidget):
             problem, self._remedy = "", None
         except InputError as error:
             problem, self._remedy = sentence(error.reason), error.remedy
-        self._problem.setText(problem)
-        self._problem.setVisible(bool(problem))
+        tell(self._problem, problem)
         self._mend.setText(self._remedy.text if self._remedy else "")
         self._mend.setVisible(self._remedy is not None)
 

@@ -18,7 +18,7 @@ from driftlab.gui.panels.dock import Heading
 from driftlab.gui.sweep.typed import describe
 from driftlab.gui.sweep.values import Ticks, Typed, values_editor
 from driftlab.gui.sweep.variables import Variable, first_values, parameter_at, present_value, variables, with_values
-from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tip
+from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tell, tip
 from driftlab.parameters import Parameter
 from driftlab.session.axes import Axis
 from driftlab.session.edits import with_sweep
@@ -68,8 +68,7 @@ class SweepEditor(QWidget):
             self._document.apply(with_sweep(session, sweep | {variable.name: first_values(session, variable)}))
 
         if problem := attempt(add):
-            self._problem.setText(problem)
-            self._problem.show()
+            tell(self._problem, problem)
         else:
             self.cards[variable.name].show()
             scroll_to(self._size)
@@ -104,8 +103,7 @@ class AxisCard(QFrame):
         try:
             session = with_values(self._document.session, self._path, make())
         except InputError as error:
-            self.problem.setText(sentence(describe(error)))
-            self.problem.show()
+            tell(self.problem, sentence(describe(error)))
             if isinstance(self.values, Ticks) and self._shown:
                 self.values.show_axis(self._shown)
         else:
