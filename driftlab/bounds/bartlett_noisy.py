@@ -6,11 +6,10 @@ import numpy as np
 from driftlab.bounds.assumptions import known_drift, prompt_labels, window_minimiser
 from driftlab.bounds.base import Assumption, Bound, Reading, Risks, Sense, Situation, given, typeset
 from driftlab.bounds.crossing import share_above
-from driftlab.bounds.fixed_target import BARTLETT
 from driftlab.bounds.risk import RiskWatch
 from driftlab.component import parameter
 from driftlab.schema import Floats, Integers
-from driftlab.theory.drift import bartlett_noisy_k
+from driftlab.theory.drift import BARTLETT, bartlett_noisy_k
 
 # Every accuracy with three significant digits, so that the one shown is the one used.
 _ACCURACIES = np.concatenate([np.arange(100, 1000) / 10.0**power for power in range(9, 2, -1)])

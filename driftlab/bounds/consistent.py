@@ -3,8 +3,9 @@
 from typing import Any
 
 from driftlab.bounds.base import Assumption, Situation, typeset
-from driftlab.bounds.fixed_target import BARTLETT, FixedTargetBound, drift_cost
+from driftlab.bounds.fixed_target import FixedTargetBound, drift_cost
 from driftlab.theory import drift
+from driftlab.theory.drift import BARTLETT
 
 
 class _ConsistentBound(FixedTargetBound):

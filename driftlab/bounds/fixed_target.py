@@ -10,8 +10,6 @@ from driftlab.bounds.crossing import mean_above
 from driftlab.bounds.risk import RiskWatch
 from driftlab.schema import Floats, Integers
 
-BARTLETT = "Bartlett (1992), Learning with a slowly changing distribution, COLT"
-
 
 class FixedTargetBound(Bound):
     sense = Sense.EXPECTED

@@ -6,9 +6,9 @@ import numpy as np
 
 from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, Sense, Situation, Watch, given, typeset
 from driftlab.bounds.crossing import mean_below
-from driftlab.bounds.fixed_target import BARTLETT
 from driftlab.schema import Integers
 from driftlab.theory import drift
+from driftlab.theory.drift import BARTLETT
 
 
 class _LowerBound(Bound):

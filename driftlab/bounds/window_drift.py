@@ -5,11 +5,10 @@ import numpy as np
 from driftlab.bounds.assumptions import known_drift, prompt_labels, window_minimiser
 from driftlab.bounds.base import Assumption, Bound, Reading, Risks, Sense, Situation, given, typeset
 from driftlab.bounds.crossing import share_above
-from driftlab.bounds.fixed_target import BARTLETT
 from driftlab.bounds.risk import RiskWatch
 from driftlab.component import parameter
 from driftlab.schema import Floats, Integers
-from driftlab.theory.drift import window_drift
+from driftlab.theory.drift import BARTLETT, window_drift
 
 
 class WindowDrift(Bound):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from driftlab.charts.chart import Chart, Line
+from driftlab.schema import Floats
 from driftlab.simulation.result import Result
 from driftlab.simulation.survey import Survey
 
@@ -23,7 +24,7 @@ def drift_chart(result: Result) -> Chart:
     if not result.facts.fixed_target or result.facts.drifts:
         curves |= {"target (real drift)": movement.rule, "both": movement.joint}
     lines = [
-        Line(f"drift.{index}", label, index, steps, np.where(values < _ROUNDING, 0, values)[done], style="quantity")
+        Line(f"drift.{index}", label, index, steps, _cleaned(values)[done], style="quantity")
         for index, (label, values) in enumerate(curves.items())
     ]
     if gamma is not None:
@@ -36,11 +37,15 @@ def _estimated(result: Result, survey: Survey) -> Chart:
     steps, inputs, rule, joint = survey.up_to(result.examples)
     curves = {"inputs (virtual drift)": inputs, "labels (real drift)": rule}
     lines = tuple(
-        Line(f"drift.{index}", label, index, steps, np.where(values < _ROUNDING, 0, values), style="quantity")
+        Line(f"drift.{index}", label, index, steps, _cleaned(values), style="quantity")
         for index, (label, values) in enumerate(curves.items())
     )
     if all(values.max(initial=0) > _ROUNDING for values in curves.values()):
-        lines += (Line("drift.2", "both", 2, steps, np.where(joint < _ROUNDING, 0, joint), style="ink", variant=1),)
+        lines += (Line("drift.2", "both", 2, steps, _cleaned(joint), style="ink", variant=1),)
     span = "at each step" if survey.lag == 1 else f"in {survey.lag:,} examples"
     whose = ", first repeat" if result.facts.wanders and result.session.run.repeats > 1 else ""
     return Chart(f"Estimated distance moved {span}{whose}", "Total variation", lines=lines, is_amount=True)
+
+
+def _cleaned(distances: Floats) -> Floats:
+    return np.where(distances < _ROUNDING, 0, distances)

@@ -11,6 +11,7 @@ from driftlab.charts.sweep_axes import Dimension
 from driftlab.charts.sweep_chart import Heat, Mark, Spot, SweepChart, Ticks
 from driftlab.charts.sweep_slice import Slice
 from driftlab.schema import Floats
+from driftlab.session.places import path_of
 
 _LOG_RATIO = 20
 
@@ -39,7 +40,7 @@ def optima(part: Slice, own: Dimension) -> list[Optimum]:
         settled = all(part.state(cell) != "pending" for cell in cells) and np.isfinite(losses).any()
         best = np.flatnonzero(losses == np.nanmin(losses)).tolist() if settled else []
         hints = (part.figures(cell, part.learner).get("bound_minimisers", {}) for cell in cells)
-        name = ".".join(map(str, own.axis.place[2:]))
+        name = path_of(own.axis.place[2:])
         values = {hint[name] for hint in hints if name in hint and own.numbers is not None}
         found.append(Optimum(cells, best, values.pop() if len(values) == 1 else None))
     return found

@@ -8,14 +8,13 @@ import click
 
 from driftlab.charts.planner import drift_map
 from driftlab.charts.tables import Column
+from driftlab.cli.options import OUT
 from driftlab.cli.terminal import print_table
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.theory.calculator import TOPICS, find
 from driftlab.theory.calculator.formula import Formula, in_full
 from driftlab.theory.planner import SETTING, Plan
-
-_OUT = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("bound", add_help_option=False)
@@ -45,9 +44,9 @@ def bound_command(context: click.Context, name: str | None, assignments: tuple[s
 @click.command("plan")
 @click.argument("assignments", metavar="d=N eps=ERROR", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
-@click.option("--csv", type=_OUT, metavar="OUT", help="Write the curves.")
-@click.option("--png", type=_OUT, metavar="OUT", help="Write the plot of drift rate against target error.")
-@click.option("--svg", type=_OUT, metavar="OUT", help="Write the plot as vectors.")
+@click.option("--csv", type=OUT, metavar="OUT", help="Write the curves.")
+@click.option("--png", type=OUT, metavar="OUT", help="Write the plot of drift rate against target error.")
+@click.option("--svg", type=OUT, metavar="OUT", help="Write the plot as vectors.")
 @click.option("--dark", is_flag=True, help="Draw the plot on a dark background.")
 def plan_command(
     assignments: tuple[str, ...], as_json: bool, csv: Path | None, png: Path | None, svg: Path | None, dark: bool

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from driftlab.charts.tables import Column
 from driftlab.streams.base import Report
+from driftlab.tables.table import unreported
 
 _UNLIMITED_WIDTH = 10_000
 
@@ -47,7 +48,7 @@ def printable(text: str) -> str:
 def progress() -> Iterator[Report]:
     """A bar on standard error, if that is a terminal."""
     if not sys.stderr.isatty():
-        yield lambda activity, share: None
+        yield unreported
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn

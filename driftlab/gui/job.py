@@ -1,7 +1,8 @@
 """Work in a thread of its own, which says how far it is and can be cancelled."""
 
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from driftlab import logbook
@@ -10,6 +11,7 @@ from driftlab.faults import named
 from driftlab.streams.base import Report
 
 _Result = TypeVar("_Result")
+_PATIENCE_SECONDS = 30
 
 
 class _Cancelled(Exception):
@@ -52,3 +54,10 @@ class Job(Generic[_Result]):
         if self._cancelled:
             raise _Cancelled
         self.progress = activity, share
+
+
+def wait_for(threads: Iterable[threading.Thread]) -> None:
+    """As the window closes. One that hangs is left behind."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QSpinBox, QStatusBar, Q
 from driftlab.gui import theme
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.widgets import configure, label, row, tip
-from driftlab.sums import Grid
+from driftlab.simulation.playback import step_length
 
-_STEPS_A_RUN, _RADIUS, _MOST_MARKS = 500, 6, 100
+_RADIUS, _MOST_MARKS = 6, 100
 
 
 class _Track(QSlider):
@@ -110,7 +110,7 @@ class Scrubber(QStatusBar):
                 control.setEnabled(usable and not runner.stale)
                 if control.maximum() != length:
                     control.setMaximum(length)
-                    control.setSingleStep(Grid.for_length(length, _STEPS_A_RUN).stride)
+                    control.setSingleStep(step_length(length))
                 if not (runner.going and self.step.hasFocus() and control is self.step):
                     control.setValue(position if self._asked is None else self._asked)
         self.slider.setPageStep(max(length // 10, 1))

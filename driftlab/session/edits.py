@@ -8,7 +8,7 @@ from driftlab.errors import InputError, Place
 from driftlab.learners.base import free_name
 from driftlab.session.axes import Axis, misfits
 from driftlab.session.model import Session
-from driftlab.session.places import place_of, reach, value_of
+from driftlab.session.places import path_of, place_of, reach, value_of
 from driftlab.streams.file import CHECKSUMS
 
 
@@ -125,7 +125,7 @@ def _follow_axes(raw: dict[str, Any], place: Place, shift: int) -> None:
             if index == place[-1] and shift < 0:
                 continue
             if index > int(place[-1]):
-                path = ".".join(map(str, (*own[:depth], index + shift, *own[depth + 1 :])))
+                path = path_of((*own[:depth], index + shift, *own[depth + 1 :]))
         moved[path] = values
     raw["sweep"] = moved
 

@@ -17,6 +17,10 @@ def place_of(path: str) -> Place:
     )
 
 
+def path_of(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
 def value_of(text: str, place: Place) -> Any:
     """What somebody typed for a place: JSON, or else plain text."""
     try:

@@ -1,6 +1,16 @@
 """How much to do at once."""
 
+import sys
 import time
+from collections.abc import Callable
+
+
+def work_clock(compiled: bool) -> Callable[[], float]:
+    """Processor time, which leaves out waiting for a busy core.
+
+    Not for plain Python, which may wait for anything, nor on Windows, which counts it coarsely.
+    """
+    return time.thread_time if compiled and sys.platform != "win32" else time.perf_counter
 
 
 class Blocks:

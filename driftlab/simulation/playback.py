@@ -48,6 +48,11 @@ class Status:
         return self.phase in ("preparing", "running", "paused")
 
 
+def step_length(length: int) -> int:
+    """How many examples a step takes, forwards or back."""
+    return Grid.for_length(length, _STEPS_A_RUN).stride
+
+
 class _Stopped(Exception):
     pass
 
@@ -145,7 +150,7 @@ class Playback:
     def _play(self) -> None:
         self._order.clear()
         simulation = self._simulation or self._begin()
-        stride = Grid.for_length(simulation.length, _STEPS_A_RUN).stride
+        stride = step_length(simulation.length)
         target = rate = 0.0
         tick = _TICK_SECONDS
         while not self.stopping and (self._sought is not None or not simulation.finished):

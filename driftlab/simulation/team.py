@@ -1,8 +1,6 @@
 """One learner's models. Each has some of the repeats, so that they can run on as many cores."""
 
 import functools
-import sys
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
@@ -15,6 +13,7 @@ from driftlab.laws import Truth
 from driftlab.learners.base import Learner
 from driftlab.learners.protocol import Model, Outcome, Setup, remark
 from driftlab.schema import Floats, Integers, Labels
+from driftlab.simulation.blocks import work_clock
 from driftlab.simulation.crew import Crew
 from driftlab.simulation.examiner import Examiner
 from driftlab.streams.base import Stream
@@ -63,8 +62,7 @@ class Team:
 
     def _advance(self, index: int, x: Floats, y: Labels, marks: Integers) -> tuple[Outcome, Risks | None, float]:
         model, share = self.models[index], self._shares[index]
-        # Time on the processor leaves out waiting for the window's drawing, but Windows counts it coarsely.
-        clock = time.thread_time if model.compiled and sys.platform != "win32" else time.perf_counter
+        clock = work_clock(model.compiled)
         began = clock()
         if self._examiners:
             return *self._examiners[index].advance(self._position, x[share], y[share], marks), clock() - began

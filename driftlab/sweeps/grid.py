@@ -35,9 +35,6 @@ class SweepGrid:
         """Which value of each axis a cell has."""
         return tuple(map(int, np.unravel_index(index, self.shape)))
 
-    def index(self, position: tuple[int, ...]) -> int:
-        return int(np.ravel_multi_index(position, self.shape))
-
     def settings(self, index: int) -> dict[str, Any]:
         return {axis.path: axis.values[at] for axis, at in zip(self.axes, self.position(index), strict=True)}
 

@@ -28,10 +28,6 @@ class SweepStatus:
     def active(self) -> bool:
         return self.phase == "running"
 
-    @property
-    def share(self) -> float:
-        return self.result.done / len(self.result.cells)
-
 
 class _Stopped(Exception):
     pass

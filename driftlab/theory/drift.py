@@ -12,6 +12,7 @@ import numpy as np
 from driftlab.theory.concentration import vc_gap
 from driftlab.theory.numeric import Values, at_least, convex_minimiser, first, plain
 
+BARTLETT = "Bartlett (1992), Learning with a slowly changing distribution, COLT"
 # From here on, three terms of a series give the adversary's product to the last digit.
 _LONG_PRODUCT = 100_000
 

@@ -72,7 +72,7 @@ def test_the_cell_of_a_killed_worker_is_run_again_and_a_stop_ends_the_workers(pu
         [first] = actors(tmp_path)
         psutil.Process(first).kill()
         [second] = eventually(lambda: actors(tmp_path) - {first})
-        assert job.status.active and job.status.share == 0.5
+        assert job.status.active and 2 * job.status.result.done == len(job.status.result.cells)
     finally:
         job.stop()
         job.thread.join(30)

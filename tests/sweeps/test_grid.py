@@ -10,7 +10,7 @@ from tests.sweeps.experiments import sweeping
 
 def test_the_last_axis_moves_fastest_and_a_cell_is_what_set_would_make():
     grid = SweepGrid(sweeping({"run.seed": [5, 6], "stream.noise": [0, 0.1, 0.2]}))
-    assert (len(grid), grid.position(4), grid.index((1, 1))) == (6, (1, 1), 4)
+    assert (len(grid), grid.position(4)) == (6, (1, 1))
     assert grid.settings(2) == {"run.seed": 5, "stream.noise": 0.2}
     assert grid.session(2) == assign_text(assign_text(experiment(), "run.seed=5"), "stream.noise=0.2")
 

@@ -9,6 +9,7 @@ from driftlab.gui.editors.fields import ChoiceField, field_for
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import remark, restyle, tell, tip
 from driftlab.parameters import Parameter
+from driftlab.session.places import path_of
 
 _NOTHING = object()
 
@@ -26,7 +27,7 @@ class Entry:
         self.field = field_for(parameter, self._commit)
         self.field.setAccessibleName(parameter.title)
         self.field.setToolTip(tip(parameter.explanation))
-        self.field.setProperty("place", ".".join(map(str, place)))
+        self.field.setProperty("place", path_of(place))
         self.problem = remark()
 
     def show_value(self, value: Any) -> None:

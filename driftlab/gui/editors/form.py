@@ -19,6 +19,7 @@ from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import button, column, discard, label, remark, row, tell, tip
 from driftlab.learners.base import Learner
 from driftlab.parameters import Parameter, parameters
+from driftlab.session.places import path_of
 from driftlab.streams.file import File
 
 _LABEL_WIDTH = 62
@@ -120,7 +121,7 @@ class ComponentEditor(QWidget):
         self._form: Form | None = None
         self._help: Help | None = None
         self.picker = KindPicker(family, self._choose)
-        self.picker.setProperty("place", ".".join(map(str, (*place, "kind"))))
+        self.picker.setProperty("place", path_of((*place, "kind")))
         self.help_button = button("help", "Help, formula and citation", self._show_help)
         self.help_button.setCheckable(True)
         self._problem = remark()

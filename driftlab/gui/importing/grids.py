@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from driftlab.gui import theme
-from driftlab.gui.models.table import Index, Role
+from driftlab.gui.models.table import Index, Role, alignment
 from driftlab.gui.widgets import configure, tip
 
 _ROOT = QModelIndex()
@@ -60,10 +60,7 @@ class _Model(QAbstractTableModel):
 
     def _look(self, cell: Cell, column: int, role: int) -> Any:
         if role == Role.TextAlignmentRole:
-            right = self.contents.headings[column].numeric
-            return (
-                Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-            ) | Qt.AlignmentFlag.AlignVCenter
+            return alignment(self.contents.headings[column].numeric)
         if role == Role.ForegroundRole:
             return QColor(getattr(theme.current(), cell.colour))
         text = cell.text[:_LONGEST_TEXT]

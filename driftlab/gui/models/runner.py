@@ -2,12 +2,12 @@
 
 import gc
 import sys
-import time
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from driftlab.charts.ghosts import MOST_GHOSTS
+from driftlab.gui.job import wait_for
 from driftlab.gui.models.document import Document
 from driftlab.gui.pacer import Pacer
 from driftlab.session.edits import same_results
@@ -15,7 +15,6 @@ from driftlab.simulation.playback import Change, Lens, Playback, Status
 from driftlab.simulation.result import Result
 
 _FRAME_MILLISECONDS = 33
-_PATIENCE_SECONDS = 30
 # How much of a core drawing may take.
 _SHARE_FLAT_OUT, _SHARE_PACED = 0.2, 0.8
 
@@ -168,9 +167,7 @@ class Runner(QObject):
         """Wait for the workers. A compile cannot be interrupted, and a learner that hangs is left behind."""
         self._timer.stop()
         self._retire()
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        for playback in self._retired:
-            playback.thread.join(max(deadline - time.monotonic(), 0))
+        wait_for(playback.thread for playback in self._retired)
         if self._usual[0]:
             gc.enable()
         sys.setswitchinterval(self._usual[1])

@@ -49,7 +49,7 @@ class TableModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Role.TextAlignmentRole:
-            return _alignment(column)
+            return alignment(column.numeric)
         return column.title if role == Role.DisplayRole else tip(column.help) if role == Role.ToolTipRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -60,7 +60,7 @@ class TableModel(QAbstractTableModel):
         if role == Role.DisplayRole:
             return cell.text
         if role == Role.TextAlignmentRole:
-            return _alignment(column)
+            return alignment(column.numeric)
         if role == SORT_ROLE:
             return cell.text.casefold() if not column.numeric else None if cell.number is None else float(cell.number)
         if role == Role.DecorationRole and index.column() == 0 and row.colour is not None:
@@ -70,6 +70,6 @@ class TableModel(QAbstractTableModel):
         return tip(cell.text) if role == Role.ToolTipRole and cell.text and not column.numeric else None
 
 
-def _alignment(column: Column) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
+def alignment(numeric: bool) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft
     return side | Qt.AlignmentFlag.AlignVCenter

@@ -3,12 +3,12 @@
 import importlib
 import tempfile
 import threading
-import time
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
+from driftlab.gui.job import wait_for
 from driftlab.gui.models.document import Document
 from driftlab.gui.sweep.machine import Machine
 from driftlab.session.edits import same_results
@@ -17,7 +17,6 @@ from driftlab.sweeps.job import SweepJob, SweepStatus
 from driftlab.sweeps.result import SweepResult
 
 _POLL_MILLISECONDS = 100
-_PATIENCE_SECONDS = 30
 
 
 class SweepRunner(QObject):
@@ -91,9 +90,7 @@ class SweepRunner(QObject):
 
     def shut_down(self) -> None:
         self._retire()
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        for thread in self._threads:
-            thread.join(max(deadline - time.monotonic(), 0))
+        wait_for(self._threads)
         if self._scratch:
             self._scratch.cleanup()
 

@@ -10,7 +10,7 @@ from driftlab.errors import InputError, Place
 from driftlab.parameters import Parameter, parameters
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.model import Session
-from driftlab.session.places import place_of, reach
+from driftlab.session.places import path_of, place_of, reach
 from driftlab.streams.file import CHECKSUMS
 from driftlab.sweeps.grid import SweepGrid
 
@@ -28,7 +28,7 @@ class Variable(NamedTuple):
 
     @property
     def name(self) -> str:
-        return ".".join(map(str, self.place))
+        return path_of(self.place)
 
     @property
     def about(self) -> str:

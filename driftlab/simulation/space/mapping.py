@@ -1,8 +1,6 @@
 """Mapping the classes of a line or a plane with few questions, by looking closer only where the class changes."""
 
 import math
-import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.schema import Flags, Floats, Labels
+from driftlab.simulation.blocks import work_clock
 from driftlab.simulation.space.stage import Range
 
 Classify = Callable[[Floats], Labels]
@@ -55,8 +54,7 @@ class Map:
 
 
 def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort, compiled: bool = False) -> Map:
-    # Waiting for a busy processor does not make a compiled learner slow. Plain Python may wait for anything.
-    clock = time.thread_time if compiled and sys.platform != "win32" else time.perf_counter
+    clock = work_clock(compiled)
     axes, began = len(extent), clock()
     even, finest = (cells * (8 if axes == 1 else 1) for cells in effort[:2])
     low, high = np.array(extent).T

@@ -3,8 +3,8 @@
 from driftlab.theory import distance, drift
 from driftlab.theory.calculator.argument import EPS, GAMMA, Argument, D, count
 from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.drift import BARTLETT
 
-BARTLETT = "Bartlett (1992), Learning with a slowly changing distribution, COLT"
 _SETTING = "The target is fixed and in the class, there is no noise, and the inputs drift by at most gamma a step."
 _ONE_INCLUSION = f"The one-inclusion learner's chance of a mistake at step t is at most this. {_SETTING}"
 _CONSISTENT = f"The chance of a mistake at step t is at most this for any learner that fits its examples. {_SETTING}"

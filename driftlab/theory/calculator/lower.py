@@ -4,8 +4,8 @@ import math
 
 from driftlab.theory import drift
 from driftlab.theory.calculator.argument import EPS, GAMMA, D, count
-from driftlab.theory.calculator.drift import BARTLETT
 from driftlab.theory.calculator.formula import Formula, Holds
+from driftlab.theory.drift import BARTLETT
 
 _D = D.but(at_least=3)
 

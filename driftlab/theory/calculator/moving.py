@@ -4,8 +4,8 @@ import math
 
 from driftlab.theory import drift
 from driftlab.theory.calculator.argument import DELTA, EPS, Argument, D, count
-from driftlab.theory.calculator.drift import BARTLETT
 from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.drift import BARTLETT
 
 _THEOREM_20 = (
     D,
