@@ -1,6 +1,8 @@
 """The ``driftlab`` command."""
 
+import json
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +23,7 @@ from driftlab.cli.running import run_command
 from driftlab.cli.sweeping import sweep_command
 from driftlab.component import nearest
 from driftlab.errors import InputError
+from driftlab.session.places import path_of
 
 _FAULT = 1
 _BAD_INPUT = 2
@@ -86,7 +89,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
         if remedy := error.remedy:
-            click.echo(f"{remedy.text} with --set {'.'.join(map(str, remedy.place))}={remedy.value}", err=True)
+            value = remedy.value if isinstance(remedy.value, str) else json.dumps(remedy.value)
+            click.echo(f"{remedy.text} with --set {shlex.quote(f'{path_of(remedy.place)}={value}')}", err=True)
         return _BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)

@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,12 @@ def test_a_ghost_is_drawn_with_the_settings_that_set_it_apart(run):
     assert run("--ghost", "one.driftlab", "--set", "run.seed=5", "--csv", "both.csv").status == 0
     assert "naive-bayes (pinned: seed 1)" in Path("both.csv").read_text().splitlines()[0]
     assert "at most 4 runs" in run(*["--ghost", "one.driftlab"] * 5).err
+
+
+def test_the_remedy_that_is_printed_can_be_pasted_into_a_shell(run):
+    steered = 'interventions=[{"at": 50, "kind": "drift"}, {"at": 90, "kind": "speed", "value": 2}]'
+    options = "--set", "stream.drift.kind=none", "--set", steered
+    status, _, err = run(*options)
+    assert status == 2 and "cannot take the speed" in err
+    status, out, _ = run(*options, *shlex.split(err.rpartition(" with ")[2]), "--json")
+    assert (status, json.loads(out)["stream"]["drifts"]) == (0, [50])
