@@ -99,7 +99,7 @@ def test_only_run_reaches_out_to_a_cluster(user, sweeper, monkeypatch, tmp_path)
         asked.append(address)
         raise ConnectionError("nobody is there")
 
-    monkeypatch.setattr("driftlab.sweeps.engine._Sweep._crew", lambda self, workers, address: refuse(address))
+    monkeypatch.setattr("driftlab.sweeps.engine._Sweep._pool", lambda self, workers, address: refuse(address))
     user.start(session(WINDOWS))
     set_machine(user, scheduler="tcp://cluster.invalid:8786")
     storage.save(user.session, tmp_path / "mine.driftlab")
