@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from driftlab.catalog import START_HERE
 from driftlab.component import Component
@@ -97,7 +97,8 @@ class Chooser(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _MOVES:
-            QApplication.sendEvent(self.entries, event)
+            # Not sent, since a key that the list has no use for would come back here.
+            self.entries.keyPressEvent(event)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._take(self.entries.currentRow())
         else:

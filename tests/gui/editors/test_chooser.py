@@ -8,6 +8,16 @@ def names(chooser):
     return [row.name for row in chooser.rows if not isinstance(row, str)]
 
 
+def test_keys_past_the_end_of_the_list_or_in_an_empty_one_do_nothing(user):
+    chooser = user.chooser(user.cards("learners").add_button)
+    for query, row in (("dwm", 1), ("zzzz", -1)):
+        chooser.search.setText(query)
+        for _ in range(3):
+            QTest.keyClick(chooser.search, Qt.Key.Key_Up)
+        assert chooser.entries.currentRow() == row
+    chooser.close()
+
+
 def test_every_learner_is_listed_under_one_heading_after_a_few_to_start_with(user):
     chooser = user.chooser(user.cards("learners").add_button)
     headings = [row for row in chooser.rows if isinstance(row, str)]
