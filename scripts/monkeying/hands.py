@@ -1,0 +1,122 @@
+"""Working any widget with keys and clicks, by its Qt class alone, so that a new control needs no entry here."""
+
+import random
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractScrollArea,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QSplitterHandle,
+    QWidget,
+)
+from shiboken6 import isValid
+
+LEFT, NONE, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+_GOOD = "0", "1", "2", "3", "5", "10", "50", "200", "1,000", "2500", "0.001", "0.1", "0.25", "0.5", "0.9", "1 2 3"
+# None of these leads out of the working folder, if it is taken for a path.
+_BAD = "", " ", "-1", "1e308", "1e-320", "nan", "inf", "9" * 40, "1e12", "dwm", "<b>&x", "名前 é🙂", "=1+1", "x" * 400
+_FOR_THE_MOUSE = QAbstractButton, QAbstractItemView, QSplitterHandle
+_KEYS = "Left Right Up Down Shift+Left Shift+Right Ctrl+Left Ctrl+Right Home End PgUp PgDown + - 0 L S Space Return"
+KEYS = *_KEYS.split(), "Esc", "Del", "Ins", "Tab", "Shift+Tab", "F1", "F6", "F7", "F8"
+
+
+def controls(window: QWidget) -> list[QWidget]:
+    return [
+        widget
+        for widget in window.findChildren(QWidget)
+        if widget.isVisible() and widget.isEnabled() and not isinstance(widget, QScrollArea)
+        if widget.focusPolicy() != Qt.FocusPolicy.NoFocus or isinstance(widget, _FOR_THE_MOUSE)
+        if isinstance(widget, QHeaderView) or not isinstance(widget.parent(), QAbstractScrollArea | QAbstractSpinBox)
+        if widget.window() is window
+    ]
+
+
+def name_of(widget: QWidget) -> str:
+    text = widget.text() if isinstance(widget, QAbstractButton) else ""
+    return f"{type(widget).__name__} {widget.property('place') or widget.accessibleName() or text!r}"
+
+
+class Hands:
+    def __init__(self, chance: random.Random, note: Callable[[str], None]) -> None:
+        self._chance, self._note = chance, note
+
+    def work(self, widget: QWidget) -> None:
+        if widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not isinstance(widget, QAbstractButton):
+            # Leaving a field applies it, which may rebuild the form.
+            widget.setFocus()
+        if not (isValid(widget) and widget.isVisible()):
+            self._note("leave a field")
+        elif isinstance(widget, QAbstractButton):
+            self.click(widget, widget.rect().center() if widget.width() < 40 else QPoint(8, widget.height() // 2))
+        elif isinstance(widget, QLineEdit | QPlainTextEdit | QAbstractSpinBox):
+            text = self._chance.choice(_GOOD if self._chance.random() < 0.7 else _BAD)
+            self.type(widget, text, self._chance.choice(["Return", "Return", "Return", "Tab", "Esc", ""]))
+        elif isinstance(widget, QComboBox):
+            self.press(widget, self._chance.choice(["Up", "Down", "Down", "Space", "Space"]))
+        elif self._chance.random() < 0.4:
+            self.press(widget, *self._chance.choices(KEYS, k=3))
+        else:
+            self._point(widget)
+
+    def press(self, widget: QWidget, *keys: str) -> None:
+        self._note(f"press {' '.join(keys)} in {name_of(widget)}")
+        for key in filter(None, keys):
+            if isValid(widget) and widget.isVisible():
+                QTest.keySequence(widget, QKeySequence(key))
+
+    def type(self, widget: QLineEdit | QPlainTextEdit | QAbstractSpinBox, text: str, then: str) -> None:
+        self._note(f"type {text[:20]!r} in {name_of(widget)}")
+        widget.selectAll()
+        # QTest types only ASCII.
+        QApplication.sendEvent(widget, QKeyEvent(QEvent.Type.KeyPress, 0 if text else Qt.Key.Key_Delete, PLAIN, text))
+        self.press(widget, then)
+
+    def click(self, widget: QWidget, at: QPoint) -> None:
+        self._note(f"click {name_of(widget)} at {at.toTuple()}")
+        self._mouse(widget, (QEvent.Type.MouseButtonPress, at), (QEvent.Type.MouseButtonRelease, at))
+
+    def _point(self, widget: QWidget) -> None:
+        target, kinds = widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget, QEvent.Type
+        at, to = (QPoint(*(self._chance.randint(0, side) for side in (target.width(), target.height()))) for _ in "ab")
+        if self._chance.random() < 0.2:
+            # Legends and first rows are there.
+            at = QPoint(at.x() // 2, 9)
+        gesture = self._chance.choice(["click", "click", "double-click", "drag", "drag", "wheel", "hover", "menu"])
+        self._note(f"{gesture} {name_of(widget)} at {at.toTuple()}, {to.toTuple()}")
+        click, far = [(kinds.MouseButtonPress, at), (kinds.MouseButtonRelease, at)], target.mapToGlobal(at)
+        self._mouse(target, (kinds.MouseMove, at))
+        if gesture == "click":
+            self._mouse(target, *click)
+        elif gesture == "double-click":
+            self._mouse(target, *click, (kinds.MouseButtonDblClick, at), click[1])
+        elif gesture == "drag":
+            moves = (kinds.MouseMove, (at + to) / 2), (kinds.MouseMove, to)
+            self._mouse(target, click[0], *moves, (kinds.MouseButtonRelease, to))
+        elif gesture == "wheel":
+            turn, phase = QPoint(0, 120 * self._chance.randint(-4, 8)), Qt.ScrollPhase.NoScrollPhase
+            QApplication.sendEvent(target, QWheelEvent(at, far, QPoint(), turn, NONE, PLAIN, phase, False))
+        elif gesture == "hover":
+            QApplication.sendEvent(target, QHelpEvent(kinds.ToolTip, at, far))
+        else:
+            QApplication.sendEvent(target, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, far))
+
+    def _mouse(self, widget: QWidget, *events: tuple[QEvent.Type, QPoint]) -> None:
+        held = NONE
+        for kind, at in events:
+            if not isValid(widget):
+                return
+            moving = kind == QEvent.Type.MouseMove
+            held = held if moving else NONE if kind == QEvent.Type.MouseButtonRelease else LEFT
+            places = QPointF(at), QPointF(widget.mapToGlobal(at))
+            QApplication.sendEvent(widget, QMouseEvent(kind, *places, NONE if moving else LEFT, held, PLAIN))

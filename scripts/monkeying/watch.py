@@ -1,0 +1,223 @@
+"""Letting the monkey play, and watching for faults."""
+
+import faulthandler
+import gc
+import json
+import random
+import statistics
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QDockWidget
+
+import driftlab
+from driftlab import logbook
+from driftlab.gui import shield
+from driftlab.gui.application import open_first
+from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.window import Window
+from driftlab.session.model import Session
+from monkeying.cage import Cage, Settings
+from monkeying.whims import Whims
+
+SHORTEST_JUDGED = 2000
+_WARM_UP, _SAMPLES, _GROWTH = 0.4, 12, 1.1
+_COMPILE_SECONDS = 600
+_FAULTY_MESSAGES = "Ambiguous shortcut", "thread", "QPainter", "QBackingStore", "Recursive"
+
+
+class Usage(NamedTuple):
+    megabytes: int
+    qt_objects: int
+    python_objects: int
+    threads: int
+
+
+def growing(samples: list[Usage]) -> list[str]:
+    """The measures whose median in the last third of the samples is over a tenth above that in the first."""
+    third = len(samples) // 3
+    return [
+        name
+        for name, values in zip(Usage._fields, zip(*samples, strict=True), strict=True)
+        if statistics.median(values[-third:]) > _GROWTH * statistics.median(values[:third]) + 1
+    ]
+
+
+def _spent(began: float) -> str:
+    cpu = f"{time.process_time():.0f} s of CPU, {time.thread_time():.0f} s in the window's thread"
+    return f"{time.monotonic() - began:.0f} s ({cpu})"
+
+
+class Watch(QObject):
+    """After the warm-up the window refuses to close, since a new one would hide what the old one had piled up."""
+
+    def __init__(self, folder: Path, seed: int, learners: set[str], patience: float) -> None:
+        super().__init__()
+        shield.install()
+        self._application = QApplication(["driftlab"])
+        self._application.setQuitOnLastWindowClosed(False)
+        self._folder, self._seed, self._patience, self._chance = folder, seed, patience, random.Random(seed)
+        self._trail, self._recent = (folder / "trail.log").open("w", 1, "utf-8"), deque[str](maxlen=14)
+        self._done, self._faults, self._tally = 0, Counter[str](), Counter[str]()
+        self._cage = Cage(folder, self._chance, learners)
+        self._whims = Whims(self._cage, self._chance, self._note)
+        self._checked: object = None
+        sys.excepthook = lambda kind, error, trace: self._raised(error)
+        threading.excepthook = lambda news: self._raised(news.exc_value)
+        sys.unraisablehook = lambda news: self._raised(news.exc_value)
+        logbook.listeners.append(self._raised)
+        warnings.simplefilter("error", RuntimeWarning)
+        qInstallMessageHandler(lambda kind, context, text: self._hear(text))
+
+    def play(self, actions: int) -> bool:
+        """Whether all went well."""
+        began, warm, samples = time.monotonic(), round(_WARM_UP * actions), []
+        self._launch()
+        for self._done in range(1, actions + 1):
+            self._act()
+            if not self._window.isVisible():
+                self._window.deleteLater()
+                self._launch()
+            if self._done == warm:
+                self._window.installEventFilter(self)
+            if self._done % 500 == 0:
+                print(f"{self._done:,} actions, {_spent(began)}")
+            if actions >= SHORTEST_JUDGED and self._done > warm and self._done % ((actions - warm) // _SAMPLES) == 0:
+                samples.append(self._measure())
+                print(f"After {self._done:,}: {samples[-1]}")
+        for name in growing(samples) if samples else ():
+            self._fault(f"{name} grew")
+        self._tidy()
+        self._window.removeEventFilter(self)
+        self._window.close()
+        self._wait(lambda: threading.active_count() == 1, "a thread outlived the window")
+        faulthandler.cancel_dump_traceback_later()
+        print(", ".join(f"{what}: {count:,}" for what, count in sorted(self._tally.items())))
+        print(f"Seed {self._seed}: {self._done:,} actions, {len(self._faults)} faults, {_spent(began)}")
+        return not self._faults
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Close:
+            event.ignore()
+        return event.type() == QEvent.Type.Close
+
+    def _launch(self) -> None:
+        self._pause(0)
+        self._window = window = Window(Settings(str(self._folder / "settings.ini"), Settings.Format.IniFormat))
+        window.show()
+        open_first(window, None if self._chance.random() < 0.5 else str(self._chance.choice(self._cage.sessions)))
+        window.runner.status_changed.connect(lambda: self._raised(window.runner.status.fault))
+        self._tally["windows"] += 1
+        if sum(isinstance(one, Window) for one in QApplication.topLevelWidgets()) > 1:
+            self._fault("a closed window lives on")
+
+    def _act(self) -> None:
+        window, document = self._window, self._window.document
+        before, history, depth = document.session, document.past, len(document.past)
+        try:
+            self._tally[self._whims.act(window)] += 1
+            edited = document.past is history and len(history) == depth + 1 and not document.future
+            if edited and window.isVisible() and self._chance.random() < 0.25:
+                self._check_undo(before)
+            self._pause(self._chance.choice([0] * 6 + [20, 20, 60]))
+            if self._chance.random() < 0.02:
+                self._pause(450)
+            if window.isVisible():
+                self._wait(lambda: window.runner.status.phase != "preparing", "a run never started")
+                self._check_run()
+        except Exception as error:
+            self._raised(error)
+
+    def _check_undo(self, before: Session) -> None:
+        document, depth = self._window.document, len(self._window.document.past)
+        finish_editing()
+        after = document.session
+        if len(document.past) == depth:
+            self._note("undo and redo")
+            self._tally["undos checked"] += 1
+            for command, expected in (("undo", before), ("redo", after)):
+                self._window.commands[command].trigger()
+                if document.session != expected:
+                    self._fault(f"{command} gave another session")
+
+    def _check_run(self) -> None:
+        runner, session = self._window.runner, self._window.document.session
+        result = runner.status.result
+        self._tally["with a run on show"] += result is not None
+        if runner.status.phase != "finished" or runner.stale or session.study or not result or result is self._checked:
+            return
+        self._checked = result
+        self._tally["digests checked"] += 1
+        for trace in result.traces:
+            if trace.failure:
+                self._fault(f"a learner failed: {trace.failure}")
+        faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
+        if [trace.digest for trace in result.traces] != [trace.digest for trace in driftlab.run(session).traces]:
+            self._fault("the window's digests are not those of a headless run")
+
+    def _tidy(self) -> None:
+        """Back to a blank experiment in the usual layout."""
+        self._note("tidy up")
+        self._whims.tidying = True
+        self._pause(50)
+        for other in QApplication.topLevelWidgets():
+            if other is not self._window and not isinstance(other, QDockWidget):
+                other.close()
+        for command in ("new", "reset-layout"):
+            self._window.commands[command].trigger()
+        self._whims.tidying = False
+
+    def _measure(self) -> Usage:
+        self._tidy()
+        self._pause(1500)
+        gc.collect()
+        self._pause(0)
+        process, tops = psutil.Process(), [one for one in QApplication.topLevelWidgets() if one.parent() is None]
+        objects = sum(len(top.findChildren(QObject)) + 1 for top in tops)
+        return Usage(process.memory_info().rss // 10**6, objects, len(gc.get_objects()), process.num_threads())
+
+    def _pause(self, milliseconds: int) -> None:
+        faulthandler.dump_traceback_later(self._patience, exit=True)
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop, loop.quit)
+        loop.exec()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def _wait(self, condition: Callable[[], bool], otherwise: str) -> None:
+        deadline = time.monotonic() + _COMPILE_SECONDS
+        # Not always to the end, so that some actions fall while a run is prepared.
+        while not condition() and (not self._window.isVisible() or self._chance.random() < 0.995):
+            self._pause(15)
+            if time.monotonic() > deadline:
+                self._fault(otherwise)
+                return
+
+    def _note(self, text: str) -> None:
+        self._recent.append(f"{self._done}: {text}")
+        print(self._recent[-1], file=self._trail)
+
+    def _hear(self, text: str) -> None:
+        if any(word in text for word in _FAULTY_MESSAGES):
+            self._fault(f"Qt said: {text}")
+        else:
+            self._tally[f"Qt said “{text[:60]}”"] += 1
+
+    def _raised(self, error: BaseException | None) -> None:
+        if error:
+            place = traceback.extract_tb(error.__traceback__)[-1:]
+            self._fault(f"{type(error).__name__} at {place}", logbook.details(error)[-4000:])
+
+    def _fault(self, what: str, details: str = "") -> None:
+        self._faults[what] += 1
+        if self._faults[what] == 1:
+            print(f"FAULT: {what}\n{details}After:", *self._recent, sep="\n  ")
+            print("In:", json.dumps(self._window.document.session.to_dict()))
