@@ -22,7 +22,9 @@ class Inspector(Dock):
         self._shown: object = None
         self._numbers: QWidget | None = None
         self.picker = Picker("Bound to inspect", lambda index: self.inspect(int(index)))
-        self._scroller = configure(QScrollArea(), widgetResizable=True, minimumWidth=280)
+        self._scroller = configure(
+            QScrollArea(), widgetResizable=True, minimumWidth=280, accessibleName="About the bound"
+        )
         content = configure(QFrame(), objectName="surface")
         content.setLayout(column(row(self.picker, margins=(10, 4, 10, 0)), self._scroller))
         super().__init__("inspector", content)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
 from driftlab.charts.panels import ALL
-from driftlab.gui import theme
+from driftlab.gui import focus, theme
 from driftlab.gui.calculator.window import show_calculator
 from driftlab.gui.desktop import offer_desktop_entry
 from driftlab.gui.editors.fields import finish_editing
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 THEMES = "system", "light", "dark"
 # Any other command acts on the open experiment, and so brings that into view.
-_BESIDE_THE_GALLERY = "gallery", "new", "open", "quit", "calculator", "about"
+_BESIDE_THE_GALLERY = "gallery", "new", "open", "quit", "calculator", "about", "explain"
 
 
 def commands(window: "Window") -> dict[str, QAction]:
@@ -60,6 +60,11 @@ def commands(window: "Window") -> dict[str, QAction]:
         "reset-layout": ("&Reset layout", "", window.arrange),
         "what-changed": ("&What changed?", "Ctrl+Shift+W", window.what_changed.open),
         "calculator": ("&Calculator", "Ctrl+K", partial(show_calculator, window)),
+        "next-part": ("Go to the &next panel", "F6", partial(focus.next_part, window, 1)),
+        "previous-part": ("Go to the &previous panel", "Shift+F6", partial(focus.next_part, window, -1)),
+        "enlarge": ("&Enlarge this panel", "F8", partial(focus.resize_dock, 1)),
+        "shrink": ("&Shrink this panel", "F7", partial(focus.resize_dock, -1)),
+        "explain": ("&Explain this control", "F1", focus.explain),
         "about": ("&About driftlab", "", window.about),
     }
     actions = {}
@@ -104,7 +109,7 @@ def build_menus(window: "Window") -> None:
     run.insertAction(window.commands["faster"], window.commands["drift-now"])
     menu("&Sweep", "vary", "back-to-sweep", "|", "sweep-machine")
 
-    view = menu("&View", "whole-run", "|")
+    view = menu("&View", "whole-run", "next-part", "previous-part", "enlarge", "shrink", "|")
     for dock in (window.experiment, *window.area.docks.values(), window.tables, window.inspector):
         view.addAction(dock.toggleViewAction())
     view.addAction(window.commands["reset-layout"])
@@ -119,7 +124,7 @@ def build_menus(window: "Window") -> None:
     offer_desktop_entry(menu("&Tools", "what-changed", "calculator"), window.header.message)
     bundled = menu("E&xamples")
     bundled.aboutToShow.connect(partial(_list_examples, window, bundled))
-    menu("&Help", "about")
+    menu("&Help", "explain", "about")
 
 
 def build_toolbar(window: "Window", transport: QWidget) -> None:

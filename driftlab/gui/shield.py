@@ -18,7 +18,7 @@ from PySide6.QtGui import QPainterPath
 _WITHOUT_ANSWER = "paint", "showPopup", "accept", "reject", "done", "data", "headerData"
 _ANSWERS: dict[str, Callable[..., object]] = {
     **dict.fromkeys(_WITHOUT_ANSWER, lambda *_: None),
-    **dict.fromkeys(("event", "eventFilter", "viewportEvent", "sceneEvent", "setData"), lambda *_: False),
+    **dict.fromkeys(("event", "eventFilter", "viewportEvent", "sceneEvent", "focusNextPrevChild"), lambda *_: False),
     **dict.fromkeys(("rowCount", "columnCount", "heightForWidth"), lambda *_: 0),
     **dict.fromkeys(("sizeHint", "minimumSizeHint"), lambda *_: QSize()),
     "boundingRect": lambda *_: QRectF(),

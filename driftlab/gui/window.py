@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from driftlab.charts.page import Page
 from driftlab.charts.panels import ALL
 from driftlab.charts.rows import Format
-from driftlab.gui import dialogs, menus, theme
+from driftlab.gui import dialogs, focus, menus, theme
 from driftlab.gui.calculator.window import Calculator
 from driftlab.gui.diagnosis.dock import WhatChanged
 from driftlab.gui.editors.experiment import Experiment
@@ -46,6 +46,7 @@ class Window(QMainWindow):
         self._unarranged = True
         self.theme_name = str(settings.value("theme", "system"))
         self._apply_theme()
+        focus.Rings(self)
         self.document = Document(self)
         self.runner = Runner(self.document)
         self.header = Header(self.document, self.runner)
@@ -132,6 +133,9 @@ class Window(QMainWindow):
     def about(self) -> None:
         text = f"driftlab {version('driftlab')}\nA lab for learning under drift, under the MIT licence."
         dialogs.ask(self, text, dialogs.Answer.Close)
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return focus.tab(self, next) or super().focusNextPrevChild(next)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from driftlab.gui.calculator.formulas import Formulas
 from driftlab.gui.calculator.parts import surface
 from driftlab.gui.calculator.planner import Planner
-from driftlab.gui.widgets import column, row
+from driftlab.gui.widgets import column, configure, row
 
 
 class Calculator(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window, windowTitle="Calculator – driftlab")
         self.planner, self.formulas = Planner(), Formulas()
-        self.tabs, pages = QTabBar(), QStackedWidget()
+        self.tabs, pages = configure(QTabBar(), accessibleName="Calculators"), QStackedWidget()
         for title, page in (("Planner", self.planner), ("Formulas", self.formulas)):
             self.tabs.addTab(title)
             pages.addWidget(page)

@@ -23,7 +23,9 @@ class Experiment(Dock):
     def __init__(self, document: Document) -> None:
         self._document = document
         self._editors: dict[str, ComponentEditor | Cards | Form | Interventions] = {}
-        self._scroller = configure(QScrollArea(), widgetResizable=True, minimumWidth=300)
+        self._scroller = configure(
+            QScrollArea(), widgetResizable=True, minimumWidth=300, focusPolicy=Qt.FocusPolicy.NoFocus
+        )
         super().__init__("experiment", self._scroller)
         self._build()
         self.refresh()

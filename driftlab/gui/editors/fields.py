@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, Q
 from driftlab.errors import InputError
 from driftlab.gui import theme
 from driftlab.gui.dialogs import DATA_FILES
-from driftlab.gui.widgets import Picker
+from driftlab.gui.widgets import Picker, configure
 from driftlab.learners.adapters.options import as_line, from_line
 from driftlab.parameters import Parameter
 
@@ -38,11 +38,11 @@ def finish_editing() -> None:
 
 
 def _is_for_the_window(event: QEvent, typing: bool) -> bool:
-    """A field claims undo even with nothing typed, and on X11 it takes Ctrl+E for the end of the line."""
+    """A field claims undo even with nothing typed, and on X11 it takes three more keys for editing the line."""
     if not isinstance(event, QKeyEvent):
         return False
     history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-    return (history and not typing) or QKeySequence(event.keyCombination()) == QKeySequence("Ctrl+E")
+    return (history and not typing) or QKeySequence(event.keyCombination()).toString() in ("Ctrl+D", "Ctrl+E", "Ctrl+K")
 
 
 class TextField(QLineEdit):
@@ -110,7 +110,8 @@ class PathField(TextField):
     def __init__(self, parameter: Parameter, commit: Commit) -> None:
         super().__init__(parameter, commit)
         browse = self.addAction(theme.icon("open"), QLineEdit.ActionPosition.TrailingPosition)
-        browse.setToolTip("Browse")
+        configure(browse, text="Browse", toolTip="Browse (F4)", shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        browse.setShortcut("F4")
         browse.triggered.connect(self._browse)
 
     def _browse(self) -> None:

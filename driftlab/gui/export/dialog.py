@@ -54,7 +54,7 @@ class ExportDialog(QDialog):
         form = QFormLayout()
         fields = self.panel, self.preset, self.width_box, self.height_box, self.dpi_box
         for title, field in zip(("Panel", "Size", "Width", "Height", "Resolution"), fields, strict=True):
-            form.addRow(title, field)
+            form.addRow(title, configure(field, accessibleName=title))
         for option in (self.titled, self.dark):
             option.toggled.connect(self._change)
             form.addRow("", option)

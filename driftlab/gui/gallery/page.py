@@ -26,7 +26,10 @@ class Gallery(QWidget):
         self.sidebar = Sidebar(filing, [one.topic for one in self._synopses], self.left.emit)
         self.search = configure(QLineEdit(), objectName="search", accessibleName="Search the examples")
         self.search.setPlaceholderText("Search by question, learner, stream or bound")
-        self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        find = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        find.setText("Search")
+        find.setShortcut(QKeySequence("Ctrl+F"))
+        find.triggered.connect(self._start_search)
         self.search.setMaximumWidth(400)
         self.message, self._nothing = Banner(), label(style="muted", wrap=True)
         self.shelves = Shelves(self._synopses, filing.open_example)
@@ -55,15 +58,16 @@ class Gallery(QWidget):
                 self.search.clear()
             elif self.sidebar.back.isVisible():
                 self.left.emit()
-        elif event.matches(QKeySequence.StandardKey.Find):
-            self.search.setFocus()
-            self.search.selectAll()
         elif self.search.hasFocus():
             if event.key() == Qt.Key.Key_Down and self.shelves.shown:
                 self.shelves.go_to(self.shelves.shown[0])
         elif event.key() == Qt.Key.Key_Backspace or (event.text().strip() and event.text().isprintable()):
             self.search.setFocus()
             self.search.keyPressEvent(event)
+
+    def _start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
 
     def _search(self) -> None:
         # A search is of all the examples. A topic can narrow it afterwards.

@@ -68,6 +68,12 @@ class Crosshair(BoxItem):
                     return QLineF(x, low, x, min(high, low - 1)), text
         return None
 
+    def heading(self, step: float) -> str:
+        chart = self.plot.chart
+        if part := self.part():
+            return part[1]
+        return f"{chart.across}: {step:.3g}" if chart.extent else chart.moment(step)
+
     def _layer_reading(self, frame: Frame, layers: Layers, step: float, height: float) -> tuple[int, list[Reading]]:
         if not _covers(frame, layers.steps, step):
             return 0, []
@@ -90,12 +96,11 @@ class Crosshair(BoxItem):
         painter.setFont(theme.font(12))
         metrics = QFontMetricsF(painter.font())
         labels = [metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, frame.width / 3) for _, label, _ in readings]
-        heading = f"{frame.chart.across}: {step:.3g}" if frame.chart.extent else frame.chart.moment(step)
+        heading = self.heading(step)
         if part := self.part():
             painter.fillRect(
                 QRectF(part[0].p1(), part[0].p2()).normalized().adjusted(-4, 0, 4, 0), QColor(colours.text)
             )
-            heading = part[1]
         widest = max(map(metrics.horizontalAdvance, labels)) + max(
             metrics.horizontalAdvance(one[2]) for one in readings
         )

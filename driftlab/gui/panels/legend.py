@@ -54,6 +54,10 @@ class Legend(pg.GraphicsWidget):
         self._chart, self._colours = chart, colours
         self._arrange()
 
+    def curves(self) -> list[Line]:
+        """Those that can be hidden, whether or not there is room to list them."""
+        return [entry.mark for entry in self._entries() if isinstance(entry.mark, Line)]
+
     def resizeEvent(self, event: Any) -> None:
         self._arrange()
 

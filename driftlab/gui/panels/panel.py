@@ -17,6 +17,7 @@ from driftlab.gui.models.document import Document
 from driftlab.gui.panels.chooser import Chooser
 from driftlab.gui.panels.crosshair import Crosshair
 from driftlab.gui.panels.dock import Dock
+from driftlab.gui.panels.keys import Pointer, offer_curves
 from driftlab.gui.panels.plot import Plot
 from driftlab.gui.widgets import Picker, button, configure, titled
 from driftlab.parameters import parameters
@@ -42,6 +43,8 @@ class PlotView(pg.GraphicsView):
         self.crosshair = Crosshair(self.plot)
         self.setCentralItem(self.plot)
         self.setMinimumSize(240, 80)
+        Pointer(self)
+        offer_curves(self, self.plot)
 
     def show_chart(self, contents: Chart) -> None:
         colours = theme.current()

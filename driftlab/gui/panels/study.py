@@ -36,6 +36,7 @@ class StudyView(QWidget):
                 self._grid.addWidget(tile, *divmod(index, columns_for(charts)))
         for name, contents in charts.items():
             self.tiles[name].heading.setText(contents.title)
+            self.tiles[name].view.setAccessibleName(f"{contents.title} plot")
             self.tiles[name].view.show_chart(contents)
 
 

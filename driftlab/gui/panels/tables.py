@@ -1,8 +1,8 @@
 """The bottom of the window: results and bounds, sortable and copyable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from PySide6.QtCore import QSortFilterProxyModel, Qt, QTimer, Signal
+from PySide6.QtCore import QModelIndex, QSortFilterProxyModel, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QStackedWidget, QTabBar, QTableView
 
@@ -40,11 +40,26 @@ class Table(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
-        copy = QAction("Copy", self, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        copy.triggered.connect(self.copy)
-        self.addAction(copy)
+        self.offer("Copy", "Ctrl+C; Ctrl+Ins", self.copy)
+        self.offer("Sort by this column", "S", self._sort)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+    def offer(self, text: str, keys: str, act: Callable[[], object]) -> None:
+        """Add to the context menu, with keys that work while the table has the focus."""
+        action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        action.setShortcuts(QKeySequence.listFromString(keys))
+        action.triggered.connect(lambda: act())
+        self.addAction(action)
+
+    def _sort(self) -> None:
+        """As clicks on the heading do: up, down, and then not at all."""
+        column, header, order = self.currentIndex().column(), self.horizontalHeader(), Qt.SortOrder
+        if header.sortIndicatorSection() != column:
+            self.sortByColumn(column, order.AscendingOrder)
+        elif header.sortIndicatorOrder() == order.AscendingOrder:
+            self.sortByColumn(column, order.DescendingOrder)
+        else:
+            self.sortByColumn(-1, order.AscendingOrder)
 
     def show_rows(self, rows: list[tables.Row]) -> None:
         fresh = len(rows) != self.source.rowCount()
@@ -82,11 +97,12 @@ class Tables(Dock):
         self.changes = Table("Changes", CHANGE_COLUMNS)
         self._tables = self.learners, self.bounds, self.study, self.changes
         self.tabs, self._pages = QTabBar(), QStackedWidget()
-        self.tabs.setExpanding(False)
+        configure(self.tabs, expanding=False, accessibleName="Tables")
         for table in self._tables:
             self.tabs.addTab(table.accessibleName())
             self._pages.addWidget(table)
-        self.bounds.clicked.connect(lambda index: self.bound_chosen.emit(self.bounds.order.mapToSource(index).row()))
+        self.bounds.clicked.connect(self._choose_bound)
+        self.bounds.offer("Inspect the bound", "Return; Enter", lambda: self._choose_bound(self.bounds.currentIndex()))
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         copy = button("duplicate", "Copy the table", lambda: self._tables[self.tabs.currentIndex()].copy())
         super().__init__("results", self._pages, copy, heading=self.tabs)
@@ -116,6 +132,10 @@ class Tables(Dock):
         yield
         self.changes.show_rows(change_rows(result) if result else [])
         self.tabs.setTabVisible(self._tables.index(self.changes), _has_changes(self._document.session, result))
+
+    def _choose_bound(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.bound_chosen.emit(self.bounds.order.mapToSource(index).row())
 
     def _follow(self) -> None:
         if self._runner.status.phase != "running":

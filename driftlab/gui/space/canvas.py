@@ -3,7 +3,7 @@
 import html
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -63,8 +63,7 @@ class Canvas(QWidget):
             lines = picture.reading(QPointF(event.pos()))
             if not lines and event.pos().y() > picture.body.bottom:
                 lines = held_values(self.chart.space.scene)[:_MOST_HELD]
-            text = "<br>".join(map(html.escape, lines))
-            QToolTip.showText(event.globalPos(), text and f"<p style='white-space:pre'>{text}</p>", self)
+            self._tell(lines, event.globalPos())
             return True
         return super().event(event)
 
@@ -100,6 +99,11 @@ class Canvas(QWidget):
             self._magnify(extent.mean(axis=1), _NOTCHES[key])
         elif len(extent) and key in _MOVES:
             self._view(extent + np.diff(extent) * np.array(_MOVES[key])[: len(extent), None] / 10)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.chart.space and (picture := self.picture()):
+            middle = picture.body.fields[0][0].box.center() if picture.body.fields else QPointF()
+            lines = [*picture.reading(middle), *held_values(self.chart.space.scene)[:_MOST_HELD]]
+            self.setAccessibleDescription("; ".join(lines))
+            self._tell(lines, self.mapToGlobal(middle.toPoint()))
         elif key == Qt.Key.Key_0:
             self.zoom_out()
         else:
@@ -107,6 +111,10 @@ class Canvas(QWidget):
 
     def zoom_out(self) -> None:
         self._set_zoom(None)
+
+    def _tell(self, lines: list[str], where: QPoint) -> None:
+        text = "<br>".join(map(html.escape, lines))
+        QToolTip.showText(where, text and f"<p style='white-space:pre'>{text}</p>", self)
 
     def _extent(self) -> tuple[Range, ...]:
         if self.chart.space is None:

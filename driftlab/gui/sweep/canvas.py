@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter,
 
 from driftlab.charts.sweep_chart import Spot, SweepChart
 from driftlab.gui import theme
+from driftlab.gui.panels.keys import offer_curves
 from driftlab.gui.panels.plot import BoxItem
 from driftlab.gui.sweep.cells import spot_boxes
 from driftlab.gui.sweep.plot import SweepPlot
@@ -28,6 +29,7 @@ class SweepCanvas(pg.GraphicsView):
         self.setCentralItem(self.plot)
         self.setMinimumSize(240, 120)
         self.setAccessibleName("Sweep plot")
+        offer_curves(self, self.plot)
 
     def show_chart(self, chart: SweepChart) -> None:
         colours = theme.current()

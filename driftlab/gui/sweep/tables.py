@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
 
 from driftlab.charts.sweep_formats import FORMATS
@@ -39,9 +38,7 @@ class SweepTables(QFrame):
         self.table = Table("Sweep table", ())
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
         self.table.doubleClicked.connect(self._open)
-        for key in ("Return", "Enter"):
-            enter = QShortcut(QKeySequence(key), self.table, context=Qt.ShortcutContext.WidgetShortcut)
-            enter.activated.connect(lambda: self._open(self.table.currentIndex()))
+        self.table.offer("Open the row's run", "Return; Enter", lambda: self._open(self.table.currentIndex()))
         self.note = configure(Heading(""), objectName="muted")
         self.menu = QMenu(self)
         for verb, act in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
