@@ -40,7 +40,7 @@ class Parroting(driftlab.PythonLearner):
 class Settings(QSettings):
     """Whatever is typed, a sweep has one local worker, and stays in the folder."""
 
-    def value(self, key: str, *default: Any) -> Any:  # type: ignore[override]
+    def value(self, key: str, *default: Any) -> Any:
         stored = super().value(key, *default)
         return {"sweep/scheduler": "", "sweep/workers": "1", "sweep/folder": stored and "cells"}.get(key, stored)
 

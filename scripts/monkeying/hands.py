@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
-    QHeaderView,
+    QGraphicsView,
     QLineEdit,
     QPlainTextEdit,
     QScrollArea,
@@ -31,15 +31,15 @@ _KEYS = "Left Right Up Down Shift+Left Shift+Right Ctrl+Left Ctrl+Right Home End
 KEYS = *_KEYS.split(), "Esc", "Del", "Ins", "Tab", "Shift+Tab", "F1", "F6", "F7", "F8"
 
 
-def controls(window: QWidget) -> list[QWidget]:
-    return [
-        widget
-        for widget in window.findChildren(QWidget)
-        if widget.isVisible() and widget.isEnabled() and not isinstance(widget, QScrollArea)
-        if widget.focusPolicy() != Qt.FocusPolicy.NoFocus or isinstance(widget, _FOR_THE_MOUSE)
-        if isinstance(widget, QHeaderView) or not isinstance(widget.parent(), QAbstractScrollArea | QAbstractSpinBox)
-        if widget.window() is window
-    ]
+def controls(within: QWidget, but: QWidget | None = None) -> list[QWidget]:
+    found = []
+    for child in within.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        if child.isVisible() and child.isEnabled() and not child.isWindow() and child is not but:
+            takes_input = child.focusPolicy() != Qt.FocusPolicy.NoFocus or isinstance(child, _FOR_THE_MOUSE)
+            if takes_input and not isinstance(child, QScrollArea) and child.objectName() != "qt_scrollarea_viewport":
+                found.append(child)
+            found += [] if isinstance(child, QAbstractSpinBox | QGraphicsView) else controls(child)
+    return found
 
 
 def name_of(widget: QWidget) -> str:

@@ -123,16 +123,19 @@ class Watch(QObject):
     def _act(self) -> None:
         window, document = self._window, self._window.document
         before, history, depth = document.session, document.past, len(document.past)
+        faulthandler.dump_traceback_later(self._patience, exit=True)
         try:
             self._tally[self._whims.act(window)] += 1
             edited = document.past is history and len(history) == depth + 1 and not document.future
             if edited and window.isVisible() and self._chance.random() < 0.25:
                 self._check_undo(before)
-            self._pause(self._chance.choice([0] * 6 + [20, 20, 60]))
-            if self._chance.random() < 0.02:
-                self._pause(450)
-            if window.isVisible():
+            # None is input that was already queued, so that nothing is painted in between.
+            (rest,) = self._chance.choices([None, 0, 40, 450], [50, 39, 10, 1])
+            if rest is not None:
+                self._pause(rest)
+            if rest and window.isVisible():
                 self._wait(lambda: window.runner.status.phase != "preparing", "a run never started")
+            if window.isVisible():
                 self._check_run()
         except Exception as error:
             self._raised(error)
@@ -195,8 +198,8 @@ class Watch(QObject):
     def _wait(self, condition: Callable[[], bool], otherwise: str) -> None:
         deadline = time.monotonic() + _COMPILE_SECONDS
         # Not always to the end, so that some actions fall while a run is prepared.
-        while not condition() and (not self._window.isVisible() or self._chance.random() < 0.995):
-            self._pause(15)
+        while not condition() and (not self._window.isVisible() or self._chance.random() < 0.99):
+            self._pause(40)
             if time.monotonic() > deadline:
                 self._fault(otherwise)
                 return

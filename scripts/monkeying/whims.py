@@ -21,14 +21,17 @@ class Whims:
         self._cage, self._chance, self._note = cage, chance, note
         self._hands = Hands(chance, note)
         # A question or a menu runs a loop of its own, inside the action that opened it.
-        self._usher = QTimer(interval=15)
+        self._usher = QTimer(interval=30)
         self._usher.timeout.connect(self._answer)
         self._usher.start()
         self.tidying = False
 
     def act(self, window: Window) -> str:
         """Do one thing, and say of what sort it was."""
-        if (popup := QApplication.activePopupWidget()) and not isinstance(popup, QMenu):
+        if isinstance(popup := QApplication.activePopupWidget(), QMenu):
+            self._reply()
+            return "choose"
+        if popup:
             self._choose(popup)
             return "choose"
         others = [one for one in QApplication.topLevelWidgets() if one.isVisible() and one is not window]
@@ -53,10 +56,10 @@ class Whims:
         return whim.__name__.strip("_")
 
     def _edit(self, window: Window) -> None:
-        self._work_one([one for one in controls(window) if window.experiment.isAncestorOf(one)] or controls(window))
+        self._work_one(controls(window.experiment) or controls(window))
 
     def _look(self, window: Window) -> None:
-        self._work_one([one for one in controls(window) if not window.experiment.isAncestorOf(one)])
+        self._work_one(controls(window, but=window.experiment))
 
     def _work_one(self, widgets: list[QWidget]) -> None:
         """Each class is as likely as any other, or buttons would crowd out the plots."""
@@ -123,7 +126,8 @@ class Whims:
 
     def _answer(self) -> None:
         # Later, since a timer does not fire again while its own slot is waiting in the next question.
-        QTimer.singleShot(0, self._reply)
+        if QApplication.activeModalWidget() or QApplication.activePopupWidget():
+            QTimer.singleShot(0, self._reply)
 
     def _reply(self) -> None:
         box, menu = QApplication.activeModalWidget(), QApplication.activePopupWidget()
