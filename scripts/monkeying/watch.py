@@ -112,6 +112,7 @@ class Watch(QObject):
 
     def _launch(self) -> None:
         self._pause(0)
+        faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
         self._window = window = Window(Settings(str(self._folder / "settings.ini"), Settings.Format.IniFormat))
         window.show()
         open_first(window, None if self._chance.random() < 0.5 else str(self._chance.choice(self._cage.sessions)))
