@@ -106,8 +106,10 @@ class Driver(Generic[_Arguments, _Result]):
         shape = tuple(map(_shape_of, arguments))
         if shape not in self._versions:
             with _compiling:
-                ready = all(map(compilable, arguments))
-                self._versions[shape] = _compile(self._function, arguments) if ready else self._function
+                # Another thread may have made it meanwhile.
+                if shape not in self._versions:
+                    ready = all(map(compilable, arguments))
+                    self._versions[shape] = _compile(self._function, arguments) if ready else self._function
         return self._versions[shape](*arguments)
 
 

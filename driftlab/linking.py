@@ -9,10 +9,50 @@ from typing import Any
 
 from llvmlite.binding import Linkage, create_new_module_pass_manager
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, Flags
+from numba.core.runtime import rtsys
+from numba.core.typed_passes import NopythonRewrites
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):
+class _Flags(Flags):
+    """numba hashes and compares these at every call that it types, each time looking up every option's default."""
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Flags) and self._values == other._values
+
+
+class _Lean(Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.flags = _Flags(self.state.flags)
+
+    def define_pipelines(self) -> list[Any]:
+        [pipeline] = super().define_pipelines()
+        # It fuses expressions of whole arrays, which would allocate.
+        pipeline.passes = [step for step in pipeline.passes if step[0] is not NopythonRewrites]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        # Most are only declared, and a pass manager is dear to set up.
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+
+class _LinkOnlyLibrary(_Library):
+    def add_linking_library(self, library: Any) -> None:
+        # The driver brings numba's runtime.
+        if library is not rtsys.library:
+            super().add_linking_library(library)
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -20,7 +60,7 @@ class _LinkOnlyLibrary(JITCodeLibrary):
         self._finalized = True
 
 
-class LinkOnly(Compiler):
+class LinkOnly(_Lean):
     def compile_extra(self, function: Any) -> Any:
         context = self.state.targetctx
         self.state.flags.no_compile = True
@@ -41,7 +81,7 @@ class Inlined(LinkOnly):
         return result
 
 
-class _WholeLibrary(JITCodeLibrary):
+class _WholeLibrary(_Library):
     def _optimize_final_module(self) -> None:
         super()._optimize_final_module()
         for function in self._final_module.functions:
@@ -53,7 +93,7 @@ class _WholeLibrary(JITCodeLibrary):
         passes.run(self._final_module, self._codegen._pass_builder())
 
 
-class Whole(Compiler):
+class Whole(_Lean):
     """For a driver. A state is hundreds of words, of which each outlined function is passed only those that it uses."""
 
     def compile_extra(self, function: Any) -> Any:
