@@ -46,10 +46,16 @@ def test_schema_accepts_an_example_as_bundled_and_as_saved(validator, name, tmp_
     validator.validate(read_json(tmp_path / "saved.driftlab"))
 
 
-@pytest.mark.parametrize("stream", FAMILIES["stream"].kinds)
-def test_schema_accepts_every_component_with_every_value_written(validator, stream, tmp_path):
-    everything = {f"{family}s": [{"kind": kind} for kind in FAMILIES[family].kinds] for family in ("learner", "bound")}
-    save(Session.from_dict({"stream": {"kind": stream}, **everything}), tmp_path / "full.driftlab")
+@pytest.mark.parametrize(
+    "parts",
+    [
+        *({"stream": {"kind": kind}} for kind in FAMILIES["stream"].kinds),
+        {f"{family}s": [{"kind": kind} for kind in FAMILIES[family].kinds] for family in ("learner", "bound")},
+    ],
+    ids=lambda parts: parts.get("stream", {"kind": "learners and bounds"})["kind"],
+)
+def test_schema_accepts_every_component_with_every_value_written(validator, parts, tmp_path):
+    save(Session.from_dict(SMALLEST | parts), tmp_path / "full.driftlab")
     validator.validate(read_json(tmp_path / "full.driftlab"))
 
 

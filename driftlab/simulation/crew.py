@@ -1,10 +1,7 @@
 """Threads that share a block's work. Kernels release the GIL, so they run side by side."""
 
-import contextlib
 import numbers
 import os
-import sys
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self, TypeVar
@@ -14,7 +11,6 @@ from driftlab.errors import InputError
 _Result = TypeVar("_Result")
 
 MOST_WORKERS = 256
-_NICENESS = 10
 
 
 def worker_count(asked: int | None) -> int:
@@ -25,13 +21,6 @@ def worker_count(asked: int | None) -> int:
     if not (isinstance(asked, numbers.Real) and asked >= 1):
         raise InputError(f"the number of workers must be a whole number from 1 up, not {asked!r}")
     return int(min(asked, MOST_WORKERS))
-
-
-def give_way() -> None:
-    """Have this thread, and those that it starts, leave a core to the window. Only Linux ranks single threads so."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), max(_NICENESS, os.nice(0)))
 
 
 class Crew:

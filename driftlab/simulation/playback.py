@@ -11,7 +11,7 @@ from typing import Any, Literal
 from driftlab.errors import InputError
 from driftlab.faults import named
 from driftlab.session.model import Session
-from driftlab.simulation.crew import ALONE, Crew, give_way, worker_count
+from driftlab.simulation.crew import ALONE, Crew, worker_count
 from driftlab.simulation.history import History, Progress, checked
 from driftlab.simulation.loop import Simulation, begin
 from driftlab.simulation.result import Result
@@ -131,7 +131,6 @@ class Playback:
                 self.thread.start()
 
     def _work(self) -> None:
-        give_way()
         while True:
             try:
                 with Crew(self._workers) as self._crew:
