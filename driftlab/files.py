@@ -1,7 +1,9 @@
 """Where driftlab keeps things, and how it writes them."""
 
 import contextlib
+import functools
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -17,6 +19,8 @@ from driftlab.errors import InputError
 _PACKAGE = Path(__file__).parent
 _IS_WINDOWS = sys.platform == "win32"
 _WINDOWS_PAUSES = 0.01, 0.05, 0.15, 0.3
+_DRAFT = re.compile(r"\.driftlab-[0-9a-f]{12}\.tmp")
+_ABANDONED_SECONDS = 24 * 3600
 
 # A wheel has the resources inside the package, a checkout beside it.
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
@@ -29,14 +33,16 @@ def cache_folder() -> Path:
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace a file in one step, so that a failure at any moment leaves the old one whole."""
-    target, pieces = path.resolve(), [content] if isinstance(content, bytes) else content
-    draft = target.with_name(f".driftlab-{secrets.token_hex(6)}.tmp")
+    # Unlike pathlib's, this does not raise at a loop of links.
+    target, pieces = Path(os.path.realpath(path)), [content] if isinstance(content, bytes) else content
+    draft = target.parent / f".driftlab-{secrets.token_hex(6)}.tmp"
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
             # A pipe or device, such as standard output, must be written to rather than replaced.
             with path.open("wb") as device:
                 device.writelines(pieces)
             return
+        _clear_abandoned_drafts(target.parent)
         with draft.open("xb") as file:
             file.writelines(pieces)
             file.flush()
@@ -52,6 +58,17 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
             draft.chmod(stat.S_IRUSR | stat.S_IWUSR)
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@functools.cache
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """A kill leaves its draft behind. A folder is searched once, since a sweep writes thousands of files in one."""
+    with contextlib.suppress(OSError):
+        for file in folder.iterdir():
+            with contextlib.suppress(OSError):
+                # A younger one may be another process's, and still being written.
+                if _DRAFT.fullmatch(file.name) and time.time() - file.lstat().st_mtime > _ABANDONED_SECONDS:
+                    file.unlink()
 
 
 def _replace(draft: Path, target: Path) -> None:

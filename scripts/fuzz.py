@@ -44,7 +44,7 @@ from driftlab.sweeps.result import SweepCell
 from driftlab.tables import Corrections, read_table
 from driftlab.tables.summary import summarise
 from driftlab.tables.table import unreported
-from scripts.mutation import extreme_json, mutated_bytes, mutated_json, mutated_text, odd_value, paths
+from tests.mutation import extreme_json, mutated_bytes, mutated_json, mutated_text, odd_value, paths
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "samples"
 _CASE_SECONDS = 10
@@ -177,7 +177,9 @@ def csv(random: Random, folder: Path) -> None:
 
 
 def arff(random: Random, folder: Path) -> None:
-    _table(random, folder / "case.arff", mutated_text(random, _ARFF + random.choice((_BODY, _SPARSE))))
+    body, header_too = random.choice((_BODY, _SPARSE)), random.random() < 0.5
+    content = mutated_text(random, _ARFF + body) if header_too else _ARFF.encode() + mutated_text(random, body)
+    _table(random, folder / "case.arff", content)
 
 
 def results(random: Random, folder: Path) -> None:

@@ -33,14 +33,15 @@ TIMINGS: dict[str, Entry] = {
     "frugal": {"budget": 0.5, "spend": "uncertain", "probe": 20},
 }
 BASES = "naive-bayes", "vfdt", "knn", "window-erm", "cart", "transductive", "dwm", "river"
-"""Compiled ones that unlearn, grow and store; one for the line, for chunks and for looking ahead; an ensemble; Python."""
+"""Compiled ones that unlearn, grow and store; those of the line, chunks and looking ahead; an ensemble; Python."""
 
 _REPEATS = 3
 
 
 def streams(folder: Path, rows: int) -> dict[str, Entry]:
     """Every generator, and files of awkward kinds. A public data set is read as such a file is."""
-    found = {kind: {"kind": kind} for kind in FAMILIES["stream"].kinds if kind not in ("dataset", "file")}
+    generators = (kind for kind in FAMILIES["stream"].kinds if kind not in ("dataset", "file"))
+    found: dict[str, Entry] = {kind: {"kind": kind} for kind in generators}
     found["intervals"] |= {"gamma": 0.01, "noise": 0.05}
     random = np.random.default_rng(1)
 
@@ -51,7 +52,8 @@ def streams(folder: Path, rows: int) -> dict[str, Entry]:
     files: dict[str, list[tuple[object, ...]]] = {
         "many-classes": [(a, b, f"c{int(40 * a)}") for _, (a, b) in draws],
         "nominal": [("pqr"[int(3 * a)], f"v{int(9 * b)}", "ny"[a > 0.3]) for _, (a, b) in draws],
-        "missing": [(gappy(a), gappy("pq"[b > 0.5]), gappy("xyz"[int(1.5 * (a + b))])) for _, (a, b) in draws],
+        "missing-values": [(gappy(a), gappy("pq"[b > 0.5]), gappy(b), "xyz"[int(3 * a)]) for _, (a, b) in draws],
+        "missing-labels": [(gappy(a), gappy("pq"[b > 0.5]), gappy("xyz"[int(1.5 * (a + b))])) for _, (a, b) in draws],
         "extreme": [(1e99 * (a - 0.5), 1e-300 * b, 7, "ny"[(a > 0.5) == (2 * at > rows)]) for at, (a, b) in draws],
         "tied-line": [(gappy(round(a, 1)), "ny"[a + b > 1]) for _, (a, b) in draws],
         "one-class": [(a, b, "y") for _, (a, b) in draws],

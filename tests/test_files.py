@@ -1,6 +1,7 @@
 import errno
 import itertools
 import os
+import time
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
+from tests.disks import small_disk
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ def test_a_write_follows_a_link_and_keeps_the_mode(old):
     assert (link.is_symlink(), old.read_bytes(), old.stat().st_mode & 0o777) == (True, b"new", 0o640)
 
 
-@pytest.mark.parametrize("name", [".", "absent/new", "old/new", "n" * 300])
+@pytest.mark.parametrize("name", [".", "absent/new", "old/new", "n" * 300, "/"])
 def test_a_place_that_cannot_be_written_is_bad_input(old, name):
     with pytest.raises(InputError, match="cannot write"):
         write_atomically(old.parent / name, b"new")
@@ -56,3 +58,18 @@ def test_on_windows_a_file_that_is_open_is_waited_for_briefly(old, monkeypatch, 
     with nullcontext() if content == b"new" else pytest.raises(InputError, match="open in another program"):
         write_atomically(old, b"new")
     assert {path.name: path.read_bytes() for path in old.parent.iterdir()} == {"old": content}
+
+
+def test_a_draft_that_a_kill_left_goes_once_it_is_a_day_old(old):
+    names = ".driftlab-0123456789ab.tmp", ".driftlab-ba9876543210.tmp", ".driftlab-notes.tmp"
+    for name, hours in zip(names, (25, 23, 25), strict=True):
+        old.with_name(name).touch()
+        os.utime(old.with_name(name), (time.time() - 3600 * hours,) * 2)
+    write_atomically(old, b"new")
+    assert {path.name for path in old.parent.iterdir()} == {"old", *names[1:]}
+
+
+def test_a_disk_that_fills_part_of_the_way_leaves_the_old_file_whole(old):
+    with small_disk(), pytest.raises(InputError, match="File too large"):
+        write_atomically(old, [bytes(1 << 20)] * 20)
+    assert {path.name: path.read_bytes() for path in old.parent.iterdir()} == {"old": b"old"}

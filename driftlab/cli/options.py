@@ -1,5 +1,6 @@
 """What ``driftlab run`` and ``driftlab sweep`` both take."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -63,6 +64,11 @@ def require_outputs(tables: Iterable[Path | None], figures: Iterable[Path | None
         folder = path.absolute().parent
         if not folder.is_dir() and not (coming and coming.absolute().is_relative_to(folder)):
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        # A pipe or a device is written to, and needs nothing of its folder.
+        if os.path.isfile(path) or not os.path.exists(path):  # noqa: PTH110, PTH113
+            folder = Path(os.path.realpath(path)).parent
+            if folder.is_dir() and not os.access(folder, os.W_OK):
+                raise InputError(f"cannot write {path}: the folder {folder} is read-only")
     if pictures:
         from driftlab.gui.libraries import require_qt
 

@@ -33,6 +33,7 @@ class Filing:
     ) -> None:
         self._window, self._document, self._runner = window, document, runner
         self._banner, self._settings = banner, settings
+        self._told_of_settings = False
         self.keeping = Keeping(document, runner, banner, settings)
         self.find_plugin: Callable[[Callable[[], object]], None] | None = None
         """Asks for a plug-in, and calls back once it is loaded."""
@@ -136,5 +137,12 @@ class Filing:
         return True
 
     def _remember(self, path: Path) -> None:
+        # Another instance may have added to the list.
+        self._settings.sync()
         paths = dict.fromkeys([path, *self.recent()])
         self._settings.setValue("recent", [str(path) for path in paths][:_MOST_RECENT])
+        self._settings.sync()
+        if self._settings.status() == QSettings.Status.AccessError and not self._told_of_settings:
+            self._told_of_settings = True
+            loss = "Recent files and settings will be forgotten"
+            self._banner.say(f"{loss}: {self._settings.fileName()} cannot be written.", "caution")

@@ -23,6 +23,11 @@ SPARSE_FIELD = re.compile(rf"""\s*([0-9]{{1,9}})\s++({QUOTED}|(?!['"])[^,]+)\s*(
 WORD = re.compile(rf"""\s*({QUOTED}|[^\s'"]\S*)""")
 
 
+def is_arff(head: str) -> bool:
+    """Also one with a stray line at its top, which is then named, and not taken for the heading of a table."""
+    return bool(START.match(head) or (re.search(r"(?im)^@attribute\s", head) and DATA.search(head)))
+
+
 def read_arff(text: Text) -> Sheet:
     data = DATA.search(text.head)
     if not data:

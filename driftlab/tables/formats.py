@@ -39,7 +39,7 @@ def read_sheet(path: Path, dialect: Dialect, report: Report, of_labels: bool = F
             if start.startswith(signature):
                 raise InputError(f"the file is {description}")
         text = Text(path, dialect.encoding, report)
-        if arff.START.match(text.head):
+        if arff.is_arff(text.head):
             sheet = arff.read_arff(text)
         else:
             # A space in a labels file is part of a label.

@@ -32,6 +32,8 @@ def unpack(path: Path, kind: str, report: Report, **options: Any) -> tuple[pl.Da
         order |= {"rows": limits.MAX_ROWS, "columns": limits.MAX_COLUMNS, "cells": limits.MAX_CELLS}
         order |= {"size": limits.MAX_UNPACKED_BYTES}
         answer = _run(order, f"Reading {path.name}", report)
+        if cause := answer.get("unwritten"):
+            raise InputError(f"it is unpacked in {tempfile.gettempdir()}, which cannot be written: {cause}")
         limits.check_shape(answer.get("rows", 0), answer.get("columns", 0))
         limits.check_unpacked(answer.get("size", 0))
         return pl.read_ipc(out.read_bytes()) if out.exists() else pl.DataFrame(), answer

@@ -30,7 +30,7 @@ def parquet(order: dict[str, Any]) -> dict[str, Any]:
         ).collect()
     answer["size"] = sum(map(_text_bytes, frame))
     if answer["size"] <= order["size"]:
-        pl.DataFrame([plain_cells(cells) for cells in frame]).write_ipc(order["out"])
+        _hand_over(pl.DataFrame([plain_cells(cells) for cells in frame]), order["out"], answer)
     return answer | {"names": list(schema), "kinds": kinds}
 
 
@@ -94,8 +94,16 @@ def workbook(order: dict[str, Any]) -> dict[str, Any]:
         if answer["commas"]:
             # Only a cell that holds a number has a truth value.
             columns = [_unmistakable(*pair) for pair in zip(columns, load("boolean"), strict=True)]
-        pl.DataFrame(columns).write_ipc(order["out"])
+        _hand_over(pl.DataFrame(columns), order["out"], answer)
     return answer
+
+
+def _hand_over(cells: pl.DataFrame, out: str, answer: dict[str, Any]) -> None:
+    """A full disk must not pass for a damaged file."""
+    try:
+        cells.write_ipc(out)
+    except OSError as error:
+        answer["unwritten"] = str(error.strerror or error)
 
 
 def _unmistakable(texts: pl.Series, truths: pl.Series) -> pl.Series:

@@ -140,3 +140,9 @@ def test_the_remedy_that_is_printed_can_be_pasted_into_a_shell(run):
     assert status == 2 and "cannot take the speed" in err
     status, out, _ = run(*options, *shlex.split(err.rpartition(" with ")[2]), "--json")
     assert (status, json.loads(out)["stream"]["drifts"]) == (0, [50])
+
+
+def test_a_read_only_folder_is_found_before_the_run(command, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: False)
+    ended = command("run", "hyperplane", "--csv", "out.csv")
+    assert (ended.status, ended.out) == (2, "") and "is read-only" in ended.err

@@ -145,3 +145,17 @@ def test_a_picture_exported_in_format_1_always_reopens(user):
     user.wait_for("finished")
     assert (user.session.title, user.session.names, user.result.examples) == ("A sample", ["Vote", "no-change"], 400)
     assert user.window.document.path is None
+
+
+def test_recent_files_of_another_instance_are_kept(user, starts, saved, tmp_path):
+    # Within one process Qt shares what is set, so the other instance is the file itself.
+    (tmp_path / "settings.ini").write_text("[General]\nrecent=theirs.driftlab\n")
+    user.window.filing.open(saved)
+    assert user.window.filing.recent() == [saved, Path("theirs.driftlab")]
+
+
+def test_settings_that_cannot_be_written_are_told_of(launch, starts, saved, tmp_path):
+    (tmp_path / "settings.ini").mkdir()
+    user = launch()
+    assert user.window.filing.open(saved)
+    assert "settings.ini cannot be written" in user.texts(user.window.header)

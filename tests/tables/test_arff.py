@@ -60,3 +60,8 @@ def test_dates_are_set_aside_and_strings_are_nominal(read):
 )
 def test_a_broken_file_is_refused_with_the_line(refusal, text, expected):
     assert expected in refusal(text)
+
+
+def test_a_stray_line_at_the_top_is_named(refusal):
+    text = "My data\n@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n2,b\n"
+    assert "line 1 is not of the form" in refusal(text)

@@ -1,3 +1,4 @@
+import io
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ import pytest
 
 from driftlab.schema import Feature
 from driftlab.tables import read_table
+from tests.disks import small_disk
 from tests.tables.writing import parquet, workbook
 
 ROWS = [["flow", "state"], [1.5, "ok"], [2, "worn"]]
@@ -73,3 +75,9 @@ def test_cancelling_ends_the_decoder(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         read_table(tmp_path / "book.xlsx", report=cancel)
     assert not decoders[0].is_running()
+
+
+def test_a_full_disk_does_not_pass_for_a_damaged_file(refusal):
+    pl.DataFrame({"x": [0.5] * 200_000, "y": [0, 1] * 100_000}).write_parquet(file := io.BytesIO())
+    with small_disk():
+        assert "which cannot be written: File too large" in refusal(file.getvalue())

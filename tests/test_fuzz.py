@@ -1,0 +1,13 @@
+"""The first cases of the fuzzer, as seeded property tests: a result or a message, and some of each."""
+
+import pytest
+
+from scripts import fuzz
+
+
+@pytest.mark.parametrize(
+    ("reader", "cases"),
+    [("session", 100), ("png", 60), ("csv", 40), ("arff", 50), ("results", 30), ("sweep_folder", 40), ("draft", 60)],
+)
+def test_a_damaged_file_gives_a_result_or_a_message(tmp_path, reader, cases):
+    assert {fuzz.accepts(reader, case, tmp_path) for case in range(cases)} == {True, False}

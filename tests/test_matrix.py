@@ -1,0 +1,24 @@
+"""A slice of the matrix. It runs interpreted, where NumPy checks every index and nothing is compiled."""
+
+from pathlib import Path
+
+from scripts import matrix
+from tests.experiments import python
+
+
+def interpreted(monkeypatch, arguments):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    monkeypatch.chdir(Path(__file__).parents[1])
+    printed = python("-m", "scripts.matrix", *arguments.split())
+    assert "planted index out of range was caught" in printed
+    return printed.splitlines()[-1]
+
+
+def test_every_stream_runs_or_is_refused_with_a_learner_of_features_and_one_of_the_line(monkeypatch, tmp_path):
+    last = interpreted(monkeypatch, "--learners naive-bayes window-erm --timings at-once --length 24")
+    cases, ran, refused, faults = (int(word) for word in last.split() if word.isdecimal())
+    assert cases == 2 * len(matrix.streams(tmp_path, 24)) and ran > cases / 2 and refused and not faults
+
+
+def test_a_learner_that_fails_in_mid_run_is_a_fault(plugins):
+    assert matrix.outcome({"kind": "sea"}, {"kind": "failing", "after": 5}, {}, 20).endswith("out of ideas")
