@@ -90,7 +90,8 @@ class Whims:
         QApplication.sendEvent(window, QDropEvent(where, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
 
     def _arrange(self, window: Window) -> None:
-        dock, way = self._chance.choice(window.findChildren(QDockWidget)), self._chance.random()
+        docks = window.findChildren(QDockWidget) or [window.experiment]
+        dock, way = self._chance.choice(docks), self._chance.random()
         if way < 0.35:
             size = self._chance.randint(300, 1366), self._chance.randint(300, 760)
             self._note(f"resize to {size}")
