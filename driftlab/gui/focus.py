@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTableView
 from shiboken6 import isValid
 
 from driftlab.gui import theme
-from driftlab.gui.widgets import tip
+from driftlab.gui.widgets import scroll_to, tip
 
 _RING, _RESIZING = 3, 40
 _BY_KEYBOARD = Qt.WidgetAttribute.WA_KeyboardFocusChange
@@ -28,7 +28,7 @@ def tab(window: QWidget, forwards: bool) -> bool:
     order, present = stops(window), window.focusWidget()
     if present is None or present not in order:
         return False
-    _go_to(order[(order.index(present) + (1 if forwards else -1)) % len(order)])
+    order[(order.index(present) + (1 if forwards else -1)) % len(order)].setFocus(Qt.FocusReason.TabFocusReason)
     return True
 
 
@@ -43,7 +43,10 @@ def next_part(window: QMainWindow, by: int) -> None:
     part = order[(here + by) % len(order)]
     # A dock is entered at what it shows, not at the buttons of its title.
     bar = part.titleBarWidget() if isinstance(part, QDockWidget) else None
-    _go_to(next((stop for stop in parts[part] if not (bar and bar.isAncestorOf(stop))), parts[part][0]))
+    stop = next((stop for stop in parts[part] if not (bar and bar.isAncestorOf(stop))), parts[part][0])
+    stop.activateWindow()
+    stop.setFocus(Qt.FocusReason.ShortcutFocusReason)
+    scroll_to(stop)
 
 
 def resize_dock(by: int) -> None:
@@ -72,7 +75,7 @@ def explain() -> None:
 
 
 class Rings(QObject):
-    """Once the keyboard has moved the focus in a window or dialog, a ring marks whichever control has it."""
+    """A ring marks the control to which the keyboard has moved the focus, in any window or dialog."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
@@ -114,13 +117,6 @@ class _Ring(QWidget):
     def _fit(self, control: QWidget) -> None:
         self.setGeometry(box := control.rect())
         self.setMask(QRegion(box).subtracted(QRegion(box.adjusted(_RING, _RING, -_RING, -_RING))))
-
-
-def _go_to(stop: QWidget) -> None:
-    stop.window().setAttribute(_BY_KEYBOARD)
-    if not stop.hasFocus() and QApplication.activeWindow() is not stop.window():
-        stop.activateWindow()
-    stop.setFocus(Qt.FocusReason.TabFocusReason)
 
 
 def _part_of(widget: QWidget) -> QWidget:

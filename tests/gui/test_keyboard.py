@@ -176,7 +176,7 @@ def test_f6_visits_every_dock_and_f8_enlarges_one(ran):
     assert {window.area.panels["error"].view, window.area.panels["weights"].view, window.tables.learners} < {*visited}
     assert any(map(window.experiment.isAncestorOf, visited))
     ran.press("Shift+F6")
-    assert visited[-2].hasFocus()
+    assert visited[-2].hasFocus() and any(ring.isVisible() for ring in visited[-2].findChildren(focus._Ring))
     window.tables.learners.setFocus()
     height = window.tables.height()
     ran.press("F8")
@@ -215,3 +215,14 @@ def test_keys_sort_explain_and_inspect_in_the_tables(ran):
     ran.press("Ctrl+Home")
     ran.press("Return")
     assert ran.window.inspector.isVisible()
+
+
+def test_enter_reads_the_middle_of_the_space(user):
+    user.run(experiment("naive-bayes", view={"panels": ["space"]}))
+    canvas = user.window.area.space.canvas
+    user.wait(lambda: canvas.chart.space)
+    canvas.setFocus()
+    user.press("Return")
+    assert "naive-bayes: " in canvas.accessibleDescription() and "naive-bayes: " in QToolTip.text()
+    QToolTip.hideText()
+    user.wait(lambda: not QToolTip.isVisible())

@@ -179,6 +179,8 @@ class LearnerCard(Card):
     def show_value(self, value: Any) -> None:
         super().show_value(value)
         self._name.show_value(value["name"])
+        # A screen reader says it on the way in, which tells one card's buttons from another's.
+        self.setAccessibleName(value["name"])
         # The kind is worth its room only where the name does not give it away.
         squeeze = "".join(filter(str.isalnum, value["name"].lower()))
         telling = squeeze.startswith(value["kind"].replace("-", "")) or len(value["name"] + value["kind"]) > 24
@@ -204,6 +206,7 @@ class BoundCard(Card):
         verdict = session.verdict(bound)
         self._applies = verdict.status != "not-applicable"
         self._title.setText(bound.title)
+        self.setAccessibleName(bound.title)
         self.show_colour(session.subject(bound))
         self.status.setText(verdict.standing.replace("-", " "))
         self.status.setObjectName(TONES[verdict.status])

@@ -52,6 +52,7 @@ class ScheduleEditor(QWidget):
             caption = label("Drift" if name == "kind" else parameter.title, "muted")
             caption.setToolTip(tip(parameter.explanation))
             caption.setBuddy(entry.field)
+            entry.field.setAccessibleName(caption.text())
             grid.addWidget(caption, line, 0)
             grid.addWidget(entry.field, line, 1)
             grid.addWidget(entry.problem, line + 1, 0, 1, -1)
