@@ -28,6 +28,7 @@ def figure_options(panels: str) -> Callable[[_Command], _Command]:
     options = (
         click.option("--png", type=OUT, metavar="OUT", help="Write the figure, with its session inside."),
         click.option("--svg", type=OUT, metavar="OUT", help="Write the figure as vectors."),
+        click.option("--pdf", type=OUT, metavar="OUT", help="The same as PDF, with its font embedded."),
         click.option("--panel", default=ALL, metavar="NAME", help=f"What to export: {ALL}, {panels}."),
         click.option("--width", type=_PIXELS, metavar="PX", help="The figure's width.  [default: 7 inches]"),
         click.option("--height", type=_PIXELS, metavar="PX", help="The figure's height.  [default: to suit the width]"),

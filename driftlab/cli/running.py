@@ -48,6 +48,7 @@ def run_command(
     csv: Path | None,
     png: Path | None,
     svg: Path | None,
+    pdf: Path | None,
     panel: str,
     width: int | None,
     height: int | None,
@@ -62,7 +63,7 @@ def run_command(
     keep_as: Path | None,
     kept: bool,
 ) -> int:
-    """Run SESSION without a window: a session file, an exported PNG or the name of an example."""
+    """Run SESSION without a window: a session file, an exported PNG, a data file or the name of an example."""
     session = session_of(source, assignments)
     if session.sweep:
         return sweep_instead(session)
@@ -71,11 +72,11 @@ def run_command(
     require_panel(session, panel)
     others = list(map(load_path_or_example, ghosts))
     require_ghosts(session, others)
-    require_outputs((csv,), (png, svg))
+    require_outputs((csv,), (png, svg, pdf))
 
     store = keeper(session, source, keep, keep_as, kept, until)
     with progress() as report:
-        shows_space = (csv or png or svg) and SPACE in (relevant(session) if panel == ALL else [panel])
+        shows_space = (csv or png or svg or pdf) and SPACE in (relevant(session) if panel == ALL else [panel])
         runner = run_and_look if shows_space else run
         result = recalled(session, source) if kept else runner(session, workers, report=report, until=until)
         result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
@@ -87,10 +88,10 @@ def run_command(
         afterwards.callback(store, result)
         if csv:
             write_atomically(csv, curves_csv(figure(result, panel)).encode())
-        if png or svg:
+        if png or svg or pdf:
             from driftlab.gui.application import export_without_window
 
-            export_without_window(result, panel, page, png, svg)
+            export_without_window(result, panel, page, png, svg, pdf)
     failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
     for name, trace in failures:
         click.echo(f"Error: {name} failed: {trace.failure}", err=True)

@@ -53,6 +53,7 @@ def sweep_command(
     latex: Path | None,
     png: Path | None,
     svg: Path | None,
+    pdf: Path | None,
     panel: str,
     width: int | None,
     height: int | None,
@@ -68,11 +69,11 @@ def sweep_command(
     page = Page(width or 7 * dpi, height, dpi, dark, titled=not no_title)
     pending = SweepResult.pending(session)
     pending.grid.check()
-    if png or svg or panel != ALL:
+    if png or svg or pdf or panel != ALL:
         require_sweep_panel(session, panel)
     if table:
         sweep_table(Slice(pending), table)
-    require_outputs((csv, markdown, latex), (png, svg), out)
+    require_outputs((csv, markdown, latex), (png, svg, pdf), out)
 
     result = _watched(pending, workers, out, scheduler)
     if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
@@ -83,10 +84,10 @@ def sweep_command(
         for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
             if path:
                 write_atomically(path, write(sweep_table(part, table or "cells")).encode())
-        if png or svg:
+        if png or svg or pdf:
             from driftlab.gui.application import export_without_window
 
-            export_without_window(result, panel, page, png, svg)
+            export_without_window(result, panel, page, png, svg, pdf)
     finally:
         if as_json:
             click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))

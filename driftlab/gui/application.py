@@ -58,7 +58,7 @@ def start_without_display() -> None:
 
 
 def export_without_window(
-    result: Result | SweepResult, panel: str, page: Page, png: Path | None, svg: Path | None
+    result: Result | SweepResult, panel: str, page: Page, png: Path | None, svg: Path | None, pdf: Path | None
 ) -> None:
     start_without_display()
     figure = Figure(result, panel, page)
@@ -66,6 +66,8 @@ def export_without_window(
         figure.save_png(png)
     if svg:
         figure.save_svg(svg)
+    if pdf:
+        figure.save_pdf(pdf)
 
 
 def _log(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:

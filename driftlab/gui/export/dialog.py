@@ -1,5 +1,7 @@
 """Choosing what to export, with a preview."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,8 +27,8 @@ _SIZES = {
     "Slide (1920 × 1080)": Page(1920, 1080, 200),
     "Web (1200 px)": Page(1200, None, 144),
 }
-_CUSTOM = "Custom"
-_FORMATS = {"csv": Figure.save_csv, "svg": Figure.save_svg, "png": Figure.save_png}
+_CUSTOM, _LAST_PAGE = "Custom", "lastExportedPage"
+_FORMATS = {"csv": Figure.save_csv, "svg": Figure.save_svg, "pdf": Figure.save_pdf, "png": Figure.save_png}
 
 
 class ExportDialog(QDialog):
@@ -50,7 +52,6 @@ class ExportDialog(QDialog):
         self.height_box.setSpecialValueText("automatic")
         self.dpi_box = self._number(MIN_DPI, MAX_DPI, " dpi")
         self.titled, self.dark = QCheckBox("Title"), QCheckBox("Dark background")
-        self.titled.setChecked(True)
         form = QFormLayout()
         fields = self.panel, self.preset, self.width_box, self.height_box, self.dpi_box
         for title, field in zip(("Panel", "Size", "Width", "Height", "Resolution"), fields, strict=True):
@@ -61,9 +62,11 @@ class ExportDialog(QDialog):
 
         self.measures, self.message = label(style="muted", wrap=True), label(wrap=True)
         hint = "A PNG carries its session: open the picture in driftlab to get the experiment back."
+        self.unfinished = label(_unfinished(result), "caution", wrap=True)
         side = QWidget()
         side.setFixedWidth(270)
-        side.setLayout(column(form, self.measures, label(hint, "muted", wrap=True), None, self.message, spacing=12))
+        remarks = self.measures, label(hint, "muted", wrap=True), self.unfinished
+        side.setLayout(column(form, *remarks, None, self.message, spacing=12))
         self.preview = label(style="preview")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -81,7 +84,8 @@ class ExportDialog(QDialog):
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.resize(QSize(960, 620).boundedTo(parent.screen().availableSize() * 0.9))
-        self._use_preset(next(iter(_SIZES)))
+        self._use_page(parent.property(_LAST_PAGE) or next(iter(_SIZES.values())))
+        self.finished.connect(partial(self._leave_page, parent))
 
     def page(self) -> Page:
         size = self.width_box.value(), self.height_box.value() or None, self.dpi_box.value()
@@ -107,10 +111,21 @@ class ExportDialog(QDialog):
 
     def _use_preset(self, name: str) -> None:
         if page := _SIZES.get(name):
-            self.width_box.setValue(page.width)
-            self.height_box.setValue(page.height or 0)
-            self.dpi_box.setValue(page.dpi)
-            self.preset.setCurrentText(name)
+            self._use_page(replace(page, dark=self.dark.isChecked(), titled=self.titled.isChecked()))
+
+    def _use_page(self, page: Page) -> None:
+        self.width_box.setValue(page.width)
+        self.height_box.setValue(page.height or 0)
+        self.dpi_box.setValue(page.dpi)
+        self.titled.setChecked(page.titled)
+        self.dark.setChecked(page.dark)
+        plain = Page(page.width, page.height, page.dpi)
+        self.preset.setCurrentText(next((name for name, size in _SIZES.items() if size == plain), _CUSTOM))
+
+    def _leave_page(self, parent: QWidget, *_: object) -> None:
+        """For the window's next export, since a figure takes several tries."""
+        with suppress(InputError):
+            parent.setProperty(_LAST_PAGE, self.page())
 
     def _figure(self) -> Figure | None:
         try:
@@ -149,3 +164,11 @@ class ExportDialog(QDialog):
         self.message.setText(text)
         self.message.setObjectName(tone)
         restyle(self.message)
+
+
+def _unfinished(result: Result | SweepResult) -> str:
+    if isinstance(result, SweepResult):
+        done, whole, unit = result.done, len(result.cells), "cells"
+    else:
+        done, whole, unit = result.examples, result.length, "trials" if result.session.study else "examples"
+    return f"This shows {done:,} of the {whole:,} {unit}." if done < whole else ""

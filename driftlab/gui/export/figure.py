@@ -9,8 +9,8 @@ from typing import Any
 
 import pyqtgraph as pg
 import shiboken6
-from PySide6.QtCore import QBuffer, QEvent, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -86,6 +86,20 @@ class Figure:
             f'font-family="{theme.FAMILY}"', f'font-family="{theme.FAMILY}, Helvetica, Arial, sans-serif"'
         )
         write_atomically(path, re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text).encode())
+
+    def save_pdf(self, path: Path) -> None:
+        buffer, inches = QBuffer(), QSizeF(self.pixels) / self._page.dpi
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        writer = QPdfWriter(buffer)
+        writer.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        writer.setPageMargins(QMarginsF())
+        # At any other resolution Qt would scale the axes' text.
+        writer.setResolution(round(QApplication.primaryScreen().logicalDotsPerInch()))
+        writer.setTitle(self._result.session.title or "driftlab figure")
+        writer.setCreator("driftlab")
+        with QPainter(writer) as painter:
+            self._paint(painter, QRectF(0, 0, writer.width(), writer.height()))
+        write_atomically(path, bytes(buffer.data().data()))
 
     def save_csv(self, path: Path) -> None:
         result = self._result

@@ -14,7 +14,7 @@ from driftlab.schema import Floats
 
 SHADES = 127
 """On each side of 0."""
-_SVG_GRAIN = 4
+_VECTOR_GRAIN = 4
 
 # From 0 outwards. No weight is close to the background, and lightness moves one way, so that it reads in grey too.
 # Blue against orange stays apart under the common kinds of colour blindness.
@@ -51,8 +51,8 @@ def paint_heat(painter: QPainter, frame: Frame, x: Floats, levels: Floats, hotte
     left, right = max(x[0], 0), min(x[-1], frame.width)
     columns = np.searchsorted(x, np.linspace(left, right, max(int(2 * (right - left)), 1))).clip(max=len(x) - 1)
     pixels = heat_pixels(levels[::-1], hottest, colours).view(np.uint32)[..., 0]
-    scalable = painter.paintEngine().type() == QPaintEngine.Type.SVG
-    rows = max(round(frame.height * (_SVG_GRAIN if scalable else painter.deviceTransform().m22())), 1)
+    scalable = painter.paintEngine().type() in (QPaintEngine.Type.SVG, QPaintEngine.Type.Pdf)
+    rows = max(round(frame.height * (_VECTOR_GRAIN if scalable else painter.deviceTransform().m22())), 1)
     # Rows are repeated so that smoothing does not blur one member into the next.
     pixels = pixels.take(columns, axis=1).repeat(-(-rows // len(pixels)), axis=0)
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888_Premultiplied).copy()

@@ -16,6 +16,8 @@ from driftlab.gui.panels.lines import band_colour, paint_marker, paint_points, p
 from driftlab.gui.theme import Theme
 
 _ROW, _SWATCH, _GAP, _MOST_ROWS = 18, 26, 14, 5
+# A printed legend narrower than this is set tighter, or it would take a third of a one-column figure.
+_NARROW, _TIGHT_SWATCH, _TIGHT_GAP = 330, 16, 9
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 Sign = Callable[[QPainter, QRectF, Theme], None]
@@ -45,7 +47,7 @@ class Legend(pg.GraphicsWidget):
     def __init__(self, with_title: bool) -> None:
         super().__init__()
         self._with_title = with_title
-        self._font = theme.font(12)
+        self._font, self._tight = theme.font(12), False
         self._chart, self._colours = Chart(""), theme.LIGHT
         self.signs: dict[str, Sign] = {}
         self.boxes: list[tuple[QRectF, _Entry]] = []
@@ -82,7 +84,7 @@ class Legend(pg.GraphicsWidget):
         painter.setFont(self._font)
         for box, entry in self.boxes:
             painter.setOpacity(0.35 if isinstance(entry.mark, Line) and entry.mark.hidden else 1)
-            swatch = QRectF(box.left(), box.center().y() - 5, _swatch_width(entry), 10)
+            swatch = QRectF(box.left(), box.center().y() - 5, self._swatch_width(entry), 10)
             self._paint_mark(painter, swatch, entry.mark)
             painter.setPen(QColor(colours.text))
             painter.drawText(
@@ -131,14 +133,16 @@ class Legend(pg.GraphicsWidget):
         return [*entries, _Entry("true change", None)] if chart.drifts and chart.explains_drifts else entries
 
     def _arrange(self) -> None:
+        self._tight = self._with_title and self.width() < _NARROW
+        self._font = theme.font(11 if self._tight else 12)
         metrics, room = QFontMetricsF(self._font), max(self.width(), 120)
         self.boxes, x, row = [], 0.0, int(self._with_title)
         entries = self._entries()
         for done, entry in enumerate(entries):
             label = metrics.elidedText(
-                entry.label, Qt.TextElideMode.ElideMiddle, min(room - _swatch_width(entry) - 5, 420)
+                entry.label, Qt.TextElideMode.ElideMiddle, min(room - self._swatch_width(entry) - 5, 420)
             )
-            width = _swatch_width(entry) + 5 + metrics.horizontalAdvance(label)
+            width = self._swatch_width(entry) + 5 + metrics.horizontalAdvance(label)
             if x and x + width > room:
                 x, row = 0.0, row + 1
             if row > _MOST_ROWS and not self._with_title:
@@ -146,14 +150,15 @@ class Legend(pg.GraphicsWidget):
                 self.boxes.append((QRectF(0, row * _ROW, room, _ROW), rest))
                 break
             self.boxes.append((QRectF(x, row * _ROW, width, _ROW), entry._replace(label=label)))
-            x += width + _GAP
+            x += width + (_TIGHT_GAP if self._tight else _GAP)
         height = (row + bool(entries)) * _ROW + 5
         if height != self.maximumHeight():
             self.setFixedHeight(height)
         self.update()
 
-
-def _swatch_width(entry: _Entry) -> float:
-    if isinstance(entry.mark, Line):
-        return 12 if entry.mark.style in ("area", "histogram", "floor", "points", "events") else _SWATCH
-    return 44 if isinstance(entry.mark, tuple) else 10
+    def _swatch_width(self, entry: _Entry) -> float:
+        if not isinstance(entry.mark, Line):
+            return 44 if isinstance(entry.mark, tuple) else 10
+        if entry.mark.style in ("area", "histogram", "floor", "points", "events"):
+            return 12
+        return _TIGHT_SWATCH if self._tight else _SWATCH

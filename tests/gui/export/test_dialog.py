@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -6,6 +7,8 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from driftlab.gui import theme
+from driftlab.gui.export.dialog import ExportDialog
+from driftlab.simulation.loop import run
 from tests.experiments import experiment, vote
 
 SESSION = experiment(vote("majority", "no-change", name="Vote"), "no-change", repeats=2)
@@ -78,3 +81,18 @@ def test_a_failed_export_says_why_and_the_dialog_stays(user, dialog, dialogs, tm
         box.setValue(16_000)
     user.click("Save PNG…", dialog)
     assert "at most" in user.texts(dialog)
+
+
+def test_the_next_export_starts_from_the_last_size_and_looks(user, dialog):
+    dialog.titled.setChecked(False)
+    page = dialog.page()
+    user.click("Close", dialog)
+    user.command("export")
+    again = user.export_dialog()
+    assert again is not dialog and again.page() == page and again.preset.currentText() == "Web (1200 px)"
+
+
+def test_a_figure_of_part_of_a_run_is_said_to_be_one(user, dialog):
+    assert not dialog.unfinished.text()
+    early = ExportDialog(user.window, run(SESSION, until=100), "error", Path("figure"))
+    assert early.unfinished.text() == "This shows 100 of the 400 examples."

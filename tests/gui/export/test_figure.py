@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -65,3 +66,22 @@ def test_names_stay_text_in_an_svg(tmp_path):
 def test_a_hidden_curve_is_left_out_of_the_legend(tmp_path):
     texts = svg_texts(experiment("majority", "no-change", view={"hidden": ["no-change"]}), tmp_path / "f.svg")
     assert "majority" in texts and "no-change" not in texts
+
+
+def test_a_pdf_is_one_page_of_vectors_at_the_printed_size_with_its_font(tmp_path):
+    source, pdf = tmp_path / "s.driftlab", tmp_path / "f.pdf"
+    driftlab.save(experiment(), source)
+    assert main(["run", str(source), "--pdf", str(pdf), "--panel", "error", "--width", "900", "--height", "600"]) == 0
+    content = pdf.read_bytes()
+    (box,) = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", content)
+    assert [float(points) / 72 for points in box] == [3, 2]
+    assert b"/FontFile" in content and b"/Subtype /Image" not in content
+
+
+def test_a_one_column_legend_puts_three_short_names_in_a_row(tmp_path):
+    names = "Naive Bayes", "DWM", "Weighted vote"
+    result = driftlab.run(experiment(*({"kind": "majority", "name": name} for name in names)))
+    Figure(result, "error", Page(2040, None, 600)).save_svg(tmp_path / "f.svg")
+    texts = ElementTree.parse(tmp_path / "f.svg").iterfind(".//{*}text")
+    heights = [element.get("y") for element in texts if element.text in names]
+    assert len(heights) == 3 and len(set(heights)) == 1
