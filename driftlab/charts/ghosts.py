@@ -59,6 +59,8 @@ def _differences(then: Session, now: Session, learner: int) -> Iterator[str]:
         twin = now.learners[now.names.index(name)]
         yield from _unlike("", then.learners[learner].model_dump(mode="json"), twin.model_dump(mode="json"))
     yield from _unlike("", then.stream.model_dump(mode="json"), now.stream.model_dump(mode="json"))
+    if then.interventions != now.interventions:
+        yield "steered otherwise" if then.interventions else "unsteered"
     yield from _unlike("", *(one.run.model_dump(mode="json", exclude={"window"}) for one in (then, now)))
 
 

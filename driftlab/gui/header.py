@@ -20,7 +20,7 @@ class Header(QWidget):
     def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__()
         self._document, self._runner = document, runner
-        self._about_run = "", ""
+        self._about_run, self._with_notes = ("", ""), True
         self.title, self.notes = label(style="title", wrap=True), label(style="muted", wrap=True)
         self.message, self.run_message = Banner(), Banner()
         self.setLayout(column(self.title, self.notes, self.message, self.run_message, spacing=2, margins=(2, 5, 6, 6)))
@@ -29,9 +29,13 @@ class Header(QWidget):
         runner.status_changed.connect(self._show_run)
         self._show_session()
 
+    def show_notes(self, shown: bool) -> None:
+        self._with_notes = shown
+        self._show_session()
+
     def _show_session(self) -> None:
         session = self._document.session
-        notes = " ".join(session.notes.split())
+        notes = " ".join(session.notes.split()) if self._with_notes else ""
         self.title.setText(session.title)
         self.notes.setText(notes if len(notes) <= _LONGEST_NOTES else f"{notes[:_LONGEST_NOTES]}…")
         self.notes.setToolTip(tip(session.notes) if len(notes) > _LONGEST_NOTES else "")

@@ -13,6 +13,7 @@ from driftlab.gui import focus, theme
 from driftlab.gui.calculator.window import show_calculator
 from driftlab.gui.desktop import offer_desktop_entry
 from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.presenting import Presenting
 from driftlab.gui.widgets import configure
 from driftlab.session.examples import example_groups, examples
 from driftlab.session.storage import load
@@ -48,7 +49,7 @@ def commands(window: "Window") -> dict[str, QAction]:
         "step": ("S&tep", "F10", runner.step),
         "step-back": ("Step &back", "F9", window.area.scrubber.step_back),
         "pin": ("&Pin as ghost curves", "Ctrl+G", runner.pin),
-        "unpin": ("&Clear the ghost curves", "Ctrl+Shift+G", runner.unpin),
+        "unpin": ("&Clear the pins", "Ctrl+Shift+G", runner.unpin),
         "stop": ("&Stop", "Shift+F5; Ctrl+.", sweeping.either(runner.stop, sweeping.runner.stop)),
         "restart": ("R&estart", "Ctrl+Shift+R", sweeping.either(runner.restart, sweeping.runner.restart)),
         "vary": ("&Vary a parameter…", "Ctrl+Shift+V", sweeping.vary),
@@ -114,6 +115,7 @@ def build_menus(window: "Window") -> None:
         view.addAction(dock.toggleViewAction())
     view.addAction(window.commands["reset-layout"])
     view.addSeparator()
+    view.addAction(Presenting(window).action)
     themes = QActionGroup(view)
     for name in THEMES:
         action = view.addAction(f"{name.capitalize()} theme", partial(window.set_theme, name))

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from driftlab.gui import theme
 
+MAGNIFICATION = "magnification"
 _LAYOUT_LEVELS = 12
 
 _Object = TypeVar("_Object", bound=QObject)
@@ -89,6 +90,11 @@ def discard(widget: QWidget) -> None:
     widget.hide()
     widget.setParent(None)
     widget.deleteLater()
+
+
+def magnification(widget: QWidget) -> float:
+    """How much larger than usual its window wants a plot drawn."""
+    return float(widget.window().property(MAGNIFICATION) or 1)
 
 
 def scroll_to(widget: QWidget) -> None:

@@ -130,6 +130,8 @@ def test_until_stops_a_run_part_way(run):
 def test_a_ghost_is_drawn_with_the_settings_that_set_it_apart(run):
     assert run("--ghost", "one.driftlab", "--set", "run.seed=5", "--csv", "both.csv").status == 0
     assert "naive-bayes (pinned: seed 1)" in Path("both.csv").read_text().splitlines()[0]
+    run("--ghost", "one.driftlab", "--set", 'interventions=[{"at": 9, "kind": "drift"}]', "--csv", "both.csv")
+    assert "naive-bayes (pinned: unsteered)" in Path("both.csv").read_text().splitlines()[0]
     assert "at most 4 runs" in run(*["--ghost", "one.driftlab"] * 5).err
 
 

@@ -75,6 +75,8 @@ class Axis(pg.AxisItem):
         super().drawPicture(painter, axis, [], texts)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        # The size given is on the screen, and so too large while the window presents.
+        size = self.geometry().width() if self.orientation == "bottom" else self.geometry().height()
         # pyqtgraph drops a tick at the very end if rounding puts it a hair outside.
         return [(1.0, [min(max(tick, low), high - 1e-12 * (high - low)) for tick in self.positions(low, high, size)])]
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolButton
@@ -19,7 +18,8 @@ from driftlab.gui.panels.crosshair import Crosshair
 from driftlab.gui.panels.dock import Dock
 from driftlab.gui.panels.keys import Pointer, offer_curves
 from driftlab.gui.panels.plot import Plot
-from driftlab.gui.widgets import Picker, button, configure, titled
+from driftlab.gui.panels.view import MagnifiedView
+from driftlab.gui.widgets import Picker, button, configure, magnification, titled
 from driftlab.parameters import parameters
 from driftlab.session.model import Session
 from driftlab.session.view import View
@@ -32,7 +32,7 @@ _SUBJECTS: dict[str, Callable[[Session], Iterable[str]]] = {"weights_of": ensemb
 _ROOM_FOR_TITLES = 140
 
 
-class PlotView(pg.GraphicsView):
+class PlotView(MagnifiedView):
     pointed = Signal(object)
     """The step under the pointer, or None."""
     double_clicked = Signal()
@@ -50,7 +50,7 @@ class PlotView(pg.GraphicsView):
         colours = theme.current()
         if self.backgroundBrush().color().name() != colours.surface:
             self.setBackground(colours.surface)
-        roomy = self.height() >= _ROOM_FOR_TITLES
+        roomy = self.height() / magnification(self) >= _ROOM_FOR_TITLES
         self.plot.show_chart(contents, colours, time_title=roomy, value_title=roomy)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -106,7 +106,8 @@ class Panel(Dock):
         contents = chart(result, self.name)
         yield
         if not contents.note:
-            yield from self.view.plot.sketch(contents, theme.current(), self.view.devicePixelRatioF())
+            ratio = self.view.devicePixelRatioF() * magnification(self)
+            yield from self.view.plot.sketch(contents, theme.current(), ratio)
         self._show(contents, result.session)
 
     def _show(self, contents: Chart, session: Session) -> None:

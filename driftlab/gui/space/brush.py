@@ -131,7 +131,7 @@ class Brush:
     def hatch(self, path: QPainterPath) -> None:
         """A pattern is ten times as quick as lines, but would not be sharp in print."""
         if not self.for_print:
-            self.painter.fillPath(path, QBrush(_pattern(self.colours, self.painter.device().devicePixelRatioF())))
+            self.painter.fillPath(path, QBrush(_pattern(self.colours, self.painter.deviceTransform().m11())))
         else:
             _rule(self.painter, self.colours, path)
 
@@ -151,7 +151,7 @@ class Brush:
             _draw(self, kind, centre, label, radius, opacity)
         else:
             # Thousands of smooth circles would take a whole frame.
-            ratio = self.painter.device().devicePixelRatioF()
+            ratio = self.painter.deviceTransform().m11()
             self.painter.drawImage(centre - _reach(radius), _sprite(self.colours, kind, label, radius, opacity, ratio))
 
 

@@ -12,7 +12,7 @@ from driftlab.charts.space import LAYERS, held_values
 from driftlab.gui import theme
 from driftlab.gui.space.brush import Brush
 from driftlab.gui.space.picture import Picture
-from driftlab.gui.widgets import configure
+from driftlab.gui.widgets import configure, magnification
 from driftlab.schema import Floats
 from driftlab.simulation.space.stage import Range
 
@@ -46,22 +46,24 @@ class Canvas(QWidget):
     def picture(self) -> Picture | None:
         if self.chart.space is None:
             return None
-        return Picture(self.chart.space, QRectF(self.rect()).adjusted(10, 2, -12, -4), False, self._extent())
+        return Picture(self.chart.space, self._area().adjusted(10, 2, -12, -4), False, self._extent())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.surface))
+            painter.scale(magnification(self), magnification(self))
             if picture := self.picture():
                 picture.paint(painter, colours)
             else:
-                room = QRectF(self.rect()).adjusted(20, 0, -20, 0)
+                room = self._area().adjusted(20, 0, -20, 0)
                 Brush(painter, colours, False).prose(room, self.chart.note, 13, Qt.AlignmentFlag.AlignCenter)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.chart.space and (picture := self.picture()):
-            lines = picture.reading(QPointF(event.pos()))
-            if not lines and event.pos().y() > picture.body.bottom:
+            place = QPointF(event.pos()) / magnification(self)
+            lines = picture.reading(place)
+            if not lines and place.y() > picture.body.bottom:
                 lines = held_values(self.chart.space.scene)[:_MOST_HELD]
             self._tell(lines, event.globalPos())
             return True
@@ -69,29 +71,29 @@ class Canvas(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (picture := self.picture()) and event.button() == Qt.MouseButton.LeftButton:
-            self._grasp = event.position() if picture.field_at(event.position()) else None
+            self._grasp = self._place(event) if picture.field_at(self._place(event)) else None
             for box, entry in picture.key.boxes:
-                if box.contains(event.position()) and entry.layer in LAYERS:
+                if box.contains(self._place(event)) and entry.layer in LAYERS:
                     self.toggled.emit(entry.layer)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._grasp is not None and self.zoom and (picture := self.picture()):
             field = picture.body.fields[0][0]
             self._view(
-                np.array(field.extent) + (field.place_at(self._grasp) - field.place_at(event.position()))[:, None]
+                np.array(field.extent) + (field.place_at(self._grasp) - field.place_at(self._place(event)))[:, None]
             )
-            self._grasp = event.position()
+            self._grasp = self._place(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._grasp = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         picture = self.picture()
-        self.zoom_out() if picture and picture.field_at(event.position()) else self.mousePressEvent(event)
+        self.zoom_out() if picture and picture.field_at(self._place(event)) else self.mousePressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if (picture := self.picture()) and (field := picture.field_at(event.position())):
-            self._magnify(field.place_at(event.position()), event.angleDelta().y() / 120)
+        if (picture := self.picture()) and (field := picture.field_at(self._place(event))):
+            self._magnify(field.place_at(self._place(event)), event.angleDelta().y() / 120)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, extent = Qt.Key(event.key()), np.array(self._extent())
@@ -115,6 +117,12 @@ class Canvas(QWidget):
     def _tell(self, lines: list[str], where: QPoint) -> None:
         text = "<br>".join(map(html.escape, lines))
         QToolTip.showText(where, text and f"<p style='white-space:pre'>{text}</p>", self)
+
+    def _area(self) -> QRectF:
+        return QRectF(0, 0, self.width() / magnification(self), self.height() / magnification(self))
+
+    def _place(self, event: QMouseEvent | QWheelEvent) -> QPointF:
+        return event.position() / magnification(self)
 
     def _extent(self) -> tuple[Range, ...]:
         if self.chart.space is None:

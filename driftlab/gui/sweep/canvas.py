@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 
@@ -10,13 +9,14 @@ from driftlab.charts.sweep_chart import Spot, SweepChart
 from driftlab.gui import theme
 from driftlab.gui.panels.keys import offer_curves
 from driftlab.gui.panels.plot import BoxItem
+from driftlab.gui.panels.view import MagnifiedView
 from driftlab.gui.sweep.cells import spot_boxes
 from driftlab.gui.sweep.plot import SweepPlot
 
 _Key = Qt.Key
 
 
-class SweepCanvas(pg.GraphicsView):
+class SweepCanvas(MagnifiedView):
     opened = Signal(int)
     pointed = Signal(str)
     """What there is to say of the cell under the pointer, if any."""
