@@ -57,7 +57,8 @@ class Slice:
         self.dimensions, self.names = dimensions(result.session), learner_names(result.session)
         self.measure = MEASURES[view.measure]
         self.paired_measure = self.measure if self.measure.is_rate else MEASURES["error"]
-        self.learner = view.learner if view.learner < len(self.names) else 0
+        wanted = view.learner, *(one.owner for one in self.dimensions)
+        self.learner = next((one for one in wanted if one is not None and one < len(self.names)), 0)
         self.across = min(self.dimensions, key=lambda one: (one.axis.path != view.across, one.axis.path == view.up))
         others = [one for one in self.dimensions if one is not self.across]
         self.up = min(others, key=lambda one: one.axis.path != view.up, default=None)

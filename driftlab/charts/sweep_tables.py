@@ -12,6 +12,7 @@ from driftlab.charts.tables import LEARNER_COLUMNS, Cell, Column, Row
 from driftlab.errors import InputError
 from driftlab.simulation.scores import finite
 
+_WIDEST_GRID = 50
 _LEARNER, _NOTE = LEARNER_COLUMNS[0], Column("Note", "Why a figure is missing.", numeric=False)
 _LOW, _HIGH = (
     Column(f"95% {end}", f"The {end} end of Student's interval for the mean over repeats.", optional=True)
@@ -44,6 +45,23 @@ def cells_table(part: Slice) -> SweepTable:
 
     first, *rest = (Column(part.title(one), "", optional=one is not error) for one in MEASURES.values())
     return SweepTable("Cells", [*map(_column, part.dimensions), _LEARNER, first, _LOW, _HIGH, *rest, _NOTE], rows())
+
+
+def grid_table(part: Slice) -> SweepTable:
+    """The heat map in figures."""
+    across, up = part.across, part.up
+    assert up is not None
+
+    def rows() -> Iterator[tuple[None, Row]]:
+        for level in up.order:
+            cells = [part.cell({across: at, up: level}) for at in across.order]
+            figures = (_figure(part.measure, part.value(cell, part.learner, part.measure)) for cell in cells)
+            note = next(filter(None, (_missing(part, cell, part.learner) for cell in cells)), "")
+            yield None, Row((*_settings(part, cells[0], [up]), *figures, Cell(note)), None)
+
+    columns = [_column(up), *(Column(across.setting(at), across.axis.path) for at in across.order), _NOTE]
+    title = f"{part.title(part.measure)} of {part.names[part.learner]}{part.holding([across, up])}"
+    return SweepTable(title, columns, rows())
 
 
 def differences_table(part: Slice) -> SweepTable:
@@ -134,6 +152,7 @@ def ranks_table(part: Slice) -> SweepTable:
 
 TABLES: dict[str, Callable[[Slice], SweepTable]] = {
     "cells": cells_table,
+    "grid": grid_table,
     "best": best_table,
     "differences": differences_table,
     "streams": streams_table,
@@ -144,6 +163,7 @@ TABLES: dict[str, Callable[[Slice], SweepTable]] = {
 def offered_tables(part: Slice) -> list[str]:
     ranked = not obstacle(part)
     fits = {"cells": True, "best": tuned(part), "differences": len(part.names) > 1, "streams": ranked, "ranks": ranked}
+    fits["grid"] = bool(part.up and part.names) and len(part.across.labels) <= _WIDEST_GRID
     return [name for name in TABLES if fits[name]]
 
 

@@ -16,9 +16,8 @@ from driftlab.diagnosis.sample import Period, Periods
 from driftlab.diagnosis.verdict import diagnose
 from driftlab.errors import InputError
 from driftlab.session.edits import assign_text
-from driftlab.session.examples import for_data, load_path_or_example
+from driftlab.session.examples import load_path_or_example
 from driftlab.session.model import Session
-from driftlab.session.storage import kind_of
 from driftlab.simulation.loop import run
 from driftlab.streams.base import Report
 
@@ -55,7 +54,7 @@ def changed_command(
         raise InputError("give both --before and --after, or else --alarm, or else --drift")
     if learner is not None and not alarm:
         raise InputError("--learner chooses among alarms, so it needs --alarm")
-    session = for_data(Path(source)) if kind_of(Path(source)) == "data" else load_path_or_example(source)
+    session = load_path_or_example(source)
     for assignment in assignments:
         session = assign_text(session, assignment)
     figures = {kind: path for kind, path in (("png", png), ("svg", svg)) if path}

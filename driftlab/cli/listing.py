@@ -21,8 +21,12 @@ _SECTIONS = "streams", "learners", "detectors", "bounds", "studies", "examples"
 @click.argument("words", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every parameter.")
 def list_command(words: tuple[str, ...], as_json: bool) -> None:
-    """List the streams, learners, detectors, bounds, studies and examples, or those that mention all WORDS."""
-    query = " ".join(words)
+    """List the streams, learners, detectors, bounds, studies and examples, or those that mention all WORDS.
+
+    A first word such as "examples" lists those alone.
+    """
+    only = words[0] if words and words[0] in _SECTIONS else None
+    query = " ".join(words[1:] if only else words)
     for fault in load_installed():
         click.echo(f"Warning: {fault}", err=True)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
@@ -33,6 +37,8 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
         if example.matches(query):
             keys = "name", "title", "notes", "topic", "kinds"
             catalog["examples"].append({key: getattr(example, key) for key in keys})
+    if only:
+        catalog = {section: entries if section == only else [] for section, entries in catalog.items()}
     if as_json:
         click.echo(json.dumps(catalog, indent=2))
         return

@@ -8,7 +8,7 @@ from driftlab.component import nearest
 from driftlab.errors import InputError
 from driftlab.files import RESOURCES
 from driftlab.session.model import Session
-from driftlab.session.storage import SUFFIX, load
+from driftlab.session.storage import SUFFIX, kind_of, load
 
 FIRST_EXAMPLE = "sea-forgetting"
 _FOLDER = RESOURCES / "examples"
@@ -31,7 +31,8 @@ def load_path_or_example(name: str) -> Session:
         return load(bundled[name])
     if Path(name).stem == name and not os.path.lexists(name):
         raise InputError(f"there is no file or example called {name!r}; {nearest(name, bundled)}")
-    return load(name)
+    # A pipe can be read only once.
+    return for_data(Path(name)) if Path(name).is_file() and kind_of(Path(name)) == "data" else load(name)
 
 
 def blank() -> Session:

@@ -14,8 +14,12 @@ class SweepView(Settings):
         "auto", "The chart in view. Auto takes a heat map for two paths or more, and otherwise lines."
     )
     measure: MeasureName = parameter("error", "What is drawn and ranked.")
-    learner: int = parameter(
-        0, "The learner of the heat map, whom the differences are taken from, counted from 0.", ge=0, lt=100
+    learner: int | None = parameter(
+        None,
+        "The learner of the heat map, whom the differences are taken from, counted from 0.",
+        unset="the first that is varied",
+        ge=0,
+        lt=100,
     )
     across: str | None = parameter(None, "The path on the horizontal axis.", unset="the first")
     up: str | None = parameter(None, "The path on a heat map's vertical axis.", unset="the next")

@@ -54,3 +54,14 @@ def test_latex_escapes_names_and_keeps_its_columns(part):
 def test_an_unknown_table_is_refused_with_the_choices(part):
     with pytest.raises(InputError, match="cells, differences, streams, ranks"):
         sweep_table(part, "best")
+
+
+def test_the_grid_is_the_heat_map_of_the_learner_that_is_varied():
+    result = swept(
+        learners=[{"kind": "majority"}, {"kind": "dwm"}], sweep={"learners.1.period": [50, 5], "run.delay": [0, 9]}
+    )
+    assert sweep_table(Slice(result), "grid").title == "Error of dwm"
+    heading, *rows = csv.reader(io.StringIO(as_csv(sweep_table(Slice(result), "grid"))))
+    errors = [cell.result["learners"][1]["error"] for cell in result.cells]
+    assert heading[1:3] == ["period = 5", "period = 50"]
+    assert [list(map(float, row[:3])) for row in rows] == [[0, errors[2], errors[0]], [9, errors[3], errors[1]]]

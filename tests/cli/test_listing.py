@@ -29,3 +29,8 @@ def test_examples_have_topics_and_words_narrow_the_list(command):
     assert len(found["examples"]) < len(examples()) and not found["bounds"]
     assert "Start here" in command("list", "sea-forgetting").out
     assert command("list", "xyzzy") == (0, "", "Nothing mentions 'xyzzy'.\n")
+
+
+def test_the_name_of_a_section_lists_all_of_it_and_nothing_else(command):
+    everything, listed = (json.loads(command("list", *words, "--json").out) for words in ((), ("examples",)))
+    assert listed["examples"] == everything["examples"] and not listed["learners"]
