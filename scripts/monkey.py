@@ -23,6 +23,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--actions", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--minutes", type=float, default=float("inf"), help="stop early after this long")
     parser.add_argument("--learners", default=_LEARNERS, help="the kinds that may run; each is a compile")
     parser.add_argument("--patience", type=float, default=90, help="the seconds after which an action is a hang")
     parser.add_argument("--plant", type=Path, help="a Python file to run first, which can plant a fault")
@@ -37,7 +38,7 @@ def main() -> int:
     if options.plant:
         runpy.run_path(str(options.plant))
     os.chdir(options.inside)
-    return 0 if watch.play(options.actions) else _FAULTS_FOUND
+    return 0 if watch.play(options.actions, 60 * options.minutes) else _FAULTS_FOUND
 
 
 def supervise() -> int:

@@ -78,7 +78,7 @@ class Watch(QObject):
         warnings.simplefilter("error", RuntimeWarning)
         qInstallMessageHandler(lambda kind, context, text: self._hear(text))
 
-    def play(self, actions: int) -> bool:
+    def play(self, actions: int, seconds: float) -> bool:
         """Whether all went well."""
         began, warm, samples = time.monotonic(), round(_WARM_UP * actions), []
         self._launch()
@@ -94,7 +94,9 @@ class Watch(QObject):
             if actions >= SHORTEST_JUDGED and self._done > warm and self._done % ((actions - warm) // _SAMPLES) == 0:
                 samples.append(self._measure())
                 print(f"After {self._done:,}: {samples[-1]}")
-        for name in growing(samples) if samples else ():
+            if time.monotonic() - began > seconds:
+                break
+        for name in growing(samples) if len(samples) >= 3 else ():
             self._fault(f"{name} grew")
         self._tidy()
         self._window.removeEventFilter(self)

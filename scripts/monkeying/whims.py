@@ -137,6 +137,9 @@ class Whims:
             sure = discard and (self.tidying or self._chance.random() < 0.6)
             button = discard if sure else self._chance.choice(box.buttons())
             self._hands.click(button, button.rect().center())
+        elif box and any(isinstance(one, QMessageBox) and one.isVisible() for one in QApplication.topLevelWidgets()):
+            self._note(f"close {type(box).__name__}, which covers a question")
+            box.close()
         elif isinstance(menu, QMenu):
             if (entries := _entries(menu)) and not self.tidying:
                 entry = self._chance.choice(entries)
