@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_table, progress
+from driftlab.cli.terminal import print_error, print_table, progress
 from driftlab.simulation.audit import EXAGGERATION, audit
 
 _COLUMNS = "Applied", "Not vacuous", "Violated", "Tightest", f"Caught at {EXAGGERATION}×"
@@ -45,5 +45,5 @@ def audit_command(settings: int, repeats: int, seed: int, as_json: bool) -> int:
         for session in violations:
             click.echo(f"Violated in: {json.dumps(session)}")
     if not caught:
-        click.echo("Error: no control was caught, so this audit shows nothing; use more settings or repeats.", err=True)
+        print_error("no control was caught, so this audit shows nothing; use more settings or repeats.")
     return 1 if violations or not caught else 0

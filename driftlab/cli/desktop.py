@@ -3,7 +3,7 @@
 import click
 
 from driftlab import desktop
-from driftlab.cli.terminal import print_lines
+from driftlab.cli.terminal import print_lines, print_warning
 
 
 @click.command("desktop-entry", short_help="Add driftlab to a Linux desktop's menu, or remove it.")
@@ -15,7 +15,7 @@ def desktop_command(action: str) -> None:
     """
     home, was_installed = desktop.data_home(), desktop.is_installed()
     for warning in desktop.install() if action == "install" else desktop.remove():
-        click.echo(f"Warning: {warning}", err=True)
+        print_warning(warning)
     if action == "install":
         print_lines([f"Wrote {home / name}" for name in desktop.FILES])
     else:

@@ -8,7 +8,7 @@ import click
 
 from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, period_text
 from driftlab.cli.options import OUT, require_outputs, set_option
-from driftlab.cli.terminal import print_lines, print_table, printable, progress
+from driftlab.cli.terminal import print_lines, print_table, print_warning, progress
 from driftlab.component import nearest
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.occasions import alarms, around, around_drift, halves
@@ -67,7 +67,7 @@ def changed_command(
             periods = _given(session, before, after, drift, report)
         found = diagnose(session, periods, report, by_alarm=bool(alarm))
     for warning in found.warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        print_warning(warning)
     try:
         for kind, path in figures.items():
             from driftlab.gui.application import start_without_display

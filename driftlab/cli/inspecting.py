@@ -9,7 +9,7 @@ import click
 from pydantic import ValidationError
 
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_table, progress
+from driftlab.cli.terminal import print_table, print_warning, progress
 from driftlab.parameters import parameters
 from driftlab.session.messages import explain
 from driftlab.streams.loading import load
@@ -56,7 +56,7 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
         sheet = read_sheet(file, corrections, report)
         summary = summarise(load(file, label, labels, report, corrections, sheet))
     for warning in summary.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        print_warning(warning)
     if as_json:
         click.echo(json.dumps(summary.to_dict(), indent=2, allow_nan=False))
         return

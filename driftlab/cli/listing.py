@@ -8,7 +8,7 @@ import click
 
 from driftlab.catalog import FAMILIES
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_table
+from driftlab.cli.terminal import print_table, print_warning
 from driftlab.component import Component
 from driftlab.parameters import parameters
 from driftlab.plugins import load_installed
@@ -28,7 +28,7 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
     only = words[0] if words and words[0] in _SECTIONS else None
     query = " ".join(words[1:] if only else words)
     for fault in load_installed():
-        click.echo(f"Warning: {fault}", err=True)
+        print_warning(fault)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
     for family in FAMILIES.values():
         kinds = [one for name, one in family.kinds.items() if mentions(query, name, one.title, one.group, *one.help())]

@@ -9,6 +9,7 @@ import click
 
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI
 from driftlab.charts.panels import ALL
+from driftlab.cli.terminal import print_warning
 from driftlab.errors import InputError
 from driftlab.session.edits import assign_text
 from driftlab.session.examples import load_path_or_example
@@ -52,9 +53,9 @@ def session_of(source: str, assignments: Iterable[str]) -> Session:
         place = place_of(assignment.partition("=")[0])
         for axis in before if place != ("sweep",) else ():
             if axis not in session.sweep:
-                click.echo(f"Warning: after {assignment} there is no {axis.path}, so it is not varied.", err=True)
+                print_warning(f"after {assignment} there is no {axis.path}, so it is not varied.")
             elif axis.place == place:
-                click.echo(f"Warning: the sweep varies {axis.path}, so {assignment} changes no cell.", err=True)
+                print_warning(f"the sweep varies {axis.path}, so {assignment} changes no cell.")
     return session
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import click
 
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_table, progress
+from driftlab.cli.terminal import print_error, print_table, print_warning, progress
 from driftlab.errors import InputError
 from driftlab.session.edits import assign
 from driftlab.session.examples import examples
@@ -62,10 +62,10 @@ def reproduce_command(names: tuple[str, ...], as_json: bool, repeats: int | None
         _print(rows)
     for row in rows:
         if row["skipped"]:
-            click.echo(f"Warning: {row['name']} was skipped: {row['skipped']}", err=True)
+            print_warning(f"{row['name']} was skipped: {row['skipped']}")
     failures = [(row["name"], rule) for row in rows for rule in row["learners"] if rule["failure"]]
     for name, rule in failures:
-        click.echo(f"Error: {rule['kind']} failed on {name}: {rule['failure']}", err=True)
+        print_error(f"{rule['kind']} failed on {name}: {rule['failure']}")
     return 1 if failures else 0
 
 

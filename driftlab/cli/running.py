@@ -19,7 +19,7 @@ from driftlab.cli.explaining import explain_bounds
 from driftlab.cli.keeping import keeper, recalled
 from driftlab.cli.options import OUT, figure_options, require_outputs, session_of, set_option
 from driftlab.cli.sweeping import sweep_instead
-from driftlab.cli.terminal import print_table, progress
+from driftlab.cli.terminal import print_error, print_table, print_warning, progress
 from driftlab.files import write_atomically
 from driftlab.session.examples import load_path_or_example
 from driftlab.simulation.crew import MOST_WORKERS
@@ -81,7 +81,7 @@ def run_command(
         result = recalled(session, source) if kept else runner(session, workers, report=report, until=until)
         result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
     for warning in result.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        print_warning(warning)
     # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
     with ExitStack() as afterwards:
         afterwards.callback(_print, result, as_json, explain)
@@ -94,7 +94,7 @@ def run_command(
             export_without_window(result, panel, page, png, svg, pdf)
     failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
     for name, trace in failures:
-        click.echo(f"Error: {name} failed: {trace.failure}", err=True)
+        print_error(f"{name} failed: {trace.failure}")
     return 1 if failures else 0
 
 

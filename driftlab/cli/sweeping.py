@@ -13,7 +13,7 @@ from driftlab.charts.sweep_formats import as_csv, as_latex, as_markdown, as_read
 from driftlab.charts.sweep_slice import Slice
 from driftlab.charts.sweep_tables import TABLES, offered_tables, sweep_table
 from driftlab.cli.options import OUT, figure_options, require_outputs, session_of, set_option
-from driftlab.cli.terminal import print_lines, print_table, printable, progress
+from driftlab.cli.terminal import print_error, print_lines, print_table, print_warning, progress
 from driftlab.cli.varying import axes_of
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
@@ -113,7 +113,7 @@ def _watched(result: SweepResult, workers: int | None, out: Path | None, schedul
     def watch(latest: SweepResult, activity: str) -> None:
         nonlocal result
         for warning in latest.warnings[len(result.warnings) :]:
-            click.echo(f"Warning: {printable(warning)}", err=True)
+            print_warning(warning)
         result, done = latest, latest.done
         report(f"{activity}: {done:,} of {len(result.cells):,} cells", done / len(result.cells))
 
@@ -143,9 +143,9 @@ def _print_tables(part: Slice, only: str | None) -> None:
 def _tell_troubles(result: SweepResult) -> bool:
     """Returns whether anything failed."""
     for warning in dict.fromkeys(one for cell in result.cells for one in (cell.result or {}).get("warnings", ())):
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        print_warning(warning)
     failures = [(index, failure) for index, cell in enumerate(result.cells) for failure in cell.failures]
     for index, failure in failures:
         settings = ", ".join(f"{path}={json.dumps(value)}" for path, value in result.grid.settings(index).items())
-        click.echo(printable(f"Error: with {settings}: {failure}"), err=True)
+        print_error(f"with {settings}: {failure}")
     return bool(failures)

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import click
+
 from driftlab.charts.tables import Column
 from driftlab.streams.base import Report
 from driftlab.tables.table import unreported
@@ -32,6 +34,14 @@ def print_table(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> Non
 
 def print_lines(lines: Sequence[str]) -> None:
     _write([printable(line) for line in lines])
+
+
+def print_warning(text: str) -> None:
+    click.echo(f"Warning: {printable(text)}", err=True)
+
+
+def print_error(text: str) -> None:
+    click.echo(f"Error: {printable(text)}", err=True)
 
 
 def _write(lines: Sequence[str]) -> None:

@@ -105,6 +105,12 @@ def test_a_failed_learner_ends_with_status_1_after_the_results(run):
 
 
 @pytest.mark.usefixtures("plugins")
+def test_a_name_in_an_error_sends_the_terminal_no_commands(run):
+    _, _, err = run("--set", "learners.0.kind=failing", "--set", "learners.0.name=a\x1b]0;b\x07c")
+    assert err == "Error: a ]0;b c failed: RuntimeError: out of ideas\n"
+
+
+@pytest.mark.usefixtures("plugins")
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_an_interruption_ends_with_status_130(run, monkeypatch, workers):
     def interrupt(*_):
