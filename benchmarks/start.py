@@ -19,17 +19,20 @@ from PySide6.QtWidgets import QApplication
 def say(word):
     print(word, time.time(), flush=True)
 class Watch(QObject):
-    def eventFilter(self, widget, event):
-        if event.type() == QEvent.Type.Paint:
-            widget.removeEventFilter(self)
-            # Once its children have been painted too.
+    def eventFilter(self, surface, event):
+        if event.type() == QEvent.Type.Expose and surface.isExposed():
+            surface.removeEventFilter(self)
+            # Everything in the window is painted during this event.
             QTimer.singleShot(0, lambda: say("painted") or sys.argv[1:] or os._exit(0))
         return False
 def watched(*_, loop=QApplication.exec):
     window = next(widget for widget in QApplication.topLevelWidgets() if widget.isVisible())
-    window.installEventFilter(Watch(window))
+    window.windowHandle().installEventFilter(Watch(window))
     if sys.argv[1:]:
-        window.runner.result_changed.connect(lambda: window.runner.result and (say("running") or os._exit(0)))
+        runner = window.runner
+        runner.began.connect(lambda: say("began"))
+        moving = lambda: runner.result and runner.result.examples
+        runner.result_changed.connect(lambda: moving() and (say("running") or os._exit(0)))
     return loop()
 QApplication.exec = watched
 """
@@ -72,8 +75,9 @@ def main() -> None:
     seconds = {
         "A bare PySide6 and pyqtgraph window appears": bare,
         "driftlab's window appears": own,
-        "The first example runs, from the window's appearing, with an empty cache": cold["running"] - cold["painted"],
-        "The same on the next launch": warm["running"] - warm["painted"],
+        "The first example is open, from the window's appearing": cold["began"] - cold["painted"],
+        "Its curves start, from then, with an empty compile cache": cold["running"] - cold["began"],
+        "The same on the next launch": warm["running"] - warm["began"],
     }
     rows = ([what, f"{value:.2f}", f"{value / bare:.1f}"] for what, value in seconds.items())
     print_table(["Until"], ["Seconds", "Ratio"], rows)

@@ -1,5 +1,6 @@
 """The ``driftlab`` command."""
 
+import importlib
 import json
 import os
 import shlex
@@ -10,17 +11,7 @@ from pathlib import Path
 import click
 
 from driftlab import logbook
-from driftlab.cli.auditing import audit_command
-from driftlab.cli.calculating import bound_command, plan_command
-from driftlab.cli.desktop import desktop_command
-from driftlab.cli.diagnosing import changed_command
-from driftlab.cli.exporting import export_command
-from driftlab.cli.inspecting import inspect_command
-from driftlab.cli.listing import list_command
 from driftlab.cli.plugging import accept_plugins, after_plugins
-from driftlab.cli.reproducing import reproduce_command
-from driftlab.cli.running import run_command
-from driftlab.cli.sweeping import sweep_command
 from driftlab.component import nearest
 from driftlab.errors import InputError
 from driftlab.session.places import path_of
@@ -28,10 +19,41 @@ from driftlab.session.places import path_of
 _FAULT = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_COMMANDS = {
+    "run": ("running", "run_command"),
+    "sweep": ("sweeping", "sweep_command"),
+    "changed": ("diagnosing", "changed_command"),
+    "export": ("exporting", "export_command"),
+    "list": ("listing", "list_command"),
+    "inspect": ("inspecting", "inspect_command"),
+    "bound": ("calculating", "bound_command"),
+    "plan": ("calculating", "plan_command"),
+    "audit": ("auditing", "audit_command"),
+    "reproduce": ("reproducing", "reproduce_command"),
+    "desktop-entry": ("desktop", "desktop_command"),
+}
+_NAMES = sorted([*_COMMANDS, "open"])
 _WITHOUT_KINDS = {"inspect", "bound", "plan", "audit", "reproduce", "desktop-entry"}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]}, subcommand_metavar="[FILE | COMMAND ...]")
+class _Commands(click.Group):
+    """Imports a command when it is asked for, so that the window waits for none."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS and cmd_name not in self.commands:
+            module, name = _COMMANDS[cmd_name]
+            self.add_command(command := getattr(importlib.import_module(f"{__name__}.{module}"), name))
+            if cmd_name not in _WITHOUT_KINDS:
+                accept_plugins(command)
+        return self.commands.get(cmd_name)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}, subcommand_metavar="[FILE | COMMAND ...]"
+)
 @click.version_option(package_name="driftlab")
 def _driftlab() -> None:
     """A lab for learning under drift.
@@ -48,7 +70,7 @@ def _open_command(file: str | None) -> int:
     from driftlab.session.examples import examples
 
     if file is not None and not os.path.lexists(file) and file not in examples():
-        hint = f"; {nearest(file, [*_driftlab.commands, *examples()])}" if Path(file).stem == file else ""
+        hint = f"; {nearest(file, [*_NAMES, *examples()])}" if Path(file).stem == file else ""
         raise InputError(f"there is no file, example or command called {file!r}{hint}")
     require_qt(display=True)
     from driftlab.gui.application import open_window
@@ -56,20 +78,8 @@ def _open_command(file: str | None) -> int:
     return open_window(file)
 
 
-_driftlab.add_command(run_command)
-_driftlab.add_command(sweep_command)
-_driftlab.add_command(changed_command)
-_driftlab.add_command(export_command)
-_driftlab.add_command(list_command)
-_driftlab.add_command(inspect_command)
-_driftlab.add_command(bound_command)
-_driftlab.add_command(plan_command)
-_driftlab.add_command(audit_command)
-_driftlab.add_command(reproduce_command)
-_driftlab.add_command(desktop_command)
 accept_plugins(_driftlab)
-for _name in _driftlab.commands.keys() - _WITHOUT_KINDS:
-    accept_plugins(_driftlab.commands[_name])
+accept_plugins(_open_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -79,7 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     position = after_plugins(arguments)
     first = "".join(arguments[position : position + 1])
-    if position <= len(arguments) and not (first in _driftlab.commands or first.startswith("-")):
+    if position <= len(arguments) and not (first in _NAMES or first.startswith("-")):
         arguments.insert(position, "open")
     try:
         return _driftlab.main(arguments, "driftlab", standalone_mode=False) or 0

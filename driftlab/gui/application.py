@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.page import Page
 from driftlab.gui import shield
-from driftlab.gui.export.figure import Figure
+from driftlab.gui.launch import Launch
 from driftlab.gui.mishaps import Mishaps
 from driftlab.gui.widgets import configure
 from driftlab.gui.window import Window
@@ -29,25 +29,23 @@ def open_window(source: str | None) -> int:
     application = configure(QApplication(["driftlab"]), applicationName="driftlab", desktopFileName="driftlab")
     gc.freeze()
     window = Window(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "driftlab", "driftlab"))
-    mishaps = Mishaps(window)
-    window.show()
-    try:
-        open_first(window, source)
-    except Exception as error:
-        mishaps.take(error)
-    window.plugging.find_installed()
+    Mishaps(window)
+    Launch(window, source, open_first)
     signal.signal(signal.SIGINT, lambda *_: window.close() and application.exit(_INTERRUPTED))
     return application.exec()
 
 
 def open_first(window: Window, source: str | None) -> None:
     """What was asked for, or else the gallery. Then any work that a crash left behind is offered."""
-    if source in examples() and not Path(source).is_file():
-        window.filing.open_example(source)
-    elif source is not None:
-        window.filing.open(Path(source))
-    else:
+    if source is None:
         window.gallery.draw(way_back=False)
+    else:
+        window.header.message.say("")
+        if source in examples() and not Path(source).is_file():
+            window.filing.open_example(source)
+        else:
+            window.filing.open(Path(source))
+        window.gallery.lift()
     window.rescue.look_for_orphans()
 
 
@@ -60,6 +58,8 @@ def start_without_display() -> None:
 def export_without_window(
     result: Result | SweepResult, panel: str, page: Page, png: Path | None, svg: Path | None, pdf: Path | None
 ) -> None:
+    from driftlab.gui.export.figure import Figure
+
     start_without_display()
     figure = Figure(result, panel, page)
     if png:

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QDockWidget, QMenu, QToolBar, QToolButton, QWidget
 
-from driftlab.charts.panels import ALL
 from driftlab.gui import focus, theme
-from driftlab.gui.calculator.window import show_calculator
 from driftlab.gui.desktop import offer_desktop_entry
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.presenting import Presenting
@@ -23,44 +21,46 @@ if TYPE_CHECKING:
     from driftlab.gui.window import Window
 
 THEMES = "system", "light", "dark"
+DRIFT_SHORTCUT = "Ctrl+D"
 # Any other command acts on the open experiment, and so brings that into view.
 _BESIDE_THE_GALLERY = "gallery", "new", "open", "quit", "calculator", "about", "explain"
+_AFTER_A_START = "stop", "step-back", "pin", "drift-now", "back-to-sweep"
 
 
 def commands(window: "Window") -> dict[str, QAction]:
     filing, document, runner = window.filing, window.document, window.runner
-    sweeping = window.sweeping
+    # Whatever is on the workbench is looked up late, since that builds it.
     table: dict[str, tuple[str, str, Callable[[], object]]] = {
         "gallery": ("&Gallery", "Ctrl+Shift+H", window.gallery.toggle),
         "new": ("&New", "Ctrl+N", filing.new),
         "open": ("&Open…", "Ctrl+O", filing.choose_and_open),
         "save": ("&Save", "Ctrl+S", filing.save),
         "save-as": ("Save &as…", "Ctrl+Shift+S", filing.save_as),
-        "export": ("&Export…", "Ctrl+E", partial(window.export, ALL)),
-        "export-csv": ("Export the stream as &CSV…", "", partial(window.export_stream, "csv")),
-        "export-arff": ("Export the stream as AR&FF…", "", partial(window.export_stream, "arff")),
+        "export": ("&Export…", "Ctrl+E", lambda: window.bench.export()),
+        "export-csv": ("Export the stream as &CSV…", "", lambda: window.bench.export_stream("csv")),
+        "export-arff": ("Export the stream as AR&FF…", "", lambda: window.bench.export_stream("arff")),
         "load-plugin": ("Load &plug-in…", "Ctrl+L", window.plugging.choose),
         "reload-plugins": ("Re&load plug-ins", "Ctrl+Shift+L", window.plugging.reload),
         "quit": ("&Quit", "Ctrl+Q", window.close),
         "undo": ("&Undo", "Ctrl+Z", document.undo),
         "redo": ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", document.redo),
-        "copy-figure": ("Copy &figure", "Ctrl+Shift+C", window.copy_figure),
-        "run": ("", "F5; Ctrl+R", sweeping.either(runner.run_or_pause, sweeping.runner.run_or_pause)),
+        "copy-figure": ("Copy &figure", "Ctrl+Shift+C", lambda: window.bench.copy_figure()),
+        "run": ("", "F5; Ctrl+R", lambda: window.sweeping.in_charge.run_or_pause()),
         "step": ("S&tep", "F10", runner.step),
-        "step-back": ("Step &back", "F9", window.area.scrubber.step_back),
+        "step-back": ("Step &back", "F9", lambda: window.area.scrubber.step_back()),
         "pin": ("&Pin as ghost curves", "Ctrl+G", runner.pin),
         "unpin": ("&Clear the pins", "Ctrl+Shift+G", runner.unpin),
-        "stop": ("&Stop", "Shift+F5; Ctrl+.", sweeping.either(runner.stop, sweeping.runner.stop)),
-        "restart": ("R&estart", "Ctrl+Shift+R", sweeping.either(runner.restart, sweeping.runner.restart)),
-        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", sweeping.vary),
-        "back-to-sweep": ("&Back to the sweep", "Alt+Left", sweeping.back),
-        "sweep-machine": ("&Where sweeps run…", "", sweeping.progress.choose_machine),
-        "faster": ("&Faster", "Ctrl+]", partial(window.change_speed, 1)),
-        "slower": ("S&lower", "Ctrl+[", partial(window.change_speed, -1)),
-        "whole-run": ("Show the &whole run", "Ctrl+0", window.area.show_whole_run),
-        "reset-layout": ("&Reset layout", "", window.arrange),
-        "what-changed": ("&What changed?", "Ctrl+Shift+W", window.what_changed.open),
-        "calculator": ("&Calculator", "Ctrl+K", partial(show_calculator, window)),
+        "stop": ("&Stop", "Shift+F5; Ctrl+.", lambda: window.sweeping.in_charge.stop()),
+        "restart": ("R&estart", "Ctrl+Shift+R", lambda: window.sweeping.in_charge.restart()),
+        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", lambda: window.sweeping.vary()),
+        "back-to-sweep": ("&Back to the sweep", "Alt+Left", lambda: window.sweeping.back()),
+        "sweep-machine": ("&Where sweeps run…", "", lambda: window.sweeping.progress.choose_machine()),
+        "faster": ("&Faster", "Ctrl+]", lambda: window.bench.change_speed(1)),
+        "slower": ("S&lower", "Ctrl+[", lambda: window.bench.change_speed(-1)),
+        "whole-run": ("Show the &whole run", "Ctrl+0", lambda: window.area.show_whole_run()),
+        "reset-layout": ("&Reset layout", "", lambda: window.bench.arrange()),
+        "what-changed": ("&What changed?", "Ctrl+Shift+W", lambda: window.what_changed.open()),
+        "calculator": ("&Calculator", "Ctrl+K", window.show_calculator),
         "next-part": ("Go to the &next panel", "F6", partial(focus.next_part, window, 1)),
         "previous-part": ("Go to the &previous panel", "Shift+F6", partial(focus.next_part, window, -1)),
         "enlarge": ("&Enlarge this panel", "F8", partial(focus.resize_dock, 1)),
@@ -74,7 +74,12 @@ def commands(window: "Window") -> dict[str, QAction]:
         action.setShortcuts(QKeySequence.listFromString(keys))
         action.setToolTip(f"{action.iconText() or 'Run or pause'} ({action.shortcut().toString()})")
         action.triggered.connect(partial(_perform, command, None if name in _BESIDE_THE_GALLERY else window))
-    return actions | {"drift-now": window.steering.action}
+    actions["run"].setText("Run")
+    actions["drift-now"] = QAction("&Drift now", window, autoRepeat=False)
+    actions["drift-now"].setShortcut(DRIFT_SHORTCUT)
+    for name in _AFTER_A_START:
+        actions[name].setEnabled(False)
+    return actions
 
 
 def _perform(command: Callable[[], object], to_reveal: "Window | None", *_: object) -> None:
@@ -110,11 +115,10 @@ def build_menus(window: "Window") -> None:
     run.insertAction(window.commands["faster"], window.commands["drift-now"])
     menu("&Sweep", "vary", "back-to-sweep", "|", "sweep-machine")
 
-    view = menu("&View", "whole-run", "next-part", "previous-part", "enlarge", "shrink", "|")
-    for dock in (window.experiment, *window.area.docks.values(), window.tables, window.inspector):
-        view.addAction(dock.toggleViewAction())
-    view.addAction(window.commands["reset-layout"])
-    view.addSeparator()
+    view = menu("&View", "whole-run", "next-part", "previous-part", "enlarge", "shrink", "|", "reset-layout", "|")
+    view.setObjectName("view")
+    # It lists the docks, so it needs them.
+    view.aboutToShow.connect(lambda: window.bench)
     view.addAction(Presenting(window).action)
     themes = QActionGroup(view)
     for name in THEMES:
@@ -127,6 +131,11 @@ def build_menus(window: "Window") -> None:
     bundled = menu("E&xamples")
     bundled.aboutToShow.connect(partial(_list_examples, window, bundled))
     menu("&Help", "explain", "about")
+
+
+def list_docks(window: "Window", docks: list[QDockWidget]) -> None:
+    if view := window.menuBar().findChild(QMenu, "view"):
+        view.insertActions(window.commands["reset-layout"], [dock.toggleViewAction() for dock in docks])
 
 
 def build_toolbar(window: "Window", transport: QWidget) -> None:
@@ -145,6 +154,7 @@ def build_toolbar(window: "Window", transport: QWidget) -> None:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setObjectName("primary" if name == "run" else "")
     window.addToolBar(bar)
+    bar.show()
 
 
 def _list_recent(window: "Window", menu: QMenu) -> None:

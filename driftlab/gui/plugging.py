@@ -27,7 +27,7 @@ class Plugging(Errands):
         faults: list[str] = []
 
         def report() -> None:
-            self._window.experiment.refresh()
+            self._refresh_forms()
             if faults:
                 self._window.header.message.say(" ".join(map(sentence, faults)), "caution")
 
@@ -71,6 +71,10 @@ class Plugging(Errands):
         banner.say(f"Loading {', '.join(path.name for path in paths)}…")
         self.start(work, report)
 
+    def _refresh_forms(self) -> None:
+        if self._window.furnished:
+            self._window.experiment.refresh()
+
     def _adopt(self) -> list[str]:
         """Put the new classes behind the open session and its history, and say what that cost."""
         document = self._window.document
@@ -81,7 +85,7 @@ class Plugging(Errands):
             return [sentence(str(error))]
         document.past, document.future = _refitted(document.past), _refitted(document.future)
         if session == document.session:
-            self._window.experiment.refresh()
+            self._refresh_forms()
         else:
             has_run = self._window.runner.status.phase != "idle"
             document.renew(session, modified=document.modified or bool(dropped))

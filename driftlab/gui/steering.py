@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
+from driftlab.gui.menus import DRIFT_SHORTCUT
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.widgets import configure, label, row, tip
@@ -14,9 +15,8 @@ from driftlab.streams.steering import KINDS, MOST_INTERVENTIONS, Kind
 
 NOISES = tuple(percent / 100 for percent in range(50))
 SPEEDS = 0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16
-SHORTCUT = "Ctrl+D"
 _HELP: dict[Kind, str] = {
-    "drift": f"Go on to another concept at once ({SHORTCUT}).",
+    "drift": f"Go on to another concept at once ({DRIFT_SHORTCUT}).",
     "noise": "The chance that a label is wrong, from this step on. A file gets it on top of its own.",
     "speed": "How fast the stream drifts from this step on, as a factor on its own speed.",
 }
@@ -62,13 +62,12 @@ class _Dial(QWidget):
 class SteeringBar(QWidget):
     """It stays in view between runs, so that the plots do not move when one starts."""
 
-    def __init__(self, document: Document, runner: Runner) -> None:
+    def __init__(self, document: Document, runner: Runner, action: QAction) -> None:
         super().__init__()
         self._document, self._runner = document, runner
         self._changes_before: int | None = None
         """How many changes the run had taken when one was sent that it has not taken yet."""
-        self.action = QAction("&Drift now", self, autoRepeat=False)
-        self.action.setShortcut(SHORTCUT)
+        self.action = action
         self.action.triggered.connect(lambda: self._steer("drift"))
         self.button = configure(QToolButton(), text="Drift now", objectName="outlined")
         self.button.clicked.connect(self.action.trigger)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QRectF, QSettings, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -36,6 +36,11 @@ def configure(target: _Object, **properties: object) -> _Object:
         if not target.setProperty(name, value):
             raise AttributeError(f"{type(target).__name__}.{name} cannot be set to {value!r}")
     return target
+
+
+def stored_bytes(settings: QSettings, key: str) -> QByteArray:
+    value = settings.value(key)
+    return value if isinstance(value, QByteArray) else QByteArray()
 
 
 def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:

@@ -1,49 +1,54 @@
-"""The main window."""
+"""The main window. It starts as menus and the start page, and gets its workbench when that is first wanted."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
+from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
-from driftlab.charts.page import Page
-from driftlab.charts.panels import ALL
-from driftlab.charts.rows import Format
 from driftlab.gui import dialogs, focus, menus, theme
-from driftlab.gui.calculator.window import Calculator
-from driftlab.gui.diagnosis.dock import WhatChanged
-from driftlab.gui.editors.experiment import Experiment
-from driftlab.gui.editors.schedule import ScheduleEditor
-from driftlab.gui.export.dialog import ExportDialog
-from driftlab.gui.export.figure import Figure
-from driftlab.gui.export.stream import StreamExport
 from driftlab.gui.filing import Filing
 from driftlab.gui.gallery.curtain import Curtain
 from driftlab.gui.header import Header
 from driftlab.gui.importing.entrances import close_previews
-from driftlab.gui.inspector import Inspector
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.gui.panels.area import PanelArea
-from driftlab.gui.panels.study import StudyView
-from driftlab.gui.panels.tables import Tables
 from driftlab.gui.plugging import Plugging
 from driftlab.gui.rescue import Rescue
-from driftlab.gui.steering import SteeringBar
-from driftlab.gui.sweep.mode import SweepMode
-from driftlab.gui.transport import Transport
-from driftlab.gui.widgets import column, configure
-from driftlab.simulation.result import Result
-from driftlab.sweeps.result import SweepResult
+from driftlab.gui.widgets import column, configure, stored_bytes
+
+if TYPE_CHECKING:
+    from driftlab.gui.workbench import Workbench
+
+_Part = TypeVar("_Part")
+
+
+def _on_bench(find: Callable[["Workbench"], _Part]) -> _Part:
+    return cast(_Part, property(lambda window: find(window.bench)))
 
 
 class Window(QMainWindow):
+    closing = Signal()
+
+    experiment = _on_bench(lambda bench: bench.experiment)
+    area = _on_bench(lambda bench: bench.area)
+    study = _on_bench(lambda bench: bench.study)
+    tables = _on_bench(lambda bench: bench.tables)
+    inspector = _on_bench(lambda bench: bench.inspector)
+    steering = _on_bench(lambda bench: bench.steering)
+    sweeping = _on_bench(lambda bench: bench.sweeping)
+    what_changed = _on_bench(lambda bench: bench.what_changed)
+    stream_export = _on_bench(lambda bench: bench.stream_export)
+    transport = _on_bench(lambda bench: bench.transport)
+
     def __init__(self, settings: QSettings) -> None:
         super().__init__()
         configure(self, acceptDrops=True, windowIcon=theme.icon("driftlab"))
         self._settings = settings
-        self._unarranged = True
+        self._bench: Workbench | None = None
         self.theme_name = str(settings.value("theme", "system"))
         self._apply_theme()
         focus.Rings(self)
@@ -55,75 +60,30 @@ class Window(QMainWindow):
         drafts = Path(settings.fileName()).parent / "unsaved"
         self.rescue = Rescue(self.document, self.filing.may_discard, self.header.message, drafts)
         self.gallery = Curtain(self, self.filing, self.header, self.rescue)
+        self.gallery.lifted.connect(self._furnish)
         self.document.replaced.connect(self.gallery.lift)
         self.filing.find_plugin = self.plugging.choose
-        self.experiment = Experiment(self.document)
-        self.area = PanelArea(self.document, self.runner, self.export)
-        self.study = StudyView(self.document, self.runner)
-        self.tables = Tables(self.document, self.runner)
-        self.inspector = Inspector(self.document, self.runner)
-        self.tables.bound_chosen.connect(self.inspector.inspect)
-        self.steering = SteeringBar(self.document, self.runner)
-        self.sweeping = SweepMode(self, settings)
-        views = [panel.view for panel in self.area.panels.values()]
-        self.what_changed = WhatChanged(self.document, self.runner, views, self.filing.stem)
-        centre = QWidget()
-        self.stream_export = StreamExport()
-        exporting = column(self.stream_export, self.sweeping.message, self.sweeping.way_back, margins=(2, 0, 6, 0))
-        layout = column(self.header, exporting, self.area, self.steering, self.study, self.sweeping.page, spacing=0)
-        for part in (self.area, self.study, self.sweeping.page):
-            layout.setStretchFactor(part, 1)
-        centre.setLayout(layout)
+        self._centre, centre = column(self.header, spacing=0), QWidget()
+        centre.setLayout(self._centre)
         self.setCentralWidget(centre)
-        self.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
-        self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
 
         self.commands = menus.commands(self)
-        self.transport = Transport(self.runner, settings, self.commands["run"], self.commands["stop"])
         menus.build_menus(self)
-        menus.build_toolbar(self, self.transport)
-        self.sweeping.take_controls()
         self.document.changed.connect(self._show_state)
         self.runner.result_changed.connect(self._show_state)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._show_state()
-        self._restore_layout()
-        self.area.setFocus()
+        if not self.restoreGeometry(stored_bytes(settings, "geometry")):
+            room = self.screen().availableSize()
+            self.resize(min(room.width(), 1600), min(room.height() - 30, 980))
 
-    def arrange(self) -> None:
-        """The layout of a first launch."""
-        side = Qt.DockWidgetArea
-        for area, dock in ((side.LeftDockWidgetArea, self.experiment), (side.BottomDockWidgetArea, self.tables)):
-            self.addDockWidget(area, dock)
-            dock.setFloating(False)
-            dock.show()
-        for aside in (self.inspector, self.what_changed):
-            self.addDockWidget(side.RightDockWidgetArea, aside)
-            aside.setFloating(False)
-            aside.hide()
-        roomy = self.height() > 900
-        self.resizeDocks([self.experiment], [360 if roomy else 320], Qt.Orientation.Horizontal)
-        self.resizeDocks([self.tables], [180 if roomy else 128 if self.height() > 600 else 90], Qt.Orientation.Vertical)
-        self.area.arrange()
-        self.sweeping.arrange()
+    @property
+    def bench(self) -> "Workbench":
+        return self._furnish()
 
-    def shown(self) -> Result | SweepResult | None:
-        return self.sweeping.runner.result if self.sweeping.on else self.runner.result
-
-    def export(self, panel: str) -> None:
-        if result := self.shown():
-            ExportDialog(self, result, panel, self.filing.stem()).open()
-
-    def export_stream(self, format: Format) -> None:
-        self.stream_export.ask(self.document.session, self.filing.stem(), format)
-
-    def copy_figure(self) -> None:
-        if result := self.shown():
-            QApplication.clipboard().setImage(Figure(result, ALL, Page()).image())
-            self.header.message.say("The figure is on the clipboard.", briefly=True)
-
-    def change_speed(self, notches: int) -> None:
-        self.transport.speed.setValue(self.transport.speed.value() + notches)
+    @property
+    def furnished(self) -> bool:
+        return self._bench is not None
 
     def set_theme(self, name: str) -> None:
         self.theme_name = name
@@ -133,6 +93,11 @@ class Window(QMainWindow):
     def about(self) -> None:
         text = f"driftlab {version('driftlab')}\nA lab for learning under drift, under the MIT licence."
         dialogs.ask(self, text, dialogs.Answer.Close)
+
+    def show_calculator(self) -> None:
+        from driftlab.gui.calculator.window import show_calculator
+
+        self.closing.connect(show_calculator(self).close, Qt.ConnectionType.UniqueConnection)
 
     def focusNextPrevChild(self, next: bool) -> bool:
         return focus.tab(self, next) or super().focusNextPrevChild(next)
@@ -148,43 +113,34 @@ class Window(QMainWindow):
         QTimer.singleShot(0, self, lambda: self.filing.open(path))
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._unarranged:
-            # Docks can be sized only once the window has its own size.
-            self._unarranged = False
-            self.arrange()
+        if not self.gallery.drawn:
+            self._furnish()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.filing.may_discard():
             event.ignore()
             return
-        self.sweeping.restore_docks()
         if self.isVisible():
             self._settings.setValue("geometry", self.saveGeometry())
-            self._settings.setValue("docks", self.saveState())
-            self._settings.setValue("panels", self.area.saveState())
-            self._settings.setValue("dismissed", " ".join(self.area.note_dismissals()))
-        for calculator in self.findChildren(Calculator):
-            calculator.close()
+            if self._bench:
+                self._bench.remember_layout()
         close_previews(self)
         self.hide()
+        self.closing.emit()
         self.rescue.shut_down()
         self.filing.keeping.shut_down()
-        self.stream_export.shut_down()
-        self.sweeping.runner.shut_down()
-        self.what_changed.shut_down()
+        if self._bench:
+            self._bench.shut_down()
         self.runner.shut_down()
 
-    def _restore_layout(self) -> None:
-        def stored(key: str) -> QByteArray:
-            value = self._settings.value(key)
-            return value if isinstance(value, QByteArray) else QByteArray()
+    def _furnish(self) -> "Workbench":
+        if self._bench is None:
+            from driftlab.gui.workbench import Workbench
 
-        if not self.restoreGeometry(stored("geometry")):
-            room = self.screen().availableSize()
-            self.resize(min(room.width(), 1600), min(room.height() - 30, 980))
-        self.arrange()
-        self._unarranged = not (self.restoreState(stored("docks")) and self.area.restoreState(stored("panels")))
-        self.area.show_relevant(set(str(self._settings.value("dismissed", "")).split()))
+            self._bench = Workbench(self, self._settings)
+            self._bench.install(self._centre)
+            self.gallery.admit(self._bench.area)
+        return self._bench
 
     def _apply_theme(self) -> None:
         dark_system = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -193,24 +149,17 @@ class Window(QMainWindow):
 
     def _follow_system(self) -> None:
         self._apply_theme()
-        for part in (self.area, self.study, self.tables, self.experiment, self.sweeping.page, self.what_changed):
-            part.refresh()
+        if self._bench:
+            self._bench.refresh()
 
     def _show_state(self) -> None:
+        session = self.document.session
         self.setWindowTitle(f"{self.document.name.replace('[*]', '')}[*] – driftlab")
-        self.sweeping.make_way()
-        self.area.setHidden(self.document.session.study is not None or self.sweeping.on)
-        self.study.setVisible(self.area.isHidden() and not self.sweeping.on)
-        self.sweeping.show_state()
         self.setWindowModified(self.document.modified)
         self.commands["undo"].setEnabled(bool(self.document.past))
         self.commands["redo"].setEnabled(bool(self.document.future))
         for name in ("export-csv", "export-arff"):
-            self.commands[name].setEnabled(self.document.session.study is None)
-        self.commands["step-back"].setEnabled(self.area.scrubber.slider.isEnabled())
-        self.commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
+            self.commands[name].setEnabled(session.study is None)
         self.commands["unpin"].setEnabled(bool(self.runner.ghosts))
         for name in ("export", "copy-figure"):
-            self.commands[name].setEnabled(self.runner.result is not None or self.sweeping.on)
-        if self.runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):
-            schedule.show_result(self.runner.result)
+            self.commands[name].setEnabled(self.runner.result is not None or bool(session.sweep))

@@ -29,10 +29,11 @@ class Calculator(QWidget):
         self.resize(QSize(1120, 660).boundedTo(self.screen().availableSize() - QSize(0, 40)))
 
 
-def show_calculator(parent: QWidget) -> None:
+def show_calculator(parent: QWidget) -> Calculator:
     """Bring up a window's one calculator, as it was left."""
     calculator = parent.findChild(Calculator) or Calculator(parent)
     calculator.setWindowState(calculator.windowState() & ~Qt.WindowState.WindowMinimized)
     calculator.show()
     calculator.raise_()
     calculator.activateWindow()
+    return calculator

@@ -1,6 +1,6 @@
 """Drawing the start page over the window, and taking it away."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QToolBar, QVBoxLayout, QWidget
 
 from driftlab.gui.banner import Banner
@@ -11,6 +11,8 @@ from driftlab.gui.header import Header
 
 class Curtain(QObject):
     """The page lies over all but the menus, so the docks keep their layout, and a run goes on behind it."""
+
+    lifted = Signal()
 
     def __init__(self, window: QMainWindow, filing: Filing, header: Header, offers: Banner) -> None:
         super().__init__(window)
@@ -37,10 +39,6 @@ class Curtain(QObject):
             self.page.left.connect(self.lift)
             window.installEventFilter(self)
         self._focus = window.focusWidget()
-        parts = window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        self._covered = [
-            one for one in parts if one is window.centralWidget() or isinstance(one, QDockWidget | QToolBar)
-        ]
         self.page.sidebar.back.setVisible(way_back)
         self.page.sidebar.list_recent()
         self.page.message.hide()
@@ -48,9 +46,15 @@ class Curtain(QObject):
         self._fit()
         self.page.show()
         self.page.search.setFocus()
-        # Or Tab would wander among what cannot be seen.
-        for part in self._covered:
-            part.setEnabled(False)
+        self._cover()
+
+    def admit(self, focus: QWidget) -> None:
+        """The window has new parts. This one takes the focus as soon as they can be seen."""
+        if self.drawn:
+            self._focus = focus
+            self._cover()
+        else:
+            focus.setFocus()
 
     def lift(self) -> None:
         if not self.drawn or self.page is None:
@@ -61,6 +65,7 @@ class Curtain(QObject):
         there = self._focus in self._window.findChildren(QWidget)
         (self._focus if self._focus and there else self._window).setFocus()
         self.page.hide()
+        self.lifted.emit()
 
     def toggle(self) -> None:
         self.lift() if self.drawn else self.draw()
@@ -69,6 +74,17 @@ class Curtain(QObject):
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.LayoutRequest) and self.drawn:
             self._fit()
         return False
+
+    def _cover(self) -> None:
+        window = self._window
+        parts = window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        self._covered = [
+            one for one in parts if one is window.centralWidget() or isinstance(one, QDockWidget | QToolBar)
+        ]
+        # Or Tab would wander among what cannot be seen.
+        for part in self._covered:
+            part.setEnabled(False)
+        self._fit()
 
     def _fit(self) -> None:
         assert self.page is not None

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QWidget
 
 from driftlab.errors import Place
 from driftlab.gui.dialogs import DATA_FILES
 from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.importing.preview import Preview
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import configure, label, row
 from driftlab.streams.file import CHECKSUMS, File
@@ -17,16 +16,19 @@ from driftlab.tables import Corrections
 
 IN_PREVIEW = (*Corrections.model_fields, *CHECKSUMS.values())
 """The keys of a file stream that its form leaves out."""
+_NAME = "import-preview"
 
 
 def close_previews(window: QWidget) -> None:
-    for preview in window.findChildren(Preview):
+    for preview in window.findChildren(QDialog, _NAME):
         preview.reject()
 
 
 def preview(window: QWidget, stream: File, verb: str, accepted: Callable[[File], object]) -> None:
+    from driftlab.gui.importing.preview import Preview
+
     close_previews(window)
-    dialog = Preview(window, stream, verb)
+    dialog = configure(Preview(window, stream, verb), objectName=_NAME)
 
     def hand_over() -> None:
         # Later, so that any question about unsaved work comes after this dialog has gone.

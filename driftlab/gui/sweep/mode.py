@@ -1,6 +1,5 @@
 """Turning the window over to a sweep, and to one of its cells and back."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings
@@ -12,6 +11,7 @@ from driftlab.gui import theme
 from driftlab.gui.banner import Banner
 from driftlab.gui.editors.entry import sentence
 from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.models.runner import Runner
 from driftlab.gui.sweep.page import SweepPage
 from driftlab.gui.sweep.progress import SweepProgress
 from driftlab.gui.sweep.runner import SweepRunner
@@ -48,8 +48,10 @@ class SweepMode(QObject):
     def on(self) -> bool:
         return bool(self._document.session.sweep)
 
-    def either(self, for_run: Callable[[], object], for_sweep: Callable[[], object]) -> Callable[[], object]:
-        return lambda: for_sweep() if self.on else for_run()
+    @property
+    def in_charge(self) -> Runner | SweepRunner:
+        """The one that Run, Stop and Restart are for."""
+        return self.runner if self.on else self._window.runner
 
     def take_controls(self) -> None:
         """Once the toolbar is built. These connections come after the transport's, so they have the last word."""

@@ -109,7 +109,9 @@ def test_it_opens_data_and_says_why_a_file_does_not_open(user, page, dialogs, tm
     user.click("Open a session…")
     assert "gone.driftlab" in user.texts(page)
     user.click("Open a data file…")
-    assert user.window.findChild(Preview).isVisible()
+    preview = user.window.findChild(Preview)
+    assert preview.isVisible()
+    user.wait(lambda: not preview.busy)
 
 
 def test_it_fills_the_window_and_no_card_is_cut(user, page):
