@@ -1,46 +1,144 @@
-"""``python scripts/screenshot.py [OUT]`` draws the README's picture: the first example, run to its end.
+"""``python scripts/screenshot.py [NAME ...]`` redraws the pictures of the README and the tutorial, or those named.
 
-Panels that have nothing to show for it are closed.
+Each is the real window, off screen, after the steps that the tutorial gives.
 """
 
+import contextlib
+import re
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from driftlab.charts.page import Page
+from driftlab.diagnosis.sample import Period, Periods
 from driftlab.gui.application import open_first
+from driftlab.gui.export.figure import Figure
+from driftlab.gui.presenting import Presenting
+from driftlab.gui.widgets import scroll_to
 from driftlab.gui.window import Window
-from driftlab.session.examples import FIRST_EXAMPLE
+from driftlab.session.edits import assign, varied
+from driftlab.session.examples import FIRST_EXAMPLE, blank, for_data
+from driftlab.session.model import Session
 
-_PICTURE = Path(__file__).resolve().parents[1] / "docs" / "window.png"
-_SIZE = 1440, 860
-_SETTLING_MILLISECONDS = 300
+_DOCS = Path(__file__).resolve().parents[1] / "docs"
+_SIZE, _SMALLER = (1440, 860), (1200, 680)
+_POLL_MILLISECONDS, _POLLS = 500, 1200
+_STEERED_AT = 11_000
 
 
-def main(destination: Path) -> None:
-    application = QApplication(["driftlab", "-platform", "offscreen"])
-    # Settings of its own, so that the user's neither show nor change.
-    with tempfile.TemporaryDirectory() as folder:
-        window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
-        window.resize(*_SIZE)
-        window.show()
-        open_first(window, FIRST_EXAMPLE)
+def _window(window: Window) -> QImage:
+    window.resize(*_SIZE)
+    _run(window, FIRST_EXAMPLE)
+    return _grab(window)
 
-        def leave_when_done() -> None:
-            if not window.runner.status.active:
-                QTimer.singleShot(_SETTLING_MILLISECONDS, application.exit)
 
-        window.runner.status_changed.connect(leave_when_done)
-        application.exec()
-        status, picture = window.runner.status, window.grab()
-        window.close()
-    if status.phase != "finished":
-        sys.exit(f"The example did not finish: {status.error}")
-    if not picture.save(str(destination)):
-        sys.exit(f"Cannot write {destination}.")
+def _gallery(window: Window) -> QImage:
+    open_first(window, None)
+    return _grab(window).copy(0, 0, window.width(), 400)
+
+
+def _column(window: Window) -> QImage:
+    _run(window, FIRST_EXAMPLE)
+    assert window.runner.result
+    return Figure(window.runner.result, "error", Page(816, None, 240, titled=False)).image()
+
+
+def _lecture(window: Window) -> QImage:
+    window.set_theme("dark")
+    _run(window, "inside-a-plane")
+    for presenting in window.findChildren(Presenting):
+        presenting.action.trigger()
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    window.resize(*_SMALLER)
+    window.runner.pin()
+    _go_to(window, _STEERED_AT)
+    window.commands["drift-now"].trigger()
+    _wait(lambda: bool(window.document.session.interventions))
+    _go_to(window, _STEERED_AT + 2000)
+    return _grab(window)
+
+
+def _changed(window: Window) -> QImage:
+    window.resize(1366, 740)
+    _run(window, _pumps())
+    window.what_changed.open()
+    window.what_changed.regions[0].dragged.emit(Periods(Period(0, 3000), Period(3000, 6000)))
+    _wait(lambda: window.what_changed.findings is not None)
+    return _grab(window)
+
+
+def _policy(window: Window) -> QImage:
+    session = assign(_pumps(), ("learners", 1), {"kind": "periodic-retrain"})
+    window.document.start(varied(session, {"learners.1.period": [24, 168, 720], "run.delay": [0, 168, 720]}), None)
+    window.commands["run"].trigger()
+    _wait(lambda: not window.sweeping.runner.going)
+    window.sweeping.page.tables.tabs.setCurrentIndex(1)
+    for card in window.experiment.sweep.cards.values():
+        scroll_to(card)
+    return _grab(window)
+
+
+_PICTURES = {draw.__name__[1:]: draw for draw in (_window, _gallery, _column, _lecture, _changed, _policy)}
+
+
+def _pumps() -> Session:
+    """The tutorial's own script writes the file."""
+    exec(re.findall(r"(?s)```python\n(.*?)```", (_DOCS / "tutorial.md").read_text(encoding="utf-8"))[0], {})
+    return assign(for_data(Path("pumps.csv")), ("stream", "time"), "timestamp")
+
+
+def _run(window: Window, source: str | Session) -> None:
+    if isinstance(source, str):
+        open_first(window, source)
+    else:
+        window.document.start(source, None)
+        window.runner.restart()
+    _wait(lambda: not window.runner.status.active)
+    if window.runner.status.phase != "finished":
+        sys.exit(f"The run did not finish: {window.runner.status.error}")
+
+
+def _go_to(window: Window, step: int) -> None:
+    window.area.scrubber.slider.setValue(step)
+    _wait(lambda: not window.runner.seeking)
+
+
+def _wait(condition: Callable[[], bool]) -> None:
+    loop = QEventLoop()
+    for _ in range(_POLLS):
+        QTimer.singleShot(_POLL_MILLISECONDS, loop.quit)
+        loop.exec()
+        if condition():
+            return
+    sys.exit("The window did not get there in time.")
+
+
+def _grab(window: Window) -> QImage:
+    _wait(lambda: True)
+    return window.grab().toImage()
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(_PICTURES):
+        sys.exit(f"There is no picture {unknown.pop()}; choose from {', '.join(_PICTURES)}.")
+    QApplication(["driftlab", "-platform", "offscreen"])
+    for name in names or _PICTURES:
+        # Settings of its own, so that the user's neither show nor change.
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
+            window.resize(*_SMALLER)
+            window.show()
+            picture = _PICTURES[name](window)
+            window.document.start(blank(), None)
+            window.close()
+        if not picture.save(str(_DOCS / f"{name}.png")):
+            sys.exit(f"Cannot write {name}.png in {_DOCS}.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else _PICTURE)
+    main(sys.argv[1:])

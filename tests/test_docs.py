@@ -9,10 +9,31 @@ from driftlab.files import RESOURCES
 from tests.experiments import python
 
 DOCS = Path(__file__).parents[1] / "docs"
+README = DOCS.parent / "README.md"
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)" ]+)[)"]', page.read_text(encoding="utf-8")):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / (path or page.name)).resolve(), anchor
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    found = [(page.name, *link) for page in (README, *DOCS.glob("*.md")) for link in links(page)]
+    assert [one for one in found if not one[1].exists() or (one[2] and one[2] not in anchors(one[1]))] == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(DOCS.resolve().glob("*.md")) <= {path for path, _ in links(README)}
 
 
 def test_the_session_example_is_valid():
@@ -21,7 +42,7 @@ def test_the_session_example_is_valid():
 
 
 def test_kept_results_can_be_read_without_driftlab():
-    (code,) = blocks("results.md", "python")
+    (code,) = blocks("formats.md", "python")
     sample = Path(__file__).parent / "samples" / "results-1"
     printed = python("-c", code.replace("mine", sample.as_posix()))
     assert float(printed) == json.loads(sample.with_suffix(".json").read_bytes())["learners"][0]["error"]

@@ -105,7 +105,7 @@ class Canvas(QWidget):
             middle = picture.body.fields[0][0].box.center() if picture.body.fields else QPointF()
             lines = [*picture.reading(middle), *held_values(self.chart.space.scene)[:_MOST_HELD]]
             self.setAccessibleDescription("; ".join(lines))
-            self._tell(lines, self.mapToGlobal(middle.toPoint()))
+            self._tell(lines, self.mapToGlobal((middle * magnification(self)).toPoint()))
         elif key == Qt.Key.Key_0:
             self.zoom_out()
         else:

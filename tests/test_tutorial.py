@@ -1,0 +1,27 @@
+"""The tutorial's commands run, in its order, and give the figures that it quotes."""
+
+import re
+import shlex
+from pathlib import Path
+
+import driftlab
+from driftlab.cli import main
+
+TUTORIAL = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+
+
+def test_the_tutorial_does_what_it_says(qapp, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names, printed = {}, []
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL, re.DOTALL):
+        if language == "text":
+            assert code in printed[-1]
+        elif language == "python":
+            exec(code, names)
+        else:
+            for program, *arguments in map(shlex.split, code.splitlines()):
+                assert program == "driftlab" and main(arguments) == 0
+        printed.append(capsys.readouterr().out)
+    assert set(re.findall(r"\d+\.\d+%", TUTORIAL)) <= set(re.findall(r"\d+\.\d+%", "".join(printed)))
+    assert Path("policy.md").read_text(encoding="utf-8").partition("\n\n")[2] in TUTORIAL
+    assert driftlab.load("sea.png") == driftlab.load("sea.driftlab") and Path("sea.pdf").stat().st_size
