@@ -59,7 +59,8 @@ def interpret(
             raise InputError(f"the file has {len(kept):,} features; the limit is {MAX_FEATURES:,} features")
         features, values = zip(*kept, strict=True)
         x = as_rows(values)
-    notes = [f"Column {name!r} was set aside: {reason}." for name, reason in reasons.items() if name not in uses]
+    chosen = {*uses, clock and clock.name}
+    notes = [f"Column {name!r} was set aside: {reason}." for name, reason in reasons.items() if name not in chosen]
     if missing := sum(cells.null_count() for cells in values):
         notes.append(f"Missing feature values: {missing:,} of {x.size:,}.")
     if unlabelled := np.count_nonzero(y == UNLABELLED):
