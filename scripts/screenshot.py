@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtCore import QEventLoop, QPoint, QRect, QSettings, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
@@ -19,7 +19,6 @@ from driftlab.diagnosis.sample import Period, Periods
 from driftlab.gui.application import open_first
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.presenting import Presenting
-from driftlab.gui.widgets import scroll_to
 from driftlab.gui.window import Window
 from driftlab.session.edits import assign, varied
 from driftlab.session.examples import FIRST_EXAMPLE, blank, for_data
@@ -39,7 +38,7 @@ def _window(window: Window) -> QImage:
 
 def _gallery(window: Window) -> QImage:
     open_first(window, None)
-    return _grab(window).copy(0, 0, window.width(), 400)
+    return _grab(window).copy(0, 0, window.width(), 355)
 
 
 def _column(window: Window) -> QImage:
@@ -69,7 +68,7 @@ def _changed(window: Window) -> QImage:
     window.what_changed.open()
     window.what_changed.regions[0].dragged.emit(Periods(Period(0, 3000), Period(3000, 6000)))
     _wait(lambda: window.what_changed.findings is not None)
-    return _grab(window)
+    return _without_the_form(window)
 
 
 def _policy(window: Window) -> QImage:
@@ -78,9 +77,7 @@ def _policy(window: Window) -> QImage:
     window.commands["run"].trigger()
     _wait(lambda: not window.sweeping.runner.going)
     window.sweeping.page.tables.tabs.setCurrentIndex(1)
-    for card in window.experiment.sweep.cards.values():
-        scroll_to(card)
-    return _grab(window)
+    return _without_the_form(window)
 
 
 _PICTURES = {draw.__name__[1:]: draw for draw in (_window, _gallery, _column, _lecture, _changed, _policy)}
@@ -121,6 +118,11 @@ def _wait(condition: Callable[[], bool]) -> None:
 def _grab(window: Window) -> QImage:
     _wait(lambda: True)
     return window.grab().toImage()
+
+
+def _without_the_form(window: Window) -> QImage:
+    """It would show the temporary path of the data file."""
+    return _grab(window).copy(QRect(window.header.mapTo(window, QPoint()), window.rect().bottomRight()))
 
 
 def main(names: list[str]) -> None:
