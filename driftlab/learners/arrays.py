@@ -14,7 +14,7 @@ MAX_ARRAY_BYTES = 4 << 30
 
 def zeros(*shape: int, dtype: Any = np.float64) -> Any:
     """An array for a state, refused before it is allocated if it is too large."""
-    size = np.dtype(dtype).itemsize * np.prod(shape, dtype=float)
+    size = np.dtype(dtype).itemsize * math.prod(map(float, shape))
     if size > MAX_ARRAY_BYTES:
         raise MemoryError(f"it would need {size / 2**30:,.0f} GiB; use fewer repeats or members")
     return np.zeros(shape, dtype)

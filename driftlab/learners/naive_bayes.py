@@ -26,6 +26,10 @@ from driftlab.schema import Floats, Schema
 
 # What is kept of each numeric feature over all classes.
 _CENTRE, _VARIANCE = range(2)
+# A class's peak, which its height is the logarithm of: as it is now, and as it was when that was taken.
+_LATEST, _LOGGED = range(2)
+# The next prediction would have to wait for that logarithm, so it is put off until the peak moves by this share.
+_LAG = 1 / 64
 # A value this many variances from the centre shows that they are out of date.
 _SURPRISING = 1e4
 
@@ -58,6 +62,8 @@ class Densities(NamedTuple):
     """[slot, class]"""
     heights: Floats
     """[slot, class]: twice the log of the prior times the Gaussians' peaks, in units of the overall spread."""
+    peaks: Floats
+    """[slot, class, latest or logged]. Both are 0 if the height was not the logarithm of one number."""
     by_class: Floats
     """[slot, class, moment, numeric feature], padded to whole quads with features that are always missing."""
     overall: Floats
@@ -68,17 +74,30 @@ class Densities(NamedTuple):
     """[slot, class, category], followed by each nominal feature's total."""
 
     def predict(self, slot: int, x: Floats) -> int:
-        best, best_score = 0, -math.inf
-        for label in range(self.prior.shape[1]):
-            if self.prior[slot, label] > 0:
-                score = self.evidence(slot, label, x)
-                best, best_score = where(score > best_score, label, best), max(best_score, score)
-        return best
+        while True:
+            best, first, second = 0, -math.inf, -math.inf
+            for label in range(self.prior.shape[1]):
+                if self.prior[slot, label] > 0:
+                    score = self.evidence(slot, label, x)
+                    best = where(score > first, label, best)
+                    first, second = max(first, score), max(second, min(score, first))
+            # Only a close call can depend on how far the two heights lag, or on how that is rounded.
+            if first - second > 2.1 * _LAG + 1e-9 * abs(first) or not _catch_up(self, slot):
+                return best
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         for label in range(len(out)):
+            self.update_height(slot, label)
             out[label] = self.evidence(slot, label, x) / 2 if self.prior[slot, label] > 0 else -math.inf
         return softmax(out)
+
+    def update_height(self, slot: int, label: int) -> bool:
+        """Take the logarithm that was put off, if there is one."""
+        peak = self.peaks[slot, label, _LATEST]
+        if not abs(peak - self.peaks[slot, label, _LOGGED]) > 0:
+            return False
+        self.heights[slot, label], self.peaks[slot, label, _LOGGED] = math.log(peak), peak
+        return True
 
     def evidence(self, slot: int, label: int, x: Floats) -> float:
         """Twice the log of a class's joint density, up to a term that all classes share."""
@@ -126,12 +145,12 @@ class Densities(NamedTuple):
         self.fresh_for[slot] *= factor
         fade(self.prior[slot], factor, FADED_AWAY)
         for label in range(self.prior.shape[1]):
-            moments, prior = self.by_class[slot, label], self.prior[slot, label]
+            moments = self.by_class[slot, label]
             fade(self.tallies[slot, label], factor, FADED_AWAY)
             fade(moments[COUNT], factor, FADED_AWAY)
             fade(moments[SQUARES], factor, FADED_AWAY * TINY_VARIANCE)
-            if prior > 0:
-                self.heights[slot, label] = _fit(moments, prior, self.overall[slot])
+            if self.prior[slot, label] > 0:
+                _fit(self, slot, label)
 
     def presume(self, slot: int, label: int, weight: float) -> None:
         """Give a class a prior weight in a slot that has seen nothing."""
@@ -141,12 +160,14 @@ class Densities(NamedTuple):
     def reset(self, slot: int) -> None:
         self.fresh_for[slot] = 0.0
         fill(self.prior[slot], 0.0)
+        fill(self.peaks[slot], 0.0)
         fill(self.overall[slot], 0.0)
         fill(self.tallies[slot], 0.0)
         fill(self.by_class[slot], 0.0)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         """Where two classes' scores, each a parabola, are equal."""
+        _catch_up(self, slot)
         moments = self.by_class[slot]
         for one in range(len(moments)):
             for other in range(one):
@@ -165,9 +186,10 @@ class Densities(NamedTuple):
         return count
 
     def footprint(self, slot: int) -> float:
+        # A tree's size at its memory cap follows from this, so it counts the model, and not how it is laid out.
         padding = self.overall.shape[2] - len(self.columns.numeric)
         unused = self.by_class[slot, ..., :padding].nbytes + self.overall[slot, :, :padding].nbytes
-        return sum(array[slot].nbytes for array in self[1:]) - unused
+        return sum(array[slot].nbytes for array in self[1:]) - unused - self.peaks[slot].nbytes
 
     def with_slots(self, slots: int) -> "Densities":
         return Densities(self.columns, *(enlarged(array, slots) for array in self[1:]))
@@ -209,16 +231,24 @@ def _refresh(model: Densities, slot: int, y: int, stale: bool) -> None:
     if stale:
         _refit(model, slot)
     else:
-        model.heights[slot, y] = _fit(model.by_class[slot, y], model.prior[slot, y], model.overall[slot])
+        _fit(model, slot, y)
 
 
 @kernel.outlined
 def _refit(model: Densities, slot: int) -> None:
-    prior, overall = model.prior[slot], model.overall[slot]
-    model.fresh_for[slot] = _pool(model.by_class[slot], prior, overall)
-    for label in range(len(prior)):
-        if prior[label] > 0:
-            model.heights[slot, label] = _fit(model.by_class[slot, label], prior[label], overall)
+    model.fresh_for[slot] = _pool(model.by_class[slot], model.prior[slot], model.overall[slot])
+    for label in range(model.prior.shape[1]):
+        if model.prior[slot, label] > 0:
+            _fit(model, slot, label)
+
+
+@kernel.outlined
+def _catch_up(model: Densities, slot: int) -> bool:
+    """Bring all heights up to date. False if they were."""
+    lagged = False
+    for label in range(model.prior.shape[1]):
+        lagged |= model.update_height(slot, label)
+    return lagged
 
 
 @kernel.outlined
@@ -238,9 +268,10 @@ def _recount(model: Densities, slot: int, y: int, feature: int, rest: Shelf) -> 
 
 
 @kernel.inlined
-def _fit(moments: Floats, prior: float, overall: Floats) -> float:
-    """Bring a class's precisions up to date, and return its height."""
-    # Factors are multiplied up and logged together, since a logarithm costs more than all the rest.
+def _fit(model: Densities, slot: int, label: int) -> None:
+    """Bring a class's precisions up to date, and its height to within the lag."""
+    moments, overall, prior = model.by_class[slot, label], model.overall[slot], model.prior[slot, label]
+    # Factors are multiplied up and logged together, for as long as their product stays in range.
     height, product = 0.0, prior
     for feature in range(0, moments.shape[1], LANES):
         variance = load(overall, _VARIANCE, feature)
@@ -252,7 +283,11 @@ def _fit(moments: Floats, prior: float, overall: Floats) -> float:
             product = product * factors[0] * factors[1] * factors[2] * factors[3]
         else:
             height, product = _multiply_within_range(height, product, factors, variance)
-    return height + math.log(product * prior)
+    peak, logged = product * prior, model.peaks[slot, label, _LOGGED]
+    if height != 0 or not abs(peak - logged) < _LAG * logged:
+        model.heights[slot, label] = height + math.log(peak)
+        model.peaks[slot, label, _LOGGED] = peak = 0.0 if height != 0 else peak
+    model.peaks[slot, label, _LATEST] = peak
 
 
 @kernel.outlined
@@ -291,6 +326,7 @@ def densities(schema: Schema, slots: int) -> Densities:
         columns,
         prior=zeros(slots, classes),
         heights=zeros(slots, classes),
+        peaks=zeros(slots, classes, 2),
         by_class=zeros(slots, classes, 4, padded(len(columns.numeric))),
         overall=zeros(slots, 2, padded(len(columns.numeric))),
         fresh_for=zeros(slots),

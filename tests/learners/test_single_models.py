@@ -1,8 +1,10 @@
+import copy
+
 import numpy as np
 import pytest
 from scipy.stats import norm
 
-from tests.learners.lessons import Pupil, drifting, learner, lesson, predictions
+from tests.learners.lessons import LINE, Pupil, drifting, learner, lesson, predictions
 
 X, Y = drifting(300)
 
@@ -54,3 +56,16 @@ def test_naive_bayes_uses_a_feature_that_is_constant_within_each_class():
     x, y = lesson(200)
     x[:, 0] = y
     assert predictions("naive-bayes", x, y)[100:].tolist() == y[100:].tolist()
+
+
+def test_naive_bayes_decides_a_close_call_with_its_logarithms_up_to_date():
+    x, y = drifting(600, schema=LINE)
+    pupil, found, lagged = Pupil(learner("naive-bayes"), schema=LINE), np.empty(2), 0
+    pupil.study(x[:580], y[:580])
+    for row, label in zip(x[580:], y[580:], strict=True):
+        pupil.state.learn(0, row, int(label), 1.0)
+        exact = copy.deepcopy(pupil.state)
+        edge = found[: exact.list_breakpoints(0, found, 0)].min()
+        lagged += not np.array_equal(exact.heights, pupil.state.heights)
+        assert {copy.deepcopy(pupil.state).predict(0, np.array([edge + step])) for step in (-1e-9, 1e-9)} == {0, 1}
+    assert lagged > 10

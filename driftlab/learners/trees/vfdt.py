@@ -136,6 +136,8 @@ class HoeffdingTrees(NamedTuple):
             shares(self.leaves.prior[leaf], out)
         if weight > 0:
             _teach(self, slot, leaf, seen, y, weight, bayes)
+            # The next forecast will need it, and here nothing has to wait for it.
+            self.leaves.update_height(leaf, y)
 
     def reseed(self, slot: int, key: np.uint64) -> None:
         self.seeds[slot], self.veils_drawn[slot] = key, 0
