@@ -64,7 +64,7 @@ def test_a_bundled_example_runs_by_name(command, request, name):
     assert status == 0
     bounds = json.loads(out).get("bounds", [])
     assert not any(bound["violated"] for bound in bounds)
-    assert sum(bound["status"] == "not-applicable" for bound in bounds) == (name == "broken-assumption")
+    assert sum(bound["status"] == "not-applicable" for bound in bounds) == (name in ("broken-assumption", "steering"))
 
 
 def test_warnings_stay_out_of_the_results(run, tmp_path):
