@@ -70,7 +70,9 @@ class SweepEditor(QWidget):
         if problem := attempt(add):
             tell(self._problem, problem)
         else:
-            self.cards[variable.name].show()
+            # All the cards are new, and take no room until they are shown.
+            for card in self.cards.values():
+                card.show()
             scroll_to(self._size)
 
 

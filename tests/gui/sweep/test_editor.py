@@ -86,3 +86,11 @@ def test_nested_parameters_are_offered_and_each_starts_with_values_that_run():
     assert not {"run.window", "learners.0.name"} & set(offered)
     for path, variable in offered.items():
         assert with_values(nested, path, first_values(nested, variable)).sweep[0].path == path
+
+
+def test_the_values_of_a_second_axis_are_scrolled_into_view(user, sweeper):
+    user.start(session())
+    sweeper.vary("noise")
+    field = sweeper.vary("delay").values.list
+    QTest.qWait(20)
+    assert field.visibleRegion().boundingRect().height() == field.height()
