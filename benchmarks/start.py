@@ -68,6 +68,8 @@ def main() -> None:
         home = Path(folder)
         pairs = [[launch(program, home)["painted"] for program in (_BARE, _DRIFTLAB)] for _ in range(_LAUNCHES)]
         bare, own = map(statistics.median, zip(*pairs, strict=True))
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
         cold = launch(_DRIFTLAB, home, FIRST_EXAMPLE)
         compiled = set(home.rglob("*.nbc"))
         warm = launch(_DRIFTLAB, home, FIRST_EXAMPLE)

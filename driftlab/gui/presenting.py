@@ -21,7 +21,7 @@ class Presenting(QObject):
         super().__init__(window)
         self._window = window
         self._put_away: list[QDockWidget] = []
-        self.action = configure(QAction("&Present", window), checkable=True)
+        self.action = configure(QAction("Presen&t", window), checkable=True)
         self.action.setShortcut("F11")
         self.action.toggled.connect(self._switch)
 

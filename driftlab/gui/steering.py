@@ -62,8 +62,8 @@ class _Dial(QWidget):
 class SteeringBar(QWidget):
     """It stays in view between runs, so that the plots do not move when one starts."""
 
-    def __init__(self, document: Document, runner: Runner, action: QAction) -> None:
-        super().__init__()
+    def __init__(self, document: Document, runner: Runner, action: QAction, parent: QWidget) -> None:
+        super().__init__(parent)
         self._document, self._runner = document, runner
         self._changes_before: int | None = None
         """How many changes the run had taken when one was sent that it has not taken yet."""

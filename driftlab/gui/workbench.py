@@ -51,7 +51,7 @@ class Workbench:
         self.tables = Tables(document, runner)
         self.inspector = Inspector(document, runner)
         self.tables.bound_chosen.connect(self.inspector.inspect)
-        self.steering = SteeringBar(document, runner, commands["drift-now"])
+        self.steering = SteeringBar(document, runner, commands["drift-now"], window.centralWidget())
         self.sweeping = SweepMode(window, settings)
         views = [panel.view for panel in self.area.panels.values()]
         self.what_changed = WhatChanged(document, runner, views, window.filing.stem)
