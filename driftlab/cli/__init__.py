@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from driftlab import logbook
+from driftlab import collector, logbook
 from driftlab.cli.plugging import accept_plugins, after_plugins
 from driftlab.component import nearest
 from driftlab.errors import InputError
@@ -73,9 +73,11 @@ def _open_command(file: str | None) -> int:
         hint = f"; {nearest(file, [*_NAMES, *examples()])}" if Path(file).stem == file else ""
         raise InputError(f"there is no file, example or command called {file!r}{hint}")
     require_qt(display=True)
-    from driftlab.gui.application import open_window
+    # The window runs the collector by itself.
+    with collector.paused():
+        from driftlab.gui.application import open_window
 
-    return open_window(file)
+        return open_window(file)
 
 
 accept_plugins(_driftlab)
