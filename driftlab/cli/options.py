@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI
+from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL
 from driftlab.cli.terminal import print_warning
 from driftlab.errors import InputError
@@ -16,6 +17,10 @@ from driftlab.session.examples import load_path_or_example
 from driftlab.session.model import Session
 from driftlab.session.places import place_of
 
+if TYPE_CHECKING:
+    from driftlab.simulation.result import Result
+    from driftlab.sweeps.result import SweepResult
+
 OUT = click.Path(dir_okay=False, path_type=Path)
 _PIXELS = click.IntRange(1, MAX_PIXELS)
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -23,6 +28,34 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 set_option = click.option(
     "--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7."
 )
+
+
+@dataclass(frozen=True)
+class FigureRequest:
+    """The values of :func:`figure_options`."""
+
+    png: Path | None
+    svg: Path | None
+    pdf: Path | None
+    panel: str
+    width: int | None
+    height: int | None
+    dpi: int
+    dark: bool
+    no_title: bool
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(filter(None, (self.png, self.svg, self.pdf)))
+
+    def page(self) -> Page:
+        return Page(self.width or 7 * self.dpi, self.height, self.dpi, self.dark, titled=not self.no_title)
+
+    def write(self, result: "Result | SweepResult", page: Page) -> None:
+        if self.paths:
+            from driftlab.gui.application import export_without_window
+
+            export_without_window(result, self.panel, page, self.png, self.svg, self.pdf)
 
 
 def figure_options(panels: str) -> Callable[[_Command], _Command]:

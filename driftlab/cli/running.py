@@ -4,20 +4,20 @@ import json
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from driftlab.charts import tables
 from driftlab.charts.changes import CHANGE_COLUMNS, change_rows
 from driftlab.charts.ghosts import require_ghosts
-from driftlab.charts.page import Page
 from driftlab.charts.panels import ALL, PANELS, figure, relevant, require_panel
 from driftlab.charts.sheet import curves_csv
 from driftlab.charts.space import SPACE
 from driftlab.charts.study import summary
 from driftlab.cli.explaining import explain_bounds
 from driftlab.cli.keeping import keeper, recalled
-from driftlab.cli.options import OUT, figure_options, require_outputs, session_of, set_option
+from driftlab.cli.options import OUT, FigureRequest, figure_options, require_outputs, session_of, set_option
 from driftlab.cli.sweeping import sweep_instead
 from driftlab.cli.terminal import print_error, print_table, print_warning, progress
 from driftlab.files import write_atomically
@@ -46,15 +46,6 @@ def run_command(
     as_json: bool,
     explain: bool,
     csv: Path | None,
-    png: Path | None,
-    svg: Path | None,
-    pdf: Path | None,
-    panel: str,
-    width: int | None,
-    height: int | None,
-    dpi: int,
-    dark: bool,
-    no_title: bool,
     assignments: tuple[str, ...],
     until: int | None,
     ghosts: tuple[str, ...],
@@ -62,21 +53,23 @@ def run_command(
     keep: bool,
     keep_as: Path | None,
     kept: bool,
+    **figure_values: Any,
 ) -> int:
     """Run SESSION without a window: a session file, an exported PNG, a data file or the name of an example."""
     session = session_of(source, assignments)
     if session.sweep:
         return sweep_instead(session)
-    page = Page(width or 7 * dpi, height, dpi, dark, titled=not no_title)
+    wanted = FigureRequest(**figure_values)
+    page, panel = wanted.page(), wanted.panel
     # What would make the export fail is found now, not after a long run.
     require_panel(session, panel)
     others = list(map(load_path_or_example, ghosts))
     require_ghosts(session, others)
-    require_outputs((csv,), (png, svg, pdf))
+    require_outputs((csv,), wanted.paths)
 
     store = keeper(session, source, keep, keep_as, kept, until)
     with progress() as report:
-        shows_space = (csv or png or svg or pdf) and SPACE in (relevant(session) if panel == ALL else [panel])
+        shows_space = (csv or wanted.paths) and SPACE in (relevant(session) if panel == ALL else [panel])
         runner = run_and_look if shows_space else run
         result = recalled(session, source) if kept else runner(session, workers, report=report, until=until)
         result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
@@ -88,10 +81,7 @@ def run_command(
         afterwards.callback(store, result)
         if csv:
             write_atomically(csv, curves_csv(figure(result, panel)).encode())
-        if png or svg or pdf:
-            from driftlab.gui.application import export_without_window
-
-            export_without_window(result, panel, page, png, svg, pdf)
+        wanted.write(result, page)
     failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
     for name, trace in failures:
         print_error(f"{name} failed: {trace.failure}")

@@ -2,17 +2,17 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from driftlab.charts.page import Page
 from driftlab.charts.panels import ALL
 from driftlab.charts.sweep import SWEEP_PANELS, require_sweep_panel
 from driftlab.charts.sweep_formats import as_csv, as_latex, as_markdown, as_read
 from driftlab.charts.sweep_slice import Slice
 from driftlab.charts.sweep_tables import TABLES, offered_tables, sweep_table
-from driftlab.cli.options import OUT, figure_options, require_outputs, session_of, set_option
+from driftlab.cli.options import OUT, FigureRequest, figure_options, require_outputs, session_of, set_option
 from driftlab.cli.terminal import print_error, print_lines, print_table, print_warning, progress
 from driftlab.cli.varying import axes_of
 from driftlab.errors import InputError
@@ -51,29 +51,22 @@ def sweep_command(
     csv: Path | None,
     markdown: Path | None,
     latex: Path | None,
-    png: Path | None,
-    svg: Path | None,
-    pdf: Path | None,
-    panel: str,
-    width: int | None,
-    height: int | None,
-    dpi: int,
-    dark: bool,
-    no_title: bool,
+    **figure_values: Any,
 ) -> int:
     """Run SESSION once for each combination of the values that --vary and its own sweep give."""
     session = source if isinstance(source, Session) else session_of(source, assignments)
     session = varied(session, axes_of(variations))
     if not session.sweep:
         raise InputError("there is nothing to vary; add an axis, as in --vary run.seed=1,2,3")
-    page = Page(width or 7 * dpi, height, dpi, dark, titled=not no_title)
+    wanted = FigureRequest(**figure_values)
+    page, panel = wanted.page(), wanted.panel
     pending = SweepResult.pending(session)
     pending.grid.check()
-    if png or svg or pdf or panel != ALL:
+    if wanted.paths or panel != ALL:
         require_sweep_panel(session, panel)
     if table:
         sweep_table(Slice(pending), table)
-    require_outputs((csv, markdown, latex), (png, svg, pdf), out)
+    require_outputs((csv, markdown, latex), wanted.paths, out)
 
     result = _watched(pending, workers, out, scheduler)
     if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
@@ -84,10 +77,7 @@ def sweep_command(
         for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
             if path:
                 write_atomically(path, write(sweep_table(part, table or "cells")).encode())
-        if png or svg or pdf:
-            from driftlab.gui.application import export_without_window
-
-            export_without_window(result, panel, page, png, svg, pdf)
+        wanted.write(result, page)
     finally:
         if as_json:
             click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
