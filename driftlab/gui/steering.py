@@ -62,7 +62,7 @@ class _Dial(QWidget):
 class SteeringBar(QWidget):
     """It stays in view between runs, so that the plots do not move when one starts."""
 
-    def __init__(self, document: Document, runner: Runner, action: QAction, parent: QWidget) -> None:
+    def __init__(self, document: Document, runner: Runner, action: QAction, parent: QWidget | None) -> None:
         super().__init__(parent)
         self._document, self._runner = document, runner
         self._changes_before: int | None = None
