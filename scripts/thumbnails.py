@@ -17,8 +17,8 @@ from driftlab import InputError, Result, load, run
 from driftlab.charts.chart import Chart, Space
 from driftlab.charts.panels import figure, relevant
 from driftlab.charts.space import SPACE
-from driftlab.charts.sweep import sweep_figure
-from driftlab.charts.sweep_chart import SweepChart
+from driftlab.charts.sweep.chart import SweepChart
+from driftlab.charts.sweep.figures import sweep_figure
 from driftlab.gui import theme
 from driftlab.gui.application import start_without_display
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path

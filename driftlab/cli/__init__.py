@@ -99,7 +99,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         error.show()
         return _BAD_INPUT
     except InputError as error:
-        click.echo(f"Error: {error}", err=True)
+        from driftlab.cli.terminal import printable
+
+        click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
         if remedy := error.remedy:
             value = remedy.value if isinstance(remedy.value, str) else json.dumps(remedy.value)
             click.echo(f"{remedy.text} with --set {shlex.quote(f'{path_of(remedy.place)}={value}')}", err=True)

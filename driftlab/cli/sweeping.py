@@ -8,10 +8,10 @@ import click
 from click.core import ParameterSource
 
 from driftlab.charts.panels import ALL
-from driftlab.charts.sweep import SWEEP_PANELS, require_sweep_panel
-from driftlab.charts.sweep_formats import as_csv, as_latex, as_markdown, as_read
-from driftlab.charts.sweep_slice import Slice
-from driftlab.charts.sweep_tables import TABLES, offered_tables, sweep_table
+from driftlab.charts.sweep.figures import SWEEP_PANELS, require_sweep_panel
+from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown, as_read
+from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
 from driftlab.cli.options import OUT, FigureRequest, figure_options, require_outputs, session_of, set_option
 from driftlab.cli.terminal import print_error, print_lines, print_table, print_warning, progress
 from driftlab.cli.varying import axes_of

@@ -7,6 +7,7 @@ from pathlib import Path
 from driftlab.component import nearest
 from driftlab.errors import InputError
 from driftlab.files import RESOURCES
+from driftlab.session.informal import FIRST_LOOK
 from driftlab.session.model import Session
 from driftlab.session.storage import SUFFIX, kind_of, load
 
@@ -45,6 +46,6 @@ def for_study(kind: str) -> Session:
 
 def for_data(path: Path) -> Session:
     """A first look at a data file: a baseline, a learner that never forgets, and one that does."""
-    learners = [{"kind": kind} for kind in ("no-change", "naive-bayes", "dwm")]
+    learners = [{"kind": kind} for kind in FIRST_LOOK]
     stream = {"kind": "file", "path": str(path)}
     return Session.from_dict({"title": path.name, "stream": stream, "learners": learners})

@@ -18,7 +18,7 @@ from driftlab.tables.corrections import USES, Corrections
 
 _Settings = TypeVar("_Settings", bound=Settings)
 
-_FIRST_LOOK = "no-change", "naive-bayes", "dwm"
+FIRST_LOOK = "no-change", "naive-bayes", "dwm"
 _OF_COLUMNS = (*USES, "missing", "time")
 _OF_ROWS = "order", "drift"
 _OF_SESSION = "title", "bounds", "view"
@@ -64,7 +64,7 @@ def _entry(given: Any) -> Any:
 
 
 def _learners(learners: Any) -> list[Any]:
-    learners = _FIRST_LOOK if learners is None else learners
+    learners = FIRST_LOOK if learners is None else learners
     is_named = type(learners) is dict and "kind" not in learners
     pairs = learners.items() if is_named else [(None, one) for one in _listed(learners)]
     entries: list[Any] = []

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFormLayout, QPu
 
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL, figure
-from driftlab.charts.sweep import offered
-from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep.figures import offered
+from driftlab.charts.sweep.slice import Slice
 from driftlab.errors import InputError
 from driftlab.gui.dialogs import ask_save_path
 from driftlab.gui.editors.entry import sentence

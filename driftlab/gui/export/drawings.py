@@ -28,12 +28,12 @@ def as_png(paint: Paint, size: QSize) -> bytes:
     return bytes(file.data().data())
 
 
-def as_svg(paint: Paint, size: QSize, title: str) -> bytes:
+def as_svg(paint: Paint, size: QSize, title: str, resolution: int = WIDTH // 7) -> bytes:
     picture, file = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
     picture.setOutputDevice(file)
     picture.setTitle(title)
     picture.setDescription("Made with driftlab")
-    picture.setResolution(WIDTH // 7)
+    picture.setResolution(resolution)
     picture.setSize(size)
     picture.setViewBox(QRectF(0, 0, size.width(), size.height()))
     with QPainter(picture) as painter:

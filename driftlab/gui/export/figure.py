@@ -1,5 +1,6 @@
 """Drawing charts as one figure, at any size."""
 
+import functools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,8 @@ from typing import Any
 
 import pyqtgraph as pg
 import shiboken6
-from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter
-from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.chart import Chart
@@ -19,12 +19,13 @@ from driftlab.charts.page import Page
 from driftlab.charts.panels import columns_for, figure
 from driftlab.charts.sheet import curves_csv
 from driftlab.charts.space import SPACE, rows_for
-from driftlab.charts.sweep import sweep_caption, sweep_figure
-from driftlab.charts.sweep_formats import as_csv
-from driftlab.charts.sweep_slice import Slice
-from driftlab.charts.sweep_tables import cells_table
+from driftlab.charts.sweep.figures import sweep_caption, sweep_figure
+from driftlab.charts.sweep.formats import as_csv
+from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.tables import cells_table
 from driftlab.files import write_atomically
 from driftlab.gui import shield, theme
+from driftlab.gui.export.drawings import as_svg
 from driftlab.gui.panels.plot import Plot
 from driftlab.gui.space.picture import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
@@ -67,25 +68,12 @@ class Figure:
         write_atomically(path, with_session(bytes(buffer.data().data()), self._result.session, path))
 
     def save_svg(self, path: Path) -> None:
-        buffer, size = QBuffer(), self.pixels / self._scale
-        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        generator.setOutputDevice(buffer)
-        generator.setSize(size)
-        generator.setViewBox(QRect(0, 0, size.width(), size.height()))
-        generator.setResolution(round(QApplication.primaryScreen().logicalDotsPerInch()))
-        generator.setTitle(self._result.session.title or "driftlab figure")
-        generator.setDescription("Made with driftlab")
-        with QPainter(generator) as painter:
-            self._paint(painter, QRectF(0, 0, size.width(), size.height()))
+        size, resolution = self.pixels / self._scale, round(QApplication.primaryScreen().logicalDotsPerInch())
+        paint = functools.partial(self._paint, target=QRectF(0, 0, size.width(), size.height()))
+        picture = as_svg(paint, size, self._result.session.title or "driftlab figure", resolution)
         inches = (side / self._page.dpi for side in (self.pixels.width(), self.pixels.height()))
-        text = bytes(buffer.data().data()).decode()
-        text = re.sub(
-            r'width="[\d.]+mm" height="[\d.]+mm"', 'width="{:g}in" height="{:g}in"'.format(*inches), text, count=1
-        )
-        text = text.replace(
-            f'font-family="{theme.FAMILY}"', f'font-family="{theme.FAMILY}, Helvetica, Arial, sans-serif"'
-        )
-        write_atomically(path, re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text).encode())
+        sized = 'width="{:g}in" height="{:g}in"'.format(*inches).encode()
+        write_atomically(path, re.sub(rb'width="[\d.]+mm" height="[\d.]+mm"', sized, picture, count=1))
 
     def save_pdf(self, path: Path) -> None:
         buffer, inches = QBuffer(), QSizeF(self.pixels) / self._page.dpi

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 
-from driftlab.charts.sweep_chart import Spot, SweepChart
+from driftlab.charts.sweep.chart import Spot, SweepChart
 from driftlab.gui import theme
 from driftlab.gui.panels.keys import offer_curves
 from driftlab.gui.panels.plot import BoxItem

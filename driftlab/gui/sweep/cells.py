@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.sweep_chart import Heat, Mark, Spot, SweepChart
+from driftlab.charts.sweep.chart import Heat, Mark, Spot, SweepChart
 from driftlab.gui import theme
 from driftlab.gui.panels.frame import Frame
 from driftlab.gui.panels.heat import SHADES, heat_colours

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QTabBar, QWidget
 
-from driftlab.charts.sweep import SWEEP_PANELS, chosen, free_paths, offered
-from driftlab.charts.sweep_slice import MEASURES, Slice
+from driftlab.charts.sweep.figures import SWEEP_PANELS, chosen, free_paths, offered
+from driftlab.charts.sweep.slice import MEASURES, Slice
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import Picker, column, configure, label, row, titled
 from driftlab.session.axes import MAX_AXES

@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.sweep_chart import Diagram
+from driftlab.charts.sweep.chart import Diagram
 from driftlab.gui import theme
 from driftlab.gui.theme import Theme
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from driftlab.charts.sweep_axes import path_title
+from driftlab.charts.sweep.axes import path_title
 from driftlab.errors import InputError
 from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.editors.entry import sentence

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QDockWidget, QFrame, QPushButton, QToolBar
 
-from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep.slice import Slice
 from driftlab.errors import InputError
 from driftlab.gui import theme
 from driftlab.gui.banner import Banner

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
-from driftlab.charts.sweep import chosen, sweep_chart
-from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep.figures import chosen, sweep_chart
+from driftlab.charts.sweep.slice import Slice
 from driftlab.gui.banner import Banner
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Heading

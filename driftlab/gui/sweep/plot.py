@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from driftlab.charts.chart import Chart
-from driftlab.charts.sweep_chart import Spot, SweepChart
+from driftlab.charts.sweep.chart import Spot, SweepChart
 from driftlab.gui import theme
 from driftlab.gui.panels.legend import Sign
 from driftlab.gui.panels.plot import BoxItem, Plot

@@ -8,9 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
 
-from driftlab.charts.sweep_formats import FORMATS
-from driftlab.charts.sweep_slice import Slice
-from driftlab.charts.sweep_tables import TABLES, offered_tables, sweep_table
+from driftlab.charts.sweep.formats import FORMATS
+from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.gui.banner import Banner

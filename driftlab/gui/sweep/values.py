@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QToolButton, QWidget
 
 from driftlab.catalog import FAMILIES
-from driftlab.charts.sweep_axes import value_labels
+from driftlab.charts.sweep.axes import value_labels
 from driftlab.gui.editors.chooser import Chooser, by_family
 from driftlab.gui.editors.fields import TextField
 from driftlab.gui.panels.dock import Heading

@@ -5,9 +5,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from driftlab import InputError
-from driftlab.charts.sweep_formats import as_csv, as_latex, as_markdown
-from driftlab.charts.sweep_slice import Slice
-from driftlab.charts.sweep_tables import sweep_table
+from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown
+from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.tables import sweep_table
 from tests.grids import STREAMS, swept
 
 NAMES = '=SUM(A1), "x"', r"[a](b) | <i>*c*</i> &amp; \d", r"\input{x} 5% $_^~#"

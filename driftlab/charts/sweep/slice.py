@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftlab.charts.chart import spell
-from driftlab.charts.sweep_axes import Dimension, dimensions, learner_names
-from driftlab.charts.sweep_chart import State
+from driftlab.charts.sweep.axes import Dimension, dimensions, learner_names
+from driftlab.charts.sweep.chart import State
 from driftlab.charts.tables import spell_seconds, spell_size
 from driftlab.simulation.scores import margin_of_mean
 from driftlab.sweeps.comparison.pairs import Difference, paired

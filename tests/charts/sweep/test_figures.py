@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 import driftlab
-from driftlab.charts.sweep import offered, require_sweep_panel, sweep_caption, sweep_chart, sweep_figure
-from driftlab.charts.sweep_axes import dimensions
-from driftlab.charts.sweep_heat import optima
-from driftlab.charts.sweep_slice import Slice
-from driftlab.charts.sweep_tables import offered_tables, sweep_table
+from driftlab.charts.sweep.axes import dimensions
+from driftlab.charts.sweep.figures import offered, require_sweep_panel, sweep_caption, sweep_chart, sweep_figure
+from driftlab.charts.sweep.heat import optima
+from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.tables import offered_tables, sweep_table
 from driftlab.session.edits import assign
 from driftlab.session.examples import examples
 from driftlab.sweeps.result import SweepCell, SweepResult

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from driftlab.charts.sweep_axes import Dimension
-from driftlab.charts.sweep_heat import optima, tuned
-from driftlab.charts.sweep_ranks import contest, obstacle, ranked_over
-from driftlab.charts.sweep_slice import MEASURES, Measure, Slice
+from driftlab.charts.sweep.axes import Dimension
+from driftlab.charts.sweep.heat import optima, tuned
+from driftlab.charts.sweep.ranks import contest, obstacle, ranked_over
+from driftlab.charts.sweep.slice import MEASURES, Measure, Slice
 from driftlab.charts.tables import LEARNER_COLUMNS, Cell, Column, Row
 from driftlab.errors import InputError
 from driftlab.simulation.scores import finite

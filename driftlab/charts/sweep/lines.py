@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftlab.charts.chart import Line, Style
-from driftlab.charts.sweep_axes import Dimension
-from driftlab.charts.sweep_chart import Spot, State, SweepChart
-from driftlab.charts.sweep_slice import Estimate, Slice
+from driftlab.charts.sweep.axes import Dimension
+from driftlab.charts.sweep.chart import Spot, State, SweepChart
+from driftlab.charts.sweep.slice import Estimate, Slice
 from driftlab.schema import Floats
 
 # As many as have colours of their own.

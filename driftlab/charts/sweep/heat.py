@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.charts.sweep_axes import Dimension
-from driftlab.charts.sweep_chart import Heat, Mark, Spot, SweepChart, Ticks
-from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep.axes import Dimension
+from driftlab.charts.sweep.chart import Heat, Mark, Spot, SweepChart, Ticks
+from driftlab.charts.sweep.slice import Slice
 from driftlab.schema import Floats
 from driftlab.session.places import path_of
 

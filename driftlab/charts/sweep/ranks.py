@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.charts.sweep_axes import Dimension
-from driftlab.charts.sweep_chart import Diagram, Place, SweepChart
-from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep.axes import Dimension
+from driftlab.charts.sweep.chart import Diagram, Place, SweepChart
+from driftlab.charts.sweep.slice import Slice
 from driftlab.schema import Floats
 from driftlab.sweeps.comparison.ranks import Ranking, rank
 

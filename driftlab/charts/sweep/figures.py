@@ -6,12 +6,12 @@ import numpy as np
 
 from driftlab.charts.chart import Chart
 from driftlab.charts.panels import ALL
-from driftlab.charts.sweep_axes import Dimension
-from driftlab.charts.sweep_chart import SweepChart
-from driftlab.charts.sweep_heat import heat_chart
-from driftlab.charts.sweep_lines import differences_chart, fanned, lines_chart
-from driftlab.charts.sweep_ranks import obstacle, ranked_over, ranks_chart
-from driftlab.charts.sweep_slice import Slice
+from driftlab.charts.sweep.axes import Dimension
+from driftlab.charts.sweep.chart import SweepChart
+from driftlab.charts.sweep.heat import heat_chart
+from driftlab.charts.sweep.lines import differences_chart, fanned, lines_chart
+from driftlab.charts.sweep.ranks import obstacle, ranked_over, ranks_chart
+from driftlab.charts.sweep.slice import Slice
 from driftlab.errors import InputError
 from driftlab.session.model import Session
 from driftlab.sweeps.result import SweepResult
