@@ -80,7 +80,7 @@ def test_faults_in_other_threads_share_the_dialog(user, told, dialogs, monkeypat
     monkeypatch.setattr("driftlab.gui.export.stream.export_stream", fail)
     dialogs.will_answer(tmp_path / "stream.csv")
     user.command("export-csv")
-    user.wait(lambda: "in _write" in dialog.details.toPlainText())
+    user.wait(lambda: "in _do" in dialog.details.toPlainText())
     assert "2 faults" in told().summary.text()
 
 
