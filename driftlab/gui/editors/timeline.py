@@ -1,6 +1,5 @@
 """A schedule that is edited by mouse and keyboard."""
 
-import bisect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -66,8 +65,9 @@ class TimelineView(QWidget):
             step = (first + last) / 2
         start = min(max(self._snapped(step), 1), length - 1)
         if start not in self.starts and len(self._stream.drift.at or ()) < MOST_CHANGES:
-            self.selected = bisect.bisect(self.starts, start)
             self._commit(self._with_starts(sorted([*self.starts, start])))
+            # Only now is it known whether the stream takes the change.
+            self._select(self.starts.index(start) if start in self.starts else None)
 
     def remove(self) -> None:
         finish_editing()

@@ -108,3 +108,13 @@ def test_a_files_timeline_appears_once_its_length_is_known(user, tmp_path):
     user.run()
     user.choose("stream.order", "by-class")
     assert "3 changes in 40 examples" in user.texts()
+
+
+def test_a_change_that_the_stream_does_not_take_is_not_selected(user):
+    user.start(experiment(stream={"kind": "sea", "drift": {"at": []}}))
+    view = TimelineView(lambda schedule: None)
+    view.show_stream(user.session.stream, 400)
+    view.add()
+    view.grab()
+    assert view.starts == [] and view.selected is None
+    view.deleteLater()

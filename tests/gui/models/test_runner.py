@@ -137,3 +137,16 @@ def test_a_long_preparation_is_explained_and_then_draws_nothing(plugins, user, m
     ready.set()
     assert not painted
     user.wait_for("running")
+
+
+def test_a_result_that_arrives_after_a_stop_is_not_shown_under_an_edited_session(user):
+    user.start(experiment("majority"))
+    runner = user.window.runner
+    runner.restart(paused=True)
+    while (playback := runner._playback).status.result is None:
+        playback.thread.join(0.01)
+    runner.stop()
+    user.window.document.apply(experiment("majority", "no-change"))
+    playback.thread.join()
+    runner._poll()
+    assert user.result is None
