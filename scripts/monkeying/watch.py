@@ -183,6 +183,9 @@ class Watch(QObject):
         self._whims.tidying = False
 
     def _measure(self) -> Usage:
+        # These are built on first use and then kept, which would look like growth if that came late.
+        for command in ("gallery", "calculator"):
+            self._window.commands[command].trigger()
         self._tidy()
         self._pause(1500)
         gc.collect()
