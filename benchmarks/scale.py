@@ -30,7 +30,7 @@ else:
 print(seconds, peak)
 """
 _SHARED: dict[str, tuple[list[str], int, int]] = {
-    "4 learners": (["vfdt", "hat", "reset-on-drift", "dwm"], 1, 1_000_000),
+    "4 learners": (["vfdt", "hat", "reset-on-drift", "logistic"], 1, 3_000_000),
     "`dwm`, 10 repeats": (["dwm"], 10, 200_000),
     "`vfdt`, 10 repeats": (["vfdt"], 10, 1_000_000),
     "`naive-bayes`, 100 repeats": (["naive-bayes"], 100, 200_000),

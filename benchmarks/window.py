@@ -43,6 +43,9 @@ def in_window(window: Window, session: driftlab.Session, duration: float | None)
     """The seconds from Run to the last result, the timer's gaps, and the frames that the error panel painted."""
     window.document.start(session)
     window.runner.set_duration(duration)
+    # Building the new session's forms is no part of its run.
+    settled = time.perf_counter() + 0.3
+    gaps_until(lambda: time.perf_counter() > settled)
     plot, charts, began = window.area.panels["error"].view.plot, [object()], time.perf_counter()
 
     def done() -> bool:

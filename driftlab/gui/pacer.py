@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 Drawing = Callable[[], Iterator[None]]
 """Draws the newest moment, and yields wherever other events may be handled."""
 
-_SLICE_SECONDS, _LONGEST_REST = 0.003, 0.25
+_SLICE_SECONDS, _LONGEST_REST = 0.002, 0.25
 
 
 class Pacer(QObject):

@@ -31,7 +31,7 @@ from driftlab.streams.steering import in_order
 from driftlab.sums import Grid, Sums
 from driftlab.tables.table import unreported
 
-_WATCHED_SECONDS, UNWATCHED_SECONDS = 0.03, 0.25
+_WATCHED_SECONDS, UNWATCHED_SECONDS = 0.1, 0.25
 # Small enough to stay in the processor's cache.
 _PIECE_BYTES = 4 << 20
 _PIECES_A_BLOCK = 16

@@ -23,7 +23,7 @@ Lens = Callable[[Simulation], Any]
 Change = Callable[[Session, int], Session]
 """The session with one more intervention, given the earliest step at which there can be one."""
 
-_TICK_SECONDS, _BUSY_TICK, _LONGEST_TICK = 0.025, 0.1, 0.25
+_TICK_SECONDS, _BUSY_TICK, _LONGEST_TICK = 0.025, 0.08, 0.25
 _STEPS_A_RUN = 500
 
 
@@ -151,7 +151,7 @@ class Playback:
         simulation = self._simulation or self._begin()
         stride = step_length(simulation.length)
         target = rate = 0.0
-        tick = _TICK_SECONDS
+        tick, crew = _TICK_SECONDS, self._crew
         while not self.stopping and (self._sought is not None or not simulation.finished):
             began, start = time.perf_counter(), simulation.position
             self._order.clear()
@@ -178,9 +178,11 @@ class Playback:
 
             limit = min(math.floor(target), simulation.length)
             while simulation.position < limit and time.perf_counter() - began < _BUSY_TICK:
-                self._advance(simulation, limit)
+                self._advance(simulation, limit, crew)
                 if self._order.is_set():
                     break
+            # At an easy pace, more threads would only compete with the window for the GIL.
+            crew = self._crew if self.duration is None or time.perf_counter() - began > _TICK_SECONDS / 2 else ALONE
             if self._steps_taken < self._steps_asked:
                 self._steps_taken += simulation.position == limit and limit % stride == 0
                 target = simulation.position
@@ -201,9 +203,9 @@ class Playback:
         self._history.follow(self._simulation, 0)
         return self._simulation
 
-    def _advance(self, simulation: Progress, limit: int) -> None:
+    def _advance(self, simulation: Progress, limit: int, crew: Crew) -> None:
         began = time.perf_counter()
-        simulation.advance(limit, self._crew)
+        simulation.advance(limit, crew)
         self._history.follow(simulation, time.perf_counter() - began)
 
     def _seek(self, present: Progress, step: int) -> Progress:
@@ -217,7 +219,7 @@ class Playback:
                 if self._sought != step:
                     break
                 self._set(phase="paused", activity="Replaying", share=(simulation.position - start) / (step - start))
-            self._advance(simulation, step)
+            self._advance(simulation, step, self._crew)
         return simulation
 
     def _steer(self, simulation: Progress, change: Change) -> None:

@@ -76,7 +76,8 @@ def test_a_kind_cannot_be_registered_twice():
         driftlab.register(Impostor)
 
 
-def test_a_learner_too_large_for_memory_fails_before_it_allocates():
+def test_a_learner_too_large_for_memory_is_refused_before_it_allocates():
     giant = {"kind": "dwm", "max_members": 1000}
     giant = {**giant, "base": {**giant, "base": giant}}
-    assert "use fewer repeats or members" in summary(experiment(giant))["learners"][0]["failure"]
+    with pytest.raises(driftlab.InputError, match=r"learners\[0\].max_members: .* 1,000,000,000 ensemble members"):
+        summary(experiment(giant))

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -209,11 +210,20 @@ class Runner(QObject):
 
     def _poll(self) -> None:
         if (playback := self._playback) and (status := playback.status) is not self.status:
-            self._follow(status, playback.stopping)
+            if status.phase == self.status.phase == "running" and status.changes is self.status.changes:
+                self.pacer.ask(self._catch_up)
+            else:
+                self._follow(status, playback.stopping)
         young, middle, old = gc.get_count()
         if young > 2000:
             # A full collection is long enough to see, so it waits for the run to end.
             gc.collect(2 if old > 2 and not self.going else 1 if middle > 5 else 0)
+
+    def _catch_up(self) -> Iterator[None]:
+        """Take the newest moment, once the last has been drawn."""
+        if (playback := self._playback) and (status := playback.status) is not self.status:
+            self._follow(status, playback.stopping)
+        yield
 
     def _follow(self, status: Status, stopping: bool) -> None:
         if self._frozen or (stopping and status.active):

@@ -57,6 +57,7 @@ def strokes(
     paint_interventions(painter, frame, colours)
     yield
     yield from line_strokes(painter, frame, colours, for_print)
+    yield
     paint_events(painter, frame, colours)
 
 

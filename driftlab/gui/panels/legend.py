@@ -41,6 +41,12 @@ class _Entry(NamedTuple):
     """A curve, a layer's colour, a scale of colours, a sign, or else the drift marker."""
 
 
+def _look(mark: object) -> object:
+    if not isinstance(mark, Line):
+        return mark
+    return mark.style, mark.colour, mark.variant, mark.ghost, mark.hidden, mark.values is None, mark.low is None
+
+
 class Legend(pg.GraphicsWidget):
     toggled = Signal(str)
 
@@ -49,6 +55,7 @@ class Legend(pg.GraphicsWidget):
         self._with_title = with_title
         self._font, self._tight = theme.font(12), False
         self._chart, self._colours = Chart(""), theme.LIGHT
+        self._looks: object = None
         self.signs: dict[str, Sign] = {}
         self.boxes: list[tuple[QRectF, _Entry]] = []
 
@@ -154,7 +161,11 @@ class Legend(pg.GraphicsWidget):
         height = (row + bool(entries)) * _ROW + 5
         if height != self.maximumHeight():
             self.setFixedHeight(height)
-        self.update()
+        # It is the same for most frames of a run, and dear to paint.
+        looks = [(box, entry.label, _look(entry.mark)) for box, entry in self.boxes]
+        if (looks, self._colours, bool(self._chart.spans)) != self._looks:
+            self._looks = looks, self._colours, bool(self._chart.spans)
+            self.update()
 
     def _swatch_width(self, entry: _Entry) -> float:
         if not isinstance(entry.mark, Line):

@@ -97,7 +97,7 @@ def line_strokes(painter: QPainter, frame: Frame, colours: Theme, for_print: boo
             paint_points(painter, frame.x(line.steps), frame.y(line.values), line, colours)
         elif line.style not in ("area", "floor", "events"):
             for values in line.curves().values() if line.values is None else [line.values]:
-                _paint_curve(painter, frame, frame.x(line.steps), frame.y(values), for_print)
+                yield from _curve_strokes(painter, frame, frame.x(line.steps), frame.y(values), for_print)
         yield
     painter.setOpacity(1)
 
@@ -129,7 +129,7 @@ def _paint_band(painter: QPainter, frame: Frame, x: Floats, low: Floats, high: F
     painter.drawPolygon(between(x[shown], frame.y(low[shown]), frame.y(high[shown])))
 
 
-def _paint_curve(painter: QPainter, frame: Frame, across: Floats, up: Floats, for_print: bool) -> None:
+def _curve_strokes(painter: QPainter, frame: Frame, across: Floats, up: Floats, for_print: bool) -> Iterator[None]:
     for x, y in _stretches(frame, across, up, 1 if for_print else 2):
         points = polygon(x, y)
         if len(x) == 1:
@@ -139,6 +139,7 @@ def _paint_curve(painter: QPainter, frame: Frame, across: Floats, up: Floats, fo
         else:
             for first in range(0, len(x) - 1, _PIECE):
                 painter.drawPolyline(points.mid(first, _PIECE + 1))
+                yield
 
 
 def _bars(frame: Frame, line: Line) -> tuple[Floats, Floats]:

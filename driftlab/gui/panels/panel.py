@@ -108,6 +108,7 @@ class Panel(Dock):
         if not contents.note:
             ratio = self.view.devicePixelRatioF() * magnification(self)
             yield from self.view.plot.sketch(contents, theme.current(), ratio)
+            yield
         self._show(contents, result.session)
 
     def _show(self, contents: Chart, session: Session) -> None:

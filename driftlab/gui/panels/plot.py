@@ -43,6 +43,8 @@ class Plot(pg.GraphicsLayout):
         self.layout.setContentsMargins(4, 0, 24, 2)
         for axis in (self.left, self.bottom):
             axis.linkToView(self.box)
+        for part in () if for_print else (self.legend, self.left, self.bottom):
+            part.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._canvas = _Canvas(self)
         self.box.sigResized.connect(self._canvas.fit)
         self._floors = _Floors(self)
