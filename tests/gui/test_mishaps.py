@@ -50,16 +50,22 @@ def test_a_fault_in_a_slot_is_shown_copied_and_logged_and_the_work_stays(user, t
 def test_a_storm_of_failing_paints_gives_one_dialog_and_later_a_banner(user, told, monkeypatch, tmp_path):
     monkeypatch.setattr(user.plot("error").legend, "rect", fail)
     view = user.window.area.panels["error"].view.viewport()
-    for _ in range(10):
+
+    def repaint():
+        # Or else its cached picture would do.
+        user.plot("error").legend.update()
         view.repaint()
+
+    for _ in range(10):
+        repaint()
     dialog = told()
     user.click("Carry on", dialog)
-    view.repaint()
+    repaint()
     assert "again" not in user.texts() and not dialog.isVisible()
     assert (tmp_path / "logs" / "driftlab.log").read_text().count("Traceback") == 1
 
     monkeypatch.setattr(mishaps, "_QUIET_SECONDS", 0)
-    view.repaint()
+    repaint()
     user.wait(lambda: "went wrong again" in user.texts())
     assert not dialog.isVisible()
     monkeypatch.undo()

@@ -28,7 +28,7 @@ def test_a_run_gives_what_the_command_line_does(user):
 def test_curves_and_their_bands_form_while_it_runs(user):
     user.run_slowly(experiment(length=50_000, repeats=3))
     first = user.result.examples
-    user.wait(lambda: user.result.examples > first + 50)
+    user.wait(lambda: any(line.steps.max(initial=0) > first + 50 for line in user.plot("error").chart.lines))
     (line,) = user.plot("error").chart.lines
     assert first < line.steps[-1] <= user.result.examples < 50_000
     assert line.low is not None
