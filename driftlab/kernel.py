@@ -132,12 +132,12 @@ def _compile(function: Callable[..., _Result], arguments: tuple[Any, ...]) -> Ca
         _unregistered.pop()()
     signature = tuple(map(numba.typeof, arguments))
     compiler = functools.partial(numba.njit, signature, nogil=True, **_OPTIONS, **_pipeline("Whole"))
-    brought = set[str]().union(*map(_modules_of, arguments))
+    brought = {function.__module__}.union(*map(_modules_of, arguments))
     if not all(name.startswith("driftlab.") for name in brought):
         return compiler()(function)
 
     name = f"{function.__module__}.{function.__name__}{signature}"
-    return compile_once(lambda cache: compiler(cache=cache)(function), name, {function.__module__, *brought})
+    return compile_once(lambda cache: compiler(cache=cache)(function), name, brought)
 
 
 def _modules_of(value: Any) -> set[str]:

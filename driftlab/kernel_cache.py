@@ -1,20 +1,21 @@
 """Compiled code on disk. A cache that is damaged, unwritable or shared costs no more than a compile."""
 
 import contextlib
-import functools
 import hashlib
-import re
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 from driftlab.files import cache_folder
+from driftlab.import_graph import SourceFile, dependencies
 
 _SEAL = "seal"
 _LONGEST_WAIT_SECONDS = 180
+_STARTED = time.time()
 
 
 class Locator:
@@ -50,7 +51,11 @@ def compile_once(compile_: Callable[[bool], Any], name: str, modules: set[str]) 
     """
     import numba
 
-    entry = cache_folder() / "kernels" / source_hash(modules) / hashlib.sha256(name.encode()).hexdigest()[:16]
+    sources = dependencies(modules, Path(__file__).parent)
+    # After an edit, this process may hold the old code, which must not be stored under the key of the new.
+    if any(_STARTED < source.modified <= time.time() for source in sources):
+        return compile_(False)
+    entry = cache_folder() / "kernels" / source_hash(sources) / hashlib.sha256(name.encode()).hexdigest()[:16]
     draft = entry.with_suffix(f".{secrets.token_hex(4)}")
     usual = numba.config.CACHE_LOCATOR_CLASSES
     turn = contextlib.ExitStack() if _is_whole(entry) else _turn_to_compile(entry)
@@ -88,16 +93,11 @@ def _turn_to_compile(entry: Path) -> contextlib.ExitStack:
     return turn
 
 
-def source_hash(modules: set[str]) -> str:
-    """numba notices an edit to a driver's own file only, so the cache is keyed on all that these modules import."""
+def source_hash(sources: list[SourceFile]) -> str:
+    """numba notices an edit to a driver's own file only, so the cache is keyed on all that its modules import."""
     digest = hashlib.sha256(_toolchain().encode())
-    sources, waiting = {}, list(modules)
-    while waiting:
-        if (name := waiting.pop()) not in sources:
-            sources[name], imported = _read_module(name)
-            waiting += imported
-    for _, source in sorted(sources.items()):
-        digest.update(source)
+    for source in sources:
+        digest.update(f"{source.module} {source.digest}\n".encode())
     return digest.hexdigest()[:16]
 
 
@@ -109,17 +109,6 @@ def _toolchain() -> str:
     processor = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
     versions = sys.version_info[:2], numba.__version__, numpy.__version__
     return f"{versions} {processor} {numba.config.BOUNDSCHECK}"
-
-
-@functools.cache
-def _read_module(name: str) -> tuple[bytes, list[str]]:
-    """Its source, and the names of driftlab that it imports."""
-    path = Path(__file__).parents[1].joinpath(*name.split(".")).with_suffix(".py")
-    source = path.read_bytes() if path.is_file() else b""
-    imported = []
-    for package, names in re.findall(r"from (driftlab[\w.]*) import (\([^)]*|.*)", source.decode()):
-        imported += [package, *(f"{package}.{part}" for part in re.findall(r"\w+", names))]
-    return source, imported
 
 
 def _is_whole(entry: Path) -> bool:

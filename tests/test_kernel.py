@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from driftlab import chance, kernel, kernel_cache
+from driftlab import chance, kernel
+from driftlab.import_graph import dependencies
 from driftlab.learners.majority import ClassCounts
 from tests.experiments import python
 
@@ -17,6 +18,15 @@ import numba
 from driftlab import chance
 numba.config.DEBUG_CACHE = True
 print(chance.uniforms(chance.keys(1, 1, "test"), 0, 1, 1).item())
+"""
+USER = """
+from . import kernel
+from .helper import NUMBER
+
+def add(value):
+    return value + NUMBER
+
+driver = kernel.Driver(add)
 """
 
 compiled_only = pytest.mark.skipif(os.environ.get("NUMBA_DISABLE_JIT") == "1", reason="nothing is compiled")
@@ -95,13 +105,33 @@ def test_an_unwritable_cache_is_not_swapped_for_one_that_misses_edits(cache):
     assert draw_in_new_process() == set()
 
 
-@pytest.mark.parametrize(
-    ("name", "matters"),
-    [("kernel.py", True), ("schema.py", True), ("learners/columns.py", True), ("learners/dwm.py", False)],
-)
-def test_an_edit_changes_the_cache_key_of_the_code_that_imports_it(monkeypatch, name, matters):
-    monkeypatch.setattr(kernel_cache, "_read_module", kernel_cache._read_module.__wrapped__)
-    modules = {"driftlab.learners.naive_bayes"}
-    before, read = kernel_cache.source_hash(modules), Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path == PACKAGE / name))
-    assert (kernel_cache.source_hash(modules) != before) == matters
+@pytest.fixture
+def checkout(cache, tmp_path, monkeypatch):
+    """A copy of the package for new processes, with a kernel that takes a number from a relatively imported helper."""
+    package = tmp_path / "copy" / "driftlab"
+    for name in ("driftlab", "resources"):
+        shutil.copytree(PACKAGE.parent / name, package.parent / name)
+    (package / "helper.py").write_text("NUMBER = 1")
+    (package / "user.py").write_text(USER)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    return package
+
+
+def number_in_new_process(package, before=""):
+    start = f"import sys; sys.path.insert(0, {str(package.parent)!r}); from driftlab import user"
+    return int(python("-c", f"{start}\n{before}\nprint(user.driver(0))"))
+
+
+@compiled_only
+def test_an_edit_to_a_helper_is_compiled_even_if_it_was_made_while_the_old_code_ran(checkout):
+    helper = checkout / "helper.py"
+    assert number_in_new_process(checkout) == 1
+    helper.write_text("NUMBER = 2")
+    assert number_in_new_process(checkout, f"open({str(helper)!r}, 'w').write('NUMBER = 3')") == 2
+    assert number_in_new_process(checkout) == 3
+
+
+def test_a_kernel_depends_on_what_it_imports_and_not_on_the_whole_package():
+    found = {source.module for source in dependencies({"driftlab.learners.naive_bayes"}, PACKAGE)}
+    assert {"driftlab.kernel", "driftlab.schema", "driftlab.learners.columns"} <= found
+    assert not found & {"driftlab.learners.dwm", "driftlab.catalog", "driftlab.api"}
