@@ -15,6 +15,7 @@ Shape = Literal[
     "path",
     "choice",
     "integers",
+    "numbers",
     "options",
     "group",
     "learner",
@@ -91,7 +92,9 @@ def _shape(field: dict[str, Any]) -> Shape:
     if "prefixItems" in field:
         return "integers"
     if "items" in field:
-        return "learners" if "family" in field["items"] else "integers"
+        if "family" in field["items"]:
+            return "learners"
+        return "numbers" if field["items"].get("type") == "number" else "integers"
     if field.get("type") == "object":
         return "options"
     if "$ref" in field:

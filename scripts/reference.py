@@ -40,6 +40,7 @@ _SHAPES = {
     "boolean": "`true` or `false`",
     "string": "text",
     "integers": "list",
+    "numbers": "list",
     "options": "object",
     "learner": "a [learner](#learners)",
     "detector": "a [detector](#detectors)",

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from driftlab.catalog import FAMILIES
+from driftlab.session.migration import FORMAT
 from driftlab.session.model import EXPERIMENT_KEYS, Session
 
 
@@ -21,6 +22,7 @@ def json_schema() -> dict[str, Any]:
         definition["required"] = ["kind"]
     session = definitions.pop("Session")
     session["required"] = ["format"]
+    session["properties"]["format"] = {"enum": list(range(1, FORMAT + 1))}
     for key in (*EXPERIMENT_KEYS, "study", "sweep"):
         session["properties"][key].pop("default", None)
     experiment = {"anyOf": [{"required": [key]} for key in EXPERIMENT_KEYS]}

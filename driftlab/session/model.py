@@ -26,6 +26,7 @@ from driftlab.learners.base import Learners, Outlook
 from driftlab.plugins import load_installed
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.messages import explain
+from driftlab.session.migration import migrate
 from driftlab.session.run import Run
 from driftlab.session.view import View
 from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
@@ -33,7 +34,6 @@ from driftlab.streams.steering import MOST_INTERVENTIONS, Intervention, Steering
 from driftlab.studies.base import AnyStudy
 from driftlab.tables.table import unreported
 
-FORMAT = 1
 MAX_NESTING = 16
 """Levels of JSON. A wrapper's base takes one, and a list of experts two."""
 EXPERIMENT_KEYS = "stream", "learners", "bounds"
@@ -43,7 +43,7 @@ EXPERIMENT_KEYS = "stream", "learners", "bounds"
 class Session(Settings):
     """An experiment: a stream, learners, bounds, and how to run and show them. Or else a study."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     title: str = parameter("", "Shown above the plots and on exported figures.", max_length=300)
     notes: str = parameter("", "What the experiment is for, and what to look for.", shape="prose", max_length=20_000)
     stream: AnyStream = Stream(kind="none")
@@ -57,8 +57,9 @@ class Session(Settings):
 
     @classmethod
     def from_dict(cls, raw: Any, folder: str | Path = ".") -> "Session":
-        """Validate a session given as JSON values, whose relative paths start at ``folder``."""
+        """Validate a session given as JSON values, in any format, whose relative paths start at ``folder``."""
         _refuse_unwritable(raw)
+        raw = migrate(raw)
         try:
             return cls._validated(raw, folder)
         except UnknownKind:

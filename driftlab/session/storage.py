@@ -10,7 +10,7 @@ from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.session import picture
 from driftlab.session.informal import refuse_unsavable
-from driftlab.session.model import FORMAT, Session
+from driftlab.session.model import Session
 from driftlab.streams.file import File
 
 SUFFIX = ".driftlab"
@@ -61,7 +61,9 @@ def as_stored(session: Session, path: Path) -> dict[str, Any]:
 
 def from_stored(raw: Any, folder: Path) -> Session:
     """A session from the JSON values that this or an earlier release wrote in that folder."""
-    return Session.from_dict(_upgrade(raw), folder)
+    if not isinstance(raw, dict) or "format" not in raw:
+        raise InputError('it is not a session: there is no "format" key')
+    return Session.from_dict(raw, folder)
 
 
 def remembered(session: Session) -> Session:
@@ -132,15 +134,3 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise InputError(f"the key {key!r} is given twice")
         merged[key] = value
     return merged
-
-
-def _upgrade(raw: Any) -> Any:
-    """Bring raw JSON to the current format, before it is validated. Format 1 is the oldest."""
-    if not isinstance(raw, dict) or "format" not in raw:
-        raise InputError('it is not a session: there is no "format" key')
-    version = raw["format"]
-    if type(version) not in (int, float) or version % 1 or version < 1:
-        raise InputError(f"must be a whole number from 1 up, not {version!r}", ("format",))
-    if version > FORMAT:
-        raise InputError(f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab")
-    return raw

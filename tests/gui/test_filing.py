@@ -123,7 +123,7 @@ def test_recent_files_are_listed_newest_first_and_open(user, dialogs, saved, tmp
     [
         (lambda text: text[:150], "truncated"),
         (lambda text: b"", "empty"),
-        (lambda text: text.replace(b'"format": 1', b'"format": 99'), "newer format 99"),
+        (lambda text: text.replace(b'"format": 2', b'"format": 99'), "newer format 99"),
         (lambda text: text.replace(b'"kind": "majority"', b'"kind": "majorty"'), "learners[0].kind"),
         (lambda text: PICTURE.read_bytes()[:200], "truncated"),
     ],

@@ -20,7 +20,7 @@ LEARNERS = {
     "arf": {"size": 3},
     "srp": {"size": 3},
 }
-STREAMS = {"sea": {}, "agrawal": {}, "rbf": {"features": 13, "classes": 5}}
+STREAMS = {"sea": {"thresholds": [8, 9, 7.5, 9.5]}, "agrawal": {}, "rbf": {"features": 13, "classes": 5}}
 
 
 def digests(kind):

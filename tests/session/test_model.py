@@ -8,7 +8,7 @@ from driftlab import InputError, Session
 from driftlab.errors import spell
 from tests.experiments import experiment, vote
 
-LEAST = {"format": 1, "stream": {"kind": "sea"}, "learners": [{"kind": "vfdt"}]}
+LEAST = {"format": 2, "stream": {"kind": "sea"}, "learners": [{"kind": "vfdt"}]}
 
 
 def test_what_is_left_out_takes_its_default():
@@ -17,7 +17,8 @@ def test_what_is_left_out_takes_its_default():
     assert raw["run"] == usual | {"probe": 0, "budget": 1, "spend": "random", "penalty": None}
     drift = {"kind": "abrupt", "at": None, "width": 1000, "rate": "constant", "recurring": False}
     drift |= {"what": "rule", "strength": 0.75}
-    assert raw["stream"] == {"kind": "sea", "noise": 0.1, "irrelevant": 0, "concept": 1, "drift": drift}
+    own = {"kind": "sea", "noise": 0.1, "thresholds": [8, 9, 7, 9.5]}
+    assert raw["stream"] == own | {"irrelevant": 0, "concept": 1, "drift": drift}
     assert raw["bounds"] == [{"kind": "window-confidence", "learner": "vfdt", "m": 1000, "delta": 0.05}]
 
 

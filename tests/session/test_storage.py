@@ -82,7 +82,7 @@ def test_the_format_may_be_written_with_a_decimal_point(path):
         (b"[1]", 'there is no "format" key'),
         (b'{"format": true}', "format: must be a whole number"),
         (b'{"format": 1.5}', "format: must be a whole number"),
-        (b'{"format": 2, "novelty": 1}', "newer format 2"),
+        (b'{"format": 3, "novelty": 1}', "newer format 3"),
         (b'{"format": 1}', "stream: is required"),
         (b'{"format": 1, "format": 1}', "'format' is given twice"),
         pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),

@@ -38,10 +38,10 @@ def test_noise_flips_labels_at_its_rate_and_leaves_the_uniform_inputs(kind, top)
 @pytest.mark.parametrize(
     ("drift", "thresholds", "changes"),
     [
-        ({}, [8, 9, 7.5, 9.5], (25, 50, 75)),
+        ({}, [8, 9, 7, 9.5], (25, 50, 75)),
         ({"kind": "none", "at": [50]}, [8], ()),
         ({"at": []}, [8], ()),
-        ({"at": [1, 2, 30, 99, 100, 500]}, [8, 9, 7.5, 9.5, 8], (1, 2, 30, 99)),
+        ({"at": [1, 2, 30, 99, 100, 500]}, [8, 9, 7, 9.5, 8], (1, 2, 30, 99)),
     ],
 )
 def test_sea_changes_its_threshold_on_schedule(drift, thresholds, changes):
@@ -49,6 +49,11 @@ def test_sea_changes_its_threshold_on_schedule(drift, thresholds, changes):
     x, y = examples(stream, 100, repeats=300)
     assert np.array_equal(y, x[..., 0] + x[..., 1] <= np.repeat(thresholds, np.diff([0, *changes, 100])))
     assert experiment(stream=stream).stream.facts(100).drifts == changes
+
+
+def test_sea_has_a_concept_for_each_of_its_thresholds():
+    x, y = examples({"kind": "sea", "noise": 0, "thresholds": [5, 12.5]}, 100, repeats=30)
+    assert np.array_equal(y, x[..., 0] + x[..., 1] <= np.repeat([5, 12.5], 50))
 
 
 @pytest.mark.parametrize("speed", [0, 0.05])

@@ -38,7 +38,7 @@ def test_widths_0_and_1_work_anywhere(at, width):
 def test_an_incremental_change_moves_the_parameter():
     drift = {"kind": "incremental", "at": [10, 40], "width": 20}
     x, y = examples({"kind": "sea", "noise": 0, "drift": drift}, 70, repeats=500)
-    thresholds = np.interp(np.arange(70) + 0.5, [10, 30, 40, 60], [8, 9, 9, 7.5])
+    thresholds = np.interp(np.arange(70) + 0.5, [10, 30, 40, 60], [8, 9, 9, 7])
     assert np.array_equal(y, x[..., 0] + x[..., 1] <= thresholds)
 
 

@@ -58,7 +58,7 @@ class TextField(QLineEdit):
     def show_value(self, value: Any) -> None:
         self._value = value
         if isinstance(value, list):
-            text = " ".join(map(str, value))
+            text = " ".join(str(part).removesuffix(".0") for part in value)
         elif isinstance(value, dict):
             text = as_line(value)
         elif self._parameter.shape == "integer" and value is not None:
@@ -91,6 +91,9 @@ class TextField(QLineEdit):
             return None
         if self._parameter.shape == "integers":
             return [_whole(word) for part in re.split(r"[\s;]+", text) for word in _split_commas(part)]
+        if self._parameter.shape == "numbers":
+            # Among numbers that spaces set apart, a comma between digits is a decimal mark, and is refused.
+            return re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text.strip(",;"))
         return _whole(text) if self._parameter.shape == "integer" else text
 
 

@@ -1,16 +1,18 @@
-import numpy as np
+from typing import Annotated
 
+import numpy as np
+from pydantic import Field
+
+from driftlab.component import parameter
 from driftlab.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
 from driftlab.streams.generators.family import Concept, label_noise, numbered, numeric
-
-_THRESHOLDS = np.array([[8.0], [9.0], [7.5], [9.5]])
 
 
 class Sea(RuleGenerator):
     """Three features, uniform between 0 and 10, of which the sum of the first two decides the class.
 
-    Its four concepts are the thresholds 8, 9, 7.5 and 9.5. The third feature is irrelevant.
+    Each concept is a threshold on that sum. The third feature is irrelevant.
     """
 
     title = "SEA concepts"
@@ -20,6 +22,17 @@ class Sea(RuleGenerator):
 
     kind: str = "sea"
     noise: float = label_noise(0.1)
+    thresholds: tuple[Annotated[float, Field(ge=0, le=20)], ...] = parameter(
+        (8.0, 9.0, 7.0, 9.5), "θ of each concept, from 0 to 20.", min_length=1, max_length=100
+    )
+
+    @property
+    def concepts(self) -> int:  # type: ignore[override]
+        return len(self.thresholds)
+
+    @property
+    def concepts_differ(self) -> bool:
+        return len(set(self.thresholds)) > 1
 
     def columns(self) -> Schema:
         return Schema(numeric(3), numbered(2))
@@ -32,4 +45,5 @@ class Sea(RuleGenerator):
         return draws
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
-        return x[:, 0] + x[:, 1] <= concept.blend.mix(_THRESHOLDS.__getitem__)[..., 0]
+        thresholds = np.array(self.thresholds)[:, None]
+        return x[:, 0] + x[:, 1] <= concept.blend.mix(thresholds.__getitem__)[..., 0]

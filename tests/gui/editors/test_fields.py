@@ -10,6 +10,7 @@ from tests.experiments import experiment, labels_file
     [
         ("stream.noise", "7", "Must be at most 0.5"),
         ("stream.noise", "nan", "finite"),
+        ("stream.thresholds", "8 7,5", "number"),
         ("run.repeats", "many", "Must be a whole number"),
         ("learners.1.name", "majority", "majority"),
     ],
@@ -75,3 +76,11 @@ def test_every_kind_has_a_form_with_its_help_formula_and_citation(user, family, 
         heights = [formula.sizeHint().height() for formula in editor.findChildren(Formula)]
         assert len(heights) == len(kind.formula)
         assert all(8 < height < 120 for height in heights), name
+
+
+@pytest.mark.parametrize("text", ["8 7.5", "8, 7.5", "8,7.5", "8; 7.5;"])
+def test_a_list_of_numbers_is_typed_with_spaces_or_commas(user, text):
+    user.start(experiment())
+    user.type("stream.thresholds", text)
+    assert user.session.stream.thresholds == (8, 7.5)
+    assert user.field("stream.thresholds").text() == "8 7.5"

@@ -37,10 +37,10 @@ SAME = [
     # River's fifth function tests the salary where the paper tests the loan.
     *(("agrawal", number, synth.Agrawal) for number in (0, 1, 2, 3, 5)),
 ]
-# River calls these classes by each other's names. Its third SEA threshold is 7, where the paper's is 7.5.
+# River calls these classes by each other's names.
 OPPOSITE = [
     *(("agrawal", number, synth.Agrawal) for number in range(6, 10)),
-    *(("sea", n, synth.SEA) for n in (0, 1, 3)),
+    *(("sea", n, synth.SEA) for n in range(4)),
 ]
 
 
