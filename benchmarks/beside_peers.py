@@ -26,7 +26,7 @@ _TIMED_STREAMS: dict[str, dict[str, Any]] = {
 # An example of the wide stream costs every side about ten times as much, so it gets this part of a learner's rows.
 _WIDE_PART = 1 / 5
 _SCORED_DATASETS = "sea-50k", "electricity", "noaa", "keystroke"
-_SEEDS = 5
+_SEEDS = 20
 _FULL = Effort(warm_seconds=1, passes=2, timed_seconds=1)
 _QUICK_ROWS = 2000
 
@@ -77,6 +77,8 @@ def _print_rates(learners: Sequence[str], streams: Sequence[str], rows: _Rows, q
         ours, theirs = timing.measure(file, match.ours, effort), moa.measure(file, match.moa, effort)
         if ours.rows != theirs.rows:
             raise click.ClickException(f"driftlab read {ours.rows:,} rows and MOA {theirs.rows:,}")
+        if not quick:
+            ours = ours._replace(error=_mean_error(match.ours, {"kind": "file", "path": str(file)}))
         river = river_side.measure(file, learner, effort, theirs.seconds)
         # One that was cut short had already lost to MOA, however fast its first rows were.
         fastest = max(peer.rate for peer in (theirs, river) if peer and peer.rows == ours.rows)
@@ -85,6 +87,7 @@ def _print_rates(learners: Sequence[str], streams: Sequence[str], rows: _Rows, q
         return [f"`{learner}`", stream, f"{ours.rows:,}", *sides, f"{ratio:.1f}"]
 
     print("Thousand examples a second, error in percent, and the ratio to the faster peer.")
+    print(f"driftlab's error is the mean over {_SEEDS} seeds, unless the run is quick. The peers' is that of one.")
     print("† River was stopped once it had taken longer than MOA: its figures are for the first rows only.\n")
     figures = ["Rows", "driftlab", "Error", "MOA", "Error", "River", "Error", "Ratio"]
     report.print_table(["Learner", "Stream"], figures, itertools.starmap(race, itertools.product(learners, streams)))
@@ -107,18 +110,18 @@ def _errors(learners: Sequence[str], datasets: Sequence[str], rows: _Rows) -> It
     for learner in learners:
         match = MATCHES.get(learner)
         if match is None or match.scored:
-            sides = [[_mean_error({"kind": learner}, name) for name in datasets]]
+            sides = [[_mean_error({"kind": learner}, {"kind": "dataset", "name": name}) for name in datasets]]
             if match:
                 sides.append([moa.measure(rows(name, None), match.moa, ONE_PASS).error for name in datasets])
             columns = zip(*([*errors, statistics.fmean(errors)] for errors in sides), strict=True)
             yield [f"`{learner}`", *(" / ".join(map(_percent, pair)) for pair in columns)]
 
 
-def _mean_error(learner: dict[str, Any], dataset: str) -> float:
-    raw = {"stream": {"kind": "dataset", "name": dataset}, "learners": [learner], "run": {"repeats": _SEEDS}}
+def _mean_error(learner: dict[str, Any], stream: dict[str, Any]) -> float:
+    raw = {"stream": stream, "learners": [learner], "run": {"repeats": _SEEDS}}
     (found,) = driftlab.run(driftlab.Session.from_dict(raw)).to_dict()["learners"]
     if found["failure"]:
-        raise click.ClickException(f"{learner['kind']} failed on {dataset}: {found['failure']}")
+        raise click.ClickException(f"{learner['kind']} failed on {stream}: {found['failure']}")
     return found["error"]
 
 

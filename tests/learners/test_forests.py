@@ -60,6 +60,19 @@ def test_members_are_replaced_at_a_change_and_not_before(kind):
     assert not wrong[3500:].any()
 
 
+@pytest.mark.parametrize("kind", ["leveraging-bagging", "srp"])
+def test_detectors_see_the_mistake_after_learning_and_weights_the_one_before(kind):
+    x, y = lesson(600)
+    y[:300] = 0
+    pupil = Pupil(learner({"kind": kind, "size": 1, "rate": 30, "base": {"kind": "no-change"}}))
+    right = np.sum(pupil.study(x, y) == y)
+    numbers, weights = np.zeros(1, np.int64), np.zeros(1)
+    pupil.state.list_members(0, numbers, weights)
+    # Its predictions go from always right to mostly wrong, but it is never wrong on what it has just learned.
+    assert right < 450 and numbers[0] == 1
+    assert weights[0] == ((right + 1) / 602 if kind == "srp" else 1)
+
+
 def test_online_bagging_keeps_its_members_whatever_happens():
     wrong, members = through_a_change("online-bagging")
     assert members.numbers.tolist() == [list(range(1, 11))] * 2

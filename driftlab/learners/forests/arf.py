@@ -8,8 +8,9 @@ from driftlab.learners.trees.vfdt import DELTA_HELP, GRACE_HELP, MEMORY_HELP, TI
 class Arf(Resampling):
     """A forest of Hoeffding trees in which each leaf sees a random subset of the features, and trees are replaced.
 
-    Two ADWINs watch each tree's mistakes. At the first one's alarm a new tree starts to grow in the background, and
-    at the second's it takes over. A tree's probabilities count in proportion to its accuracy since it took its seat.
+    Two ADWINs watch whether a tree is wrong on each example once it has learned it. At the first one's alarm a new
+    tree starts to grow in the background, and at the second's it takes over. A tree's probabilities count in
+    proportion to the accuracy of its predictions since it took its seat.
 
     Beyond the paper: a leaf sees 60% of the features, as in MOA, rather than the square root of their number, and
     never fewer than two. Accuracy counts one extra success and one extra failure.

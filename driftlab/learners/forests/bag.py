@@ -121,7 +121,9 @@ class Bag(NamedTuple):
                 seen = self.glimpse if veiled(x, self.veils[model], self.glimpse) else x
                 forecast(self.base, model, seen, y, count * weight, self.opinion)
             _count_vote(self, slot, seat, out)
-            alarms += _grade(self, slot, seat, largest(self.opinion) == y)
+            if self.renewal != NOBODY:
+                # As published, the weight counts a member's answer before the lesson, and the detectors the one after.
+                alarms += _grade(self, slot, seat, largest(self.opinion) == y, _misclassifies(self, model, seen, y))
         for _ in range(alarms):
             _replace(self, slot, _worst(self, slot))
         self.counters[slot, _SEEN] += 1
@@ -193,12 +195,15 @@ def _poll(bag: Bag, slot: int, x: Floats, out: Floats) -> None:
     bag.probabilities(slot, x, out)
 
 
+@kernel.outlined
+def _misclassifies(bag: Bag, model: int, x: Floats, y: int) -> bool:
+    return bag.base.predict(model, x) != y
+
+
 @kernel.inlined
-def _grade(bag: Bag, slot: int, seat: int, right: bool) -> bool:
-    """Record whether a member was right and act on that. True if the worst member is to go."""
-    if bag.renewal == NOBODY:
-        return False
-    place, mistake = slot * bag.roster.shape[1] + seat, 0.0 if right else 1.0
+def _grade(bag: Bag, slot: int, seat: int, right: bool, wrong_after: bool) -> bool:
+    """Record how a member did before and after learning, and act on that. True if the worst member is to go."""
+    place, mistake = slot * bag.roster.shape[1] + seat, 1.0 if wrong_after else 0.0
     drifted = bag.drift_watch.update(place, mistake) == ALARM
     if bag.renewal == THE_WORST:
         return drifted

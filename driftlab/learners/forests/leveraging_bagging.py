@@ -8,7 +8,8 @@ from driftlab.learners.trees.vfdt import Vfdt
 class LeveragingBagging(Resampling):
     """Online bagging with heavier weights, in which the worst member starts afresh when any member's error rises.
 
-    An ADWIN watches each member's mistakes, and its window gives the error by which the worst is chosen.
+    An ADWIN watches whether a member is wrong on each example once it has learned it, and its window gives the error
+    by which the worst is chosen.
 
     Beyond the paper: the members' probabilities are averaged, and there are no random output codes. Each
     alarm replaces a member, even if several come with one example, as they do after a sudden change.
