@@ -8,7 +8,7 @@ import difflib
 import inspect
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
@@ -93,6 +93,12 @@ class Component(Settings):
     formula: ClassVar[tuple[str, ...]] = ()
     """Lines of LaTeX."""
     citation: ClassVar[str] = ""
+    revision: ClassVar[int] = 1
+    """Raised whenever the same settings give other results, so that stored ones are known to be out of date."""
+    built_on: ClassVar[tuple[type["Component"], ...]] = ()
+    """The kinds whose code it runs, though it neither holds them in a field nor inherits from them."""
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The distributions that do its fitting, so that another version may give other results."""
 
     kind: str
 
@@ -131,6 +137,15 @@ class Component(Settings):
         return kinds[kind].model_validate(raw, context=info.context)
 
 
+def parts_of(value: Any) -> Iterator[Component]:
+    """Every component within a session, however deep."""
+    if isinstance(value, Component):
+        yield value
+    if isinstance(value, Settings | tuple):
+        for part in vars(value).values() if isinstance(value, Settings) else value:
+            yield from parts_of(part)
+
+
 def register(component: _Kind) -> _Kind:
     """Add a component class to the catalog, under the default of its ``kind`` field."""
     if not isinstance(component, type) or not issubclass(component, Component):
@@ -138,6 +153,8 @@ def register(component: _Kind) -> _Kind:
     kind = component.kind_name()
     if not isinstance(kind, str):
         raise TypeError(f'{component.__name__} needs a field such as kind: str = "my-{component.family}"')
+    if type(component.revision) is not int or component.revision < 1:
+        raise TypeError(f"{component.__name__}.revision must be a whole number from 1 up, not {component.revision!r}")
     if component.known().setdefault(kind, component) is not component:
         raise ValueError(f"there is already a {component.family} called {kind!r}")
     return component

@@ -21,6 +21,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -210,10 +211,10 @@ def sweep_folder(random: Random, folder: Path) -> None:
     for earlier in folder.glob("cell-*"):
         earlier.unlink()
     (folder / sample.name).write_bytes(mutated_bytes(random, content) if random.random() < 0.5 else content)
-    cell = Folder(folder, Edition(**record["edition"]), unreported).load(record["key"])
+    cell = Folder(folder, Edition(**record["edition"]), unreported).load(record["key"], {})
     if cell is None:
         raise InputError("it is passed over")
-    assert cell == SweepCell.from_dict(record["cell"])
+    assert replace(cell, revisions={}) == SweepCell.from_dict(record["cell"])
 
 
 def draft(random: Random, folder: Path) -> None:

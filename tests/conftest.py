@@ -63,6 +63,20 @@ def plugins():
 
 
 @pytest.fixture
+def revise(monkeypatch):
+    """Put every kind at revision 1, as in release 0.1, and give a way to raise one, such as ``learner:knn``."""
+    for family in FAMILIES.values():
+        for kind in family.kinds.values():
+            monkeypatch.setattr(kind, "revision", 1)
+
+    def set_revision(key, revision=2):
+        family, _, kind = key.partition(":")
+        monkeypatch.setattr(FAMILIES[family].kinds[kind], "revision", revision)
+
+    return set_revision
+
+
+@pytest.fixture
 def own_catalog(monkeypatch):
     """Whatever plug-ins a test loads are gone after it, and entry points are looked for afresh."""
     for family in FAMILIES.values():

@@ -33,7 +33,8 @@ def haunted(draw: Callable[[Result], Chart], result: Result) -> Chart:
         for line in theirs.lines:
             if line.style == "measured" and theirs.axis == contents.axis:
                 # A long run is recorded more coarsely, and may not be able to use the same window.
-                changes = [*_differences(ghost.session, present, line.colour), *_window(ghost, result)]
+                changes = ["outdated"] if ghost.outdated(ghost.session.learners[line.colour]) else []
+                changes += [*_differences(ghost.session, present, line.colour), *_window(ghost, result)]
                 told = ", ".join(changes[:_MOST_DIFFERENCES] + ["…"] * (len(changes) > _MOST_DIFFERENCES))
                 label = f"{line.label} ({pin}: {told})" if told else f"{line.label} ({pin})"
                 colour = _colour(ghost.session.names[line.colour], line.colour, present)

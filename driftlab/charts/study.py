@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftlab.charts.chart import Chart, Line, spell
-from driftlab.charts.tables import Cell, Column, Row
+from driftlab.charts.tables import Cell, Column, Row, outdated_note
 from driftlab.simulation.result import Result
 from driftlab.simulation.scores import finite
 from driftlab.studies.base import Series, Sketch
@@ -21,7 +21,8 @@ def summary(result: Result) -> tuple[list[Column], list[Row]]:
     columns = [Column(name.replace("_", " "), "", values.dtype.kind != "U") for name, values in table.items()]
     rows = zip(*(values.tolist() for values in table.values()), strict=True)
     # The last column takes up a window's spare width.
-    return [*columns, Column("", "", numeric=False)], [Row((*map(_cell, row, rates), Cell("")), None) for row in rows]
+    note = Cell(outdated_note(result.outdated()))
+    return [*columns, Column("", "", numeric=False)], [Row((*map(_cell, row, rates), note), None) for row in rows]
 
 
 def _chart(result: Result, sketch: Sketch) -> Chart:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from driftlab.bounds.base import Bound, Reading
 from driftlab.charts.chart import spell
+from driftlab.session.revisions import Change, describe
 from driftlab.simulation.result import Result, Trace
 from driftlab.simulation.scores import finite
 
@@ -77,7 +78,7 @@ def bound_rows(result: Result) -> list[Row]:
             Cell(str(bound.learner)),
             Cell(verdict.standing + (", vacuous" if reading.vacuous else "")),
             *reading_cells(bound, reading),
-            Cell(verdict.reason),
+            Cell("; ".join(filter(None, [outdated_note(result.outdated_bound(bound)), verdict.reason]))),
         )
         rows.append(Row(cells, result.session.subject(bound), bool(reading.violated)))
     return rows
@@ -112,10 +113,16 @@ def _figures(trace: Trace) -> list[Cell]:
 
 def _note(result: Result, index: int) -> str:
     trace = result.traces[index]
+    outdated = outdated_note(result.outdated(result.session.learners[index]))
     if trace.failure:
-        return f"Failed: {trace.failure}"
+        return "; ".join(filter(None, [outdated, f"Failed: {trace.failure}"]))
     hints = (f"{name}: {hint.text[0].lower()}{hint.text[1:]}" for name, hint in result.hints(index).items())
-    return "; ".join(filter(None, ["" if trace.compiled else "Plain Python: the slow path", trace.remark, *hints]))
+    slow = "" if trace.compiled else "Plain Python: the slow path"
+    return "; ".join(filter(None, [outdated, slow, trace.remark, *hints]))
+
+
+def outdated_note(found: tuple[Change, ...]) -> str:
+    return f"Outdated: {describe(change.kind for change in found)} changed" if found else ""
 
 
 def spell_seconds(seconds: float) -> str:

@@ -127,5 +127,6 @@ class Keeping(QObject):
         else:
             found = job.result()
             self._checksums = lambda: found.checksums
-            self._runner.restore(found.result, found.staleness if found.changed_files else "")
+            is_lasting = found.changed_files or found.result.outdated()
+            self._runner.restore(found.result, found.staleness if is_lasting else "")
         return True

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +10,12 @@ from typing import Any, NamedTuple
 from driftlab.errors import InputError
 from driftlab.results import archive
 from driftlab.results.forms import TEXT, Heap, Spot, Stock, many, maybe
-from driftlab.results.layout import result_of
+from driftlab.results.layout import REVISIONS, result_of
 from driftlab.results.vetting import vet
 from driftlab.session import storage
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
+from driftlab.session.revisions import describe
 from driftlab.simulation.result import Result
 from driftlab.streams.file import CHECKSUMS, File
 from driftlab.streams.loading import checksum, stamp
@@ -35,8 +37,8 @@ class Kept(NamedTuple):
     @property
     def staleness(self) -> str:
         """Why these are not the results that a run would give; empty if they are."""
-        if self.changed_files:
-            return f"{' and '.join(self.changed_files)} changed after the run"
+        if changed := [*self.changed_files, *map(str, self.result.outdated())]:
+            return f"{describe(changed)} changed after the run"
         return "the session was edited after the run" if self.edited else ""
 
 
@@ -77,6 +79,7 @@ def keep(result: Result, checksums: Checksums, session_path: Path) -> None:
         "driftlab": version("driftlab"),
         "session": storage.as_stored(result.session, session_path),
         "checksums": list(checksums),
+        "revisions": result.revisions or {},
         "result": result_of(result.session).write(result, heap),
     }
     archive.write(beside(session_path), document, heap.pieces)
@@ -127,6 +130,7 @@ def _read(path: Path, folder: Path) -> tuple[Result, Checksums]:
         checksums = many(maybe(TEXT), len(data_files(session))).read(document.get("checksums"), spot.at("checksums"))
         result = result_of(session).read(document.get("result"), spot.at("result"))
         vet(result)
+        result = replace(result, revisions=REVISIONS.read(document.get("revisions", {}), spot.at("revisions")))
     except InputError as error:
         raise InputError(f"it is damaged: {error}") from None
     return result, checksums

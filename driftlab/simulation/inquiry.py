@@ -1,6 +1,7 @@
 """Taking a study through its trials, as ``Simulation`` takes learners through a stream."""
 
 from driftlab.session.model import Session
+from driftlab.session.revisions import revisions_of
 from driftlab.simulation.blocks import Blocks
 from driftlab.simulation.crew import ALONE, Crew
 from driftlab.simulation.limits import require_room_for_study
@@ -28,4 +29,6 @@ class StudyRun:
             self._blocks.end(count)
 
     def result(self) -> Result:
-        return Result(self._session, self.position, self.length, warnings=self._cautions, tables=self._inquiry.tables())
+        session, tables = self._session, self._inquiry.tables()
+        revisions = revisions_of(session)
+        return Result(session, self.position, self.length, warnings=self._cautions, tables=tables, revisions=revisions)

@@ -13,6 +13,7 @@ from driftlab.learners.protocol import Setup
 from driftlab.learners.purse import afford
 from driftlab.schema import UNLABELLED, Floats, Labels
 from driftlab.session.model import Session
+from driftlab.session.revisions import revisions_of
 from driftlab.simulation.blocks import Blocks
 from driftlab.simulation.checks import Checks
 from driftlab.simulation.crew import ALONE, Crew, worker_count
@@ -54,6 +55,7 @@ class Simulation:
         source, steered = self._feed.relayed(), session.steer_stream(self._feed.plain)
         self.length = source.length
         self.position = 0
+        self._revisions = revisions_of(session)
         self._unscored = run.batch if run.batch > 1 else 0
         self._facts = session.stream.facts(self.length).including(source.injected)
         setup = _checked_setup(session, source, self._facts)
@@ -199,6 +201,7 @@ class Simulation:
             clock=self._source.clock,
             survey=self._survey,
             bayes=self._probe.bayes() if self._probe else None,
+            revisions=self._revisions,
         )
 
 

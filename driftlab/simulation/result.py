@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.bounds.base import Reading, Verdict
+from driftlab.bounds.base import Bound, Reading, Verdict
+from driftlab.component import Component
 from driftlab.laws import Movement
 from driftlab.learners.base import Hint
 from driftlab.learners.protocol import Members
 from driftlab.schema import Floats, Integers
 from driftlab.session.model import Session
+from driftlab.session.revisions import Change, Revisions, changes, revisions_of
 from driftlab.simulation.alarms import Alarms
 from driftlab.simulation.recovery import Recovery, mean_recovery, recoveries
 from driftlab.simulation.risk import BayesCurve, RiskCurve
@@ -81,6 +83,17 @@ class Result:
     """Whether it is on screen for a frame only, so that its charts need no more points than there are pixels."""
     ghosts: tuple["Result", ...] = field(default=(), repr=False, kw_only=True)
     """Other runs, to be drawn faintly behind it."""
+    revisions: Revisions | None = field(default=None, repr=False, kw_only=True)
+    """Those of the code that made it."""
+
+    def outdated(self, *parts: Component) -> tuple[Change, ...]:
+        """What has changed in the code since the run: of all its kinds, or of these parts and the stream."""
+        if self.revisions is None:
+            return ()
+        return changes(self.revisions, revisions_of((self.session.stream, *parts) if parts else self.session))
+
+    def outdated_bound(self, bound: Bound) -> tuple[Change, ...]:
+        return self.outdated(bound, self.session.learners[self.session.subject(bound)])
 
     def shown_as(self, session: Session) -> "Result":
         """The same run under the names and looks of a session that has the same results."""
@@ -118,7 +131,8 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         if self.session.study:
             tables = {name: {key: _listed(table[key]) for key in table} for name, table in self.tables.items()}
-            return {"study": self.session.study.kind, "tables": tables}
+            warnings = {"warnings": list(self.warnings)} if self.warnings else {}
+            return {"study": self.session.study.kind, "tables": tables, **warnings, **_marked(self.outdated())}
         return {
             "examples": self.examples,
             "stream": {"gamma": self.facts.gamma, "drifts": list(self.facts.drifts)},
@@ -126,6 +140,7 @@ class Result:
             "learners": [self._learner(index) for index in range(len(self.traces))],
             "bounds": [self._bound(index) for index in range(len(self.checks))],
             "warnings": list(self.warnings),
+            **_marked(self.outdated()),
         }
 
     def _learner(self, index: int) -> dict[str, Any]:
@@ -150,6 +165,7 @@ class Result:
             "failure": trace.failure,
             "remark": trace.remark,
             "bound_minimisers": {name: hint.value for name, hint in self.hints(index).items()},
+            **_marked(self.outdated(self.session.learners[index])),
         }
 
     def _bound(self, index: int) -> dict[str, Any]:
@@ -168,7 +184,12 @@ class Result:
             "terms": {name: finite(value) for name, value in reading.terms.items()},
             "assumptions": [{"text": one.text, "holds": one.holds} for one in verdict.assumptions],
             "worked": list(self.worked(index)),
+            **_marked(self.outdated_bound(bound)),
         }
+
+
+def _marked(found: tuple[Change, ...]) -> dict[str, Any]:
+    return {"outdated": [change._asdict() for change in found]} if found else {}
 
 
 def _listed(column: NDArray[Any]) -> list[Any]:

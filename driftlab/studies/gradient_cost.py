@@ -26,6 +26,7 @@ class GradientCost(SampleStudy):
 
     title = "Stochastic against batch gradient"
     formula = (r"\text{operations after } n \text{ examples: } n \text{ against } n (n + 1) / 2 \text{ at period } 1",)
+    built_on = Logistic, BatchGradient
 
     kind: str = "gradient-cost"
     examples: int = parameter(300, "n: how many each learner sees.", unit="examples", ge=2, le=10**4)

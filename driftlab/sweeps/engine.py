@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from driftlab.errors import InputError
 from driftlab.session.edits import varied
 from driftlab.session.model import Session
+from driftlab.session.revisions import describe, revisions_of
 from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.sweeps.folder import Folder
 from driftlab.sweeps.local import LocalPool, usual_workers
@@ -83,7 +84,8 @@ class _Sweep:
         self._folder = None if folder is None else Folder(Path(folder), self._edition, self._report)
         with contextlib.closing(self._pool(workers, scheduler)) as pool:
             while self._unread or self._waiting or self._running:
-                self._read_ahead()
+                if self._unread:
+                    self._read_ahead()
                 self._hand_out(pool)
                 if self._running or self._waiting:
                     ended = pool.collect(0 if self._unread else _TICK_SECONDS)
@@ -108,11 +110,12 @@ class _Sweep:
         while self._unread and time.monotonic() - began < _TICK_SECONDS:
             index = self._unread.popleft()
             try:
-                order = self._orders.write(self._grid.session(index))
+                session = self._grid.session(index)
+                order = self._orders.write(session)
             except InputError as error:
                 self._result = self._result.with_cell(index, SweepCell(reason=str(error), refused=True))
                 continue
-            if self._folder and (cell := self._folder.load(order.key)):
+            if self._folder and (cell := self._folder.load(order.key, revisions_of(session))):
                 self._result = replace(self._result.with_cell(index, cell), reused=self._result.reused + 1)
                 continue
             if self._folder and not self._is_writable:
@@ -120,7 +123,13 @@ class _Sweep:
                 self._is_writable = True
             self._waiting.append((index, order))
         if self._folder and self._folder.outdated:
-            self._warn("Some cells come from another version of driftlab or its libraries. A new folder reruns them.")
+            self._warn(
+                "Some cells are reused from another version of driftlab or its libraries: their kinds are unchanged."
+            )
+        if self._folder and not self._unread and (superseded := self._folder.superseded):
+            cells = "1 stored cell is" if len(superseded) == 1 else f"{len(superseded):,} stored cells are"
+            changed = describe(dict.fromkeys(change for cell in superseded for change in cell))
+            self._warn(f"{cells} run again, since {changed} changed.")
 
     def _hand_out(self, pool: Pool) -> None:
         while self._waiting and pool.has_room:

@@ -9,13 +9,15 @@ import json
 import os
 import re
 import tempfile
-from dataclasses import asdict
+from collections import defaultdict
+from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
+from driftlab.session.revisions import LIBRARY, Change, Revisions, changes
 from driftlab.streams.base import Report
 from driftlab.sweeps.order import Order, key_today
 from driftlab.sweeps.origins import Edition
@@ -25,13 +27,20 @@ FORMAT = 1
 _NAME = re.compile(r"cell-[0-9a-f]{32}(-\d+)?\.json")
 
 
+class _Stored(NamedTuple):
+    cell: SweepCell
+    other_version: bool
+
+
 class Folder:
     def __init__(self, path: Path, edition: Edition, report: Report) -> None:
         self._path, self._edition = path, edition._asdict()
-        self._cells: dict[str, tuple[dict[str, Any], bool]] = {}
-        """By key, with whether another version made it."""
+        self._cells: defaultdict[str, list[_Stored]] = defaultdict(list)
+        """By key. A cell that was run again after a kind changed is there once for each time."""
         self.outdated = 0
-        """How many of the cells asked for came from another version."""
+        """How many of the cells given came from another version."""
+        self.superseded: list[tuple[Change, ...]] = []
+        """For each cell that is here but was not given, what has changed since it was run."""
         if os.path.lexists(path) and not path.is_dir():
             raise InputError(f"cannot keep cells in {path}: it is not a folder")
         try:
@@ -50,12 +59,16 @@ class Folder:
         except OSError as error:
             raise self._refusal(error) from None
 
-    def load(self, key: str) -> SweepCell | None:
+    def load(self, key: str, revisions: Revisions) -> SweepCell | None:
+        """The cell of this key that was run with these revisions, by this version of driftlab if there is a choice."""
         if key not in self._cells:
             return None
-        cell, outdated = self._cells[key]
-        self.outdated += outdated
-        return SweepCell.from_dict(cell)
+        best = min(self._cells[key], key=lambda one: (len(changes(one.cell.revisions, revisions)), one.other_version))
+        if changed := changes(best.cell.revisions, revisions):
+            self.superseded.append(changed)
+            return None
+        self.outdated += best.other_version
+        return best.cell
 
     def store(self, order: Order, settings: dict[str, Any], cell: SweepCell) -> None:
         record = {"format": FORMAT, "key": order.key, "edition": self._edition, "set": settings}
@@ -67,11 +80,14 @@ class Folder:
 
     def _index(self, record: dict[str, Any]) -> None:
         # It may name a plug-in that is not loaded, and is then no cell of this sweep.
-        with contextlib.suppress(InputError, KeyError, TypeError):
-            if record["edition"] == self._edition:
-                self._cells[record["key"]] = record["cell"], False
-            else:
-                self._cells.setdefault(key_today(record["session"], record["besides"]), (record["cell"], True))
+        with contextlib.suppress(InputError, KeyError, TypeError, ValueError):
+            cell, other_version = SweepCell.from_dict(record["cell"]), record["edition"] != self._edition
+            if not cell.revisions:
+                # Before cells recorded revisions, the libraries' versions were in the edition alone.
+                versions = dict(record["edition"]).get("versions", {})
+                cell = replace(cell, revisions={f"{LIBRARY}:{name}": versions[name] for name in versions})
+            key = key_today(record["session"], record["besides"]) if other_version else record["key"]
+            self._cells[key].append(_Stored(cell, other_version))
 
     def _refusal(self, error: OSError) -> InputError:
         return InputError(f"cannot keep cells in {self._path}: {error.strerror or error}")

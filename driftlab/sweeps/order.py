@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from driftlab import plugins
-from driftlab.component import Component
+from driftlab.component import Component, parts_of
 from driftlab.errors import InputError
 from driftlab.session.model import Session
 from driftlab.streams.base import Report
@@ -17,7 +17,7 @@ from driftlab.streams.dataset import DATASETS, Dataset
 from driftlab.streams.download import fetch
 from driftlab.streams.file import CHECKSUMS
 from driftlab.streams.loading import checksum
-from driftlab.sweeps.origins import is_built_in, parts_of, sources_of
+from driftlab.sweeps.origins import is_built_in, sources_of
 
 
 @dataclass(frozen=True)

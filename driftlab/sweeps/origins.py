@@ -4,11 +4,10 @@ import contextlib
 import hashlib
 import secrets
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from driftlab.component import Component, Settings
+from driftlab.component import Component
 from driftlab.streams.loading import checksum
 
 _PACKAGE = Path(__file__).parents[1]
@@ -36,15 +35,6 @@ def edition() -> Edition:
 
 def source_of_driftlab() -> str:
     return _hash_of_package(_PACKAGE, _LOOKS)
-
-
-def parts_of(value: Any) -> Iterator[Component]:
-    """Every component within a session, however deep."""
-    if isinstance(value, Component):
-        yield value
-    if isinstance(value, Settings | tuple):
-        for part in vars(value).values() if isinstance(value, Settings) else value:
-            yield from parts_of(part)
 
 
 def is_built_in(kind: type) -> bool:

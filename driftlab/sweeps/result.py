@@ -7,6 +7,7 @@ import numpy as np
 
 from driftlab.session.axes import Axis
 from driftlab.session.model import Session
+from driftlab.session.revisions import Revisions
 from driftlab.simulation.result import Result
 from driftlab.sums import ratio
 from driftlab.sweeps.grid import SweepGrid
@@ -28,18 +29,22 @@ class SweepCell:
     """Why it failed."""
     refused: bool = False
     """Whether that was bad input."""
+    revisions: Revisions = field(default_factory=dict, repr=False)
+    """Those of the worker that ran it."""
 
     @classmethod
     def of(cls, result: Result) -> "SweepCell":
         errors = (() if one.failure else ratio(one.mistakes[-1], result.scored[-1]) for one in result.traces)
         risks = (() if one.failure else one.risk.by_repeat for one in result.traces)
-        return cls(result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)))
+        return cls(
+            result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)), revisions=result.revisions or {}
+        )
 
     @classmethod
     def from_dict(cls, raw: dict[str, Any]) -> "SweepCell":
         """From its fields as JSON values."""
         errors, risks = (tuple(one and tuple(one) for one in raw[key]) for key in ("errors", "risks"))
-        return cls(raw["result"], errors, risks, raw["reason"], raw["refused"])
+        return cls(raw["result"], errors, risks, raw["reason"], raw["refused"], raw.get("revisions", {}))
 
     @property
     def state(self) -> Literal["pending", "failed", "finished"]:

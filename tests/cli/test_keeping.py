@@ -54,3 +54,44 @@ def test_what_cannot_be_done_is_refused_before_the_run(command, saved, monkeypat
     monkeypatch.setattr("driftlab.cli.running.run", None)
     status, out, err = command("run", *arguments.split())
     assert (status, out) == (2, "") and cause in err
+
+
+def test_results_of_an_older_revision_are_marked_in_the_table_and_the_json(command, revise):
+    bounds = [{"kind": "window-confidence", "learner": name} for name in ("majority", "no-change")]
+    driftlab.save(experiment("majority", "no-change", bounds=bounds), "a.driftlab")
+    fresh = json.loads(command("run", "a.driftlab", "--keep", "--json").out)
+    revise("learner:knn")
+    assert json.loads(command("run", "a.driftlab", "--kept", "--json").out) == fresh
+    revise("learner:no-change")
+    status, out, err = command("run", "a.driftlab", "--kept", "--json")
+    found, mark = json.loads(out), [{"family": "learner", "kind": "no-change", "stored": 1, "current": 2}]
+    assert (
+        status == 0 and "the learner no-change (revision 1, now 2) changed" in err and "stale" in found["warnings"][0]
+    )
+    assert found["outdated"] == mark
+    for key in ("learners", "bounds"):
+        assert found[key] == [fresh[key][0], fresh[key][1] | {"outdated": mark}]
+    assert command("run", "a.driftlab", "--kept").out.count("Outdated") == 2
+    revise("stream:sea")
+    assert command("run", "a.driftlab", "--kept").out.count("Outdated") == 4
+    assert command("run", "a.driftlab", "--keep").status == 0 and not command("run", "a.driftlab", "--kept").err
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("release-0.1/sea", "stream:sea"), ("results-1-study", "study:model-selection")]
+)
+def test_what_the_release_kept_is_of_revision_1(command, revise, name, key):
+    path = str(Path(__file__).parents[1] / "samples" / f"{name}.driftlab")
+    assert "outdated" not in json.loads(command("run", path, "--kept", "--json").out)
+    revise(key)
+    found = json.loads(command("run", path, "--kept", "--json").out)
+    assert [change["kind"] for change in found["outdated"]] == [key.partition(":")[2]]
+    assert "stale" in found["warnings"][0] and "Outdated" in command("run", path, "--kept").out
+
+
+@pytest.mark.parametrize("options", [(), ("--no-title",)])
+def test_a_figure_of_outdated_results_says_so(command, saved, revise, options):
+    command("run", "a.driftlab", "--keep", "--svg", "fresh.svg", *options)
+    revise("learner:majority")
+    command("run", "a.driftlab", "--kept", "--svg", "old.svg", *options)
+    assert ["Outdated" in Path(name).read_text("utf-8") for name in ("fresh.svg", "old.svg")] == [False, True]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import driftlab
+from driftlab.charts.tables import learner_rows
 from driftlab.gui.dialogs import Answer
 from driftlab.results import kept
 from driftlab.session.edits import assign_text
@@ -147,3 +148,19 @@ def test_a_read_only_folder_leaves_both_files_and_the_user_told(keeper, dialogs,
     keeper.command("save")
     assert os.strerror(errno.EACCES) in keeper.texts() and keeper.window.isWindowModified()
     assert [file.read_bytes() for file in (path, kept.beside(path))] == before
+
+
+def test_results_of_an_older_revision_are_marked_until_they_are_run_again(keeper, launch, dialogs, path, revise):
+    keeper.run(SESSION)
+    save(keeper, dialogs, path)
+    before = kept.beside(path).read_bytes()
+    revise("learner:majority")
+    user, runs = reopen(launch, path)
+    assert not runs and "the learner majority (revision 1, now 2) changed after the run" in user.texts()
+    assert [row.cells[-1].text for row in learner_rows(user.result)] == ["Outdated: majority changed", ""]
+    user.command("save")
+    user.wait(lambda: not user.window.filing.keeping.busy)
+    assert kept.beside(path).read_bytes() == before
+    user.window.runner.restart()
+    user.wait(lambda: runs and user.phase == "finished")
+    assert not user.result.outdated() and "revision" not in user.texts()

@@ -106,7 +106,7 @@ def test_keys_of_a_later_release_are_passed_over(store):
 
 
 @pytest.mark.parametrize("name", ["results-1", "results-1-file", "results-1-study"])
-def test_the_samples_of_format_1_always_open(name):
+def test_the_samples_of_format_1_always_open(name, revise):
     path = SAMPLES / f"{name}.driftlab"
     found = kept.recall(driftlab.load(path), path)
     assert not found.staleness

@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,12 @@ from driftlab.session.storage import remembered
 from driftlab.sweeps import engine, folder, worker
 from driftlab.sweeps.origins import Edition, source_of_driftlab
 from driftlab.sweeps.result import SweepCell
-from tests.experiments import experiment, labels_file, summary
+from tests.experiments import experiment, labels_file, summary, vote
 from tests.sweeps.experiments import digests, sweeping
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-1"
+RELEASE = SAMPLE.with_name("release-0.1")
+RELEASED = [(SAMPLE, SAMPLE / "sweep.driftlab"), (RELEASE / "cells", RELEASE / "sweep.driftlab")]
 
 
 class InProcess:
@@ -150,11 +153,57 @@ def test_a_file_in_the_place_of_the_folder_is_refused(out):
         driftlab.sweep(seeds(1), folder=out)
 
 
-def test_a_folder_of_format_1_resumes_whole_and_its_cells_are_those_of_a_run(tmp_path):
+@pytest.mark.parametrize(("cells", "session"), RELEASED)
+def test_a_folder_of_the_release_resumes_whole_while_no_kind_has_changed(out, revise, cells, session):
+    shutil.copytree(cells, out)
+    result = driftlab.sweep(driftlab.load(session), folder=out)
+    assert result.reused == len(result.cells) == len(list(cells.glob("cell-*")))
+    assert contents(out) == contents(cells)
+
+
+def test_only_the_cells_of_a_changed_kind_are_run_again_and_the_old_files_stay(out, revise):
+    cells, path = RELEASED[1]
+    shutil.copytree(cells, out)
+    session = driftlab.load(path)
+    old = driftlab.sweep(session, folder=out)
+    revise("learner:perceptron")
+    new = driftlab.sweep(session, folder=out)
+    assert [cell.revisions.get("learner:perceptron") for cell in new.cells] == [None, 2, None, 2]
+    assert new.reused == 2 and new.cells[::2] == old.cells[::2]
+    assert "2 stored cells are run again, since the learner perceptron (revision 1, now 2) changed." in new.warnings
+    assert contents(cells).items() < contents(out).items() and len(contents(out)) == 6
+    again = driftlab.sweep(session, folder=out)
+    assert (again.reused, again.cells) == (4, new.cells) and "run again" not in str(again.warnings)
+    revise("learner:perceptron", 1)
+    assert driftlab.sweep(session, folder=out).cells == old.cells
+
+
+@pytest.mark.parametrize(("key", "reused"), [("stream:sea", 0), ("learner:no-change", 0), ("learner:knn", 1)])
+def test_a_cell_is_run_again_after_a_change_to_any_kind_in_it(out, revise, key, reused):
+    session = experiment(vote("majority", "no-change"))
+    driftlab.sweep(session, vary={"run.seed": [1]}, folder=out)
+    revise(key)
+    assert driftlab.sweep(session, vary={"run.seed": [1]}, folder=out).reused == reused
+
+
+@pytest.mark.parametrize("as_released", [False, True])
+def test_another_version_of_a_library_reruns_the_cells_that_it_fitted(out, revise, as_released):
+    session = sweeping({"learners.0.kind": ["majority", "stump"]})
+    driftlab.sweep(session, folder=out)
+    for file in out.iterdir():
+        record = json.loads(file.read_text().replace(f'"{version("scikit-learn")}"', '"0.1"'))
+        del record["seal"]
+        if as_released:
+            del record["cell"]["revisions"]
+        file.write_text(json.dumps(record | {"seal": folder._seal(record)}))
+    result = driftlab.sweep(session, folder=out)
+    assert result.reused == 1 and "1 stored cell is run again, since scikit-learn (version 0.1, " in result.warnings[-1]
+
+
+def test_the_cells_of_a_folder_of_format_1_are_those_of_a_run(tmp_path):
     out = shutil.copytree(SAMPLE, tmp_path / "out")
     session = driftlab.load(out / "sweep.driftlab")
     result = driftlab.sweep(session, folder=out)
-    assert result.reused == 2
     for index, cell in enumerate(result.cells):
         assert cell.result["learners"][0]["digest"] == summary(result.grid.session(index))["learners"][0]["digest"]
         assert len(cell.errors[0]) == 2

@@ -29,6 +29,7 @@ from driftlab.gui.export.drawings import as_svg
 from driftlab.gui.panels.plot import Plot
 from driftlab.gui.space.picture import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
+from driftlab.session.revisions import describe
 from driftlab.session.storage import with_session
 from driftlab.simulation.result import Result
 from driftlab.sweeps.result import SweepResult
@@ -109,8 +110,8 @@ class Figure:
             width, height = self.pixels.width() / self._scale, self.pixels.height() / self._scale
             sheet.layout.setContentsMargins(4, 8, 0, 4)
             sheet.layout.setSpacing(4)
-            if self._page.titled:
-                sheet.addItem(self._caption(width - 30), 0, 0, colspan=self._columns)
+            if caption := self._caption(width - 30):
+                sheet.addItem(caption, 0, 0, colspan=self._columns)
             plots, timed = [], [chart for chart in self._charts.values() if not chart.space]
             for index, chart in enumerate(self._charts.values()):
                 if chart.space:
@@ -134,13 +135,17 @@ class Figure:
             view.close()
             shiboken6.delete(view)
 
-    def _caption(self, width: float) -> "_Caption":
+    def _caption(self, width: float) -> "_Caption | None":
         result = self._result
+        changed = () if isinstance(result, SweepResult) else result.outdated()
+        outdated = [f"Outdated: {describe(changed)} changed after this run."] if changed else []
+        if not self._page.titled:
+            return _Caption("", outdated, self._colours, width) if outdated else None
         if isinstance(result, SweepResult):
             notes = [sweep_caption(result, self._charts.values())]
         else:
             notes = _notes(result, averaged=list(self._charts) != [SPACE])
-        return _Caption(result.session.title, notes, self._colours, width)
+        return _Caption(result.session.title, notes + outdated, self._colours, width)
 
     def _settle(self, sheet: Any, plots: list[Plot]) -> None:
         """Share the height out, a run's first plot getting most. Legends wrap, so that takes several passes."""

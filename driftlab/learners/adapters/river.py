@@ -69,6 +69,7 @@ class River(Adapter):
     title = "River classifier"
     library = "River"
     citation = "Montiel et al. (2021), River: machine learning for streaming data in Python, JMLR 22(110)."
+    libraries = ("river",)
 
     kind: str = "river"
     estimator: Name = parameter("HoeffdingTreeClassifier", "River's name for the classifier.")

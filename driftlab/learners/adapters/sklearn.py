@@ -35,6 +35,7 @@ class Sklearn(Adapter):
     title = "scikit-learn classifier"
     library = "scikit-learn"
     citation = "Pedregosa et al. (2011), Scikit-learn: machine learning in Python, JMLR 12."
+    libraries = ("scikit-learn",)
 
     kind: str = "sklearn"
     estimator: Name = parameter("SGDClassifier", "scikit-learn's name for the classifier.")

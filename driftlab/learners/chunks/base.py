@@ -8,11 +8,14 @@ from driftlab.learners.base import USUAL_CHUNK, Learner, LearnerFacts
 from driftlab.learners.chunks.ensemble import Ensemble
 from driftlab.learners.chunks.model import ChunkModel
 from driftlab.learners.chunks.slots import ChunkSlots
+from driftlab.learners.majority import Majority
 from driftlab.learners.protocol import Setup
 from driftlab.learners.purse import Purse
 
 
 class ChunkLearner(Learner):
+    built_on = (Majority,)
+
     chunk: int | None = parameter(
         None,
         "How many examples it gathers before it learns: by default the run's batch, or 500 when that is 1. "

@@ -50,6 +50,8 @@ class Forest(Jury):
 
 
 class TreeLearner(BatchLearner):
+    libraries = ("scikit-learn",)
+
     def limits(self) -> dict[str, int | None]:
         """The arguments that tell scikit-learn when to stop splitting."""
         raise NotImplementedError

@@ -1,4 +1,5 @@
 from driftlab.component import parameter
+from driftlab.detectors.adwin import Adwin
 from driftlab.learners.forests.bag import DRIFT_HELP, ITSELF, MOST_RATE, RATE_HELP, WARNING_HELP, Bag, Resampling
 from driftlab.learners.members import subspace_size
 from driftlab.learners.protocol import Setup
@@ -22,6 +23,7 @@ class Arf(Resampling):
         r"\hat{y} = \operatorname{argmax}_c \sum_i \text{accuracy}_i \; p_i(c \mid x)",
     )
     citation = "Gomes et al. (2017), Machine Learning 106."
+    built_on = Vfdt, Adwin
 
     kind: str = "arf"
     subspace: float = parameter(0.6, "The share of the features that a leaf sees.", gt=0, le=1)

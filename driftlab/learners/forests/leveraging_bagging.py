@@ -1,4 +1,5 @@
 from driftlab.component import parameter
+from driftlab.detectors.adwin import Adwin
 from driftlab.learners.base import AnyLearner, Learner
 from driftlab.learners.forests.bag import MOST_RATE, RATE_HELP, THE_WORST, Bag, Resampling
 from driftlab.learners.protocol import Setup
@@ -18,6 +19,7 @@ class LeveragingBagging(Resampling):
     title = "Leveraging bagging"
     formula = (r"k \sim \operatorname{Poisson}(\lambda), \quad \hat{y} = \operatorname{argmax}_c \sum_i p_i(c \mid x)",)
     citation = "Bifet, Holmes and Pfahringer (2010), Leveraging bagging for evolving data streams, ECML PKDD."
+    built_on = (Adwin,)
 
     kind: str = "leveraging-bagging"
     rate: float = parameter(6.0, RATE_HELP, gt=0, le=MOST_RATE)

@@ -1,4 +1,5 @@
 from driftlab.component import parameter
+from driftlab.detectors.adwin import Adwin
 from driftlab.learners.base import AnyLearner, Learner
 from driftlab.learners.forests.bag import DRIFT_HELP, ITSELF, MOST_RATE, RATE_HELP, WARNING_HELP, Bag, Resampling
 from driftlab.learners.members import subspace_size
@@ -22,6 +23,7 @@ class Srp(Resampling):
         r"\hat{y} = \operatorname{argmax}_c \sum_i \text{accuracy}_i \; p_i(c \mid x_{S_i})",
     )
     citation = "Gomes, Read and Bifet (2019), Streaming random patches for evolving data stream classification, ICDM."
+    built_on = (Adwin,)
 
     kind: str = "srp"
     subspace: float = parameter(0.6, "The share of the features that a member sees.", gt=0, le=1)

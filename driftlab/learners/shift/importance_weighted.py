@@ -39,6 +39,7 @@ class ImportanceWeighted(ChunkEnsemble):
         "A least-squares approach to direct importance estimation, JMLR 10."
     )
     plain_vote = False
+    libraries = ("scikit-learn",)
 
     kind: str = "importance-weighted"
     size: int = size_parameter(10, "How many of the latest chunks it stores.")

@@ -5,7 +5,7 @@ import numpy as np
 
 from driftlab import kernel
 from driftlab.component import parameter
-from driftlab.detectors.adwin import Adwins, adwins
+from driftlab.detectors.adwin import Adwin, Adwins, adwins
 from driftlab.detectors.base import ALARM
 from driftlab.learners.arrays import enlarged, zeros
 from driftlab.learners.members import poisson_count, poisson_sums
@@ -32,6 +32,7 @@ class Hat(Vfdt):
     title = "Hoeffding adaptive tree"
     formula = (r"|e - e'| > \sqrt{2 e (1 - e) \left(\frac{1}{n} + \frac{1}{n'}\right) \ln \frac{2}{\delta_s}}",)
     citation = "Bifet and Gavaldà (2009), Adaptive learning from evolving data streams, IDA."
+    built_on = (Adwin,)
 
     kind: str = "hat"
     drift_delta: float = parameter(0.002, "δ of the ADWIN at each node.", gt=0, lt=1)
