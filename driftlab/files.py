@@ -9,11 +9,13 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import platformdirs
 
+from driftlab import stdout
 from driftlab.errors import InputError
 
 _PACKAGE = Path(__file__).parent
@@ -21,6 +23,9 @@ _IS_WINDOWS = sys.platform == "win32"
 _WINDOWS_PAUSES = 0.01, 0.05, 0.15, 0.3
 _DRAFT = re.compile(r"\.driftlab-[0-9a-f]{12}\.tmp")
 _ABANDONED_SECONDS = 24 * 3600
+
+Inputs = Mapping[Path, str]
+"""Files that must not be replaced, each with a few words on what it is."""
 
 # A wheel has the resources inside the package, a checkout beside it.
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
@@ -31,14 +36,48 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DRIFTLAB_CACHE") or platformdirs.user_cache_dir("driftlab", appauthor=False))
 
 
-def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """Replace a file in one step, so that a failure at any moment leaves the old one whole."""
+def check_outputs(outputs: Iterable[Path], inputs: Inputs) -> None:
+    """Refuse an output that is one of the inputs or another output, by whatever name."""
+    taken = {_identity(path): (path, what) for path, what in inputs.items()}
+    for path in outputs:
+        identity = _identity(path)
+        if identity and identity in taken:
+            other, what = taken[identity]
+            same = what if other.name == path.name else f"the same file as {other}, {what}"
+            raise InputError(f"cannot write {path}: it is {same}; choose another name")
+        # What is written to standard output is added to it, so that can take several.
+        if not stdout.is_named_by(path):
+            taken[identity] = path, "another output of this command"
+
+
+def _identity(path: Path) -> object:
+    """Equal for all names of one file. None for a pipe or a device, in which nothing can be replaced."""
+    try:
+        status = os.fstat(stdout.descriptor()) if stdout.is_named_by(path) else path.stat()
+    except OSError:
+        real = Path(os.path.realpath(path))
+        # Once the file is made, many disks will take these spellings for one name.
+        name = unicodedata.normalize("NFC", real.name).casefold()
+        return (_identity(real.parent), name) if name else real
+    if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
+        return None
+    # Some network disks number no files.
+    return (status.st_dev, status.st_ino or os.path.normcase(os.path.realpath(path)))
+
+
+def write_atomically(path: Path, content: bytes | Iterable[bytes], inputs: Inputs | None = None) -> None:
+    """Replace a file in one step, so that a failure at any moment leaves the old one whole. No input is replaced."""
+    if inputs:
+        check_outputs([path], inputs)
     # Unlike pathlib's, this does not raise at a loop of links.
     target, pieces = Path(os.path.realpath(path)), [content] if isinstance(content, bytes) else content
     draft = target.parent / f".driftlab-{secrets.token_hex(6)}.tmp"
     try:
+        if stdout.is_named_by(path):
+            stdout.write_file(pieces)
+            return
         if path.exists() and not path.is_file() and not path.is_dir():
-            # A pipe or device, such as standard output, must be written to rather than replaced.
+            # A pipe or device must be written to rather than replaced.
             with path.open("wb") as device:
                 device.writelines(pieces)
             return

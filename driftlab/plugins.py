@@ -28,6 +28,7 @@ Kinds = tuple[type[Component], ...]
 
 _lock = threading.RLock()
 _files: dict[Path, tuple[bytes, Kinds]] = {}
+_imported: set[Path] = set()
 _faults: list[str] = []
 _searched = threading.Event()
 
@@ -74,6 +75,11 @@ def load_file(path: str | os.PathLike[str], accept: Callable[[], object] = tuple
 def loaded_files() -> tuple[Path, ...]:
     """The files loaded so far, in order. Another process gets the same kinds by loading each."""
     return tuple(_files)
+
+
+def source_files() -> list[Path]:
+    """The files loaded so far, and those of the modules that loading any plug-in imported."""
+    return [*_files, *_imported]
 
 
 def load_installed() -> tuple[str, ...]:
@@ -145,6 +151,8 @@ def _all_or_nothing(
         raise InputError(f"cannot load {title}: {describe(error, file)}") from None
     finally:
         DRAFT.reset(token)
+    modules = (sys.modules.get(name) for name in set(sys.modules) - imported)
+    _imported.update(Path(code) for module in modules if (code := getattr(module, "__dict__", {}).get("__file__")))
     if outer is not None:
         outer.update(draft)
     else:

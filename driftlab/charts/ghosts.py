@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from driftlab.charts.chart import Chart, Line
 from driftlab.errors import InputError
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
+from driftlab.streams.file import CHECKSUMS
 
 MOST_GHOSTS = 4
 _MOST_DIFFERENCES, _LONGEST_VALUE = 2, 24
@@ -68,6 +70,11 @@ def _differences(then: Session, now: Session, learner: int) -> Iterator[str]:
 def _unlike(key: str, then: Any, now: Any) -> Iterator[str]:
     if then == now:
         return
+    if key in CHECKSUMS.values():
+        return
+    if isinstance(then, str) and PurePath(then).is_absolute():
+        # A figure gets passed around, and folders often name people.
+        then = PurePath(then).name
     if not isinstance(then, dict):
         value = "other" if isinstance(then, list) else "unset" if then is None else str(then)[-_LONGEST_VALUE:]
         yield f"{key.replace('_', ' ')} {value}"

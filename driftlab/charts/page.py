@@ -25,6 +25,8 @@ class Page:
     dark: bool = False
     titled: bool = True
     """Whether the session's title and a line on the run go above the plots."""
+    with_session: bool = True
+    """Whether a PNG carries its session."""
 
     def __post_init__(self) -> None:
         if min(self.width, self.height or self.width) < 100:

@@ -11,6 +11,7 @@ from driftlab.charts.sheet import as_text
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.schema import UNLABELLED, Feature, Floats
+from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.streams.base import Report
 
@@ -23,12 +24,9 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\
 
 def export_stream(session: Session, path: Path, format: Format, report: Report) -> None:
     """A failure or a cancellation leaves any old file whole."""
-    target = path.resolve()
-    if target in (value for _, value in session.stream if isinstance(value, Path)):
-        raise InputError(f"{path} is where the stream comes from; choose another file")
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
-    write_atomically(path, stream_text(session, format, report))
+    write_atomically(path, stream_text(session, format, report), input_files(session))
 
 
 def stream_text(session: Session, format: Format, report: Report) -> Iterator[bytes]:

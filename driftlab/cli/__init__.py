@@ -10,10 +10,11 @@ from pathlib import Path
 
 import click
 
-from driftlab import collector, logbook
+from driftlab import collector, logbook, stdout
 from driftlab.cli.plugging import accept_plugins, after_plugins
 from driftlab.component import nearest
 from driftlab.errors import InputError
+from driftlab.session.data_files import DataChanged
 from driftlab.session.places import path_of
 
 _FAULT = 1
@@ -46,6 +47,7 @@ class _Commands(click.Group):
         if cmd_name in _COMMANDS and cmd_name not in self.commands:
             module, name = _COMMANDS[cmd_name]
             self.add_command(command := getattr(importlib.import_module(f"{__name__}.{module}"), name))
+            command.callback = stdout.reserved()(command.callback)
             if cmd_name not in _WITHOUT_KINDS:
                 accept_plugins(command)
         return self.commands.get(cmd_name)
@@ -86,9 +88,15 @@ accept_plugins(_open_command)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
-    if arguments is None:
-        logbook.watch_for_crashes()
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is not None:
+        return _main(list(arguments))
+    logbook.watch_for_crashes()
+    status = _main(sys.argv[1:])
+    stdout.close()
+    return status
+
+
+def _main(arguments: list[str]) -> int:
     position = after_plugins(arguments)
     first = "".join(arguments[position : position + 1])
     if position <= len(arguments) and not (first in _NAMES or first.startswith("-")):
@@ -102,7 +110,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from driftlab.cli.terminal import printable
 
         click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
-        if remedy := error.remedy:
+        if isinstance(error, DataChanged):
+            click.echo("If the original data are elsewhere, give them with --locate PATH", err=True)
+        elif (remedy := error.remedy) and remedy.place[:1] == ("sweep",):
+            click.echo(f"{remedy.text} with --locate PATH", err=True)
+        elif remedy:
             value = remedy.value if isinstance(remedy.value, str) else json.dumps(remedy.value)
             click.echo(f"{remedy.text} with --set {shlex.quote(f'{path_of(remedy.place)}={value}')}", err=True)
         return _BAD_INPUT

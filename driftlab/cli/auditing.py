@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_error, print_table, progress
+from driftlab.cli.terminal import echo, print_error, print_json, print_table, progress
 from driftlab.simulation.audit import EXAGGERATION, audit
 
 _COLUMNS = "Applied", "Not vacuous", "Violated", "Tightest", f"Caught at {EXAGGERATION}×"
@@ -29,7 +29,7 @@ def audit_command(settings: int, repeats: int, seed: int, as_json: bool) -> int:
     caught = sum(found.controls_caught for found in findings.values())
     if as_json:
         bounds = {kind: asdict(found) for kind, found in findings.items()}
-        click.echo(json.dumps({"settings": settings, "violated": len(violations), "bounds": bounds}, indent=2))
+        print_json({"settings": settings, "violated": len(violations), "bounds": bounds})
     else:
         rows = [
             [
@@ -41,9 +41,9 @@ def audit_command(settings: int, repeats: int, seed: int, as_json: bool) -> int:
             for kind, found in findings.items()
         ]
         print_table([Column("Bound", "", numeric=False), *(Column(title, "") for title in _COLUMNS)], rows)
-        click.echo(f"\n{settings:,} settings: {len(violations)} bounds violated, {caught:,} controls caught.")
+        echo(f"\n{settings:,} settings: {len(violations)} bounds violated, {caught:,} controls caught.")
         for session in violations:
-            click.echo(f"Violated in: {json.dumps(session)}")
+            echo(f"Violated in: {json.dumps(session)}")
     if not caught:
         print_error("no control was caught, so this audit shows nothing; use more settings or repeats.")
     return 1 if violations or not caught else 0

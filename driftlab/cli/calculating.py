@@ -1,6 +1,5 @@
 """``driftlab bound`` and ``driftlab plan``"""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import click
 
 from driftlab.charts.planner import drift_map
 from driftlab.charts.tables import Column
-from driftlab.cli.options import OUT
-from driftlab.cli.terminal import print_table
+from driftlab.cli.options import OUT, require_outputs
+from driftlab.cli.terminal import echo, print_json, print_table
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.theory.calculator import TOPICS, find
@@ -29,9 +28,9 @@ def bound_command(context: click.Context, name: str | None, assignments: tuple[s
     """
     if name is not None:
         formula = find(name)
-        click.echo(_explanation(formula) if explain else in_full(formula.evaluate(_by_name(assignments))))
+        echo(_explanation(formula) if explain else in_full(formula.evaluate(_by_name(assignments))))
     elif explain:
-        click.echo(context.get_help())
+        echo(context.get_help())
     else:
         rows = [
             ["" if index else topic, formula.id, formula.title, " ".join(one.name for one in formula.arguments)]
@@ -56,12 +55,10 @@ def plan_command(
     The class has VC dimension d. For example: driftlab plan d=4 eps=0.05
     """
     plan = Plan.read(_by_name(assignments))
+    require_outputs((csv,), (png, svg), {})
     if csv:
         write_atomically(csv, drift_map(plan).csv().encode())
     if png or svg:
-        from driftlab.gui.libraries import require_qt
-
-        require_qt(display=False)
         from driftlab.gui.application import start_without_display
         from driftlab.gui.calculator import export
 
@@ -69,7 +66,7 @@ def plan_command(
         for kind, path in (("png", png), ("svg", svg)):
             if path:
                 export.save(drift_map(plan), kind, path, dark)
-    click.echo(json.dumps(plan.to_dict(), indent=2) if as_json else _report(plan))
+    print_json(plan.to_dict()) if as_json else echo(_report(plan))
 
 
 def _report(plan: Plan) -> str:

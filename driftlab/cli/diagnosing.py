@@ -1,22 +1,19 @@
 """``driftlab changed``"""
 
-import json
 import re
 from pathlib import Path
 
 import click
 
 from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, period_text
-from driftlab.cli.options import OUT, require_outputs, set_option
-from driftlab.cli.terminal import print_lines, print_table, print_warning, progress
+from driftlab.cli.options import OUT, SessionRequest, inputs_of, no_session_option, require_outputs, session_options
+from driftlab.cli.terminal import print_json, print_lines, print_table, print_warning, progress
 from driftlab.component import nearest
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.occasions import alarms, around, around_drift, halves
 from driftlab.diagnosis.sample import Period, Periods
 from driftlab.diagnosis.verdict import diagnose
 from driftlab.errors import InputError
-from driftlab.session.edits import assign_text
-from driftlab.session.examples import load_path_or_example
 from driftlab.session.model import Session
 from driftlab.simulation.loop import run
 from driftlab.streams.base import Report
@@ -35,7 +32,8 @@ _MOST_PRINTED = 20
 @click.option("--png", type=OUT, metavar="OUT", help="Write the figure, with its session inside.")
 @click.option("--svg", type=OUT, metavar="OUT", help="Write the figure as vectors.")
 @click.option("--dark", is_flag=True, help="Draw the figure on a dark background.")
-@set_option
+@no_session_option
+@session_options
 def changed_command(
     source: str,
     before: str | None,
@@ -47,18 +45,19 @@ def changed_command(
     png: Path | None,
     svg: Path | None,
     dark: bool,
+    no_session: bool,
     assignments: tuple[str, ...],
+    locations: tuple[Path, ...],
+    accept_changed_data: bool,
 ) -> None:
     """Say what changed between two periods of SESSION, which may also be a data file. By default, its two halves."""
     if (before is None) != (after is None) or (before is not None) + bool(alarm) + bool(drift) > 1:
         raise InputError("give both --before and --after, or else --alarm, or else --drift")
     if learner is not None and not alarm:
         raise InputError("--learner chooses among alarms, so it needs --alarm")
-    session = load_path_or_example(source)
-    for assignment in assignments:
-        session = assign_text(session, assignment)
+    session = SessionRequest(assignments, locations, accept_changed_data).load(source)
     figures = {kind: path for kind, path in (("png", png), ("svg", svg)) if path}
-    require_outputs((), figures.values())
+    require_outputs((), figures.values(), inputs_of([source], session))
 
     with progress() as report:
         if alarm:
@@ -74,9 +73,9 @@ def changed_command(
             from driftlab.gui.diagnosis.figure import FindingsFigure
 
             start_without_display()
-            FindingsFigure(found, session, dark).save(kind, path)
+            FindingsFigure(found, session, dark).save(kind, path, not no_session)
     finally:
-        click.echo(json.dumps(found.to_dict(), indent=2, allow_nan=False)) if as_json else _print(found)
+        print_json(found.to_dict()) if as_json else _print(found)
 
 
 def _given(session: Session, before: str | None, after: str | None, drift: int | None, report: Report) -> Periods:

@@ -1,16 +1,15 @@
 """``driftlab export``"""
 
-import sys
 from pathlib import Path
 
 import click
 
+from driftlab import stdout
 from driftlab.charts.rows import FORMATS, Format, export_stream, stream_text
-from driftlab.cli.options import set_option
+from driftlab.cli.options import STDOUT, SessionRequest, inputs_of, session_options
 from driftlab.cli.terminal import progress
 from driftlab.errors import InputError
-from driftlab.session.edits import assign_text
-from driftlab.session.examples import load_path_or_example
+from driftlab.files import check_outputs
 from driftlab.tables.table import unreported
 
 
@@ -18,14 +17,20 @@ from driftlab.tables.table import unreported
 @click.argument("source", metavar="SESSION")
 @click.argument("out", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--format", type=click.Choice(FORMATS), help="[default: by the extension of OUT]")
-@set_option
-def export_command(source: str, out: Path, format: Format | None, assignments: tuple[str, ...]) -> None:
+@session_options
+def export_command(
+    source: str,
+    out: Path,
+    format: Format | None,
+    assignments: tuple[str, ...],
+    locations: tuple[Path, ...],
+    accept_changed_data: bool,
+) -> None:
     """Write the examples of SESSION's first repeat to OUT, as CSV or as ARFF. With - they go to standard output."""
-    session = load_path_or_example(source)
-    for assignment in assignments:
-        session = assign_text(session, assignment)
+    session = SessionRequest(assignments, locations, accept_changed_data).load(source)
+    check_outputs([STDOUT if out == Path("-") else out], inputs_of([source], session))
     if out == Path("-"):
-        sys.stdout.buffer.writelines(stream_text(session, format or "csv", unreported))
+        stdout.stream().buffer.writelines(stream_text(session, format or "csv", unreported))
         return
     format = format or next((known for known in FORMATS if out.suffix.lower() == f".{known}"), None)
     if format is None:

@@ -9,7 +9,7 @@ import click
 from pydantic import ValidationError
 
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_table, print_warning, progress
+from driftlab.cli.terminal import echo, print_json, print_table, print_warning, progress
 from driftlab.parameters import parameters
 from driftlab.session.messages import explain
 from driftlab.streams.loading import load
@@ -58,12 +58,12 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
     for warning in summary.warnings:
         print_warning(warning)
     if as_json:
-        click.echo(json.dumps(summary.to_dict(), indent=2, allow_nan=False))
+        print_json(summary.to_dict())
         return
     found = (
         f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in sheet.found.items()
     )
-    click.echo(f"{summary.headline}\n{'; '.join([sheet.format, *found])}\n")
+    echo(f"{summary.headline}\n{'; '.join([sheet.format, *found])}\n")
     _print_tables(summary)
 
 
@@ -74,7 +74,7 @@ def _print_tables(summary: Summary) -> None:
         for one in (summary.label, *summary.features, *summary.ignored)
     ]
     print_table([Column(title, "", numeric=title == "Missing") for title in titles], rows)
-    click.echo()
+    echo()
     print_table(
         [Column(title, "", numeric=title != "Class") for title in ("Class", "Rows", "Share")], summary.class_rows()
     )

@@ -1,6 +1,5 @@
 """``driftlab list``"""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
@@ -8,7 +7,7 @@ import click
 
 from driftlab.catalog import FAMILIES
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_table, print_warning
+from driftlab.cli.terminal import echo, print_json, print_table, print_warning
 from driftlab.component import Component
 from driftlab.parameters import parameters
 from driftlab.plugins import load_installed
@@ -40,7 +39,7 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
     if only:
         catalog = {section: entries if section == only else [] for section, entries in catalog.items()}
     if as_json:
-        click.echo(json.dumps(catalog, indent=2))
+        print_json(catalog)
         return
     if not any(catalog.values()):
         click.echo(f"Nothing mentions {query!r}.", err=True)
@@ -49,7 +48,7 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
             last = "Topic" if section == "examples" else "Parameters"
             columns = [Column(title, "", numeric=False) for title in (section.capitalize(), "", last)]
             print_table(columns, [_row(entry) for entry in entries])
-            click.echo()
+            echo()
 
 
 def _describe(kind: type[Component]) -> dict[str, Any]:

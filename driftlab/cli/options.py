@@ -1,33 +1,106 @@
 """What ``driftlab run`` and ``driftlab sweep`` both take."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from driftlab import stdout
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL
 from driftlab.cli.terminal import print_warning
-from driftlab.errors import InputError
-from driftlab.session.edits import assign_text
-from driftlab.session.examples import load_path_or_example
+from driftlab.errors import InputError, Place
+from driftlab.files import Inputs, check_outputs
+from driftlab.results import kept
+from driftlab.session.data_files import located
+from driftlab.session.edits import assign, assign_text
+from driftlab.session.examples import examples, load_path_or_example
+from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
-from driftlab.session.places import place_of
+from driftlab.session.naming import is_learner_name
+from driftlab.session.places import place_of, value_of
 
 if TYPE_CHECKING:
     from driftlab.simulation.result import Result
     from driftlab.sweeps.result import SweepResult
 
+STDOUT = Path("/dev/stdout")
 OUT = click.Path(dir_okay=False, path_type=Path)
 _PIXELS = click.IntRange(1, MAX_PIXELS)
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-set_option = click.option(
-    "--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7."
-)
+no_session_option = click.option("--no-session", is_flag=True, help="Leave the session out of the PNG.")
+
+
+@dataclass(frozen=True)
+class SessionRequest:
+    """The values of :func:`session_options`."""
+
+    assignments: tuple[str, ...]
+    locations: tuple[Path, ...]
+    accept_changed_data: bool
+
+    def load(self, source: str, edited: bool = True) -> Session:
+        """The session of a file or an example. Unless it is to be ``edited``, ``--set`` does not apply."""
+        session = load_path_or_example(source)
+        for done, assignment in enumerate(self.assignments if edited else ()):
+            before, session = session.sweep, assign_text(session, assignment)
+            session = _with_given_names(session, self.assignments[: done + 1])
+            place = place_of(assignment.partition("=")[0])
+            for axis in before if place != ("sweep",) else ():
+                if axis not in session.sweep:
+                    print_warning(f"after {assignment} there is no {axis.path}, so it is not varied.")
+                elif axis.place == place:
+                    print_warning(f"the sweep varies {axis.path}, so {assignment} changes no cell.")
+        if self.locations:
+            session = located(session, self.locations)
+        return session.model_copy(update={"require_checksums": False}) if self.accept_changed_data else session
+
+    @property
+    def names(self) -> dict[Place, str]:
+        """The names that ``--set`` gives to learners, by their places."""
+        return _given_names(self.assignments)
+
+
+def session_options(command: _Command) -> _Command:
+    options = (
+        click.option(
+            "--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7."
+        ),
+        click.option(
+            "--locate",
+            "locations",
+            type=click.Path(exists=True, path_type=Path),
+            multiple=True,
+            help="A data file that has moved, or the folder that now holds them.",
+        ),
+        click.option("--accept-changed-data", is_flag=True, help="Run a PNG although its data files have changed."),
+    )
+    return _decorated(command, options)
+
+
+def _decorated(command: _Command, options: Sequence[Callable[[_Command], _Command]]) -> _Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _given_names(assignments: Iterable[str]) -> dict[Place, str]:
+    places = ((place_of(path), text) for path, _, text in (one.partition("=") for one in assignments))
+    return {place: value_of(text, place) for place, text in places if is_learner_name(place)}
+
+
+def _with_given_names(session: Session, assignments: Sequence[str]) -> Session:
+    """A new kind takes away the old name, but not one that the same command gave."""
+    changed = place_of(assignments[-1].partition("=")[0])
+    for place, name in _given_names(assignments[:-1]).items():
+        if len(changed) >= len(place) and changed[: len(place) - 1] == place[:-1] and changed != place:
+            session = assign(session, place, name)
+    return session
 
 
 @dataclass(frozen=True)
@@ -43,13 +116,21 @@ class FigureRequest:
     dpi: int
     dark: bool
     no_title: bool
+    no_session: bool
 
     @property
     def paths(self) -> list[Path]:
         return list(filter(None, (self.png, self.svg, self.pdf)))
 
     def page(self) -> Page:
-        return Page(self.width or 7 * self.dpi, self.height, self.dpi, self.dark, titled=not self.no_title)
+        return Page(
+            self.width or 7 * self.dpi,
+            self.height,
+            self.dpi,
+            self.dark,
+            titled=not self.no_title,
+            with_session=not self.no_session,
+        )
 
     def write(self, result: "Result | SweepResult", page: Page) -> None:
         if self.paths:
@@ -69,33 +150,28 @@ def figure_options(panels: str) -> Callable[[_Command], _Command]:
         click.option("--dpi", type=click.IntRange(MIN_DPI, MAX_DPI), default=300, show_default=True, metavar="N"),
         click.option("--dark", is_flag=True, help="Draw the figure on a dark background."),
         click.option("--no-title", is_flag=True, help="Leave the title off the figure, for one that gets a caption."),
+        no_session_option,
     )
 
-    def decorate(command: _Command) -> _Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    return lambda command: _decorated(command, options)
 
 
-def session_of(source: str, assignments: Iterable[str]) -> Session:
-    session = load_path_or_example(source)
-    for assignment in assignments:
-        before, session = session.sweep, assign_text(session, assignment)
-        place = place_of(assignment.partition("=")[0])
-        for axis in before if place != ("sweep",) else ():
-            if axis not in session.sweep:
-                print_warning(f"after {assignment} there is no {axis.path}, so it is not varied.")
-            elif axis.place == place:
-                print_warning(f"the sweep varies {axis.path}, so {assignment} changes no cell.")
-    return session
+def inputs_of(sources: Iterable[str], *sessions: Session) -> dict[Path, str]:
+    """All that a command reads: the files or examples that it was given, their kept results, and what they need."""
+    paths = [Path(source) if Path(source).is_file() else examples().get(source, Path(source)) for source in sources]
+    results = dict.fromkeys(map(kept.beside, filter(kept.has_results, paths)), "the session's kept results")
+    return results | dict.fromkeys(paths, "the session that is run") | input_files(*sessions)
 
 
-def require_outputs(tables: Iterable[Path | None], figures: Iterable[Path | None], coming: Path | None = None) -> None:
+def require_outputs(
+    tables: Iterable[Path | None], figures: Iterable[Path | None], inputs: Inputs, coming: Path | None = None
+) -> None:
     """Find now, not after a long run, what would make an export fail. ``coming`` is a folder about to be made."""
     pictures = list(filter(None, figures))
-    for path in filter(None, (*tables, *pictures)):
+    paths = list(filter(None, (*tables, *pictures)))
+    check_outputs(filter(None, (coming, *paths)), inputs)
+    check_outputs(filterfalse(stdout.is_named_by, paths), {STDOUT: "where standard output goes"})
+    for path in filterfalse(stdout.is_named_by, paths):
         folder = path.absolute().parent
         if not folder.is_dir() and not (coming and coming.absolute().is_relative_to(folder)):
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from driftlab import stdout
 from driftlab.plugins import load_file
 
 _FLAG = "--plugin"
@@ -16,7 +17,7 @@ def accept_plugins(command: click.Command) -> None:
         multiple=True,
         metavar="FILE",
         expose_value=False,
-        callback=lambda context, option, paths: [load_file(path) for path in paths],
+        callback=lambda context, option, paths: [stdout.reserved()(load_file)(path) for path in paths],
         help="Run a Python file that adds learners or streams. May be repeated.",
     )
     command.params.append(option)

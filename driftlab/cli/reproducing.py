@@ -1,12 +1,11 @@
 """``driftlab reproduce``"""
 
-import json
 from typing import Any, NamedTuple
 
 import click
 
 from driftlab.charts.tables import Column
-from driftlab.cli.terminal import print_error, print_table, print_warning, progress
+from driftlab.cli.terminal import echo, print_error, print_json, print_table, print_warning, progress
 from driftlab.errors import InputError
 from driftlab.session.edits import assign
 from driftlab.session.examples import examples
@@ -57,7 +56,7 @@ def reproduce_command(names: tuple[str, ...], as_json: bool, repeats: int | None
     with progress() as report:
         rows = [_measure(name, repeats, report) for name in dict.fromkeys(names or _ROWS)]
     if as_json:
-        click.echo(json.dumps({"paper": _PAPER, "rows": rows}, indent=2, allow_nan=False))
+        print_json({"paper": _PAPER, "rows": rows})
     else:
         _print(rows)
     for row in rows:
@@ -110,7 +109,7 @@ def _print(rows: list[dict[str, Any]]) -> None:
         lines.append([name, str(row["batch"]), str(row["repeats"]), "skipped" if row["skipped"] else "driftlab", *ours])
         lines.append(["", "", "", "paper", *theirs])
     titles = "Stream", "Batch", "Repeats", "Source", *_RULES
-    click.echo(f"Error in percent, beside {_PAPER}\n")
+    echo(f"Error in percent, beside {_PAPER}\n")
     print_table([Column(title, "", numeric=title not in ("Stream", "Source")) for title in titles], lines)
     if caveats := [f"* {row['name']} is not like for like. {row['caveat']}" for row in rows if row["caveat"]]:
-        click.echo("\n".join(["", *caveats]))
+        echo("\n".join(["", *caveats]))

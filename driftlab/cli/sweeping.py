@@ -12,13 +12,23 @@ from driftlab.charts.sweep.figures import SWEEP_PANELS, require_sweep_panel
 from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown, as_read
 from driftlab.charts.sweep.slice import Slice
 from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
-from driftlab.cli.options import OUT, FigureRequest, figure_options, require_outputs, session_of, set_option
-from driftlab.cli.terminal import print_error, print_lines, print_table, print_warning, progress
+from driftlab.cli.options import (
+    OUT,
+    FigureRequest,
+    SessionRequest,
+    figure_options,
+    inputs_of,
+    require_outputs,
+    session_options,
+)
+from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
 from driftlab.cli.varying import axes_of
-from driftlab.errors import InputError
+from driftlab.errors import InputError, Place
 from driftlab.files import write_atomically
 from driftlab.session.edits import varied
 from driftlab.session.model import Session
+from driftlab.session.naming import loses_name
+from driftlab.session.places import path_of
 from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.sweeps.engine import sweep
 from driftlab.sweeps.result import SweepResult
@@ -27,7 +37,7 @@ from driftlab.sweeps.result import SweepResult
 @click.command("sweep")
 @click.argument("source", metavar="SESSION")
 @click.option("--vary", "variations", multiple=True, metavar="PATH=a,b,c", help="An axis of the grid. May be repeated.")
-@set_option
+@session_options
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep cells here, and reuse those there.")
 @click.option(
     "--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
@@ -40,9 +50,11 @@ from driftlab.sweeps.result import SweepResult
 @click.option("--latex", type=OUT, metavar="OUT", help="The same as LaTeX.")
 @figure_options(", ".join(SWEEP_PANELS))
 def sweep_command(
-    source: str | Session,
+    source: str,
     variations: tuple[str, ...],
     assignments: tuple[str, ...],
+    locations: tuple[Path, ...],
+    accept_changed_data: bool,
     out: Path | None,
     workers: int | None,
     scheduler: str | None,
@@ -51,11 +63,13 @@ def sweep_command(
     csv: Path | None,
     markdown: Path | None,
     latex: Path | None,
+    loaded: Session | None = None,
     **figure_values: Any,
 ) -> int:
     """Run SESSION once for each combination of the values that --vary and its own sweep give."""
-    session = source if isinstance(source, Session) else session_of(source, assignments)
-    session = varied(session, axes_of(variations))
+    request = SessionRequest(assignments, locations, accept_changed_data)
+    session = varied(loaded or request.load(source), axes_of(variations))
+    session = varied(session, _name_axes(session, request.names))
     if not session.sweep:
         raise InputError("there is nothing to vary; add an axis, as in --vary run.seed=1,2,3")
     wanted = FigureRequest(**figure_values)
@@ -66,7 +80,8 @@ def sweep_command(
         require_sweep_panel(session, panel)
     if table:
         sweep_table(Slice(pending), table)
-    require_outputs((csv, markdown, latex), wanted.paths, out)
+    inputs = inputs_of([source], session) | dict.fromkeys(out.glob("cell-*.json") if out else (), "a finished cell")
+    require_outputs((csv, markdown, latex), wanted.paths, inputs, out)
 
     result = _watched(pending, workers, out, scheduler)
     if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
@@ -76,11 +91,11 @@ def sweep_command(
     try:
         for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
             if path:
-                write_atomically(path, write(sweep_table(part, table or "cells")).encode())
+                write_atomically(path, write(sweep_table(part, table or "cells")).encode(), inputs)
         wanted.write(result, page)
     finally:
         if as_json:
-            click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+            print_json(result.to_dict())
         else:
             _print_tables(part, table)
     failed = _tell_troubles(result)
@@ -96,7 +111,14 @@ def sweep_instead(session: Session) -> int:
     for option in context.command.params:
         if option.name in given - shared:
             raise InputError(f"{option.opts[0]} is for one run, and this is a sweep; --set sweep=null makes it one run")
-    return context.invoke(sweep_command, **{name: context.params[name] for name in given} | {"source": session})
+    return context.invoke(sweep_command, **{name: context.params[name] for name in given} | {"loaded": session})
+
+
+def _name_axes(session: Session, names: dict[Place, str]) -> dict[str, list[str]]:
+    """A name that was set lasts through the changes of kind that would take it away, as an axis of one value."""
+    varied_places = {axis.place for axis in session.sweep}
+    lost = (place for place in names if place not in varied_places and loses_name(session, place[:-1]))
+    return {path_of(place): [names[place]] for place in lost}
 
 
 def _watched(result: SweepResult, workers: int | None, out: Path | None, scheduler: str | None) -> SweepResult:
@@ -118,9 +140,9 @@ def _watched(result: SweepResult, workers: int | None, out: Path | None, schedul
 
 def _print_tables(part: Slice, only: str | None) -> None:
     count, reused = len(part.result.cells), part.result.reused
-    click.echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
+    echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
     if part.result.session.study:
-        click.echo("The tables of a study are printed with --json.")
+        echo("The tables of a study are printed with --json.")
     for name in [only] if only else offered_tables(part):
         table = sweep_table(part, name)
         columns, rows = as_read(table)

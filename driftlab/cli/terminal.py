@@ -1,16 +1,28 @@
 """Tables and progress in the terminal."""
 
+import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TextIO
 
 import click
 
+from driftlab import stdout
 from driftlab.charts.tables import Column
 from driftlab.streams.base import Report
 from driftlab.tables.table import unreported
 
 _UNLIMITED_WIDTH = 10_000
+
+
+def echo(text: str = "", nl: bool = True) -> None:
+    """Print a command's results. While a command runs, ``print`` and ``click.echo`` go to standard error."""
+    click.echo(text, _text_stream(), nl)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False), stdout.stream())
 
 
 def print_table(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> None:
@@ -26,7 +38,7 @@ def print_table(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> Non
         table.add_column(column.title, justify="right" if column.numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(row[index])) for index in used))
-    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+    console = Console(file=_text_stream(), width=None if _text_stream().isatty() else _UNLIMITED_WIDTH)
     with console.capture() as capture:
         console.print(table)
     _write(capture.get().splitlines())
@@ -45,8 +57,12 @@ def print_error(text: str) -> None:
 
 
 def _write(lines: Sequence[str]) -> None:
-    text, encoding = "".join(f"{line.rstrip()}\n" for line in lines), sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
+    text, encoding = "".join(f"{line.rstrip()}\n" for line in lines), _text_stream().encoding or "utf-8"
+    echo(text.encode(encoding, "replace").decode(encoding), nl=False)
+
+
+def _text_stream() -> TextIO:
+    return sys.stderr if stdout.holds_file() else stdout.stream()
 
 
 def printable(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from driftlab.diagnosis.bins import Histogram
 from driftlab.diagnosis.sample import Periods
+from driftlab.session.data_files import Checksums
 from driftlab.tables.clock import Clock
 
 LEVEL = 0.01
@@ -80,6 +81,8 @@ class Findings:
     """The rows in a block, if they were found to depend on one another."""
     warnings: tuple[str, ...]
     clock: Clock | None = field(default=None, repr=False)
+    checksums: Checksums = field(default_factory=dict, repr=False)
+    """Those of the data files, as they were read for these findings."""
 
     def to_dict(self) -> dict[str, Any]:
         periods = {

@@ -8,6 +8,7 @@ from driftlab.diagnosis.design import MOST_FEATURES
 from driftlab.diagnosis.evidence import Evidence
 from driftlab.diagnosis.findings import Findings, Verdict
 from driftlab.diagnosis.sample import SHORTEST, Period, Periods, Sample, draw
+from driftlab.session.data_files import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.streams.base import Report, Source
 from driftlab.streams.finite import FiniteStream
@@ -18,6 +19,7 @@ _CHOSEN_BY_ALARM = "An alarm chose the periods from these same examples, so p-va
 
 def diagnose(session: Session, periods: Periods, report: Report, by_alarm: bool = False) -> Findings:
     """Of the first repeat. The same session and periods always give the same findings."""
+    data = ChecksumRecord(references(session.stream, ("stream",)), session.require_checksums, report)
     source = session.open_stream(report, repeats=1)
     sample, notes = draw(source, periods, skips(session, source), report), [_CHOSEN_BY_ALARM] if by_alarm else []
     if source.clock and any(feature.name == source.clock.name for feature in sample.schema.features):
@@ -25,7 +27,7 @@ def diagnose(session: Session, periods: Periods, report: Report, by_alarm: bool 
         notes.append(f"{source.clock.name} is left out, since it is the time.")
     found = compare(sample, report)
     warnings = *source.warnings, *found.warnings, *notes
-    return replace(found, periods=periods, clock=source.clock, warnings=warnings)
+    return replace(found, periods=periods, clock=source.clock, warnings=warnings, checksums=data.checksums())
 
 
 def skips(session: Session, source: Source) -> bool:

@@ -17,8 +17,9 @@ from driftlab.gui.importing.entrances import close_previews, preview
 from driftlab.gui.keeping import Keeping
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.results.kept import session_beside
+from driftlab.results.kept import beside, session_beside
 from driftlab.session import examples, storage
+from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.streams.file import File
 
@@ -71,6 +72,7 @@ class Filing:
         if not self.may_discard():
             return False
         self._document.start(session, path if kind == "session" and not example else None, example)
+        self._document.source = None if self._document.path else path
         if not example:
             self._remember(path)
         self.keeping.show_or_run()
@@ -81,8 +83,19 @@ class Filing:
 
     def save_as(self) -> bool:
         finish_editing()
-        path = dialogs.ask_save_path(self._window, "Save the session", self.stem(), storage.SUFFIX)
+        inputs = {path: what for path, what in self.inputs().items() if path != self._document.path}
+        try:
+            path = dialogs.ask_save_path(self._window, "Save the session", self.stem(), storage.SUFFIX, inputs)
+        except InputError as error:
+            return self._refuse(error)
         return path is not None and self._write(path)
+
+    def inputs(self) -> dict[Path, str]:
+        """All that the open experiment and the runs on show were read from."""
+        document, shown = self._document, filter(None, (self._runner.result, *self._runner.ghosts))
+        files = dict.fromkeys(map(beside, document.paths), "the session's kept results")
+        files |= dict.fromkeys(filter(None, (*document.paths, document.source)), "the session that is open")
+        return files | input_files(document.session, *document.behind, *(result.session for result in shown))
 
     def may_discard(self) -> bool:
         while self._document.unsaved_behind:
@@ -129,12 +142,15 @@ class Filing:
         try:
             self._document.save(path)
         except InputError as error:
-            self._banner.say(f"The session was not saved: {error}.", "bad")
-            return False
+            return self._refuse(error)
         self._banner.hide()
         self._remember(path)
         self.keeping.keep()
         return True
+
+    def _refuse(self, error: InputError) -> bool:
+        self._banner.say(f"The session was not saved: {error}.", "bad")
+        return False
 
     def _remember(self, path: Path) -> None:
         # Another instance may have added to the list.

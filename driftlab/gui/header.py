@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 from driftlab.errors import Remedy
 from driftlab.gui.banner import Banner
 from driftlab.gui.editors.entry import sentence
-from driftlab.gui.importing.entrances import locate
+from driftlab.gui.importing.entrances import apply_remedy
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.widgets import column, label, tip
-from driftlab.streams.file import NEW_PATH
+from driftlab.session.data_files import DataChanged
 
 _LONGEST_NOTES = 600
 
@@ -52,14 +52,13 @@ class Header(QWidget):
                 self.run_message.offer(error.remedy.text, partial(self._apply, error.remedy))
 
     def _apply(self, remedy: Remedy) -> None:
-        if remedy.value != NEW_PATH:
-            self._document.assign(remedy.place, remedy.value)
-        elif not locate(self.window(), self._document, str(remedy.place[-1])):
-            return
-        self._runner.restart()
+        if apply_remedy(self.window(), self._document, remedy):
+            self._runner.restart()
 
     def _describe_run(self) -> tuple[str, str]:
         error, result = self._runner.status.error, self._runner.result
+        if isinstance(error, DataChanged):
+            return error.question, "caution"
         if error:
             where = " ".join(map(str, error.place))
             return sentence(f"{where}: {error.reason}") if where else error.reason, "bad"

@@ -16,7 +16,7 @@ from driftlab.gui.banner import Banner
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.results import kept
-from driftlab.results.kept import Checksums, Kept, Witness
+from driftlab.results.kept import Kept
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 
@@ -30,8 +30,6 @@ class Keeping(QObject):
         self.option = QAction("&Keep results when saving", self, checkable=True)
         self.option.setChecked(str(settings.value(_SETTING)) == "true")
         self.option.toggled.connect(lambda on: settings.setValue(_SETTING, "true" if on else "false"))
-        self._checksums: Callable[[], Checksums] = tuple
-        """Those of the data that the run on show was made from."""
         self._awaited: Session | None = None
         """A session that was saved while it ran."""
         self._reading: Future[Kept] | None = None
@@ -64,8 +62,7 @@ class Keeping(QObject):
         if session.sweep:
             self._banner.say("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
         elif result and result.examples == result.length and not self._runner.stale:
-            checksums, result = self._checksums, result.shown_as(session)
-            self._begin(lambda: kept.keep(result, checksums(), path), partial(self._report, path))
+            self._begin(partial(kept.keep, result.shown_as(session), path), partial(self._report, path))
         elif self._runner.status.active:
             self._awaited = session
             self._banner.say("Saved. The results will be kept if the run gets to its end.")
@@ -85,7 +82,6 @@ class Keeping(QObject):
 
     def _note_run(self) -> None:
         self._reading = None
-        self._checksums = Witness(self._document.session).checksums
 
     def _keep_awaited(self) -> None:
         awaited, result = self._awaited, self._runner.latest
@@ -126,7 +122,6 @@ class Keeping(QObject):
             self._runner.restart()
         else:
             found = job.result()
-            self._checksums = lambda: found.checksums
             is_lasting = found.changed_files or found.result.outdated()
             self._runner.restore(found.result, found.staleness if is_lasting else "")
         return True

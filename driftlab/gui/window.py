@@ -9,6 +9,7 @@ from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
+from driftlab.files import Inputs
 from driftlab.gui import dialogs, focus, menus, theme
 from driftlab.gui.filing import Filing
 from driftlab.gui.gallery.curtain import Curtain
@@ -84,6 +85,10 @@ class Window(QMainWindow):
     @property
     def furnished(self) -> bool:
         return self._bench is not None
+
+    def inputs_in_use(self) -> Inputs:
+        """The files that nothing saved from this window, or from a dialog of it, may replace."""
+        return self.filing.inputs()
 
     def set_theme(self, name: str) -> None:
         self.theme_name = name

@@ -41,9 +41,9 @@ from driftlab.streams.timeline import Span
 from driftlab.sums import Grid
 from driftlab.tables.clock import Clock
 
-LEFT_OUT = {Result: {"session", "scene", "ghosts", "passing", "revisions"}}
-"""The fields that have no key here. The session and revisions are stored beside the result, and the others belong
-to a window."""
+LEFT_OUT = {Result: {"session", "scene", "ghosts", "passing", "revisions", "checksums"}}
+"""The fields that have no key here. The session, revisions and checksums are stored beside the result, and the others
+belong to a window."""
 
 _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")
 _FIGURE = maybe(NUMBER)

@@ -34,6 +34,13 @@ class Axis:
         """What it replaces: a new ``kind`` is a new component."""
         return self.place[:-1] if self.place[-1] == "kind" else self.place
 
+    @property
+    def files(self) -> list[Path]:
+        """The data files among its values."""
+        found: dict[str, str] = {}
+        _with_files(list(self.values), self.place[-1], lambda path: found.setdefault(path, path))
+        return list(map(Path, found))
+
 
 def misfits(axes: Sequence[Axis], raw: dict[str, Any]) -> dict[Axis, InputError]:
     """The axes that lead nowhere in a session. One within another's scope can be judged only cell by cell."""

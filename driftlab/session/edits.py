@@ -8,12 +8,13 @@ from driftlab.errors import InputError, Place
 from driftlab.learners.base import free_name
 from driftlab.session.axes import Axis, misfits
 from driftlab.session.model import Session
+from driftlab.session.naming import outdated_names
 from driftlab.session.places import path_of, place_of, reach, value_of
 from driftlab.streams.file import CHECKSUMS
 
 
 def assign(session: Session, place: Place, value: Any) -> Session:
-    """Set one value. A new ``kind`` starts from that kind's defaults."""
+    """Set one value. A new ``kind`` starts from that kind's defaults, its name included."""
     if place == ("sweep",):
         return with_sweep(session, value)
     raw = session.to_dict()
@@ -21,8 +22,11 @@ def assign(session: Session, place: Place, value: Any) -> Session:
     if place[-1] == "kind" and place[-2:-1] != ("drift",) and len(place) > 1 and place[0] != "interventions":
         if holder["kind"] == value:
             return session
-        is_named = "learners" in place and "source" not in place and "name" in holder
-        return assign(session, place[:-1], _of_kind(holder, value, is_named))
+        kept = {"learner": holder["learner"]} if "learner" in holder else {}
+        return assign(session, place[:-1], {"kind": value, **kept})
+    if isinstance(value, dict | list):
+        for owner in outdated_names(session, place, value):
+            reach(raw, (*owner, "name"))["name"] = None
     holder[place[-1]] = value
 
     if place == ("stream",):
@@ -98,13 +102,19 @@ def _unnamed(learners: Any) -> Any:
     return [_unnamed(part) for part in learners] if isinstance(learners, list) else learners
 
 
+def _without_checksums(value: Any) -> Any:
+    if isinstance(value, dict):
+        left_out = CHECKSUMS.values() if value.get("kind") == "file" else ()
+        return {key: _without_checksums(part) for key, part in value.items() if key not in left_out}
+    return list(map(_without_checksums, value)) if isinstance(value, list) else value
+
+
 def _substance(session: Session) -> object:
-    raw = session.to_dict()
+    raw = _without_checksums(session.to_dict())
     if session.study:
         return raw["study"], session.run.seed
     bounds = [bound.model_dump() | {"learner": session.subject(bound)} for bound in session.bounds]
-    stream = {key: value for key, value in raw["stream"].items() if key not in CHECKSUMS.values()}
-    return stream, _unnamed(raw["learners"]), bounds, session.interventions, raw["run"] | {"window": None}
+    return raw["stream"], _unnamed(raw["learners"]), bounds, session.interventions, raw["run"] | {"window": None}
 
 
 def _made(raw: dict[str, Any]) -> Session:
@@ -128,14 +138,6 @@ def _follow_axes(raw: dict[str, Any], place: Place, shift: int) -> None:
                 path = path_of((*own[:depth], index + shift, *own[depth + 1 :]))
         moved[path] = values
     raw["sweep"] = moved
-
-
-def _of_kind(old: dict[str, Any], kind: Any, is_named: bool) -> dict[str, Any]:
-    """A new component that keeps the old one's learner, or its name if somebody chose that."""
-    if "learner" in old:
-        return {"kind": kind, "learner": old["learner"]}
-    chosen = is_named and not re.fullmatch(rf"{re.escape(old['kind'])}( \d+)?", old["name"])
-    return {"kind": kind, "name": old["name"]} if chosen else {"kind": kind}
 
 
 def _follow_renames(raw: dict[str, Any], names: dict[str, str]) -> None:

@@ -20,11 +20,12 @@ from driftlab.bounds.base import AnyBound, Bound, Situation, Verdict
 from driftlab.bounds.regret import FixedShareBound
 from driftlab.bounds.voiding import voided
 from driftlab.bounds.window_drift import WindowDrift
-from driftlab.component import Settings, UnknownKind, nearest, parameter
+from driftlab.component import FilePath, Settings, UnknownKind, nearest, parameter
 from driftlab.errors import InputError, Place, Remedy
 from driftlab.learners.base import Learners, Outlook
 from driftlab.plugins import load_installed
 from driftlab.session.axes import Axes, misfits
+from driftlab.session.data_files import references, require_data
 from driftlab.session.messages import explain
 from driftlab.session.migration import migrate
 from driftlab.session.run import Run
@@ -54,6 +55,10 @@ class Session(Settings):
     run: Run = Run()
     view: View = View()
     sweep: Axes = ()
+    sweep_checksums: tuple[tuple[FilePath, str], ...] = ()
+    """Those of the data files among the sweep's values, as a picture records them."""
+    require_checksums: bool = False
+    """Whether a data file whose checksum differs is refused, as it is for a picture, rather than warned of."""
 
     @classmethod
     def from_dict(cls, raw: Any, folder: str | Path = ".") -> "Session":
@@ -85,7 +90,7 @@ class Session(Settings):
     def _leave_out_the_other_form(self, write: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # With a return type, pydantic would take that for the session's schema.
         unused: tuple[str, ...] = (*EXPERIMENT_KEYS, "interventions") if self.study else ("study",)
-        unused += () if self.sweep else ("sweep",)
+        unused += tuple(key for key in ("sweep", "sweep_checksums", "require_checksums") if not getattr(self, key))
         return {key: value for key, value in write(self).items() if key not in unused}
 
     @field_validator("interventions")
@@ -132,6 +137,7 @@ class Session(Settings):
 
     def open_stream(self, report: Report = unreported, repeats: int | None = None) -> Source:
         """The examples that a run of it sees, in all its repeats or only the first so many."""
+        require_data(references(self.stream, ("stream",)), self.require_checksums, report)
         request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, report)
         return self.steer_stream(self.stream.open(request), repeats)
 

@@ -9,29 +9,36 @@ from typing import Any, Literal
 from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.session import picture
+from driftlab.session.data_files import Checksums, as_run, lost_files, with_checksums
 from driftlab.session.informal import refuse_unsavable
+from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
-from driftlab.streams.file import File
+from driftlab.session.sharing import as_shared
 
 SUFFIX = ".driftlab"
 MAX_BYTES = 4 << 20
 
 
-def load(path: str | os.PathLike[str]) -> Session:
-    """Read a session file, or the session inside an exported PNG. Raises ``InputError`` with the cause."""
+def load(path: str | os.PathLike[str], *, accept_changed_data: bool = False) -> Session:
+    """Read a session file, or the session inside an exported PNG. Raises ``InputError`` with the cause.
+
+    A picture's session refuses to run on other data than the picture was made from, unless ``accept_changed_data``.
+    """
     path = Path(path)
     try:
         with path.open("rb") as file:
             content = file.read(len(picture.SIGNATURE))
-            if content == picture.SIGNATURE:
+            if is_picture := content == picture.SIGNATURE:
                 content = picture.extract(file, MAX_BYTES)
             else:
                 content += file.read(MAX_BYTES)
-        return from_stored(_parse(content), path.resolve().parent)
+        session = from_stored(_parse(content), path.resolve().parent)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
+    required = session.require_checksums or (is_picture and any(lost_files(session).values()))
+    return session.model_copy(update={"require_checksums": required and not accept_changed_data})
 
 
 def kind_of(path: Path) -> Literal["session", "picture", "data"]:
@@ -48,15 +55,17 @@ def kind_of(path: Path) -> Literal["session", "picture", "data"]:
 
 
 def save(session: Session, path: str | os.PathLike[str]) -> None:
-    """Write every value of a session. A failure leaves any old file whole."""
-    raw = as_stored(remembered(session), Path(path))
-    write_atomically(Path(path), f"{json.dumps(raw, indent=2, ensure_ascii=False)}\n".encode())
+    """Write every value of a session. A failure leaves any old file whole, and its inputs are never replaced."""
+    write(remembered(session), Path(path))
 
 
-def as_stored(session: Session, path: Path) -> dict[str, Any]:
-    """A session as JSON values, for a file at this path."""
+def write(session: Session, path: Path) -> None:
+    """The same, with the checksums as they are."""
+    if path.is_file() and kind_of(path) == "picture":
+        raise InputError(f"cannot write {path}: it is a picture; choose another name")
     folder = path.resolve().parent
-    return session.model_dump(mode="json", context={"spell_path": lambda file: _relative(file, folder) or str(file)})
+    raw = session.model_dump(mode="json", context={"spell_path": lambda file: _relative(file, folder) or str(file)})
+    write_atomically(path, f"{json.dumps(raw, indent=2, ensure_ascii=False)}\n".encode(), input_files(session))
 
 
 def from_stored(raw: Any, folder: Path) -> Session:
@@ -67,26 +76,20 @@ def from_stored(raw: Any, folder: Path) -> Session:
 
 
 def remembered(session: Session) -> Session:
-    """A session as it is saved: with the checksums of the files that it names."""
+    """A session as it is saved: with the present checksums of its files, unless it requires those that it has."""
     refuse_unsavable(session)
-    stream = session.stream
-    return session.model_copy(update={"stream": stream.remembered()}) if isinstance(stream, File) else session
+    if session.require_checksums:
+        return session
+    return with_checksums(session, {}).model_copy(update={"sweep_checksums": ()})
 
 
-def with_session(png: bytes, session: Session, destination: Path) -> bytes:
-    """A PNG that carries its session.
-
-    Pictures get passed around, so a data file that shares no folder with this one goes by its bare name: the
-    way there would spell out its whole path.
-    """
-    folder = destination.resolve().parent
-
-    def spell_path(file: Path) -> str:
-        related = file.parts[:2] == folder.parts[:2]
-        return (related and _relative(file, folder)) or file.name
-
-    raw = remembered(session).model_dump(mode="json", context={"spell_path": spell_path})
-    return picture.embed(png, json.dumps(raw).encode("ascii"))
+def with_session(
+    png: bytes, session: Session, destination: Path, checksums: Checksums | None = None, titled: bool = True
+) -> bytes:
+    """A PNG that carries its session and the ``checksums`` of the data that were run, but no text that it hides."""
+    refuse_unsavable(session)
+    raw = as_shared(as_run(session, checksums or {}), destination.resolve().parent)
+    return picture.embed(png, json.dumps(raw if titled else raw | {"title": ""}).encode("ascii"))
 
 
 def _relative(file: Path, folder: Path) -> str | None:

@@ -1,5 +1,6 @@
 """Taking a study through its trials, as ``Simulation`` takes learners through a stream."""
 
+from driftlab.session.data_files import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.session.revisions import revisions_of
 from driftlab.simulation.blocks import Blocks
@@ -13,6 +14,7 @@ class StudyRun:
     def __init__(self, session: Session, study: Study, block_seconds: float) -> None:
         self._session, self._blocks = session, Blocks(block_seconds)
         require_room_for_study(study)
+        self._data = ChecksumRecord(references(session), session.require_checksums)
         self._cautions = study.cautions()
         self._inquiry = study.start(session.run.seed)
         self.length, self.position = study.length, 0
@@ -29,6 +31,12 @@ class StudyRun:
             self._blocks.end(count)
 
     def result(self) -> Result:
-        session, tables = self._session, self._inquiry.tables()
-        revisions = revisions_of(session)
-        return Result(session, self.position, self.length, warnings=self._cautions, tables=tables, revisions=revisions)
+        return Result(
+            self._session,
+            self.position,
+            self.length,
+            warnings=self._cautions,
+            tables=self._inquiry.tables(),
+            checksums=self._data.checksums(),
+            revisions=revisions_of(self._session),
+        )

@@ -12,6 +12,7 @@ from driftlab.laws import movement
 from driftlab.learners.protocol import Setup
 from driftlab.learners.purse import afford
 from driftlab.schema import UNLABELLED, Floats, Labels
+from driftlab.session.data_files import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.session.revisions import revisions_of
 from driftlab.simulation.blocks import Blocks
@@ -50,6 +51,7 @@ class Simulation:
         """``workers`` is the size of the crew that it will be given."""
         run = session.run
         self.session, self._watched = session, block_seconds < UNWATCHED_SECONDS
+        self._data = ChecksumRecord(references(session), session.require_checksums, report)
         # All is set up for the unsteered stream and then steered, so that a replay is the same as a live run.
         self._feed = Feed(session.model_copy(update={"interventions": ()}).open_stream(report))
         source, steered = self._feed.relayed(), session.steer_stream(self._feed.plain)
@@ -202,6 +204,7 @@ class Simulation:
             survey=self._survey,
             bayes=self._probe.bayes() if self._probe else None,
             revisions=self._revisions,
+            checksums=self._data.checksums(),
         )
 
 

@@ -13,6 +13,7 @@ from driftlab.laws import Movement
 from driftlab.learners.base import Hint
 from driftlab.learners.protocol import Members
 from driftlab.schema import Floats, Integers
+from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Change, Revisions, changes, revisions_of
 from driftlab.simulation.alarms import Alarms
@@ -83,6 +84,8 @@ class Result:
     """Whether it is on screen for a frame only, so that its charts need no more points than there are pixels."""
     ghosts: tuple["Result", ...] = field(default=(), repr=False, kw_only=True)
     """Other runs, to be drawn faintly behind it."""
+    checksums: Checksums = field(default_factory=dict, repr=False, kw_only=True)
+    """Those of the data files, as they were read for this run."""
     revisions: Revisions | None = field(default=None, repr=False, kw_only=True)
     """Those of the code that made it."""
 

@@ -1,8 +1,10 @@
 import json
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from driftlab.component import parameter
-from driftlab.files import RESOURCES
+from driftlab.files import RESOURCES, cache_folder
 from driftlab.streams.base import Report, StreamFacts
 from driftlab.streams.download import fetch
 from driftlab.streams.finite import FiniteStream
@@ -15,6 +17,12 @@ if TYPE_CHECKING:
     _Name = str
 else:
     _Name = Literal[tuple(DATASETS)]
+
+
+def local_files() -> list[Path]:
+    """Wherever a file of a public data set is, or would be looked for."""
+    folders = [cache_folder() / "data", *(Path(own).expanduser() for own in [os.environ.get("DRIFTLAB_DATA")] if own)]
+    return [folder / name for folder in folders for entry in DATASETS.values() for name in entry["files"]]
 
 
 class Dataset(FiniteStream):

@@ -1,9 +1,7 @@
-import os
 from dataclasses import replace
-from typing import Self
 
 from driftlab.component import FilePath, parameter
-from driftlab.errors import InputError, Remedy
+from driftlab.errors import InputError
 from driftlab.streams.base import Report, Request, Source
 from driftlab.streams.finite import FiniteStream
 from driftlab.streams.loading import checksum, load
@@ -11,8 +9,6 @@ from driftlab.tables import Corrections, Table
 
 CHECKSUMS = {"path": "checksum", "labels": "labels_checksum"}
 """The key of each file's checksum, by the key of its path."""
-NEW_PATH = "PATH"
-"""The value of a remedy for which the user must say where a file is."""
 
 _SHA256 = "^[0-9a-f]{64}$"
 
@@ -45,10 +41,6 @@ class File(Corrections, FiniteStream):
     def table(self, report: Report) -> Table:
         if self.path is None:
             raise InputError("choose a data file", ("stream", "path"))
-        for key in CHECKSUMS:
-            if (file := getattr(self, key)) and not os.path.lexists(file):
-                remedy = Remedy("Locate the file", ("stream", key), NEW_PATH)
-                raise InputError(f"there is no file {file}; has it moved?", remedy.place, remedy)
         return load(self.path, self.label, self.labels, report, self)
 
     def open(self, request: Request) -> Source:
@@ -67,8 +59,3 @@ class File(Corrections, FiniteStream):
             for file, saved in files
             if file and saved and checksum(file, report) not in (None, saved)
         ]
-
-    def remembered(self) -> Self:
-        """With the checksums of its files as they are now. One that is away keeps the checksum it had."""
-        files = ((getattr(self, key), sum_key) for key, sum_key in CHECKSUMS.items())
-        return self.model_copy(update={key: file and (checksum(file) or getattr(self, key)) for file, key in files})

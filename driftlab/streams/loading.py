@@ -19,6 +19,7 @@ _CHUNK_BYTES = 1 << 22
 
 _latest: list[tuple[object, Table]] = []
 _checksums: dict[object, str] = {}
+_last_read: dict[Path, object] = {}
 
 
 def load(
@@ -34,14 +35,22 @@ def load(
     ``sheet`` is the file's columns, where the caller has them already.
     """
     corrections = corrections or Corrections()
-    key = stamp(path), label, labels and stamp(labels), corrections.said(Corrections)
+    stamps = {file: stamp(file) for file in (path, labels) if file}
+    key = stamps[path], label, labels and stamps[labels], corrections.said(Corrections)
     for known, table in _latest[:]:
         if known == key:
+            _last_read.update(stamps)
             return table
     _latest.clear()
     table = clipped(read_table(path, label, labels, corrections, report, sheet))
     _latest[:] = [(key, table)]
+    _last_read.update({file: stamp(file) for file in stamps})
     return table
+
+
+def last_read(path: Path) -> object:
+    """The stamp that a file had when its table was last handed out."""
+    return _last_read.get(path)
 
 
 def stamp(path: Path) -> tuple[object, ...]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from driftlab.errors import InputError
+from driftlab.session.data_files import require_sweep_data
 from driftlab.session.edits import varied
 from driftlab.session.model import Session
 from driftlab.session.revisions import describe, revisions_of
@@ -81,6 +82,7 @@ class _Sweep:
 
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
+        require_sweep_data(self._result.session, self._report)
         self._folder = None if folder is None else Folder(Path(folder), self._edition, self._report)
         with contextlib.closing(self._pool(workers, scheduler)) as pool:
             while self._unread or self._waiting or self._running:
@@ -115,6 +117,7 @@ class _Sweep:
             except InputError as error:
                 self._result = self._result.with_cell(index, SweepCell(reason=str(error), refused=True))
                 continue
+            self._record_checksums(order)
             if self._folder and (cell := self._folder.load(order.key, revisions_of(session))):
                 self._result = replace(self._result.with_cell(index, cell), reused=self._result.reused + 1)
                 continue
@@ -130,6 +133,14 @@ class _Sweep:
             cells = "1 stored cell is" if len(superseded) == 1 else f"{len(superseded):,} stored cells are"
             changed = describe(dict.fromkeys(change for cell in superseded for change in cell))
             self._warn(f"{cells} run again, since {changed} changed.")
+
+    def _record_checksums(self, order: Order) -> None:
+        known = dict(self._result.checksums)
+        for alias, name in order.files.items():
+            path, checksum = Path(name), alias.partition("/")[0]
+            known[path] = checksum if known.get(path, checksum) == checksum else None
+        if known != self._result.checksums:
+            self._result = replace(self._result, checksums=known)
 
     def _hand_out(self, pool: Pool) -> None:
         while self._waiting and pool.has_room:

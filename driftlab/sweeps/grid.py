@@ -12,6 +12,7 @@ from driftlab.errors import InputError
 from driftlab.session.axes import Axis
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.model import Session
+from driftlab.session.naming import is_learner_name
 from driftlab.session.places import reach
 from driftlab.streams.file import CHECKSUMS
 
@@ -24,8 +25,9 @@ class SweepGrid:
             raise InputError("there is nothing to vary: the session has no sweep")
         self.axes = session.sweep
         self.shape = tuple(len(axis.values) for axis in self.axes)
-        self._base = with_sweep(session, None)
-        inward = sorted(self.axes, key=lambda axis: (len(axis.scope), len(axis.place)))
+        self._base = with_sweep(session, None).model_copy(update={"sweep_checksums": (), "require_checksums": False})
+        # Learners' names come last, since a new kind takes the old name away.
+        inward = sorted(self.axes, key=lambda axis: (is_learner_name(axis.place), len(axis.scope), len(axis.place)))
         self._reshaping, self._plain = list(filter(_reshapes, inward)), list(filterfalse(_reshapes, inward))
 
     def __len__(self) -> int:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from driftlab.session.axes import Axis
+from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Revisions
 from driftlab.simulation.result import Result
@@ -75,6 +76,8 @@ class SweepResult:
     warnings: tuple[str, ...] = ()
     unstored: int = 0
     """How many could not be written to the folder. A warning says why."""
+    checksums: Checksums = field(default_factory=dict, repr=False)
+    """Those of the files that the cells were run on. None for one that differed from cell to cell."""
 
     @classmethod
     def pending(cls, session: Session) -> "SweepResult":

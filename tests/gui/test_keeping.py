@@ -98,7 +98,7 @@ def test_results_of_changed_data_stay_stale_until_a_run(keeper, launch, dialogs,
     save(keeper, dialogs, path)
     labels_file(path.parent, "abb" * 9)
     keeper.command("save")
-    keeper.wait(lambda: "labels.csv has changed since the run began" in keeper.texts())
+    keeper.wait(lambda: not keeper.window.filing.keeping.busy)
     user, runs = reopen(launch, path)
     user.type("title", "Renamed")
     assert not runs and user.window.runner.stale and "stale: labels.csv changed after the run" in user.texts()

@@ -17,7 +17,7 @@ class Stored:
         self.keep()
 
     def keep(self):
-        kept.keep(self.result, kept.Witness(self.session).checksums(), self.path)
+        kept.keep(self.result, self.path)
 
     def recall(self, session=None):
         return kept.recall(session or driftlab.load(self.path), self.path)

@@ -10,6 +10,7 @@ import pytest
 import driftlab
 from driftlab import InputError
 from driftlab.results import kept
+from driftlab.session.data_files import data_files
 from driftlab.session.edits import assign, assign_text
 from driftlab.simulation.loop import run
 from tests.experiments import experiment, labels_file
@@ -73,32 +74,33 @@ def test_they_stay_fresh_when_the_folder_or_the_data_moves_or_the_data_is_away(o
 def test_the_data_of_a_learner_counts_too(tmp_path):
     source = labels_file(tmp_path, "ab")
     session = experiment({"kind": "pretrained", "source": source})
-    assert kept.data_files(session) == [Path(source["path"])]
+    assert data_files(session) == [Path(source["path"])]
 
 
-def test_data_that_changed_since_the_run_began_is_not_vouched_for(on_data):
-    witness = kept.Witness(on_data.session)
+def test_they_keep_the_checksum_of_what_was_run_when_the_data_has_changed_since(on_data):
+    before = on_data.document()["checksums"]
     labels_file(on_data.path.parent, "ab")
-    with pytest.raises(InputError, match="has changed since the run began"):
-        witness.checksums()
+    on_data.keep()
+    assert on_data.document()["checksums"] == before
+    assert on_data.recall().staleness == "labels.csv changed after the run"
 
 
 def test_an_unfinished_run_is_not_kept(tmp_path):
     with pytest.raises(InputError, match="only a finished run"):
-        kept.keep(run(experiment(), until=10), (), tmp_path / "a.driftlab")
+        kept.keep(run(experiment(), until=10), tmp_path / "a.driftlab")
 
 
-@pytest.mark.parametrize(("write", "seed"), [(1, 1), (2, 2)])
-def test_a_kill_during_a_save_leaves_both_files_whole(store, write, seed):
+@pytest.mark.parametrize(("write", "title"), [(1, ""), (2, "New")])
+def test_a_kill_during_a_save_leaves_both_files_whole(store, write, title):
     stored = store(experiment())
-    before = stored.file.read_bytes()
-    arguments = "run", stored.path, "--set", "run.seed=2", "--keep-as", stored.path
-    with subprocess.Popen([sys.executable, "-c", HANGS_IN_A_WRITE, str(write), *arguments], stdout=-1) as process:
-        said = process.stdout.readline()
+    before, source = stored.file.read_bytes(), shutil.copy(stored.path, stored.path.with_stem("source"))
+    arguments = "run", source, "--set", "title=New", "--keep-as", stored.path
+    with subprocess.Popen([sys.executable, "-c", HANGS_IN_A_WRITE, str(write), *arguments], stderr=-1) as process:
+        said = process.stderr.readline()
         process.kill()
     assert said.strip() == b"writing"
-    assert (driftlab.load(stored.path).run.seed, stored.file.read_bytes()) == (seed, before)
-    assert stored.recall().edited == (seed == 2)
+    assert (driftlab.load(stored.path).title, stored.file.read_bytes()) == (title, before)
+    assert not stored.recall().staleness
 
 
 def test_a_full_disk_leaves_the_old_results_and_no_litter(store):

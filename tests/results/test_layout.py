@@ -87,7 +87,7 @@ def test_a_study_comes_back_the_same(tmp_path, kind):
     run.advance(1)
     # One trial fills every table, with gaps where a band needs more.
     result = dataclasses.replace(run.result(), length=1)
-    kept.keep(result, (), tmp_path / "a.driftlab")
+    kept.keep(result, tmp_path / "a.driftlab")
     assert_alike(kept.recall(result.session, tmp_path / "a.driftlab").result, result)
 
 

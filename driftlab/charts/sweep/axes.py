@@ -14,6 +14,7 @@ from driftlab.errors import Place
 from driftlab.schema import Floats
 from driftlab.session.axes import Axis
 from driftlab.session.model import Session
+from driftlab.session.naming import loses_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +78,16 @@ def learner_names(session: Session) -> list[str]:
     lists = [axis.values for axis in session.sweep if axis.place == ("learners",)]
     count = max((len(one) for one in lists[0] if isinstance(one, list)), default=0) if lists else len(session.learners)
     scopes = {axis.scope for axis in session.sweep}
-    return [
-        f"Learner {index + 1}"
-        if scopes & {("learners",), ("learners", index), ("learners", index, "name")}
-        else session.names[index]
-        for index in range(count)
-    ]
+    given = {axis.place: axis.values[0] for axis in session.sweep if len(axis.values) == 1}
+
+    def name(index: int) -> str:
+        place = "learners", index
+        if isinstance(own := given.get((*place, "name")), str):
+            return own
+        is_varied = scopes & {place[:1], place, (*place, "name")} or loses_name(session, place)
+        return f"Learner {index + 1}" if is_varied else session.names[index]
+
+    return list(map(name, range(count)))
 
 
 def path_title(session: Session, place: Place) -> str:
@@ -116,7 +121,7 @@ def _label(value: Any, key: str | int) -> str:
         key = next(key for key in ("name", "path", "kind") if value.get(key) or key == "kind")
         return _label(value[key], key)
     if isinstance(value, str):
-        return PurePath(value).name if key in ("path", "labels") else value
+        return PurePath(value).name if key in ("path", "labels") or PurePath(value).is_absolute() else value
     if isinstance(value, list):
         return ", ".join(_label(part, key) for part in value)
     if type(value) is int:

@@ -10,6 +10,7 @@ from driftlab.charts.chart import spell
 from driftlab.charts.sweep.axes import Dimension, dimensions, learner_names
 from driftlab.charts.sweep.chart import State
 from driftlab.charts.tables import spell_seconds, spell_size
+from driftlab.session.sharing import folder_remover
 from driftlab.simulation.scores import margin_of_mean
 from driftlab.sweeps.comparison.pairs import Difference, paired
 from driftlab.sweeps.result import SweepResult
@@ -55,6 +56,7 @@ class Slice:
     def __init__(self, result: SweepResult) -> None:
         self.result, view = result, result.session.view.sweep
         self.dimensions, self.names = dimensions(result.session), learner_names(result.session)
+        self.without_folders = folder_remover(result.session)
         self.measure = MEASURES[view.measure]
         self.paired_measure = self.measure if self.measure.is_rate else MEASURES["error"]
         wanted = view.learner, *(one.owner for one in self.dimensions)

@@ -189,5 +189,7 @@ def _figure(measure: Measure, value: float) -> Cell:
 
 
 def _missing(part: Slice, cell: int, learner: int) -> str:
-    told = {"pending": "Not run yet", "failed": f"Failed: {part.failure(cell, learner)}"}
-    return told.get(part.state(cell, learner), "")
+    state = part.state(cell, learner)
+    if state == "failed":
+        return f"Failed: {part.without_folders(str(part.failure(cell, learner)))}"
+    return "Not run yet" if state == "pending" else ""

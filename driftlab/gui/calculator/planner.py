@@ -118,11 +118,10 @@ class Planner(QWidget):
         self.view.update()
 
     def _save(self, kind: str, *_: object) -> None:
-        if path := dialogs.ask_save_path(self, f"Save {kind.upper()}", self._folder / "plan", f".{kind}"):
-            try:
+        try:
+            if path := dialogs.ask_save_path(self, f"Save {kind.upper()}", self._folder / "plan", f".{kind}"):
                 export.save(self.view.map, kind, path)
-            except InputError as error:
-                self.message.say(sentence(str(error)), "bad")
-            else:
                 self._folder = path.parent
                 self.message.say(f"Saved {path.name}.", briefly=True)
+        except InputError as error:
+            self.message.say(sentence(str(error)), "bad")

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QMainWindow, QToolButton
+from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QToolButton
 
 from driftlab.charts.diagnosis import occasion_text
 from driftlab.diagnosis.findings import Findings
@@ -212,15 +212,18 @@ class WhatChanged(Dock):
         name = f"Save the findings as {kind.upper()}"
         export = configure(QToolButton(), text=kind.upper(), icon=theme.icon("export"), toolTip=name)
         configure(export, accessibleName=name, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        export.clicked.connect(partial(self._export, kind))
+        export.clicked.connect(partial(self._export, kind, True))
+        if kind == "png":
+            export.setMenu(menu := QMenu(export))
+            configure(export, objectName="split", popupMode=QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+            menu.addAction("Save without the session…", partial(self._export, kind, False))
         return export
 
-    def _export(self, kind: str, *_: object) -> None:
+    def _export(self, kind: str, embed: bool, *_: object) -> None:
         found, session, stem = self.findings, self._session, Path(f"{self._stem()}-changed")
-        if found and session and (path := ask_save_path(self, f"Save {kind.upper()}", stem, f".{kind}")):
-            try:
-                FindingsFigure(found, session).save(kind, path)
-            except InputError as error:
-                self.status.say(sentence(str(error)), "bad")
-            else:
+        try:
+            if found and session and (path := ask_save_path(self, f"Save {kind.upper()}", stem, f".{kind}")):
+                FindingsFigure(found, session).save(kind, path, embed)
                 self.status.say(f"Saved {path.name}.", briefly=True)
+        except InputError as error:
+            self.status.say(sentence(str(error)), "bad")

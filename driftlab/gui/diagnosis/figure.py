@@ -11,6 +11,7 @@ from driftlab.files import write_atomically
 from driftlab.gui import theme
 from driftlab.gui.diagnosis.histograms import grid_height, paint_grid, period_colour
 from driftlab.gui.export.drawings import WIDTH, as_png, as_svg
+from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.session.storage import with_session
 
@@ -21,6 +22,7 @@ _INNER = WIDTH - 2 * _MARGIN
 class FindingsFigure:
     def __init__(self, found: Findings, session: Session, dark: bool = False) -> None:
         self._session, self._title, self._shifts = session, headline(found), pictured(found)
+        self._checksums = found.checksums
         self._colours = colours = theme.DARK if dark else theme.LIGHT
         self._texts: list[tuple[QRectF, str, QFont, str]] = []
         self._bottom = float(_MARGIN)
@@ -41,12 +43,12 @@ class FindingsFigure:
         self._add(caveat(found), theme.font(11), colours.muted)
         self._size = QSize(WIDTH, round(self._bottom) + _MARGIN)
 
-    def save(self, kind: str, path: Path) -> None:
-        """As "png", which carries the session, or as "svg"."""
-        if kind == "png":
-            write_atomically(path, with_session(as_png(self._paint, self._size), self._session, path))
-        else:
-            write_atomically(path, as_svg(self._paint, self._size, self._title))
+    def save(self, kind: str, path: Path, embed: bool = True) -> None:
+        """As "svg", or as "png", in which it may ``embed`` the session."""
+        content = as_png(self._paint, self._size) if kind == "png" else as_svg(self._paint, self._size, self._title)
+        if kind == "png" and embed:
+            content = with_session(content, self._session, path, self._checksums, titled=False)
+        write_atomically(path, content, input_files(self._session))
 
     def _add(self, text: str, font: QFont, colour: str, indent: int = 0) -> QRectF:
         box = QRectF(_MARGIN + indent, self._bottom, _INNER - indent, 0)

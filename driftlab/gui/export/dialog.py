@@ -52,16 +52,17 @@ class ExportDialog(QDialog):
         self.height_box.setSpecialValueText("automatic")
         self.dpi_box = self._number(MIN_DPI, MAX_DPI, " dpi")
         self.titled, self.dark = QCheckBox("Title"), QCheckBox("Dark background")
+        self.with_session = QCheckBox("Session in the PNG")
         form = QFormLayout()
         fields = self.panel, self.preset, self.width_box, self.height_box, self.dpi_box
         for title, field in zip(("Panel", "Size", "Width", "Height", "Resolution"), fields, strict=True):
             form.addRow(title, configure(field, accessibleName=title))
-        for option in (self.titled, self.dark):
+        for option in (self.titled, self.dark, self.with_session):
             option.toggled.connect(self._change)
             form.addRow("", option)
 
         self.measures, self.message = label(style="muted", wrap=True), label(wrap=True)
-        hint = "A PNG carries its session: open the picture in driftlab to get the experiment back."
+        hint = "Open a PNG with its session in driftlab to get the experiment back. It holds no notes and no data."
         self.unfinished = label(_unfinished(result), "caution", wrap=True)
         side = QWidget()
         side.setFixedWidth(270)
@@ -89,10 +90,13 @@ class ExportDialog(QDialog):
 
     def page(self) -> Page:
         size = self.width_box.value(), self.height_box.value() or None, self.dpi_box.value()
-        return Page(*size, dark=self.dark.isChecked(), titled=self.titled.isChecked())
+        return Page(*size, **self._options())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw.start()
+
+    def _options(self) -> dict[str, bool]:
+        return {name: getattr(self, name).isChecked() for name in ("dark", "titled", "with_session")}
 
     def _number(self, lowest: int, highest: int, unit: str) -> QSpinBox:
         box = configure(
@@ -111,7 +115,7 @@ class ExportDialog(QDialog):
 
     def _use_preset(self, name: str) -> None:
         if page := _SIZES.get(name):
-            self._use_page(replace(page, dark=self.dark.isChecked(), titled=self.titled.isChecked()))
+            self._use_page(replace(page, **self._options()))
 
     def _use_page(self, page: Page) -> None:
         self.width_box.setValue(page.width)
@@ -119,6 +123,7 @@ class ExportDialog(QDialog):
         self.dpi_box.setValue(page.dpi)
         self.titled.setChecked(page.titled)
         self.dark.setChecked(page.dark)
+        self.with_session.setChecked(page.with_session)
         plain = Page(page.width, page.height, page.dpi)
         self.preset.setCurrentText(next((name for name, size in _SIZES.items() if size == plain), _CUSTOM))
 
@@ -151,14 +156,13 @@ class ExportDialog(QDialog):
 
     def _save(self, suffix: str) -> None:
         drawing = self._figure()
-        if drawing and (path := ask_save_path(self, f"Save {suffix.upper()}", self._stem, f".{suffix}")):
-            try:
+        try:
+            if drawing and (path := ask_save_path(self, f"Save {suffix.upper()}", self._stem, f".{suffix}")):
                 _FORMATS[suffix](drawing, path)
-            except InputError as error:
-                self._say(sentence(str(error)), "bad")
-            else:
                 self._stem = path.with_suffix("")
                 self._say(f"Saved {path.name}.", "good")
+        except InputError as error:
+            self._say(sentence(str(error)), "bad")
 
     def _say(self, text: str, tone: str) -> None:
         self.message.setText(text)

@@ -29,6 +29,7 @@ from driftlab.gui.export.drawings import as_svg
 from driftlab.gui.panels.plot import Plot
 from driftlab.gui.space.picture import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
+from driftlab.session.inputs import input_files
 from driftlab.session.revisions import describe
 from driftlab.session.storage import with_session
 from driftlab.simulation.result import Result
@@ -42,6 +43,7 @@ class Figure:
 
     def __init__(self, result: Result | SweepResult, panel: str, page: Page) -> None:
         self._result, self._page = result, page
+        self._title = (page.titled and result.session.title) or "driftlab figure"
         self._is_sweep = isinstance(result, SweepResult)
         self._charts: dict[str, Chart] = dict(
             sweep_figure(result, panel) if isinstance(result, SweepResult) else figure(result, panel)
@@ -66,15 +68,18 @@ class Figure:
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         self.image().save(buffer, "PNG")  # type: ignore[call-overload]
-        write_atomically(path, with_session(bytes(buffer.data().data()), self._result.session, path))
+        png, result, page = bytes(buffer.data().data()), self._result, self._page
+        self._write(
+            path, with_session(png, result.session, path, result.checksums, page.titled) if page.with_session else png
+        )
 
     def save_svg(self, path: Path) -> None:
         size, resolution = self.pixels / self._scale, round(QApplication.primaryScreen().logicalDotsPerInch())
         paint = functools.partial(self._paint, target=QRectF(0, 0, size.width(), size.height()))
-        picture = as_svg(paint, size, self._result.session.title or "driftlab figure", resolution)
+        picture = as_svg(paint, size, self._title, resolution)
         inches = (side / self._page.dpi for side in (self.pixels.width(), self.pixels.height()))
         sized = 'width="{:g}in" height="{:g}in"'.format(*inches).encode()
-        write_atomically(path, re.sub(rb'width="[\d.]+mm" height="[\d.]+mm"', sized, picture, count=1))
+        self._write(path, re.sub(rb'width="[\d.]+mm" height="[\d.]+mm"', sized, picture, count=1))
 
     def save_pdf(self, path: Path) -> None:
         buffer, inches = QBuffer(), QSizeF(self.pixels) / self._page.dpi
@@ -84,16 +89,19 @@ class Figure:
         writer.setPageMargins(QMarginsF())
         # At any other resolution Qt would scale the axes' text.
         writer.setResolution(round(QApplication.primaryScreen().logicalDotsPerInch()))
-        writer.setTitle(self._result.session.title or "driftlab figure")
+        writer.setTitle(self._title)
         writer.setCreator("driftlab")
         with QPainter(writer) as painter:
             self._paint(painter, QRectF(0, 0, writer.width(), writer.height()))
-        write_atomically(path, bytes(buffer.data().data()))
+        self._write(path, bytes(buffer.data().data()))
 
     def save_csv(self, path: Path) -> None:
         result = self._result
         text = as_csv(cells_table(Slice(result))) if isinstance(result, SweepResult) else curves_csv(self._charts)
-        write_atomically(path, text.encode())
+        self._write(path, text.encode())
+
+    def _write(self, path: Path, content: bytes) -> None:
+        write_atomically(path, content, input_files(self._result.session))
 
     def _paint(self, painter: QPainter, target: QRectF) -> None:
         painter.fillRect(target, QColor(self._colours.surface))

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 
 from driftlab.charts.rows import Format, export_stream
+from driftlab.errors import InputError
 from driftlab.gui import dialogs
 from driftlab.gui.banner import Banner
 from driftlab.gui.editors.entry import sentence
@@ -30,7 +31,13 @@ class StreamExport(Banner):
     def ask(self, session: Session, stem: Path, format: Format) -> None:
         if self.busy:
             self.show()
-        elif path := dialogs.ask_save_path(self.window(), "Export the stream", stem, f".{format}"):
+            return
+        try:
+            path = dialogs.ask_save_path(self.window(), "Export the stream", stem, f".{format}")
+        except InputError as error:
+            self._refuse(str(error))
+            return
+        if path:
             self._path = path
             self._job = Job("export", partial(export_stream, session, path, format), "Exporting")
             self.say(f"Exporting {path.name}…")
@@ -42,6 +49,9 @@ class StreamExport(Banner):
             self._job.cancel()
             self._job.thread.join()
 
+    def _refuse(self, problem: str) -> None:
+        self.say(f"The stream was not exported. {sentence(problem)}", "bad")
+
     def _poll(self) -> None:
         job = self._job
         assert job is not None
@@ -50,7 +60,7 @@ class StreamExport(Banner):
             return
         self._timer.stop()
         if job.problem:
-            self.say(f"The stream was not exported. {sentence(job.problem)}", "bad")
+            self._refuse(job.problem)
         elif job.interrupted:
             self.say("The export was cancelled, and nothing was written.")
         else:

@@ -6,11 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QWidget
 
-from driftlab.errors import Place
+from driftlab.errors import Place, Remedy
 from driftlab.gui.dialogs import DATA_FILES
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import configure, label, row
+from driftlab.session.data_files import NEW_PATH, all_references, located, moved
 from driftlab.streams.file import CHECKSUMS, File
 from driftlab.tables import Corrections
 
@@ -67,15 +68,15 @@ class PreviewLine(QWidget):
             )
 
 
-def locate(window: QWidget, document: Document, key: str) -> bool:
-    """Ask where the file under ``key`` is now. The other file of a pair is looked for beside it."""
-    stream = document.session.stream
-    old: Path = getattr(stream, key)
+def apply_remedy(window: QWidget, document: Document, remedy: Remedy) -> bool:
+    """Returns whether it was applied. For a missing file it asks where that is, and looks for any others beside it."""
+    if remedy.value != NEW_PATH:
+        document.assign(remedy.place, remedy.value)
+        return True
+    named = (one.path for one in all_references(document.session) if one.place == remedy.place)
+    if (old := next((path for path in named if not path.exists()), None)) is None:
+        return True
     folder = next((parent for parent in old.parents if parent.is_dir()), Path())
-    chosen = QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]
-    if chosen:
-        lost = {other: file for other in CHECKSUMS if (file := getattr(stream, other)) and not file.is_file()}
-        beside = {other: Path(chosen).with_name(file.name) for other, file in lost.items()}
-        found = {other: str(file) for other, file in beside.items() if file.is_file()}
-        document.assign(("stream",), stream.model_dump(mode="json") | found | {key: chosen})
+    if chosen := QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]:
+        document.apply(located(moved(document.session, {old: Path(chosen)}), [Path(chosen).parent]))
     return bool(chosen)

@@ -35,6 +35,8 @@ class Document(QObject):
         self.session = blank()
         self._saved: Session | None = self.session
         self.path: Path | None = None
+        self.source: Path | None = None
+        """The picture or the example that it was opened from, which is never saved back to."""
         self._example: Session | None = None
         self.past: list[Session] = []
         self.future: list[Session] = []
@@ -54,7 +56,7 @@ class Document(QObject):
     def start(self, session: Session, path: Path | None = None, example: bool = False, unsaved: bool = False) -> None:
         self._example = session if example else None
         self.session, self._saved = session, None if unsaved else session
-        self.path, self.past, self.future, self._aside = path, [], [], []
+        self.path, self.source, self.past, self.future, self._aside = path, None, [], [], []
         self.replaced.emit()
         self.changed.emit()
 
@@ -62,6 +64,11 @@ class Document(QObject):
     def behind(self) -> list[Session]:
         """The sweeps whose cells were visited, the latest first."""
         return [one.session for one in reversed(self._aside)]
+
+    @property
+    def paths(self) -> list[Path]:
+        """Its own file, and those of the sweeps behind it."""
+        return list(filter(None, (self.path, *(one.path for one in self._aside))))
 
     @property
     def unsaved_behind(self) -> tuple[Session, Path | None] | None:

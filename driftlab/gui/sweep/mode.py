@@ -1,21 +1,24 @@
 """Turning the window over to a sweep, and to one of its cells and back."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QDockWidget, QFrame, QPushButton, QToolBar
 
 from driftlab.charts.sweep.slice import Slice
-from driftlab.errors import InputError
+from driftlab.errors import InputError, Remedy
 from driftlab.gui import theme
 from driftlab.gui.banner import Banner
 from driftlab.gui.editors.entry import sentence
 from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.importing.entrances import apply_remedy
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.sweep.page import SweepPage
 from driftlab.gui.sweep.progress import SweepProgress
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.widgets import configure, label, row
+from driftlab.session.data_files import DataChanged
 from driftlab.session.view import View
 
 if TYPE_CHECKING:
@@ -135,11 +138,19 @@ class SweepMode(QObject):
         if (about := self._describe()) != self._said:
             self._said = about
             self.message.say(*about)
+            if status and status.error and (remedy := status.error.remedy):
+                self.message.offer(remedy.text, partial(self._apply, remedy))
+
+    def _apply(self, remedy: Remedy) -> None:
+        if apply_remedy(self._window, self._document, remedy):
+            self.runner.start()
 
     def _describe(self) -> tuple[str, str]:
         """Each message is said once, so that one that was dismissed stays away."""
         if not self.on or (status := self.runner.status) is None:
             return "", ""
+        if isinstance(status.error, DataChanged):
+            return status.error.question, "caution"
         if status.error:
             return sentence(str(status.error)), "bad"
         failed = [] if status.active else [cell for cell in status.result.cells if cell.failures]

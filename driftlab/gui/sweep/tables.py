@@ -97,10 +97,9 @@ class SweepTables(QFrame):
         self._banner.say("The table is on the clipboard.", briefly=True)
 
     def _save(self, suffix: str) -> None:
-        if path := ask_save_path(self, "Save the table", Path(f"{self._stem()}-{self.name}"), suffix):
-            try:
+        try:
+            if path := ask_save_path(self, "Save the table", Path(f"{self._stem()}-{self.name}"), suffix):
                 write_atomically(path, self._text(suffix).encode())
-            except InputError as error:
-                self._banner.say(f"The table was not saved: {error}.", "bad")
-            else:
                 self._banner.say(f"Saved {path.name}.", briefly=True)
+        except InputError as error:
+            self._banner.say(f"The table was not saved: {error}.", "bad")

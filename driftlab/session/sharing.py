@@ -1,0 +1,81 @@
+"""A session and its messages as they go into a picture or a results file, which get passed around.
+
+Folders often name people and clients. So a path is kept only for a file in or below the folder that is written to.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path, PurePath
+from typing import Any
+
+from driftlab import plugins
+from driftlab.session.data_files import data_files
+from driftlab.session.model import Session
+
+_START = r"(?:(?:~|\.\.)?/|(?:[A-Za-z]:|\.\.|\\)[\\/])"
+# Only between quotes is it plain that a space is part of a path.
+_QUOTED_FOLDERS = re.compile(rf"""(?<!\w)(['"]){_START}(?:(?!\1).)*[\\/](?=(?:(?!\1).)*\1)""")
+_FOLDERS = re.compile(rf"""(?<![\w/\\.)\]%])(?<!:(?=//)){_START}[^\s'"]*[\\/](?=[^\s\\/])""")
+
+
+def as_shared(session: Session, folder: Path) -> dict[str, Any]:
+    """A session as JSON values, without its notes, for a file in this folder."""
+    spellings = _spellings(data_files(session), folder)
+    raw = session.model_dump(mode="json", context={"spell_path": lambda path: spellings.get(path, path.name)})
+    raw.pop("require_checksums", None)
+    return without_outside_paths(raw, folder) | {"title": folder_remover(session)(session.title), "notes": ""}
+
+
+def without_outside_paths(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The same for the paths that the parameters of a plug-in or an estimator hold as plain text."""
+    found: dict[str, Path] = {}
+
+    def note(text: str) -> str:
+        if text.startswith(("../", "..\\", "~/")) or (PurePath(text).is_absolute() and os.path.lexists(text)):
+            found[text] = Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+        return text
+
+    map_parameters(raw, note)
+    spellings = _spellings(list(found.values()), folder)
+    return map_parameters(raw, lambda text: spellings[found[text]] if text in found else text)
+
+
+def map_parameters(raw: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """A session's JSON values with every text changed that could be a path, but for those of file streams."""
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict) and value.get("kind") != "file":
+            return {key: part if key in ("kind", "name") else walk(part) for key, part in value.items()}
+        if isinstance(value, list):
+            return list(map(walk, value))
+        return change(value) if isinstance(value, str) else value
+
+    return raw | {key: walk(raw[key]) for key in ("stream", "learners", "study", "sweep") if key in raw}
+
+
+def folder_remover(session: Session) -> Callable[[str], str]:
+    """Gives a function that cuts each path in a message down to the file's name."""
+    files = (*data_files(session), *plugins.loaded_files())
+    # A space in these is known to be part of the path.
+    spaced = {str(folder) for file in files for folder in file.parents if " " in folder.name}
+
+    def remove(text: str) -> str:
+        for folder in sorted(spaced, key=len, reverse=True):
+            text = text.replace(folder, folder.replace(" ", "_"))
+        return _FOLDERS.sub("", _QUOTED_FOLDERS.sub(r"\1", text))
+
+    return remove
+
+
+def _spellings(files: list[Path], folder: Path) -> dict[Path, str]:
+    """Files from elsewhere go by their names. Namesakes are told apart by a numbered folder."""
+    spellings = {file: file.relative_to(folder).as_posix() for file in files if file.is_relative_to(folder)}
+    taken = set(spellings.values())
+    for file in files:
+        if file not in spellings:
+            names = (file.name if number == 1 else f"elsewhere-{number}/{file.name}" for number in count(1))
+            spellings[file] = next(name for name in names if name not in taken)
+            taken.add(spellings[file])
+    return spellings
