@@ -3,6 +3,7 @@
 import logging
 import os
 from pathlib import Path
+from typing import Any
 
 from driftlab.errors import InputError
 from driftlab.files import cache_folder
@@ -10,6 +11,7 @@ from driftlab.streams import loading
 from driftlab.streams.base import Report
 
 _TIMEOUT_SECONDS = 15
+_ATTEMPTS = 3
 
 
 def fetch(address: str, name: str, checksum: str, report: Report) -> Path:
@@ -22,49 +24,91 @@ def fetch(address: str, name: str, checksum: str, report: Report) -> Path:
             return own
     kept = cache_folder() / "data" / name
     if loading.checksum(kept, report) != checksum:
-        _download(f"{address}/{name}", kept, checksum, report)
+        _download(address, kept, checksum, report)
     return kept
 
 
-def _download(url: str, path: Path, checksum: str, report: Report) -> None:
+def _download(address: str, path: Path, checksum: str, report: Report) -> None:
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)
-    progress = _Progress(f"Downloading {path.name}", report)
-    progress.update(0)
-    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
+    store = pooch.Pooch(path.parent, f"{address}/", {path.name: f"sha256:{checksum}"}, retry_if_failed=_ATTEMPTS - 1)
+    download = _Download(path.name, report)
     try:
-        pooch.retrieve(url, f"sha256:{checksum}", path.name, path.parent, downloader=downloader)
-    except (OSError, ValueError) as error:
+        store.fetch(path.name, downloader=download)
+    except (OSError, ValueError, _Permanent) as error:
+        if download.failure is None and isinstance(error, OSError):
+            reason = getattr(error.__cause__ or error, "strerror", None) or error
+            advice = "DRIFTLAB_CACHE can name another folder"
+            raise InputError(f"{path.name} could not be saved in {path.parent}: {reason}. {advice}") from error
+        causes = ", then ".join(dict.fromkeys([*download.failures, download.failure or "its checksum differs"]))
+        attempts = f" in {download.attempts} attempts" if download.attempts > 1 else ""
         raise InputError(
-            f"{path.name} could not be downloaded: {_cause(error)}. Get it from {url} and put it in "
-            f"{path.parent}, or in a folder named by DRIFTLAB_DATA"
+            f"{path.name} could not be downloaded{attempts}: {causes}. Get it from {address}/{path.name} and put it "
+            f"in {path.parent}, or in a folder named by DRIFTLAB_DATA"
         ) from error
 
 
-def _cause(error: Exception) -> str:
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered {response.status_code}"
-    if hasattr(error, "request"):
-        return "there is no connection to the server"
-    return str(error.strerror or error) if isinstance(error, OSError) else "its checksum differs"
+class _Permanent(Exception):
+    """A failure that waiting would not mend. pooch retries only the errors of requests, and a wrong checksum."""
 
 
-class _Progress:
-    """The part of a tqdm bar that pooch uses."""
+class _Download:
+    """A downloader for pooch that notes why each attempt failed, and the latest. It is also the progress bar."""
 
-    def __init__(self, activity: str, report: Report) -> None:
-        self.total = 0
-        self._done = 0
-        self._activity = activity
-        self._report = report
+    def __init__(self, name: str, report: Report) -> None:
+        self.attempts = self.total = self._done = 0
+        self.failure: str | None = None
+        self.failures: list[str] = []
+        self._name, self._report = name, report
+
+    def __call__(self, url: str, file: str, store: Any) -> None:
+        import pooch
+        import requests
+
+        self.attempts += 1
+        self.total, self._done, self.failure = 0, 0, None
+        self.update(0)
+        try:
+            pooch.HTTPDownloader(progressbar=self, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)(url, file, store)
+        except requests.RequestException as error:
+            self.failure, may_pass = _cause(error)
+            self.failures.append(self.failure)
+            # A connection that has worked once may come back.
+            if not may_pass and (self.attempts == 1 or error.response is not None):
+                raise _Permanent from error
+            raise
 
     def update(self, size: int) -> None:
         self._done += size
-        self._report(self._activity, min(self._done / self.total, 1) if self.total else None)
+        again = f", attempt {self.attempts} of {_ATTEMPTS}" if self.attempts > 1 else ""
+        self._report(f"Downloading {self._name}{again}", min(self._done / self.total, 1) if self.total else None)
 
     def reset(self) -> None:
         self._done = 0
 
     def close(self) -> None:
         pass
+
+
+def _cause(error: Any) -> tuple[str, bool]:
+    """In words, and whether it may pass."""
+    import requests
+    from urllib3.exceptions import MaxRetryError, ReadTimeoutError
+
+    inner = error.args[0] if error.args else None
+    if isinstance(error, requests.TooManyRedirects):
+        return "the server redirects without end", False
+    if isinstance(error, requests.HTTPError):
+        status = error.response.status_code
+        return f"the server answered {status}", status >= 500 or status in (408, 429)
+    if isinstance(inner, MaxRetryError):
+        if isinstance(error, requests.exceptions.SSLError):
+            return f"no secure connection could be made ({inner.reason})", False
+        end = "proxy" if isinstance(error, requests.exceptions.ProxyError) else "server"
+        return f"there is no connection to the {end}", False
+    if isinstance(inner, ReadTimeoutError):
+        return f"the server sent nothing for {_TIMEOUT_SECONDS} seconds", True
+    if isinstance(error, requests.ConnectionError | requests.exceptions.ChunkedEncodingError):
+        return "the transfer was cut short", True
+    return str(error), False

@@ -1,11 +1,14 @@
-import functools
+import errno
 import hashlib
+import os
 import threading
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from driftlab.errors import InputError
+from driftlab.streams import download
 from driftlab.streams.dataset import DATASETS
 from driftlab.streams.download import fetch
 from tests.experiments import experiment
@@ -27,11 +30,40 @@ def kept(tmp_path, monkeypatch):
     return tmp_path / "cache" / "data" / "data.csv"
 
 
+class Handler(BaseHTTPRequestHandler):
+    """Answers with the next of the server's faults, and with the file once there are none left."""
+
+    def do_GET(self):
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "silent":
+            # Until the client hangs up.
+            self.rfile.read()
+        elif isinstance(fault, int):
+            self.send_error(fault)
+        elif fault != "closed":
+            self.send_response(200)
+            if fault == "cut chunk":
+                self.send_header("Transfer-Encoding", "chunked")
+            elif fault != "cut unannounced":
+                self.send_header("Content-Length", str(len(CONTENT)))
+            self.end_headers()
+            whole = {None: CONTENT, "other": CONTENT.upper(), "cut chunk": b"ffff\r\nx,y"}
+            self.wfile.write(whole.get(fault, CONTENT[:100_000]))
+            if fault == "stalled":
+                self.rfile.read()
+
+
 @pytest.fixture
-def address(tmp_path):
+def faults():
+    return []
+
+
+@pytest.fixture
+def address(faults, monkeypatch):
     """A loopback server that has data.csv."""
-    (tmp_path / "data.csv").write_bytes(CONTENT)
-    with HTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.faults = faults
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         yield f"http://127.0.0.1:{server.server_port}"
@@ -39,8 +71,8 @@ def address(tmp_path):
         thread.join()
 
 
-def get(address, name="data.csv", checksum=CHECKSUM, report=lambda activity, share: None):
-    return fetch(address, name, checksum, report)
+def get(address, checksum=CHECKSUM, report=lambda activity, share: None):
+    return fetch(address, "data.csv", checksum, report)
 
 
 def test_a_download_reports_its_progress_and_is_kept(address, closed_address, kept):
@@ -57,13 +89,58 @@ def test_a_damaged_copy_is_downloaded_again(address):
     assert get(address).read_bytes() == CONTENT
 
 
+@pytest.mark.parametrize("fault", ["cut", "cut chunk", "cut unannounced", "closed", "other", 503, 429])
+def test_a_download_that_fails_twice_is_tried_again(address, faults, fault):
+    faults += [fault] * 2
+    reports = []
+    assert get(address, report=lambda *report: reports.append(report)).read_bytes() == CONTENT
+    assert reports[-1] == ("Downloading data.csv, attempt 3 of 3", 1)
+
+
 @pytest.mark.parametrize(
-    ("request_", "cause"), [({"checksum": "0" * 64}, "its checksum differs"), ({"name": "absent"}, "answered 404")]
+    ("fault", "attempts", "cause"),
+    [
+        *((fault, 3, "in 3 attempts: the transfer was cut short") for fault in ("cut", "cut chunk", "closed")),
+        *((fault, 3, "sent nothing for") for fault in ("silent", "stalled")),
+        ("other", 3, "its checksum differs"),
+        (503, 3, "answered 503"),
+        (404, 1, "downloaded: the server answered 404"),
+    ],
 )
-def test_a_bad_download_names_its_cause_and_leaves_nothing(address, kept, request_, cause):
+def test_a_bad_download_names_its_cause_and_leaves_nothing(address, faults, kept, monkeypatch, fault, attempts, cause):
+    if fault in ("silent", "stalled"):
+        monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.3)
+    faults += [fault] * 5
     with pytest.raises(InputError, match=cause):
-        get(address, **request_)
+        get(address)
+    assert len(faults) == 5 - attempts and not list(kept.parent.iterdir())
+
+
+def test_each_cause_is_named_where_the_attempts_fail_in_different_ways(address, faults):
+    faults += ["cut", 404]
+    with pytest.raises(InputError, match="in 2 attempts: the transfer was cut short, then the server answered 404"):
+        get(address)
+
+
+def test_a_disk_that_fails_is_named(address, kept, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr("pooch.downloaders.open", refuse, raising=False)
+    with pytest.raises(InputError, match=f"could not be saved in .*: {os.strerror(errno.ENOSPC)}"):
+        get(address)
     assert not list(kept.parent.iterdir())
+
+
+def test_a_file_in_the_place_of_the_cache_is_named(address, kept):
+    kept.parents[1].write_text("mine")
+    with pytest.raises(InputError, match="could not be saved in"):
+        get(address)
+
+
+def test_a_failure_to_make_a_secure_connection_is_named(address):
+    with pytest.raises(InputError, match="no secure connection"):
+        get(address.replace("http", "https"))
 
 
 def test_a_cancelled_download_leaves_nothing(address, kept):
@@ -77,7 +154,7 @@ def test_a_cancelled_download_leaves_nothing(address, kept):
 
 
 def test_offline_it_says_where_to_get_the_file_and_where_to_put_it(closed_address, kept):
-    with pytest.raises(InputError, match="no connection") as caught:
+    with pytest.raises(InputError, match="downloaded: there is no connection to the server") as caught:
         opened({"kind": "dataset"})
     for part in (f"{closed_address}/electricity.arff", str(kept.parent), "DRIFTLAB_DATA"):
         assert part in str(caught.value)
