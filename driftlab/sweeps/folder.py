@@ -19,7 +19,7 @@ from driftlab.errors import InputError
 from driftlab.files import write_atomically
 from driftlab.session.revisions import LIBRARY, Change, Revisions, changes
 from driftlab.streams.base import Report
-from driftlab.sweeps.order import Order, key_today
+from driftlab.sweeps.order import Order, key_today, substituted
 from driftlab.sweeps.origins import Edition
 from driftlab.sweeps.result import SweepCell
 
@@ -71,6 +71,7 @@ class Folder:
         return best.cell
 
     def store(self, order: Order, settings: dict[str, Any], cell: SweepCell) -> None:
+        settings = substituted(settings, {path: alias for alias, path in order.files.items()})
         record = {"format": FORMAT, "key": order.key, "edition": self._edition, "set": settings}
         record |= {"session": order.session, "besides": order.besides, "cell": asdict(cell)}
         names = (f"cell-{order.key}{f'-{number}' * (number > 1)}.json" for number in count(1))

@@ -100,6 +100,15 @@ def key_today(raw: dict[str, Any], besides: str) -> str:
     return _hash([_substance(Session.from_dict(raw).model_dump(mode="json", context=spelling)), besides])
 
 
+def substituted(value: Any, texts: dict[str, str]) -> Any:
+    """JSON values with some texts replaced, such as aliases by their paths."""
+    if isinstance(value, dict):
+        return {key: substituted(part, texts) for key, part in value.items()}
+    if isinstance(value, list):
+        return [substituted(part, texts) for part in value]
+    return texts.get(value, value) if isinstance(value, str) else value
+
+
 def _hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 

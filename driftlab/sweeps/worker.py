@@ -12,7 +12,7 @@ import sys
 import threading
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from driftlab import plugins
 from driftlab.catalog import FAMILIES
@@ -23,7 +23,7 @@ from driftlab.session.model import Session
 from driftlab.simulation.loop import run
 from driftlab.streams.loading import checksum
 from driftlab.sweeps.child import MARK
-from driftlab.sweeps.order import Order
+from driftlab.sweeps.order import Order, substituted
 from driftlab.sweeps.origins import source_of_driftlab
 from driftlab.sweeps.result import SweepCell
 
@@ -65,7 +65,7 @@ def answer(order: Order, source: str) -> str:
         if order.source != source:
             raise InputError("the worker has another version of driftlab than the one that began the sweep")
         _load_kinds(order)
-        cell = SweepCell.of(run(Session.from_dict(_located(order.session, order.files)), workers=1))
+        cell = SweepCell.of(run(Session.from_dict(substituted(order.session, order.files)), workers=1))
         _require_unchanged(order)
         return json.dumps(asdict(cell), allow_nan=False)
     except InputError as error:
@@ -83,14 +83,6 @@ def _load_kinds(order: Order) -> None:
         plural, _, kind = name.partition(" ")
         if not any(kind in family.kinds for family in FAMILIES.values() if family.plural == plural):
             register(pickle.loads(base64.b64decode(pickled)))
-
-
-def _located(value: Any, files: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _located(part, files) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_located(part, files) for part in value]
-    return files.get(value, value) if isinstance(value, str) else value
 
 
 def _require_unchanged(order: Order) -> None:

@@ -18,7 +18,7 @@ from driftlab.gui.sweep.page import SweepPage
 from driftlab.gui.sweep.progress import SweepProgress
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.widgets import configure, label, row
-from driftlab.session.data_files import DataChanged
+from driftlab.session.data_files import DataChanged, require_sweep_data
 from driftlab.session.view import View
 
 if TYPE_CHECKING:
@@ -111,7 +111,12 @@ class SweepMode(QObject):
         if result is None or cell >= len(result.cells):
             return
         try:
+            require_sweep_data(result.session)
             session = result.grid.session(cell)
+        except DataChanged as error:
+            self.message.say(error.question, "caution")
+            self._offer(error)
+            return
         except InputError as error:
             self._window.header.message.say(f"That cell has no run to open. {sentence(str(error))}", "bad")
             return
@@ -138,12 +143,21 @@ class SweepMode(QObject):
         if (about := self._describe()) != self._said:
             self._said = about
             self.message.say(*about)
-            if status and status.error and (remedy := status.error.remedy):
-                self.message.offer(remedy.text, partial(self._apply, remedy))
+            if status and status.error:
+                self._offer(status.error)
+
+    def _offer(self, error: InputError) -> None:
+        if error.remedy:
+            self.message.offer(error.remedy.text, partial(self._apply, error.remedy))
 
     def _apply(self, remedy: Remedy) -> None:
-        if apply_remedy(self._window, self._document, remedy):
-            self.runner.start()
+        try:
+            if apply_remedy(self._window, self._document, remedy):
+                self.message.hide()
+                self._said = "", ""
+                self.runner.start()
+        except InputError as error:
+            self._window.header.message.say(sentence(str(error)), "bad")
 
     def _describe(self) -> tuple[str, str]:
         """Each message is said once, so that one that was dismissed stays away."""

@@ -1,0 +1,186 @@
+"""What pictures and results files say of their data, and of nothing else."""
+
+import hashlib
+import json
+import shutil
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import driftlab
+from driftlab import InputError
+from driftlab.charts.panels import figure
+from driftlab.charts.sheet import curves_csv
+from driftlab.cli import main
+from driftlab.results import kept
+from driftlab.session.data_files import data_files, located
+from driftlab.session.edits import assign, assign_text, with_sweep
+from driftlab.session.sharing import as_shared, folder_remover
+from driftlab.session.storage import with_session
+from driftlab.simulation.loop import Simulation
+from tests.experiments import experiment, labels_file
+from tests.plugins import Centroid
+from tests.session.test_picture import png
+
+
+def sha(path):
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+@pytest.fixture
+def folders(tmp_path):
+    """The two streams have one name, in the folders alice and bob."""
+    for name in ("alice", "bob", "out"):
+        (tmp_path / name).mkdir()
+    return labels_file(tmp_path / "alice", "ab" * 10), labels_file(tmp_path / "bob", "abb" * 10), tmp_path / "out"
+
+
+@pytest.fixture
+def session(folders):
+    nested = {"kind": "pretrained", "examples": 5, "base": {"kind": "majority"}, "source": folders[1]}
+    return assign_text(experiment(nested, stream=folders[0]), "notes=for alice")
+
+
+def export(result, path):
+    path.write_bytes(with_session(png(), result.session, path, result.checksums))
+    return path
+
+
+def test_a_picture_has_the_names_and_checksums_of_files_elsewhere_and_finds_them_again(session, folders):
+    titled = assign_text(session, f"title=On {folders[0]['path']}")
+    path, files = export(driftlab.run(titled), folders[2] / "f.png"), data_files(session)
+    assert b"alice" not in path.read_bytes() and b"bob" not in path.read_bytes()
+    assert all(sha(file).encode() in path.read_bytes() for file in files)
+    opened = driftlab.load(path)
+    assert (opened.title, opened.notes) == ("On labels.csv", "")
+    assert data_files(located(opened, [file.parent for file in reversed(files)])) == files
+
+
+def test_a_missing_file_of_a_learner_is_asked_for_at_its_own_place(session, folders, capsys):
+    path = str(export(driftlab.run(session), folders[2] / "f.png"))
+    assert main(["run", path, "--locate", folders[0]["path"]]) == 2
+    assert "--set learners.0.source.path=PATH" in capsys.readouterr().err
+    assert (
+        main(["run", path, "--locate", folders[0]["path"], f"--set=learners.0.source.path={folders[1]['path']}"]) == 0
+    )
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_picture_records_what_was_run_and_reruns_on_other_data_only_with_consent(session, tmp_path, capsys, which):
+    result, file = driftlab.run(session), data_files(session)[which]
+    before = sha(file)
+    labels_file(file.parent, "aab" * 20)
+    path = export(result, tmp_path / "f.png")
+    assert before.encode() in path.read_bytes() and sha(file).encode() not in path.read_bytes()
+    with pytest.raises(InputError, match="accept_changed_data=True"):
+        driftlab.run(driftlab.load(path))
+    assert driftlab.run(driftlab.load(path, accept_changed_data=True)).examples == (60, 20)[which]
+    assert main(["run", str(path), "--set", "run.seed=2"]) == 2
+    assert "--accept-changed-data" in capsys.readouterr().err
+    assert main(["run", str(path), "--accept-changed-data"]) == 0
+
+
+@pytest.mark.parametrize(
+    "command", ["run", "changed", "export {} -", "sweep {} --vary run.seed=1,2", "run {} --ghost {}"]
+)
+def test_no_command_takes_other_data_for_a_pictures(folders, capsys, command):
+    path = export(driftlab.run(experiment(stream=folders[0])), folders[2] / "f.png")
+    shutil.copy(folders[1]["path"], folders[2])
+    arguments = [path if word == "{}" else word for word in (command if "{}" in command else command + " {}").split()]
+    assert main(list(map(str, arguments))) == 2
+    assert "--accept-changed-data" in capsys.readouterr().err
+
+
+def test_a_file_that_is_located_must_be_the_one_that_was_run(folders, capsys):
+    path = export(driftlab.run(experiment(stream=folders[0])), folders[2] / "f.png")
+    assert [main(["run", str(path), f"--set=stream.path={stream['path']}"]) for stream in folders[:2]] == [0, 2]
+
+
+def test_a_sweep_records_the_files_of_its_cells(folders, tmp_path):
+    session = with_sweep(experiment(stream=folders[0]), {"stream.path": [stream["path"] for stream in folders[:2]]})
+    result, files = driftlab.sweep(session, 1, folder=folders[2]), data_files(session)
+    before = list(map(sha, files))
+    labels_file(files[1].parent, "ab")
+    opened = driftlab.load(export(result, folders[2] / "f.png"))
+    assert not any(b"alice" in file.read_bytes() or b"bob" in file.read_bytes() for file in folders[2].iterdir())
+    assert [known for _, known in opened.sweep_checksums] == before
+    with pytest.raises(InputError, match="has it moved"):
+        driftlab.sweep(opened)
+    with pytest.raises(InputError, match="made from other data"):
+        driftlab.sweep(located(opened, files))
+
+
+def test_a_run_that_read_two_versions_of_a_file_vouches_for_neither(session, folders):
+    def report(activity, share):
+        if activity == "Preparing pretrained":
+            labels_file(Path(folders[1]["path"]).parent, "ba" * 9)
+
+    with pytest.raises(InputError, match="changed while the run was reading it"):
+        export(Simulation(session, report).result(), folders[2] / "f.png")
+
+
+def test_results_name_no_folder_and_stay_current(session, folders):
+    path, result = folders[2] / "k.driftlab", driftlab.run(session)
+    failed = replace(result.traces[0], failure=f"OSError: {folders[1]['path']} is locked")
+    driftlab.save(session, path)
+    kept.keep(replace(result, traces=(failed,), warnings=("See '/srv/alice/x y/log.txt'.",)), path)
+    text = zipfile.ZipFile(kept.beside(path)).read("results.json").decode()
+    assert "alice" not in text and "bob" not in text and "OSError: labels.csv is locked" in text
+    found = kept.recall(driftlab.load(path), path)
+    assert not found.staleness and found.result.checksums == result.checksums
+    labels_file(Path(folders[1]["path"]).parent, "ba" * 9)
+    found = kept.recall(driftlab.load(path), path)
+    assert (found.staleness, found.edited) == ("labels.csv changed after the run", False)
+
+
+def test_keep_as_saves_the_checksum_of_what_was_run(folders, monkeypatch):
+    def run_and_replace(session, *arguments, **options):
+        result = driftlab.run(session)
+        shutil.copy(folders[1]["path"], folders[0]["path"])
+        return result
+
+    monkeypatch.setattr("driftlab.cli.running.run", run_and_replace)
+    before, path = sha(folders[0]["path"]), folders[2] / "k.driftlab"
+    assert main(["run", folders[0]["path"], '--set=learners=[{"kind": "majority"}]', "--keep-as", str(path)]) == 0
+    assert driftlab.load(path).stream.checksum == before
+    assert kept.recall(driftlab.load(path), path).changed_files == ("labels.csv",)
+
+
+def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
+    @driftlab.register
+    class Reading(Centroid):
+        kind: str = "reading"
+        model_file: str = driftlab.parameter("", "Its weights.")
+
+    session, path = (
+        experiment({"kind": "reading", "model_file": folders[0]["path"]}, length=9),
+        folders[2] / "k.driftlab",
+    )
+    assert "alice" not in json.dumps(as_shared(session, folders[2]))
+    kept.keep(driftlab.run(session), path)
+    assert not kept.recall(session, path).staleness
+    with pytest.raises(InputError, match="a parameter names"):
+        driftlab.save(session, folders[0]["path"])
+
+
+def test_a_ghosts_label_names_no_folder(folders):
+    session = experiment(stream=folders[0])
+    ghost = driftlab.run(assign(session, ("stream", "path"), folders[1]["path"]))
+    assert "(pinned: path labels.csv)" in curves_csv(figure(replace(driftlab.run(session), ghosts=(ghost,))))
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("no file /home/al/d.csv; has it moved?", "no file d.csv; has it moved?"),
+        ("No such file: '/home/al b/c/m.pkl' or '../x/y'", "No such file: 'm.pkl' or 'y'"),
+        ("../alice/client/d.csv, ~/bob/e.csv", "d.csv, e.csv"),
+        (r"in C:\Users\al\d.csv and \\host\share\e.csv", "in d.csv and e.csv"),
+        ("/data/Acme Corp/raw/other.csv: bad", "other.csv: bad"),
+        *((text, text) for text in ("and/or 1/2/3", "a / b / c", "see https://example.org/a/b", "it's x/y, isn't it")),
+    ],
+)
+def test_only_folders_are_cut_from_a_message(text, left):
+    assert folder_remover(experiment(stream={"kind": "file", "path": "/data/Acme Corp/d.csv"}))(text) == left
