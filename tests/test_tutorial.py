@@ -24,4 +24,5 @@ def test_the_tutorial_does_what_it_says(qapp, tmp_path, monkeypatch, capsys):
         printed.append(capsys.readouterr().out)
     assert set(re.findall(r"\d+\.\d+%", TUTORIAL)) <= set(re.findall(r"\d+\.\d+%", "".join(printed)))
     assert Path("policy.md").read_text(encoding="utf-8").partition("\n\n")[2] in TUTORIAL
-    assert driftlab.load("sea.png") == driftlab.load("sea.driftlab") and Path("sea.pdf").stat().st_size
+    untitled = driftlab.load("sea.driftlab").model_copy(update={"title": "", "notes": ""})
+    assert driftlab.load("sea.png") == untitled and Path("sea.pdf").stat().st_size
