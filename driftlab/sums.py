@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftlab import kernel
-from driftlab.schema import Floats, Integers
+from driftlab.schema import Flags, Floats, Integers
 
 _EVEN_POINTS = 5000
 _POINTS_A_DECADE = 40
+_RECENT_VALUES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Grid:
         early = np.round(10 ** np.arange(0, np.log10(20 * stride), 1 / _POINTS_A_DECADE))
         steps = np.concatenate([np.arange(0, length, stride), early[early < length], [length]])
         return cls(np.unique(steps.astype(np.int64)), stride)
+
+    def including(self, step: int) -> "Grid":
+        return Grid(np.union1d(self.steps, [step]), self.stride)
 
     def window(self, wanted: int) -> int:
         """A window is a difference of two recorded sums, so it is a whole number of strides."""
@@ -60,6 +64,34 @@ class Sums:
         """The rows so far, as [grid point, repeat]. They never change, so another thread may read them."""
         return so_far(self._rows, self._steps, self._position)
 
+    def to_date(self) -> NDArray[Any]:
+        """The same, and a row for the present step if that is between two grid points."""
+        rows = self.recorded()
+        return rows if self._steps[len(rows) - 1] == self._position else np.vstack([rows, self.totals])
+
+
+class RecentFlags:
+    """A flag for each of the latest examples up to the last scored one, for a window that ends between grid points."""
+
+    def __init__(self, steps: Integers, repeats: int) -> None:
+        self._capacity = _RECENT_VALUES // repeats if len(steps) <= steps[-1] else 0
+        self._position = 0
+        self.end = 0
+        """The last step at which some repeat was scored."""
+        self.flags: Flags = np.zeros((repeats, 0), np.bool_)
+        """[repeat, step]. It is replaced, never changed."""
+
+    def add(self, flags: Flags, scored: Flags) -> None:
+        """Take the next block, as [repeat, step]."""
+        start, count = self._position, flags.shape[1]
+        self._position += count
+        if not scored[:, -1:].any():
+            count = int(np.flatnonzero(scored.any(axis=0)).max(initial=-1)) + 1
+        if count:
+            skipped = np.zeros((len(flags), min(start - self.end, self._capacity)), np.bool_)
+            joined = np.hstack([self.flags, skipped, flags[:, max(count - self._capacity, 0) : count]])
+            self.flags, self.end = joined[:, max(joined.shape[1] - self._capacity, 0) :], start + count
+
 
 @kernel.Driver
 def _add(values: NDArray[Any], ends: Integers, rows: NDArray[Any], totals: NDArray[Any]) -> None:
@@ -80,6 +112,13 @@ def so_far(rows: NDArray[Any], steps: Integers, position: int) -> NDArray[Any]:
     view = rows[: np.searchsorted(steps, position, side="right")]
     view.flags.writeable = False
     return view
+
+
+def ending_at(step: int, value: Any, steps: Integers, values: Floats) -> tuple[Integers, Floats]:
+    """A curve with one more point, unless it already reaches that step."""
+    if step <= steps.max(initial=0):
+        return steps, values
+    return np.append(steps, step), np.append(values, value)
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftlab.sums import Grid, Sums, ratio
+from driftlab.sums import Grid, RecentFlags, Sums, ratio
 
 
 @given(st.integers(1, 2 * 10**9))
@@ -34,3 +34,14 @@ def test_recorded_sums_are_read_only():
 
 def test_a_ratio_over_nothing_is_nan_without_a_warning():
     assert np.array_equal(ratio(np.array([1, 1, 0]), np.array([2, 0, 0])), [0.5, np.nan, np.nan], equal_nan=True)
+
+
+@pytest.mark.parametrize("block", [1, 7, 500])
+def test_recent_flags_end_at_the_last_scored_example_whatever_the_blocks(block):
+    rng, repeats = np.random.default_rng(0), 1024
+    scored = np.tile(np.isin(np.arange(500) // 50, [0, 4, 6, 7]), (repeats, 1))
+    flags, recent = scored & (rng.random(scored.shape) < 0.5), RecentFlags(np.array([0, 500]), repeats)
+    for start in range(0, 500, block):
+        recent.add(flags[:, start : start + block], scored[:, start : start + block])
+        assert np.array_equal(recent.flags, flags[:, max(recent.end - 128, 0) : recent.end])
+    assert recent.end == 400

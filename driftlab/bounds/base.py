@@ -85,6 +85,9 @@ class Risks(NamedTuple):
     every: Floats | None = None
     """[repeat, step], if a watch needs it and the learner can give it."""
 
+    def part(self, columns: slice) -> "Risks":
+        return self._replace(steps=self.steps[columns], values=self.values[:, columns], fits=self.fits[:, columns])
+
 
 class Totals(NamedTuple):
     """Losses since the start of the run, as [repeat, step], for a learner that draws its experts by weight."""
@@ -104,6 +107,8 @@ class Evidence(NamedTuple):
     """[expert, repeat, step]"""
     risks: Risks | None = None
     totals: Totals | None = None
+    last_risk: Risks | None = None
+    """That of the block's last step, if it is not a recorded one. It ends a curve, and is no test of a bound."""
 
 
 class Overlay(NamedTuple):

@@ -9,7 +9,7 @@ from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, 
 from driftlab.component import parameter
 from driftlab.schema import Integers
 from driftlab.streams.base import StreamFacts
-from driftlab.sums import within
+from driftlab.sums import ending_at, within
 from driftlab.theory.experts import fixed_share
 
 MOST_SWITCHES = 10_000
@@ -166,4 +166,5 @@ class _Regret(Watch):
 
     def reading(self) -> Reading:
         label, done = f"bound vs {comparator(self.switches)}", slice(self._done)
-        return self._latest._replace(overlays=(Overlay("regret", label, self._steps[done], self._limits[done]),))
+        curve = ending_at(self._latest.step or 0, self._latest.value, self._steps[done], self._limits[done])
+        return self._latest._replace(overlays=(Overlay("regret", label, *curve),))

@@ -6,6 +6,7 @@ import numpy as np
 
 from driftlab.bounds.base import Evidence, Overlay, Reading, Risks, Watch
 from driftlab.schema import Floats
+from driftlab.sums import ending_at
 
 
 class RiskWatch(Watch):
@@ -17,13 +18,14 @@ class RiskWatch(Watch):
         self._label = label
         self._steps, self._upper = np.empty(looks, np.int64), np.empty(looks)
         self._done = 0
+        self._last_risk: Risks | None = None
 
     @abstractmethod
     def judge(self, risks: Risks) -> tuple[Floats, Reading]:
         """The curve at these steps, NaN where nothing is claimed, and the reading that they alone would give."""
 
     def observe(self, evidence: Evidence) -> None:
-        risks = evidence.risks
+        risks, self._last_risk = evidence.risks, evidence.last_risk
         if risks is None or not len(risks.steps):
             return
         upper, reading = self.judge(risks)
@@ -36,5 +38,7 @@ class RiskWatch(Watch):
         )
 
     def reading(self) -> Reading:
-        done = slice(self._done)
-        return self.latest._replace(overlays=(Overlay("risk", self._label, self._steps[done], self._upper[done]),))
+        curve = self._steps[: self._done], self._upper[: self._done]
+        if last := self._last_risk:
+            curve = ending_at(int(last.steps[0]), self.judge(last)[0], *curve)
+        return self.latest._replace(overlays=(Overlay("risk", self._label, *curve),))

@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.bounds.assumptions import prompt_labels
 from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, Sense, Situation, Watch, given, typeset
 from driftlab.schema import Integers
-from driftlab.sums import ratio, within
+from driftlab.sums import ending_at, ratio, within
 from driftlab.theory.experts import weighted_majority
 
 
@@ -56,6 +56,7 @@ class _Mistakes(Watch):
         self._scored = np.zeros((situation.repeats, 1), np.int64)
         self._regret, self._rate = np.empty(len(steps)), np.empty(len(steps))
         self._done = 0
+        self._last_regret = self._last_rate = 0.0
         self._latest = Reading(violated=False)
 
     def observe(self, evidence: Evidence) -> None:
@@ -81,8 +82,11 @@ class _Mistakes(Watch):
         self._regret[new] = (limit[:, columns] - best[:, columns]).mean(axis=0)
         self._rate[new] = ratio(limit[:, columns], self._scored[:, columns]).mean(axis=0)
         self._done = new.stop
+        self._last_regret = (limit[:, -1] - best[:, -1]).mean()
+        self._last_rate = ratio(limit[:, -1], self._scored[:, -1]).mean()
 
     def reading(self) -> Reading:
-        done = slice(self._done)
-        regret = Overlay("regret", "mistake bound", self._steps[done], self._regret[done])
-        return self._latest._replace(overlays=(regret, regret._replace(plot="cumulative", upper=self._rate[done])))
+        done, step, label = slice(self._done), self._latest.step or 0, "mistake bound"
+        regret = ending_at(step, self._last_regret, self._steps[done], self._regret[done])
+        rate = ending_at(step, self._last_rate, self._steps[done], self._rate[done])
+        return self._latest._replace(overlays=(Overlay("regret", label, *regret), Overlay("cumulative", label, *rate)))

@@ -4,7 +4,7 @@ from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, 
 from driftlab.bounds.crossing import share_above
 from driftlab.component import parameter
 from driftlab.schema import Floats, Integers
-from driftlab.sums import Sums, ratio
+from driftlab.sums import RecentFlags, Sums, ratio
 from driftlab.theory.concentration import hoeffding
 
 
@@ -34,7 +34,7 @@ class WindowConfidence(Bound):
         ]
 
     def watch(self, situation: Situation, steps: Integers) -> "_Windows":
-        return _Windows(self, steps[steps >= self.m], situation)
+        return _Windows(self, steps, situation)
 
     def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
         m, delta = reading.terms["m"], typeset(self.delta)
@@ -47,12 +47,14 @@ class _Windows(Watch):
 
     needs_every_risk = True
 
-    def __init__(self, bound: WindowConfidence, ends: Integers, situation: Situation) -> None:
+    def __init__(self, bound: WindowConfidence, grid: Integers, situation: Situation) -> None:
+        ends = grid[grid >= bound.m]
         self._bound, self._ends, self._chance = bound, ends, situation.chance
         steps = np.union1d(ends, ends - bound.m)
         self._last, self._first = np.searchsorted(steps, ends), np.searchsorted(steps, ends - bound.m)
         self._scored, self._mistakes = Sums(steps, situation.repeats), Sums(steps, situation.repeats)
         self._risks = Sums(steps, situation.repeats, np.float64)
+        self._recent_scored, self._recent_mistakes = (RecentFlags(grid, situation.repeats) for _ in range(2))
         self._errors, self._radii = np.empty(len(ends)), np.empty(len(ends))
         self._done = 0
         self._latest = Reading()
@@ -61,6 +63,8 @@ class _Windows(Watch):
         every = evidence.risks.every if evidence.risks else None
         self._scored.add(evidence.scored)
         self._mistakes.add(evidence.mistakes)
+        self._recent_scored.add(evidence.scored, evidence.scored)
+        self._recent_mistakes.add(evidence.mistakes, evidence.scored)
         if every is not None:
             self._risks.add(every * evidence.scored)
         new = slice(self._done, int(np.searchsorted(self._last, len(self._scored.recorded()))))
@@ -70,10 +74,9 @@ class _Windows(Watch):
         def in_windows(sums: Sums) -> Floats:
             return sums.recorded()[self._last[new]] - sums.recorded()[self._first[new]]
 
-        # Unscored examples shorten a window, which widens the bound.
         counts, delta = in_windows(self._scored), self._bound.delta
         errors, fewest = ratio(in_windows(self._mistakes), counts), counts.min(axis=1)
-        radii = hoeffding(np.where(fewest > 0, fewest, np.nan), delta) / self._bound.exaggeration
+        radii = self._radius(fewest)
         self._errors[new], self._radii[new], self._done = errors.mean(axis=1), radii, new.stop
         measured, violated = None, self._latest.violated
         if every is not None and not np.isnan(self._risks.totals).any():
@@ -84,7 +87,17 @@ class _Windows(Watch):
         self._latest = Reading(radius, measured, violated, (), radius >= self._chance, step, {"m": int(fewest[-1])})
 
     def reading(self) -> Reading:
-        errors, radii = self._errors[: self._done], self._radii[: self._done]
+        ends, errors, radii = self._ends[: self._done], self._errors[: self._done], self._radii[: self._done]
+        m, end = self._bound.m, self._recent_scored.end
+        if m <= self._recent_scored.flags.shape[1] and end not in ends:
+            counts, mistakes = (one.flags[:, -m:].sum(axis=1) for one in (self._recent_scored, self._recent_mistakes))
+            at = np.searchsorted(ends, end)
+            ends, errors = np.insert(ends, at, end), np.insert(errors, at, ratio(mistakes, counts).mean())
+            radii = np.insert(radii, at, self._radius(counts.min()))
         label = f"{100 - 100 * self._bound.delta:.10g}% bound over {self._bound.m:,}"
-        overlay = Overlay("windowed", label, self._ends[: self._done], errors + radii, errors - radii)
+        overlay = Overlay("windowed", label, ends, errors + radii, errors - radii)
         return self._latest._replace(overlays=(overlay,))
+
+    def _radius(self, counts: Floats) -> Floats:
+        """Unscored examples shorten a window, which widens the bound."""
+        return hoeffding(np.where(counts > 0, counts, np.nan), self._bound.delta) / self._bound.exaggeration

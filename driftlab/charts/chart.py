@@ -10,6 +10,7 @@ from driftlab.streams.steering import Intervention
 from driftlab.tables.clock import Clock
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+AWAITING, UNLABELLED = "awaiting labels", "no labels"
 
 Style = Literal[
     "measured", "risk", "bound", "floor", "quantity", "guide", "area", "ink", "histogram", "points", "events"
@@ -104,6 +105,10 @@ class Chart:
     drifts: tuple[int, ...] = ()
     spans: tuple[tuple[int, int], ...] = ()
     """The start and end of each change that takes time."""
+    unlabelled: tuple[tuple[int, int], ...] = ()
+    """The start and end of each long stretch without labels, before the last label."""
+    awaiting: tuple[int, int] | None = None
+    """The stretch after the last label."""
     interventions: tuple[Intervention, ...] = ()
     explains_drifts: bool = False
     """Whether its legend says what the drift marks are. One panel is enough."""
@@ -128,6 +133,12 @@ class Chart:
     def moment(self, step: float) -> str:
         time = self.clock.at(step) if self.clock else ""
         return f"{time}, after {step:,} examples" if time else f"After {step:,} examples"
+
+    def missing_labels(self, step: float) -> str:
+        """What to say of a step that is in a shaded stretch."""
+        if self.awaiting and self.awaiting[0] < step <= self.awaiting[1]:
+            return AWAITING
+        return UNLABELLED if any(start < step <= end for start, end in self.unlabelled) else ""
 
     def spell(self, value: float) -> str:
         return spell(value, self.is_rate)

@@ -34,7 +34,7 @@ def drift_chart(result: Result) -> Chart:
 
 
 def _estimated(result: Result, survey: Survey) -> Chart:
-    steps, inputs, rule, joint = survey.up_to(result.examples)
+    steps, inputs, rule, joint = (survey.up_to if result.passing else survey.ending_at)(result.examples)
     curves = {"inputs (virtual drift)": inputs, "labels (real drift)": rule}
     lines = tuple(
         Line(f"drift.{index}", label, index, steps, _cleaned(values), style="quantity")

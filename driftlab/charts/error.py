@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from driftlab.charts.changes import alarm_lines
 from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import banded, measured, overlays, thinned
+from driftlab.charts.unlabelled import last_label, too_few_labels
 from driftlab.schema import Floats, Integers
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import Result, Trace
 from driftlab.sums import ratio
 
 # exp() of this many windows still fits a float.
@@ -20,8 +21,10 @@ def error_chart(result: Result) -> Chart:
     average, window = result.session.view.average, result.grid.window(result.session.run.window)
     lines = []
     for index, trace in enumerate(result.traces):
-        points, errors = _errors(result, trace.mistakes, window)
-        lines += [measured(result, index, points, errors, (0, 1)), *_risk(result, index)]
+        steps, mistakes, scored = _counts(result, trace, window)
+        errors = ratio(mistakes, scored)
+        errors[too_few_labels(result, steps, scored)] = np.nan
+        lines += [measured(result, index, steps, errors, (0, 1)), *_risk(result, index)]
     # The error since the start is no estimate of the present risk, so a bound on that would mislead beside it.
     bounds = overlays(result, average, *([] if average == "cumulative" else ["risk"]))
     titles = {
@@ -65,20 +68,35 @@ def _chance(result: Result, bounds: list[Line]) -> list[Line]:
     return [Line("chance", "chance: vacuous above", 0, steps, np.full(len(steps), result.chance), style="guide")]
 
 
-def _errors(result: Result, mistakes: NDArray[Any], window: int) -> tuple[Integers, Floats]:
-    """Grid points, and each repeat's error there."""
-    steps, scored = result.grid.steps[: len(mistakes)], result.scored
+def _counts(result: Result, trace: Trace, window: int) -> tuple[Integers, NDArray[Any], NDArray[Any]]:
+    """Steps, and the mistakes and the scored examples that make each repeat's error there."""
+    steps, mistakes, scored = result.grid.steps[: len(trace.mistakes)], trace.mistakes, result.scored
     points = np.arange(1, len(steps))
     if result.session.view.average == "windowed":
         exact = (steps[1:] <= window) | (steps[1:] % result.grid.stride == 0)
-        points = thinned(result, points[exact])
+        end = min(last_label(result), int(steps[-1]))
+        points = thinned(result, points[exact & (steps[1:] <= end)])
         starts = np.searchsorted(steps, steps[points] - window)
-        return points, ratio(mistakes[points] - mistakes[starts], scored[points] - scored[starts])
+        wrong, seen = mistakes[points] - mistakes[starts], scored[points] - scored[starts]
+        if end <= steps[points].max(initial=0):
+            return steps[points], wrong, seen
+        last_wrong, last_seen = _last_window(result, trace, end, window)
+        return np.append(steps[points], end), np.vstack([wrong, last_wrong]), np.vstack([seen, last_seen])
     points = thinned(result, points)
     if result.session.view.average == "cumulative":
-        return points, ratio(mistakes[points], scored[points])
+        return steps[points], mistakes[points], scored[points]
     ages = steps[points] / window
-    return points, ratio(_faded(mistakes[points], ages), _faded(scored[points], ages))
+    return steps[points], _faded(mistakes[points], ages), _faded(scored[points], ages)
+
+
+def _last_window(result: Result, trace: Trace, end: int, window: int) -> tuple[Integers, Integers]:
+    """The counts in a window that ends between grid points. One too long to have been kept starts at the nearest."""
+    mistakes, scored = trace.recent_mistakes, result.recent_scored
+    if mistakes is not None and scored is not None and window <= scored.shape[1]:
+        return mistakes[:, -window:].sum(axis=1), scored[:, -window:].sum(axis=1)
+    last = np.searchsorted(result.grid.steps, end)
+    first = np.abs(result.grid.steps[:last] - (end - window)).argmin()
+    return trace.mistakes[last] - trace.mistakes[first], result.scored[last] - result.scored[first]
 
 
 def _faded(totals: NDArray[Any], times: Floats) -> Floats:

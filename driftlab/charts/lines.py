@@ -6,6 +6,7 @@ import numpy as np
 
 from driftlab.bounds.voiding import cause
 from driftlab.charts.chart import Line
+from driftlab.charts.unlabelled import over_labels
 from driftlab.schema import Floats, Integers
 from driftlab.simulation.result import Result
 from driftlab.simulation.scores import margin_of_mean
@@ -24,12 +25,12 @@ def thinned(result: Result, points: Integers) -> Integers:
     return points[(points % every == 0) | (points < _FEWEST_POINTS // 4) | (points == points.max(initial=0))]
 
 
-def measured(result: Result, learner: int, points: Integers, values: Floats, limits: tuple[float, float]) -> Line:
-    """The mean of [point, repeat], with its band wherever the repeats differ."""
+def measured(result: Result, learner: int, steps: Integers, values: Floats, limits: tuple[float, float]) -> Line:
+    """The mean of [step, repeat] where there are labels, with its band wherever the repeats differ."""
     name = result.session.names[learner]
     label = f"{name} (failed)" if result.traces[learner].failure else name
-    line = Line(name, label, learner, result.grid.steps[points], values.mean(axis=1))
-    return banded(line, margin_of_mean(values), limits)
+    line = Line(name, label, learner, steps, values.mean(axis=1))
+    return over_labels(result, banded(line, margin_of_mean(values), limits), is_total=True)
 
 
 def banded(line: Line, margin: Floats, limits: tuple[float, float]) -> Line:
@@ -58,5 +59,7 @@ def overlays(result: Result, *plots: str) -> list[Line]:
                 line = replace(line, values=overlay.lower, style="floor")
             elif overlay.lower is not None:
                 line = replace(line, values=None, low=overlay.lower, high=overlay.upper)
+            if overlay.plot != "risk":
+                line = over_labels(result, line, is_total=overlay.plot != "windowed")
             lines.append(line)
     return lines

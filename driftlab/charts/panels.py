@@ -12,6 +12,7 @@ from driftlab.charts.regret import regret_chart
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.charts.study import study_charts
 from driftlab.charts.terms import broken_down, terms_chart
+from driftlab.charts.unlabelled import awaiting, long_gaps
 from driftlab.charts.weights import ensembles, weights_chart
 from driftlab.errors import InputError
 from driftlab.session.model import Session
@@ -58,6 +59,8 @@ def chart(result: Result, panel: str) -> Chart:
         zoom=view.zoom if view.zoom and view.zoom[0] < min(view.zoom[1], result.length) else None,
         drifts=result.facts.drifts,
         spans=result.facts.spans,
+        unlabelled=long_gaps(result),
+        awaiting=awaiting(result),
         interventions=tuple(one for one in result.session.interventions if one.at < result.length),
         explains_drifts=panel == next(iter(PANELS)),
         log_time=view.log_time,

@@ -49,7 +49,7 @@ def _made(result: Result, learner: int, rivals: Sequence[NDArray[Any]]) -> Line:
     mistakes = result.traces[learner].mistakes
     points = thinned(result, np.arange(1, len(mistakes)))
     regret = mistakes[points] - np.min([rival[points] for rival in rivals], axis=0)
-    return measured(result, learner, points, regret.astype(float), _UNLIMITED)
+    return measured(result, learner, result.grid.steps[points], regret.astype(float), _UNLIMITED)
 
 
 def _expected(result: Result, learner: int, says_expected: bool, says_rival: bool) -> list[Line]:
@@ -57,7 +57,7 @@ def _expected(result: Result, learner: int, says_expected: bool, says_rival: boo
     lines: list[Line] = []
     for switches, regret in sorted(result.traces[learner].regrets.items(), reverse=True):
         points = thinned(result, np.arange(1, len(regret)))
-        line = measured(result, learner, points, regret[points], _UNLIMITED)
+        line = measured(result, learner, result.grid.steps[points], regret[points], _UNLIMITED)
         label = line.label + " (expected)" * says_expected + f" vs {comparator(switches)}" * says_rival
         if lines:
             hidden = line.key in result.session.view.hidden

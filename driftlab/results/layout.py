@@ -47,6 +47,7 @@ belong to a window."""
 
 _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")
 _FIGURE = maybe(NUMBER)
+_RECENT = Key(maybe(array("b", "repeats", "recent")), late=True)
 
 REVISIONS = keyed(Form(lambda value, _: value, lambda raw, spot: (TEXT if type(raw) is str else COUNT).read(raw, spot)))
 
@@ -84,6 +85,7 @@ _LEARNER = record(
     failure=maybe(TEXT),
     remark=TEXT,
     mistakes=_TOTALS,
+    recent_mistakes=_RECENT,
     expert_mistakes=many(_TOTALS),
     regrets=keyed(_TOTALS, numbered=True),
     risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=many(NUMBER)),
@@ -169,6 +171,8 @@ def result_of(session: Session) -> Form:
         stream=Key(_STREAM, "facts"),
         grid=record(Grid, steps=_STEPS, stride=COUNT),
         scored=_TOTALS,
+        last_scored=Key(maybe(COUNT), late=True),
+        recent_scored=_RECENT,
         learners=Key(many(_LEARNER), "traces"),
         bounds=Key(many(_BOUND), "checks"),
         movement=maybe(converted(_MOVEMENT, lambda work_out: work_out(), lambda movement: lambda: movement)),

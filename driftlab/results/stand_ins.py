@@ -28,6 +28,9 @@ class Surveyed(Survey):
         wanted = int(np.searchsorted(steps, position, side="right"))
         return Movement(steps[:wanted], *(values[:wanted] for values in distances))
 
+    def ending_at(self, position: int) -> Movement:
+        return self.up_to(position)
+
 
 class Column(NamedTuple):
     """The cells of a time column, of which there may be millions: numbers, or else texts laid end to end."""

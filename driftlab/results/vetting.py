@@ -46,6 +46,7 @@ def _vet_curves(result: Result) -> None:
     shape = len(steps), result.session.run.repeats
     _require(result.scored.shape == shape, f"must have the shape {list(shape)}", "scored")
     _require_steps(steps, length, "grid")
+    _require_steps([result.last_scored or 0], length, "last_scored")
     _require_steps(result.facts.drifts, LONGEST_RUN, "stream", "drifts")
     for index, trace in enumerate(result.traces):
         _vet_learner(trace, result, index)

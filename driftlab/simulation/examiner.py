@@ -24,8 +24,10 @@ class Examiner:
         """The steps at which the risk is recorded."""
 
     def advance(self, start: int, x: Floats, y: Labels, marks: Integers) -> tuple[Outcome, Risks]:
+        """The risks are those at its recorded steps and at its last, where the run may stop."""
         repeats, count = y.shape
         recorded = self.steps[within(self.steps, start, count)]
+        recorded = np.union1d(recorded, [start + count]) if count else recorded
         steps = np.arange(start + 1, start + count + 1) if self._every_step else recorded
         laws, positions = self._truth(steps), steps - start - 1
         laws = laws._replace(point_ones=laws.point_ones[self._share])

@@ -20,6 +20,7 @@ class Hindsight:
         self._expected = np.zeros((repeats, 1))
         self._table = zeros(repeats, min(self._switches[-1], int(steps[-1])) + 1, experts, dtype=np.int32)
         self._regrets = {s: np.zeros((len(steps), repeats)) for s in self._switches}
+        self._latest = np.zeros((len(self._switches), repeats))
 
     def add(self, expected_losses: Floats, expert_mistakes: Flags) -> Totals:
         """Take the next block, as [repeat, step] and [expert, repeat, step]."""
@@ -31,13 +32,16 @@ class Hindsight:
         columns = self._steps[rows] - self._position - 1
         for regrets, least in zip(self._regrets.values(), best, strict=True):
             regrets[rows] = (expected[:, columns] - least[:, columns]).T
-        self._expected = expected[:, -1:]
+        self._expected, self._latest = expected[:, -1:], expected[:, -1] - best[..., -1]
         self._position += expected.shape[1]
         return Totals(expected, dict(zip(self._switches, best, strict=True)))
 
     def recorded(self) -> dict[int, Floats]:
-        """The regrets so far, as [grid point, repeat], by the number of switches."""
-        return {s: so_far(rows, self._steps, self._position) for s, rows in self._regrets.items()}
+        """The regrets at the grid points so far and at the present step, as [point, repeat], by the most switches."""
+        regrets = {s: so_far(rows, self._steps, self._position) for s, rows in self._regrets.items()}
+        if self._position in self._steps:
+            return regrets
+        return {s: np.vstack([rows, latest]) for (s, rows), latest in zip(regrets.items(), self._latest, strict=True)}
 
 
 @kernel.Driver

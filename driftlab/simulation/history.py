@@ -93,6 +93,8 @@ def checked(replay: Result, original: Result) -> Result:
     warnings = []
     for name, again, before in zip(replay.session.names, replay.traces, original.traces, strict=True):
         row = min(len(again.mistakes), len(before.mistakes)) - 1
+        # Either may end between two grid points.
+        row -= replay.grid.steps[row] != original.grid.steps[row]
         if not np.array_equal(again.mistakes[row], before.mistakes[row]):
             warnings.append(f"{name} does not repeat itself, so this replay differs from the run.")
     return replace(replay, warnings=(*replay.warnings, *warnings)) if warnings else replay

@@ -25,7 +25,7 @@ from driftlab.simulation.scores import Scores, finite, scores
 from driftlab.simulation.team import Team, divisible
 from driftlab.simulation.tracking import Odometer, fit_odometer, tracking
 from driftlab.streams.base import Source, StreamFacts
-from driftlab.sums import Grid
+from driftlab.sums import Grid, Sums
 
 
 class Course(NamedTuple):
@@ -105,11 +105,11 @@ class Lane:
             marks = self._recorder.marks(y.shape[1])
             outcome, risks = team.advance(x, y if self._chooses else bought, marks, crew)
             self._seconds = team.seconds
-            evidence = self._recorder.record(outcome, truth, scored)._replace(risks=risks)
+            evidence = self._recorder.record(outcome, truth, scored)
             if self._alarms and outcome.signals is not None:
                 self._alarms.add(outcome.signals)
             if risks:
-                self._risk.record(risks)
+                evidence = evidence._replace(risks=self._risk.record(risks), last_risk=self._risk.last)
             for watch in self._watches:
                 if evidence.start < watch.until:
                     watch.observe(evidence)
@@ -130,6 +130,9 @@ class Lane:
             if self._team:
                 memory, note = finite(self._team.models[0].footprint()), self._team.remark()
                 note = note or (remark(self._purse) if self._chooses else "")
+        # The step at which a learner failed is no point of the result's grid.
+        totals = Sums.recorded if self.failure else Sums.to_date
+        mistakes = totals(recorder.mistakes)
         return Trace(
             Scores() if self.failure else scores(recorder.tally, no_change_mistakes, majority_mistakes),
             max(self._seconds - sum(watch.seconds for watch in self._watches), 0.0),
@@ -138,12 +141,13 @@ class Lane:
             self.compiled,
             self.failure,
             note,
-            recorder.mistakes.recorded(),
-            tuple(sums.recorded() for sums in recorder.experts),
+            mistakes,
+            tuple(map(totals, recorder.experts)),
             self._risk.curve(),
             *recorder.members(),
             labels=self._purse.spent() if self._purse else None,
-            regrets=recorder.regrets(),
+            regrets={switches: rows[: len(mistakes)] for switches, rows in recorder.regrets().items()},
+            recent_mistakes=None if self.failure else recorder.recent_mistakes.flags,
             tracking=tracking(self._odometer, recorder.tally) if self._odometer and not self.failure else None,
             alarms=self._alarms.recorded() if self._alarms else None,
         )

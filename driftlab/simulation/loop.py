@@ -8,7 +8,7 @@ import numpy as np
 from driftlab import chance
 from driftlab.bounds.base import guessing_error
 from driftlab.errors import InputError
-from driftlab.laws import movement
+from driftlab.laws import Movement, Truth, movement
 from driftlab.learners.protocol import Setup
 from driftlab.learners.purse import afford
 from driftlab.schema import UNLABELLED, Floats, Labels
@@ -30,7 +30,7 @@ from driftlab.simulation.space.inside import Inside, Recent
 from driftlab.simulation.survey import Survey
 from driftlab.streams.base import Report, Source, StreamFacts
 from driftlab.streams.steering import in_order
-from driftlab.sums import Grid, Sums
+from driftlab.sums import Grid, RecentFlags, Sums
 from driftlab.tables.table import unreported
 
 _WATCHED_SECONDS, UNWATCHED_SECONDS = 0.1, 0.25
@@ -64,6 +64,7 @@ class Simulation:
 
         self._grid = Grid.for_length(self.length)
         self._scored = Sums(self._grid.steps, run.repeats)
+        self._recent_scored = RecentFlags(self._grid.steps, run.repeats)
         self._survey: Survey | None = None
         self._purse = label_purse(run, setup.classes) if run.budget < 1 else None
         self._checks = Checks(session, self._facts, self.length, setup.classes, self._grid.steps)
@@ -114,17 +115,26 @@ class Simulation:
             return
         end = min([end, *self._checks.ends(self.position)])
         if self._probe:
-            end = min(end, self.position + self._probe.take(self.position))
+            self._probe.move_on()
+            end = min(end, self._probe.next_step)
         count = self._blocks.begin(self.position, end)
         end = self.position + count
-        piece = None
-        while self.position < end:
-            piece = self._take(*piece or self._read(self.position, min(self._piece, end - self.position)), end, crew)
-
-        self._blocks.end(count)
+        probe = self._probe if self._probe and end in (self._probe.next_step, limit) else None
+        # A probe comes before the block's last example, and its time says nothing of how long a block may be.
+        if count := count - bool(probe):
+            self._run_to(self.position + count, crew)
+            self._blocks.end(count)
+        if probe:
+            probe.measure(end)
+            self._run_to(end, crew)
         if self._watched and self._probe and self._survey:
             # A probe opens the drift panel, which would otherwise do this work in the window's thread.
             self._survey.up_to(self.position)
+
+    def _run_to(self, end: int, crew: Crew) -> None:
+        piece = None
+        while self.position < end:
+            piece = self._take(*piece or self._read(self.position, min(self._piece, end - self.position)), end, crew)
 
     def _take(self, x: Floats, y: Labels, end: int, crew: Crew) -> tuple[Floats, Labels] | None:
         """Take all learners through a piece of a block. Meanwhile read the next, if there are threads to spare."""
@@ -141,6 +151,7 @@ class Simulation:
             early = after < end and not (crew.alone or self._lookahead)
             following = self._read(after, min(self._piece, end - after)) if early else None
             self._scored.add(scored)
+            self._recent_scored.add(scored, scored)
             self._recent.add(x, y)
             self._rivals.advance(x, bought, truth, scored)
             for lane in interpreted:
@@ -195,17 +206,28 @@ class Simulation:
             guessing_error(len(self._source.schema.classes)),
             self._source.warnings + unheeded(self.session.run, self._source),
             self._facts,
-            self._grid,
-            self._scored.recorded(),
+            self._grid.including(self.position),
+            self._scored.to_date(),
             traces,
             self._checks.readings(traces, self.position),
-            self._movement,
+            self._movement and functools.partial(_movement_at, self.position, self._source.truth, self._movement),
+            last_scored=self._recent_scored.end,
+            recent_scored=self._recent_scored.flags,
             clock=self._source.clock,
             survey=self._survey,
             bayes=self._probe.bayes() if self._probe else None,
             revisions=self._revisions,
             checksums=self._data.checksums(),
         )
+
+
+def _movement_at(step: int, truth: Truth | None, on_grid: Callable[[], Movement]) -> Movement:
+    """The movement at the grid's steps, and at this one."""
+    known = on_grid()
+    if truth is None or step < 2 or step in known.steps:
+        return known
+    at, pairs = np.searchsorted(known.steps, step), zip(known, movement(truth, np.array([step])), strict=True)
+    return Movement(*(np.insert(old, at, new) for old, new in pairs))
 
 
 def _checked_setup(session: Session, source: Source, facts: StreamFacts) -> Setup:

@@ -28,7 +28,7 @@ Predictor = Callable[[Floats], Labels | None]
 
 
 class Probe:
-    """Taken between blocks, just before the example of each of its steps is predicted."""
+    """Taken just before the example of each of its steps is predicted, and of a step at which a run is to pause."""
 
     def __init__(self, source: Source, facts: StreamFacts, run: Run, learners: Sequence[Predictor]) -> None:
         assert source.oracle is not None
@@ -44,6 +44,7 @@ class Probe:
         self._steps = self._planned = steps[(steps > 0) & (steps <= source.length)]
         self._foreseen = facts.landmarks(source.length + 1)
         self._bayes, self._estimated, self._done = np.empty(len(self._steps)), False, 0
+        self._last_bayes: BayesCurve | None = None
         self._risks = [RiskRecorder(self._steps, probe=size) for _ in learners]
 
     def follow(self, source: Source, facts: StreamFacts) -> None:
@@ -58,20 +59,27 @@ class Probe:
         for recorder in self._risks:
             recorder.replan(self._steps)
 
-    def take(self, position: int) -> int:
-        """Probe if that is due after so many examples, and return how many more may run before it is."""
-        if self._done < len(self._steps) and self._steps[self._done] == position + 1:
-            self._measure(position + 1)
-        return int(self._steps[self._done]) - 1 - position if self._done < len(self._steps) else 1
+    @property
+    def next_step(self) -> int:
+        return int(self._steps[self._done])
+
+    def move_on(self) -> None:
+        """Forget what was measured at a step that is not one of its own."""
+        self._last_bayes = None
+        for recorder in self._risks:
+            recorder.last = None
 
     def bayes(self) -> BayesCurve:
-        return BayesCurve(self._steps[: self._done], self._bayes[: self._done], self._estimated)
+        steps, values = self._steps[: self._done], self._bayes[: self._done]
+        if last := self._last_bayes:
+            steps, values = np.append(steps, last.steps), np.append(values, last.values)
+        return BayesCurve(steps, values, self._estimated or bool(last and last.estimated))
 
     def with_estimates(self, traces: tuple[Trace, ...]) -> tuple[Trace, ...]:
         pairs = zip(traces, self._risks, strict=True)
         return tuple(trace if trace.risk.known else replace(trace, risk=own.curve()) for trace, own in pairs)
 
-    def _measure(self, step: int) -> None:
+    def measure(self, step: int) -> None:
         mistakes = {index: np.zeros(self._repeats) for index in range(len(self._learners))}
         for start in range(0, self._size, self._part):
             x, y = self._oracle.sample(step, start, min(self._part, self._size - start))
@@ -82,7 +90,11 @@ class Probe:
         for index, recorder in enumerate(self._risks):
             risks = mistakes.get(index, np.full(self._repeats, np.nan))[:, None] / self._size
             recorder.record(Risks(np.array([step]), risks, np.full_like(risks, np.nan)))
-        self._bayes[self._done], estimated = self._oracle.bayes_error(step)
+        bayes, estimated = self._oracle.bayes_error(step)
+        if step < self.next_step:
+            self._last_bayes = BayesCurve(np.array([step]), np.array([bayes]), estimated)
+            return
+        self._bayes[self._done] = bayes
         self._estimated |= estimated
         self._done += 1
 

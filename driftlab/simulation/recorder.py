@@ -12,7 +12,7 @@ from driftlab.learners.base import LearnerFacts
 from driftlab.learners.protocol import Members, Outcome
 from driftlab.schema import UNLABELLED, Flags, Floats, Integers, Labels
 from driftlab.simulation.hindsight import Hindsight
-from driftlab.sums import Grid, Sums, so_far, within
+from driftlab.sums import Grid, RecentFlags, Sums, so_far, within
 
 # A tally's counts for each class.
 ACTUAL, PREDICTED, CORRECT = range(3)
@@ -40,16 +40,19 @@ class Recorder:
         self._position = 0
         self._digest = _Digest(hashlib.sha256())
         self.mistakes = Sums(grid.steps, repeats)
+        self.recent_mistakes = RecentFlags(grid.steps, repeats)
         self.experts: list[Sums] = []
         self.tally = np.zeros((repeats, 3, classes), np.int64)
         self._moments = Grid.for_length(int(grid.steps[-1]), _MEMBER_POINTS).steps[
             1 : None if facts.seats or facts.stores else 1
         ]
         self._members = Members.blank(len(self._moments), facts.seats)
+        self._latest_members = Members.blank(0, facts.seats)
 
     def marks(self, count: int) -> Integers:
-        """The positions in the next block after which the members are wanted."""
-        return self._moments[within(self._moments, self._position, count)] - self._position - 1
+        """The positions in the next block after which the members are wanted. The run may stop at its last."""
+        marks = self._moments[within(self._moments, self._position, count)] - self._position - 1
+        return np.union1d(marks, [count - 1]) if len(self._moments) else marks
 
     def record(self, outcome: Outcome, truth: Labels, scored: Flags) -> Evidence:
         """Take the next block. ``truth`` is unlabelled wherever an example is not scored."""
@@ -57,12 +60,15 @@ class Recorder:
         mistakes = np.empty(truth.shape, np.bool_)
         _score(outcome.predictions, truth, mistakes, self.tally)
         self.mistakes.add(mistakes)
+        self.recent_mistakes.add(mistakes, scored)
         # Step by step rather than repeat by repeat, so that the digest does not depend on the block size.
         self._digest.state.update(outcome.predictions.T.astype("<i2", copy=False).tobytes())
 
         rows = within(self._moments, start, count)
+        listed = rows.stop - rows.start
         for kept, new in zip(self._members, outcome.members, strict=True):
-            kept[rows] = new
+            kept[rows] = new[:listed]
+        self._latest_members = Members(*(part[listed:].copy() for part in outcome.members))
         expert_mistakes = totals = None
         if outcome.advice is not None:
             expert_mistakes = (outcome.advice != truth) & scored
@@ -87,6 +93,9 @@ class Recorder:
     def members(self) -> tuple[Integers, Members]:
         """The steps at which the members have been listed so far, and the lists."""
         steps, *parts = (so_far(rows, self._moments, self._position) for rows in (self._moments, *self._members))
+        if len(self._latest_members.held):
+            steps = np.append(steps, self._position)
+            parts = [np.concatenate(pair) for pair in zip(parts, self._latest_members, strict=True)]
         return steps, Members(*parts)
 
 

@@ -12,7 +12,7 @@ from driftlab.component import Component
 from driftlab.laws import Movement
 from driftlab.learners.base import Hint
 from driftlab.learners.protocol import Members
-from driftlab.schema import Floats, Integers
+from driftlab.schema import Flags, Floats, Integers
 from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Change, Revisions, changes, revisions_of
@@ -53,6 +53,8 @@ class Trace:
     """The share of the labels that it bought, under a budget."""
     tracking: Tracking | None = field(default=None, kw_only=True)
     alarms: Alarms | None = field(default=None, kw_only=True)
+    recent_mistakes: Flags | None = field(default=None, kw_only=True)
+    """At the steps of ``Result.recent_scored``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,12 @@ class Result:
     warnings: tuple[str, ...] = ()
     facts: StreamFacts = field(default_factory=StreamFacts, repr=False)
     grid: Grid = field(default_factory=lambda: Grid.for_length(1), repr=False)
+    """Its steps include ``examples``."""
     scored: NDArray[Any] = field(default_factory=lambda: np.empty((0, 0)), repr=False)
+    last_scored: int | None = field(default=None, repr=False, kw_only=True)
+    """The last step at which some repeat was scored."""
+    recent_scored: Flags | None = field(default=None, repr=False, kw_only=True)
+    """Which of the latest examples up to there were scored, as [repeat, step]."""
     traces: tuple[Trace, ...] = field(default=(), repr=False)
     checks: tuple[tuple[Verdict, Reading], ...] = field(default=(), repr=False)
     movement: Callable[[], Movement] | None = field(default=None, repr=False)

@@ -45,14 +45,20 @@ class RiskRecorder:
         self._curve = RiskCurve(steps, np.empty(len(steps)), np.empty(len(steps)), probe > 0)
         self._probe = probe
         self._done = 0
+        self.last: Risks | None = None
+        """That of the present step, if it is not a recorded one."""
 
     def replan(self, steps: Integers) -> None:
         """Go on at these steps, which begin with those recorded."""
         mean, margin = (np.resize(part, len(steps)) for part in (self._curve.mean, self._curve.margin))
         self._curve = self._curve._replace(steps=steps, mean=mean, margin=margin)
 
-    def record(self, risks: Risks) -> None:
-        new = slice(self._done, self._done + len(risks.steps))
+    def record(self, risks: Risks) -> Risks:
+        """Take the risks at the next recorded steps, which are returned, and perhaps at one step after them."""
+        new = slice(self._done, int(np.searchsorted(self._curve.steps, risks.steps[-1], side="right")))
+        count = new.stop - new.start
+        self.last = risks.part(slice(count, None))._replace(every=None) if count < len(risks.steps) else None
+        risks = risks.part(slice(count))
         self._curve.mean[new], self._curve.margin[new] = risks.values.mean(axis=0), margin_of_mean(risks.values.T)
         if self._probe and len(risks.values) == 1:
             # Several repeats show the probe's own error in their spread. One gets a binomial margin.
@@ -62,7 +68,15 @@ class RiskRecorder:
         if len(risks.steps):
             self._curve = self._curve._replace(by_repeat=tuple(risks.values[:, -1].tolist()))
         self._done = new.stop
+        return risks
 
     def curve(self) -> RiskCurve:
-        steps, mean, margin, estimated, by_repeat = self._curve
-        return RiskCurve(steps[: self._done], mean[: self._done], margin[: self._done], estimated, by_repeat)
+        steps, mean, margin = (part[: self._done] for part in self._curve[:3])
+        if self.last is None:
+            return self._curve._replace(steps=steps, mean=mean, margin=margin)
+        end = RiskRecorder(self.last.steps, self._probe)
+        end.record(self.last)
+        last = end.curve()
+        return last._replace(
+            steps=np.append(steps, last.steps), mean=np.append(mean, last.mean), margin=np.append(margin, last.margin)
+        )

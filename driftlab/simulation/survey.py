@@ -44,6 +44,17 @@ class Survey:
                 for index in range(self._done, wanted):
                     step = int(self._steps[index])
                     known = self._inherited.get(step)
-                    self._values[:, index] = self._distances(max(step - self.lag, 1), step) if known is None else known
+                    self._values[:, index] = self._measure(step) if known is None else known
                     self._done = index + 1
         return Movement(self._steps[:wanted], *self._values[:, :wanted])
+
+    def ending_at(self, position: int) -> Movement:
+        """The same, and a point at that very step."""
+        known = self.up_to(position)
+        if position <= known.steps.max(initial=0):
+            return known
+        with self._lock:
+            return Movement(*map(np.append, known, (position, *self._measure(position))))
+
+    def _measure(self, step: int) -> tuple[float, float, float]:
+        return self._distances(max(step - self.lag, 1), step)

@@ -11,7 +11,7 @@ from driftlab.gui.panels.events import paint_events
 from driftlab.gui.panels.frame import Frame
 from driftlab.gui.panels.interventions import paint_interventions
 from driftlab.gui.panels.layers import paint_layers
-from driftlab.gui.panels.legend import drift_pen, span_colour
+from driftlab.gui.panels.legend import drift_pen, span_colour, unlabelled_colour
 from driftlab.gui.panels.lines import line_strokes
 from driftlab.gui.theme import Theme
 
@@ -41,6 +41,10 @@ def strokes(
             painter.drawLine(QLineF(0, y, frame.width, y))
     for left, right in _shaded(frame):
         painter.fillRect(QRectF(left, 0, right - left, frame.height), span_colour(colours, bool(chart.layers)))
+    for stretch in filter(None, (*chart.unlabelled, chart.awaiting)):
+        left, right = frame.x(stretch).clip(-3, frame.width + 3).tolist()
+        box = QRectF(right, 0, min(left - right, -2), frame.height).normalized()
+        painter.fillRect(box, unlabelled_colour(colours, bool(chart.layers)))
     for x in set(frame.x(chart.drifts).clip(-2, frame.width + 2).round(1).tolist()):
         if chart.layers:
             # Grey dots would be lost among the colours.

@@ -6,11 +6,12 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.chart import Layers
+from driftlab.charts.chart import Layers, Line
 from driftlab.gui import theme
 from driftlab.gui.panels.events import read_events
 from driftlab.gui.panels.frame import Frame
 from driftlab.gui.panels.layers import read_layers
+from driftlab.gui.panels.legend import unlabelled_colour
 from driftlab.gui.panels.lines import colour_of
 from driftlab.gui.panels.plot import BoxItem, Plot
 from driftlab.schema import Integers
@@ -43,7 +44,10 @@ class Crosshair(BoxItem):
             return self._layer_reading(frame, chart.layers, self.step, self._height)
         shown = (line for line in chart.lines if not line.hidden and line.style not in ("guide", "events"))
         lines = [line for line in shown if _covers(frame, line.steps, self.step)]
-        step = lines[0].steps[_nearest(lines[0].steps, self.step)].item() if lines else 0
+        if missing := chart.missing_labels(self.step):
+            lines = [line for line in lines if _is_drawn_at(line, self.step)]
+            found.append((unlabelled_colour(colours), missing, ""))
+        step = lines[0].steps[_nearest(lines[0].steps, self.step)].item() if lines else round(self.step)
         for line in lines:
             texts = [chart.spell(values[_nearest(line.steps, step)]) for values in line.curves().values()]
             edges = " to ".join(texts[-2:])
@@ -127,6 +131,11 @@ class Crosshair(BoxItem):
 
 def _covers(frame: Frame, steps: Integers, step: float) -> bool:
     return len(steps) > 0 and bool(frame.x(steps[0]) - 4 <= frame.x(step) <= frame.x(steps[-1]) + 4)
+
+
+def _is_drawn_at(line: Line, step: float) -> bool:
+    after = int(np.searchsorted(line.steps, step))
+    return after < len(line.steps) and all(np.isfinite(values[after]) for values in line.curves().values())
 
 
 def _nearest(steps: Integers, step: float) -> int:

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.chart import Chart, Line
+from driftlab.charts.chart import AWAITING, UNLABELLED, Chart, Line
 from driftlab.gui import theme
 from driftlab.gui.panels.events import event_entries, paint_event_swatch
 from driftlab.gui.panels.layers import Ramp, legend_entries
@@ -35,10 +35,22 @@ def span_colour(colours: Theme, over_layers: bool = False) -> QColor:
     return colour
 
 
+def unlabelled_colour(colours: Theme, over_layers: bool = False) -> QColor:
+    """The shade of a stretch without labels."""
+    return theme.faint(colours.caution_ground, 150 if over_layers else 190)
+
+
 class _Entry(NamedTuple):
     label: str
     mark: Line | QColor | Ramp | Sign | None
     """A curve, a layer's colour, a scale of colours, a sign, or else the drift marker."""
+
+
+def _paint_unlabelled_swatch(painter: QPainter, swatch: QRectF, colours: Theme) -> None:
+    painter.fillRect(swatch, unlabelled_colour(colours))
+    painter.setPen(QPen(theme.faint(colours.caution, 110), 0.7))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(swatch)
 
 
 def _look(mark: object) -> object:
@@ -137,6 +149,9 @@ class Legend(pg.GraphicsWidget):
         entries += [_Entry(*entry) for entry in self.signs.items()]
         if layers:
             entries += [_Entry(*entry) for entry in legend_entries(layers, self._colours)]
+        shaded = [UNLABELLED] * bool(chart.unlabelled) + [AWAITING] * bool(chart.awaiting)
+        if shaded and chart.explains_drifts:
+            entries.append(_Entry(", or ".join(shaded), _paint_unlabelled_swatch))
         return [*entries, _Entry("true change", None)] if chart.drifts and chart.explains_drifts else entries
 
     def _arrange(self) -> None:

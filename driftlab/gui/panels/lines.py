@@ -121,12 +121,12 @@ def paint_floors(painter: QPainter, frame: Frame, colours: Theme) -> None:
 
 
 def _paint_band(painter: QPainter, frame: Frame, x: Floats, low: Floats, high: Floats) -> None:
-    shown = np.flatnonzero(np.isfinite(high))
-    shown = shown[frame.visible(x[shown])]
-    apart = np.diff(np.floor(x[shown] / 1.5), prepend=np.nan) != 0
-    apart[-1:] = True
-    shown = shown[apart]
-    painter.drawPolygon(between(x[shown], frame.y(low[shown]), frame.y(high[shown])))
+    for first, last in _unbroken(high):
+        shown = np.arange(first, last)[frame.visible(x[first:last])]
+        apart = np.diff(np.floor(x[shown] / 1.5), prepend=np.nan) != 0
+        apart[-1:] = True
+        shown = shown[apart]
+        painter.drawPolygon(between(x[shown], frame.y(low[shown]), frame.y(high[shown])))
 
 
 def _curve_strokes(painter: QPainter, frame: Frame, across: Floats, up: Floats, for_print: bool) -> Iterator[None]:
@@ -153,8 +153,12 @@ def _stretches(frame: Frame, x: Floats, y: Floats, grain: float) -> list[tuple[F
     """The visible, unbroken parts of a curve, with only the extremes of each few pixels."""
     visible = frame.visible(x)
     x, y = x[visible], y[visible]
-    edges = np.flatnonzero(np.diff(np.isfinite(y), prepend=False, append=False))
-    return [_extremes(x[first:last], y[first:last], grain) for first, last in edges.reshape(-1, 2)]
+    return [_extremes(x[first:last], y[first:last], grain) for first, last in _unbroken(y)]
+
+
+def _unbroken(values: Floats) -> list[list[int]]:
+    """The start and end of each run of finite values."""
+    return np.flatnonzero(np.diff(np.isfinite(values), prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _extremes(x: Floats, y: Floats, grain: float) -> tuple[Floats, Floats]:

@@ -1,0 +1,90 @@
+"""The stretches of a run that have no labels, over which no error is drawn."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftlab.charts.chart import Line
+from driftlab.schema import Flags, Floats, Integers
+from driftlab.simulation.result import Result
+
+# Labels that are missing at random leave no gap of this many times their mean spacing.
+_SPACINGS = 20
+_LEAST_SHADED = 0.01
+_ENOUGH_LABELS = 100
+
+
+def last_label(result: Result) -> int:
+    """The last step that was scored. Results kept without it give the grid point that follows it."""
+    if result.last_scored is not None:
+        return max(result.last_scored, _first_batch(result))
+    totals = result.scored.sum(axis=1)
+    return max(int(result.grid.steps[np.searchsorted(totals, totals[-1])]), _first_batch(result))
+
+
+def awaiting(result: Result) -> tuple[int, int] | None:
+    """The stretch after the last label. In a passing frame a short one would only flicker."""
+    start = last_label(result)
+    shortest = _LEAST_SHADED * result.length if result.passing else 1
+    return (start, result.examples) if result.examples - start >= shortest else None
+
+
+def long_gaps(result: Result) -> tuple[tuple[int, int], ...]:
+    return tuple((start, end) for start, end in _gaps(result, _LEAST_SHADED * result.length).tolist())
+
+
+def too_few_labels(result: Result, steps: Integers, scored: NDArray[Any]) -> Flags:
+    """Where a gap has left an average so few labels, given as [step, repeat], that it would only spike."""
+    window = result.grid.window(result.session.run.window)
+    gaps = _gaps(result, window / 2)
+    if not len(gaps):
+        return np.zeros(len(steps), np.bool_)
+    counts = scored.mean(axis=1)
+    return _inside(steps, gaps + np.array([0, window])) & (counts < min(counts.max(initial=0) / 4, _ENOUGH_LABELS))
+
+
+def over_labels(result: Result, line: Line, is_total: bool) -> Line:
+    """A curve that ends at the last label, and is broken at each long gap.
+
+    A total stands still after the last label, so its next point gives its value there.
+    """
+    end, gaps = last_label(result), np.array(long_gaps(result), np.int64).reshape(-1, 2)
+    if end == result.examples and not len(gaps):
+        return line
+    count = int(np.searchsorted(line.steps, end, side="right"))
+    count += is_total and count < len(line.steps) and end > line.steps[:count].max(initial=0)
+    steps = np.minimum(line.steps[:count], end)
+    kept = np.flatnonzero(~_inside(steps, gaps))
+    # A curve with few points may have none in a gap, and must break there all the same.
+    breaks = gaps[(gaps[:, 1] > steps.min(initial=end)) & (gaps[:, 1] < steps.max(initial=0)), 1]
+    places = np.searchsorted(steps[kept], breaks)
+
+    def cut(values: Floats | None) -> Floats | None:
+        return None if values is None else np.insert(values[kept], places, np.nan)
+
+    steps = np.insert(steps[kept], places, breaks)
+    return replace(line, steps=steps, values=cut(line.values), low=cut(line.low), high=cut(line.high))
+
+
+def _first_batch(result: Result) -> int:
+    """Its examples are not scored, though they have labels."""
+    batch = result.session.run.batch
+    return min(batch, result.examples) if batch > 1 else 0
+
+
+def _gaps(result: Result, shortest: float) -> Integers:
+    """[gap, start or end]: the grid points before the last label between which no repeat was scored."""
+    first, scored = _first_batch(result), result.scored
+    if scored[-1].max() in (0, result.examples - first):
+        return np.empty((0, 2), np.int64)
+    empty = np.diff(scored.sum(axis=1)) == 0
+    edges = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
+    gaps = np.maximum(result.grid.steps[edges[edges[:, 1] < len(empty)]], first)
+    return gaps[gaps[:, 1] - gaps[:, 0] >= max(shortest, _SPACINGS * last_label(result) / scored[-1].mean())]
+
+
+def _inside(steps: Integers, stretches: Integers) -> Flags:
+    """Whether each step is after the start of some stretch, and not after its end."""
+    return np.searchsorted(stretches[:, 0], steps) > np.searchsorted(stretches[:, 1], steps)

@@ -1,0 +1,166 @@
+"""Curves reach the last example, and stop where the labels do."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import driftlab
+from driftlab.charts.panels import PANELS, chart
+from driftlab.charts.sheet import curves_csv
+from driftlab.simulation.history import checked
+from driftlab.simulation.loop import Simulation
+from tests.experiments import entries, everything, experiment, labels_file, vote
+
+LENGTH = 10_007
+LABELS = np.random.default_rng(0).integers(2, size=LENGTH)
+AVERAGES = "windowed", "cumulative", "fading"
+HEDGE = {"kind": "hedge", "name": "H", "experts": entries("majority", "no-change")}
+VOTES = vote("majority", "no-change", name="V"), HEDGE
+BOUNDS = (
+    {"kind": "window-confidence", "learner": "V", "m": 333},
+    {"kind": "weighted-majority", "learner": "V"},
+    {"kind": "hedge", "learner": "H"},
+)
+
+
+def on_file(folder, *missing, learners=("no-change",), **options):
+    """A session whose labels are missing in these slices, and the mistakes of no-change, which are NaN there."""
+    known = np.ones(LENGTH, bool)
+    for part in missing:
+        known[part] = False
+    wrong = np.full(LENGTH, np.nan)
+    wrong[known] = np.diff(LABELS[known], prepend=0) != 0
+    stream = labels_file(folder, np.where(known, LABELS.astype(str), " "))
+    return experiment(*learners, stream=stream, **options), wrong
+
+
+def viewed(result, panel="error", window=None, **view):
+    session = result.session
+    run = session.run.model_copy(update={"window": window or session.run.window})
+    session = session.model_copy(update={"view": session.view.model_copy(update=view), "run": run})
+    return chart(result.shown_as(session), panel)
+
+
+def drawn(line):
+    return line.steps[np.isfinite(line.high if line.values is None else line.values)]
+
+
+def ends(result):
+    charts = [viewed(result, average=average) for average in AVERAGES] + [viewed(result, panel) for panel in PANELS]
+    lines = [(one.title, line) for one in charts for line in one.lines if line.style not in ("events", "guide")]
+    found = {(title, line.label): drawn(line)[-1] for title, line in lines}
+    return found | {(one.title, ""): one.layers.steps[-1] for one in charts if one.layers}
+
+
+@pytest.mark.parametrize("until", [None, 7_003])
+@pytest.mark.parametrize("window", [5, 1000, 8000])
+def test_the_last_point_is_the_error_over_exactly_the_last_window(tmp_path, until, window):
+    session, wrong = on_file(tmp_path)
+    end = until or LENGTH
+    [line] = viewed(driftlab.run(session, until=until), window=window).lines
+    assert (line.steps[-1], line.values[-1]) == (end, pytest.approx(wrong[max(end - window, 0) : end].mean()))
+
+
+@pytest.mark.parametrize(
+    "session",
+    [
+        experiment(*VOTES, bounds=BOUNDS, length=LENGTH, repeats=2, probe=20),
+        experiment("erm", "dwm", stream={"kind": "intervals"}, bounds=["window-drift"], length=LENGTH),
+    ],
+    ids=["experts and a probe", "exact risk"],
+)
+def test_every_curve_reaches_the_last_example_however_the_run_got_there(session):
+    stopped, simulation = driftlab.run(session, until=7_003), Simulation(session)
+    assert set(ends(stopped).values()) == {7_003}
+    assert len(ends(stopped)) >= 10
+    for step in (1_234, 7_003):
+        while simulation.position < step:
+            simulation.advance(step)
+    assert everything(simulation.result()) == everything(stopped)
+    while not simulation.finished:
+        simulation.advance()
+    whole = driftlab.run(session)
+    assert set(ends(whole).values()) == {LENGTH}
+    assert everything(simulation.result()) == everything(whole)
+    assert checked(stopped, whole).warnings == ()
+
+
+def test_the_points_at_a_stop_are_those_of_a_run_that_ends_there(tmp_path):
+    sessions = [on_file(tmp_path, learners=VOTES, bounds=BOUNDS[:2], length=length)[0] for length in (None, 7_003)]
+    sessions = [one.model_copy(update={"learners": one.learners[:1]}) for one in sessions]
+    stopped, short = (driftlab.run(one, until=7_003).curves("all").filter(step=7_003) for one in sessions)
+    assert len(stopped) >= 6
+    assert stopped.rows() == short.rows()
+
+
+def test_the_window_bound_at_the_end_is_about_its_own_window(tmp_path):
+    session, wrong = on_file(tmp_path, np.s_[9_503:], bounds=[{"kind": "window-confidence", "m": 333}])
+    bound = viewed(driftlab.run(session)).lines[1]
+    error, radius = wrong[9_503 - 333 : 9_503].mean(), np.sqrt(np.log(2 / 0.05) / (2 * 333))
+    assert (bound.steps[-1], bound.low[-1], bound.high[-1]) == pytest.approx((9_503, error - radius, error + radius))
+
+
+@pytest.mark.parametrize("last", [8_003, 8_000, LENGTH - 1])
+def test_errors_end_at_the_last_label_and_the_rest_awaits_labels(tmp_path, last):
+    session, wrong = on_file(tmp_path, np.s_[last:], window=1000)
+    result = driftlab.run(session)
+    for average, expected in (("windowed", wrong[last - 1000 : last]), ("cumulative", wrong[:last])):
+        contents = viewed(result, average=average)
+        assert (contents.awaiting, contents.unlabelled) == ((last, LENGTH), ())
+        assert (contents.lines[0].steps[-1], contents.lines[0].values[-1]) == (last, pytest.approx(expected.mean()))
+    assert result.curves()["step"].max() == last
+    assert curves_csv({"error": viewed(result)}).splitlines()[-1].startswith(f"{last},")
+
+
+def test_regrets_bands_bounds_and_ghosts_end_there_too_but_weights_go_on(tmp_path):
+    session, _ = on_file(tmp_path, np.s_[8_003:], learners=VOTES, bounds=BOUNDS, repeats=2)
+    result = driftlab.run(session)
+    found = ends(replace(result, ghosts=(result,)))
+    assert {title.split()[0] for (title, _), end in found.items() if end != 8_003} == {"Weights"}
+    assert sum("pinned" in label for _, label in found) >= 8
+    assert viewed(result, "weights").awaiting == (8_003, LENGTH)
+
+
+@pytest.mark.parametrize("average", AVERAGES)
+def test_nothing_is_drawn_in_a_long_gap_and_nothing_spikes_after_it(tmp_path, average):
+    session, wrong = on_file(tmp_path, np.s_[:1_500], np.s_[4_000:7_000], window=500)
+    contents = viewed(driftlab.run(session), average=average)
+    [line] = contents.lines
+    steps = drawn(line)
+    assert (contents.unlabelled, contents.awaiting) == (((0, 1_500), (4_000, 7_000)), None)
+    assert not ((steps <= 1_500) | ((steps > 4_000) & (steps <= 7_000))).any()
+    assert {1_700, 4_000, 7_200, LENGTH} <= set(steps)
+    assert np.isnan(line.values[line.steps == 7_000]).tolist() == [True]
+    assert np.nanmax(np.abs(line.values - 0.5)) < 0.15
+    if average == "windowed":
+        expected = [np.nanmean(wrong[end - 500 : end]) for end in steps]
+        assert line.values[np.isfinite(line.values)] == pytest.approx(expected)
+
+
+def test_labels_that_are_missing_at_random_break_no_curve(tmp_path):
+    session, _ = on_file(tmp_path, np.flatnonzero(np.random.default_rng(1).random(LENGTH - 1) < 0.98), window=1000)
+    contents = viewed(driftlab.run(session))
+    assert (contents.unlabelled, contents.awaiting) == ((), None)
+    assert np.isfinite(contents.lines[0].values[contents.lines[0].steps > 1000]).all()
+
+
+def test_a_run_that_has_met_no_label_yet_awaits_them(tmp_path):
+    session, _ = on_file(tmp_path, np.s_[:3_000], learners=VOTES, bounds=BOUNDS)
+    result = driftlab.run(session, until=2_001)
+    for contents in (viewed(result, "regret"), *(viewed(result, average=average) for average in AVERAGES)):
+        assert contents.awaiting == (0, 2_001)
+        assert not any(len(drawn(line)) for line in contents.lines if line.style == "measured")
+
+
+def test_an_unscored_first_batch_is_not_taken_for_missing_labels():
+    for until in (100, 400):
+        contents = viewed(driftlab.run(experiment(batch=200), until=until))
+        assert (contents.unlabelled, contents.awaiting) == ((), None)
+
+
+def test_results_that_were_kept_without_the_latest_mistakes_end_within_a_stride(tmp_path):
+    session, wrong = on_file(tmp_path, np.s_[8_003:], window=1000)
+    contents = viewed(replace(driftlab.run(session), last_scored=None, recent_scored=None))
+    assert (contents.awaiting, contents.lines[0].steps[-1]) == ((8_005, LENGTH), 8_005)
+    assert contents.lines[0].values[-1] == pytest.approx(wrong[7_005:8_003].mean())
