@@ -1,6 +1,7 @@
 """Drawing charts as one figure, at any size."""
 
 import functools
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPageSize, QPainter, QP
 from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.chart import Chart
-from driftlab.charts.page import Page
+from driftlab.charts.page import MAX_PIXELS, Page
 from driftlab.charts.panels import columns_for, figure
 from driftlab.charts.sheet import curves_csv
 from driftlab.charts.space import SPACE, rows_for
@@ -53,6 +54,12 @@ class Figure:
         rows = -(-len(self._charts) // self._columns)
         rows += rows_for(self._charts)
         self.pixels, self._scale = QSize(*page.pixels(rows)), page.scale(rows)
+        self._lacking = 0.0
+        """How much higher a sweep's plots would have to be, as last laid out, for all their names."""
+        if self._is_sweep and page.height is None:
+            with self._laid_out():
+                height = self.pixels.height() + math.ceil(max(self._lacking, 0) * self._scale)
+            self.pixels.setHeight(min(height, MAX_PIXELS))
 
     def image(self, size: QSize | None = None) -> QImage:
         """At full size, or the same layout at another, for a preview."""
@@ -168,7 +175,10 @@ class Figure:
             pictures: list[Any] = [item for item in sheet.items if isinstance(item, PrintedSpace)]
             top = min(item.y() for item in (*plots, *pictures)) + sum(item.minimumHeight() + 4 for item in pictures)
             spare = size.height() - top - 4 * len(rows) - sum(frills)
-            shares = [1.0 if row or self._result.session.study or self._is_sweep else 2.0 for row in range(len(rows))]
+            shares = [1.0 if row or self._result.session.study else 2.0 for row in range(len(rows))]
+            if self._is_sweep:
+                shares = [plot.needed_height() for plot in plots if isinstance(plot, SweepPlot)]
+                self._lacking = sum(shares) - spare
             for row, frill, share in zip(rows, frills, shares, strict=True):
                 for plot in row:
                     plot.setFixedHeight(frill + max(spare * share / sum(shares), 20))

@@ -16,11 +16,11 @@ from driftlab.gui import theme
 from driftlab.gui.panels.legend import Sign
 from driftlab.gui.panels.plot import BoxItem, Plot
 from driftlab.gui.sweep.cells import MOST_WHISKERS, centres, paint_intervals, paint_key, paint_tiles, shade
-from driftlab.gui.sweep.diagram import paint_diagram
+from driftlab.gui.sweep.diagram import DiagramLayout, paint_diagram
 from driftlab.gui.theme import Theme
 
 _LONGEST_LABEL, _SCALE_WIDTH, _SCALE_STEPS = 150, 62, 64
-_MOST_LABELS = 120
+_MOST_LABELS, _LOWEST_BOX = 120, 130
 
 
 class SweepPlot(Plot):
@@ -53,9 +53,14 @@ class SweepPlot(Plot):
                 axis.setOpacity(0)
         self.left.setWidth(self.axis_width)
         self._scale.setFixedWidth(_SCALE_WIDTH if heat else 0)
-        self.layout.setContentsMargins(4, 0, 4 if heat else 24, 2)
+        self.layout.setContentsMargins(4, 0, 4 if heat else 8 if chart.diagram else 24, 2)
         for item in (self._cells, self._scale):
             item.update()
+
+    def needed_height(self) -> float:
+        """That of its box, at its present width."""
+        diagram = self.contents.diagram
+        return DiagramLayout(diagram, max(self.box.width(), 1)).height if diagram else _LOWEST_BOX
 
     def spot_at(self, point: QPointF) -> Spot | None:
         """The tile under a point of the box, or the nearest cell of a line plot."""
