@@ -26,8 +26,8 @@ _LAYOUT_LEVELS = 12
 
 _Object = TypeVar("_Object", bound=QObject)
 _Box = TypeVar("_Box", bound=QBoxLayout)
-Part = QWidget | QLayout | None
-"""Something to lay out; None is a stretch."""
+Part = QWidget | QLayout | int | None
+"""Something to lay out; a number is a space, and None is a stretch."""
 
 
 def configure(target: _Object, **properties: object) -> _Object:
@@ -102,15 +102,23 @@ def magnification(widget: QWidget) -> float:
     return float(widget.window().property(MAGNIFICATION) or 1)
 
 
-def scroll_to(widget: QWidget) -> None:
-    """Bring a new widget into view, once the layouts around it have made room."""
+def enclosing_scroll_area(widget: QWidget) -> QScrollArea | None:
     area = widget.parentWidget()
     while area is not None and not isinstance(area, QScrollArea):
         area = area.parentWidget()
-    if area is not None:
-        # Each layout that grows asks the one around it to, so it takes a round for every level.
-        for _ in range(_LAYOUT_LEVELS):
-            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+    return area
+
+
+def finish_layout() -> None:
+    """Each layout that grows asks the one around it to, so it takes a round for every level."""
+    for _ in range(_LAYOUT_LEVELS):
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+
+
+def scroll_to(widget: QWidget) -> None:
+    """Bring a new widget into view, once the layouts around it have made room."""
+    if area := enclosing_scroll_area(widget):
+        finish_layout()
         area.ensureWidgetVisible(widget, 0, 8)
 
 
@@ -128,6 +136,8 @@ def _fill(box: _Box, parts: Sequence[Part], spacing: int, margins: tuple[int, in
     for part in parts:
         if part is None:
             box.addStretch(1)
+        elif isinstance(part, int):
+            box.addSpacing(part)
         elif isinstance(part, QWidget):
             box.addWidget(part)
         else:

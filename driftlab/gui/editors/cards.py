@@ -13,6 +13,7 @@ from driftlab.gui import theme
 from driftlab.gui.editors.chooser import Choice, Chooser, by_family
 from driftlab.gui.editors.entry import Entry
 from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
+from driftlab.gui.editors.removal import CLEARANCE, REMOVE_COLUMN, RemoveButton
 from driftlab.gui.inspector import TONES
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import (
@@ -39,7 +40,7 @@ def nest(document: Document, place: Place, parameter: Parameter) -> tuple[Editor
         one = Nested(document, place, FAMILIES[parameter.shape], parameter.title)
         return one, column(one)
     many = Cards(document, place, Learner)
-    return many, column(row(label(parameter.title, "muted"), None, many.add_button), many, spacing=2)
+    return many, column(row(label(parameter.title, "muted"), None, many.add_button, REMOVE_COLUMN), many, spacing=2)
 
 
 class Nested(QFrame):
@@ -47,7 +48,7 @@ class Nested(QFrame):
         super().__init__()
         configure(self, objectName="card")
         self._editor = ComponentEditor(document, place, family, nest, title)
-        self.setLayout(column(self._editor, margins=(6, 5, 4, 5)))
+        self.setLayout(column(self._editor, margins=(6, 5, 3, 5)))
 
     def show_value(self, value: Any) -> None:
         self._editor.show_value(value)
@@ -65,7 +66,7 @@ class Cards(QWidget):
         self.add_button = button("add", f"Add a {family.family}", self._offer)
         self.add_button.setText("Add")
         self.add_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.controls = (self.add_button,)
+        self.controls = self.add_button, REMOVE_COLUMN
 
     def show_value(self, values: list[Any]) -> None:
         self._problem.hide()
@@ -127,7 +128,7 @@ def _survivors(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
 
 
 class Card(QFrame):
-    def __init__(self, cards: Cards, index: int, *head: QWidget) -> None:
+    def __init__(self, cards: Cards, index: int, *head: QWidget | int) -> None:
         super().__init__()
         configure(self, objectName="card")
         self._cards, self._place = cards, (*cards.place, index)
@@ -137,11 +138,11 @@ class Card(QFrame):
         self.opener.setObjectName("quiet")
         self.opener.setCheckable(True)
         self.opener.toggled.connect(self._toggle)
-        self.remove_button = button("close", "Remove", lambda: cards.remove(index))
+        self.remove_button = RemoveButton("Remove", lambda: cards.remove(index), self)
         self.swatch = label()
-        self.body = column(margins=(7, 0, 4, 0))
+        self.body = column(margins=(7, 0, 3, 0))
         top = row(self.opener, self.swatch, *head, self.remove_button, spacing=1)
-        self.setLayout(column(top, self.body, spacing=0, margins=(1, 1, 2, 1)))
+        self.setLayout(column(top, self.body, spacing=0, margins=(1, 1, 0, 1)))
 
     def show_value(self, value: Any) -> None:
         self._value = value
@@ -173,7 +174,7 @@ class LearnerCard(Card):
         self._name.field.setObjectName("name")
         self._kind = label(style="muted")
         self.duplicate_button = button("duplicate", "Duplicate", lambda: cards.change(edits.duplicate, place))
-        super().__init__(cards, index, self._name.field, self._kind, self.duplicate_button)
+        super().__init__(cards, index, self._name.field, self._kind, self.duplicate_button, CLEARANCE)
         self.body.addWidget(self._name.problem)
 
     def show_value(self, value: Any) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from driftlab.catalog import START_HERE
 from driftlab.component import Component
 from driftlab.gui import theme
+from driftlab.gui.editors.removal import popup_box
 from driftlab.gui.widgets import Picker, column, configure, label
 
 _SIZE = 340, 520
@@ -86,12 +87,7 @@ class Chooser(QFrame):
         self.entries.currentRowChanged.connect(self._describe)
         self._narrow("")
 
-        screen = anchor.screen().availableGeometry()
-        box = QRect(anchor.mapToGlobal(QPoint(0, anchor.height())), screen.size())
-        box.setSize(box.size().boundedTo(QRect(0, 0, *_SIZE).size()))
-        box.moveRight(min(box.right(), screen.right()))
-        box.moveBottom(min(box.bottom(), screen.bottom()))
-        self.setGeometry(box)
+        self.setGeometry(popup_box(anchor, QSize(*_SIZE)))
         self.show()
         self.search.setFocus()
 

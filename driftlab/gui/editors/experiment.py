@@ -1,13 +1,14 @@
 """The left dock."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from driftlab.bounds.base import Bound
 from driftlab.gui import theme
 from driftlab.gui.editors.cards import Cards, nest
 from driftlab.gui.editors.form import ComponentEditor, Form
 from driftlab.gui.editors.interventions import Interventions
+from driftlab.gui.editors.removal import REMOVE_COLUMN, FormArea
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Dock
 from driftlab.gui.sweep.editor import SweepEditor
@@ -23,9 +24,7 @@ class Experiment(Dock):
     def __init__(self, document: Document) -> None:
         self._document = document
         self._editors: dict[str, ComponentEditor | Cards | Form | Interventions] = {}
-        self._scroller = configure(
-            QScrollArea(), widgetResizable=True, minimumWidth=300, focusPolicy=Qt.FocusPolicy.NoFocus
-        )
+        self._scroller = FormArea()
         super().__init__("experiment", self._scroller)
         self._build()
         self.refresh()
@@ -33,6 +32,7 @@ class Experiment(Dock):
         document.changed.connect(self.refresh)
 
     def refresh(self) -> None:
+        self._scroller.follow_edit()
         raw = self._document.session.to_dict()
         self._about.show_value(raw)
         self.sweep.refresh()
@@ -59,7 +59,7 @@ class Experiment(Dock):
             for key, editor in self._editors.items()
         ]
         self.sweep = SweepEditor(document)
-        sweep = _Section("Sweep", self.sweep, self.sweep.add_button)
+        sweep = _Section("Sweep", self.sweep, self.sweep.add_button, REMOVE_COLUMN)
         sections.insert(0 if document.session.sweep else len(sections), sweep)
         page = configure(QFrame(), objectName="surface")
         page.setLayout(column(*sections, _Section("Title and notes", self._about, opened=False), None, spacing=0))
@@ -68,7 +68,7 @@ class Experiment(Dock):
 
 
 class _Section(QFrame):
-    def __init__(self, title: str, body: QWidget, *controls: QWidget, opened: bool = True) -> None:
+    def __init__(self, title: str, body: QWidget, *controls: QWidget | int, opened: bool = True) -> None:
         super().__init__()
         configure(self, objectName="rule")
         self._body = body

@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from driftlab.gui.editors.entry import Entry
 from driftlab.gui.editors.form import attempt
+from driftlab.gui.editors.removal import REMOVE_COLUMN, RemoveButton, popup_box
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tell, tip
 from driftlab.parameters import parameters
@@ -17,6 +18,7 @@ from driftlab.streams.steering import KINDS, Intervention, Kind
 _PLACE = ("interventions",)
 _FIRST_VALUES: dict[Kind, float | None] = {"drift": None, "noise": 0.2, "speed": 2}
 _UNKNOWN_LENGTH = 2000
+_CLEAR_WIDTH = 44
 
 
 class Interventions(QWidget):
@@ -29,13 +31,13 @@ class Interventions(QWidget):
         self.setLayout(self._layout)
         self.add_button = button("add", "Add an intervention")
         configure(self.add_button, text="Add", toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.add_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         menu = QMenu(self.add_button, toolTipsVisible=True)
         self.offers = {kind: menu.addAction(kind.capitalize(), partial(self._add, kind)) for kind in KINDS}
-        self.add_button.setMenu(menu)
-        self.clear_button = configure(QToolButton(), text="Clear", accessibleName="Clear the interventions")
-        self.clear_button.clicked.connect(lambda: self._change(edits.assign, _PLACE, []))
-        self.controls = self.clear_button, self.add_button
+        self.add_button.clicked.connect(lambda: menu.popup(popup_box(self.add_button, menu.sizeHint()).topLeft()))
+        self.clear_button = RemoveButton("Clear the interventions", lambda: self._change(edits.assign, _PLACE, []))
+        configure(self.clear_button, text="Clear", toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self.clear_button.setFixedWidth(_CLEAR_WIDTH)
+        self.controls = self.add_button, REMOVE_COLUMN - _CLEAR_WIDTH - 4, self.clear_button
 
     def show_value(self, values: list[Any]) -> None:
         self._problem.hide()
@@ -79,7 +81,7 @@ class _Row(QWidget):
             policy.setRetainSizeWhenHidden(True)
             part.setSizePolicy(policy)
         fields = self._kind, label("at", "muted"), self._at.field, self._to, self._value.field
-        line = row(*fields, button("close", "Remove the intervention", remove), spacing=5)
+        line = row(*fields, RemoveButton("Remove the intervention", remove, self), spacing=5)
         self.setLayout(column(line, self._at.problem, self._value.problem, self._remark, spacing=0))
 
     def refresh(self) -> None:

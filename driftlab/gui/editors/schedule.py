@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 from driftlab.component import Settings
 from driftlab.errors import InputError, Place, Remedy
 from driftlab.gui.editors.entry import Entry, sentence
+from driftlab.gui.editors.removal import CLEARANCE, RemoveButton
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import button, column, configure, label, row, tell, tip
@@ -37,10 +38,10 @@ class ScheduleEditor(QWidget):
         self.view.shown.connect(self._describe)
         self._caption, self._problem = label(style="muted", wrap=True), label(style="bad", wrap=True)
         self._add = button("add", "Add a change", self.view.add)
-        self._remove = button("close", "Remove the change", self.view.remove)
+        self._remove = RemoveButton("Remove the change", self.view.remove)
         self._mend = configure(QToolButton(), objectName="link")
         self._mend.clicked.connect(self._take_remedy)
-        foot = row(self._caption, self._add, self._remove, spacing=0, margins=(7, 0, 0, 0))
+        foot = row(self._caption, self._add, CLEARANCE, self._remove, spacing=0, margins=(7, 0, 0, 0))
         foot.setStretch(0, 1)
         self.setLayout(column(self._problem, row(self._mend, None), self.view, foot, spacing=0))
 

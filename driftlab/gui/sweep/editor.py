@@ -13,6 +13,7 @@ from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.editors.entry import sentence
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.form import attempt
+from driftlab.gui.editors.removal import RemoveButton
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Heading
 from driftlab.gui.sweep.typed import describe
@@ -87,7 +88,7 @@ class AxisCard(QFrame):
         self._title, self.problem = configure(Heading(""), objectName=""), label(style="bad", wrap=True)
         self._title.setToolTip(tip(f"{axis.path}. {parameter.explanation}" if parameter else axis.path))
         self.values = values_editor(axis, parameter, self._commit, lambda: present_value(document.session, axis.place))
-        self._remove = button("close", "Stop varying it", lambda: self._commit(lambda: None))
+        self._remove = RemoveButton("Stop varying it", lambda: self._commit(lambda: None), self)
         spacing = [self.values.spacing] if isinstance(self.values, Typed) and self.values.is_numeric else []
         head = row(self._title, *spacing, self._remove, spacing=0)
         self.setLayout(column(head, self.values, self.problem, spacing=1, margins=(7, 1, 4, 5)))

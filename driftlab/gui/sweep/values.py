@@ -10,9 +10,10 @@ from driftlab.catalog import FAMILIES
 from driftlab.charts.sweep.axes import value_labels
 from driftlab.gui.editors.chooser import Chooser, by_family
 from driftlab.gui.editors.fields import TextField
+from driftlab.gui.editors.removal import REMOVE_COLUMN, RemoveButton
 from driftlab.gui.panels.dock import Heading
 from driftlab.gui.sweep.typed import as_typed, listed, ranged, spacing_of
-from driftlab.gui.widgets import Picker, button, column, configure, discard, label, row
+from driftlab.gui.widgets import Picker, column, configure, discard, label, row
 from driftlab.parameters import Parameter
 from driftlab.session.axes import Axis
 
@@ -137,16 +138,16 @@ class Components(QWidget):
         take = configure(QToolButton(), text="Add the form's", objectName="link")
         take.setToolTip(f"Add the {family} as its form has it now, with its settings or file.")
         take.clicked.connect(lambda: self._add(present()))
-        self.setLayout(column(self._list, row(add, take, None), spacing=0))
+        self.setLayout(column(self._list, row(add, take, None, REMOVE_COLUMN - 8, spacing=0), spacing=0))
 
     def show_axis(self, axis: Axis) -> None:
         self._values = axis.values
         while self._lines:
             discard(self._lines.pop())
         for at, name in enumerate(value_labels(axis)):
-            remove = configure(button("close", "", partial(self._remove, at)), accessibleName=f"Remove {name}")
-            remove.setFixedHeight(20)
             self._lines.append(QWidget())
+            remove = configure(RemoveButton(f"Remove {name}", partial(self._remove, at), self._lines[-1]), toolTip="")
+            remove.setFixedHeight(20)
             self._lines[-1].setLayout(row(configure(Heading(name), objectName=""), remove, margins=(5, 0, 0, 0)))
             self._list.addWidget(self._lines[-1])
 
