@@ -68,7 +68,7 @@ class Recorder:
         listed = rows.stop - rows.start
         for kept, new in zip(self._members, outcome.members, strict=True):
             kept[rows] = new[:listed]
-        self._latest_members = Members(*(part[listed:].copy() for part in outcome.members))
+        self._latest_members = Members._make(part[listed:].copy() for part in outcome.members)
         expert_mistakes = totals = None
         if outcome.advice is not None:
             expert_mistakes = (outcome.advice != truth) & scored

@@ -71,9 +71,10 @@ class RiskRecorder:
         return risks
 
     def curve(self) -> RiskCurve:
-        steps, mean, margin = (part[: self._done] for part in self._curve[:3])
+        curve, done = self._curve, slice(self._done)
+        steps, mean, margin = curve.steps[done], curve.mean[done], curve.margin[done]
         if self.last is None:
-            return self._curve._replace(steps=steps, mean=mean, margin=margin)
+            return curve._replace(steps=steps, mean=mean, margin=margin)
         end = RiskRecorder(self.last.steps, self._probe)
         end.record(self.last)
         last = end.curve()
