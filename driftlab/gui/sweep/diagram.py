@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextCharFormat, QTextLayout, QTextOption
 
 from driftlab.charts.sweep.chart import Diagram
 from driftlab.gui import theme
@@ -29,12 +29,12 @@ class DiagramLayout:
 
     def __init__(self, diagram: Diagram, width: float) -> None:
         self._diagram, self._width, self.font = diagram, width, theme.font(11 if width < _NARROW else 12)
-        self._texts = [f"{place.name} ({place.rank:.2f})" for place in diagram.places]
+        self._texts = [(place.name, f" ({place.rank:.2f})") for place in diagram.places]
         self.axis = self._axis_ends()
         self.stems = _spread([self.x(place.rank) for place in diagram.places], width)
         self.bars = self._bars()
         self.names, self.on_left = self._names(max([_AXIS + _SLANT, *(bar.y1() for bar in self.bars)]) + _BAR)
-        self.verdict = _wrapped(diagram.verdict, theme.font(11), 0, width, Qt.AlignmentFlag.AlignHCenter)
+        self.verdict = _wrapped(diagram.verdict, "", theme.font(11), 0, width, Qt.AlignmentFlag.AlignHCenter)
         self.verdict.box.moveTop(max(name.box.bottom() for name in self.names) + 12)
         self.height = self.verdict.box.bottom() + 2
 
@@ -44,7 +44,9 @@ class DiagramLayout:
     def _axis_ends(self) -> tuple[float, float]:
         """The margins grow for the outer names, up to a limit past which those are wrapped."""
         metrics, width, count = QFontMetricsF(self.font), self._width, len(self._texts)
-        lengths = np.array([metrics.horizontalAdvance(text) for text in self._texts]) + 2 * _PADDING + _STEM_GAP
+        lengths = (
+            np.array([metrics.horizontalAdvance("".join(text)) for text in self._texts]) + 2 * _PADDING + _STEM_GAP
+        )
         shares = (np.array([place.rank for place in self._diagram.places]) - 1) / (count - 1)
         inner, half = (1 - 2 * _MOST_MARGIN) * width, (count + 1) // 2
         needs = (lengths - shares * inner)[:half], (lengths - (1 - shares) * inner)[-half:]
@@ -62,8 +64,8 @@ class DiagramLayout:
     def _names(self, top: float) -> tuple[list[Text], int]:
         """The names, and how many of them go to the left: as many as make the diagram lowest."""
         pairs, side = list(zip(self._texts, self.stems, strict=True)), Qt.AlignmentFlag
-        left = [_wrapped(text, self.font, 0, x - _PADDING, side.AlignLeft) for text, x in pairs]
-        right = [_wrapped(text, self.font, x + _PADDING, self._width, side.AlignRight) for text, x in pairs]
+        left = [_wrapped(*text, self.font, 0, x - _PADDING, side.AlignLeft) for text, x in pairs]
+        right = [_wrapped(*text, self.font, x + _PADDING, self._width, side.AlignRight) for text, x in pairs]
 
         def cost(split: int) -> tuple[float, float]:
             heights = (sum(one.box.height() + _PADDING for one in names) for names in (left[:split], right[split:]))
@@ -129,8 +131,12 @@ def _paint_axis(painter: QPainter, layout: DiagramLayout, diagram: Diagram, ink:
     write(at(1), 9, Qt.AlignmentFlag.AlignLeft, f"Critical difference {diagram.difference:.2f}{longer}")
 
 
-def _wrapped(text: str, font: QFont, left: float, right: float, side: Qt.AlignmentFlag) -> Text:
-    layout, option, height = QTextLayout(text.replace("\n", " "), font), QTextOption(side), 0.0
+def _wrapped(text: str, small_print: str, font: QFont, left: float, right: float, side: Qt.AlignmentFlag) -> Text:
+    layout, option, height = QTextLayout(text.replace("\n", " ") + small_print, font), QTextOption(side), 0.0
+    ending, smaller = QTextLayout.FormatRange(), QTextCharFormat()
+    smaller.setFont(theme.font(10))
+    ending.start, ending.length, ending.format = len(text.encode("utf-16-le")) // 2, len(small_print), smaller
+    layout.setFormats([ending])
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
     layout.beginLayout()
