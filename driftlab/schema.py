@@ -5,7 +5,7 @@ NaN stands for a missing value of either. A label is the index of its class, or 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,8 @@ class Feature:
 
     name: str
     categories: tuple[str, ...] = ()
+    declared: bool = field(default=True, compare=False)
+    """False if the categories were gathered from the rows. A learner may then count on one only once it has seen it."""
 
 
 @dataclass(frozen=True)
@@ -39,3 +41,5 @@ class Schema:
     features: tuple[Feature, ...]
     classes: tuple[str, ...]
     label: str = "class"
+    late_classes: tuple[int, ...] = field(default=(), compare=False)
+    """Those that count only once a learner has seen them: all undeclared ones but the first two to occur."""

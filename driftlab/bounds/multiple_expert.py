@@ -61,7 +61,7 @@ class MultipleExpert(Bound):
 
     def assumptions(self, situation: Situation) -> list[Assumption]:
         learner = situation.learner
-        wait = learner.chunk_length(situation.batch) + situation.delay
+        wait = learner.chunk_length(situation.batch, situation.length) + situation.delay
         return [
             Assumption(
                 "The learner is a weighted vote of experts, each fitted on one chunk",

@@ -105,7 +105,8 @@ class _Ballot:
 
 def _suits_a_stack(ballot: _Ballot, facts: LearnerFacts, result: Result) -> bool:
     # A chunk ensemble's experts can be counted in advance, so its picture need not change style on the way.
-    most = result.length // facts.chunk_length(result.session.run.batch) if facts.chunked else ballot.most_voices()
+    chunks = result.length // facts.chunk_length(result.session.run.batch, result.length)
+    most = chunks if facts.chunked else ballot.most_voices()
     return len(facts.experts) <= _MOST_NAMED and most <= _MOST_STACKED and not (ballot.shares < 0).any()
 
 

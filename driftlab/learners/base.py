@@ -12,7 +12,15 @@ from driftlab.learners.protocol import Model, Setup, Slots
 from driftlab.learners.purse import Purse
 from driftlab.learners.stepwise import Stepwise
 
-USUAL_CHUNK = 500
+_LONGEST_CHUNK, _SHORTEST_CHUNK, _FEWEST_CHUNKS = 500, 20, 10
+USUAL_CHUNK_HELP = f"a tenth of the run, from {_SHORTEST_CHUNK} to {_LONGEST_CHUNK} but at most a third of it"
+
+
+def usual_chunk(length: int | None) -> int:
+    """A chunk that leaves most of a run of this length to be predicted by what was learned."""
+    if length is None:
+        return _LONGEST_CHUNK
+    return max(min(max(length // _FEWEST_CHUNKS, _SHORTEST_CHUNK), _LONGEST_CHUNK, length // 3), 2)
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class LearnerFacts:
     chunked: bool = False
     """Whether it learns only when it has gathered a chunk of ``chunk_length`` examples."""
     chunk: int | None = None
-    """That length, unless it follows the run's batch."""
+    """That length, unless it follows the run's batch or length."""
     chunk_vote: bool = False
     """Whether each of its experts is fitted on one chunk alone, unweighted, and it takes their weighted vote."""
     base: "LearnerFacts | None" = None
@@ -56,8 +64,8 @@ class LearnerFacts:
     detects: bool = False
     """Whether it raises alarms when it finds a change."""
 
-    def chunk_length(self, batch: int) -> int:
-        return self.chunk or (batch if batch > 1 else USUAL_CHUNK)
+    def chunk_length(self, batch: int, length: int | None) -> int:
+        return self.chunk or (batch if batch > 1 else usual_chunk(length))
 
 
 class Outlook(NamedTuple):

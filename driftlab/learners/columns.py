@@ -30,6 +30,8 @@ class Columns(NamedTuple):
     nominal: Positions
     offsets: Integers
     """Where each nominal feature starts when all categories are laid end to end, and where the last ends."""
+    declared_counts: Integers
+    """Each nominal feature's number of categories, or 0 if they are not declared."""
 
     def category(self, x: Floats, feature: int) -> int:
         """A nominal feature's position among all categories, or -1 if it is missing."""
@@ -41,7 +43,8 @@ def columns_of(schema: Schema) -> Columns:
     sizes = np.array([len(feature.categories) for feature in schema.features], dtype=np.int64)
     offsets = np.concatenate([[0], np.cumsum(sizes[sizes > 0])]).astype(np.int64)
     numeric, nominal = (np.flatnonzero(chosen).astype(np.uint32) for chosen in (sizes == 0, sizes > 0))
-    return Columns(numeric, nominal, offsets)
+    declared = np.array([schema.features[column].declared for column in nominal], np.int64)
+    return Columns(numeric, nominal, offsets, np.diff(offsets) * declared)
 
 
 @kernel.inlined

@@ -32,6 +32,8 @@ _LATEST, _LOGGED = range(2)
 _LAG = 1 / 64
 # A value this many variances from the centre shows that they are out of date.
 _SURPRISING = 1e4
+# Taking back a weight may leave this share of it behind, by rounding.
+_RESIDUE = 1e-9
 
 
 class NaiveBayes(Learner):
@@ -39,7 +41,8 @@ class NaiveBayes(Learner):
 
     A numeric feature is Gaussian within a class. Its variance there counts one extra example's worth of the
     feature's overall variance, so that a new class, or a feature that is constant within one, needs no special
-    case. A nominal feature uses add-one counts. A missing value is left out of the product.
+    case. A nominal feature uses add-one counts, over the categories that are declared or else those seen so far. A
+    missing value is left out of the product.
     """
 
     title = "Naive Bayes"
@@ -72,6 +75,8 @@ class Densities(NamedTuple):
     """[slot]: the weight still to come before the next refresh."""
     tallies: Floats
     """[slot, class, category], followed by each nominal feature's total."""
+    distinct: Floats
+    """[slot, nominal feature]: how many of its categories have any weight. Empty if all are declared."""
 
     def predict(self, slot: int, x: Floats) -> int:
         while True:
@@ -111,7 +116,9 @@ class Densities(NamedTuple):
                 score = _less_lacking(score, terms, lacking, precision * load(self.overall, slot, _VARIANCE, feature))
             else:
                 score = score - terms[0] - terms[1] - terms[2] - terms[3]
-        return _with_shares(self.columns, self.tallies[slot, label], x, score) if self.columns.nominal.size else score
+        if self.columns.nominal.size:
+            return _with_shares(self.columns, self.tallies[slot, label], self.distinct[slot], x, score)
+        return score
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.prior[slot, y] += weight
@@ -151,6 +158,10 @@ class Densities(NamedTuple):
             fade(moments[SQUARES], factor, FADED_AWAY * TINY_VARIANCE)
             if self.prior[slot, label] > 0:
                 _fit(self, slot, label)
+        for feature in range(self.distinct.shape[1]):
+            self.distinct[slot, feature] = 0.0
+            for category in range(self.columns.offsets[feature], self.columns.offsets[feature + 1]):
+                self.distinct[slot, feature] += _occurs(self.tallies[slot], category)
 
     def presume(self, slot: int, label: int, weight: float) -> None:
         """Give a class a prior weight in a slot that has seen nothing."""
@@ -163,6 +174,7 @@ class Densities(NamedTuple):
         fill(self.peaks[slot], 0.0)
         fill(self.overall[slot], 0.0)
         fill(self.tallies[slot], 0.0)
+        fill(self.distinct[slot], 0.0)
         fill(self.by_class[slot], 0.0)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
@@ -204,13 +216,14 @@ def _less_lacking(score: float, terms: Quad, lacking: Quad, peaks: Quad) -> floa
 
 
 @kernel.outlined
-def _with_shares(columns: Columns, tallies: Floats, x: Floats, score: float) -> float:
+def _with_shares(columns: Columns, tallies: Floats, distinct: Floats, x: Floats, score: float) -> float:
     """Add the nominal features to a class's score."""
-    offsets, totals, product = columns.offsets, tallies[columns.offsets[-1] :], 1.0
+    totals, product = tallies[columns.offsets[-1] :], 1.0
     for feature in range(columns.nominal.size):
         category = columns.category(x, feature)
         if category >= 0:
-            product *= (tallies[category] + 1) / (totals[feature] + offsets[feature + 1] - offsets[feature])
+            known = float(columns.declared_counts[feature]) or max(distinct[feature], 2.0)
+            product *= (tallies[category] + 1) / (totals[feature] + known)
             if product < 1e-100:
                 score, product = score + 2 * math.log(product), 1.0
     return score + 2 * math.log(product)
@@ -221,8 +234,30 @@ def _tally(model: Densities, slot: int, x: Floats, y: int, weight: float) -> Non
     for feature in range(model.columns.nominal.size):
         category = model.columns.category(x, feature)
         if category >= 0:
+            before = model.tallies[slot, y, category]
             model.tallies[slot, y, category] += weight
             model.tallies[slot, y, model.columns.offsets[-1] + feature] += weight
+            if not model.columns.declared_counts[feature] and min(before, before + weight) <= _RESIDUE * abs(weight):
+                _count_category(model.tallies[slot], model.distinct[slot], y, feature, category, before, weight)
+
+
+@kernel.outlined
+def _count_category(
+    tallies: Floats, distinct: Floats, y: int, feature: int, category: int, before: float, weight: float
+) -> None:
+    """Keep the number of categories true when a class has gained its first example of one, or lost its last."""
+    tallies[y, category] = before
+    distinct[feature] -= _occurs(tallies, category)
+    tallies[y, category] = before + weight if weight > 0 else 0.0
+    distinct[feature] += _occurs(tallies, category)
+
+
+@kernel.inlined
+def _occurs(tallies: Floats, category: int) -> float:
+    for label in range(len(tallies)):
+        if tallies[label, category] > 0:
+            return 1.0
+    return 0.0
 
 
 @kernel.inlined
@@ -331,4 +366,5 @@ def densities(schema: Schema, slots: int) -> Densities:
         overall=zeros(slots, 2, padded(len(columns.numeric))),
         fresh_for=zeros(slots),
         tallies=zeros(slots, classes, columns.offsets[-1] + len(columns.nominal)),
+        distinct=zeros(slots, 0 if columns.declared_counts.all() else len(columns.nominal)),
     )

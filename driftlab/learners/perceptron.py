@@ -5,6 +5,7 @@ from driftlab.component import parameter
 from driftlab.learners.arrays import append, fill, largest, softmax, zeros
 from driftlab.learners.base import Learner
 from driftlab.learners.encoder import Encoder, encoder
+from driftlab.learners.known_classes import KnownClasses, known_classes
 from driftlab.learners.protocol import Setup
 from driftlab.learners.weights import append_rows
 from driftlab.schema import Floats
@@ -38,6 +39,7 @@ class Perceptron(Learner):
 @kernel.state
 class Hyperplanes(NamedTuple):
     inputs: Encoder
+    known: KnownClasses
     weights: Floats
     """[slot, class, input]"""
     scores: Floats
@@ -55,7 +57,7 @@ class Hyperplanes(NamedTuple):
         self.inputs.encode(slot, x)
         vector = self.inputs.vector
         for label in range(len(out)):
-            score = 0.0
+            score = self.known.score_mask[slot, label]
             for index in range(len(vector)):
                 score += self.weights[slot, label, index] * vector[index]
             out[label] = score
@@ -63,6 +65,7 @@ class Hyperplanes(NamedTuple):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         guess = self.predict(slot, x)
         if guess != y:
+            self.known.add_class(slot, y)
             for index in range(len(self.inputs.vector)):
                 self.weights[slot, y, index] += weight * self.inputs.vector[index]
                 self.weights[slot, guess, index] -= weight * self.inputs.vector[index]
@@ -74,6 +77,7 @@ class Hyperplanes(NamedTuple):
 
     def reset(self, slot: int) -> None:
         self.inputs.reset(slot)
+        self.known.reset(slot)
         fill(self.weights[slot], 0.0)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
@@ -95,4 +99,5 @@ class Hyperplanes(NamedTuple):
 
 def hyperplanes(setup: Setup, standardise: bool = True) -> Hyperplanes:
     inputs = encoder(setup, standardise)
-    return Hyperplanes(inputs, zeros(setup.slots, setup.classes, len(inputs.vector)), zeros(setup.classes))
+    weights = zeros(setup.slots, setup.classes, len(inputs.vector))
+    return Hyperplanes(inputs, known_classes(setup), weights, zeros(setup.classes))

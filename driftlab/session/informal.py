@@ -20,7 +20,7 @@ _Settings = TypeVar("_Settings", bound=Settings)
 
 FIRST_LOOK = "no-change", "naive-bayes", "dwm"
 _OF_COLUMNS = (*USES, "missing", "time")
-_OF_ROWS = "order", "drift"
+_OF_ROWS = "order", "drift", "clip_outliers"
 _OF_SESSION = "title", "bounds", "view"
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from driftlab.simulation.rivals import Rivals
 from driftlab.simulation.space.inside import Inside, Recent
 from driftlab.simulation.survey import Survey
 from driftlab.streams.base import Report, Source, StreamFacts
+from driftlab.streams.outliers import OutlierClipper
 from driftlab.streams.steering import in_order
 from driftlab.sums import Grid, RecentFlags, Sums
 from driftlab.tables.table import unreported
@@ -89,6 +91,8 @@ class Simulation:
         run = self.session.run
         facts = [part.facts() for learner in self.session.learners for _, part in learner.tree()]
         ahead = any(each.looks_ahead for each in facts)
+        self._clipper = OutlierClipper(source)
+        source = replace(source, read=self._clipper)
         self._lookahead = Lookahead(source, run.batch, self._lanes) if ahead else None
         self._read = (self._lookahead or source).read
         self._piece = max(_PIECE_BYTES // (8 * run.repeats * (len(source.schema.features) + 2)), 1)
@@ -96,7 +100,9 @@ class Simulation:
             block_seconds,
             first=_FIRST_BLOCK // run.repeats if all(lane.compiled for lane in self._lanes) else 1,
             largest=self._piece * (_PIECES_A_BLOCK if workers > 1 else 1),
-            chunk=min((each.chunk_length(run.batch) for each in facts if each.chunked), default=self.length),
+            chunk=min(
+                (each.chunk_length(run.batch, self.length) for each in facts if each.chunked), default=self.length
+            ),
         )
 
     @property
@@ -204,7 +210,7 @@ class Simulation:
             self.position,
             self.length,
             guessing_error(len(self._source.schema.classes)),
-            self._source.warnings + unheeded(self.session.run, self._source),
+            self._source.warnings + self._clipper.warnings() + unheeded(self.session.run, self._source),
             self._facts,
             self._grid.including(self.position),
             self._scored.to_date(),

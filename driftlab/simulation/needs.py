@@ -80,7 +80,7 @@ def parts(part: Part, length: int, batch: int) -> Iterator[Part]:
             size, within = learner.size, within._replace(pooled=False)
             if learner.base.facts().chunked:
                 # Such experts take no room before they are fitted.
-                size = min(size, -(-length // learner.facts().chunk_length(batch)))
+                size = min(size, -(-length // learner.facts().chunk_length(batch, length)))
     widest = (size, (*part.place, key)) if size > part.widest[0] else part.widest
     for place, one in part.inner:
         inner = within._replace(learner=one, place=place, copies=part.copies * size, widest=widest)
@@ -101,7 +101,9 @@ def records(learners: Sequence[Learner], setup: Setup) -> Need:
 def waiting(every: list[Part], setup: Setup) -> Need:
     """All learners hold the same blocks, so only the longest wait counts."""
     waits: list[tuple[int, Place]] = [(setup.delay, ("run", "delay")), (setup.batch, ("run", "batch"))]
-    waits += [(part.learner.facts().chunk or 0, (*part.place, "chunk")) for part in every if len(part.place) == 2]
+    for part in every:
+        if len(part.place) == 2 and (facts := part.learner.facts()).chunked:
+            waits.append((facts.chunk_length(setup.batch, setup.length), (*part.place, "chunk")))
     steps, place = max(waits, key=lambda wait: wait[0])
     steps = min(steps + (setup.delay if place[-1] != "delay" else 0), setup.length or 0)
     return Need(steps * (8 * len(setup.schema.features) + 2), "examples that wait to be learned", place)
@@ -115,7 +117,7 @@ def stored(part: Part, setup: Setup) -> tuple[int, Place]:
         case Window() | AdaptiveWindow() | BatchGradient() | WindowErm():
             most = learner.size
         case BatchSelection():
-            most = learner.size * learner.chunk
+            most = learner.size * learner.chunk_in(setup)
         case Knn():
             affordable = int(learner.max_memory * 2**20) // example_bytes(len(setup.schema.features))
             most = affordable if learner.forget == "never" else min(learner.size, affordable)

@@ -124,6 +124,8 @@ class Source:
     ratio: Ratio | None = None
     injected: tuple[Span, ...] = ()
     """Changes that are not among the stream's facts, since their places depend on the length of its data."""
+    clip_outliers: bool = False
+    """Whether learners are to get its rows through an ``OutlierClipper``. Its first rows can then be read twice."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """One that goes on by itself from the same place. Functions are shared, so none may hold any state."""

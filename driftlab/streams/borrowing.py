@@ -1,10 +1,13 @@
 """Examples from a stream that is a parameter of a learner or a study, rather than the stream of a run."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from driftlab.errors import InputError
 from driftlab.schema import UNLABELLED, Floats, Labels, Schema
 from driftlab.streams.base import Request, Source, Stream
+from driftlab.streams.outliers import OutlierClipper
 
 
 def borrow(stream: Stream, seed: int, repeats: int, length: int) -> Source:
@@ -15,7 +18,7 @@ def borrow(stream: Stream, seed: int, repeats: int, length: int) -> Source:
         raise InputError(error.reason, ("source", *error.place[1:])) from None
     if source.length < length:
         raise InputError(f"{length:,} examples are needed, but {stream.caption} has {source.length:,}", ("source",))
-    return source
+    return replace(source, read=OutlierClipper(source))
 
 
 class Translation:

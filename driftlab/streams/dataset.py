@@ -7,7 +7,7 @@ from driftlab.component import parameter
 from driftlab.files import RESOURCES, cache_folder
 from driftlab.streams.base import Report, StreamFacts
 from driftlab.streams.download import fetch
-from driftlab.streams.finite import FiniteStream
+from driftlab.streams.finite import CLIP_HELP, FiniteStream
 from driftlab.streams.loading import load
 from driftlab.tables import Table
 
@@ -35,6 +35,7 @@ class Dataset(FiniteStream):
 
     kind: str = "dataset"
     name: _Name = parameter("electricity", "Which data set.")
+    clip_outliers: bool = parameter(False, f"{CLIP_HELP} Published results are for the values as they are.")
 
     @classmethod
     def help(cls) -> list[str]:

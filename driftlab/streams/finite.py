@@ -17,6 +17,7 @@ from driftlab.tables import Table
 from driftlab.tables.table import SORTED_BY_CLASS
 
 _EVEN_STAGES = 4
+CLIP_HELP = "Whether a number far outside all earlier ones is moved in to them, so that it cannot spoil a feature."
 
 
 class FiniteStream(Stream):
@@ -29,6 +30,7 @@ class FiniteStream(Stream):
         "Easy first starts with the rows that are most typical of their class.",
     )
     drift: Injection = parameter(Injection(kind="none"), "Changes put into the ordered rows. Left out, there are none.")
+    clip_outliers: bool = parameter(True, CLIP_HELP)
 
     def table(self, report: Report) -> Table:
         raise NotImplementedError
@@ -56,7 +58,8 @@ class FiniteStream(Stream):
         length = min(request.length or rows, rows)
         rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
         gaps = bool((table.y == UNLABELLED).any())
-        return self.steer(Source(table.schema, length, rows_in_order, gaps, warnings), request)
+        plain = Source(table.schema, length, rows_in_order, gaps, warnings, clip_outliers=self.clip_outliers)
+        return self.steer(plain, request)
 
     def steer(self, plain: Source, request: Request) -> Source:
         """A forced drift is one more injected change, and noise comes on top of whatever the data has."""

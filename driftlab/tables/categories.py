@@ -41,6 +41,13 @@ def _positions(cells: pl.Series, distinct: pl.Series) -> pl.Series:
     return positions.set(cells.is_null(), None) if cells.has_nulls() else positions
 
 
+def late_classes(y: Labels, classes: int) -> tuple[int, ...]:
+    """All but the first two to occur, which any task has."""
+    known = y[y != UNLABELLED]
+    first_two = known[0], known[np.argmax(known != known[0])]
+    return tuple(label for label in range(classes) if label not in first_two)
+
+
 def is_plain_number(text: str) -> bool:
     return re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+][0-9]+)?", text) is not None
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftlab.errors import InputError
 from driftlab.schema import UNLABELLED, Feature, Floats, Labels, Schema
-from driftlab.tables.categories import encode, label_doubts, spelling_doubts
+from driftlab.tables.categories import encode, label_doubts, late_classes, spelling_doubts
 from driftlab.tables.cells import LABEL_NAMES, Column, Sheet, without
 from driftlab.tables.corrections import DECIMAL_MARKS, Corrections
 from driftlab.tables.formats import naming
@@ -65,7 +65,8 @@ def interpret(
         notes.append(f"Missing feature values: {missing:,} of {x.size:,}.")
     if unlabelled := np.count_nonzero(y == UNLABELLED):
         notes.append(f"The label is missing in {unlabelled:,} of {len(y):,} rows.")
-    return Table(Schema(features, classes, target.name), x, y, reasons, (*warnings, *notes), tuple(notes), clock)
+    schema = Schema(features, classes, target.name, () if target.categories else late_classes(y, len(classes)))
+    return Table(schema, x, y, reasons, (*warnings, *notes), tuple(notes), clock)
 
 
 def encode_label(column: Column, warnings: list[str]) -> tuple[tuple[str, ...], Labels]:
@@ -92,7 +93,7 @@ def encode_feature(column: Column, use: str | None, marks: Marks, warnings: list
     categories, cells = encode(column, MAX_CATEGORIES, f"{MAX_CATEGORIES:,} categories; ignore the column")
     if not use:
         warnings += spelling_doubts(column, categories)
-    return Feature(column.name, categories), cells
+    return Feature(column.name, categories, declared=bool(column.categories)), cells
 
 
 def as_rows(columns: tuple[pl.Series, ...]) -> Floats:

@@ -8,16 +8,22 @@ import numpy as np
 
 from driftlab.component import nearest
 from driftlab.errors import InputError, Place
+from driftlab.learners.columns import columns_of
 from driftlab.learners.protocol import Setup
 from driftlab.learners.python import Classifiers, PythonLearner
 from driftlab.schema import Floats, Schema
 
 LARGEST_SIZE = 1000
 MOST_LESSONS = 100
-STANDARDISE = "Whether numeric features are shifted and scaled by their mean and deviation so far."
+STANDARDISE = (
+    "Whether numeric features are shifted and scaled by their mean and deviation so far. Left unset, they are for "
+    "linear models, networks and nearest neighbours, alone or as the base of an ensemble."
+)
 
 _SIZES = {"n_models", "n_estimators", "n_factors", "hidden_layer_sizes"}
 _MOST_LAYERS = 10
+# The packages, of either library, whose estimators depend on the units of their features.
+_NEED_SCALING = {"linear_model", "neural_network", "facto", "neighbors"}
 _WITHHELD = {
     **dict.fromkeys(("seed", "random_state"), "it follows the run's seed"),
     **dict.fromkeys(("nominal_attributes", "min_categories"), "it follows the stream"),
@@ -79,6 +85,19 @@ def vet(estimator: type, given: dict[str, Any], place: Place) -> dict[str, inspe
     return known
 
 
+def needs_scaling(estimator: Any) -> bool:
+    """Whether it is plainly such an estimator, or is made of them alone. A pipeline sees to its own scaling."""
+    homes = [kind.__module__.split(".") for kind in type(estimator).__mro__]
+    packages = {home[1] for home in homes if home[0] in ("river", "sklearn") and len(home) > 1}
+    if packages & _NEED_SCALING:
+        return True
+    if not packages & {"ensemble", "drift", "multiclass"}:
+        return False
+    bases = [getattr(estimator, name) for name in ("model", "classifier", "estimator") if hasattr(estimator, name)]
+    bases = bases or list(getattr(estimator, "models", ()))
+    return bool(bases) and all(map(needs_scaling, bases))
+
+
 def draw_seed(random: np.random.Generator) -> int:
     return int(random.integers(2**31))
 
@@ -90,15 +109,27 @@ def lessons(weight: float, random: np.random.Generator) -> Iterable[int]:
 
 
 class Inputs:
-    """Rows for an estimator that takes only numbers: a 0 or 1 for each category, and the mean for what is missing."""
+    """Rows for an estimator that takes only numbers: a 0 or 1 for each category, and the mean for what is missing.
+
+    A category that is not declared gets its number and its column when it is first learned, and is missing until then.
+    """
 
     def __init__(self, schema: Schema, standardise: bool) -> None:
-        widths = np.array([len(feature.categories) for feature in schema.features])
-        starts = np.cumsum([0, *np.maximum(widths, 1)])
-        self._numeric, self._nominal = np.flatnonzero(widths == 0), np.flatnonzero(widths)
-        self._numeric_at, self._nominal_at, self._width = starts[self._numeric], starts[self._nominal], starts[-1]
-        self._standardise = standardise
+        self._columns, self._standardise = columns_of(schema), standardise
+        self._numeric, self._nominal = self._columns.numeric, self._columns.nominal
         self._count, self._mean, self._squares = (np.zeros(len(self._numeric)) for _ in range(3))
+        starts = np.cumsum([0, *(max(len(one.categories), 1) * one.declared for one in schema.features)])
+        self._numeric_at, sizes = starts[self._numeric], np.diff(self._columns.offsets)
+        declared = np.repeat(self._columns.declared_counts > 0, sizes)
+        # For all categories laid end to end: the number within its feature, and the column.
+        self._numbers = np.where(declared, np.arange(len(declared)) - self._columns.offsets[:-1].repeat(sizes), np.nan)
+        self._places = self._numbers + starts[self._nominal].repeat(sizes)
+        self._known = self._columns.declared_counts.copy()
+        self._width = len(self._numeric) + len(declared)
+        self.fixed_width = int(starts[-1])
+        """The first columns, which hold the numbers and the declared categories."""
+        self.used_width = self.fixed_width
+        """The columns that have a meaning so far. The rest are 0."""
 
     def learn(self, x: Floats) -> None:
         values = x[self._numeric]
@@ -108,18 +139,31 @@ class Inputs:
         self._count += present
         self._mean += change / np.maximum(self._count, 1)
         self._squares += change * (values - self._mean)
+        for feature in range(len(self._nominal)):
+            if (category := self._columns.category(x, feature)) >= 0 and np.isnan(self._numbers[category]):
+                self._numbers[category], self._places[category] = self._known[feature], self.used_width
+                self._known[feature] += 1
+                self.used_width += 1
 
     def scaled(self, x: Floats) -> Floats:
-        """The row with its nominal and missing values as they were."""
-        if not self._standardise:
-            return x
-        row, deviation = x.copy(), np.sqrt(self._squares / np.maximum(self._count, 1))
-        row[self._numeric] = (x[self._numeric] - self._mean) / np.where(deviation > 0, deviation, np.inf)
+        """The row with a number for each category, and with its missing values as they were."""
+        row = x.copy()
+        if len(self._nominal):
+            row[self._nominal] = self._look_up(self._numbers, x)
+        if self._standardise:
+            deviation = np.sqrt(self._squares / np.maximum(self._count, 1))
+            row[self._numeric] = (x[self._numeric] - self._mean) / np.where(deviation > 0, deviation, np.inf)
         return row
 
     def spread(self, x: Floats) -> Floats:
-        row, values, codes = np.zeros(self._width), self.scaled(x)[self._numeric], x[self._nominal]
+        row, values = np.zeros(self._width), self.scaled(x)[self._numeric]
         row[self._numeric_at] = np.where(values == values, values, 0 if self._standardise else self._mean)
-        if len(codes):
-            row[(self._nominal_at + codes)[codes == codes].astype(np.int64)] = 1
+        if len(self._nominal):
+            places = self._look_up(self._places, x)
+            row[places[places == places].astype(np.int64)] = 1
         return row
+
+    def _look_up(self, table: Floats, x: Floats) -> Floats:
+        codes = x[self._nominal]
+        present = codes == codes
+        return np.where(present, table[self._columns.offsets[:-1] + np.where(present, codes, 0).astype(int)], np.nan)

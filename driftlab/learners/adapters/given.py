@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from driftlab.errors import InputError
-from driftlab.learners.adapters.river import RiverClassifier
+from driftlab.learners.adapters.base import Inputs, needs_scaling
+from driftlab.learners.adapters.river import PositionalRows, RiverClassifier
 from driftlab.learners.adapters.sklearn import SklearnClassifier
 from driftlab.learners.protocol import Setup
 from driftlab.learners.python import Classifier, PythonLearner
@@ -39,11 +40,14 @@ class Given(PythonLearner):
 
     def create(self, schema: Schema, random: np.random.Generator) -> Classifier:
         if hasattr(self._estimator, "learn_one"):
+            if needs_scaling(self._estimator):
+                inputs = Inputs(schema, standardise=True)
+                return RiverClassifier(self._estimator.clone(), schema, random, PositionalRows(inputs, None), inputs)
             return RiverClassifier(self._estimator.clone(), schema, random, _NamedRows(schema))
         from sklearn.base import clone
 
         model = clone(self._estimator) if hasattr(self._estimator, "get_params") else copy.deepcopy(self._estimator)
-        return SklearnClassifier(model, schema, random, False, None)
+        return SklearnClassifier(model, schema, random, None, None)
 
 
 class _NamedRows:

@@ -8,7 +8,7 @@ import numpy as np
 
 from driftlab.component import nearest, parameter
 from driftlab.errors import InputError, Place
-from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, lessons, vet
+from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, lessons, needs_scaling, vet
 from driftlab.learners.adapters.options import Options
 from driftlab.schema import Floats, Schema
 
@@ -76,13 +76,15 @@ class River(Adapter):
     parameters: Options = parameter(
         {}, "Its arguments, as in grace_period=50, split_criterion=gini.", unset="name=value, …", shape="options"
     )
-    standardise: bool = parameter(False, STANDARDISE)
+    standardise: bool | None = parameter(None, STANDARDISE, unset="automatic")
 
     def create(self, schema: Schema, random: np.random.Generator) -> "RiverClassifier":
         maker = _Maker(schema, random)
         model = maker.make(self.estimator, CLASSIFIERS, self.parameters, ("parameters",))
-        inputs = Inputs(schema, self.standardise)
-        return RiverClassifier(model, schema, random, _Rows(inputs, schema if maker.takes_nominal else None), inputs)
+        inputs = Inputs(schema, needs_scaling(model) if self.standardise is None else self.standardise)
+        return RiverClassifier(
+            model, schema, random, PositionalRows(inputs, schema if maker.takes_nominal else None), inputs
+        )
 
 
 def _import(module: str) -> Any:
@@ -140,7 +142,7 @@ class _Maker:
         return self.make(name, table, given, (*place, name))
 
 
-class _Rows:
+class PositionalRows:
     """Rows keyed by position. River keeps keys in sets, where the order of words differs between processes."""
 
     def __init__(self, inputs: Inputs, native: Schema | None) -> None:
@@ -148,7 +150,7 @@ class _Rows:
 
     def __call__(self, x: Floats) -> dict[Any, Any]:
         if self._native is None:
-            return dict(enumerate(self._inputs.spread(x).tolist()))
+            return dict(enumerate(self._inputs.spread(x)[: max(self._inputs.used_width, 1)].tolist()))
         pairs = enumerate(zip(self._native.features, self._inputs.scaled(x).tolist(), strict=True))
         return {key: int(value) if feature.categories else value for key, (feature, value) in pairs if value == value}
 

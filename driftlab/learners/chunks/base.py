@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from driftlab.component import parameter
 from driftlab.errors import InputError, Remedy
-from driftlab.learners.base import USUAL_CHUNK, Learner, LearnerFacts
+from driftlab.learners.base import USUAL_CHUNK_HELP, Learner, LearnerFacts
 from driftlab.learners.chunks.ensemble import Ensemble
 from driftlab.learners.chunks.model import ChunkModel
 from driftlab.learners.chunks.slots import ChunkSlots
@@ -18,10 +18,10 @@ class ChunkLearner(Learner):
 
     chunk: int | None = parameter(
         None,
-        "How many examples it gathers before it learns: by default the run's batch, or 500 when that is 1. "
-        "The base of a chunk ensemble is fitted on that ensemble's chunk.",
+        "How many examples it gathers before it learns. Left unset it is the run's batch, and when that is 1, "
+        f"{USUAL_CHUNK_HELP}. The base of a chunk ensemble is fitted on that ensemble's chunk.",
         unit="examples",
-        unset="the batch",
+        unset="automatic",
         ge=1,
         le=10**7,
     )
@@ -36,13 +36,13 @@ class ChunkLearner(Learner):
     def require_batch(self, setup: Setup, reason: str) -> None:
         """The ``check`` of a learner that looks ahead."""
         if setup.batch == 1:
-            batch = self.chunk or USUAL_CHUNK
+            batch = self.facts().chunk_length(setup.batch, setup.length)
             batch = max(min(batch, (setup.length or 10 * batch) // 10), 2)
             remedy = Remedy(f"Set the batch to {batch:,}", ("run", "batch"), batch)
             raise InputError(f"{reason}, so it needs a batch above 1", (), remedy)
 
     def build(self, setup: Setup) -> ChunkSlots:
-        return ChunkSlots(self._assemble, setup, self.facts().chunk_length(setup.batch))
+        return ChunkSlots(self._assemble, setup, self.facts().chunk_length(setup.batch, setup.length))
 
     def model(self, setup: Setup, purse: Purse | None = None) -> ChunkModel:
         return ChunkModel([self._assemble(setup, slot) for slot in range(setup.slots)], setup, self.facts(), purse)

@@ -1,5 +1,7 @@
 """The test-then-train loop of a chunk learner that stands on its own."""
 
+import math
+
 import numpy as np
 
 from driftlab.learners.base import LearnerFacts
@@ -22,7 +24,7 @@ class ChunkModel:
         self._purse = purse
         self.compiled = ensembles[0].bank.compiled
         self._ensembles, self._setup, self._facts = ensembles, setup, facts
-        self._chunk = facts.chunk_length(setup.batch)
+        self._chunk = facts.chunk_length(setup.batch, setup.length)
         self._novice: Model | None = Majority().model(setup)
         self._inputs, self._labels, self._coming = Queue(), Queue(), Queue()
         self._position = self._learned = 0
@@ -81,6 +83,13 @@ class ChunkModel:
     def footprint(self) -> float:
         waiting = self._inputs.length * (8 * len(self._setup.schema.features) + 2)
         return self._ensembles[0].footprint() + waiting
+
+    def remark(self) -> str:
+        """Says so if the run ends before a first chunk is learned."""
+        wait = self._chunk + self._setup.delay
+        if wait + -wait % self._setup.batch < (self._setup.length or math.inf):
+            return ""
+        return f"It only predicts the majority class: the run ends before it has learned a chunk of {self._chunk:,}"
 
     def _step(self, predictions: Labels, x: Floats, y: Labels) -> None:
         """Predict examples between which no weight changes, and put their labels by."""

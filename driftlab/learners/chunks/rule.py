@@ -39,4 +39,6 @@ class ChunkEnsemble(ChunkLearner):
     def bank(self, setup: Setup) -> Bank:
         if isinstance(self.base, BatchLearner):
             return BatchBank(self.base, setup)
-        return OnlineBank(self.base, setup, self.size + SPARE_PLACES, self.facts().chunk_length(setup.batch))
+        return OnlineBank(
+            self.base, setup, self.size + SPARE_PLACES, self.facts().chunk_length(setup.batch, setup.length)
+        )

@@ -6,6 +6,7 @@ from driftlab import kernel
 from driftlab.component import parameter
 from driftlab.errors import InputError
 from driftlab.learners.arrays import zeros
+from driftlab.learners.base import USUAL_CHUNK_HELP, usual_chunk
 from driftlab.learners.chunks.bank import finish
 from driftlab.learners.forgetting.adaptive_window import clearly_worse
 from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner, replay
@@ -31,17 +32,27 @@ class BatchSelection(ForgettingLearner):
     citation = "Klinkenberg (2004), Intelligent Data Analysis 8."
 
     kind: str = "batch-selection"
-    chunk: int = parameter(500, "m: the length of a batch.", unit="examples", ge=2, le=LARGEST_SHELF)
+    chunk: int | None = parameter(
+        None,
+        f"m: the length of a batch. Left unset it is {USUAL_CHUNK_HELP}.",
+        unit="examples",
+        unset="automatic",
+        ge=2,
+        le=LARGEST_SHELF,
+    )
     size: int = parameter(20, "The most batches that it stores, the newest included.", unit="batches", ge=1, le=1000)
     threshold: float = parameter(1.5, "z: the excess error at which a batch is left out.", unit="standard errors", ge=0)
 
+    def chunk_in(self, setup: Setup) -> int:
+        return self.chunk or usual_chunk(setup.length)
+
     def check(self, setup: Setup) -> None:
-        if self.size * self.chunk > LARGEST_SHELF:
+        if self.size * self.chunk_in(setup) > LARGEST_SHELF:
             raise InputError(f"that many batches would hold more than {LARGEST_SHELF:,} examples", ("size",))
 
     def build(self, setup: Setup) -> Forgetful:
-        policy = Selecting(self.chunk, self.threshold, zeros(self.size, dtype=np.bool_))
-        return self.wrap(setup, self.build_base(setup), policy, (self.size + 1) * self.chunk)
+        policy = Selecting(self.chunk_in(setup), self.threshold, zeros(self.size, dtype=np.bool_))
+        return self.wrap(setup, self.build_base(setup), policy, (self.size + 1) * policy.chunk)
 
 
 @kernel.state

@@ -35,7 +35,7 @@ class AdaptedSteps(NamedTuple):
         slopes, vector, rate = planes.scores, planes.inputs.vector, self.descent.rate
         gains, traces, weights = self.step_gains[slot], self.step_traces[slot], planes.weights[slot]
         log_loss_slopes(slopes, y)
-        sensitivity = 0.0
+        sensitivity, classes = 0.0, planes.known.known_counts[slot]
         for label in range(len(slopes)):
             reach = 0.0
             for index in range(len(vector)):
@@ -43,13 +43,13 @@ class AdaptedSteps(NamedTuple):
                 gain = gains[label, index] * math.exp(min(max(change, -1.0), 1.0))
                 gains[label, index] = min(max(gain, _SHORTEST / rate), _LONGEST / rate)
                 reach += gains[label, index] * vector[index] * vector[index]
-            sensitivity = max(sensitivity, reach)
+            sensitivity = max(sensitivity, reach + planes.known.score_mask[slot, label])
 
         stride = self.descent.next_stride(slot, weight, sensitivity)
         for label in range(len(slopes)):
             share = slopes[label] + (label == y)
             # The other classes' weights move too. For two classes, this factor accounts for that exactly.
-            curvature = share * (1 - share) * len(slopes) / max(len(slopes) - 1, 1)
+            curvature = share * (1 - share) * classes / max(classes - 1, 1)
             for index in range(len(vector)):
                 own = stride * gains[label, index]
                 kept = 1 / (1 + own * self.descent.l2) if index < len(vector) - 1 else 1.0

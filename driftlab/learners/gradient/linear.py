@@ -121,6 +121,7 @@ class LinearModels(NamedTuple):
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         guess = self.planes.predict(slot, x)
+        self.planes.known.add_class(slot, y)
         self.optimiser.improve_planes(self.planes, slot, x, y, weight)
         return guess
 

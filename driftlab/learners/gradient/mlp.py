@@ -1,14 +1,21 @@
 import math
-from typing import Any, NamedTuple
+import zlib
+from typing import NamedTuple
+
+import numpy as np
 
 from driftlab import chance, kernel
 from driftlab.component import parameter
 from driftlab.learners.arrays import fill, largest, softmax, zeros
 from driftlab.learners.encoder import Encoder, encoder
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot
+from driftlab.learners.known_classes import KnownClasses, known_classes
 from driftlab.learners.protocol import Setup
 from driftlab.learners.weights import append_rows
-from driftlab.schema import Floats, Keys
+from driftlab.schema import Floats, Integers, Keys, Schema
+
+# Where the draws for undeclared categories begin, beyond those of any other input.
+_BY_NAME = 1 << 60
 
 
 class Mlp(GradientLearner):
@@ -29,18 +36,23 @@ class Mlp(GradientLearner):
     def build(self, setup: Setup) -> "Networks":
         inputs = encoder(setup, standardise=True)
         lower = zeros(setup.slots, self.hidden, len(inputs.vector))
-        draws = chance.uniforms(setup.keys, 0, *lower.shape[1:])
-        lower[:] = _first_weight(draws, len(inputs.vector))
+        draws, fan_in = _draw_numbers(setup.schema)
+        _draw_all(setup.keys, draws, fan_in, lower)
         upper = zeros(setup.slots, setup.classes, self.hidden + 1)
         scratch = zeros(self.hidden + 1), zeros(self.hidden), zeros(setup.classes)
-        return Networks(inputs, self.descent(setup), setup.keys, lower, upper, *scratch)
+        return Networks(
+            inputs, known_classes(setup), self.descent(setup), setup.keys, draws, fan_in, lower, upper, *scratch
+        )
 
 
 @kernel.state
 class Networks(NamedTuple):
     inputs: Encoder
+    known: KnownClasses
     descent: Descent
     keys: Keys
+    first_draws: Integers
+    fan_in: int
     lower_layer: Floats
     """[slot, hidden unit, input]"""
     upper_layer: Floats
@@ -59,13 +71,14 @@ class Networks(NamedTuple):
             self.activations[unit] = max(dot(self.lower_layer[slot, unit], self.inputs.vector), 0.0)
         self.activations[-1] = 1.0
         for label in range(len(out)):
-            out[label] = dot(self.upper_layer[slot, label], self.activations)
+            out[label] = dot(self.upper_layer[slot, label], self.activations) + self.known.score_mask[slot, label]
         return softmax(out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         guess = self.predict(slot, x)
         slopes, back, vector = self.outputs, self.hidden_slopes, self.inputs.vector
         slopes[y] -= 1
+        self.known.add_class(slot, y)
         fill(back, 0.0)
         for label in range(len(slopes)):
             for unit in range(len(back)):
@@ -88,9 +101,8 @@ class Networks(NamedTuple):
         self.inputs.reset(slot)
         self.descent.reset(slot)
         fill(self.upper_layer[slot], 0.0)
-        lower = self.lower_layer[slot]
-        for index in range(lower.size):
-            lower.flat[index] = _first_weight(chance.uniform(self.keys[slot], index), lower.shape[1])
+        self.known.reset(slot)
+        _draw_layer(self.keys[slot], self.first_draws, self.fan_in, self.lower_layer[slot])
 
     def list_weights(self, slot: int, found: Floats) -> int:
         return append_rows(found, append_rows(found, 0, self.lower_layer[slot]), self.upper_layer[slot])
@@ -99,7 +111,33 @@ class Networks(NamedTuple):
         return sum(array[slot].nbytes for array in (self.lower_layer, self.upper_layer, self.inputs.moments))
 
 
+def _draw_numbers(schema: Schema) -> tuple[Integers, int]:
+    """The number of the draw for each input's weight in the first unit, and the fan-in.
+
+    Neither may depend on which other categories a file holds. So a feature whose categories are not declared counts as
+    one input, since only one of them is ever 1, and each of them draws by its name.
+    """
+    fan_in = sum(not feature.categories for feature in schema.features)
+    draws = list(range(fan_in))
+    for column, feature in enumerate(schema.features):
+        if feature.declared:
+            draws += range(fan_in, fan_in + len(feature.categories))
+            fan_in += len(feature.categories)
+        else:
+            draws += (_BY_NAME + (zlib.crc32(f"{column} {name}".encode()) << 24) for name in feature.categories)
+            fan_in += 1
+    return np.array([*draws, fan_in], np.int64), fan_in + 1
+
+
+@kernel.Driver
+def _draw_all(keys: Keys, draws: Integers, fan_in: int, layers: Floats) -> None:
+    for slot in range(len(keys)):
+        _draw_layer(keys[slot], draws, fan_in, layers[slot])
+
+
 @kernel.inlined
-def _first_weight(draw: Any, inputs: int) -> Any:
+def _draw_layer(key: np.uint64, draws: Integers, fan_in: int, layer: Floats) -> None:
     """Uniform, and such that standardised inputs give each unit a variance of 1."""
-    return (2 * draw - 1) * math.sqrt(3 / inputs)
+    for unit in range(len(layer)):
+        for index in range(len(draws)):
+            layer[unit, index] = (2 * chance.uniform(key, draws[index] + unit * fan_in) - 1) * math.sqrt(3 / fan_in)

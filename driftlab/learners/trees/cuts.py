@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from driftlab import kernel
 from driftlab.learners.arrays import fill, shares, total
-from driftlab.learners.trees.lattice import WIDTH, Lattice, bin_row, disorder, span
+from driftlab.learners.trees.lattice import WIDTH, Lattice, bin_edge, bins_in_use, disorder, known_rows
 from driftlab.schema import Floats, Integers
 
 
@@ -43,13 +43,12 @@ def cut_on(lattice: Lattice, slot: int, table: Floats, sides: Floats, feature: i
         return Cut(before - branches, feature, math.nan)
 
     best, width = Cut(0.0, feature, threshold), lattice.extents[slot, WIDTH, feature]
-    first, last = span(lattice, slot, feature)
-    for number in range(first, last):
-        row, edge = table[bin_row(lattice, feature, number)], (number + 1) * width
+    for number in range(bins_in_use(lattice, slot, feature) - 1):
+        row, edge = table[lattice.first_rows[feature] + number], bin_edge(lattice, slot, feature, number + 1)
         for label in range(len(row)):
             below[label] += row[label]
             above[label] -= row[label]
-        # Once the bins have been widened, a threshold may lie inside one.
+        # Once the bins have moved, a threshold may lie inside one.
         if abs(edge - threshold) <= width / 2 or (threshold != threshold and total(row) > 0):
             gain = before - disorder(below) - disorder(above)
             if gain > best.gain:
@@ -71,11 +70,10 @@ def bayes(lattice: Lattice, slot: int, table: Floats, rows: Integers, votes: Flo
         if row == missing:
             continue
         if not lattice.arities[feature]:
-            lowest, highest = span(lattice, slot, feature)
-            below = row if row == bin_row(lattice, feature, lowest) else bin_row(lattice, feature, row - first - 1)
-            above = row if row == bin_row(lattice, feature, highest) else bin_row(lattice, feature, row - first + 1)
+            below, above = max(row - 1, first), min(row + 1, first + bins_in_use(lattice, slot, feature) - 1)
+        extra = 1 / known_rows(lattice, slot, feature)
         for label in range(len(votes)):
             count = max(table[below, label] + 2 * table[row, label] + table[above, label], 0.0) / 4
-            votes[label] *= (count + 1 / (missing - first)) / (max(table[-1, label] - table[missing, label], 0.0) + 1)
+            votes[label] *= (count + extra) / (max(table[-1, label] - table[missing, label], 0.0) + 1)
         if total(votes) < 1e-30:
             shares(votes, votes)

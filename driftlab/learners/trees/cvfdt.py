@@ -7,10 +7,11 @@ from driftlab import kernel
 from driftlab.component import parameter
 from driftlab.learners.arrays import append, fill, largest, shares, total, widened, zeros
 from driftlab.learners.base import Learner, LearnerFacts
+from driftlab.learners.known_classes import KnownClasses, known_classes
 from driftlab.learners.protocol import PLENTY, Setup
 from driftlab.learners.trees.boughs import CHILD, FEATURE, OWN_LINKS, ROOT, SIBLING, Boughs, boughs, pluck, sprout
 from driftlab.learners.trees.cuts import Cut, bayes, best_cuts, cut_on
-from driftlab.learners.trees.lattice import Lattice, cover, encode, lattice
+from driftlab.learners.trees.lattice import Lattice, cover, encode, fit_bins, forget_values, lattice, note_values
 from driftlab.schema import Floats, Integers
 
 # A node's alternate subtree, and the first lesson that it counted.
@@ -23,6 +24,8 @@ _LESSONS, _NEXT_GROWTH, _REFUSED = range(3)
 
 _SETBACK = 0.01
 _TRUSTED_A_CLASS = 10
+# What moving the bins may cost, in examples counted again: for each example, and in all at first.
+_RECOUNT_RATE, _FREE_RECOUNTS = 2, 2000
 
 
 class Cvfdt(Learner):
@@ -52,17 +55,18 @@ class Cvfdt(Learner):
     trial: int = parameter(300, "How long each trial of an alternate lasts.", unit="examples", ge=1, le=10**9)
     delta: float = parameter(1e-4, "δ: the chance allowed of choosing the wrong split.", gt=0, lt=1)
     tie_threshold: float = parameter(0.05, "τ: gains closer than this count as a tie.", unit="bits", ge=0)
-    bins: int = parameter(32, "The most bins of a numeric feature. About half may go unused.", ge=2, le=1000)
+    bins: int = parameter(32, "The bins of a numeric feature.", ge=2, le=1000)
     max_memory: float = parameter(32.0, "The size at which the tree stops growing.", unit="MiB", gt=0, le=4096)
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
     def build(self, setup: Setup) -> "WindowedTrees":
-        bins, features, slots = lattice(setup, self.bins), len(setup.schema.features), setup.slots
-        rows = int(bins.first_rows[-1])
+        bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_RECOUNTS)
+        rows, features, slots = int(bins.first_rows[-1]), len(setup.schema.features), setup.slots
         return WindowedTrees(
             bins,
+            known_classes(setup),
             boughs(slots, 1, _LINKS),
             count_tables=zeros(slots, 1, rows + 1, setup.classes),
             gauges=zeros(slots, 1, _GAUGES),
@@ -72,7 +76,7 @@ class Cvfdt(Learner):
             counters=zeros(slots, 3, dtype=np.int64),
             grace_period=self.grace_period,
             trial_length=self.trial,
-            bound_scale=math.log2(max(setup.classes, 2)) * math.sqrt(-math.log(self.delta) / 2),
+            bound_scale=math.sqrt(-math.log(self.delta) / 2),
             tie_threshold=self.tie_threshold,
             widest_growth=max(2, int(bins.arities.max())) + 1,
             max_nodes=max(1, int(self.max_memory * 2**17 / ((rows + 1) * setup.classes + _LINKS + _GAUGES))),
@@ -82,6 +86,7 @@ class Cvfdt(Learner):
 @kernel.state
 class WindowedTrees(NamedTuple):
     lattice: Lattice
+    known: KnownClasses
     boughs: Boughs
     count_tables: Floats
     """[slot, node, row, class], with a last row of totals."""
@@ -122,6 +127,7 @@ class WindowedTrees(NamedTuple):
 
     def reset(self, slot: int) -> None:
         self.lattice.reset(slot)
+        self.known.reset(slot)
         self.boughs.reset(slot)
         fill(self.counters[slot], 0)
         fill(self.count_tables[slot, ROOT], 0.0)
@@ -175,8 +181,7 @@ def _speaker(trees: WindowedTrees, slot: int, top: int, speaker: int, x: Floats)
     """The deepest node below the top that has seen enough to predict, or else the given one."""
     node = _branch(trees, slot, top, x)
     while node:
-        totals = trees.count_tables[slot, node, -1]
-        if total(totals) >= _TRUSTED_A_CLASS * len(totals):
+        if total(trees.count_tables[slot, node, -1]) >= _TRUSTED_A_CLASS * trees.known.known_counts[slot]:
             speaker = node
         node = _branch(trees, slot, node, x)
     return speaker
@@ -252,12 +257,14 @@ def _slide(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) ->
         example[feature] = x[feature]
     example[-2], example[-1] = y, weight
     trees.counters[slot, _LESSONS] += 1
-    first, stale = lesson, cover(trees.lattice, slot, x)
+    trees.known.add_class(slot, y)
+    first, stale = lesson, cover(trees.lattice, slot, x, min(lesson + 1, size))
     # Once a window, the bins let go of the values that have left it, and the counts of any rounding error.
     if lesson % size == size - 1:
-        trees.lattice.reset(slot)
+        forget_values(trees.lattice, slot)
         for index in range(size):
-            cover(trees.lattice, slot, window[index, :-2])
+            note_values(trees.lattice, slot, window[index, :-2])
+        fit_bins(trees.lattice, slot)
         stale = True
     if stale:
         fill(trees.count_tables[slot, : trees.boughs.most_in_use[0]], 0.0)
@@ -299,7 +306,7 @@ def _weigh(trees: WindowedTrees, slot: int, node: int, weight: float) -> None:
     best, rival = best_cuts(trees.lattice, slot, table, trees.cut_sides)
     if links[CHILD]:
         rival = cut_on(trees.lattice, slot, table, trees.cut_sides, links[FEATURE], gauges[THRESHOLD]).gain
-    bound, lead = trees.bound_scale / math.sqrt(seen), (best.gain - rival) / seen
+    bound, lead = trees.known.most_bits(slot) * trees.bound_scale / math.sqrt(seen), (best.gain - rival) / seen
     tie = bound < trees.tie_threshold and (not links[CHILD] or lead >= trees.tie_threshold / 2)
     if best.gain > 1e-9 * seen and (lead > bound or tie):
         _split(trees, slot, node, best)

@@ -23,6 +23,8 @@ _STORED, _REFUSED, _ISSUED, _RETURNED = range(4)
 _TABLE_FROM, _EXAMPLES_A_TABLE = 24, 16
 _FIRST_EXAMPLES = 64
 _TIE = 1e-9
+# What moving the bins may cost: the examples sorted down again for each one learned, and the values in all at first.
+_RECOUNT_RATE, _FREE_VALUES = 64, 2_000_000
 
 
 class Id5r(Learner):
@@ -33,8 +35,9 @@ class Id5r(Learner):
     Of equally good features the first wins. A feature with one value at a node is not considered there.
 
     Beyond the paper: a subtree is restructured by sorting its examples down it again, not by transposing it, which
-    gives the same tree. A numeric feature is cut at the multiples of a power of two, the least at which its values
-    so far fit in the bins. A missing value is a value of its own. At its memory cap it stops learning.
+    gives the same tree. A numeric feature has bins of equal width from its least value so far to its greatest. Where
+    those change at nearly every step, the bins follow with a short lag. A missing value is a value of its own. At its
+    memory cap it stops learning.
     """
 
     title = "Incremental ID3 (ID5R)"
@@ -43,14 +46,15 @@ class Id5r(Learner):
     citation = "Utgoff (1989), Incremental induction of decision trees, Machine Learning."
 
     kind: str = "id5r"
-    bins: int = parameter(10, "The most bins of a numeric feature. About half may go unused.", ge=2, le=1000)
+    bins: int = parameter(10, "The bins of a numeric feature.", ge=2, le=1000)
     max_memory: float = parameter(64.0, "The size at which it stops learning.", unit="MiB", gt=0, le=4096)
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
     def build(self, setup: Setup) -> "Id3Trees":
-        bins, features = lattice(setup, self.bins), len(setup.schema.features)
+        features = len(setup.schema.features)
+        bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
         rows, slots = int(bins.first_rows[-1]), setup.slots
         # Every split has two branches or more, so there are fewer than two nodes an example.
         each = 8 * (2 * features + 3 + 2 * (_LINKS + setup.classes) + rows * setup.classes / _EXAMPLES_A_TABLE)
@@ -167,7 +171,7 @@ def _insert(trees: Id3Trees, slot: int, x: Floats, y: int, weight: float) -> Non
     for feature in range(len(x)):
         raw[example, feature] = x[feature]
     raw[example, -1], coded[example, _LABEL] = weight, y
-    rebinned = cover(trees.lattice, slot, x)
+    rebinned = cover(trees.lattice, slot, x, example)
     for stored in range(1 if rebinned else example, example + 1):
         encode(trees.lattice, slot, raw[stored, :-1], coded[stored])
 

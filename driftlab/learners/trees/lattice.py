@@ -1,7 +1,6 @@
-"""Bins for numeric features that depend on which examples have been seen, and never on their order.
+"""Bins of equal width from the least value of a numeric feature to its greatest, so that its units do not matter.
 
-Edges are the multiples of a power of two: the least one for which the values seen span no more than the given
-number of bins. A table of counts has a row for each bin or category of each feature, and one for a missing value.
+A table of counts has a row for each bin or category of each feature, and one for a missing value.
 """
 
 import math
@@ -12,11 +11,12 @@ import numpy as np
 from driftlab import kernel
 from driftlab.learners.arrays import append, fill, zeros
 from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Integers
+from driftlab.schema import Flags, Floats, Integers
 
-_LOW, _HIGH, WIDTH = range(3)
-# No bin is narrower than this share of a value, so that the bins' numbers stay exact; nor than the least width.
-_FINEST, _LEAST_WIDTH = 2.0**-40, 2.0**-900
+# The least and the greatest value seen, and the bins as they were last fitted.
+_LOW, _HIGH, ORIGIN, WIDTH = range(4)
+# Bins are a little too wide, so that rounding does not decide the side of an edge for values on a regular grid.
+_MARGIN = 1 + 1e-5
 
 
 @kernel.state
@@ -26,72 +26,133 @@ class Lattice(NamedTuple):
     first_rows: Integers
     """Where each feature starts in a table, and where the last ends. Its last row is for missing values."""
     extents: Floats
-    """[slot, low, high or width, feature]. The width is 0 until there has been a value."""
+    """[slot, low, high, origin or width, feature]. The origin is NaN until there has been a value."""
+    declared_rows: Integers
+    """Each feature's bins or declared categories. 0 if its categories count only once they are seen."""
+    seen_rows: Flags
+    """[slot, row], for those categories."""
+    seen_counts: Integers
+    """[slot, feature]"""
+    outdated: Flags
+    """[slot]: whether a value beyond the bins has come since they were fitted."""
+    recounted: Integers
+    """[slot]: the examples that have been counted again, less the allowance of those learned."""
+    recount_rate: int
+    free_recounts: int
     bin_count: int
 
     def reset(self, slot: int) -> None:
-        fill(self.extents[slot], 0.0)
+        forget_values(self, slot)
+        self.recounted[slot] = 0
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        first, last = span(self, slot, 0)
-        for number in range(first + 1, last + 1):
-            count = append(found, count, number * self.extents[slot, WIDTH, 0])
+        for number in range(1, bins_in_use(self, slot, 0)):
+            count = append(found, count, bin_edge(self, slot, 0, number))
         return count
 
 
-def lattice(setup: Setup, bins: int) -> Lattice:
-    arities = np.array([len(feature.categories) for feature in setup.schema.features], np.int64)
-    first_rows = np.concatenate([[0], np.cumsum(np.where(arities, arities, bins) + 1)]).astype(np.int64)
-    return Lattice(arities, first_rows, zeros(setup.slots, 3, len(arities)), bins)
+def lattice(setup: Setup, bins: int, recount_rate: int, free_recounts: int) -> Lattice:
+    """Refitting may have ``free_recounts`` examples counted again, and ``recount_rate`` more for each one learned."""
+    features = setup.schema.features
+    arities = np.array([len(feature.categories) for feature in features], np.int64)
+    rows = np.where(arities, arities, bins)
+    first_rows = np.concatenate([[0], np.cumsum(rows + 1)]).astype(np.int64)
+    extents = zeros(setup.slots, 4, len(arities))
+    extents[:, :WIDTH] = math.nan
+    return Lattice(
+        arities,
+        first_rows,
+        extents,
+        declared_rows=rows * np.array([feature.declared for feature in features]),
+        seen_rows=zeros(setup.slots, first_rows[-1], dtype=np.bool_),
+        seen_counts=zeros(setup.slots, len(arities), dtype=np.int64),
+        outdated=zeros(setup.slots, dtype=np.bool_),
+        recounted=zeros(setup.slots, dtype=np.int64),
+        recount_rate=recount_rate,
+        free_recounts=free_recounts,
+        bin_count=bins,
+    )
 
 
 @kernel.outlined
-def cover(lattice: Lattice, slot: int, x: Floats) -> bool:
-    """Stretch the bins over an example. True if some have been widened, which moves values to other rows."""
-    extents, moved = lattice.extents[slot], False
-    for feature in range(len(x)):
-        value, width = x[feature], extents[WIDTH, feature]
-        low, high = (extents[_LOW, feature], extents[_HIGH, feature]) if width else (math.inf, -math.inf)
-        if lattice.arities[feature] or not (value < low or value > high):
-            continue
-        low, high, wider = min(low, value), max(high, value), max(width, _LEAST_WIDTH)
-        while wider < _FINEST * max(-low, high) or _number(high, wider) - _number(low, wider) >= lattice.bin_count:
-            wider *= 2
-        extents[_LOW, feature], extents[_HIGH, feature], extents[WIDTH, feature] = low, high, wider
-        moved |= 0 < width < wider
-    return moved
+def forget_values(lattice: Lattice, slot: int) -> None:
+    fill(lattice.extents[slot], math.nan)
+    fill(lattice.extents[slot, WIDTH], 0.0)
+    fill(lattice.seen_rows[slot], False)
+    fill(lattice.seen_counts[slot], 0)
+    lattice.outdated[slot] = False
 
 
-@kernel.inlined
-def _number(value: float, width: float) -> int:
-    return math.floor(value / width)
-
-
-@kernel.inlined
-def span(lattice: Lattice, slot: int, feature: int) -> tuple[int, int]:
-    """The numbers of a numeric feature's first and last bins. Bin n starts at n times the width."""
+@kernel.outlined
+def note_values(lattice: Lattice, slot: int, x: Floats) -> None:
     extents = lattice.extents[slot]
-    width = max(extents[WIDTH, feature], _LEAST_WIDTH)
-    return _number(extents[_LOW, feature], width), _number(extents[_HIGH, feature], width)
+    for feature in range(len(x)):
+        value = x[feature]
+        if value != value:
+            continue
+        if lattice.arities[feature]:
+            row = lattice.first_rows[feature] + int(value)
+            lattice.seen_counts[slot, feature] += not lattice.seen_rows[slot, row]
+            lattice.seen_rows[slot, row] = True
+            continue
+        if not value >= extents[_LOW, feature]:
+            extents[_LOW, feature], lattice.outdated[slot] = value, True
+        if not value <= extents[_HIGH, feature]:
+            extents[_HIGH, feature], lattice.outdated[slot] = value, True
+
+
+@kernel.outlined
+def fit_bins(lattice: Lattice, slot: int) -> None:
+    extents, lattice.outdated[slot] = lattice.extents[slot], False
+    for feature in range(extents.shape[1]):
+        low, high = extents[_LOW, feature], extents[_HIGH, feature]
+        extents[ORIGIN, feature] = low
+        extents[WIDTH, feature] = (high - low) * _MARGIN / lattice.bin_count if high > low else 0.0
 
 
 @kernel.inlined
-def bin_row(lattice: Lattice, feature: int, number: int) -> int:
-    """The rows are a ring, so that a new bin at either end moves no other."""
-    return lattice.first_rows[feature] + number % lattice.bin_count
+def cover(lattice: Lattice, slot: int, x: Floats, held: int) -> bool:
+    """Stretch the bins over an example. True if they have moved, and the ``held`` examples must be counted again.
+
+    A feature that keeps rising would move them at every step, so that waits until the allowance covers the work.
+    """
+    note_values(lattice, slot, x)
+    lattice.recounted[slot] -= lattice.recount_rate
+    if not lattice.outdated[slot] or lattice.recounted[slot] + held > lattice.free_recounts:
+        return False
+    lattice.recounted[slot] += held
+    fit_bins(lattice, slot)
+    return True
+
+
+@kernel.inlined
+def bins_in_use(lattice: Lattice, slot: int, feature: int) -> int:
+    return lattice.bin_count if lattice.extents[slot, WIDTH, feature] else 1
+
+
+@kernel.inlined
+def bin_edge(lattice: Lattice, slot: int, feature: int, number: int) -> float:
+    """Where a bin starts."""
+    return lattice.extents[slot, ORIGIN, feature] + number * lattice.extents[slot, WIDTH, feature]
+
+
+@kernel.inlined
+def known_rows(lattice: Lattice, slot: int, feature: int) -> int:
+    """How many bins or categories a feature is known to have."""
+    return lattice.declared_rows[feature] or max(lattice.seen_counts[slot, feature], 2)
 
 
 @kernel.outlined
 def encode(lattice: Lattice, slot: int, x: Floats, rows: Integers) -> None:
-    """Write each feature's row. A value beyond those seen counts as the nearest of them."""
+    """Write each feature's row. A value beyond the bins counts as in the nearest."""
     extents = lattice.extents[slot]
     for feature in range(len(x)):
-        value = x[feature]
+        value, first = x[feature], lattice.first_rows[feature]
+        offset, width = value - extents[ORIGIN, feature], extents[WIDTH, feature]
         if value == value and lattice.arities[feature]:
-            rows[feature] = lattice.first_rows[feature] + int(value)
-        elif value == value and extents[WIDTH, feature]:
-            value = min(max(value, extents[_LOW, feature]), extents[_HIGH, feature])
-            rows[feature] = bin_row(lattice, feature, _number(value, extents[WIDTH, feature]))
+            rows[feature] = first + int(value)
+        elif offset == offset:
+            rows[feature] = first + (int(min(max(offset / width, 0.0), lattice.bin_count - 1.0)) if width else 0)
         else:
             rows[feature] = lattice.first_rows[feature + 1] - 1
 

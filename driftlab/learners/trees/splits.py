@@ -37,7 +37,8 @@ def best_splits(
             if feature < numeric and sieve[CEILING, index, feature] <= floor:
                 continue
             threshold = sieve[THRESHOLD, index, feature] if feature < numeric else math.nan
-            gain = _gain(branches, divide(leaves, leaf, ranges, feature, threshold, branches))
+            declared = feature < numeric or leaves.columns.declared_counts[feature - numeric] > 0
+            gain = _gain(branches, divide(leaves, leaf, ranges, feature, threshold, branches), declared)
             if gain > candidate.gain:
                 candidate = Split(gain, feature, threshold)
         if candidate.gain > best.gain:
@@ -72,7 +73,7 @@ def divide(leaves: Densities, leaf: int, ranges: Floats, feature: int, threshold
 
 
 @kernel.inlined
-def _gain(branches: Floats, count: int) -> float:
+def _gain(branches: Floats, count: int, declared: bool = True) -> float:
     """The mutual information of branch and class, or 0 unless two branches take a fair share."""
     total = information = 0.0
     classes = 0
@@ -92,7 +93,10 @@ def _gain(branches: Floats, count: int) -> float:
         information -= _surprise(weight)
         fair += weight > SMALLEST_BRANCH * total
         taken += weight > 0
-    if count > _MANY_BRANCHES:
+    # Until undeclared categories have recurred, they may be the first few of very many.
+    if not declared and total <= 2 * _FULL_CELL * taken:
+        return 0.0
+    if (count if declared else taken) > _MANY_BRANCHES:
         if total <= _FULL_CELL * taken * classes:
             return 0.0
         # Chance alone gives a gain that goes as chi-squared. Its mean and five standard deviations are taken off.

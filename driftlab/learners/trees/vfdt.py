@@ -8,6 +8,7 @@ from driftlab.component import parameter
 from driftlab.learners.arrays import append, enlarged, fill, largest, shares, total, zeros
 from driftlab.learners.base import Learner, LearnerFacts
 from driftlab.learners.columns import COUNT
+from driftlab.learners.known_classes import KnownClasses, known_classes
 from driftlab.learners.members import draw_veil, veiled
 from driftlab.learners.naive_bayes import Densities, densities
 from driftlab.learners.protocol import Setup, Slots
@@ -34,8 +35,9 @@ class Vfdt(Learner):
 
     Beyond the paper: a numeric feature is tried at 10 thresholds, with a Gaussian for each class. A missing
     value follows the heaviest branch. A feature of over 100 categories is tried only once there are 5 examples for
-    each class in each category seen, and its gain is lowered by what chance alone could give. At its memory cap
-    the tree stops splitting and its leaves go on learning.
+    each class in each category seen, and its gain is lowered by what chance alone could give. Categories that are not
+    declared count as a leaf sees them, and it waits for 10 examples a category. At its memory cap the tree stops
+    splitting and its leaves go on learning.
     """
 
     title = "Hoeffding tree (VFDT)"
@@ -67,6 +69,7 @@ class Vfdt(Learner):
         return HoeffdingTrees(
             nodes(setup.slots, capacity),
             leaves,
+            known_classes(setup),
             ranges=zeros(capacity, setup.classes, 2, leaves.by_class.shape[3]),
             counters=zeros(capacity, 2),
             branches=zeros(widest, setup.classes),
@@ -77,7 +80,7 @@ class Vfdt(Learner):
             veils_drawn=zeros(setup.slots, dtype=np.int64),
             subspace=subspace,
             grace_period=self.grace_period,
-            bound_scale=math.log2(max(setup.classes, 2)) * math.sqrt(-math.log(self.delta) / 2),
+            bound_scale=math.sqrt(-math.log(self.delta) / 2),
             tie_threshold=self.tie_threshold,
             max_nodes=0,
         ).limited_to(self.max_memory * 2**20)
@@ -88,6 +91,7 @@ class HoeffdingTrees(NamedTuple):
     nodes: Nodes
     leaves: Densities
     """A slot for every node."""
+    known: KnownClasses
     ranges: Floats
     """[node, class, lowest or highest, numeric feature]"""
     counters: Floats
@@ -155,6 +159,7 @@ class HoeffdingTrees(NamedTuple):
 
     def reset(self, slot: int) -> None:
         self.nodes.fell(slot)
+        self.known.reset(slot)
         clear(self, slot, slot)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
@@ -211,7 +216,10 @@ def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weigh
 def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
     if trees.nodes.sizes[slot] + 2 > trees.max_nodes:
         return
-    bound = trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
+    for label in range(trees.branches.shape[1]):
+        if trees.leaves.prior[leaf, label] > 0:
+            trees.known.add_class(slot, label)
+    bound = trees.known.most_bits(slot) * trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
     ceiling, floor = sift_splits(trees.leaves.by_class[leaf], trees.ranges[leaf], trees.sieve)
     if ceiling - floor <= bound and bound >= trees.tie_threshold and not len(trees.leaves.columns.nominal):
         return
@@ -227,8 +235,16 @@ def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
     column = columns.nominal[nominal] if nominal >= 0 else columns.numeric[best.feature]
     trees.nodes.split(slot, leaf, column, best.threshold, count)
     child, heaviest = trees.nodes.links[leaf, FIRST_CHILD], -1.0
+    undeclared = nominal >= 0 and not columns.declared_counts[nominal]
+    first_draw = trees.veils_drawn[slot]
     for branch in range(count):
+        drawn = trees.veils_drawn[slot]
+        # How many branches are empty depends on the rows to come, so they reuse a draw and take none of their own.
+        reuses = undeclared and total(trees.branches[branch]) == 0
+        trees.veils_drawn[slot] = first_draw if reuses else drawn
         clear(trees, slot, child)
+        if reuses:
+            trees.veils_drawn[slot] = drawn
         for label in range(trees.branches.shape[1]):
             trees.leaves.presume(child, label, trees.branches[branch, label])
         if total(trees.branches[branch]) > heaviest:

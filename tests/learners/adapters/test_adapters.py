@@ -69,7 +69,7 @@ def test_a_river_forest_is_seeded_from_the_run():
 def test_a_binary_river_classifier_runs_one_against_the_rest():
     x, y = lesson(200, column=1, noise=0.1)
     model = multiclass.OneVsRestClassifier(linear_model.LogisticRegression(optim.Adam(0.05)))
-    described = river("LogisticRegression", optimizer={"Adam": {"lr": 0.05}})
+    described = river("LogisticRegression", optimizer={"Adam": {"lr": 0.05}}) | {"standardise": False}
     assert predictions(described, x, y).tolist() == river_loop(model, one_hot(x), y)
 
 
@@ -77,7 +77,7 @@ def test_a_binary_river_classifier_runs_one_against_the_rest():
 def test_sklearn_predicts_as_in_a_plain_loop(rows):
     x, y = lesson(60, noise=0.1)
     model = SGDClassifier("log_loss", alpha=0.1, random_state=seed_of_a_run())
-    described = sklearn(loss="log_loss", alpha=0.1) | {"mini_batch": rows}
+    described = sklearn(loss="log_loss", alpha=0.1) | {"mini_batch": rows, "standardise": False}
     assert predictions(described, x, y).tolist() == sklearn_loop(model, one_hot(x), y, rows)
 
 

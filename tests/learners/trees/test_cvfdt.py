@@ -7,7 +7,7 @@ import pytest
 from driftlab.learners.protocol import occupancy
 from driftlab.learners.trees.boughs import CHILD, FEATURE, SIBLING
 from driftlab.learners.trees.cvfdt import ALTERNATE, BORN, THRESHOLD
-from driftlab.learners.trees.lattice import WIDTH
+from driftlab.learners.trees.lattice import ORIGIN, WIDTH
 from tests.learners.lessons import advance, drifting, lesson, model, predictions
 
 QUICK = {"kind": "cvfdt", "size": 300, "grace_period": 20, "trial": 40, "tie_threshold": 0.3, "bins": 8}
@@ -39,7 +39,9 @@ def test_every_node_counts_just_the_examples_of_the_window_that_it_has_met(seed)
     for end in range(37, len(y), 37):
         advance(one, x[end - 37 : end], y[end - 37 : end])
         state, widths = one.state, one.state.lattice.extents[0, WIDTH]
-        values = np.column_stack([x[:, 0] // widths[0] % 8, x[:, 1], x[:, 2] // widths[2] % 8])
+        values = np.where(
+            widths > 0, ((x - state.lattice.extents[0, ORIGIN]) // (widths + (widths == 0))).clip(0, 7), x
+        )
         rows = np.where(np.isnan(x), [8, 3, 8], values).astype(int) + np.array([0, 9, 13])
         nodes = dict(reached(state, x, np.arange(max(end - 300, 0), end)))
         assert len(nodes) == occupancy(state, 0)
@@ -65,7 +67,7 @@ def test_the_root_splits_when_and_where_a_plain_loop_says(column):
         advance(one, x[end - 20 : end], y[end - 20 : end])
         seen, labels, best = x[:end], y[:end], []
         for feature, width in enumerate(one.state.lattice.extents[0, WIDTH]):
-            edges = np.unique(seen[:, feature] // width + 1) * width if width else [math.nan]
+            edges = one.state.lattice.extents[0, ORIGIN, feature] + np.arange(1, 8) * width if width else [math.nan]
             sides = [seen[:, feature] >= edge if width else seen[:, feature] for edge in edges]
             left = [sum(information(labels[side == value]) for value in set(side)) for side in sides]
             best.append(((information(labels) - min(left)) / end, feature, edges[np.argmin(left)]))

@@ -6,6 +6,7 @@ import pytest
 
 from driftlab.learners.protocol import occupancy
 from driftlab.learners.trees.boughs import CHILD, FEATURE, SIBLING
+from driftlab.learners.trees.lattice import WIDTH
 from driftlab.schema import Feature, Schema
 from tests.experiments import experiment, summary
 from tests.learners.lessons import NO_MARKS, advance, lesson, model
@@ -28,8 +29,7 @@ def binned(x, seen, bins):
     x = x.copy()
     for column in (0, 2):
         low, high = np.nanmin(seen[:, column]), np.nanmax(seen[:, column])
-        width = next(2.0**power for power in range(-30, 30) if high // 2.0**power - low // 2.0**power < bins)
-        x[:, column] = x[:, column].clip(low, high) // width
+        x[:, column] = (x[:, column].clip(low, high) - low) // (1.00001 * (high - low) / bins)
     return np.nan_to_num(x, nan=MISSING)
 
 
@@ -90,6 +90,17 @@ def test_it_is_that_tree_after_every_example():
     for end in range(5, len(y)):
         advance(one, x[end - 1 : end], y[end - 1 : end])
         assert shape_in(one.state, 0) == shape(id3(binned(x[:end], x[:end], 4), y[:end]))
+
+
+def test_a_feature_that_keeps_rising_moves_the_bins_seldom_but_is_followed():
+    x, y = lesson(20_000, column=1)
+    x[:, 0] = np.arange(len(y))
+    one, widths = model("id5r"), []
+    for start in range(0, len(y), 10):
+        advance(one, x[start : start + 10], y[start : start + 10])
+        widths.append(one.state.lattice.extents[0, WIDTH, 0])
+    assert len(set(widths[1000:])) < 64
+    assert 10 * widths[-1] == pytest.approx(len(y), rel=1 / 50)
 
 
 def test_it_fits_a_fixed_concept_but_cannot_follow_a_change():
