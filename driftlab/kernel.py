@@ -32,12 +32,12 @@ _compiling = threading.RLock()
 
 
 def state(cls: _Class) -> _Class:
-    """Let compiled code call the methods of a NamedTuple."""
+    """Let compiled code call the methods of a NamedTuple, or of a subclass of one that has mixins."""
     # numba tells NamedTuples apart by name and fields alone, so namesakes would run each other's methods.
     if cls.__name__ in _states:
         raise TypeError(f"there is already a compiled state called {cls.__name__}")
     fields = set(cast(Any, cls)._fields)
-    methods = {name: member for name, member in vars(cls).items() if inspect.isfunction(member) and name[0] != "_"}
+    methods = {name: member for name, member in inspect.getmembers(cls, inspect.isfunction) if name[0] != "_"}
     # numba knows a method by its name alone, so the name must mean the same in every state.
     if clashes := (methods.keys() & _field_names) | (fields & _methods.keys()):
         raise TypeError(f"{cls.__name__}: {min(clashes)} is a field of one state and a method of another")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from driftlab import kernel
 from driftlab import plugins as plugging
 from driftlab.catalog import FAMILIES
 from driftlab.component import register
@@ -38,6 +39,12 @@ def _no_downloads(monkeypatch, closed_address):
     # A child process reads the real addresses afresh, so it is stopped by a proxy that is not there.
     monkeypatch.setenv("https_proxy", closed_address)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def interpreted(monkeypatch):
+    """Run the source of compiled code as it is, where a test has more nestings than could be compiled."""
+    monkeypatch.setattr(kernel.Driver, "__call__", lambda driver, *arguments: driver._function(*arguments))
 
 
 @pytest.fixture

@@ -31,6 +31,7 @@ def weights_chart(result: Result) -> Chart:
     name = view.weights_of if view.weights_of in names else names[0]
     index = session.names.index(name)
     trace, facts = result.traces[index], session.learners[index].facts()
+    facts = facts.wrapped or facts
     ballot = _Ballot(trace.members, facts)
 
     span = -(-ballot.born // _MOST_LAYERS)

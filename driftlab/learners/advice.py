@@ -4,10 +4,8 @@ The rule that combines them is itself a learner, whose input is the experts' pre
 learner runs each expert separately over a block, so a new list needs no new compile. Nested in a wrapper, the
 experts form one compiled chain.
 
-The two agree when each label follows its prediction, but not when labels come late. On its own, the rule judges the
-advice that was given when the example was predicted. Nested, it has no such record: a prediction must change
-nothing, and a wrapper may teach a member examples that it never predicted. So it asks the experts again when the
-label comes, just before they learn it.
+Either way, the rule judges the advice that was given when the example was predicted. Nested, that advice is logged, and
+an example that a slot never predicted is learned by the experts but not judged.
 """
 
 from collections.abc import Iterable
@@ -18,8 +16,10 @@ import numpy as np
 from driftlab import kernel
 from driftlab.component import parameter
 from driftlab.detectors.base import QUIET
+from driftlab.learners.advice_log import AdviceLog, advice_log
 from driftlab.learners.arrays import zeros
 from driftlab.learners.base import Learner, LearnerFacts, Learners
+from driftlab.learners.chunks.bank import finish
 from driftlab.learners.majority import Majority
 from driftlab.learners.members import forecast
 from driftlab.learners.naive_bayes import NaiveBayes
@@ -62,7 +62,7 @@ class AdviceLearner(Learner):
         chain: Link | ChainEnd = ChainEnd(0)
         for expert in reversed(self.experts):
             chain = Link(expert.build(setup), chain)
-        return Advised(chain, self.rule(setup), zeros(len(self.experts)))
+        return Advised(chain, self.rule(setup), zeros(len(self.experts)), advice_log(setup, len(self.experts)))
 
     def model(self, setup: Setup) -> Model:
         rule = Stepwise(self.rule(setup), setup, len(self.experts))
@@ -126,6 +126,9 @@ class ChainEnd(NamedTuple):
     def reset(self, slot: int) -> None:
         pass
 
+    def finish(self, slot: int) -> None:
+        pass
+
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         return count
 
@@ -164,6 +167,10 @@ class Link(NamedTuple):
         self.expert.reset(slot)
         self.rest.reset(slot)
 
+    def finish(self, slot: int) -> None:
+        finish(self.expert, slot)
+        self.rest.finish(slot)
+
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         return self.rest.list_breakpoints(slot, found, list_breakpoints(self.expert, slot, found, count))
 
@@ -188,13 +195,16 @@ class Advised(NamedTuple):
     experts: Link | ChainEnd
     rule: Slots
     advice: Floats
+    advice_log: AdviceLog
 
     def predict(self, slot: int, x: Floats) -> int:
         self.experts.consult(slot, x, self.advice)
+        self.advice_log.write_advice(slot, self.advice)
         return self.rule.predict(slot, self.advice)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.experts.consult(slot, x, self.advice)
+        self.advice_log.write_advice(slot, self.advice)
         return probabilities(self.rule, slot, self.advice, out)
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
@@ -202,7 +212,12 @@ class Advised(NamedTuple):
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         self.experts.teach(slot, x, y, weight, self.advice)
-        return step(self.rule, slot, self.advice, y, weight)
+        judged = self.advice_log.advice_to_judge(slot, self.advice)
+        # A wrapper's detector watches this, so it too comes from the advice that was given at the time.
+        guess = self.rule.predict(slot, self.advice)
+        if judged:
+            self.rule.learn(slot, self.advice, y, weight)
+        return guess
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.step(slot, x, y, weight)
@@ -210,6 +225,10 @@ class Advised(NamedTuple):
     def reset(self, slot: int) -> None:
         self.experts.reset(slot)
         self.rule.reset(slot)
+        self.advice_log.reset(slot)
+
+    def finish(self, slot: int) -> None:
+        self.experts.finish(slot)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         return self.experts.list_breakpoints(slot, found, count)
@@ -221,4 +240,4 @@ class Advised(NamedTuple):
         return self.experts.room()
 
     def footprint(self, slot: int) -> float:
-        return self.experts.footprint(slot) + self.rule.footprint(slot)
+        return self.experts.footprint(slot) + self.rule.footprint(slot) + self.advice_log.footprint(slot)

@@ -1,4 +1,3 @@
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,9 +6,11 @@ import numpy as np
 from driftlab import kernel
 from driftlab.component import parameter
 from driftlab.learners.advice import ChainEnd, Link
+from driftlab.learners.advice_log import AdviceLog, advice_log
 from driftlab.learners.arrays import largest, zeros
 from driftlab.learners.base import Learner, LearnerFacts, Learners
 from driftlab.learners.blend import Blends, blends
+from driftlab.learners.event_clock import PHASE, PREDICTING, STEP
 from driftlab.learners.exam import Exam
 from driftlab.learners.forests.arf import Arf
 from driftlab.learners.forests.leveraging_bagging import LeveragingBagging
@@ -35,7 +36,7 @@ _POOL = (
     NoChange(name="no change"),
 )
 _HALF_LIVES, _LAST_HALF_LIFE = (8, 64, 512, 4096), 512
-_MOST_PENDING_BYTES = 16 << 20
+_MOST_LOGGED_BYTES = 16 << 20
 
 
 class Auto(Learner):
@@ -46,8 +47,7 @@ class Auto(Learner):
     err in different places share the weight, and one that adds nothing gets none. There is a blend for each of the
     half-lives 8, 64, 512 and 4,096, and these four are blended in the same way, with a half-life of 512.
 
-    When labels come late, an expert or blend is judged by what it said when the example arrived. Inside another
-    learner there is no such record, and it is asked again when the label comes.
+    When labels come late, an expert or blend is judged by what it said when the example arrived.
 
     Beyond the paper: the forecasts are of classes, no weight is negative, and the least is approached by a few steps
     after each example. It has no regret bound.
@@ -65,7 +65,8 @@ class Auto(Learner):
     experts: Learners = parameter(_POOL, "The learners that it blends.", min_length=2, max_length=20)
 
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(seats=len(self.experts), experts=tuple(expert.label for expert in self.experts))
+        names = tuple(expert.label for expert in self.experts)
+        return LearnerFacts(seats=len(names), experts=names, detects=any(one.facts().detects for one in self.experts))
 
     def build(self, setup: Setup) -> "Blended":
         count = len(self.experts)
@@ -77,44 +78,29 @@ class Auto(Learner):
             chain,
             first_blends=blends(setup.slots, count, _HALF_LIVES),
             last_blend=blends(setup.slots, len(_HALF_LIVES), [_LAST_HALF_LIFE]),
-            advice=zeros(count, setup.classes),
-            mixtures=zeros(len(_HALF_LIVES), setup.classes),
+            forecasts=zeros(count + len(_HALF_LIVES), setup.classes),
             votes=zeros(setup.classes),
-            pending=zeros(setup.slots, 0, count + len(_HALF_LIVES), setup.classes),
-            pending_steps=zeros(setup.slots, 0, dtype=np.int64),
+            advice_log=advice_log(setup, (count + len(_HALF_LIVES)) * setup.classes, _MOST_LOGGED_BYTES),
             advised=zeros(count, setup.slots, 0, dtype=np.int16),
             block_start=0,
-            pending_stride=1,
-            feature_count=len(setup.schema.features),
         )
 
     def model(self, setup: Setup) -> Model:
-        return _Numbering(self.build(setup), setup)
+        return _WithAdvice(self.build(setup), setup, len(self.experts))
 
     def frugal_model(self, setup: Setup, purse: Purse) -> Model:
-        return _Numbering(self.build(setup), setup, purse)
+        return _WithAdvice(self.build(setup), setup, len(self.experts), purse)
 
 
-class _Numbering(Stepwise):
-    """Ends each row with its step, by which the state tells a scored prediction from a probe and matches its label."""
+class _WithAdvice(Stepwise):
+    """Also reports what each expert predicted."""
 
     state: "Blended"
 
-    def __init__(self, state: "Blended", setup: Setup, purse: Purse | None = None) -> None:
-        if purse or not setup.immediate:
-            wait = min(setup.batch + setup.delay, setup.length or setup.batch + setup.delay)
-            stride = math.ceil(wait * (state.advice.nbytes + state.mixtures.nbytes) / _MOST_PENDING_BYTES)
-            shape = setup.slots, wait // stride + 2
-            pending = zeros(*shape, *state.pending.shape[2:])
-            state = state._replace(pending=pending, pending_steps=np.full(shape, -1, np.int64), pending_stride=stride)
-        super().__init__(state, setup, len(state.advice), purse)
-
     def advance(self, x: Floats, y: Labels, marks: Integers, exam: Exam | None = None) -> Outcome:
-        rows = np.empty((*y.shape, x.shape[2] + 1))
-        rows[..., :-1], rows[..., -1] = x, self._position + np.arange(y.shape[1])
-        advice = np.empty((len(self.state.advice), *y.shape), np.int16)
+        advice = np.empty((self._seats, *y.shape), np.int16)
         self.state = self.state._replace(advised=advice, block_start=self._position)
-        return super().advance(rows, y, marks, exam)._replace(advice=advice)
+        return super().advance(x, y, marks, exam)._replace(advice=advice)
 
 
 @kernel.state
@@ -122,20 +108,13 @@ class Blended(NamedTuple):
     experts: Link | ChainEnd
     first_blends: Blends
     last_blend: Blends
-    advice: Floats
-    """[expert, class]"""
-    mixtures: Floats
-    """[first blend, class]"""
+    forecasts: Floats
+    """[each expert and then each first blend, class]"""
     votes: Floats
-    pending: Floats
-    """[slot, place, expert or first blend, class]: a ring of the forecasts whose labels have yet to come."""
-    pending_steps: Integers
+    advice_log: AdviceLog
     advised: Labels
-    """[expert, slot, step]: what each predicted in the present block."""
+    """[expert, slot, step]: what each predicted in the present block. It has no steps inside another learner."""
     block_start: int
-    pending_stride: int
-    """Where the ring cannot hold all that waits, only one example in so many is kept and judged."""
-    feature_count: int
 
     def predict(self, slot: int, x: Floats) -> int:
         return self.step(slot, x, 0, 0.0)
@@ -157,11 +136,18 @@ class Blended(NamedTuple):
         self.experts.reset(slot)
         self.first_blends.reset(slot)
         self.last_blend.reset(slot)
+        self.advice_log.reset(slot)
+
+    def finish(self, slot: int) -> None:
+        self.experts.finish(slot)
+
+    def signal(self, slot: int) -> int:
+        return self.experts.signal(slot)
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        for expert in range(len(self.advice)):
+        for expert in range(len(self.advised)):
             numbers[expert] = expert + 1
-            for blend in range(len(self.mixtures)):
+            for blend in range(len(self.first_blends.fades)):
                 weights[expert] += (
                     self.last_blend.weights[slot, 0, blend] * self.first_blends.weights[slot, blend, expert]
                 )
@@ -173,42 +159,26 @@ class Blended(NamedTuple):
         return remark(self.experts)
 
     def footprint(self, slot: int) -> float:
-        return sum(part.footprint(slot) for part in self[:3]) + self.pending[slot].nbytes
+        return sum(part.footprint(slot) for part in self[:3]) + self.advice_log.footprint(slot)
 
 
 @kernel.outlined
 def _deliberate(auto: Blended, slot: int, x: Floats, y: int, weight: float) -> None:
     """Leave the blend in ``votes``, then learn unless the weight is 0."""
-    step = int(x[auto.feature_count]) if len(x) > auto.feature_count else -1
-    late = step >= 0 and auto.pending.shape[1] > 0
-    place = step // auto.pending_stride % auto.pending.shape[1] if late else 0
-    recorded = late and auto.pending_steps[slot, place] == step
-    if weight > 0 or not recorded:
-        auto.experts.canvass(slot, x[: auto.feature_count], y, weight, auto.advice)
-    count = len(auto.advice)
-    if recorded:
-        _copy(auto.pending[slot, place, :count], auto.advice)
-        _copy(auto.pending[slot, place, count:], auto.mixtures)
-    elif late and weight > 0:
-        return
-    else:
-        for blend in range(len(auto.mixtures)):
-            auto.first_blends.mix_forecasts(slot, blend, auto.advice, auto.mixtures[blend])
-        if step >= 0:
-            for expert in range(count):
-                auto.advised[expert, slot, step - auto.block_start] = largest(auto.advice[expert])
-        if late and step % auto.pending_stride == 0:
-            auto.pending_steps[slot, place] = step
-            _copy(auto.advice, auto.pending[slot, place, :count])
-            _copy(auto.mixtures, auto.pending[slot, place, count:])
-
-    auto.last_blend.mix_forecasts(slot, 0, auto.mixtures, auto.votes)
-    if weight > 0:
-        auto.first_blends.judge_forecasts(slot, auto.advice, y, weight)
-        auto.last_blend.judge_forecasts(slot, auto.mixtures, y, weight)
-
-
-@kernel.inlined
-def _copy(source: Floats, target: Floats) -> None:
-    for index in range(source.size):
-        target.flat[index] = source.flat[index]
+    log, count = auto.advice_log, len(auto.advised)
+    advice, mixtures = auto.forecasts[:count], auto.forecasts[count:]
+    predicting = log.clock[PHASE] == PREDICTING
+    # A label budget asks about the same example a second time.
+    if not (predicting and log.read_advice(slot, auto.forecasts)):
+        auto.experts.canvass(slot, x, y, weight, advice)
+        for blend in range(len(mixtures)):
+            auto.first_blends.mix_forecasts(slot, blend, advice, mixtures[blend])
+        log.write_advice(slot, auto.forecasts)
+    judged = weight > 0 and log.advice_to_judge(slot, auto.forecasts)
+    auto.last_blend.mix_forecasts(slot, 0, mixtures, auto.votes)
+    if auto.advised.shape[2] and (predicting or (weight > 0 and not log.entries.shape[1])):
+        for expert in range(count):
+            auto.advised[expert, slot, log.clock[STEP] - auto.block_start] = largest(advice[expert])
+    if judged:
+        auto.first_blends.judge_forecasts(slot, advice, y, weight)
+        auto.last_blend.judge_forecasts(slot, mixtures, y, weight)

@@ -63,6 +63,8 @@ class LearnerFacts:
     """Whether it uses all the inputs of a batch before it predicts the first."""
     detects: bool = False
     """Whether it raises alarms when it finds a change."""
+    wrapped: "LearnerFacts | None" = None
+    """If it is a wrapper that lists the members of its base as its own, the facts of that base."""
 
     def chunk_length(self, batch: int, length: int | None) -> int:
         return self.chunk or (batch if batch > 1 else usual_chunk(length))
@@ -96,6 +98,11 @@ class Learner(Component):
     @property
     def label(self) -> str:
         return self.name or self.kind
+
+    @property
+    def seed_role(self) -> str:
+        """What its random numbers are keyed on. A wrapper has its base's, so that the two differ only by its acts."""
+        return self.kind
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts()

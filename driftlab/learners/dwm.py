@@ -4,10 +4,11 @@ import numpy as np
 
 from driftlab import kernel
 from driftlab.component import parameter
+from driftlab.detectors.base import QUIET
 from driftlab.learners.arrays import fill, largest, natural, shares, zeros
 from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
 from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import Setup, Slots, list_breakpoints, room, step
+from driftlab.learners.protocol import Setup, Slots, list_breakpoints, room_for, signal, step
 from driftlab.schema import Floats, Integers
 
 # What a slot counts: examples learned, members ever born, and seats in use (some of which may be empty).
@@ -40,7 +41,7 @@ class Dwm(Learner):
     base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "What each member is.")
 
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(seats=self.max_members, stores="members")
+        return LearnerFacts(seats=self.max_members, stores="members", detects=self.base.facts().detects)
 
     def build(self, setup: Setup) -> "DynamicVote":
         vote = DynamicVote(
@@ -123,6 +124,13 @@ class DynamicVote(NamedTuple):
                 count = list_breakpoints(self.base, self.member(slot, seat), found, count)
         return count
 
+    def signal(self, slot: int) -> int:
+        highest = QUIET
+        for seat in range(self.counters[slot, _SEATS]):
+            if self.numbers[slot, seat]:
+                highest = max(highest, signal(self.base, self.member(slot, seat)))
+        return highest
+
     def occupancy(self, slot: int) -> float:
         living = 0.0
         for seat in range(self.counters[slot, _SEATS]):
@@ -130,7 +138,7 @@ class DynamicVote(NamedTuple):
         return living
 
     def room(self) -> int:
-        return room(self.base) // (self.weights.shape[1] + 1)
+        return room_for(self.base, self.weights.shape[1] + 1)
 
     def footprint(self, slot: int) -> float:
         seats = np.flatnonzero(self.numbers[slot]).tolist()

@@ -9,11 +9,13 @@ from driftlab.errors import InputError
 from driftlab.learners.arrays import zeros
 from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
 from driftlab.learners.chunks.bank import finish
+from driftlab.learners.event_clock import PHASE, UNTIMED, event_clock
+from driftlab.learners.forwarding import forwarded_facts
 from driftlab.learners.naive_bayes import NaiveBayes
 from driftlab.learners.protocol import Model, Setup, Slots
 from driftlab.learners.relay import Relay
 from driftlab.learners.stepwise import Stepwise
-from driftlab.schema import UNLABELLED, Floats, Labels
+from driftlab.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.streams.base import AnyStream
 from driftlab.streams.borrowing import Translation, borrow
 from driftlab.streams.generators.family import Drift
@@ -42,15 +44,12 @@ class Pretrained(Learner):
         return self.examples
 
     def facts(self) -> LearnerFacts:
-        # What bounds assume of the base, such as equal first weights or a window of this stream, no longer holds.
-        base = self.base.facts()
-        return LearnerFacts(seats=base.seats, stores=base.stores, detects=base.detects)
+        return forwarded_facts(self.base)
 
     def check(self, setup: Setup) -> None:
-        if self.base.facts().looks_ahead:
-            raise InputError(
-                f"{self.base.kind} uses the inputs of the coming batch, so it cannot be pretrained", ("base",)
-            )
+        for place, part in self.base.tree(("base",)):
+            if part.facts().looks_ahead:
+                raise InputError(f"{part.kind} uses the inputs of the coming batch, so it cannot be pretrained", place)
         Translation(borrow(self.source, 0, 1, self.examples).schema, setup.schema)
 
     def build(self, setup: Setup) -> Relay:
@@ -65,13 +64,14 @@ class Pretrained(Learner):
         x = zeros(setup.slots, self.examples, len(setup.schema.features))
         source = borrow(self.source, int(setup.keys[0]), setup.slots, self.examples)
         x[:], y = Translation(source.schema, setup.schema).apply(*source.read(0, self.examples))
-        return Schooling(x, y)
+        return Schooling(x, y, setup.clock)
 
     def _taught(self, setup: Setup, schooling: "Schooling") -> Slots:
         # The source's labels are all there before the run, however late the run's own arrive.
-        timing = replace(setup, batch=1, delay=0, gaps=bool((schooling.source_labels == UNLABELLED).any()))
+        gaps = bool((schooling.source_labels == UNLABELLED).any())
+        timing = replace(setup, batch=1, delay=0, gaps=gaps, clock=event_clock())
         school = Stepwise(self.base.build(setup), timing, self.facts().seats)
-        school.advance(*schooling, np.empty(0, np.int64))
+        school.advance(schooling.source_inputs, schooling.source_labels, np.empty(0, np.int64))
         for slot in range(setup.slots):
             finish(school.state, slot)
         return school.state
@@ -82,6 +82,7 @@ class Schooling(NamedTuple):
     source_inputs: Floats
     source_labels: Labels
     """[slot, example]"""
+    clock: Integers
 
     def after_lesson(self, base: Slots, slot: int) -> None:
         pass
@@ -95,8 +96,10 @@ class Schooling(NamedTuple):
 
 @kernel.outlined
 def _teach_again(schooling: Schooling, base: Slots, slot: int) -> None:
+    phase, schooling.clock[PHASE] = schooling.clock[PHASE], UNTIMED
     for index in range(schooling.source_labels.shape[1]):
         label = int(np.int64(schooling.source_labels[slot, index]))
         if label != UNLABELLED:
             base.learn(slot, schooling.source_inputs[slot, index], label, 1.0)
     finish(base, slot)
+    schooling.clock[PHASE] = phase

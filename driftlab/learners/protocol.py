@@ -1,7 +1,7 @@
 """The two protocols of a learner: one example at a time, and one block at a time."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from driftlab import kernel
 from driftlab.detectors.base import QUIET
 from driftlab.learners.arrays import append, fill, zeros
+from driftlab.learners.event_clock import event_clock
 from driftlab.schema import Floats, Integers, Keys, Labels, Ratio, Schema
 
 PLENTY = 1 << 40
@@ -34,6 +35,8 @@ class Setup:
     """The VC dimension of a class of unions of intervals that holds the target, if the stream has one."""
     ratio: Ratio | None = None
     """The true density ratio, if the stream knows it."""
+    clock: Integers = field(default_factory=event_clock)
+    """The event clock. Models that run side by side must each have their own."""
 
     @property
     def slots(self) -> int:
@@ -44,17 +47,27 @@ class Setup:
         return len(self.schema.classes)
 
     @property
+    def delayed(self) -> bool:
+        """Whether other examples may be predicted between an example's prediction and its label."""
+        return self.batch > 1 or self.delay > 0
+
+    @property
     def immediate(self) -> bool:
         """Whether every example is learned right after its own prediction."""
-        return self.batch == 1 and self.delay == 0 and not self.gaps
+        return not (self.delayed or self.gaps)
 
     def empty_block(self) -> tuple[Floats, Labels]:
         return np.empty((self.slots, 0, len(self.schema.features))), np.empty((self.slots, 0), np.int16)
 
-    def times(self, members: int) -> "Setup":
-        """The setup of a wrapper's base, in which member i of slot s is slot ``s * members + i``."""
+    def times(self, members: int, first_inherits: bool = False) -> "Setup":
+        """The setup of a wrapper's base, in which member i of slot s is slot ``s * members + i``.
+
+        Each member has a key of its own, but the first may inherit its slot's.
+        """
         keys = zeros(self.slots, members, dtype=np.uint64)
         keys += self.keys[:, None] * np.uint64(2 * members + 1) + np.arange(members, dtype=np.uint64)
+        if first_inherits:
+            keys[:, 0] = self.keys
         return replace(self, keys=keys.ravel())
 
 
@@ -103,6 +116,13 @@ def decay(state: Slots, slot: int, factor: float) -> None:
 def room(state: Slots) -> int:
     """How many more examples are sure to fit before ``grown`` must be called."""
     return PLENTY
+
+
+@kernel.inlined
+def room_for(state: Slots, lessons: int) -> int:
+    """A wrapper's ``room``, if each of its examples may bring its base so many lessons."""
+    spare = room(state)
+    return PLENTY if spare >= PLENTY else spare // lessons
 
 
 @kernel.overridable
@@ -170,7 +190,9 @@ def remark(state: Any) -> str:
 
 @kernel.overridable
 def preview(model: Any, x: Floats) -> None:
-    """Show a model the inputs of the next whole batches, before it has reached them. Never compiled."""
+    """Show a model or a state, and by default its parts, the inputs of the next whole batches. Never compiled."""
+    for part in model if isinstance(model, tuple) else ():
+        preview(part, x)
 
 
 class Members(NamedTuple):

@@ -18,6 +18,18 @@ _REMEMBERED = 200
 _OFFERED, _BOUGHT, _UNRANKED = range(3)
 
 
+@kernel.overridable
+def certainty(state: Slots, slot: int, x: Floats, scratch: Floats) -> float:
+    """The lead of the likeliest class over the runner-up, as a share of both; NaN without probabilities."""
+    if not probabilities(state, slot, x, scratch):
+        return math.nan
+    best, runner_up = largest(scratch), 0.0
+    for label in range(len(scratch)):
+        if label != best:
+            runner_up = max(runner_up, scratch[label])
+    return (scratch[best] - runner_up) / (scratch[best] + runner_up)
+
+
 @kernel.state
 class Purse(NamedTuple):
     budget: float
@@ -27,16 +39,6 @@ class Purse(NamedTuple):
     latest: Floats
     """[slot]: a ring of certainties."""
     scratch: Floats
-
-    def certainty(self, state: Slots, slot: int, x: Floats) -> float:
-        """The lead of the likeliest class over the runner-up, as a share of both; NaN without probabilities."""
-        if not probabilities(state, slot, x, self.scratch):
-            return math.nan
-        best, runner_up = largest(self.scratch), 0.0
-        for label in range(len(self.scratch)):
-            if label != best:
-                runner_up = max(runner_up, self.scratch[label])
-        return (self.scratch[best] - runner_up) / (self.scratch[best] + runner_up)
 
     def buys(self, slot: int, certainty: float) -> bool:
         """It never owns more than the budget's share of the labels offered, rounded up."""

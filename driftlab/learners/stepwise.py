@@ -7,6 +7,7 @@ import numpy as np
 
 from driftlab import kernel
 from driftlab.learners.arrays import natural
+from driftlab.learners.event_clock import LEARNING, PREDICTING, WAITING, set_clock
 from driftlab.learners.exam import Exam, sit
 from driftlab.learners.protocol import (
     NO_LESSON,
@@ -18,12 +19,13 @@ from driftlab.learners.protocol import (
     list_breakpoints,
     list_members,
     occupancy,
+    preview,
     remark,
     room,
     signal,
     step,
 )
-from driftlab.learners.purse import Purse
+from driftlab.learners.purse import Purse, certainty
 from driftlab.learners.queue import Queue
 from driftlab.schema import UNLABELLED, Floats, Integers, Labels
 
@@ -47,7 +49,7 @@ class Stepwise:
         signals = np.full(y.shape, NO_LESSON, np.int16) if hasattr(self.state, "signal") else None
         outcome = Outcome(np.empty(y.shape, np.int16), Members.blank(len(marks), self._seats), signals=signals)
         driver: Callable[..., int] = _run_immediate
-        examples: tuple[Any, ...] = x, y
+        examples: tuple[Any, ...] = self._setup.clock, self._position, x, y
         if self._purse or not self._setup.immediate:
             # Labels that are not bought are struck from this copy, and from what is taken of it below.
             y, waiting = y.copy() if self._purse else y, self._labels.length
@@ -55,7 +57,7 @@ class Stepwise:
             self._inputs.put(x)
             self._labels.put(y)
             late = self._inputs.take(int(due[-1])), self._labels.take(int(due[-1]))
-            driver, examples = _run_deferred, (self._purse, x, y, waiting, *late, due)
+            driver, examples = _run_deferred, (*examples[:2], self._purse, x, y, waiting, *late, due)
         cursor = np.zeros(4, np.int64)
         while full := driver(
             self.state, exam, *examples, outcome.predictions, signals, marks, *outcome.members, cursor
@@ -66,6 +68,9 @@ class Stepwise:
                 self.state = grown(self.state)
         self._position += y.shape[1]
         return outcome
+
+    def preview(self, x: Floats) -> None:
+        preview(self.state, x)
 
     def predict(self, x: Floats) -> Labels:
         predictions = np.empty(x.shape[:2], np.int16)
@@ -96,6 +101,8 @@ class Stepwise:
 def _run_immediate(
     state: Slots,
     exam: Exam | None,
+    clock: Integers,
+    start: int,
     x: Floats,
     y: Labels,
     predictions: Labels,
@@ -111,6 +118,7 @@ def _run_immediate(
     while slot < y.shape[0]:
         while index < y.shape[1]:
             slot, index = natural(slot), natural(index)
+            set_clock(clock, LEARNING, start + index)
             full = _STATE_FULL if room(state) < 1 else _examine(exam, state, slot, index)
             if full:
                 cursor[0], cursor[1], cursor[2] = slot, index, mark
@@ -130,6 +138,8 @@ def _run_immediate(
 def _run_deferred(
     state: Slots,
     exam: Exam | None,
+    clock: Integers,
+    start: int,
     purse: Purse | None,
     x: Floats,
     y: Labels,
@@ -148,11 +158,13 @@ def _run_deferred(
     """The same for batches, late labels and missing ones: learn what is due, then predict."""
     slot, index, learned, mark = cursor[0], cursor[1], cursor[2], cursor[3]
     while slot < x.shape[0]:
+        set_clock(clock, WAITING, start + index)
         if learned < due[index]:
             if room(state) < 1:
                 cursor[0], cursor[1], cursor[2], cursor[3] = slot, index, learned, mark
                 return _STATE_FULL
             if late_y[slot, learned] != UNLABELLED:
+                set_clock(clock, LEARNING, start - waiting + learned)
                 state.learn(slot, late_x[slot, learned], int(np.int64(late_y[slot, learned])), 1.0)
                 _listen(signals, state, slot, index - 1)
             learned += 1
@@ -164,6 +176,7 @@ def _run_deferred(
             if _examine(exam, state, slot, index):
                 cursor[0], cursor[1], cursor[2], cursor[3] = slot, index, learned, mark
                 return _EXAM_FULL
+            set_clock(clock, PREDICTING, start + index)
             predictions[slot, index] = state.predict(slot, x[slot, index])
             if y[slot, index] != UNLABELLED and _declines(purse, state, slot, x[slot, index]):
                 y[slot, index] = UNLABELLED
@@ -193,7 +206,7 @@ def _listen(signals: Labels | None, state: Slots, slot: int, index: int) -> None
 def _declines(purse: Purse | None, state: Slots, slot: int, x: Floats) -> bool:
     if purse is None:
         return False
-    return not purse.buys(slot, purse.certainty(state, slot, x))
+    return not purse.buys(slot, certainty(state, slot, x, purse.scratch))
 
 
 @kernel.Driver

@@ -72,7 +72,7 @@ class Lane:
         run, source = course.run, course.source
         # Chance is keyed on the kind alone, so that a learner's name, position and company change nothing, and
         # neither does a parameter that a later version adds.
-        setup = replace(course.setup, keys=chance.keys(run.seed, run.repeats, learner.kind))
+        setup = replace(course.setup, keys=chance.keys(run.seed, run.repeats, learner.seed_role))
         frugal = functools.partial(learner.frugal_model, purse=self._purse) if self._chooses and self._purse else None
         # An odometer and a purse are kept for all repeats at once.
         together = frugal or run.penalty is not None or not divisible(learner)

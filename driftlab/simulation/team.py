@@ -11,6 +11,7 @@ import numpy as np
 from driftlab.bounds.base import Risks
 from driftlab.laws import Truth
 from driftlab.learners.base import Learner
+from driftlab.learners.event_clock import event_clock
 from driftlab.learners.protocol import Model, Outcome, Setup, remark
 from driftlab.schema import Floats, Integers, Labels
 from driftlab.simulation.blocks import work_clock
@@ -33,7 +34,7 @@ class Team:
     def __init__(self, build: Callable[[Setup], Model], setup: Setup, size: int) -> None:
         size = min(size, setup.slots)
         self._shares = [slice(*ends) for ends in pairwise(setup.slots * index // size for index in range(size + 1))]
-        self.models = [build(replace(setup, keys=setup.keys[share])) for share in self._shares]
+        self.models = [build(replace(setup, keys=setup.keys[share], clock=event_clock())) for share in self._shares]
         self.seconds = 0.0
         self._examiners: list[Examiner] = []
         self._position = 0

@@ -120,7 +120,9 @@ def assert_blocks_change_nothing(description, **timing):
 @pytest.mark.parametrize(("batch", "delay"), [(1, 0), (16, 0), (1, 5), (7, 11), (1, 999)])
 def test_labels_are_learned_when_a_plain_loop_would_learn_them(description, batch, delay):
     x, y = examples(description, 120)
-    y[::9] = UNLABELLED
+    # A plain loop cannot tell a chunk learner of the examples that have no label, which count towards its chunks.
+    if not learner(description).facts().chunked:
+        y[::9] = UNLABELLED
     pupil, expected, waiting = Pupil(learner(description)), [], []
     for start in range(0, len(y), batch):
         expected += pupil.answers(x[start : start + batch])

@@ -9,6 +9,7 @@ import numpy as np
 from driftlab import kernel
 from driftlab.learners.base import Learner
 from driftlab.learners.chunks.chunk import Chunk
+from driftlab.learners.event_clock import event_clock
 from driftlab.learners.protocol import Setup, Slots, grown, list_breakpoints, room
 from driftlab.schema import Floats, Integers, Labels
 
@@ -42,11 +43,17 @@ def finish(state: Slots, slot: int) -> None:
     """Tell a slot that no more examples will come, so that it learns any that it holds back. Never compiled."""
 
 
+@kernel.overridable
+def reset_for_refit(state: Slots, slot: int) -> None:
+    """Reset a slot that will next be given a set of examples, and then told to ``finish``."""
+    state.reset(slot)
+
+
 class OnlineBank:
     """A per-example learner with a slot for each place. A slot learns its chunk in order and is then left alone."""
 
     def __init__(self, learner: Learner, setup: Setup, places: int, chunk: int) -> None:
-        self._state = learner.build(replace(setup.times(places), batch=chunk))
+        self._state = learner.build(replace(setup.times(places), batch=chunk, clock=event_clock()))
         self._setup = setup
         self.compiled = kernel.compilable(self._state)
 

@@ -1,6 +1,7 @@
 """What every learner that works in chunks shares."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 from driftlab.component import parameter
 from driftlab.errors import InputError, Remedy
@@ -15,6 +16,8 @@ from driftlab.learners.purse import Purse
 
 class ChunkLearner(Learner):
     built_on = (Majority,)
+    refits_at_once: ClassVar[bool] = False
+    """Whether a wrapper's refit is one fit on all its examples, and not one for each chunk."""
 
     chunk: int | None = parameter(
         None,
@@ -42,7 +45,7 @@ class ChunkLearner(Learner):
             raise InputError(f"{reason}, so it needs a batch above 1", (), remedy)
 
     def build(self, setup: Setup) -> ChunkSlots:
-        return ChunkSlots(self._assemble, setup, self.facts().chunk_length(setup.batch, setup.length))
+        return ChunkSlots(self._assemble, setup, self.facts(), self.refits_at_once)
 
     def model(self, setup: Setup, purse: Purse | None = None) -> ChunkModel:
         return ChunkModel([self._assemble(setup, slot) for slot in range(setup.slots)], setup, self.facts(), purse)

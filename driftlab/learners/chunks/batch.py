@@ -42,6 +42,7 @@ class BatchLearner(ChunkLearner):
     """On its own, it is fitted afresh on each chunk."""
 
     group = "Batch learners"
+    refits_at_once = True
 
     def fit(self, x: Floats, y: Labels, weights: Floats, setup: Setup, seed: int) -> Hypothesis:
         """There is at least one example, perhaps of one class only, and every weight is positive."""

@@ -23,8 +23,7 @@ class BoundWeighted(ChunkEnsemble):
     charges each expert for the divergence between its own chunk and the inputs of the batch to be predicted,
     taken on the feature where it is largest. The third prunes: it drives weights to exactly 0.
 
-    It needs a batch above 1. Inside a wrapper that goes example by example it sees no batch ahead, and leaves
-    the divergence out.
+    It needs a batch above 1.
     """
 
     title = "Bound-weighted vote"
@@ -44,6 +43,7 @@ class BoundWeighted(ChunkEnsemble):
         return replace(super().facts(), looks_ahead=True)
 
     def check(self, setup: Setup) -> None:
+        super().check(setup)
         self.require_batch(setup, "it weighs its experts by the inputs of the coming batch")
 
     def ensemble(self, setup: Setup) -> Ensemble:

@@ -1,10 +1,12 @@
 """A stretch of the stream."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from driftlab.learners.protocol import Setup
 from driftlab.schema import UNLABELLED, Floats, Labels
 
 
@@ -43,3 +45,11 @@ def labelled(x: Floats, y: Labels, start: int) -> Chunk | None:
     """The chunk of those examples that have a label, if any has."""
     known = y != UNLABELLED
     return Chunk(x[known], y[known], np.ones(np.count_nonzero(known)), start, start + len(y)) if known.any() else None
+
+
+def untrained_remark(chunk: int, setup: Setup) -> str:
+    """Says so if the run ends before a first chunk is learned."""
+    wait = chunk + setup.delay
+    if wait + -wait % setup.batch < (setup.length or math.inf):
+        return ""
+    return f"It only predicts the majority class: the run ends before it has learned a chunk of {chunk:,}"

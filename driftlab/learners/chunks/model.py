@@ -1,11 +1,9 @@
 """The test-then-train loop of a chunk learner that stands on its own."""
 
-import math
-
 import numpy as np
 
 from driftlab.learners.base import LearnerFacts
-from driftlab.learners.chunks.chunk import labelled
+from driftlab.learners.chunks.chunk import labelled, untrained_remark
 from driftlab.learners.chunks.ensemble import Ensemble, Expert
 from driftlab.learners.chunks.roster import Observer, Origin, Period, Roster, traced
 from driftlab.learners.majority import Majority
@@ -85,11 +83,7 @@ class ChunkModel:
         return self._ensembles[0].footprint() + waiting
 
     def remark(self) -> str:
-        """Says so if the run ends before a first chunk is learned."""
-        wait = self._chunk + self._setup.delay
-        if wait + -wait % self._setup.batch < (self._setup.length or math.inf):
-            return ""
-        return f"It only predicts the majority class: the run ends before it has learned a chunk of {self._chunk:,}"
+        return untrained_remark(self._chunk, self._setup)
 
     def _step(self, predictions: Labels, x: Floats, y: Labels) -> None:
         """Predict examples between which no weight changes, and put their labels by."""

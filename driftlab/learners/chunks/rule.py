@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from driftlab.component import parameter
+from driftlab.errors import InputError
 from driftlab.learners.base import AnyLearner, LearnerFacts
 from driftlab.learners.chunks.bank import Bank, OnlineBank
 from driftlab.learners.chunks.base import ChunkLearner
@@ -35,6 +36,13 @@ class ChunkEnsemble(ChunkLearner):
         return replace(
             super().facts(), seats=self.size, stores="members", chunk_vote=self.plain_vote, base=self.base.facts()
         )
+
+    def check(self, setup: Setup) -> None:
+        for place, part in self.base.tree(("base",)):
+            if part.facts().looks_ahead:
+                raise InputError(
+                    f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", place
+                )
 
     def bank(self, setup: Setup) -> Bank:
         if isinstance(self.base, BatchLearner):

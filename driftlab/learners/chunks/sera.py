@@ -37,6 +37,7 @@ class Sera(ChunkEnsemble):
     size: int = size_parameter(10, "The experts fitted on each chunk. A single one gets the topped-up chunk as it is.")
 
     def check(self, setup: Setup) -> None:
+        super().check(setup)
         if self.rare is not None and self.rare not in setup.schema.classes:
             raise InputError(f"there is no class {self.rare!r}; {nearest(self.rare, setup.schema.classes)}", ("rare",))
 

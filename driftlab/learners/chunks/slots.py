@@ -1,4 +1,7 @@
-"""A chunk learner inside a wrapper, which hands it one labelled example at a time."""
+"""A chunk learner inside another learner, which hands it one labelled example at a time.
+
+It follows the event clock, so its chunks end, and it sees each batch ahead, just as when it stands alone.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,8 +10,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from driftlab.learners.arrays import append
-from driftlab.learners.chunks.chunk import Chunk
+from driftlab.learners.base import LearnerFacts
+from driftlab.learners.chunks.chunk import Chunk, untrained_remark
 from driftlab.learners.chunks.ensemble import Ensemble
+from driftlab.learners.event_clock import LEARNING, PREDICTING, STEP, UNTIMED, WAITING, labels_due
 from driftlab.learners.majority import Majority
 from driftlab.learners.protocol import Setup
 from driftlab.schema import Floats, Integers
@@ -18,45 +23,83 @@ from driftlab.schema import Floats, Integers
 class _Occupant:
     ensemble: Ensemble
     lessons: list[tuple[Floats, int, float]] = field(default_factory=list)
-    learned: int = 0
+    start: int | None = None
+    """The step at which its present chunk begins, or None if its next example begins one."""
+    stop: int = 0
+    """The step after that of its latest example."""
+    fits_each_chunk: bool = True
+    seen_batch: int | None = None
+    """The first step of the latest batch that it has looked at."""
 
 
 class ChunkSlots:
     """``Slots`` with an ensemble in each that is in use. One that has no expert yet predicts the majority class."""
 
-    def __init__(self, assemble: Callable[[Setup, int], Ensemble], setup: Setup, chunk: int) -> None:
-        self._assemble, self._setup, self._chunk = assemble, setup, chunk
+    def __init__(
+        self, assemble: Callable[[Setup, int], Ensemble], setup: Setup, facts: LearnerFacts, refits_at_once: bool
+    ) -> None:
+        self._assemble, self._setup, self._facts, self._refits_at_once = assemble, setup, facts, refits_at_once
+        self._chunk = facts.chunk_length(setup.batch, setup.length)
         self._novices = Majority().build(setup)
         self._occupants: dict[int, _Occupant] = {}
+        self._batches: dict[int, Floats] = {}
+        """The inputs of the batches that are not over, as [repeat, step], by their first step."""
+        self._previewed = 0
+        self._ever_finished = False
         assemble(setup, 0).rehearse(np.empty((0, len(setup.schema.features))))
 
+    def preview(self, x: Floats) -> None:
+        if self._facts.looks_ahead:
+            batch, now = self._setup.batch, self._setup.clock[STEP]
+            self._batches = {start: inputs for start, inputs in self._batches.items() if start + batch > now}
+            self._batches |= {self._previewed + at: x[:, at : at + batch] for at in range(0, x.shape[1], batch)}
+            self._previewed += x.shape[1]
+
     def predict(self, slot: int, x: Floats) -> int:
+        if self._setup.clock.tolist() == [PREDICTING, 0]:
+            # The first chunk begins with the stream, even if the first examples have no label.
+            self._occupant(slot).start = 0
         ensemble = self._ready(slot)
         return int(ensemble.predict(x[None])[0]) if ensemble else self._novices.predict(slot, x)
 
+    def certainty(self, slot: int, x: Floats, scratch: Floats) -> float:
+        ensemble = self._ready(slot)
+        return ensemble.certainties(x[None])[0] if ensemble else math.nan
+
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self._novices.learn(slot, x, y, weight)
-        if slot not in self._occupants:
-            self._occupants[slot] = _Occupant(self._assemble(self._setup, slot))
-        self._occupants[slot].lessons.append((x.copy(), y, weight))
-        if len(self._occupants[slot].lessons) == self._chunk:
+        occupant = self._occupant(slot)
+        phase, step = self._setup.clock.tolist()
+        step = step if phase == LEARNING else occupant.stop
+        if occupant.fits_each_chunk and step < occupant.stop:
+            # These examples follow those of another stream.
             self.finish(slot)
+        self._end_chunks(occupant, step)
+        occupant.lessons.append((x.copy(), y, weight))
+        occupant.start, occupant.stop = step if occupant.start is None else occupant.start, step + 1
+        self._end_chunks(occupant, step + 1)
 
     def finish(self, slot: int) -> None:
-        occupant = self._occupants[slot]
-        if occupant.lessons:
-            x, y, weights = zip(*occupant.lessons, strict=True)
-            span = occupant.learned, occupant.learned + len(y)
-            occupant.ensemble.learn(Chunk(np.array(x), np.array(y, np.int16), np.array(weights, np.float64), *span))
-            occupant.lessons, occupant.learned = [], span[1]
+        if occupant := self._occupants.get(slot):
+            self._ever_finished = True
+            _fit(occupant, occupant.stop)
+            occupant.start, occupant.stop = None, 0
 
     def reset(self, slot: int) -> None:
         self._novices.reset(slot)
         self._occupants.pop(slot, None)
 
+    def reset_for_refit(self, slot: int) -> None:
+        self.reset(slot)
+        self._occupant(slot).fits_each_chunk = not self._refits_at_once
+
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        if len(numbers) and (ensemble := self._ready(slot)):
+        if self._facts.seats and (ensemble := self._ready(slot)):
             ensemble.list_members(numbers, weights)
+
+    def occupancy(self, slot: int) -> float:
+        ensemble = self._ready(slot)
+        return ensemble.occupancy() if ensemble and self._facts.stores else 0.0
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         if ensemble := self._ready(slot):
@@ -65,12 +108,45 @@ class ChunkSlots:
                 count = append(found, count, point)
         return count
 
+    def remark(self) -> str:
+        return "" if self._ever_finished else untrained_remark(self._chunk, self._setup)
+
     def footprint(self, slot: int) -> float:
         size = self._novices.footprint(slot)
         if occupant := self._occupants.get(slot):
             size += occupant.ensemble.footprint() + sum(x.nbytes + 10 for x, _, _ in occupant.lessons)
         return size
 
+    def _occupant(self, slot: int) -> _Occupant:
+        if slot not in self._occupants:
+            self._occupants[slot] = _Occupant(self._assemble(self._setup, slot))
+        return self._occupants[slot]
+
+    def _end_chunks(self, occupant: _Occupant, arrived: int) -> None:
+        """Fit the present chunk if it lies within the first so many steps, whose labels have all arrived."""
+        if occupant.fits_each_chunk and occupant.start is not None and arrived >= occupant.start + self._chunk:
+            _fit(occupant, occupant.start + self._chunk)
+            occupant.start = arrived - (arrived - occupant.start) % self._chunk
+
     def _ready(self, slot: int) -> Ensemble | None:
-        occupant = self._occupants.get(slot)
-        return occupant.ensemble if occupant and occupant.ensemble.experts else None
+        """A slot's ensemble as of now, if it has any expert. An example without a label passes unannounced."""
+        if not (occupant := self._occupants.get(slot)):
+            return None
+        (phase, step), batch = self._setup.clock.tolist(), self._setup.batch
+        if phase != UNTIMED:
+            self._end_chunks(occupant, step if phase == LEARNING else labels_due(step, batch, self._setup.delay))
+        if not occupant.ensemble.experts:
+            return None
+        start = step - step % batch
+        if phase in (WAITING, PREDICTING) and start in self._batches and start != occupant.seen_batch:
+            occupant.seen_batch, inputs = start, self._batches[start]
+            occupant.ensemble.foresee(inputs[slot * len(inputs) // self._setup.slots].copy(), start)
+        return occupant.ensemble
+
+
+def _fit(occupant: _Occupant, stop: int) -> None:
+    if occupant.lessons and occupant.start is not None:
+        x, y, weights = zip(*occupant.lessons, strict=True)
+        arrays = np.array(x), np.array(y, np.int16), np.array(weights, np.float64)
+        occupant.ensemble.learn(Chunk(*arrays, occupant.start, stop))
+        occupant.lessons = []

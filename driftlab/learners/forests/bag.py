@@ -7,17 +7,17 @@ import numpy as np
 from driftlab import chance, kernel
 from driftlab.component import parameter
 from driftlab.detectors.adwin import Adwins, adwins
-from driftlab.detectors.base import ALARM
+from driftlab.detectors.base import ALARM, QUIET
 from driftlab.learners.arrays import fill, largest, natural, shares, zeros
 from driftlab.learners.base import Learner, LearnerFacts
 from driftlab.learners.members import draw_veil, forecast, poisson_count, poisson_sums, reseed, veiled
-from driftlab.learners.protocol import Setup, Slots, occupancy, probabilities, remark, room
+from driftlab.learners.protocol import Setup, Slots, occupancy, probabilities, remark, room_for, signal
 from driftlab.schema import Floats, Integers, Keys
 
 # Which member goes when one's error rises: none, the one with the most errors, or that one, for its understudy.
 NOBODY, THE_WORST, ITSELF = range(3)
-# What a slot counts: examples learned, members ever seated, and models ever started.
-_SEEN, _BORN, _STARTED = range(3)
+# What a slot counts: examples learned, members ever seated, and models ever started; and what members just raised.
+_SEEN, _BORN, _STARTED, _RAISED = range(4)
 # What a seat records: its member's number, which of its two models that is, whether the other is an understudy,
 # and the examples that the member has seen and has got right.
 _NUMBER, _SIDE, _UNDERSTUDIED, _TRIED, _RIGHT = range(5)
@@ -40,7 +40,8 @@ class Resampling(Learner):
         return self.member().build(setup)
 
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(seats=self.size, stores=self.member().facts().stores)
+        member = self.member().facts()
+        return LearnerFacts(seats=self.size, stores=member.stores, detects=member.detects)
 
     def bag(
         self,
@@ -58,7 +59,7 @@ class Resampling(Learner):
             warning_watch=adwins(seats if renewal == ITSELF else 0, deltas[0], restarts=True),
             drift_watch=adwins(seats if renewal != NOBODY else 0, deltas[1]),
             roster=zeros(setup.slots, self.size, 5, dtype=np.int64),
-            counters=zeros(setup.slots, 3, dtype=np.int64),
+            counters=zeros(setup.slots, 4, dtype=np.int64),
             veils=zeros(seats * models, features),
             seeds=setup.keys.copy(),
             poisson=poisson_sums(rate),
@@ -112,7 +113,7 @@ class Bag(NamedTuple):
             for seat in range(size):
                 _replace(self, slot, seat)
         fill(out, 0.0)
-        alarms = 0
+        alarms, raised = 0, QUIET
         for seat in range(size):
             count = poisson_count(self.poisson, self.seeds[slot], self.counters[slot, _SEEN] * size + seat)
             # The understudy goes first, which leaves the member's opinion behind.
@@ -121,12 +122,15 @@ class Bag(NamedTuple):
                 seen = self.glimpse if veiled(x, self.veils[model], self.glimpse) else x
                 forecast(self.base, model, seen, y, count * weight, self.opinion)
             _count_vote(self, slot, seat, out)
+            if count:
+                raised = max(raised, signal(self.base, model))
             if self.renewal != NOBODY:
                 # As published, the weight counts a member's answer before the lesson, and the detectors the one after.
                 alarms += _grade(self, slot, seat, largest(self.opinion) == y, _misclassifies(self, model, seen, y))
         for _ in range(alarms):
             _replace(self, slot, _worst(self, slot))
         self.counters[slot, _SEEN] += 1
+        self.counters[slot, _RAISED] = raised
         shares(out, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
@@ -147,6 +151,9 @@ class Bag(NamedTuple):
         for seat in range(self.roster.shape[1]):
             numbers[seat], weights[seat] = max(self.roster[slot, seat, _NUMBER], seat + 1), _say(self, slot, seat)
 
+    def signal(self, slot: int) -> int:
+        return self.counters[slot, _RAISED]
+
     def occupancy(self, slot: int) -> float:
         held = 0.0
         for seat in range(self.roster.shape[1]):
@@ -155,7 +162,7 @@ class Bag(NamedTuple):
         return held
 
     def room(self) -> int:
-        return room(self.base) // (2 * self.roster.shape[1])
+        return room_for(self.base, 2 * self.roster.shape[1])
 
     def remark(self) -> str:
         return remark(self.base)

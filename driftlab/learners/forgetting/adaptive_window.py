@@ -44,7 +44,7 @@ class AdaptiveWindow(ForgettingLearner):
             raise InputError(f"must be less than the size, {self.size:,}, or the window can never shrink", ("recent",))
 
     def build(self, setup: Setup) -> Forgetful:
-        base = self.build_base(setup)
+        base = self.base.build(setup)
         window = Sliding(self.size, self.period or 0, hasattr(base, "unlearn"))
         policy = Shrinking(window, zeros(setup.slots, self.size + 2), self.recent, self.threshold, self.shrink)
         return self.wrap(setup, base, policy, self.size + 1)

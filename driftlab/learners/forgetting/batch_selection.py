@@ -7,7 +7,7 @@ from driftlab.component import parameter
 from driftlab.errors import InputError
 from driftlab.learners.arrays import zeros
 from driftlab.learners.base import USUAL_CHUNK_HELP, usual_chunk
-from driftlab.learners.chunks.bank import finish
+from driftlab.learners.chunks.bank import finish, reset_for_refit
 from driftlab.learners.forgetting.adaptive_window import clearly_worse
 from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner, replay
 from driftlab.learners.protocol import Setup
@@ -52,7 +52,7 @@ class BatchSelection(ForgettingLearner):
 
     def build(self, setup: Setup) -> Forgetful:
         policy = Selecting(self.chunk_in(setup), self.threshold, zeros(self.size, dtype=np.bool_))
-        return self.wrap(setup, self.build_base(setup), policy, (self.size + 1) * policy.chunk)
+        return self.wrap(setup, self.base.build(setup), policy, (self.size + 1) * policy.chunk)
 
 
 @kernel.state
@@ -83,7 +83,7 @@ def _select(rule: Selecting, memory: Forgetful, slot: int) -> None:
         rule.agreeing[batch] = not clearly_worse(mistakes, chunk, expected, chunk, rule.threshold)
     rule.agreeing[older] = True
 
-    memory.base.reset(slot)
+    reset_for_refit(memory.base, slot)
     memory.fitted_at[slot], memory.left_out[slot] = end, 0
     for batch in range(older + 1):
         if rule.agreeing[batch]:
@@ -95,7 +95,7 @@ def _select(rule: Selecting, memory: Forgetful, slot: int) -> None:
 
 @kernel.outlined
 def _fit(memory: Forgetful, slot: int, first: int, last: int, stride: int) -> None:
-    memory.base.reset(slot)
+    reset_for_refit(memory.base, slot)
     replay(memory, slot, first, last, stride, 1.0)
     finish(memory.base, slot)
 

@@ -31,7 +31,7 @@ class Fading(ForgettingLearner):
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="half the half-life", ge=1, le=10**9)
 
     def build(self, setup: Setup) -> Forgetful:
-        base = self.build_base(setup)
+        base = self.base.build(setup)
         decays = hasattr(base, "decay")
         policy = Halving(0.5 ** (1 / self.half_life), self.period or math.ceil(self.half_life / 2), decays)
         return self.wrap(setup, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))

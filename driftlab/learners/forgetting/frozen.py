@@ -21,7 +21,8 @@ class Frozen(ForgettingLearner):
     after: int = parameter(1000, "n: how many it learns.", unit="examples", ge=1, le=10**9)
 
     def build(self, setup: Setup) -> Forgetful:
-        return self.wrap(setup, self.build_base(setup), Freezing(self.after), 0, learns_until=self.after)
+        policy, size = (FittingOnce(self.after), self.after) if self.has_batch_base else (Freezing(self.after), 0)
+        return self.wrap(setup, self.base.build(setup), policy, size, learns_until=self.after)
 
 
 @kernel.state
@@ -31,3 +32,15 @@ class Freezing(NamedTuple):
     def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
         if memory.shelf.arrived[slot] == self.last_lesson:
             finish(memory.base, slot)
+
+
+class FittingOnce(NamedTuple):
+    """For a batch learner, which is never compiled."""
+
+    last_lesson: int
+
+    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+        if memory.shelf.arrived[slot] == self.last_lesson:
+            memory.refit_base(slot, 1.0)
+        if memory.shelf.arrived[slot] >= self.last_lesson:
+            memory.shelf.kept_from[slot] = memory.shelf.arrived[slot]

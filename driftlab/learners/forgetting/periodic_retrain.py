@@ -23,7 +23,7 @@ class PeriodicRetrain(ForgettingLearner):
     )
 
     def build(self, setup: Setup) -> Forgetful:
-        base, size = self.build_base(setup), self.size or self.period
+        base, size = self.base.build(setup), self.size or self.period
         return self.wrap(setup, base, Retraining(self.period), size, learns_until=self.period)
 
 

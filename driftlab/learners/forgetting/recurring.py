@@ -9,14 +9,14 @@ from driftlab.detectors.base import ALARM, QUIET, WARNING, AnyDetector, Watch
 from driftlab.detectors.hddm import HddmA
 from driftlab.learners.arrays import fill, zeros
 from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
-from driftlab.learners.chunks.bank import finish
+from driftlab.learners.forwarding import Forwarding
 from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import Setup, Slots, list_breakpoints, probabilities, remark, room, step
+from driftlab.learners.protocol import Setup, Slots, room_for, signal, step
 from driftlab.schema import Floats, Integers
 
 # What a slot keeps: the seats of the model in use and of the newcomer, the examples left of a trial, the examples
-# seen, the models ever kept, and what the latest lesson raised.
-_IN_USE, _NEWCOMER, _TRIAL_LEFT, _SEEN, _BORN, _RAISED = range(6)
+# seen, the models ever kept, and what the latest lesson raised in its detector and in the model in use.
+_IN_USE, _NEWCOMER, _TRIAL_LEFT, _SEEN, _BORN, _RAISED, _BASE_RAISED = range(7)
 # What a seat keeps: its model's number (0 for none), its record while in use, when that last was, and its mistakes
 # in the present trial.
 _NUMBER, _EXAMPLES, _MISTAKES, _LAST_USED, _TRIAL_MISTAKES = range(5)
@@ -48,14 +48,18 @@ class Recurring(Learner):
     detector: AnyDetector = parameter(HddmA(), "What watches the mistakes.")
     base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "What each model is.")
 
+    @property
+    def seed_role(self) -> str:
+        return self.base.seed_role
+
     def facts(self) -> LearnerFacts:
         return LearnerFacts(seats=self.size + 1, stores="models", detects=True)
 
     def build(self, setup: Setup) -> "Repertoire":
         repertoire = Repertoire(
-            self.base.build(setup.times(self.size + 1)),
+            self.base.build(setup.times(self.size + 1, first_inherits=True)),
             self.detector.build(setup.slots),
-            counters=zeros(setup.slots, 6, dtype=np.int64),
+            counters=zeros(setup.slots, 7, dtype=np.int64),
             records=zeros(setup.slots, self.size + 1, 5, dtype=np.int64),
             trial_length=self.trial,
         )
@@ -63,8 +67,7 @@ class Recurring(Learner):
         return repertoire
 
 
-@kernel.state
-class Repertoire(NamedTuple):
+class _RepertoireFields(NamedTuple):
     base: Slots
     watch: Watch
     counters: Integers
@@ -72,17 +75,14 @@ class Repertoire(NamedTuple):
     """[slot, seat, figure]. One seat is always left for the newcomer."""
     trial_length: int
 
+
+@kernel.state
+class Repertoire(_RepertoireFields, Forwarding):
     def member(self, slot: int, seat: int) -> int:
         return slot * self.records.shape[1] + seat
 
     def model_in_use(self, slot: int) -> int:
         return self.member(slot, self.counters[slot, _IN_USE])
-
-    def predict(self, slot: int, x: Floats) -> int:
-        return self.base.predict(self.model_in_use(slot), x)
-
-    def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return probabilities(self.base, self.model_in_use(slot), x, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         counters = self.counters[slot]
@@ -90,6 +90,7 @@ class Repertoire(NamedTuple):
         if counters[_TRIAL_LEFT]:
             return _try_all(self, slot, x, y, weight)
         guess = step(self.base, self.model_in_use(slot), x, y, weight)
+        counters[_BASE_RAISED] = signal(self.base, self.model_in_use(slot))
         record = self.records[slot, counters[_IN_USE]]
         record[_EXAMPLES] += 1
         record[_MISTAKES] += guess != y
@@ -108,7 +109,7 @@ class Repertoire(NamedTuple):
         self.step(slot, x, y, weight)
 
     def signal(self, slot: int) -> int:
-        return self.counters[slot, _RAISED]
+        return max(self.counters[slot, _RAISED], self.counters[slot, _BASE_RAISED])
 
     def dismiss(self, slot: int, seat: int) -> None:
         self.base.reset(self.member(slot, seat))
@@ -122,9 +123,6 @@ class Repertoire(NamedTuple):
         fill(self.counters[slot], 0)
         self.counters[slot, _NEWCOMER] = self.counters[slot, _BORN] = self.records[slot, 0, _NUMBER] = 1
 
-    def finish(self, slot: int) -> None:
-        finish(self.base, self.model_in_use(slot))
-
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
         """All the weight is on the model in use. A newcomer on trial has the number that it would keep."""
         for seat in range(len(numbers)):
@@ -134,17 +132,11 @@ class Repertoire(NamedTuple):
         if not numbers[seat]:
             numbers[seat] = self.counters[slot, _BORN] + 1
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        return list_breakpoints(self.base, self.model_in_use(slot), found, count)
-
     def occupancy(self, slot: int) -> float:
         return float(min(self.counters[slot, _BORN], self.records.shape[1] - 1))
 
     def room(self) -> int:
-        return room(self.base) // 2
-
-    def remark(self) -> str:
-        return remark(self.base)
+        return room_for(self.base, 2)
 
     def footprint(self, slot: int) -> float:
         seats = [*np.flatnonzero(self.records[slot, :, _NUMBER]).tolist(), int(self.counters[slot, _NEWCOMER])]
@@ -172,7 +164,7 @@ def _try_all(models: Repertoire, slot: int, x: Floats, y: int, weight: float) ->
                 guess = opinion
             if records[seat, _TRIAL_MISTAKES] < records[leader, _TRIAL_MISTAKES]:
                 leader = seat
-    counters[_IN_USE], counters[_RAISED] = leader, QUIET
+    counters[_IN_USE], counters[_RAISED], counters[_BASE_RAISED] = leader, QUIET, QUIET
     counters[_TRIAL_LEFT] -= 1
     if not counters[_TRIAL_LEFT]:
         models.dismiss(slot, _conclude(counters, records, models.trial_length))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,12 @@ from driftlab.detectors.base import ALARM, QUIET, WARNING, AnyDetector, Watch
 from driftlab.detectors.ddm import Ddm
 from driftlab.learners.arrays import zeros
 from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
-from driftlab.learners.chunks.bank import finish
+from driftlab.learners.forwarding import Forwarding, forwarded_facts
 from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import Setup, Slots, list_breakpoints, occupancy, probabilities, remark, room, step
+from driftlab.learners.protocol import Setup, Slots, room_for, signal, step
 from driftlab.schema import Floats, Integers
 
-# Which of a slot's two models is in use, and what its latest lesson raised.
+# Which of a slot's two models is in use, and what its detector raised at the latest lesson.
 _IN_USE, _RAISED = range(2)
 
 
@@ -34,28 +35,28 @@ class ResetOnDrift(Learner):
     detector: AnyDetector = parameter(Ddm(), "What watches the mistakes.")
     base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The learner that is replaced.")
 
+    @property
+    def seed_role(self) -> str:
+        return self.base.seed_role
+
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(stores=self.base.facts().stores, detects=True)
+        return replace(forwarded_facts(self.base), detects=True)
 
     def build(self, setup: Setup) -> "Understudied":
-        base, watch = self.base.build(setup.times(2)), self.detector.build(setup.slots)
+        base, watch = self.base.build(setup.times(2, first_inherits=True)), self.detector.build(setup.slots)
         return Understudied(base, watch, zeros(setup.slots, 2, dtype=np.int64))
 
 
-@kernel.state
-class Understudied(NamedTuple):
+class _UnderstudiedFields(NamedTuple):
     base: Slots
     watch: Watch
     counters: Integers
 
+
+@kernel.state
+class Understudied(_UnderstudiedFields, Forwarding):
     def model_in_use(self, slot: int) -> int:
         return 2 * slot + self.counters[slot, _IN_USE]
-
-    def predict(self, slot: int, x: Floats) -> int:
-        return self.base.predict(self.model_in_use(slot), x)
-
-    def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return probabilities(self.base, self.model_in_use(slot), x, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         guess = step(self.base, self.model_in_use(slot), x, y, weight)
@@ -69,7 +70,7 @@ class Understudied(NamedTuple):
         self.step(slot, x, y, weight)
 
     def signal(self, slot: int) -> int:
-        return self.counters[slot, _RAISED]
+        return max(self.counters[slot, _RAISED], signal(self.base, self.model_in_use(slot)))
 
     def reset(self, slot: int) -> None:
         for model in range(2 * slot, 2 * slot + 2):
@@ -77,20 +78,8 @@ class Understudied(NamedTuple):
         self.watch.reset(slot)
         self.counters[slot, _IN_USE], self.counters[slot, _RAISED] = 0, QUIET
 
-    def finish(self, slot: int) -> None:
-        finish(self.base, self.model_in_use(slot))
-
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        return list_breakpoints(self.base, self.model_in_use(slot), found, count)
-
-    def occupancy(self, slot: int) -> float:
-        return occupancy(self.base, self.model_in_use(slot))
-
     def room(self) -> int:
-        return room(self.base) // 2
-
-    def remark(self) -> str:
-        return remark(self.base)
+        return room_for(self.base, 2)
 
     def footprint(self, slot: int) -> float:
         return self.base.footprint(2 * slot) + self.base.footprint(2 * slot + 1) + self.watch.footprint(slot)

@@ -26,7 +26,7 @@ class Window(ForgettingLearner):
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the size", ge=1, le=10**9)
 
     def build(self, setup: Setup) -> Forgetful:
-        base = self.build_base(setup)
+        base = self.base.build(setup)
         policy = Sliding(self.size, self.period or max(self.size // 10, 1), hasattr(base, "unlearn"))
         return self.wrap(setup, base, policy, self.size + 1)
 

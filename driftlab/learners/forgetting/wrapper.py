@@ -1,32 +1,25 @@
 """What the forgetting wrappers share: a base, a shelf of examples, and fitting the one afresh on the other."""
 
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from driftlab import kernel
 from driftlab.component import parameter
+from driftlab.detectors.base import QUIET
 from driftlab.learners.arrays import zeros
 from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
-from driftlab.learners.chunks.bank import finish
+from driftlab.learners.chunks.bank import finish, reset_for_refit
 from driftlab.learners.chunks.batch import BatchLearner
+from driftlab.learners.event_clock import LEARNING, PHASE, REPLAYING, STEP, UNTIMED, labels_due, set_clock
+from driftlab.learners.forwarding import Forwarding, forwarded_facts
 from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import (
-    PLENTY,
-    Setup,
-    Slots,
-    grown,
-    list_breakpoints,
-    list_members,
-    occupancy,
-    probabilities,
-    remark,
-    room,
-    step,
-)
+from driftlab.learners.protocol import Setup, Slots, grown, occupancy, remark, room_for, signal, step
 from driftlab.learners.shelf import Shelf, shelf
-from driftlab.learners.weights import list_weights
 from driftlab.schema import Floats, Integers
+
+_NO_STEP = -1
 
 
 class Policy(Protocol):
@@ -43,54 +36,80 @@ class ForgettingLearner(Learner):
 
     base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The learner whose memory is managed.")
 
-    def facts(self) -> LearnerFacts:
-        base = self.base.facts()
-        return LearnerFacts(seats=base.seats, stores="examples" if self.shows_shelf else base.stores)
+    @property
+    def seed_role(self) -> str:
+        return self.base.seed_role
 
-    def build_base(self, setup: Setup) -> Slots:
-        # A batch learner is fitted when the wrapper says so, and never on a chunk of its own.
-        base = self.base.model_copy(update={"chunk": PLENTY}) if isinstance(self.base, BatchLearner) else self.base
-        return base.build(setup)
+    @property
+    def has_batch_base(self) -> bool:
+        return isinstance(self.base, BatchLearner)
+
+    def facts(self) -> LearnerFacts:
+        facts = forwarded_facts(self.base)
+        return replace(facts, stores="examples") if self.shows_shelf else facts
 
     def wrap(self, setup: Setup, base: Slots, policy: Policy, size: int, learns_until: int = 1 << 62) -> "Forgetful":
         """The state of a wrapper that shelves up to ``size`` examples."""
+        nested = [part.facts() for _, part in self.base.tree()]
+        judges = setup.delayed and any(facts.experts for facts in nested)
+        timing = None
+        if size and not self.has_batch_base and (judges or any(facts.chunked for facts in nested)):
+            steps = zeros(setup.slots, size, dtype=np.int64)
+            timing = ReplayTiming(steps, setup.clock, setup.batch, setup.delay, judges)
         return Forgetful(
             base,
             shelf(setup, size),
             policy,
+            timing,
             fitted_at=zeros(setup.slots, dtype=np.int64),
             left_out=zeros(setup.slots, dtype=np.int64),
+            raised=np.full(setup.slots, QUIET, np.int64),
             learns_until=learns_until,
-            waits=isinstance(self.base, BatchLearner),
+            waits=self.has_batch_base,
             counts_examples=self.shows_shelf,
         )
 
 
 @kernel.state
-class Forgetful(NamedTuple):
+class ReplayTiming(NamedTuple):
+    """What a refit needs in order to give the base its examples as the stream did."""
+
+    shelf_steps: Integers
+    """[slot, place]: where in the stream each example of the shelf stood."""
+    clock: Integers
+    batch_size: int
+    label_delay: int
+    predicts_first: bool
+    """Whether the base judges experts by what they said before a label arrived."""
+
+
+class _ForgetfulFields(NamedTuple):
     base: Slots
     shelf: Shelf
     policy: Policy
+    timing: ReplayTiming | None
+    """None if nothing in the base reads the event clock."""
     fitted_at: Integers
     """[slot]: how many examples had arrived at the latest refit."""
     left_out: Integers
     """[slot]: how many of those on the shelf it passed over."""
+    raised: Integers
+    """[slot]: the base's signal at the latest example. What it raises during a refit is old news."""
     learns_until: int
     """How many examples the base learns as they arrive. After that, only a refit changes it."""
     waits: bool
-    """Whether the base is a batch learner, which shows nothing of its lessons until it is told to finish."""
+    """Whether the base is a batch learner. It follows its own chunks until the first refit, and then only refits."""
     counts_examples: bool
     """Whether the occupancy is that of the shelf rather than the base's."""
 
-    def predict(self, slot: int, x: Floats) -> int:
-        return self.base.predict(slot, x)
 
-    def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return probabilities(self.base, slot, x, out)
-
+@kernel.state
+class Forgetful(_ForgetfulFields, Forwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         learning = self.shelf.arrived[slot] < self.learns_until
         guess = step(self.base, slot, x, y, weight) if learning else self.base.predict(slot, x)
+        self.raised[slot] = signal(self.base, slot) if learning else QUIET
+        _note_step(self.timing, self.shelf, slot)
         self.shelf.shelve(slot, x, y, weight)
         self.policy.revise_memory(self, slot, guess != y)
         return guess
@@ -100,29 +119,26 @@ class Forgetful(NamedTuple):
 
     def refit_base(self, slot: int, fade: float) -> None:
         """Fit the base afresh on the shelf, with each weight multiplied by ``fade`` for every step of age."""
-        self.base.reset(slot)
+        reset_for_refit(self.base, slot)
         replay(self, slot, self.shelf.kept_from[slot], self.shelf.arrived[slot], 1, fade)
         finish(self.base, slot)
         self.fitted_at[slot] = self.shelf.arrived[slot]
 
     def finish(self, slot: int) -> None:
-        # After a refit, a batch base holds back only the few examples since, and must not be fitted on those alone.
-        if not self.waits or self.fitted_at[slot] == 0:
+        # A batch base holds back only the examples since it was last fitted, and must not be fitted on those alone.
+        if not self.waits:
             finish(self.base, slot)
+        elif self.fitted_at[slot] == 0:
+            self.refit_base(slot, 1.0)
 
     def reset(self, slot: int) -> None:
         self.base.reset(slot)
         self.shelf.reset(slot)
         self.fitted_at[slot] = self.left_out[slot] = 0
+        self.raised[slot] = QUIET
 
-    def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        list_members(self.base, slot, numbers, weights)
-
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        return list_breakpoints(self.base, slot, found, count)
-
-    def list_weights(self, slot: int, found: Floats) -> int:
-        return list_weights(self.base, slot, found)
+    def signal(self, slot: int) -> int:
+        return self.raised[slot]
 
     def occupancy(self, slot: int) -> float:
         if self.counts_examples:
@@ -138,7 +154,7 @@ class Forgetful(NamedTuple):
         return self._replace(base=grown(self.base))
 
     def remark(self) -> str:
-        return "; ".join(filter(None, (remark(self.policy), remark(self.base))))
+        return "; ".join(filter(None, (remark(self.policy) if self.fitted_at.any() else "", remark(self.base))))
 
     def footprint(self, slot: int) -> float:
         return self.base.footprint(slot) + self.shelf.footprint(slot)
@@ -147,17 +163,60 @@ class Forgetful(NamedTuple):
 @kernel.outlined
 def replay(memory: Forgetful, slot: int, first: int, last: int, stride: int, fade: float) -> None:
     """Teach the base a range of the shelf's examples, oldest first."""
-    kept = memory.shelf
+    kept, predicted = memory.shelf, first
+    phase, now = _read_clock(memory.timing)
     for number in range(first, last, stride):
+        predicted = _advance_to_label(memory.timing, memory, slot, number, predicted, last, stride)
         place = kept.place_of_example(number)
         weight = kept.weights[slot, place]
         if fade < 1:
             weight *= fade ** float(kept.arrived[slot] - number)
         memory.base.learn(slot, kept.inputs[slot, place], kept.labels[slot, place], weight)
+    _restore_clock(memory.timing, phase, now)
+
+
+@kernel.inlined
+def _note_step(timing: ReplayTiming | None, kept: Shelf, slot: int) -> None:
+    if timing is not None:
+        step = timing.clock[STEP] if timing.clock[PHASE] == LEARNING else _NO_STEP
+        timing.shelf_steps[slot, kept.place_of_example(kept.arrived[slot])] = step
+
+
+@kernel.inlined
+def _advance_to_label(
+    timing: ReplayTiming | None, memory: Forgetful, slot: int, number: int, predicted: int, last: int, stride: int
+) -> int:
+    """Have the base predict what came before this example's label did. Returns the next example to predict."""
+    if timing is None:
+        return predicted
+    kept, steps = memory.shelf, timing.shelf_steps[slot]
+    own = steps[kept.place_of_example(number)]
+    while timing.predicts_first and own != _NO_STEP and predicted < last:
+        place = kept.place_of_example(predicted)
+        if labels_due(steps[place], timing.batch_size, timing.label_delay) > own:
+            break
+        if steps[place] != _NO_STEP:
+            set_clock(timing.clock, REPLAYING, steps[place])
+            memory.base.predict(slot, kept.inputs[slot, place])
+        predicted += stride
+    set_clock(timing.clock, UNTIMED if own == _NO_STEP else LEARNING, own)
+    return predicted
+
+
+@kernel.inlined
+def _read_clock(timing: ReplayTiming | None) -> tuple[int, int]:
+    if timing is None:
+        return UNTIMED, 0
+    return timing.clock[PHASE], timing.clock[STEP]
+
+
+@kernel.inlined
+def _restore_clock(timing: ReplayTiming | None, phase: int, step: int) -> None:
+    if timing is not None:
+        set_clock(timing.clock, phase, step)
 
 
 @kernel.inlined
 def _room_to_refit(memory: Forgetful) -> int:
     """Any one example may bring a refit, which teaches a whole shelf to a slot that has been reset."""
-    spare = room(memory.base)
-    return PLENTY if spare >= PLENTY else spare // (memory.shelf.labels.shape[1] + 1)
+    return room_for(memory.base, memory.shelf.labels.shape[1] + 1)

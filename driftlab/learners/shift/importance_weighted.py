@@ -27,8 +27,7 @@ class ImportanceWeighted(ChunkEnsemble):
     only the batch's inputs, and corrects only a shift that leaves the labelling rule alone. The memory panel shows
     the effective sample size. Estimated, flattened, clipped or normalised weights carry no guarantee.
 
-    It needs a batch above 1. Inside a wrapper that goes example by example it sees no batch ahead, and weights
-    nothing.
+    It needs a batch above 1.
     """
 
     title = "Importance weighting"
@@ -64,6 +63,7 @@ class ImportanceWeighted(ChunkEnsemble):
         return replace(super().facts(), seats=0, stores="effective examples", looks_ahead=True)
 
     def check(self, setup: Setup) -> None:
+        super().check(setup)
         self.require_batch(setup, "it weights its examples by the inputs of the coming batch")
         if self.ratio == "true" and setup.ratio is None:
             remedy = Remedy("Estimate the ratio", (), "logistic")

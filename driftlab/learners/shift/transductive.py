@@ -24,8 +24,7 @@ class Transductive(BatchLearner):
     clusters that the batch shows. A part of the graph that no label reaches takes the class of the nearest point
     that one does. Any other input gets the class of its nearest point.
 
-    It needs a batch above 1. As the base of another learner it sees no batch ahead, and its graph holds only
-    labelled examples.
+    It needs a batch above 1.
     """
 
     title = "Transductive label spreading"

@@ -9,7 +9,7 @@ from driftlab.detectors.adwin import Adwin, Adwins, adwins
 from driftlab.detectors.base import ALARM
 from driftlab.learners.arrays import enlarged, zeros
 from driftlab.learners.members import poisson_count, poisson_sums
-from driftlab.learners.protocol import Setup
+from driftlab.learners.protocol import Setup, room_for
 from driftlab.learners.trees.nodes import FIRST_CHILD
 from driftlab.learners.trees.vfdt import HoeffdingTrees, Vfdt, clear
 from driftlab.schema import Floats, Integers
@@ -114,7 +114,7 @@ class AdaptiveTrees(NamedTuple):
         return self.tree.remark()
 
     def room(self) -> int:
-        return self.tree.room() // (2 * _MOST_ALTERNATES + 2)
+        return room_for(self.tree, 2 * _MOST_ALTERNATES + 2)
 
     def grown(self) -> "AdaptiveTrees":
         tree = self.tree.grown()

@@ -1,0 +1,118 @@
+"""A wrapper that never acts leaves a learner's predictions, alarms, weights and remarks as they are."""
+
+import functools
+import inspect
+
+import numpy as np
+import pytest
+
+import driftlab
+from driftlab.charts.weights import weights_chart
+from driftlab.learners import members, protocol, purse, weights
+from driftlab.learners.base import Learner
+from driftlab.learners.chunks import bank
+from driftlab.learners.forwarding import Forwarding
+from tests.experiments import experiment, vote
+from tests.learners.lessons import learner
+from tests.learners.roll import LEARNERS, ON_THE_LINE, hasty
+
+NEVER, SILENT = 10**9, {"kind": "page-hinkley", "threshold": 1e9}
+IDLE = {
+    "frozen": {"after": NEVER},
+    "window": {"size": 1000, "period": NEVER},
+    "adaptive-window": {"recent": 1000, "period": NEVER},
+    "periodic-retrain": {},
+    "batch-selection": {"chunk": 1000},
+    "reset-on-drift": {"detector": SILENT},
+    # It always acts on a base that can decay.
+    "fading": {"period": NEVER},
+    "recurring": {"detector": SILENT, "size": 2},
+}
+# The other wrappers have the state of the first two, but for `recurring`, which has weights of its own.
+STACK = "window", "frozen", "reset-on-drift"
+TIMINGS = {
+    "at once": {},
+    "delay": {"delay": 9},
+    "batch": {"batch": 12},
+    "budget": {"budget": 0.6},
+    "uncertain": {"budget": 0.6, "spend": "uncertain"},
+    "all": {"delay": 5, "batch": 12, "budget": 0.6, "spend": "uncertain"},
+}
+NERVOUS = {"kind": "reset-on-drift", "detector": {"kind": "page-hinkley", "threshold": 1}}
+BASES = {
+    **LEARNERS,
+    "alarms": NERVOUS,
+    "alarms of an expert": vote(NERVOUS, "no-change"),
+    "alarms of a member": hasty("dwm", base=NERVOUS),
+    "alarms in a bag": {"kind": "online-bagging", "size": 2, "base": NERVOUS},
+    "no whole chunk": {"kind": "cart", "chunk": 1000},
+    "a remark": {"kind": "knn", "max_memory": 0.001, "k": 3},
+    "experts that look ahead": vote(hasty("importance-weighted"), hasty("smv")),
+    "sklearn": {"kind": "sklearn", "estimator": "GaussianNB", "mini_batch": 20},
+    "river": {"kind": "river", "estimator": "GaussianNB"},
+}
+# One of each way in which a learner depends on what is around it.
+TYPICAL = "weighted-majority", "hedge", "auto", "mlp", "cart", "wmv", "importance-weighted", "alarms", "a remark"
+
+
+def idle(base, *wrappers):
+    return functools.reduce(lambda inner, kind: {"kind": kind, **IDLE[kind], "base": inner}, wrappers, base)
+
+
+def timings_for(base):
+    looks_ahead = any(part.facts().looks_ahead for _, part in learner(base).tree())
+    return [name for name, timing in TIMINGS.items() if "batch" in timing or not looks_ahead]
+
+
+def shown(description, timing, on_a_line=False, repeats=1):
+    stream = {"kind": "intervals"} if on_a_line else {"kind": "sea", "thresholds": [6, 13]}
+    result = driftlab.run(experiment(description, stream=stream, length=150, repeats=repeats, **timing), workers=1)
+    [trace], layers = result.traces, weights_chart(result).layers
+    assert not trace.failure
+    return {
+        "predictions": trace.digest,
+        "alarms": (trace.alarms.alarms.tolist(), trace.alarms.warnings.tolist()) if trace.alarms else ([], []),
+        "weights": layers and (layers.labels, trace.members.numbers.tolist(), trace.members.weights.tolist()),
+        "remark": trace.remark,
+    }
+
+
+@pytest.mark.parametrize(("name", "timing"), [(name, timing) for name in BASES for timing in timings_for(BASES[name])])
+def test_a_stack_of_idle_wrappers_changes_nothing_in_any_learner(interpreted, name, timing):
+    base, options = BASES[name], (TIMINGS[timing], name in ON_THE_LINE)
+    assert shown(idle(base, *STACK), *options) == shown(base, *options)
+
+
+@pytest.mark.parametrize("name", TYPICAL)
+def test_nor_does_any_one_of_them(interpreted, name):
+    alone = shown(BASES[name], TIMINGS["all"], repeats=2)
+    for wrapper in IDLE:
+        wrapped = shown(idle(BASES[name], wrapper), TIMINGS["all"], repeats=2)
+        assert wrapped | ({"weights": alone["weights"]} if wrapper == "recurring" else {}) == alone, wrapper
+
+
+@pytest.mark.parametrize("timing", ["at once", "all"])
+def test_nor_when_compiled(timing):
+    base = {"kind": "hedge", "experts": [NERVOUS, {"kind": "no-change"}]}
+    assert shown(idle(base, "window", "reset-on-drift"), TIMINGS[timing]) == shown(base, TIMINGS[timing])
+
+
+def test_the_cases_have_alarms_weights_and_remarks_to_lose(interpreted):
+    for name in ("alarms", "alarms of an expert", "alarms of a member", "alarms in a bag"):
+        assert shown(BASES[name], {})["alarms"][0]
+    assert shown(BASES["a remark"], {})["remark"]
+    assert np.ptp(shown(BASES["weighted-majority"], {})["weights"][2]) > 0
+
+
+def test_every_wrapper_in_the_catalog_is_tried():
+    forgetting = {kind for kind, declared in Learner.kinds.items() if declared.group == "Forgetting"}
+    assert {kind for kind in forgetting if "base" in Learner.kinds[kind].model_fields} == IDLE.keys()
+
+
+def test_a_wrapper_forwards_every_question_of_the_protocol():
+    modules = protocol, members, purse, weights, bank
+    optional = {name for module in modules for name, one in vars(module).items() if hasattr(one, "__wrapped__")}
+    # These change a base, which a wrapper must know of, or reach the parts of any state by themselves.
+    own = {"step", "forecast", "unlearn", "decay", "reset_for_refit", "grown", "preview"}
+    forwarded = {name for name, _ in inspect.getmembers(Forwarding, inspect.isfunction)}
+    assert optional - own == forwarded - {"predict", "model_in_use"}
