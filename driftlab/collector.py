@@ -1,8 +1,20 @@
 """Python's garbage collector."""
 
 import gc
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+
+def weak_callback(method: Callable[..., None]) -> Callable[..., None]:
+    """Calls a method for as long as its object lives. That object can hold the callback without making a cycle."""
+    reference = weakref.WeakMethod(method)
+
+    def call(*arguments: object) -> None:
+        if living := reference():
+            living(*arguments)
+
+    return call
 
 
 @contextmanager

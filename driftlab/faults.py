@@ -15,6 +15,12 @@ def cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else named(error)
 
 
+def without_frames(error: InputError) -> InputError:
+    """For keeping. A traceback holds every variable of its frames, and so makes a cycle with whoever caught it."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)
+
+
 def describe(error: BaseException, file: str = "") -> str:
     """What went wrong, after the last line of ``file`` that led to it, or else of the module being imported."""
     frames = traceback.extract_tb(error.__traceback__)

@@ -3,13 +3,15 @@
 import math
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from driftlab.collector import weak_callback
 from driftlab.errors import InputError
-from driftlab.faults import named
+from driftlab.faults import named, without_frames
 from driftlab.session.model import Session
 from driftlab.simulation.crew import ALONE, Crew, worker_count
 from driftlab.simulation.history import History, Progress, checked
@@ -138,13 +140,16 @@ class Playback:
             except _Stopped:
                 self._set(phase="stopped")
             except InputError as error:
-                self._set(phase="failed", error=error)
+                self._set(phase="failed", error=without_frames(error))
             except Exception as error:
+                traceback.clear_frames(error.__traceback__)
                 self._set(phase="failed", error=InputError(f"The run failed. {named(error)}"), fault=error)
             with self._lock:
                 if self.status.phase == "failed" or not self._order.is_set():
                     self._working = False
-                    return
+                    break
+        # A fault's traceback keeps this frame.
+        del self
 
     def _play(self) -> None:
         self._order.clear()
@@ -198,8 +203,8 @@ class Playback:
         self._publish(simulation, "stopped")
 
     def _begin(self) -> Progress:
-        # A checkpoint would copy the object of a bound method, but not what a function refers to.
-        self._simulation = begin(self.session, lambda *news: self._report(*news), self._workers)
+        # The stream keeps the callback, and checkpoints and results keep the stream.
+        self._simulation = begin(self.session, weak_callback(self._report), self._workers)
         self._history.follow(self._simulation, 0)
         return self._simulation
 
@@ -229,7 +234,7 @@ class Playback:
             session = change(self.session, step)
             simulation.steer(session)
         except InputError as error:
-            self._set(error=error)
+            self._set(error=without_frames(error))
             return
         self.session = session
         self._history.branch(simulation.position)

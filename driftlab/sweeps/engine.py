@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from driftlab.collector import weak_callback
 from driftlab.errors import InputError
 from driftlab.session.data_files import require_sweep_data
 from driftlab.session.edits import varied
@@ -73,7 +74,7 @@ class _Sweep:
         self._result, self._watch = SweepResult.pending(session), watch
         self._grid = self._result.grid
         self._edition = edition()
-        self._orders = Orders(self._edition.source, self._report)
+        self._orders = Orders(self._edition.source, weak_callback(self._report))
         self._unread = deque(range(len(self._grid)))
         self._waiting: deque[tuple[int, Order]] = deque()
         self._running: dict[int, Order] = {}
@@ -83,7 +84,7 @@ class _Sweep:
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
         require_sweep_data(self._result.session, self._report)
-        self._folder = None if folder is None else Folder(Path(folder), self._edition, self._report)
+        self._folder = None if folder is None else Folder(Path(folder), self._edition, weak_callback(self._report))
         with contextlib.closing(self._pool(workers, scheduler)) as pool:
             while self._unread or self._waiting or self._running:
                 if self._unread:

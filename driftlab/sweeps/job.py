@@ -8,7 +8,7 @@ from typing import Literal
 
 from driftlab import logbook
 from driftlab.errors import InputError
-from driftlab.faults import named
+from driftlab.faults import named, without_frames
 from driftlab.session.model import Session
 from driftlab.sweeps.engine import sweep
 from driftlab.sweeps.result import SweepResult
@@ -63,7 +63,7 @@ class SweepJob:
             self.status = SweepStatus(self.status.result, "stopped", "")
         except Exception as error:
             logbook.report(error)
-            told = error if isinstance(error, InputError) else InputError(named(error))
+            told = without_frames(error) if isinstance(error, InputError) else InputError(named(error))
             self.status = SweepStatus(self.status.result, "failed", "", error=told)
 
     def _watch(self, result: SweepResult, activity: str) -> None:

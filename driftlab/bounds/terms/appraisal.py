@@ -3,6 +3,7 @@
 import copy
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ class Appraiser:
         self._truth, self._seats = truth, seats
         self._law = functools.lru_cache(2 * seats + 2)(functools.partial(mixture, truth)) if truth else None
         # These two are alike in all repeats.
-        self._between = functools.lru_cache(2 * seats + 2)(self._true_terms)
+        self._between = functools.lru_cache(2 * seats + 2)(functools.partial(_true_terms, self._law, d))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Appraiser":
         # A cache would be shared, and go on asking the original's stream, which may be steered another way.
@@ -82,11 +83,6 @@ class Appraiser:
         joint, half = self._between((origin.start, origin.stop), (period.start, period.stop))
         return joint, half if self._delta is None else sampled_half_divergence(origin.x[:, 0], period.x[:, 0], self._d)
 
-    def _true_terms(self, source: tuple[int, int], target: tuple[int, int]) -> tuple[float, float]:
-        assert self._law is not None
-        laws: tuple[Mixture, Mixture] = self._law(*source), self._law(*target)
-        return joint_error(*laws, self._d), half_divergence(*laws, self._d)
-
     def _sampling(self, period: Period, origins: list[Origin]) -> float:
         if self._delta is None:
             return 0.0
@@ -94,6 +90,14 @@ class Appraiser:
         chunks = period.start // (origins[0].stop - origins[0].start)
         fewest = min(len(period.y), *(len(origin.y) for origin in origins))
         return float(ditzler_sampling(chunks, self._d, fewest, self._delta)) if fewest >= self._d else math.nan
+
+
+def _true_terms(
+    law: Callable[[int, int], Mixture] | None, d: int, source: tuple[int, int], target: tuple[int, int]
+) -> tuple[float, float]:
+    assert law is not None
+    laws = law(*source), law(*target)
+    return joint_error(*laws, d), half_divergence(*laws, d)
 
 
 def _hypotheses(period: Period) -> tuple[Floats, Floats]:

@@ -180,7 +180,6 @@ class Runner(QObject):
         self._show(playback.status)
 
     def _retire(self) -> None:
-        self._retired = [playback for playback in self._retired if playback.thread.is_alive()]
         if self._playback:
             self._playback.stop()
             self._retired.append(self._playback)
@@ -214,6 +213,7 @@ class Runner(QObject):
                 self.pacer.ask(self._catch_up)
             else:
                 self._follow(status, playback.stopping)
+        self._retired = [playback for playback in self._retired if playback.thread.is_alive()]
         young, middle, old = gc.get_count()
         if young > 2000:
             # A full collection is long enough to see, so it waits for the run to end.
