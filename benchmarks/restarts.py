@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,11 @@ from driftlab.gui.window import Window
 _COUNTS = 5, 25, 50, 100
 
 
+def rest(seconds: float) -> None:
+    end = time.perf_counter() + seconds
+    gaps_until(lambda: time.perf_counter() > end)
+
+
 def rows(window: Window, example: str) -> Iterator[list[str]]:
     runner, sizes = window.runner, list[float]()
     window.filing.open_example(example)
@@ -27,6 +33,7 @@ def rows(window: Window, example: str) -> Iterator[list[str]]:
         if runner.status.phase != "finished":
             raise RuntimeError(f"the run did not finish: {runner.status.error}")
         if count in _COUNTS:
+            rest(0.5)
             sizes.append(psutil.Process().memory_info().rss / 1e6)
             yield [str(count), f"{sizes[-1]:,.0f}", f"{sizes[-1] / sizes[0]:.2f}"]
         window.commands["restart"].trigger()

@@ -1,9 +1,17 @@
-"""Python's garbage collector."""
+"""Python's garbage collector, and the memory that it frees."""
 
+import ctypes
 import gc
+import sys
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+
+def release_freed_memory() -> None:
+    """Hand it back to the system. glibc would keep it in a pool for each thread, and every run has new threads."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def weak_callback(method: Callable[..., None]) -> Callable[..., None]:

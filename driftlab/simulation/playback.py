@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from driftlab.collector import weak_callback
+from driftlab.collector import release_freed_memory, weak_callback
 from driftlab.errors import InputError
 from driftlab.faults import named, without_frames
 from driftlab.session.model import Session
@@ -150,6 +150,7 @@ class Playback:
                     break
         # A fault's traceback keeps this frame.
         del self
+        release_freed_memory()
 
     def _play(self) -> None:
         self._order.clear()
