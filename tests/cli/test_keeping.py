@@ -95,3 +95,11 @@ def test_a_figure_of_outdated_results_says_so(command, saved, revise, options):
     revise("learner:majority")
     command("run", "a.driftlab", "--kept", "--svg", "old.svg", *options)
     assert ["Outdated" in Path(name).read_text("utf-8") for name in ("fresh.svg", "old.svg")] == [False, True]
+
+
+@pytest.mark.parametrize("name", ["readings", "sea", "wrappers"])
+def test_what_the_release_kept_opens_with_the_figures_that_it_printed(command, name):
+    path = Path(__file__).parents[1] / "samples" / "release-0.1" / f"{name}.driftlab"
+    then = json.loads(path.with_suffix(".json").read_bytes())["learners"]
+    now = json.loads(command("run", str(path), "--kept", "--json", "--svg", "all.svg").out)["learners"]
+    assert [{key: new[key] for key in old} for old, new in zip(then, now, strict=True)] == then
