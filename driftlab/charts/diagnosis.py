@@ -31,7 +31,7 @@ _OBSTACLES = {
     "labels": "There are too few labelled examples to compare.",
     "width": "Features that the test had to leave out also moved, and bear on the class.",
 }
-_MOST_NAMED, _MOST_PICTURED, _LONGEST_NAME = 4, 11, 40
+_MOST_NAMED, _MOST_DATED, _MOST_PICTURED, _LONGEST_NAME = 4, 2, 11, 40
 
 
 class Answer(NamedTuple):
@@ -41,6 +41,8 @@ class Answer(NamedTuple):
 
 
 def headline(found: Findings) -> str:
+    if found.verdict == "nothing" and any(one.change_points for one in (*found.features, found.balance) if one):
+        return "There are changes inside the periods, but no evidence that the periods differ"
     if found.verdict != "cannot-tell":
         return _HEADLINES[found.verdict]
     if found.inputs.moved:
@@ -97,6 +99,8 @@ def _inputs(found: Findings) -> Answer:
     inputs, moved = found.inputs, [feature.name for feature in found.features if feature.moved]
     p = _p(inputs.p, 2 / PERMUTATIONS)
     model = f"A model tells an input's period {inputs.accuracy:.0%} of the time, where guessing gets 50%."
+    inside = [feature for feature in found.features if feature.change_points]
+    model = " ".join([*(_change_points(_short(one.name), one, found) for one in inside[:_MOST_DATED]), model])
     if not inputs.moved:
         return Answer("Inputs", f"no evidence ({p})", model)
     where = f"In {_listed(moved)}." if moved else "Together, though no feature did alone."
@@ -131,8 +135,15 @@ def _balance(found: Findings) -> Answer:
     if found.verdict == "balance":
         held = "Within each class there is no evidence that the inputs moved."
         detail += f" {held if found.inputs.moved else 'Whether the inputs or the rule caused that is unclear.'}"
+    if balance.change_points:
+        detail += f" {_change_points('the balance', balance, found)}"
     outcome = f"{'moved' if balance.moved else 'no evidence'} ({_p(balance.p, 1 / PERMUTATIONS)})"
     return Answer("Class balance", outcome, detail)
+
+
+def _change_points(subject: str, shift: Shift, found: Findings) -> str:
+    places = (found.clock.at(step + 1) if found.clock else f"{step:,}" for step in shift.change_points)
+    return f"There is a change in {subject} near {' and another near '.join(places)}."
 
 
 def _listed(names: list[str]) -> str:

@@ -53,7 +53,8 @@ def histogram(values: Floats, feature: Feature, late: Flags) -> Histogram:
     if feature.categories or len(distinct) <= BINS:
         bars = binned(known, nominal=True).astype(np.int64)
         held = (np.unique(known[bars == bar]) for bar in range(min(len(distinct), BINS)))
-        names = [_name(one[0], feature) if len(one) == 1 else f"{len(one):,} others" for one in held]
+        digits = _digits(distinct[:BINS])
+        names = [_name(one[0], feature, digits) if len(one) == 1 else f"{len(one):,} others" for one in held]
     else:
         edges = _edges(known, distinct)
         bars = np.searchsorted(edges[1:-1], known, side="right")
@@ -76,5 +77,10 @@ def _edges(known: Floats, distinct: Floats) -> Floats:
     return low + gaps.mean() * (each * np.arange(len(gaps) // each + 2) - 0.5)
 
 
-def _name(value: float, feature: Feature) -> str:
-    return feature.categories[int(value)] if feature.categories else f"{value:.6g}"
+def _digits(distinct: Floats) -> int:
+    """Enough to tell these values apart."""
+    return next(count for count in range(6, 18) if len({f"{one:.{count}g}" for one in distinct}) == len(distinct))
+
+
+def _name(value: float, feature: Feature, digits: int) -> str:
+    return feature.categories[int(value)] if feature.categories else f"{value:.{digits}g}"

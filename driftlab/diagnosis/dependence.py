@@ -1,12 +1,16 @@
 """How long a block of rows must be for blocks to be nearly independent."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from driftlab.diagnosis.bins import Codes
 from driftlab.diagnosis.sample import Sample
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.schema import Floats, Integers
+
+Cuts = tuple[int, ...]
 
 FEWEST_BLOCKS = 10
 """In each period. With fewer, no permutation could give a small p-value."""
@@ -43,20 +47,25 @@ class Dependence(NamedTuple):
         return sample.places() * counts[side] // sizes[side] + side * counts[0]
 
 
-def find_dependence(codes: Codes, late: Flags) -> Dependence:
-    """From the autocorrelations of [column, row] within each period, so that a step between the two adds none."""
+def find_dependence(codes: Codes, boundary: int, cuts: Sequence[Cuts]) -> Dependence:
+    """From the autocorrelations of [column, row] in each period and between its cuts, so that a step adds none."""
     found = Dependence(1.0, None)
-    for side in (~late, late):
-        first = np.array([_next_correlation(_centred(column[side])) for column in codes])
-        least = max(_CLEAR / np.sqrt(side.sum()), _WEAKEST)
+
+    def centred(column: int, side: slice) -> Floats:
+        return residuals(codes[column], (*cuts[column], boundary))[side]
+
+    for side in (slice(boundary), slice(boundary, None)):
+        first = np.array([_next_correlation(centred(column, side)) for column in range(len(codes))])
+        least = max(_CLEAR / np.sqrt(len(codes[0, side])), _WEAKEST)
         for column in np.argsort(-first, kind="stable")[:_EXAMINED].tolist():
-            if first[column] > least and (span := _span(_centred(codes[column, side]))) > found.span:
+            if first[column] > least and (span := autocorrelation_time(centred(column, side))) > found.span:
                 found = Dependence(span, column)
     return found
 
 
-def _centred(column: Codes) -> Floats:
-    return column - column.mean()
+def residuals(series: NDArray[Any], cuts: Cuts) -> Floats:
+    """Each segment less its own mean."""
+    return np.concatenate([part - part.mean() for part in np.split(series, sorted(cuts))])
 
 
 def _next_correlation(series: Floats) -> float:
@@ -67,7 +76,7 @@ def _next_correlation(series: Floats) -> float:
     return float(products.sum() / (series @ series))
 
 
-def _span(series: Floats) -> float:
+def autocorrelation_time(series: Floats) -> float:
     """The integrated autocorrelation time, summed up to the first lag that has none."""
     covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * len(series))) ** 2)[: len(series)]
     return float(2 * covariances[: np.argmax(covariances <= 0)].sum() / covariances[0] - 1)

@@ -1,23 +1,25 @@
 """The tests of one sample."""
 
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 
 from driftlab.diagnosis.bins import binned, histogram, label_column
 from driftlab.diagnosis.dependence import find_dependence
 from driftlab.diagnosis.findings import LEVEL, Inputs, Reliance, Rule, Shift
-from driftlab.diagnosis.halves import Half
-from driftlab.diagnosis.marginals import corrected_p_values, shift
+from driftlab.diagnosis.halves import Half, mistakes
+from driftlab.diagnosis.marginals import PERMUTATIONS, corrected_p_values, shift
 from driftlab.diagnosis.matching import Contrast
 from driftlab.diagnosis.sample import SHORTEST, Sample
-from driftlab.schema import UNLABELLED, Feature, Floats
+from driftlab.diagnosis.segmentation import Segmentation, changed_rows, segment
+from driftlab.schema import UNLABELLED, Feature, Flags, Floats
 from driftlab.streams.base import Report
 
 LEAST_OVERLAP = 0.15
 
 _SMALLEST_P = 1e-12
-_MOST_TRIED = 16
+_MOST_TRIED, _MOST_CUTS = 16, 4
 _ALLOWANCE = 0.06
 """Matching is never exact, so where the inputs moved, this much correlation for each unit of that is no evidence."""
 
@@ -25,6 +27,7 @@ _ALLOWANCE = 0.06
 class Evidence:
     def __init__(self, sample: Sample, report: Report) -> None:
         self.sample, self._report = sample, report
+        self._pulse = partial(report, "Fitting the models", None)
         self._nominal = np.array([bool(feature.categories) for feature in sample.schema.features], bool)
         codes = np.empty((len(self._nominal) + 1, len(sample.y)), np.int8)
         for index, nominal in enumerate(self._nominal):
@@ -32,7 +35,10 @@ class Evidence:
             codes[index] = binned(sample.x[:, index], nominal)
         codes[-1] = binned(label_column(sample.y), nominal=True)
         self._codes, self._classes = codes[:-1], codes[-1]
-        self.dependence = find_dependence(codes, sample.late)
+        self._segmentations = segment(
+            [*sample.x.T, label_column(sample.y)], codes, [*self._nominal, True], sample.sizes[0], report
+        )
+        self.dependence = find_dependence(codes, sample.sizes[0], [one.cuts for one in self._segmentations])
         self._blocks = self.dependence.blocks(sample)
 
     @cached_property
@@ -47,7 +53,7 @@ class Evidence:
         p_values = corrected_p_values(self._codes, self._nominal, sample.late, self._blocks, self._report)
         for index, feature in enumerate(sample.schema.features):
             self._report("Counting the histograms", index / len(p_values))
-            shifts.append(_shift(feature, sample.x[:, index], sample, p_values[index]))
+            shifts.append(_shift(feature, sample.x[:, index], sample, p_values[index], self._segmentations[index]))
         return tuple(sorted(shifts, key=lambda one: (not one.moved, -one.size)))
 
     @cached_property
@@ -57,7 +63,16 @@ class Evidence:
         classes, blocks = label_column(rows.y), self.dependence.blocks(rows)
         codes = binned(classes, nominal=True)[None]
         (p,) = corrected_p_values(codes, np.array([True]), rows.late, blocks, self._report)
-        return _shift(Feature(rows.schema.label, rows.schema.classes), classes, rows, p)
+        return _shift(Feature(rows.schema.label, rows.schema.classes), classes, rows, p, self.class_segmentation)
+
+    @cached_property
+    def class_segmentation(self) -> Segmentation:
+        """Of the labelled rows alone, since labels that stop coming are no change of the balance."""
+        rows = self.labelled
+        if rows is None or len(rows.y) == len(self.sample.y):
+            return self._segmentations[-1]
+        classes = label_column(rows.y)
+        return segment([classes], binned(classes, nominal=True)[None], [True], rows.sizes[0], self._report)[0]
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -70,6 +85,39 @@ class Evidence:
 
     @cached_property
     def rule(self) -> Rule:
+        if self.part is None:
+            return self._whole_rule
+        found, every = self.part._whole_rule, self.labelled
+        assert found.p is not None and found.size is not None and every is not None
+        share = min(np.divide(self.part.sample.sizes, every.sizes).tolist())
+        return found._replace(p=2 * found.p, size=share * found.size)
+
+    @cached_property
+    def part(self) -> "Evidence | None":
+        """That of a segment which has a new rule, if it is too small for the rule to show in its whole period."""
+        if self._whole_rule.p is None or self._whole_rule.moved or (rows := self._relabelled_segment()) is None:
+            return None
+        part = Evidence(rows, self._report)
+        return part if part._whole_rule.p is not None and 2 * part._whole_rule.p <= LEVEL else None
+
+    def _relabelled_segment(self) -> Sample | None:
+        """One period, and that segment of the other in which a model's mistakes, or else the classes, changed."""
+        rows = self.labelled
+        assert rows is not None
+        kinds = mistakes(self.sample, self._codes, self._classes, self._blocks, self._pulse)
+        codes = binned(kinds, nominal=True)
+        (found,) = segment([kinds], codes[None], [True], rows.sizes[0], self._report)
+        if not found.differs:
+            codes, found = self._classes[self.sample.y != UNLABELLED], self.class_segmentation
+        if not found.differs:
+            return None
+        changed = changed_rows(codes, found.cuts, rows.sizes[0])
+        chosen = rows.late != rows.late[changed.start]
+        chosen[changed] = True
+        return rows.only(chosen) if changed.stop - changed.start >= SHORTEST else None
+
+    @cached_property
+    def _whole_rule(self) -> Rule:
         if self.labelled is None:
             return Rule(obstacle="labels")
         if self.inputs.overlap < LEAST_OVERLAP or not all(half.can_match for half in self._halves):
@@ -93,12 +141,21 @@ class Evidence:
 
     @cached_property
     def _halves(self) -> list[Half]:
-        """Dependent rows are cut in the middle of each period, since a model could know a row by its neighbours."""
         sample, dependent = self.sample, self.dependence.found
-        first = 2 * sample.places() < np.where(sample.late, *sample.sizes[::-1]) if dependent else self._blocks % 2 == 0
-        pulse = partial(self._report, "Fitting the models", None)
+        first = self._first_halves() if dependent else self._blocks % 2 == 0
         shared = sample, self._codes, self._classes, self._blocks, dependent
-        return [Half(*shared, training, pulse) for training in (first, ~first)]
+        return [Half(*shared, training, self._pulse) for training in (first, ~first)]
+
+    def _first_halves(self) -> Flags:
+        """Dependent rows are cut in the middle of each stretch without a change, and not dealt out in turn.
+
+        A model could know a row by its neighbours, but it must learn from every stretch that it is judged on.
+        """
+        edges, least = [0, self.sample.sizes[0], len(self._blocks)], self.dependence.block_length(self.sample)
+        for cut in (cut for one in reversed(self._segmentations) for cut in one.cuts):
+            if len(edges) < 3 + _MOST_CUTS and min(abs(cut - edge) for edge in edges) >= least / 2:
+                edges.append(cut)
+        return np.concatenate([2 * np.arange(end - start) < end - start for start, end in pairwise(sorted(edges))])
 
     def _p(self, contrasts: list[Contrast]) -> float:
         """One-sided. The mean of the halves' scores varies no more than one does, however they are correlated."""
@@ -108,6 +165,9 @@ class Evidence:
         return max(float(stdtr(units // 2 - 1, -np.mean([one.z for one in contrasts]))), _SMALLEST_P)
 
 
-def _shift(feature: Feature, values: Floats, sample: Sample, p: float) -> Shift:
+def _shift(feature: Feature, values: Floats, sample: Sample, p: float, found: Segmentation) -> Shift:
     size = shift(values, bool(feature.categories), sample.late)
-    return Shift(feature.name, size, round(float(p), 9), histogram(values, feature, sample.late))
+    # Permuting blocks cannot show a change that fills only a few. Change points are a test at the least p it gives.
+    p = 1 / PERMUTATIONS if found.differs else round(float(p), 9)
+    places = found.cuts if sample.positions is None else tuple(sample.positions[list(found.cuts)].tolist())
+    return Shift(feature.name, size, p, histogram(values, feature, sample.late), places)

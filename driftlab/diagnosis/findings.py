@@ -22,6 +22,8 @@ class Shift(NamedTuple):
     """The most that the share of examples changed in any range of its values, or any set of its categories."""
     p: float
     histogram: Histogram
+    change_points: tuple[int, ...] = ()
+    """The number of examples before each change that it makes inside a period."""
 
     @property
     def moved(self) -> bool:
@@ -29,7 +31,7 @@ class Shift(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"name": self.name, "shift": self.size, "p": self.p, "moved": self.moved}
-        return figures | {"histogram": self.histogram._asdict()}
+        return figures | {"change_points": list(self.change_points), "histogram": self.histogram._asdict()}
 
 
 class Inputs(NamedTuple):

@@ -123,6 +123,17 @@ class Half:
         return contrast(scores, self._late[rows], cells, self._blocks[rows] if self._dependent else None)
 
 
+def mistakes(sample: Sample, codes: Codes, classes: Codes, blocks: Integers, pulse: Callable[[], None]) -> Floats:
+    """For each labelled row, its class if a forest that has not seen its block gets that wrong, or else -1."""
+    rows = classes != MISSING
+    x, (_, labels) = (
+        design(sample, codes, classes, blocks % 2 == 0, pulse).x,
+        np.unique(classes[rows], return_inverse=True),
+    )
+    forest = Forest(x[rows], np.eye(labels.max() + 1)[labels], blocks[rows], _LEAF, pulse)
+    return np.where(forest.unseen.argmax(axis=1) == labels, -1.0, labels)
+
+
 def _mixing(propensity: Floats) -> Floats:
     """The variance of the period, given an input."""
     return np.maximum(propensity * (1 - propensity), _LEAST_CHANCE / 2)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftlab.diagnosis.rounding import without_rounding_errors
 from driftlab.errors import InputError
 from driftlab.schema import Flags, Floats, Integers, Labels, Schema
 from driftlab.streams.base import Report, Source
@@ -53,18 +54,30 @@ class Sample:
     y: Labels
     late: Flags
     """Whether each is of the period after."""
+    positions: Integers | None = None
+    """How many examples of the stream come before each. None if these rows are the stream."""
 
     @property
     def sizes(self) -> tuple[int, int]:
         return int((~self.late).sum()), int(self.late.sum())
 
     def only(self, rows: Flags) -> "Sample":
-        return Sample(self.schema, self.x[rows], self.y[rows], self.late[rows])
+        positions = None if self.positions is None else self.positions[rows]
+        return Sample(self.schema, self.x[rows], self.y[rows], self.late[rows], positions)
 
     def without(self, name: str) -> "Sample":
         kept = [index for index, feature in enumerate(self.schema.features) if feature.name != name]
         schema = replace(self.schema, features=tuple(self.schema.features[index] for index in kept))
-        return Sample(schema, self.x[:, kept], self.y, self.late)
+        return replace(self, schema=schema, x=self.x[:, kept])
+
+    def rounded(self, report: Report) -> "Sample":
+        """With numbers made equal that differ only by rounding."""
+        x = self.x.astype(float)
+        for index, feature in enumerate(self.schema.features):
+            report("Sorting the values", index / x.shape[1])
+            if not feature.categories:
+                x[:, index] = without_rounding_errors(x[:, index])
+        return replace(self, x=x)
 
     def places(self) -> Integers:
         """Each row's position within its period."""
@@ -91,7 +104,7 @@ def draw(source: Source, periods: Periods, skips: bool, report: Report) -> Sampl
         inputs, labels = source.read(first, position - first)
         x[block], y[block] = inputs[0, rows[block] - first], labels[0, rows[block] - first]
         done = block.stop
-    return Sample(source.schema, x, y, np.arange(len(rows)) >= len(chosen[0]))
+    return Sample(source.schema, x, y, np.arange(len(rows)) >= len(chosen[0]), rows)
 
 
 def _spread(period: Period, most: int, generator: np.random.Generator) -> Integers:

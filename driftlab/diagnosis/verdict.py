@@ -37,7 +37,7 @@ def skips(session: Session, source: Source) -> bool:
 
 def compare(sample: Sample, report: Report) -> Findings:
     """The periods that it gives are positions in the sample."""
-    evidence, (before, after) = Evidence(sample, report), sample.sizes
+    evidence, (before, after) = Evidence(sample.rounded(report), report), sample.sizes
     return Findings(
         Periods(Period(0, before), Period(before, before + after)),
         sample.sizes,
@@ -55,6 +55,8 @@ def _verdict(evidence: Evidence, report: Report) -> Verdict:
     inputs, rule, balance = evidence.inputs, evidence.rule, evidence.balance
     if balance and balance.moved and (_classes_held(evidence, report) if inputs.moved else not rule.moved):
         return "balance"
+    if balance and balance.moved and (part := evidence.part) and part.inputs.moved and _classes_held(part, report):
+        return "balance"
     if rule.p is None:
         return "cannot-tell"
     if rule.moved:
@@ -63,12 +65,12 @@ def _verdict(evidence: Evidence, report: Report) -> Verdict:
 
 
 def _classes_held(evidence: Evidence, report: Report) -> bool:
-    """Whether the shift of the inputs is gone once both periods are thinned to the same class balance."""
+    """Whether the shift of the inputs is gone once every stretch with its own class balance is thinned to the same."""
     rows = evidence.labelled
     assert rows is not None
-    side, classes = rows.late.astype(np.int64), len(rows.schema.classes)
-    shares = np.array([np.bincount(rows.y[side == one], minlength=classes) / rows.sizes[one] for one in (0, 1)])
-    kept = shares.min(axis=0)[rows.y] / shares[side, rows.y]
+    parts = np.split(rows.y, sorted((*evidence.class_segmentation.cuts, rows.sizes[0])))
+    shares = np.array([np.bincount(part, minlength=len(rows.schema.classes)) / len(part) for part in parts])
+    kept = np.concatenate([shares.min(axis=0)[part] / own[part] for part, own in zip(parts, shares, strict=True)])
     thinned = rows.only(np.random.default_rng(0).random(len(kept)) < kept)
     # With few rows left, finding no shift would show nothing.
     if min(thinned.sizes) < SHORTEST or shares.min(axis=0).sum() < _LEAST_KEPT:
