@@ -58,9 +58,10 @@ def held_values(scene: Scene) -> list[str]:
 
 def details(sight: Sight, brief: bool = False) -> str:
     parts = []
-    if sight.regions and sight.wrong_share is not None:
-        share, room = sight.wrong_share, "area" if sight.regions.map.labels.ndim == 2 else "line"
-        parts.append(f"{share:.0%} of {room} wrong" if brief else f"wrong on {share:.1%} of the {room}")
+    if share := sight.wrong_share:
+        figure = f"{share.value:.0%}" if brief or (share.estimated and share.value >= 0.1) else f"{share.value:.1%}"
+        figure = "≈" * share.estimated + figure
+        parts.append(f"{figure} wrong" if brief else f"wrong on {figure} of inputs")
     if memory := sight.memory:
         drawn = f" ({len(memory.labels):,} drawn)" if len(memory.labels) < memory.total else ""
         parts.append(f"{memory.total:,} kept" if brief else f"remembers {memory.total:,}{drawn}")
@@ -87,6 +88,8 @@ def _caption(scene: Scene) -> str:
             f"The regions are a slice, with the other features held at usual values: {listed}. "
             "The examples are projected on it, so they need not match."
         )
+    if any(sight.wrong_share and sight.wrong_share.estimated for sight in scene.sights):
+        notes.append(f"≈: estimated from a sample of the current inputs{', not only the slice' * bool(held)}.")
     if any(scene.schema.features[feature].categories for feature in scene.features):
         notes.append("Examples are spread out within their category.")
     places, (low, high) = scene.examples.places, np.array(scene.extent).T

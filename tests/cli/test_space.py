@@ -56,9 +56,9 @@ def test_only_its_own_examples_open_it():
     assert opening == {"inside-a-line", "inside-a-plane"}
 
 
-@pytest.mark.parametrize(("name", "shares"), [("inside-a-line", (0.03, 0.17)), ("inside-a-plane", (0.03, 0.14))])
+@pytest.mark.parametrize(("name", "shares"), [("inside-a-line", (0.02, 0.16)), ("inside-a-plane", (0.03, 0.13))])
 def test_the_examples_end_as_their_notes_say(name, shares):
     session = driftlab.load(examples()[name])
     alone = session.model_copy(update={"run": session.run.model_copy(update={"repeats": 1})})
-    assert [round(sight.wrong_share, 2) for sight in scene_of(stopped_at(alone)).sights] == list(shares)
+    assert [round(sight.wrong_share.value, 2) for sight in scene_of(stopped_at(alone)).sights] == list(shares)
     assert all(f"{share:.0%}" in session.notes for share in shares)

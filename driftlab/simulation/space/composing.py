@@ -12,6 +12,7 @@ from driftlab.learners.protocol import Model
 from driftlab.learners.recall import recall
 from driftlab.schema import Floats, Labels, Schema
 from driftlab.session.model import Session
+from driftlab.simulation.space.disagreement import TestSet, disagreement, make_test_set
 from driftlab.simulation.space.inside import Inside
 from driftlab.simulation.space.mapping import Effort, map_classes
 from driftlab.simulation.space.outlines import area, boundary, regions
@@ -79,8 +80,9 @@ def compose(inside: Inside, stage: Stage, aim: Aim, effort: Effort) -> Scene:
         density = _exact_density(truth, step) if truth else _histogram(examples, plane)
     on_points = density is not None and density.exact and bool((density.starts == density.ends).all())
     target = _target(stage.oracle, step, plane, effort) if stage.oracle and not on_points else None
+    tests = make_test_set(stage.oracle, step, len(schema.features), density, effort) if stage.oracle else None
     shown = [index for index in aim.learners if index < len(inside.models)]
-    sights = tuple(_sight(index, inside.models[index], plane, effort, target) for index in shown)
+    sights = tuple(_sight(index, inside.models[index], plane, effort, target, tests) for index in shown)
     coarse = effort.patient and any(sight.regions and not sight.regions.map.complete for sight in sights)
     view = features, extent, whole, stage.usual
     return Scene(inside.position, schema, *view, examples, span, sights, target, density, warning, coarse)
@@ -118,15 +120,21 @@ def _target(oracle: Oracle, step: int, plane: _Slice, effort: Effort) -> Target:
     return Target(regions(found), boundary(found), decided=max(doubts) < 1e-9)
 
 
-def _sight(index: int, model: Model | None, plane: _Slice, effort: Effort, target: Target | None) -> Sight:
+def _sight(
+    index: int, model: Model | None, plane: _Slice, effort: Effort, target: Target | None, tests: TestSet | None
+) -> Sight:
     if model is None:
         return Sight(index, note="It has failed.")
 
+    def predict(x: Floats) -> Labels:
+        return model.predict(x[None])[0]
+
     def classify(places: Floats) -> Labels:
-        return np.concatenate([model.predict(plane.inputs(part)[None])[0] for part in plane.parts(places)])
+        return np.concatenate([predict(plane.inputs(part)) for part in plane.parts(places)])
 
     try:
         found = map_classes(classify, plane.extent, effort, model.compiled)
+        share = disagreement(predict, tests, effort, model.compiled) if tests else None
     except (Exception, SystemExit) as error:
         # These are inputs that the run never gave it, so the run must not suffer for them.
         return Sight(index, note=f"It cannot be mapped. {named(error)}")
@@ -135,10 +143,10 @@ def _sight(index: int, model: Model | None, plane: _Slice, effort: Effort, targe
         places = stored.x[:, plane.features]
         memory = Dots(places, stored.y, stored.lessons + 1, stored.strengths, stored.lasting, stored.total)
     if target is None:
-        return Sight(index, regions(found), memory)
+        return Sight(index, regions(found), memory, wrong_share=share)
     finer = max(found, target.regions.map, key=lambda one: len(one.labels))
     wrong = found.refined(len(finer.labels)) != target.regions.map.refined(len(finer.labels))
-    return Sight(index, regions(found), memory, area(finer, wrong), float(wrong.mean()))
+    return Sight(index, regions(found), memory, area(finer, wrong), share)
 
 
 def _exact_density(truth: Truth, step: int) -> Density:

@@ -52,6 +52,11 @@ class Target(NamedTuple):
     """Whether the input decides the class, noise aside. Otherwise these are the regions of the likeliest class."""
 
 
+class Share(NamedTuple):
+    value: float
+    estimated: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Sight:
     """One learner's part of a scene."""
@@ -61,8 +66,8 @@ class Sight:
     memory: Dots | None = None
     wrong: Shape = ()
     """Where it differs from the target."""
-    wrong_share: float | None = None
-    """Of the area in view, which is not its risk."""
+    wrong_share: Share | None = None
+    """The chance of that under the law of the latest input, in all features and whatever is in view."""
     note: str = ""
     """Why it has no regions."""
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
+from driftlab.charts.space import details
 from driftlab.schema import UNLABELLED
 from driftlab.session.edits import assign
 from driftlab.streams.base import Stream
@@ -67,10 +68,48 @@ def test_regions_are_the_predictions_of_the_first_repeat(learner):
     assert np.array_equal(found.labels[tuple(corners.T)], first) and not np.array_equal(first, second)
 
 
-def test_the_wrong_share_of_a_uniform_line_is_the_exact_risk_of_the_next_prediction():
-    session = experiment({"kind": "window-erm", "size": 20}, stream={"kind": "intervals", "d": 2, "gamma": 0})
-    share = scene_of(stopped_at(session, 399)).sights[0].wrong_share
-    assert share == pytest.approx(driftlab.run(session).traces[0].risk.latest, abs=1e-3) and share > 0.005
+@pytest.mark.parametrize("zoom", [None, [[0.1, 0.2]]])
+@pytest.mark.parametrize("motion", [{"gamma": 0}, {"gamma": 0.002}, {"gamma": 0.001, "motion": "slide"}])
+def test_the_wrong_share_of_an_exact_stream_is_the_exact_risk_of_the_next_prediction(motion, zoom):
+    stream = {"kind": "intervals", "d": 2, **motion}
+    session = experiment({"kind": "window-erm", "size": 20}, stream=stream, view={"space_zoom": zoom})
+    (sight,) = scene_of(stopped_at(session, 399)).sights
+    assert sight.wrong_share.value == pytest.approx(driftlab.run(session).traces[0].risk.latest, abs=1e-3)
+    assert sight.wrong_share.value > 0.003 and details(sight).startswith(
+        f"wrong on {sight.wrong_share.value:.1%} of inputs ·"
+    )
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        {"kind": "covariate-shift", "drift": {"at": [300]}},
+        {"kind": "sea", "noise": 0, "drift": {"at": [300], "what": "inputs"}},
+        {"kind": "agrawal", "drift": {"at": [300]}},
+        {
+            "kind": "hyperplane",
+            "features": 1,
+            "speed": 0,
+            "noise": 0,
+            "drift": {"at": [300], "what": "inputs", "strength": 0.9},
+        },
+    ],
+)
+@pytest.mark.parametrize("learner", ["majority", "naive-bayes"])
+def test_the_wrong_share_estimates_the_error_on_the_examples_that_follow(stream, learner):
+    session = experiment({"kind": learner}, stream=stream, length=20_000)
+    simulation, (x, y) = stopped_at(session, 320), session.open_stream().read(0, 20_000)
+    (sight,), error = (
+        scene_of(simulation).sights,
+        np.mean(simulation.inside().models[0].predict(x[:, 320:]) != y[:, 320:]),
+    )
+    assert sight.wrong_share.value == pytest.approx(error, abs=0.025)
+    assert details(sight).startswith("wrong on ≈") and details(sight, brief=True).startswith("≈")
+
+
+def test_a_file_has_no_wrong_share_since_its_rule_is_unknown(tmp_path):
+    stream = table_file(tmp_path, "a,b,y\n" + "".join(f"{one % 7},{one % 5},{one % 2}\n" for one in range(50)))
+    assert scene_of(stopped_at(experiment(stream=stream, length=50))).sights[0].wrong_share is None
 
 
 @pytest.mark.parametrize("length", [7, 2500])
