@@ -51,8 +51,9 @@ def segment(
     shared = [cuts for cuts, _ in Counter(filter(None, found)).most_common(_MOST_SHARED)]
     for index, search in enumerate(searches):
         report("Looking for changes inside the periods", None)
-        if not found[index] and shared and search.stands_out(cuts := max(shared, key=search.gain), _GIVEN_PLACE):
-            found[index] = cuts
+        if shared and not found[index]:
+            one = max(((cut,) for cuts in shared for cut in cuts), key=search.gain)
+            found[index] = search.chosen(one, max(shared, key=search.gain), _GIVEN_PLACE)
     return [Segmentation(cuts, search.differs(cuts)) for cuts, search in zip(found, searches, strict=True)]
 
 
@@ -73,7 +74,7 @@ class _Search:
 
     def __init__(self, codes: Codes, boundary: int, columns: int) -> None:
         self._codes, self._boundary, self._columns = codes, boundary, columns
-        self._freedom = np.count_nonzero(np.bincount(codes)) - 1
+        self._freedom = len(np.unique(codes)) - 1
 
     def best(self) -> Cuts:
         early, late = _scan(self._codes, 0, self._boundary), _scan(self._codes, self._boundary, len(self._codes))
@@ -82,14 +83,18 @@ class _Search:
         if all(gain < _GRID_LOSS * self._by_chance(count) for count, (gain, _) in enumerate(candidates, 1)):
             return ()
         one, two = (self._refined(cuts) for _, cuts in candidates)
-        second_needed = self._significant(self.gain(two) - self.gain(one), two, _SECOND_CUT)
-        return next((cuts for cuts in ((two, one) if second_needed else (one, two)) if self.stands_out(cuts)), ())
+        return self.chosen(one, two, 1.0)
+
+    def chosen(self, one: Cuts, two: Cuts, strictness: float) -> Cuts:
+        """The single cut, the pair or neither."""
+        order = (two, one) if self._significant(self.gain(two) - self.gain(one), two, _SECOND_CUT) else (one, two)
+        return next((cuts for cuts in order if self._stands_out(cuts, strictness)), ())
 
     def gain(self, cuts: Cuts) -> float:
         """The deviance that cuts remove."""
         return self._fit(self._edges(cuts)) - self._fit(self._edges(()))
 
-    def stands_out(self, cuts: Cuts, strictness: float = 1.0) -> bool:
+    def _stands_out(self, cuts: Cuts, strictness: float) -> bool:
         """From the dependence that is left between the cuts, and from the best that further cuts could do."""
         gain = self.gain(cuts)
         if gain <= self._by_chance(len(cuts)):
