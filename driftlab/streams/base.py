@@ -169,6 +169,14 @@ class Stream(Component):
         """A word or two on a stage of that timeline."""
         return ""
 
+    def unused(self) -> set[str]:
+        """Its parameters, and those of its schedule, that make no difference, given the others."""
+        return set()
+
+    def drift_titles(self) -> dict[str, str]:
+        """What a form calls those choices of its schedule whose own names would mislead."""
+        return {}
+
     def check(self) -> None:
         """Raise ``InputError`` for settings that are valid one by one, but cannot run together."""
 

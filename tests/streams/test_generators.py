@@ -3,6 +3,7 @@ import pytest
 
 from driftlab import chance
 from driftlab.streams.base import Stream
+from driftlab.streams.generators.family import Family
 from tests.experiments import experiment
 from tests.streams.reading import examples, opened
 
@@ -66,3 +67,12 @@ def test_each_hyperplane_weight_moves_by_the_speed_and_reverses_one_time_in_ten(
     moves = speed * np.where(turns, -1, 1).cumprod(axis=1)
     weights = np.concatenate([draws("weights", 1), moves], axis=1).cumsum(axis=1)
     assert np.array_equal(y, (weights * x).sum(axis=2) >= weights.sum(axis=2) / 2)
+
+
+@pytest.mark.parametrize("kind", sorted(kind for kind, one in Stream.kinds.items() if issubclass(one, Family)))
+def test_the_title_of_the_next_concept_names_what_moves(kind):
+    still = {"speed": 0} if kind == "hyperplane" else {}
+    session = experiment(stream={"kind": kind, "drift": {"kind": "abrupt", "at": [50]}, **still}, length=100)
+    inputs, rule, _ = session.open_stream().distances(1, 100)
+    title = session.stream.drift_titles().get("rule", "rule")
+    assert ("inputs" in title, "rule" in title) == (inputs > 0.01, rule > 0.01)

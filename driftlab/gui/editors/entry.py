@@ -39,6 +39,11 @@ class Entry:
         self.field.show_value(value)
         self._explain("")
 
+    def set_visible(self, caption: QWidget, visible: bool) -> None:
+        caption.setVisible(visible)
+        self.field.setVisible(visible)
+        self.problem.setVisible(visible and bool(self.problem.text()))
+
     def _commit(self, value: Any) -> None:
         try:
             self._document.assign(self._place, value)

@@ -127,10 +127,11 @@ class ChoiceField(Picker):
     def __init__(self, parameter: Parameter, commit: Commit) -> None:
         super().__init__(parameter.title, commit)
         self.choices = parameter.choices
+        self.titles: dict[str, str] = {}
         self.setMinimumWidth(40)
 
     def show_value(self, value: Any) -> None:
-        self.offer({choice: choice for choice in self.choices}, value)
+        self.offer({choice: self.titles.get(choice, choice) for choice in self.choices}, value)
 
 
 class FlagField(QCheckBox):

@@ -20,6 +20,7 @@ from driftlab.gui.widgets import button, column, discard, label, remark, row, te
 from driftlab.learners.base import Learner
 from driftlab.parameters import Parameter, parameters
 from driftlab.session.places import path_of
+from driftlab.streams.base import Stream
 from driftlab.streams.file import File
 
 _LABEL_WIDTH = 62
@@ -48,6 +49,8 @@ class Form(QWidget):
         self._document, self._place = document, place
         self._has_hints = issubclass(settings, Learner) and place[0] == "learners"
         self._editors: list[tuple[tuple[str, ...], Editor]] = []
+        self._of_stream = issubclass(settings, Stream)
+        self._rows: dict[str, tuple[QWidget, Entry]] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(8)
@@ -84,6 +87,10 @@ class Form(QWidget):
             for key in path:
                 part = part[key]
             editor.show_value(part)
+        if self._of_stream:
+            unused = self._document.part(self._place).unused()
+            for name, (caption, entry) in self._rows.items():
+                entry.set_visible(caption, name not in unused)
 
     def _add_field(self, path: tuple[str, ...], parameter: Parameter, title: str = "") -> None:
         entry = Entry(self._document, self._place + path, parameter)
@@ -103,6 +110,7 @@ class Form(QWidget):
             self._editors.append((path, hint))
         self._cells += 1
         self._editors.append((path, entry))
+        self._rows[".".join(path)] = caption, entry
 
     def _add_learners(self, parameter: Parameter, nest: Nest) -> None:
         editor, layout = nest(self._document, (*self._place, parameter.name), parameter)

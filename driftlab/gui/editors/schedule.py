@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 from driftlab.component import Settings
 from driftlab.errors import InputError, Place, Remedy
 from driftlab.gui.editors.entry import Entry, sentence
+from driftlab.gui.editors.fields import ChoiceField
 from driftlab.gui.editors.removal import CLEARANCE, RemoveButton
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
@@ -65,12 +66,13 @@ class ScheduleEditor(QWidget):
 
     def show_value(self, value: Any) -> None:
         stream = self._document.part(self._place)
-        unused = stream.drift.unused()
+        unused = stream.drift.unused() | stream.unused()
         for name, (caption, entry) in self._fields.items():
             entry.show_value(value[name])
-            for part in (caption, entry.field):
-                part.setVisible(name not in unused)
-            entry.problem.setVisible(name not in unused and bool(entry.problem.text()))
+            if isinstance(entry.field, ChoiceField):
+                entry.field.titles = stream.drift_titles()
+                entry.field.show_value(value[name])
+            entry.set_visible(caption, name not in unused)
         self.setVisible("at" not in unused)
         self._show_timeline()
 

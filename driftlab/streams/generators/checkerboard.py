@@ -34,6 +34,10 @@ class Checkerboard(RuleGenerator):
     def concepts_differ(self) -> bool:
         return self.turn % 180 != 0
 
+    @property
+    def moves_between_concepts(self) -> bool:
+        return self.turn != 0
+
     def columns(self) -> Schema:
         return Schema(numeric(2), numbered(2))
 

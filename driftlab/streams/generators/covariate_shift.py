@@ -70,6 +70,14 @@ class CovariateShift(TwoNormals, Generator):
     def middles(self) -> dict[int, float]:
         return {0: self.source_mean if self.mode == "inputs" else 0, 1: 0}
 
+    def unused(self) -> set[str]:
+        return super().unused() | ({"prior"} if self.mode == "inputs" else set(TwoNormals.model_fields))
+
+    def drift_titles(self) -> dict[str, str]:
+        if self.mode == "selection":
+            return {"rule": "balance: source to target", "balance": "balance: favour a class"}
+        return {"rule": "inputs: source to target", "inputs": "inputs: favour one half"}
+
     def describe(self, stage: int) -> str:
         return ("source", "target")[self.number_in(stage)] if self.drift.what == "rule" else super().describe(stage)
 

@@ -124,6 +124,27 @@ class Family(Stream):
         """False where its settings make each concept the same as the one before."""
         return True
 
+    @property
+    def moves_inputs(self) -> bool:
+        """Whether the next concept has another law of the inputs too."""
+        return not self.decided
+
+    @property
+    def moves_between_concepts(self) -> bool:
+        """Whether an incremental change does anything, which it may do on the way to a concept that is the same."""
+        return self.concepts_differ
+
+    def unused(self) -> set[str]:
+        # One change leaves none to go back, and two concepts take turns anyway.
+        single = self.drift.at is not None and len(self.drift.at) < 2
+        alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.endless
+        return {"recurring"} if single or alternating else set()
+
+    def drift_titles(self) -> dict[str, str]:
+        if not (self.moves_between_concepts if self.drift.kind == "incremental" else self.concepts_differ):
+            return {"rule": "nothing: equal concepts"}
+        return {"rule": "rule and inputs"} if self.moves_inputs else {}
+
     def refusal(self, kind: Kind) -> str:
         if kind == "drift" and not self.concepts_differ:
             return "With these settings its next concept is the same as its last."

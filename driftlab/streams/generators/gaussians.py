@@ -36,6 +36,14 @@ class Gaussians(Generator):
     def concepts_differ(self) -> bool:
         return self.turn % 360 != 0 and self.radius > 0
 
+    @property
+    def moves_inputs(self) -> bool:
+        return self.drift.kind == "incremental" or self.turn * self.classes % 360 != 0
+
+    @property
+    def moves_between_concepts(self) -> bool:
+        return self.turn != 0 and self.radius > 0
+
     def columns(self) -> Schema:
         return Schema(numeric(2), numbered(self.classes))
 

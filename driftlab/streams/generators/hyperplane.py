@@ -37,6 +37,9 @@ class Hyperplane(RuleGenerator):
     def refusal(self, kind: Kind) -> str:
         return "" if self.speed else super().refusal(kind)
 
+    def drift_titles(self) -> dict[str, str]:
+        return {"none": "only the steady turning"} if self.speed else {}
+
     def walk(self, request: Request) -> Walk:
         return _Weights(self, request).during
 

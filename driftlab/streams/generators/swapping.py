@@ -31,6 +31,9 @@ class SwappingGenerator(Generator):
     def padding(self) -> int:
         return 0
 
+    def unused(self) -> set[str]:
+        return super().unused() | (set() if self.irrelevant else {"swaps"})
+
     def placed(self, x: Floats, number: int) -> Floats:
         """Inputs that have the relevant features first, as a concept shows them."""
         return x.take(self._order(number), axis=1) if number else x

@@ -94,6 +94,32 @@ def test_only_the_fields_that_apply_are_shown(user, drift, shown):
     assert view.isVisible() == bool(shown)
 
 
+@pytest.mark.parametrize(
+    ("stream", "field", "text"),
+    [
+        ({"kind": "sea"}, "what", "rule"),
+        ({"kind": "covariate-shift"}, "what", "inputs: source to target"),
+        ({"kind": "covariate-shift", "mode": "selection"}, "what", "balance: source to target"),
+        ({"kind": "rbf"}, "what", "rule and inputs"),
+        ({"kind": "rbf", "distance": 0}, "what", "nothing: equal concepts"),
+        ({"kind": "hyperplane"}, "kind", "only the steady turning"),
+    ],
+)
+def test_the_form_says_what_really_changes(user, stream, field, text):
+    user.start(experiment(stream=stream, length=100))
+    assert user.field(f"stream.drift.{field}").currentText() == text
+
+
+def test_a_streams_settings_are_shown_only_while_they_have_an_effect(user):
+    def shown():
+        return [name for name in ("prior", "target_sd", "drift.recurring") if user.field(f"stream.{name}").isVisible()]
+
+    start(user, "covariate-shift")
+    assert shown() == ["target_sd"]
+    user.choose("stream.mode", "selection")
+    assert shown() == ["prior"] and user.field("stream.drift.what").currentText().startswith("balance")
+
+
 def test_a_refusal_shows_at_once_with_its_remedy(user):
     start(user, "stagger")
     user.choose("stream.drift.kind", "incremental")
