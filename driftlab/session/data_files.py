@@ -125,9 +125,14 @@ class ChecksumRecord:
         require_data(needed, unchanged, report)
         self._checksums = {path: checksum(path, report) for path in self._stamps}
 
+    def narrow_to(self, needed: Iterable[Reference]) -> None:
+        """Say that from now on the run reads only these, so that others' reading of the rest does not count."""
+        self._checksums = dict(self.checksums())
+        self._stamps = {one.path: self._stamps[one.path] for one in needed}
+
     def checksums(self) -> Checksums:
         """None for a file of which another version has been read since."""
-        return {path: own if last_read(path) in self._stamps[path] else None for path, own in self._checksums.items()}
+        return self._checksums | {path: None for path, own in self._stamps.items() if last_read(path) not in own}
 
 
 def match_files(old: Checksums, new: Checksums) -> dict[Path, Path]:

@@ -56,6 +56,7 @@ class Simulation:
         self._data = ChecksumRecord(references(session), session.require_checksums, report)
         # All is set up for the unsteered stream and then steered, so that a replay is the same as a live run.
         self._feed = Feed(session.model_copy(update={"interventions": ()}).open_stream(report))
+        self._data.narrow_to(references(session.learners))
         source, steered = self._feed.relayed(), session.steer_stream(self._feed.plain)
         self.length = source.length
         self.position = 0

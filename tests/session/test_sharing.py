@@ -121,6 +121,14 @@ def test_a_run_that_read_two_versions_of_a_file_vouches_for_neither(session, fol
         export(Simulation(session, report).result(), folders[2] / "f.png")
 
 
+def test_a_stream_that_is_in_memory_keeps_its_checksum_when_another_run_reads_a_new_version(folders):
+    session = experiment(stream=folders[0])
+    simulation, before = Simulation(session), sha(folders[0]["path"])
+    shutil.copy(folders[1]["path"], folders[0]["path"])
+    driftlab.run(session)
+    assert list(simulation.result().checksums.values()) == [before]
+
+
 def test_results_name_no_folder_and_stay_current(session, folders):
     path, result = folders[2] / "k.driftlab", driftlab.run(session)
     failed = replace(result.traces[0], failure=f"OSError: {folders[1]['path']} is locked")
