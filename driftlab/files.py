@@ -56,6 +56,9 @@ def _identity(path: Path) -> object:
         status = os.fstat(stdout.descriptor()) if stdout.is_named_by(path) else path.stat()
     except OSError:
         real = Path(os.path.realpath(path))
+        if os.path.exists(real):  # noqa: PTH110
+            # A write would get there all the same, as by absent/../name.
+            return _identity(real)
         # Once the file is made, many disks will take these spellings for one name.
         name = unicodedata.normalize("NFC", real.name).casefold()
         return (_identity(real.parent), name) if name else real

@@ -81,6 +81,8 @@ def refused(command, arguments):
         "sweep grid.driftlab --out cells --markdown cells/cell-1.json",
         "export s.driftlab s.driftlab --format csv",
         "export s.driftlab first.csv",
+        "export s.driftlab absent/../d.csv",
+        "sweep grid.driftlab --out new --csv new/../axis.csv",
         "changed d.csv --svg d.csv",
         "changed f.png --png f.png",
     ],
