@@ -4,6 +4,7 @@ import pytest
 import driftlab
 from driftlab.session.edits import assign, same_results
 from driftlab.session.examples import load_path_or_example
+from driftlab.session.storage import remembered
 from tests.experiments import experiment, summary
 
 
@@ -63,7 +64,8 @@ def test_a_short_file_is_refused_and_is_saved_by_its_relative_path(tmp_path):
         driftlab.run(session)
     driftlab.save(session, tmp_path / "saved.driftlab")
     assert '"path": "few.csv"' in (tmp_path / "saved.driftlab").read_text()
-    assert driftlab.load(tmp_path / "saved.driftlab") == session
+    saved = driftlab.load(tmp_path / "saved.driftlab")
+    assert saved.learners[0].source.checksum and saved == remembered(session)
 
 
 def test_the_name_of_a_source_is_no_mere_label():
