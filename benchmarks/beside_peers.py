@@ -18,7 +18,7 @@ from benchmarks.rows import on_this_computer, write_arff
 from benchmarks.timing import ONE_PASS, Effort, Measurement
 
 _TIMED_STREAMS: dict[str, dict[str, Any]] = {
-    "sea": {"kind": "sea"},
+    "sea": {"kind": "sea", "thresholds": [8, 9, 7.5, 9.5]},
     "hyperplane": {"kind": "hyperplane", "features": 10},
     "electricity": {"kind": "dataset", "name": "electricity"},
     "wide": {"kind": "rbf", "features": 50, "classes": 10},
