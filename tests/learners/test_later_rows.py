@@ -77,6 +77,15 @@ def test_later_categories_change_no_prediction_of_an_adapter(files, tmp_path, na
     assert alone == followed
 
 
+def test_patches_over_a_linear_model_use_categories_that_were_not_in_the_first_row():
+    pytest.importorskip("river")
+    shop = np.random.default_rng(0).integers(5, size=400)
+    parameters = {"model": "SoftmaxRegression", "n_models": 3, "subspace_size": 1.0}
+    patches = {"kind": "river", "estimator": "SRPClassifier", "parameters": parameters}
+    (found,) = driftlab.run({"shop": [f"s{one}" for one in shop]}, shop, learners=[patches]).to_dict()["learners"]
+    assert found["error"] < 0.1
+
+
 def test_a_run_of_the_first_rows_is_the_run_of_a_file_that_has_no_more(files):
     def digests(path):
         session = experiment("mlp", "naive-bayes", stream={"kind": "file", "path": str(path)}, length=EARLY)

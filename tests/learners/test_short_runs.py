@@ -9,7 +9,7 @@ from tests.learners.lessons import learner
 from tests.learners.roll import LEARNERS
 
 CHUNKED = [name for name in LEARNERS if " " not in name and learner(LEARNERS[name]).facts().chunked]
-WRAPPERS = "window", "batch-selection", "reset-on-drift", "online-bagging", "dwm"
+WRAPPERS = "window", "frozen", "periodic-retrain", "batch-selection", "reset-on-drift", "online-bagging", "dwm"
 
 
 def outcome(description, rows, **settings):

@@ -41,8 +41,8 @@ class Given(PythonLearner):
     def create(self, schema: Schema, random: np.random.Generator) -> Classifier:
         if hasattr(self._estimator, "learn_one"):
             if needs_scaling(self._estimator):
-                inputs = Inputs(schema, standardise=True)
-                return RiverClassifier(self._estimator.clone(), schema, random, PositionalRows(inputs, None), inputs)
+                inputs, model = Inputs(schema, standardise=True), self._estimator.clone()
+                return RiverClassifier(model, schema, random, PositionalRows(inputs, schema, model), inputs)
             return RiverClassifier(self._estimator.clone(), schema, random, _NamedRows(schema))
         from sklearn.base import clone
 

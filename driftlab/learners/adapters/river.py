@@ -50,6 +50,8 @@ _USUAL: dict[str, dict[str, Any]] = {
 }
 # Given any other word, River prints a note and goes on with its default.
 _WORDS = {"split_criterion": ("gini", "info_gain", "hellinger"), "leaf_prediction": ("mc", "nb", "nba")}
+# These take their columns from their first rows, so each feature of undeclared categories is given some to spare.
+_KEEP_FIRST_COLUMNS, _SPARE_COLUMNS = {"SRPClassifier", "AMFClassifier"}, 32
 _TYPES: dict[str, tuple[type, ...]] = {"bool": (bool,), "int": (int,), "float": (int, float), "str": (str,)}
 _TYPE_NAMES = {"bool": "true or false", "int": "a whole number", "float": "a number", "str": "text"}
 
@@ -83,7 +85,7 @@ class River(Adapter):
         model = maker.make(self.estimator, CLASSIFIERS, self.parameters, ("parameters",))
         inputs = Inputs(schema, needs_scaling(model) if self.standardise is None else self.standardise)
         return RiverClassifier(
-            model, schema, random, PositionalRows(inputs, schema if maker.takes_nominal else None), inputs
+            model, schema, random, PositionalRows(inputs, schema, model, maker.takes_nominal), inputs
         )
 
 
@@ -145,12 +147,15 @@ class _Maker:
 class PositionalRows:
     """Rows keyed by position. River keeps keys in sets, where the order of words differs between processes."""
 
-    def __init__(self, inputs: Inputs, native: Schema | None) -> None:
-        self._inputs, self._native = inputs, native
+    def __init__(self, inputs: Inputs, schema: Schema, model: Any, native: bool = False) -> None:
+        self._inputs, self._native = inputs, schema if native else None
+        undeclared = sum(not feature.declared for feature in schema.features)
+        spare = _SPARE_COLUMNS * undeclared if type(model).__name__ in _KEEP_FIRST_COLUMNS else 0
+        self._blank = dict.fromkeys(range(max(inputs.fixed_width + spare, 1)), 0.0)
 
     def __call__(self, x: Floats) -> dict[Any, Any]:
         if self._native is None:
-            return dict(enumerate(self._inputs.spread(x)[: max(self._inputs.used_width, 1)].tolist()))
+            return self._blank | dict(enumerate(self._inputs.spread(x)[: self._inputs.used_width].tolist()))
         pairs = enumerate(zip(self._native.features, self._inputs.scaled(x).tolist(), strict=True))
         return {key: int(value) if feature.categories else value for key, (feature, value) in pairs if value == value}
 
