@@ -1,19 +1,13 @@
 """``python -m benchmarks.restarts``: the window's resident memory as one example is run again and again."""
 
 import argparse
-import gc
-import os
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import psutil
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication
 
-from benchmarks.report import print_setting, print_table
-from benchmarks.window import gaps_until
+from benchmarks.report import print_table
+from benchmarks.window import gaps_until, shown_window
 from driftlab.gui.window import Window
 
 _COUNTS = 5, 25, 50, 100
@@ -43,15 +37,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("example", nargs="?", default="sea-forgetting")
     example = parser.parse_args().example
-    print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
-    application = QApplication(["driftlab"])
-    gc.freeze()
-    with tempfile.TemporaryDirectory() as folder:
-        window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
-        window.show()
+    with shown_window() as window:
         print_table(["Restarts"], ["Resident memory, MB", "Over that after 5"], rows(window, example))
-        window.close()
-    application.quit()
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -86,17 +87,23 @@ def rows(window: Window) -> Iterator[list[str]]:
         yield [name, f"{session.run.length:,}", share, *figures]
 
 
-def main() -> None:
+@contextmanager
+def shown_window() -> Iterator[Window]:
     print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
     application = QApplication(["driftlab"])
     gc.freeze()
     with tempfile.TemporaryDirectory() as folder:
         window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
         window.show()
-        titles = "Examples", "Of the headless rate", "99th-percentile gap, ms", "Over idle", "Frames a second"
-        print_table(["Window"], titles, rows(window))
+        yield window
         window.close()
     application.quit()
+
+
+def main() -> None:
+    titles = "Examples", "Of the headless rate", "99th-percentile gap, ms", "Over idle", "Frames a second"
+    with shown_window() as window:
+        print_table(["Window"], titles, rows(window))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.bounds.voiding import cause
 from driftlab.charts.chart import Line
-from driftlab.charts.unlabelled import over_labels
+from driftlab.charts.unlabelled import over_labels, windows_with_enough_labels
 from driftlab.schema import Floats, Integers
 from driftlab.simulation.result import Result
 from driftlab.simulation.scores import margin_of_mean
@@ -59,7 +59,9 @@ def overlays(result: Result, *plots: str) -> list[Line]:
                 line = replace(line, values=overlay.lower, style="floor")
             elif overlay.lower is not None:
                 line = replace(line, values=None, low=overlay.lower, high=overlay.upper)
-            if overlay.plot != "risk":
-                line = over_labels(result, line, is_total=overlay.plot != "windowed")
+            if overlay.plot == "windowed":
+                line = over_labels(result, windows_with_enough_labels(result, line), is_total=False)
+            elif overlay.plot != "risk":
+                line = over_labels(result, line, is_total=True)
             lines.append(line)
     return lines

@@ -45,6 +45,16 @@ def too_few_labels(result: Result, steps: Integers, scored: NDArray[Any]) -> Fla
     return _inside(steps, gaps + np.array([0, window])) & (counts < min(counts.max(initial=0) / 4, _ENOUGH_LABELS))
 
 
+def windows_with_enough_labels(result: Result, line: Line) -> Line:
+    """A bound around a window's error, left out wherever that error is."""
+    steps, window = result.grid.steps[: len(result.scored)], result.grid.window(result.session.run.window)
+    if line.low is None or line.high is None or not len(_gaps(result, window / 2)):
+        return line
+    ends, starts = (np.interp(line.steps - back, steps, result.scored.mean(axis=1)) for back in (0, window))
+    few = too_few_labels(result, line.steps, (ends - starts)[:, None])
+    return replace(line, low=np.where(few, np.nan, line.low), high=np.where(few, np.nan, line.high))
+
+
 def over_labels(result: Result, line: Line, is_total: bool) -> Line:
     """A curve that ends at the last label, and is broken at each long gap.
 

@@ -138,6 +138,12 @@ def test_nothing_is_drawn_in_a_long_gap_and_nothing_spikes_after_it(tmp_path, av
         assert line.values[np.isfinite(line.values)] == pytest.approx(expected)
 
 
+def test_the_window_bound_is_drawn_only_where_its_error_is(tmp_path):
+    session, _ = on_file(tmp_path, np.s_[:1_500], np.s_[4_000:7_000], bounds=["window-confidence"], window=1000)
+    error, bound = viewed(driftlab.run(session)).lines
+    assert drawn(bound).tolist() == drawn(error).tolist()
+
+
 def test_labels_that_are_missing_at_random_break_no_curve(tmp_path):
     session, _ = on_file(tmp_path, np.flatnonzero(np.random.default_rng(1).random(LENGTH - 1) < 0.98), window=1000)
     contents = viewed(driftlab.run(session))

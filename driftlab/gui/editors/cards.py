@@ -184,7 +184,7 @@ class LearnerCard(Card):
         self.setAccessibleName(value["name"])
         # The kind is worth its room only where the name does not give it away.
         squeeze = "".join(filter(str.isalnum, value["name"].lower()))
-        telling = squeeze.startswith(value["kind"].replace("-", "")) or len(value["name"] + value["kind"]) > 24
+        telling = squeeze.startswith(value["kind"].replace("-", "")) or len(value["name"] + value["kind"]) > 21
         self._kind.setText("" if telling or len(self._place) > 2 else f"{value['kind']} ")
         if self._place[:-1] == ("learners",):
             self.show_colour(int(self._place[-1]))
