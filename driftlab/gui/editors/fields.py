@@ -20,9 +20,11 @@ from driftlab.parameters import Parameter
 Commit = Callable[[Any], None]
 
 
-def field_for(parameter: Parameter, commit: Commit) -> "TextField | ChoiceField | FlagField | ProseField":
+def field_for(
+    parameter: Parameter, commit: Commit
+) -> "TextField | ChoiceField | FlagField | OptionalFlagField | ProseField":
     if parameter.shape == "boolean":
-        return FlagField(commit)
+        return OptionalFlagField(parameter, commit) if parameter.unset else FlagField(commit)
     if parameter.shape == "choice":
         return ChoiceField(parameter, commit)
     if parameter.shape == "prose":
@@ -141,6 +143,16 @@ class FlagField(QCheckBox):
 
     def show_value(self, value: Any) -> None:
         self.setChecked(value)
+
+
+class OptionalFlagField(Picker):
+    def __init__(self, parameter: Parameter, commit: Commit) -> None:
+        self._titles = {None: parameter.unset, True: "yes", False: "no"}
+        values = {title: value for value, title in self._titles.items()}
+        super().__init__(parameter.title, lambda title: commit(values[title]))
+
+    def show_value(self, value: Any) -> None:
+        self.offer({title: title for title in self._titles.values()}, self._titles[value])
 
 
 class ProseField(QPlainTextEdit):

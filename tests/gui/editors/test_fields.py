@@ -28,6 +28,14 @@ def test_a_bad_value_is_explained_beside_its_field_and_stays_out_of_the_session(
     assert (field.text(), field.property("wrong")) == (before, False)
 
 
+def test_a_flag_that_may_be_unset_offers_all_three_values(user):
+    user.start(experiment("sklearn", length=10))
+    assert user.field("learners.0.standardise").currentText() == "automatic"
+    for title, value in (("no", False), ("yes", True), ("automatic", None)):
+        user.choose("learners.0.standardise", title)
+        assert user.session.learners[0].standardise is value
+
+
 def test_numbers_are_read_as_people_write_them(user):
     user.type("run.length", "2e4")
     user.type("stream.drift.at", "5,000, 12000")

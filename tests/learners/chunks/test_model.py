@@ -28,7 +28,7 @@ def watched(description, x, y, look=lambda roster: roster.origins, **timing):
     ("chunk", "timing", "newest"),
     [
         (None, {"batch": 400}, {400: (0, 400), 800: (400, 800)}),
-        (None, {}, {500: (0, 500), 1000: (500, 1000)}),
+        (None, {}, {stop: (stop - 120, stop) for stop in range(120, 1200, 120)}),
         (450, {"batch": 200}, {600: (0, 450), 1000: (450, 900)}),
         (150, {"batch": 500}, {500: (300, 450), 1000: (750, 900)}),
         (400, {"delay": 7}, {407: (0, 400), 807: (400, 800)}),
