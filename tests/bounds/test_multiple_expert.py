@@ -130,7 +130,8 @@ def test_sampled_terms_pay_the_sampling_term():
         (watched(intervals(), base="stump"), "estimated"),
         (watched({"kind": "bartlett-adversary"}), "estimated"),
         (watched(intervals(), "kbs"), "not-applicable"),
-        (watched(intervals(), batch=1), "not-applicable"),
+        (watched(intervals(), batch=1), "proved"),
+        (watched(intervals(), batch=1, delay=1000), "not-applicable"),
         (experiment("dwm", bounds=["multiple-expert"]), "not-applicable"),
     ],
 )

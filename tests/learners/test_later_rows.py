@@ -8,7 +8,7 @@ from driftlab.learners.adapters import river, sklearn
 from driftlab.learners.protocol import Setup
 from driftlab.tables import read_table
 from tests.experiments import experiment
-from tests.learners.lessons import advance, learner, setup
+from tests.learners.lessons import Pupil, advance, learner, setup
 from tests.learners.roll import LEARNERS, ON_THE_LINE, hasty
 
 EARLY, LATE = 400, 200
@@ -102,6 +102,17 @@ def test_declared_categories_count_from_the_start(tmp_path):
 
     # With K categories, x has 3 × 1 / (3 + K) against 1 × 2 / (1 + K).
     assert [answer("p,q"), answer("p,q,r,s,t")] == ["y", "x"]
+
+
+def test_naive_bayes_counts_just_the_categories_that_it_still_holds(files):
+    table = read_table(files["categories"])
+    pupil = Pupil(learner({"kind": "window", "size": 30}), schema=table.schema)
+    for end in range(1, len(table.y) + 1):
+        pupil.ready().learn(0, table.x[end - 1], int(table.y[end - 1]), 0.1 * (1 + end % 3))
+        assert pupil.state.base.distinct[0, 0] == len(set(table.x[max(end - 30, 0) : end, 0]))
+    for _ in range(2):
+        pupil.state.base.decay(0, 1e-70)
+    assert not pupil.state.base.distinct.any()
 
 
 @pytest.mark.parametrize("kind", ["vfdt", "arf"])
