@@ -24,6 +24,8 @@ _SIGNIFICANCE = 1e-6
 _LEAST_DEVIANCE, _DEVIANCE_A_DOUBLING = 55.0, 2.0
 """For each autocorrelation time, and how that grows with the number of columns. Autoregressions reach about 30."""
 _LEAST_RATIO, _LEAST_RIVAL = 5.0, 8.0
+_LEAST_RECURRENCE, _RECURRENCE, _NEGLIGIBLE = 25.0, 15.0, 0.02
+"""A recurrence counts from this deviance: in all, for each autocorrelation time, and of the gain."""
 _LEAST_JUMP, _LEAST_SEPARATION = 2.0, 3.0
 _SHORTEST_SEGMENT, _SHORTEST_SHARE = 10, 0.005
 _MOST_SHARED = 4
@@ -102,7 +104,20 @@ class _Search:
         rival = max(_scan(self._codes, *ends)[1][0] for ends in pairwise(self._edges(cuts)))
         # Even among independent rows, the best of many cuts removes some deviance for each degree of freedom.
         ratio = (gain - len(cuts) * self._freedom) / max(rival - 1.5 * self._freedom, _LEAST_RIVAL)
-        return ratio > strictness * _LEAST_RATIO and self._significant(gain, cuts, strictness)
+        if ratio <= strictness * _LEAST_RATIO or not self._significant(gain, cuts, strictness):
+            return False
+        return self._recurrence(cuts) < max(_LEAST_RECURRENCE, _RECURRENCE * self._span(cuts), _NEGLIGIBLE * gain)
+
+    def _recurrence(self, cuts: Cuts) -> float:
+        """The deviance of the run of rows that most favours the law of another segment over that of its own."""
+        parts = np.split(self._codes, self._edges(cuts)[1:-1])
+        logs = [np.log((np.bincount(part, minlength=MISSING + 1) + 1) / (len(part) + MISSING + 1)) for part in parts]
+        sums = (
+            np.cumsum(np.append(0, (other - own)[part]))
+            for part, own in zip(parts, logs, strict=True)
+            for other in logs
+        )
+        return 2 * max(float((one - np.minimum.accumulate(one)).max()) for one in sums)
 
     def differs(self, cuts: Cuts) -> bool:
         if not cuts or (cuts[0] < self._boundary) == (cuts[-1] < self._boundary):

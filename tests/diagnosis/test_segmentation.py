@@ -31,6 +31,14 @@ def test_a_stationary_column_has_no_change_point(name):
     assert not any(segmented(STATIONARY[name](np.random.default_rng(seed), 6000)).cuts for seed in range(10))
 
 
+def test_a_level_that_the_column_has_visited_before_is_a_regime_and_no_change():
+    values = np.random.default_rng(1).normal(size=2000)
+    values[1500:] += 2
+    assert segmented(values).differs
+    values[300:325] += 2
+    assert not segmented(values).cuts
+
+
 def test_a_jump_in_the_last_fifth_of_a_long_stream_is_named_and_dated_and_is_no_dependence():
     found = halves_compared(autoregression(0), 20_000, 1, "jump", (0.8, 1))
     assert (found.verdict, moved(found), found.block, found.warnings) == ("inputs", ["x1"], None, ())
