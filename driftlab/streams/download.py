@@ -99,7 +99,7 @@ def _cause(error: Any) -> tuple[str, bool]:
     inner = error.args[0] if error.args else None
     if isinstance(error, requests.TooManyRedirects):
         return "the server redirects without end", False
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         status = error.response.status_code
         return f"the server answered {status}", status >= 500 or status in (408, 429)
     if isinstance(inner, MaxRetryError):
