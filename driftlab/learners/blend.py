@@ -79,4 +79,6 @@ def _improve(products: Floats, weights: Floats, slopes: Floats) -> None:
 def blends(slots: int, forecasts: int, half_lives: Sequence[float]) -> Blends:
     products = zeros(slots, len(half_lives), forecasts, forecasts)
     weights = np.full(products.shape[:3], 1 / forecasts)
-    return Blends(products, weights, 0.5 ** (1 / np.array(half_lives, float)), zeros(forecasts))
+    # The last bit of NumPy's power depends on the processor, and a blend's steps would magnify it.
+    fades = np.array([0.5 ** (1 / half_life) for half_life in half_lives])
+    return Blends(products, weights, fades, zeros(forecasts))

@@ -80,7 +80,8 @@ class _Penalised(Ensemble):
 
     def _reweigh(self, divergences: Floats) -> None:
         gains = self._accuracy - self._rule.divergence * divergences / 2 - self._rule.l1
-        weights = _minimise(self._agreement, gains)
+        # Equal experts must tie, whatever the solver's last bits are on this processor.
+        weights = _minimise(self._agreement, gains).round(9)
         if not weights.any():
             weights[strongest(gains, 1)] = 1
         self.seat(self.experts, weights)
