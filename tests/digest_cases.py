@@ -176,6 +176,9 @@ def _learner(kind: str, folder: Path) -> Iterator[tuple[str, Case]]:
     for name in ("late categories", "wild cell", "huge scale"):
         yield name, case(_file(folder, name + suffix))
     yield "defaults on a short file", case(_file(folder, "short" + suffix), {"kind": kind})
+    yield "defaults on a short run", case(usual, {"kind": kind}, length=100)
+    if "drift_delta" in fields:
+        yield "many reversals", case({"kind": "sine", "drift": {"at": list(range(150, 900, 150))}}, length=900)
     for name, (inner, run) in _NESTED.items():
         if "base" in fields:
             yield f"over {name}", case(usual, quick | {"base": inner}, **run)
@@ -235,7 +238,8 @@ def _predictions(session: Session) -> str | None:
     parts = [trace.digest[:12]]
     if trace.alarms and len(trace.alarms.alarms):
         parts.append(f"alarms {_hash(trace.alarms.alarms, trace.alarms.warnings)}")
-    if trace.members.weights.size:
+    # The weights of auto magnify the last bits of the system's exp and log.
+    if trace.members.weights.size and all(part.kind != "auto" for _, part in session.learners[0].tree()):
         parts.append(f"weights {_hash(trace.members.weights[-1])}")
     return ", ".join(parts)
 
@@ -247,7 +251,13 @@ def _examples(session: Session) -> str | None:
         if not folder or not all(Path(folder, name).expanduser().is_file() for name in DATASETS[stream.name]["files"]):
             return None
     source, facts = session.open_stream(), session.stream_facts()
-    return _hash(*source.read(0, source.length), facts.drifts, facts.gamma or 0, source.schema.classes)
+    read = source.read
+    # A checkout of release 0.1 clips nothing.
+    if getattr(source, "clip_outliers", False):
+        from driftlab.streams.outliers import OutlierClipper
+
+        read = OutlierClipper(source)
+    return _hash(*read(0, source.length), facts.drifts, facts.gamma or 0, source.schema.classes)
 
 
 def _signals(session: Session) -> str:
