@@ -24,6 +24,7 @@ from driftlab.charts.sweep.figures import sweep_caption, sweep_figure
 from driftlab.charts.sweep.formats import as_csv
 from driftlab.charts.sweep.slice import Slice
 from driftlab.charts.sweep.tables import cells_table
+from driftlab.charts.tables import outdated_note
 from driftlab.files import write_atomically
 from driftlab.gui import shield, theme
 from driftlab.gui.export.drawings import as_svg
@@ -31,7 +32,6 @@ from driftlab.gui.panels.plot import Plot
 from driftlab.gui.space.picture import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.inputs import input_files
-from driftlab.session.revisions import describe
 from driftlab.session.storage import with_session
 from driftlab.simulation.result import Result
 from driftlab.sweeps.result import SweepResult
@@ -153,7 +153,7 @@ class Figure:
     def _caption(self, width: float) -> "_Caption | None":
         result = self._result
         changed = () if isinstance(result, SweepResult) else result.outdated()
-        outdated = [f"Outdated: {describe(changed)} changed after this run."] if changed else []
+        outdated = [f"{outdated_note(changed)} after this run."] if changed else []
         if not self._page.titled:
             return _Caption("", outdated, self._colours, width) if outdated else None
         if isinstance(result, SweepResult):
