@@ -2,10 +2,11 @@
 
 from contextlib import contextmanager
 
+from PySide6 import __version_info__
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
 
 from driftlab.gui.editors.cards import Cards
 from driftlab.gui.editors.chooser import Chooser
@@ -16,6 +17,8 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 # A cold cache compiles within a wait.
 _PATIENCE_MILLISECONDS = 180_000
+# PySide6 6.12 deprecates the one type that 6.10 takes.
+_DROP_POINT = (QPointF if __version_info__[:2] >= (6, 12) else QPoint)(600, 60)
 
 
 class User:
@@ -81,8 +84,10 @@ class User:
         """The entries of a menu or submenu, by their text."""
         entries = _entries(self.window.menuBar())
         for title in titles:
-            entries[title].menu().aboutToShow.emit()
-            entries = _entries(entries[title].menu())
+            # Before PySide6 6.12, QAction.menu() has the menu go when the action's wrapper does.
+            [menu] = (one for one in self.window.findChildren(QMenu) if one.menuAction() is entries[title])
+            menu.aboutToShow.emit()
+            entries = _entries(menu)
         return entries
 
     def click(self, name, within=None):
@@ -193,7 +198,7 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path))])
         for kind in (QDragEnterEvent, QDropEvent):
-            QApplication.sendEvent(self.window, kind(QPointF(600, 60), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+            QApplication.sendEvent(self.window, kind(_DROP_POINT, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
         QApplication.processEvents()
 
     def export_dialog(self):

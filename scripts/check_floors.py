@@ -1,0 +1,60 @@
+"""``python3 scripts/check_floors.py [--env FOLDER] [PYTEST ARGUMENTS]`` tests the lowest versions that are declared.
+
+It installs them all together, with the extras, in an environment outside the checkout. There it runs the tests that
+use each library, the window's among them, or else those that the arguments name. Start it with the oldest Python that
+driftlab supports, since old releases have no wheels for a new one.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+_TESTS = """
+    test_api.py test_api_data.py test_kernel.py test_quads.py test_plugins.py test_reference.py test_pinned_digests.py
+    tables session results theory diagnosis/test_marginals.py streams/test_download.py streams/test_file.py
+    learners/adapters sweeps/test_comparison.py sweeps/test_cluster.py cli/test_running.py cli/test_inspecting.py
+    cli/test_listing.py cli/test_calculating.py gui/test_window.py gui/test_launch.py gui/test_filing.py gui/calculator
+    gui/editors gui/export gui/gallery gui/importing gui/panels gui/space gui/sweep gui/diagnosis
+"""
+
+
+def floors() -> list[str]:
+    """Each requirement that has a lower end, pinned to it."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = [
+        *project["dependencies"],
+        *(one for extra in project["optional-dependencies"].values() for one in extra),
+    ]
+    return sorted({"==".join(found.groups()) for one in declared if (found := re.match(r"(.+)>=([\d.]+)", one))})
+
+
+def check(folder: Path, arguments: list[str]) -> int:
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not python.exists():
+        venv.create(folder, symlinks=os.name != "nt", with_pip=True)
+    install = "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"
+    if status := subprocess.call([python, *install, "--editable", ".[test]", *floors()], cwd=ROOT):
+        return status
+    print("Installed", *floors(), flush=True)
+    tests = arguments or [f"tests/{name}" for name in _TESTS.split()]
+    return subprocess.call([python, "-m", "pytest", *tests], cwd=ROOT)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--env", type=Path, metavar="FOLDER", help="keep the environment here, for the next time")
+    options, arguments = parser.parse_known_args()
+    with tempfile.TemporaryDirectory(prefix="driftlab-floors-") as scratch:
+        return check((options.env or Path(scratch)).resolve(), arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
