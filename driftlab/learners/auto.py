@@ -60,6 +60,7 @@ class Auto(Learner):
         r"w = \operatorname{argmin} \; \|w\|^2 + \sum_{s < t} 2^{-(t - s) / h} \, \|p(x_s) - e_{y_s}\|^2",
     )
     citation = "Bates and Granger (1969), The combination of forecasts, Operational Research Quarterly 20."
+    revision = 2
 
     kind: str = "auto"
     experts: Learners = parameter(_POOL, "The learners that it blends.", min_length=2, max_length=20)

@@ -32,6 +32,7 @@ class Dwm(Learner):
         r"w_i \leftarrow \beta w_i \text{ if } h_i(x) \neq y",
     )
     citation = "Kolter and Maloof (2007), Journal of Machine Learning Research 8."
+    revision = 2
 
     kind: str = "dwm"
     period: int = parameter(50, "How often weights and members change.", unit="examples", ge=1, le=10**9)

@@ -29,6 +29,7 @@ class FixedShare(DrawingLearner):
         r"w_i \leftarrow (1 - \alpha) v_i + \alpha \frac{1 - v_i}{N - 1}",
     )
     citation = "Herbster and Warmuth (1998), Tracking the best expert, Machine Learning 32."
+    revision = 2
 
     kind: str = "fixed-share"
     eta: float = parameter(0.5, "η: the learning rate. A mistake multiplies a weight by exp(−η).", gt=0)

@@ -24,6 +24,7 @@ class Hedge(DrawingLearner):
     title = "Hedge"
     formula = (r"P(\hat{y} = h_i(x)) = w_i \propto e^{-\eta \, \text{mistakes}_i}",)
     citation = "Freund and Schapire (1997), Journal of Computer and System Sciences 55."
+    revision = 2
 
     kind: str = "hedge"
     eta: float = parameter(0.1, "η: the learning rate. A mistake multiplies a weight by exp(−η).", gt=0)

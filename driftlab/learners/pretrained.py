@@ -33,6 +33,7 @@ class Pretrained(Learner):
     title = "Pretrained model"
     group = "Transfer"
     formula = (r"h_t = \operatorname{fit}(z'_1, \ldots, z'_n, \; z_1, \ldots, z_{t-1})",)
+    revision = 2
 
     kind: str = "pretrained"
     examples: int = parameter(1000, "n: how many of the source it learns.", unit="examples", ge=1, le=10**6)

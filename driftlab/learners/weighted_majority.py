@@ -21,6 +21,7 @@ class WeightedMajority(AdviceLearner):
     title = "Weighted majority"
     formula = (r"\hat{y} = \operatorname{argmax}_c \sum_{i \,:\, h_i(x) = c} \beta^{\,\text{mistakes}_i}",)
     citation = "Littlestone and Warmuth (1994), Information and Computation 108."
+    revision = 2
 
     kind: str = "weighted-majority"
     beta: float = parameter(0.5, "β: the factor on the weight of an expert that is wrong.", gt=0, lt=1)

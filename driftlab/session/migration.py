@@ -20,19 +20,22 @@ def migrate(raw: Any) -> Any:
         reason = f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab"
         raise InputError(reason, ("format",))
     if version == 1:
-        raw = _with_sea_thresholds(_with_whole_sea_axes(raw))
+        raw = _with_old_stream_defaults(_with_whole_sea_axes(raw))
     return {**raw, "format": FORMAT}
 
 
-def _with_sea_thresholds(value: Any) -> Any:
-    """In format 1 the third threshold of ``sea`` was 7.5, wherever the stream stood."""
+def _with_old_stream_defaults(value: Any) -> Any:
+    """Give every stream, wherever it stands, what format 1 had in place of the parameters that it lacked."""
     if isinstance(value, list | tuple):
-        return list(map(_with_sea_thresholds, value))
+        return list(map(_with_old_stream_defaults, value))
     if not isinstance(value, dict):
         return value
-    parts = {key: _with_sea_thresholds(part) for key, part in value.items()}
+    parts = {key: _with_old_stream_defaults(part) for key, part in value.items()}
     if parts.get("kind") == "sea":
         parts.setdefault("thresholds", [8, 9, 7.5, 9.5])
+    # Only saving writes a checksum. A stream that was typed follows the defaults, as it does for every other key.
+    if parts.get("kind") == "file" and parts.get("checksum"):
+        parts.setdefault("clip_outliers", False)
     return parts
 
 

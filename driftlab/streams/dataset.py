@@ -32,6 +32,7 @@ class Dataset(FiniteStream):
     """
 
     title = "Public data set"
+    revision = 2
 
     kind: str = "dataset"
     name: _Name = parameter("electricity", "Which data set.")

@@ -20,6 +20,7 @@ class File(Corrections, FiniteStream):
     """
 
     title = "Data file"
+    revision = 2
 
     kind: str = "file"
     path: FilePath | None = parameter(None, "The data file.", unset="choose a file")

@@ -27,6 +27,7 @@ class OrderEffects(SampleStudy):
 
     title = "Order effects"
     formula = (r"\operatorname{fit}(z_1, \ldots, z_n) = \operatorname{fit}(z_{\pi(1)}, \ldots, z_{\pi(n)}) \; ?",)
+    revision = 2
 
     kind: str = "order-effects"
     examples: int = parameter(200, "n: the size of the sample.", unit="examples", ge=2, le=10**5)

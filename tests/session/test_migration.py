@@ -34,6 +34,12 @@ def test_the_cells_of_a_format_1_sweep_keep_it_too(own, axis):
     assert [cell.stream.irrelevant == 2 for cell in cells] == keeps_settings
 
 
+def test_a_file_stream_that_the_release_saved_stays_unclipped_and_a_typed_one_does_not():
+    typed = {"format": 1, "stream": {"kind": "file", "path": "readings.csv"}, "learners": [{"kind": "perceptron"}]}
+    assert driftlab.Session.from_dict(typed).stream.clip_outliers
+    assert not driftlab.load(RELEASE / "readings.driftlab").stream.clip_outliers
+
+
 def test_a_session_that_the_release_saved_predicts_as_it_did():
     then, now = json.loads((RELEASE / "sea.json").read_bytes()), summary(driftlab.load(RELEASE / "sea.driftlab"))
     assert [one["digest"] for one in now["learners"]] == [one["digest"] for one in then["learners"]]

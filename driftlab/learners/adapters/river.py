@@ -72,6 +72,7 @@ class River(Adapter):
     library = "River"
     citation = "Montiel et al. (2021), River: machine learning for streaming data in Python, JMLR 22(110)."
     libraries = ("river",)
+    revision = 2
 
     kind: str = "river"
     estimator: Name = parameter("HoeffdingTreeClassifier", "River's name for the classifier.")

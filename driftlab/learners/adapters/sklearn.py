@@ -41,6 +41,7 @@ class Sklearn(Adapter):
     library = "scikit-learn"
     citation = "Pedregosa et al. (2011), Scikit-learn: machine learning in Python, JMLR 12."
     libraries = ("scikit-learn",)
+    revision = 2
 
     kind: str = "sklearn"
     estimator: Name = parameter("SGDClassifier", "scikit-learn's name for the classifier.")

@@ -18,6 +18,7 @@ class Awe(ChunkEnsemble):
     title = "Accuracy-weighted ensemble"
     formula = (r"w_k = \max(0, \; \sum_c p_c (1 - p_c) - e_k)",)
     citation = "Wang, Fan, Yu and Han (2003), Mining concept-drifting data streams using ensemble classifiers, KDD."
+    revision = 2
 
     kind: str = "awe"
     size: int = size_parameter(15)

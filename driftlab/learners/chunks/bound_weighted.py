@@ -32,6 +32,7 @@ class BoundWeighted(ChunkEnsemble):
         r" + \sum_k w_k (\mu \frac{d_k}{2} + \lambda)",
     )
     citation = DITZLER
+    revision = 2
 
     kind: str = "bound-weighted"
     divergence: float = parameter(0.1, "μ: the price of divergence. The bound itself has 1.", ge=0, le=100)

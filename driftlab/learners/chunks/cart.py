@@ -12,6 +12,7 @@ class Cart(TreeLearner):
     title = "CART"
     formula = (r"\text{split to minimise } \sum_{\text{sides}} n \, (1 - \sum_c p_c^2)",)
     citation = "Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees."
+    revision = 2
 
     kind: str = "cart"
     min_split: int = parameter(10, "A node with fewer examples is not split.", unit="examples", ge=2, le=10**7)

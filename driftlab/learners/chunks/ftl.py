@@ -14,6 +14,7 @@ class Ftl(RecentVote):
 
     title = "Follow the leader"
     formula = (r"\hat{y} = h_k(x), \quad k = \operatorname{argmin}_j \, e_j",)
+    revision = 2
 
     kind: str = "ftl"
 

@@ -41,6 +41,7 @@ class Kbs(ChunkEnsemble):
     citation = (
         "Scholz and Klinkenberg (2007), Boosting classifiers for drifting concepts, Intelligent Data Analysis 11."
     )
+    revision = 2
 
     kind: str = "kbs"
     size: int = size_parameter(10)

@@ -31,6 +31,7 @@ class LearnNse(ChunkEnsemble):
         r"\omega_j \propto \frac{1}{1 + e^{-a (j - (n - 1 - b))}}",
     )
     citation = "Elwell and Polikar (2011), IEEE Transactions on Neural Networks 22."
+    revision = 2
 
     kind: str = "learn-nse"
     slope: float = parameter(0.5, "a: how sharply older errors cease to count.", ge=0.05, le=100)

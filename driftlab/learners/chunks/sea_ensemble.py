@@ -27,6 +27,7 @@ class SeaEnsemble(ChunkEnsemble):
         r"-\,(1 - |P_y - P_{h(x)}|) \text{ if it is wrong}",
     )
     citation = "Street and Kim (2001), A streaming ensemble algorithm (SEA) for large-scale classification, KDD."
+    revision = 2
 
     kind: str = "sea-ensemble"
     size: int = size_parameter(25, "The most experts that vote. One more waits with no weight.")

@@ -29,6 +29,7 @@ class Sera(ChunkEnsemble):
     citation = (
         "Chen and He (2009), SERA: selectively recursive approach towards nonstationary imbalanced stream data mining."
     )
+    revision = 2
 
     kind: str = "sera"
     rare: str | None = parameter(None, "The name of the rare class.", unset="the rarest so far", max_length=1000)

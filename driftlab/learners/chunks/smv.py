@@ -12,6 +12,7 @@ class Smv(RecentVote):
 
     title = "Simple majority vote"
     formula = (r"\hat{y} = \operatorname{argmax}_c \sum_{k \,:\, h_k(x) = c} 1",)
+    revision = 2
 
     kind: str = "smv"
 

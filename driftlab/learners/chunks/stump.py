@@ -10,6 +10,7 @@ class Stump(TreeLearner):
     title = "Decision stump"
     formula = (r"\hat{y} = a \text{ if } x_j \leq \theta, \text{ else } b",)
     citation = "Iba and Langley (1992), Induction of one-level decision trees, ICML."
+    revision = 2
 
     kind: str = "stump"
 

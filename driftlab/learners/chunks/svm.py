@@ -22,6 +22,7 @@ class Svm(BatchLearner):
     formula = (r"\min_{w, b} \; \frac{1}{2} \|w\|^2 + C \sum_i \max(0, 1 - y_i (w \cdot \phi(x_i) + b))",)
     citation = "Cortes and Vapnik (1995), Support-vector networks, Machine Learning 20."
     libraries = ("scikit-learn",)
+    revision = 2
 
     kind: str = "svm"
     kernel: Literal["rbf", "linear"] = parameter("rbf", "Gaussian, with a width set from the chunk, or linear.")

@@ -19,6 +19,7 @@ class Wmv(RecentVote):
 
     title = "Weighted majority vote"
     formula = (r"w_k = \ln \frac{1 - e_k + \tau}{e_k + \tau}, \quad \tau = 1.5 \cdot 10^{-8}",)
+    revision = 2
 
     kind: str = "wmv"
 

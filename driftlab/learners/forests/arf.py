@@ -24,6 +24,7 @@ class Arf(Resampling):
     )
     citation = "Gomes et al. (2017), Machine Learning 106."
     built_on = Vfdt, Adwin
+    revision = 2
 
     kind: str = "arf"
     subspace: float = parameter(0.6, "The share of the features that a leaf sees.", gt=0, le=1)

@@ -20,6 +20,7 @@ class LeveragingBagging(Resampling):
     formula = (r"k \sim \operatorname{Poisson}(\lambda), \quad \hat{y} = \operatorname{argmax}_c \sum_i p_i(c \mid x)",)
     citation = "Bifet, Holmes and Pfahringer (2010), Leveraging bagging for evolving data streams, ECML PKDD."
     built_on = (Adwin,)
+    revision = 2
 
     kind: str = "leveraging-bagging"
     rate: float = parameter(6.0, RATE_HELP, gt=0, le=MOST_RATE)

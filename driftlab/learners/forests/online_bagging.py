@@ -16,6 +16,7 @@ class OnlineBagging(Resampling):
     title = "Online bagging"
     formula = (r"k \sim \operatorname{Poisson}(1), \quad \hat{y} = \operatorname{argmax}_c \sum_i p_i(c \mid x)",)
     citation = "Oza and Russell (2001), Online bagging and boosting, AISTATS."
+    revision = 2
 
     kind: str = "online-bagging"
     base: AnyLearner = parameter(Vfdt(name="vfdt"), "What each member is.")

@@ -24,6 +24,7 @@ class Srp(Resampling):
     )
     citation = "Gomes, Read and Bifet (2019), Streaming random patches for evolving data stream classification, ICDM."
     built_on = (Adwin,)
+    revision = 2
 
     kind: str = "srp"
     subspace: float = parameter(0.6, "The share of the features that a member sees.", gt=0, le=1)

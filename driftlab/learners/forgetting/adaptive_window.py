@@ -29,6 +29,7 @@ class AdaptiveWindow(ForgettingLearner):
         r"\text{for the } r \text{ recent, the } o \text{ older, and all examples of the window}",
     )
     citation = "Widmer and Kubat (1996), Machine Learning 23."
+    revision = 2
 
     kind: str = "adaptive-window"
     size: int = parameter(10_000, "The longest that the window gets.", unit="examples", ge=2, le=LARGEST_SHELF)

@@ -30,6 +30,7 @@ class BatchSelection(ForgettingLearner):
     title = "Batch selection"
     formula = (r"\text{use batch } b \text{ unless } e_b - e_{\text{newest}} > z \sqrt{2 e (1 - e) / m}",)
     citation = "Klinkenberg (2004), Intelligent Data Analysis 8."
+    revision = 2
 
     kind: str = "batch-selection"
     chunk: int | None = parameter(

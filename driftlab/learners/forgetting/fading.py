@@ -23,6 +23,7 @@ class Fading(ForgettingLearner):
     formula = (r"w_i = 2^{-(t - i) / h} \text{ when example } t \text{ is predicted}",)
     citation = "Klinkenberg (2004), Intelligent Data Analysis 8."
     shows_shelf = False
+    revision = 2
 
     kind: str = "fading"
     half_life: float = parameter(

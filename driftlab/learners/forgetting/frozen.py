@@ -16,6 +16,7 @@ class Frozen(ForgettingLearner):
     title = "Frozen model"
     formula = (r"h_t = \operatorname{fit}(z_1, \ldots, z_{\min(t - 1, n)})",)
     shows_shelf = False
+    revision = 2
 
     kind: str = "frozen"
     after: int = parameter(1000, "n: how many it learns.", unit="examples", ge=1, le=10**9)

@@ -15,6 +15,7 @@ class PeriodicRetrain(ForgettingLearner):
 
     title = "Periodic retraining"
     formula = (r"h_t = \operatorname{fit}(z_{s-k+1}, \ldots, z_s), \quad s = p \lfloor (t - 1) / p \rfloor",)
+    revision = 2
 
     kind: str = "periodic-retrain"
     period: int = parameter(1000, "p: how often the base is fitted afresh.", unit="examples", ge=1, le=LARGEST_SHELF)

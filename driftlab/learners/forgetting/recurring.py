@@ -41,6 +41,7 @@ class Recurring(Learner):
     group = "Forgetting"
     formula = (r"\text{a model fits if } m \leq n p + 2 \sqrt{n p (1 - p)} + 1",)
     citation = "After Gama and Kosina (2014), Knowledge and Information Systems 40."
+    revision = 2
 
     kind: str = "recurring"
     size: int = parameter(10, "The most models that it keeps.", ge=1, le=1000)

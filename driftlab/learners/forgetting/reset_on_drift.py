@@ -30,6 +30,7 @@ class ResetOnDrift(Learner):
     title = "Reset on drift"
     group = "Forgetting"
     citation = Ddm.citation
+    revision = 2
 
     kind: str = "reset-on-drift"
     detector: AnyDetector = parameter(Ddm(), "What watches the mistakes.")

@@ -20,6 +20,7 @@ class Window(ForgettingLearner):
 
     title = "Sliding window"
     formula = (r"h_t = \operatorname{fit}(z_{t-k}, \ldots, z_{t-1})",)
+    revision = 2
 
     kind: str = "window"
     size: int = parameter(1000, "k: the length of the window.", unit="examples", ge=1, le=LARGEST_SHELF)

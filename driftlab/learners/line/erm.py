@@ -20,6 +20,7 @@ class Erm(LineLearner, BatchLearner):
 
     title = "ERM on a chunk"
     formula = (r"h = \operatorname{argmin}_h \sum_i [h(x_i) \neq y_i]",)
+    revision = 2
 
     kind: str = "erm"
 

@@ -39,6 +39,7 @@ class ImportanceWeighted(ChunkEnsemble):
     )
     plain_vote = False
     libraries = ("scikit-learn",)
+    revision = 2
 
     kind: str = "importance-weighted"
     size: int = size_parameter(10, "How many of the latest chunks it stores.")

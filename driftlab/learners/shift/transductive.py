@@ -31,6 +31,7 @@ class Transductive(BatchLearner):
     group = GROUP
     formula = (r"F \leftarrow \alpha \, D^{-1/2} W D^{-1/2} F + (1 - \alpha) \, Y",)
     citation = "Zhou, Bousquet, Lal, Weston and Schölkopf (2004), Learning with local and global consistency, NIPS 16."
+    revision = 2
 
     kind: str = "transductive"
     size: int = size_parameter(1, "How many of the latest chunks it stores.")

@@ -48,6 +48,7 @@ class Cvfdt(Learner):
         r"\text{start an alternate if } \Delta > \epsilon \text{, or } \epsilon < \tau \text{ and } \Delta \ge \tau/2",
     )
     citation = "Hulten, Spencer and Domingos (2001), Mining time-changing data streams, KDD."
+    revision = 2
 
     kind: str = "cvfdt"
     size: int = parameter(10_000, "The length of the window.", unit="examples", ge=1, le=10**7)

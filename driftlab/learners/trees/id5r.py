@@ -44,6 +44,7 @@ class Id5r(Learner):
     group = "Trees"
     formula = (r"\text{split on } \operatorname{argmin}_j \sum_v \frac{n_{jv}}{n} H(y \mid x_j = v)",)
     citation = "Utgoff (1989), Incremental induction of decision trees, Machine Learning."
+    revision = 2
 
     kind: str = "id5r"
     bins: int = parameter(10, "The bins of a numeric feature.", ge=2, le=1000)
