@@ -19,7 +19,7 @@ from driftlab.learners.protocol import (
     signal,
     training_error,
 )
-from driftlab.learners.purse import certainty
+from driftlab.learners.purse import margin
 from driftlab.learners.weights import list_weights
 from driftlab.schema import Floats, Integers
 
@@ -53,8 +53,8 @@ class Forwarding:
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         return probabilities(self.base, self.model_in_use(slot), x, out)
 
-    def certainty(self, slot: int, x: Floats, scratch: Floats) -> float:
-        return certainty(self.base, self.model_in_use(slot), x, scratch)
+    def margin(self, slot: int, x: Floats, scratch: Floats) -> float:
+        return margin(self.base, self.model_in_use(slot), x, scratch)
 
     def signal(self, slot: int) -> int:
         return signal(self.base, self.model_in_use(slot))

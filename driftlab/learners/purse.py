@@ -19,7 +19,7 @@ _OFFERED, _BOUGHT, _UNRANKED = range(3)
 
 
 @kernel.overridable
-def certainty(state: Slots, slot: int, x: Floats, scratch: Floats) -> float:
+def margin(state: Slots, slot: int, x: Floats, scratch: Floats) -> float:
     """The lead of the likeliest class over the runner-up, as a share of both; NaN without probabilities."""
     if not probabilities(state, slot, x, scratch):
         return math.nan
@@ -39,6 +39,9 @@ class Purse(NamedTuple):
     latest: Floats
     """[slot]: a ring of certainties."""
     scratch: Floats
+
+    def certainty(self, state: Slots, slot: int, x: Floats) -> float:
+        return margin(state, slot, x, self.scratch)
 
     def buys(self, slot: int, certainty: float) -> bool:
         """It never owns more than the budget's share of the labels offered, rounded up."""

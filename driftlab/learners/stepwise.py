@@ -25,7 +25,7 @@ from driftlab.learners.protocol import (
     signal,
     step,
 )
-from driftlab.learners.purse import Purse, certainty
+from driftlab.learners.purse import Purse
 from driftlab.learners.queue import Queue
 from driftlab.schema import UNLABELLED, Floats, Integers, Labels
 
@@ -206,7 +206,7 @@ def _listen(signals: Labels | None, state: Slots, slot: int, index: int) -> None
 def _declines(purse: Purse | None, state: Slots, slot: int, x: Floats) -> bool:
     if purse is None:
         return False
-    return not purse.buys(slot, certainty(state, slot, x, purse.scratch))
+    return not purse.buys(slot, purse.certainty(state, slot, x))
 
 
 @kernel.Driver

@@ -33,8 +33,8 @@ def _with_old_stream_defaults(value: Any) -> Any:
     parts = {key: _with_old_stream_defaults(part) for key, part in value.items()}
     if parts.get("kind") == "sea":
         parts.setdefault("thresholds", [8, 9, 7.5, 9.5])
-    # Only saving writes a checksum. A stream that was typed follows the defaults, as it does for every other key.
-    if parts.get("kind") == "file" and parts.get("checksum"):
+    # A stream that driftlab wrote has every key. One that was typed follows the defaults, here as elsewhere.
+    if parts.get("kind") == "file" and "checksum" in parts:
         parts.setdefault("clip_outliers", False)
     return parts
 

@@ -60,9 +60,9 @@ def test_late_labels_judge_the_advice_that_was_given_at_the_time(timing):
 
 
 def test_a_delay_too_long_to_record_is_judged_on_a_sample(monkeypatch):
-    monkeypatch.setattr(auto, "_MOST_PENDING_BYTES", 500)
+    monkeypatch.setattr(auto, "_MOST_LOGGED_BYTES", 500)
     x, y = runs(3000, 0.5)
-    assert model(PAIR, delay=30).state.pending.nbytes < 800
+    assert model(PAIR, delay=30).state.advice_log.entries.nbytes < 800
     assert weights(x, y, [2999], delay=30)[0, NO_CHANGE] < 0.1
 
 

@@ -59,7 +59,7 @@ class Ensemble:
         return self.vote(self.opinions(self.voters(), x), self.weights[self.weights != 0])
 
     def certainties(self, x: Floats) -> Floats:
-        """As a state's ``certainty``, of the vote of the experts whose weight is positive. One expert has none."""
+        """As a state's ``margin``, of the vote of the experts whose weight is positive. One expert has none."""
         seats = np.flatnonzero(self.weights > 0)
         if len(seats) < 2 or self.classes < 2:
             return np.full(len(x), np.nan)

@@ -62,7 +62,7 @@ class ChunkSlots:
         ensemble = self._ready(slot)
         return int(ensemble.predict(x[None])[0]) if ensemble else self._novices.predict(slot, x)
 
-    def certainty(self, slot: int, x: Floats, scratch: Floats) -> float:
+    def margin(self, slot: int, x: Floats, scratch: Floats) -> float:
         ensemble = self._ready(slot)
         return ensemble.certainties(x[None])[0] if ensemble else math.nan
 

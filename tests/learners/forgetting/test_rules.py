@@ -149,9 +149,16 @@ def test_a_refit_has_room_for_every_tree_that_it_grows():
         ("fading", "Its base cannot decay, so it is refitted every 250 examples"),
     ],
 )
-def test_a_wrapper_says_when_it_has_to_refit(kind, expected):
-    assert model({"kind": kind, "base": {"kind": "perceptron"}}).remark() == expected
-    assert model(kind).remark() == ""
+def test_a_wrapper_says_when_it_has_had_to_refit(kind, expected):
+    shorter = {"size": 1000} if kind == "adaptive-window" else {}
+    refitting, forgetting = (
+        model({"kind": kind, "base": {"kind": "perceptron"}, **shorter}),
+        model({"kind": kind, **shorter}),
+    )
+    assert refitting.remark() == ""
+    for one in (refitting, forgetting):
+        advance(one, *drifting(2200))
+    assert (refitting.remark(), forgetting.remark()) == (expected, "")
 
 
 @pytest.mark.parametrize(
