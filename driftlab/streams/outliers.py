@@ -25,8 +25,10 @@ _MEASURED = 200
 _NORMAL_SPAN = 20.0
 # So many outliers of a feature are taken for accidents, and later ones for values that may matter.
 _ACCIDENTS = 2
-# Outliers that differ are counted, each fading by this factor a step. Above the limit, the feature has moved.
+# Outliers are counted, each fading by this factor a step. Above the limit, the feature has moved.
 _FADING, _MOVED = 0.95, 2.5
+# A repeated outlier of up to so many times the feature's size is a level, as 0 is for a lamp that is off.
+_CODE_SIZES = 10.0
 _MOST_NAMED = 3
 
 # What is kept of a feature. The last four are of its outliers: their number, the latest, its step, and the faded count.
@@ -141,9 +143,9 @@ def _include(record: Floats, value: float) -> None:
 
 @kernel.inlined
 def _has_moved(record: Floats, value: float, step: int) -> bool:
-    """Count an outlier. One that repeats the last is a code, such as -9999, and no sign of a change."""
+    """Count an outlier. A large one that repeats the last is a code, such as -9999, and no sign of a change."""
     record[_COUNT] += 1
-    if value != record[_LATEST]:
+    if value != record[_LATEST] or abs(value) <= _CODE_SIZES * max(abs(record[_LOW]), abs(record[_HIGH])):
         record[_RECENT] = record[_RECENT] * _FADING ** (step - record[_STEP]) + 1
         record[_LATEST], record[_STEP] = value, step
     return record[_RECENT] > _MOVED if record[_CHANGES] >= _SETTLED else record[_COUNT] > _ACCIDENTS

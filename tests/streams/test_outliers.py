@@ -106,3 +106,9 @@ def test_what_a_learner_is_pretrained_on_is_clipped_too(tmp_path):
     (tmp_path / "past.csv").write_text("\n".join(["flow,class", "1e9,True", *rows]).lower())
     learner = {"kind": "pretrained", "examples": 500, "source": {"kind": "file", "path": str(tmp_path / "past.csv")}}
     assert driftlab.run({"flow": x}, x > 0, learners=learner).to_dict()["learners"][0]["error"] < 0.05
+
+
+@pytest.mark.parametrize("level", [0, 1000])
+def test_a_jump_to_a_constant_of_the_usual_size_passes_from_its_third_row(level):
+    values = np.append(430 + 5 * normal(300), np.full(500, level))
+    assert np.flatnonzero(clipped(values) != values).tolist() == [300, 301]
