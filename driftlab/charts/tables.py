@@ -122,7 +122,7 @@ def _note(result: Result, index: int) -> str:
 
 
 def outdated_note(found: tuple[Change, ...]) -> str:
-    return f"Outdated: {describe(change.kind for change in found)} changed" if found else ""
+    return f"Outdated: the code of {describe(change.kind for change in found)} changed" if found else ""
 
 
 def spell_seconds(seconds: float) -> str:

@@ -157,7 +157,7 @@ def test_results_of_an_older_revision_are_marked_until_they_are_run_again(keeper
     revise("learner:majority")
     user, runs = reopen(launch, path)
     assert not runs and "the learner majority (revision 1, now 2) changed after the run" in user.texts()
-    assert [row.cells[-1].text for row in learner_rows(user.result)] == ["Outdated: majority changed", ""]
+    assert [row.cells[-1].text for row in learner_rows(user.result)] == ["Outdated: the code of majority changed", ""]
     user.command("save")
     user.wait(lambda: not user.window.filing.keeping.busy)
     assert kept.beside(path).read_bytes() == before
