@@ -1,5 +1,7 @@
 """Inside a wrapper that does act, experts are still judged on what they said at the time."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -57,6 +59,15 @@ def test_a_refit_gives_the_weights_of_a_new_run_on_the_same_examples(interpreted
     fresh = model(base, gaps=True, **timing).advance(x[None, 100:], y[None, 100:], np.array([199])).members.weights
     assert refitted.tolist() == fresh.tolist()
     assert refitted.min() < 1
+
+
+def test_a_checkpoint_has_an_event_clock_of_its_own(interpreted):
+    x, y = drifting(300)
+    base = vote(*EXPERTS, hasty("smv", chunk=20))
+    one = model({"kind": "window", "size": 100, "period": 70, "base": base}, batch=4, delay=9)
+    advance(one, x[:150], y[:150])
+    twin, rest = copy.deepcopy(one), (x[None, 150:], y[None, 150:], np.arange(150))
+    assert one.advance(*rest).members.weights.tolist() == twin.advance(*rest).members.weights.tolist()
 
 
 def test_a_frozen_model_raises_no_more_alarms(interpreted):
