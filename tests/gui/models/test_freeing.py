@@ -73,7 +73,7 @@ def scrub(user, _):
 
 def steer_too_late(user, _):
     user.run_slowly(SESSION)
-    user.window.runner.steer(lambda session, step: intervene(session, 1, "drift", None))
+    user.window.runner.steer(lambda session, step: intervene(session, 0, "drift", None))
     user.wait(lambda: user.window.runner.status.error)
 
 

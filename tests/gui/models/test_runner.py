@@ -4,6 +4,7 @@ import threading
 
 import driftlab
 from driftlab.gui.dialogs import Answer
+from driftlab.simulation.playback import Playback
 from tests.experiments import experiment
 
 LONG = experiment("majority", "no-change", length=50_000)
@@ -139,10 +140,14 @@ def test_a_long_preparation_is_explained_and_then_draws_nothing(plugins, user, m
     user.wait_for("running")
 
 
-def test_a_result_that_arrives_after_a_stop_is_not_shown_under_an_edited_session(user):
+def test_a_result_that_arrives_after_a_stop_is_not_shown_under_an_edited_session(user, monkeypatch):
+    # A worker that was quicker than the window would have its result shown before the stop.
+    started, begin = threading.Event(), Playback._begin
+    monkeypatch.setattr(Playback, "_begin", lambda playback: started.wait(60) and begin(playback))
     user.start(experiment("majority"))
     runner = user.window.runner
     runner.restart(paused=True)
+    started.set()
     while (playback := runner._playback).status.result is None:
         playback.thread.join(0.01)
     runner.stop()
