@@ -4,10 +4,14 @@ The prequential loop writes what it is doing, and to which example, into one sma
 share. So a learner inside a wrapper knows when a label is late, though the wrapper passes it only the example.
 """
 
+from typing import TypeVar
+
 import numpy as np
 
 from driftlab import kernel
 from driftlab.schema import Integers
+
+_Steps = TypeVar("_Steps", int, Integers)
 
 PHASE, STEP = range(2)
 
@@ -33,6 +37,6 @@ def set_clock(clock: Integers, phase: int, step: int) -> None:
 
 
 @kernel.inlined
-def labels_due(step: int, batch: int, delay: int) -> int:
-    """How many of the stream's labels have arrived when this step's example is predicted."""
-    return max(step - step % batch - delay, 0)
+def labels_due(step: _Steps, batch: int, delay: int) -> _Steps:
+    """How many of the stream's labels have arrived when the example of a step, or of each, is predicted."""
+    return np.maximum(step - step % batch - delay, 0)

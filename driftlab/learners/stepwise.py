@@ -7,7 +7,7 @@ import numpy as np
 
 from driftlab import kernel
 from driftlab.learners.arrays import natural
-from driftlab.learners.event_clock import LEARNING, PREDICTING, WAITING, set_clock
+from driftlab.learners.event_clock import LEARNING, PREDICTING, WAITING, labels_due, set_clock
 from driftlab.learners.exam import Exam, sit
 from driftlab.learners.protocol import (
     NO_LESSON,
@@ -93,7 +93,7 @@ class Stepwise:
     def _labels_due(self, count: int) -> Integers:
         """How many waiting examples have been learned before each step of a block, and after its last."""
         steps = np.arange(self._position, self._position + count + 1)
-        learned = np.maximum(steps - steps % self._setup.batch - self._setup.delay, 0)
+        learned = labels_due(steps, self._setup.batch, self._setup.delay)
         return learned - learned[0]
 
 
