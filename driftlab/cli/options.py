@@ -20,8 +20,8 @@ from driftlab.session.data_files import located
 from driftlab.session.edits import assign, assign_text
 from driftlab.session.examples import examples, load_path_or_example
 from driftlab.session.inputs import input_files
+from driftlab.session.learner_names import is_learner_name
 from driftlab.session.model import Session
-from driftlab.session.naming import is_learner_name
 from driftlab.session.places import place_of, value_of
 
 if TYPE_CHECKING:

@@ -26,8 +26,8 @@ from driftlab.cli.varying import axes_of
 from driftlab.errors import InputError, Place
 from driftlab.files import write_atomically
 from driftlab.session.edits import varied
+from driftlab.session.learner_names import loses_name
 from driftlab.session.model import Session
-from driftlab.session.naming import loses_name
 from driftlab.session.places import path_of
 from driftlab.simulation.crew import MOST_WORKERS
 from driftlab.sweeps.engine import sweep

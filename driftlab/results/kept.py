@@ -15,8 +15,8 @@ from driftlab.session import storage
 from driftlab.session.data_files import as_run, data_files, match_files, moved, present_checksums
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
+from driftlab.session.redaction import as_shared, folder_remover, without_outside_paths
 from driftlab.session.revisions import describe
-from driftlab.session.sharing import as_shared, folder_remover, without_outside_paths
 from driftlab.simulation.result import Result
 
 SUFFIX = ".driftlab-results"

@@ -7,8 +7,8 @@ from typing import Any
 from driftlab.errors import InputError, Place
 from driftlab.learners.base import free_name
 from driftlab.session.axes import Axis, misfits
+from driftlab.session.learner_names import outdated_names
 from driftlab.session.model import Session
-from driftlab.session.naming import outdated_names
 from driftlab.session.places import path_of, place_of, reach, value_of
 from driftlab.streams.file import CHECKSUMS
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from driftlab import plugins
 from driftlab.session.data_files import data_files, references
 from driftlab.session.model import Session
-from driftlab.session.sharing import map_parameters
+from driftlab.session.redaction import map_parameters
 from driftlab.streams.dataset import local_files
 
 

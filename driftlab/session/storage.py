@@ -13,7 +13,7 @@ from driftlab.session.data_files import Checksums, as_run, lost_files, with_chec
 from driftlab.session.informal import refuse_unsavable
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
-from driftlab.session.sharing import as_shared
+from driftlab.session.redaction import as_shared
 
 SUFFIX = ".driftlab"
 MAX_BYTES = 4 << 20

@@ -13,8 +13,8 @@ import numpy as np
 from driftlab.errors import Place
 from driftlab.schema import Floats
 from driftlab.session.axes import Axis
+from driftlab.session.learner_names import loses_name
 from driftlab.session.model import Session
-from driftlab.session.naming import loses_name
 
 
 @dataclass(frozen=True, eq=False)

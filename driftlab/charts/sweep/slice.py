@@ -10,7 +10,7 @@ from driftlab.charts.chart import spell
 from driftlab.charts.sweep.axes import Dimension, dimensions, learner_names
 from driftlab.charts.sweep.chart import State
 from driftlab.charts.tables import spell_seconds, spell_size
-from driftlab.session.sharing import folder_remover
+from driftlab.session.redaction import folder_remover
 from driftlab.simulation.scores import margin_of_mean
 from driftlab.sweeps.comparison.pairs import Difference, paired
 from driftlab.sweeps.result import SweepResult

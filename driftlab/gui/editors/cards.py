@@ -13,7 +13,7 @@ from driftlab.gui import theme
 from driftlab.gui.editors.chooser import Choice, Chooser, by_family
 from driftlab.gui.editors.entry import Entry
 from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
-from driftlab.gui.editors.removal import CLEARANCE, REMOVE_COLUMN, RemoveButton
+from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton
 from driftlab.gui.inspector import TONES
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import (

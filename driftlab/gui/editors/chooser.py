@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, Q
 from driftlab.catalog import START_HERE
 from driftlab.component import Component
 from driftlab.gui import theme
-from driftlab.gui.editors.removal import popup_box
+from driftlab.gui.editors.remove_buttons import popup_box
 from driftlab.gui.widgets import Picker, column, configure, label
 
 _SIZE = 340, 520

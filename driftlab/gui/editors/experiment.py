@@ -8,7 +8,7 @@ from driftlab.gui import theme
 from driftlab.gui.editors.cards import Cards, nest
 from driftlab.gui.editors.form import ComponentEditor, Form
 from driftlab.gui.editors.interventions import Interventions
-from driftlab.gui.editors.removal import REMOVE_COLUMN, FormArea
+from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, FormArea
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Dock
 from driftlab.gui.sweep.editor import SweepEditor

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from driftlab.gui.editors.entry import Entry
 from driftlab.gui.editors.form import attempt
-from driftlab.gui.editors.removal import REMOVE_COLUMN, RemoveButton, popup_box
+from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton, popup_box
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tell, tip
 from driftlab.parameters import parameters

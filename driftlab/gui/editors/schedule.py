@@ -8,7 +8,7 @@ from driftlab.component import Settings
 from driftlab.errors import InputError, Place, Remedy
 from driftlab.gui.editors.entry import Entry, sentence
 from driftlab.gui.editors.fields import ChoiceField
-from driftlab.gui.editors.removal import CLEARANCE, RemoveButton
+from driftlab.gui.editors.remove_buttons import CLEARANCE, RemoveButton
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
 from driftlab.gui.widgets import button, column, configure, label, row, tell, tip

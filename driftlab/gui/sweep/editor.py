@@ -13,7 +13,7 @@ from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.editors.entry import sentence
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.form import attempt
-from driftlab.gui.editors.removal import RemoveButton
+from driftlab.gui.editors.remove_buttons import RemoveButton
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.dock import Heading
 from driftlab.gui.sweep.typed import describe

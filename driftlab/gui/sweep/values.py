@@ -10,7 +10,7 @@ from driftlab.catalog import FAMILIES
 from driftlab.charts.sweep.axes import value_labels
 from driftlab.gui.editors.chooser import Chooser, by_family
 from driftlab.gui.editors.fields import TextField
-from driftlab.gui.editors.removal import REMOVE_COLUMN, RemoveButton
+from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton
 from driftlab.gui.panels.dock import Heading
 from driftlab.gui.sweep.typed import as_typed, listed, ranged, spacing_of
 from driftlab.gui.widgets import Picker, column, configure, discard, label, row

@@ -17,7 +17,7 @@ from driftlab.cli import main
 from driftlab.results import kept
 from driftlab.session.data_files import data_files, located
 from driftlab.session.edits import assign, assign_text, with_sweep
-from driftlab.session.sharing import as_shared, folder_remover
+from driftlab.session.redaction import as_shared, folder_remover
 from driftlab.session.storage import with_session
 from driftlab.simulation.loop import Simulation
 from tests.experiments import experiment, labels_file
