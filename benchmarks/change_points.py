@@ -4,15 +4,15 @@ import argparse
 from collections.abc import Callable
 
 import numpy as np
+from driftlab.core.progress import no_progress
 from scipy.signal import lfilter
 
+from driftlab.core.schema import Feature, Floats, Schema
+from driftlab.diagnosis.diagnose import compare
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.sample import Period, Periods, draw
-from driftlab.diagnosis.verdict import compare
-from driftlab.schema import Feature, Floats, Schema
 from driftlab.streams.base import Source
-from driftlab.streams.generators.family import numbered, numeric
-from driftlab.tables.table import unreported
+from driftlab.streams.generators.concepts import numbered, numeric
 
 FIRST_SEED = 1001
 """The thresholds were worked out on seeds below 700."""
@@ -84,7 +84,7 @@ def halves_compared(
         lambda at, n: (x[None, at : at + n], y[None, at : at + n].astype(np.int16)),
     )
     periods = Periods(Period(0, length // 2), Period(length // 2, length))
-    return compare(draw(source, periods, True, unreported), unreported)
+    return compare(draw(source, periods, True, no_progress), no_progress)
 
 
 STATIONARY = {

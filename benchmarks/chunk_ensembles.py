@@ -12,7 +12,7 @@ from benchmarks import report, timing
 from benchmarks.rows import on_this_computer
 from benchmarks.timing import Measurement
 from driftlab import InputError, Session
-from driftlab.schema import Floats, Labels
+from driftlab.core.schema import Floats, Labels
 from driftlab.streams.base import Request
 
 _DATASET, _BATCH = "noaa", 120

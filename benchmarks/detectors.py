@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from driftlab import kernel
 from driftlab.catalog import FAMILIES
-from driftlab.detectors.base import ALARM, WARNING, Watch
-from driftlab.schema import Floats, Integers
+from driftlab.core.schema import Floats, Integers
+from driftlab.detectors.base import ALARM, WARNING, DetectorState
+from driftlab.jit import kernel
 
 CHANGE, SEEDS = 5000, 30
 RIVER = {
@@ -29,8 +29,8 @@ def mistakes(seed: int, *rates: float, each: int = CHANGE) -> Floats:
     return (np.random.default_rng(seed).random(each * len(rates)) < np.repeat(rates, each)).astype(float)
 
 
-@kernel.Driver
-def _feed(watch: Watch, values: Floats, raised: Integers) -> None:
+@kernel.EntryPoint
+def _feed(watch: DetectorState, values: Floats, raised: Integers) -> None:
     for index in range(len(values)):
         raised[index] = watch.update(0, values[index])
 

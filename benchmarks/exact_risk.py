@@ -10,7 +10,7 @@ import click
 
 import driftlab
 from benchmarks import report, timing
-from driftlab.simulation.loop import Simulation
+from driftlab.simulation.engine.loop import Simulation
 
 _TIMED_STEPS = 50_000
 

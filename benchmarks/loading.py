@@ -13,10 +13,10 @@ import click
 import numpy as np
 import polars as pl
 import psutil
+from driftlab.core.progress import no_progress
 
 from benchmarks import report
 from driftlab.streams.file import File
-from driftlab.tables.table import unreported
 
 _FILES = {"Every digit, numeric labels": (None, (0, 1)), "6 decimals, labels in words": (6, ("down", "up"))}
 
@@ -59,7 +59,7 @@ def _plain(path: Path) -> object:
 
 
 def _own(path: Path) -> object:
-    return File.model_validate({"path": path}).table(unreported)
+    return File.model_validate({"path": path}).table(no_progress)
 
 
 def _apart(measure: Callable[[Load, Path], float], load: Load, path: Path) -> float:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.timing import Effort, Measurement
-from driftlab.files import cache_folder, write_atomically
+from driftlab.core.files import cache_folder, write_atomically
 
 _CAPYMOA = "0.15.1"
 _HARNESS = Path(__file__).with_name("Harness.java")

@@ -8,7 +8,7 @@ import psutil
 
 from benchmarks.report import print_table
 from benchmarks.window import gaps_until, shown_window
-from driftlab.gui.window import Window
+from driftlab.gui.app.main_window import MainWindow
 
 _COUNTS = 5, 25, 50, 100
 
@@ -18,7 +18,7 @@ def rest(seconds: float) -> None:
     gaps_until(lambda: time.perf_counter() > end)
 
 
-def rows(window: Window, example: str) -> Iterator[list[str]]:
+def rows(window: MainWindow, example: str) -> Iterator[list[str]]:
     runner, sizes = window.runner, list[float]()
     window.filing.open_example(example)
     runner.set_duration(None)

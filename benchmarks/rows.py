@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from driftlab import Session
-from driftlab.files import cache_folder
+from driftlab.core.files import cache_folder
 from driftlab.streams.base import Request
 from driftlab.streams.dataset import DATASETS
 

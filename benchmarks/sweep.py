@@ -11,7 +11,7 @@ import numpy as np
 
 import driftlab
 from benchmarks import report
-from driftlab.schema import Floats, Schema
+from driftlab.core.schema import Floats, Schema
 
 _CELLS = 40
 _TRIAL_LENGTH = 20_000

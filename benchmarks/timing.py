@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftlab import Session
-from driftlab.simulation.loop import UNWATCHED_SECONDS, Simulation
+from driftlab.simulation.engine.loop import UNWATCHED_SECONDS, Simulation
 
 
 class Effort(NamedTuple):

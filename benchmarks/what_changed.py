@@ -7,14 +7,14 @@ from functools import partial
 from typing import Any, get_args
 
 import numpy as np
+from driftlab.core.progress import no_progress
 
+from driftlab.core.schema import Floats, Schema
+from driftlab.diagnosis.diagnose import compare, diagnose
 from driftlab.diagnosis.findings import Findings, Verdict
 from driftlab.diagnosis.sample import Period, Periods, Sample
-from driftlab.diagnosis.verdict import compare, diagnose
-from driftlab.schema import Floats, Schema
 from driftlab.session.model import Session
-from driftlab.streams.generators.family import numbered, numeric
-from driftlab.tables.table import unreported
+from driftlab.streams.generators.concepts import numbered, numeric
 
 ROWS = 1000
 FIRST_SEED = 1001
@@ -28,7 +28,7 @@ def generated(kind: str, what: str | None, **options: Any) -> Case:
     raw = {"stream": {"kind": kind, "drift": drift, **options}, "learners": [{"kind": "majority"}]}
     periods = Periods(Period(0, ROWS), Period(ROWS, 2 * ROWS))
     return lambda seed: diagnose(
-        Session.from_dict(raw | {"run": {"length": 2 * ROWS, "seed": seed}}), periods, unreported
+        Session.from_dict(raw | {"run": {"length": 2 * ROWS, "seed": seed}}), periods, no_progress
     )
 
 
@@ -43,7 +43,7 @@ def made(case: str, seed: int) -> Findings:
     else:
         x[late] += 3 if case == "apart" else 0.5
     y = x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] / 2 + hidden > (late & (case == "both")) * x[:, 4]
-    return compare(Sample(Schema(numeric(5), numbered(2)), x, y.astype(np.int16), late), unreported)
+    return compare(Sample(Schema(numeric(5), numbered(2)), x, y.astype(np.int16), late), no_progress)
 
 
 def _smoothed(noise: Floats) -> Floats:

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 import driftlab
 from benchmarks.report import print_setting, print_table
-from driftlab.gui.window import Window
+from driftlab.gui.app.main_window import MainWindow
 from driftlab.session.edits import assign
 
 _KINDS = "naive-bayes", "vfdt", "hat", "dwm", "perceptron", "logistic", "reset-on-drift", "no-change"
@@ -40,7 +40,7 @@ def gaps_until(done: Callable[[], bool]) -> list[float]:
     return (1000 * np.diff(ticks)).tolist()
 
 
-def in_window(window: Window, session: driftlab.Session, duration: float | None) -> tuple[float, list[float], int]:
+def in_window(window: MainWindow, session: driftlab.Session, duration: float | None) -> tuple[float, list[float], int]:
     """The seconds from Run to the last result, the timer's gaps, and the frames that the error panel painted."""
     window.document.start(session)
     window.runner.set_duration(duration)
@@ -67,7 +67,7 @@ def headless(session: driftlab.Session) -> float:
     return time.perf_counter() - began
 
 
-def rows(window: Window) -> Iterator[list[str]]:
+def rows(window: MainWindow) -> Iterator[list[str]]:
     short = driftlab.Session.from_dict(_SESSION)
     in_window(window, short, None)
     length = round(_SECONDS * (short.run.length or 0) / headless(short), -4)
@@ -88,12 +88,12 @@ def rows(window: Window) -> Iterator[list[str]]:
 
 
 @contextmanager
-def shown_window() -> Iterator[Window]:
+def shown_window() -> Iterator[MainWindow]:
     print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
     application = QApplication(["driftlab"])
     gc.freeze()
     with tempfile.TemporaryDirectory() as folder:
-        window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
+        window = MainWindow(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
         window.show()
         yield window
         window.close()

@@ -1,12 +1,12 @@
 """A lab for learning under drift. The names in ``__all__`` are the public interface; none of them loads Qt."""
 
-from driftlab import collector
+from driftlab.core import gc_pause
 
-with collector.paused():
+with gc_pause.paused():
     from driftlab.api import run
-    from driftlab.component import parameter, register
-    from driftlab.errors import InputError
-    from driftlab.learners.python import PythonLearner
+    from driftlab.core.component import parameter, register
+    from driftlab.core.errors import InputError
+    from driftlab.learners.core.python import PythonLearner
     from driftlab.plugins import load_file as load_plugin
     from driftlab.session.model import Session
     from driftlab.session.storage import load, save

@@ -3,13 +3,12 @@
 import numbers
 from typing import Any, cast
 
-from driftlab.errors import InputError
-from driftlab.session.informal import assemble
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback, no_progress
+from driftlab.session.from_arguments import assemble
 from driftlab.session.model import Session
-from driftlab.simulation import loop
+from driftlab.simulation.engine import loop
 from driftlab.simulation.result import Result
-from driftlab.streams.base import Report
-from driftlab.tables.table import unreported
 
 
 def run(
@@ -17,7 +16,7 @@ def run(
     y: Any = None,
     *,
     workers: int | None = None,
-    report: Report = unreported,
+    report: ProgressCallback = no_progress,
     until: int | None = None,
     learners: Any = None,
     **settings: Any,

@@ -10,7 +10,7 @@ from driftlab.bounds.regret import FixedShareBound, HedgeBound
 from driftlab.bounds.weighted_majority import WeightedMajorityBound
 from driftlab.bounds.window_confidence import WindowConfidence
 from driftlab.bounds.window_drift import WindowDrift
-from driftlab.component import Component, register
+from driftlab.core.component import Component, register
 from driftlab.detectors.adwin import Adwin
 from driftlab.detectors.base import Detector
 from driftlab.detectors.ddm import Ddm
@@ -20,22 +20,26 @@ from driftlab.detectors.kswin import Kswin
 from driftlab.detectors.page_hinkley import PageHinkley
 from driftlab.learners.adapters.river import River
 from driftlab.learners.adapters.sklearn import Sklearn
-from driftlab.learners.auto import Auto
-from driftlab.learners.base import Learner
+from driftlab.learners.basic.majority import Majority
+from driftlab.learners.basic.naive_bayes import NaiveBayes
+from driftlab.learners.basic.no_change import NoChange
 from driftlab.learners.chunks.awe import Awe
 from driftlab.learners.chunks.bound_weighted import BoundWeighted
-from driftlab.learners.chunks.cart import Cart
-from driftlab.learners.chunks.ftl import Ftl
 from driftlab.learners.chunks.kbs import Kbs
 from driftlab.learners.chunks.learn_nse import LearnNse
 from driftlab.learners.chunks.sea_ensemble import SeaEnsemble
 from driftlab.learners.chunks.sera import Sera
-from driftlab.learners.chunks.smv import Smv
-from driftlab.learners.chunks.stump import Stump
 from driftlab.learners.chunks.svm import Svm
-from driftlab.learners.chunks.wmv import Wmv
-from driftlab.learners.dwm import Dwm
-from driftlab.learners.fixed_share import FixedShare
+from driftlab.learners.chunks.trees import Cart, Stump
+from driftlab.learners.chunks.voting import Ftl, Smv, Wmv
+from driftlab.learners.core.base import Learner
+from driftlab.learners.covariate_shift.importance_weighted import ImportanceWeighted
+from driftlab.learners.covariate_shift.transductive import Transductive
+from driftlab.learners.ensembles.auto import Auto
+from driftlab.learners.ensembles.dwm import Dwm
+from driftlab.learners.experts.fixed_share import FixedShare
+from driftlab.learners.experts.hedge import Hedge
+from driftlab.learners.experts.weighted_majority import WeightedMajority
 from driftlab.learners.forests.arf import Arf
 from driftlab.learners.forests.leveraging_bagging import LeveragingBagging
 from driftlab.learners.forests.online_bagging import OnlineBagging
@@ -45,33 +49,26 @@ from driftlab.learners.forgetting.batch_selection import BatchSelection
 from driftlab.learners.forgetting.fading import Fading
 from driftlab.learners.forgetting.frozen import Frozen
 from driftlab.learners.forgetting.periodic_retrain import PeriodicRetrain
+from driftlab.learners.forgetting.pretrained import Pretrained
 from driftlab.learners.forgetting.recurring import Recurring
 from driftlab.learners.forgetting.reset_on_drift import ResetOnDrift
 from driftlab.learners.forgetting.window import Window
 from driftlab.learners.gradient.batch_gradient import BatchGradient
 from driftlab.learners.gradient.linear import LinearSvm, Logistic
 from driftlab.learners.gradient.mlp import Mlp
-from driftlab.learners.hedge import Hedge
-from driftlab.learners.line.consistent import Consistent
-from driftlab.learners.line.erm import Erm
-from driftlab.learners.line.one_inclusion import OneInclusion
-from driftlab.learners.line.weighted_erm import WeightedErm
-from driftlab.learners.line.window_erm import WindowErm
-from driftlab.learners.majority import Majority
-from driftlab.learners.naive_bayes import NaiveBayes
+from driftlab.learners.gradient.perceptron import Perceptron
 from driftlab.learners.neighbours.knn import Knn
 from driftlab.learners.neighbours.local_forgetting import LocalForgetting
 from driftlab.learners.neighbours.sam_knn import SamKnn
-from driftlab.learners.no_change import NoChange
-from driftlab.learners.perceptron import Perceptron
-from driftlab.learners.pretrained import Pretrained
-from driftlab.learners.shift.importance_weighted import ImportanceWeighted
-from driftlab.learners.shift.transductive import Transductive
 from driftlab.learners.trees.cvfdt import Cvfdt
 from driftlab.learners.trees.hat import Hat
 from driftlab.learners.trees.id5r import Id5r
 from driftlab.learners.trees.vfdt import Vfdt
-from driftlab.learners.weighted_majority import WeightedMajority
+from driftlab.learners.univariate.consistent import Consistent
+from driftlab.learners.univariate.erm import Erm
+from driftlab.learners.univariate.one_inclusion import OneInclusion
+from driftlab.learners.univariate.weighted_erm import WeightedErm
+from driftlab.learners.univariate.window_erm import WindowErm
 from driftlab.streams.adversary import BartlettAdversary
 from driftlab.streams.base import Stream
 from driftlab.streams.black_and_white import BlackAndWhite

@@ -16,10 +16,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from driftlab.catalog import FAMILIES
-from driftlab.component import DRAFT, Component, Settings, register
-from driftlab.errors import InputError
-from driftlab.faults import describe
-from driftlab.parameters import parameters
+from driftlab.core.component import DRAFT, Component, Settings, register
+from driftlab.core.errors import InputError, describe
+from driftlab.core.parameters import parameters
 
 GROUP = "driftlab.plugins"
 MAX_BYTES = 4 << 20

@@ -9,8 +9,8 @@ import environment
 # pytest-qt imports Qt as pytest starts, where a missing library would end in an internal error.
 _REQUIRE_QT = """
 import sys
-from driftlab.errors import InputError
-from driftlab.gui.libraries import require_qt
+from driftlab.core.errors import InputError
+from driftlab.gui.qt_check import require_qt
 try:
     require_qt(display=False)
 except InputError as error:

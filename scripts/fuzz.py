@@ -27,24 +27,24 @@ from random import Random
 from typing import Any
 
 import numpy as np
+from driftlab.core.progress import no_progress
 
 import driftlab
 from driftlab import InputError, Session
 from driftlab.catalog import FAMILIES
 from driftlab.charts import tables
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure
-from driftlab.charts.sheet import curves_csv
-from driftlab.results import kept
-from driftlab.session import picture
-from driftlab.session.drafts import read_draft
+from driftlab.results import store
+from driftlab.session import png_metadata
+from driftlab.session.autosave import read_draft
 from driftlab.session.examples import examples
-from driftlab.sweeps.folder import Folder
+from driftlab.sweeps.cell_cache import Folder
+from driftlab.sweeps.code_version import CodeVersion
 from driftlab.sweeps.grid import SweepGrid
-from driftlab.sweeps.origins import Edition
 from driftlab.sweeps.result import SweepCell
 from driftlab.tables import Corrections, read_table
 from driftlab.tables.summary import summarise
-from driftlab.tables.table import unreported
 from tests.mutation import extreme_json, mutated_bytes, mutated_json, mutated_text, odd_value, paths
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "samples"
@@ -149,7 +149,7 @@ def png(random: Random, folder: Path) -> None:
     # Damage under a right checksum gets further.
     body = kind + (mutated_bytes(random, data) if draw < 0.4 else data)
     chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-    content = picture.SIGNATURE + chunk + struct.pack(">I4sI", 0, b"IEND", zlib.crc32(b"IEND"))
+    content = png_metadata.SIGNATURE + chunk + struct.pack(">I4sI", 0, b"IEND", zlib.crc32(b"IEND"))
     if draw > 0.6:
         content = mutated_bytes(random, random.choice((content, (SAMPLES / "format-1.png").read_bytes())))
     _opened(folder / "case.png", content)
@@ -199,8 +199,8 @@ def results(random: Random, folder: Path) -> None:
             for name, member in members.items():
                 archive.writestr(name, member)
         content = buffer.getvalue()
-    kept.beside(folder / "case.driftlab").write_bytes(content)
-    _show(kept.recall(driftlab.load(kept.session_beside(sample)), folder / "case.driftlab").result)
+    store.beside(folder / "case.driftlab").write_bytes(content)
+    _show(store.load_results(driftlab.load(store.session_beside(sample)), folder / "case.driftlab").result)
 
 
 def sweep_folder(random: Random, folder: Path) -> None:
@@ -211,7 +211,7 @@ def sweep_folder(random: Random, folder: Path) -> None:
     for earlier in folder.glob("cell-*"):
         earlier.unlink()
     (folder / sample.name).write_bytes(mutated_bytes(random, content) if random.random() < 0.5 else content)
-    cell = Folder(folder, Edition(**record["edition"]), unreported).load(record["key"], {})
+    cell = Folder(folder, CodeVersion(**record["edition"]), no_progress).load(record["key"], {})
     if cell is None:
         raise InputError("it is passed over")
     assert replace(cell, revisions={}) == SweepCell.from_dict(record["cell"])

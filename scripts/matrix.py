@@ -18,11 +18,12 @@ from typing import Any
 import numpy as np
 
 import driftlab
-from driftlab import InputError, Session, chance
+from driftlab import InputError, Session
 from driftlab.catalog import FAMILIES
 from driftlab.charts.panels import figure
-from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import Setup
+from driftlab.learners.basic.naive_bayes import NaiveBayes
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.numeric import rng
 from tests.learners.roll import hasty
 
 Entry = dict[str, Any]
@@ -114,7 +115,7 @@ def outcome(stream: Entry, learner: Entry, timing: Entry, length: int) -> str:
 def catches_a_planted_index() -> bool:
     """Whether a learner built for one repeat fails when given two. Unchecked, it would write outside its arrays."""
     schema = Session.from_dict({"stream": {"kind": "sea"}, "learners": [{"kind": "majority"}]}).open_stream().schema
-    model = NaiveBayes().model(Setup(schema, chance.keys(1, 1, "planted")))
+    model = NaiveBayes().model(BuildContext(schema, rng.keys(1, 1, "planted")))
     try:
         model.advance(np.zeros((2, 1, len(schema.features))), np.zeros((2, 1), np.int16), np.empty(0, np.int64))
     except IndexError:

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from driftlab.files import cache_folder
+from driftlab.core.files import cache_folder
 
 _LEARNERS = "naive-bayes,majority,no-change,dwm,window-erm,window,reset-on-drift,weighted-majority,hedge"
 _HOMES = "HOME", "USERPROFILE", "TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "DRIFTLAB_DATA", "DRIFTLAB_LOGS"

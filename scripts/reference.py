@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from driftlab.catalog import FAMILIES
-from driftlab.component import Component, Settings
-from driftlab.parameters import Parameter, parameters
+from driftlab.core.component import Component, Settings
+from driftlab.core.parameters import Parameter, parameters
 from driftlab.session.json_schema import json_schema
 from driftlab.session.model import Session
 from driftlab.session.run import Run

@@ -16,10 +16,10 @@ from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.page import Page
 from driftlab.diagnosis.sample import Period, Periods
-from driftlab.gui.application import open_first
+from driftlab.gui.app.application import open_first
+from driftlab.gui.app.main_window import MainWindow
+from driftlab.gui.app.presentation_mode import PresentationMode
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.presenting import Presenting
-from driftlab.gui.window import Window
 from driftlab.session.edits import assign, varied
 from driftlab.session.examples import FIRST_EXAMPLE, blank, for_data
 from driftlab.session.model import Session
@@ -30,27 +30,27 @@ _POLL_MILLISECONDS, _POLLS = 500, 1200
 _STEERED_AT = 11_000
 
 
-def _window(window: Window) -> QImage:
+def _window(window: MainWindow) -> QImage:
     window.resize(*_SIZE)
     _run(window, FIRST_EXAMPLE)
     return _grab(window)
 
 
-def _gallery(window: Window) -> QImage:
+def _gallery(window: MainWindow) -> QImage:
     open_first(window, None)
     return _grab(window).copy(0, 0, window.width(), 355)
 
 
-def _column(window: Window) -> QImage:
+def _column(window: MainWindow) -> QImage:
     _run(window, FIRST_EXAMPLE)
     assert window.runner.result
     return Figure(window.runner.result, "error", Page(816, None, 240, titled=False)).image()
 
 
-def _lecture(window: Window) -> QImage:
+def _lecture(window: MainWindow) -> QImage:
     window.set_theme("dark")
     _run(window, "inside-a-plane")
-    for presenting in window.findChildren(Presenting):
+    for presenting in window.findChildren(PresentationMode):
         presenting.action.trigger()
     window.setWindowState(Qt.WindowState.WindowNoState)
     window.resize(*_SMALLER)
@@ -62,7 +62,7 @@ def _lecture(window: Window) -> QImage:
     return _grab(window)
 
 
-def _changed(window: Window) -> QImage:
+def _changed(window: MainWindow) -> QImage:
     window.resize(1366, 740)
     _run(window, _pumps())
     window.what_changed.open()
@@ -71,7 +71,7 @@ def _changed(window: Window) -> QImage:
     return _without_the_form(window)
 
 
-def _policy(window: Window) -> QImage:
+def _policy(window: MainWindow) -> QImage:
     session = assign(_pumps(), ("learners", 1), {"kind": "periodic-retrain"})
     window.document.start(varied(session, {"learners.1.period": [24, 168, 720], "run.delay": [0, 168, 720]}), None)
     window.commands["run"].trigger()
@@ -89,7 +89,7 @@ def _pumps() -> Session:
     return assign(for_data(Path("pumps.csv")), ("stream", "time"), "timestamp")
 
 
-def _run(window: Window, source: str | Session) -> None:
+def _run(window: MainWindow, source: str | Session) -> None:
     if isinstance(source, str):
         open_first(window, source)
     else:
@@ -100,7 +100,7 @@ def _run(window: Window, source: str | Session) -> None:
         sys.exit(f"The run did not finish: {window.runner.status.error}")
 
 
-def _go_to(window: Window, step: int) -> None:
+def _go_to(window: MainWindow, step: int) -> None:
     window.area.scrubber.slider.setValue(step)
     _wait(lambda: not window.runner.seeking)
 
@@ -115,12 +115,12 @@ def _wait(condition: Callable[[], bool]) -> None:
     sys.exit("The window did not get there in time.")
 
 
-def _grab(window: Window) -> QImage:
+def _grab(window: MainWindow) -> QImage:
     _wait(lambda: True)
     return window.grab().toImage()
 
 
-def _without_the_form(window: Window) -> QImage:
+def _without_the_form(window: MainWindow) -> QImage:
     """It would show the temporary path of the data file."""
     return _grab(window).copy(QRect(window.header.mapTo(window, QPoint()), window.rect().bottomRight()))
 
@@ -132,7 +132,7 @@ def main(names: list[str]) -> None:
     for name in names or _PICTURES:
         # Settings of its own, so that the user's neither show nor change.
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            window = Window(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
+            window = MainWindow(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))
             window.resize(*_SMALLER)
             window.show()
             picture = _PICTURES[name](window)

@@ -19,14 +19,14 @@ from driftlab.charts.panels import figure, relevant
 from driftlab.charts.space import SPACE
 from driftlab.charts.sweep.chart import SweepChart
 from driftlab.charts.sweep.figures import sweep_figure
-from driftlab.gui import theme
-from driftlab.gui.application import start_without_display
+from driftlab.gui.app.application import start_without_display
+from driftlab.gui.common import theme
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
-from driftlab.gui.panels.plot import Plot
-from driftlab.gui.space.picture import Picture
+from driftlab.gui.plotting.plot import Plot
+from driftlab.gui.space.layout import Picture
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.examples import examples
-from driftlab.simulation.space.lens import run_and_look
+from driftlab.simulation.space.observer import run_and_look
 from driftlab.sweeps.engine import sweep
 
 # The plot that tells most of an example, where that is not the first of its figure.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import driftlab
-from driftlab.learners.protocol import Members
+from driftlab.learners.core.protocol import MemberRecords
 from tests.experiments import experiment
 
 
@@ -15,5 +15,5 @@ def with_members(weights, **view):
     [trace] = result.traces
     rows = len(trace.member_steps), 1
     numbers = np.tile(np.arange(1, len(weights) + 1), rows)
-    members = Members(numbers, np.tile(np.array(weights, float), rows), np.zeros(len(numbers)))
+    members = MemberRecords(numbers, np.tile(np.array(weights, float), rows), np.zeros(len(numbers)))
     return replace(result, traces=(replace(trace, members=members),))

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from driftlab import kernel
 from driftlab import plugins as plugging
 from driftlab.catalog import FAMILIES
-from driftlab.component import register
-from driftlab.learners.base import Learner
+from driftlab.core.component import register
+from driftlab.jit import kernel
+from driftlab.learners.core.base import Learner
 from driftlab.streams.dataset import DATASETS
 from tests.plugins import PLUGINS
 from tests.sweeps.experiments import PLUGIN
@@ -44,7 +44,7 @@ def _no_downloads(monkeypatch, closed_address):
 @pytest.fixture
 def interpreted(monkeypatch):
     """Run the source of compiled code as it is, where a test has more nestings than could be compiled."""
-    monkeypatch.setattr(kernel.Driver, "__call__", lambda driver, *arguments: driver._function(*arguments))
+    monkeypatch.setattr(kernel.EntryPoint, "__call__", lambda driver, *arguments: driver._function(*arguments))
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import driftlab
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure
-from driftlab.charts.sheet import curves_csv
-from driftlab.simulation.loop import Simulation
+from driftlab.simulation.engine.loop import Simulation
 
 
 def experiment(*learners, stream=None, bounds=(), view=None, **run):

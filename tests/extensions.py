@@ -1,6 +1,6 @@
 """Plug-in files and installed distributions, made for a test."""
 
-from driftlab.files import RESOURCES
+from driftlab.core.files import RESOURCES
 
 RECENT_MEAN, SEASONS = (RESOURCES / "plugins" / name for name in ("recent_mean.py", "seasons.py"))
 

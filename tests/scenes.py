@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from driftlab.simulation.loop import Simulation
-from driftlab.simulation.space.composing import Aim
-from driftlab.simulation.space.lens import SpaceLens
+from driftlab.simulation.engine.loop import Simulation
+from driftlab.simulation.space.build_scene import SceneRequest
+from driftlab.simulation.space.observer import SceneObserver
 
 
 def stopped_at(session, step=None):
@@ -15,7 +15,7 @@ def stopped_at(session, step=None):
 
 
 def scene_of(simulation, pace="unhurried"):
-    return SpaceLens(Aim.of(simulation.session), pace)(simulation)
+    return SceneObserver(SceneRequest.of(simulation.session), pace)(simulation)
 
 
 def inputs_at(scene, places):

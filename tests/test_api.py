@@ -16,5 +16,5 @@ print(*sys.modules)
 
 def test_a_session_is_saved_loaded_and_run_without_qt(tmp_path):
     modules = set(python("-c", SCRIPT, str(tmp_path / "one.driftlab")).splitlines()[-1].split())
-    assert "driftlab.simulation.loop" in modules
+    assert "driftlab.simulation.engine.loop" in modules
     assert not modules & {"PySide6", "pyqtgraph", "shiboken6"}

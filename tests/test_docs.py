@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import driftlab
-from driftlab.files import RESOURCES
+from driftlab.core.files import RESOURCES
 from tests.experiments import python
 
 DOCS = Path(__file__).parents[1] / "docs"

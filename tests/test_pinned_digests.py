@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from driftlab import Session
-from driftlab.component import Component
+from driftlab.core.component import Component
 from driftlab.detectors.ddm import Ddm
 from driftlab.session.revisions import revisions_of
 from scripts import pin_digests
@@ -81,7 +81,9 @@ def test_a_raised_kind_may_explain_the_cases_that_hold_it_and_no_others(pin, rev
 @pytest.mark.parametrize("family", ["learner", "study"])
 def test_every_kind_that_another_makes_for_itself_counts_among_its_revisions(family, tmp_path, monkeypatch):
     made, initialise = [], Component.__init__
-    monkeypatch.setattr("driftlab.kernel.Driver.__call__", lambda driver, *arguments: driver._function(*arguments))
+    monkeypatch.setattr(
+        "driftlab.jit.kernel.EntryPoint.__call__", lambda driver, *arguments: driver._function(*arguments)
+    )
     monkeypatch.setattr(Component, "__init__", lambda self, **values: made.append(self) or initialise(self, **values))
     seen = set()
     for key in pin_digests.all_kinds():

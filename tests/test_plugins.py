@@ -5,10 +5,10 @@ import pytest
 
 import driftlab
 from driftlab import InputError
-from driftlab.learners.base import Learner
+from driftlab.learners.core.base import Learner
 from driftlab.plugins import load_file, load_installed, loaded_files
 from driftlab.session.edits import with_sweep
-from driftlab.session.refitting import refit
+from driftlab.session.revalidate import refit
 from tests.experiments import experiment, python, summary, vote
 from tests.extensions import RECENT_MEAN, SEASONS, constant, install, written
 

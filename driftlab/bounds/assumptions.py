@@ -1,11 +1,11 @@
 """The assumptions that several bounds make."""
 
-from driftlab.bounds.base import Assumption, Situation
+from driftlab.bounds.base import Assumption, BoundContext
 
 _UNKNOWN = "This stream's drift rate and target class are not known."
 
 
-def prompt_labels(situation: Situation) -> Assumption:
+def prompt_labels(situation: BoundContext) -> Assumption:
     instead = f"Labels come {situation.delay:,} late." if situation.delay else "Labels come in batches."
     if situation.budget < 1:
         instead = f"Only {100 * situation.budget:.3g}% of the labels are bought."
@@ -13,7 +13,7 @@ def prompt_labels(situation: Situation) -> Assumption:
     return Assumption("Each label arrives right after its prediction", holds, instead)
 
 
-def known_drift(situation: Situation) -> Assumption:
+def known_drift(situation: BoundContext) -> Assumption:
     gamma = situation.stream.gamma
     rate = "a known γ" if gamma is None else f"γ = {gamma:.4g}"
     return Assumption(
@@ -21,7 +21,7 @@ def known_drift(situation: Situation) -> Assumption:
     )
 
 
-def realisable(situation: Situation) -> list[Assumption]:
+def realisable(situation: BoundContext) -> list[Assumption]:
     """One target, in the learner's class, labels every example."""
     stream, own = situation.stream, situation.dimension
     noisy = _UNKNOWN if stream.noise is None else f"{100 * stream.noise:.3g}% of the labels are noise."
@@ -38,7 +38,7 @@ def realisable(situation: Situation) -> list[Assumption]:
     ]
 
 
-def window_minimiser(situation: Situation) -> Assumption:
+def window_minimiser(situation: BoundContext) -> Assumption:
     return Assumption(
         "The learner picks from a class of known VC dimension by its error on a window of fixed length",
         situation.learner.minimises_error and situation.dimension > 0,

@@ -4,11 +4,11 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.bounds.assumptions import known_drift, prompt_labels, window_minimiser
-from driftlab.bounds.base import Assumption, Bound, Reading, Risks, Sense, Situation, given, typeset
-from driftlab.bounds.crossing import share_above
+from driftlab.bounds.base import Assumption, Bound, BoundContext, BoundValue, GuaranteeType, Risks, given, typeset
 from driftlab.bounds.risk import RiskWatch
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
+from driftlab.bounds.violation import share_above
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
 from driftlab.theory.drift import BARTLETT, bartlett_noisy_k
 
 # Every accuracy with three significant digits, so that the one shown is the one used.
@@ -37,13 +37,13 @@ class BartlettNoisy(Bound):
         r"k \geq \frac{4 \ln(8/\delta) + 6d \ln(4 / (\beta^{4/3} \epsilon))}{\beta^2 \epsilon (1 - \sqrt{\epsilon})}",
     )
     citation = f"{BARTLETT}, Theorem 20. The paper has the exponent 2/3, where its proof gives 4/3."
-    sense = Sense.PROBABLE
+    sense = GuaranteeType.PROBABLE
     quantity = "the true risk of a hypothesis that fits its window"
 
     kind: str = "bartlett-noisy"
     delta: float = parameter(0.05, "δ: the chance allowed of being wrong.", gt=0, lt=1)
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         premises = [window_minimiser(situation), known_drift(situation), prompt_labels(situation)]
         k, gamma = situation.learner.window, situation.stream.gamma
         if not premises[0].holds or k is None or gamma is None:
@@ -64,13 +64,13 @@ class BartlettNoisy(Bound):
             Assumption("The window fills", k < (situation.length or 0), f"The run is too short to fill {k:,}."),
         ]
 
-    def watch(self, situation: Situation, steps: Integers) -> "_Fitting":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_Fitting":
         claim = self._claim(situation)
         assert claim is not None and situation.learner.window is not None
         claim = claim._replace(risk=claim.risk / self.exaggeration)
         return _Fitting(claim, situation.learner.window, self.delta, len(steps))
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         claim, d = self._claim(situation), situation.dimension
         assert claim is not None
         beta = 1 - claim.fit / claim.risk
@@ -81,7 +81,7 @@ class BartlettNoisy(Bound):
             rf"\hat{{R}} \leq {typeset(claim.fit)} \; \Rightarrow \; R \leq {typeset(claim.risk)}",
         )
 
-    def _claim(self, situation: Situation) -> _Claim | None:
+    def _claim(self, situation: BoundContext) -> _Claim | None:
         k, noise = situation.learner.window or 1, situation.stream.noise or 0.0
         fit = noise + 3 * math.sqrt(noise * (1 - noise) / k)
         risks = _ACCURACIES[fit < _ACCURACIES]
@@ -94,10 +94,10 @@ class _Fitting(RiskWatch):
         super().__init__("Theorem 20", looks)
         self._claim, self._window, self._delta = claim, window, delta
 
-    def judge(self, risks: Risks) -> tuple[Floats, Reading]:
+    def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
         fit, risk = self._claim
         claimed = (risks.fits <= fit) & (risks.steps > self._window)
         last = risks.values[claimed[:, -1], -1]
         violated = share_above(claimed & (risks.values > risk), self._delta, self.looks)
         upper = np.where(claimed.mean(axis=0) >= 1 - self._delta, risk, np.nan)
-        return upper, Reading(risk, float(last.mean()) if len(last) else None, violated)
+        return upper, BoundValue(risk, float(last.mean()) if len(last) else None, violated)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
-from driftlab.component import Component, any_of, parameter
-from driftlab.learners.base import LearnerFacts
-from driftlab.learners.protocol import Model
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.core.component import Component, any_of, parameter
+from driftlab.core.schema import Flags, Floats, Integers
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import BlockLearner
 from driftlab.streams.base import Source, StreamFacts
 
 Status = Literal["proved", "estimated", "not-applicable"]
 
 
-class Sense(Enum):
+class GuaranteeType(Enum):
     """In what sense a bound holds, which decides what counts as crossing it."""
 
     EXPECTED = "on average over runs, at each step; a single run may cross it"
@@ -30,7 +30,7 @@ def guessing_error(classes: int) -> float:
 
 
 @dataclass(frozen=True)
-class Situation:
+class BoundContext:
     """All that a bound may know of the experiment."""
 
     stream: StreamFacts
@@ -60,11 +60,11 @@ class Assumption(NamedTuple):
     """What is the case instead, as a sentence."""
 
 
-class Verdict(NamedTuple):
+class Applicability(NamedTuple):
     status: Status
     reason: str
     assumptions: tuple[Assumption, ...]
-    sense: Sense
+    sense: GuaranteeType
     until: int | None = None
     """If an intervention voids it: the last step at which it held."""
 
@@ -97,7 +97,7 @@ class Totals(NamedTuple):
     """That of the best sequence of experts, by the most switches that it may make."""
 
 
-class Evidence(NamedTuple):
+class BlockRecord(NamedTuple):
     """One learner's block, as [repeat, step]."""
 
     start: int
@@ -140,7 +140,7 @@ class Round(NamedTuple):
     vote_risk: float
 
 
-class Reading(NamedTuple):
+class BoundValue(NamedTuple):
     """The bound and the quantity that it bounds at the latest step; None where unknown."""
 
     value: float | None = None
@@ -162,7 +162,7 @@ class Reading(NamedTuple):
         return self.value / self.measured
 
 
-class Watch(ABC):
+class BoundMonitor(ABC):
     """A bound following one run."""
 
     needs_every_risk = False
@@ -173,21 +173,21 @@ class Watch(ABC):
     until: float = math.inf
     """The last step that it is shown, at which a block ends."""
 
-    def attach(self, model: Model, source: Source) -> None:  # noqa: B027
+    def attach(self, model: BlockLearner, source: Source) -> None:  # noqa: B027
         """Called before the first example, for a watch that must see more than the evidence."""
 
     @abstractmethod
-    def observe(self, evidence: Evidence) -> None: ...
+    def observe(self, evidence: BlockRecord) -> None: ...
 
     @abstractmethod
-    def reading(self) -> Reading: ...
+    def reading(self) -> BoundValue: ...
 
 
 class Bound(Component):
     """A theorem about one learner of the experiment."""
 
     group: ClassVar[str] = "Bounds"
-    sense: ClassVar[Sense]
+    sense: ClassVar[GuaranteeType]
     quantity: ClassVar[str]
     """What it bounds, as a noun phrase."""
     is_rate: ClassVar[bool] = True
@@ -199,10 +199,10 @@ class Bound(Component):
 
     learner: str | None = parameter(None, "The learner that it speaks of.", unset="the first", shape="choice")
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         raise NotImplementedError
 
-    def assumptions_if_steered(self, planned: Situation, steered: StreamFacts) -> list[Assumption]:
+    def assumptions_if_steered(self, planned: BoundContext, steered: StreamFacts) -> list[Assumption]:
         """What must hold of a steered stream for the bound to stand as it was set up."""
         # The number of changes only chooses a rival, which stays the same.
         found = self.assumptions(replace(planned, stream=replace(steered, drifts=planned.stream.drifts)))
@@ -214,19 +214,21 @@ class Bound(Component):
             )
         return found
 
-    def watch(self, situation: Situation, steps: Integers) -> Watch:
+    def watch(self, situation: BoundContext, steps: Integers) -> BoundMonitor:
         """Start following a run that is recorded at these steps. Called only where the assumptions hold."""
         raise NotImplementedError
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         """Its formula with the numbers of a reading that has a value, as lines of LaTeX."""
         return ()
 
-    def verdict(self, situation: Situation) -> Verdict:
+    def verdict(self, situation: BoundContext) -> Applicability:
         assumptions = tuple(self.assumptions(situation))
         if broken := [assumption.otherwise for assumption in assumptions if not assumption.holds]:
-            return Verdict("not-applicable", " ".join(dict.fromkeys(filter(None, broken))), assumptions, self.sense)
-        return Verdict("proved", f"It bounds {self.quantity}, {self.sense.value}.", assumptions, self.sense)
+            return Applicability(
+                "not-applicable", " ".join(dict.fromkeys(filter(None, broken))), assumptions, self.sense
+            )
+        return Applicability("proved", f"It bounds {self.quantity}, {self.sense.value}.", assumptions, self.sense)
 
 
 AnyBound = Annotated[Bound, *any_of(Bound)]

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from driftlab.bounds.base import Assumption, Situation, typeset
+from driftlab.bounds.base import Assumption, BoundContext, typeset
 from driftlab.bounds.fixed_target import FixedTargetBound, drift_cost
 from driftlab.theory import drift
 from driftlab.theory.drift import BARTLETT
 
 
 class _ConsistentBound(FixedTargetBound):
-    def of_learner(self, situation: Situation) -> list[Assumption]:
+    def of_learner(self, situation: BoundContext) -> list[Assumption]:
         needed = situation.dimension + 1
         kept = min(situation.learner.window or needed, (situation.length or needed + 1) - 1)
         return [
@@ -42,7 +42,7 @@ class BartlettConsistent(_ConsistentBound):
 
     kind: str = "bartlett-consistent"
 
-    def of_learner(self, situation: Situation) -> list[Assumption]:
+    def of_learner(self, situation: BoundContext) -> list[Assumption]:
         gamma, limit = situation.stream.gamma, 4 / (situation.dimension + 1) ** 2
         instead = "" if gamma is None else f"γ = {gamma:.4g} is not between 0 and {limit:.4g}."
         in_range = Assumption("γ is above 0 and below 4/(d + 1)²", 0 < (gamma or 0) < limit, instead)

@@ -5,19 +5,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from driftlab.bounds.assumptions import known_drift, prompt_labels, realisable
-from driftlab.bounds.base import Assumption, Bound, Reading, Risks, Sense, Situation, given, typeset
-from driftlab.bounds.crossing import mean_above
+from driftlab.bounds.base import Assumption, Bound, BoundContext, BoundValue, GuaranteeType, Risks, given, typeset
 from driftlab.bounds.risk import RiskWatch
-from driftlab.schema import Floats, Integers
+from driftlab.bounds.violation import mean_above
+from driftlab.core.schema import Floats, Integers
 
 
 class FixedTargetBound(Bound):
-    sense = Sense.EXPECTED
+    sense = GuaranteeType.EXPECTED
     quantity = "the chance of a mistake"
     uses_gamma = True
     legend: ClassVar[str]
 
-    def of_learner(self, situation: Situation) -> list[Assumption]:
+    def of_learner(self, situation: BoundContext) -> list[Assumption]:
         """What it asks beyond what they all do."""
         raise NotImplementedError
 
@@ -29,13 +29,13 @@ class FixedTargetBound(Bound):
         """Its right-hand side with these numbers, in LaTeX."""
         raise NotImplementedError
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         return [*self.of_learner(situation), known_drift(situation), *realisable(situation), prompt_labels(situation)]
 
-    def watch(self, situation: Situation, steps: Integers) -> "_MeanRisk":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_MeanRisk":
         return _MeanRisk(self, situation, len(steps))
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, t = _arguments(situation, reading.step)
         shortened = [r"\text{t stops at the learner’s window plus 1}"] if t != reading.step else []
         return (
@@ -45,21 +45,21 @@ class FixedTargetBound(Bound):
         )
 
 
-def _arguments(situation: Situation, steps: Any) -> tuple[int, float, Any]:
+def _arguments(situation: BoundContext, steps: Any) -> tuple[int, float, Any]:
     """A learner that keeps W examples is never better off than at step W + 1."""
     assert situation.stream.gamma is not None and situation.learner.window is not None
     return situation.dimension, situation.stream.gamma, np.minimum(steps, situation.learner.window + 1)
 
 
 class _MeanRisk(RiskWatch):
-    def __init__(self, bound: FixedTargetBound, situation: Situation, looks: int) -> None:
+    def __init__(self, bound: FixedTargetBound, situation: BoundContext, looks: int) -> None:
         super().__init__(bound.legend, looks)
         self._bound, self._situation = bound, situation
 
-    def judge(self, risks: Risks) -> tuple[Floats, Reading]:
+    def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
         upper = self._bound.at(*_arguments(self._situation, risks.steps)) / self._bound.exaggeration
         value = None if np.isnan(upper[-1]) else float(upper[-1])
-        return upper, Reading(value, float(risks.values[:, -1].mean()), mean_above(risks.values, upper, self.looks))
+        return upper, BoundValue(value, float(risks.values[:, -1].mean()), mean_above(risks.values, upper, self.looks))
 
 
 def drift_cost(gamma: float, k: int) -> str:

@@ -4,22 +4,33 @@ from typing import ClassVar
 
 import numpy as np
 
-from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, Sense, Situation, Watch, given, typeset
-from driftlab.bounds.crossing import mean_below
-from driftlab.schema import Integers
+from driftlab.bounds.base import (
+    Assumption,
+    BlockRecord,
+    Bound,
+    BoundContext,
+    BoundMonitor,
+    BoundValue,
+    GuaranteeType,
+    Overlay,
+    given,
+    typeset,
+)
+from driftlab.bounds.violation import mean_below
+from driftlab.core.schema import Integers
 from driftlab.theory import drift
 from driftlab.theory.drift import BARTLETT
 
 
 class _LowerBound(Bound):
-    sense = Sense.FINALLY_EXPECTED
+    sense = GuaranteeType.FINALLY_EXPECTED
     quantity = "any learner's chance of a mistake"
     legend: ClassVar[str]
 
     def value(self, d: int, gamma: float, t: int) -> float:
         raise NotImplementedError
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         return [
             Assumption(
                 "The stream is Theorem 18's, built for this run's length, with a fresh random target each repeat",
@@ -28,7 +39,7 @@ class _LowerBound(Bound):
             )
         ]
 
-    def watch(self, situation: Situation, steps: Integers) -> "_LastStep":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_LastStep":
         return _LastStep(self.legend, self.value(*_arguments(situation)) * self.exaggeration, int(steps[-1]))
 
 
@@ -52,7 +63,7 @@ class BartlettLower(_LowerBound):
     def value(self, d: int, gamma: float, t: int) -> float:
         return float(drift.bartlett_lower_drift_term(d, gamma) if gamma else drift.bartlett_lower_sampling_term(d, t))
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, t = _arguments(situation)
         term = rf"\frac{{{min(d - 1, t)}}}{{2e \cdot {typeset(t)}}}"
         if gamma:
@@ -73,14 +84,14 @@ class BartlettLowerExact(_LowerBound):
 
     kind: str = "bartlett-lower-exact"
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         drifts = Assumption("γ is above 0", situation.stream.forces != "sampling", "With γ = 0 nothing drifts.")
         return [*super().assumptions(situation), drifts]
 
     def value(self, d: int, gamma: float, t: int) -> float:
         return float(drift.bartlett_lower_exact(d, gamma))
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, _ = _arguments(situation)
         m = drift.adversary_m(d, gamma)
         product = rf"\prod_{{l=1}}^{{{typeset(m - 1)}}} \left( 1 - \frac{{l}}{{{typeset(m)}^2}} \right)"
@@ -89,17 +100,17 @@ class BartlettLowerExact(_LowerBound):
         ), rf"\frac{{{d - 2}}}{{2 \cdot {typeset(m)}}} {product} = {typeset(reading.value)}"
 
 
-def _arguments(situation: Situation) -> tuple[int, float, int]:
+def _arguments(situation: BoundContext) -> tuple[int, float, int]:
     return situation.stream.dimension or 0, situation.stream.gamma or 0.0, situation.length or 0
 
 
-class _LastStep(Watch):
+class _LastStep(BoundMonitor):
     def __init__(self, label: str, value: float, last: int) -> None:
         self._value, self._last = value, last
         overlay = Overlay("risk", label, np.array([last]), None, np.array([value]))
-        self._reading = Reading(value, overlays=(overlay,), vacuous=False, step=last)
+        self._reading = BoundValue(value, overlays=(overlay,), vacuous=False, step=last)
 
-    def observe(self, evidence: Evidence) -> None:
+    def observe(self, evidence: BlockRecord) -> None:
         risks = evidence.risks
         if risks is not None and self._last in risks.steps[-1:]:
             last = risks.values[:, -1:]
@@ -107,5 +118,5 @@ class _LastStep(Watch):
                 measured=float(last.mean()), violated=mean_below(last, self._value, 1)
             )
 
-    def reading(self) -> Reading:
+    def reading(self) -> BoundValue:
         return self._reading

@@ -5,14 +5,25 @@ from typing import Literal
 
 import numpy as np
 
-from driftlab.bounds.base import Assumption, Bound, Evidence, Reading, Round, Sense, Situation, Verdict, Watch, typeset
-from driftlab.bounds.crossing import share_above
-from driftlab.bounds.terms.appraisal import Appraisal, Appraiser
-from driftlab.component import parameter
+from driftlab.bounds.base import (
+    Applicability,
+    Assumption,
+    BlockRecord,
+    Bound,
+    BoundContext,
+    BoundMonitor,
+    BoundValue,
+    GuaranteeType,
+    Round,
+    typeset,
+)
+from driftlab.bounds.terms.evaluate import TermEvaluator, Terms
+from driftlab.bounds.violation import share_above
+from driftlab.core.component import parameter
+from driftlab.core.schema import Integers
 from driftlab.learners.chunks.model import ChunkModel
-from driftlab.learners.chunks.roster import Period
-from driftlab.learners.protocol import Model
-from driftlab.schema import Integers
+from driftlab.learners.chunks.snapshot import Period
+from driftlab.learners.core.protocol import BlockLearner
 from driftlab.streams.base import Source
 from driftlab.theory.concentration import hoeffding
 
@@ -45,7 +56,7 @@ class MultipleExpert(Bound):
     citation = (
         "Ditzler, Rosen and Polikar (2014), IJCNN, with the terms of Ben-David et al. (2010), Machine Learning 79."
     )
-    sense = Sense.SURE
+    sense = GuaranteeType.SURE
     quantity = "the experts' risk on the next batch, averaged by weight"
 
     kind: str = "multiple-expert"
@@ -59,7 +70,7 @@ class MultipleExpert(Bound):
         None, "The VC dimension that an estimated sampling term assumes.", unset="features + 1", ge=1, le=10**6
     )
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         learner = situation.learner
         wait = learner.chunk_length(situation.batch, situation.length) + situation.delay
         return [
@@ -75,29 +86,29 @@ class MultipleExpert(Bound):
             ),
         ]
 
-    def verdict(self, situation: Situation) -> Verdict:
+    def verdict(self, situation: BoundContext) -> Applicability:
         status, reason, assumptions, *_ = super().verdict(situation)
         assumptions += _exactness(situation)
         if self.terms == "sampled":
             assumptions += (Assumption("Its samples are fair: no label budget thins them", situation.budget == 1),)
-        sense = Sense.SURE if self.terms == "exact" else Sense.PROBABLE
+        sense = GuaranteeType.SURE if self.terms == "exact" else GuaranteeType.PROBABLE
         if status == "not-applicable":
-            return Verdict(status, reason, assumptions, sense)
+            return Applicability(status, reason, assumptions, sense)
         if all(assumption.holds for assumption in assumptions):
-            return Verdict("proved", f"It bounds {self.quantity}, {sense.value}.", assumptions, sense)
-        return Verdict("estimated", _ESTIMATED.format(self.quantity), assumptions, Sense.PROBABLE)
+            return Applicability("proved", f"It bounds {self.quantity}, {sense.value}.", assumptions, sense)
+        return Applicability("estimated", _ESTIMATED.format(self.quantity), assumptions, GuaranteeType.PROBABLE)
 
-    def watch(self, situation: Situation, steps: Integers) -> "_Rounds":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_Rounds":
         return _Rounds(self, situation)
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         symbols = "e", r"\lambda", r"\operatorname{div} / 2", "s"
         numbers = [typeset(round(value, 9)) for value in reading.terms.values()]
         pairs = [f"{symbol} = {number}" for symbol, number in zip(symbols, numbers, strict=True)]
         return r", \quad ".join(pairs[:2]), r", \quad ".join(pairs[2:]), rf"\text{{sum}} = {typeset(reading.value)}"
 
 
-def _exactness(situation: Situation) -> tuple[Assumption, Assumption]:
+def _exactness(situation: BoundContext) -> tuple[Assumption, Assumption]:
     experts, stream = situation.learner.base or situation.learner, situation.stream
     return (
         Assumption("Its terms can be exact: the stream is intervals", bool(stream.dimension) and not stream.forces),
@@ -105,23 +116,23 @@ def _exactness(situation: Situation) -> tuple[Assumption, Assumption]:
     )
 
 
-class _Rounds(Watch):
-    def __init__(self, bound: MultipleExpert, situation: Situation) -> None:
+class _Rounds(BoundMonitor):
+    def __init__(self, bound: MultipleExpert, situation: BoundContext) -> None:
         self._bound, self._situation = bound, situation
         self._proved = bound.verdict(situation).status == "proved"
         self._sure = self._proved and bound.terms == "exact"
-        self._pending: dict[tuple[int, int], list[Appraisal]] = defaultdict(list)
+        self._pending: dict[tuple[int, int], list[Terms]] = defaultdict(list)
         self._rounds: list[Round] = []
         self._violated = False
 
-    def attach(self, model: Model, source: Source) -> None:
+    def attach(self, model: BlockLearner, source: Source) -> None:
         assert isinstance(model, ChunkModel)
         learner, stream = self._situation.learner, self._situation.stream
         d = self._bound.d or len(source.schema.features) + 1
         if self._proved:
             d = (learner.base or learner).dimension or stream.dimension or 0
         truth, delta = source.truth if self._proved else None, None if self._sure else self._bound.delta
-        self._appraiser = Appraiser(source.schema, truth, d, delta, min(max(learner.seats, 1), 2000))
+        self._appraiser = TermEvaluator(source.schema, truth, d, delta, min(max(learner.seats, 1), 2000))
         self._length = source.length
         model.attach(self._appraise)
 
@@ -132,19 +143,19 @@ class _Rounds(Watch):
             self._pending[period.start, period.stop].append(self._appraiser.appraise(period))
             self.seconds += time.thread_time() - began
 
-    def observe(self, evidence: Evidence) -> None:
+    def observe(self, evidence: BlockRecord) -> None:
         for (start, stop), repeats in self._pending.items():
             self._rounds.append(_averaged(start, stop, repeats, self._bound.exaggeration))
             self._violated |= self._crossed(repeats, stop - start)
         self._pending.clear()
 
-    def reading(self) -> Reading:
+    def reading(self) -> BoundValue:
         if not self._rounds:
-            return Reading(violated=False)
+            return BoundValue(violated=False)
         last = self._rounds[-1]
         value = float(last.terms.sum())
         names = "source_error", "lambda", "half_divergence", "sampling"
-        return Reading(
+        return BoundValue(
             value,
             last.risk if self._proved else last.loss,
             self._violated,
@@ -154,7 +165,7 @@ class _Rounds(Watch):
             rounds=tuple(self._rounds),
         )
 
-    def _crossed(self, repeats: list[Appraisal], examples: int) -> bool:
+    def _crossed(self, repeats: list[Terms], examples: int) -> bool:
         limits = np.array([one.bound for one in repeats]) / self._bound.exaggeration + _ROUNDING
         losses = np.array([(one.risk, one.vote_risk) if self._proved else (one.loss, one.vote_loss) for one in repeats])
         chance, unclipped = self._bound.delta, np.array([not one.clipped for one in repeats])
@@ -165,7 +176,7 @@ class _Rounds(Watch):
         return bool(crossed.any()) if self._sure else share_above(crossed[:, None], chance, _MOST_ROUNDS)
 
 
-def _averaged(start: int, stop: int, repeats: list[Appraisal], exaggeration: float) -> Round:
+def _averaged(start: int, stop: int, repeats: list[Terms], exaggeration: float) -> Round:
     """Experts of different repeats count as one if they were fitted on the same stretch of the stream."""
     origins, ranks = np.unique(np.vstack([one.origins for one in repeats]), axis=0, return_inverse=True)
     shares = np.zeros((len(origins), 4))

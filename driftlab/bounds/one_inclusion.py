@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from driftlab.bounds.base import Assumption, Situation, typeset
+from driftlab.bounds.base import Assumption, BoundContext, typeset
 from driftlab.bounds.fixed_target import FixedTargetBound, drift_cost
 from driftlab.theory import drift
 from driftlab.theory.drift import BARTLETT
 
 
 class _OneInclusionBound(FixedTargetBound):
-    def of_learner(self, situation: Situation) -> list[Assumption]:
+    def of_learner(self, situation: BoundContext) -> list[Assumption]:
         holds = situation.learner.one_inclusion
         return [Assumption("The learner is a one-inclusion strategy", holds, "This learner is not one-inclusion.")]
 

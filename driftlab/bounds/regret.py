@@ -5,11 +5,22 @@ import math
 import numpy as np
 
 from driftlab.bounds.assumptions import prompt_labels
-from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, Sense, Situation, Watch, given, typeset
-from driftlab.component import parameter
-from driftlab.schema import Integers
+from driftlab.bounds.base import (
+    Assumption,
+    BlockRecord,
+    Bound,
+    BoundContext,
+    BoundMonitor,
+    BoundValue,
+    GuaranteeType,
+    Overlay,
+    given,
+    typeset,
+)
+from driftlab.core.component import parameter
+from driftlab.core.schema import Integers
+from driftlab.numeric.running_sums import ending_at, within
 from driftlab.streams.base import StreamFacts
-from driftlab.sums import ending_at, within
 from driftlab.theory.experts import fixed_share
 
 MOST_SWITCHES = 10_000
@@ -31,21 +42,21 @@ class HedgeBound(Bound):
     title = "Hedge regret"
     formula = (r"\sum_{t} \sum_i w_{t,i} \, \ell_{t,i} - \min_i L_i \leq \frac{\ln N}{\eta} + \frac{\eta T}{8}",)
     citation = "Cesa-Bianchi and Lugosi (2006), Prediction, Learning, and Games."
-    sense = Sense.SURE
+    sense = GuaranteeType.SURE
     quantity = "the expected loss less the best expert's"
     is_rate = False
 
     kind: str = "hedge"
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         alpha = situation.learner.shared_weight
         sharing = f"This learner shares α = {alpha:g} of its weights; the fixed-share bound covers that."
         return [_draws(situation), Assumption("No weight is shared", alpha == 0, sharing), prompt_labels(situation)]
 
-    def watch(self, situation: Situation, steps: Integers) -> Watch:
+    def watch(self, situation: BoundContext, steps: Integers) -> BoundMonitor:
         return _Regret(situation, steps[1:], 0, self.exaggeration)
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         experts, rounds, eta = len(situation.learner.experts), reading.terms["T"], situation.learner.learning_rate
         terms = rf"\frac{{\ln {experts}}}{{{typeset(eta)}}} + {_rate_term(eta, rounds)}"
         return given(N=experts, T=rounds, eta=eta), f"{terms} = {typeset(reading.value)}"
@@ -65,7 +76,7 @@ class FixedShareBound(Bound):
         r"C = \ln N + s \ln \frac{N - 1}{\alpha} - (T - 1 - s) \ln (1 - \alpha)",
     )
     citation = "Herbster and Warmuth (1998), Tracking the best expert, Machine Learning 32."
-    sense = Sense.SURE
+    sense = GuaranteeType.SURE
     quantity = "the expected loss less that of the best sequence of experts with at most s switches"
     is_rate = False
 
@@ -77,7 +88,7 @@ class FixedShareBound(Bound):
     def switches(self, stream: StreamFacts) -> int:
         return len(stream.drifts) if self.s is None else self.s
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         learner, draws = situation.learner, _draws(situation)
         s, alpha, experts = self.switches(situation.stream), learner.shared_weight, len(learner.experts)
         return [
@@ -101,10 +112,10 @@ class FixedShareBound(Bound):
             prompt_labels(situation),
         ]
 
-    def watch(self, situation: Situation, steps: Integers) -> Watch:
+    def watch(self, situation: BoundContext, steps: Integers) -> BoundMonitor:
         return _Regret(situation, steps[1:], self.switches(situation.stream), self.exaggeration)
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         learner, rounds, s = situation.learner, reading.terms["T"], reading.terms["s"]
         experts, eta, alpha = len(learner.experts), learner.learning_rate, typeset(learner.shared_weight)
         switching = rf" + {typeset(s)} \ln \frac{{{experts - 1}}}{{{alpha}}}" if s else ""
@@ -115,7 +126,7 @@ class FixedShareBound(Bound):
         )
 
 
-def _draws(situation: Situation) -> Assumption:
+def _draws(situation: BoundContext) -> Assumption:
     return Assumption(
         "The learner draws one of a fixed list of experts by exponential weights",
         situation.learner.learning_rate is not None,
@@ -127,20 +138,20 @@ def _rate_term(eta: float | None, rounds: float) -> str:
     return rf"\frac{{{typeset(eta)} \cdot {typeset(rounds)}}}{{8}}"
 
 
-class _Regret(Watch):
+class _Regret(BoundMonitor):
     """Hedge's bound is that of fixed share with no switch and no sharing."""
 
     switches: int
 
-    def __init__(self, situation: Situation, steps: Integers, switches: int, exaggeration: float) -> None:
+    def __init__(self, situation: BoundContext, steps: Integers, switches: int, exaggeration: float) -> None:
         self.switches = switches
         self._situation, self._steps, self._exaggeration = situation, steps, exaggeration
         self._scored = np.zeros((situation.repeats, 1), np.int64)
         self._limits = np.empty(len(steps))
         self._done = 0
-        self._latest = Reading(violated=False)
+        self._latest = BoundValue(violated=False)
 
-    def observe(self, evidence: Evidence) -> None:
+    def observe(self, evidence: BlockRecord) -> None:
         assert evidence.totals is not None
         learner, best = self._situation.learner, evidence.totals.best[self.switches]
         # An example without a label is no round.
@@ -155,7 +166,7 @@ class _Regret(Watch):
             self._limits[new] = limit[:, self._steps[new] - evidence.start - 1].mean(axis=0)
         self._done = new.stop
         regret = evidence.totals.expected - best
-        self._latest = Reading(
+        self._latest = BoundValue(
             value,
             float(regret[:, -1].mean()),
             bool(self._latest.violated or not (regret <= limit).all()),
@@ -164,7 +175,7 @@ class _Regret(Watch):
             terms={"T": float(rounds[:, -1].mean()), "s": float(s[:, -1].mean())},
         )
 
-    def reading(self) -> Reading:
+    def reading(self) -> BoundValue:
         label, done = f"bound vs {comparator(self.switches)}", slice(self._done)
         curve = ending_at(self._latest.step or 0, self._latest.value, self._steps[done], self._limits[done])
         return self._latest._replace(overlays=(Overlay("regret", label, *curve),))

@@ -4,27 +4,27 @@ from abc import abstractmethod
 
 import numpy as np
 
-from driftlab.bounds.base import Evidence, Overlay, Reading, Risks, Watch
-from driftlab.schema import Floats
-from driftlab.sums import ending_at
+from driftlab.bounds.base import BlockRecord, BoundMonitor, BoundValue, Overlay, Risks
+from driftlab.core.schema import Floats
+from driftlab.numeric.running_sums import ending_at
 
 
-class RiskWatch(Watch):
+class RiskWatch(BoundMonitor):
     """Collects the curve from the steps at which the risk is recorded."""
 
     def __init__(self, label: str, looks: int) -> None:
         self.looks = looks
-        self.latest = Reading(violated=False)
+        self.latest = BoundValue(violated=False)
         self._label = label
         self._steps, self._upper = np.empty(looks, np.int64), np.empty(looks)
         self._done = 0
         self._last_risk: Risks | None = None
 
     @abstractmethod
-    def judge(self, risks: Risks) -> tuple[Floats, Reading]:
+    def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
         """The curve at these steps, NaN where nothing is claimed, and the reading that they alone would give."""
 
-    def observe(self, evidence: Evidence) -> None:
+    def observe(self, evidence: BlockRecord) -> None:
         risks, self._last_risk = evidence.risks, evidence.last_risk
         if risks is None or not len(risks.steps):
             return
@@ -37,7 +37,7 @@ class RiskWatch(Watch):
             step=int(risks.steps[-1]),
         )
 
-    def reading(self) -> Reading:
+    def reading(self) -> BoundValue:
         curve = self._steps[: self._done], self._upper[: self._done]
         if last := self._last_risk:
             curve = ending_at(int(last.steps[0]), self.judge(last)[0], *curve)

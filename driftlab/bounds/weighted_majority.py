@@ -3,9 +3,20 @@ import math
 import numpy as np
 
 from driftlab.bounds.assumptions import prompt_labels
-from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, Sense, Situation, Watch, given, typeset
-from driftlab.schema import Integers
-from driftlab.sums import ending_at, ratio, within
+from driftlab.bounds.base import (
+    Assumption,
+    BlockRecord,
+    Bound,
+    BoundContext,
+    BoundMonitor,
+    BoundValue,
+    GuaranteeType,
+    Overlay,
+    given,
+    typeset,
+)
+from driftlab.core.schema import Integers
+from driftlab.numeric.running_sums import ending_at, ratio, within
 from driftlab.theory.experts import weighted_majority
 
 
@@ -19,13 +30,13 @@ class WeightedMajorityBound(Bound):
     title = "Mistake bound"
     formula = (r"M \leq \frac{\ln N + L \ln(1/\beta)}{\ln(2/(1+\beta))}",)
     citation = "Littlestone and Warmuth (1994), Information and Computation 108."
-    sense = Sense.SURE
+    sense = GuaranteeType.SURE
     quantity = "the total number of mistakes"
     is_rate = False
 
     kind: str = "weighted-majority"
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         return [
             Assumption(
                 "The learner is a weighted majority of a fixed list of experts",
@@ -35,10 +46,10 @@ class WeightedMajorityBound(Bound):
             prompt_labels(situation),
         ]
 
-    def watch(self, situation: Situation, steps: Integers) -> "_Mistakes":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_Mistakes":
         return _Mistakes(situation, steps[1:], self.exaggeration)
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         experts, best, beta = len(situation.learner.experts), reading.terms["L"], situation.learner.vote_penalty
         top, penalty = rf"\ln {experts} + {typeset(best)} \ln(1/{typeset(beta)})", typeset(beta)
         return given(
@@ -46,8 +57,8 @@ class WeightedMajorityBound(Bound):
         ), rf"\frac{{{top}}}{{\ln(2/(1+{penalty}))}} = {typeset(reading.value)}"
 
 
-class _Mistakes(Watch):
-    def __init__(self, situation: Situation, steps: Integers, exaggeration: float) -> None:
+class _Mistakes(BoundMonitor):
+    def __init__(self, situation: BoundContext, steps: Integers, exaggeration: float) -> None:
         self._chance, self._exaggeration = situation.chance, exaggeration
         self._beta = situation.learner.vote_penalty or math.nan
         self._steps = steps
@@ -57,9 +68,9 @@ class _Mistakes(Watch):
         self._regret, self._rate = np.empty(len(steps)), np.empty(len(steps))
         self._done = 0
         self._last_regret = self._last_rate = 0.0
-        self._latest = Reading(violated=False)
+        self._latest = BoundValue(violated=False)
 
-    def observe(self, evidence: Evidence) -> None:
+    def observe(self, evidence: BlockRecord) -> None:
         assert evidence.expert_mistakes is not None
         self._experts = self._experts[..., -1:] + evidence.expert_mistakes.cumsum(axis=-1)
         self._own = self._own[:, -1:] + evidence.mistakes.cumsum(axis=-1)
@@ -68,7 +79,7 @@ class _Mistakes(Watch):
         limit = weighted_majority(len(self._experts), best, self._beta) / self._exaggeration
         violated = bool(self._latest.violated or (self._own > limit).any())
         value = float(limit[:, -1].mean())
-        self._latest = Reading(
+        self._latest = BoundValue(
             value,
             float(self._own[:, -1].mean()),
             violated,
@@ -85,7 +96,7 @@ class _Mistakes(Watch):
         self._last_regret = (limit[:, -1] - best[:, -1]).mean()
         self._last_rate = ratio(limit[:, -1], self._scored[:, -1]).mean()
 
-    def reading(self) -> Reading:
+    def reading(self) -> BoundValue:
         done, step, label = slice(self._done), self._latest.step or 0, "mistake bound"
         regret = ending_at(step, self._last_regret, self._steps[done], self._regret[done])
         rate = ending_at(step, self._last_rate, self._steps[done], self._rate[done])

@@ -1,10 +1,21 @@
 import numpy as np
 
-from driftlab.bounds.base import Assumption, Bound, Evidence, Overlay, Reading, Sense, Situation, Watch, given, typeset
-from driftlab.bounds.crossing import share_above
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
-from driftlab.sums import RecentFlags, Sums, ratio
+from driftlab.bounds.base import (
+    Assumption,
+    BlockRecord,
+    Bound,
+    BoundContext,
+    BoundMonitor,
+    BoundValue,
+    GuaranteeType,
+    Overlay,
+    given,
+    typeset,
+)
+from driftlab.bounds.violation import share_above
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.numeric.running_sums import RecentFlags, Sums, ratio
 from driftlab.theory.concentration import hoeffding
 
 
@@ -19,35 +30,35 @@ class WindowConfidence(Bound):
     title = "Window confidence"
     formula = (r"\left| \hat{e} - \frac{1}{m} \sum_i r_i \right| \leq \sqrt{\frac{\ln(2/\delta)}{2m}}",)
     citation = "Hoeffding (1963); Azuma (1967)."
-    sense = Sense.PROBABLE
+    sense = GuaranteeType.PROBABLE
     quantity = "the gap between a window's error and its mean chance of a mistake"
 
     kind: str = "window-confidence"
     m: int = parameter(1000, "m: the length of the window.", unit="examples", ge=1, le=2 * 10**9)
     delta: float = parameter(0.05, "δ: the chance allowed of being wrong.", gt=0, lt=1)
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         fits = situation.length is None or self.m <= situation.length
         return [
             Assumption("Each example is predicted before it is learned", True),
             Assumption("The window fits in the run", fits, f"The run is shorter than the window of {self.m:,}."),
         ]
 
-    def watch(self, situation: Situation, steps: Integers) -> "_Windows":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_Windows":
         return _Windows(self, steps, situation)
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         m, delta = reading.terms["m"], typeset(self.delta)
         radius = rf"\sqrt{{\frac{{\ln(2/{delta})}}{{2 \cdot {typeset(m)}}}}}"
         return given(m=m, delta=self.delta), f"{radius} = {typeset(reading.value)}"
 
 
-class _Windows(Watch):
+class _Windows(BoundMonitor):
     """Keeps sums at both ends of every window, so that each is exactly m long whatever the run's grid."""
 
     needs_every_risk = True
 
-    def __init__(self, bound: WindowConfidence, grid: Integers, situation: Situation) -> None:
+    def __init__(self, bound: WindowConfidence, grid: Integers, situation: BoundContext) -> None:
         ends = grid[grid >= bound.m]
         self._bound, self._ends, self._chance = bound, ends, situation.chance
         steps = np.union1d(ends, ends - bound.m)
@@ -57,9 +68,9 @@ class _Windows(Watch):
         self._recent_scored, self._recent_mistakes = (RecentFlags(grid, situation.repeats) for _ in range(2))
         self._errors, self._radii = np.empty(len(ends)), np.empty(len(ends))
         self._done = 0
-        self._latest = Reading()
+        self._latest = BoundValue()
 
-    def observe(self, evidence: Evidence) -> None:
+    def observe(self, evidence: BlockRecord) -> None:
         every = evidence.risks.every if evidence.risks else None
         self._scored.add(evidence.scored)
         self._mistakes.add(evidence.mistakes)
@@ -84,9 +95,9 @@ class _Windows(Watch):
             measured = float(gaps[-1].mean())
             violated = violated or share_above(radii < gaps.T, delta, len(self._ends))
         radius, step = float(radii[-1]), int(self._ends[new][-1])
-        self._latest = Reading(radius, measured, violated, (), radius >= self._chance, step, {"m": int(fewest[-1])})
+        self._latest = BoundValue(radius, measured, violated, (), radius >= self._chance, step, {"m": int(fewest[-1])})
 
-    def reading(self) -> Reading:
+    def reading(self) -> BoundValue:
         ends, errors, radii = self._ends[: self._done], self._errors[: self._done], self._radii[: self._done]
         m, end = self._bound.m, self._recent_scored.end
         if m <= self._recent_scored.flags.shape[1] and end not in ends:

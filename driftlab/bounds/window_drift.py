@@ -3,11 +3,11 @@ from typing import Any
 import numpy as np
 
 from driftlab.bounds.assumptions import known_drift, prompt_labels, window_minimiser
-from driftlab.bounds.base import Assumption, Bound, Reading, Risks, Sense, Situation, given, typeset
-from driftlab.bounds.crossing import share_above
+from driftlab.bounds.base import Assumption, Bound, BoundContext, BoundValue, GuaranteeType, Risks, given, typeset
 from driftlab.bounds.risk import RiskWatch
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
+from driftlab.bounds.violation import share_above
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
 from driftlab.theory.drift import BARTLETT, window_drift
 
 
@@ -23,14 +23,14 @@ class WindowDrift(Bound):
         r"R - \hat{R} \leq \sqrt{\frac{2d \ln(ek/d)}{k}} + \sqrt{\frac{\ln(1/\delta)}{2k}} + \gamma \frac{k+1}{2}",
     )
     citation = f"Derived from the Rademacher bound with Sauer's lemma, and from {BARTLETT}, Lemma 3."
-    sense = Sense.PROBABLE
+    sense = GuaranteeType.PROBABLE
     quantity = "the true risk less the error on the learner's window"
     uses_gamma = True
 
     kind: str = "window-drift"
     delta: float = parameter(0.05, "δ: the chance allowed of being wrong.", gt=0, lt=1)
 
-    def assumptions(self, situation: Situation) -> list[Assumption]:
+    def assumptions(self, situation: BoundContext) -> list[Assumption]:
         d = situation.dimension
         kept = min(situation.learner.window or d, (situation.length or d + 1) - 1)
         return [
@@ -40,10 +40,10 @@ class WindowDrift(Bound):
             prompt_labels(situation),
         ]
 
-    def watch(self, situation: Situation, steps: Integers) -> "_Gaps":
+    def watch(self, situation: BoundContext, steps: Integers) -> "_Gaps":
         return _Gaps(self, situation, len(steps))
 
-    def worked(self, situation: Situation, reading: Reading) -> tuple[str, ...]:
+    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, k = _arguments(situation, reading.step)
         size, delta = typeset(k), typeset(self.delta)
         sampling = rf"\sqrt{{\frac{{2 \cdot {d} \ln(e \cdot {size}/{d})}}{{{size}}}}}"
@@ -55,20 +55,20 @@ class WindowDrift(Bound):
         )
 
 
-def _arguments(situation: Situation, steps: Any) -> tuple[int, float, Any]:
+def _arguments(situation: BoundContext, steps: Any) -> tuple[int, float, Any]:
     assert situation.stream.gamma is not None and situation.learner.window is not None
     return situation.dimension, situation.stream.gamma, np.minimum(steps - 1, situation.learner.window)
 
 
 class _Gaps(RiskWatch):
-    def __init__(self, bound: WindowDrift, situation: Situation, looks: int) -> None:
+    def __init__(self, bound: WindowDrift, situation: BoundContext, looks: int) -> None:
         super().__init__("window error + gap", looks)
         self._bound, self._situation = bound, situation
 
-    def judge(self, risks: Risks) -> tuple[Floats, Reading]:
+    def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
         gaps = window_drift(*_arguments(self._situation, risks.steps), self._bound.delta) / self._bound.exaggeration
         excess = risks.values - risks.fits
-        reading = Reading(violated=share_above(excess > gaps, self._bound.delta, self.looks))
+        reading = BoundValue(violated=share_above(excess > gaps, self._bound.delta, self.looks))
         if not np.isnan(gaps[-1]):
             reading = reading._replace(value=float(gaps[-1]), measured=float(excess[:, -1].mean()))
         return risks.fits.mean(axis=0) + gaps, reading

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from driftlab.schema import Floats, Integers
+from driftlab.core.schema import Floats, Integers
 from driftlab.simulation.space.scene import Scene
 from driftlab.streams.steering import Intervention
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 AWAITING, UNLABELLED = "awaiting labels", "no labels"
@@ -141,10 +141,10 @@ class Chart:
         return UNLABELLED if any(start < step <= end for start, end in self.unlabelled) else ""
 
     def spell(self, value: float) -> str:
-        return spell(value, self.is_rate)
+        return format_value(value, self.is_rate)
 
 
-def spell(value: float | None, is_rate: bool) -> str:
+def format_value(value: float | None, is_rate: bool) -> str:
     if value is None or value != value:
         return "–"
     if is_rate:

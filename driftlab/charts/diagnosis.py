@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from driftlab.charts.tables import Cell, Column, Row
-from driftlab.diagnosis.evidence import LEAST_OVERLAP
+from driftlab.diagnosis.change_points import ChangePoint
 from driftlab.diagnosis.findings import LEVEL, Findings, Shift
 from driftlab.diagnosis.marginals import PERMUTATIONS
-from driftlab.diagnosis.occasions import Occasion
 from driftlab.diagnosis.sample import Period
+from driftlab.diagnosis.two_sample_tests import LEAST_OVERLAP
 from driftlab.session.model import Session
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 FEATURE_COLUMNS = (
     Column("Feature", "Those that moved come first, each by the size of its shift.", numeric=False),
@@ -90,7 +90,7 @@ def period_text(name: str, period: Period, clock: Clock | None) -> str:
     return f"{name.capitalize()}: {period}" + (f" ({times(period, clock)})" if clock else "")
 
 
-def occasion_text(occasion: Occasion, session: Session, clock: Clock | None) -> str:
+def occasion_text(occasion: ChangePoint, session: Session, clock: Clock | None) -> str:
     what = "Known change" if occasion.learner is None else f"Alarm of {session.names[occasion.learner]}"
     return f"{what} at {occasion.step:,}" + (f" ({clock.at(occasion.step)})" if clock else "")
 

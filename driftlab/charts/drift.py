@@ -3,9 +3,9 @@
 import numpy as np
 
 from driftlab.charts.chart import Chart, Line
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
+from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
 from driftlab.simulation.result import Result
-from driftlab.simulation.survey import Survey
 
 # Two laws that are equal can differ by this much once their masses have been rounded.
 _ROUNDING = 1e-14
@@ -33,7 +33,7 @@ def drift_chart(result: Result) -> Chart:
     return Chart("Distance moved at each step", "Total variation", lines=tuple(lines), is_amount=True)
 
 
-def _estimated(result: Result, survey: Survey) -> Chart:
+def _estimated(result: Result, survey: DriftEstimator) -> Chart:
     steps, inputs, rule, joint = (survey.up_to if result.passing else survey.ending_at)(result.examples)
     curves = {"inputs (virtual drift)": inputs, "labels (real drift)": rule}
     lines = tuple(
@@ -43,7 +43,7 @@ def _estimated(result: Result, survey: Survey) -> Chart:
     if all(values.max(initial=0) > _ROUNDING for values in curves.values()):
         lines += (Line("drift.2", "both", 2, steps, _cleaned(joint), style="ink", variant=1),)
     span = "at each step" if survey.lag == 1 else f"in {survey.lag:,} examples"
-    whose = ", first repeat" if result.facts.wanders and result.session.run.repeats > 1 else ""
+    whose = ", first repeat" if result.facts.random_walk and result.session.run.repeats > 1 else ""
     return Chart(f"Estimated distance moved {span}{whose}", "Total variation", lines=lines, is_amount=True)
 
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.charts.changes import alarm_lines
+from driftlab.charts.alarms import alarm_lines
 from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import banded, measured, overlays, thinned
 from driftlab.charts.unlabelled import last_label, too_few_labels
-from driftlab.schema import Floats, Integers
-from driftlab.simulation.result import Result, Trace
-from driftlab.sums import ratio
+from driftlab.core.schema import Floats, Integers
+from driftlab.numeric.running_sums import ratio
+from driftlab.simulation.result import LearnerResult, Result
 
 # exp() of this many windows still fits a float.
 _WINDOWS_AT_ONCE = 300
@@ -68,7 +68,7 @@ def _chance(result: Result, bounds: list[Line]) -> list[Line]:
     return [Line("chance", "chance: vacuous above", 0, steps, np.full(len(steps), result.chance), style="guide")]
 
 
-def _counts(result: Result, trace: Trace, window: int) -> tuple[Integers, NDArray[Any], NDArray[Any]]:
+def _counts(result: Result, trace: LearnerResult, window: int) -> tuple[Integers, NDArray[Any], NDArray[Any]]:
     """Steps, and the mistakes and the scored examples that make each repeat's error there."""
     steps, mistakes, scored = result.grid.steps[: len(trace.mistakes)], trace.mistakes, result.scored
     points = np.arange(1, len(steps))
@@ -89,7 +89,7 @@ def _counts(result: Result, trace: Trace, window: int) -> tuple[Integers, NDArra
     return steps[points], _faded(mistakes[points], ages), _faded(scored[points], ages)
 
 
-def _last_window(result: Result, trace: Trace, end: int, window: int) -> tuple[Integers, Integers]:
+def _last_window(result: Result, trace: LearnerResult, end: int, window: int) -> tuple[Integers, Integers]:
     """The counts in a window that ends between grid points. One too long to have been kept starts at the nearest."""
     mistakes, scored = trace.recent_mistakes, result.recent_scored
     if mistakes is not None and scored is not None and window <= scored.shape[1]:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.bounds.voiding import cause
+from driftlab.bounds.interventions import cause
 from driftlab.charts.chart import Line
 from driftlab.charts.unlabelled import over_labels, windows_with_enough_labels
-from driftlab.schema import Floats, Integers
+from driftlab.core.schema import Floats, Integers
+from driftlab.simulation.metrics.classification import margin_of_mean
 from driftlab.simulation.result import Result
-from driftlab.simulation.scores import margin_of_mean
 
 # With thousands of repeats, a frame works on fewer grid points rather than stall.
 _MOST_VALUES = 300_000

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 
 MIN_DPI, MAX_DPI = 36, 2400
 MAX_PIXELS = 16_000

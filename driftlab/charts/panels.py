@@ -6,15 +6,15 @@ from dataclasses import replace
 from driftlab.charts.chart import Chart
 from driftlab.charts.drift import drift_chart
 from driftlab.charts.error import error_chart
-from driftlab.charts.ghosts import haunted
 from driftlab.charts.memory import memory_chart
+from driftlab.charts.pinned_runs import with_pinned_runs
 from driftlab.charts.regret import regret_chart
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.charts.study import study_charts
 from driftlab.charts.terms import broken_down, terms_chart
 from driftlab.charts.unlabelled import awaiting, long_gaps
 from driftlab.charts.weights import ensembles, weights_chart
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
 
@@ -51,7 +51,7 @@ def chart(result: Result, panel: str) -> Chart:
     if result.session.study:
         return Chart(panel.capitalize(), note="A study has its own figure.")
     view = result.session.view
-    contents = haunted(PANELS[panel], result)
+    contents = with_pinned_runs(PANELS[panel], result)
     return replace(
         contents,
         lines=tuple(replace(line, hidden=True) if line.key in view.hidden else line for line in contents.lines),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.charts.sheet import delimited
-from driftlab.schema import Floats
-from driftlab.theory.planner import LAST_IMPOSSIBLE, LAST_SCALED, Plan, Standing
+from driftlab.charts.csv_export import delimited
+from driftlab.core.schema import Floats
+from driftlab.theory.calculator.planner import LAST_IMPOSSIBLE, LAST_SCALED, Plan, Standing
 
 LABELS = {
     "sufficient_gamma": "Sufficient (Theorem 15)",

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from driftlab.charts.chart import Chart, Space
-from driftlab.schema import Feature, Floats
+from driftlab.core.schema import Feature, Floats
 from driftlab.simulation.result import Result
-from driftlab.simulation.space.scene import Dots, Scene, Sight
+from driftlab.simulation.space.scene import Dots, LearnerScene, Scene
 
 SPACE = "space"
 LAYERS = "examples", "memory", "target", "wrong"
@@ -40,7 +40,7 @@ def rows_for(charts: dict[str, Chart]) -> int:
     return (tiles > 3) + (tiles > 6) + (tiles != 3 or len(charts) > 1)
 
 
-def spell_value(feature: Feature, value: float, digits: int = 12) -> str:
+def format_feature_value(feature: Feature, value: float, digits: int = 12) -> str:
     if math.isnan(value):
         return "missing"
     if feature.categories:
@@ -50,13 +50,13 @@ def spell_value(feature: Feature, value: float, digits: int = 12) -> str:
 
 def held_values(scene: Scene) -> list[str]:
     return [
-        f"{feature.name} = {spell_value(feature, scene.held[index])}"
+        f"{feature.name} = {format_feature_value(feature, scene.held[index])}"
         for index, feature in enumerate(scene.schema.features)
         if index not in scene.features
     ]
 
 
-def details(sight: Sight, brief: bool = False) -> str:
+def details(sight: LearnerScene, brief: bool = False) -> str:
     parts = []
     if share := sight.wrong_share:
         figure = f"{share.value:.0%}" if brief or (share.estimated and share.value >= 0.1) else f"{share.value:.1%}"

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from driftlab.charts.chart import Chart, Line, spell
+from driftlab.charts.chart import Chart, Line, format_value
 from driftlab.charts.tables import Cell, Column, Row, outdated_note
+from driftlab.simulation.metrics.classification import finite
 from driftlab.simulation.result import Result
-from driftlab.simulation.scores import finite
-from driftlab.studies.base import Series, Sketch
+from driftlab.studies.base import PlotSpec, Series
 
 
 def study_charts(result: Result) -> dict[str, Chart]:
@@ -25,7 +25,7 @@ def summary(result: Result) -> tuple[list[Column], list[Row]]:
     return [*columns, Column("", "", numeric=False)], [Row((*map(_cell, row, rates), note), None) for row in rows]
 
 
-def _chart(result: Result, sketch: Sketch) -> Chart:
+def _chart(result: Result, sketch: PlotSpec) -> Chart:
     x = result.tables[sketch.table][sketch.x]
     return Chart(
         sketch.title,
@@ -41,7 +41,7 @@ def _chart(result: Result, sketch: Sketch) -> Chart:
     )
 
 
-def _line(result: Result, sketch: Sketch, series: Series) -> Line:
+def _line(result: Result, sketch: PlotSpec, series: Series) -> Line:
     table, hidden = result.tables[series.table or sketch.table], series.column in result.session.view.hidden
     x, values = table[series.x or sketch.x], table[series.column].astype(float)
     # There is no band until there are trials enough for one.
@@ -51,4 +51,4 @@ def _line(result: Result, sketch: Sketch, series: Series) -> Line:
 
 
 def _cell(value: str | float, is_rate: bool) -> Cell:
-    return Cell(value) if isinstance(value, str) else Cell(spell(value, is_rate), finite(value))
+    return Cell(value) if isinstance(value, str) else Cell(format_value(value, is_rate), finite(value))

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from driftlab.bounds.base import Bound, Reading
-from driftlab.charts.chart import spell
+from driftlab.bounds.base import Bound, BoundValue
+from driftlab.charts.chart import format_value
 from driftlab.session.revisions import Change, describe
-from driftlab.simulation.result import Result, Trace
-from driftlab.simulation.scores import finite
+from driftlab.simulation.metrics.classification import finite
+from driftlab.simulation.result import LearnerResult, Result
 
 
 class Cell(NamedTuple):
@@ -84,30 +84,30 @@ def bound_rows(result: Result) -> list[Row]:
     return rows
 
 
-def reading_cells(bound: Bound, reading: Reading) -> list[Cell]:
+def reading_cells(bound: Bound, reading: BoundValue) -> list[Cell]:
     """The value, what was measured, their ratio, and whether the bound was crossed."""
     tightness = finite(reading.tightness)
     ratio = "–" if tightness is None else f"{tightness:,.0f}×" if tightness >= 100 else f"{tightness:.3g}×"
     return [
-        *(Cell(spell(value, bound.is_rate), finite(value)) for value in (reading.value, reading.measured)),
+        *(Cell(format_value(value, bound.is_rate), finite(value)) for value in (reading.value, reading.measured)),
         Cell(ratio, tightness),
         Cell({None: "–", False: "no", True: "yes"}[reading.violated]),
     ]
 
 
-def _figures(trace: Trace) -> list[Cell]:
+def _figures(trace: LearnerResult) -> list[Cell]:
     error, interval, *gains = trace.scores
     risk = None if trace.failure else trace.risk.latest
     tracking = finite(trace.tracking.score) if trace.tracking else None
     return [
-        Cell(spell(error, True), error),
+        Cell(format_value(error, True), error),
         Cell(f"{100 * interval[0]:.2f}–{interval[1]:.2%}", interval[1] - interval[0]) if interval else Cell("–"),
-        Cell(spell(risk, True) + (" (est.)" if trace.risk.estimated and risk is not None else ""), risk),
+        Cell(format_value(risk, True) + (" (est.)" if trace.risk.estimated and risk is not None else ""), risk),
         *(Cell("–" if gain is None else f"{gain:.3f}", gain) for gain in gains),
-        Cell(spell(trace.labels, True), trace.labels),
-        Cell(spell(tracking, False), tracking),
-        Cell(spell_seconds(trace.seconds), trace.seconds),
-        Cell("–" if trace.memory is None else spell_size(trace.memory), trace.memory),
+        Cell(format_value(trace.labels, True), trace.labels),
+        Cell(format_value(tracking, False), tracking),
+        Cell(format_seconds(trace.seconds), trace.seconds),
+        Cell("–" if trace.memory is None else format_size(trace.memory), trace.memory),
     ]
 
 
@@ -125,11 +125,11 @@ def outdated_note(found: tuple[Change, ...]) -> str:
     return f"Outdated: the code of {describe(change.kind for change in found)} changed" if found else ""
 
 
-def spell_seconds(seconds: float) -> str:
+def format_seconds(seconds: float) -> str:
     return f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
 
 
-def spell_size(size: float) -> str:
+def format_size(size: float) -> str:
     if size < 1024:
         return f"{size:.0f} B"
     return f"{size / 2**10:.1f} KiB" if size < 2**20 else f"{size / 2**20:,.1f} MiB"

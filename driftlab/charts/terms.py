@@ -7,8 +7,8 @@ import numpy as np
 
 from driftlab.bounds.base import Round
 from driftlab.bounds.multiple_expert import MultipleExpert
-from driftlab.charts.chart import Chart, Line, spell
-from driftlab.schema import Floats
+from driftlab.charts.chart import Chart, Line, format_value
+from driftlab.core.schema import Floats
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
 
@@ -74,6 +74,6 @@ def _share(rounds: tuple[Round, ...], term: int, column: int, height: float) -> 
     tops = one.shares[:, 1 + term].cumsum()
     expert = min(int(np.searchsorted(tops, height)), len(tops) - 1)
     (start, stop), weight, share = one.origins[expert], one.shares[expert, 0], one.shares[expert, 1 + term]
-    who = f"Expert of examples {start + 1:,}–{stop:,}, weight {spell(weight, True)}"
-    text = f"{who}: adds {spell(share, True)} to {_TERMS[term].partition(' (')[0]}"
+    who = f"Expert of examples {start + 1:,}–{stop:,}, weight {format_value(weight, True)}"
+    text = f"{who}: adds {format_value(share, True)} to {_TERMS[term].partition(' (')[0]}"
     return float(tops[expert] - share), float(tops[expert]), text

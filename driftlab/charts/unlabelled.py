@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftlab.charts.chart import Line
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.simulation.result import Result
 
 # Labels that are missing at random leave no gap of this many times their mean spacing.

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from driftlab.charts.chart import Chart, History, Layers
-from driftlab.learners.base import LearnerFacts
-from driftlab.learners.protocol import Members
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import MemberRecords
+from driftlab.numeric.running_sums import ratio
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
-from driftlab.sums import ratio
 
 _MOST_LAYERS = 400
 # Past these, the colours of a stack repeat, or its layers are too thin to follow.
@@ -61,7 +61,7 @@ def weights_chart(result: Result) -> Chart:
 class _Ballot:
     """Each living member at each moment, as flat arrays: most seats of a large ensemble are empty."""
 
-    def __init__(self, members: Members, facts: LearnerFacts) -> None:
+    def __init__(self, members: MemberRecords, facts: LearnerFacts) -> None:
         numbers, weights, _ = members
         self._names, self._moments = facts.experts, len(numbers)
         self.noun = "expert" if facts.experts or facts.chunked else "member"

@@ -10,27 +10,27 @@ from pathlib import Path
 
 import click
 
-from driftlab import collector, logbook, stdout
-from driftlab.cli.plugging import accept_plugins, after_plugins
-from driftlab.component import nearest
-from driftlab.errors import InputError
+from driftlab.cli.plugin_option import accept_plugins, after_plugins
+from driftlab.core import error_log, gc_pause, stdout
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError
 from driftlab.session.data_files import DataChanged
-from driftlab.session.places import path_of
+from driftlab.session.paths import path_of
 
 _FAULT = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _COMMANDS = {
-    "run": ("running", "run_command"),
-    "sweep": ("sweeping", "sweep_command"),
-    "changed": ("diagnosing", "changed_command"),
-    "export": ("exporting", "export_command"),
-    "list": ("listing", "list_command"),
-    "inspect": ("inspecting", "inspect_command"),
-    "bound": ("calculating", "bound_command"),
-    "plan": ("calculating", "plan_command"),
-    "audit": ("auditing", "audit_command"),
-    "reproduce": ("reproducing", "reproduce_command"),
+    "run": ("run", "run_command"),
+    "sweep": ("sweep", "sweep_command"),
+    "changed": ("changed", "changed_command"),
+    "export": ("export", "export_command"),
+    "list": ("list_kinds", "list_command"),
+    "inspect": ("inspect_file", "inspect_command"),
+    "bound": ("bound", "bound_command"),
+    "plan": ("bound", "plan_command"),
+    "audit": ("audit", "audit_command"),
+    "reproduce": ("reproduce", "reproduce_command"),
     "desktop-entry": ("desktop", "desktop_command"),
 }
 _NAMES = sorted([*_COMMANDS, "open"])
@@ -68,7 +68,7 @@ def _driftlab() -> None:
 @_driftlab.command("open", hidden=True)
 @click.argument("file", required=False)
 def _open_command(file: str | None) -> int:
-    from driftlab.gui.libraries import require_qt
+    from driftlab.gui.qt_check import require_qt
     from driftlab.session.examples import examples
 
     if file is not None and not os.path.lexists(file) and file not in examples():
@@ -76,8 +76,8 @@ def _open_command(file: str | None) -> int:
         raise InputError(f"there is no file, example or command called {file!r}{hint}")
     require_qt(display=True)
     # The window runs the collector by itself.
-    with collector.paused():
-        from driftlab.gui.application import open_window
+    with gc_pause.paused():
+        from driftlab.gui.app.application import open_window
 
         return open_window(file)
 
@@ -90,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     if arguments is not None:
         return _main(list(arguments))
-    logbook.watch_for_crashes()
+    error_log.watch_for_crashes()
     status = _main(sys.argv[1:])
     stdout.close()
     return status
@@ -122,8 +122,8 @@ def _main(arguments: list[str]) -> int:
         click.echo("Interrupted.", err=True)
         return _INTERRUPTED
     except Exception as error:
-        details = logbook.details(error)
-        path = logbook.write(details)
-        click.echo(f"Something went wrong in driftlab or a plug-in. {logbook.summary(error)}", err=True)
+        details = error_log.details(error)
+        path = error_log.write(details)
+        click.echo(f"Something went wrong in driftlab or a plug-in. {error_log.summary(error)}", err=True)
         click.echo(f"The details are in {path}" if path else details, err=True)
         return _FAULT

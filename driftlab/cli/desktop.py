@@ -2,8 +2,8 @@
 
 import click
 
-from driftlab import desktop
 from driftlab.cli.terminal import print_lines, print_warning
+from driftlab.core import desktop_entry
 
 
 @click.command("desktop-entry", short_help="Add driftlab to a Linux desktop's menu, or remove it.")
@@ -13,10 +13,10 @@ def desktop_command(action: str) -> None:
 
     The files go under XDG_DATA_HOME, by default ~/.local/share.
     """
-    home, was_installed = desktop.data_home(), desktop.is_installed()
-    for warning in desktop.install() if action == "install" else desktop.remove():
+    home, was_installed = desktop_entry.data_home(), desktop_entry.is_installed()
+    for warning in desktop_entry.install() if action == "install" else desktop_entry.remove():
         print_warning(warning)
     if action == "install":
-        print_lines([f"Wrote {home / name}" for name in desktop.FILES])
+        print_lines([f"Wrote {home / name}" for name in desktop_entry.FILES])
     else:
         print_lines([f"Removed the desktop entry from {home}" if was_installed else f"There is no entry in {home}"])

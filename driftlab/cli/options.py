@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from driftlab import stdout
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL
 from driftlab.cli.terminal import print_warning
-from driftlab.errors import InputError, Place
-from driftlab.files import Inputs, check_outputs
-from driftlab.results import kept
+from driftlab.core import stdout
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.files import Inputs, check_outputs
+from driftlab.results import store
 from driftlab.session.data_files import located
 from driftlab.session.edits import assign, assign_text
 from driftlab.session.examples import examples, load_path_or_example
 from driftlab.session.inputs import input_files
 from driftlab.session.learner_names import is_learner_name
 from driftlab.session.model import Session
-from driftlab.session.places import place_of, value_of
+from driftlab.session.paths import place_of, value_of
 
 if TYPE_CHECKING:
     from driftlab.simulation.result import Result
@@ -61,7 +61,7 @@ class SessionRequest:
         return session.model_copy(update={"require_checksums": False}) if self.accept_changed_data else session
 
     @property
-    def names(self) -> dict[Place, str]:
+    def names(self) -> dict[SessionPath, str]:
         """The names that ``--set`` gives to learners, by their places."""
         return _given_names(self.assignments)
 
@@ -89,7 +89,7 @@ def _decorated(command: _Command, options: Sequence[Callable[[_Command], _Comman
     return command
 
 
-def _given_names(assignments: Iterable[str]) -> dict[Place, str]:
+def _given_names(assignments: Iterable[str]) -> dict[SessionPath, str]:
     places = ((place_of(path), text) for path, _, text in (one.partition("=") for one in assignments))
     return {place: value_of(text, place) for place, text in places if is_learner_name(place)}
 
@@ -134,7 +134,7 @@ class FigureRequest:
 
     def write(self, result: "Result | SweepResult", page: Page) -> None:
         if self.paths:
-            from driftlab.gui.application import export_without_window
+            from driftlab.gui.app.application import export_without_window
 
             export_without_window(result, self.panel, page, self.png, self.svg, self.pdf)
 
@@ -159,7 +159,7 @@ def figure_options(panels: str) -> Callable[[_Command], _Command]:
 def inputs_of(sources: Iterable[str], *sessions: Session) -> dict[Path, str]:
     """All that a command reads: the files or examples that it was given, their kept results, and what they need."""
     paths = [Path(source) if Path(source).is_file() else examples().get(source, Path(source)) for source in sources]
-    results = dict.fromkeys(map(kept.beside, filter(kept.has_results, paths)), "the session's kept results")
+    results = dict.fromkeys(map(store.beside, filter(store.has_results, paths)), "the session's kept results")
     return results | dict.fromkeys(paths, "the session that is run") | input_files(*sessions)
 
 
@@ -181,6 +181,6 @@ def require_outputs(
             if folder.is_dir() and not os.access(folder, os.W_OK):
                 raise InputError(f"cannot write {path}: the folder {folder} is read-only")
     if pictures:
-        from driftlab.gui.libraries import require_qt
+        from driftlab.gui.qt_check import require_qt
 
         require_qt(display=False)

@@ -8,10 +8,9 @@ from typing import TextIO
 
 import click
 
-from driftlab import stdout
 from driftlab.charts.tables import Column
-from driftlab.streams.base import Report
-from driftlab.tables.table import unreported
+from driftlab.core import stdout
+from driftlab.core.progress import ProgressCallback, no_progress
 
 _UNLIMITED_WIDTH = 10_000
 
@@ -71,10 +70,10 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress() -> Iterator[Report]:
+def progress() -> Iterator[ProgressCallback]:
     """A bar on standard error, if that is a terminal."""
     if not sys.stderr.isatty():
-        yield unreported
+        yield no_progress
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn

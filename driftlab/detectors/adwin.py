@@ -4,10 +4,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.detectors.base import ALARM, QUIET, Detector
-from driftlab.schema import Floats
+from driftlab.jit import kernel
 
 # The histogram has this many rows of so many buckets, and a bucket of row r sums 2^r values.
 _ROWS, _BUCKETS = 20, 5
@@ -38,12 +38,12 @@ class Adwin(Detector):
     clock: int = parameter(32, "How often the window is checked.", unit="examples", ge=1, le=10**9)
     two_sided: bool = parameter(False, "Whether a fall in error raises an alarm too.")
 
-    def build(self, slots: int) -> "Adwins":
+    def build(self, slots: int) -> "AdwinState":
         return adwins(slots, self.delta, self.clock, self.two_sided, restarts=True)
 
 
 @kernel.state
-class Adwins(NamedTuple):
+class AdwinState(NamedTuple):
     """Values lie in [0, 1]. Their variance is taken as μ(1 − μ): exact for mistakes, and otherwise cautious."""
 
     bucket_sums: NDArray[np.float32]
@@ -79,10 +79,10 @@ class Adwins(NamedTuple):
         for part in range(3):
             self.window_totals[slot, part] = 0.0
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         return sum(array[slot].nbytes for array in self[:3])
 
-    def with_slots(self, slots: int) -> "Adwins":
+    def with_slots(self, slots: int) -> "AdwinState":
         larger = adwins(slots, *self[3:])
         kept = slice(len(self.window_totals))
         larger.bucket_sums[kept], larger.row_lengths[kept], larger.window_totals[kept] = self[:3]
@@ -90,7 +90,7 @@ class Adwins(NamedTuple):
 
 
 @kernel.inlined
-def _insert(windows: Adwins, slot: int, value: float) -> None:
+def _insert(windows: AdwinState, slot: int, value: float) -> None:
     """A full row passes the sum of its two oldest buckets up to the next."""
     sums, lengths = windows.bucket_sums, windows.row_lengths
     carried = np.float32(value)
@@ -110,8 +110,8 @@ def _insert(windows: Adwins, slot: int, value: float) -> None:
     windows.window_totals[slot, _SUM] -= carried
 
 
-@kernel.outlined
-def _check(windows: Adwins, slot: int) -> int:
+@kernel.noinline
+def _check(windows: AdwinState, slot: int) -> int:
     """Drop the oldest bucket for as long as some split shows a change."""
     sums, lengths, totals = windows.bucket_sums[slot], windows.row_lengths[slot], windows.window_totals[slot]
     totals[_TICKS] = 0.0
@@ -159,7 +159,7 @@ def _differs(
 
 def adwins(
     slots: int, delta: float = 0.002, clock: int = 32, two_sided: bool = False, restarts: bool = False
-) -> Adwins:
+) -> AdwinState:
     """Unless it ``restarts``, an alarm leaves the paper's window, which later checks may cut again for one change."""
     sums, lengths = np.zeros((slots, _ROWS, _BUCKETS), np.float32), np.zeros((slots, _ROWS), np.uint8)
-    return Adwins(sums, lengths, np.zeros((slots, 3)), float(delta), clock, two_sided, restarts)
+    return AdwinState(sums, lengths, np.zeros((slots, 3)), float(delta), clock, two_sided, restarts)

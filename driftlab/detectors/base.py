@@ -2,13 +2,13 @@
 
 from typing import Annotated, Protocol
 
-from driftlab.component import Component, any_of
-from driftlab.errors import InputError
+from driftlab.core.component import Component, any_of
+from driftlab.core.errors import InputError
 
 QUIET, WARNING, ALARM = range(3)
 
 
-class Watch(Protocol):
+class DetectorState(Protocol):
     """Many independent copies of a detector, as a compiled state."""
 
     def update(self, slot: int, value: float) -> int:
@@ -17,14 +17,14 @@ class Watch(Protocol):
     def reset(self, slot: int) -> None:
         """Forget everything."""
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         """The bytes that a slot has in use. Never compiled."""
 
 
 class Detector(Component):
     """A test for a change in the rate of mistakes. After an alarm it starts afresh."""
 
-    def build(self, slots: int) -> Watch:
+    def build(self, slots: int) -> DetectorState:
         raise NotImplementedError
 
 

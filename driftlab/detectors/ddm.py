@@ -3,11 +3,11 @@ from typing import NamedTuple, Self
 
 from pydantic import model_validator
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.detectors.base import ALARM, QUIET, WARNING, Detector, require_order
 from driftlab.detectors.running import RunningTests, running
-from driftlab.schema import Floats
+from driftlab.jit import kernel
 
 _COUNT, _RATE, _BEST_RATE, _BEST_SPREAD = range(4)
 
@@ -34,11 +34,11 @@ class Ddm(Detector):
         return self
 
     def build(self, slots: int) -> RunningTests:
-        return running(RateTest(self.warm_up, self.warning, self.alarm), slots, 4)
+        return running(DdmState(self.warm_up, self.warning, self.alarm), slots, 4)
 
 
 @kernel.state
-class RateTest(NamedTuple):
+class DdmState(NamedTuple):
     warm_up: int
     warning_level: float
     alarm_level: float

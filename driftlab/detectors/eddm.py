@@ -3,11 +3,11 @@ from typing import NamedTuple, Self
 
 from pydantic import model_validator
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.detectors.base import ALARM, QUIET, WARNING, Detector, require_order
 from driftlab.detectors.running import RunningTests, running
-from driftlab.schema import Floats
+from driftlab.jit import kernel
 
 _COUNT, _LAST_MISTAKE, _MISTAKES, _MEAN_GAP, _SQUARES, _BEST, _LEVEL = range(7)
 
@@ -34,11 +34,11 @@ class Eddm(Detector):
         return self
 
     def build(self, slots: int) -> RunningTests:
-        return running(GapTest(self.warm_up, self.warning, self.alarm), slots, 7)
+        return running(EddmState(self.warm_up, self.warning, self.alarm), slots, 7)
 
 
 @kernel.state
-class GapTest(NamedTuple):
+class EddmState(NamedTuple):
     warm_up: int
     warning_level: float
     alarm_level: float

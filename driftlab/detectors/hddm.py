@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 
 from pydantic import model_validator
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.detectors.base import ALARM, QUIET, WARNING, Detector, require_order
 from driftlab.detectors.running import RunningTests, running
-from driftlab.schema import Floats
+from driftlab.jit import kernel
 
 # The figures of all values, of those up to the cut, and of those after it. Each sample has a mean, and the sum of
 # the squares of the weights in that mean, which is 0 for an empty one.
@@ -44,7 +44,7 @@ class HddmA(Hddm):
     kind: str = "hddm-a"
 
     def build(self, slots: int) -> RunningTests:
-        test = MeanTest(_level(self.alarm), _level(self.warning / 2), _level(self.alarm / 2))
+        test = HddmAState(_level(self.alarm), _level(self.warning / 2), _level(self.alarm / 2))
         return running(test, slots, 5, self.two_sided)
 
 
@@ -63,7 +63,7 @@ class HddmW(Hddm):
     fading: float = parameter(0.05, "The weight of the newest example in a mean.", gt=0, lt=1)
 
     def build(self, slots: int) -> RunningTests:
-        return running(FadingMeanTest(self.fading, _level(self.warning), _level(self.alarm)), slots, 6, self.two_sided)
+        return running(HddmWState(self.fading, _level(self.warning), _level(self.alarm)), slots, 6, self.two_sided)
 
 
 def _level(significance: float) -> float:
@@ -72,7 +72,7 @@ def _level(significance: float) -> float:
 
 
 @kernel.state
-class MeanTest(NamedTuple):
+class HddmAState(NamedTuple):
     cut_level: float
     warning_level: float
     alarm_level: float
@@ -88,7 +88,7 @@ class MeanTest(NamedTuple):
 
 
 @kernel.state
-class FadingMeanTest(NamedTuple):
+class HddmWState(NamedTuple):
     newest_weight: float
     warning_level: float
     alarm_level: float

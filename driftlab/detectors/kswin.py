@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
-from driftlab import chance, kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Flags, Integers
 from driftlab.detectors.base import ALARM, QUIET, Detector
-from driftlab.errors import InputError
-from driftlab.schema import Flags, Integers
+from driftlab.jit import kernel
+from driftlab.numeric import rng
 
 # What a slot counts: its values, and the mistakes in each part of its window.
 _SEEN, _OLDER, _NEWER = range(3)
@@ -41,10 +42,10 @@ class Kswin(Detector):
             raise InputError(f"must hold two samples, so at least {2 * self.sample:,}", ("window",))
         return self
 
-    def build(self, slots: int) -> "SampleTests":
+    def build(self, slots: int) -> "KswinState":
         critical = critical_difference(self.sample, self.alpha)
         outcomes, counters = np.zeros((slots, self.window), np.bool_), np.zeros((slots, 3), np.int64)
-        return SampleTests(outcomes, counters, self.sample, critical, self.two_sided)
+        return KswinState(outcomes, counters, self.sample, critical, self.two_sided)
 
 
 @functools.cache
@@ -59,7 +60,7 @@ def critical_difference(size: int, alpha: float) -> int:
 
 
 @kernel.state
-class SampleTests(NamedTuple):
+class KswinState(NamedTuple):
     outcomes: Flags
     """[slot, place in a ring]"""
     counters: Integers
@@ -84,7 +85,7 @@ class SampleTests(NamedTuple):
             return QUIET
         drawn = 0
         for draw in range(size):
-            drawn += chance.uniform(_KEY, seen * size + draw) * (len(ring) - size - draw) < counts[_OLDER] - drawn
+            drawn += rng.uniform(_KEY, seen * size + draw) * (len(ring) - size - draw) < counts[_OLDER] - drawn
         rise = counts[_NEWER] - drawn
         if (abs(rise) if self.two_sided else rise) < self.critical:
             return QUIET
@@ -94,5 +95,5 @@ class SampleTests(NamedTuple):
     def reset(self, slot: int) -> None:
         self.counters[slot, _SEEN] = self.counters[slot, _OLDER] = self.counters[slot, _NEWER] = 0
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         return self.outcomes[slot].nbytes + self.counters[slot].nbytes

@@ -1,10 +1,10 @@
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.detectors.base import ALARM, QUIET, Detector
 from driftlab.detectors.running import RunningTests, running
-from driftlab.schema import Floats
+from driftlab.jit import kernel
 
 _COUNT, _MEAN, _SUM, _LOWEST = range(4)
 
@@ -27,11 +27,11 @@ class PageHinkley(Detector):
     two_sided: bool = parameter(False, "Whether a fall in error raises an alarm too.")
 
     def build(self, slots: int) -> RunningTests:
-        return running(ClimbTest(self.threshold, self.delta, self.alpha, self.warm_up), slots, 4, self.two_sided)
+        return running(PageHinkleyState(self.threshold, self.delta, self.alpha, self.warm_up), slots, 4, self.two_sided)
 
 
 @kernel.state
-class ClimbTest(NamedTuple):
+class PageHinkleyState(NamedTuple):
     alarm_level: float
     delta: float
     alpha: float

@@ -4,9 +4,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from driftlab import kernel
+from driftlab.core.schema import Floats
 from driftlab.detectors.base import ALARM
-from driftlab.schema import Floats
+from driftlab.jit import kernel
 
 
 class RiseTest(Protocol):
@@ -37,7 +37,7 @@ class RunningTests(NamedTuple):
             for figure in range(self.figures.shape[2]):
                 self.figures[slot, side, figure] = 0.0
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         return self.figures[slot].nbytes
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.schema import UNLABELLED, Feature, Flags, Floats, Labels
+from driftlab.core.schema import UNLABELLED, Feature, Flags, Floats, Labels
 
 BINS = 16
 MISSING = BINS

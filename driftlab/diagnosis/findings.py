@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from driftlab.diagnosis.bins import Histogram
 from driftlab.diagnosis.sample import Periods
 from driftlab.session.data_files import Checksums
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 LEVEL = 0.01
 """A corrected p-value up to this counts as evidence."""
@@ -48,7 +48,7 @@ class Inputs(NamedTuple):
         return self.p <= LEVEL
 
 
-class Reliance(NamedTuple):
+class PermutationImportance(NamedTuple):
     name: str
     p: float
 
@@ -58,7 +58,7 @@ class Rule(NamedTuple):
     """None if it could not be tested."""
     size: float | None = None
     """The share of the labels that moved, where the periods overlap. It tends to be too low."""
-    features: tuple[Reliance, ...] = ()
+    features: tuple[PermutationImportance, ...] = ()
     """Those on which it moved, the clearest first."""
     obstacle: Literal["overlap", "labels", "width"] | None = None
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.schema import Floats, Integers
+from driftlab.core.schema import Floats, Integers
 
 _TREES = 32
 _TRIED = 12

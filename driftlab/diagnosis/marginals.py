@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from driftlab.core.progress import ProgressCallback
+from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.diagnosis.bins import BINS, MISSING, Codes
-from driftlab.schema import Flags, Floats, Integers
-from driftlab.streams.base import Report
 
 PERMUTATIONS = 1000
 """With the periods as they are among them, so no p-value is below one in this many."""
@@ -26,7 +26,7 @@ def shift(values: Floats, nominal: bool, late: Flags) -> float:
     return min(float(_distance(gains, np.array(nominal))), 1.0)
 
 
-def corrected_p_values(codes: Codes, nominal: Flags, late: Flags, blocks: Integers, report: Report) -> Floats:
+def corrected_p_values(codes: Codes, nominal: Flags, late: Flags, blocks: Integers, report: ProgressCallback) -> Floats:
     """For each of [column, row]: how often chance moves any column as far, each in its own standard deviations.
 
     This is the single-step max-T correction of Westfall and Young.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.core.schema import Flags, Floats, Integers
 
 _LARGEST_CELL = 8
 

@@ -6,7 +6,7 @@ not do, since timestamps and ids differ by less than that and are exact.
 
 import numpy as np
 
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.core.schema import Flags, Floats, Integers
 
 _SINGLE, _DOUBLE = 5e-7, 1e-13
 """Relative errors that a few operations leave, in 32 bits and in 64."""

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.core.schema import Flags, Floats, Integers, Labels, Schema
 from driftlab.diagnosis.rounding import without_rounding_errors
-from driftlab.errors import InputError
-from driftlab.schema import Flags, Floats, Integers, Labels, Schema
-from driftlab.streams.base import Report, Source
+from driftlab.streams.base import Source
 
 SHORTEST = 40
 MOST_ROWS, MOST_CELLS = 4000, 4_000_000
@@ -70,7 +71,7 @@ class Sample:
         schema = replace(self.schema, features=tuple(self.schema.features[index] for index in kept))
         return replace(self, schema=schema, x=self.x[:, kept])
 
-    def rounded(self, report: Report) -> "Sample":
+    def rounded(self, report: ProgressCallback) -> "Sample":
         """With numbers made equal that differ only by rounding."""
         x = self.x.astype(float)
         for index, feature in enumerate(self.schema.features):
@@ -84,7 +85,7 @@ class Sample:
         return np.concatenate([np.arange(size) for size in self.sizes])
 
 
-def draw(source: Source, periods: Periods, skips: bool, report: Report) -> Sample:
+def draw(source: Source, periods: Periods, skips: bool, report: ProgressCallback) -> Sample:
     """Of the first repeat. ``skips`` says whether the source may be read with gaps."""
     periods.check(source.length)
     width = max(len(source.schema.features), 1)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftlab.core.progress import ProgressCallback
+from driftlab.core.schema import Floats, Integers
 from driftlab.diagnosis.bins import BINS, MISSING, Codes
-from driftlab.diagnosis.dependence import Cuts, autocorrelation_time, residuals
-from driftlab.schema import Floats, Integers
-from driftlab.streams.base import Report
+from driftlab.diagnosis.block_length import Cuts, autocorrelation_time, residuals
 
 _CELLS, _SHORTEST_CELL = 32, 4
 _GRID_LOSS = 0.8
@@ -41,7 +41,7 @@ class Segmentation(NamedTuple):
 
 
 def segment(
-    columns: Sequence[Floats], codes: Codes, nominal: Sequence[bool], boundary: int, report: Report
+    columns: Sequence[Floats], codes: Codes, nominal: Sequence[bool], boundary: int, report: ProgressCallback
 ) -> list[Segmentation]:
     """Each column of [column, row], given as values and as bins. The later period starts at row ``boundary``."""
     searches = [_Search(column, boundary, len(codes)) for column in codes]

@@ -7,8 +7,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from driftlab.errors import InputError
-from driftlab.files import write_atomically
+from driftlab.core.errors import InputError
+from driftlab.core.files import write_atomically
 
 FORMAT = 1
 MAX_JSON_BYTES = 64 << 20

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.bounds.base import Assumption, Overlay, Reading, Round, Sense, Verdict
-from driftlab.laws import Movement
-from driftlab.learners.protocol import Members
-from driftlab.results.forms import (
+from driftlab.bounds.base import Applicability, Assumption, BoundValue, GuaranteeType, Overlay, Round
+from driftlab.learners.core.protocol import MemberRecords
+from driftlab.numeric.distributions import DriftMagnitude
+from driftlab.numeric.running_sums import Grid
+from driftlab.results.serialisers import (
     COUNT,
     FLAG,
     NUMBER,
     TEXT,
-    Form,
-    Heap,
+    ArrayWriter,
     Key,
-    Spot,
+    ReadContext,
+    Serialiser,
     array,
     converted,
     keyed,
@@ -29,17 +30,16 @@ from driftlab.results.forms import (
     one_of,
     record,
 )
-from driftlab.results.stand_ins import Cells, Column, Surveyed
+from driftlab.results.stored_types import Cells, Column, Surveyed
 from driftlab.session.model import Session
-from driftlab.simulation.alarms import Alarms, Detection
-from driftlab.simulation.result import Result, Trace
-from driftlab.simulation.risk import BayesCurve, RiskCurve
-from driftlab.simulation.scores import Scores
-from driftlab.simulation.tracking import Tracking
+from driftlab.simulation.metrics.classification import Scores
+from driftlab.simulation.metrics.detection import Alarms, Detection
+from driftlab.simulation.metrics.risk import BayesCurve, RiskCurve
+from driftlab.simulation.metrics.tracking import Tracking
+from driftlab.simulation.result import LearnerResult, Result
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.timeline import Span
-from driftlab.sums import Grid
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 LEFT_OUT = {Result: {"session", "scene", "ghosts", "passing", "revisions", "checksums"}}
 """The fields that have no key here. The session, revisions and checksums are stored beside the result, and the others
@@ -49,20 +49,22 @@ _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi
 _FIGURE = maybe(NUMBER)
 _RECENT = Key(maybe(array("b", "repeats", "recent")), late=True)
 
-REVISIONS = keyed(Form(lambda value, _: value, lambda raw, spot: (TEXT if type(raw) is str else COUNT).read(raw, spot)))
+REVISIONS = keyed(
+    Serialiser(lambda value, _: value, lambda raw, spot: (TEXT if type(raw) is str else COUNT).read(raw, spot))
+)
 
 _STREAM = record(
     StreamFacts,
     drifts=many(COUNT),
     spans=many(record(Span, start=COUNT, end=COUNT)),
-    wanders=FLAG,
+    wanders=Key(FLAG, "random_walk"),
     gamma=_FIGURE,
     noise=_FIGURE,
     fixed_target=maybe(FLAG),
     dimension=maybe(COUNT),
     forces=maybe(one_of(("drift", "sampling"))),
     scheduled=FLAG,
-    glides=Key(FLAG, late=True),
+    glides=Key(FLAG, "continuous_drift", late=True),
 )
 _SCORES = record(
     Scores,
@@ -76,7 +78,7 @@ _SCORES = record(
 _DETECTION = record(Detection, alarms=NUMBER, warnings=NUMBER, delay=_FIGURE, missed=_FIGURE, false_alarms=_FIGURE)
 _SEATS = "moments", "seats"
 _LEARNER = record(
-    Trace,
+    LearnerResult,
     scores=_SCORES,
     seconds=NUMBER,
     memory=_FIGURE,
@@ -90,20 +92,20 @@ _LEARNER = record(
     regrets=keyed(_TOTALS, numbered=True),
     risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=many(NUMBER)),
     member_steps=_STEPS,
-    members=record(Members, numbers=array("i", *_SEATS), weights=array("f", *_SEATS), held=array("f", "moments")),
+    members=record(MemberRecords, numbers=array("i", *_SEATS), weights=array("f", *_SEATS), held=array("f", "moments")),
     labels=_FIGURE,
     tracking=maybe(record(Tracking, score=NUMBER, mistakes=NUMBER, change=NUMBER)),
     alarms=maybe(record(Alarms, alarms=array("i", "alarms"), warnings=array("i", "warnings"), detection=_DETECTION)),
 )
 
 _SENSES = {
-    "expected": Sense.EXPECTED,
-    "finally-expected": Sense.FINALLY_EXPECTED,
-    "probable": Sense.PROBABLE,
-    "sure": Sense.SURE,
+    "expected": GuaranteeType.EXPECTED,
+    "finally-expected": GuaranteeType.FINALLY_EXPECTED,
+    "probable": GuaranteeType.PROBABLE,
+    "sure": GuaranteeType.SURE,
 }
 _VERDICT = record(
-    Verdict,
+    Applicability,
     status=one_of(("proved", "estimated", "not-applicable")),
     reason=TEXT,
     assumptions=many(record(Assumption, text=TEXT, holds=FLAG, otherwise=TEXT)),
@@ -124,7 +126,7 @@ _ROUND = record(
     vote_risk=NUMBER,
 )
 _READING = record(
-    Reading,
+    BoundValue,
     value=_FIGURE,
     measured=_FIGURE,
     violated=maybe(FLAG),
@@ -140,17 +142,17 @@ _BOUND = converted(
     lambda bound: (bound.verdict, bound.reading),
 )
 
-_MOVEMENT = record(Movement, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
+_MOVEMENT = record(DriftMagnitude, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
 _CELLS = record(Column, numbers=maybe(array("f", "rows")), utf8=maybe(array("u", "bytes")), ends=maybe(_STEPS))
 _CLOCK = record(Clock, name=TEXT, cells=converted(_CELLS, Column.of, Cells), moments=maybe(array("fiM", "rows")))
 _NUMBERS = array("fib", "rows")
 
 
-def _write_column(values: Any, heap: Heap) -> Any:
+def _write_column(values: Any, heap: ArrayWriter) -> Any:
     return values.tolist() if values.dtype.kind == "U" else _NUMBERS.write(values, heap)
 
 
-def _read_column(raw: Any, spot: Spot) -> Any:
+def _read_column(raw: Any, spot: ReadContext) -> Any:
     if not isinstance(raw, list):
         return _NUMBERS.read(raw, spot._replace(axes={}))
     texts = many(TEXT).read(raw, spot)
@@ -159,7 +161,7 @@ def _read_column(raw: Any, spot: Spot) -> Any:
     return np.array(texts, str)
 
 
-def result_of(session: Session) -> Form:
+def result_of(session: Session) -> Serialiser:
     """The form of a result of this session."""
     return record(
         Result,
@@ -179,5 +181,5 @@ def result_of(session: Session) -> Form:
         survey=maybe(converted(record(Surveyed, lag=COUNT, movement=_MOVEMENT), Surveyed.of, lambda survey: survey)),
         clock=maybe(_CLOCK),
         bayes=maybe(record(BayesCurve, steps=_STEPS, values=_CURVE, estimated=FLAG)),
-        tables=keyed(keyed(Form(_write_column, _read_column))),
+        tables=keyed(keyed(Serialiser(_write_column, _read_column))),
     )

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo, WithJsonSchema
 
-from driftlab.component import FilePath
-from driftlab.errors import InputError, Place
-from driftlab.session.places import place_of, reach
+from driftlab.core.component import FilePath
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.session.paths import place_of, reach
 from driftlab.streams.file import CHECKSUMS
 
 MAX_AXES = 8
@@ -26,11 +26,11 @@ class Axis:
     """JSON values, with absolute paths."""
 
     @property
-    def place(self) -> Place:
+    def place(self) -> SessionPath:
         return place_of(self.path)
 
     @property
-    def scope(self) -> Place:
+    def scope(self) -> SessionPath:
         """What it replaces: a new ``kind`` is a new component."""
         return self.place[:-1] if self.place[-1] == "kind" else self.place
 
@@ -71,7 +71,7 @@ def _read(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
             raise InputError("must be a list of one value or more", place_of(path))
     if (cells := math.prod(map(len, raw.values()))) > MAX_CELLS:
         raise InputError(f"can have at most {MAX_CELLS:,} cells, not {cells:,}")
-    axes: dict[Place, Axis] = {}
+    axes: dict[SessionPath, Axis] = {}
     for path, values in raw.items():
         if (place := place_of(path)) in axes:
             raise InputError("is varied twice", place)
@@ -79,7 +79,7 @@ def _read(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
     return tuple(axes.values())
 
 
-def _values(values: Sequence[Any], place: Place, info: ValidationInfo) -> tuple[Any, ...]:
+def _values(values: Sequence[Any], place: SessionPath, info: ValidationInfo) -> tuple[Any, ...]:
     def locate(path: str) -> str:
         return str(TypeAdapter(FilePath).validate_python(path, context=info.context))
 

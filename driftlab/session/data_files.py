@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from driftlab.component import Settings
-from driftlab.errors import InputError, Place, Remedy
-from driftlab.streams.base import Report
+from driftlab.core.component import Settings
+from driftlab.core.errors import InputError, SessionPath, SuggestedFix
+from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.streams.file import CHECKSUMS, File
-from driftlab.streams.loading import checksum, last_read, stamp
-from driftlab.tables.table import unreported
+from driftlab.streams.table_cache import checksum, last_read, stamp
 
 if TYPE_CHECKING:
     from driftlab.session.model import Session
@@ -28,19 +27,19 @@ class DataChanged(InputError):
     def __init__(self, names: Iterable[str]) -> None:
         fact = f"picture was made from other data: the checksum of {' and '.join(names)} differs"
         advice = "to run it all the same, use --accept-changed-data, or in Python load(path, accept_changed_data=True)"
-        super().__init__(f"the {fact}; {advice}", remedy=Remedy("Run anyway", ("require_checksums",), False))
+        super().__init__(f"the {fact}; {advice}", remedy=SuggestedFix("Run anyway", ("require_checksums",), False))
         self.question = f"The {fact}, so the figures may differ too. Run it anyway?"
 
 
 class Reference(NamedTuple):
     """One mention of a data file."""
 
-    place: Place
+    place: SessionPath
     path: Path
     checksum: str | None
 
 
-def references(value: Any, place: Place = ()) -> Iterator[Reference]:
+def references(value: Any, place: SessionPath = ()) -> Iterator[Reference]:
     """Those of every stream within a session or a part of one, however deep."""
     if isinstance(value, File):
         for key, sum_key in CHECKSUMS.items():
@@ -94,13 +93,13 @@ def as_run(session: "Session", checksums: Checksums) -> "Session":
     return with_checksums(session, checksums)
 
 
-def require_data(needed: Iterable[Reference], unchanged: bool, report: Report = unreported) -> None:
+def require_data(needed: Iterable[Reference], unchanged: bool, report: ProgressCallback = no_progress) -> None:
     """Refuse a file that is missing and, if they must be ``unchanged``, one whose checksum differs."""
     needed = list(needed)
     for place, path, _ in needed:
         if not os.path.lexists(path):
             raise InputError(
-                f"there is no file {path}; has it moved?", place, Remedy("Locate the file", place, NEW_PATH)
+                f"there is no file {path}; has it moved?", place, SuggestedFix("Locate the file", place, NEW_PATH)
             )
     changed = (one for one in needed if unchanged and one.checksum)
     names = dict.fromkeys(one.path.name for one in changed if checksum(one.path, report) not in (None, one.checksum))
@@ -108,7 +107,7 @@ def require_data(needed: Iterable[Reference], unchanged: bool, report: Report = 
         raise DataChanged(names)
 
 
-def require_sweep_data(session: "Session", report: Report = unreported) -> None:
+def require_sweep_data(session: "Session", report: ProgressCallback = no_progress) -> None:
     """Only a picture's sweep is refused whole. In any other, a missing file costs just its own cells."""
     if session.require_checksums:
         varied = [axis.place for axis in session.sweep]
@@ -119,7 +118,7 @@ def require_sweep_data(session: "Session", report: Report = unreported) -> None:
 class ChecksumRecord:
     """The checksums of the bytes that a run reads. It is made before the run reads any."""
 
-    def __init__(self, needed: Iterable[Reference], unchanged: bool, report: Report = unreported) -> None:
+    def __init__(self, needed: Iterable[Reference], unchanged: bool, report: ProgressCallback = no_progress) -> None:
         needed = list(needed)
         self._stamps = {one.path: (stamp(one.path), last_read(one.path)) for one in needed}
         require_data(needed, unchanged, report)

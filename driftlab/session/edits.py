@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftlab.errors import InputError, Place
-from driftlab.learners.base import free_name
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.learners.core.base import free_name
 from driftlab.session.axes import Axis, misfits
 from driftlab.session.learner_names import outdated_names
 from driftlab.session.model import Session
-from driftlab.session.places import path_of, place_of, reach, value_of
+from driftlab.session.paths import path_of, place_of, reach, value_of
 from driftlab.streams.file import CHECKSUMS
 
 
-def assign(session: Session, place: Place, value: Any) -> Session:
+def assign(session: Session, place: SessionPath, value: Any) -> Session:
     """Set one value. A new ``kind`` starts from that kind's defaults, its name included."""
     if place == ("sweep",):
         return with_sweep(session, value)
@@ -54,18 +54,18 @@ def with_sweep(session: Session, sweep: Any) -> Session:
 
 def varied(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
     """Add axes to the sweep. One whose path is varied already takes that axis's place."""
-    own: dict[Place, tuple[str, Sequence[Any]]] = {axis.place: (axis.path, axis.values) for axis in session.sweep}
+    own: dict[SessionPath, tuple[str, Sequence[Any]]] = {axis.place: (axis.path, axis.values) for axis in session.sweep}
     own |= {place_of(path): (path, values) for path, values in axes.items()}
     return with_sweep(session, dict(own.values()))
 
 
-def append(session: Session, place: Place, entry: dict[str, Any]) -> Session:
+def append(session: Session, place: SessionPath, entry: dict[str, Any]) -> Session:
     raw = session.to_dict()
     reach(raw, place)[place[-1]].append(entry)
     return _made(raw)
 
 
-def duplicate(session: Session, place: Place) -> Session:
+def duplicate(session: Session, place: SessionPath) -> Session:
     raw = session.to_dict()
     entries, index = reach(raw, place), int(place[-1])
     twin, bounds = dict(entries[index]), list(raw["bounds"])
@@ -77,7 +77,7 @@ def duplicate(session: Session, place: Place) -> Session:
     return _made(raw)
 
 
-def remove(session: Session, place: Place) -> Session:
+def remove(session: Session, place: SessionPath) -> Session:
     """Remove a list entry, and with a learner the bounds that speak of it."""
     raw = session.to_dict()
     bounds = list(raw["bounds"])
@@ -126,7 +126,7 @@ def _made(raw: dict[str, Any]) -> Session:
     return with_sweep(session, {path: values for path, values in raw["sweep"].items() if Axis(path, ()) not in lost})
 
 
-def _follow_axes(raw: dict[str, Any], place: Place, shift: int) -> None:
+def _follow_axes(raw: dict[str, Any], place: SessionPath, shift: int) -> None:
     """An axis names a list's entry by position, which changes when the one at ``place`` is doubled or removed."""
     depth, moved = len(place) - 1, {}
     for path, values in raw.get("sweep", {}).items():

@@ -4,10 +4,10 @@ import json
 import os
 from pathlib import Path
 
-from driftlab.component import nearest
-from driftlab.errors import InputError
-from driftlab.files import RESOURCES
-from driftlab.session.informal import FIRST_LOOK
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError
+from driftlab.core.files import RESOURCES
+from driftlab.session.from_arguments import FIRST_LOOK
 from driftlab.session.model import Session
 from driftlab.session.storage import SUFFIX, kind_of, load
 

@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from driftlab.component import Component, Settings, parts_of
-from driftlab.errors import Place
-from driftlab.learners.base import Learner
+from driftlab.core.component import Component, Settings, parts_of
+from driftlab.core.errors import SessionPath
+from driftlab.learners.core.base import Learner
 from driftlab.session.model import Session
 
 _FILLERS = {"a", "an", "and", "by", "for", "in", "no", "of", "on", "the", "to", "with"}
 
 
-def is_learner_name(place: Place) -> bool:
+def is_learner_name(place: SessionPath) -> bool:
     """The name of a source says which data set it is."""
     return place[-1:] == ("name",) and "learners" in place and "source" not in place
 
 
-def outdated_names(session: Session, place: Place, value: Any) -> list[Place]:
+def outdated_names(session: Session, place: SessionPath, value: Any) -> list[SessionPath]:
     """The learners around a place whose names mention a component there that the new JSON value does not have."""
     around = list(_along(session, place))
     if len(around) <= len(place):
@@ -32,7 +32,7 @@ def outdated_names(session: Session, place: Place, value: Any) -> list[Place]:
     ]
 
 
-def loses_name(session: Session, learner: Place) -> bool:
+def loses_name(session: Session, learner: SessionPath) -> bool:
     """Whether a change of kind in the sweep takes away the name of the learner at this place."""
     for axis in session.sweep:
         values = [{"kind": value} for value in axis.values] if axis.place[-1] == "kind" else axis.values
@@ -44,7 +44,7 @@ def loses_name(session: Session, learner: Place) -> bool:
     return False
 
 
-def _along(value: Any, place: Place) -> Iterator[Any]:
+def _along(value: Any, place: SessionPath) -> Iterator[Any]:
     """The session and each part on the way to a place, as far as that leads."""
     yield value
     parts: dict[Any, Any] = dict(enumerate(value)) if isinstance(value, tuple) else {}

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
-from driftlab.errors import InputError
-from driftlab.session.places import path_of, place_of, reach
+from driftlab.core.errors import InputError
+from driftlab.session.paths import path_of, place_of, reach
 
 FORMAT = 2
 

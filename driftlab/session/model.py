@@ -16,24 +16,24 @@ from pydantic import (
 )
 
 import driftlab.catalog  # noqa: F401  (a session may name any built-in kind)
-from driftlab.bounds.base import AnyBound, Bound, Situation, Verdict
+from driftlab.bounds.base import AnyBound, Applicability, Bound, BoundContext
+from driftlab.bounds.interventions import voided
 from driftlab.bounds.regret import FixedShareBound
-from driftlab.bounds.voiding import voided
 from driftlab.bounds.window_drift import WindowDrift
-from driftlab.component import FilePath, Settings, UnknownKind, nearest, parameter
-from driftlab.errors import InputError, Place, Remedy
-from driftlab.learners.base import Learners, Outlook
+from driftlab.core.component import FilePath, Settings, UnknownKind, nearest, parameter
+from driftlab.core.errors import InputError, SessionPath, SuggestedFix
+from driftlab.core.progress import ProgressCallback, no_progress
+from driftlab.learners.core.base import HintContext, Learners
 from driftlab.plugins import load_installed
 from driftlab.session.axes import Axes, misfits
 from driftlab.session.data_files import references, require_data
-from driftlab.session.messages import explain
 from driftlab.session.migration import migrate
 from driftlab.session.run import Run
+from driftlab.session.validation_messages import explain
 from driftlab.session.view import View
-from driftlab.streams.base import LONGEST_RUN, AnyStream, Report, Request, Source, Stream, StreamFacts
+from driftlab.streams.base import LONGEST_RUN, AnyStream, Request, Source, Stream, StreamFacts
 from driftlab.streams.steering import MOST_INTERVENTIONS, Intervention, Steering, in_order
 from driftlab.studies.base import AnyStudy
-from driftlab.tables.table import unreported
 
 MAX_NESTING = 16
 """Levels of JSON. A wrapper's base takes one, and a list of experts two."""
@@ -135,7 +135,7 @@ class Session(Settings):
         """The position of the learner that a bound speaks of."""
         return self.names.index(bound.learner or self.names[0])
 
-    def open_stream(self, report: Report = unreported, repeats: int | None = None) -> Source:
+    def open_stream(self, report: ProgressCallback = no_progress, repeats: int | None = None) -> Source:
         """The examples that a run of it sees, in all its repeats or only the first so many."""
         require_data(references(self.stream, ("stream",)), self.require_checksums, report)
         request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, report)
@@ -146,11 +146,11 @@ class Session(Settings):
         for index, one in enumerate(self.interventions):
             if refusal := self.stream.refusal(one.kind):
                 rest = [other.model_dump() for other in self.interventions if not self.stream.refusal(other.kind)]
-                remedy = Remedy("Remove those that it cannot take", ("interventions",), rest)
+                remedy = SuggestedFix("Remove those that it cannot take", ("interventions",), rest)
                 reason = f"{self.stream.kind} cannot take the {one.kind} at {one.at:,}. {refusal.removesuffix('.')}"
                 raise InputError(reason, ("interventions", index, "kind"), remedy)
         steering = self.steering(plain.length)
-        request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, unreported, steering)
+        request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, no_progress, steering)
         source = self.stream.steer(plain, request) if steering.interventions else plain
         if late := self.interventions[len(steering.interventions) :]:
             warning = f"The run ends at {plain.length:,}, so the interventions from {late[0].at:,} on do nothing."
@@ -167,31 +167,31 @@ class Session(Settings):
         length, steering = length or self.run.length, self.steering(length)
         return self.stream.steered_facts(length, steering) if steering.interventions else self.stream.facts(length)
 
-    def verdict(self, bound: Bound, situation: Situation | None = None) -> Verdict:
+    def verdict(self, bound: Bound, situation: BoundContext | None = None) -> Applicability:
         """Whether one of its bounds applies, and if an intervention voids it, up to which step."""
         situation = situation or self.situation(self.subject(bound))
         facts = functools.partial(self.stream.steered_facts, situation.length)
         return voided(bound, situation, self.steering(situation.length), facts)
 
-    def situation(self, learner: int, length: int | None = None, classes: int = 2) -> Situation:
+    def situation(self, learner: int, length: int | None = None, classes: int = 2) -> BoundContext:
         """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read.
 
         Like the outlook, it is of the unsteered stream: a live run is set up before anybody intervenes.
         """
         length, run = length or self.run.length, self.run
         facts = self.stream.facts(length), self.learners[learner].facts()
-        return Situation(*facts, length, run.repeats, run.batch, run.delay, classes, run.budget)
+        return BoundContext(*facts, length, run.repeats, run.batch, run.delay, classes, run.budget)
 
-    def outlook(self, learner: int) -> Outlook:
+    def outlook(self, learner: int) -> HintContext:
         """What the hints of a learner, and of those nested in it, may know."""
         own = [bound for bound in self.bounds if self.subject(bound) == learner]
         delta = next((bound for bound in own if isinstance(bound, WindowDrift)), WindowDrift()).delta
         tracking = next((bound for bound in own if isinstance(bound, FixedShareBound)), FixedShareBound())
         stream = self.stream.facts(self.run.length)
-        return Outlook(stream.gamma, stream.dimension, self.run.length, delta, tracking.switches(stream))
+        return HintContext(stream.gamma, stream.dimension, self.run.length, delta, tracking.switches(stream))
 
 
-def _refuse_unwritable(raw: Any, place: Place = ()) -> None:
+def _refuse_unwritable(raw: Any, place: SessionPath = ()) -> None:
     """Refuse what JSON can spell but a session cannot hold: endless nesting, and half a surrogate pair."""
     if len(place) >= MAX_NESTING:
         raise InputError(f"the session is nested more than {MAX_NESTING} levels deep")

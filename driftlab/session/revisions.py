@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from driftlab.component import Component, parts_of
+from driftlab.core.component import Component, parts_of
 
 LIBRARY = "library"
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from driftlab.component import Settings, parameter
+from driftlab.core.component import Settings, parameter
 from driftlab.streams.base import LONGEST_RUN
 
 

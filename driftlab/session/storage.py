@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
-from driftlab.errors import InputError
-from driftlab.files import write_atomically
-from driftlab.session import picture
+from driftlab.core.errors import InputError
+from driftlab.core.files import write_atomically
+from driftlab.session import png_metadata
 from driftlab.session.data_files import Checksums, as_run, lost_files, with_checksums
-from driftlab.session.informal import refuse_unsavable
+from driftlab.session.from_arguments import refuse_unsavable
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.session.redaction import as_shared
@@ -27,9 +27,9 @@ def load(path: str | os.PathLike[str], *, accept_changed_data: bool = False) -> 
     path = Path(path)
     try:
         with path.open("rb") as file:
-            content = file.read(len(picture.SIGNATURE))
-            if is_picture := content == picture.SIGNATURE:
-                content = picture.extract(file, MAX_BYTES)
+            content = file.read(len(png_metadata.SIGNATURE))
+            if is_picture := content == png_metadata.SIGNATURE:
+                content = png_metadata.extract(file, MAX_BYTES)
             else:
                 content += file.read(MAX_BYTES)
         session = from_stored(_parse(content), path.resolve().parent)
@@ -48,7 +48,7 @@ def kind_of(path: Path) -> Literal["session", "picture", "data"]:
             start = file.read(64)
     except OSError:
         return "session"
-    if start.startswith(picture.SIGNATURE):
+    if start.startswith(png_metadata.SIGNATURE):
         return "picture"
     looks_like_json = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
     return "session" if looks_like_json or path.suffix.lower() in (SUFFIX, ".json", ".png") else "data"
@@ -89,7 +89,7 @@ def with_session(
     """A PNG that carries its session and the ``checksums`` of the data that were run, but no text that it hides."""
     refuse_unsavable(session)
     raw = as_shared(as_run(session, checksums or {}), destination.resolve().parent)
-    return picture.embed(png, json.dumps(raw if titled else raw | {"title": ""}).encode("ascii"))
+    return png_metadata.embed(png, json.dumps(raw if titled else raw | {"title": ""}).encode("ascii"))
 
 
 def _relative(file: Path, folder: Path) -> str | None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt
 
-from driftlab.component import Settings, parameter
+from driftlab.core.component import Settings, parameter
 
 MeasureName = Literal["error", "risk", "kappa", "kappa_t", "kappa_m", "macro_f1", "seconds", "memory"]
 

@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeInt, model_validator
 
-from driftlab.component import Settings, parameter
-from driftlab.errors import InputError
-from driftlab.schema import LARGEST_VALUE
+from driftlab.core.component import Settings, parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import LARGEST_VALUE
 from driftlab.session.sweep_view import SweepView
 from driftlab.streams.base import LONGEST_RUN
 

@@ -7,32 +7,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.bounds.base import Bound, Reading, Verdict
-from driftlab.component import Component
-from driftlab.laws import Movement
-from driftlab.learners.base import Hint
-from driftlab.learners.protocol import Members
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.bounds.base import Applicability, Bound, BoundValue
+from driftlab.core.component import Component
+from driftlab.core.schema import Flags, Floats, Integers
+from driftlab.learners.core.base import Hint
+from driftlab.learners.core.protocol import MemberRecords
+from driftlab.numeric.distributions import DriftMagnitude
+from driftlab.numeric.running_sums import Grid
 from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Change, Revisions, changes, revisions_of
-from driftlab.simulation.alarms import Alarms
-from driftlab.simulation.recovery import Recovery, mean_recovery, recoveries
-from driftlab.simulation.risk import BayesCurve, RiskCurve
-from driftlab.simulation.scores import Scores, finite
-from driftlab.simulation.survey import Survey
-from driftlab.simulation.tracking import Tracking
+from driftlab.simulation.metrics.classification import Scores, finite
+from driftlab.simulation.metrics.detection import Alarms
+from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
+from driftlab.simulation.metrics.recovery import Recovery, mean_recovery, recoveries
+from driftlab.simulation.metrics.risk import BayesCurve, RiskCurve
+from driftlab.simulation.metrics.tracking import Tracking
 from driftlab.streams.base import StreamFacts
 from driftlab.studies.base import Tables
-from driftlab.sums import Grid
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class LearnerResult:
     """One learner's part of a result. Running totals are [grid point, repeat], and stop where it failed."""
 
     scores: Scores
@@ -46,7 +46,7 @@ class Trace:
     expert_mistakes: tuple[NDArray[Any], ...]
     risk: RiskCurve
     member_steps: Integers
-    members: Members
+    members: MemberRecords
     regrets: dict[int, Floats] = field(default_factory=dict, kw_only=True)
     """If it draws its experts: its expected loss less the best sequence's, by the most switches allowed."""
     labels: float | None = field(default=None, kw_only=True)
@@ -75,12 +75,12 @@ class Result:
     """The last step at which some repeat was scored."""
     recent_scored: Flags | None = field(default=None, repr=False, kw_only=True)
     """Which of the latest examples up to there were scored, as [repeat, step]."""
-    traces: tuple[Trace, ...] = field(default=(), repr=False)
-    checks: tuple[tuple[Verdict, Reading], ...] = field(default=(), repr=False)
-    movement: Callable[[], Movement] | None = field(default=None, repr=False)
+    traces: tuple[LearnerResult, ...] = field(default=(), repr=False)
+    checks: tuple[tuple[Applicability, BoundValue], ...] = field(default=(), repr=False)
+    movement: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
     """How far the stream moves at the steps of the grid, worked out when first asked for."""
     clock: Clock | None = field(default=None, repr=False)
-    survey: Survey | None = field(default=None, repr=False, kw_only=True)
+    survey: DriftEstimator | None = field(default=None, repr=False, kw_only=True)
     """Estimates of the same, where the laws are not known exactly."""
     bayes: BayesCurve | None = field(default=None, repr=False, kw_only=True)
     tables: Tables = field(default_factory=dict, repr=False)
@@ -128,13 +128,13 @@ class Result:
 
     def curves(self, panel: str | None = None) -> "pl.DataFrame":
         """A row for each point of each curve of a panel, or of "all". By default the error, or all of a study."""
-        from driftlab.charts.frames import curves_frame
+        from driftlab.charts.dataframes import curves_frame
 
         return curves_frame(self, panel)
 
     def summary(self) -> "pl.DataFrame":
         """The results table, with a row for each learner."""
-        from driftlab.charts.frames import summary_frame
+        from driftlab.charts.dataframes import summary_frame
 
         return summary_frame(self)
 

@@ -1,10 +1,10 @@
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.errors import InputError, Remedy
-from driftlab.laws import Laws, on_points
-from driftlab.schema import Floats, Integers, Labels
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.core.schema import Floats, Integers, Labels
+from driftlab.numeric import rng
+from driftlab.numeric.distributions import Distributions, on_points
 from driftlab.streams.base import LONGEST_RUN, Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
 from driftlab.streams.steering import Kind
@@ -51,19 +51,19 @@ class BartlettAdversary(Stream):
                     f"is so small that the drift would outlast {LONGEST_RUN:,} examples", ("stream", "gamma")
                 )
             reason = f"at d = {self.d} and γ = {self.gamma:g} the adversary needs m = {m:,} examples, not {length:,}"
-            raise InputError(reason, ("run", "length"), Remedy(f"Run {m:,} examples", ("run", "length"), m))
+            raise InputError(reason, ("run", "length"), SuggestedFix(f"Run {m:,} examples", ("run", "length"), m))
         inputs = request.keys("inputs")
         points = (np.arange(self.d) + 0.5) / self.d
-        target = chance.events(request.keys("target"), 0, self.d, 0.5)
+        target = rng.events(request.keys("target"), 0, self.d, 0.5)
 
         def read(start: int, count: int) -> tuple[Floats, Labels]:
             rare, each, first = self._masses(np.arange(start + 1, start + count + 1), length)
-            draws = chance.uniforms(inputs, start, count, 1)[..., 0]
+            draws = rng.uniforms(inputs, start, count, 1)[..., 0]
             among_rare = 2 + (draws / np.where(each > 0, each, 1)).astype(np.int64).clip(max=rare - 1)
             chosen = np.where(draws < rare * each, among_rare % self.d, draws >= rare * each + first)
             return points[chosen][..., None], np.take_along_axis(target, chosen, axis=1).astype(np.int16)
 
-        def laws(steps: Integers) -> Laws:
+        def laws(steps: Integers) -> Distributions:
             rare, each, first = self._masses(steps, length)
             masses = np.zeros((len(steps), self.d))
             masses[:, 0], masses[:, 1] = first, np.maximum(1 - rare * each - first, 0)

@@ -7,19 +7,17 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import Component, any_of
-from driftlab.errors import InputError
-from driftlab.laws import Truth
-from driftlab.schema import Floats, Integers, Keys, Labels, Ratio, Schema
+from driftlab.core.component import Component, any_of
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.core.schema import Floats, Integers, Keys, Labels, Ratio, Schema
+from driftlab.numeric import rng
+from driftlab.numeric.distributions import Truth
 from driftlab.streams.steering import UNSTEERED, Kind, Steering
 from driftlab.streams.timeline import Span, Timeline
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 LONGEST_RUN = 2 * 10**9
-
-Report = Callable[[str, float | None], None]
-"""Told what slow preparation is doing, and the share done if known. It may raise to cancel."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Request:
     seed: int
     repeats: int
     length: int | None
-    report: Report
+    report: ProgressCallback
     steering: Steering = UNSTEERED
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -37,7 +35,7 @@ class Request:
         return self
 
     def keys(self, role: str) -> Keys:
-        return chance.keys(self.seed, self.repeats, f"stream {role}")
+        return rng.keys(self.seed, self.repeats, f"stream {role}")
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class StreamFacts:
     """The number of examples before each change starts."""
     spans: tuple[Span, ...] = ()
     """Those of the changes that take time."""
-    wanders: bool = False
+    random_walk: bool = False
     """Whether its law also moves by chance, in each repeat its own way."""
     gamma: float | None = None
     """Where examples are independent and their laws known: no step moves the law further, in total variation."""
@@ -61,20 +59,22 @@ class StreamFacts:
     """The term of the lower bound that it forces on every learner at its last step."""
     scheduled: bool = False
     """Whether it has a schedule, which may be one of no changes."""
-    glides: bool = False
+    continuous_drift: bool = False
     """Whether its law also moves a little at every step, between the changes that are listed."""
 
     @property
     def lists_every_change(self) -> bool:
         """Whether it is taken to hold still apart from its ``drifts``."""
-        return not (self.wanders or self.glides) and (bool(self.drifts) or self.scheduled or self.gamma == 0)
+        return not (self.random_walk or self.continuous_drift) and (
+            bool(self.drifts) or self.scheduled or self.gamma == 0
+        )
 
     def including(self, changes: tuple[Span, ...]) -> "StreamFacts":
         drifts = sorted({*self.drifts, *(change.start for change in changes)})
         spans = sorted({*self.spans, *(change for change in changes if change.end > change.start)})
         return replace(self, drifts=tuple(drifts), spans=tuple(spans))
 
-    def landmarks(self, most: int) -> Integers:
+    def change_steps(self, most: int) -> Integers:
         """The numbers of examples at which changes start and end, or an even choice of them if there are many."""
         edges = np.unique(np.array([*self.drifts, *(span.end for span in self.spans)], np.int64))
         return edges[:: len(edges) // most + 1]
@@ -102,7 +102,7 @@ class Oracle(Protocol):
 
 
 Distances = Callable[[int, int], tuple[float, float, float]]
-"""Estimates of how far the law at one step is from that at a later one, in the terms of ``laws.Movement``."""
+"""Estimates of how far the law at one step is from that at a later one, in the terms of ``laws.DriftMagnitude``."""
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.schema import Feature, Floats, Integers, Labels, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Feature, Floats, Integers, Labels, Schema
+from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream
 from driftlab.streams.steering import Kind
 
@@ -47,14 +47,14 @@ class _Walker:
         self._world, self._steering = world, request.steering
         # A corridor with walls is a ring of twice its length, folded.
         self._ring, self._moves, self._slips = 4 * world.half, request.keys("moves"), request.keys("noise")
-        first = (self._ring * chance.uniforms(request.keys("start"), 0, 1, 1)[:, 0]).astype(np.int64)
+        first = (self._ring * rng.uniforms(request.keys("start"), 0, 1, 1)[:, 0]).astype(np.int64)
         self.place = first if place is None else place
 
     def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
-        path = self.place + np.cumsum(2 * chance.events(self._moves, start, count, 0.5) - 1, axis=1)
+        path = self.place + np.cumsum(2 * rng.events(self._moves, start, count, 0.5) - 1, axis=1)
         if count:
             self.place[:] = path[:, -1:]
         elapsed = np.arange(start, start + count)
         white = ((path + self._world.half) % self._ring >= self._ring // 2) ^ (self._steering.jumped(elapsed) % 2 == 1)
-        seen = white ^ chance.events(self._slips, start, count, self._steering.noise(elapsed, self._world.noise))
+        seen = white ^ rng.events(self._slips, start, count, self._steering.noise(elapsed, self._world.noise))
         return np.ones((*seen.shape, 1)), seen.astype(np.int16)

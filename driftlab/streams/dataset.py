@@ -3,12 +3,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from driftlab.component import parameter
-from driftlab.files import RESOURCES, cache_folder
-from driftlab.streams.base import Report, StreamFacts
+from driftlab.core.component import parameter
+from driftlab.core.files import RESOURCES, cache_folder
+from driftlab.core.progress import ProgressCallback
+from driftlab.streams.base import StreamFacts
 from driftlab.streams.download import fetch
-from driftlab.streams.finite import CLIP_HELP, FiniteStream
-from driftlab.streams.loading import load
+from driftlab.streams.table_cache import load
+from driftlab.streams.table_stream import CLIP_HELP, FiniteStream
 from driftlab.tables import Table
 
 DATASETS = json.loads((RESOURCES / "datasets.json").read_text(encoding="utf-8"))
@@ -50,7 +51,7 @@ class Dataset(FiniteStream):
         drifts = DATASETS[self.name]["drifts"] if self.order == "as-is" else ()
         return StreamFacts(drifts=tuple(step for step in drifts if length is None or step < length))
 
-    def table(self, report: Report) -> Table:
+    def table(self, report: ProgressCallback) -> Table:
         entry = DATASETS[self.name]
         data, *labels = (fetch(entry["address"], name, checksum, report) for name, checksum in entry["files"].items())
         return load(data, None, labels[0] if labels else None, report)

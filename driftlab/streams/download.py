@@ -5,30 +5,30 @@ import os
 from pathlib import Path
 from typing import Any
 
-from driftlab.errors import InputError
-from driftlab.files import cache_folder
-from driftlab.streams import loading
-from driftlab.streams.base import Report
+from driftlab.core.errors import InputError
+from driftlab.core.files import cache_folder
+from driftlab.core.progress import ProgressCallback
+from driftlab.streams import table_cache
 
 _TIMEOUT_SECONDS = 15
 _ATTEMPTS = 3
 
 
-def fetch(address: str, name: str, checksum: str, report: Report) -> Path:
+def fetch(address: str, name: str, checksum: str, report: ProgressCallback) -> Path:
     """The path of a file whose SHA-256 is ``checksum``."""
     if own_folder := os.environ.get("DRIFTLAB_DATA"):
         own = Path(own_folder).expanduser().resolve() / name
         if own.is_file():
-            if loading.checksum(own, report) != checksum:
+            if table_cache.checksum(own, report) != checksum:
                 raise InputError(f"{own} is not the published file: its checksum differs")
             return own
     kept = cache_folder() / "data" / name
-    if loading.checksum(kept, report) != checksum:
+    if table_cache.checksum(kept, report) != checksum:
         _download(address, kept, checksum, report)
     return kept
 
 
-def _download(address: str, path: Path, checksum: str, report: Report) -> None:
+def _download(address: str, path: Path, checksum: str, report: ProgressCallback) -> None:
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)
@@ -56,7 +56,7 @@ class _Permanent(Exception):
 class _Download:
     """A downloader for pooch that notes why each attempt failed, and the latest. It is also the progress bar."""
 
-    def __init__(self, name: str, report: Report) -> None:
+    def __init__(self, name: str, report: ProgressCallback) -> None:
         self.attempts = self.total = self._done = 0
         self.failure: str | None = None
         self.failures: list[str] = []

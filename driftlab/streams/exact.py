@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.laws import Truth
-from driftlab.schema import Feature, Floats, Labels, Schema
+from driftlab.core.schema import Feature, Floats, Labels, Schema
+from driftlab.numeric import rng
+from driftlab.numeric.distributions import Truth
 from driftlab.streams.base import BayesError, Request, Source
 
 
@@ -22,7 +22,7 @@ class _ExactOracle:
 
     def sample(self, step: int, start: int, count: int) -> tuple[Floats, Labels]:
         laws = self._truth(np.array([step]))
-        where, within, flips = chance.uniforms(self._keys, start, count, 3).transpose(2, 0, 1)
+        where, within, flips = rng.uniforms(self._keys, start, count, 3).transpose(2, 0, 1)
         totals = (laws.point_masses if len(laws.points) else laws.masses)[0].cumsum()
         chosen = np.searchsorted(totals / totals[-1], where, side="right")
         if len(laws.points):

@@ -1,10 +1,11 @@
 from dataclasses import replace
 
-from driftlab.component import FilePath, parameter
-from driftlab.errors import InputError
-from driftlab.streams.base import Report, Request, Source
-from driftlab.streams.finite import FiniteStream
-from driftlab.streams.loading import checksum, load
+from driftlab.core.component import FilePath, parameter
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.streams.base import Request, Source
+from driftlab.streams.table_cache import checksum, load
+from driftlab.streams.table_stream import FiniteStream
 from driftlab.tables import Corrections, Table
 
 CHECKSUMS = {"path": "checksum", "labels": "labels_checksum"}
@@ -39,7 +40,7 @@ class File(Corrections, FiniteStream):
     def caption(self) -> str:
         return self.path.name if self.path else self.title
 
-    def table(self, report: Report) -> Table:
+    def table(self, report: ProgressCallback) -> Table:
         if self.path is None:
             raise InputError("choose a data file", ("stream", "path"))
         return load(self.path, self.label, self.labels, report, self)
@@ -52,7 +53,7 @@ class File(Corrections, FiniteStream):
             warnings += (f"The axis counts examples, not {self.time!r}, since the rows are not in the file's order.",)
         return replace(source, warnings=warnings, clock=clock)
 
-    def changes(self, report: Report) -> list[str]:
+    def changes(self, report: ProgressCallback) -> list[str]:
         """A warning for each file that is not the one that the session was saved with."""
         files = ((getattr(self, key), getattr(self, sum_key)) for key, sum_key in CHECKSUMS.items())
         return [

@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.errors import InputError, Remedy
-from driftlab.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.numeric import rng
 from driftlab.streams.base import Request
 from driftlab.streams.noise import corrupt
 from driftlab.streams.orders import spread
@@ -64,12 +64,12 @@ class Injector:
                 continue
             old = self._changed(x[part], y[part], blend.old)
             if blend.moving:
-                late = chance.uniforms(self._keys, first, count, 1) < blend.share[:, None]
+                late = rng.uniforms(self._keys, first, count, 1) < blend.share[:, None]
                 new = self._changed(x[part], y[part], blend.new)
                 old = np.where(late, new[0], old[0]), np.where(late[..., 0], new[1], old[1])
             x[part], y[part] = old
         if steering.noises:
-            draws = chance.uniforms(self._slips, start, y.shape[1], 1)[..., 0]
+            draws = rng.uniforms(self._slips, start, y.shape[1], 1)[..., 0]
             corrupt(y, draws, steering.noise(np.arange(start, start + y.shape[1]), 0.0), self._classes)
         return x, y
 
@@ -85,7 +85,7 @@ class Injector:
 
     def _require_an_effect(self) -> None:
         what, place = self._injection.what, ("stream", "drift", "what")
-        instead = Remedy("Swap the labels instead", place, "swap-labels") if self._classes > 1 else None
+        instead = SuggestedFix("Swap the labels instead", place, "swap-labels") if self._classes > 1 else None
         if what == "swap-labels" and self._classes < 2:
             raise InputError("labels cannot be swapped, since the data has only one class", place)
         if what == "permute-features" and all(len(group) < 2 for group in self._groups):

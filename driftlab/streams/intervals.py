@@ -5,11 +5,11 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import field_validator
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.errors import InputError
-from driftlab.laws import Laws, movement, on_pieces
-from driftlab.schema import Floats, Integers, Labels
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats, Integers, Labels
+from driftlab.numeric import rng
+from driftlab.numeric.distributions import Distributions, movement, on_pieces
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
 from driftlab.streams.steering import Kind, Steering
@@ -72,7 +72,7 @@ class Intervals(Stream):
             gamma=float(max([facts.gamma or 0.0, *(self._largest_step(*regime) for regime in regimes), *jumps])),
             noise=max([self.noise, *steering.noises]),
             fixed_target=facts.fixed_target and not steering.jumps.any(),
-            glides=bool(facts.gamma),
+            continuous_drift=bool(facts.gamma),
         )
 
     def refusal(self, kind: Kind) -> str:
@@ -85,18 +85,18 @@ class Intervals(Stream):
 
         def read(start: int, count: int) -> tuple[Floats, Labels]:
             elapsed = np.arange(start, start + count)
-            x = chance.uniforms(inputs, start, count, 1)[..., 0]
+            x = rng.uniforms(inputs, start, count, 1)[..., 0]
             if self.gamma and self.motion == "slide":
                 x = _SLIDE_WIDTH * (x + self._progress(steering, elapsed))
             elif self.gamma:
                 x *= _BINS // 2
-                x += np.floor(x) + (chance.uniforms(bins, start, count, 1)[..., 0] < self._progress(steering, elapsed))
+                x += np.floor(x) + (rng.uniforms(bins, start, count, 1)[..., 0] < self._progress(steering, elapsed))
                 x /= _BINS
             # The shift keeps the count of boundaries passed from going negative, and leaves its parity.
             y = (x * self.d + (3 - self._offset(steering, elapsed))).astype(np.int16) & 1
             if self.noise or steering.noises:
                 noise = steering.noise(elapsed, self.noise) if steering.noises else self.noise
-                y ^= chance.events(flips, start, count, noise)
+                y ^= rng.events(flips, start, count, noise)
             return x[..., None], y
 
         return exact_source(request, read, functools.partial(self._laws, steering))
@@ -131,7 +131,7 @@ class Intervals(Stream):
         place = _to_and_fro(steering.clock(elapsed) + np.array(leads)[forced] % (4 * reach), 2 * reach)
         return _OFFSET + self.target_speed * (place - reach)
 
-    def _laws(self, steering: Steering, steps: Integers) -> Laws:
+    def _laws(self, steering: Steering, steps: Integers) -> Distributions:
         elapsed = steps[:, None] - 1
         progress, offset = self._progress(steering, elapsed), self._offset(steering, elapsed)
         morphing = self.gamma and self.motion == "morph"

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.schema import UNLABELLED, Floats, Labels
+from driftlab.core.schema import UNLABELLED, Floats, Labels
 
 
 def corrupt(y: Labels, draws: Floats, noise: Any, classes: int) -> None:

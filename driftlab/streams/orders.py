@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.schema import UNLABELLED, Floats, Integers, Keys
+from driftlab.core.schema import UNLABELLED, Floats, Integers, Keys
+from driftlab.numeric import rng
 from driftlab.tables import Table
 
 Order = Callable[[int, int], Integers]
@@ -26,7 +26,7 @@ def shuffled(keys: Keys, rows: int) -> Order:
 
     def read(start: int, count: int) -> Integers:
         first, others = stored[:, start : start + count].astype(np.int64), keys[len(stored) :]
-        return np.vstack([first, chance.shuffled(others, rows, start, first.shape[1])]) if len(others) else first
+        return np.vstack([first, rng.shuffled(others, rows, start, first.shape[1])]) if len(others) else first
 
     return read
 

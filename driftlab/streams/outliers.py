@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab import kernel
-from driftlab.schema import Floats, Integers, Labels
+from driftlab.core.schema import Floats, Integers, Labels
+from driftlab.jit import kernel
 from driftlab.streams.base import Source
 
 # These rows are judged against each other, since nothing comes before them.
@@ -89,7 +89,7 @@ def _clipped(state: _Clipping, x: Floats, start: int) -> Floats:
     return x
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _clip(state: _Clipping, x: Floats, start: int, cursor: Integers, in_place: bool) -> bool:
     """Go on from the cursor. Unless ``in_place``, stop with False before the first row that holds an outlier."""
     for repeat in range(cursor[0], x.shape[0]):

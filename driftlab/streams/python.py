@@ -10,10 +10,9 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.errors import InputError
-from driftlab.faults import describe
-from driftlab.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
+from driftlab.core.errors import InputError, describe
+from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
+from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
 from driftlab.streams.noise import corrupt
 from driftlab.streams.steering import Kind
@@ -102,7 +101,7 @@ class _Relabelled:
         x, y = self.plain.read(start, count)
         steering, elapsed, classes = self.request.steering, np.arange(start, start + count), self.plain.schema.classes
         y = np.where(y == UNLABELLED, y, (y + steering.jumped(elapsed)) % len(classes)).astype(np.int16)
-        draws = chance.uniforms(self.request.keys("noise"), start, count, 1)[..., 0]
+        draws = rng.uniforms(self.request.keys("noise"), start, count, 1)[..., 0]
         corrupt(y, draws, steering.noise(elapsed, 0.0), len(classes))
         return x, y
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from driftlab.component import Settings, parameter
-from driftlab.errors import InputError, Remedy
-from driftlab.streams.pacing import PacedTimeline
+from driftlab.core.component import Settings, parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.streams.drift_speed import PacedTimeline
 from driftlab.streams.steering import UNSTEERED, Steering
 from driftlab.streams.timeline import Timeline
 
@@ -88,4 +88,4 @@ NO_PACE = "It has no scheduled change, so there is no drift to speed up or slow 
 def nothing_to_move(subject: str) -> InputError:
     place = "stream", "drift", "kind"
     reason = f"an incremental change moves parameters, but {subject} has none to move"
-    return InputError(reason, place, Remedy("Make the changes gradual", place, "gradual"))
+    return InputError(reason, place, SuggestedFix("Make the changes gradual", place, "gradual"))

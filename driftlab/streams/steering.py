@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from driftlab.component import Settings, parameter
-from driftlab.errors import InputError
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import Settings, parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats, Integers
 from driftlab.streams.timeline import Span
 
 Kind = Literal["drift", "noise", "speed"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.schema import Floats, Integers
+from driftlab.core.schema import Floats, Integers
 
 _GROWTH = 4.0
 

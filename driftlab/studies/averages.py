@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.schema import Floats
-from driftlab.sums import ratio
+from driftlab.core.schema import Floats
+from driftlab.numeric import rng
+from driftlab.numeric.running_sums import ratio
 
 _NORMAL_95 = 1.96
 
@@ -13,7 +13,7 @@ class Averages:
     """Adds up each trial's measurements in order, so that neither blocks nor the number of trials change a sum."""
 
     def __init__(self, seed: int, role: str, draws: int, **shapes: int | tuple[int, ...]) -> None:
-        self._key, self._draws, self._done = chance.keys(seed, 1, role), draws, 0
+        self._key, self._draws, self._done = rng.keys(seed, 1, role), draws, 0
         self._sums = {name: np.zeros(shape) for name, shape in shapes.items()}
         self._squares = {name: np.zeros(shape) for name, shape in shapes.items()}
 
@@ -23,7 +23,7 @@ class Averages:
 
     def advance(self, start: int, count: int) -> None:
         for trial in range(start, start + count):
-            for name, values in self.measure(chance.uniforms(self._key, trial, 1, self._draws)[0, 0]).items():
+            for name, values in self.measure(rng.uniforms(self._key, trial, 1, self._draws)[0, 0]).items():
                 self._sums[name] += values
                 self._squares[name] += values * values
         self._done = start + count

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from driftlab.component import Component, any_of
+from driftlab.core.component import Component, any_of
 
 Tables = dict[str, dict[str, NDArray[Any]]]
 """Columns of numbers or text by name, in tables by name. The first table is the summary that is printed."""
@@ -31,7 +31,7 @@ class Series(NamedTuple):
         return cls(column, label, colour, low=f"{column}_low", high=f"{column}_high")
 
 
-class Sketch(NamedTuple):
+class PlotSpec(NamedTuple):
     """One plot, as columns of a table. So a figure shows nothing that the tables lack."""
 
     title: str
@@ -49,7 +49,7 @@ class Sketch(NamedTuple):
     """The vertical range, if it should not follow the curves."""
 
 
-class Inquiry(Protocol):
+class StudyState(Protocol):
     """A study under way."""
 
     def advance(self, start: int, count: int) -> None:
@@ -71,14 +71,14 @@ class Study(Component):
         """The number of trials."""
         raise NotImplementedError
 
-    def start(self, seed: int) -> Inquiry:
+    def start(self, seed: int) -> StudyState:
         raise NotImplementedError
 
     def cautions(self) -> tuple[str, ...]:
         """What a reader must know of these settings, such as a guarantee that they lose."""
         return ()
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         """Its plots, by the names that ``--panel`` takes."""
         raise NotImplementedError
 

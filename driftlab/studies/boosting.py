@@ -3,11 +3,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.numeric import rng
 from driftlab.studies.averages import Averages
-from driftlab.studies.base import Series, Sketch, Study, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, Tables
 from driftlab.theory.experts import adaboost_exp, adaboost_product
 
 _TEST_SIZE = 1000
@@ -53,7 +53,7 @@ class Boosting(Study):
     def start(self, seed: int) -> "_Votes":
         return _Votes(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         across = "rounds", "round", "Round"
         training = Series.banded("training_error", "Training error", 0)
         bounded = (
@@ -67,7 +67,7 @@ class Boosting(Study):
         )
         stumps = Series.banded("stump_error", "The round's stump", 0), Series("chance", "Chance", 0, "guide")
         return {
-            "bounds": Sketch(
+            "bounds": PlotSpec(
                 "Training error under its bounds",
                 *across,
                 "Error",
@@ -76,8 +76,8 @@ class Boosting(Study):
                 log_y=True,
                 limits=(0.02 / self.m, 1.2),
             ),
-            "test": Sketch("Training and test error", *across, "Error", errors, log_x=True, is_rate=True),
-            "margins": Sketch(
+            "test": PlotSpec("Training and test error", *across, "Error", errors, log_x=True, is_rate=True),
+            "margins": PlotSpec(
                 "Margins of the training examples",
                 "margins",
                 "margin",
@@ -86,7 +86,7 @@ class Boosting(Study):
                 margins,
                 is_rate=True,
             ),
-            "stumps": Sketch("Each stump is weak", *across, "Weighted error", stumps, log_x=True, is_rate=True),
+            "stumps": PlotSpec("Each stump is weak", *across, "Weighted error", stumps, log_x=True, is_rate=True),
         }
 
 
@@ -146,7 +146,7 @@ class _Votes(Averages):
     def measure(self, draws: Floats) -> dict[str, Floats]:
         study, m = self._study, self._study.m
         draws = draws.reshape(study.features + 1, -1)
-        x = chance.normals(draws[1:])
+        x = rng.normals(draws[1:])
         y = np.where(((x * x).sum(axis=0) > self._squared_radius) ^ (draws[0] < study.noise), 1.0, -1.0)
         stumps = adaboost(x[:, :m], y[:m], study.rounds)
         support = stumps.votes(x) * y

@@ -2,11 +2,11 @@ import math
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
-from driftlab.studies.base import Series, Sketch, Study, Tables
-from driftlab.sums import ratio
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.numeric import rng
+from driftlab.numeric.running_sums import ratio
+from driftlab.studies.base import PlotSpec, Series, Study, Tables
 from driftlab.theory.concentration import chernoff_kl_tail, finite_class, hoeffding, hoeffding_tail, mcdiarmid
 
 _POINTS = 30
@@ -52,7 +52,7 @@ class Concentration(Study):
     def start(self, seed: int) -> "_Samples":
         return _Samples(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         simulated = Series("simulated", "Simulated", 0, "points")
         binomial = (
             Series("exact", "Exact", 0, "ink"),
@@ -72,10 +72,10 @@ class Concentration(Study):
             Series("finite_class", "Finite-class bound", 2, "bound"),
         )
         return {
-            name: Sketch(title, name, *axes, (simulated, *others), log_y=True, limits=(_LEAST_CHANCE, 1.5))
+            name: PlotSpec(title, name, *axes, (simulated, *others), log_y=True, limits=(_LEAST_CHANCE, 1.5))
             for name, (title, others) in tails.items()
         } | {
-            "worst-gap": Sketch(
+            "worst-gap": PlotSpec(
                 "The worst of N hypotheses", "worst-gap", "hypotheses", "N", "|error − risk|", worst, log_x=True
             )
         }
@@ -181,7 +181,7 @@ class _Samples:
         study, m = self._study, self._study.m
 
         def draws(role: str, width: int) -> Floats:
-            return chance.uniforms(chance.keys(self._seed, 1, role), start, count, width)[0]
+            return rng.uniforms(rng.keys(self._seed, 1, role), start, count, width)[0]
 
         losses = draws("losses", m) < study.p
         empty = np.ones((count, m), bool)

@@ -1,12 +1,12 @@
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
+from driftlab.core.component import parameter
 from driftlab.learners.gradient.batch_gradient import BatchGradient
 from driftlab.learners.gradient.linear import Logistic
+from driftlab.numeric import rng
 from driftlab.streams.base import AnyStream
 from driftlab.streams.generators.hyperplane import Hyperplane
-from driftlab.studies.base import Series, Sketch, Tables
+from driftlab.studies.base import PlotSpec, Series, Tables
 from driftlab.studies.learning_curves import TEST_HELP, SampleStudy, answers, draw_sample
 
 _STOPS = 24
@@ -41,13 +41,13 @@ class GradientCost(SampleStudy):
     def start(self, seed: int) -> "_Race":
         return _Race(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
-        def sketch(across: str, title: str, axis: str) -> Sketch:
+    def sketches(self) -> dict[str, PlotSpec]:
+        def sketch(across: str, title: str, axis: str) -> PlotSpec:
             series = tuple(
                 Series(name, f"{name.capitalize()} gradient", colour, low="low", high="high", table=name)
                 for colour, name in enumerate(_NAMES)
             )
-            return Sketch(title, "batch", across, axis, "Test error", series, log_x=True, is_rate=True)
+            return PlotSpec(title, "batch", across, axis, "Test error", series, log_x=True, is_rate=True)
 
         return {
             "examples": sketch("examples", "By examples seen", "Examples"),
@@ -58,7 +58,7 @@ class GradientCost(SampleStudy):
 class _Race:
     def __init__(self, study: GradientCost, seed: int) -> None:
         self._study, self._done = study, 0
-        self._seeds = chance.keys(seed, study.trials, "samples").tolist()
+        self._seeds = rng.keys(seed, study.trials, "samples").tolist()
         self._stops = np.unique(np.geomspace(1, study.examples, _STOPS).round().astype(np.int64))
         batch = BatchGradient(rate=study.batch_rate, period=study.period)
         self._learners = Logistic(rate=study.stochastic_rate, rate_decay=study.rate_decay), batch

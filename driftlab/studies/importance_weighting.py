@@ -1,8 +1,8 @@
 import math
 
-from driftlab.component import parameter
+from driftlab.core.component import parameter
 from driftlab.streams.generators.covariate_shift import SHIMODAIRA, TwoNormals
-from driftlab.studies.base import Series, Sketch, Study, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, Tables
 from driftlab.studies.weighted_fits import Fits
 from driftlab.studies.weighted_gaps import Gaps, moments
 
@@ -49,7 +49,7 @@ class ImportanceWeighting(TwoNormals, Study):
             return "The largest weight is infinite, so iw-bounded is lost. The other two guarantees hold.", always
         return (always,)
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         def fits(task: str, truth: str) -> tuple[Series, ...]:
             return (
                 Series("curve", truth, 0, "ink"),
@@ -78,16 +78,16 @@ class ImportanceWeighting(TwoNormals, Study):
         )
         quantile = f"Worst gap against n, {100 * (1 - self.delta):.6g}% quantile"
         return {
-            "densities": Sketch("Densities", "line", "x", "First feature", "Density", laws),
-            "weights": Sketch("Weight function", "line", "x", "First feature", "Weight", weights),
-            "regression": Sketch("Regression", "line", "x", "First feature", "Value", values, limits=(-4, 8)),
-            "classification": Sketch(
+            "densities": PlotSpec("Densities", "line", "x", "First feature", "Density", laws),
+            "weights": PlotSpec("Weight function", "line", "x", "First feature", "Weight", weights),
+            "regression": PlotSpec("Regression", "line", "x", "First feature", "Value", values, limits=(-4, 8)),
+            "classification": PlotSpec(
                 "Classification", "line", "x", "First feature", "Second feature", classes, limits=(-3, 3)
             ),
-            "flatten": Sketch(
+            "flatten": PlotSpec(
                 "Regression's target risk against λ", "flatten", "flatten", "λ", "Squared error", parts, log_y=True
             ),
-            "gap": Sketch(quantile, "gap", "n", "Examples", "Gap", gaps, log_x=True, log_y=True),
+            "gap": PlotSpec(quantile, "gap", "n", "Examples", "Gap", gaps, log_x=True, log_y=True),
         }
 
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.errors import InputError, Place
-from driftlab.learners.base import Learner
-from driftlab.learners.protocol import Setup
-from driftlab.schema import UNLABELLED, Floats, Integers, Labels, Schema
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels, Schema
+from driftlab.learners.core.base import Learner
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.numeric import rng
+from driftlab.streams.auxiliary import borrow
 from driftlab.streams.base import Stream
-from driftlab.streams.borrowing import borrow
 from driftlab.studies.base import Study
 
 TEST_HELP = "How many further examples of the source every model is tested on."
@@ -52,13 +52,13 @@ def draw_sample(stream: Stream, seed: int, examples: int, tests: int) -> Sample:
     return Sample(source.schema, x[:examples], y[:examples], x[examples:], y[examples:])
 
 
-def check(learner: Learner, sample: Sample, place: Place) -> None:
-    learner.check_all(Setup(sample.schema, chance.keys(0, 1, learner.kind), length=len(sample.y)), place)
+def check(learner: Learner, sample: Sample, place: SessionPath) -> None:
+    learner.check_all(BuildContext(sample.schema, rng.keys(0, 1, learner.kind), length=len(sample.y)), place)
 
 
 def answers(learner: Learner, sample: Sample, stops: Integers, seed: int) -> Labels:
     """What a new learner predicts for the test examples once it has learned so many, as [stop, test example]."""
-    setup = Setup(sample.schema, chance.keys(seed, 1, learner.kind), length=len(sample.y))
+    setup = BuildContext(sample.schema, rng.keys(seed, 1, learner.kind), length=len(sample.y))
     model, found = learner.model(setup), []
     for start, end in zip([0, *stops], stops, strict=False):
         model.advance(sample.x[None, start:end], sample.y[None, start:end], np.empty(0, np.int64))

@@ -1,9 +1,9 @@
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
 from driftlab.studies.averages import Averages
-from driftlab.studies.base import Series, Sketch, Study, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, Tables
 from driftlab.theory.concentration import srm
 
 _RULES = {
@@ -46,7 +46,7 @@ class ModelSelection(Study):
     def start(self, seed: int) -> "_Fits":
         return _Fits(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         across = "classes", "bins", "Bins of the class"
         curves = (
             Series("training_error", "Training error", 3),
@@ -57,8 +57,8 @@ class ModelSelection(Study):
         )
         picks = tuple(Series(*rule, colour, "histogram") for colour, rule in enumerate(_RULES.items()))
         return {
-            "risk": Sketch("Error as the class grows", *across, "Mean over trials", curves, log_x=True, is_rate=True),
-            "picks": Sketch("What each rule picks", *across, "Share of trials", picks, log_x=True, is_rate=True),
+            "risk": PlotSpec("Error as the class grows", *across, "Mean over trials", curves, log_x=True, is_rate=True),
+            "picks": PlotSpec("What each rule picks", *across, "Share of trials", picks, log_x=True, is_rate=True),
         }
 
 

@@ -1,16 +1,16 @@
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.learners.base import Learners
-from driftlab.learners.perceptron import Perceptron
+from driftlab.core.component import parameter
+from driftlab.learners.core.base import Learners
+from driftlab.learners.gradient.perceptron import Perceptron
 from driftlab.learners.trees.id5r import Id5r
+from driftlab.numeric import rng
+from driftlab.numeric.running_sums import ratio
 from driftlab.streams.base import AnyStream
-from driftlab.streams.generators.family import Drift
+from driftlab.streams.generators.concepts import Drift
 from driftlab.streams.generators.sea import Sea
-from driftlab.studies.base import Series, Sketch, Tables
+from driftlab.studies.base import PlotSpec, Series, Tables
 from driftlab.studies.learning_curves import TEST_HELP, SampleStudy, answers, check, draw_sample
-from driftlab.sums import ratio
 
 _STOPS = 20
 
@@ -41,9 +41,9 @@ class OrderEffects(SampleStudy):
     def start(self, seed: int) -> "_Orders":
         return _Orders(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
-        def sketch(title: str, axis: str, series: list[Series]) -> Sketch:
-            return Sketch(title, "curves", "examples", "Examples learned", axis, tuple(series), is_rate=True)
+    def sketches(self) -> dict[str, PlotSpec]:
+        def sketch(title: str, axis: str, series: list[Series]) -> PlotSpec:
+            return PlotSpec(title, "curves", "examples", "Examples learned", axis, tuple(series), is_rate=True)
 
         plots, apart, ends = {}, [], []
         for index, learner in enumerate(self.learners):
@@ -55,7 +55,9 @@ class OrderEffects(SampleStudy):
             ends.append(Series(f"{name}_final", label, index, "points"))
         return plots | {
             "disagreement": sketch("Disagreement with the first order", "Share of test examples", apart),
-            "final": Sketch("After all examples", "orders", "order", "Order", "Test error", tuple(ends), is_rate=True),
+            "final": PlotSpec(
+                "After all examples", "orders", "order", "Order", "Test error", tuple(ends), is_rate=True
+            ),
         }
 
 
@@ -78,7 +80,7 @@ class _Orders:
     def advance(self, start: int, count: int) -> None:
         sample, size = self._sample, self._study.examples
         for trial in range(start, start + count):
-            order = chance.shuffled(chance.keys(self._seed, 1, f"order {trial}"), size, 0, size)[0]
+            order = rng.shuffled(rng.keys(self._seed, 1, f"order {trial}"), size, 0, size)[0]
             shuffled = sample._replace(x=sample.x[order], y=sample.y[order])
             for index, (learner, first) in enumerate(zip(self._study.learners, self._first, strict=True)):
                 guesses = answers(learner, shuffled, self._stops, self._seed) if trial else first

@@ -3,12 +3,12 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.errors import InputError
-from driftlab.schema import Floats
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats
+from driftlab.numeric import rng
 from driftlab.studies.averages import Averages
-from driftlab.studies.base import Series, Sketch, Study, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, Tables
 
 _ORDERS = {"teacher": "Teacher", "hardest": "Hardest first", "random": "Random order"}
 
@@ -52,15 +52,15 @@ class Teaching(Study):
     def start(self, seed: int) -> "_Lessons":
         return _Lessons(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         across = "examples", "Examples shown"
         risks = tuple(Series.banded(*order, colour) for colour, order in enumerate(_ORDERS.items()))
         shares = tuple(Series(*order, colour) for colour, order in enumerate(_ORDERS.items()))
         risks += (Series("goal", "Goal", 0, "guide"),)
         reached = f"Trials that have reached a risk of {100 * self.goal:g}%"
         return {
-            "risk": Sketch("True risk", "risk", *across, "Mean over trials", risks, log_x=True, is_rate=True),
-            "reached": Sketch(reached, "reached", *across, "Share of trials", shares, log_x=True, is_rate=True),
+            "risk": PlotSpec("True risk", "risk", *across, "Mean over trials", risks, log_x=True, is_rate=True),
+            "reached": PlotSpec(reached, "reached", *across, "Share of trials", shares, log_x=True, is_rate=True),
         }
 
 
@@ -72,7 +72,7 @@ class _Lessons(Averages):
 
     def measure(self, draws: Floats) -> dict[str, Floats]:
         # The inputs have no favoured direction, so the target may as well be the first axis. A row is then y x.
-        pool = chance.normals(draws).reshape(self._study.pool, -1)
+        pool = rng.normals(draws).reshape(self._study.pool, -1)
         pool *= np.copysign(1, pool[:, :1])
         risks = self._teach(pool)
         reached = np.minimum.accumulate(risks, axis=1) <= self._study.goal

@@ -3,12 +3,12 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.errors import InputError
-from driftlab.schema import Floats
-from driftlab.studies.base import Series, Sketch, Study, Tables
-from driftlab.sums import ratio
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats
+from driftlab.numeric import rng
+from driftlab.numeric.running_sums import ratio
+from driftlab.studies.base import PlotSpec, Series, Study, Tables
 
 _RULES = Series("ftl", "Follow the leader", 1, "histogram"), Series("wmv", "Weighted vote", 0, "histogram")
 _BINS = 60
@@ -59,10 +59,10 @@ class VoteVariance(Study):
     def start(self, seed: int) -> "_Trials":
         return _Trials(self, seed)
 
-    def sketches(self) -> dict[str, Sketch]:
+    def sketches(self) -> dict[str, PlotSpec]:
         axes = "variance", "Variance of the loss estimate", "Share of trials"
         return {
-            _name(count): Sketch(f"{count} expert{'s' * (count > 1)}", _name(count), *axes, _RULES, True, True)
+            _name(count): PlotSpec(f"{count} expert{'s' * (count > 1)}", _name(count), *axes, _RULES, True, True)
             for count in self.experts
         }
 
@@ -108,7 +108,7 @@ class _Trials:
         study, m = self._study, self._study.batch
 
         def draws(role: str, width: int) -> Floats:
-            return chance.uniforms(chance.keys(self._seed, 1, f"{role} {experts}"), start, count, width)[0]
+            return rng.uniforms(rng.keys(self._seed, 1, f"{role} {experts}"), start, count, width)[0]
 
         rates = study.best + (study.worst - study.best) * draws("rates", experts)
         luck = draws("luck", m * experts).reshape(count, m, experts)

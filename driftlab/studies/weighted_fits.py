@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
+from driftlab.numeric import rng
+from driftlab.numeric.running_sums import ratio
 from driftlab.streams.generators.covariate_shift import TwoNormals, curve, log_normal
 from driftlab.studies.base import Tables
-from driftlab.sums import ratio
 
 _FLATTEN = np.arange(11) / 10
 # Settles a fit whose weight is nearly all on one example.
@@ -19,7 +19,7 @@ def log_weights(laws: TwoNormals, x: Floats) -> Floats:
 
 def source_sample(laws: TwoNormals, seed: int, role: str, trial: int, count: int, width: int) -> Floats:
     """The first feature and further standard normals, as [column, example]."""
-    columns = chance.normals(chance.uniforms(chance.keys(seed, 1, role), trial * count, count, width)[0]).T
+    columns = rng.normals(rng.uniforms(rng.keys(seed, 1, role), trial * count, count, width)[0]).T
     columns[0] = laws.source_mean + laws.source_sd * columns[0]
     return columns
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
+from driftlab.numeric.running_sums import ratio
 from driftlab.streams.generators.covariate_shift import TwoNormals, curve
 from driftlab.studies.base import Tables
 from driftlab.studies.weighted_fits import Target, log_weights, source_sample
-from driftlab.sums import ratio
 from driftlab.theory.distance import gaussian_d2, gaussian_max_weight
 from driftlab.theory.importance import iw_bounded, iw_deviation, iw_second_moment, iw_unbounded
 

@@ -9,18 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from driftlab.collector import weak_callback
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
+from driftlab.core.gc_pause import weak_callback
 from driftlab.session.data_files import require_sweep_data
 from driftlab.session.edits import varied
 from driftlab.session.model import Session
 from driftlab.session.revisions import describe, revisions_of
-from driftlab.simulation.crew import MOST_WORKERS
-from driftlab.sweeps.folder import Folder
-from driftlab.sweeps.local import LocalPool, usual_workers
-from driftlab.sweeps.order import Order, Orders
-from driftlab.sweeps.origins import edition
+from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.sweeps.cell_cache import Folder
+from driftlab.sweeps.code_version import edition
 from driftlab.sweeps.result import SweepCell, SweepResult
+from driftlab.sweeps.task import CellTask, Orders
+from driftlab.sweeps.workers.local_pool import LocalPool, usual_workers
 
 Watcher = Callable[[SweepResult, str], None]
 """Shown the sweep so far and what is going on, several times a second. It may raise to cancel."""
@@ -39,7 +39,7 @@ class Pool(Protocol):
     @property
     def has_room(self) -> bool: ...
 
-    def start(self, cell: int, order: Order) -> None: ...
+    def start(self, cell: int, order: CellTask) -> None: ...
 
     def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
         """The cells that have ended, after waiting up to that long for one."""
@@ -76,8 +76,8 @@ class _Sweep:
         self._edition = edition()
         self._orders = Orders(self._edition.source, weak_callback(self._report))
         self._unread = deque(range(len(self._grid)))
-        self._waiting: deque[tuple[int, Order]] = deque()
-        self._running: dict[int, Order] = {}
+        self._waiting: deque[tuple[int, CellTask]] = deque()
+        self._running: dict[int, CellTask] = {}
         self._folder: Folder | None = None
         self._is_writable = False
 
@@ -103,7 +103,7 @@ class _Sweep:
     def _pool(self, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler is None:
             return LocalPool(workers or usual_workers())
-        from driftlab.sweeps.cluster import ClusterPool
+        from driftlab.sweeps.workers.dask_pool import ClusterPool
 
         return ClusterPool(scheduler.strip(), workers, self._edition, self._report)
 
@@ -135,7 +135,7 @@ class _Sweep:
             changed = describe(dict.fromkeys(change for cell in superseded for change in cell))
             self._warn(f"{cells} run again, since {changed} changed.")
 
-    def _record_checksums(self, order: Order) -> None:
+    def _record_checksums(self, order: CellTask) -> None:
         known = dict(self._result.checksums)
         for alias, name in order.files.items():
             path, checksum = Path(name), alias.partition("/")[0]
@@ -149,7 +149,7 @@ class _Sweep:
             self._running[index] = order
             pool.start(index, order)
 
-    def _keep(self, index: int, order: Order, cell: SweepCell) -> None:
+    def _keep(self, index: int, order: CellTask, cell: SweepCell) -> None:
         self._result = self._result.with_cell(index, cell)
         # A failure may be the machine's, such as a lack of memory, so the next sweep tries again.
         if self._folder and not cell.failures:

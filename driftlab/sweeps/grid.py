@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.session.axes import Axis
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.learner_names import is_learner_name
 from driftlab.session.model import Session
-from driftlab.session.places import reach
+from driftlab.session.paths import reach
 from driftlab.streams.file import CHECKSUMS
 
 

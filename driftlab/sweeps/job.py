@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from driftlab import logbook
-from driftlab.errors import InputError
-from driftlab.faults import named, without_frames
+from driftlab.core import error_log
+from driftlab.core.errors import InputError, named, without_frames
 from driftlab.session.model import Session
 from driftlab.sweeps.engine import sweep
 from driftlab.sweeps.result import SweepResult
@@ -62,7 +61,7 @@ class SweepJob:
         except _Stopped:
             self.status = SweepStatus(self.status.result, "stopped", "")
         except Exception as error:
-            logbook.report(error)
+            error_log.report(error)
             told = without_frames(error) if isinstance(error, InputError) else InputError(named(error))
             self.status = SweepStatus(self.status.result, "failed", "", error=told)
 

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from driftlab.numeric.running_sums import ratio
 from driftlab.session.axes import Axis
 from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Revisions
 from driftlab.simulation.result import Result
-from driftlab.sums import ratio
 from driftlab.sweeps.grid import SweepGrid
 
 ByRepeat = tuple[float, ...] | None

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.tables.corrections import Corrections
-from driftlab.tables.table import Report, Table, unreported
+from driftlab.tables.table import Table
 
 if TYPE_CHECKING:
-    from driftlab.tables.cells import Sheet
+    from driftlab.tables.columns import Sheet
 
 __all__ = ["Corrections", "Table", "read_table"]
 
@@ -17,7 +18,7 @@ def read_table(
     label: str | None = None,
     labels: Path | None = None,
     corrections: Corrections | None = None,
-    report: Report = unreported,
+    report: ProgressCallback = no_progress,
     sheet: "Sheet | None" = None,
 ) -> Table:
     """Read a data file whole, or raise an ``InputError`` that names the file and the cause.

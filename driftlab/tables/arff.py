@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.tables import limits
-from driftlab.tables.body import Body, Record, gather, join, split_regular
-from driftlab.tables.cells import Column, Sheet, clean, tidy
+from driftlab.tables.columns import Column, Sheet, clean, tidy
+from driftlab.tables.split_rows import Body, Record, gather, join, split_regular
 from driftlab.tables.text import Block, Text, count
 
 START = re.compile(r"(?:\s|%.*)*+@(?:relation|attribute)\s", re.IGNORECASE)

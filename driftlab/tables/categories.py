@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from driftlab.errors import InputError
-from driftlab.schema import UNLABELLED, Labels
-from driftlab.tables.cells import Column, is_number
+from driftlab.core.errors import InputError
+from driftlab.core.schema import UNLABELLED, Labels
+from driftlab.tables.columns import Column, is_number
 from driftlab.tables.roles import ENOUGH_ROWS
 from driftlab.tables.table import SORTED_BY_CLASS
 
@@ -20,11 +20,11 @@ def encode(column: Column, limit: int, advice: str) -> tuple[tuple[str, ...], pl
     if (count := len(column.categories) or len(distinct)) > limit:
         raise InputError(f"column {column.name!r} has {count:,} different values, over the limit of {advice}")
     values = distinct.to_list()
-    spellings = [value if value in column.categories else spell(value) for value in values]
+    spellings = [value if value in column.categories else format_category(value) for value in values]
     categories = column.categories or tuple(sorted(set(spellings)))
     if not column.categories and all(map(is_plain_number, categories)):
         categories = tuple(sorted(categories, key=float))
-    indices = {spell(category): index for index, category in enumerate(categories)}
+    indices = {format_category(category): index for index, category in enumerate(categories)}
     indices |= {category: index for index, category in enumerate(categories)}
     codes = pl.Series([indices.get(spelling) for spelling in spellings], dtype=pl.Float64)
     encoded = codes.gather(_positions(column.cells, distinct))
@@ -52,7 +52,7 @@ def is_plain_number(text: str) -> bool:
     return re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+][0-9]+)?", text) is not None
 
 
-def spell(value: str | float) -> str:
+def format_category(value: str | float) -> str:
     """One spelling for each number, so that 1 and 1.0 are the same class."""
     if isinstance(value, str) and (len(value) > 15 or not is_plain_number(value)):
         return value

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from driftlab.component import Settings, parameter
-from driftlab.errors import InputError
+from driftlab.core.component import Settings, parameter
+from driftlab.core.errors import InputError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "colon": ":"}
 USES: tuple[Literal["numeric", "nominal", "ignore"], ...] = "numeric", "nominal", "ignore"

@@ -7,11 +7,11 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
-from driftlab.tables.body import Body, gather, join, split_regular
-from driftlab.tables.cells import MISSING, Sheet, is_float, is_number
+from driftlab.tables.columns import MISSING, Sheet, is_float, is_number
 from driftlab.tables.corrections import SEPARATORS, Dialect
-from driftlab.tables.heading import Heading, find_heading
-from driftlab.tables.layout import find_separator, records, sample
+from driftlab.tables.header import Heading, find_heading
+from driftlab.tables.sniffing import find_separator, records, sample
+from driftlab.tables.split_rows import Body, gather, join, split_regular
 from driftlab.tables.text import Block, Text, count
 
 USUAL_SEPARATORS = "\t;|, "

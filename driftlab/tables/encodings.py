@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.tables.corrections import Encoding
 
 WINDOWS = {codecs.lookup(name).name: name for name in get_args(Encoding)[2:-2]}

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
 from driftlab.tables import arff
-from driftlab.tables.cells import Sheet
+from driftlab.tables.columns import Sheet
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.delimited import USUAL_SEPARATORS, read_delimited
 from driftlab.tables.parquet import read_parquet
-from driftlab.tables.table import Report
 from driftlab.tables.text import Text
 from driftlab.tables.workbook import read_workbook
 
@@ -27,7 +27,7 @@ OTHER_FORMATS = {
 }
 
 
-def read_sheet(path: Path, dialect: Dialect, report: Report, of_labels: bool = False) -> Sheet:
+def read_sheet(path: Path, dialect: Dialect, report: ProgressCallback, of_labels: bool = False) -> Sheet:
     with naming(path):
         report(f"Reading {path.name}", None)
         start = _start(path)

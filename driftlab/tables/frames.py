@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from driftlab.errors import InputError
-from driftlab.tables.cells import Column, Sheet, clean, composed, tidy
+from driftlab.core.errors import InputError
+from driftlab.core.progress import no_progress
+from driftlab.tables.columns import Column, Sheet, clean, composed, tidy
 from driftlab.tables.corrections import Corrections
-from driftlab.tables.heading import refuse_repeated
+from driftlab.tables.decode_worker import column_kind, plain_cells
+from driftlab.tables.header import refuse_repeated
 from driftlab.tables.limits import check_shape
 from driftlab.tables.reader import interpret
-from driftlab.tables.table import Table, unreported
-from driftlab.tables.unpacker import column_kind, plain_cells
+from driftlab.tables.table import Table
 
 _NAME = "the data"
 
@@ -37,7 +38,7 @@ def read_frame(data: Any, y: Any, corrections: Corrections) -> Table:
             labels = _labels(y, rows)
             y = next(name for name in ("y" + "'" * count for count in range(len(names) + 1)) if name not in names)
             columns.append(_column(y, labels, rows, is_label=True))
-        return interpret(Sheet(columns, _NAME), Path(_NAME), y, None, corrections, unreported)
+        return interpret(Sheet(columns, _NAME), Path(_NAME), y, None, corrections, no_progress)
     except InputError as error:
         reason = error.reason.removeprefix(f"{_NAME}: ").replace("the file", _NAME).replace("the header", _NAME)
         raise InputError(reason) from None

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import polars as pl
 
-from driftlab.errors import InputError
-from driftlab.tables.cells import LABEL_NAMES, Column, Sheet, is_number
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.tables.columns import LABEL_NAMES, Column, Sheet, is_number
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.formats import naming, read_sheet
 from driftlab.tables.roles import find_label, reason_to_ignore
-from driftlab.tables.table import Report
 
 
 def read_labels(
-    path: Path, label: str | None, data: Path, rows: int, encoding: str | None, report: Report
+    path: Path, label: str | None, data: Path, rows: int, encoding: str | None, report: ProgressCallback
 ) -> tuple[Column, list[str]]:
     """The labels for ``rows`` rows of ``data``, and any warnings. ``encoding`` is the one given for the data."""
     sheet = _sheet(path, rows, None if encoding == "utf-16" else encoding, report)
@@ -29,7 +29,7 @@ def read_labels(
     return column if sheet.has_header else replace(column, name="class"), warnings
 
 
-def _sheet(path: Path, rows: int, encoding: str | None, report: Report) -> Sheet:
+def _sheet(path: Path, rows: int, encoding: str | None, report: ProgressCallback) -> Sheet:
     def read(header: bool | None) -> Sheet:
         return read_sheet(path, Dialect.model_validate({"encoding": encoding, "header": header}), report, True)
 

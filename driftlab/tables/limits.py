@@ -1,6 +1,6 @@
 """How large a file may be."""
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 
 MAX_FEATURES = 10_000
 MAX_COLUMNS = 10_100

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from driftlab.errors import InputError
-from driftlab.tables.cells import Column, Sheet, clean, composed, tidy
-from driftlab.tables.heading import refuse_repeated
-from driftlab.tables.packed import unpack
-from driftlab.tables.table import Report
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.tables.columns import Column, Sheet, clean, composed, tidy
+from driftlab.tables.decode_process import unpack
+from driftlab.tables.header import refuse_repeated
 
 
-def read_parquet(path: Path, report: Report) -> Sheet:
+def read_parquet(path: Path, report: ProgressCallback) -> Sheet:
     frame, answer = unpack(path, "parquet", report)
     if frame.is_empty():
         raise InputError("the file has no data rows")

@@ -6,22 +6,23 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from driftlab.errors import InputError
-from driftlab.schema import UNLABELLED, Feature, Floats, Labels, Schema
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.core.schema import UNLABELLED, Feature, Floats, Labels, Schema
 from driftlab.tables.categories import encode, label_doubts, late_classes, spelling_doubts
-from driftlab.tables.cells import LABEL_NAMES, Column, Sheet, without
+from driftlab.tables.columns import LABEL_NAMES, Column, Sheet, without
 from driftlab.tables.corrections import DECIMAL_MARKS, Corrections
 from driftlab.tables.formats import naming
 from driftlab.tables.labels import read_labels
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
-from driftlab.tables.numbers import Marks, as_numbers, decimal_marks
+from driftlab.tables.numeric_columns import Marks, as_numbers, decimal_marks
 from driftlab.tables.roles import assign_uses, find_column, find_label, reason_to_ignore
-from driftlab.tables.table import Report, Table
+from driftlab.tables.table import Table
 from driftlab.tables.times import read_clock
 
 
 def interpret(
-    sheet: Sheet, path: Path, label: str | None, labels: Path | None, said: Corrections, report: Report
+    sheet: Sheet, path: Path, label: str | None, labels: Path | None, said: Corrections, report: ProgressCallback
 ) -> Table:
     warnings = list(sheet.warnings)
     with naming(path):

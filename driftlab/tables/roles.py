@@ -5,8 +5,8 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from driftlab.errors import InputError
-from driftlab.tables.cells import LABEL_NAMES, TIME, Column, tidy
+from driftlab.core.errors import InputError
+from driftlab.tables.columns import LABEL_NAMES, TIME, Column, tidy
 from driftlab.tables.corrections import USES, Corrections
 
 # With fewer rows, an ordinary column may count up, or never repeat, by chance.

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from driftlab.schema import UNLABELLED, Floats, Integers
+from driftlab.core.schema import UNLABELLED, Floats, Integers
 from driftlab.tables.table import Table
 
 _VALUES_AT_ONCE = 1 << 18

@@ -1,18 +1,11 @@
 """What reading a file gives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from driftlab.schema import Floats, Labels, Schema
-from driftlab.tables.clock import Clock
-
-Report = Callable[[str, float | None], None]
+from driftlab.core.schema import Floats, Labels, Schema
+from driftlab.tables.time_axis import Clock
 
 SORTED_BY_CLASS = "The rows are sorted by class, so in file order a learner meets one class at a time."
-
-
-def unreported(activity: str, share: float | None) -> None:
-    pass
 
 
 @dataclass(frozen=True)

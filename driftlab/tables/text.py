@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
 from driftlab.tables import limits
 from driftlab.tables.encodings import Decoder
-from driftlab.tables.table import Report
 
 HEAD_BYTES = BLOCK_BYTES = 1 << 22
 GZIP = b"\x1f\x8b"
@@ -43,7 +43,7 @@ def count(data: bytes, character: str) -> int:
 class Text:
     """``head`` is the file's first few megabytes, from which its layout is told."""
 
-    def __init__(self, path: Path, encoding: str | None, report: Report) -> None:
+    def __init__(self, path: Path, encoding: str | None, report: ProgressCallback) -> None:
         self._path, self._encoding, self._report = path, encoding, report
         self._share = 0.0
         self.decoder = Decoder(encoding)

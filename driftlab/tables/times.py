@@ -6,11 +6,11 @@ from typing import cast
 
 import polars as pl
 
-from driftlab.errors import InputError
-from driftlab.schema import LARGEST_VALUE
-from driftlab.tables.cells import Column
-from driftlab.tables.clock import Clock
-from driftlab.tables.numbers import Marks, as_numbers
+from driftlab.core.errors import InputError
+from driftlab.core.schema import LARGEST_VALUE
+from driftlab.tables.columns import Column
+from driftlab.tables.numeric_columns import Marks, as_numbers
+from driftlab.tables.time_axis import Clock
 
 _HOURS = ("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M:%S%.fZ", "T%H:%M", " %I:%M:%S %p", " %I:%M %p")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")

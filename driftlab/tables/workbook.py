@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from driftlab.component import nearest
-from driftlab.errors import InputError
-from driftlab.tables.body import with_floats
-from driftlab.tables.cells import Sheet, composed, is_float
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.tables.columns import Sheet, composed, is_float
 from driftlab.tables.corrections import Dialect
-from driftlab.tables.heading import find_heading
-from driftlab.tables.layout import SAMPLE_CELLS, SAMPLE_ROWS
-from driftlab.tables.packed import unpack
-from driftlab.tables.table import Report
+from driftlab.tables.decode_process import unpack
+from driftlab.tables.header import find_heading
+from driftlab.tables.sniffing import SAMPLE_CELLS, SAMPLE_ROWS
+from driftlab.tables.split_rows import with_floats
 
 
 class SheetError(InputError):
@@ -24,7 +24,7 @@ class SheetError(InputError):
     sheets: tuple[str, ...] = ()
 
 
-def read_workbook(path: Path, dialect: Dialect, report: Report, one_column: bool = False) -> Sheet:
+def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, one_column: bool = False) -> Sheet:
     _refuse_other_archive(path)
     frame, answer = unpack(
         path, "workbook", report, sheet=dialect.sheet, narrowest=int(not one_column), commas=dialect.decimal == "comma"

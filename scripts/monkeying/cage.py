@@ -12,8 +12,8 @@ from unittest.mock import patch
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog
 
-from driftlab.errors import InputError
-from driftlab.learners.base import Learner
+from driftlab.core.errors import InputError
+from driftlab.learners.core.base import Learner
 from driftlab.session import examples, storage
 from driftlab.session.model import Session
 from driftlab.sweeps.grid import SweepGrid

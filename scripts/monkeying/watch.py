@@ -20,11 +20,11 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer, qInstallMessageH
 from PySide6.QtWidgets import QApplication, QDockWidget
 
 import driftlab
-from driftlab import logbook
-from driftlab.gui import shield
-from driftlab.gui.application import open_first
+from driftlab.core import error_log
+from driftlab.gui.app.application import open_first
+from driftlab.gui.app.main_window import MainWindow
+from driftlab.gui.common import exception_guard
 from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.window import Window
 from driftlab.session.model import Session
 from monkeying.cage import Cage, Settings
 from monkeying.whims import Whims
@@ -62,7 +62,7 @@ class Watch(QObject):
 
     def __init__(self, folder: Path, seed: int, learners: set[str], patience: float) -> None:
         super().__init__()
-        shield.install()
+        exception_guard.install()
         self._application = QApplication(["driftlab"])
         self._application.setQuitOnLastWindowClosed(False)
         self._folder, self._seed, self._patience, self._chance = folder, seed, patience, random.Random(seed)
@@ -74,7 +74,7 @@ class Watch(QObject):
         sys.excepthook = lambda kind, error, trace: self._raised(error)
         threading.excepthook = lambda news: self._raised(news.exc_value)
         sys.unraisablehook = lambda news: self._raised(news.exc_value)
-        logbook.listeners.append(self._raised)
+        error_log.listeners.append(self._raised)
         warnings.simplefilter("error", RuntimeWarning)
         qInstallMessageHandler(lambda kind, context, text: self._hear(text))
 
@@ -115,12 +115,12 @@ class Watch(QObject):
     def _launch(self) -> None:
         self._pause(0)
         faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
-        self._window = window = Window(Settings(str(self._folder / "settings.ini"), Settings.Format.IniFormat))
+        self._window = window = MainWindow(Settings(str(self._folder / "settings.ini"), Settings.Format.IniFormat))
         window.show()
         open_first(window, None if self._chance.random() < 0.5 else str(self._chance.choice(self._cage.sessions)))
         window.runner.status_changed.connect(lambda: self._raised(window.runner.status.fault))
         self._tally["windows"] += 1
-        if sum(isinstance(one, Window) for one in QApplication.topLevelWidgets()) > 1:
+        if sum(isinstance(one, MainWindow) for one in QApplication.topLevelWidgets()) > 1:
             self._fault("a closed window lives on")
 
     def _act(self) -> None:
@@ -223,7 +223,7 @@ class Watch(QObject):
     def _raised(self, error: BaseException | None) -> None:
         if error:
             place = traceback.extract_tb(error.__traceback__)[-1:]
-            self._fault(f"{type(error).__name__} at {place}", logbook.details(error)[-4000:])
+            self._fault(f"{type(error).__name__} at {place}", error_log.details(error)[-4000:])
 
     def _fault(self, what: str, details: str = "") -> None:
         self._faults[what] += 1

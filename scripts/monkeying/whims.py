@@ -7,8 +7,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMenu, QMessageBox, QWidget
 
+from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.editors.chooser import Chooser
-from driftlab.gui.window import Window
 from monkeying.cage import Cage
 from monkeying.hands import LEFT, PLAIN, Hands, controls
 
@@ -26,7 +26,7 @@ class Whims:
         self._usher.start()
         self.tidying = False
 
-    def act(self, window: Window) -> str:
+    def act(self, window: MainWindow) -> str:
         """Do one thing, and say of what sort it was."""
         if isinstance(popup := QApplication.activePopupWidget(), QMenu):
             self._reply()
@@ -42,7 +42,7 @@ class Whims:
             return "dialog"
         window.activateWindow()
         idle = window.runner.result is None or window.runner.stale or window.gallery.drawn
-        whims: dict[Callable[[Window], None], float] = {
+        whims: dict[Callable[[MainWindow], None], float] = {
             self._edit: 22,
             self._look: 40,
             self._command: 30 if idle else 16,
@@ -55,10 +55,10 @@ class Whims:
         whim(window)
         return whim.__name__.strip("_")
 
-    def _edit(self, window: Window) -> None:
+    def _edit(self, window: MainWindow) -> None:
         self._work_one(controls(window.experiment) or controls(window))
 
-    def _look(self, window: Window) -> None:
+    def _look(self, window: MainWindow) -> None:
         self._work_one(controls(window, but=window.experiment))
 
     def _work_one(self, widgets: list[QWidget]) -> None:
@@ -71,17 +71,17 @@ class Whims:
             (alike,) = self._chance.choices(list(kinds.values()), [len(alike) ** 0.5 for alike in kinds.values()])
             self._hands.work(self._chance.choice(alike))
 
-    def _command(self, window: Window) -> None:
+    def _command(self, window: MainWindow) -> None:
         action = window.commands[self._chance.choice(_FAVOURITES * 2 + _SOMETIMES)]
         focus = window.focusWidget()
         self._hands.press(focus if focus and focus.isVisible() else window, action.shortcut().toString())
 
-    def _menu(self, window: Window) -> None:
+    def _menu(self, window: MainWindow) -> None:
         entries = _entries(window.menuBar())
         menu = self._chance.choices(entries, [len(_entries(_submenu(one) or window)) + 2 for one in entries])[0]
         self._hands.click(window.menuBar(), window.menuBar().actionGeometry(menu).center())
 
-    def _open(self, window: Window) -> None:
+    def _open(self, window: MainWindow) -> None:
         path, data = self._cage.any_file(), QMimeData()
         self._note(f"drop {path.name}")
         data.setUrls([QUrl.fromLocalFile(str(path))])
@@ -89,7 +89,7 @@ class Whims:
         QApplication.sendEvent(window, QDragEnterEvent(where.toPoint(), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
         QApplication.sendEvent(window, QDropEvent(where, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
 
-    def _arrange(self, window: Window) -> None:
+    def _arrange(self, window: MainWindow) -> None:
         docks = window.findChildren(QDockWidget) or [window.experiment]
         dock, way = self._chance.choice(docks), self._chance.random()
         if way < 0.35:
@@ -104,7 +104,7 @@ class Whims:
             if dock.isHidden():
                 dock.toggleViewAction().trigger()
 
-    def _close(self, window: Window) -> None:
+    def _close(self, window: MainWindow) -> None:
         self._note("close the window")
         window.close()
 

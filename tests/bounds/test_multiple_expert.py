@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import driftlab
 from driftlab.bounds.terms.mixture import half_divergence, joint_error, mixture, sampled_half_divergence
 from driftlab.charts.panels import chart
-from driftlab.learners.line.segments import cheapest
+from driftlab.learners.univariate.segments import cheapest
 from driftlab.streams.base import Request
 from driftlab.theory.ensembles import ditzler_sampling
 from tests.experiments import experiment, in_blocks, labels_file, summary

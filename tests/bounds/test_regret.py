@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.bounds.base import Evidence
+from driftlab.bounds.base import BlockRecord
 from driftlab.bounds.regret import FixedShareBound, HedgeBound
 from driftlab.charts.panels import chart
-from driftlab.simulation.hindsight import Hindsight
+from driftlab.simulation.metrics.regret import RegretTracker
 from driftlab.theory.experts import fixed_share, hedge
 from tests.experiments import entries, experiment, in_blocks, labels_file, summary
 from tests.learners.lessons import setup
@@ -43,11 +43,11 @@ def judge(bound, description, losses, mistakes):
     situation, steps = experiment(description, length=rounds, repeats=repeats).situation(0), np.arange(rounds + 1)
     assert bound.verdict(situation).status == "proved"
     watch = bound.watch(situation, steps)
-    hindsight = Hindsight(steps, repeats, len(mistakes), [watch.switches])
+    hindsight = RegretTracker(steps, repeats, len(mistakes), [watch.switches])
     for block in np.array_split(np.arange(rounds), min(rounds, 2)):
         totals = hindsight.add(losses[:, block], mistakes[..., block].copy())
         scored = np.ones((repeats, len(block)), bool)
-        watch.observe(Evidence(int(block[0]), scored, scored, None, totals=totals))
+        watch.observe(BlockRecord(int(block[0]), scored, scored, None, totals=totals))
     return watch.reading()
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.bounds.base import Evidence
-from driftlab.learners.stepwise import Stepwise
+from driftlab.bounds.base import BlockRecord
+from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.theory.experts import weighted_majority
 from tests.experiments import experiment, summary, vote
 from tests.learners.lessons import advance, setup
@@ -33,12 +33,12 @@ def test_the_bound_has_the_value_of_its_formula(experts, best, beta, value):
 def test_an_adversary_that_always_makes_the_vote_wrong_cannot_cross_the_bound(rounds, beta):
     advice = np.array(rounds * 5, float)
     session = with_bound(vote(*["majority"] * advice.shape[1], beta=beta), length=len(advice))
-    model, checker = Stepwise(session.learners[0].rule(setup()), setup(), 0), watch(session)
+    model, checker = PrequentialLoop(session.learners[0].rule(setup()), setup(), 0), watch(session)
     for start, row in enumerate(advice):
         guess = model.state.predict(0, row)
         label = np.array([next((opinion for opinion in row if opinion != guess), (guess + 1) % 3)], np.int16)
         wrong = advance(model, row[None], label) != label
-        checker.observe(Evidence(start, np.ones((1, 1), bool), wrong[None], (row != label)[:, None, None]))
+        checker.observe(BlockRecord(start, np.ones((1, 1), bool), wrong[None], (row != label)[:, None, None]))
     assert checker.reading().measured == len(advice)
     assert checker.reading().violated is False
 
@@ -49,7 +49,7 @@ def test_a_forged_crossing_in_one_repeat_is_caught_even_after_it_heals(mistakes,
     own, experts = np.zeros((2, 20), bool), np.zeros((2, 2, 20), bool)
     own[1, :mistakes] = experts[:, :, 5:] = True
     for block in (slice(0, 10), slice(10, 20)):
-        checker.observe(Evidence(block.start, np.ones((2, 10), bool), own[:, block], experts[..., block]))
+        checker.observe(BlockRecord(block.start, np.ones((2, 10), bool), own[:, block], experts[..., block]))
     assert checker.reading().measured < checker.reading().value
     assert checker.reading().violated is violated
 

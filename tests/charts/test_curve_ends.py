@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import driftlab
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, chart
-from driftlab.charts.sheet import curves_csv
-from driftlab.simulation.history import checked
-from driftlab.simulation.loop import Simulation
+from driftlab.simulation.engine.loop import Simulation
+from driftlab.simulation.live.checkpoints import checked
 from tests.experiments import entries, everything, experiment, labels_file, vote
 
 LENGTH = 10_007

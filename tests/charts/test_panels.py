@@ -5,9 +5,9 @@ import pytest
 
 import driftlab
 from driftlab.charts import tables
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, chart, figure, relevant
-from driftlab.charts.sheet import curves_csv
-from driftlab.simulation.loop import Simulation
+from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, vote
 
 

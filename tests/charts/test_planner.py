@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from driftlab.charts.planner import drift_map
-from driftlab.theory.planner import LAST_IMPOSSIBLE, Plan
+from driftlab.theory.calculator.planner import LAST_IMPOSSIBLE, Plan
 
 
 @pytest.mark.parametrize("plan", [Plan(3, 0.05), Plan(3, 0.001), Plan(10**9, 1e-9)], ids=str)

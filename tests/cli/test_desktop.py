@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from driftlab import desktop
+from driftlab.core import desktop_entry
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")
 
@@ -31,7 +31,7 @@ def entry(request, command, home, tmp_path, monkeypatch):
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
     assert command("desktop-entry").status == 0
-    return home / "applications" / "driftlab.desktop"
+    return home / "applications" / "driftlab.core.desktop_entry"
 
 
 @needs("desktop-file-validate")
@@ -51,14 +51,17 @@ def test_a_desktop_starts_the_right_python_on_the_file(entry, tmp_path):
 def test_the_file_type_comes_and_goes_and_nothing_else_is_removed(command, home):
     def known():
         return [
-            desktop.MIME_TYPE in (home / name).read_text() for name in ("mime/globs2", "applications/mimeinfo.cache")
+            desktop_entry.MIME_TYPE in (home / name).read_text()
+            for name in ("mime/globs2", "applications/mimeinfo.cache")
         ]
 
     assert command("desktop-entry", "install").err == ""
-    assert known() == [True, True] and all((home / name).is_file() for name in desktop.FILES)
+    assert known() == [True, True] and all((home / name).is_file() for name in desktop_entry.FILES)
     (other := home / "applications" / "other.txt").touch()
     assert "Removed" in command("desktop-entry", "remove").out
-    assert known() == [False, False] and not any((home / name).exists() for name in desktop.FILES) and other.exists()
+    assert (
+        known() == [False, False] and not any((home / name).exists() for name in desktop_entry.FILES) and other.exists()
+    )
     assert "There is no entry" in command("desktop-entry", "remove").out
 
 
@@ -67,7 +70,7 @@ def test_a_missing_tool_is_a_warning_and_a_relative_home_is_ignored(command, tmp
     monkeypatch.setenv("XDG_DATA_HOME", "relative")
     ended = command("desktop-entry")
     assert ended.status == 0 and "update-mime-database is not installed" in ended.err
-    assert (tmp_path / ".local/share/applications/driftlab.desktop").is_file()
+    assert (tmp_path / ".local/share/applications/driftlab.core.desktop_entry").is_file()
 
 
 def test_an_unwritable_home_and_another_system_are_refused(command, home, monkeypatch):

@@ -14,7 +14,7 @@ def saved(command):
 
 def test_kept_results_are_printed_and_drawn_with_no_run(command, saved, monkeypatch):
     first = command("run", "a.driftlab", "--keep", "--json", "--csv", "one.csv")
-    monkeypatch.setattr("driftlab.cli.running.run", None)
+    monkeypatch.setattr("driftlab.cli.run.run", None)
     assert command("run", "a.driftlab", "--kept", "--json", "--csv", "two.csv") == first
     assert first.status == 0 and Path("one.csv").read_text() == Path("two.csv").read_text()
     renamed = command("run", "a.driftlab", "--kept", "--set", "learners.0.name=Mine")
@@ -51,7 +51,7 @@ def test_a_failure_to_keep_does_not_lose_the_table(command, saved, monkeypatch):
 )
 def test_what_cannot_be_done_is_refused_before_the_run(command, saved, monkeypatch, arguments, cause):
     Path("theirs.driftlab-results").write_text("notes")
-    monkeypatch.setattr("driftlab.cli.running.run", None)
+    monkeypatch.setattr("driftlab.cli.run.run", None)
     status, out, err = command("run", *arguments.split())
     assert (status, out) == (2, "") and cause in err
 

@@ -14,7 +14,7 @@ from driftlab.session.storage import with_session
 from driftlab.streams.dataset import DATASETS
 from tests.experiments import experiment
 from tests.extensions import constant
-from tests.session.test_picture import png
+from tests.session.test_png_metadata import png
 
 ROWS = "x,y\n" + "".join(f"{row % 7},{'ab'[row % 2]}\n" for row in range(100))
 PUBLIC = next(iter(DATASETS["electricity"]["files"]))

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from driftlab.core.progress import no_progress
 from scipy.stats import ks_2samp
 
+from driftlab.core.schema import Feature
 from driftlab.diagnosis.bins import binned, histogram
 from driftlab.diagnosis.marginals import corrected_p_values, shift
 from driftlab.diagnosis.matching import cells_of, contrast
-from driftlab.schema import Feature
-from driftlab.tables.table import unreported
 
 LATE = np.arange(200) >= 80
 
@@ -22,7 +22,7 @@ def test_among_many_still_features_chance_names_any_about_as_often_as_the_p_valu
     generator, smallest = np.random.default_rng(0), []
     for _ in range(40):
         codes = np.array([binned(column, False) for column in generator.normal(size=(10, 200))])
-        smallest.append(corrected_p_values(codes, np.zeros(10, bool), LATE, np.arange(200) // 4, unreported).min())
+        smallest.append(corrected_p_values(codes, np.zeros(10, bool), LATE, np.arange(200) // 4, no_progress).min())
     assert 0.3 <= np.mean(np.array(smallest) <= 0.5) <= 0.7
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from driftlab.core.schema import Feature
 from driftlab.diagnosis.bins import histogram
 from driftlab.diagnosis.marginals import shift
 from driftlab.diagnosis.rounding import without_rounding_errors
-from driftlab.schema import Feature
-from tests.diagnosis.test_verdict import LATE, ROWS, moved, normal, of
+from tests.diagnosis.test_diagnose import LATE, ROWS, moved, normal, of
 
 DOSES = np.random.default_rng(0).choice([0.1, 0.2, 0.3, 1 / 3, -0.7, 0.0], ROWS)
 NOISE, COUNTS = np.random.default_rng(1).normal(size=ROWS), np.arange(ROWS) % 3.0

@@ -2,16 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from driftlab.core.progress import no_progress
 
+from driftlab.core.errors import InputError
 from driftlab.diagnosis import sample
+from driftlab.diagnosis.diagnose import skips
 from driftlab.diagnosis.sample import Period, Periods, draw
-from driftlab.diagnosis.verdict import skips
-from driftlab.errors import InputError
-from driftlab.tables.table import unreported
 from tests.experiments import experiment, steered
 
 
-def drawn(session, periods, report=unreported):
+def drawn(session, periods, report=no_progress):
     source = session.open_stream()
     return draw(source, periods, skips(session, source), report)
 
@@ -35,7 +35,7 @@ def test_a_long_period_is_sampled_throughout_and_little_of_it_is_read():
         counts.append(count)
         return np.broadcast_to(start + np.arange(count)[:, None], (1, count, 3)), np.zeros((1, count))
 
-    found = draw(replace(source, read=read), Periods(Period(0, 100), Period(10**9, 2 * 10**9)), True, unreported)
+    found = draw(replace(source, read=read), Periods(Period(0, 100), Period(10**9, 2 * 10**9)), True, no_progress)
     assert found.sizes == (100, 4000) and sum(counts) < 10**6
     assert np.array_equal((found.x[found.late, 0] - 10**9) // 250_000, np.arange(4000))
 

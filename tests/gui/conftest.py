@@ -8,13 +8,13 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from driftlab.gui import shield
-from driftlab.gui.window import Window
+from driftlab.gui.app.main_window import MainWindow
+from driftlab.gui.common import exception_guard
 from tests.gui.user import User
 
 # Whatever the desktop asks for: on a real screen, the pointer and the focus belong to somebody else.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-shield.install()
+exception_guard.install()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -72,7 +72,7 @@ def launch(_no_leaks, qtbot, dialogs, tmp_path):
     windows = []
 
     def open_window():
-        window = Window(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
+        window = MainWindow(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
         windows.append(window)
         window.resize(1366, 740)
         with qtbot.waitActive(window):

@@ -24,12 +24,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from driftlab.gui import focus
+from driftlab.gui.app.error_dialog import MishapDialog
 from driftlab.gui.calculator.planner import MapView
+from driftlab.gui.common import focus
 from driftlab.gui.editors.cards import Card
 from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.gallery.card import Card as Example
-from driftlab.gui.mishaps import MishapDialog
 from driftlab.session.edits import with_sweep
 from driftlab.session.examples import for_study
 from tests.experiments import experiment, labels_file, steered, vote

@@ -5,7 +5,7 @@ import pytest
 from driftlab.charts.page import Page
 from driftlab.gui.export.figure import Figure
 from driftlab.session.examples import for_study
-from driftlab.simulation.loop import begin
+from driftlab.simulation.engine.loop import begin
 from driftlab.studies.base import Study
 
 

@@ -8,10 +8,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
 
+from driftlab.gui.controls.run_controls import DURATIONS
 from driftlab.gui.editors.cards import Cards
 from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.export.dialog import ExportDialog
-from driftlab.gui.transport import DURATIONS
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.errors import InputError
-from driftlab.learners.protocol import Setup, grown, room, step
-from driftlab.schema import Feature, Schema
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Feature, Schema
+from driftlab.learners.core.protocol import BuildContext, free_capacity, resized, step
+from driftlab.numeric import rng
 from tests.experiments import experiment
 
 MIXED = Schema((Feature("a"), Feature("colour", ("r", "g", "b")), Feature("b")), ("x", "y", "z"))
@@ -18,7 +18,7 @@ def learner(description):
 
 
 def setup(slots=1, schema=MIXED, **timing):
-    return Setup(schema, chance.keys(1, slots, "test"), dimension=2, **timing)
+    return BuildContext(schema, rng.keys(1, slots, "test"), dimension=2, **timing)
 
 
 def schema_for(learner):
@@ -64,8 +64,8 @@ class Pupil:
         self.state = learner.build(setup(slots, schema or schema_for(learner)))
 
     def ready(self):
-        while room(self.state) < 1:
-            self.state = grown(self.state)
+        while free_capacity(self.state) < 1:
+            self.state = resized(self.state)
         return self.state
 
     def study(self, x, y, slot=0):

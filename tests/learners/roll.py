@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftlab.learners.adapters.base import Adapter
-from driftlab.learners.base import Learner
+from driftlab.learners.core.base import Learner
 from tests.experiments import vote
 from tests.learners.lessons import LINE, drifting, learner, schema_for
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from driftlab.learners.arrays import largest
-from driftlab.learners.protocol import list_breakpoints, occupancy, probabilities
-from driftlab.learners.stepwise import Stepwise
-from driftlab.schema import UNLABELLED
+from driftlab.core.schema import UNLABELLED
+from driftlab.learners.core.arrays import argmax
+from driftlab.learners.core.prequential import PrequentialLoop
+from driftlab.learners.core.protocol import list_breakpoints, probabilities, stored_count
 from tests.learners.lessons import (
     LINE,
     NO_MARKS,
@@ -41,11 +41,11 @@ def test_a_step_is_a_prediction_and_then_a_lesson_and_asking_changes_nothing(des
         probabilities(pupil.state, 0, x[-index], out)
         assert out.min() >= 0 and out.sum() == pytest.approx(1)
         if index % 8 == 0 and learner(description).facts().learning_rate is None:
-            assert out[pupil.answers([x[-index]])] == pytest.approx(out[largest(out)])
+            assert out[pupil.answers([x[-index]])] == pytest.approx(out[argmax(out)])
         pupil.ready().learn(0, x[index], int(y[index]), 1.0)
     assert guesses == predictions(description, x, y).tolist()
     facts = learner(description).facts()
-    assert facts.chunked or (occupancy(pupil.state, 0) > 0) == bool(facts.stores)
+    assert facts.chunked or (stored_count(pupil.state, 0) > 0) == bool(facts.stores)
 
 
 @over()
@@ -74,7 +74,7 @@ def test_a_reset_slot_is_as_new_and_its_neighbour_is_untouched(description):
     used.study(*examples(description, 120, seed=7), slot=1)
     neighbour = used.answers(x[::4], slot=0)
     used.state.reset(1)
-    assert used.state.footprint(1) == new.state.footprint(1)
+    assert used.state.memory_bytes(1) == new.state.memory_bytes(1)
     assert used.study(x, y, slot=1) == new.study(x, y, slot=1)
     assert used.answers(x[::4], slot=0) == neighbour
 
@@ -132,7 +132,7 @@ def test_labels_are_learned_when_a_plain_loop_would_learn_them(description, batc
             if label != UNLABELLED:
                 pupil.ready().learn(0, row, int(label), 1.0)
     timing = setup(1, schema_for(learner(description)), batch=batch, delay=delay, gaps=True)
-    assert advance(Stepwise(learner(description).build(timing), timing, 0), x, y).tolist() == expected
+    assert advance(PrequentialLoop(learner(description).build(timing), timing, 0), x, y).tolist() == expected
 
 
 @over()
@@ -142,7 +142,7 @@ def test_the_footprint_is_that_of_one_repeat(description):
     for repeats in (1, 3):
         one = model(description, repeats)
         one.advance(np.stack([x] * repeats), np.stack([y] * repeats), NO_MARKS)
-        sizes.append(one.footprint())
+        sizes.append(one.memory_bytes())
     assert 0 < sizes[0] == sizes[1] < 2**20
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from driftlab.learners.protocol import probabilities
-from driftlab.learners.stepwise import Stepwise
-from driftlab.schema import LARGEST_VALUE, Feature, Schema
+from driftlab.core.schema import LARGEST_VALUE, Feature, Schema
+from driftlab.learners.core.prequential import PrequentialLoop
+from driftlab.learners.core.protocol import probabilities
 from tests.learners.lessons import advance, lesson, model, predictions
 from tests.learners.roll import IGNORE_FEATURES, ON_THE_LINE, TOO_SIMPLE, examples, late_error, over, patient
 
@@ -16,7 +16,7 @@ def studied(description, x, y, **options):
     """Its predictions, once the probabilities that it ends up with have been found finite."""
     one = model(patient(description), **options)
     guesses = advance(one, x, y)
-    if isinstance(one, Stepwise):
+    if isinstance(one, PrequentialLoop):
         out = np.empty(len(options["schema"].classes) if options else 3)
         for row in (x[-1], x[0] * math.nan):
             probabilities(one.state, 0, row, out)

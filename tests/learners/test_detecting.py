@@ -3,7 +3,7 @@ import pytest
 
 import driftlab
 from driftlab.detectors.base import ALARM, QUIET, WARNING
-from driftlab.learners.protocol import Members, list_members
+from driftlab.learners.core.protocol import MemberRecords, list_members
 from tests.experiments import experiment, summary
 from tests.learners.lessons import Pupil, learner
 
@@ -44,7 +44,7 @@ def models_in_use(concepts, **options):
     pupil, used = Pupil(learner({"kind": "recurring", "trial": 20, **options})), []
     for label in concepts:
         pupil.study([ROW] * 150, [label] * 150)
-        numbers, weights, _ = Members.blank(1, options.get("size", 10) + 1)
+        numbers, weights, _ = MemberRecords.blank(1, options.get("size", 10) + 1)
         list_members(pupil.state, 0, numbers[0], weights[0])
         used += numbers[weights == 1].tolist()
     return used, pupil.state
@@ -53,13 +53,13 @@ def models_in_use(concepts, **options):
 def test_a_concept_that_returns_gets_its_old_model_and_a_new_one_does_not():
     used, state = models_in_use([0, 1, 0, 2, 1])
     assert used == [1, 2, 1, 3, 2]
-    assert state.occupancy(0) == 3
+    assert state.stored_count(0) == 3
 
 
 def test_a_full_repertoire_drops_the_model_that_has_been_unused_longest():
     used, state = models_in_use([0, 1, 0, 2, 0, 1], size=2)
     assert used == [1, 2, 1, 3, 1, 4]
-    assert state.occupancy(0) == 2
+    assert state.stored_count(0) == 2
 
 
 def test_recalling_beats_starting_afresh_on_concepts_that_return():

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from driftlab import chance
-from driftlab.learners.members import draw_veil, poisson_count, poisson_sums
+from driftlab.core.schema import Feature, Schema
+from driftlab.learners.core.sampling import draw_feature_mask, poisson_count, poisson_sums
 from driftlab.learners.trees.nodes import FIRST_CHILD
-from driftlab.schema import Feature, Schema
+from driftlab.numeric import rng
 from tests.experiments import experiment, summary
 from tests.learners.lessons import Pupil, advance, learner, lesson, model
 
@@ -17,7 +17,7 @@ MOA = {
     "arf": (11.53, 12.43, 21.76, 8.31),
     "srp": (15.58, 13.75, 21.09, 6.88),
 }
-KEY = chance.keys(1, 1, "test")[0]
+KEY = rng.keys(1, 1, "test")[0]
 TEN = Schema(tuple(Feature(str(column)) for column in range(10)), ("no", "yes"))
 
 
@@ -47,7 +47,7 @@ def test_counts_have_the_mean_and_variance_of_a_poisson_law(rate):
 def test_a_veil_shows_just_so_many_features_and_favours_none():
     veils = np.empty((1000, 5))
     for number, veil in enumerate(veils):
-        draw_veil(veil, 3, KEY, number)
+        draw_feature_mask(veil, 3, KEY, number)
     assert ((veils == 0).sum(axis=1) == 3).all()
     assert (veils == 0).mean(axis=0) == pytest.approx(0.6, abs=0.05)
 

@@ -8,10 +8,10 @@ import pytest
 
 import driftlab
 from driftlab.charts.weights import weights_chart
-from driftlab.learners import members, protocol, purse, weights
-from driftlab.learners.base import Learner
-from driftlab.learners.chunks import bank
-from driftlab.learners.forwarding import Forwarding
+from driftlab.learners.chunks import model_store
+from driftlab.learners.core import label_budget, protocol, sampling
+from driftlab.learners.core.base import Learner
+from driftlab.learners.core.forwarding import Forwarding
 from tests.experiments import experiment, vote
 from tests.learners.lessons import learner
 from tests.learners.roll import LEARNERS, ON_THE_LINE, hasty
@@ -110,9 +110,9 @@ def test_every_wrapper_in_the_catalog_is_tried():
 
 
 def test_a_wrapper_forwards_every_question_of_the_protocol():
-    modules = protocol, members, purse, weights, bank
+    modules = protocol, sampling, label_budget, protocol, model_store
     optional = {name for module in modules for name, one in vars(module).items() if hasattr(one, "__wrapped__")}
     # These change a base, which a wrapper must know of, or reach the parts of any state by themselves.
-    own = {"step", "forecast", "unlearn", "decay", "reset_for_refit", "grown", "preview"}
+    own = {"step", "forecast", "unlearn", "decay", "reset_for_refit", "resized", "preview"}
     forwarded = {name for name, _ in inspect.getmembers(Forwarding, inspect.isfunction)}
     assert optional - own == forwarded - {"predict", "model_in_use"}

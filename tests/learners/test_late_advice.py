@@ -7,7 +7,7 @@ import pytest
 
 from driftlab import InputError, run
 from driftlab.detectors.base import ALARM
-from driftlab.learners.protocol import grown
+from driftlab.learners.core.protocol import resized
 from tests.experiments import experiment, summary, vote
 from tests.learners.lessons import NO_MARKS, advance, drifting, learner, model, setup
 from tests.learners.roll import hasty
@@ -113,5 +113,5 @@ def test_deep_nesting_over_a_base_of_fixed_size_does_not_run_out_of_room(interpr
         description = {"kind": "window", "base": description}
     state = learner(description).build(setup())
     for _ in range(30):
-        state = grown(state)
-    assert state.room() > 0
+        state = resized(state)
+    assert state.free_capacity() > 0

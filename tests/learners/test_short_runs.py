@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.learners.base import usual_chunk
+from driftlab.learners.core.base import usual_chunk
 from tests.learners.lessons import learner
 from tests.learners.roll import LEARNERS
 

@@ -4,23 +4,23 @@ import zipfile
 import pytest
 
 import driftlab
-from driftlab.results import kept
+from driftlab.results.store import beside, load_results, save_results
 
 
 class Stored:
     """A session file with its results beside it."""
 
     def __init__(self, path, session):
-        self.path, self.file, self.session = path, kept.beside(path), session
+        self.path, self.file, self.session = path, beside(path), session
         self.result = driftlab.run(session)
         driftlab.save(session, path)
         self.keep()
 
     def keep(self):
-        kept.keep(self.result, self.path)
+        save_results(self.result, self.path)
 
     def recall(self, session=None):
-        return kept.recall(session or driftlab.load(self.path), self.path)
+        return load_results(session or driftlab.load(self.path), self.path)
 
     def members(self):
         with zipfile.ZipFile(self.file) as archive:

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftlab import InputError
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure
-from driftlab.charts.sheet import curves_csv
 from driftlab.results import archive
 from tests.experiments import experiment, vote
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import driftlab
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, chart, figure
-from driftlab.charts.sheet import curves_csv
-from driftlab.results import forms, kept, layout
+from driftlab.results import layout, serialisers, store
 from driftlab.session.edits import assign
 from driftlab.session.examples import for_study
-from driftlab.simulation.loop import begin
+from driftlab.simulation.engine.loop import begin
 from driftlab.studies.base import Study
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 from tests.experiments import experiment, python, steered, vote
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -54,11 +54,13 @@ def assert_alike(found, result):
 
 def test_every_field_is_stored_or_listed_as_left_out():
     layout.result_of(experiment())
-    classes = [kind for kind in forms.STORED if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")]
+    classes = [kind for kind in serialisers.STORED if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")]
     assert driftlab.Result in classes
     for kind in classes:
         fields = getattr(kind, "_fields", None) or [one.name for one in dataclasses.fields(kind)]
-        assert set(fields) == forms.STORED[kind] | layout.LEFT_OUT.get(kind, set()), f"see results/layout.py: {kind}"
+        assert set(fields) == serialisers.STORED[kind] | layout.LEFT_OUT.get(kind, set()), (
+            f"see results/layout.py: {kind}"
+        )
 
 
 @pytest.mark.parametrize("name", SESSIONS)
@@ -87,8 +89,8 @@ def test_a_study_comes_back_the_same(tmp_path, kind):
     run.advance(1)
     # One trial fills every table, with gaps where a band needs more.
     result = dataclasses.replace(run.result(), length=1)
-    kept.keep(result, tmp_path / "a.driftlab")
-    assert_alike(kept.recall(result.session, tmp_path / "a.driftlab").result, result)
+    store.save_results(result, tmp_path / "a.driftlab")
+    assert_alike(store.load_results(result.session, tmp_path / "a.driftlab").result, result)
 
 
 def test_keys_of_a_later_release_are_passed_over(store):
@@ -108,7 +110,7 @@ def test_keys_of_a_later_release_are_passed_over(store):
 @pytest.mark.parametrize("name", ["results-1", "results-1-file", "results-1-study"])
 def test_the_samples_of_format_1_always_open(name, revise):
     path = SAMPLES / f"{name}.driftlab"
-    found = kept.recall(driftlab.load(path), path)
+    found = store.load_results(driftlab.load(path), path)
     assert not found.staleness
     assert_includes(found.result.to_dict(), json.loads(path.with_suffix(".json").read_bytes()))
 

@@ -27,7 +27,7 @@ sys.exit(int(os.environ.get("PRETEND_STATUS", 0)))
 """
 _LIBRARIES = """
 import os
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 def require_qt(display):
     if "PRETEND_QT_LACKS" in os.environ:
         raise InputError("sudo apt install " + os.environ["PRETEND_QT_LACKS"])
@@ -66,6 +66,6 @@ def clone(tmp_path):
     clone.add("pip-1.0.dist-info/INSTALLER")
     clone.add("pytest.py", _ECHO)
     clone.add("driftlab/__main__.py", _ECHO)
-    clone.add("driftlab/errors.py", "class InputError(ValueError): pass")
-    clone.add("driftlab/gui/libraries.py", _LIBRARIES)
+    clone.add("driftlab/core/errors.py", "class InputError(ValueError): pass")
+    clone.add("driftlab/gui/qt_check.py", _LIBRARIES)
     return clone

@@ -1,6 +1,6 @@
 import pytest
 
-from driftlab.session.picture import SIGNATURE
+from driftlab.session.png_metadata import SIGNATURE
 from driftlab.session.storage import kind_of
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from driftlab.charts.sweep.axes import learner_names
 from driftlab.cli.options import SessionRequest
-from driftlab.cli.sweeping import _name_axes
+from driftlab.cli.sweep import _name_axes
 from driftlab.session.edits import assign_text, varied
 from driftlab.session.examples import load_path_or_example
 from driftlab.sweeps.grid import SweepGrid

@@ -5,7 +5,7 @@ import pytest
 
 import driftlab
 from driftlab import InputError, Session
-from driftlab.errors import spell
+from driftlab.core.errors import format_path
 from tests.experiments import experiment, vote
 
 LEAST = {"format": 2, "stream": {"kind": "sea"}, "learners": [{"kind": "vfdt"}]}
@@ -99,7 +99,7 @@ def test_any_value_anywhere_is_refused_plainly_or_survives_saving(tmp_path, raw)
         try:
             session = Session.from_dict(changed)
         except InputError as error:
-            assert error.place[:1] in (place[:1], ("bounds",)), f"{spell(place)} = {value!r}"
+            assert error.place[:1] in (place[:1], ("bounds",)), f"{format_path(place)} = {value!r}"
         else:
             driftlab.save(session, tmp_path / "odd.driftlab")
             assert driftlab.load(tmp_path / "odd.driftlab") == session

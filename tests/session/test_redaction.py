@@ -11,18 +11,18 @@ import pytest
 
 import driftlab
 from driftlab import InputError
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure
-from driftlab.charts.sheet import curves_csv
 from driftlab.cli import main
-from driftlab.results import kept
+from driftlab.results import store
 from driftlab.session.data_files import data_files, located
 from driftlab.session.edits import assign, assign_text, with_sweep
 from driftlab.session.redaction import as_shared, folder_remover
 from driftlab.session.storage import with_session
-from driftlab.simulation.loop import Simulation
+from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, labels_file
 from tests.plugins import Centroid
-from tests.session.test_picture import png
+from tests.session.test_png_metadata import png
 
 
 def sha(path):
@@ -133,13 +133,13 @@ def test_results_name_no_folder_and_stay_current(session, folders):
     path, result = folders[2] / "k.driftlab", driftlab.run(session)
     failed = replace(result.traces[0], failure=f"OSError: {folders[1]['path']} is locked")
     driftlab.save(session, path)
-    kept.keep(replace(result, traces=(failed,), warnings=("See '/srv/alice/x y/log.txt'.",)), path)
-    text = zipfile.ZipFile(kept.beside(path)).read("results.json").decode()
+    store.save_results(replace(result, traces=(failed,), warnings=("See '/srv/alice/x y/log.txt'.",)), path)
+    text = zipfile.ZipFile(store.beside(path)).read("results.json").decode()
     assert "alice" not in text and "bob" not in text and "OSError: labels.csv is locked" in text
-    found = kept.recall(driftlab.load(path), path)
+    found = store.load_results(driftlab.load(path), path)
     assert not found.staleness and found.result.checksums == result.checksums
     labels_file(Path(folders[1]["path"]).parent, "ba" * 9)
-    found = kept.recall(driftlab.load(path), path)
+    found = store.load_results(driftlab.load(path), path)
     assert (found.staleness, found.edited) == ("labels.csv changed after the run", False)
 
 
@@ -149,11 +149,11 @@ def test_keep_as_saves_the_checksum_of_what_was_run(folders, monkeypatch):
         shutil.copy(folders[1]["path"], folders[0]["path"])
         return result
 
-    monkeypatch.setattr("driftlab.cli.running.run", run_and_replace)
+    monkeypatch.setattr("driftlab.cli.run.run", run_and_replace)
     before, path = sha(folders[0]["path"]), folders[2] / "k.driftlab"
     assert main(["run", folders[0]["path"], '--set=learners=[{"kind": "majority"}]', "--keep-as", str(path)]) == 0
     assert driftlab.load(path).stream.checksum == before
-    assert kept.recall(driftlab.load(path), path).changed_files == ("labels.csv",)
+    assert store.load_results(driftlab.load(path), path).changed_files == ("labels.csv",)
 
 
 def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
@@ -167,8 +167,8 @@ def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
         folders[2] / "k.driftlab",
     )
     assert "alice" not in json.dumps(as_shared(session, folders[2]))
-    kept.keep(driftlab.run(session), path)
-    assert not kept.recall(session, path).staleness
+    store.save_results(driftlab.run(session), path)
+    assert not store.load_results(session, path).staleness
     with pytest.raises(InputError, match="a parameter names"):
         driftlab.save(session, folders[0]["path"])
 

@@ -3,7 +3,7 @@ from importlib.metadata import version
 import pytest
 
 import driftlab
-from driftlab.learners.naive_bayes import NaiveBayes
+from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.session import revisions
 from driftlab.session.revisions import Change, changes, revisions_of
 from tests.experiments import experiment

@@ -1,7 +1,7 @@
 import pytest
 
 import driftlab
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.session import edits, storage
 from driftlab.session.steering import intervene
 from driftlab.streams.steering import MOST_INTERVENTIONS

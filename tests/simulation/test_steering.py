@@ -7,9 +7,9 @@ import driftlab
 from driftlab.bounds.terms.mixture import mixture
 from driftlab.charts.panels import PANELS, chart
 from driftlab.charts.tables import bound_rows
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.session.steering import intervene
-from driftlab.simulation.loop import Simulation
+from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, labels_file, steered, summary
 from tests.streams.test_steering import GENERATORS, MOVING, SCRIPT, possible
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.streams import download
 from driftlab.streams.dataset import DATASETS
 from driftlab.streams.download import fetch

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.laws import movement
+from driftlab.numeric.distributions import movement
 from driftlab.streams.base import Request
 from tests.experiments import experiment, summary
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from driftlab.errors import InputError
-from driftlab.schema import LARGEST_VALUE, UNLABELLED
+from driftlab.core.errors import InputError
+from driftlab.core.schema import LARGEST_VALUE, UNLABELLED
 from tests.experiments import experiment, labels_file, summary
 from tests.streams.reading import examples, opened
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from driftlab import chance
+from driftlab.numeric import rng
 from driftlab.streams.base import Stream
-from driftlab.streams.generators.family import Family
+from driftlab.streams.generators.concepts import Family
 from tests.experiments import experiment
 from tests.streams.reading import examples, opened
 
@@ -60,7 +60,7 @@ def test_sea_has_a_concept_for_each_of_its_thresholds():
 @pytest.mark.parametrize("speed", [0, 0.05])
 def test_each_hyperplane_weight_moves_by_the_speed_and_reverses_one_time_in_ten(speed):
     def draws(role, count):
-        return chance.uniforms(chance.keys(1, 2, f"stream {role}"), 0, count, 4)
+        return rng.uniforms(rng.keys(1, 2, f"stream {role}"), 0, count, 4)
 
     x, y = examples({"kind": "hyperplane", "features": 4, "noise": 0, "speed": speed}, 2000, repeats=2)
     turns = np.concatenate([draws("directions", 1) >= 0.5, draws("reversals", 1998) < 0.1], axis=1)

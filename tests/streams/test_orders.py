@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from driftlab import chance, run
+from driftlab import run
 from driftlab.charts.panels import chart
+from driftlab.numeric import rng
 from driftlab.streams import orders
 from tests.experiments import experiment, labels_file
 from tests.streams.reading import examples
@@ -41,20 +42,20 @@ def test_there_is_a_band_only_where_the_repeats_differ(tmp_path, order):
 
 @pytest.mark.parametrize("size", [1, 2, 5, 1000, 1025])
 def test_a_shuffle_worked_out_in_parts_is_a_permutation(size):
-    keys = chance.keys(1, 3, "test")
-    whole = chance.shuffled(keys, size, 0, size)
+    keys = rng.keys(1, 3, "test")
+    whole = rng.shuffled(keys, size, 0, size)
     assert (np.sort(whole) == np.arange(size)).all()
-    assert np.array_equal(chance.shuffled(keys[:2], size, size // 2, size - size // 2), whole[:2, size // 2 :])
+    assert np.array_equal(rng.shuffled(keys[:2], size, size // 2, size - size // 2), whole[:2, size // 2 :])
 
 
 def test_such_a_shuffle_favours_no_pair_of_neighbours():
-    first, second = chance.shuffled(chance.keys(1, 20_000, "test"), 2000, 700, 2).T // 200
+    first, second = rng.shuffled(rng.keys(1, 20_000, "test"), 2000, 700, 2).T // 200
     assert chisquare(np.bincount(10 * first + second)).pvalue > 0.001
 
 
 def test_thousands_of_shuffles_take_bounded_memory_and_do_not_depend_on_their_number(monkeypatch):
     monkeypatch.setattr(orders, "_MOST_STORED", 100_000)
-    keys = chance.keys(1, 5000, "test")
+    keys = rng.keys(1, 5000, "test")
     few = orders.shuffled(keys[:4], 50_000)(0, 50_000)
     tracemalloc.start()
     many = orders.shuffled(keys, 50_000)(49_990, 10)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
 from driftlab.streams.base import Source
 from driftlab.streams.outliers import OutlierClipper
 

@@ -6,7 +6,7 @@ import pytest
 
 import driftlab
 from driftlab import InputError
-from driftlab.schema import UNLABELLED, Feature
+from driftlab.core.schema import UNLABELLED, Feature
 from driftlab.streams.base import Request
 
 

@@ -3,8 +3,8 @@ import copy
 import numpy as np
 import pytest
 
-from driftlab.errors import InputError
-from driftlab.laws import movement
+from driftlab.core.errors import InputError
+from driftlab.numeric.distributions import movement
 from driftlab.streams.base import Stream
 from driftlab.streams.python import PythonStream
 from driftlab.streams.steering import KINDS

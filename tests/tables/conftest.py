@@ -1,6 +1,6 @@
 import pytest
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.tables import Corrections, read_table
 
 

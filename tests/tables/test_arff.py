@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftlab.schema import UNLABELLED, Feature, Schema
+from driftlab.core.schema import UNLABELLED, Feature, Schema
 
 HEADER = """% Pumps
 @RELATION 'pump log'

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftlab.schema import UNLABELLED
+from driftlab.core.schema import UNLABELLED
 
 
 def rows(header, row, count=30):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftlab.schema import UNLABELLED, Feature
+from driftlab.core.schema import UNLABELLED, Feature
 
 PUMPS = "id,zone,flow,state\n7,10,1.5,ok\n8,9,-999,worn\n9,10,off,none\n"
 

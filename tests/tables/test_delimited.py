@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
 
 CLEAN = "flow,site,state\n1200.5,süd,ok\n-0.25,west,worn\n7,süd,ok\n"
 SEMICOLONS = CLEAN.replace(",", ";")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.tables import read_table
 
 DATA = "1 5\n2 6\n4 7\n"

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from driftlab.tables import body, limits
+from driftlab.tables import limits, split_rows
 from tests.tables.writing import parquet, workbook
 
 
@@ -26,7 +26,7 @@ def repeated(line, megabytes):
     ids=["rows", "blank lines", "long rows", "one line"],
 )
 def test_five_gigabytes_in_a_small_gzip_file_are_refused_before_any_is_parsed(refusal, monkeypatch, content, cause):
-    monkeypatch.delattr(body, "parse")
+    monkeypatch.delattr(split_rows, "parse")
     assert cause in refusal(content)
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.theory.calculator import FORMULAS, TOPICS
 
 EXTREMES = ["0", "5e-324", "1e-300", "1e-100", "1e-17", "0.09", "0.3", "0.9999999999999999", "1", "-1e100", "1e100"]

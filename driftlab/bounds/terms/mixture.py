@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.laws import Truth
-from driftlab.learners.line.segments import cheapest
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
+from driftlab.learners.univariate.segments import cheapest
+from driftlab.numeric.distributions import Truth
 
 _STEPS_AT_ONCE = 20_000
 
@@ -18,7 +18,7 @@ class Mixture(NamedTuple):
     mass: Floats
     """That of the inputs up to each edge."""
     excess: Floats
-    """As in ``Laws``, with each law counting for as much as its noise leaves of its labels."""
+    """As in ``Distributions``, with each law counting for as much as its noise leaves of its labels."""
     noise: float
 
     def risk(self, cost: Floats | float) -> Floats:

@@ -8,9 +8,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab import kernel
-from driftlab.learners.arrays import fill, largest
-from driftlab.schema import Flags, Floats, Integers, Labels, Schema
+from driftlab.core.schema import Flags, Floats, Integers, Labels, Schema
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import argmax, fill
 
 _MOST_EXAMPLES = 250
 _NEIGHBOURS = 9
@@ -37,7 +37,7 @@ def estimates(source: tuple[Floats, Labels], target: tuple[Floats, Labels], sche
     return 2 * float(np.mean(guesses != y)), max(0.0, 2 * float(told_apart.mean()) - 1)
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _classify(
     columns: _Singles,
     y: Labels,
@@ -74,4 +74,4 @@ def _classify(
         fill(votes, 0.0)
         for place in range(len(least)):
             votes[y[nearest[example, place]]] += 1
-        guesses[example] = largest(votes)
+        guesses[example] = argmax(votes)

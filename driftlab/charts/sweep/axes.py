@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.errors import Place
-from driftlab.schema import Floats
+from driftlab.core.errors import SessionPath
+from driftlab.core.schema import Floats
 from driftlab.session.axes import Axis
 from driftlab.session.learner_names import loses_name
 from driftlab.session.model import Session
@@ -90,7 +90,7 @@ def learner_names(session: Session) -> list[str]:
     return list(map(name, range(count)))
 
 
-def path_title(session: Session, place: Place) -> str:
+def path_title(session: Session, place: SessionPath) -> str:
     names = learner_names(session)
     if place[0] == "learners" and len(place) > 1 and isinstance(place[1], int) and place[1] < len(names):
         return ": ".join(filter(None, [names[place[1]], _words(place[2:])]))
@@ -131,7 +131,7 @@ def _label(value: Any, key: str | int) -> str:
     return "unset" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _words(place: Place) -> str:
+def _words(place: SessionPath) -> str:
     return " ".join(str(part + 1 if isinstance(part, int) else part) for part in place).replace("_", " ")
 
 

@@ -10,7 +10,7 @@ State = Literal["done", "pending", "failed"]
 Ticks = tuple[tuple[float, str], ...]
 
 
-class Spot(NamedTuple):
+class CellPoint(NamedTuple):
     """Where a cell of the grid is on a chart. A failed or pending one has no height on a line plot."""
 
     cell: int
@@ -69,6 +69,6 @@ class SweepChart(Chart):
     """Its titles are plain text."""
 
     columns: Ticks = ()
-    spots: tuple[Spot, ...] = ()
+    spots: tuple[CellPoint, ...] = ()
     heat: Heat | None = None
     diagram: Diagram | None = None

@@ -12,7 +12,7 @@ from driftlab.charts.sweep.heat import heat_chart
 from driftlab.charts.sweep.lines import differences_chart, fanned, lines_chart
 from driftlab.charts.sweep.ranks import obstacle, ranked_over, ranks_chart
 from driftlab.charts.sweep.slice import Slice
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.session.model import Session
 from driftlab.sweeps.result import SweepResult
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from driftlab.charts.sheet import as_text, delimited
+from driftlab.charts.csv_export import as_text, delimited
 from driftlab.charts.sweep.tables import SweepTable
 from driftlab.charts.tables import Column
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.charts.sweep.axes import Dimension
-from driftlab.charts.sweep.chart import Heat, Mark, Spot, SweepChart, Ticks
+from driftlab.charts.sweep.chart import CellPoint, Heat, Mark, SweepChart, Ticks
 from driftlab.charts.sweep.slice import Slice
-from driftlab.schema import Floats
-from driftlab.session.places import path_of
+from driftlab.core.schema import Floats
+from driftlab.session.paths import path_of
 
 _LOG_RATIO = 20
 
@@ -60,7 +60,7 @@ def heat_chart(part: Slice) -> SweepChart:
     spots = []
     for (x, y, _, _), cell, value, level in zip(places, cells, values, levels.tolist(), strict=True):
         about, text = partial(part.reading, cell, learner), measure.spell(value)
-        spots.append(Spot(cell, x, y, part.state(cell, learner), about, text, level, cell in best))
+        spots.append(CellPoint(cell, x, y, part.state(cell, learner), about, text, level, cell in best))
     marks = tuple(
         _mark(own, own is across, line, optimum.minimiser)
         for line, optimum in enumerate(found)

@@ -10,9 +10,9 @@ import numpy as np
 
 from driftlab.charts.chart import Line, Style
 from driftlab.charts.sweep.axes import Dimension
-from driftlab.charts.sweep.chart import Spot, State, SweepChart
+from driftlab.charts.sweep.chart import CellPoint, State, SweepChart
 from driftlab.charts.sweep.slice import Estimate, Slice
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
 
 # As many as have colours of their own.
 _MOST_CURVES = 8
@@ -92,7 +92,7 @@ def differences_chart(part: Slice) -> SweepChart:
 def _chart(part: Slice, title: str, axis: str, series: Sequence[_Series], level: float = math.nan) -> SweepChart:
     across, hidden = part.across, part.result.session.view.hidden
     x, log, extent = _scale(across)
-    lines, spots, heights = [], list[Spot](), [level]
+    lines, spots, heights = [], list[CellPoint](), [level]
     for index, one in enumerate(series):
         joined = across.numbers is not None
         # Categories have no order to draw a line in, and their intervals stand side by side.
@@ -103,7 +103,7 @@ def _chart(part: Slice, title: str, axis: str, series: Sequence[_Series], level:
         if one.key not in hidden:
             heights += [*values, *low, *high]
             spots += [
-                Spot(point.cell, at, point.estimate.value, point.state, point.about)
+                CellPoint(point.cell, at, point.estimate.value, point.state, point.about)
                 for at, point in zip(own.tolist(), one.points, strict=True)
             ]
     return SweepChart(

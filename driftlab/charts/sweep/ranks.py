@@ -9,13 +9,13 @@ import numpy as np
 from driftlab.charts.sweep.axes import Dimension
 from driftlab.charts.sweep.chart import Diagram, Place, SweepChart
 from driftlab.charts.sweep.slice import Slice
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
 from driftlab.sweeps.comparison.ranks import Ranking, rank
 
 MOST_ENTRANTS = 100
 
 
-class Entrant(NamedTuple):
+class RankedLearner(NamedTuple):
     """A learner, with one value for each of its settings that vary."""
 
     name: str
@@ -23,8 +23,8 @@ class Entrant(NamedTuple):
     settings: dict[Dimension, int]
 
 
-class Contest(NamedTuple):
-    entrants: list[Entrant]
+class RankTable(NamedTuple):
+    entrants: list[RankedLearner]
     streams: list[str]
     """Those on which every entrant has a value."""
     cells: list[int]
@@ -50,11 +50,11 @@ def obstacle(part: Slice) -> str:
     return "Ranks take two learners. Add another." if count < 2 else ""
 
 
-def contest(part: Slice) -> Contest | None:
+def contest(part: Slice) -> RankTable | None:
     if obstacle(part):
         return None
     entrants = [
-        Entrant(_name(part, learner, settings), learner, settings)
+        RankedLearner(_name(part, learner, settings), learner, settings)
         for learner in range(len(part.names))
         for settings in _combinations(_own(part, learner))
     ]
@@ -76,7 +76,7 @@ def contest(part: Slice) -> Contest | None:
     if any(one.axis.scope != ("stream",) and one.axis.place[-1] not in ("path", "name") for one in varied):
         remarks.append("The test takes the streams as independent, which variations of one stream are not.")
     streams = [part.settings(cell, varied) for cell in firsts]
-    return Contest(entrants, streams, firsts, values[whole], ranking, " ".join(remarks))
+    return RankTable(entrants, streams, firsts, values[whole], ranking, " ".join(remarks))
 
 
 def ranks_chart(part: Slice) -> SweepChart:

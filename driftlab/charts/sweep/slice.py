@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.charts.chart import spell
+from driftlab.charts.chart import format_value
 from driftlab.charts.sweep.axes import Dimension, dimensions, learner_names
 from driftlab.charts.sweep.chart import State
-from driftlab.charts.tables import spell_seconds, spell_size
+from driftlab.charts.tables import format_seconds, format_size
 from driftlab.session.redaction import folder_remover
-from driftlab.simulation.scores import margin_of_mean
+from driftlab.simulation.metrics.classification import margin_of_mean
 from driftlab.sweeps.comparison.pairs import Difference, paired
 from driftlab.sweeps.result import SweepResult
 
@@ -25,8 +25,8 @@ class Measure(NamedTuple):
     """-1 where more is better."""
 
     def spell(self, value: float) -> str:
-        units = {"memory": spell_size, "seconds": spell_seconds}
-        return units[self.key](value) if self.key in units and value == value else spell(value, self.is_rate)
+        units = {"memory": format_size, "seconds": format_seconds}
+        return units[self.key](value) if self.key in units and value == value else format_value(value, self.is_rate)
 
 
 MEASURES = {

@@ -9,8 +9,8 @@ from driftlab.charts.sweep.heat import optima, tuned
 from driftlab.charts.sweep.ranks import contest, obstacle, ranked_over
 from driftlab.charts.sweep.slice import MEASURES, Measure, Slice
 from driftlab.charts.tables import LEARNER_COLUMNS, Cell, Column, Row
-from driftlab.errors import InputError
-from driftlab.simulation.scores import finite
+from driftlab.core.errors import InputError
+from driftlab.simulation.metrics.classification import finite
 
 _WIDEST_GRID = 50
 _LEARNER, _NOTE = LEARNER_COLUMNS[0], Column("Note", "Why a figure is missing.", numeric=False)

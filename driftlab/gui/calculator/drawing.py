@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from driftlab.charts.chart import power_of_ten
 from driftlab.charts.planner import LABELS, SUBTITLE, Curve, DriftMap
-from driftlab.gui import theme
+from driftlab.core.schema import Floats
 from driftlab.gui.calculator.signs import with_signs
-from driftlab.gui.panels.frame import between, polygon
-from driftlab.gui.theme import Theme
-from driftlab.schema import Floats
-from driftlab.theory.planner import Standing
+from driftlab.gui.common import theme
+from driftlab.gui.common.theme import Theme
+from driftlab.gui.plotting.transform import between, polygon
+from driftlab.theory.calculator.planner import Standing
 
 _ROW, _SWATCH = 18, 22
 _LEFT, _RIGHT, _BELOW = 66, 22, 42

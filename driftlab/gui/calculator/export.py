@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import QSize, QSizeF
 
 from driftlab.charts.planner import DriftMap
-from driftlab.files import write_atomically
-from driftlab.gui import theme
+from driftlab.core.files import write_atomically
 from driftlab.gui.calculator.drawing import Drawing
-from driftlab.gui.export.drawings import WIDTH, as_png, as_svg
+from driftlab.gui.common import theme
+from driftlab.gui.plotting.image_output import WIDTH, as_png, as_svg
 
 _SIZE = QSize(WIDTH, 504)
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.gui.calculator.signs import with_signs
-from driftlab.gui.editors.entry import sentence
-from driftlab.gui.widgets import configure, label, remark, restyle, tell, tip
+from driftlab.gui.common.widgets import configure, label, remark, restyle, set_message, tip
+from driftlab.gui.editors.session_field import sentence
 from driftlab.theory.calculator.argument import Argument
 
 _Answer = TypeVar("_Answer")
@@ -58,7 +58,7 @@ class Fields(QWidget):
                 errors.append(error)
         reasons = {error.place[0]: sentence(error.reason) for error in errors}
         for name, box in self.boxes.items():
-            tell(self.problems[name], reasons.get(name, ""))
+            set_message(self.problems[name], reasons.get(name, ""))
             box.setProperty("wrong", name in reasons)
             restyle(box)
         return answer

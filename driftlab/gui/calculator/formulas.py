@@ -5,12 +5,12 @@ import math
 from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
 
-from driftlab.gui import theme
 from driftlab.gui.calculator.fields import Fields
 from driftlab.gui.calculator.parts import figure_label, scrolling, surface
 from driftlab.gui.calculator.signs import with_signs
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import column, configure, label, row, set_message
 from driftlab.gui.editors.help import Formula as Typeset
-from driftlab.gui.widgets import column, configure, label, row, tell
 from driftlab.theory.calculator import FORMULAS, TOPICS
 from driftlab.theory.calculator.formula import Formula, in_full
 
@@ -58,7 +58,7 @@ class Sheet(QWidget):
         self.copy.setEnabled(value is not None)
         trivial = self.formula.trivial
         vacuous = value is not None and trivial is not None and value >= trivial
-        tell(self.verdict, f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
+        set_message(self.verdict, f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
 
     def _copy(self) -> None:
         if self._value is not None:

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
-from driftlab.gui import theme
-from driftlab.gui.widgets import configure, label
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import configure, label
 
 
 def figure_label(size: int) -> QLabel:

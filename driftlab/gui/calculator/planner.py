@@ -8,17 +8,17 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from driftlab.charts.planner import DriftMap, drift_map
-from driftlab.errors import InputError
-from driftlab.gui import dialogs, theme
-from driftlab.gui.banner import Banner
+from driftlab.core.errors import InputError
 from driftlab.gui.calculator import export
 from driftlab.gui.calculator.drawing import Drawing, colour_of
 from driftlab.gui.calculator.fields import Fields
 from driftlab.gui.calculator.parts import figure_label, scrolling, surface
 from driftlab.gui.calculator.signs import with_signs
-from driftlab.gui.editors.entry import sentence
-from driftlab.gui.widgets import column, dot, label, row
-from driftlab.theory.planner import ARGUMENTS, SETTING, SMALLEST_ERROR, Finding, Plan
+from driftlab.gui.common import dialogs, theme
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.widgets import column, dot, label, row
+from driftlab.gui.editors.session_field import sentence
+from driftlab.theory.calculator.planner import ARGUMENTS, SETTING, SMALLEST_ERROR, Finding, Plan
 
 
 class MapView(QWidget):

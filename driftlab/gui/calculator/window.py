@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from driftlab.gui.calculator.formulas import Formulas
 from driftlab.gui.calculator.parts import surface
 from driftlab.gui.calculator.planner import Planner
-from driftlab.gui.widgets import column, configure, row
+from driftlab.gui.common.widgets import column, configure, row
 
 
 class Calculator(QWidget):

@@ -8,25 +8,25 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QToolButton
 
 from driftlab.charts.diagnosis import occasion_text
+from driftlab.core.errors import InputError
+from driftlab.diagnosis.change_points import ChangePoint, around, around_step, halves, listed
+from driftlab.diagnosis.diagnose import diagnose
 from driftlab.diagnosis.findings import Findings
-from driftlab.diagnosis.occasions import Occasion, around, around_step, halves, listed
 from driftlab.diagnosis.sample import Periods
-from driftlab.diagnosis.verdict import diagnose
-from driftlab.errors import InputError
-from driftlab.gui import theme
-from driftlab.gui.banner import Banner
+from driftlab.gui.common import theme
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.dialogs import ask_save_path
+from driftlab.gui.common.dock import Dock
+from driftlab.gui.common.tasks import Job
+from driftlab.gui.common.widgets import Picker, column, configure
 from driftlab.gui.diagnosis.fields import PeriodFields
 from driftlab.gui.diagnosis.figure import FindingsFigure
 from driftlab.gui.diagnosis.pages import Pages
 from driftlab.gui.diagnosis.regions import Regions
-from driftlab.gui.dialogs import ask_save_path
-from driftlab.gui.editors.entry import sentence
-from driftlab.gui.job import Job
+from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.gui.panels.dock import Dock
 from driftlab.gui.panels.panel import PlotView
-from driftlab.gui.widgets import Picker, column, configure
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
@@ -42,8 +42,8 @@ class WhatChanged(Dock):
         self._idle = True
         self._session: Session | None = None
         self._periods: Periods | None = None
-        self._occasion: Occasion | None = None
-        self._offered: dict[str, Occasion] = {}
+        self._occasion: ChangePoint | None = None
+        self._offered: dict[str, ChangePoint] = {}
         self._jobs: list[Job[Findings]] = []
         self.picker = Picker("Alarm or known change", lambda key: self._pick(self._offered.get(key)))
         self.fields, self.status, self.pages = PeriodFields(self.picker), Banner(), Pages()
@@ -82,7 +82,7 @@ class WhatChanged(Dock):
         self.refresh()
         self.picker.setFocus()
 
-    def ask_about(self, occasion: Occasion) -> None:
+    def ask_about(self, occasion: ChangePoint) -> None:
         self.open()
         self._pick(occasion)
 
@@ -135,20 +135,20 @@ class WhatChanged(Dock):
         self.open()
         self._attempt(lambda result: around_step(step, result.length), None)
 
-    def _pick(self, occasion: Occasion | None, afresh: bool = False) -> None:
+    def _pick(self, occasion: ChangePoint | None, afresh: bool = False) -> None:
         if occasion:
             self._attempt(lambda result: around(result, occasion), occasion)
         elif afresh:
             self._attempt(lambda result: halves(result.length), None)
 
-    def _attempt(self, find: Callable[[Result], Periods], occasion: Occasion | None) -> None:
+    def _attempt(self, find: Callable[[Result], Periods], occasion: ChangePoint | None) -> None:
         if result := self._result():
             try:
                 self._choose(find(result), occasion)
             except InputError as error:
                 self._withdraw(sentence(error.reason), "bad")
 
-    def _choose(self, periods: Periods, occasion: Occasion | None = None) -> None:
+    def _choose(self, periods: Periods, occasion: ChangePoint | None = None) -> None:
         if (result := self._result()) is None:
             return
         self._occasion = occasion

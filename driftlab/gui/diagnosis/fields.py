@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
 
 from driftlab.charts.diagnosis import times
 from driftlab.diagnosis.sample import Period, Periods
-from driftlab.gui import theme
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import Picker, configure, dot, label, tip
 from driftlab.gui.diagnosis.histograms import period_colour
-from driftlab.gui.widgets import Picker, configure, dot, label, tip
-from driftlab.tables.clock import Clock
+from driftlab.tables.time_axis import Clock
 
 _HELP = {"start": "The number of examples that come before the period.", "end": "The period's last example."}
 

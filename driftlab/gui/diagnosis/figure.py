@@ -6,11 +6,11 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from driftlab.charts.diagnosis import answers, caveat, headline, period_text, pictured
+from driftlab.core.files import write_atomically
 from driftlab.diagnosis.findings import Findings
-from driftlab.files import write_atomically
-from driftlab.gui import theme
+from driftlab.gui.common import theme
 from driftlab.gui.diagnosis.histograms import grid_height, paint_grid, period_colour
-from driftlab.gui.export.drawings import WIDTH, as_png, as_svg
+from driftlab.gui.plotting.image_output import WIDTH, as_png, as_svg
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.session.storage import with_session

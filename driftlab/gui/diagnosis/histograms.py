@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 from driftlab.charts.diagnosis import strength
 from driftlab.diagnosis.bins import Histogram
 from driftlab.diagnosis.findings import Shift
-from driftlab.gui import theme
-from driftlab.gui.panels.axes import round_steps
-from driftlab.gui.panels.frame import polygon
-from driftlab.gui.theme import Theme
+from driftlab.gui.common import theme
+from driftlab.gui.common.theme import Theme
+from driftlab.gui.plotting.axes import round_steps
+from driftlab.gui.plotting.transform import polygon
 
 _NARROWEST, _HEIGHT, _GAP = 175, 104, 14
 _LINE, _MISSING_WIDTH = 16, 42

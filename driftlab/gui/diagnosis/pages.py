@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, pictured
 from driftlab.diagnosis.findings import Findings
 from driftlab.gui.calculator.parts import scrolling
+from driftlab.gui.common.widgets import column, configure, label, row, set_message
 from driftlab.gui.diagnosis.histograms import Histograms
 from driftlab.gui.panels.tables import Table
-from driftlab.gui.widgets import column, configure, label, row, tell
 
 
 class Pages(QWidget):
@@ -42,7 +42,7 @@ class Pages(QWidget):
         for (heading, detail), answer in zip(self._answers, answers(found), strict=True):
             heading.setText(f"{answer.question}: {answer.outcome}")
             detail.setText(answer.detail)
-        tell(self._warnings, " ".join(found.warnings))
+        set_message(self._warnings, " ".join(found.warnings))
         self.histograms.show_shifts(pictured(found))
         self._caveat.setText(caveat(found))
         self.table.show_rows(feature_rows(found))

@@ -6,13 +6,13 @@ from PySide6.QtCore import QEvent, QLineF, QObject, QPoint, QPointF, QRectF, Qt,
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QMenu
 
-from driftlab.diagnosis.occasions import Occasion
+from driftlab.diagnosis.change_points import ChangePoint
 from driftlab.diagnosis.sample import SHORTEST, Period, Periods
-from driftlab.gui import theme
+from driftlab.gui.common import theme
 from driftlab.gui.diagnosis.histograms import period_colour
-from driftlab.gui.panels.events import alarm_at
 from driftlab.gui.panels.panel import PlotView
-from driftlab.gui.panels.plot import BoxItem
+from driftlab.gui.plotting.markers import alarm_at
+from driftlab.gui.plotting.plot import BoxItem
 
 _REACH = 5.0
 _Cursor = Qt.CursorShape
@@ -89,12 +89,12 @@ class Regions(QObject):
     def _in_box(self, position: QPoint) -> QPointF:
         return self._plot.box.mapFromScene(self._view.mapToScene(position))
 
-    def _under(self, point: QPointF) -> tuple[Occasion | None, _Grip | None]:
+    def _under(self, point: QPointF) -> tuple[ChangePoint | None, _Grip | None]:
         frame, periods = self._plot.frame(), self.periods
         if not (_shows_time(self._plot) and self._plot.box.rect().contains(point)):
             return None, None
         if alarm := alarm_at(frame, point.x(), point.y()):
-            return Occasion(*alarm), None
+            return ChangePoint(*alarm), None
         if periods is None:
             return None, None
         x, edges = point.x(), frame.x(periods).clip(-2 * _REACH, frame.width + 2 * _REACH).tolist()

@@ -7,16 +7,11 @@ from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QWidget
 
 from driftlab.bounds.base import Bound
 from driftlab.catalog import FAMILIES
-from driftlab.component import Component
-from driftlab.errors import Place
-from driftlab.gui import theme
-from driftlab.gui.editors.chooser import Choice, Chooser, by_family
-from driftlab.gui.editors.entry import Entry
-from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
-from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton
-from driftlab.gui.inspector import TONES
-from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import (
+from driftlab.core.component import Component
+from driftlab.core.errors import SessionPath
+from driftlab.core.parameters import Parameter, parameters
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import (
     button,
     column,
     configure,
@@ -27,15 +22,20 @@ from driftlab.gui.widgets import (
     restyle,
     row,
     scroll_to,
-    tell,
+    set_message,
     tip,
 )
-from driftlab.learners.base import Learner
-from driftlab.parameters import Parameter, parameters
+from driftlab.gui.editors.chooser import Choice, Chooser, by_family
+from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
+from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton
+from driftlab.gui.editors.session_field import Entry
+from driftlab.gui.models.document import Document
+from driftlab.gui.panels.bound_inspector import TONES
+from driftlab.learners.core.base import Learner
 from driftlab.session import edits
 
 
-def nest(document: Document, place: Place, parameter: Parameter) -> tuple[Editor, QLayout]:
+def nest(document: Document, place: SessionPath, parameter: Parameter) -> tuple[Editor, QLayout]:
     if parameter.shape in FAMILIES:
         one = Nested(document, place, FAMILIES[parameter.shape], parameter.title)
         return one, column(one)
@@ -44,7 +44,7 @@ def nest(document: Document, place: Place, parameter: Parameter) -> tuple[Editor
 
 
 class Nested(QFrame):
-    def __init__(self, document: Document, place: Place, family: type[Component], title: str) -> None:
+    def __init__(self, document: Document, place: SessionPath, family: type[Component], title: str) -> None:
         super().__init__()
         configure(self, objectName="card")
         self._editor = ComponentEditor(document, place, family, nest, title)
@@ -55,7 +55,7 @@ class Nested(QFrame):
 
 
 class Cards(QWidget):
-    def __init__(self, document: Document, place: Place, family: type[Component]) -> None:
+    def __init__(self, document: Document, place: SessionPath, family: type[Component]) -> None:
         super().__init__()
         self.document, self.place, self.family = document, place, family
         self.cards: list[Card] = []
@@ -87,7 +87,7 @@ class Cards(QWidget):
     def change(self, edit: Any, *arguments: Any) -> bool:
         """Apply a function of ``edits``, or say here why not."""
         if problem := attempt(lambda: self.document.apply(edit(self.document.session, *arguments))):
-            tell(self._problem, problem)
+            set_message(self._problem, problem)
         return not problem
 
     def add(self, entry: dict[str, Any]) -> None:

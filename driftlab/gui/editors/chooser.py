@@ -8,10 +8,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from driftlab.catalog import START_HERE
-from driftlab.component import Component
-from driftlab.gui import theme
+from driftlab.core.component import Component
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import Picker, column, configure, label
 from driftlab.gui.editors.remove_buttons import popup_box
-from driftlab.gui.widgets import Picker, column, configure, label
 
 _SIZE = 340, 520
 _MOVES = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown

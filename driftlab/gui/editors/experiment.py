@@ -4,16 +4,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from driftlab.bounds.base import Bound
-from driftlab.gui import theme
+from driftlab.gui.common import theme
+from driftlab.gui.common.dock import Dock
+from driftlab.gui.common.widgets import column, configure, row
 from driftlab.gui.editors.cards import Cards, nest
 from driftlab.gui.editors.form import ComponentEditor, Form
 from driftlab.gui.editors.interventions import Interventions
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, FormArea
 from driftlab.gui.models.document import Document
-from driftlab.gui.panels.dock import Dock
 from driftlab.gui.sweep.editor import SweepEditor
-from driftlab.gui.widgets import column, configure, row
-from driftlab.learners.base import Learner
+from driftlab.learners.core.base import Learner
 from driftlab.session.model import Session
 from driftlab.session.run import Run
 from driftlab.streams.base import Stream

@@ -10,12 +10,12 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QPlainTextEdit
 
-from driftlab.errors import InputError
-from driftlab.gui import theme
-from driftlab.gui.dialogs import DATA_FILES
-from driftlab.gui.widgets import Picker, configure
+from driftlab.core.errors import InputError
+from driftlab.core.parameters import Parameter
+from driftlab.gui.common import theme
+from driftlab.gui.common.dialogs import DATA_FILES
+from driftlab.gui.common.widgets import Picker, configure
 from driftlab.learners.adapters.options import as_line, from_line
-from driftlab.parameters import Parameter
 
 Commit = Callable[[Any], None]
 

@@ -6,20 +6,20 @@ from typing import Any, Protocol
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from driftlab.component import Component, Settings
-from driftlab.errors import InputError, Place
+from driftlab.core.component import Component, Settings
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.parameters import Parameter, parameters
+from driftlab.gui.common.widgets import button, column, discard, label, remark, row, set_message, tip
 from driftlab.gui.editors.chooser import KindPicker
-from driftlab.gui.editors.entry import Entry, sentence
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.help import Help
 from driftlab.gui.editors.hints import HintLine
 from driftlab.gui.editors.schedule import ScheduleEditor, schedule_of
-from driftlab.gui.importing.entrances import IN_PREVIEW, PreviewLine
+from driftlab.gui.editors.session_field import Entry, sentence
+from driftlab.gui.importing.open_preview import IN_PREVIEW, PreviewLine
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, discard, label, remark, row, tell, tip
-from driftlab.learners.base import Learner
-from driftlab.parameters import Parameter, parameters
-from driftlab.session.places import path_of
+from driftlab.learners.core.base import Learner
+from driftlab.session.paths import path_of
 from driftlab.streams.base import Stream
 from driftlab.streams.file import File
 
@@ -31,7 +31,7 @@ class Editor(Protocol):
         """Show the JSON value at this editor's place."""
 
 
-Nest = Callable[[Document, Place, Parameter], tuple[Editor, QLayout]]
+Nest = Callable[[Document, SessionPath, Parameter], tuple[Editor, QLayout]]
 """Makes the editor of a parameter that holds components. It is itself made of forms, so it is passed in."""
 
 
@@ -39,7 +39,7 @@ class Form(QWidget):
     def __init__(
         self,
         document: Document,
-        place: Place,
+        place: SessionPath,
         settings: type[Settings],
         nest: Nest,
         skip: Collection[str] = (),
@@ -122,7 +122,9 @@ class Form(QWidget):
 class ComponentEditor(QWidget):
     """The choice of a kind, its help, and its form."""
 
-    def __init__(self, document: Document, place: Place, family: type[Component], nest: Nest, title: str = "") -> None:
+    def __init__(
+        self, document: Document, place: SessionPath, family: type[Component], nest: Nest, title: str = ""
+    ) -> None:
         super().__init__()
         self._document, self._place, self._family, self._nest = document, place, family, nest
         self._kind, self._declared = "", family
@@ -159,7 +161,7 @@ class ComponentEditor(QWidget):
     def _choose(self, kind: str) -> None:
         if problem := attempt(lambda: self._document.assign((*self._place, "kind"), kind)):
             self.picker.setCurrentIndex(self.picker.findData(self._kind))
-            tell(self._problem, problem)
+            set_message(self._problem, problem)
 
     def _show_help(self) -> None:
         if self._help:

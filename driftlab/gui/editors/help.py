@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from driftlab.component import Component
-from driftlab.gui import theme
-from driftlab.gui.widgets import column, label
-from driftlab.parameters import Parameter, parameters
+from driftlab.core.component import Component
+from driftlab.core.parameters import Parameter, parameters
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import column, label
 
 _TALLEST = 200
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from driftlab.errors import Place
+from driftlab.core.errors import SessionPath
+from driftlab.gui.common.widgets import configure, label, row, tip
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import configure, label, row, tip
-from driftlab.learners.base import Hint
+from driftlab.learners.core.base import Hint
 
 
 class HintLine(QWidget):
-    def __init__(self, document: Document, place: Place) -> None:
+    def __init__(self, document: Document, place: SessionPath) -> None:
         super().__init__()
         self._document, self._place = document, place
         self._text = label(style="muted", wrap=True)

@@ -6,12 +6,12 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from driftlab.gui.editors.entry import Entry
+from driftlab.core.parameters import parameters
+from driftlab.gui.common.widgets import button, column, configure, discard, label, row, scroll_to, set_message, tip
 from driftlab.gui.editors.form import attempt
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton, popup_box
+from driftlab.gui.editors.session_field import Entry
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tell, tip
-from driftlab.parameters import parameters
 from driftlab.session import edits
 from driftlab.streams.steering import KINDS, Intervention, Kind
 
@@ -64,7 +64,7 @@ class Interventions(QWidget):
 
     def _change(self, edit: Any, *arguments: Any) -> bool:
         problem = attempt(lambda: self._document.apply(edit(self._document.session, *arguments)))
-        tell(self._problem, problem)
+        set_message(self._problem, problem)
         return not problem
 
 
@@ -93,4 +93,4 @@ class _Row(QWidget):
         for part in (self._to, self._value.field):
             part.setVisible(one.value is not None)
         late = "The run ends before it." if length and one.at >= length else ""
-        tell(self._remark, session.stream.refusal(one.kind) or late)
+        set_message(self._remark, session.stream.refusal(one.kind) or late)

@@ -12,8 +12,8 @@ from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QScrollArea, QToolButton, QWidget
 
-from driftlab.gui import theme
-from driftlab.gui.widgets import configure, discard, enclosing_scroll_area, finish_layout
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import configure, discard, enclosing_scroll_area, finish_layout
 
 CLEARANCE = 34
 """To the left of a remove button. It is more than a scroll bar and six levels of nested cards can move one."""

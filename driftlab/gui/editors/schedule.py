@@ -4,15 +4,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
-from driftlab.component import Settings
-from driftlab.errors import InputError, Place, Remedy
-from driftlab.gui.editors.entry import Entry, sentence
+from driftlab.core.component import Settings
+from driftlab.core.errors import InputError, SessionPath, SuggestedFix
+from driftlab.core.parameters import parameters
+from driftlab.gui.common.widgets import button, column, configure, label, row, set_message, tip
 from driftlab.gui.editors.fields import ChoiceField
 from driftlab.gui.editors.remove_buttons import CLEARANCE, RemoveButton
+from driftlab.gui.editors.session_field import Entry, sentence
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
-from driftlab.gui.widgets import button, column, configure, label, row, tell, tip
-from driftlab.parameters import parameters
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
 from driftlab.streams.schedule import Schedule
@@ -29,12 +29,12 @@ class ScheduleEditor(QWidget):
     """Its fields go into the form's own grid, so that they line up with the others. It is itself the timeline."""
 
     def __init__(
-        self, document: Document, place: Place, schedule: type[Schedule], grid: QGridLayout, line: int
+        self, document: Document, place: SessionPath, schedule: type[Schedule], grid: QGridLayout, line: int
     ) -> None:
         super().__init__()
         self._document, self._place = document, place
         self._measured: tuple[object, int] | None = None
-        self._remedy: Remedy | None = None
+        self._remedy: SuggestedFix | None = None
         self.view = TimelineView(self._commit)
         self.view.shown.connect(self._describe)
         self._caption, self._problem = label(style="muted", wrap=True), label(style="bad", wrap=True)
@@ -100,7 +100,7 @@ class ScheduleEditor(QWidget):
             problem, self._remedy = "", None
         except InputError as error:
             problem, self._remedy = sentence(error.reason), error.remedy
-        tell(self._problem, problem)
+        set_message(self._problem, problem)
         self._mend.setText(self._remedy.text if self._remedy else "")
         self._mend.setVisible(self._remedy is not None)
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from driftlab.gui.common.widgets import configure, tip
 from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.editors.track import GRIP, Track
-from driftlab.gui.widgets import configure, tip
+from driftlab.gui.editors.timeline_painter import GRIP, Track
+from driftlab.numeric.running_sums import Grid
 from driftlab.streams.schedule import MOST_CHANGES, Schedule
 from driftlab.streams.timeline import Timeline
-from driftlab.sums import Grid
 
 _HEIGHT, _MARGIN, _REACH = 42, 7, 6
 _MOUSE_PLACES, _KEY_PLACES = 500, 100

@@ -13,11 +13,11 @@ from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL, figure
 from driftlab.charts.sweep.figures import offered
 from driftlab.charts.sweep.slice import Slice
-from driftlab.errors import InputError
-from driftlab.gui.dialogs import ask_save_path
-from driftlab.gui.editors.entry import sentence
+from driftlab.core.errors import InputError
+from driftlab.gui.common.dialogs import ask_save_path
+from driftlab.gui.common.widgets import Picker, column, configure, label, restyle, row, titled
+from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.widgets import Picker, column, configure, label, restyle, row, titled
 from driftlab.simulation.result import Result
 from driftlab.sweeps.result import SweepResult
 

@@ -16,20 +16,20 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPageSize, QPainter, QP
 from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.chart import Chart
+from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.page import MAX_PIXELS, Page
 from driftlab.charts.panels import columns_for, figure
-from driftlab.charts.sheet import curves_csv
 from driftlab.charts.space import SPACE, rows_for
 from driftlab.charts.sweep.figures import sweep_caption, sweep_figure
 from driftlab.charts.sweep.formats import as_csv
 from driftlab.charts.sweep.slice import Slice
 from driftlab.charts.sweep.tables import cells_table
 from driftlab.charts.tables import outdated_note
-from driftlab.files import write_atomically
-from driftlab.gui import shield, theme
-from driftlab.gui.export.drawings import as_svg
-from driftlab.gui.panels.plot import Plot
-from driftlab.gui.space.picture import PrintedSpace
+from driftlab.core.files import write_atomically
+from driftlab.gui.common import exception_guard, theme
+from driftlab.gui.plotting.image_output import as_svg
+from driftlab.gui.plotting.plot import Plot
+from driftlab.gui.space.layout import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.inputs import input_files
 from driftlab.session.storage import with_session
@@ -113,7 +113,7 @@ class Figure:
     def _paint(self, painter: QPainter, target: QRectF) -> None:
         painter.fillRect(target, QColor(self._colours.surface))
         painter.setRenderHint(QPainter.RenderHint.TextAntialiasing)
-        with shield.raising(), self._laid_out() as sheet:
+        with exception_guard.raising(), self._laid_out() as sheet:
             sheet.scene().render(painter, target, sheet.geometry(), Qt.AspectRatioMode.IgnoreAspectRatio)
 
     @contextmanager

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
-from driftlab.charts.rows import Format, export_stream
-from driftlab.errors import InputError
-from driftlab.gui import dialogs
-from driftlab.gui.banner import Banner
-from driftlab.gui.editors.entry import sentence
-from driftlab.gui.job import Job
+from driftlab.charts.stream_export import Format, export_stream
+from driftlab.core.errors import InputError
+from driftlab.gui.common import dialogs
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.tasks import Job
+from driftlab.gui.editors.session_field import sentence
 from driftlab.session.model import Session
 
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton
 
-from driftlab.files import RESOURCES
-from driftlab.gui import theme
-from driftlab.gui.widgets import configure, tip
-from driftlab.session.synopses import Synopsis
+from driftlab.core.files import RESOURCES
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import configure, tip
+from driftlab.session.example_index import Synopsis
 
 THUMBNAIL_SIZE = 560, 238
 _MARGIN, _RADIUS = 12, 9

@@ -6,20 +6,20 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from driftlab.gui import theme
-from driftlab.gui.banner import Banner
-from driftlab.gui.filing import Filing
-from driftlab.gui.gallery.shelves import MARGIN, Shelves
+from driftlab.gui.common import theme
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.widgets import column, configure, label, row
+from driftlab.gui.documents.file_actions import FileActions
+from driftlab.gui.gallery.card_grid import MARGIN, CardGrid
 from driftlab.gui.gallery.sidebar import Sidebar
-from driftlab.gui.widgets import column, configure, label, row
-from driftlab.session.synopses import synopses
+from driftlab.session.example_index import synopses
 
 
 class Gallery(QWidget):
     left = Signal()
     """The user wants the open experiment back."""
 
-    def __init__(self, filing: Filing, parent: QWidget) -> None:
+    def __init__(self, filing: FileActions, parent: QWidget) -> None:
         super().__init__(parent)
         configure(self, autoFillBackground=True, accessibleName="Gallery")
         self._synopses = synopses()
@@ -32,7 +32,7 @@ class Gallery(QWidget):
         find.triggered.connect(self._start_search)
         self.search.setMaximumWidth(400)
         self.message, self._nothing = Banner(), label(style="muted", wrap=True)
-        self.shelves = Shelves(self._synopses, filing.open_example)
+        self.shelves = CardGrid(self._synopses, filing.open_example)
 
         lead = "Open one to watch it run, and then change anything in it."
         top = row(

@@ -15,16 +15,16 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from driftlab.gui import theme
-from driftlab.gui.filing import Filing
-from driftlab.gui.widgets import column, configure, label, row, tip
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import column, configure, label, row, tip
+from driftlab.gui.documents.file_actions import FileActions
 
 _WIDTH, _ROW, _MOST_RECENT = 256, 26, 5
 _VALUE, _COUNT = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 
 
 class Sidebar(QFrame):
-    def __init__(self, filing: Filing, topics: list[str], go_back: Callable[[], object]) -> None:
+    def __init__(self, filing: FileActions, topics: list[str], go_back: Callable[[], object]) -> None:
         super().__init__()
         configure(self, objectName="sidebar")
         self.setFixedWidth(_WIDTH)

@@ -48,7 +48,7 @@ def first_rows(findings: Findings) -> Contents:
 
     @functools.cache
     def start(column: int) -> list[str | float | None]:
-        from driftlab.tables.cells import without
+        from driftlab.tables.columns import without
 
         first = replace(source[column], cells=source[column].cells.head(FIRST_ROWS))
         return without(first, findings.stream.missing).cells.to_list()

@@ -7,9 +7,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from driftlab.gui import theme
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import configure, tip
 from driftlab.gui.models.table import Index, Role, alignment
-from driftlab.gui.widgets import configure, tip
 
 _ROOT = QModelIndex()
 _STYLE = """

@@ -8,10 +8,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from driftlab.core.parameters import parameters
+from driftlab.gui.common.widgets import Picker, label, tip, titled
 from driftlab.gui.editors.fields import PathField, TextField
 from driftlab.gui.importing.reading import Findings
-from driftlab.gui.widgets import Picker, label, tip, titled
-from driftlab.parameters import parameters
 from driftlab.streams.file import File
 from driftlab.tables.corrections import Dialect
 

@@ -19,15 +19,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from driftlab.gui.banner import Banner
-from driftlab.gui.editors.entry import sentence
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.widgets import column, configure, label, row
 from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.importing import contents, uses
+from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.importing import column_roles, contents
 from driftlab.gui.importing.grids import Grid
 from driftlab.gui.importing.options import Options
 from driftlab.gui.importing.reading import Findings, Reading
-from driftlab.gui.widgets import column, configure, label, row
-from driftlab.session.messages import explain
+from driftlab.session.validation_messages import explain
 from driftlab.streams.file import File
 
 _POLL_MILLISECONDS = 40
@@ -46,7 +46,7 @@ class Preview(QDialog):
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
 
-        self.options, self.uses = Options(self.correct), uses.UseButtons(self._use)
+        self.options, self.uses = Options(self.correct), column_roles.UseButtons(self._use)
         self.columns, self.rows, self.classes = Grid("Columns"), Grid("First rows", numbered=True), Grid("Classes")
         self.columns.horizontalHeader().setStretchLastSection(True)
         self.columns.selectionModel().selectionChanged.connect(self._show_selection)
@@ -124,7 +124,7 @@ class Preview(QDialog):
         if use in ("numeric", "nominal") and names == [present]:
             self.warnings.say(f"To use {present!r} as a feature, first make another column the label.")
         else:
-            self.correct(uses.changes(self.stream, names, use, present))
+            self.correct(column_roles.changes(self.stream, names, use, present))
 
     def _start(self) -> None:
         self._stop()

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from driftlab.errors import InputError
-from driftlab.gui.job import Job
+from driftlab.core.errors import InputError
+from driftlab.gui.common.tasks import Job
 from driftlab.streams.file import File
-from driftlab.streams.loading import checksum, load, stamp
+from driftlab.streams.table_cache import checksum, load, stamp
 from driftlab.tables.corrections import USES, Dialect
 from driftlab.tables.summary import Summary, summarise
 from driftlab.tables.text import Text
 
 if TYPE_CHECKING:
-    from driftlab.tables.cells import Sheet
+    from driftlab.tables.columns import Sheet
 
 _RAW_LINES, _RAW_WIDTH = 500, 400
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from driftlab.errors import Place
+from driftlab.core.errors import SessionPath
 from driftlab.session import edits, storage
 from driftlab.session.examples import blank
 from driftlab.session.model import Session
@@ -108,14 +108,14 @@ class Document(QObject):
             self.future.clear()
             self._move(self.past, session)
 
-    def part(self, place: Place) -> Any:
+    def part(self, place: SessionPath) -> Any:
         """The component or value at a place in the session."""
         found: Any = self.session
         for key in place:
             found = found[key] if isinstance(key, int) else getattr(found, key)
         return found
 
-    def assign(self, place: Place, value: Any) -> None:
+    def assign(self, place: SessionPath, value: Any) -> None:
         """Raises ``InputError``, and changes nothing, if the value will not do."""
         self.apply(edits.assign(self.session, place, value))
 

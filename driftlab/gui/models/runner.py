@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from driftlab.charts.ghosts import MOST_GHOSTS
-from driftlab.gui.job import wait_for
+from driftlab.charts.pinned_runs import MOST_GHOSTS
+from driftlab.gui.common.paint_throttle import PaintThrottle
+from driftlab.gui.common.tasks import wait_for
 from driftlab.gui.models.document import Document
-from driftlab.gui.pacer import Pacer
 from driftlab.session.edits import same_results
-from driftlab.simulation.playback import Change, Lens, Playback, Status
+from driftlab.simulation.live.playback import Change, Lens, Playback, Status
 from driftlab.simulation.result import Result
 
 _FRAME_MILLISECONDS = 33
@@ -52,7 +52,7 @@ class Runner(QObject):
         """Whether Stop has held the moment that was on screen, which the worker may be a block beyond."""
         self._lens: Lens | None = None
         self._retired: list[Playback] = []
-        self.pacer = Pacer(self, lambda: _SHARE_FLAT_OUT if self._duration is None else _SHARE_PACED)
+        self.pacer = PaintThrottle(self, lambda: _SHARE_FLAT_OUT if self._duration is None else _SHARE_PACED)
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()

@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor
 
 from driftlab.charts.tables import Column, Row
-from driftlab.gui import theme
-from driftlab.gui.widgets import dot, tip
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import dot, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

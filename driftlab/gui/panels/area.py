@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QMainWindow
 
 from driftlab.charts.panels import PANELS, relevant
 from driftlab.charts.space import SPACE
+from driftlab.gui.controls.scrubber import Scrubber
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import Panel
-from driftlab.gui.scrubber import Scrubber
 from driftlab.gui.space.panel import SpacePanel
 from driftlab.session.model import Session
 

@@ -7,14 +7,14 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from driftlab.charts.chart import Layers, Line
-from driftlab.gui import theme
-from driftlab.gui.panels.events import read_events
-from driftlab.gui.panels.frame import Frame
-from driftlab.gui.panels.layers import read_layers
-from driftlab.gui.panels.legend import unlabelled_colour
-from driftlab.gui.panels.lines import colour_of
-from driftlab.gui.panels.plot import BoxItem, Plot
-from driftlab.schema import Integers
+from driftlab.core.schema import Integers
+from driftlab.gui.common import theme
+from driftlab.gui.plotting.curves import colour_of
+from driftlab.gui.plotting.legend import unlabelled_colour
+from driftlab.gui.plotting.markers import read_events
+from driftlab.gui.plotting.plot import BoxItem, Plot
+from driftlab.gui.plotting.transform import Transform
+from driftlab.gui.plotting.weights import read_layers
 
 _ROW, _PADDING = 17, 7
 
@@ -78,7 +78,7 @@ class Crosshair(BoxItem):
             return part[1]
         return f"{chart.across}: {step:.3g}" if chart.extent else chart.moment(step)
 
-    def _layer_reading(self, frame: Frame, layers: Layers, step: float, height: float) -> tuple[int, list[Reading]]:
+    def _layer_reading(self, frame: Transform, layers: Layers, step: float, height: float) -> tuple[int, list[Reading]]:
         if not _covers(frame, layers.steps, step):
             return 0, []
         column = _nearest(layers.steps, step)
@@ -129,7 +129,7 @@ class Crosshair(BoxItem):
             painter.drawText(text, Qt.AlignmentFlag.AlignRight, value)
 
 
-def _covers(frame: Frame, steps: Integers, step: float) -> bool:
+def _covers(frame: Transform, steps: Integers, step: float) -> bool:
     return len(steps) > 0 and bool(frame.x(steps[0]) - 4 <= frame.x(step) <= frame.x(steps[-1]) + 4)
 
 

@@ -11,16 +11,16 @@ from driftlab.charts.chart import Chart
 from driftlab.charts.panels import chart
 from driftlab.charts.terms import broken_down
 from driftlab.charts.weights import ensembles
-from driftlab.gui import theme
+from driftlab.core.parameters import parameters
+from driftlab.gui.common import theme
+from driftlab.gui.common.dock import Dock
+from driftlab.gui.common.widgets import Picker, button, configure, magnification, titled
 from driftlab.gui.models.document import Document
-from driftlab.gui.panels.chooser import Chooser
 from driftlab.gui.panels.crosshair import Crosshair
-from driftlab.gui.panels.dock import Dock
-from driftlab.gui.panels.keys import Pointer, offer_curves
-from driftlab.gui.panels.plot import Plot
-from driftlab.gui.panels.view import MagnifiedView
-from driftlab.gui.widgets import Picker, button, configure, magnification, titled
-from driftlab.parameters import parameters
+from driftlab.gui.panels.keyboard_cursor import Pointer, offer_curves
+from driftlab.gui.panels.member_picker import Chooser
+from driftlab.gui.plotting.plot import Plot
+from driftlab.gui.plotting.view import MagnifiedView
 from driftlab.session.model import Session
 from driftlab.session.view import View
 from driftlab.simulation.result import Result
@@ -102,7 +102,7 @@ class Panel(Dock):
         self._show(contents, result.session if result else self._document.session)
 
     def show_slowly(self, result: Result) -> Iterator[None]:
-        """The same a little at a time, for a ``Pacer``."""
+        """The same a little at a time, for a ``PaintThrottle``."""
         contents = chart(result, self.name)
         yield
         if not contents.note:

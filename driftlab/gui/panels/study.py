@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 from driftlab.charts.chart import Chart
 from driftlab.charts.panels import columns_for
 from driftlab.charts.study import study_charts
+from driftlab.gui.common.dock import Heading
+from driftlab.gui.common.widgets import column, configure, discard, row
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.gui.panels.dock import Heading
 from driftlab.gui.panels.panel import PlotView
-from driftlab.gui.widgets import column, configure, discard, row
 
 
 class StudyView(QWidget):

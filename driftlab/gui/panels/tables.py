@@ -7,14 +7,14 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QStackedWidget, QTabBar, QTableView
 
 from driftlab.charts import tables
-from driftlab.charts.changes import CHANGE_COLUMNS, change_rows
-from driftlab.charts.sheet import as_text, delimited
+from driftlab.charts.alarms import CHANGE_COLUMNS, change_rows
+from driftlab.charts.csv_export import as_text, delimited
 from driftlab.charts.study import summary
+from driftlab.gui.common.dock import Dock
+from driftlab.gui.common.widgets import button, configure
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.models.table import SORT_ROLE, TableModel
-from driftlab.gui.panels.dock import Dock
-from driftlab.gui.widgets import button, configure
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
 

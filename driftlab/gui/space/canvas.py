@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from driftlab.charts.chart import Chart
 from driftlab.charts.space import LAYERS, held_values
-from driftlab.gui import theme
-from driftlab.gui.space.brush import Brush
-from driftlab.gui.space.picture import Picture
-from driftlab.gui.widgets import configure, magnification
-from driftlab.schema import Floats
-from driftlab.simulation.space.stage import Range
+from driftlab.core.schema import Floats
+from driftlab.gui.common import theme
+from driftlab.gui.common.widgets import configure, magnification
+from driftlab.gui.space.layout import Picture
+from driftlab.gui.space.painter import SpacePainter
+from driftlab.simulation.space.feature_ranges import Range
 
 Zoom = tuple[Range, ...] | None
 
@@ -57,7 +57,7 @@ class Canvas(QWidget):
                 picture.paint(painter, colours)
             else:
                 room = self._area().adjusted(20, 0, -20, 0)
-                Brush(painter, colours, False).prose(room, self.chart.note, 13, Qt.AlignmentFlag.AlignCenter)
+                SpacePainter(painter, colours, False).prose(room, self.chart.note, 13, Qt.AlignmentFlag.AlignCenter)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.chart.space and (picture := self.picture()):

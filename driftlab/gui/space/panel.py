@@ -10,18 +10,18 @@ from PySide6.QtWidgets import QMenu, QToolButton
 
 from driftlab.charts.chart import Chart
 from driftlab.charts.space import SPACE, space_chart
-from driftlab.gui import theme
+from driftlab.gui.common import theme
+from driftlab.gui.common.dock import Dock
+from driftlab.gui.common.widgets import Picker, button, configure
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.gui.panels.dock import Dock
 from driftlab.gui.space.canvas import Canvas
-from driftlab.gui.widgets import Picker, button, configure
 from driftlab.session import edits
 from driftlab.session.model import Session
 from driftlab.session.view import MOST_TILES
 from driftlab.simulation.result import Result
-from driftlab.simulation.space.composing import Aim
-from driftlab.simulation.space.lens import SpaceLens, Studio
+from driftlab.simulation.space.build_scene import SceneRequest
+from driftlab.simulation.space.observer import SceneCache, SceneObserver
 from driftlab.simulation.space.scene import Scene
 
 _LAYERS = {
@@ -55,8 +55,8 @@ class SpacePanel(Dock):
         """A way in, for another panel to show while this one is closed."""
         self.invitation.clicked.connect(self.toggleViewAction().trigger)
         self.toggleViewAction().toggled.connect(self.invitation.setHidden)
-        self._studio, self._open = Studio(), False
-        self._lens: SpaceLens | None = None
+        self._studio, self._open = SceneCache(), False
+        self._lens: SceneObserver | None = None
         self._shown: tuple[Any, ...] = ()
         # A zoom becomes part of the session once the wheel rests, so that it is one step to undo.
         self._settling = QTimer(self, singleShot=True, interval=300)
@@ -105,7 +105,7 @@ class SpacePanel(Dock):
     def _aim(self) -> None:
         lens, session = None, self._session()
         if self._open and not session.study:
-            lens = SpaceLens(Aim.of(session), "moving" if self._runner.going else "still", self._studio)
+            lens = SceneObserver(SceneRequest.of(session), "moving" if self._runner.going else "still", self._studio)
         if lens != self._lens:
             self._lens = lens
             self._runner.look(lens)
@@ -126,7 +126,7 @@ class SpacePanel(Dock):
 
     def _list_options(self) -> None:
         menu, session = self.options.menu(), self._session()
-        shown = [session.names[index] for index in Aim.of(session).learners]
+        shown = [session.names[index] for index in SceneRequest.of(session).learners]
 
         def offer(text: str, checked: bool, chosen: Callable[[], None], enabled: bool = True) -> None:
             configure(menu.addAction(text.replace("&", "&&"), chosen), checkable=True, checked=checked, enabled=enabled)

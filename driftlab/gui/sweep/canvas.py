@@ -5,11 +5,11 @@ from typing import Any
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 
-from driftlab.charts.sweep.chart import Spot, SweepChart
-from driftlab.gui import theme
-from driftlab.gui.panels.keys import offer_curves
-from driftlab.gui.panels.plot import BoxItem
-from driftlab.gui.panels.view import MagnifiedView
+from driftlab.charts.sweep.chart import CellPoint, SweepChart
+from driftlab.gui.common import theme
+from driftlab.gui.panels.keyboard_cursor import offer_curves
+from driftlab.gui.plotting.plot import BoxItem
+from driftlab.gui.plotting.view import MagnifiedView
 from driftlab.gui.sweep.cells import spot_boxes
 from driftlab.gui.sweep.plot import SweepPlot
 
@@ -73,14 +73,14 @@ class SweepCanvas(MagnifiedView):
         else:
             event.ignore()
 
-    def _open(self, spot: Spot) -> None:
+    def _open(self, spot: CellPoint) -> None:
         self._point_at(None)
         self.opened.emit(spot.cell)
 
-    def _spot_under(self, event: QMouseEvent) -> Spot | None:
+    def _spot_under(self, event: QMouseEvent) -> CellPoint | None:
         return self.plot.spot_at(self.plot.box.mapFromScene(self.mapToScene(event.position().toPoint())))
 
-    def _point_at(self, spot: Spot | None) -> None:
+    def _point_at(self, spot: CellPoint | None) -> None:
         if spot is self._ring.spot:
             return
         self._ring.index = spot and self.plot.contents.spots.index(spot)
@@ -102,7 +102,7 @@ class _Ring(BoxItem):
         plot.box.sigResized.connect(self.fit)
 
     @property
-    def spot(self) -> Spot | None:
+    def spot(self) -> CellPoint | None:
         spots = self.plot.contents.spots
         return spots[self.index] if self.index is not None and self.index < len(spots) else None
 

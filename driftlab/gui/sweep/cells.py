@@ -7,13 +7,13 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.sweep.chart import Heat, Mark, Spot, SweepChart
-from driftlab.gui import theme
-from driftlab.gui.panels.frame import Frame
-from driftlab.gui.panels.heat import SHADES, heat_colours
-from driftlab.gui.panels.lines import colour_of
-from driftlab.gui.theme import Theme
-from driftlab.schema import Floats
+from driftlab.charts.sweep.chart import CellPoint, Heat, Mark, SweepChart
+from driftlab.core.schema import Floats
+from driftlab.gui.common import theme
+from driftlab.gui.common.theme import Theme
+from driftlab.gui.plotting.curves import colour_of
+from driftlab.gui.plotting.transform import Transform
+from driftlab.gui.plotting.weights_heatmap import SHADES, heat_colours
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _BEST, _INK, _PAPER = QColor("#f2711c"), QColor(theme.LIGHT.text), QColor("white")
@@ -28,13 +28,13 @@ def shade(level: float, colours: Theme) -> QColor:
     return QColor(*heat_colours(colours)[SHADES + round(SHADES * (_FAINTEST + (1 - _FAINTEST) * level))].tolist())
 
 
-def centres(frame: Frame, spots: Sequence[Spot]) -> tuple[Floats, Floats]:
+def centres(frame: Transform, spots: Sequence[CellPoint]) -> tuple[Floats, Floats]:
     """In pixels. A cell of a line plot that has no value sits at the foot."""
     x, y = frame.x([spot.x for spot in spots]), frame.y([spot.y for spot in spots])
     return x, np.nan_to_num(y, nan=frame.height - _FLOOR)
 
 
-def spot_boxes(frame: Frame, spots: Sequence[Spot], are_tiles: bool) -> list[QRectF]:
+def spot_boxes(frame: Transform, spots: Sequence[CellPoint], are_tiles: bool) -> list[QRectF]:
     width, height = 8.0, 8.0
     if are_tiles:
         width, height = frame.width / (frame.across[1] - frame.across[0]), frame.height / (frame.up[1] - frame.up[0])
@@ -62,7 +62,7 @@ def paint_key(painter: QPainter, box: QRectF, key: str, colours: Theme) -> None:
         painter.drawPolygon([middle + QPointF(*way) * reach for way in ((0, 1), (1, 0), (0, -1), (-1, 0))])
 
 
-def paint_tiles(painter: QPainter, frame: Frame, chart: SweepChart, heat: Heat, colours: Theme) -> None:
+def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: Heat, colours: Theme) -> None:
     painter.setFont(theme.font(11))
     metrics, boxes = QFontMetricsF(painter.font()), spot_boxes(frame, chart.spots, are_tiles=True)
     size = boxes[0].size()
@@ -93,7 +93,7 @@ def paint_tiles(painter: QPainter, frame: Frame, chart: SweepChart, heat: Heat, 
         _paint_mark(painter, frame, at, mark if tagged else mark._replace(text=""), colours)
 
 
-def _paint_mark(painter: QPainter, frame: Frame, at: QPointF, mark: Mark, colours: Theme) -> None:
+def _paint_mark(painter: QPainter, frame: Transform, at: QPointF, mark: Mark, colours: Theme) -> None:
     at = QPointF(min(max(at.x(), 6), frame.width - 6), min(max(at.y(), 7), frame.height - 7))
     if mark.text:
         text = mark.text + (", off the grid" if mark.beyond else "")
@@ -108,7 +108,7 @@ def _paint_mark(painter: QPainter, frame: Frame, at: QPointF, mark: Mark, colour
     paint_key(painter, _around(at, 4.5), "minimiser", colours)
 
 
-def paint_intervals(painter: QPainter, frame: Frame, chart: SweepChart, colours: Theme) -> None:
+def paint_intervals(painter: QPainter, frame: Transform, chart: SweepChart, colours: Theme) -> None:
     """Whiskers, where a band would pass over the cells that are missing."""
     for line in chart.lines:
         if line.hidden or line.style == "guide" or line.values is None or len(line.steps) > MOST_WHISKERS:

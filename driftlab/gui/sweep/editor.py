@@ -8,19 +8,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from driftlab.charts.sweep.axes import path_title
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
+from driftlab.core.parameters import Parameter
+from driftlab.gui.common.dock import Heading
+from driftlab.gui.common.widgets import button, column, configure, discard, label, row, scroll_to, set_message, tip
 from driftlab.gui.editors.chooser import Chooser
-from driftlab.gui.editors.entry import sentence
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.form import attempt
 from driftlab.gui.editors.remove_buttons import RemoveButton
+from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.models.document import Document
-from driftlab.gui.panels.dock import Heading
-from driftlab.gui.sweep.typed import describe
+from driftlab.gui.sweep.parse_values import describe
 from driftlab.gui.sweep.values import Ticks, Typed, values_editor
 from driftlab.gui.sweep.variables import Variable, first_values, parameter_at, present_value, variables, with_values
-from driftlab.gui.widgets import button, column, configure, discard, label, row, scroll_to, tell, tip
-from driftlab.parameters import Parameter
 from driftlab.session.axes import Axis
 from driftlab.session.edits import with_sweep
 
@@ -69,7 +69,7 @@ class SweepEditor(QWidget):
             self._document.apply(with_sweep(session, sweep | {variable.name: first_values(session, variable)}))
 
         if problem := attempt(add):
-            tell(self._problem, problem)
+            set_message(self._problem, problem)
         else:
             # All the cards are new, and take no room until they are shown.
             for card in self.cards.values():
@@ -106,7 +106,7 @@ class AxisCard(QFrame):
         try:
             session = with_values(self._document.session, self._path, make())
         except InputError as error:
-            tell(self.problem, sentence(describe(error)))
+            set_message(self.problem, sentence(describe(error)))
             if isinstance(self.values, Ticks) and self._shown:
                 self.values.show_axis(self._shown)
         else:

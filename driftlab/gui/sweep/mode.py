@@ -7,29 +7,29 @@ from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QDockWidget, QFrame, QPushButton, QToolBar
 
 from driftlab.charts.sweep.slice import Slice
-from driftlab.errors import InputError, Remedy
-from driftlab.gui import theme
-from driftlab.gui.banner import Banner
-from driftlab.gui.editors.entry import sentence
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.gui.common import theme
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.widgets import configure, label, row
 from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.importing.entrances import apply_remedy
+from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.importing.open_preview import apply_remedy
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.sweep.page import SweepPage
 from driftlab.gui.sweep.progress import SweepProgress
 from driftlab.gui.sweep.runner import SweepRunner
-from driftlab.gui.widgets import configure, label, row
 from driftlab.session.data_files import DataChanged, require_sweep_data
 from driftlab.session.view import View
 
 if TYPE_CHECKING:
-    from driftlab.gui.window import Window
+    from driftlab.gui.app.main_window import MainWindow
 
 _OF_ONE_RUN = "step", "faster", "slower", "whole-run", "what-changed"
 _LONGEST_TITLE = 300
 
 
 class SweepMode(QObject):
-    def __init__(self, window: "Window", settings: QSettings) -> None:
+    def __init__(self, window: "MainWindow", settings: QSettings) -> None:
         super().__init__(window)
         self._window, self._document = window, window.document
         self.runner = SweepRunner(window.document, settings)
@@ -150,7 +150,7 @@ class SweepMode(QObject):
         if error.remedy:
             self.message.offer(error.remedy.text, partial(self._apply, error.remedy))
 
-    def _apply(self, remedy: Remedy) -> None:
+    def _apply(self, remedy: SuggestedFix) -> None:
         try:
             if apply_remedy(self._window, self._document, remedy):
                 self.message.hide()

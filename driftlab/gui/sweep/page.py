@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QFrame, QSplitter
 
 from driftlab.charts.sweep.figures import chosen, sweep_chart
 from driftlab.charts.sweep.slice import Slice
-from driftlab.gui.banner import Banner
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.dock import Heading
+from driftlab.gui.common.widgets import column, configure, row
 from driftlab.gui.models.document import Document
-from driftlab.gui.panels.dock import Heading
 from driftlab.gui.sweep.canvas import SweepCanvas
-from driftlab.gui.sweep.choices import Choices
+from driftlab.gui.sweep.chart_toolbar import Choices
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.sweep.tables import SweepTables
-from driftlab.gui.widgets import column, configure, row
 
 # While cells arrive, the view rests for this many times as long as it took to redraw.
 _REST = 8

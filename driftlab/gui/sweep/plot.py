@@ -11,13 +11,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from driftlab.charts.chart import Chart
-from driftlab.charts.sweep.chart import Spot, SweepChart
-from driftlab.gui import theme
-from driftlab.gui.panels.legend import Sign
-from driftlab.gui.panels.plot import BoxItem, Plot
+from driftlab.charts.sweep.chart import CellPoint, SweepChart
+from driftlab.gui.common import theme
+from driftlab.gui.common.theme import Theme
+from driftlab.gui.plotting.legend import Sign
+from driftlab.gui.plotting.plot import BoxItem, Plot
 from driftlab.gui.sweep.cells import MOST_WHISKERS, centres, paint_intervals, paint_key, paint_tiles, shade
-from driftlab.gui.sweep.diagram import DiagramLayout, paint_diagram
-from driftlab.gui.theme import Theme
+from driftlab.gui.sweep.critical_difference import DiagramLayout, paint_diagram
 
 _LONGEST_LABEL, _SCALE_WIDTH, _SCALE_STEPS = 150, 62, 64
 _MOST_LABELS, _LOWEST_BOX = 120, 130
@@ -62,7 +62,7 @@ class SweepPlot(Plot):
         diagram = self.contents.diagram
         return DiagramLayout(diagram, max(self.box.width(), 1)).height if diagram else _LOWEST_BOX
 
-    def spot_at(self, point: QPointF) -> Spot | None:
+    def spot_at(self, point: QPointF) -> CellPoint | None:
         """The tile under a point of the box, or the nearest cell of a line plot."""
         frame, chart = self.frame(), self.contents
         if not chart.spots or not self.box.rect().contains(point):

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QToolButton, QWidget
 
-from driftlab.gui.panels.dock import Heading
-from driftlab.gui.sweep.machine import Machine, MachineDialog
+from driftlab.gui.common.dock import Heading
+from driftlab.gui.common.widgets import configure, row
+from driftlab.gui.controls.run_controls import duration
 from driftlab.gui.sweep.runner import SweepRunner
-from driftlab.gui.transport import duration
-from driftlab.gui.widgets import configure, row
+from driftlab.gui.sweep.worker_settings import Machine, MachineDialog
 
 
 class SweepProgress(QWidget):

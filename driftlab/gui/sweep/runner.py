@@ -8,9 +8,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from driftlab.gui.job import wait_for
+from driftlab.gui.common.tasks import wait_for
 from driftlab.gui.models.document import Document
-from driftlab.gui.sweep.machine import Machine
+from driftlab.gui.sweep.worker_settings import Machine
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.sweeps.job import SweepJob, SweepStatus

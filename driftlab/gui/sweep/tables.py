@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
 from driftlab.charts.sweep.formats import FORMATS
 from driftlab.charts.sweep.slice import Slice
 from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
-from driftlab.errors import InputError
-from driftlab.files import write_atomically
-from driftlab.gui.banner import Banner
-from driftlab.gui.dialogs import ask_save_path
-from driftlab.gui.panels.dock import Heading
+from driftlab.core.errors import InputError
+from driftlab.core.files import write_atomically
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.dialogs import ask_save_path
+from driftlab.gui.common.dock import Heading
+from driftlab.gui.common.widgets import column, configure, row, tip
 from driftlab.gui.panels.tables import Table
-from driftlab.gui.widgets import column, configure, row, tip
 
 MOST_ROWS = 1000
 _FORMAT_NAMES = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QToolButton, QWidget
 
 from driftlab.catalog import FAMILIES
 from driftlab.charts.sweep.axes import value_labels
+from driftlab.core.parameters import Parameter
+from driftlab.gui.common.dock import Heading
+from driftlab.gui.common.widgets import Picker, column, configure, discard, label, row
 from driftlab.gui.editors.chooser import Chooser, by_family
 from driftlab.gui.editors.fields import TextField
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton
-from driftlab.gui.panels.dock import Heading
-from driftlab.gui.sweep.typed import as_typed, listed, ranged, spacing_of
-from driftlab.gui.widgets import Picker, column, configure, discard, label, row
-from driftlab.parameters import Parameter
+from driftlab.gui.sweep.parse_values import as_typed, listed, ranged, spacing_of
 from driftlab.session.axes import Axis
 
 Commit = Callable[[Callable[[], Sequence[Any]]], object]

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.component import Settings
-from driftlab.errors import InputError, Place
-from driftlab.parameters import Parameter, parameters
+from driftlab.core.component import Settings
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.parameters import Parameter, parameters
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.model import Session
-from driftlab.session.places import path_of, place_of, reach
+from driftlab.session.paths import path_of, place_of, reach
 from driftlab.streams.file import CHECKSUMS
 from driftlab.sweeps.grid import SweepGrid
 
@@ -23,7 +23,7 @@ _MOST_CHECKED = 24
 class Variable(NamedTuple):
     group: str
     title: str
-    place: Place
+    place: SessionPath
     parameter: Parameter
 
     @property
@@ -55,7 +55,7 @@ def variables(session: Session) -> list[Variable]:
     return [*found, *_within(session.run, ("run",), "Run")]
 
 
-def _within(settings: Settings, place: Place, group: str, lead: str = "") -> Iterator[Variable]:
+def _within(settings: Settings, place: SessionPath, group: str, lead: str = "") -> Iterator[Variable]:
     for parameter in parameters(type(settings)):
         own, value = (*place, parameter.name), getattr(settings, parameter.name)
         title = f"{lead} {parameter.name.replace('_', ' ')}" if lead else parameter.title
@@ -75,7 +75,7 @@ def parameter_at(session: Session, path: str) -> Parameter | None:
     return next((one.parameter for one in variables(session) if one.place == place_of(path)), None)
 
 
-def present_value(session: Session, place: Place) -> Any:
+def present_value(session: Session, place: SessionPath) -> Any:
     return reach(session.to_dict(), place)[place[-1]]
 
 
@@ -109,7 +109,7 @@ def _thinned(values: Sequence[Any], most: int) -> list[Any]:
     return [values[at] for at in np.unique(np.linspace(0, len(values) - 1, most).round().astype(int))]
 
 
-def _accepts(session: Session, place: Place, value: Any) -> bool:
+def _accepts(session: Session, place: SessionPath, value: Any) -> bool:
     try:
         assign(session, place, value)
     except InputError:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from driftlab.component import nearest
-from driftlab.errors import InputError, Place
-from driftlab.learners.columns import columns_of
-from driftlab.learners.protocol import Setup
-from driftlab.learners.python import Classifiers, PythonLearner
-from driftlab.schema import Floats, Schema
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.schema import Floats, Schema
+from driftlab.learners.core.columns import columns_of
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.python import Classifiers, PythonLearner
 
 LARGEST_SIZE = 1000
 MOST_LESSONS = 100
@@ -42,10 +42,10 @@ class Adapter(PythonLearner):
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
 
-    def build(self, setup: Setup) -> Classifiers:
+    def build(self, setup: BuildContext) -> Classifiers:
         return _Estimators(self, setup)
 
-    def check(self, setup: Setup) -> None:
+    def check(self, setup: BuildContext) -> None:
         """Most estimators look at their parameters only when they learn, so one is given a short lesson."""
         row = np.array([0.0 if feature.categories else 1.0 for feature in setup.schema.features])
         try:
@@ -58,15 +58,15 @@ class Adapter(PythonLearner):
 
 
 class _Estimators(Classifiers):
-    def __init__(self, adapter: Adapter, setup: Setup) -> None:
+    def __init__(self, adapter: Adapter, setup: BuildContext) -> None:
         super().__init__(adapter, setup)
         self._remark = f"{adapter.library}'s {adapter.estimator}"
 
-    def remark(self) -> str:
+    def note(self) -> str:
         return self._remark
 
 
-def vet(estimator: type, given: dict[str, Any], place: Place) -> dict[str, inspect.Parameter]:
+def vet(estimator: type, given: dict[str, Any], place: SessionPath) -> dict[str, inspect.Parameter]:
     """Its parameters by name, once those that are given are known to be among them and within the limits."""
     signature = inspect.signature(estimator).parameters
     known = {name: one for name, one in signature.items() if one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL)}
@@ -102,7 +102,7 @@ def draw_seed(random: np.random.Generator) -> int:
     return int(random.integers(2**31))
 
 
-def lessons(weight: float, random: np.random.Generator) -> Iterable[int]:
+def updates(weight: float, random: np.random.Generator) -> Iterable[int]:
     """For an estimator that takes no weights: on average as many lessons as the weight."""
     whole, part = divmod(min(weight, MOST_LESSONS), 1)
     return range(int(whole) + bool(part and random.random() < part))

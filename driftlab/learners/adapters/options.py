@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator
 
-from driftlab.errors import InputError, Place
+from driftlab.core.errors import InputError, SessionPath
 
 _NAME = re.compile(r"\s*(\w+)\s*=\s*")
 _WORD = re.compile(r"[^\s,=\"'\[\]{}]+(?=\s*(,|$))|'[^']*'")
@@ -50,7 +50,7 @@ def _bare(word: str) -> Any:
     return json.loads(word) if word in ("true", "false", "null") else word
 
 
-def _plain(value: Any, place: Place = ()) -> Any:
+def _plain(value: Any, place: SessionPath = ()) -> Any:
     if len(place) > 8:
         raise InputError("is nested too deeply", place)
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from driftlab.component import nearest, parameter
-from driftlab.errors import InputError, Place
-from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, lessons, needs_scaling, vet
+from driftlab.core.component import nearest, parameter
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.schema import Floats, Schema
+from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, needs_scaling, updates, vet
 from driftlab.learners.adapters.options import Options
-from driftlab.schema import Floats, Schema
 
 
 def _by_name(modules: dict[str, str]) -> dict[str, str]:
@@ -104,7 +104,7 @@ class _Maker:
         self._random = random
         self.takes_nominal = False
 
-    def make(self, name: str, table: dict[str, str], given: dict[str, Any], place: Place) -> Any:
+    def make(self, name: str, table: dict[str, str], given: dict[str, Any], place: SessionPath) -> Any:
         estimator = getattr(_import(table[name]), name, None)
         if estimator is None:
             raise InputError(f"this version of River has no {name}; upgrade it with: pip install -U river", place)
@@ -117,7 +117,7 @@ class _Maker:
             arguments["nominal_attributes"], self.takes_nominal = list(self._nominal), True
         return estimator(**arguments)
 
-    def _argument(self, declared: inspect.Parameter, value: Any, place: Place) -> Any:
+    def _argument(self, declared: inspect.Parameter, value: Any, place: SessionPath) -> Any:
         if table := _PARTS.get(declared.name.rpartition("_")[2]):
             return self._part(table, value, place)
         if value is None and declared.default is None:
@@ -135,7 +135,7 @@ class _Maker:
             raise InputError(f"must be one of {', '.join(choices)}; {nearest(value, choices)}", place)
         return value
 
-    def _part(self, table: dict[str, str], value: Any, place: Place) -> Any:
+    def _part(self, table: dict[str, str], value: Any, place: SessionPath) -> Any:
         value = {value: {}} if isinstance(value, str) else value
         if not isinstance(value, dict) or len(value) != 1 or not isinstance(next(iter(value.values())), dict):
             raise InputError(f'must be a name, or a name with parameters, as in {{"{next(iter(table))}": {{}}}}', place)
@@ -191,7 +191,7 @@ class RiverClassifier:
         if self._inputs:
             self._inputs.learn(x)
         label = bool(y) if self._binary else y
-        for _ in [0] if self._weighs else lessons(weight, self._random):
+        for _ in [0] if self._weighs else updates(weight, self._random):
             self.model.learn_one(self._rows(x), label, **({"w": weight} if self._weighs else {}))
             self._taught = True
 

@@ -3,12 +3,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.errors import InputError
-from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, lessons, needs_scaling, vet
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats, Schema
+from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, needs_scaling, updates, vet
 from driftlab.learners.adapters.options import Options
-from driftlab.learners.chunks.scikit import scikit
-from driftlab.schema import Floats, Schema
+from driftlab.learners.chunks.lazy_sklearn import scikit
 
 # Nothing is imported but what this table names.
 CLASSIFIERS = {
@@ -106,7 +106,7 @@ class SklearnClassifier:
 
     def learn(self, x: Floats, y: int, weight: float) -> None:
         self._inputs.learn(x)
-        for _ in [0] if self._weighs else lessons(weight, self._random):
+        for _ in [0] if self._weighs else updates(weight, self._random):
             self._waiting.append((self._row(x), y, weight))
             if len(self._waiting) == self._size:
                 self._fit()

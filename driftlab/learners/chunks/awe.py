@@ -2,8 +2,8 @@ import numpy as np
 
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble, strongest
-from driftlab.learners.chunks.rule import ChunkEnsemble, folds_parameter, size_parameter
-from driftlab.learners.protocol import Setup
+from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, folds_parameter, size_parameter
+from driftlab.learners.core.protocol import BuildContext
 
 
 class Awe(ChunkEnsemble):
@@ -24,12 +24,12 @@ class Awe(ChunkEnsemble):
     size: int = size_parameter(15)
     folds: int = folds_parameter(5)
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _Fittest(self, setup)
 
 
 class _Fittest(Ensemble):
-    def __init__(self, rule: Awe, setup: Setup) -> None:
+    def __init__(self, rule: Awe, setup: BuildContext) -> None:
         super().__init__(rule.bank(setup), setup)
         self._rule = rule
 

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from driftlab.component import parameter
-from driftlab.errors import InputError, Remedy
-from driftlab.learners.base import USUAL_CHUNK_HELP, Learner, LearnerFacts
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.learners.basic.majority import Majority
 from driftlab.learners.chunks.ensemble import Ensemble
 from driftlab.learners.chunks.model import ChunkModel
 from driftlab.learners.chunks.slots import ChunkSlots
-from driftlab.learners.majority import Majority
-from driftlab.learners.protocol import Setup
-from driftlab.learners.purse import Purse
+from driftlab.learners.core.base import USUAL_CHUNK_HELP, Learner, LearnerFacts
+from driftlab.learners.core.label_budget import LabelBudget
+from driftlab.learners.core.protocol import BuildContext
 
 
 class ChunkLearner(Learner):
@@ -29,29 +29,29 @@ class ChunkLearner(Learner):
         le=10**7,
     )
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         """Its state in the one slot of a setup."""
         raise NotImplementedError
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(chunked=True, chunk=self.chunk)
 
-    def require_batch(self, setup: Setup, reason: str) -> None:
+    def require_batch(self, setup: BuildContext, reason: str) -> None:
         """The ``check`` of a learner that looks ahead."""
         if setup.batch == 1:
             batch = self.facts().chunk_length(setup.batch, setup.length)
             batch = max(min(batch, (setup.length or 10 * batch) // 10), 2)
-            remedy = Remedy(f"Set the batch to {batch:,}", ("run", "batch"), batch)
+            remedy = SuggestedFix(f"Set the batch to {batch:,}", ("run", "batch"), batch)
             raise InputError(f"{reason}, so it needs a batch above 1", (), remedy)
 
-    def build(self, setup: Setup) -> ChunkSlots:
+    def build(self, setup: BuildContext) -> ChunkSlots:
         return ChunkSlots(self._assemble, setup, self.facts(), self.refits_at_once)
 
-    def model(self, setup: Setup, purse: Purse | None = None) -> ChunkModel:
+    def model(self, setup: BuildContext, purse: LabelBudget | None = None) -> ChunkModel:
         return ChunkModel([self._assemble(setup, slot) for slot in range(setup.slots)], setup, self.facts(), purse)
 
-    def frugal_model(self, setup: Setup, purse: Purse) -> ChunkModel:
+    def active_model(self, setup: BuildContext, purse: LabelBudget) -> ChunkModel:
         return self.model(setup, purse)
 
-    def _assemble(self, setup: Setup, slot: int) -> Ensemble:
+    def _assemble(self, setup: BuildContext, slot: int) -> Ensemble:
         return self.ensemble(replace(setup, keys=setup.keys[slot : slot + 1]))

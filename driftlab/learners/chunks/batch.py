@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from driftlab.learners.base import LearnerFacts
+from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.base import ChunkLearner
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Labels
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
 
 
 class Hypothesis(Protocol):
@@ -26,7 +26,7 @@ class Hypothesis(Protocol):
         """On a stream of one feature, every input at which the prediction may change; None if they are unknown."""
 
 
-class Jury:
+class ModelBatch:
     """Several hypotheses that are asked together."""
 
     def __init__(self, hypotheses: Sequence[Any]) -> None:
@@ -44,29 +44,29 @@ class BatchLearner(ChunkLearner):
     group = "Batch learners"
     refits_at_once = True
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: Setup, seed: int) -> Hypothesis:
+    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Hypothesis:
         """There is at least one example, perhaps of one class only, and every weight is positive."""
         raise NotImplementedError
 
-    def jury(self, hypotheses: Sequence[Any]) -> Jury:
+    def jury(self, hypotheses: Sequence[Any]) -> ModelBatch:
         """A learner overrides this where it can ask many hypotheses faster than one by one."""
-        return Jury(hypotheses)
+        return ModelBatch(hypotheses)
 
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), chunk_vote=True)
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _Latest(BatchBank(self, setup), setup)
 
 
 class BatchBank:
     compiled = True
 
-    def __init__(self, learner: BatchLearner, setup: Setup) -> None:
+    def __init__(self, learner: BatchLearner, setup: BuildContext) -> None:
         self._learner, self._setup = learner, setup
         self._random = np.random.default_rng(int(setup.keys[0]))
         self._hypotheses: dict[int, Hypothesis] = {}
-        self._sitting: tuple[list[int], Jury] | None = None
+        self._sitting: tuple[list[int], ModelBatch] | None = None
 
     def rehearse(self) -> None:
         x = np.zeros((2, len(self._setup.schema.features)))
@@ -89,7 +89,7 @@ class BatchBank:
     def breakpoints(self, place: int) -> Floats | None:
         return self._hypotheses[place].breakpoints()
 
-    def footprint(self, place: int) -> float:
+    def memory_bytes(self, place: int) -> float:
         return self._hypotheses[place].nbytes
 
 

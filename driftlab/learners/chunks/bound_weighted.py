@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.learners.base import LearnerFacts
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.divergence import divergence, profile
 from driftlab.learners.chunks.ensemble import Ensemble, strongest
-from driftlab.learners.chunks.rule import DITZLER, ChunkEnsemble, folds_parameter, size_parameter
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats
+from driftlab.learners.chunks.ensemble_base import DITZLER, ChunkEnsemble, folds_parameter, size_parameter
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
 
 # Makes the minimum unique: experts that agree on every example share their weight.
 _RIDGE = 1e-6
@@ -43,16 +43,16 @@ class BoundWeighted(ChunkEnsemble):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), looks_ahead=True)
 
-    def check(self, setup: Setup) -> None:
+    def check(self, setup: BuildContext) -> None:
         super().check(setup)
         self.require_batch(setup, "it weighs its experts by the inputs of the coming batch")
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _Penalised(self, setup)
 
 
 class _Penalised(Ensemble):
-    def __init__(self, rule: BoundWeighted, setup: Setup) -> None:
+    def __init__(self, rule: BoundWeighted, setup: BuildContext) -> None:
         super().__init__(rule.bank(setup), setup)
         self._rule, self._schema = rule, setup.schema
         self._profiles: list[Floats] = []
@@ -76,8 +76,8 @@ class _Penalised(Ensemble):
         coming = profile(x)
         self._reweigh(np.array([divergence(own, coming, self._schema) for own in self._profiles]))
 
-    def footprint(self) -> float:
-        return super().footprint() + self._agreement.nbytes + sum(own.nbytes for own in self._profiles)
+    def memory_bytes(self) -> float:
+        return super().memory_bytes() + self._agreement.nbytes + sum(own.nbytes for own in self._profiles)
 
     def _reweigh(self, divergences: Floats) -> None:
         gains = self._accuracy - self._rule.divergence * divergences / 2 - self._rule.l1

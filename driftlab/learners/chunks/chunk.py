@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.learners.protocol import Setup
-from driftlab.schema import UNLABELLED, Floats, Labels
+from driftlab.core.schema import UNLABELLED, Floats, Labels
+from driftlab.learners.core.protocol import BuildContext
 
 
 class Chunk(NamedTuple):
@@ -47,7 +47,7 @@ def labelled(x: Floats, y: Labels, start: int) -> Chunk | None:
     return Chunk(x[known], y[known], np.ones(np.count_nonzero(known)), start, start + len(y)) if known.any() else None
 
 
-def untrained_remark(chunk: int, setup: Setup) -> str:
+def untrained_remark(chunk: int, setup: BuildContext) -> str:
     """Says so if the run ends before a first chunk is learned."""
     wait = chunk + setup.delay
     if wait + -wait % setup.batch < (setup.length or math.inf):

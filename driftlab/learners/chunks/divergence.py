@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.schema import Flags, Floats, Schema
+from driftlab.core.schema import Flags, Floats, Schema
+from driftlab.jit import kernel
 
 
 def profile(x: Floats) -> Floats:
@@ -19,7 +19,7 @@ def divergence(one: Floats, other: Floats, schema: Schema) -> float:
     return 2 * _widest_gap(one, other, np.array([bool(feature.categories) for feature in schema.features]))
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _widest_gap(one: Floats, other: Floats, nominal: Flags) -> float:
     widest, ones, others = 0.0, one.shape[1], other.shape[1]
     for feature in range(len(nominal)):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.learners.arrays import fill, largest
-from driftlab.learners.chunks.bank import Bank
+from driftlab.core.schema import Floats, Integers, Labels
+from driftlab.jit import kernel
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Integers, Labels
+from driftlab.learners.chunks.model_store import ModelStore
+from driftlab.learners.core.arrays import argmax, fill
+from driftlab.learners.core.protocol import BuildContext
 
 SPARE_PLACES = 3
 """How many models a rule may have on trial beside a full ensemble."""
@@ -27,7 +27,7 @@ class Expert:
 
 
 class Ensemble:
-    def __init__(self, bank: Bank, setup: Setup) -> None:
+    def __init__(self, bank: ModelStore, setup: BuildContext) -> None:
         self.bank = bank
         self.classes = setup.classes
         self.experts: list[Expert] = []
@@ -42,7 +42,7 @@ class Ensemble:
     def foresee(self, x: Floats, start: int) -> None:
         """Look at the inputs of the batch that it is about to predict, which begins at that position."""
 
-    def occupancy(self) -> float:
+    def stored_count(self) -> float:
         return len(self.experts)
 
     def rehearse(self, nothing: Floats) -> None:
@@ -119,8 +119,8 @@ class Ensemble:
         known = [found for expert in voters if (found := self.bank.breakpoints(expert.place)) is not None]
         return np.unique(np.concatenate([[], *known])) if len(known) == len(voters) else None
 
-    def footprint(self) -> float:
-        return self.weights.nbytes + sum(map(self.bank.footprint, self._taken))
+    def memory_bytes(self) -> float:
+        return self.weights.nbytes + sum(map(self.bank.memory_bytes, self._taken))
 
     def _release(self, place: int) -> None:
         self._taken.remove(place)
@@ -132,10 +132,10 @@ def strongest(merit: Floats, count: int) -> list[int]:
     return sorted(np.argsort(merit, kind="stable")[::-1][:count].tolist())
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _vote(opinions: Labels, weights: Floats, votes: Floats, winners: Labels) -> None:
     for index in range(len(winners)):
         fill(votes, 0.0)
         for expert in range(len(weights)):
             votes[opinions[expert, index]] += weights[expert]
-        winners[index] = largest(votes)
+        winners[index] = argmax(votes)

@@ -2,12 +2,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble, Expert, strongest
-from driftlab.learners.chunks.rule import ChunkEnsemble, folds_parameter, size_parameter
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Labels
+from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, folds_parameter, size_parameter
+from driftlab.learners.core.protocol import BuildContext
 
 # This many imagined examples, in which prediction and label are independent, keep every lift above 0.
 _SMOOTHING = 4.0
@@ -48,7 +48,7 @@ class Kbs(ChunkEnsemble):
     span: int = parameter(8, "The most chunks that one expert is fitted on.", unit="chunks", ge=1, le=1000)
     folds: int = folds_parameter(3)
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _Boosted(self, setup)
 
 
@@ -66,7 +66,7 @@ class _Variant(NamedTuple):
 
 
 class _Boosted(Ensemble):
-    def __init__(self, rule: Kbs, setup: Setup) -> None:
+    def __init__(self, rule: Kbs, setup: BuildContext) -> None:
         super().__init__(rule.bank(setup), setup)
         self._rule = rule
         # The one that refits comes first, so that it wins a tie.
@@ -96,9 +96,9 @@ class _Boosted(Ensemble):
     def voters(self) -> list[Expert]:
         return self.experts
 
-    def footprint(self) -> float:
+    def memory_bytes(self) -> float:
         lifts = sum(stage.log_lifts.nbytes for variant in self._variants for stage in variant.stages)
-        return super().footprint() + lifts + sum(variant.cache.nbytes for variant in self._variants)
+        return super().memory_bytes() + lifts + sum(variant.cache.nbytes for variant in self._variants)
 
     def _scores(self, stages: list[_Stage], x: Floats) -> Floats:
         scores = np.tile(self._log_prior, (len(x), 1))

@@ -2,12 +2,12 @@ import math
 
 import numpy as np
 
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble, strongest
-from driftlab.learners.chunks.rule import ChunkEnsemble, size_parameter
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats
+from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, size_parameter
+from driftlab.learners.core.protocol import BuildContext
 
 _LEAST_ODDS = 0.01
 # Where the sigmoid is below e to minus this, it adds nothing to a sum of doubles.
@@ -38,12 +38,12 @@ class LearnNse(ChunkEnsemble):
     cutoff: int = parameter(10, "b: about how far back errors count.", unit="chunks", ge=0, le=1000)
     size: int = size_parameter(1000)
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _Archive(self, setup)
 
 
 class _Archive(Ensemble):
-    def __init__(self, rule: LearnNse, setup: Setup) -> None:
+    def __init__(self, rule: LearnNse, setup: BuildContext) -> None:
         super().__init__(rule.bank(setup), setup)
         self._size = rule.size
         ages = np.arange(rule.cutoff + 2 + math.ceil(_NEGLIGIBLE / rule.slope))
@@ -70,8 +70,8 @@ class _Archive(Ensemble):
         self._odds = odds[kept]
         self.seat([experts[seat] for seat in kept], weights[kept])
 
-    def footprint(self) -> float:
-        return super().footprint() + self._odds.nbytes
+    def memory_bytes(self) -> float:
+        return super().memory_bytes() + self._odds.nbytes
 
     def _weigh(self, odds: Floats) -> Floats:
         sigmoid = np.where(np.isnan(odds), 0, self._sigmoid[: odds.shape[1]])

@@ -2,28 +2,30 @@
 
 import numpy as np
 
-from driftlab.learners.base import LearnerFacts
+from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.learners.basic.majority import Majority
 from driftlab.learners.chunks.chunk import labelled, untrained_remark
 from driftlab.learners.chunks.ensemble import Ensemble, Expert
-from driftlab.learners.chunks.roster import Observer, Origin, Period, Roster, traced
-from driftlab.learners.majority import Majority
-from driftlab.learners.protocol import Members, Model, Outcome, Setup
-from driftlab.learners.purse import Purse, afford
-from driftlab.learners.queue import Queue
-from driftlab.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.learners.chunks.snapshot import EnsembleSnapshot, Observer, Origin, Period, traced
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.label_budget import LabelBudget, mask_unqueried
+from driftlab.learners.core.prequential import Queue
+from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildContext, MemberRecords
 
 _NO_MARKS = np.empty(0, np.int64)
 
 
 class ChunkModel:
-    """A ``Model`` with an ensemble for each repeat. One that has no expert yet predicts the majority class."""
+    """A ``BlockLearner`` with an ensemble for each repeat. One that has no expert yet predicts the majority class."""
 
-    def __init__(self, ensembles: list[Ensemble], setup: Setup, facts: LearnerFacts, purse: Purse | None) -> None:
+    def __init__(
+        self, ensembles: list[Ensemble], setup: BuildContext, facts: LearnerFacts, purse: LabelBudget | None
+    ) -> None:
         self._purse = purse
         self.compiled = ensembles[0].bank.compiled
         self._ensembles, self._setup, self._facts = ensembles, setup, facts
         self._chunk = facts.chunk_length(setup.batch, setup.length)
-        self._novice: Model | None = Majority().model(setup)
+        self._novice: BlockLearner | None = Majority().model(setup)
         self._inputs, self._labels, self._coming = Queue(), Queue(), Queue()
         self._position = self._learned = 0
         self._observers: list[Observer] = []
@@ -43,8 +45,8 @@ class ChunkModel:
         if self._facts.looks_ahead:
             self._coming.put(x)
 
-    def advance(self, x: Floats, y: Labels, marks: Integers) -> Outcome:
-        members = Members.blank(len(marks), self._facts.seats)
+    def advance(self, x: Floats, y: Labels, marks: Integers) -> BlockOutput:
+        members = MemberRecords.blank(len(marks), self._facts.seats)
         predictions = np.empty_like(y)
         self._inputs.put(x)
         first = 0
@@ -62,7 +64,7 @@ class ChunkModel:
                 self._review()
             self._list_members(members, marks, last - 1, last)
             first = last
-        return Outcome(predictions, members)
+        return BlockOutput(predictions, members)
 
     def predict(self, x: Floats) -> Labels:
         predictions = self._novice.predict(x) if self._novice else np.empty(x.shape[:2], np.int16)
@@ -78,17 +80,17 @@ class ChunkModel:
             row[: len(found)] = found
         return padded
 
-    def footprint(self) -> float:
+    def memory_bytes(self) -> float:
         waiting = self._inputs.length * (8 * len(self._setup.schema.features) + 2)
-        return self._ensembles[0].footprint() + waiting
+        return self._ensembles[0].memory_bytes() + waiting
 
-    def remark(self) -> str:
+    def note(self) -> str:
         return untrained_remark(self._chunk, self._setup)
 
     def _step(self, predictions: Labels, x: Floats, y: Labels) -> None:
         """Predict examples between which no weight changes, and put their labels by."""
         if self._purse:
-            y = afford(
+            y = mask_unqueried(
                 self._purse, y, np.array([one.certainties(rows) for one, rows in zip(self._ensembles, x, strict=True)])
             )
         self._labels.put(y)
@@ -101,11 +103,11 @@ class ChunkModel:
             if ensemble.experts:
                 predictions[repeat] = ensemble.predict(x[repeat])
 
-    def _list_members(self, members: Members, marks: Integers, first: int, last: int) -> None:
+    def _list_members(self, members: MemberRecords, marks: Integers, first: int, last: int) -> None:
         rows = slice(*marks.searchsorted([first, last]))
         if (self._facts.seats or self._facts.stores) and rows.start < rows.stop:
             self._ensembles[0].list_members(members.numbers[rows], members.weights[rows])
-            members.held[rows] = self._ensembles[0].occupancy()
+            members.held[rows] = self._ensembles[0].stored_count()
 
     def _next_review(self) -> int:
         """The end of the first batch by which the weights can have changed."""
@@ -142,6 +144,6 @@ class ChunkModel:
             known = y[repeat] != UNLABELLED
             if ensemble.experts and known.any():
                 examples = x[repeat, known], y[repeat, known], votes[repeat, known]
-                roster = Roster(ensemble, self._origins[repeat])
+                roster = EnsembleSnapshot(ensemble, self._origins[repeat])
                 for observer in self._observers:
                     observer(Period(repeat, self._position - y.shape[1], self._position, *examples, roster))

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.learners.base import LearnerFacts
+from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble, strongest
-from driftlab.learners.chunks.rule import ChunkEnsemble, size_parameter
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Labels
+from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, size_parameter
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
 
 
 class SeaEnsemble(ChunkEnsemble):
@@ -35,12 +35,12 @@ class SeaEnsemble(ChunkEnsemble):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), seats=self.size + 1)
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _Contest(self, setup)
 
 
 class _Contest(Ensemble):
-    def __init__(self, rule: SeaEnsemble, setup: Setup) -> None:
+    def __init__(self, rule: SeaEnsemble, setup: BuildContext) -> None:
         super().__init__(rule.bank(setup), setup)
         self._size = rule.size
 

@@ -1,13 +1,13 @@
 import numpy as np
 
-from driftlab.component import nearest, parameter
-from driftlab.errors import InputError
+from driftlab.core.component import nearest, parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.chunks.design import design
+from driftlab.learners.chunks.design_matrix import design
 from driftlab.learners.chunks.ensemble import Ensemble
-from driftlab.learners.chunks.rule import ChunkEnsemble, size_parameter
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Flags, Floats, Integers
+from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, size_parameter
+from driftlab.learners.core.protocol import BuildContext
 
 # Added to each variance, in units of the chunk's own: a few rare examples have a singular covariance.
 _SHRINKAGE = 0.1
@@ -37,17 +37,17 @@ class Sera(ChunkEnsemble):
     memory: int = parameter(5000, "The most rare examples kept, the latest.", unit="examples", ge=0, le=10**6)
     size: int = size_parameter(10, "The experts fitted on each chunk. A single one gets the topped-up chunk as it is.")
 
-    def check(self, setup: Setup) -> None:
+    def check(self, setup: BuildContext) -> None:
         super().check(setup)
         if self.rare is not None and self.rare not in setup.schema.classes:
             raise InputError(f"there is no class {self.rare!r}; {nearest(self.rare, setup.schema.classes)}", ("rare",))
 
-    def ensemble(self, setup: Setup) -> Ensemble:
+    def ensemble(self, setup: BuildContext) -> Ensemble:
         return _ToppedUp(self, setup)
 
 
 class _ToppedUp(Ensemble):
-    def __init__(self, rule: Sera, setup: Setup) -> None:
+    def __init__(self, rule: Sera, setup: BuildContext) -> None:
         super().__init__(rule.bank(setup), setup)
         self._rule, self._schema = rule, setup.schema
         self._random = np.random.default_rng([int(setup.keys[0]), 1])
@@ -72,8 +72,8 @@ class _ToppedUp(Ensemble):
         store = self._store.followed_by(chunk.rows(own))
         self._store = store.rows(np.arange(max(len(store.y) - self._rule.memory, 0), len(store.y)))
 
-    def footprint(self) -> float:
-        return super().footprint() + self._store.nbytes
+    def memory_bytes(self) -> float:
+        return super().memory_bytes() + self._store.nbytes
 
     def _rare_class(self) -> int:
         if self._rule.rare is not None:

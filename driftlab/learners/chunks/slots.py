@@ -9,20 +9,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftlab.learners.arrays import append
-from driftlab.learners.base import LearnerFacts
+from driftlab.core.schema import Floats, Integers
+from driftlab.learners.basic.majority import Majority
 from driftlab.learners.chunks.chunk import Chunk, untrained_remark
 from driftlab.learners.chunks.ensemble import Ensemble
-from driftlab.learners.event_clock import LEARNING, PREDICTING, STEP, UNTIMED, WAITING, labels_due
-from driftlab.learners.majority import Majority
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Integers
+from driftlab.learners.core.arrays import append
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.event_clock import LEARNING, PREDICTING, STEP, UNTIMED, WAITING, labels_due
+from driftlab.learners.core.protocol import BuildContext
 
 
 @dataclass
 class _Occupant:
     ensemble: Ensemble
-    lessons: list[tuple[Floats, int, float]] = field(default_factory=list)
+    updates: list[tuple[Floats, int, float]] = field(default_factory=list)
     start: int | None = None
     """The step at which its present chunk begins, or None if its next example begins one."""
     stop: int = 0
@@ -33,10 +33,14 @@ class _Occupant:
 
 
 class ChunkSlots:
-    """``Slots`` with an ensemble in each that is in use. One that has no expert yet predicts the majority class."""
+    """A state with a chunk ensemble in each slot in use. One that has no expert yet predicts the majority class."""
 
     def __init__(
-        self, assemble: Callable[[Setup, int], Ensemble], setup: Setup, facts: LearnerFacts, refits_at_once: bool
+        self,
+        assemble: Callable[[BuildContext, int], Ensemble],
+        setup: BuildContext,
+        facts: LearnerFacts,
+        refits_at_once: bool,
     ) -> None:
         self._assemble, self._setup, self._facts, self._refits_at_once = assemble, setup, facts, refits_at_once
         self._chunk = facts.chunk_length(setup.batch, setup.length)
@@ -75,7 +79,7 @@ class ChunkSlots:
             # These examples follow those of another stream.
             self.finish(slot)
         self._end_chunks(occupant, step)
-        occupant.lessons.append((x.copy(), y, weight))
+        occupant.updates.append((x.copy(), y, weight))
         occupant.start, occupant.stop = step if occupant.start is None else occupant.start, step + 1
         self._end_chunks(occupant, step + 1)
 
@@ -97,9 +101,9 @@ class ChunkSlots:
         if self._facts.seats and (ensemble := self._ready(slot)):
             ensemble.list_members(numbers, weights)
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         ensemble = self._ready(slot)
-        return ensemble.occupancy() if ensemble and self._facts.stores else 0.0
+        return ensemble.stored_count() if ensemble and self._facts.stores else 0.0
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         if ensemble := self._ready(slot):
@@ -108,13 +112,13 @@ class ChunkSlots:
                 count = append(found, count, point)
         return count
 
-    def remark(self) -> str:
+    def note(self) -> str:
         return "" if self._ever_finished else untrained_remark(self._chunk, self._setup)
 
-    def footprint(self, slot: int) -> float:
-        size = self._novices.footprint(slot)
+    def memory_bytes(self, slot: int) -> float:
+        size = self._novices.memory_bytes(slot)
         if occupant := self._occupants.get(slot):
-            size += occupant.ensemble.footprint() + sum(x.nbytes + 10 for x, _, _ in occupant.lessons)
+            size += occupant.ensemble.memory_bytes() + sum(x.nbytes + 10 for x, _, _ in occupant.updates)
         return size
 
     def _occupant(self, slot: int) -> _Occupant:
@@ -145,8 +149,8 @@ class ChunkSlots:
 
 
 def _fit(occupant: _Occupant, stop: int) -> None:
-    if occupant.lessons and occupant.start is not None:
-        x, y, weights = zip(*occupant.lessons, strict=True)
+    if occupant.updates and occupant.start is not None:
+        x, y, weights = zip(*occupant.updates, strict=True)
         arrays = np.array(x), np.array(y, np.int16), np.array(weights, np.float64)
         occupant.ensemble.learn(Chunk(*arrays, occupant.start, stop))
-        occupant.lessons = []
+        occupant.updates = []

@@ -2,12 +2,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.batch import BatchLearner, Hypothesis
-from driftlab.learners.chunks.design import Design, design
-from driftlab.learners.chunks.scikit import scikit
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Labels
+from driftlab.learners.chunks.design_matrix import Design, design
+from driftlab.learners.chunks.lazy_sklearn import scikit
+from driftlab.learners.core.protocol import BuildContext
 
 
 class Svm(BatchLearner):
@@ -28,7 +28,7 @@ class Svm(BatchLearner):
     kernel: Literal["rbf", "linear"] = parameter("rbf", "Gaussian, with a width set from the chunk, or linear.")
     cost: float = parameter(1.0, "C: the price of an example on the wrong side of the margin.", gt=0, le=1000)
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: Setup, seed: int) -> Hypothesis:
+    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Hypothesis:
         if (y == y[0]).all():
             return _Constant(int(y[0]))
         scaling = design(x, setup.schema)

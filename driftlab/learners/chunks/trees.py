@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.learners.chunks.batch import BatchLearner, Jury
-from driftlab.learners.chunks.design import categories_in
-from driftlab.learners.chunks.scikit import scikit
-from driftlab.learners.columns import columns_of
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Integers, Labels, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers, Labels, Schema
+from driftlab.jit import kernel
+from driftlab.learners.chunks.batch import BatchLearner, ModelBatch
+from driftlab.learners.chunks.design_matrix import categories_in
+from driftlab.learners.chunks.lazy_sklearn import scikit
+from driftlab.learners.core.columns import columns_of
+from driftlab.learners.core.protocol import BuildContext
 
 # A node's links. A leaf has 0 on its left, since the root is nobody's child.
 _LEFT, _RIGHT, _IF_MISSING, _COLUMN, _NOMINAL, _CLASS = range(6)
@@ -35,7 +36,7 @@ class Tree(NamedTuple):
         return None if self.links[splits, _NOMINAL].any() else self.thresholds[splits]
 
 
-class Forest(Jury):
+class Forest(ModelBatch):
     """Trees laid end to end."""
 
     def __init__(self, trees: Sequence[Tree]) -> None:
@@ -56,22 +57,24 @@ class TreeLearner(BatchLearner):
         """The arguments that tell scikit-learn when to stop splitting."""
         raise NotImplementedError
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: Setup, seed: int) -> Tree:
+    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Tree:
         ranks, columns, categories = _ranked(x, setup.schema)
         classifier = scikit("sklearn.tree").DecisionTreeClassifier(random_state=seed, **self.limits())
         with scikit("sklearn").config_context(skip_parameter_validation=True):
             # The checks cost more than a small tree does, but it is they that find missing values.
             classifier.fit(ranks, y, weights, check_input=bool(np.isnan(ranks).any()))
 
-        grown = classifier.tree_
-        left, right, tested = (part.clip(0) for part in (grown.children_left, grown.children_right, grown.feature))
+        resized = classifier.tree_
+        left, right, tested = (
+            part.clip(0) for part in (resized.children_left, resized.children_right, resized.feature)
+        )
         nominal = ~np.isnan(categories[tested])
-        if_missing = np.where(nominal | (grown.missing_go_to_left != 0), left, right)
-        classes = classifier.classes_[grown.value[:, 0].argmax(axis=1)]
+        if_missing = np.where(nominal | (resized.missing_go_to_left != 0), left, right)
+        classes = classifier.classes_[resized.value[:, 0].argmax(axis=1)]
         links = np.column_stack([left, right, if_missing, columns[tested], nominal, classes]).astype(np.int64)
 
         below, above = np.full(len(links), -math.inf), np.full(len(links), math.inf)
-        _bracket(links, tested.astype(np.int64), grown.threshold.copy(), np.ascontiguousarray(ranks), x, below, above)
+        _bracket(links, tested.astype(np.int64), resized.threshold.copy(), np.ascontiguousarray(ranks), x, below, above)
         with np.errstate(invalid="ignore"):
             middle = (below + above) / 2
         # Halfway between two neighbouring floats may round to the upper one.
@@ -106,7 +109,7 @@ def _ranked(x: Floats, schema: Schema) -> tuple[Any, Integers, Floats]:
     )
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _bracket(
     links: Integers, tested: Integers, cuts: Floats, ranks: Any, x: Floats, below: Floats, above: Floats
 ) -> None:
@@ -125,7 +128,7 @@ def _bracket(
                 node = links[node, _RIGHT]
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _descend(links: Integers, thresholds: Floats, roots: Integers, x: Floats, predictions: Labels) -> None:
     for tree in range(len(roots)):
         root = roots[tree]
@@ -136,3 +139,40 @@ def _descend(links: Integers, thresholds: Floats, roots: Integers, x: Floats, pr
                 right = value == thresholds[node] if links[node, _NOMINAL] else value > thresholds[node]
                 node = root + links[node, int(right) if value == value else _IF_MISSING]
             predictions[tree, row] = links[node, _CLASS]
+
+
+class Cart(TreeLearner):
+    """An unpruned binary decision tree, grown on a whole chunk by the Gini index.
+
+    On its own it is fitted afresh on each chunk, and forgets all earlier ones. A nominal split parts one category
+    from the rest. A missing number goes to the side where it fitted best, or else to the larger one.
+    """
+
+    title = "CART"
+    formula = (r"\text{split to minimise } \sum_{\text{sides}} n \, (1 - \sum_c p_c^2)",)
+    citation = "Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees."
+    revision = 2
+
+    kind: str = "cart"
+    min_split: int = parameter(10, "A node with fewer examples is not split.", unit="examples", ge=2, le=10**7)
+    max_depth: int | None = parameter(None, "The most splits from root to leaf.", unset="no limit", ge=1, le=1000)
+
+    def limits(self) -> dict[str, int | None]:
+        return {"min_samples_split": self.min_split, "max_depth": self.max_depth}
+
+
+class Stump(TreeLearner):
+    """A decision tree with a single split, chosen on a whole chunk by the Gini index.
+
+    On its own it is fitted afresh on each chunk. It can tell only two classes apart.
+    """
+
+    title = "Decision stump"
+    formula = (r"\hat{y} = a \text{ if } x_j \leq \theta, \text{ else } b",)
+    citation = "Iba and Langley (1992), Induction of one-level decision trees, ICML."
+    revision = 2
+
+    kind: str = "stump"
+
+    def limits(self) -> dict[str, int | None]:
+        return {"max_depth": 1}

@@ -1,8 +1,16 @@
-from driftlab.component import parameter
+from driftlab.core.component import parameter
 from driftlab.detectors.adwin import Adwin
-from driftlab.learners.forests.bag import DRIFT_HELP, ITSELF, MOST_RATE, RATE_HELP, WARNING_HELP, Bag, Resampling
-from driftlab.learners.members import subspace_size
-from driftlab.learners.protocol import Setup
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.sampling import subspace_size
+from driftlab.learners.forests.bagging import (
+    DRIFT_HELP,
+    ITSELF,
+    MOST_RATE,
+    RATE_HELP,
+    WARNING_HELP,
+    BaggingState,
+    Resampling,
+)
 from driftlab.learners.trees.vfdt import DELTA_HELP, GRACE_HELP, MEMORY_HELP, TIE_HELP, HoeffdingTrees, Vfdt
 
 
@@ -39,8 +47,8 @@ class Arf(Resampling):
     def member(self) -> Vfdt:
         return Vfdt(**self.model_dump(include={"grace_period", "delta", "tie_threshold", "max_memory"}))
 
-    def members(self, setup: Setup) -> HoeffdingTrees:
+    def members(self, setup: BuildContext) -> HoeffdingTrees:
         return self.member().trees(setup, subspace_size(setup, self.subspace))
 
-    def build(self, setup: Setup) -> Bag:
+    def build(self, setup: BuildContext) -> BaggingState:
         return self.bag(setup, self.rate, ITSELF, (self.warning_delta, self.drift_delta))

@@ -1,8 +1,8 @@
-from driftlab.component import parameter
+from driftlab.core.component import parameter
 from driftlab.detectors.adwin import Adwin
-from driftlab.learners.base import AnyLearner, Learner
-from driftlab.learners.forests.bag import MOST_RATE, RATE_HELP, THE_WORST, Bag, Resampling
-from driftlab.learners.protocol import Setup
+from driftlab.learners.core.base import AnyLearner, Learner
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.forests.bagging import MOST_RATE, RATE_HELP, THE_WORST, BaggingState, Resampling
 from driftlab.learners.trees.vfdt import Vfdt
 
 
@@ -30,5 +30,5 @@ class LeveragingBagging(Resampling):
     def member(self) -> Learner:
         return self.base
 
-    def build(self, setup: Setup) -> Bag:
+    def build(self, setup: BuildContext) -> BaggingState:
         return self.bag(setup, self.rate, THE_WORST, (1.0, self.drift_delta))

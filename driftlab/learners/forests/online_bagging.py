@@ -1,7 +1,7 @@
-from driftlab.component import parameter
-from driftlab.learners.base import AnyLearner, Learner
-from driftlab.learners.forests.bag import Bag, Resampling
-from driftlab.learners.protocol import Setup
+from driftlab.core.component import parameter
+from driftlab.learners.core.base import AnyLearner, Learner
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.forests.bagging import BaggingState, Resampling
 from driftlab.learners.trees.vfdt import Vfdt
 
 
@@ -24,5 +24,5 @@ class OnlineBagging(Resampling):
     def member(self) -> Learner:
         return self.base
 
-    def build(self, setup: Setup) -> Bag:
+    def build(self, setup: BuildContext) -> BaggingState:
         return self.bag(setup, rate=1.0)

@@ -1,9 +1,17 @@
-from driftlab.component import parameter
+from driftlab.core.component import parameter
 from driftlab.detectors.adwin import Adwin
-from driftlab.learners.base import AnyLearner, Learner
-from driftlab.learners.forests.bag import DRIFT_HELP, ITSELF, MOST_RATE, RATE_HELP, WARNING_HELP, Bag, Resampling
-from driftlab.learners.members import subspace_size
-from driftlab.learners.protocol import Setup
+from driftlab.learners.core.base import AnyLearner, Learner
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.sampling import subspace_size
+from driftlab.learners.forests.bagging import (
+    DRIFT_HELP,
+    ITSELF,
+    MOST_RATE,
+    RATE_HELP,
+    WARNING_HELP,
+    BaggingState,
+    Resampling,
+)
 from driftlab.learners.trees.vfdt import Vfdt
 
 
@@ -36,6 +44,6 @@ class Srp(Resampling):
     def member(self) -> Learner:
         return self.base
 
-    def build(self, setup: Setup) -> Bag:
+    def build(self, setup: BuildContext) -> BaggingState:
         deltas = self.warning_delta, self.drift_delta
         return self.bag(setup, self.rate, ITSELF, deltas, subspace_size(setup, self.subspace))

@@ -1,15 +1,15 @@
 import math
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.errors import InputError
-from driftlab.learners.arrays import zeros
-from driftlab.learners.forgetting.window import PERIOD_HELP, Sliding
-from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner
-from driftlab.learners.protocol import Setup
-from driftlab.learners.shelf import LARGEST_SHELF
-from driftlab.schema import Floats
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import zeros
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
+from driftlab.learners.forgetting.window import PERIOD_HELP, WindowPolicy
 
 
 class AdaptiveWindow(ForgettingLearner):
@@ -40,27 +40,29 @@ class AdaptiveWindow(ForgettingLearner):
     shrink: float = parameter(0.2, "The share of the window that goes at each such example.", gt=0, le=1)
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the window", ge=1, le=10**9)
 
-    def check(self, setup: Setup) -> None:
+    def check(self, setup: BuildContext) -> None:
         if self.recent >= self.size:
             raise InputError(f"must be less than the size, {self.size:,}, or the window can never shrink", ("recent",))
 
-    def build(self, setup: Setup) -> Forgetful:
+    def build(self, setup: BuildContext) -> ForgettingState:
         base = self.base.build(setup)
-        window = Sliding(self.size, self.period or 0, hasattr(base, "unlearn"))
-        policy = Shrinking(window, zeros(setup.slots, self.size + 2), self.recent, self.threshold, self.shrink)
+        window = WindowPolicy(self.size, self.period or 0, hasattr(base, "unlearn"))
+        policy = AdaptiveWindowPolicy(
+            window, zeros(setup.slots, self.size + 2), self.recent, self.threshold, self.shrink
+        )
         return self.wrap(setup, base, policy, self.size + 1)
 
 
 @kernel.state
-class Shrinking(NamedTuple):
-    sliding: Sliding
+class AdaptiveWindowPolicy(NamedTuple):
+    sliding: WindowPolicy
     running_mistakes: Floats
     """[slot]: a ring of the count of mistakes before each example. Only differences are read."""
     recent_length: int
     threshold: float
     shrink_share: float
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         counts, arrived = self.running_mistakes[slot], memory.shelf.arrived[slot]
         so_far = counts[(arrived - 1) % len(counts)] + wrong
         counts[arrived % len(counts)] = so_far
@@ -72,8 +74,8 @@ class Shrinking(NamedTuple):
                 length = max(int(length * (1 - self.shrink_share)), recent)
         self.sliding.slide_to(memory, slot, length)
 
-    def remark(self) -> str:
-        return self.sliding.remark()
+    def note(self) -> str:
+        return self.sliding.note()
 
 
 @kernel.inlined

@@ -2,17 +2,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.errors import InputError
-from driftlab.learners.arrays import zeros
-from driftlab.learners.base import USUAL_CHUNK_HELP, usual_chunk
-from driftlab.learners.chunks.bank import finish, reset_for_refit
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.core.schema import Flags
+from driftlab.jit import kernel
+from driftlab.learners.chunks.model_store import reset_for_refit
+from driftlab.learners.core.arrays import zeros
+from driftlab.learners.core.base import USUAL_CHUNK_HELP, usual_chunk
+from driftlab.learners.core.protocol import BuildContext, finish
+from driftlab.learners.core.ring_buffer import LARGEST_SHELF
 from driftlab.learners.forgetting.adaptive_window import clearly_worse
-from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner, replay
-from driftlab.learners.protocol import Setup
-from driftlab.learners.shelf import LARGEST_SHELF
-from driftlab.schema import Flags
+from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState, replay
 
 
 class BatchSelection(ForgettingLearner):
@@ -44,32 +44,32 @@ class BatchSelection(ForgettingLearner):
     size: int = parameter(20, "The most batches that it stores, the newest included.", unit="batches", ge=1, le=1000)
     threshold: float = parameter(1.5, "z: the excess error at which a batch is left out.", unit="standard errors", ge=0)
 
-    def chunk_in(self, setup: Setup) -> int:
+    def chunk_in(self, setup: BuildContext) -> int:
         return self.chunk or usual_chunk(setup.length)
 
-    def check(self, setup: Setup) -> None:
+    def check(self, setup: BuildContext) -> None:
         if self.size * self.chunk_in(setup) > LARGEST_SHELF:
             raise InputError(f"that many batches would hold more than {LARGEST_SHELF:,} examples", ("size",))
 
-    def build(self, setup: Setup) -> Forgetful:
-        policy = Selecting(self.chunk_in(setup), self.threshold, zeros(self.size, dtype=np.bool_))
+    def build(self, setup: BuildContext) -> ForgettingState:
+        policy = BatchSelectionPolicy(self.chunk_in(setup), self.threshold, zeros(self.size, dtype=np.bool_))
         return self.wrap(setup, self.base.build(setup), policy, (self.size + 1) * policy.chunk)
 
 
 @kernel.state
-class Selecting(NamedTuple):
+class BatchSelectionPolicy(NamedTuple):
     chunk: int
     threshold: float
     agreeing: Flags
     """Scratch space, for each batch from the oldest."""
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         if memory.shelf.arrived[slot] % self.chunk == 0:
             _select(self, memory, slot)
 
 
-@kernel.outlined
-def _select(rule: Selecting, memory: Forgetful, slot: int) -> None:
+@kernel.noinline
+def _select(rule: BatchSelectionPolicy, memory: ForgettingState, slot: int) -> None:
     chunk, end = rule.chunk, memory.shelf.arrived[slot]
     oldest, newest = max(end - len(rule.agreeing) * chunk, 0), end - chunk
     memory.shelf.kept_from[slot] = oldest
@@ -94,15 +94,15 @@ def _select(rule: Selecting, memory: Forgetful, slot: int) -> None:
     finish(memory.base, slot)
 
 
-@kernel.outlined
-def _fit(memory: Forgetful, slot: int, first: int, last: int, stride: int) -> None:
+@kernel.noinline
+def _fit(memory: ForgettingState, slot: int, first: int, last: int, stride: int) -> None:
     reset_for_refit(memory.base, slot)
     replay(memory, slot, first, last, stride, 1.0)
     finish(memory.base, slot)
 
 
-@kernel.outlined
-def _mistakes(memory: Forgetful, slot: int, first: int, last: int, stride: int) -> float:
+@kernel.noinline
+def _mistakes(memory: ForgettingState, slot: int, first: int, last: int, stride: int) -> float:
     count = 0.0
     for number in range(first, last, stride):
         place = memory.shelf.place_of_example(number)

@@ -1,12 +1,12 @@
 import math
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.jit import kernel
+from driftlab.learners.core.protocol import BuildContext, decay
+from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 from driftlab.learners.forgetting.window import PERIOD_HELP, refit_remark
-from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner
-from driftlab.learners.protocol import Setup, decay
-from driftlab.learners.shelf import LARGEST_SHELF
 
 _HALF_LIVES_KEPT = 8
 
@@ -31,24 +31,24 @@ class Fading(ForgettingLearner):
     )
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="half the half-life", ge=1, le=10**9)
 
-    def build(self, setup: Setup) -> Forgetful:
+    def build(self, setup: BuildContext) -> ForgettingState:
         base = self.base.build(setup)
         decays = hasattr(base, "decay")
-        policy = Halving(0.5 ** (1 / self.half_life), self.period or math.ceil(self.half_life / 2), decays)
+        policy = FadingPolicy(0.5 ** (1 / self.half_life), self.period or math.ceil(self.half_life / 2), decays)
         return self.wrap(setup, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))
 
 
 @kernel.state
-class Halving(NamedTuple):
+class FadingPolicy(NamedTuple):
     factor: float
     period: int
     decays: bool
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         if self.decays:
             decay(memory.base, slot, self.factor)
         elif memory.shelf.arrived[slot] % self.period == 0:
             memory.refit_base(slot, self.factor)
 
-    def remark(self) -> str:
+    def note(self) -> str:
         return "" if self.decays else refit_remark("decay", self.period)

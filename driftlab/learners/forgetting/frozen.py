@@ -1,10 +1,9 @@
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.chunks.bank import finish
-from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner
-from driftlab.learners.protocol import Setup
+from driftlab.core.component import parameter
+from driftlab.jit import kernel
+from driftlab.learners.core.protocol import BuildContext, finish
+from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 
 
 class Frozen(ForgettingLearner):
@@ -21,16 +20,16 @@ class Frozen(ForgettingLearner):
     kind: str = "frozen"
     after: int = parameter(1000, "n: how many it learns.", unit="examples", ge=1, le=10**9)
 
-    def build(self, setup: Setup) -> Forgetful:
-        policy, size = (FittingOnce(self.after), self.after) if self.has_batch_base else (Freezing(self.after), 0)
+    def build(self, setup: BuildContext) -> ForgettingState:
+        policy, size = (FittingOnce(self.after), self.after) if self.has_batch_base else (FrozenPolicy(self.after), 0)
         return self.wrap(setup, self.base.build(setup), policy, size, learns_until=self.after)
 
 
 @kernel.state
-class Freezing(NamedTuple):
+class FrozenPolicy(NamedTuple):
     last_lesson: int
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         if memory.shelf.arrived[slot] == self.last_lesson:
             finish(memory.base, slot)
 
@@ -40,7 +39,7 @@ class FittingOnce(NamedTuple):
 
     last_lesson: int
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         if memory.shelf.arrived[slot] == self.last_lesson:
             memory.refit_base(slot, 1.0)
         if memory.shelf.arrived[slot] >= self.last_lesson:

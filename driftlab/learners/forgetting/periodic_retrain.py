@@ -1,10 +1,10 @@
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner
-from driftlab.learners.protocol import Setup
-from driftlab.learners.shelf import LARGEST_SHELF
+from driftlab.core.component import parameter
+from driftlab.jit import kernel
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 
 
 class PeriodicRetrain(ForgettingLearner):
@@ -23,15 +23,15 @@ class PeriodicRetrain(ForgettingLearner):
         None, "k: how many of the latest it is fitted on.", unit="examples", unset="the period", ge=1, le=LARGEST_SHELF
     )
 
-    def build(self, setup: Setup) -> Forgetful:
+    def build(self, setup: BuildContext) -> ForgettingState:
         base, size = self.base.build(setup), self.size or self.period
-        return self.wrap(setup, base, Retraining(self.period), size, learns_until=self.period)
+        return self.wrap(setup, base, RetrainPolicy(self.period), size, learns_until=self.period)
 
 
 @kernel.state
-class Retraining(NamedTuple):
+class RetrainPolicy(NamedTuple):
     period: int
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         if memory.shelf.arrived[slot] % self.period == 0:
             memory.refit_base(slot, 1.0)

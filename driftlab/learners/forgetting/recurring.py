@@ -3,16 +3,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.detectors.base import ALARM, QUIET, WARNING, AnyDetector, Watch
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.detectors.base import ALARM, QUIET, WARNING, AnyDetector, DetectorState
 from driftlab.detectors.hddm import HddmA
-from driftlab.learners.arrays import fill, zeros
-from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
-from driftlab.learners.forwarding import Forwarding
-from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import Setup, Slots, room_for, signal, step
-from driftlab.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.basic.naive_bayes import NaiveBayes
+from driftlab.learners.core.arrays import fill, zeros
+from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
+from driftlab.learners.core.forwarding import Forwarding
+from driftlab.learners.core.protocol import BuildContext, LearnerState, free_capacity_for, signal, step
 
 # What a slot keeps: the seats of the model in use and of the newcomer, the examples left of a trial, the examples
 # seen, the models ever kept, and what the latest lesson raised in its detector and in the model in use.
@@ -56,8 +56,8 @@ class Recurring(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(seats=self.size + 1, stores="models", detects=True)
 
-    def build(self, setup: Setup) -> "Repertoire":
-        repertoire = Repertoire(
+    def build(self, setup: BuildContext) -> "RecurringState":
+        repertoire = RecurringState(
             self.base.build(setup.times(self.size + 1, first_inherits=True)),
             self.detector.build(setup.slots),
             counters=zeros(setup.slots, 7, dtype=np.int64),
@@ -69,8 +69,8 @@ class Recurring(Learner):
 
 
 class _RepertoireFields(NamedTuple):
-    base: Slots
-    watch: Watch
+    base: LearnerState
+    watch: DetectorState
     counters: Integers
     records: Integers
     """[slot, seat, figure]. One seat is always left for the newcomer."""
@@ -78,7 +78,7 @@ class _RepertoireFields(NamedTuple):
 
 
 @kernel.state
-class Repertoire(_RepertoireFields, Forwarding):
+class RecurringState(_RepertoireFields, Forwarding):
     def member(self, slot: int, seat: int) -> int:
         return slot * self.records.shape[1] + seat
 
@@ -133,25 +133,27 @@ class Repertoire(_RepertoireFields, Forwarding):
         if not numbers[seat]:
             numbers[seat] = self.counters[slot, _BORN] + 1
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return float(min(self.counters[slot, _BORN], self.records.shape[1] - 1))
 
-    def room(self) -> int:
-        return room_for(self.base, 2)
+    def free_capacity(self) -> int:
+        return free_capacity_for(self.base, 2)
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         seats = [*np.flatnonzero(self.records[slot, :, _NUMBER]).tolist(), int(self.counters[slot, _NEWCOMER])]
-        models = sum(self.base.footprint(self.member(slot, seat)) + self.records[slot, seat].nbytes for seat in seats)
-        return models + self.watch.footprint(slot)
+        models = sum(
+            self.base.memory_bytes(self.member(slot, seat)) + self.records[slot, seat].nbytes for seat in seats
+        )
+        return models + self.watch.memory_bytes(slot)
 
 
-@kernel.outlined
-def _teach_newcomer(models: Repertoire, slot: int, x: Floats, y: int, weight: float) -> int:
+@kernel.noinline
+def _teach_newcomer(models: RecurringState, slot: int, x: Floats, y: int, weight: float) -> int:
     return step(models.base, models.member(slot, models.counters[slot, _NEWCOMER]), x, y, weight)
 
 
-@kernel.outlined
-def _try_all(models: Repertoire, slot: int, x: Floats, y: int, weight: float) -> int:
+@kernel.noinline
+def _try_all(models: RecurringState, slot: int, x: Floats, y: int, weight: float) -> int:
     """One example of a trial, after which the model with the fewest mistakes is in use."""
     counters, records = models.counters[slot], models.records[slot]
     leader = counters[_NEWCOMER]
@@ -172,7 +174,7 @@ def _try_all(models: Repertoire, slot: int, x: Floats, y: int, weight: float) ->
     return guess
 
 
-@kernel.outlined
+@kernel.noinline
 def _conclude(counters: Integers, records: Integers, trial: int) -> int:
     """Put the winner of a trial in use, and return the seat to clear for the next newcomer."""
     newcomer = counters[_NEWCOMER]

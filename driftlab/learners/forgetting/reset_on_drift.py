@@ -3,16 +3,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.detectors.base import ALARM, QUIET, WARNING, AnyDetector, Watch
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.detectors.base import ALARM, QUIET, WARNING, AnyDetector, DetectorState
 from driftlab.detectors.ddm import Ddm
-from driftlab.learners.arrays import zeros
-from driftlab.learners.base import AnyLearner, Learner, LearnerFacts
-from driftlab.learners.forwarding import Forwarding, forwarded_facts
-from driftlab.learners.naive_bayes import NaiveBayes
-from driftlab.learners.protocol import Setup, Slots, room_for, signal, step
-from driftlab.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.basic.naive_bayes import NaiveBayes
+from driftlab.learners.core.arrays import zeros
+from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
+from driftlab.learners.core.forwarding import Forwarding, forwarded_facts
+from driftlab.learners.core.protocol import BuildContext, LearnerState, free_capacity_for, signal, step
 
 # Which of a slot's two models is in use, and what its detector raised at the latest lesson.
 _IN_USE, _RAISED = range(2)
@@ -43,19 +43,19 @@ class ResetOnDrift(Learner):
     def facts(self) -> LearnerFacts:
         return replace(forwarded_facts(self.base), detects=True)
 
-    def build(self, setup: Setup) -> "Understudied":
+    def build(self, setup: BuildContext) -> "ResetOnDriftState":
         base, watch = self.base.build(setup.times(2, first_inherits=True)), self.detector.build(setup.slots)
-        return Understudied(base, watch, zeros(setup.slots, 2, dtype=np.int64))
+        return ResetOnDriftState(base, watch, zeros(setup.slots, 2, dtype=np.int64))
 
 
 class _UnderstudiedFields(NamedTuple):
-    base: Slots
-    watch: Watch
+    base: LearnerState
+    watch: DetectorState
     counters: Integers
 
 
 @kernel.state
-class Understudied(_UnderstudiedFields, Forwarding):
+class ResetOnDriftState(_UnderstudiedFields, Forwarding):
     def model_in_use(self, slot: int) -> int:
         return 2 * slot + self.counters[slot, _IN_USE]
 
@@ -79,15 +79,15 @@ class Understudied(_UnderstudiedFields, Forwarding):
         self.watch.reset(slot)
         self.counters[slot, _IN_USE], self.counters[slot, _RAISED] = 0, QUIET
 
-    def room(self) -> int:
-        return room_for(self.base, 2)
+    def free_capacity(self) -> int:
+        return free_capacity_for(self.base, 2)
 
-    def footprint(self, slot: int) -> float:
-        return self.base.footprint(2 * slot) + self.base.footprint(2 * slot + 1) + self.watch.footprint(slot)
+    def memory_bytes(self, slot: int) -> float:
+        return self.base.memory_bytes(2 * slot) + self.base.memory_bytes(2 * slot + 1) + self.watch.memory_bytes(slot)
 
 
-@kernel.outlined
-def _respond(pair: Understudied, slot: int, raised: int, x: Floats, y: int, weight: float) -> None:
+@kernel.noinline
+def _respond(pair: ResetOnDriftState, slot: int, raised: int, x: Floats, y: int, weight: float) -> None:
     """Teach the replacement. It takes over at an alarm, and is dropped when a warning has passed."""
     if raised != QUIET:
         pair.base.learn(pair.model_in_use(slot) ^ 1, x, y, weight)

@@ -1,10 +1,10 @@
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.forgetting.wrapper import Forgetful, ForgettingLearner
-from driftlab.learners.protocol import Setup, unlearn
-from driftlab.learners.shelf import LARGEST_SHELF
+from driftlab.core.component import parameter
+from driftlab.jit import kernel
+from driftlab.learners.core.protocol import BuildContext, unlearn
+from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 
 PERIOD_HELP = "How often a base that cannot forget by itself is fitted afresh."
 _SHORTEST_PERIOD = 10
@@ -26,23 +26,23 @@ class Window(ForgettingLearner):
     size: int = parameter(1000, "k: the length of the window.", unit="examples", ge=1, le=LARGEST_SHELF)
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the size", ge=1, le=10**9)
 
-    def build(self, setup: Setup) -> Forgetful:
+    def build(self, setup: BuildContext) -> ForgettingState:
         base = self.base.build(setup)
-        policy = Sliding(self.size, self.period or max(self.size // 10, 1), hasattr(base, "unlearn"))
+        policy = WindowPolicy(self.size, self.period or max(self.size // 10, 1), hasattr(base, "unlearn"))
         return self.wrap(setup, base, policy, self.size + 1)
 
 
 @kernel.state
-class Sliding(NamedTuple):
+class WindowPolicy(NamedTuple):
     size: int
     period: int
     """0 for a tenth of the window's present length."""
     unlearns: bool
 
-    def revise_memory(self, memory: Forgetful, slot: int, wrong: bool) -> None:
+    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
         self.slide_to(memory, slot, self.size)
 
-    def slide_to(self, memory: Forgetful, slot: int, length: int) -> None:
+    def slide_to(self, memory: ForgettingState, slot: int, length: int) -> None:
         """Forget all but the latest examples."""
         kept, intact = memory.shelf, self.unlearns
         while kept.held(slot) > length:
@@ -60,7 +60,7 @@ class Sliding(NamedTuple):
         if due:
             memory.refit_base(slot, 1.0)
 
-    def remark(self) -> str:
+    def note(self) -> str:
         return "" if self.unlearns else refit_remark("unlearn", self.period)
 
 

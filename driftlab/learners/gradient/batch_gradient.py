@@ -2,16 +2,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import fill, zeros
-from driftlab.learners.base import LearnerFacts
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import fill, zeros
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.ring_buffer import LARGEST_SHELF, RingBuffer, shelf
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot, log_loss_slopes
 from driftlab.learners.gradient.linear import LOG_LOSS_FORMULA, LinearModels
-from driftlab.learners.perceptron import Hyperplanes, hyperplanes
-from driftlab.learners.protocol import Setup
-from driftlab.learners.shelf import LARGEST_SHELF, Shelf, shelf
-from driftlab.schema import Floats, Integers
+from driftlab.learners.gradient.perceptron import PerceptronState, hyperplanes
 
 
 class BatchGradient(GradientLearner):
@@ -41,21 +41,21 @@ class BatchGradient(GradientLearner):
         seen = np.arange(1, examples + 1)
         return np.cumsum(np.minimum(seen, self.size) * ((seen < self.period) | (seen % self.period == 0)))
 
-    def build(self, setup: Setup) -> LinearModels:
+    def build(self, setup: BuildContext) -> LinearModels:
         planes = hyperplanes(setup)
         gradient = zeros(*planes.weights.shape[1:])
-        return LinearModels(planes, AllAtOnce(self.descent(setup), shelf(setup, self.size), gradient, self.period))
+        return LinearModels(planes, FullBatch(self.descent(setup), shelf(setup, self.size), gradient, self.period))
 
 
 @kernel.state
-class AllAtOnce(NamedTuple):
+class FullBatch(NamedTuple):
     descent: Descent
-    shelf: Shelf
+    shelf: RingBuffer
     gradient: Floats
     """Scratch space, as [class, input]."""
     period: int
 
-    def improve_planes(self, planes: Hyperplanes, slot: int, x: Floats, y: int, weight: float) -> None:
+    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         self.shelf.shelve(slot, x, y, weight)
         planes.inputs.observe_tamed(slot, x)
         if self.shelf.arrived[slot] < self.period or self.shelf.arrived[slot] % self.period == 0:
@@ -65,21 +65,21 @@ class AllAtOnce(NamedTuple):
         self.descent.reset(slot)
         self.shelf.reset(slot)
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return float(self.shelf.held(slot))
 
-    def room(self) -> int:
-        return self.shelf.room()
+    def free_capacity(self) -> int:
+        return self.shelf.free_capacity()
 
-    def remark(self) -> str:
+    def note(self) -> str:
         return f"It kept only its latest {self.shelf.size:,} examples" if self.shelf.kept_from.any() else ""
 
-    def footprint(self, slot: int) -> float:
-        return self.shelf.footprint(slot)
+    def memory_bytes(self, slot: int) -> float:
+        return self.shelf.memory_bytes(slot)
 
 
-@kernel.outlined
-def _take_full_step(optimiser: AllAtOnce, planes: Hyperplanes, slot: int) -> None:
+@kernel.noinline
+def _take_full_step(optimiser: FullBatch, planes: PerceptronState, slot: int) -> None:
     kept, gradient, slopes, vector = optimiser.shelf, optimiser.gradient, planes.scores, planes.inputs.vector
     fill(gradient, 0.0)
     mass = squares = 0.0

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import fill, softmax, zeros
-from driftlab.learners.base import Learner
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import fill, softmax, zeros
+from driftlab.learners.core.base import Learner
+from driftlab.learners.core.protocol import BuildContext
 
 RATE_HELP = "η: the length of a step, for an example of weight 1."
 STEP_FORMULA = r"w \leftarrow \frac{w}{1 + s \lambda} - s \, \nabla \ell, \quad s = \min(\eta \, t^{-p}, \; 2 / %s)"
@@ -29,7 +29,7 @@ class GradientLearner(Learner):
     )
     l2: float = parameter(1e-4, "λ: how strongly weights other than the biases are pulled towards 0.", ge=0, le=1000)
 
-    def descent(self, setup: Setup) -> "Descent":
+    def descent(self, setup: BuildContext) -> "Descent":
         return Descent(self.rate, self.rate_decay, self.l2, zeros(setup.slots, dtype=np.int64))
 
 

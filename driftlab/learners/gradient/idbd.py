@@ -7,12 +7,12 @@ changes by at most a factor of e at a time, and all steps are cut together to th
 import math
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.learners.arrays import fill, zeros
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import fill, zeros
+from driftlab.learners.core.protocol import UNLIMITED
 from driftlab.learners.gradient.descent import Descent, log_loss_slopes
-from driftlab.learners.perceptron import Hyperplanes
-from driftlab.learners.protocol import PLENTY
-from driftlab.schema import Floats
+from driftlab.learners.gradient.perceptron import PerceptronState
 
 IDBD_FORMULA = (
     r"\text{IDBD: } \ln s_i \leftarrow \ln s_i - \mu \, h_i \, \partial_i \ell, \quad "
@@ -23,7 +23,7 @@ _SHORTEST, _LONGEST = 1e-6, 2.0
 
 
 @kernel.state
-class AdaptedSteps(NamedTuple):
+class Idbd(NamedTuple):
     descent: Descent
     meta_rate: float
     step_gains: Floats
@@ -31,7 +31,7 @@ class AdaptedSteps(NamedTuple):
     step_traces: Floats
     """Likewise: the derivative of the weight by the logarithm of its step."""
 
-    def improve_planes(self, planes: Hyperplanes, slot: int, x: Floats, y: int, weight: float) -> None:
+    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         slopes, vector, rate = planes.scores, planes.inputs.vector, self.descent.rate
         gains, traces, weights = self.step_gains[slot], self.step_traces[slot], planes.weights[slot]
         log_loss_slopes(slopes, y)
@@ -64,15 +64,15 @@ class AdaptedSteps(NamedTuple):
         fill(self.step_gains[slot], 1.0)
         fill(self.step_traces[slot], 0.0)
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return math.nan
 
-    def room(self) -> int:
-        return PLENTY
+    def free_capacity(self) -> int:
+        return UNLIMITED
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         return self.descent.steps_taken.itemsize + 2 * self.step_gains[slot].nbytes
 
 
-def adapted_steps(planes: Hyperplanes, descent: Descent, meta_rate: float) -> AdaptedSteps:
-    return AdaptedSteps(descent, meta_rate, zeros(*planes.weights.shape) + 1, zeros(*planes.weights.shape))
+def adapted_steps(planes: PerceptronState, descent: Descent, meta_rate: float) -> Idbd:
+    return Idbd(descent, meta_rate, zeros(*planes.weights.shape) + 1, zeros(*planes.weights.shape))

@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple, Protocol
 
-from driftlab import kernel
-from driftlab.component import parameter
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext, note
 from driftlab.learners.gradient.descent import (
     RATE_HELP,
     STEP_FORMULA,
@@ -15,9 +17,7 @@ from driftlab.learners.gradient.descent import (
     log_loss_slopes,
 )
 from driftlab.learners.gradient.idbd import IDBD_FORMULA, adapted_steps
-from driftlab.learners.perceptron import Hyperplanes, hyperplanes
-from driftlab.learners.protocol import PLENTY, Setup, remark
-from driftlab.schema import Floats
+from driftlab.learners.gradient.perceptron import PerceptronState, hyperplanes
 
 LOG_LOSS_FORMULA = r"\ell = -\ln \frac{\exp(w_y \cdot x)}{\sum_c \exp(w_c \cdot x)}"
 
@@ -39,11 +39,11 @@ class Logistic(GradientLearner):
     kind: str = "logistic"
     meta_rate: float = parameter(0.0, "μ: how fast IDBD adapts the steps. With 0 it is off.", ge=0, le=1000)
 
-    def build(self, setup: Setup) -> "LinearModels":
+    def build(self, setup: BuildContext) -> "LinearModels":
         planes, descent = hyperplanes(setup), self.descent(setup)
         if self.meta_rate:
             return LinearModels(planes, adapted_steps(planes, descent, self.meta_rate))
-        return LinearModels(planes, OneAtATime(descent, hinge=False))
+        return LinearModels(planes, Sgd(descent, hinge=False))
 
 
 class LinearSvm(GradientLearner):
@@ -60,31 +60,31 @@ class LinearSvm(GradientLearner):
     kind: str = "linear-svm"
     rate: float = parameter(0.01, RATE_HELP, gt=0, le=1000)
 
-    def build(self, setup: Setup) -> "LinearModels":
-        return LinearModels(hyperplanes(setup), OneAtATime(self.descent(setup), hinge=True))
+    def build(self, setup: BuildContext) -> "LinearModels":
+        return LinearModels(hyperplanes(setup), Sgd(self.descent(setup), hinge=True))
 
 
 class Optimiser(Protocol):
-    """It may also define ``remark``."""
+    """It may also define ``note``."""
 
-    def improve_planes(self, planes: Hyperplanes, slot: int, x: Floats, y: int, weight: float) -> None:
+    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         """Learn an example that the planes have just scored, and add it to their inputs' moments."""
 
     def reset(self, slot: int) -> None: ...
 
-    def occupancy(self, slot: int) -> float: ...
+    def stored_count(self, slot: int) -> float: ...
 
-    def room(self) -> int: ...
+    def free_capacity(self) -> int: ...
 
-    def footprint(self, slot: int) -> float: ...
+    def memory_bytes(self, slot: int) -> float: ...
 
 
 @kernel.state
-class OneAtATime(NamedTuple):
+class Sgd(NamedTuple):
     descent: Descent
     hinge: bool
 
-    def improve_planes(self, planes: Hyperplanes, slot: int, x: Floats, y: int, weight: float) -> None:
+    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         slopes, vector = planes.scores, planes.inputs.vector
         if self.hinge:
             hinge_slopes(slopes, y)
@@ -98,19 +98,19 @@ class OneAtATime(NamedTuple):
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return math.nan
 
-    def room(self) -> int:
-        return PLENTY
+    def free_capacity(self) -> int:
+        return UNLIMITED
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         return self.descent.steps_taken.itemsize
 
 
 @kernel.state
 class LinearModels(NamedTuple):
-    planes: Hyperplanes
+    planes: PerceptronState
     optimiser: Optimiser
 
     def predict(self, slot: int, x: Floats) -> int:
@@ -138,14 +138,14 @@ class LinearModels(NamedTuple):
     def list_weights(self, slot: int, found: Floats) -> int:
         return self.planes.list_weights(slot, found)
 
-    def occupancy(self, slot: int) -> float:
-        return self.optimiser.occupancy(slot)
+    def stored_count(self, slot: int) -> float:
+        return self.optimiser.stored_count(slot)
 
-    def room(self) -> int:
-        return self.optimiser.room()
+    def free_capacity(self) -> int:
+        return self.optimiser.free_capacity()
 
-    def remark(self) -> str:
-        return remark(self.optimiser)
+    def note(self) -> str:
+        return note(self.optimiser)
 
-    def footprint(self, slot: int) -> float:
-        return self.planes.footprint(slot) + self.optimiser.footprint(slot)
+    def memory_bytes(self, slot: int) -> float:
+        return self.planes.memory_bytes(slot) + self.optimiser.memory_bytes(slot)

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import chance, kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import fill, largest, softmax, zeros
-from driftlab.learners.encoder import Encoder, encoder
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers, Keys, Schema
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import append_rows, argmax, fill, softmax, zeros
+from driftlab.learners.core.encoder import Encoder, encoder
+from driftlab.learners.core.known_classes import KnownClasses, known_classes
+from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot
-from driftlab.learners.known_classes import KnownClasses, known_classes
-from driftlab.learners.protocol import Setup
-from driftlab.learners.weights import append_rows
-from driftlab.schema import Floats, Integers, Keys, Schema
+from driftlab.numeric import rng
 
 # Where the draws for undeclared categories begin, beyond those of any other input.
 _BY_NAME = 1 << 60
@@ -33,20 +33,20 @@ class Mlp(GradientLearner):
     kind: str = "mlp"
     hidden: int = parameter(32, "The width of the hidden layer.", unit="units", ge=1, le=4096)
 
-    def build(self, setup: Setup) -> "Networks":
+    def build(self, setup: BuildContext) -> "MlpState":
         inputs = encoder(setup, standardise=True)
         lower = zeros(setup.slots, self.hidden, len(inputs.vector))
         draws, fan_in = _draw_numbers(setup.schema)
         _draw_all(setup.keys, draws, fan_in, lower)
         upper = zeros(setup.slots, setup.classes, self.hidden + 1)
         scratch = zeros(self.hidden + 1), zeros(self.hidden), zeros(setup.classes)
-        return Networks(
+        return MlpState(
             inputs, known_classes(setup), self.descent(setup), setup.keys, draws, fan_in, lower, upper, *scratch
         )
 
 
 @kernel.state
-class Networks(NamedTuple):
+class MlpState(NamedTuple):
     inputs: Encoder
     known: KnownClasses
     descent: Descent
@@ -63,7 +63,7 @@ class Networks(NamedTuple):
 
     def predict(self, slot: int, x: Floats) -> int:
         self.probabilities(slot, x, self.outputs)
-        return largest(self.outputs)
+        return argmax(self.outputs)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.inputs.encode(slot, x)
@@ -107,7 +107,7 @@ class Networks(NamedTuple):
     def list_weights(self, slot: int, found: Floats) -> int:
         return append_rows(found, append_rows(found, 0, self.lower_layer[slot]), self.upper_layer[slot])
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         return sum(array[slot].nbytes for array in (self.lower_layer, self.upper_layer, self.inputs.moments))
 
 
@@ -129,7 +129,7 @@ def _draw_numbers(schema: Schema) -> tuple[Integers, int]:
     return np.array([*draws, fan_in], np.int64), fan_in + 1
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _draw_all(keys: Keys, draws: Integers, fan_in: int, layers: Floats) -> None:
     for slot in range(len(keys)):
         _draw_layer(keys[slot], draws, fan_in, layers[slot])
@@ -140,4 +140,4 @@ def _draw_layer(key: np.uint64, draws: Integers, fan_in: int, layer: Floats) -> 
     """Uniform, and such that standardised inputs give each unit a variance of 1."""
     for unit in range(len(layer)):
         for index in range(len(draws)):
-            layer[unit, index] = (2 * chance.uniform(key, draws[index] + unit * fan_in) - 1) * math.sqrt(3 / fan_in)
+            layer[unit, index] = (2 * rng.uniform(key, draws[index] + unit * fan_in) - 1) * math.sqrt(3 / fan_in)

@@ -1,26 +1,27 @@
 from typing import Literal, NamedTuple, get_args
 
-from driftlab import chance, kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import shares
-from driftlab.learners.neighbours.shelves import (
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Keys
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import normalise
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.neighbours.store import (
     BIRTH,
     END,
     LESSONS,
     MARK,
     WEIGHT,
     NeighbourLearner,
-    Shelves,
+    NeighbourStore,
     blend,
     end_lesson,
     example_bytes,
-    poll,
+    push,
     search,
-    shelve,
     survey_from,
+    vote,
 )
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Keys
+from driftlab.numeric import rng
 
 Forgetting = Literal["oldest", "outlier", "merge", "reservoir", "never"]
 _OLDEST, _OUTLIER, _MERGE, _RESERVOIR, _NEVER = range(5)
@@ -51,7 +52,7 @@ class Knn(NeighbourLearner):
     forget: Forgetting = parameter("oldest", "Which example makes way for a new one.")
     max_memory: float = parameter(32.0, "The most that its examples may take up.", unit="MiB", gt=0, le=4096)
 
-    def build(self, setup: Setup) -> "NearestNeighbours":
+    def build(self, setup: BuildContext) -> "NearestNeighbours":
         affordable = max(1, int(self.max_memory * 2**20) // example_bytes(len(setup.schema.features)))
         capped = self.forget == "never" or affordable < self.size
         shelves = self.shelves(setup, affordable if capped else self.size, self.k)
@@ -60,7 +61,7 @@ class Knn(NeighbourLearner):
 
 @kernel.state
 class NearestNeighbours(NamedTuple):
-    shelves: Shelves
+    shelves: NeighbourStore
     """An example's mark is its doubt."""
     keys: Keys
     k: int
@@ -69,15 +70,15 @@ class NearestNeighbours(NamedTuple):
     """Whether it is the memory cap that limits it, rather than the size."""
 
     def predict(self, slot: int, x: Floats) -> int:
-        return poll(self.shelves, slot, search(self.shelves, slot, x, self.k))
+        return vote(self.shelves, slot, search(self.shelves, slot, x, self.k))
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.predict(slot, x)
-        return shares(self.shelves.ballot, out)
+        return normalise(self.shelves.ballot, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         found = search(self.shelves, slot, x, self.k)
-        guess = poll(self.shelves, slot, found)
+        guess = vote(self.shelves, slot, found)
         _admit(self, slot, x, y, weight, found)
         return guess
 
@@ -87,21 +88,21 @@ class NearestNeighbours(NamedTuple):
     def reset(self, slot: int) -> None:
         self.shelves.reset(slot)
 
-    def room(self) -> int:
-        return self.shelves.room()
+    def free_capacity(self) -> int:
+        return self.shelves.free_capacity()
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return float(self.shelves.counters[slot, END])
 
-    def footprint(self, slot: int) -> float:
-        return self.shelves.footprint(slot)
+    def memory_bytes(self, slot: int) -> float:
+        return self.shelves.memory_bytes(slot)
 
-    def remark(self) -> str:
+    def note(self) -> str:
         full = self.capped and self.shelves.counters[:, LESSONS].max() > self.shelves.most_places
         return f"stopped growing at its memory cap of {self.shelves.most_places:,} examples" if full else ""
 
 
-@kernel.outlined
+@kernel.noinline
 def _admit(knn: NearestNeighbours, slot: int, x: Floats, y: int, weight: float, found: int) -> None:
     """Learn an example whose ``found`` neighbours have just been searched for."""
     shelves = knn.shelves
@@ -114,13 +115,13 @@ def _admit(knn: NearestNeighbours, slot: int, x: Floats, y: int, weight: float, 
         if knn.forgetting == _OUTLIER:
             place = _most_doubted(doubts, shelves.notes[slot, BIRTH])
         elif knn.forgetting == _RESERVOIR:
-            place = int(chance.uniform(knn.keys[slot], place) * (place + 1))
+            place = int(rng.uniform(knn.keys[slot], place) * (place + 1))
         elif knn.forgetting != _NEVER:
             place %= size
             if knn.forgetting == _MERGE:
                 _merge_away(shelves, slot, place)
     if place < size:
-        shelve(shelves, slot, place, x, y, weight, 0.0)
+        push(shelves, slot, place, x, y, weight, 0.0)
     end_lesson(shelves, slot, 0, 0)
 
 
@@ -136,7 +137,7 @@ def _most_doubted(doubts: Floats, births: Floats) -> int:
 
 
 @kernel.inlined
-def _merge_away(shelves: Shelves, slot: int, place: int) -> None:
+def _merge_away(shelves: NeighbourStore, slot: int, place: int) -> None:
     """The partner keeps its age, and their mean weight: summed weights would let the past outvote the present."""
     labels, weights, squares = shelves.point_labels[slot], shelves.notes[slot, WEIGHT], shelves.squares
     survey_from(shelves, slot, place, 0, len(labels))

@@ -1,24 +1,24 @@
 import math
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import shares
-from driftlab.learners.neighbours.shelves import (
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import normalise
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.neighbours.store import (
     BIRTH,
     END,
     MARK,
     WEIGHT,
     NeighbourLearner,
-    Shelves,
+    NeighbourStore,
     end_lesson,
-    poll,
+    push,
     relocate,
     search,
-    shelve,
+    vote,
 )
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats
 
 
 class LocalForgetting(NeighbourLearner):
@@ -42,14 +42,14 @@ class LocalForgetting(NeighbourLearner):
     threshold: float = parameter(0.1, "The share of its first weight below which an example goes.", gt=0, lt=1)
     size: int = parameter(5000, "The most examples that it keeps.", unit="examples", ge=1, le=10**7)
 
-    def build(self, setup: Setup) -> "LocalMemories":
+    def build(self, setup: BuildContext) -> "LocalMemories":
         shelves = self.shelves(setup, self.size, max(self.k, math.ceil(self.reach * self.size)))
         return LocalMemories(shelves, self.k, self.reach, self.decay, self.threshold)
 
 
 @kernel.state
 class LocalMemories(NamedTuple):
-    shelves: Shelves
+    shelves: NeighbourStore
     """An example's mark is the share of its first weight that it has left."""
     k: int
     decayed_share: float
@@ -57,21 +57,21 @@ class LocalMemories(NamedTuple):
     least_mark: float
 
     def predict(self, slot: int, x: Floats) -> int:
-        return poll(self.shelves, slot, search(self.shelves, slot, x, self.k))
+        return vote(self.shelves, slot, search(self.shelves, slot, x, self.k))
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.predict(slot, x)
-        return shares(self.shelves.ballot, out)
+        return normalise(self.shelves.ballot, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         shelves = self.shelves
         reached = math.ceil(self.decayed_share * shelves.counters[slot, END])
-        guess = poll(shelves, slot, min(self.k, search(shelves, slot, x, max(self.k, reached))))
+        guess = vote(shelves, slot, min(self.k, search(shelves, slot, x, max(self.k, reached))))
         _decay(self, slot, reached)
         place = shelves.counters[slot, END]
         if place == shelves.most_places:
             place = _oldest(shelves.notes[slot, BIRTH])
-        shelve(shelves, slot, place, x, y, weight, 1.0)
+        push(shelves, slot, place, x, y, weight, 1.0)
         end_lesson(shelves, slot, 0, 0)
         return guess
 
@@ -81,17 +81,17 @@ class LocalMemories(NamedTuple):
     def reset(self, slot: int) -> None:
         self.shelves.reset(slot)
 
-    def room(self) -> int:
-        return self.shelves.room()
+    def free_capacity(self) -> int:
+        return self.shelves.free_capacity()
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return float(self.shelves.counters[slot, END])
 
-    def footprint(self, slot: int) -> float:
-        return self.shelves.footprint(slot)
+    def memory_bytes(self, slot: int) -> float:
+        return self.shelves.memory_bytes(slot)
 
 
-@kernel.outlined
+@kernel.noinline
 def _decay(memories: LocalMemories, slot: int, reached: int) -> None:
     shelves, deepest = memories.shelves, memories.deepest_decay
     nearest, marks = shelves.nearest_places, shelves.notes[slot, MARK]

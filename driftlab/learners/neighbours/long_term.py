@@ -4,22 +4,23 @@ import math
 
 import numpy as np
 
-from driftlab import chance, kernel
-from driftlab.learners.neighbours.shelves import (
+from driftlab.core.schema import Integers
+from driftlab.jit import kernel
+from driftlab.learners.neighbours.store import (
     LESSONS,
     MARK,
     WEIGHT,
-    Shelves,
+    NeighbourStore,
     blend,
     gather,
     relocate,
     survey_from,
 )
-from driftlab.schema import Integers
+from driftlab.numeric import rng
 
 
-@kernel.outlined
-def agreement(shelves: Shelves, slot: int, found: int, y: int) -> float:
+@kernel.noinline
+def agreement(shelves: NeighbourStore, slot: int, found: int, y: int) -> float:
     """The squared distance to the farthest of the neighbours just found that has class ``y``, or else 0."""
     radius = 0.0
     for rank in range(found):
@@ -28,8 +29,8 @@ def agreement(shelves: Shelves, slot: int, found: int, y: int) -> float:
     return radius
 
 
-@kernel.outlined
-def clean(shelves: Shelves, slot: int, found: int, y: int, radius: float, end: int) -> int:
+@kernel.noinline
+def clean(shelves: NeighbourStore, slot: int, found: int, y: int, radius: float, end: int) -> int:
     """Drop the neighbours just found that contradict ``y`` within a radius. Return the new end of their run."""
     nearest = shelves.nearest_places
     for rank in range(found):
@@ -44,8 +45,8 @@ def clean(shelves: Shelves, slot: int, found: int, y: int, radius: float, end: i
     return end
 
 
-@kernel.outlined
-def sift(shelves: Shelves, slot: int, first: int, start: int, end: int, k: int) -> int:
+@kernel.noinline
+def sift(shelves: NeighbourStore, slot: int, first: int, start: int, end: int, k: int) -> int:
     """Clean the places from ``first`` to ``start`` by each one from there to ``end``. Return where those left end."""
     left = start
     for place in range(start, end):
@@ -58,8 +59,8 @@ def sift(shelves: Shelves, slot: int, first: int, start: int, end: int, k: int) 
     return left
 
 
-@kernel.outlined
-def halve(shelves: Shelves, slot: int, end: int, key: np.uint64, owners: Integers) -> int:
+@kernel.noinline
+def halve(shelves: NeighbourStore, slot: int, end: int, key: np.uint64, owners: Integers) -> int:
     """Replace each class among the first places by half as many cluster means, and return how many are left."""
     labels, weights, gaps = shelves.point_labels[slot], shelves.notes[slot, WEIGHT], shelves.notes[slot, MARK]
     draws = shelves.counters[slot, LESSONS] * shelves.most_places
@@ -71,7 +72,7 @@ def halve(shelves: Shelves, slot: int, end: int, key: np.uint64, owners: Integer
         spread = float(members)
         # k-means++: a seed is drawn with a chance in proportion to its squared distance from the earlier ones.
         for turn in range(max(members // 2, min(members, 1))):
-            seed, left = -1, chance.uniform(key, draws) * spread
+            seed, left = -1, rng.uniform(key, draws) * spread
             draws += 1
             for place in range(end):
                 if gaps[place] > 0 and left >= 0:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.learners.arrays import fill, total, zeros
-from driftlab.learners.columns import COUNT, MEAN, SQUARES, TINY_VARIANCE, accumulate
-from driftlab.learners.protocol import Setup
-from driftlab.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import fill, total, zeros
+from driftlab.learners.core.columns import COUNT, MEAN, SQUARES, TINY_VARIANCE, accumulate
+from driftlab.learners.core.protocol import BuildContext
 
 _CENTRE, _SCALE, _SPREAD = range(3)
 # Values more than five standard deviations from the mean have no say in a scale.
@@ -33,14 +33,14 @@ class Metric(NamedTuple):
     standardised: bool
 
 
-def metric(setup: Setup, standardised: bool) -> Metric:
+def metric(setup: BuildContext, standardised: bool) -> Metric:
     arities = np.array([len(feature.categories) for feature in setup.schema.features], np.int64)
     units = zeros(setup.slots, 3, len(arities))
     units[:, _SCALE] = 1.0
     return Metric(arities, units, zeros(3, setup.classes + 1), zeros(setup.classes + 1, arities.max()), standardised)
 
 
-@kernel.outlined
+@kernel.noinline
 def measure(metric: Metric, slot: int, x: Floats, points: Floats, start: int, squares: Floats) -> None:
     """Write the squared distances to the examples from ``start`` on, of ``points`` given as [feature, example].
 
@@ -67,7 +67,7 @@ def measure(metric: Metric, slot: int, x: Floats, points: Floats, start: int, sq
             squares[index] += apart * apart if apart == apart else unknown
 
 
-@kernel.outlined
+@kernel.noinline
 def calibrate(metric: Metric, slot: int, points: Floats, labels: Labels) -> None:
     """Take the scales from the first examples, whose classes are ``labels``. The unlabelled are passed over."""
     for feature in range(len(points) if metric.standardised else 0):

@@ -3,26 +3,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import fill, largest, shares, zeros
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers, Keys
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import argmax, fill, normalise, zeros
+from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.neighbours.long_term import agreement, clean, halve, sift
-from driftlab.learners.neighbours.shelves import (
+from driftlab.learners.neighbours.store import (
     END,
     LESSONS,
     WEIGHT,
     NeighbourLearner,
-    Shelves,
+    NeighbourStore,
+    distances,
     end_lesson,
     example_bytes,
     gather,
+    push,
     relocate,
-    shelve,
-    survey,
     survey_from,
 )
-from driftlab.learners.protocol import Setup
-from driftlab.schema import Floats, Integers, Keys
 
 # A slot's places: long-term memory from 0, a gap, then short-term memory in order of age.
 _LONG_END, _SHORT_START, _WINDOWS = range(3)
@@ -53,7 +53,7 @@ class SamKnn(NeighbourLearner):
     min_window: int = parameter(50, "The shortest that the window is cut.", unit="examples", ge=1, le=10**6)
     long_term_share: float = parameter(0.4, "The long-term memory's share of the size when it is full.", ge=0, le=0.9)
 
-    def build(self, setup: Setup) -> "SelfAdjustingMemories":
+    def build(self, setup: BuildContext) -> "SelfAdjustingMemories":
         records = _WHOLE + max(1, ((self.size + 1) // self.min_window).bit_length())
         return SelfAdjustingMemories(
             # The spare places let the window slide for a while before it has to be moved back.
@@ -72,7 +72,7 @@ class SamKnn(NeighbourLearner):
 
 @kernel.state
 class SelfAdjustingMemories(NamedTuple):
-    shelves: Shelves
+    shelves: NeighbourStore
     keys: Keys
     borders: Integers
     records: Integers
@@ -86,11 +86,11 @@ class SelfAdjustingMemories(NamedTuple):
 
     def predict(self, slot: int, x: Floats) -> int:
         _consult(self, slot, x)
-        return largest(self.shelves.ballot)
+        return argmax(self.shelves.ballot)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         _consult(self, slot, x)
-        return shares(self.shelves.ballot, out)
+        return normalise(self.shelves.ballot, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         return _study(self, slot, x, y, weight)
@@ -102,15 +102,15 @@ class SelfAdjustingMemories(NamedTuple):
         self.shelves.reset(slot)
         fill(self.borders[slot], 0)
 
-    def room(self) -> int:
-        return self.shelves.room()
+    def free_capacity(self) -> int:
+        return self.shelves.free_capacity()
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return float(self.borders[slot, _LONG_END] + _window(self, slot))
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         each = example_bytes(len(self.shelves.probe)) + self.records[slot, :, 0].nbytes
-        return self.shelves.metric.units[slot].nbytes + each * self.occupancy(slot)
+        return self.shelves.metric.units[slot].nbytes + each * self.stored_count(slot)
 
 
 @kernel.inlined
@@ -118,19 +118,19 @@ def _window(sam: SelfAdjustingMemories, slot: int) -> int:
     return sam.shelves.counters[slot, END] - sam.borders[slot, _SHORT_START]
 
 
-@kernel.outlined
-def _vote(shelves: Shelves, slot: int, found: int, votes: Floats) -> int:
+@kernel.noinline
+def _vote(shelves: NeighbourStore, slot: int, found: int, votes: Floats) -> int:
     fill(votes, 0.0)
     for rank in range(found):
         place = shelves.nearest_places[rank]
         distance = max(math.sqrt(shelves.squares[place]), _CLOSEST)
         votes[shelves.point_labels[slot, place]] += shelves.notes[slot, WEIGHT, place] / distance
-    return largest(votes) if found else -1
+    return argmax(votes) if found else -1
 
 
 @kernel.inlined
-def _hits(record: Integers, lessons: int, latest: int) -> int:
-    return record[lessons % len(record)] - record[(lessons - latest) % len(record)]
+def _hits(record: Integers, updates: int, latest: int) -> int:
+    return record[updates % len(record)] - record[(updates - latest) % len(record)]
 
 
 @kernel.inlined
@@ -140,35 +140,35 @@ def _note(record: Integers, lesson: int, right: bool) -> None:
 
 @kernel.inlined
 def _most_trusted(sam: SelfAdjustingMemories, slot: int) -> int:
-    records, lessons, window = sam.records[slot], sam.shelves.counters[slot, LESSONS], _window(sam, slot)
+    records, updates, window = sam.records[slot], sam.shelves.counters[slot, LESSONS], _window(sam, slot)
     best = _SHORT
     for memory in range(_LONG, _WHOLE):
-        if _hits(records[memory], lessons, window) > _hits(records[best], lessons, window):
+        if _hits(records[memory], updates, window) > _hits(records[best], updates, window):
             best = memory
     return best if sam.borders[slot, _LONG_END] else _SHORT
 
 
-@kernel.outlined
+@kernel.noinline
 def _consult(sam: SelfAdjustingMemories, slot: int, x: Floats) -> None:
     shelves, memory, found = sam.shelves, _most_trusted(sam, slot), 0
     if memory != _LONG:
         start, end = sam.borders[slot, _SHORT_START], shelves.counters[slot, END]
-        survey(shelves, slot, x, start, end)
+        distances(shelves, slot, x, start, end)
         found = gather(shelves, slot, start, end, found, sam.k)
     if memory != _SHORT:
-        survey(shelves, slot, x, 0, sam.borders[slot, _LONG_END])
+        distances(shelves, slot, x, 0, sam.borders[slot, _LONG_END])
         found = gather(shelves, slot, 0, sam.borders[slot, _LONG_END], found, sam.k)
     _vote(shelves, slot, found, shelves.ballot)
 
 
-@kernel.outlined
+@kernel.noinline
 def _study(sam: SelfAdjustingMemories, slot: int, x: Floats, y: int, weight: float) -> int:
     """One survey serves the prediction, the record of every memory and window, and the cleaning."""
     shelves, borders, records, k = sam.shelves, sam.borders[slot], sam.records[slot], sam.k
     lesson, end, window = shelves.counters[slot, LESSONS], shelves.counters[slot, END], _window(sam, slot)
     trusted = _most_trusted(sam, slot)
-    survey(shelves, slot, x, end - window, end)
-    survey(shelves, slot, x, 0, borders[_LONG_END])
+    distances(shelves, slot, x, end - window, end)
+    distances(shelves, slot, x, 0, borders[_LONG_END])
 
     # The windows are nested, so the search of each goes on from that of the next shorter.
     found, searched, right = 0, end, False
@@ -190,26 +190,26 @@ def _study(sam: SelfAdjustingMemories, slot: int, x: Floats, y: int, weight: flo
             relocate(shelves, slot, end - window + index, borders[_LONG_END] + index)
         borders[_SHORT_START] = borders[_LONG_END]
         shelves.counters[slot, END] = borders[_LONG_END] + window
-    shelve(shelves, slot, shelves.counters[slot, END], x, y, weight, 0.0)
+    push(shelves, slot, shelves.counters[slot, END], x, y, weight, 0.0)
     end_lesson(shelves, slot, borders[_LONG_END], borders[_SHORT_START])
     _adapt(sam, slot)
     if borders[_LONG_END] + _window(sam, slot) > sam.most_examples:
         _compress(sam, slot)
-    return largest(sam.ballots[trusted])
+    return argmax(sam.ballots[trusted])
 
 
 @kernel.inlined
 def _adapt(sam: SelfAdjustingMemories, slot: int) -> None:
     """Cut the short-term memory to the window with the least test-then-train error."""
     shelves, borders, records = sam.shelves, sam.borders[slot], sam.records[slot, _WHOLE:]
-    lessons, end, window = shelves.counters[slot, LESSONS], shelves.counters[slot, END], _window(sam, slot)
-    best, best_rate, level = 0, _hits(records[0], lessons, window) / window, 1
+    updates, end, window = shelves.counters[slot, LESSONS], shelves.counters[slot, END], _window(sam, slot)
+    best, best_rate, level = 0, _hits(records[0], updates, window) / window, 1
     while window >> level >= sam.min_window:
         length = window >> level
-        if level >= borders[_WINDOWS] or _hits(records[level], lessons, length) / length > best_rate:
+        if level >= borders[_WINDOWS] or _hits(records[level], updates, length) / length > best_rate:
             _replay(shelves, slot, length, sam.k, records[level])
-            if _hits(records[level], lessons, length) / length > best_rate:
-                best, best_rate = level, _hits(records[level], lessons, length) / length
+            if _hits(records[level], updates, length) / length > best_rate:
+                best, best_rate = level, _hits(records[level], updates, length) / length
         level += 1
     borders[_WINDOWS] = level - best
     if best:
@@ -221,17 +221,17 @@ def _adapt(sam: SelfAdjustingMemories, slot: int) -> None:
         borders[_SHORT_START] = start
 
 
-@kernel.outlined
-def _replay(shelves: Shelves, slot: int, length: int, k: int, record: Integers) -> None:
+@kernel.noinline
+def _replay(shelves: NeighbourStore, slot: int, length: int, k: int, record: Integers) -> None:
     """Rewrite a record as if the latest examples were all that there had been."""
-    lessons, end = shelves.counters[slot, LESSONS], shelves.counters[slot, END]
+    updates, end = shelves.counters[slot, LESSONS], shelves.counters[slot, END]
     for place in range(end - length, end):
         survey_from(shelves, slot, place, end - length, place)
         guess = _vote(shelves, slot, gather(shelves, slot, end - length, place, 0, k), shelves.ballot)
-        _note(record, lessons - end + place, guess == shelves.point_labels[slot, place])
+        _note(record, updates - end + place, guess == shelves.point_labels[slot, place])
 
 
-@kernel.outlined
+@kernel.noinline
 def _retire(sam: SelfAdjustingMemories, slot: int, end: int) -> None:
     """Pass the short-term memory's places before ``end`` to the long-term memory."""
     borders = sam.borders[slot]

@@ -3,16 +3,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import append, fill, largest, shares, total, widened, zeros
-from driftlab.learners.base import Learner, LearnerFacts
-from driftlab.learners.known_classes import KnownClasses, known_classes
-from driftlab.learners.protocol import PLENTY, Setup
-from driftlab.learners.trees.boughs import CHILD, FEATURE, OWN_LINKS, ROOT, SIBLING, Boughs, boughs, pluck, sprout
-from driftlab.learners.trees.cuts import Cut, bayes, best_cuts, cut_on
-from driftlab.learners.trees.lattice import Lattice, cover, encode, fit_bins, forget_values, lattice, note_values
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import append, argmax, fill, normalise, total, widened, zeros
+from driftlab.learners.core.base import Learner, LearnerFacts
+from driftlab.learners.core.known_classes import KnownClasses, known_classes
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext
+from driftlab.learners.trees.binning import Bins, cover, encode, fit_bins, forget_values, lattice, note_values
+from driftlab.learners.trees.count_splits import Cut, bayes, best_cuts, cut_on
+from driftlab.learners.trees.node_pool import CHILD, FEATURE, OWN_LINKS, ROOT, SIBLING, NodePool, allocate, boughs, free
 
 # A node's alternate subtree, and the first lesson that it counted.
 ALTERNATE, BORN, _LINKS = range(OWN_LINKS, OWN_LINKS + 3)
@@ -62,7 +62,7 @@ class Cvfdt(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: Setup) -> "WindowedTrees":
+    def build(self, setup: BuildContext) -> "WindowedTrees":
         bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_RECOUNTS)
         rows, features, slots = int(bins.first_rows[-1]), len(setup.schema.features), setup.slots
         return WindowedTrees(
@@ -81,14 +81,14 @@ class Cvfdt(Learner):
             tie_threshold=self.tie_threshold,
             widest_growth=max(2, int(bins.arities.max())) + 1,
             max_nodes=max(1, int(self.max_memory * 2**17 / ((rows + 1) * setup.classes + _LINKS + _GAUGES))),
-        ).grown()
+        ).resized()
 
 
 @kernel.state
 class WindowedTrees(NamedTuple):
-    lattice: Lattice
+    lattice: Bins
     known: KnownClasses
-    boughs: Boughs
+    boughs: NodePool
     count_tables: Floats
     """[slot, node, row, class], with a last row of totals."""
     gauges: Floats
@@ -118,7 +118,7 @@ class WindowedTrees(NamedTuple):
         else:
             for label in range(len(out)):
                 out[label] = max(table[-1, label], 0.0)
-        return shares(out, out)
+        return normalise(out, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         return _study(self, slot, x, y, weight)
@@ -141,11 +141,13 @@ class WindowedTrees(NamedTuple):
                 count = append(found, count, self.gauges[slot, node, THRESHOLD])
         return count
 
-    def room(self) -> int:
+    def free_capacity(self) -> int:
         capacity = self.gauges.shape[1]
-        return PLENTY if capacity == self.max_nodes else (capacity - self.boughs.most_in_use[0]) // self.widest_growth
+        return (
+            UNLIMITED if capacity == self.max_nodes else (capacity - self.boughs.most_in_use[0]) // self.widest_growth
+        )
 
-    def grown(self) -> "WindowedTrees":
+    def resized(self) -> "WindowedTrees":
         nodes = min(2 * self.gauges.shape[1] + self.widest_growth, self.max_nodes)
         return self._replace(
             boughs=self.boughs.with_capacity(nodes),
@@ -153,14 +155,14 @@ class WindowedTrees(NamedTuple):
             gauges=widened(self.gauges, 1, nodes),
         )
 
-    def occupancy(self, slot: int) -> float:
-        return self.boughs.occupancy(slot)
+    def stored_count(self, slot: int) -> float:
+        return self.boughs.stored_count(slot)
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         node = sum(array[slot, 0].nbytes for array in (self.boughs.links, self.count_tables, self.gauges))
-        return node * self.occupancy(slot) + self.raw_examples[slot, : self.counters[slot, _LESSONS]].nbytes
+        return node * self.stored_count(slot) + self.raw_examples[slot, : self.counters[slot, _LESSONS]].nbytes
 
-    def remark(self) -> str:
+    def note(self) -> str:
         stopped = f"stopped growing at its memory cap of {self.max_nodes:,} nodes"
         return stopped if self.counters[:, _REFUSED].any() else ""
 
@@ -177,7 +179,7 @@ def _branch(trees: WindowedTrees, slot: int, node: int, x: Floats) -> int:
     return child
 
 
-@kernel.outlined
+@kernel.noinline
 def _speaker(trees: WindowedTrees, slot: int, top: int, speaker: int, x: Floats) -> int:
     """The deepest node below the top that has seen enough to predict, or else the given one."""
     node = _branch(trees, slot, top, x)
@@ -188,20 +190,20 @@ def _speaker(trees: WindowedTrees, slot: int, top: int, speaker: int, x: Floats)
     return speaker
 
 
-@kernel.outlined
+@kernel.noinline
 def _answer(trees: WindowedTrees, slot: int, node: int) -> int:
     if trees.gauges[slot, node, _BAYES_LEAD] > 0:
         return _bayes_answer(trees, slot, node)
-    return largest(trees.count_tables[slot, node, -1])
+    return argmax(trees.count_tables[slot, node, -1])
 
 
 @kernel.inlined
 def _bayes_answer(trees: WindowedTrees, slot: int, node: int) -> int:
     bayes(trees.lattice, slot, trees.count_tables[slot, node], trees.query_rows, trees.cut_sides[0])
-    return largest(trees.cut_sides[0])
+    return argmax(trees.cut_sides[0])
 
 
-@kernel.outlined
+@kernel.noinline
 def _study(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) -> int:
     links = trees.boughs.links[slot]
     encode(trees.lattice, slot, x, trees.query_rows)
@@ -236,11 +238,11 @@ def _study(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) ->
         node = child
 
 
-@kernel.outlined
+@kernel.noinline
 def _examine(trees: WindowedTrees, slot: int, node: int, y: int, weight: float) -> int:
     """A node's answer, after which its two ways of answering are scored."""
     gauges = trees.gauges[slot, node]
-    by_bayes, majority = _bayes_answer(trees, slot, node), largest(trees.count_tables[slot, node, -1])
+    by_bayes, majority = _bayes_answer(trees, slot, node), argmax(trees.count_tables[slot, node, -1])
     answer = by_bayes if gauges[_BAYES_LEAD] > 0 else majority
     gauges[_BAYES_LEAD] *= 1 - 1 / trees.raw_examples.shape[1]
     gauges[_BAYES_LEAD] += weight * (int(by_bayes == y) - int(majority == y))
@@ -274,7 +276,7 @@ def _slide(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) ->
         _count(trees, slot, stored, 1.0)
 
 
-@kernel.outlined
+@kernel.noinline
 def _count(trees: WindowedTrees, slot: int, lesson: int, sign: float) -> None:
     """Add or remove an example of the window, at each node on its paths that is old enough to have met it."""
     links, example = trees.boughs.links[slot], trees.raw_examples[slot, lesson % trees.raw_examples.shape[1]]
@@ -294,7 +296,7 @@ def _count(trees: WindowedTrees, slot: int, lesson: int, sign: float) -> None:
                 return
 
 
-@kernel.outlined
+@kernel.noinline
 def _weigh(trees: WindowedTrees, slot: int, node: int, weight: float) -> None:
     """Once a grace period: split a leaf, or start an alternate to a split, if the Hoeffding bound says so."""
     links, gauges, table = trees.boughs.links[slot, node], trees.gauges[slot, node], trees.count_tables[slot, node]
@@ -316,7 +318,7 @@ def _weigh(trees: WindowedTrees, slot: int, node: int, weight: float) -> None:
 @kernel.inlined
 def _split(trees: WindowedTrees, slot: int, node: int, cut: Cut) -> None:
     links, branches = trees.boughs.links[slot], trees.lattice.arities[cut.feature] or 2
-    if trees.occupancy(slot) + branches + int(links[node, CHILD] > 0) > trees.max_nodes:
+    if trees.stored_count(slot) + branches + int(links[node, CHILD] > 0) > trees.max_nodes:
         trees.counters[slot, _REFUSED] += 1
         return
     trees.counters[slot, _NEXT_GROWTH] = trees.counters[slot, _LESSONS] + 1
@@ -328,9 +330,9 @@ def _split(trees: WindowedTrees, slot: int, node: int, cut: Cut) -> None:
         _add_node(trees, slot, node, CHILD)
 
 
-@kernel.outlined
+@kernel.noinline
 def _add_node(trees: WindowedTrees, slot: int, parent: int, link: int) -> int:
-    node = sprout(trees.boughs, slot, parent, link)
+    node = allocate(trees.boughs, slot, parent, link)
     trees.boughs.links[slot, node, BORN] = trees.counters[slot, _LESSONS]
     fill(trees.count_tables[slot, node], 0.0)
     fill(trees.gauges[slot, node], 0.0)
@@ -351,6 +353,6 @@ def _judge(trees: WindowedTrees, slot: int, node: int, alternate: int) -> None:
         links[node, FEATURE], trees.gauges[slot, node, THRESHOLD] = links[alternate, FEATURE], gauges[THRESHOLD]
     if deficit < 0 or deficit >= gauges[_LEAST_DEFICIT] + _SETBACK:
         while links[node, ALTERNATE]:
-            inner = links[pluck(trees.boughs, slot, node, ALTERNATE), ALTERNATE]
+            inner = links[free(trees.boughs, slot, node, ALTERNATE), ALTERNATE]
             if inner:
                 links[inner, SIBLING], links[node, ALTERNATE] = links[node, ALTERNATE], inner

@@ -3,16 +3,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.detectors.adwin import Adwin, Adwins, adwins
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.detectors.adwin import Adwin, AdwinState, adwins
 from driftlab.detectors.base import ALARM
-from driftlab.learners.arrays import enlarged, zeros
-from driftlab.learners.members import poisson_count, poisson_sums
-from driftlab.learners.protocol import Setup, room_for
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import enlarged, zeros
+from driftlab.learners.core.protocol import BuildContext, free_capacity_for
+from driftlab.learners.core.sampling import poisson_count, poisson_sums
 from driftlab.learners.trees.nodes import FIRST_CHILD
 from driftlab.learners.trees.vfdt import HoeffdingTrees, Vfdt, clear
-from driftlab.schema import Floats, Integers
 
 # Only so many alternates on one path learn an example, the highest first. That bounds the nodes that it can need.
 _MOST_ALTERNATES = 8
@@ -40,7 +40,7 @@ class Hat(Vfdt):
     trial: int = parameter(300, "How much both must have seen to be compared.", unit="examples", ge=1, le=10**9)
     bootstrap: bool = parameter(True, "Whether a leaf counts an example a random number of times, or once.")
 
-    def build(self, setup: Setup) -> "AdaptiveTrees":
+    def build(self, setup: BuildContext) -> "AdaptiveTrees":
         trees = self.trees(setup)
         capacity = len(trees.counters)
         state = AdaptiveTrees(
@@ -52,7 +52,9 @@ class Hat(Vfdt):
             trial=self.trial,
             bound_scale=2 * math.log(2 / self.switch_delta),
         )
-        return state._replace(tree=trees._replace(max_nodes=max(2, int(self.max_memory * 2**20 // state.footprint(0)))))
+        return state._replace(
+            tree=trees._replace(max_nodes=max(2, int(self.max_memory * 2**20 // state.memory_bytes(0))))
+        )
 
 
 @kernel.state
@@ -63,7 +65,7 @@ class AdaptiveTrees(NamedTuple):
     """
 
     tree: HoeffdingTrees
-    drift_watch: Adwins
+    drift_watch: AdwinState
     """A slot for every node."""
     alternate_of: Integers
     poisson: Floats
@@ -107,27 +109,27 @@ class AdaptiveTrees(NamedTuple):
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         return self.tree.list_breakpoints(slot, found, count)
 
-    def occupancy(self, slot: int) -> float:
-        return max(self.tree.occupancy(slot) - 1, 1.0)
+    def stored_count(self, slot: int) -> float:
+        return max(self.tree.stored_count(slot) - 1, 1.0)
 
-    def remark(self) -> str:
-        return self.tree.remark()
+    def note(self) -> str:
+        return self.tree.note()
 
-    def room(self) -> int:
-        return room_for(self.tree, 2 * _MOST_ALTERNATES + 2)
+    def free_capacity(self) -> int:
+        return free_capacity_for(self.tree, 2 * _MOST_ALTERNATES + 2)
 
-    def grown(self) -> "AdaptiveTrees":
-        tree = self.tree.grown()
+    def resized(self) -> "AdaptiveTrees":
+        tree = self.tree.resized()
         capacity = len(tree.counters)
         watch, alternates = self.drift_watch.with_slots(capacity), enlarged(self.alternate_of, capacity)
         return self._replace(tree=tree, drift_watch=watch, alternate_of=alternates)
 
-    def footprint(self, slot: int) -> float:
-        extra = self.drift_watch.footprint(0) + self.alternate_of.itemsize
-        return self.tree.footprint(slot) + extra * int(self.tree.nodes.sizes[slot])
+    def memory_bytes(self, slot: int) -> float:
+        extra = self.drift_watch.memory_bytes(0) + self.alternate_of.itemsize
+        return self.tree.memory_bytes(slot) + extra * int(self.tree.nodes.sizes[slot])
 
 
-@kernel.outlined
+@kernel.noinline
 def _plant(hat: AdaptiveTrees, slot: int) -> None:
     nodes = hat.tree.nodes
     root = _sprout(hat, slot, slot)
@@ -135,7 +137,7 @@ def _plant(hat: AdaptiveTrees, slot: int) -> None:
     nodes.send_missing(slot, root)
 
 
-@kernel.outlined
+@kernel.noinline
 def _sprout(hat: AdaptiveTrees, slot: int, parent: int) -> int:
     """Give a node a new leaf as its last child."""
     leaf = hat.tree.nodes.issue_node(slot)
@@ -151,7 +153,7 @@ def _unwatch(hat: AdaptiveTrees, node: int) -> None:
     hat.alternate_of[node] = 0
 
 
-@kernel.outlined
+@kernel.noinline
 def _teach(hat: AdaptiveTrees, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
     count = max(poisson_count(hat.poisson, hat.tree.seeds[slot], hat.counts_drawn[slot]), 1)
     hat.counts_drawn[slot] += 1
@@ -163,7 +165,7 @@ def _teach(hat: AdaptiveTrees, slot: int, leaf: int, x: Floats, y: int, weight: 
     return guess
 
 
-@kernel.outlined
+@kernel.noinline
 def _challenge(
     hat: AdaptiveTrees, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float
 ) -> bool:
@@ -209,7 +211,7 @@ def _detach(hat: AdaptiveTrees, node: int) -> int:
     return alternate
 
 
-@kernel.outlined
+@kernel.noinline
 def _discard(hat: AdaptiveTrees, slot: int, top: int) -> None:
     hat.tree.nodes.cut_back(slot, top)
     hat.tree.nodes.return_node(slot, top)

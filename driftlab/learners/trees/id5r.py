@@ -2,14 +2,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import fill, largest, shares, widened, zeros
-from driftlab.learners.base import Learner, LearnerFacts
-from driftlab.learners.protocol import PLENTY, Setup
-from driftlab.learners.trees.boughs import CHILD, FEATURE, OWN_LINKS, ROOT, SIBLING, Boughs, boughs, pluck, sprout
-from driftlab.learners.trees.lattice import Lattice, cover, disorder, encode, lattice
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import argmax, fill, normalise, widened, zeros
+from driftlab.learners.core.base import Learner, LearnerFacts
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext
+from driftlab.learners.trees.binning import Bins, cover, encode, lattice, weighted_entropy
+from driftlab.learners.trees.node_pool import CHILD, FEATURE, OWN_LINKS, ROOT, SIBLING, NodePool, allocate, boughs, free
 
 # A node's row of its parent's feature, its count of examples, the first of a leaf's, its table, and the next node
 # that waits to be split. Examples and tables are numbered from 1; table 0 is scratch space.
@@ -53,7 +53,7 @@ class Id5r(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: Setup) -> "Id3Trees":
+    def build(self, setup: BuildContext) -> "Id3Trees":
         features = len(setup.schema.features)
         bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
         rows, slots = int(bins.first_rows[-1]), setup.slots
@@ -72,13 +72,13 @@ class Id5r(Learner):
             counters=zeros(slots, 4, dtype=np.int64),
             high_water=zeros(1, dtype=np.int64),
             most_examples=max(1, int(self.max_memory * 2**20 / each)),
-        ).grown()
+        ).resized()
 
 
 @kernel.state
 class Id3Trees(NamedTuple):
-    lattice: Lattice
-    boughs: Boughs
+    lattice: Bins
+    boughs: NodePool
     class_totals: Floats
     """[slot, node, class]"""
     count_tables: Floats
@@ -94,10 +94,10 @@ class Id3Trees(NamedTuple):
     most_examples: int
 
     def predict(self, slot: int, x: Floats) -> int:
-        return largest(self.class_totals[slot, _descend(self, slot, x)])
+        return argmax(self.class_totals[slot, _descend(self, slot, x)])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return shares(self.class_totals[slot, _descend(self, slot, x)], out)
+        return normalise(self.class_totals[slot, _descend(self, slot, x)], out)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if self.counters[slot, _STORED] == self.most_examples:
@@ -114,11 +114,11 @@ class Id3Trees(NamedTuple):
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         return self.lattice.list_breakpoints(slot, found, count)
 
-    def room(self) -> int:
+    def free_capacity(self) -> int:
         capacity = self.raw_examples.shape[1] - 1
-        return PLENTY if capacity == self.most_examples else capacity - self.high_water[0]
+        return UNLIMITED if capacity == self.most_examples else capacity - self.high_water[0]
 
-    def grown(self) -> "Id3Trees":
+    def resized(self) -> "Id3Trees":
         examples = min(max(2 * self.raw_examples.shape[1], _FIRST_EXAMPLES), self.most_examples)
         tables = examples // _EXAMPLES_A_TABLE + 1
         return self._replace(
@@ -130,16 +130,16 @@ class Id3Trees(NamedTuple):
             coded_examples=widened(self.coded_examples, 1, examples + 1),
         )
 
-    def occupancy(self, slot: int) -> float:
-        return self.boughs.occupancy(slot)
+    def stored_count(self, slot: int) -> float:
+        return self.boughs.stored_count(slot)
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         node = self.boughs.links[slot, 0].nbytes + self.class_totals[slot, 0].nbytes
         example = self.raw_examples[slot, 0].nbytes + self.coded_examples[slot, 0].nbytes
         tables = self.count_tables[slot, 0].nbytes * int(self.counters[slot, _ISSUED])
-        return node * self.occupancy(slot) + example * int(self.counters[slot, _STORED]) + tables
+        return node * self.stored_count(slot) + example * int(self.counters[slot, _STORED]) + tables
 
-    def remark(self) -> str:
+    def note(self) -> str:
         stopped = f"stopped growing at its memory cap of {self.most_examples:,} examples"
         return stopped if self.counters[:, _REFUSED].any() else ""
 
@@ -153,7 +153,7 @@ def _branch(links: Integers, node: int, rows: Integers) -> int:
     return child
 
 
-@kernel.outlined
+@kernel.noinline
 def _descend(trees: Id3Trees, slot: int, x: Floats) -> int:
     encode(trees.lattice, slot, x, trees.query_rows)
     node = ROOT
@@ -164,7 +164,7 @@ def _descend(trees: Id3Trees, slot: int, x: Floats) -> int:
         node = child
 
 
-@kernel.outlined
+@kernel.noinline
 def _insert(trees: Id3Trees, slot: int, x: Floats, y: int, weight: float) -> None:
     links, raw, coded = trees.boughs.links[slot], trees.raw_examples[slot], trees.coded_examples[slot]
     example = trees.counters[slot, _STORED] = trees.counters[slot, _STORED] + 1
@@ -189,7 +189,7 @@ def _insert(trees: Id3Trees, slot: int, x: Floats, y: int, weight: float) -> Non
         )
 
     # A leaf stays one if all its examples are still of one class, or still alike in every feature.
-    settled, mixed = not links[node, CHILD] and not rebinned, disorder(trees.class_totals[slot, node]) > 0
+    settled, mixed = not links[node, CHILD] and not rebinned, weighted_entropy(trees.class_totals[slot, node]) > 0
     for feature in range(len(x) if mixed and settled else 0):
         settled &= coded[example, feature] == coded[links[node, _FIRST], feature]
     settled &= mixed or not links[node, _COUNT] or trees.class_totals[slot, node, y] > 0
@@ -205,8 +205,8 @@ def _tally(table: Floats, example: Integers, weight: float) -> None:
         table[example[feature], example[_LABEL]] += weight
 
 
-@kernel.outlined
-def _best_feature(lattice: Lattice, table: Floats) -> int:
+@kernel.noinline
+def _best_feature(lattice: Bins, table: Floats) -> int:
     """The one that leaves the least entropy, or -1 if each has a single value."""
     best, least = -1, np.inf
     for feature in range(len(lattice.arities)):
@@ -216,15 +216,15 @@ def _best_feature(lattice: Lattice, table: Floats) -> int:
             for label in range(table.shape[1]):
                 weight += table[row, label]
             if weight > before:
-                left, values = left + disorder(table[row]), values + 1
+                left, values = left + weighted_entropy(table[row]), values + 1
         if values > 1 and left / weight < least - _TIE:
             best, least = feature, left / weight
     return best
 
 
-@kernel.outlined
+@kernel.noinline
 def _add_leaf(trees: Id3Trees, slot: int, parent: int, row: int) -> int:
-    leaf = sprout(trees.boughs, slot, parent, CHILD)
+    leaf = allocate(trees.boughs, slot, parent, CHILD)
     trees.boughs.links[slot, leaf, _ROW] = row
     fill(trees.class_totals[slot, leaf], 0.0)
     return leaf
@@ -247,7 +247,7 @@ def _collapse(trees: Id3Trees, slot: int, top: int) -> None:
         table = links[node, _TABLE]
         if table:
             trees.next_tables[slot, table], counters[_RETURNED], links[node, _TABLE] = counters[_RETURNED], table, 0
-        node = pluck(trees.boughs, slot, top, CHILD)
+        node = free(trees.boughs, slot, top, CHILD)
         if not node:
             return
         while links[node, _FIRST]:
@@ -263,7 +263,7 @@ def _expand(trees: Id3Trees, slot: int, top: int) -> None:
     waiting, links[top, _WAITING] = top, -1
     while waiting >= 0:
         node, waiting = waiting, links[waiting, _WAITING]
-        if not disorder(trees.class_totals[slot, node]) > 0:
+        if not weighted_entropy(trees.class_totals[slot, node]) > 0:
             continue
         number = _spare_table(trees, slot) if links[node, _COUNT] >= _TABLE_FROM else 0
         table, example = trees.count_tables[slot, number], links[node, _FIRST]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.learners.arrays import enlarged, natural, zeros
-from driftlab.quads import where
-from driftlab.schema import Floats, Integers
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.jit.simd import where
+from driftlab.learners.core.arrays import enlarged, nonnegative, zeros
 
 # A node's links. Node 0 is a root and so nobody's child: 0 can stand for "none".
 FIRST_CHILD, _SIBLING, _IF_MISSING, _COLUMN = range(4)
@@ -28,14 +28,14 @@ class Nodes(NamedTuple):
 
     def descend(self, slot: int, x: Floats) -> int:
         """The leaf that ``x`` falls in, starting from a root or from any other node."""
-        node = natural(slot)
+        node = nonnegative(slot)
         while self.links[node, FIRST_CHILD]:
             node = self.child_for(node, x)
         return node
 
     def child_for(self, node: int, x: Floats) -> int:
-        child = natural(self.links[node, FIRST_CHILD])
-        value, threshold = x[natural(self.links[node, _COLUMN])], self.thresholds[node]
+        child = nonnegative(self.links[node, FIRST_CHILD])
+        value, threshold = x[nonnegative(self.links[node, _COLUMN])], self.thresholds[node]
         if value != value:
             child = self.links[node, _IF_MISSING]
         elif threshold == threshold:
@@ -43,7 +43,7 @@ class Nodes(NamedTuple):
         else:
             for _ in range(int(value)):
                 child = self.links[child, _SIBLING]
-        return natural(child)
+        return nonnegative(child)
 
     def leaf_above(self, slot: int, low: float) -> tuple[int, float]:
         """With one numeric feature: the leaf that holds the inputs just above ``low``, and where it ends."""

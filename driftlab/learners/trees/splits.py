@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from driftlab import kernel
-from driftlab.learners.columns import COUNT, MEAN, SQUARES
-from driftlab.learners.naive_bayes import Densities
-from driftlab.learners.trees.sieve import CEILING, HIGHEST, LOWEST, SMALLEST_BRANCH, THRESHOLD, THRESHOLDS
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.basic.naive_bayes import NaiveBayesState
+from driftlab.learners.core.columns import COUNT, MEAN, SQUARES
+from driftlab.learners.trees.gain_bounds import CEILING, HIGHEST, LOWEST, SMALLEST_BRANCH, THRESHOLD, THRESHOLDS
 
 # With more branches than this, none need take a fair share. Such a split wants so many examples a cell instead.
 _MANY_BRANCHES, _FULL_CELL = 100, 5
@@ -21,9 +21,9 @@ class Split(NamedTuple):
     threshold: float
 
 
-@kernel.outlined
+@kernel.noinline
 def best_splits(
-    leaves: Densities, leaf: int, ranges: Floats, sieve: Floats, floor: float, branches: Floats
+    leaves: NaiveBayesState, leaf: int, ranges: Floats, sieve: Floats, floor: float, branches: Floats
 ) -> tuple[Split, float]:
     """The best split, and the gain of the best on any other feature. ``branches`` is scratch space.
 
@@ -48,8 +48,8 @@ def best_splits(
     return best, runner_up
 
 
-@kernel.outlined
-def divide(leaves: Densities, leaf: int, ranges: Floats, feature: int, threshold: float, branches: Floats) -> int:
+@kernel.noinline
+def divide(leaves: NaiveBayesState, leaf: int, ranges: Floats, feature: int, threshold: float, branches: Floats) -> int:
     """Write the weight that a split sends each way into [branch, class], and return the number of branches."""
     nominal = feature - len(leaves.columns.numeric)
     if nominal >= 0:

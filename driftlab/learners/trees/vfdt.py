@@ -3,20 +3,20 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from driftlab import kernel
-from driftlab.component import parameter
-from driftlab.learners.arrays import append, enlarged, fill, largest, shares, total, zeros
-from driftlab.learners.base import Learner, LearnerFacts
-from driftlab.learners.columns import COUNT
-from driftlab.learners.known_classes import KnownClasses, known_classes
-from driftlab.learners.members import draw_veil, veiled
-from driftlab.learners.naive_bayes import Densities, densities
-from driftlab.learners.protocol import Setup, Slots
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers, Keys
+from driftlab.jit import kernel
+from driftlab.jit.simd import LANES, load, pick, store, where
+from driftlab.learners.basic.naive_bayes import NaiveBayesState, densities
+from driftlab.learners.core.arrays import append, argmax, enlarged, fill, normalise, total, zeros
+from driftlab.learners.core.base import Learner, LearnerFacts
+from driftlab.learners.core.columns import COUNT
+from driftlab.learners.core.known_classes import KnownClasses, known_classes
+from driftlab.learners.core.protocol import BuildContext, LearnerState
+from driftlab.learners.core.sampling import apply_mask, draw_feature_mask
+from driftlab.learners.trees.gain_bounds import HIGHEST, LOWEST, PLANES, THRESHOLDS, bound_gains
 from driftlab.learners.trees.nodes import FIRST_CHILD, Nodes, nodes
-from driftlab.learners.trees.sieve import HIGHEST, LOWEST, PLANES, THRESHOLDS, sift_splits
 from driftlab.learners.trees.splits import best_splits, divide
-from driftlab.quads import LANES, load, pick, store, where
-from driftlab.schema import Floats, Integers, Keys
 
 # What a leaf counts: the weight seen since its last try at a split, and naive Bayes's lead over the majority.
 _UNTRIED, _BAYES_LEAD = range(2)
@@ -57,10 +57,10 @@ class Vfdt(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: Setup) -> Slots:
+    def build(self, setup: BuildContext) -> LearnerState:
         return self.trees(setup)
 
-    def trees(self, setup: Setup, subspace: int = 0) -> "HoeffdingTrees":
+    def trees(self, setup: BuildContext, subspace: int = 0) -> "HoeffdingTrees":
         """Unless ``subspace`` is 0, each leaf sees only that many features, drawn at random."""
         features = len(setup.schema.features) if subspace else 0
         widest = max(2, *(len(feature.categories) for feature in setup.schema.features))
@@ -89,7 +89,7 @@ class Vfdt(Learner):
 @kernel.state
 class HoeffdingTrees(NamedTuple):
     nodes: Nodes
-    leaves: Densities
+    leaves: NaiveBayesState
     """A slot for every node."""
     known: KnownClasses
     ranges: Floats
@@ -111,33 +111,33 @@ class HoeffdingTrees(NamedTuple):
     def predict(self, slot: int, x: Floats) -> int:
         leaf = self.nodes.descend(slot, x)
         if self.counters[leaf, _BAYES_LEAD] >= 0:
-            return self.leaves.predict(leaf, self.glimpse if veiled(x, self.veils[leaf], self.glimpse) else x)
-        return largest(self.leaves.prior[leaf])
+            return self.leaves.predict(leaf, self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x)
+        return argmax(self.leaves.prior[leaf])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         leaf = self.nodes.descend(slot, x)
         if self.counters[leaf, _BAYES_LEAD] >= 0:
-            seen = self.glimpse if veiled(x, self.veils[leaf], self.glimpse) else x
+            seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
             return self.leaves.probabilities(leaf, seen, out)
-        return shares(self.leaves.prior[leaf], out)
+        return normalise(self.leaves.prior[leaf], out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         return self.step_at(slot, self.nodes.descend(slot, x), x, y, weight)
 
     def step_at(self, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
-        seen = self.glimpse if veiled(x, self.veils[leaf], self.glimpse) else x
+        seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
         bayes = self.leaves.predict(leaf, seen)
-        guess = bayes if self.counters[leaf, _BAYES_LEAD] >= 0 else largest(self.leaves.prior[leaf])
+        guess = bayes if self.counters[leaf, _BAYES_LEAD] >= 0 else argmax(self.leaves.prior[leaf])
         _teach(self, slot, leaf, seen, y, weight, bayes)
         return guess
 
     def forecast(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
         leaf = self.nodes.descend(slot, x)
-        seen = self.glimpse if veiled(x, self.veils[leaf], self.glimpse) else x
+        seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
         self.leaves.probabilities(leaf, seen, out)
-        bayes = largest(out)
+        bayes = argmax(out)
         if self.counters[leaf, _BAYES_LEAD] < 0:
-            shares(self.leaves.prior[leaf], out)
+            normalise(self.leaves.prior[leaf], out)
         if weight > 0:
             _teach(self, slot, leaf, seen, y, weight, bayes)
             # The next forecast will need it, and here nothing has to wait for it.
@@ -147,10 +147,10 @@ class HoeffdingTrees(NamedTuple):
         self.seeds[slot], self.veils_drawn[slot] = key, 0
         clear(self, slot, slot)
 
-    def occupancy(self, slot: int) -> float:
+    def stored_count(self, slot: int) -> float:
         return float(self.nodes.sizes[slot])
 
-    def remark(self) -> str:
+    def note(self) -> str:
         full = (self.nodes.sizes + 2 > self.max_nodes).any()
         return "It stopped growing at its memory cap" if full else ""
 
@@ -169,13 +169,13 @@ class HoeffdingTrees(NamedTuple):
             count = self.leaves.list_breakpoints(leaf, found, append(found, count, edge))
         return count
 
-    def room(self) -> int:
+    def free_capacity(self) -> int:
         return self.nodes.spare() // len(self.branches)
 
-    def grown(self) -> "HoeffdingTrees":
+    def resized(self) -> "HoeffdingTrees":
         capacity, used = 2 * len(self.counters), self.nodes.ever_issued()
         # The reserve for a wide split is large. Left uncopied, it takes no real memory until it is used.
-        leaves = Densities(self.leaves.columns, *(array[:used] for array in self.leaves[1:]))
+        leaves = NaiveBayesState(self.leaves.columns, *(array[:used] for array in self.leaves[1:]))
         return self._replace(
             nodes=self.nodes.with_capacity(capacity),
             leaves=leaves.with_slots(capacity),
@@ -184,19 +184,19 @@ class HoeffdingTrees(NamedTuple):
             veils=enlarged(self.veils[:used], capacity),
         )
 
-    def footprint(self, slot: int) -> float:
+    def memory_bytes(self, slot: int) -> float:
         ranges = self.ranges[..., : len(self.leaves.columns.numeric)]
         arrays = self.nodes.links, self.nodes.thresholds, ranges, self.counters, self.veils
-        node = self.leaves.footprint(0) + sum(array[0].nbytes for array in arrays)
+        node = self.leaves.memory_bytes(0) + sum(array[0].nbytes for array in arrays)
         return node * int(self.nodes.sizes[slot])
 
     def limited_to(self, size: float) -> "HoeffdingTrees":
-        return self._replace(max_nodes=int(size // self.footprint(0)))
+        return self._replace(max_nodes=int(size // self.memory_bytes(0)))
 
 
 @kernel.inlined
 def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weight: float, bayes: int) -> None:
-    trees.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(largest(trees.leaves.prior[leaf]) == y))
+    trees.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(argmax(trees.leaves.prior[leaf]) == y))
     ranges = trees.ranges[leaf, y]
     for feature in range(0, ranges.shape[1], LANES):
         values = pick(x, trees.leaves.columns.numeric, feature)
@@ -212,7 +212,7 @@ def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weigh
         _try_split(trees, slot, leaf)
 
 
-@kernel.outlined
+@kernel.noinline
 def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
     if trees.nodes.sizes[slot] + 2 > trees.max_nodes:
         return
@@ -220,7 +220,7 @@ def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
         if trees.leaves.prior[leaf, label] > 0:
             trees.known.add_class(slot, label)
     bound = trees.known.most_bits(slot) * trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
-    ceiling, floor = sift_splits(trees.leaves.by_class[leaf], trees.ranges[leaf], trees.sieve)
+    ceiling, floor = bound_gains(trees.leaves.by_class[leaf], trees.ranges[leaf], trees.sieve)
     if ceiling - floor <= bound and bound >= trees.tie_threshold and not len(trees.leaves.columns.nominal):
         return
     best, runner_up = best_splits(trees.leaves, leaf, trees.ranges[leaf], trees.sieve, floor, trees.branches)
@@ -253,11 +253,11 @@ def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
         child = trees.nodes.after(child)
 
 
-@kernel.outlined
+@kernel.noinline
 def clear(trees: HoeffdingTrees, slot: int, node: int) -> None:
     """Make a leaf forget everything."""
     if trees.subspace:
-        draw_veil(trees.veils[node], trees.subspace, trees.seeds[slot], trees.veils_drawn[slot])
+        draw_feature_mask(trees.veils[node], trees.subspace, trees.seeds[slot], trees.veils_drawn[slot])
         trees.veils_drawn[slot] += 1
     trees.leaves.reset(node)
     fill(trees.counters[node], 0.0)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.schema import Floats, Integers, Labels
-from driftlab.simulation.blocks import work_clock
-from driftlab.simulation.space.mapping import Effort
+from driftlab.core.schema import Floats, Integers, Labels
+from driftlab.simulation.engine.block_size import work_clock
+from driftlab.simulation.space.decision_grid import Effort
 from driftlab.simulation.space.scene import Density, Share
 from driftlab.streams.base import Oracle
 

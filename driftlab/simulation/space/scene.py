@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from driftlab.schema import Flags, Floats, Integers, Schema
-from driftlab.simulation.space.mapping import Map
-from driftlab.simulation.space.stage import Range
+from driftlab.core.schema import Flags, Floats, Integers, Schema
+from driftlab.simulation.space.decision_grid import Map
+from driftlab.simulation.space.feature_ranges import Range
 
 Shape = tuple[Floats, ...]
 """Paths, each as [point, axis]. In a plane they are filled by the even-odd rule; on a line each has its two ends."""
@@ -58,7 +58,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class LearnerScene:
     """One learner's part of a scene."""
 
     learner: int
@@ -86,7 +86,7 @@ class Scene:
     examples: Dots
     span: int
     """The age at which an example has faded away."""
-    sights: tuple[Sight, ...]
+    sights: tuple[LearnerScene, ...]
     target: Target | None
     density: Density | None
     warning: str = ""

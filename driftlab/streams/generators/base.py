@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.schema import Flags, Floats, Integers, Labels
+from driftlab.core.schema import Flags, Floats, Integers, Labels
 from driftlab.streams.base import Request, Source
-from driftlab.streams.generators.family import Concept, Family, numeric
+from driftlab.streams.generators.concepts import Concept, Family, numeric
 from driftlab.streams.generators.oracle import GeneratorOracle
 from driftlab.streams.generators.sampler import Sampler
 

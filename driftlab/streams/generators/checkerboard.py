@@ -1,9 +1,9 @@
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, Drift, never_still, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, Drift, never_still, numbered, numeric
 
 
 class Checkerboard(RuleGenerator):

@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import Settings, parameter
-from driftlab.schema import Floats, Labels, Schema
+from driftlab.core.component import Settings, parameter
+from driftlab.core.schema import Floats, Labels, Schema
+from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.family import Concept, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
 from driftlab.streams.steering import Steering
 from driftlab.streams.timeline import Blend, Timeline
 
@@ -88,7 +88,7 @@ class CovariateShift(TwoNormals, Generator):
         return replace(source, ratio=functools.partial(self._ratio, *self.course(source.length, request.steering)))
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
-        x, (mean, deviation, prior) = chance.normals(draws[:, :2]), self._law(concept)
+        x, (mean, deviation, prior) = rng.normals(draws[:, :2]), self._law(concept)
         if self.mode == "selection":
             y = (draws[:, 2] < prior).astype(np.int16)
             x[:, 0] += _CENTRES[y]

@@ -1,10 +1,10 @@
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.schema import Floats, Labels, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Labels, Schema
+from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.family import Concept, Drift, never_still, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, Drift, never_still, normalised, numbered, numeric
 
 
 class Gaussians(Generator):
@@ -52,7 +52,7 @@ class Gaussians(Generator):
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         y = (self.classes * draws[:, 0]).astype(np.int16)
-        return chance.normals(draws[:, 1:]) + self._means(y, concept), y
+        return rng.normals(draws[:, 1:]) + self._means(y, concept), y
 
     def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         return normalised(self._means(np.arange(self.classes, dtype=np.int16), concept) @ x.T)

@@ -1,11 +1,12 @@
 import numpy as np
 
-from driftlab import chance, kernel
-from driftlab.component import parameter
-from driftlab.schema import Flags, Floats, Keys, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Flags, Floats, Keys, Schema
+from driftlab.jit import kernel
+from driftlab.numeric import rng
 from driftlab.streams.base import Request
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, Drift, Walk, label_noise, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, Drift, Walk, label_noise, numbered, numeric
 from driftlab.streams.steering import Kind
 
 _REVERSAL = 0.1
@@ -23,7 +24,7 @@ class Hyperplane(RuleGenerator):
     title = "Rotating hyperplane"
     formula = (r"y = 1 \text{ if } \sum_j w_j x_j \geq \frac{1}{2} \sum_j w_j",)
     citation = "Hulten, Spencer and Domingos (2001), Mining time-changing data streams, KDD."
-    endless = movable = wanders = True
+    endless = movable = random_walk = True
 
     kind: str = "hyperplane"
     features: int = parameter(10, "The number of features.", ge=1, le=10_000)
@@ -64,8 +65,8 @@ class _Weights:
     def during(self, start: int, count: int) -> Floats:
         features, speed, keys = self._plane.features, self._plane.speed, self._request.keys
         if self._position is None or start < self._position:
-            self._position, self._weights = 0, chance.uniforms(keys("weights"), 0, 1, features)[:, 0]
-            self._moves = np.where(chance.events(keys("directions"), 0, features, 0.5), speed, -speed)
+            self._position, self._weights = 0, rng.uniforms(keys("weights"), 0, 1, features)[:, 0]
+            self._moves = np.where(rng.events(keys("directions"), 0, features, 0.5), speed, -speed)
         found = np.empty((len(self._turns), count, features))
         # It stops at the last step rather than after it, so that asking for that one again costs nothing.
         last = start + max(count - 1, 0)
@@ -76,7 +77,7 @@ class _Weights:
         return found
 
 
-@kernel.Driver
+@kernel.EntryPoint
 def _wander(
     turns: Keys, weights: Floats, moves: Floats, pace: float, position: int, start: int, last: int, found: Floats
 ) -> None:
@@ -90,4 +91,4 @@ def _wander(
             if step < last:
                 for feature in range(features):
                     weights[repeat, feature] += pace * moves[repeat, feature]
-                    moves[repeat, feature] *= 1 - 2 * (chance.uniform(key, step * features + feature) < _REVERSAL)
+                    moves[repeat, feature] *= 1 - 2 * (rng.uniform(key, step * features + feature) < _REVERSAL)

@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.schema import Feature, Floats, Labels, Schema
-from driftlab.streams.generators.family import Concept, normalised, numbered, numeric
+from driftlab.core.component import parameter
+from driftlab.core.schema import Feature, Floats, Labels, Schema
+from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 # Top, upper left, upper right, middle, lower left, lower right, bottom.

@@ -1,6 +1,6 @@
-from driftlab.schema import Feature, Flags, Floats, Schema
+from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered, numeric
 from driftlab.streams.generators.sine import wave
 
 _TRUTHS = "false", "true"

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from driftlab.schema import Floats, Labels
+from driftlab.core.schema import Floats, Labels
 from driftlab.streams.base import BayesError, Request
-from driftlab.streams.generators.family import Family, normalised
+from driftlab.streams.generators.concepts import Family, normalised
 from driftlab.streams.generators.sampler import Sampler
 from driftlab.streams.timeline import Blend
 
@@ -23,7 +23,7 @@ _MOST_DRAWS, _FEWEST_EXAMPLES = 200_000, 200
 class GeneratorOracle:
     def __init__(self, family: Family, request: Request) -> None:
         self._family, self._request = family, request
-        self._wanders = family.wanders
+        self._wanders = family.random_walk
         self._probes = Sampler(family, request, "probe ")
         self._bayes = self._laws(request.repeats if self._wanders else 1)
         # One for each end, since a walk is quick only forwards.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.errors import InputError, Remedy
-from driftlab.schema import Feature, Floats, Integers, Schema
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.core.schema import Feature, Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered, numeric
 
 _MOST_LEAVES = 10**6
 
@@ -39,11 +39,13 @@ class RandomTree(RuleGenerator):
         super().check()
         if not self.numeric + self.nominal:
             place = "stream", "numeric"
-            raise InputError("a tree needs at least one feature", place, Remedy("Add a numeric feature", place, 1))
+            raise InputError(
+                "a tree needs at least one feature", place, SuggestedFix("Add a numeric feature", place, 1)
+            )
         if self._leaves(self.depth) > _MOST_LEAVES:
             depth = max(depth for depth in range(self.depth) if self._leaves(depth) <= _MOST_LEAVES)
             place, reason = ("stream", "depth"), f"the tree could have more than {_MOST_LEAVES:,} leaves"
-            raise InputError(reason, place, Remedy(f"Make it {depth} deep", place, depth))
+            raise InputError(reason, place, SuggestedFix(f"Make it {depth} deep", place, depth))
 
     def columns(self) -> Schema:
         nominal = (Feature(feature.name, numbered(self.categories)) for feature in numeric(self.nominal, "c"))

@@ -3,11 +3,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.component import parameter
-from driftlab.schema import Floats, Labels, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Labels, Schema
+from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.family import Concept, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
 
 # Rounding can leave a squared distance a little below 0.
 _NEAREST = 1e-24
@@ -48,7 +48,7 @@ class Rbf(Generator):
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         clouds = self._clouds()
         chosen = np.searchsorted(clouds.weights.cumsum()[:-1], draws[:, 0], side="right")
-        normals = chance.normals(draws[:, 1:])
+        normals = rng.normals(draws[:, 1:])
         offsets = _unit(normals[:, 1:]) * (normals[:, 0] * clouds.spreads[chosen])[:, None]
         centres = self._centres(concept, chosen) if concept.blend.moving else self._centres(concept)[chosen]
         return centres + offsets, clouds.labels[chosen]
@@ -81,11 +81,11 @@ class _Clouds(NamedTuple):
 @functools.lru_cache(maxsize=4)
 def _scatter(model: int, centres: int, features: int, classes: int) -> _Clouds:
     starts, headings, rest = (
-        chance.uniforms(chance.keys(model, 1, f"rbf {role}"), 0, centres, width)[0]
+        rng.uniforms(rng.keys(model, 1, f"rbf {role}"), 0, centres, width)[0]
         for role, width in (("starts", features), ("headings", features), ("clouds", 3))
     )
     labels, weights, spreads = (rest[:, 0] * classes).astype(np.int16), 1 - rest[:, 1], 1 - rest[:, 2]
-    return _Clouds(starts, _unit(chance.normals(headings)), labels, weights / weights.sum(), spreads)
+    return _Clouds(starts, _unit(rng.normals(headings)), labels, weights / weights.sum(), spreads)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from driftlab import chance
-from driftlab.schema import Floats, Integers, Labels
+from driftlab.core.schema import Floats, Integers, Labels
+from driftlab.numeric import rng
 from driftlab.streams.base import Request
-from driftlab.streams.generators.family import Concept, Family
+from driftlab.streams.generators.concepts import Concept, Family
 from driftlab.streams.noise import corrupt
 from driftlab.streams.timeline import Blend
 
@@ -25,7 +25,7 @@ class Sampler:
         self.selective = family.drift.what in ("inputs", "balance")
         """Whether it drifts by dropping examples, which leaves all else about them as it was."""
         self._draws = family.draws
-        self._walk = family.walk(request) if family.wanders else None
+        self._walk = family.walk(request) if family.random_walk else None
         self._keys = functools.cache(lambda use: request.keys(role + use))
 
     def at(self, elapsed: int) -> "Sampler":
@@ -50,7 +50,7 @@ class Sampler:
     def draw(self, start: int, count: int, blend: Blend, walk: Floats | None) -> tuple[Floats, Labels]:
         """Examples with the family's own features, as [repeat, step]."""
         if blend.moving and self.family.drift.kind == "gradual":
-            late = chance.uniforms(self._keys("mixture"), start, count, 1)[..., 0] < blend.share
+            late = rng.uniforms(self._keys("mixture"), start, count, 1)[..., 0] < blend.share
             (x, y), (new_x, new_y) = (self.draw(start, count, Blend(stage, stage), walk) for stage in blend[:2])
             if self.selective or not self.family.decided:
                 np.copyto(x, new_x, where=late[..., None])
@@ -62,19 +62,19 @@ class Sampler:
         if self.selective and (blend.old or blend.new):
             self._select(x, y, start, count, blend, concept)
         if self.family.noisy_labels and np.any(concept.noise):
-            draws = chance.uniforms(self._keys("noise"), start, count, 1).reshape(-1, 1)
+            draws = rng.uniforms(self._keys("noise"), start, count, 1).reshape(-1, 1)
             corrupt(y[:, None], draws, concept.noise, self.classes)
         return x.reshape(self.repeats, count, x.shape[1]), y.reshape(self.repeats, count)
 
     def candidates(self, start: int, count: int, concept: Concept) -> tuple[Floats, Labels]:
         """Flat rows as the family draws them, before any is dropped or mislabelled."""
-        draws = chance.uniforms(self._keys("inputs"), start, count, self._draws)
+        draws = rng.uniforms(self._keys("inputs"), start, count, self._draws)
         return self.family.draw(draws.reshape(-1, self._draws), concept)
 
     def padded(self, x: Floats, start: int) -> Floats:
         if not self.family.padding:
             return np.ascontiguousarray(x)
-        extra = chance.uniforms(self._keys("irrelevant"), start, x.shape[1], self.family.padding)
+        extra = rng.uniforms(self._keys("irrelevant"), start, x.shape[1], self.family.padding)
         return np.concatenate([x, extra], axis=2)
 
     def concept(self, blend: Blend, walk: Floats | None) -> Concept:
@@ -103,7 +103,7 @@ class Sampler:
         while len(rows):
             repeats, steps = np.divmod(rows, count)
             keys = self._keys(f"attempt {attempt}")[repeats]
-            draws = chance.scattered(keys, start + steps, 1 + self._draws)
+            draws = rng.scattered(keys, start + steps, 1 + self._draws)
             own = blend._replace(share=blend.share[rows]) if blend.moving else blend
             dropped = draws[:, 0] >= self.kept(x[rows], y[rows], own)[:, 0]
             rows, attempt = rows[dropped], attempt + 1

@@ -3,10 +3,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from driftlab.component import parameter
-from driftlab.schema import Flags, Floats, Schema
+from driftlab.core.component import parameter
+from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, label_noise, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, label_noise, numbered, numeric
 
 
 class Sea(RuleGenerator):

@@ -1,8 +1,8 @@
 import numpy as np
 
-from driftlab.schema import Flags, Floats, Schema
+from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered, numeric
 
 
 class Sine(RuleGenerator):

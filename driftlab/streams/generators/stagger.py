@@ -1,8 +1,8 @@
 import numpy as np
 
-from driftlab.schema import Feature, Flags, Floats, Schema
+from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.family import Concept, numbered
+from driftlab.streams.generators.concepts import Concept, numbered
 
 _FEATURES = (
     Feature("size", ("small", "medium", "large")),

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from driftlab.component import parameter
-from driftlab.schema import Floats, Integers
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats, Integers
 from driftlab.streams.generators.base import Generator
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 
-from driftlab import chance
-from driftlab.schema import Floats, Labels, Schema
-from driftlab.streams.generators.family import Concept, normalised, numbered, numeric
+from driftlab.core.schema import Floats, Labels, Schema
+from driftlab.numeric import rng
+from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 _WAVES = np.maximum(6.0 - np.abs(np.arange(1, 22) - np.array([[7], [15], [11]])), 0)
@@ -36,7 +36,7 @@ class Waveform(SwappingGenerator):
         return {6: 2.5, 10: 3.3, 14: 2.5}
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
-        y, x = (3 * draws[:, 0]).astype(np.int16), chance.normals(draws[:, 2:])
+        y, x = (3 * draws[:, 0]).astype(np.int16), rng.normals(draws[:, 2:])
         x[:, : self.relevant] += _STARTS[y] + draws[:, 1:2] * _WAYS[y]
         return self.placed(x, concept.number), y
 

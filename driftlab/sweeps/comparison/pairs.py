@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.simulation.scores import margin_of_mean
+from driftlab.simulation.metrics.classification import margin_of_mean
 
 # Errors are ratios of counts, so equal differences can come out a rounding apart.
 _ROUNDING = 1e-13

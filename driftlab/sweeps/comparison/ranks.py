@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftlab.schema import Floats
+from driftlab.core.schema import Floats
 
 ALPHA = 0.05
 # A mean over repeats depends in its last bits on their order, which must not break a tie.

@@ -1,7 +1,7 @@
 """Every formula that ``driftlab bound`` and the window's calculator offer, with its meaning and its ranges."""
 
-from driftlab.component import nearest
-from driftlab.errors import InputError
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError
 from driftlab.theory.calculator import concentration, drift, ensembles, experts, importance, lower, moving
 from driftlab.theory.calculator.formula import Formula
 

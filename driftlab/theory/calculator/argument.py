@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 from typing import Any, Self
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 
 # No formula takes more than the cube of an argument, so none overflows on its way to a finite answer.
 _LARGEST = Decimal("1e100")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from driftlab.theory.calculator.argument import Argument, read_all
 
 

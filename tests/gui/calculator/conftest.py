@@ -1,7 +1,7 @@
 import pytest
 
-from driftlab.gui import theme
 from driftlab.gui.calculator.window import Calculator
+from driftlab.gui.common import theme
 
 
 @pytest.fixture

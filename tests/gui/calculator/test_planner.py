@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QImage
 
-from driftlab.gui import theme
+from driftlab.gui.common import theme
 
 
 @pytest.fixture

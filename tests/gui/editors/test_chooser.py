@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from driftlab.learners.base import Learner
+from driftlab.learners.core.base import Learner
 
 
 def names(chooser):

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QPoint, QRect
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
-from driftlab.gui.widgets import finish_layout
+from driftlab.gui.common.widgets import finish_layout
 from driftlab.session.edits import with_sweep
 from tests.experiments import experiment, steered, vote
 from tests.gui.user import LEFT

@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from driftlab.gui import theme
+from driftlab.gui.common import theme
 from driftlab.gui.export.dialog import ExportDialog
-from driftlab.simulation.loop import run
+from driftlab.simulation.engine.loop import run
 from tests.experiments import experiment, vote
 
 SESSION = experiment(vote("majority", "no-change", name="Vote"), "no-change", repeats=2)

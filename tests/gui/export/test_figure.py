@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage
 import driftlab
 from driftlab.charts.page import Page
 from driftlab.cli import main
-from driftlab.gui import theme
+from driftlab.gui.common import theme
 from driftlab.gui.export.figure import Figure
 from tests.experiments import experiment, labels_file, python
 

@@ -13,7 +13,7 @@ from driftlab.session.edits import assign_text, with_sweep
 from driftlab.session.storage import with_session
 from tests.experiments import experiment, labels_file
 from tests.gui.sweep.conftest import crew  # noqa: F401
-from tests.session.test_picture import png
+from tests.session.test_png_metadata import png
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import driftlab
-from driftlab.gui import theme
-from driftlab.gui.application import open_first
+from driftlab.gui.app.application import open_first
+from driftlab.gui.common import theme
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
 from driftlab.gui.importing.preview import Preview
 from driftlab.session.examples import FIRST_EXAMPLE, example_groups, examples

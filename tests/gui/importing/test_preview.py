@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import driftlab
-from driftlab.gui.dialogs import Answer
+from driftlab.gui.common.dialogs import Answer
 from driftlab.tables import formats
 from tests.experiments import experiment
 

@@ -8,21 +8,21 @@ from types import SimpleNamespace
 import pytest
 from PySide6.QtTest import QTest
 
-from driftlab.bounds.terms.appraisal import Appraiser
+from driftlab.bounds.terms.evaluate import TermEvaluator
 from driftlab.session.examples import blank, for_study
 from driftlab.session.steering import intervene
-from driftlab.simulation.inquiry import StudyRun
-from driftlab.simulation.lane import Lane
-from driftlab.simulation.loop import Simulation
-from driftlab.simulation.playback import Playback
-from driftlab.simulation.recorder import Recorder
+from driftlab.simulation.engine.learner_run import LearnerRun
+from driftlab.simulation.engine.loop import Simulation
+from driftlab.simulation.engine.study_run import StudyRun
+from driftlab.simulation.live.playback import Playback
+from driftlab.simulation.metrics.recorder import Recorder
 from driftlab.simulation.result import Result
 from driftlab.sweeps.engine import _Sweep
 from driftlab.sweeps.job import SweepJob
 from tests.experiments import experiment, labels_file
 
 SESSION = experiment("majority", "no-change", bounds=[{"kind": "window-confidence", "m": 50}], length=6007, probe=10)
-PARTS = Playback, Simulation, StudyRun, Lane, Appraiser, Result, SweepJob, _Sweep
+PARTS = Playback, Simulation, StudyRun, LearnerRun, TermEvaluator, Result, SweepJob, _Sweep
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import sys
 import threading
 
 import driftlab
-from driftlab.gui.dialogs import Answer
-from driftlab.simulation.playback import Playback
+from driftlab.gui.common.dialogs import Answer
+from driftlab.simulation.live.playback import Playback
 from tests.experiments import experiment
 
 LONG = experiment("majority", "no-change", length=50_000)

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
-from driftlab.gui import theme
+from driftlab.gui.common import theme
 from tests.experiments import experiment, vote
 from tests.gui.user import LEFT, PLAIN
 

@@ -2,8 +2,8 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from driftlab.charts.page import Page
+from driftlab.gui.common.theme import LIGHT
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.theme import LIGHT
 from tests.experiments import experiment, labels_file, vote
 
 LABELS = [*np.random.default_rng(0).choice(["a", "b"], 1000)]

@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
 import driftlab
-from driftlab.gui import theme
-from driftlab.gui.space.brush import Brush
+from driftlab.gui.common import theme
+from driftlab.gui.space.painter import SpacePainter
 from tests.experiments import experiment
 from tests.gui.user import LEFT, PLAIN
 from tests.scenes import scene_of, stopped_at, table_file
@@ -91,7 +91,7 @@ def test_the_regions_are_painted_in_their_classes_colours_where_they_are(user, n
     hidden = {"hidden": ["space.examples", "space.wrong"]}
     user.run(experiment("naive-bayes", length=2000, view=OPEN | hidden | {"space_features": ["x3", "x2"]}))
     shown(user)
-    image, brush = panel(user).canvas.grab().toImage(), Brush(None, theme.current(), False)
+    image, brush = panel(user).canvas.grab().toImage(), SpacePainter(None, theme.current(), False)
     for place, label in (((2, 0.5), 1), ((9, 0.5), 1), ((2, 9), 0)):
         assert image.pixelColor(pixel(user, 0, *place)).name() == brush.colour(label, 0.17).name()
 
@@ -99,7 +99,7 @@ def test_the_regions_are_painted_in_their_classes_colours_where_they_are(user, n
 def test_a_line_has_a_row_for_the_density_the_examples_the_target_and_each_learner(user):
     user.run(experiment("window-erm", "majority", stream={"kind": "intervals"}, view=OPEN))
     shown(user)
-    image, brush = panel(user).canvas.grab().toImage(), Brush(None, theme.current(), False)
+    image, brush = panel(user).canvas.grab().toImage(), SpacePainter(None, theme.current(), False)
     assert len(panel(user).canvas.picture().body.fields) == 5 and not panel(user).pickers[0].isVisible()
     for row in (2, 3):
         colours = [image.pixelColor(pixel(user, row, x)).name() for x in (0.2, 0.8)]

@@ -7,9 +7,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 import driftlab
-from driftlab.gui.dialogs import Answer
+from driftlab.gui.common.dialogs import Answer
 from driftlab.gui.sweep.cells import shade, spot_boxes
-from driftlab.session.drafts import read_draft
+from driftlab.session.autosave import read_draft
 from tests.grids import STREAMS, WINDOWS, session
 
 pytestmark = pytest.mark.usefixtures("crew")

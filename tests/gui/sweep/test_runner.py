@@ -2,7 +2,7 @@ import psutil
 import pytest
 from PySide6.QtTest import QTest
 
-from driftlab.gui.sweep.machine import MachineDialog
+from driftlab.gui.sweep.worker_settings import MachineDialog
 from driftlab.session import storage
 from tests.grids import WINDOWS, session, swept
 

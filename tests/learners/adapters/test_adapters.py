@@ -8,8 +8,8 @@ from sklearn.naive_bayes import CategoricalNB, MultinomialNB
 from sklearn.preprocessing import StandardScaler
 
 from driftlab import InputError, load, run, save
+from driftlab.core.schema import Schema
 from driftlab.learners.adapters.base import Inputs
-from driftlab.schema import Schema
 from driftlab.session.edits import assign_text
 from tests.experiments import experiment, summary
 from tests.learners import test_contract as contract

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftlab.core.schema import Feature, Schema
 from driftlab.learners.chunks.batch import BatchLearner
-from driftlab.schema import Feature, Schema
 from tests.learners.lessons import setup
 
 CHUNK = 30

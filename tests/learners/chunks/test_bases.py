@@ -5,11 +5,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from driftlab.learners.chunks.cart import Cart
+from driftlab.core.schema import Feature, Schema
 from driftlab.learners.chunks.divergence import divergence, profile
-from driftlab.learners.chunks.stump import Stump
 from driftlab.learners.chunks.svm import Svm
-from driftlab.schema import Feature, Schema
+from driftlab.learners.chunks.trees import Cart, Stump
 from tests.experiments import experiment, summary
 from tests.learners.chunks.pupils import CHUNK, chunks_of, course, plane, turning
 from tests.learners.lessons import LINE, MIXED, Pupil, drifting, learner, predictions, setup

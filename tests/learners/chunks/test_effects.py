@@ -5,13 +5,11 @@ import pytest
 
 import driftlab
 from driftlab.learners.chunks.bound_weighted import BoundWeighted
-from driftlab.learners.chunks.cart import Cart
 from driftlab.learners.chunks.kbs import Kbs
 from driftlab.learners.chunks.learn_nse import LearnNse
 from driftlab.learners.chunks.sera import Sera
-from driftlab.learners.chunks.smv import Smv
-from driftlab.learners.chunks.stump import Stump
-from driftlab.learners.chunks.wmv import Wmv
+from driftlab.learners.chunks.trees import Cart, Stump
+from driftlab.learners.chunks.voting import Smv, Wmv
 from driftlab.session.edits import assign
 from tests.experiments import experiment, summary
 from tests.learners.chunks.pupils import NearestMean, course, plane, turning

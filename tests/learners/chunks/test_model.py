@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from driftlab.learners.base import Learner
+from driftlab.core.schema import UNLABELLED
 from driftlab.learners.chunks.bound_weighted import BoundWeighted
-from driftlab.learners.chunks.wmv import Wmv
-from driftlab.schema import UNLABELLED
+from driftlab.learners.chunks.voting import Wmv
+from driftlab.learners.core.base import Learner
 from tests.experiments import experiment, in_blocks, summary, vote
 from tests.learners.chunks.pupils import NearestMean, fit, plane, turning
 from tests.learners.lessons import LINE, NO_MARKS, Pupil, advance, drifting, learner, model, predictions, setup

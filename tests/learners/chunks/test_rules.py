@@ -8,13 +8,11 @@ from scipy.optimize import minimize
 
 from driftlab.learners.chunks.awe import Awe
 from driftlab.learners.chunks.bound_weighted import BoundWeighted
-from driftlab.learners.chunks.ftl import Ftl
 from driftlab.learners.chunks.kbs import Kbs
 from driftlab.learners.chunks.learn_nse import LearnNse
 from driftlab.learners.chunks.sea_ensemble import SeaEnsemble
 from driftlab.learners.chunks.sera import Sera
-from driftlab.learners.chunks.smv import Smv
-from driftlab.learners.chunks.wmv import Wmv
+from driftlab.learners.chunks.voting import Ftl, Smv, Wmv
 from tests.learners.chunks.pupils import CHUNK, NearestMean, chunks_of, course, fit, turning
 
 BASE, SIZE, FOLDS = NearestMean(), 5, 3

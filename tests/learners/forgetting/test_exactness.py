@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from driftlab.learners.columns import COUNT, MEAN, PRECISION, SQUARES
-from driftlab.schema import LARGEST_VALUE
+from driftlab.core.schema import LARGEST_VALUE
+from driftlab.learners.core.columns import COUNT, MEAN, PRECISION, SQUARES
 from tests.learners.lessons import Pupil, advance, drifting, learner, lesson, model
 
 BASES = "naive-bayes", "majority"
@@ -68,7 +68,7 @@ def test_millions_of_examples_leave_no_trace(description, weights):
     expected = fresh(x[-len(weights) :], y[-len(weights) :], weights)
     assert_same_statistics(one.state.base, expected)
     assert np.mean(one.predict(x[None, :1000])[0] == [expected.predict(0, row) for row in x[:1000]]) > 0.99
-    assert one.remark() == ""
+    assert one.note() == ""
 
 
 def test_fading_class_counts_are_the_faded_weights():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from driftlab.errors import InputError
+from driftlab.core.errors import InputError
 from tests.experiments import experiment, summary
 from tests.learners.lessons import LINE, Pupil, advance, drifting, learner, lesson, model
 from tests.learners.roll import hasty
@@ -95,7 +95,7 @@ def test_batch_selection_uses_the_stored_batches_of_the_present_concept():
         expected = Pupil(learner("naive-bayes"))
         expected.study(x[used], y[used])
         assert np.array_equal(pupil.state.base.by_class, expected.state.by_class)
-        assert pupil.state.occupancy(0) == used.sum()
+        assert pupil.state.stored_count(0) == used.sum()
 
 
 @pytest.mark.parametrize(
@@ -155,10 +155,10 @@ def test_a_wrapper_says_when_it_has_had_to_refit(kind, expected):
         model({"kind": kind, "base": {"kind": "perceptron"}, **shorter}),
         model({"kind": kind, **shorter}),
     )
-    assert refitting.remark() == ""
+    assert refitting.note() == ""
     for one in (refitting, forgetting):
         advance(one, *drifting(2200))
-    assert (refitting.remark(), forgetting.remark()) == (expected, "")
+    assert (refitting.note(), forgetting.note()) == (expected, "")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftlab.schema import LARGEST_VALUE
+from driftlab.core.schema import LARGEST_VALUE
 from tests.experiments import experiment, summary
 from tests.learners.lessons import Pupil, learner, lesson, predictions
 from tests.learners.roll import late_error

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
 from tests.learners.lessons import Pupil, advance, learner, model
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 
-from driftlab.learners.protocol import probabilities
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
+from driftlab.learners.core.protocol import probabilities
 from tests.learners.lessons import Pupil, advance, learner, lesson, model
 
 PLANE = Schema((Feature("a"), Feature("b")), ("0", "1"))
@@ -48,7 +48,7 @@ def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
     peer = LogisticRegression(C=2 / (pull * len(y)), tol=1e-10).fit(standardised(x, x), y)
     found = np.diff(one.state.planes.weights[0], axis=0)[0]
     assert found == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-5)
-    assert one.remark() == "It kept only its latest 60 examples"
+    assert one.note() == "It kept only its latest 60 examples"
 
 
 def loss(state, row, label):

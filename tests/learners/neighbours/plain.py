@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
 from tests.learners.lessons import advance, model
 
 PLANE = Schema((Feature("a"), Feature("b")), ("x", "y", "z"))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from driftlab.learners.protocol import occupancy
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
+from driftlab.learners.core.protocol import stored_count
 from tests.learners.lessons import NO_MARKS, model
 from tests.learners.neighbours.plain import PLANE, Example, mistakes, nearest, square, stripes, taught, winner
 
@@ -80,9 +80,9 @@ def test_of_identical_inputs_the_newest_vote():
 def test_at_its_memory_cap_it_says_that_it_stopped_growing():
     x, y = stripes(0, each=400)
     roomy, cramped = (taught(knn(forget="never", size=5, max_memory=cap), x, y)[0] for cap in (1, 0.01))
-    assert (occupancy(roomy.state, 0), roomy.remark()) == (400, "")
-    assert 100 < occupancy(cramped.state, 0) <= 0.01 * 2**20 / 42
-    assert "stopped growing" in cramped.remark()
+    assert (stored_count(roomy.state, 0), roomy.note()) == (400, "")
+    assert 100 < stored_count(cramped.state, 0) <= 0.01 * 2**20 / 42
+    assert "stopped growing" in cramped.note()
 
 
 @pytest.mark.parametrize("categories", [(), ("p", "q", "r")], ids=["numeric", "nominal"])

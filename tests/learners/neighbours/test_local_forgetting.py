@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from driftlab.learners.protocol import occupancy
+from driftlab.learners.core.protocol import stored_count
 from tests.learners.neighbours.plain import Example, mistakes, nearest, square, stripes, taught, winner
 
 
@@ -20,7 +20,7 @@ def test_it_predicts_as_a_plain_loop_does(reach, decay, threshold):
     options = {"k": 3, "reach": reach, "decay": decay, "threshold": threshold, "standardise": False}
     one, guesses = taught({"kind": "local-forgetting", **options}, x, y)
     assert guesses.tolist() == expected
-    assert occupancy(one.state, 0) == len(examples) < 150
+    assert stored_count(one.state, 0) == len(examples) < 150
 
 
 def test_it_follows_a_change_in_one_place_and_still_knows_the_place_that_the_stream_left():
@@ -36,5 +36,5 @@ def test_it_follows_a_change_in_one_place_and_still_knows_the_place_that_the_str
 def test_when_it_is_full_it_goes_on_learning():
     x, y = stripes(0, 1, each=1000)
     one, guesses = taught({"kind": "local-forgetting", "size": 150}, x, y)
-    assert occupancy(one.state, 0) <= 150
+    assert stored_count(one.state, 0) <= 150
     assert np.mean(guesses[-300:] != y[-300:]) < 0.2

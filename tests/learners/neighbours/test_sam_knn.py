@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.neighbours.long_term import halve
-from driftlab.learners.protocol import occupancy
 from tests.learners.lessons import advance, model
 from tests.learners.neighbours.plain import PLANE, Example, mistakes, nearest, square, stripes, taught
 
@@ -64,7 +64,7 @@ def test_it_predicts_as_a_plain_loop_does(seed):
     expected, short, long = plain_sam(x, y)
     one, guesses = taught({"kind": "sam-knn", "k": K, "min_window": SHORTEST, "standardise": False}, x, y)
     assert guesses.tolist() == expected
-    assert occupancy(one.state, 0) == short + long < len(y)
+    assert stored_count(one.state, 0) == short + long < len(y)
     assert long > 0
 
 
@@ -91,7 +91,7 @@ def test_the_memories_never_outgrow_their_size(size, share):
     one, held = model({"kind": "sam-knn", "size": size, "long_term_share": share, "min_window": 20}, schema=PLANE), []
     for index in range(len(y)):
         advance(one, x[[index]], y[[index]])
-        held.append(occupancy(one.state, 0))
+        held.append(stored_count(one.state, 0))
     assert max(held) == size
     assert min(held) >= 1
 

@@ -4,10 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from driftlab.learners.protocol import occupancy
-from driftlab.learners.trees.boughs import CHILD, FEATURE, SIBLING
+from driftlab.learners.core.protocol import stored_count
+from driftlab.learners.trees.binning import ORIGIN, WIDTH
 from driftlab.learners.trees.cvfdt import ALTERNATE, BORN, THRESHOLD
-from driftlab.learners.trees.lattice import ORIGIN, WIDTH
+from driftlab.learners.trees.node_pool import CHILD, FEATURE, SIBLING
 from tests.learners.lessons import advance, drifting, lesson, model, predictions
 
 QUICK = {"kind": "cvfdt", "size": 300, "grace_period": 20, "trial": 40, "tie_threshold": 0.3, "bins": 8}
@@ -44,7 +44,7 @@ def test_every_node_counts_just_the_examples_of_the_window_that_it_has_met(seed)
         )
         rows = np.where(np.isnan(x), [8, 3, 8], values).astype(int) + np.array([0, 9, 13])
         nodes = dict(reached(state, x, np.arange(max(end - 300, 0), end)))
-        assert len(nodes) == occupancy(state, 0)
+        assert len(nodes) == stored_count(state, 0)
         for node, lessons in nodes.items():
             expected = np.zeros((23, 3))
             for index in lessons[lessons >= state.boughs.links[0, node, BORN]]:
@@ -73,7 +73,7 @@ def test_the_root_splits_when_and_where_a_plain_loop_says(column):
             best.append(((information(labels) - min(left)) / end, feature, edges[np.argmin(left)]))
         first, second, _ = sorted(best, reverse=True)
         due = first[0] - second[0] > math.log2(3) * math.sqrt(math.log(1e4) / (2 * end))
-        assert (occupancy(one.state, 0) > 1) == due
+        assert (stored_count(one.state, 0) > 1) == due
         if due:
             break
     assert due
@@ -124,5 +124,5 @@ def test_at_its_memory_cap_it_goes_on_learning_and_says_so():
     x, y = changing(1, 0, each=2000, noise=0.1)
     one = model({**QUICK, "max_memory": 0.003})
     assert np.mean(advance(one, x, y)[-500:] != y[-500:]) < 0.2
-    assert occupancy(one.state, 0) <= 5
-    assert "stopped growing" in one.remark()
+    assert stored_count(one.state, 0) <= 5
+    assert "stopped growing" in one.note()

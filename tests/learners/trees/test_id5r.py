@@ -4,10 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from driftlab.learners.protocol import occupancy
-from driftlab.learners.trees.boughs import CHILD, FEATURE, SIBLING
-from driftlab.learners.trees.lattice import WIDTH
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
+from driftlab.learners.core.protocol import stored_count
+from driftlab.learners.trees.binning import WIDTH
+from driftlab.learners.trees.node_pool import CHILD, FEATURE, SIBLING
 from tests.experiments import experiment, summary
 from tests.learners.lessons import NO_MARKS, advance, lesson, model
 
@@ -116,10 +116,10 @@ def test_at_its_memory_cap_it_keeps_its_tree_and_says_so():
     x, y = lesson(1000, noise=0.2)
     one = model({"kind": "id5r", "max_memory": 0.1})
     advance(one, x[:100], y[:100])
-    assert one.remark() == ""
+    assert one.note() == ""
     advance(one, x[100:500], y[100:500])
-    nodes = occupancy(one.state, 0)
+    nodes = stored_count(one.state, 0)
     assert np.mean(advance(one, x[500:], y[500:]) != y[500:]) < 0.4
-    assert occupancy(one.state, 0) == nodes
-    assert one.footprint() <= 0.1 * 2**20
-    assert "stopped growing" in one.remark()
+    assert stored_count(one.state, 0) == nodes
+    assert one.memory_bytes() <= 0.1 * 2**20
+    assert "stopped growing" in one.note()

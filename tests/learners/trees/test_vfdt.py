@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from driftlab.schema import Feature, Schema
+from driftlab.core.schema import Feature, Schema
 from tests.learners.lessons import advance, learner, lesson, setup
 
 EAGER = {"grace_period": 10, "tie_threshold": 5}
@@ -81,7 +81,12 @@ def test_the_pool_grows_and_a_felled_tree_gives_its_nodes_back():
 def test_a_tree_stops_growing_at_its_memory_cap():
     x, y = lesson(2000, noise=0.8)
     cap = 0.02 * 2**20
-    assert 0.9 * cap < trained(x, y, max_memory=0.02, **EAGER).footprint() <= cap < trained(x, y, **EAGER).footprint()
+    assert (
+        0.9 * cap
+        < trained(x, y, max_memory=0.02, **EAGER).memory_bytes()
+        <= cap
+        < trained(x, y, **EAGER).memory_bytes()
+    )
 
 
 def test_many_features_with_many_categories_do_not_exhaust_memory():

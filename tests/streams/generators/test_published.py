@@ -8,7 +8,7 @@ from river.datasets import synth
 from scipy.stats import kstest, norm
 from sklearn.tree import DecisionTreeClassifier
 
-from driftlab.streams.generators.family import Concept
+from driftlab.streams.generators.concepts import Concept
 from driftlab.streams.timeline import Blend
 from tests.experiments import experiment
 from tests.streams.reading import examples, opened

@@ -1,0 +1,45 @@
+"""Whether a run has crossed a bound by more than luck explains.
+
+``looks`` is the number of steps at which the question is ever asked, over which the chance of a false alarm is
+shared out. Values are given as [repeat, step].
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from driftlab.core.schema import Flags, Floats
+
+FALSE_ALARM = 1e-5
+
+
+def mean_above(values: Floats, bound: Any, looks: int) -> bool:
+    """Whether the mean of values in [0, 1] is anywhere too many standard errors above the bound.
+
+    One imagined repeat at 0 joins the real ones. Without it, a few repeats that happened to agree would have no
+    standard error, and pass for proof.
+    """
+    count = len(values) + 1
+    mean = values.sum(axis=0) / count
+    variance = (((values - mean) ** 2).sum(axis=0) + mean**2) / (count - 1)
+    return bool((mean - _critical(count - 1, looks) * np.sqrt(variance / count) > bound).any())
+
+
+def mean_below(values: Floats, bound: Any, looks: int) -> bool:
+    return mean_above(1 - values, 1 - bound, looks)
+
+
+def share_above(crossed: Flags, delta: float, looks: int) -> bool:
+    """Whether more repeats cross at some step than they would if each did so with probability delta."""
+    from scipy.special import bdtrc
+
+    most = int(crossed.sum(axis=0).max(initial=0))
+    return most > 0 and bool(bdtrc(most - 1, len(crossed), delta) < FALSE_ALARM / looks)
+
+
+@functools.lru_cache(maxsize=64)
+def _critical(freedom: int, looks: int) -> float:
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(freedom, FALSE_ALARM / looks))

@@ -1,0 +1,59 @@
+"""Curves and the results table as data frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from driftlab.charts.chart import Chart
+from driftlab.charts.panels import ALL, figure
+from driftlab.core.errors import InputError
+from driftlab.simulation.result import Result
+
+_FIGURES = "error", "error_low", "error_high", "kappa", "kappa_t", "kappa_m", "macro_f1", "risk"
+_SUMMARY: dict[str, Any] = {
+    "learner": pl.String,
+    **dict.fromkeys((*_FIGURES, "labels", "recovery", "seconds", "memory"), pl.Float64),
+    "risk_estimated": pl.Boolean,
+    "alarms": pl.Int64,
+    **dict.fromkeys(("digest", "failure"), pl.String),
+}
+_OF_A_LEARNER = "measured", "risk", "bound", "floor", "events"
+
+
+def curves_frame(result: Result, panel: str | None) -> pl.DataFrame:
+    is_study = result.session.study is not None
+    schema: dict[str, Any] = {
+        **dict.fromkeys(("panel", "curve", "learner", "style"), pl.String),
+        "step": pl.Float64 if is_study else pl.Int64,
+        **dict.fromkeys(("value", "low", "high"), pl.Float64),
+    }
+    parts = [pl.DataFrame(schema=schema)]
+    for name, chart in figure(result, panel or (ALL if is_study else "error")).items():
+        for texts, columns in _curves(chart, result.session.names):
+            count = len(columns[0])
+            filled = (np.full(count, np.nan) if column is None else np.asarray(column) for column in columns)
+            cells = [*(pl.repeat(text, count, dtype=pl.String, eager=True) for text in (name, *texts)), *filled]
+            parts.append(pl.DataFrame(dict(zip(schema, cells, strict=True))).cast(pl.Schema(schema)))
+    return pl.concat(parts).fill_nan(None)
+
+
+def _curves(chart: Chart, names: list[str]) -> Iterator[tuple[tuple[str, str | None, str], tuple[Any, ...]]]:
+    for line in chart.lines:
+        learner = names[line.colour] if line.style in _OF_A_LEARNER and line.colour < len(names) else None
+        yield (line.label, learner, line.style), (line.steps, line.values, line.low, line.high)
+    if layers := chart.layers:
+        for label, shares in zip(layers.labels, layers.shares, strict=True):
+            yield (label, None, "share"), (layers.steps, shares, None, None)
+
+
+def summary_frame(result: Result) -> pl.DataFrame:
+    if result.session.study:
+        raise InputError('a study has no learners to sum up; its tables are in to_dict()["tables"]')
+    rows = []
+    for found in result.to_dict()["learners"]:
+        low, high = found["error_ci"] or (None, None)
+        found |= {"learner": found["name"], "error_low": low, "error_high": high, "alarms": len(found["alarms"])}
+        rows.append({key: found[key] for key in _SUMMARY})
+    return pl.DataFrame(rows, schema=_SUMMARY)

@@ -1,0 +1,122 @@
+"""``driftlab changed``"""
+
+import re
+from pathlib import Path
+
+import click
+
+from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, period_text
+from driftlab.cli.options import OUT, SessionRequest, inputs_of, no_session_option, require_outputs, session_options
+from driftlab.cli.terminal import print_json, print_lines, print_table, print_warning, progress
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.diagnosis.change_points import alarms, around, around_drift, halves
+from driftlab.diagnosis.diagnose import diagnose
+from driftlab.diagnosis.findings import Findings
+from driftlab.diagnosis.sample import Period, Periods
+from driftlab.session.model import Session
+from driftlab.simulation.engine.loop import run
+
+_MOST_PRINTED = 20
+
+
+@click.command("changed")
+@click.argument("source", metavar="SESSION")
+@click.option("--before", metavar="A:B", help="The earlier period: the examples after the first A, up to number B.")
+@click.option("--after", metavar="C:D", help="The later period. Leave out A or D for the stream's start or end.")
+@click.option("--alarm", type=click.IntRange(1), metavar="N", help="Run the session, and look around its Nth alarm.")
+@click.option("--learner", metavar="NAME", help="Count only this learner's alarms.")
+@click.option("--drift", type=click.IntRange(1), metavar="N", help="Look around the stream's Nth known change.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature and its histogram.")
+@click.option("--png", type=OUT, metavar="OUT", help="Write the figure, with its session inside.")
+@click.option("--svg", type=OUT, metavar="OUT", help="Write the figure as vectors.")
+@click.option("--dark", is_flag=True, help="Draw the figure on a dark background.")
+@no_session_option
+@session_options
+def changed_command(
+    source: str,
+    before: str | None,
+    after: str | None,
+    alarm: int | None,
+    learner: str | None,
+    drift: int | None,
+    as_json: bool,
+    png: Path | None,
+    svg: Path | None,
+    dark: bool,
+    no_session: bool,
+    assignments: tuple[str, ...],
+    locations: tuple[Path, ...],
+    accept_changed_data: bool,
+) -> None:
+    """Say what changed between two periods of SESSION, which may also be a data file. By default, its two halves."""
+    if (before is None) != (after is None) or (before is not None) + bool(alarm) + bool(drift) > 1:
+        raise InputError("give both --before and --after, or else --alarm, or else --drift")
+    if learner is not None and not alarm:
+        raise InputError("--learner chooses among alarms, so it needs --alarm")
+    session = SessionRequest(assignments, locations, accept_changed_data).load(source)
+    figures = {kind: path for kind, path in (("png", png), ("svg", svg)) if path}
+    require_outputs((), figures.values(), inputs_of([source], session))
+
+    with progress() as report:
+        if alarm:
+            periods = _around_alarm(session, alarm, learner, report)
+        else:
+            periods = _given(session, before, after, drift, report)
+        found = diagnose(session, periods, report, by_alarm=bool(alarm))
+    for warning in found.warnings:
+        print_warning(warning)
+    try:
+        for kind, path in figures.items():
+            from driftlab.gui.app.application import start_without_display
+            from driftlab.gui.diagnosis.figure import FindingsFigure
+
+            start_without_display()
+            FindingsFigure(found, session, dark).save(kind, path, not no_session)
+    finally:
+        print_json(found.to_dict()) if as_json else _print(found)
+
+
+def _given(
+    session: Session, before: str | None, after: str | None, drift: int | None, report: ProgressCallback
+) -> Periods:
+    stream = session.open_stream(report, repeats=1)
+    if before is not None and after is not None:
+        return Periods(_period("--before", before, stream.length), _period("--after", after, stream.length))
+    if not drift:
+        return halves(stream.length)
+    facts = session.stream_facts(stream.length).including(stream.injected)
+    if drift > len(facts.drifts):
+        raise InputError(f"there is no known change number {drift:,}: the stream has {len(facts.drifts):,}")
+    return around_drift(facts, facts.drifts[drift - 1], stream.length)
+
+
+def _period(option: str, text: str, length: int) -> Period:
+    if not (match := re.fullmatch(r"([0-9]{0,18}):([0-9]{0,18})", re.sub("[,_ ]", "", text))):
+        raise InputError(f"{option} takes two whole numbers, as in 1000:2000, not {text!r}")
+    return Period(int(match[1] or 0), int(match[2] or length))
+
+
+def _around_alarm(session: Session, number: int, name: str | None, report: ProgressCallback) -> Periods:
+    detecting = [own for own, one in zip(session.names, session.learners, strict=True) if one.facts().detects]
+    if not detecting:
+        raise InputError("no learner of this session raises alarms; add one such as reset-on-drift, or give periods")
+    if name is not None and name not in detecting:
+        raise InputError(f"no learner that raises alarms is called {name!r}; {nearest(name, detecting)}")
+    result = run(session, report=report)
+    raised = [one for one in alarms(result) if name is None or one.learner == session.names.index(name)]
+    if number > len(raised):
+        raise InputError(f"there is no alarm number {number:,}: the run raised {len(raised):,}")
+    return around(result, raised[number - 1])
+
+
+def _print(found: Findings) -> None:
+    lines = [headline(found), *(period_text(name, one, found.clock) for name, one in found.periods._asdict().items())]
+    for answer in answers(found):
+        lines += ["", f"{answer.question}: {answer.outcome}", f"  {answer.detail}"]
+    print_lines([*lines, ""])
+    rows = feature_rows(found)
+    print_table(FEATURE_COLUMNS, [[cell.text for cell in row.cells] for row in rows[:_MOST_PRINTED]])
+    rest = [f"… and {len(rows) - _MOST_PRINTED:,} more, which --json lists."] if len(rows) > _MOST_PRINTED else []
+    print_lines([*rest, "", caveat(found)])

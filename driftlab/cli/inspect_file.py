@@ -1,0 +1,80 @@
+"""``driftlab inspect``"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from pydantic import ValidationError
+
+from driftlab.charts.tables import Column
+from driftlab.cli.terminal import echo, print_json, print_table, print_warning, progress
+from driftlab.core.parameters import parameters
+from driftlab.session.validation_messages import explain
+from driftlab.streams.table_cache import load
+from driftlab.tables import Corrections
+from driftlab.tables.summary import Summary, summarise
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_FILE = click.Path(path_type=Path, readable=False)
+_METAVARS = {"sheet": "NAME", "encoding": "NAME", "skip": "N", "missing": "VALUE"}
+
+
+def _with_corrections(command: _Command) -> _Command:
+    """An option for each key that corrects a ``file`` stream."""
+    for key in reversed(parameters(Corrections)):
+        if key.shape == "boolean":
+            option = click.option(f"--{key.name}/--no-{key.name}", default=None, help=key.help)
+        else:
+            repeated = key.default == []
+            metavar = _METAVARS.get(key.name) or ("|".join(key.choices) if key.choices else "COL")
+            text = f"{key.help} Give it once for each." if repeated else key.help
+            option = click.option(f"--{key.name}", metavar=metavar, multiple=repeated, help=text)
+        command = option(command)
+    return command
+
+
+@click.command("inspect")
+@click.argument("file", type=_FILE)
+@click.option("--label", metavar="COL", help="The label's column.")
+@click.option("--labels", type=_FILE, metavar="FILE", help="A second file with one label a row.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@_with_corrections
+def inspect_command(file: Path, label: str | None, labels: Path | None, as_json: bool, **said: Any) -> None:
+    """Show what the reader understands of a data FILE.
+
+    The options correct it, and are also the keys of a session's file stream.
+    """
+    from driftlab.tables.formats import read_sheet
+
+    try:
+        corrections = Corrections.model_validate(said)
+    except ValidationError as error:
+        raise explain(error) from None
+    with progress() as report:
+        sheet = read_sheet(file, corrections, report)
+        summary = summarise(load(file, label, labels, report, corrections, sheet))
+    for warning in summary.warnings:
+        print_warning(warning)
+    if as_json:
+        print_json(summary.to_dict())
+        return
+    found = (
+        f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in sheet.found.items()
+    )
+    echo(f"{summary.headline}\n{'; '.join([sheet.format, *found])}\n")
+    _print_tables(summary)
+
+
+def _print_tables(summary: Summary) -> None:
+    titles = "Column", "Use", "Missing", "Values"
+    rows = [
+        [one.name, one.title, "" if one.missing is None else f"{one.missing:,}", one.about]
+        for one in (summary.label, *summary.features, *summary.ignored)
+    ]
+    print_table([Column(title, "", numeric=title == "Missing") for title in titles], rows)
+    echo()
+    print_table(
+        [Column(title, "", numeric=title != "Class") for title in ("Class", "Rows", "Share")], summary.class_rows()
+    )

@@ -1,0 +1,68 @@
+"""``driftlab list``"""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from driftlab.catalog import FAMILIES
+from driftlab.charts.tables import Column
+from driftlab.cli.terminal import echo, print_json, print_table, print_warning
+from driftlab.core.component import Component
+from driftlab.core.parameters import parameters
+from driftlab.plugins import load_installed
+from driftlab.session.example_index import mentions, synopses
+
+_SECTIONS = "streams", "learners", "detectors", "bounds", "studies", "examples"
+
+
+@click.command("list")
+@click.argument("words", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every parameter.")
+def list_command(words: tuple[str, ...], as_json: bool) -> None:
+    """List the streams, learners, detectors, bounds, studies and examples, or those that mention all WORDS.
+
+    A first word such as "examples" lists those alone.
+    """
+    only = words[0] if words and words[0] in _SECTIONS else None
+    query = " ".join(words[1:] if only else words)
+    for fault in load_installed():
+        print_warning(fault)
+    catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
+    for family in FAMILIES.values():
+        kinds = [one for name, one in family.kinds.items() if mentions(query, name, one.title, one.group, *one.help())]
+        catalog[family.plural] = [_describe(kind) for kind in kinds]
+    for example in synopses():
+        if example.matches(query):
+            keys = "name", "title", "notes", "topic", "kinds"
+            catalog["examples"].append({key: getattr(example, key) for key in keys})
+    if only:
+        catalog = {section: entries if section == only else [] for section, entries in catalog.items()}
+    if as_json:
+        print_json(catalog)
+        return
+    if not any(catalog.values()):
+        click.echo(f"Nothing mentions {query!r}.", err=True)
+    for section, entries in catalog.items():
+        if entries:
+            last = "Topic" if section == "examples" else "Parameters"
+            columns = [Column(title, "", numeric=False) for title in (section.capitalize(), "", last)]
+            print_table(columns, [_row(entry) for entry in entries])
+            echo()
+
+
+def _describe(kind: type[Component]) -> dict[str, Any]:
+    return {
+        "kind": kind.kind_name(),
+        "title": kind.title,
+        "group": kind.group,
+        "help": "\n\n".join(kind.help()),
+        "formula": list(kind.formula),
+        "citation": kind.citation,
+        "parameters": [asdict(parameter) for parameter in parameters(kind)],
+    }
+
+
+def _row(entry: dict[str, Any]) -> list[str]:
+    names = [parameter["name"] for parameter in entry.get("parameters", ())]
+    return [entry.get("kind") or entry["name"], entry["title"], entry.get("topic") or ", ".join(names)]

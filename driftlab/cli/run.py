@@ -1,0 +1,217 @@
+"""``driftlab run``"""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftlab.charts import tables
+from driftlab.charts.alarms import CHANGE_COLUMNS, change_rows
+from driftlab.charts.csv_export import curves_csv
+from driftlab.charts.panels import ALL, PANELS, figure, relevant, require_panel
+from driftlab.charts.pinned_runs import require_ghosts
+from driftlab.charts.space import SPACE
+from driftlab.charts.study import summary
+from driftlab.cli.options import (
+    OUT,
+    FigureRequest,
+    SessionRequest,
+    figure_options,
+    inputs_of,
+    require_outputs,
+    session_options,
+)
+from driftlab.cli.sweep import sweep_instead
+from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
+from driftlab.core.errors import InputError
+from driftlab.core.files import write_atomically
+from driftlab.results import store
+from driftlab.results.archive import require_replaceable
+from driftlab.results.store import beside
+from driftlab.session import storage
+from driftlab.session.data_files import as_run
+from driftlab.session.edits import same_results
+from driftlab.session.model import Session
+from driftlab.simulation.engine.loop import run
+from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.simulation.result import Result
+from driftlab.simulation.space.observer import run_and_look
+
+
+@click.command("run")
+@click.argument("source", metavar="SESSION")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@click.option("--explain", is_flag=True, help="Also print each bound's formula, numbers and assumptions.")
+@click.option("--csv", type=OUT, metavar="OUT", help="Write the curves.")
+@figure_options(f"{', '.join(PANELS)}, or a study's plot")
+@session_options
+@click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
+@click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
+@click.option("--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cores to use.  [default: all]")
+@click.option("--keep", is_flag=True, help="Keep the results beside the session file.")
+@click.option("--keep-as", type=OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
+@click.option("--kept", is_flag=True, help="Use the results that are kept beside the session file, and run nothing.")
+def run_command(
+    source: str,
+    as_json: bool,
+    explain: bool,
+    csv: Path | None,
+    assignments: tuple[str, ...],
+    locations: tuple[Path, ...],
+    accept_changed_data: bool,
+    until: int | None,
+    ghosts: tuple[str, ...],
+    workers: int | None,
+    keep: bool,
+    keep_as: Path | None,
+    kept: bool,
+    **figure_values: Any,
+) -> int:
+    """Run SESSION without a window: a session file, an exported PNG, a data file or the name of an example."""
+    request = SessionRequest(assignments, locations, accept_changed_data)
+    session = request.load(source)
+    if session.sweep:
+        return sweep_instead(session)
+    wanted = FigureRequest(**figure_values)
+    page, panel = wanted.page(), wanted.panel
+    # What would make the export fail is found now, not after a long run.
+    require_panel(session, panel)
+    others = [request.load(ghost, edited=False) for ghost in ghosts]
+    require_ghosts(session, others)
+    inputs = inputs_of((source, *ghosts), session, *others)
+    if keep:
+        inputs.pop(beside(Path(source)), None)
+    require_outputs((csv, *kept_files(session, source, keep, keep_as, kept, until)), wanted.paths, inputs)
+
+    with progress() as report:
+        shows_space = (csv or wanted.paths) and SPACE in (relevant(session) if panel == ALL else [panel])
+        runner = run_and_look if shows_space else run
+        result = recalled(session, source) if kept else runner(session, workers, report=report, until=until)
+        result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
+    for warning in result.warnings:
+        print_warning(warning)
+    # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
+    with ExitStack() as afterwards:
+        afterwards.callback(_print, result, as_json, explain)
+        if keep or keep_as:
+            afterwards.callback(save_with_results, result, source, keep_as)
+        if csv:
+            write_atomically(csv, curves_csv(figure(result, panel)).encode(), inputs)
+        wanted.write(result, page)
+    failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
+    for name, trace in failures:
+        print_error(f"{name} failed: {trace.failure}")
+    return 1 if failures else 0
+
+
+def _print(result: Result, as_json: bool, explain: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_tables(result)
+        if explain:
+            explain_bounds(result)
+
+
+def _print_tables(result: Result) -> None:
+    if result.session.study:
+        echo(f"{result.examples:,} trials\n")
+        headings, figures = summary(result)
+        print_table(headings, [[cell.text for cell in row.cells] for row in figures])
+        return
+    repeats = result.session.run.repeats
+    echo(f"{result.examples:,} examples" + (f", {repeats:,} repeats" if repeats > 1 else ""))
+    for columns, rows in (
+        (tables.LEARNER_COLUMNS, tables.learner_rows(result)),
+        (CHANGE_COLUMNS, change_rows(result)),
+        (tables.BOUND_COLUMNS, tables.bound_rows(result)),
+    ):
+        if rows:
+            echo()
+            print_table(columns, [[cell.text for cell in row.cells] for row in rows])
+
+
+# MERGED: The options of ``driftlab run`` that keep results, and that use them in place of a run.
+
+
+def recalled(session: Session, source: str) -> Result:
+    """The results beside a session file, with a warning among their own if they are stale."""
+    found = store.load_results(session, Path(source))
+    if not found.staleness:
+        return found.result
+    warning = f"These kept results are stale: {found.staleness}."
+    return replace(found.result, warnings=(warning, *found.result.warnings))
+
+
+def kept_files(
+    session: Session, source: str, keep: bool, keep_as: Path | None, uses_kept: bool, until: int | None
+) -> list[Path]:
+    """The files that keeping the results of a run will write. All that can be is refused before it begins."""
+    if sum([keep, keep_as is not None, uses_kept, until is not None]) > 1:
+        raise click.UsageError("give only one of --keep, --keep-as, --kept and --until")
+    if not keep and not keep_as:
+        return []
+    path, advice = keep_as or Path(source), f"use --keep-as NAME{storage.SUFFIX}"
+    if keep and (not path.is_file() or storage.kind_of(path) != "session"):
+        raise InputError(f"results are kept beside a session file, which {source} is not; {advice}")
+    if keep and not same_results(storage.load(path), session):
+        raise InputError(f"with --set, these would not be the results of {source}; {advice}")
+    if keep_as and keep_as.suffix != storage.SUFFIX:
+        raise InputError(f"--keep-as names a session file, which ends in {storage.SUFFIX}")
+    require_replaceable(store.beside(path))
+    if keep_as:
+        _require_same_experiment(session, keep_as)
+    return [keep_as, store.beside(path)] if keep_as else [store.beside(path)]
+
+
+def save_with_results(result: Result, source: str, keep_as: Path | None) -> None:
+    if keep_as:
+        # Another run may have taken the name meanwhile.
+        _require_same_experiment(result.session, keep_as)
+        storage.write(as_run(result.session, result.checksums), keep_as)
+    store.save_results(result, keep_as or Path(source))
+
+
+def _require_same_experiment(session: Session, path: Path) -> None:
+    """``--keep-as`` replaces only what it could have written for this experiment."""
+    advice = "choose another name, or delete it"
+    if not path.exists():
+        try:
+            foreign = store.load_results(session, path).edited
+        except InputError:
+            return
+        if foreign:
+            raise InputError(f"{store.beside(path)} holds the results of another experiment; {advice}")
+        return
+    try:
+        old = storage.load(path) if path.is_file() and storage.kind_of(path) == "session" else None
+    except InputError:
+        old = None
+    if old is None:
+        raise InputError(f"{path} is not a session that --keep-as wrote, so it was left alone; {advice}")
+    if old.sweep or not same_results(old, session):
+        raise InputError(f"{path} holds another experiment, so it was left alone; {advice}")
+    if old.title not in ("", session.title) or old.notes not in ("", session.notes):
+        raise InputError(f"{path} has a title or notes of its own, so it was left alone; {advice}")
+
+
+# MERGED: ``driftlab run --explain``: the bounds inspector, as text.
+
+
+def explain_bounds(result: Result) -> None:
+    for index, (bound, (verdict, reading)) in enumerate(zip(result.session.bounds, result.checks, strict=True)):
+        worked = result.worked(index)
+        print_lines(
+            [
+                "",
+                f"{bound.title}, on {bound.learner}: {verdict.status}" + (", vacuous" if reading.vacuous else ""),
+                f"  {verdict.reason}",
+                *(f"    {line}" for line in bound.formula),
+                *([f"  At step {reading.step:,}:"] if worked else []),
+                *(f"    {line}" for line in worked),
+                *(f"  [{'yes' if one.holds else ' no'}] {one.text}" for one in verdict.assumptions),
+                f"  {bound.citation}",
+            ]
+        )

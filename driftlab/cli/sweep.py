@@ -1,0 +1,195 @@
+"""``driftlab sweep``"""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from driftlab.charts.panels import ALL
+from driftlab.charts.sweep.figures import SWEEP_PANELS, require_sweep_panel
+from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown, as_read
+from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
+from driftlab.cli.options import (
+    OUT,
+    FigureRequest,
+    SessionRequest,
+    figure_options,
+    inputs_of,
+    require_outputs,
+    session_options,
+)
+from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.files import write_atomically
+from driftlab.session.edits import varied
+from driftlab.session.learner_names import loses_name
+from driftlab.session.model import Session
+from driftlab.session.paths import path_of, place_of, value_of
+from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.sweeps.engine import sweep
+from driftlab.sweeps.result import SweepResult
+
+
+@click.command("sweep")
+@click.argument("source", metavar="SESSION")
+@click.option("--vary", "variations", multiple=True, metavar="PATH=a,b,c", help="An axis of the grid. May be repeated.")
+@session_options
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep cells here, and reuse those there.")
+@click.option(
+    "--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, which must be one that you trust.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option("--table", metavar="NAME", help=f"The one to print and write: {', '.join(TABLES)}.")
+@click.option("--csv", type=OUT, metavar="OUT", help="Write that table, or else the cells.")
+@click.option("--markdown", type=OUT, metavar="OUT", help="The same as Markdown.")
+@click.option("--latex", type=OUT, metavar="OUT", help="The same as LaTeX.")
+@figure_options(", ".join(SWEEP_PANELS))
+def sweep_command(
+    source: str,
+    variations: tuple[str, ...],
+    assignments: tuple[str, ...],
+    locations: tuple[Path, ...],
+    accept_changed_data: bool,
+    out: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    table: str | None,
+    csv: Path | None,
+    markdown: Path | None,
+    latex: Path | None,
+    loaded: Session | None = None,
+    **figure_values: Any,
+) -> int:
+    """Run SESSION once for each combination of the values that --vary and its own sweep give."""
+    request = SessionRequest(assignments, locations, accept_changed_data)
+    session = varied(loaded or request.load(source), axes_of(variations))
+    session = varied(session, _name_axes(session, request.names))
+    if not session.sweep:
+        raise InputError("there is nothing to vary; add an axis, as in --vary run.seed=1,2,3")
+    wanted = FigureRequest(**figure_values)
+    page, panel = wanted.page(), wanted.panel
+    pending = SweepResult.pending(session)
+    pending.grid.check()
+    if wanted.paths or panel != ALL:
+        require_sweep_panel(session, panel)
+    if table:
+        sweep_table(Slice(pending), table)
+    inputs = inputs_of([source], session) | dict.fromkeys(out.glob("cell-*.json") if out else (), "a finished cell")
+    require_outputs((csv, markdown, latex), wanted.paths, inputs, out)
+
+    result = _watched(pending, workers, out, scheduler)
+    if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
+        raise InputError(str(result.cells[0].reason))
+    part = Slice(result)
+    # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
+    try:
+        for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
+            if path:
+                write_atomically(path, write(sweep_table(part, table or "cells")).encode(), inputs)
+        wanted.write(result, page)
+    finally:
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            _print_tables(part, table)
+    failed = _tell_troubles(result)
+    if result.unstored:
+        raise InputError(f"{result.unstored:,} of the cells could not be kept in {out}")
+    return int(failed)
+
+
+def sweep_instead(session: Session) -> int:
+    """Hand ``driftlab run`` over, with the options that it was given."""
+    context, shared = click.get_current_context(), {option.name for option in sweep_command.params}
+    given = {name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
+    for option in context.command.params:
+        if option.name in given - shared:
+            raise InputError(f"{option.opts[0]} is for one run, and this is a sweep; --set sweep=null makes it one run")
+    return context.invoke(sweep_command, **{name: context.params[name] for name in given} | {"loaded": session})
+
+
+def _name_axes(session: Session, names: dict[SessionPath, str]) -> dict[str, list[str]]:
+    """A name that was set lasts through the changes of kind that would take it away, as an axis of one value."""
+    varied_places = {axis.place for axis in session.sweep}
+    lost = (place for place in names if place not in varied_places and loses_name(session, place[:-1]))
+    return {path_of(place): [names[place]] for place in lost}
+
+
+def _watched(result: SweepResult, workers: int | None, out: Path | None, scheduler: str | None) -> SweepResult:
+    def watch(latest: SweepResult, activity: str) -> None:
+        nonlocal result
+        for warning in latest.warnings[len(result.warnings) :]:
+            print_warning(warning)
+        result, done = latest, latest.done
+        report(f"{activity}: {done:,} of {len(result.cells):,} cells", done / len(result.cells))
+
+    try:
+        with progress() as report:
+            return sweep(result.session, workers, folder=out, scheduler=scheduler, watch=watch)
+    except (KeyboardInterrupt, InputError):
+        if out and result.done:
+            click.echo(f"The finished cells are kept in {out}; the same command goes on from there.", err=True)
+        raise
+
+
+def _print_tables(part: Slice, only: str | None) -> None:
+    count, reused = len(part.result.cells), part.result.reused
+    echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
+    if part.result.session.study:
+        echo("The tables of a study are printed with --json.")
+    for name in [only] if only else offered_tables(part):
+        table = sweep_table(part, name)
+        columns, rows = as_read(table)
+        if rows:
+            print_lines(["", table.title])
+            print_table(columns, rows)
+            print_lines([table.note] if table.note else [])
+
+
+def _tell_troubles(result: SweepResult) -> bool:
+    """Returns whether anything failed."""
+    for warning in dict.fromkeys(one for cell in result.cells for one in (cell.result or {}).get("warnings", ())):
+        print_warning(warning)
+    failures = [(index, failure) for index, cell in enumerate(result.cells) for failure in cell.failures]
+    for index, failure in failures:
+        settings = ", ".join(f"{path}={json.dumps(value)}" for path, value in result.grid.settings(index).items())
+        print_error(f"with {settings}: {failure}")
+    return bool(failures)
+
+
+# MERGED: ``--vary PATH=a,b,c``
+
+
+def axes_of(variations: Iterable[str]) -> dict[str, list[Any]]:
+    axes: dict[SessionPath, tuple[str, list[Any]]] = {}
+    for variation in variations:
+        path, equals, text = variation.partition("=")
+        if not equals or not (place := place_of(path)):
+            raise InputError(f"{variation!r} is not of the form PATH=a,b,c, as in learners.0.size=10,100")
+        if place in axes:
+            raise InputError("is varied twice; give all its values at once, with commas between", place)
+        axes[place] = path.strip(), list(_values(text, place))
+    return dict(axes.values())
+
+
+def _values(text: str, place: SessionPath) -> Iterator[Any]:
+    """A comma within a JSON object, list or string parts nothing."""
+    comma = ","
+    while comma:
+        text, end = text.lstrip(), 0
+        if text.startswith(("{", "[", '"')):
+            try:
+                _, end = json.JSONDecoder().raw_decode(text)
+            except (ValueError, RecursionError):
+                raise InputError(f"{text[:40]!r} is not valid JSON; did the shell take its quotes?", place) from None
+        tail, comma, rest = text[end:].partition(",")
+        if not (written := (text[:end] + tail).strip()):
+            raise InputError("a value is missing; write them as in 10,100", place)
+        yield value_of(written, place)
+        text = rest

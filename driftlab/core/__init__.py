@@ -1,0 +1,1 @@
+"""Errors, files, the log, schemas, and how a component is declared."""

@@ -1,0 +1,61 @@
+"""The one exception that stands for bad input."""
+
+import traceback
+from typing import Any, NamedTuple
+
+SessionPath = tuple[str | int, ...]
+
+
+class SuggestedFix(NamedTuple):
+    """An edit that would mend a session: a button in the window, and a ``--set`` on the command line."""
+
+    text: str
+    place: SessionPath
+    value: Any
+
+
+class InputError(ValueError):
+    """A session, file or argument that cannot be used. The message names the cause, for the user to read."""
+
+    def __init__(self, reason: str, place: SessionPath = (), remedy: SuggestedFix | None = None) -> None:
+        super().__init__(f"{format_path(place)}: {reason}" if place else reason)
+        self.reason = reason
+        self.place = place
+        self.remedy = remedy
+
+
+def format_path(place: SessionPath) -> str:
+    """Write a place in a session as a person would: ``learners[1].base.kind``."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).removeprefix(".")
+
+
+# MERGED: An exception as a line of text.
+
+
+def named(error: BaseException) -> str:
+    """Its class and its message, of which the second may be empty."""
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def cause_of(error: BaseException) -> str:
+    """Bad input speaks for itself, and any other exception is named."""
+    return str(error) if isinstance(error, InputError) else named(error)
+
+
+def without_frames(error: InputError) -> InputError:
+    """For keeping. A traceback holds every variable of its frames, and so makes a cycle with whoever caught it."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)
+
+
+def describe(error: BaseException, file: str = "") -> str:
+    """What went wrong, after the last line of ``file`` that led to it, or else of the module being imported."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(frame.filename, frame.lineno) for frame in frames if frame.name == "<module>" or frame.filename == file]
+    text = cause_of(error)
+    if isinstance(error, SyntaxError) and error.lineno:
+        places.append((error.filename or file, error.lineno))
+        text = f"{type(error).__name__}: {error.msg}"
+    if own := [line for name, line in places if name == file]:
+        return f"line {own[-1]}: {text}"
+    return f"{places[-1][0]}, line {places[-1][1]}: {text}" if places else text

@@ -1,0 +1,104 @@
+"""A component's declared parameters in plain terms, for forms, listings and the reference."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from driftlab.core.component import Settings
+
+Shape = Literal[
+    "integer",
+    "number",
+    "boolean",
+    "string",
+    "prose",
+    "path",
+    "choice",
+    "integers",
+    "numbers",
+    "options",
+    "group",
+    "learner",
+    "learners",
+    "detector",
+    "stream",
+]
+
+_LIMITS = {
+    "minimum": "at least",
+    "exclusiveMinimum": "above",
+    "maximum": "at most",
+    "exclusiveMaximum": "below",
+}
+# Limits past this only guard against overflow, and would be noise in the help.
+_WORTH_STATING = 10**6
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    shape: Shape
+    help: str
+    default: Any
+    unit: str
+    unset: str
+    """What null means, if it is allowed."""
+    choices: tuple[str, ...]
+    limits: str
+
+    @property
+    def title(self) -> str:
+        words = self.name.replace("_", " ")
+        return words.capitalize() if len(words) > 1 else words
+
+    @property
+    def explanation(self) -> str:
+        """The help, followed by the range and unit."""
+        terms = "; ".join(filter(None, [self.limits, self.unit]))
+        return f"{self.help} ({terms})" if terms else self.help
+
+
+@functools.cache
+def parameters(settings: type[Settings]) -> tuple[Parameter, ...]:
+    """In the order declared, a class's own before those that it inherits."""
+    schema = settings.model_json_schema()
+    own = [name for name in settings.__annotations__ if name in schema["properties"]]
+    found = []
+    for name in dict.fromkeys([*own, *schema["properties"]]):
+        field = schema["properties"][name]
+        field = {**field.get("anyOf", [{}])[0], **field}
+        if "description" in field:
+            stated = [key for key in _LIMITS if abs(field.get(key, _WORTH_STATING)) < _WORTH_STATING]
+            found.append(
+                Parameter(
+                    name,
+                    _shape(field),
+                    field["description"],
+                    field.get("default"),
+                    field.get("unit", ""),
+                    field.get("unset", ""),
+                    tuple(field.get("enum", ())),
+                    ", ".join(f"{_LIMITS[key]} {field[key]:,g}" for key in stated),
+                )
+            )
+    return tuple(found)
+
+
+def _shape(field: dict[str, Any]) -> Shape:
+    if "shape" in field:
+        return field["shape"]
+    if "family" in field:
+        return field["family"]
+    if "prefixItems" in field:
+        return "integers"
+    if "items" in field:
+        if "family" in field["items"]:
+            return "learners"
+        return "numbers" if field["items"].get("type") == "number" else "integers"
+    if field.get("type") == "object":
+        return "options"
+    if "$ref" in field:
+        return "group"
+    if "enum" in field:
+        return "choice"
+    return "path" if field.get("format") == "path" else field.get("type", "string")

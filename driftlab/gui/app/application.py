@@ -1,0 +1,78 @@
+"""Starting Qt, with a window or without."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from driftlab.charts.page import Page
+from driftlab.gui.app.error_dialog import ExceptionHandler
+from driftlab.gui.app.main_window import MainWindow
+from driftlab.gui.app.startup import Startup
+from driftlab.gui.common import exception_guard
+from driftlab.gui.common.widgets import configure
+from driftlab.session.examples import examples
+from driftlab.simulation.result import Result
+from driftlab.sweeps.result import SweepResult
+
+_INTERRUPTED = 130
+
+
+def open_window(source: str | None) -> int:
+    """Run the window until it is closed, and return the exit status."""
+    qInstallMessageHandler(_log)
+    exception_guard.install()
+    application = configure(QApplication(["driftlab"]), applicationName="driftlab", desktopFileName="driftlab")
+    gc.freeze()
+    window = MainWindow(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "driftlab", "driftlab"))
+    ExceptionHandler(window)
+    Startup(window, source, open_first)
+    signal.signal(signal.SIGINT, lambda *_: window.close() and application.exit(_INTERRUPTED))
+    return application.exec()
+
+
+def open_first(window: MainWindow, source: str | None) -> None:
+    """What was asked for, or else the gallery. Then any work that a crash left behind is offered."""
+    if source is None:
+        window.gallery.draw(way_back=False)
+    else:
+        window.header.message.say("")
+        if source in examples() and not Path(source).is_file():
+            window.filing.open_example(source)
+        else:
+            window.filing.open(Path(source))
+        window.gallery.lift()
+    window.rescue.look_for_orphans()
+
+
+def start_without_display() -> None:
+    if QApplication.instance() is None:
+        # Elsewhere the usual platform needs no display either, and unlike this one it knows the system's fonts.
+        QApplication(["driftlab", "-platform", "offscreen"] if sys.platform == "linux" else ["driftlab"])
+
+
+def export_without_window(
+    result: Result | SweepResult, panel: str, page: Page, png: Path | None, svg: Path | None, pdf: Path | None
+) -> None:
+    from driftlab.gui.export.figure import Figure
+
+    start_without_display()
+    figure = Figure(result, panel, page)
+    if png:
+        figure.save_png(png)
+    if svg:
+        figure.save_svg(svg)
+    if pdf:
+        figure.save_pdf(pdf)
+
+
+def _log(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+    if kind == QtMsgType.QtFatalMsg:
+        # Qt would abort, as it does when the display cannot be reached.
+        print("Error: the window cannot open. `driftlab run SESSION` needs no display.", file=sys.stderr, flush=True)
+        os._exit(2)

@@ -1,0 +1,102 @@
+"""Loading plug-ins from the window. It happens in a thread, since a plug-in may import anything."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog
+
+from driftlab import plugins
+from driftlab.core.errors import InputError
+from driftlab.gui.common.tasks import TaskRunner
+from driftlab.gui.editors.session_field import sentence
+from driftlab.session.model import Session
+from driftlab.session.revalidate import refit
+
+if TYPE_CHECKING:
+    from driftlab.gui.app.main_window import MainWindow
+
+
+class PluginLoader(TaskRunner):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+
+    def find_installed(self) -> None:
+        faults: list[str] = []
+
+        def report() -> None:
+            self._refresh_forms()
+            if faults:
+                self._window.header.message.say(" ".join(map(sentence, faults)), "caution")
+
+        self.start(lambda: faults.extend(plugins.load_installed()), report)
+
+    def choose(self, then: Callable[[], object] | None = None) -> None:
+        folder = next((path.parent for path in reversed(plugins.loaded_files())), self._window.filing.stem().parent)
+        if path := QFileDialog.getOpenFileName(self._window, "Load a plug-in", str(folder), "Python files (*.py)")[0]:
+            self.load([Path(path)], then)
+
+    def reload(self) -> None:
+        if files := plugins.loaded_files():
+            self.load(files)
+        else:
+            self.choose()
+
+    def load(self, paths: Sequence[Path], then: Callable[[], object] | None = None) -> None:
+        session, banner = self._window.document.session, self._window.header.message
+        loaded: list[str] = []
+        faults: list[str] = []
+
+        def work() -> None:
+            for path in paths:
+                try:
+                    kinds = plugins.load_file(path, lambda: refit(session))
+                    loaded.append(f"Loaded {', '.join(kind.kind_name() for kind in kinds)} from {path.name}.")
+                except InputError as error:
+                    faults.append(sentence(str(error)))
+
+        def report() -> None:
+            notes = self._adopt() if loaded else []
+            banner.say(" ".join([*faults, *loaded, *notes]), "bad" if faults else "caution" if notes else "plain")
+            if self._window.rescue.isVisible():
+                # Unsaved work may have been waiting for these kinds.
+                self._window.rescue.look_for_orphans()
+            if faults:
+                banner.offer("Try again", lambda: self.load(paths, then))
+            elif then:
+                then()
+
+        banner.say(f"Loading {', '.join(path.name for path in paths)}…")
+        self.start(work, report)
+
+    def _refresh_forms(self) -> None:
+        if self._window.furnished:
+            self._window.experiment.refresh()
+
+    def _adopt(self) -> list[str]:
+        """Put the new classes behind the open session and its history, and say what that cost."""
+        document = self._window.document
+        try:
+            session, dropped = refit(document.session)
+        except InputError as error:
+            # It was edited while the file was loading.
+            return [sentence(str(error))]
+        document.past, document.future = _refitted(document.past), _refitted(document.future)
+        if session == document.session:
+            self._refresh_forms()
+        else:
+            has_run = self._window.runner.status.phase != "idle"
+            document.renew(session, modified=document.modified or bool(dropped))
+            if has_run:
+                self._window.runner.restart()
+        return [f"These no longer fit, and were dropped or reset: {', '.join(dropped)}."] if dropped else []
+
+
+def _refitted(history: list[Session]) -> list[Session]:
+    kept = []
+    for session in history:
+        with contextlib.suppress(InputError):
+            kept.append(refit(session)[0])
+    return kept

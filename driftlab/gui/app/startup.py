@@ -1,0 +1,60 @@
+"""The order of a launch: the start page, then what was asked for, then what the first run will need."""
+
+import gc
+import importlib
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from subprocess import Popen
+
+from PySide6.QtCore import QObject
+
+from driftlab.gui.app.idle_queue import IdleQueue
+from driftlab.gui.app.main_window import MainWindow
+from driftlab.simulation.live.warmup import rehearse_aside, warm_up
+
+_WORKBENCH = "driftlab.gui.app.workspace"
+
+
+class Startup(QObject):
+    def __init__(
+        self, window: MainWindow, source: str | None, open_first: Callable[[MainWindow, str | None], None]
+    ) -> None:
+        super().__init__(window)
+        self._window, self._source, self._open_first = window, source, open_first
+        self._process: Popen[bytes] | None = None
+        self._rehearsal = threading.Thread(target=warm_up, name="driftlab-rehearsal")
+        window.gallery.draw(way_back=False)
+        if source is not None:
+            window.header.message.say(f"Opening {Path(source).name}…")
+        window.show()
+        # In this thread, since they set up Qt's classes. One at a time, so that no pause is long.
+        imports = (partial(self._load, module) for module in ("pyqtgraph", _WORKBENCH))
+        self._lull = IdleQueue(window, self._go_on, *imports, self._rehearse)
+        window.closing.connect(self._shut_down)
+
+    def _go_on(self) -> None:
+        self._process = rehearse_aside()
+        self._window.plugging.find_installed()
+        if self._source is not None:
+            self._load(_WORKBENCH)
+        self._open_first(self._window, self._source)
+
+    def _load(self, module: str) -> None:
+        if not self._window.furnished:
+            importlib.import_module(module)
+            # Modules last, so the collector need not go through them again.
+            gc.freeze()
+
+    def _rehearse(self) -> None:
+        if not self._window.furnished:
+            self._rehearsal.start()
+
+    def _shut_down(self) -> None:
+        self._lull.cancel()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        if self._rehearsal.is_alive():
+            self._rehearsal.join()

@@ -1,0 +1,145 @@
+"""All of the window that the start page covers: editors, plots, tables and the toolbar."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QApplication, QVBoxLayout
+
+from driftlab.charts.page import Page
+from driftlab.charts.panels import ALL
+from driftlab.charts.stream_export import Format
+from driftlab.gui.app import actions
+from driftlab.gui.common.widgets import column, stored_bytes
+from driftlab.gui.controls.run_controls import RunControls
+from driftlab.gui.controls.steering import SteeringBar
+from driftlab.gui.diagnosis.dock import WhatChanged
+from driftlab.gui.editors.experiment import Experiment
+from driftlab.gui.editors.schedule import ScheduleEditor
+from driftlab.gui.export.dialog import ExportDialog
+from driftlab.gui.export.figure import Figure
+from driftlab.gui.export.stream import StreamExport
+from driftlab.gui.panels.area import PanelArea
+from driftlab.gui.panels.bound_inspector import Inspector
+from driftlab.gui.panels.study import StudyView
+from driftlab.gui.panels.tables import Tables
+from driftlab.gui.sweep.mode import SweepMode
+from driftlab.simulation.result import Result
+from driftlab.sweeps.result import SweepResult
+
+if TYPE_CHECKING:
+    from driftlab.gui.app.main_window import MainWindow
+
+
+class Workspace:
+    experiment: Experiment
+    area: PanelArea
+    study: StudyView
+    tables: Tables
+    inspector: Inspector
+    steering: SteeringBar
+    sweeping: SweepMode
+    what_changed: WhatChanged
+    stream_export: StreamExport
+    transport: RunControls
+
+    def __init__(self, window: "MainWindow", settings: QSettings) -> None:
+        self._window, self._settings = window, settings
+        document, runner, commands = window.document, window.runner, window.commands
+        self.experiment = Experiment(document)
+        self.area = PanelArea(document, runner, self.export)
+        self.study = StudyView(document, runner)
+        self.tables = Tables(document, runner)
+        self.inspector = Inspector(document, runner)
+        self.tables.bound_chosen.connect(self.inspector.inspect)
+        self.steering = SteeringBar(document, runner, commands["drift-now"], window.centralWidget())
+        self.sweeping = SweepMode(window, settings)
+        views = [panel.view for panel in self.area.panels.values()]
+        self.what_changed = WhatChanged(document, runner, views, window.filing.stem)
+        self.stream_export = StreamExport()
+        self.transport = RunControls(runner, settings, commands["run"], commands["stop"])
+
+    def install(self, centre: QVBoxLayout) -> None:
+        """Move into the window, which has its size by now, and lay out as the last launch left it."""
+        window, sweeping = self._window, self.sweeping
+        centre.addLayout(column(self.stream_export, sweeping.message, sweeping.way_back, margins=(2, 0, 6, 0)))
+        for part in (self.area, self.steering, self.study, sweeping.page):
+            centre.addWidget(part, stretch=part is not self.steering)
+        window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
+        window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        actions.list_docks(window, [self.experiment, *self.area.docks.values(), self.tables, self.inspector])
+        actions.build_toolbar(window, self.transport)
+        sweeping.take_controls()
+        window.document.changed.connect(self._show_state)
+        window.runner.result_changed.connect(self._show_state)
+        self.arrange()
+        docks, panels = (stored_bytes(self._settings, key) for key in ("docks", "panels"))
+        restored = window.restoreState(docks) and self.area.restoreState(panels)
+        self._show_state()
+        if not restored:
+            # Docks can be sized only once what holds them has its own size.
+            for layout in filter(None, (window.layout(), centre)):
+                layout.activate()
+            self.arrange()
+        self.area.show_relevant(set(str(self._settings.value("dismissed", "")).split()))
+
+    def arrange(self) -> None:
+        """The layout of a first launch."""
+        window, side = self._window, Qt.DockWidgetArea
+        for area, dock in ((side.LeftDockWidgetArea, self.experiment), (side.BottomDockWidgetArea, self.tables)):
+            window.addDockWidget(area, dock)
+            dock.setFloating(False)
+            dock.show()
+        for aside in (self.inspector, self.what_changed):
+            window.addDockWidget(side.RightDockWidgetArea, aside)
+            aside.setFloating(False)
+            aside.hide()
+        roomy = window.height() > 900
+        window.resizeDocks([self.experiment], [360 if roomy else 320], Qt.Orientation.Horizontal)
+        height = 180 if roomy else 128 if window.height() > 600 else 90
+        window.resizeDocks([self.tables], [height], Qt.Orientation.Vertical)
+        self.area.arrange()
+        self.sweeping.arrange()
+
+    def shown(self) -> Result | SweepResult | None:
+        return self.sweeping.runner.result if self.sweeping.on else self._window.runner.result
+
+    def export(self, panel: str = ALL) -> None:
+        if result := self.shown():
+            ExportDialog(self._window, result, panel, self._window.filing.stem()).open()
+
+    def export_stream(self, format: Format) -> None:
+        self.stream_export.ask(self._window.document.session, self._window.filing.stem(), format)
+
+    def copy_figure(self) -> None:
+        if result := self.shown():
+            QApplication.clipboard().setImage(Figure(result, ALL, Page()).image())
+            self._window.header.message.say("The figure is on the clipboard.", briefly=True)
+
+    def change_speed(self, notches: int) -> None:
+        self.transport.speed.setValue(self.transport.speed.value() + notches)
+
+    def refresh(self) -> None:
+        for part in (self.area, self.study, self.tables, self.experiment, self.sweeping.page, self.what_changed):
+            part.refresh()
+
+    def remember_layout(self) -> None:
+        self.sweeping.restore_docks()
+        self._settings.setValue("docks", self._window.saveState())
+        self._settings.setValue("panels", self.area.saveState())
+        self._settings.setValue("dismissed", " ".join(self.area.note_dismissals()))
+
+    def shut_down(self) -> None:
+        self.stream_export.shut_down()
+        self.sweeping.runner.shut_down()
+        self.what_changed.shut_down()
+
+    def _show_state(self) -> None:
+        window = self._window
+        self.sweeping.make_way()
+        self.area.setHidden(window.document.session.study is not None or self.sweeping.on)
+        self.study.setVisible(self.area.isHidden() and not self.sweeping.on)
+        self.sweeping.show_state()
+        window.commands["step-back"].setEnabled(self.area.scrubber.slider.isEnabled())
+        window.commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
+        if window.runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):
+            schedule.show_result(window.runner.result)

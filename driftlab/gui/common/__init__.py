@@ -1,0 +1,1 @@
+"""The theme, shared widgets, background tasks and the exception guard."""

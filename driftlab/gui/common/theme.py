@@ -1,0 +1,162 @@
+"""Colours, type and icons."""
+
+import functools
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette
+from PySide6.QtWidgets import QApplication
+
+from driftlab.core.files import RESOURCES
+
+FAMILY = "Inter"
+_ICON_SIZES = 15, 16, 18, 30, 32, 36, 128
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    surface: str
+    raised: str
+    border: str
+    grid: str
+    hover: str
+    selected: str
+    text: str
+    muted: str
+    accent: str
+    button: str
+    good: str
+    caution: str
+    caution_ground: str
+    bad: str
+    bad_ground: str
+    learners: tuple[str, ...]
+    """After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness."""
+
+    def learner(self, index: int) -> QColor:
+        rounds, place = divmod(index, len(self.learners))
+        return QColor(self.learners[place]).darker(100 + 45 * (rounds % 3))
+
+    def layer(self, index: int) -> QColor:
+        return QColor(_LAYERS[index % len(_LAYERS)])
+
+
+# Paul Tol's light scheme, which is also colour-blind safe, and unlike any learner's colour.
+_LAYERS = "#77aadd", "#ee8866", "#44bb99", "#eedd88", "#ffaabb", "#99ddff", "#aaaa00", "#bbbbbb", "#bbcc33"
+
+LIGHT = Theme(
+    window="#eceff3",
+    surface="#ffffff",
+    raised="#f8f9fb",
+    border="#d5dae1",
+    grid="#e9ecf0",
+    hover="#e6eaef",
+    selected="#e0edf9",
+    text="#1c2430",
+    muted="#5d6877",
+    accent="#0b6bb5",
+    button="#0b6bb5",
+    good="#0a7554",
+    caution="#8f5b00",
+    caution_ground="#fcf0d4",
+    bad="#bb2d1c",
+    bad_ground="#fbe3df",
+    learners=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b3b3b", "#882255"),
+)
+DARK = Theme(
+    window="#12151a",
+    surface="#1c2128",
+    raised="#232932",
+    border="#39424e",
+    grid="#2a313b",
+    hover="#303844",
+    selected="#213a52",
+    text="#e3e8ef",
+    muted="#9aa5b4",
+    accent="#62b2f0",
+    button="#1f74bb",
+    good="#4fcda2",
+    caution="#edb64d",
+    caution_ground="#40361c",
+    bad="#ff8e7f",
+    bad_ground="#4a2622",
+    learners=("#4aa3e0", "#f47c2c", "#24bf92", "#dd8fbb", "#f0c233", "#a5dbf7", "#d0d0d0", "#b85c8a"),
+)
+
+
+def current() -> Theme:
+    return DARK if QApplication.palette().window().color() == QColor(DARK.window) else LIGHT
+
+
+def apply(theme: Theme) -> None:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    colours = asdict(theme) | {"icons": (RESOURCES / "icons").as_posix()}
+    sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8")).substitute(colours)
+    if application.styleSheet() == sheet:
+        return
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.surface), QColor(theme.window))
+    for colour, roles in (
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.surface, (role.Base, role.ToolTipBase)),
+        (theme.raised, (role.AlternateBase,)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.button, (role.Highlight, role.Link)),
+        ("white", (role.HighlightedText,)),
+    ):
+        for one in roles:
+            palette.setColor(one, QColor(colour))
+    for one in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(theme.muted))
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+        application.setFont(font(13))
+    application.setPalette(palette)
+    application.setStyleSheet(sheet)
+
+
+def faint(colour: QColor | str, alpha: int) -> QColor:
+    """A copy that lets what lies behind it show."""
+    copy = QColor(colour)
+    copy.setAlpha(alpha)
+    return copy
+
+
+def paled(colour: QColor, share: float, colours: Theme) -> QColor:
+    """So much of a colour, and the rest of the surface. Unlike a faint one, it hides what lies behind it."""
+    ground, parts = QColor(colours.surface), (QColor.red, QColor.green, QColor.blue)
+    return QColor(*(round(share * part(colour) + (1 - share) * part(ground)) for part in parts))
+
+
+def font(size: int, bold: bool = False) -> QFont:
+    """The bundled typeface, so that a figure is laid out alike on every machine."""
+    _install_fonts()
+    typeface = QFont(FAMILY)
+    typeface.setPixelSize(size)
+    typeface.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    typeface.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return typeface
+
+
+@functools.cache
+def icon(name: str) -> QIcon:
+    """The icons are a grey that suits both themes. Disabled, they fade, where Qt would lighten them."""
+    drawing, made = QIcon(str(RESOURCES / "icons" / f"{name}.svg")), QIcon()
+    # Pixmaps throughout: an SVG icon ignores a disabled pixmap unless it has exactly the size asked for.
+    for size in _ICON_SIZES:
+        pixmap = drawing.pixmap(QSize(size, size), 1.0)
+        made.addPixmap(pixmap)
+        with QPainter(pixmap) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+            painter.fillRect(pixmap.rect(), QColor(0, 0, 0, 90))
+        made.addPixmap(pixmap, QIcon.Mode.Disabled)
+    return made
+
+
+@functools.cache
+def _install_fonts() -> None:
+    for path in (RESOURCES / "fonts").glob("*.otf"):
+        QFontDatabase.addApplicationFont(str(path))

@@ -1,0 +1,174 @@
+"""Small widgets that several parts of the window use."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import QByteArray, QEvent, QObject, QRectF, QSettings, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from driftlab.gui.common import theme
+
+MAGNIFICATION = "magnification"
+_LAYOUT_LEVELS = 12
+
+_Object = TypeVar("_Object", bound=QObject)
+_Box = TypeVar("_Box", bound=QBoxLayout)
+Part = QWidget | QLayout | int | None
+"""Something to lay out; a number is a space, and None is a stretch."""
+
+
+def configure(target: _Object, **properties: object) -> _Object:
+    """Set Qt properties, inherited ones included."""
+    for name, value in properties.items():
+        if not target.setProperty(name, value):
+            raise AttributeError(f"{type(target).__name__}.{name} cannot be set to {value!r}")
+    return target
+
+
+def stored_bytes(settings: QSettings, key: str) -> QByteArray:
+    value = settings.value(key)
+    return value if isinstance(value, QByteArray) else QByteArray()
+
+
+def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
+    """A label that never takes its text for markup. ``style`` is a name in the style sheet."""
+    widget = configure(QLabel(text), objectName=style, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    if wrap:
+        widget.setMinimumWidth(40)
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def remark(style: str = "bad") -> QLabel:
+    """A label for ``set_message``, which takes room only while it has something to say."""
+    return configure(label(style=style, wrap=True), visible=False)
+
+
+def set_message(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps and shows its text as it is."""
+    return f"<p>{html.escape(text)}</p>"
+
+
+def button(icon: str, name: str, pressed: Callable[[], object] | None = None) -> QToolButton:
+    widget = configure(QToolButton(), icon=theme.icon(icon), iconSize=QSize(15, 15), toolTip=name, accessibleName=name)
+    if pressed:
+        widget.clicked.connect(lambda: pressed())
+    return widget
+
+
+def dot(colour: QColor) -> QIcon:
+    pixmap = QPixmap(48, 48)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(QRectF(9, 9, 30, 30))
+    return QIcon(pixmap)
+
+
+def restyle(widget: QWidget) -> None:
+    """Apply the style sheet again after a change of name or property."""
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.setParent(None)
+    widget.deleteLater()
+
+
+def magnification(widget: QWidget) -> float:
+    """How much larger than usual its window wants a plot drawn."""
+    return float(widget.window().property(MAGNIFICATION) or 1)
+
+
+def enclosing_scroll_area(widget: QWidget) -> QScrollArea | None:
+    area = widget.parentWidget()
+    while area is not None and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    return area
+
+
+def finish_layout() -> None:
+    """Each layout that grows asks the one around it to, so it takes a round for every level."""
+    for _ in range(_LAYOUT_LEVELS):
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+
+
+def scroll_to(widget: QWidget) -> None:
+    """Bring a new widget into view, once the layouts around it have made room."""
+    if area := enclosing_scroll_area(widget):
+        finish_layout()
+        area.ensureWidgetVisible(widget, 0, 8)
+
+
+def row(*parts: Part, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, spacing, margins)
+
+
+def column(*parts: Part, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing, margins)
+
+
+def _fill(box: _Box, parts: Sequence[Part], spacing: int, margins: tuple[int, int, int, int]) -> _Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*margins)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, int):
+            box.addSpacing(part)
+        elif isinstance(part, QWidget):
+            box.addWidget(part)
+        else:
+            box.addLayout(part)
+    return box
+
+
+class Picker(QComboBox):
+    """A drop-down list of values that does not change when the page is scrolled over it."""
+
+    def __init__(self, name: str, chosen: Callable[[str], object], letters: int = 8) -> None:
+        super().__init__()
+        configure(self, accessibleName=name, focusPolicy=Qt.FocusPolicy.StrongFocus, maxVisibleItems=30)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(letters)
+        self._options: dict[str, str] = {}
+        self.activated.connect(lambda index: chosen(self.itemData(index)))
+
+    def offer(self, options: dict[str, str], value: object) -> None:
+        """Show these titles, by value, with one of them selected."""
+        if list(options.items()) != list(self._options.items()):
+            self._options = options
+            self.clear()
+            for key, title in options.items():
+                self.addItem(title, key)
+            self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 16, 500))
+        self.setCurrentIndex(max(self.findData(value), 0))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def titled(values: Sequence[str]) -> dict[str, str]:
+    return {value: value.replace("-", " ").capitalize() for value in values}

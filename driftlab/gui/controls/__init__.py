@@ -1,0 +1,1 @@
+"""Run controls, the time slider and the steering bar."""

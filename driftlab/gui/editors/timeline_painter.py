@@ -1,0 +1,91 @@
+"""Painting a schedule: its stages side by side, and the slope of each change between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
+
+from driftlab.gui.common import theme
+from driftlab.gui.plotting.transform import between
+from driftlab.streams.timeline import Timeline
+
+# More would be a smear, and could not be told apart by the mouse either.
+_MOST_HANDLES = 60
+_KNOB, GRIP = 4.0, 6.0
+# Near enough to the background for text to be read on it.
+_SHADE = 0.5
+
+
+@dataclass(frozen=True)
+class Track:
+    timeline: Timeline
+    area: QRectF
+
+    def x(self, step: float) -> float:
+        return self.area.left() + self.area.width() * min(step / self.timeline.length, 1)
+
+    def step(self, x: float) -> float:
+        return (x - self.area.left()) / self.area.width() * self.timeline.length
+
+    def knob(self, index: int) -> QPointF:
+        """What moves a change."""
+        return QPointF(self.x(self.timeline.starts[index]), self.area.top())
+
+    def grip(self, index: int) -> QPointF:
+        """What widens it."""
+        return QPointF(self.x(self.timeline.starts[index] + self.timeline.width), self.area.bottom())
+
+    def paint(self, painter: QPainter, describe: Callable[[int], str], selected: int | None) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        outline = QPainterPath()
+        outline.addRoundedRect(self.area, 4, 4)
+        painter.save()
+        painter.setClipPath(outline)
+        self._paint_stages(painter, describe)
+        painter.restore()
+        painter.strokePath(outline, QPen(QColor(theme.current().border), 1))
+        count = len(self.timeline.starts)
+        for index in range(count if count <= _MOST_HANDLES else 0):
+            self._paint_handles(painter, index, False)
+        if selected is not None:
+            self._paint_handles(painter, selected, True)
+
+    def _paint_stages(self, painter: QPainter, describe: Callable[[int], str]) -> None:
+        area, timeline, colours = self.area, self.timeline, theme.current()
+        x = np.linspace(area.left(), area.right(), 2 * int(area.width()))
+        progress = timeline.progress(np.linspace(0, timeline.length - 1, len(x)).round().astype(np.int64))
+        floor, shades = np.full(len(x), area.bottom()), dict[str, QColor]()
+        names: list[tuple[str, QRectF]] = []
+        painter.setPen(Qt.PenStyle.NoPen)
+        # Each stage rises over the one before, as high as its share.
+        for changes in np.unique([np.floor(progress), np.ceil(progress)]).astype(int).tolist():
+            name, share = describe(timeline.stage(changes)), np.clip(progress - changes + 1, 0, 1)
+            painter.setBrush(shades.setdefault(name, theme.paled(colours.layer(len(shades)), _SHADE, colours)))
+            shown = slice(max(int(np.argmax(share > 0)) - 1, 0), np.searchsorted(progress, changes + 1) + 2)
+            painter.drawPolygon(between(x[shown], (floor - share * area.height())[shown], floor[shown]))
+            # A name stands where its stage leads, and clear of the line of the next change.
+            if len(leads := x[(progress > changes - 0.5) & (progress <= changes)]):
+                names.append((name, QRectF(leads[0], area.top(), leads[-1] - leads[0], area.height())))
+
+        painter.setFont(font := theme.font(11))
+        painter.setPen(QColor(colours.text))
+        metrics = QFontMetricsF(font)
+        # All in full, or all by their last word, so that they read as one series.
+        brief = sum(metrics.horizontalAdvance(name) + 4 > box.width() for name, box in names) > len(names) / 2
+        for name, box in names:
+            for text in (name, name.split()[-1])[brief:]:
+                if metrics.horizontalAdvance(text) + 4 <= box.width():
+                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+                    break
+
+    def _paint_handles(self, painter: QPainter, index: int, selected: bool) -> None:
+        colours, knob, grip = theme.current(), self.knob(index), self.grip(index)
+        ink = QColor(colours.accent if selected else colours.muted)
+        painter.setPen(QPen(ink, 1.6 if selected else 1))
+        painter.drawLine(QLineF(knob.x(), knob.y(), knob.x(), grip.y()))
+        painter.drawLine(QLineF(knob.x(), grip.y(), grip.x(), grip.y()))
+        painter.setBrush(ink if selected else QColor(colours.surface))
+        painter.drawEllipse(knob, _KNOB, _KNOB)
+        painter.drawPolygon([grip + QPointF(0, -_KNOB), grip + QPointF(GRIP, 0), grip + QPointF(0, _KNOB)])

@@ -1,0 +1,82 @@
+"""The ways into the preview, and finding a file that has moved."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QWidget
+
+from driftlab.core.errors import SessionPath, SuggestedFix
+from driftlab.gui.common.dialogs import DATA_FILES
+from driftlab.gui.common.widgets import configure, label, row
+from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.models.document import Document
+from driftlab.session.data_files import NEW_PATH, all_references, located, moved
+from driftlab.streams.file import CHECKSUMS, File
+from driftlab.tables import Corrections
+
+IN_PREVIEW = (*Corrections.model_fields, *CHECKSUMS.values())
+"""The keys of a file stream that its form leaves out."""
+_NAME = "import-preview"
+
+
+def close_previews(window: QWidget) -> None:
+    for preview in window.findChildren(QDialog, _NAME):
+        preview.reject()
+
+
+def preview(window: QWidget, stream: File, verb: str, accepted: Callable[[File], object]) -> None:
+    from driftlab.gui.importing.preview import Preview
+
+    close_previews(window)
+    dialog = configure(Preview(window, stream, verb), objectName=_NAME)
+
+    def hand_over() -> None:
+        # Later, so that any question about unsaved work comes after this dialog has gone.
+        corrected = dialog.stream
+        QTimer.singleShot(0, window, lambda: accepted(corrected))
+
+    dialog.accepted.connect(hand_over)
+    dialog.open()
+
+
+class PreviewLine(QWidget):
+    """Below the form of a file stream: the button that opens the preview, and how much was corrected there."""
+
+    def __init__(self, document: Document, place: SessionPath) -> None:
+        super().__init__()
+        self._document, self._place = document, place
+        self._count = label(style="muted")
+        self._button = QPushButton("Preview and correct…")
+        self._button.clicked.connect(self._open)
+        self.setLayout(row(self._button, self._count, None, spacing=8))
+
+    def show_value(self, value: object) -> None:
+        stream = self._document.part(self._place)
+        if isinstance(stream, File):
+            said = stream.said(Corrections).values()
+            count = sum(len(one) if isinstance(one, tuple) else one is not None for one in said)
+            self._count.setText(f"{count:,} correction{'s' * (count > 1)}" if count else "")
+            configure(self._button, enabled=stream.path is not None)
+
+    def _open(self) -> None:
+        finish_editing()
+        document, stream = self._document, self._document.part(self._place)
+        if isinstance(stream, File) and stream.path:
+            preview(
+                self.window(), stream, "Apply", lambda new: document.assign(self._place, new.model_dump(mode="json"))
+            )
+
+
+def apply_remedy(window: QWidget, document: Document, remedy: SuggestedFix) -> bool:
+    """Returns whether it was applied. For a missing file it asks where that is, and looks for any others beside it."""
+    if remedy.value != NEW_PATH:
+        document.assign(remedy.place, remedy.value)
+        return True
+    named = (one.path for one in all_references(document.session) if one.place == remedy.place)
+    if (old := next((path for path in named if not path.exists()), None)) is None:
+        return True
+    folder = next((parent for parent in old.parents if parent.is_dir()), Path())
+    if chosen := QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]:
+        document.apply(located(moved(document.session, {old: Path(chosen)}), [Path(chosen).parent]))
+    return bool(chosen)

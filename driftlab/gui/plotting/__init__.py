@@ -1,0 +1,1 @@
+"""The transform, axes, legend, painters and image output under every plot."""

@@ -1,0 +1,165 @@
+"""Painting an ensemble's weights."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from driftlab.charts.chart import History, Layers, Line, format_value
+from driftlab.core.schema import Floats
+from driftlab.gui.common.theme import Theme, faint, paled
+from driftlab.gui.plotting.curves import paint_lines
+from driftlab.gui.plotting.split_axes import SplitAxes
+from driftlab.gui.plotting.transform import Transform, between, polygon
+from driftlab.gui.plotting.weights_heatmap import heat_pixels, paint_heat
+
+Ramp = tuple[QColor, ...]
+
+_STACK_GRAIN, _RAMP = 3, 32
+_VEILED = 0.3
+
+
+def paint_layers(painter: QPainter, frame: Transform, layers: Layers, colours: Theme) -> None:
+    if not len(layers.steps):
+        return
+    storeys = SplitAxes(frame, layers)
+    painter.save()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setClipRect(QRectF(0, 0, frame.width, storeys.upper.height), Qt.ClipOperation.IntersectClip)
+    if layers.style == "stacked":
+        _paint_stack(painter, storeys.upper, layers, colours)
+    else:
+        paint_heat(painter, storeys.upper, *_averaged(frame, layers, layers.levels, 1), layers.hottest, colours)
+        if layers.chosen and layers.chosen.number <= layers.born:
+            _mark_row(painter, storeys.upper, layers.chosen.number, colours)
+    painter.restore()
+    if layers.chosen:
+        _paint_history(painter, storeys, layers, layers.chosen, colours)
+
+
+def legend_entries(layers: Layers, colours: Theme) -> list[tuple[str, QColor | Ramp]]:
+    entries: list[tuple[str, QColor | Ramp]] = []
+    if layers.style == "heat-map":
+        scale = "share, 0 to 100%" if layers.named else f"weight, 0 to ≥ {layers.hottest:g}× the mean"
+        entries.append((scale, _heat_ramp(1, colours)))
+        if (layers.levels < 0).any():
+            entries.append(("negative", _heat_ramp(-1, colours)))
+    elif layers.named:
+        entries += [(label, colours.layer(index)) for index, label in enumerate(layers.labels)]
+    else:
+        entries.append(("members, born early to late", _birth_colours()[:: len(_birth_colours()) // _RAMP]))
+    if chosen := layers.chosen:
+        unseen = len(layers.steps) > 0 and np.isnan(chosen.shares).all()
+        entries.append((f"below: {chosen.label}" + (", not seen" if unseen else ""), QColor(colours.text)))
+    return entries
+
+
+def read_layers(
+    frame: Transform, layers: Layers, column: int, y: float, colours: Theme
+) -> list[tuple[QColor, str, str]]:
+    """The colour, name and weight of the member at a height, and then of the chosen one."""
+    storeys, readings = SplitAxes(frame, layers), []
+    numbers = storeys.member_at(column, y), layers.chosen.number if layers.chosen else None
+    for member in map(layers.history, dict.fromkeys(filter(None, numbers))):
+        share, level = member.shares[column], member.levels[column]
+        text = format_value(share, is_rate=True) + ("" if layers.named else f"  ({level:.2f}× the mean)")
+        if layers.style == "stacked" and member.number <= layers.born:
+            colour = _layer_colour(frame, layers, (member.number - 1) // layers.span, colours)
+        else:
+            colour = QColor(*heat_pixels(member.levels[[column]], layers.hottest, colours)[0].tolist())
+        readings.append((colour, member.label, text if share == share else "absent"))
+    return readings
+
+
+def _layer_colour(frame: Transform, layers: Layers, index: int, colours: Theme) -> QColor:
+    """A named expert has its own colour. Members that come and go are coloured by when they were born."""
+    if layers.named:
+        return colours.layer(index)
+    birth = layers.steps[np.argmax(~np.isnan(layers.shares[index]))] / frame.chart.length
+    return _birth_colours()[int(birth * (len(_birth_colours()) - 1))].lighter(128 if index % 2 else 100)
+
+
+@functools.cache
+def _birth_colours() -> Ramp:
+    return tuple(QColor(*colour) for colour in pg.colormap.get("viridis").getLookupTable(nPts=256)[32:].tolist())
+
+
+def _heat_ramp(sign: int, colours: Theme) -> Ramp:
+    return tuple(QColor(*colour) for colour in heat_pixels(sign * np.linspace(1e-9, 1, _RAMP), 1, colours).tolist())
+
+
+def _paint_stack(painter: QPainter, frame: Transform, layers: Layers, colours: Theme) -> None:
+    x, shares = _averaged(frame, layers, layers.shares, _STACK_GRAIN)
+    chosen = layers.chosen and layers.chosen.number <= layers.born and (layers.chosen.number - 1) // layers.span + 1
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for sign in (1, -1):
+        sizes = np.fmax(sign * shares, 0)
+        edges = frame.y(sign * np.vstack([np.zeros(len(x)), sizes.cumsum(axis=0)]))
+        # From the outside in, each layer reaching under the next, so that no seam shows between them.
+        for index in np.flatnonzero(sizes.any(axis=1))[::-1]:
+            alive = np.flatnonzero(sizes[index])
+            life = slice(max(alive[0] - 1, 0), alive[-1] + 2)
+            colour = _layer_colour(frame, layers, index, colours)
+            painter.setBrush(paled(colour, _VEILED, colours) if chosen and index + 1 != chosen else colour)
+            inner = edges[index, life] + sign * (edges[index, life] != edges[0, life])
+            painter.drawPolygon(between(x[life], edges[index + 1, life], inner))
+    if frame.up[0] < 0:
+        painter.setPen(QPen(QColor(colours.text), 0.8))
+        painter.drawLine(QLineF(0, float(frame.y(0)), frame.width, float(frame.y(0))))
+
+
+def _mark_row(painter: QPainter, frame: Transform, number: int, colours: Theme) -> None:
+    """A pointer at each end, and a rule on each side that leaves even a thin row in view."""
+    middle, ink = float(frame.y(number)), QColor(colours.text)
+    half = max((middle - float(frame.y(number + 1))) / 2 - 0.4, 1.6)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(ink, 0.5))
+    for y in (middle - half, middle + half):
+        painter.drawLine(QLineF(0, y, frame.width, y))
+    painter.setPen(QPen(QColor(colours.surface), 0.8))
+    painter.setBrush(ink)
+    for edge, tip in ((-1, 7), (frame.width + 1, frame.width - 7)):
+        painter.drawPolygon(polygon(np.array([edge, tip, edge]), middle + np.array([-5.0, 0, 5])))
+
+
+def _paint_history(painter: QPainter, storeys: SplitAxes, layers: Layers, member: History, colours: Theme) -> None:
+    frame = storeys.lower
+    assert frame is not None
+    painter.save()
+    painter.translate(0, storeys.divide)
+    painter.setClipRect(QRectF(0, 0, frame.width, frame.height), Qt.ClipOperation.IntersectClip)
+    painter.setPen(QPen(QColor(colours.grid), 1))
+    for y in frame.y(storeys.lower_ticks()).tolist():
+        painter.drawLine(QLineF(0, y, frame.width, y))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    x = frame.x(layers.steps)
+    alive = np.flatnonzero(~np.isnan(member.levels))
+    alive = alive[frame.visible(x[alive])]
+    for sign in (1, -1) if len(alive) else ():
+        fill = _heat_ramp(sign, colours)[_RAMP // 2]
+        if layers.style == "stacked":
+            fill = _layer_colour(frame, layers, (member.number - 1) // layers.span, colours)
+        painter.setBrush(faint(fill, 120))
+        edge = frame.y(sign * np.fmax(sign * member.levels[alive], 0))
+        painter.drawPolygon(between(x[alive], edge, np.full(len(alive), frame.y(0))))
+    line = Line("", member.label, 0, layers.steps, member.levels, style="ink")
+    paint_lines(painter, replace(frame, chart=replace(frame.chart, lines=(line,))), colours, for_print=True)
+    painter.restore()
+
+
+def _averaged(frame: Transform, layers: Layers, table: Floats, grain: float) -> tuple[Floats, Floats]:
+    """A table's means in each few pixels of the visible part; NaN where a layer is absent throughout."""
+    x = frame.x(layers.steps)
+    visible = frame.visible(x)
+    x, table = x[visible], table[:, visible]
+    firsts = np.flatnonzero(np.diff(x // grain, prepend=np.nan) != 0)
+    counts, absent = np.diff(firsts, append=len(x)), np.isnan(table)
+    means = np.add.reduceat(np.where(absent, 0, table), firsts, axis=1) / counts
+    means[np.logical_and.reduceat(absent, firsts, axis=1)] = np.nan
+    middles = np.add.reduceat(x, firsts) / counts
+    middles[0], middles[-1] = x[0], x[-1]
+    return middles, means

@@ -1,0 +1,70 @@
+"""Where sweeps run. That is a setting of this machine, so no session can name a scheduler or a folder."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QPushButton, QSpinBox, QWidget
+
+from driftlab.gui.common.widgets import button, column, configure, label, row
+from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+
+
+class Machine(NamedTuple):
+    workers: int | None = None
+    folder: Path | None = None
+    scheduler: str | None = None
+
+    @classmethod
+    def read(cls, settings: QSettings) -> "Machine":
+        workers, folder, scheduler = (str(settings.value(f"sweep/{key}") or "") for key in cls._fields)
+        count = min(int(workers), MOST_WORKERS) if workers.isdecimal() else 0
+        return cls(count or None, Path(folder) if folder else None, scheduler or None)
+
+    def write(self, settings: QSettings) -> None:
+        for key, value in self._asdict().items():
+            settings.setValue(f"sweep/{key}", str(value or ""))
+
+    @property
+    def caption(self) -> str:
+        local = {None: "All cores", 1: "1 worker"}.get(self.workers, f"{self.workers} workers")
+        return "On a cluster" if self.scheduler else local
+
+
+class MachineDialog(QDialog):
+    def __init__(self, parent: QWidget, settings: QSettings) -> None:
+        super().__init__(parent)
+        configure(self, windowTitle="Where sweeps run")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._settings, machine = settings, Machine.read(settings)
+        self.workers = configure(QSpinBox(), maximum=MOST_WORKERS, value=machine.workers or 0, accessibleName="Workers")
+        configure(self.workers, specialValueText="one a core", buttonSymbols=QSpinBox.ButtonSymbols.NoButtons)
+        self.folder = QLineEdit(str(machine.folder or ""), placeholderText="none")
+        self.scheduler = QLineEdit(machine.scheduler or "", placeholderText="none, or such as tcp://HOST:8786")
+        self.folder.setAccessibleName("Output folder")
+        self.scheduler.setAccessibleName("Dask scheduler")
+        kept = "Finished cells are kept here, and never run again.\nWith none, they last until the window is closed."
+        trust = "It gets the session and its data files when you press Run,\nso it must be a cluster that you trust."
+        form = QFormLayout()
+        form.addRow("Workers", self.workers)
+        form.addRow("Output folder", row(self.folder, button("open", "Choose a folder", self._browse)))
+        form.addRow("", label(kept, "muted"))
+        form.addRow("Dask scheduler", self.scheduler)
+        form.addRow("", label(trust, "muted"))
+        cancel, done = QPushButton("Cancel", autoDefault=False), QPushButton("OK", default=True)
+        cancel.clicked.connect(self.reject)
+        done.clicked.connect(self.accept)
+        scope = label("These belong to this machine, not to the session, and apply from the next Run.")
+        self.setLayout(column(scope, form, row(None, cancel, done, spacing=6), spacing=12, margins=(14, 14, 14, 12)))
+
+    def accept(self) -> None:
+        folder = self.folder.text().strip()
+        # Unlike pathlib's, this never raises for a name such as ~draft.
+        path = Path(os.path.expanduser(folder)).absolute() if folder else None  # noqa: PTH111
+        Machine(self.workers.value() or None, path, self.scheduler.text().strip() or None).write(self._settings)
+        super().accept()
+
+    def _browse(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Choose a folder", self.folder.text()):
+            self.folder.setText(path)

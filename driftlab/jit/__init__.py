@@ -1,0 +1,1 @@
+"""All that touches numba or LLVM: decorators, the cache of compiled code, compiler pipelines and SIMD."""

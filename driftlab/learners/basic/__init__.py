@@ -1,0 +1,1 @@
+"""The majority and no-change baselines, and naive Bayes."""

@@ -1,0 +1,52 @@
+"""What the chunk ensembles share."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.learners.chunks.base import ChunkLearner
+from driftlab.learners.chunks.batch import BatchBank, BatchLearner
+from driftlab.learners.chunks.ensemble import SPARE_PLACES
+from driftlab.learners.chunks.model_store import ModelStore, OnlineBank
+from driftlab.learners.chunks.trees import Cart
+from driftlab.learners.core.base import AnyLearner, LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
+
+DITZLER = "Ditzler, Rosen and Polikar (2014), Domain adaptation bounds for multiple expert systems under concept drift."
+
+
+def size_parameter(default: int, help: str = "The most experts at once.") -> Any:
+    return parameter(default, help, ge=1, le=10_000)
+
+
+def folds_parameter(default: int) -> Any:
+    return parameter(default, "The folds of the cross-validation that judges a new expert on its chunk.", ge=2, le=20)
+
+
+class ChunkEnsemble(ChunkLearner):
+    group = "Chunk ensembles"
+    plain_vote: ClassVar[bool] = True
+    """Whether each expert is fitted on one chunk alone, unweighted, and they take a weighted vote."""
+
+    size: int = size_parameter(25)
+    base: AnyLearner = parameter(Cart(name="cart"), "What each expert is. An online learner is frozen after its chunk.")
+
+    def facts(self) -> LearnerFacts:
+        return replace(
+            super().facts(), seats=self.size, stores="members", chunk_vote=self.plain_vote, base=self.base.facts()
+        )
+
+    def check(self, setup: BuildContext) -> None:
+        for place, part in self.base.tree(("base",)):
+            if part.facts().looks_ahead:
+                raise InputError(
+                    f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", place
+                )
+
+    def bank(self, setup: BuildContext) -> ModelStore:
+        if isinstance(self.base, BatchLearner):
+            return BatchBank(self.base, setup)
+        return OnlineBank(
+            self.base, setup, self.size + SPARE_PLACES, self.facts().chunk_length(setup.batch, setup.length)
+        )

@@ -1,0 +1,1 @@
+"""The learner protocol, the prequential loop, buffers, encoding and label budgets."""

@@ -1,0 +1,116 @@
+"""Making the arrays of a state, and small operations on them that compiled code can use."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.jit.simd import where
+
+MAX_ARRAY_BYTES = 4 << 30
+
+
+def zeros(*shape: int, dtype: Any = np.float64) -> Any:
+    """An array for a state, refused before it is allocated if it is too large."""
+    size = np.dtype(dtype).itemsize * math.prod(map(float, shape))
+    if size > MAX_ARRAY_BYTES:
+        raise MemoryError(f"it would need {size / 2**30:,.0f} GiB; use fewer repeats or members")
+    return np.zeros(shape, dtype)
+
+
+def widened(array: Any, axis: int, length: int) -> Any:
+    """A copy of an array that is longer along one axis, the new part zero."""
+    shape = list(array.shape)
+    shape[axis] = length
+    wider = zeros(*shape, dtype=array.dtype)
+    wider[tuple(map(slice, array.shape))] = array
+    return wider
+
+
+def enlarged(array: Any, rows: int) -> Any:
+    return widened(array, 0, rows)
+
+
+@kernel.inlined
+def argmax(values: Floats) -> int:
+    """The position of the first largest value."""
+    best, most = 0, values[0]
+    for index in range(1, len(values)):
+        best, most = where(values[index] > most, index, best), max(most, values[index])
+    return best
+
+
+@kernel.inlined
+def nonnegative(index: int) -> int:
+    """An index that is not negative, put so that compiled code need not allow for counting from the end."""
+    return max(index, 0)
+
+
+@kernel.inlined
+def normalise(votes: Floats, out: Floats) -> bool:
+    """Scale votes that are not negative to probabilities, equal ones if all are 0. It may be done in place."""
+    whole = total(votes)
+    for index in range(len(out)):
+        out[index] = votes[index] / whole if whole > 0 else 1 / len(out)
+    return True
+
+
+@kernel.inlined
+def softmax(scores: Floats) -> bool:
+    """Turn logarithms into probabilities, in place."""
+    top = nonnegative(argmax(scores))
+    best, scores[top] = scores[top], 1.0
+    # Stepping over the top one by arithmetic spares an exponential, and a branch that could not be guessed.
+    for other in range(len(scores) - 1):
+        index = other + (other >= top)
+        scores[index] = math.exp(scores[index] - best) if scores[index] < best else 1.0
+    return normalise(scores, scores)
+
+
+@kernel.inlined
+def fill(values: Any, value: float) -> None:
+    """``values[...] = value``, which compiles far faster as a loop."""
+    for index in range(values.size):
+        values.flat[index] = value
+
+
+@kernel.inlined
+def append(values: Floats, count: int, value: float) -> int:
+    """Write a value after the first ``count`` if it fits, and count it either way."""
+    if count < len(values):
+        values[count] = value
+    return count + 1
+
+
+@kernel.noinline
+def sort(values: Floats) -> None:
+    """Shell's method, since NumPy's sort allocates."""
+    gap = 1
+    while 3 * gap < len(values):
+        gap = 3 * gap + 1
+    while gap:
+        for index in range(gap, len(values)):
+            value, place = values[index], index
+            while place >= gap and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value
+        gap //= 3
+
+
+@kernel.inlined
+def total(values: Floats) -> float:
+    result = 0.0
+    for index in range(values.size):
+        result += values[index]
+    return result
+
+
+@kernel.inlined
+def append_rows(found: Floats, count: int, rows: Floats) -> int:
+    for row in range(rows.shape[0]):
+        for column in range(rows.shape[1]):
+            count = append(found, count, rows[row, column])
+    return count

@@ -1,0 +1,178 @@
+"""The learner family."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, NamedTuple
+
+from pydantic import AfterValidator
+
+from driftlab.core.component import Component, any_of, parameter
+from driftlab.core.errors import InputError, SessionPath
+from driftlab.learners.core.label_budget import LabelBudget
+from driftlab.learners.core.prequential import PrequentialLoop
+from driftlab.learners.core.protocol import BlockLearner, BuildContext, LearnerState
+
+_LONGEST_CHUNK, _SHORTEST_CHUNK, _FEWEST_CHUNKS = 500, 20, 10
+USUAL_CHUNK_HELP = f"a tenth of the run, from {_SHORTEST_CHUNK} to {_LONGEST_CHUNK} but at most a third of it"
+
+
+def usual_chunk(length: int | None) -> int:
+    """A chunk that leaves most of a run of this length to be predicted by what was learned."""
+    if length is None:
+        return _LONGEST_CHUNK
+    return max(min(max(length // _FEWEST_CHUNKS, _SHORTEST_CHUNK), _LONGEST_CHUNK, length // 3), 2)
+
+
+@dataclass(frozen=True)
+class LearnerFacts:
+    """What is true of a learner by construction. Bounds and charts read these, never a class."""
+
+    seats: int = 0
+    """The most weighted members that it has at once."""
+    stores: str = ""
+    """What its ``occupancy`` counts, in the plural, if that changes over a run."""
+    experts: tuple[str, ...] = ()
+    """The names of its members, if they are a list fixed in advance."""
+    vote_penalty: float | None = None
+    """If it takes a weighted vote of them, the factor on the weight of each one that errs."""
+    learning_rate: float | None = None
+    """If it follows one of them drawn by weight, η: an error multiplies a weight by exp(−η)."""
+    shared_weight: float = 0.0
+    """The share α of each such weight that then passes to the others."""
+    window: int | None = None
+    """How many of the latest examples it keeps, if they are all that it predicts from."""
+    dimension: int | None = None
+    """The VC dimension of its class of unions of intervals, if it has its own rather than the stream's."""
+    one_inclusion: bool = False
+    """Whether it is a one-inclusion strategy for that class."""
+    consistent: bool = False
+    """Whether its hypothesis is in that class and fits its window, whenever one does."""
+    in_class: bool = False
+    """Whether its hypothesis is in that class, whatever the data."""
+    minimises_error: bool = False
+    """Whether its hypothesis is one of that class with the fewest errors on its window."""
+    chunked: bool = False
+    """Whether it learns only when it has gathered a chunk of ``chunk_length`` examples."""
+    chunk: int | None = None
+    """That length, unless it follows the run's batch or length."""
+    chunk_vote: bool = False
+    """Whether each of its experts is fitted on one chunk alone, unweighted, and it takes their weighted vote."""
+    base: "LearnerFacts | None" = None
+    """If it is a chunk ensemble, the facts of its experts."""
+    looks_ahead: bool = False
+    """Whether it uses all the inputs of a batch before it predicts the first."""
+    detects: bool = False
+    """Whether it raises alarms when it finds a change."""
+    wrapped: "LearnerFacts | None" = None
+    """If it is a wrapper that lists the members of its base as its own, the facts of that base."""
+
+    def chunk_length(self, batch: int, length: int | None) -> int:
+        return self.chunk or (batch if batch > 1 else usual_chunk(length))
+
+
+class HintContext(NamedTuple):
+    """What is known of a run before it starts, as far as it bears on a learner's parameters."""
+
+    gamma: float | None
+    dimension: int | None
+    length: int | None
+    delta: float
+    """The chance of being wrong that a bound allows."""
+    switches: int = 0
+    """How often the best expert is taken to change."""
+
+
+class Hint(NamedTuple):
+    value: float
+    text: str
+    help: str
+
+
+class Learner(Component):
+    """A classifier that learns from a stream."""
+
+    group: ClassVar[str] = "Plug-ins"
+
+    name: str | None = parameter(None, "What legends and tables call it.", min_length=1, max_length=200)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.kind
+
+    @property
+    def seed_role(self) -> str:
+        """What its random numbers are keyed on. A wrapper has its base's, so that the two differ only by its acts."""
+        return self.kind
+
+    def facts(self) -> LearnerFacts:
+        return LearnerFacts()
+
+    def build(self, setup: BuildContext) -> LearnerState:
+        """Its state before any example, for a run or for a wrapper."""
+        raise NotImplementedError
+
+    def model(self, setup: BuildContext) -> BlockLearner:
+        """Its state as the engine sees it."""
+        return PrequentialLoop(self.build(setup), setup, self.facts().seats)
+
+    def active_model(self, setup: BuildContext, purse: LabelBudget) -> BlockLearner:
+        """The same, when it learns only the labels that it chooses to buy."""
+        return PrequentialLoop(self.build(setup), setup, self.facts().seats, purse)
+
+    def check(self, setup: BuildContext) -> None:
+        """Raise ``InputError``, with a place within this learner, if it cannot take part in such a run."""
+
+    def check_all(self, setup: BuildContext, place: SessionPath) -> None:
+        """The same for this learner and all those nested in it, given its own place in the session."""
+        for own, learner in self.tree(place):
+            try:
+                learner.check(setup)
+            except InputError as error:
+                remedy = error.remedy
+                if remedy and not remedy.place:
+                    # A learner does not know where in the session it stands.
+                    remedy = remedy._replace(place=own + error.place)
+                raise InputError(error.reason, own + error.place, remedy) from None
+
+    def hints(self, stream: HintContext) -> dict[str, Hint]:
+        """What theory has to say of its parameters on this stream, by name."""
+        return {}
+
+    def tree(self, place: SessionPath = ()) -> Iterator[tuple[SessionPath, "Learner"]]:
+        """This learner and all those nested in it, with their places."""
+        yield place, self
+        for name, value in self:
+            if isinstance(value, Learner):
+                yield from value.tree((*place, name))
+            elif isinstance(value, tuple):
+                for index, part in enumerate(value):
+                    if isinstance(part, Learner):
+                        yield from part.tree((*place, name, index))
+
+
+def free_name(stem: str, taken: set[str | None]) -> str:
+    """The stem, numbered if it is taken."""
+    numbered = (f"{stem} {number}" for number in range(2, len(taken) + 3))
+    return stem if stem not in taken else next(name for name in numbered if name not in taken)
+
+
+def _name_all(learners: tuple[Learner, ...]) -> tuple[Learner, ...]:
+    taken = {learner.name for learner in learners}
+    named: list[Learner] = []
+    for index, learner in enumerate(learners):
+        if learner.name is None:
+            learner = learner.model_copy(update={"name": free_name(learner.kind, taken)})
+            taken.add(learner.name)
+        elif any(learner.name == earlier.name for earlier in named):
+            raise InputError(f"another learner is already called {learner.name!r}", (index, "name"))
+        named.append(learner)
+    return tuple(named)
+
+
+def _name_one(learner: Learner) -> Learner:
+    return _name_all((learner,))[0]
+
+
+_Member = Annotated[Learner, *any_of(Learner)]
+AnyLearner = Annotated[_Member, AfterValidator(_name_one)]
+Learners = Annotated[tuple[_Member, ...], AfterValidator(_name_all)]

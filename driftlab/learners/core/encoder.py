@@ -1,0 +1,94 @@
+"""Inputs as a vector of comparable numbers, for linear models."""
+
+import math
+from typing import NamedTuple
+
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import fill, zeros
+from driftlab.learners.core.columns import (
+    COUNT,
+    MEAN,
+    PRECISION,
+    SQUARES,
+    TINY_VARIANCE,
+    Columns,
+    accumulate,
+    columns_of,
+)
+from driftlab.learners.core.protocol import BuildContext
+
+# One wild value must not outweigh everything that a model has learned.
+_MOST_DEVIATIONS = 10.0
+# This row of the moments holds the root of the precision, which is all that is ever wanted of it here.
+_SCALE = PRECISION
+
+
+@kernel.state
+class Encoder(NamedTuple):
+    """Numeric features, then a 0 or 1 for each category, then a constant 1. What is missing is 0."""
+
+    columns: Columns
+    standardise: bool
+    moments: Floats
+    """[slot, moment, numeric feature]"""
+    vector: Floats
+
+    def encode(self, slot: int, x: Floats) -> None:
+        """Write ``x`` into ``vector``."""
+        moments, numeric = self.moments[slot], len(self.columns.numeric)
+        for feature in range(numeric):
+            value = x[self.columns.numeric[feature]]
+            level = (value - moments[MEAN, feature]) * moments[_SCALE, feature]
+            level = min(max(level, -_MOST_DEVIATIONS), _MOST_DEVIATIONS) if self.standardise else value
+            self.vector[feature] = level if value == value else 0.0
+        for index in range(numeric, len(self.vector) - 1):
+            self.vector[index] = 0.0
+        for feature in range(len(self.columns.nominal)):
+            category = self.columns.category(x, feature)
+            if category >= 0:
+                self.vector[numeric + category] = 1.0
+        self.vector[-1] = 1.0
+
+    def decode(self, slot: int, feature: int, level: float) -> float:
+        """The value of a numeric feature that is encoded as ``level``, where there is one."""
+        scale = self.moments[slot, _SCALE, feature]
+        if not self.standardise or scale == 0:
+            return level
+        return self.moments[slot, MEAN, feature] + level / scale
+
+    def observe(self, slot: int, x: Floats, weight: float) -> None:
+        for feature in range(len(self.columns.numeric)):
+            value = x[self.columns.numeric[feature]]
+            if value == value:
+                _include(self.moments[slot], feature, value, weight)
+
+    def observe_tamed(self, slot: int, x: Floats) -> None:
+        """Observe an example once, and each value no further out than it is encoded.
+
+        A wild value or a vast weight would otherwise set a feature's scale for good.
+        """
+        moments = self.moments[slot]
+        for feature in range(len(self.columns.numeric)):
+            value = x[self.columns.numeric[feature]]
+            if value == value:
+                deviation, scale = value - moments[MEAN, feature], moments[_SCALE, feature]
+                if abs(deviation) * scale > _MOST_DEVIATIONS:
+                    value = moments[MEAN, feature] + math.copysign(_MOST_DEVIATIONS / scale, deviation)
+                _include(moments, feature, value, 1.0)
+
+    def reset(self, slot: int) -> None:
+        fill(self.moments[slot], 0.0)
+
+
+@kernel.inlined
+def _include(moments: Floats, feature: int, value: float, weight: float) -> None:
+    accumulate(moments, feature, value, weight)
+    count, squares = moments[COUNT, feature], moments[SQUARES, feature]
+    moments[_SCALE, feature] = math.sqrt(count / squares) if squares > TINY_VARIANCE * count else 0.0
+
+
+def encoder(setup: BuildContext, standardise: bool) -> Encoder:
+    columns = columns_of(setup.schema)
+    numeric = len(columns.numeric)
+    return Encoder(columns, standardise, zeros(setup.slots, 4, numeric), zeros(numeric + columns.offsets[-1] + 1))

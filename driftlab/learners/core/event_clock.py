@@ -1,0 +1,42 @@
+"""Where a run is in its stream, for a learner at any depth of nesting.
+
+The prequential loop writes what it is doing, and to which example, into one small array that all the states of a model
+share. So a learner inside a wrapper knows when a label is late, though the wrapper passes it only the example.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from driftlab.core.schema import Integers
+from driftlab.jit import kernel
+
+_Steps = TypeVar("_Steps", int, Integers)
+
+PHASE, STEP = range(2)
+
+UNTIMED = 0
+"""The examples are not the stream's, such as those of pretraining. The step means nothing."""
+WAITING = 1
+"""The step's example is the next to be predicted. Whatever is asked now is not scored."""
+PREDICTING = 2
+"""The step's example is being predicted."""
+REPLAYING = 3
+"""A wrapper that refits its base is having the step's example predicted again."""
+LEARNING = 4
+"""The step's example is being learned."""
+
+
+def event_clock() -> Integers:
+    return np.array([UNTIMED, 0], np.int64)
+
+
+@kernel.inlined
+def set_clock(clock: Integers, phase: int, step: int) -> None:
+    clock[PHASE], clock[STEP] = phase, step
+
+
+@kernel.inlined
+def labels_due(step: _Steps, batch: int, delay: int) -> _Steps:
+    """How many of the stream's labels have arrived when the example of a step, or of each, is predicted."""
+    return np.maximum(step - step % batch - delay, 0)

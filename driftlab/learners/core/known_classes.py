@@ -1,0 +1,42 @@
+"""The classes that a learner may take into account, so that one which occurs later changes nothing before it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import zeros
+from driftlab.learners.core.protocol import BuildContext
+
+
+@kernel.state
+class KnownClasses(NamedTuple):
+    """All but the schema's late classes, and those of them that a slot has learned."""
+
+    score_mask: Floats
+    """[slot, class]: 0 if it is known, and otherwise minus infinity."""
+    known_counts: Integers
+    first_mask: Floats
+    first_count: int
+
+    def add_class(self, slot: int, y: int) -> None:
+        if self.score_mask[slot, y] < 0:
+            self.score_mask[slot, y] = 0.0
+            self.known_counts[slot] += 1
+
+    def most_bits(self, slot: int) -> float:
+        """R of the Hoeffding bound: the most that a split can gain."""
+        return math.log2(max(self.known_counts[slot], 2))
+
+    def reset(self, slot: int) -> None:
+        self.known_counts[slot] = self.first_count
+        for label in range(len(self.first_mask)):
+            self.score_mask[slot, label] = self.first_mask[label]
+
+
+def known_classes(setup: BuildContext) -> KnownClasses:
+    first, late = np.zeros(setup.classes), list(setup.schema.late_classes)
+    first[late], count = -math.inf, setup.classes - len(late)
+    return KnownClasses(zeros(setup.slots, setup.classes) + first, np.full(setup.slots, count, np.int64), first, count)

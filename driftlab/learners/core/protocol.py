@@ -1,0 +1,267 @@
+"""The two protocols of a learner: one example at a time, and one block at a time."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from driftlab.core.schema import Floats, Integers, Keys, Labels, Ratio, Schema
+from driftlab.detectors.base import QUIET
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import append, fill, zeros
+from driftlab.learners.core.event_clock import event_clock
+
+UNLIMITED = 1 << 40
+NO_UPDATE = -1
+
+_State = TypeVar("_State")
+
+
+@dataclass(frozen=True)
+class BuildContext:
+    """What a learner is told before its first example."""
+
+    schema: Schema
+    keys: Keys
+    """A random key for each slot."""
+    batch: int = 1
+    delay: int = 0
+    gaps: bool = False
+    """Whether some examples have no label."""
+    length: int | None = None
+    """The number of examples in the run."""
+    dimension: int | None = None
+    """The VC dimension of a class of unions of intervals that holds the target, if the stream has one."""
+    ratio: Ratio | None = None
+    """The true density ratio, if the stream knows it."""
+    clock: Integers = field(default_factory=event_clock)
+    """The event clock. Models that run side by side must each have their own."""
+
+    @property
+    def slots(self) -> int:
+        return len(self.keys)
+
+    @property
+    def classes(self) -> int:
+        return len(self.schema.classes)
+
+    @property
+    def delayed(self) -> bool:
+        """Whether other examples may be predicted between an example's prediction and its label."""
+        return self.batch > 1 or self.delay > 0
+
+    @property
+    def immediate(self) -> bool:
+        """Whether every example is learned right after its own prediction."""
+        return not (self.delayed or self.gaps)
+
+    def empty_block(self) -> tuple[Floats, Labels]:
+        return np.empty((self.slots, 0, len(self.schema.features))), np.empty((self.slots, 0), np.int16)
+
+    def times(self, members: int, first_inherits: bool = False) -> "BuildContext":
+        """The setup of a wrapper's base, in which member i of slot s is slot ``s * members + i``.
+
+        Each member has a key of its own, but the first may inherit its slot's.
+        """
+        keys = zeros(self.slots, members, dtype=np.uint64)
+        keys += self.keys[:, None] * np.uint64(2 * members + 1) + np.arange(members, dtype=np.uint64)
+        if first_inherits:
+            keys[:, 0] = self.keys
+        return replace(self, keys=keys.ravel())
+
+
+class LearnerState(Protocol):
+    """Many independent copies of a per-example learner: the repeats of a run, or the members of an ensemble.
+
+    A state may also define any of the ``overridable`` functions below as a method.
+    """
+
+    def predict(self, slot: int, x: Floats) -> int:
+        """The class of ``x``. It changes nothing but scratch space."""
+
+    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        """Learn one example, counted ``weight`` times; the weight is positive."""
+
+    def reset(self, slot: int) -> None:
+        """Forget everything."""
+
+    def memory_bytes(self, slot: int) -> float:
+        """The bytes that a slot has in use, or NaN if unknown. Never compiled."""
+
+
+@kernel.overridable
+def step(state: LearnerState, slot: int, x: Floats, y: int, weight: float) -> int:
+    """Predict, then learn. A learner overrides this where the two share work."""
+    guess = state.predict(slot, x)
+    state.learn(slot, x, y, weight)
+    return guess
+
+
+@kernel.overridable
+def unlearn(state: LearnerState, slot: int, x: Floats, y: int, weight: float, rest: Any) -> bool:
+    """Take back an example. ``rest`` is a ``RingBuffer`` of those that remain, to recount what rounding would spoil.
+
+    After False, the slot is unusable until it has been reset.
+    """
+    return False
+
+
+@kernel.overridable
+def decay(state: LearnerState, slot: int, factor: float) -> None:
+    """Multiply the weight of everything learned so far. It is called only on a state that defines it."""
+
+
+@kernel.overridable
+def free_capacity(state: LearnerState) -> int:
+    """How many more examples are sure to fit before ``resized`` must be called."""
+    return UNLIMITED
+
+
+@kernel.inlined
+def free_capacity_for(state: LearnerState, updates: int) -> int:
+    """A wrapper's ``free_capacity``, if each of its examples may bring its base so many lessons."""
+    spare = free_capacity(state)
+    return UNLIMITED if spare >= UNLIMITED else spare // updates
+
+
+@kernel.overridable
+def resized(state: _State) -> _State:
+    """The same state with more room. Never compiled."""
+    if not isinstance(state, tuple):
+        return state
+    return type(state)(*map(resized, state))
+
+
+@kernel.overridable
+def list_members(state: LearnerState, slot: int, numbers: Integers, weights: Floats) -> None:
+    """Write each living member's number (from 1, in order of birth) and voting weight into zeroed arrays."""
+
+
+@kernel.overridable
+def probabilities(state: LearnerState, slot: int, x: Floats, out: Floats) -> bool:
+    """Write each class's probability, that of ``predict`` being the largest unless it draws by chance.
+
+    False if the learner has none, and has only put a 1 at its prediction.
+    """
+    fill(out, 0.0)
+    out[state.predict(slot, x)] = 1.0
+    return False
+
+
+@kernel.overridable
+def stored_count(state: LearnerState, slot: int) -> float:
+    """How many it now holds of what ``LearnerFacts.stores`` names."""
+    return 0.0
+
+
+@kernel.overridable
+def signal(state: LearnerState, slot: int) -> int:
+    """What the latest lesson raised: ``QUIET``, ``WARNING`` (for as long as one lasts) or ``ALARM``."""
+    return QUIET
+
+
+@kernel.overridable
+def list_breakpoints(state: LearnerState, slot: int, found: Floats, count: int) -> int:
+    """On a stream of one numeric feature, ``append`` every input at which the prediction may change.
+
+    Extra ones do no harm. A NaN among them says that they are unknown.
+    """
+    return append(found, count, math.nan)
+
+
+@kernel.overridable
+def measure_ones(state: LearnerState, slot: int, edges: Floats, lengths: Floats) -> bool:
+    """Write the length of line predicted 1 up to each edge, from any origin, if that beats listing breakpoints."""
+    return False
+
+
+@kernel.overridable
+def training_error(state: LearnerState, slot: int) -> float:
+    """The error of the present hypothesis on the stored examples, if the learner keeps track of it."""
+    return math.nan
+
+
+@kernel.overridable
+def note(state: Any) -> str:
+    """What the results table should say of a state or a model: by default what its parts say. Never compiled."""
+    return next(filter(None, map(note, state)), "") if isinstance(state, tuple) else ""
+
+
+@kernel.overridable
+def preview(model: Any, x: Floats) -> None:
+    """Show a model or a state, and by default its parts, the inputs of the next whole batches. Never compiled."""
+    for part in model if isinstance(model, tuple) else ():
+        preview(part, x)
+
+
+@kernel.overridable
+def forecast(state: LearnerState, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
+    """Write the probabilities, then learn unless the weight is 0. A learner overrides this where the two share work."""
+    probabilities(state, slot, x, out)
+    if weight > 0:
+        state.learn(slot, x, y, weight)
+
+
+@kernel.overridable
+def reseed(state: LearnerState, slot: int, key: np.uint64) -> None:
+    """Give a slot that has seen nothing a new random key, so that it does not repeat its predecessor's choices."""
+
+
+@kernel.overridable
+def finish(state: LearnerState, slot: int) -> None:
+    """Tell a slot that no more examples will come, so that it learns any that it holds back. Never compiled."""
+
+
+@kernel.overridable
+def list_weights(state: LearnerState, slot: int, found: Floats) -> int:
+    """If its hypothesis is a vector of fixed length, write as much of it as fits, and return that length."""
+    return 0
+
+
+class MemberRecords(NamedTuple):
+    """An ensemble's members at several moments, as [moment, seat]. An empty seat has number 0."""
+
+    numbers: Integers
+    weights: Floats
+    held: Floats
+    """[moment]: its ``stored_count``, which any learner may have."""
+
+    @classmethod
+    def blank(cls, moments: int, seats: int) -> "MemberRecords":
+        return cls(np.zeros((moments, seats), np.int64), np.zeros((moments, seats)), np.zeros(moments))
+
+
+class BlockOutput(NamedTuple):
+    """What a learner did with a block."""
+
+    predictions: Labels
+    """[repeat, step]"""
+    members: MemberRecords
+    """The first repeat's members after each marked step."""
+    advice: Labels | None = None
+    """The predictions of a fixed list of experts, as [expert, repeat, step]."""
+    chances: Floats | None = None
+    """If it follows one of them drawn by weight: the chance of each, likewise."""
+    signals: Labels | None = None
+    """[repeat, step]: the highest ``signal`` of the lessons that followed each prediction, or ``NO_UPDATE``."""
+
+
+class BlockLearner(Protocol):
+    """A learner in all repeats of a run. The engine sees nothing else of it."""
+
+    @property
+    def compiled(self) -> bool:
+        """False if some of it runs as interpreted Python."""
+
+    def advance(self, x: Floats, y: Labels, marks: Integers) -> BlockOutput:
+        """Test and train on the next block, given as [repeat, step]. An empty block only compiles."""
+
+    def predict(self, x: Floats) -> Labels:
+        """What it would now predict for inputs given as [repeat, input]. It changes nothing."""
+
+    def breakpoints(self) -> Floats | None:
+        """Each repeat's ``list_breakpoints``, padded with NaN; None if they are unknown."""
+
+    def memory_bytes(self) -> float:
+        """The bytes that the first repeat has in use, or NaN if unknown."""

@@ -1,0 +1,115 @@
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import field_validator
+
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.core.schema import Floats
+from driftlab.learners.chunks.chunk import Chunk
+from driftlab.learners.chunks.ensemble import Ensemble
+from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, size_parameter
+from driftlab.learners.core.base import AnyLearner, LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.covariate_shift.density_ratio import ESTIMATORS
+from driftlab.learners.covariate_shift.refit import GROUP, Refitted
+from driftlab.learners.gradient.linear import Logistic
+
+# A base may square a weight, or divide by it.
+_NEGLIGIBLE = 1e-12
+
+
+class ImportanceWeighted(ChunkEnsemble):
+    """Refits its base for each batch, weighting each stored example by how much likelier it is in that batch.
+
+    The weight is the density p of the coming batch over the density q of the stored examples. An estimate needs
+    only the batch's inputs, and corrects only a shift that leaves the labelling rule alone. The memory panel shows
+    the effective sample size. Estimated, flattened, clipped or normalised weights carry no guarantee.
+
+    It needs a batch above 1.
+    """
+
+    title = "Importance weighting"
+    group = GROUP
+    formula = (r"w_i = (p(x_i) / q(x_i))^\lambda, \quad n_{\text{eff}} = \frac{(\sum_i w_i)^2}{\sum_i w_i^2}",)
+    citation = (
+        "Shimodaira (2000), Journal of Statistical Planning and Inference 90. Kanamori, Hido and Sugiyama (2009), "
+        "A least-squares approach to direct importance estimation, JMLR 10."
+    )
+    plain_vote = False
+    libraries = ("scikit-learn",)
+    revision = 2
+
+    kind: str = "importance-weighted"
+    size: int = size_parameter(10, "How many of the latest chunks it stores.")
+    base: AnyLearner = parameter(
+        Logistic(name="logistic"), "What is fitted. An online learner gets the examples once, in a random order."
+    )
+    ratio: Literal["true", "logistic", "ulsif"] = parameter(
+        "logistic",
+        "Where p / q comes from: the stream, if it knows; a classifier that tells the batch from the stored inputs; "
+        "or a least-squares fit of Gaussian bumps.",
+    )
+    flatten: float = parameter(1.0, "λ: 0 weights nothing. Below 1 it trades variance for bias.", ge=0, le=1)
+    clip: float | None = parameter(None, "The largest weight, after flattening.", unset="no limit", ge=1, le=10**6)
+    normalise: bool = parameter(True, "Whether the weights are then scaled to a mean of 1.")
+
+    @field_validator("ratio", mode="before")
+    @classmethod
+    def _read_bare_true(cls, ratio: Any) -> Any:
+        return "true" if ratio is True else ratio
+
+    def facts(self) -> LearnerFacts:
+        return replace(super().facts(), seats=0, stores="effective examples", looks_ahead=True)
+
+    def check(self, setup: BuildContext) -> None:
+        super().check(setup)
+        self.require_batch(setup, "it weights its examples by the inputs of the coming batch")
+        if self.ratio == "true" and setup.ratio is None:
+            remedy = SuggestedFix("Estimate the ratio", (), "logistic")
+            raise InputError("this stream does not know its true density ratio", ("ratio",), remedy)
+
+    def ensemble(self, setup: BuildContext) -> Ensemble:
+        return _Weighted(self, setup)
+
+    def tempered(self, ratios: Floats) -> Floats:
+        """The weights for these ratios, or equal ones if the batch is like no stored example."""
+        weights = (ratios**self.flatten).clip(max=self.clip or np.inf)
+        if weights.max() <= _NEGLIGIBLE:
+            return np.ones(len(weights))
+        return weights / weights.mean() if self.normalise else weights
+
+
+class _Weighted(Refitted):
+    def __init__(self, rule: ImportanceWeighted, setup: BuildContext) -> None:
+        super().__init__(rule.bank(setup), setup, rule.size)
+        self._rule, self._setup = rule, setup
+        self._random = np.random.default_rng(int(setup.keys[0]))
+        self._effective = 0.0
+
+    def rehearse(self, nothing: Floats) -> None:
+        super().rehearse(nothing)
+        if self._rule.ratio != "true" and self._setup.batch > 1:
+            blank = np.zeros((2, nothing.shape[1]))
+            ESTIMATORS[self._rule.ratio](blank, blank, self._setup.schema)
+
+    def adapted(self, stored: Chunk, coming: Floats, start: int) -> Chunk:
+        if not self._rule.flatten:
+            return stored
+        if self._rule.ratio == "true":
+            assert self._setup.ratio is not None
+            steps = range(stored.start, stored.stop), range(start, start + len(coming))
+            ratios = self._setup.ratio(stored.x, stored.y, *steps)
+        else:
+            ratios = ESTIMATORS[self._rule.ratio](stored.x, coming, self._setup.schema)
+        return stored._replace(weights=stored.weights * self._rule.tempered(ratios))
+
+    def fit(self, chunk: Chunk) -> None:
+        self._effective = float(chunk.weights.sum() ** 2 / (chunk.weights**2).sum())
+        # In order, an online base would favour the latest examples whatever their weights.
+        order = self._random.permutation(len(chunk.y))
+        super().fit(chunk.rows(order[chunk.weights[order] > _NEGLIGIBLE * chunk.weights.max()]))
+
+    def stored_count(self) -> float:
+        return self._effective

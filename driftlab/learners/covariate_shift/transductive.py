@@ -1,0 +1,97 @@
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftlab.core.component import parameter
+from driftlab.core.schema import UNLABELLED, Floats, Labels
+from driftlab.learners.chunks.batch import BatchBank, BatchLearner, Hypothesis
+from driftlab.learners.chunks.chunk import Chunk
+from driftlab.learners.chunks.design_matrix import Design, design
+from driftlab.learners.chunks.ensemble import Ensemble
+from driftlab.learners.chunks.ensemble_base import size_parameter
+from driftlab.learners.core.base import LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.covariate_shift.refit import GROUP, Refitted
+
+_TOLERANCE = 1e-3
+
+
+class Transductive(BatchLearner):
+    """Labels a whole batch at once, by letting the recent labels spread to it along a graph of nearest neighbours.
+
+    The graph joins the stored examples and the batch's inputs, standardised together, so labels follow the
+    clusters that the batch shows. A part of the graph that no label reaches takes the class of the nearest point
+    that one does. Any other input gets the class of its nearest point.
+
+    It needs a batch above 1.
+    """
+
+    title = "Transductive label spreading"
+    group = GROUP
+    formula = (r"F \leftarrow \alpha \, D^{-1/2} W D^{-1/2} F + (1 - \alpha) \, Y",)
+    citation = "Zhou, Bousquet, Lal, Weston and Schölkopf (2004), Learning with local and global consistency, NIPS 16."
+    revision = 2
+
+    kind: str = "transductive"
+    size: int = size_parameter(1, "How many of the latest chunks it stores.")
+    k: int = parameter(10, "How many neighbours each point is joined to.", ge=1, le=100)
+    spread: float = parameter(0.99, "α: how much a point heeds its neighbours, against its own label.", gt=0, le=0.999)
+
+    def facts(self) -> LearnerFacts:
+        return replace(super().facts(), chunk_vote=False, looks_ahead=True)
+
+    def check(self, setup: BuildContext) -> None:
+        self.require_batch(setup, "it labels the inputs of a batch together")
+
+    def ensemble(self, setup: BuildContext) -> Ensemble:
+        return _Joint(BatchBank(self, setup), setup, self.size)
+
+    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Hypothesis:
+        from scipy.spatial import KDTree
+
+        scaling = design(x, setup.schema)
+        points = KDTree(scaling.table(x))
+        scores = self._spread(points, (y[:, None] == np.arange(setup.classes)) * weights[:, None])
+        labels, reached = scores.argmax(axis=1).astype(np.int16), scores.any(axis=1)
+        if not reached.all():
+            labels[~reached] = labels[reached][KDTree(points.data[reached]).query(points.data[~reached])[1]]
+        return _Labelling(scaling, points, labels)
+
+    def _spread(self, points: Any, seeds: Floats) -> Floats:
+        """scikit-learn's label spreading takes no weights, and leaves its graph of neighbours one-sided."""
+        from scipy.sparse import csr_array
+
+        count = len(seeds)
+        # Each point is among its own nearest, so none has a degree of 0.
+        nearest = points.query(points.data, min(self.k + 1, count))[1].reshape(count, -1)
+        ends = np.arange(count).repeat(nearest.shape[1]), nearest.ravel()
+        graph = csr_array((np.ones(nearest.size), ends), shape=(count, count))
+        graph = graph.maximum(graph.T)
+        scale, scores = graph.sum(axis=1)[:, None] ** -0.5, seeds
+        for _ in range(int(np.log(_TOLERANCE) / np.log(self.spread)) + 1):
+            scores = self.spread * scale * (graph @ (scale * scores)) + (1 - self.spread) * seeds
+        return scores
+
+
+class _Labelling(NamedTuple):
+    scaling: Design
+    points: Any
+    labels: Labels
+
+    @property
+    def nbytes(self) -> int:
+        return self.points.data.nbytes + self.points.indices.nbytes + self.labels.nbytes
+
+    def predict(self, x: Floats) -> Labels:
+        return self.labels[self.points.query(self.scaling.table(x))[1]]
+
+    def breakpoints(self) -> None:
+        return None
+
+
+class _Joint(Refitted):
+    def adapted(self, stored: Chunk, coming: Floats, start: int) -> Chunk:
+        count = len(coming)
+        unknown = np.full(count, UNLABELLED, np.int16)
+        return stored.followed_by(Chunk(coming, unknown, np.ones(count), start, start + count))

@@ -1,0 +1,1 @@
+"""Dynamic weighted majority, and the default ensemble."""

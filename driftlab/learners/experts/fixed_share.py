@@ -1,0 +1,92 @@
+import math
+import sys
+from dataclasses import replace
+from typing import NamedTuple
+
+from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import fill
+from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.experts.hedge import exponential_weights, rounded
+from driftlab.learners.experts.randomised import DrawingLearner, Weighting, count_wrong, equal_weights
+from driftlab.theory.experts import best_eta
+
+
+class FixedShare(DrawingLearner):
+    """Hedge, in which every expert passes a share α of its weight to the others after each example.
+
+    No weight can fall far, so an expert whose time comes takes over quickly. On any sequence at all, its expected
+    number of mistakes is close to that of the best sequence of experts with a few switches.
+
+    It draws anew after each label, so within a batch it follows one expert.
+    """
+
+    title = "Fixed share"
+    formula = (
+        r"v_i \propto w_i \, e^{-\eta \, [h_i(x) \neq y]}",
+        r"w_i \leftarrow (1 - \alpha) v_i + \alpha \frac{1 - v_i}{N - 1}",
+    )
+    citation = "Herbster and Warmuth (1998), Tracking the best expert, Machine Learning 32."
+    revision = 2
+
+    kind: str = "fixed-share"
+    eta: float = parameter(0.5, "η: the learning rate. A mistake multiplies a weight by exp(−η).", gt=0)
+    alpha: float = parameter(0.001, "α: the share of its weight that an expert passes on. 0 gives Hedge.", ge=0, lt=1)
+
+    def facts(self) -> LearnerFacts:
+        return replace(super().facts(), learning_rate=self.eta, shared_weight=self.alpha)
+
+    def hints(self, stream: HintContext) -> dict[str, Hint]:
+        experts, length, s = len(self.experts), stream.length, stream.switches
+        if length is None or s >= length:
+            return {}
+        # Past (N − 1) / N, the bound no longer covers fewer switches.
+        alpha = min(rounded(s / max(length - 1, 1)), (experts - 1) / experts)
+        eta = rounded(best_eta(experts, length, s, alpha))
+        help = (
+            f"η = {eta:.3g} and α = {alpha:.3g} together minimise the fixed-share bound for N = {experts} experts, "
+            f"T = {length:,} examples and s = {s:,} switches. They guard against the worst sequence; a larger η "
+            "often does better."
+        )
+        tuned = {"eta": eta, "alpha": alpha}
+        return {name: Hint(value, f"The bound is least at {value:.3g}", help) for name, value in tuned.items()}
+
+    def weighting(self, setup: BuildContext) -> Weighting:
+        return shared_weights(setup.slots, len(self.experts), self.eta, self.alpha)
+
+
+def shared_weights(slots: int, experts: int, eta: float, alpha: float) -> Weighting:
+    """Sharing keeps every weight far enough from 0 to be stored as it is. Without it, Hedge's way is needed."""
+    if alpha == 0:
+        return exponential_weights(slots, experts, eta)
+    gift = max(alpha / (experts - 1), sys.float_info.min)
+    return SharedWeights(equal_weights(slots, experts), float(eta), 1 - alpha, gift)
+
+
+@kernel.state
+class SharedWeights(NamedTuple):
+    weights: Floats
+    eta: float
+    retained: float
+    """1 − α"""
+    gift: float
+    """α / (N − 1)"""
+
+    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        # A penalty on everyone cancels, but at a large rate it would leave nothing to divide by.
+        penalty = math.exp(-self.eta * weight) if 0 < count_wrong(x, y) < len(x) else 1.0
+        whole = 0.0
+        for expert in range(len(x)):
+            self.weights[slot, expert] *= penalty if x[expert] != y else 1.0
+            whole += self.weights[slot, expert]
+        for expert in range(len(x)):
+            own = self.weights[slot, expert] / whole
+            self.weights[slot, expert] = self.retained * own + self.gift * (1 - own)
+
+    def reset(self, slot: int) -> None:
+        fill(self.weights[slot], 1 / self.weights.shape[1])
+
+    def memory_bytes(self, slot: int) -> float:
+        return self.weights[slot].nbytes

@@ -1,0 +1,39 @@
+"""What learners on the line share."""
+
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError
+from driftlab.learners.core.base import Learner
+from driftlab.learners.core.protocol import BuildContext
+
+LARGEST_WINDOW = 10**7
+
+
+class LineLearner(Learner):
+    """Its class is every function that is 0 at the far left and changes at most d times, of VC dimension d."""
+
+    group = "Learning theory"
+
+    d: int | None = parameter(
+        None,
+        "The VC dimension of its class: 1 for thresholds, 2j for unions of j intervals.",
+        unset="the stream's",
+        ge=1,
+        le=1000,
+    )
+
+    @property
+    def needs_dimension(self) -> bool:
+        return True
+
+    def dimension(self, setup: BuildContext) -> int:
+        return self.d or setup.dimension or 0
+
+    def check(self, setup: BuildContext) -> None:
+        features = setup.schema.features
+        if len(features) != 1 or features[0].categories or setup.classes > 2:
+            has = f"{len(features):,} features" if len(features) != 1 else "a nominal feature"
+            has = f"{setup.classes:,} classes" if setup.classes > 2 else has
+            reason = f"{self.kind} needs one numeric feature and two classes, as intervals has; this stream has {has}"
+            raise InputError(reason)
+        if self.needs_dimension and not self.dimension(setup):
+            raise InputError("must be given, since this stream has no class of its own to take it from", ("d",))

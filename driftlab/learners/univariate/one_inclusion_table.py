@@ -1,0 +1,102 @@
+"""The one-inclusion graph's answers, looked up for a window of a few examples."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import append, fill, zeros
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.univariate.orientation import answer, orient
+
+GRAPH_WINDOW = 11
+_NO_FUNCTION = -1
+
+
+@kernel.state
+class GraphWindows(NamedTuple):
+    inputs: Floats
+    """[slot, place in the ring]; NaN where empty, or where a newer example has the same input."""
+    labels: Integers
+    arrived: Integers
+    misfits: Integers
+    """[slot]: the examples that met a window that no function of the class fits."""
+    answers: NDArray[np.int8]
+    """[stored points, those of them above the query, vertex]"""
+
+    def look_up(self, slot: int, query: float) -> int:
+        inputs = self.inputs[slot]
+        points = above = vertex = 0
+        for place in range(len(inputs)):
+            if inputs[place] == query:
+                return self.labels[slot, place]
+            if inputs[place] == inputs[place]:
+                bit = int(query > inputs[place])
+                points, above = points + 1, above + 1 - bit
+                for other in range(len(inputs)):
+                    bit += int(inputs[other] > inputs[place])
+                vertex |= self.labels[slot, place] << bit
+        return self.answers[points, above, vertex]
+
+    def predict(self, slot: int, x: Floats) -> int:
+        label, nearest = self.look_up(slot, x[0]), -math.inf
+        if label == _NO_FUNCTION:
+            label = 0
+            for place in range(self.inputs.shape[1]):
+                if nearest < self.inputs[slot, place] <= x[0]:
+                    label, nearest = self.labels[slot, place], self.inputs[slot, place]
+        return int(label)
+
+    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        if x[0] != x[0]:
+            return
+        self.misfits[slot] += self.look_up(slot, x[0]) == _NO_FUNCTION
+        for place in range(self.inputs.shape[1]):
+            if self.inputs[slot, place] == x[0]:
+                self.inputs[slot, place] = math.nan
+        place = self.arrived[slot] % self.inputs.shape[1]
+        self.inputs[slot, place], self.labels[slot, place] = x[0], y
+        self.arrived[slot] += 1
+
+    def reset(self, slot: int) -> None:
+        fill(self.inputs[slot], math.nan)
+        self.arrived[slot] = self.misfits[slot] = 0
+
+    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
+        for place in range(self.inputs.shape[1]):
+            if self.inputs[slot, place] == self.inputs[slot, place]:
+                count = append(found, count, self.inputs[slot, place])
+        return count
+
+    def note(self) -> str:
+        misfits = int(self.misfits.sum())
+        return f"No function of its class fitted its window {misfits:,} times" if misfits else ""
+
+    def memory_bytes(self, slot: int) -> float:
+        return self.inputs[slot].nbytes + self.labels[slot].nbytes
+
+
+def graph_windows(setup: BuildContext, d: int, size: int) -> GraphWindows:
+    labels, arrived, misfits = (zeros(setup.slots, *shape, dtype=np.int64) for shape in ((size,), (), ()))
+    return GraphWindows(zeros(setup.slots, size) + math.nan, labels, arrived, misfits, _answers(d, size))
+
+
+def labellings(points: int, d: int) -> list[int]:
+    """The vertices of the functions that change at most d times, from a 0 at the far left."""
+    return [vertex for vertex in range(1 << points) if (vertex ^ vertex >> 1).bit_count() <= d]
+
+
+@functools.lru_cache(maxsize=16)
+def _answers(d: int, size: int) -> NDArray[np.int8]:
+    """Any points on a line carry the same labellings, so the graph depends only on how many there are."""
+    table = np.full((size + 1, size + 1, 2 << size), _NO_FUNCTION, np.int8)
+    for stored in range(size + 1):
+        arrows = orient(labellings(stored + 1, d), d)
+        for bit in range(stored + 1):
+            for vertex in arrows:
+                table[stored, bit, vertex & ~(1 << bit)] = answer(arrows, vertex, 1 << bit) == 1
+    return table

@@ -1,0 +1,164 @@
+"""The latest examples of each slot, in order of their input, with a summary of every subtree.
+
+A treap is a search tree that random priorities keep at logarithmic depth (Seidel and Aragon 1996). Its owner keeps
+the summaries, and has a method ``summarise(slot, node)`` that works one out from those of the node's children.
+"""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftlab.core.schema import Floats, Integers
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import widened, zeros
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext
+from driftlab.numeric import rng
+
+LEFT, RIGHT, _PARENT = range(3)
+_ROOT, _ARRIVED, _GONE = range(3)
+_FIRST_CAPACITY = 64
+_PRIORITY_KEY = np.uint64(0)
+
+
+@kernel.state
+class Treaps(NamedTuple):
+    """Example number n of a slot has node ``n % size + 1``, and node 0 stands for none.
+
+    Of the examples that share an input, only the newest is in the tree.
+    """
+
+    links: NDArray[np.int32]
+    """[slot, node, left, right or parent]"""
+    inputs: Floats
+    counters: Integers
+    fullest: Integers
+    """The highest node that any slot has used."""
+    size: int
+
+    def root(self, slot: int) -> int:
+        return self.counters[slot, _ROOT]
+
+    def held(self, slot: int) -> int:
+        return self.counters[slot, _ARRIVED] - self.counters[slot, _GONE]
+
+    def used(self, slot: int) -> int:
+        return min(self.counters[slot, _ARRIVED], self.size)
+
+    def find(self, slot: int, x: float) -> int:
+        node = self.root(slot)
+        while node and self.inputs[slot, node] != x:
+            node = self.links[slot, node, int(x > self.inputs[slot, node])]
+        return node
+
+    def enlist(self, slot: int, x: float) -> int:
+        """The node of a new example, for its owner to fill in and ``insert``."""
+        node = self.counters[slot, _ARRIVED] % self.size + 1
+        self.counters[slot, _ARRIVED] += 1
+        self.inputs[slot, node] = x
+        self.fullest[0] = max(self.fullest[0], node)
+        return node
+
+    def retire(self, slot: int) -> int:
+        """The node of the oldest example, for its owner to take out."""
+        self.counters[slot, _GONE] += 1
+        return (self.counters[slot, _GONE] - 1) % self.size + 1
+
+    def reset(self, slot: int) -> None:
+        self.counters[slot, _ROOT] = self.counters[slot, _ARRIVED] = self.counters[slot, _GONE] = 0
+
+    def free_capacity(self) -> int:
+        capacity = self.inputs.shape[1] - 1
+        return UNLIMITED if capacity >= self.size else capacity - self.fullest[0]
+
+    def widen(self, array: Any) -> Any:
+        """An array of [slot, node, ...] with room for more nodes."""
+        return widened(array, 1, min(4 * array.shape[1], self.size + 1))
+
+    def resized(self) -> "Treaps":
+        return self._replace(links=self.widen(self.links), inputs=self.widen(self.inputs))
+
+    def bytes_with(self, slot: int, arrays: tuple[Any, ...]) -> float:
+        arrays += self.links, self.inputs
+        return (int(self.held(slot)) + 1) * sum(array[0, 0].nbytes for array in arrays)
+
+
+class Owner(Protocol):
+    @property
+    def tree(self) -> Treaps: ...
+
+    def summarise(self, slot: int, node: int) -> None: ...
+
+
+def treaps(setup: BuildContext, size: int) -> Treaps:
+    size = min(size, setup.length or size)
+    shape = setup.slots, min(size, _FIRST_CAPACITY) + 1
+    counters = zeros(setup.slots, 3, dtype=np.int64)
+    return Treaps(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
+
+
+@kernel.noinline
+def insert(owner: Owner, slot: int, node: int) -> None:
+    tree = owner.tree
+    parent, side, below = 0, 0, tree.root(slot)
+    while below:
+        parent, side = below, int(tree.inputs[slot, node] > tree.inputs[slot, below])
+        below = tree.links[slot, parent, side]
+    tree.links[slot, node, LEFT] = tree.links[slot, node, RIGHT] = 0
+    _hang(tree, slot, node, parent, side)
+    while parent and _priority(node) > _priority(parent):
+        _lift(tree, slot, node)
+        owner.summarise(slot, parent)
+        parent = tree.links[slot, node, _PARENT]
+    summarise_upwards(owner, slot, node)
+
+
+@kernel.noinline
+def remove(owner: Owner, slot: int, node: int) -> None:
+    links = owner.tree.links[slot]
+    while links[node, LEFT] and links[node, RIGHT]:
+        side = int(_priority(links[node, RIGHT]) > _priority(links[node, LEFT]))
+        _lift(owner.tree, slot, links[node, side])
+    parent = links[node, _PARENT]
+    _hang(owner.tree, slot, links[node, LEFT] + links[node, RIGHT], parent, int(links[parent, RIGHT] == node))
+    summarise_upwards(owner, slot, parent)
+
+
+@kernel.inlined
+def summarise_upwards(owner: Owner, slot: int, node: int) -> None:
+    while node:
+        owner.summarise(slot, node)
+        node = owner.tree.links[slot, node, _PARENT]
+
+
+@kernel.inlined
+def between(low: float, high: float) -> float:
+    """Halfway, but above ``low`` even where no float lies between the two."""
+    middle = (low + high) / 2
+    return middle if middle > low else high
+
+
+@kernel.inlined
+def _priority(node: int) -> float:
+    return rng.uniform(_PRIORITY_KEY, node)
+
+
+@kernel.inlined
+def _hang(tree: Treaps, slot: int, node: int, parent: int, side: int) -> None:
+    if parent:
+        tree.links[slot, parent, side] = node
+    else:
+        tree.counters[slot, _ROOT] = node
+    if node:
+        tree.links[slot, node, _PARENT] = parent
+
+
+@kernel.inlined
+def _lift(tree: Treaps, slot: int, node: int) -> None:
+    """Rotate a node above its parent."""
+    links = tree.links[slot]
+    parent = links[node, _PARENT]
+    side, grandparent = int(links[parent, RIGHT] == node), links[parent, _PARENT]
+    _hang(tree, slot, links[node, 1 - side], parent, side)
+    _hang(tree, slot, node, grandparent, int(links[grandparent, RIGHT] == parent))
+    _hang(tree, slot, parent, node, 1 - side)

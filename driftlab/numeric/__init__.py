@@ -1,0 +1,1 @@
+"""Random numbers, exact distributions and running sums."""

@@ -1,0 +1,50 @@
+"""pydantic's findings, in words for the user."""
+
+from pydantic import ValidationError
+
+from driftlab.core.component import nearest
+from driftlab.core.errors import InputError
+
+_WORDING = {
+    "greater_than": "must be above {gt:,}",
+    "greater_than_equal": "must be at least {ge:,}",
+    "less_than": "must be below {lt:,}",
+    "less_than_equal": "must be at most {le:,}",
+    "finite_number": "must be a finite number",
+    "float_parsing": "must be a number",
+    "float_type": "must be a number",
+    "int_from_float": "must be a whole number",
+    "int_parsing": "must be a whole number",
+    "int_type": "must be a whole number",
+    "bool_parsing": "must be true or false",
+    "bool_type": "must be true or false",
+    "string_type": "must be text",
+    "path_type": "must be the path of a file",
+    "tuple_type": "must be a list",
+    "model_type": "must be an object",
+    "literal_error": "must be {expected}",
+}
+_WORDING_WITHOUT_VALUE = {
+    "missing": "is required",
+    "string_too_short": "cannot be empty",
+    "string_too_long": "can have at most {max_length:,} characters",
+    "too_short": "needs at least {min_length}",
+    "too_long": "can have at most {max_length:,} entries",
+}
+
+
+def explain(error: ValidationError) -> InputError:
+    """The first thing wrong with a session, and its place."""
+    found = error.errors()[0]
+    kind, place, value = found["type"], found["loc"], found["input"]
+    context = {key: int(one) if one in (0, 1) else one for key, one in found.get("ctx", {}).items()}
+    if isinstance(cause := context.get("error"), InputError):
+        return type(cause)(cause.reason, place + cause.place)
+    if kind in _WORDING_WITHOUT_VALUE:
+        return InputError(_WORDING_WITHOUT_VALUE[kind].format(**context), place)
+    reason = _WORDING[kind].format(**context) if kind in _WORDING else found["msg"]
+    reason += f", not {'null' if value is None else repr(value)[:40]}"
+    if kind == "literal_error" and isinstance(value, str):
+        quoted = str(context["expected"]).split("'")[1::2]
+        reason += f"; {nearest(value, quoted)}"
+    return InputError(reason, place)

@@ -1,0 +1,1 @@
+"""Paced playback, checkpoints and warm-up."""

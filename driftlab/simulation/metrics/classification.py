@@ -1,0 +1,54 @@
+"""The figures in the results table. Each is worked out for every repeat, then averaged."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftlab.core.schema import Floats, Integers
+from driftlab.numeric.running_sums import ratio
+from driftlab.simulation.metrics.recorder import ACTUAL, CORRECT, PREDICTED
+
+
+class Scores(NamedTuple):
+    error: float | None = None
+    error_ci: tuple[float, float] | None = None
+    kappa: float | None = None
+    kappa_t: float | None = None
+    kappa_m: float | None = None
+    macro_f1: float | None = None
+
+
+def scores(tally: Integers, no_change_mistakes: Any, majority_mistakes: Any) -> Scores:
+    actual, predicted, correct = (tally[:, row].astype(float) for row in (ACTUAL, PREDICTED, CORRECT))
+    scored = actual.sum(axis=1)
+    mistakes = scored - correct.sum(axis=1)
+    errors = ratio(mistakes, scored)
+    chance_mistakes = scored - ratio((actual * predicted).sum(axis=1), scored)
+    seen = actual + predicted
+    f1 = ratio((2 * correct / np.maximum(seen, 1)).sum(axis=1), (seen > 0).sum(axis=1))
+    error, margin = finite(errors.mean()), float(margin_of_mean(errors))
+    kappas = (1 - ratio(mistakes, rival) for rival in (chance_mistakes, no_change_mistakes, majority_mistakes))
+    interval = (max(error - margin, 0.0), min(error + margin, 1.0)) if error is not None and margin > 0 else None
+    kappa, kappa_t, kappa_m = (finite(values.mean()) for values in kappas)
+    return Scores(error, interval, kappa, kappa_t, kappa_m, finite(f1.mean()))
+
+
+def margin_of_mean(values: Floats) -> Floats:
+    """Half the width of Student's 95% interval for the mean over the last axis; 0 where nothing differs."""
+    repeats = values.shape[-1]
+    if repeats < 2:
+        return np.zeros(values.shape[:-1])
+    return _student(repeats - 1) * (values - values[..., :1]).std(axis=-1, ddof=1) / math.sqrt(repeats)
+
+
+def finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+@functools.cache
+def _student(freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))

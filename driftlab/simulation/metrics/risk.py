@@ -1,0 +1,83 @@
+"""What is kept of a learner's true risk."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlab.bounds.base import Risks
+from driftlab.core.schema import Floats, Integers
+from driftlab.simulation.metrics.classification import finite, margin_of_mean
+
+
+class RiskCurve(NamedTuple):
+    """The mean over repeats, and half the width of its 95% interval."""
+
+    steps: Integers
+    mean: Floats
+    margin: Floats
+    estimated: bool = False
+    """Whether it comes from a probe sample."""
+    by_repeat: tuple[float, ...] = ()
+    """Each repeat's risk at the latest step."""
+
+    @property
+    def known(self) -> bool:
+        return bool(np.isfinite(self.mean).any())
+
+    @property
+    def latest(self) -> float | None:
+        return finite(self.mean[-1]) if len(self.mean) else None
+
+
+class BayesCurve(NamedTuple):
+    steps: Integers
+    values: Floats
+    estimated: bool
+    """Whether any point is an estimate."""
+
+    @property
+    def latest(self) -> float | None:
+        return finite(self.values[-1]) if len(self.values) else None
+
+
+class RiskRecorder:
+    def __init__(self, steps: Integers, probe: int = 0) -> None:
+        self._curve = RiskCurve(steps, np.empty(len(steps)), np.empty(len(steps)), probe > 0)
+        self._probe = probe
+        self._done = 0
+        self.last: Risks | None = None
+        """That of the present step, if it is not a recorded one."""
+
+    def replan(self, steps: Integers) -> None:
+        """Go on at these steps, which begin with those recorded."""
+        mean, margin = (np.resize(part, len(steps)) for part in (self._curve.mean, self._curve.margin))
+        self._curve = self._curve._replace(steps=steps, mean=mean, margin=margin)
+
+    def record(self, risks: Risks) -> Risks:
+        """Take the risks at the next recorded steps, which are returned, and perhaps at one step after them."""
+        new = slice(self._done, int(np.searchsorted(self._curve.steps, risks.steps[-1], side="right")))
+        count = new.stop - new.start
+        self.last = risks.part(slice(count, None))._replace(every=None) if count < len(risks.steps) else None
+        risks = risks.part(slice(count))
+        self._curve.mean[new], self._curve.margin[new] = risks.values.mean(axis=0), margin_of_mean(risks.values.T)
+        if self._probe and len(risks.values) == 1:
+            # Several repeats show the probe's own error in their spread. One gets a binomial margin.
+            size = self._probe + 4
+            centre = (self._probe * risks.values[0] + 2) / size
+            self._curve.margin[new] = 1.96 * np.sqrt(centre * (1 - centre) / size)
+        if len(risks.steps):
+            self._curve = self._curve._replace(by_repeat=tuple(risks.values[:, -1].tolist()))
+        self._done = new.stop
+        return risks
+
+    def curve(self) -> RiskCurve:
+        curve, done = self._curve, slice(self._done)
+        steps, mean, margin = curve.steps[done], curve.mean[done], curve.margin[done]
+        if self.last is None:
+            return curve._replace(steps=steps, mean=mean, margin=margin)
+        end = RiskRecorder(self.last.steps, self._probe)
+        end.record(self.last)
+        last = end.curve()
+        return last._replace(
+            steps=np.append(steps, last.steps), mean=np.append(mean, last.mean), margin=np.append(margin, last.margin)
+        )

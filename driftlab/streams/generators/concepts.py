@@ -1,0 +1,209 @@
+"""What a generator has to say of its concepts. Examples come as flat rows here, whatever their repeat and step."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from driftlab.core.component import parameter
+from driftlab.core.errors import InputError, SuggestedFix
+from driftlab.core.schema import Feature, Floats, Labels, Schema
+from driftlab.streams.base import Request, Stream, StreamFacts
+from driftlab.streams.schedule import NO_PACE, Schedule, nothing_to_move
+from driftlab.streams.steering import UNSTEERED, Kind, Steering
+from driftlab.streams.timeline import Blend, Timeline
+
+
+class Drift(Schedule):
+    what: Literal["rule", "inputs", "balance", "noise"] = parameter(
+        "rule",
+        "What each change does: go on to the next concept, favour another half of the inputs, favour another class, "
+        "or raise the noise and lower it again.",
+    )
+    strength: float = parameter(
+        0.75,
+        "The share of the examples that are not favoured which is dropped, or of the way to 50% that the noise rises.",
+        ge=0,
+        le=0.95,
+    )
+
+    def unused(self) -> set[str]:
+        return super().unused() | {"rule": {"strength"}, "noise": {"recurring"}}.get(self.what, set())
+
+
+def label_noise(default: float) -> Any:
+    return parameter(default, "The chance that a label is replaced by another.", ge=0, le=0.5)
+
+
+def never_still() -> Any:
+    reason = "When and how it changes. Left out, the changes are incremental and each lasts up to the next."
+    return parameter(Drift(kind="incremental", width=None), reason)
+
+
+class Concept(NamedTuple):
+    """The concept of some rows. Whatever differs between them is given as [row, parameter]."""
+
+    blend: Blend
+    """In the family's own numbers, from 0. It moves only during an incremental change of the rule."""
+    noise: Any
+    walk: Any = None
+
+    @property
+    def number(self) -> int:
+        return self.blend.old
+
+
+Walk = Callable[[int, int], Floats]
+"""Given a start and a count, the parameters that wander by themselves, as [repeat, step, parameter]."""
+
+
+class Family(Stream):
+    concepts: ClassVar[int] = 4
+    """How many share a run whose changes are evenly spaced."""
+    endless: ClassVar[bool] = False
+    """Whether there are always more. Otherwise the first follows the last."""
+    movable: ClassVar[bool] = False
+    """Whether there are concepts between any two."""
+    decided: ClassVar[bool] = False
+    """Whether the input alone decides the label, noise aside."""
+    random_walk: ClassVar[bool] = False
+    """Whether it has a ``walk``, so that its laws differ between repeats, and move between changes too."""
+    noisy_labels: ClassVar[bool] = True
+    """False if it puts the noise somewhere else itself."""
+
+    noise: float = label_noise(0.0)
+    irrelevant: int = parameter(0, "How many more features there are, which say nothing of the class.", ge=0, le=1000)
+    concept: int = parameter(1, "The concept that the run begins with.", ge=1, le=10**6)
+    drift: Drift = parameter(Drift(), "When and how it changes.")
+
+    @property
+    def draws(self) -> int:
+        """How many uniform draws make an example."""
+        return len(self.columns().features)
+
+    @property
+    def padding(self) -> int:
+        """How many irrelevant features it leaves to be added after its own."""
+        return self.irrelevant
+
+    def columns(self) -> Schema:
+        raise NotImplementedError
+
+    def middles(self) -> dict[int, float]:
+        """For some features that matter, a value that cuts their mass about in half."""
+        return dict.fromkeys(range(len(self.columns().features)), 0.5)
+
+    def walk(self, request: Request) -> Walk:
+        raise NotImplementedError
+
+    def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
+        """Make examples of draws, which may be overwritten."""
+        raise NotImplementedError
+
+    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+        """The log density of each input, up to a term that all concepts share, and each class's chance there.
+
+        The chances are [class, row], and leave out label noise.
+        """
+        raise NotImplementedError
+
+    def timeline(self, length: int) -> Timeline:
+        return self.drift.timeline(self.concepts, length)
+
+    def course(self, length: int, steering: Steering) -> tuple[Timeline, Steering]:
+        return self.drift.steered(self.concepts, length, steering, jumps_alike=self.drift.what == "rule")
+
+    def under(self, steering: Steering, elapsed: int) -> Self:
+        """The family whose own schedule gives an example the law that it has under this steering."""
+        concept, noise = self.concept + int(steering.jumped(elapsed)), float(steering.noise(elapsed, self.noise))
+        unchanged = (concept, noise) == (self.concept, self.noise)
+        return self if unchanged else self.model_copy(update={"concept": concept, "noise": noise})
+
+    @property
+    def concepts_differ(self) -> bool:
+        """False where its settings make each concept the same as the one before."""
+        return True
+
+    @property
+    def moves_inputs(self) -> bool:
+        """Whether the next concept has another law of the inputs too."""
+        return not self.decided
+
+    @property
+    def moves_between_concepts(self) -> bool:
+        """Whether an incremental change does anything, which it may do on the way to a concept that is the same."""
+        return self.concepts_differ
+
+    def unused(self) -> set[str]:
+        # One change leaves none to go back, and two concepts take turns anyway.
+        single = self.drift.at is not None and len(self.drift.at) < 2
+        alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.endless
+        return {"recurring"} if single or alternating else set()
+
+    def drift_titles(self) -> dict[str, str]:
+        if not (self.moves_between_concepts if self.drift.kind == "incremental" else self.concepts_differ):
+            return {"rule": "nothing: equal concepts"}
+        return {"rule": "rule and inputs"} if self.moves_inputs else {}
+
+    def refusal(self, kind: Kind) -> str:
+        if kind == "drift" and not self.concepts_differ:
+            return "With these settings its next concept is the same as its last."
+        return NO_PACE if kind == "speed" and self.drift.is_empty else ""
+
+    def number_in(self, stage: int) -> int:
+        number = self.concept - 1 + (stage if self.drift.what == "rule" else 0)
+        return number if self.endless else number % self.concepts
+
+    def noise_in(self, stage: int) -> float:
+        raised = self.drift.what == "noise" and stage % 2
+        return self.noise + self.drift.strength * (0.5 - self.noise) if raised else self.noise
+
+    def half_favoured_in(self, stage: int) -> tuple[int, float, bool]:
+        """A feature, its middle, and whether the half is below that."""
+        middles = list(self.middles().items())
+        return *middles[(stage - 1) // 2 % len(middles)], bool(stage % 2)
+
+    def describe(self, stage: int) -> str:
+        if self.drift.what == "rule":
+            return f"concept {self.number_in(stage) + 1}"
+        if self.drift.what == "noise":
+            return f"noise {100 * self.noise_in(stage):.3g}%"
+        if not stage or not self.draws:
+            return "usual"
+        own = self.columns()
+        if self.drift.what == "balance":
+            return f"class {own.classes[(stage - 1) % len(own.classes)]}"
+        feature, _, below = self.half_favoured_in(stage)
+        return f"{own.features[feature].name} {'low' if below else 'high'}"
+
+    def facts(self, length: int | None) -> StreamFacts:
+        return self.steered_facts(length, UNSTEERED)
+
+    def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
+        scheduled = self.drift.timeline(self.concepts, length or 0, steering).spans
+        return StreamFacts(random_walk=self.random_walk, scheduled=True).including(
+            scheduled + steering.changes(self.noise)
+        )
+
+    def check(self) -> None:
+        if not self.endless and self.concept > self.concepts:
+            place, reason = ("stream", "concept"), f"{self.kind} has {self.concepts} concepts, not {self.concept:,}"
+            raise InputError(reason, place, SuggestedFix("Begin with the first", place, 1))
+        if self.drift.kind == "incremental" and self.drift.what == "rule" and not self.movable:
+            raise nothing_to_move(f"the rule of {self.kind}")
+
+
+def numeric(count: int, stem: str = "x") -> tuple[Feature, ...]:
+    return tuple(Feature(f"{stem}{number}") for number in range(1, count + 1))
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
+
+
+def normalised(log_weights: Floats) -> tuple[Floats, Floats]:
+    """The log of the total over the first axis, and each part's share of it."""
+    top = log_weights.max(axis=0)
+    shares = np.exp(log_weights - top)
+    total = shares.sum(axis=0)
+    return top + np.log(total), shares / total

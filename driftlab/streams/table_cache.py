@@ -1,0 +1,86 @@
+"""Reading a stream's table once, however often the run restarts, and knowing a file again."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from driftlab.core.progress import ProgressCallback, no_progress
+from driftlab.core.schema import LARGEST_VALUE
+from driftlab.tables import Corrections, Table, read_table
+
+if TYPE_CHECKING:
+    from driftlab.tables.columns import Sheet
+
+_CHUNK_BYTES = 1 << 22
+
+_latest: list[tuple[object, Table]] = []
+_checksums: dict[object, str] = {}
+_last_read: dict[Path, object] = {}
+
+
+def load(
+    path: Path,
+    label: str | None,
+    labels: Path | None,
+    report: ProgressCallback,
+    corrections: Corrections | None = None,
+    sheet: "Sheet | None" = None,
+) -> Table:
+    """Read a table, or reuse it if its files have not changed, so that a restart is instant.
+
+    ``sheet`` is the file's columns, where the caller has them already.
+    """
+    corrections = corrections or Corrections()
+    stamps = {file: stamp(file) for file in (path, labels) if file}
+    key = stamps[path], label, labels and stamps[labels], corrections.said(Corrections)
+    for known, table in _latest[:]:
+        if known == key:
+            _last_read.update(stamps)
+            return table
+    _latest.clear()
+    table = clipped(read_table(path, label, labels, corrections, report, sheet))
+    _latest[:] = [(key, table)]
+    _last_read.update({file: stamp(file) for file in stamps})
+    return table
+
+
+def last_read(path: Path) -> object:
+    """The stamp that a file had when its table was last handed out."""
+    return _last_read.get(path)
+
+
+def stamp(path: Path) -> tuple[object, ...]:
+    """What changes whenever a file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return (path,)
+    return path, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def checksum(path: Path, report: ProgressCallback = no_progress) -> str | None:
+    """A file's SHA-256, or None if it cannot be read."""
+    key, digest = stamp(path), hashlib.sha256()
+    if key not in _checksums:
+        try:
+            if not path.is_file():
+                return None
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    digest.update(chunk)
+                    report(f"Checking {path.name}", file.tell() / max(size, file.tell()))
+        except OSError:
+            return None
+        _checksums[key] = digest.hexdigest()
+    return _checksums[key]
+
+
+def clipped(table: Table) -> Table:
+    if not max(np.fmax.reduce(table.x, None), -np.fmin.reduce(table.x, None)) > LARGEST_VALUE:
+        return table
+    np.clip(table.x, -LARGEST_VALUE, LARGEST_VALUE, out=table.x)
+    return replace(table, warnings=(*table.warnings, f"Values beyond ±{LARGEST_VALUE:g} were clipped to that size."))

@@ -1,0 +1,101 @@
+"""What streams that replay a table share."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from driftlab.core.component import parameter
+from driftlab.core.progress import ProgressCallback
+from driftlab.core.schema import UNLABELLED, Floats, Labels
+from driftlab.streams import orders
+from driftlab.streams.base import Request, Source, Stream
+from driftlab.streams.injection import Injection, Injector
+from driftlab.streams.schedule import NO_PACE
+from driftlab.streams.steering import Kind
+from driftlab.streams.timeline import Timeline
+from driftlab.tables import Table
+from driftlab.tables.table import SORTED_BY_CLASS
+
+_EVEN_STAGES = 4
+CLIP_HELP = "Whether a number far outside all earlier ones is moved in to them, so that it cannot spoil a feature."
+
+
+class FiniteStream(Stream):
+    group = "Real data"
+    usual_length = None
+
+    order: Literal["as-is", "shuffled", "by-class", "easy-first"] = parameter(
+        "as-is",
+        "Shuffling removes any drift, and is done afresh for each repeat. By class gives one class after another. "
+        "Easy first starts with the rows that are most typical of their class.",
+    )
+    drift: Injection = parameter(Injection(kind="none"), "Changes put into the ordered rows. Left out, there are none.")
+    clip_outliers: bool = parameter(True, CLIP_HELP)
+
+    def table(self, report: ProgressCallback) -> Table:
+        raise NotImplementedError
+
+    def timeline(self, length: int) -> Timeline:
+        return self.drift.timeline(_EVEN_STAGES, length)
+
+    def describe(self, stage: int) -> str:
+        change = {"swap-labels": "swap", "permute-features": "move", "shift-features": "shift"}[self.drift.what]
+        return f"{change} {stage}" if stage else "unchanged"
+
+    def check(self) -> None:
+        self.drift.check()
+
+    def refusal(self, kind: Kind) -> str:
+        return NO_PACE if kind == "speed" and self.drift.is_empty else ""
+
+    def open(self, request: Request) -> Source:
+        self.check()
+        table = self.table(request.report)
+        rows = len(table.y)
+        warnings = tuple(text for text in table.warnings if self.order == "as-is" or text != SORTED_BY_CLASS)
+        if request.length is not None and request.length > rows:
+            warnings += (f"The run asks for {request.length:,} examples, but the data ends after {rows:,}.",)
+        length = min(request.length or rows, rows)
+        rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
+        gaps = bool((table.y == UNLABELLED).any())
+        plain = Source(table.schema, length, rows_in_order, gaps, warnings, clip_outliers=self.clip_outliers)
+        return self.steer(plain, request)
+
+    def steer(self, plain: Source, request: Request) -> Source:
+        """A forced drift is one more injected change, and noise comes on top of whatever the data has."""
+        assert isinstance(plain.read, _Rows)
+        timeline, steering = self.drift.steered(_EVEN_STAGES, plain.length, request.steering, jumps_alike=True)
+        injects = len(timeline.starts) or steering.interventions
+        request = replace(request, steering=steering)
+        injector = Injector(self.drift, timeline, plain.read.table, request) if injects else None
+        return replace(plain, read=replace(plain.read, injector=injector), injected=timeline.spans)
+
+    def _order(self, table: Table, request: Request) -> orders.Order:
+        if self.order == "shuffled":
+            return orders.shuffled(request.keys("order"), len(table.y))
+        if self.order == "as-is":
+            return orders.fixed(np.arange(len(table.y)), request.repeats)
+        request.report("Sorting the rows", None)
+        sort = orders.by_class if self.order == "by-class" else orders.easy_first
+        return orders.fixed(sort(table), request.repeats)
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    table: Table
+    order: orders.Order
+    needs_no_copy: bool
+    injector: Injector | None = None
+
+    def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
+        if self.needs_no_copy:
+            x, y = self.table.x[None, start : start + count], self.table.y[None, start : start + count]
+        else:
+            chosen = self.order(start, count)
+            x, y = self.table.x.take(chosen, axis=0), self.table.y.take(chosen)
+        return self.injector.apply(x, y, start) if self.injector else (x, y)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Reading changes nothing, and the table may be most of the memory in use.
+        return self

@@ -1,0 +1,65 @@
+"""Knowing again the code that a cell's result comes from: driftlab's own, its libraries' and that of plug-ins."""
+
+import contextlib
+import hashlib
+import secrets
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from driftlab.core.component import Component
+from driftlab.streams.table_cache import checksum
+
+_PACKAGE = Path(__file__).parents[1]
+_LOOKS = "charts", "cli", "gui"
+"""The packages that change no result."""
+_LIBRARIES = "numba", "numpy", "polars", "river", "scikit-learn", "scipy"
+_THIS_PROCESS = secrets.token_hex(8)
+
+
+class CodeVersion(NamedTuple):
+    source: str
+    """A hash of driftlab's source, which tells apart two checkouts of one version."""
+    versions: dict[str, str]
+
+
+def edition() -> CodeVersion:
+    from importlib import metadata
+
+    versions = {}
+    for name in ("driftlab", *_LIBRARIES):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return CodeVersion(source_of_driftlab(), versions)
+
+
+def source_of_driftlab() -> str:
+    return _hash_of_package(_PACKAGE, _LOOKS)
+
+
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] == "driftlab"
+
+
+def sources_of(kind: type[Component]) -> list[str]:
+    """Hashes of the files or packages in which a plug-in's class and its own bases are written."""
+    own = (base for base in kind.__mro__ if issubclass(base, Component) and not is_built_in(base))
+    return [_hash_of_module(base.__module__) or f"{_THIS_PROCESS} {id(base)}" for base in own]
+
+
+def _hash_of_module(name: str) -> str | None:
+    """None for a class that was typed into a notebook, whose text is in no file."""
+    package = getattr(sys.modules.get(name.partition(".")[0]), "__file__", None)
+    if package and Path(package).name == "__init__.py":
+        return _hash_of_package(Path(package).parent)
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return checksum(Path(file)) if file else None
+
+
+def _hash_of_package(folder: Path, without: tuple[str, ...] = ()) -> str:
+    digest = hashlib.sha256()
+    for parts in sorted(path.relative_to(folder).parts for path in folder.rglob("*.py")):
+        if parts[0] not in without:
+            with contextlib.suppress(OSError):
+                digest.update(folder.joinpath(*parts).read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]

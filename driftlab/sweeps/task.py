@@ -1,0 +1,128 @@
+"""What a worker is told to do for one cell, and the key under which its answer is kept."""
+
+import base64
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from driftlab import plugins
+from driftlab.core.component import Component, parts_of
+from driftlab.core.errors import InputError
+from driftlab.core.progress import ProgressCallback
+from driftlab.session.model import Session
+from driftlab.streams.dataset import DATASETS, Dataset
+from driftlab.streams.download import fetch
+from driftlab.streams.file import CHECKSUMS
+from driftlab.streams.table_cache import checksum
+from driftlab.sweeps.code_version import is_built_in, sources_of
+
+
+@dataclass(frozen=True)
+class CellTask:
+    """JSON values only. A file goes by an alias, ``checksum/name``, which is the same on every machine."""
+
+    key: str
+    """Equal for two cells only if their sessions, data and plug-ins are."""
+    session: dict[str, Any]
+    files: dict[str, str]
+    """Where each alias is: data files, data sets and plug-ins."""
+    plugins: list[str]
+    classes: dict[str, str]
+    """Kinds that a script registered, pickled, by family and kind. They go from the user to a worker, never back."""
+    source: str
+    """The hash of the driftlab that must run it."""
+    besides: str
+    """A hash of what the session names but does not hold: data sets and the code of plug-ins."""
+
+
+class Orders:
+    """Writes the orders of one sweep."""
+
+    def __init__(self, source: str, report: ProgressCallback) -> None:
+        self._source, self._report = source, report
+        self._sources: dict[type[Component], list[str]] = {}
+        self._pickles: dict[type[Component], str] = {}
+        self._unobtainable: dict[str, InputError] = {}
+
+    def write(self, session: Session) -> CellTask:
+        """Raises ``InputError`` if a file is missing, or a kind cannot be sent."""
+        files: dict[str, str] = {}
+
+        def alias(path: Path) -> str:
+            if (digest := checksum(path, self._report)) is None:
+                raise InputError(f"cannot read {path}" if os.path.lexists(path) else f"there is no file {path}")
+            files[name := f"{digest}/{path.name}"] = str(path)
+            return name
+
+        parts = list(parts_of(session))
+        # pydantic would wrap an error that is raised while it writes, so the files are read beforehand.
+        paths = (value for part in parts for value in vars(part).values() if isinstance(value, Path))
+        aliases = {path: alias(path) for path in paths}
+        raw = session.model_dump(mode="json", context={"spell_path": lambda path: aliases.get(path) or alias(path)})
+        sets = [alias(path) for part in parts if isinstance(part, Dataset) for path in self._fetch(part)]
+        kinds = dict.fromkeys(type(part) for part in parts if not is_built_in(type(part)))
+        for kind in kinds.keys() - self._sources.keys():
+            self._sources[kind] = sources_of(kind)
+        loaded = [alias(path) for path in plugins.loaded_files()] if kinds else []
+        besides = _hash([sets, loaded, [self._sources[kind] for kind in kinds]])
+        scripted = (kind for kind in kinds if not kind.__module__.startswith("driftlab_plugin_"))
+        classes = {f"{kind.plural} {kind.kind_name()}": self._pickle(kind) for kind in scripted}
+        return CellTask(_hash([_substance(raw), besides]), raw, files, loaded, classes, self._source, besides)
+
+    def _fetch(self, stream: Dataset) -> list[Path]:
+        """A data set is downloaded here, once, and not by each worker."""
+        entry = DATASETS[stream.name]
+        if stream.name not in self._unobtainable:
+            try:
+                return [fetch(entry["address"], name, digest, self._report) for name, digest in entry["files"].items()]
+            except InputError as error:
+                self._unobtainable[stream.name] = error
+        raise self._unobtainable[stream.name]
+
+    def _pickle(self, kind: type[Component]) -> str:
+        import cloudpickle
+
+        if kind not in self._pickles:
+            try:
+                self._pickles[kind] = base64.b64encode(cloudpickle.dumps(kind)).decode()
+            except Exception as error:
+                reason = f"{kind.kind_name()!r} cannot be sent to a worker ({error}); put it in a plug-in file"
+                raise InputError(reason) from None
+        return self._pickles[kind]
+
+
+def key_today(raw: dict[str, Any], besides: str) -> str:
+    """The key of a session that another version wrote, without the settings that have been added since."""
+    spelling = {"spell_path": lambda path: f"{path.parent.name}/{path.name}"}
+    return _hash([_substance(Session.from_dict(raw).model_dump(mode="json", context=spelling)), besides])
+
+
+def substituted(value: Any, texts: dict[str, str]) -> Any:
+    """JSON values with some texts replaced, such as aliases by their paths."""
+    if isinstance(value, dict):
+        return {key: substituted(part, texts) for key, part in value.items()}
+    if isinstance(value, list):
+        return [substituted(part, texts) for part in value]
+    return texts.get(value, value) if isinstance(value, str) else value
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _substance(raw: dict[str, Any]) -> Any:
+    """Without what shows nowhere in a cell's result."""
+    return _unsaved(raw | {"title": None, "notes": None, "view": None, "run": raw["run"] | {"window": None}})
+
+
+def _unsaved(value: Any) -> Any:
+    """Saving a session adds its files' checksums, which change nothing while they are right."""
+    if isinstance(value, list):
+        return list(map(_unsaved, value))
+    if not isinstance(value, dict):
+        return value
+    right = [key for file, key in CHECKSUMS.items() if str(value.get(file)).startswith(f"{value.get(key)}/")]
+    return {key: None if key in right else _unsaved(part) for key, part in value.items()}

@@ -1,0 +1,163 @@
+"""Running cells on a Dask cluster, whose workers share no disk with this machine."""
+
+import contextlib
+import json
+import logging
+import queue
+import secrets
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from driftlab.core.errors import InputError, named
+from driftlab.core.progress import ProgressCallback
+from driftlab.sweeps.code_version import CodeVersion, edition
+from driftlab.sweeps.result import SweepCell
+from driftlab.sweeps.task import CellTask
+from driftlab.sweeps.workers.dask_task import run_cell
+
+CONNECT_SECONDS, WORKERLESS_SECONDS = 10.0, 20.0
+_CENSUS_SECONDS, _POLL_SECONDS = 1.0, 0.1
+_PIECE_BYTES = 8 << 20
+
+_Value = TypeVar("_Value")
+
+
+class ClusterPool:
+    """Dask gives the cells of a worker that is lost to another."""
+
+    def __init__(self, address: str, limit: int | None, own: CodeVersion, report: ProgressCallback) -> None:
+        """At most ``limit`` cells are sent at once."""
+        self._address, self._limit, self._own, self._report = address, limit, own, report
+        self._name = secrets.token_hex(8)
+        self._client: Any = None
+        self._threads: dict[str, int] = {}
+        self._counted, self._staffed = -_CENSUS_SECONDS, time.monotonic()
+        self._pieces: dict[str, list[Any]] = {}
+        self._running: dict[int, Any] = {}
+        self._ended: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self.warnings: tuple[str, ...] = ()
+
+    @property
+    def activity(self) -> str:
+        count = len(self._threads)
+        return f"Running on {count} Dask worker{'s' * (count != 1)}" if count else "Waiting for a Dask worker"
+
+    @property
+    def has_room(self) -> bool:
+        # Twice the threads, so that none waits for the network.
+        return bool(self._threads) and len(self._running) < (self._limit or 2 * sum(self._threads.values()))
+
+    def start(self, cell: int, order: CellTask) -> None:
+        contents = [self._send(alias, Path(path)) for alias, path in order.files.items()]
+        text, key = json.dumps(asdict(order)), f"driftlab-{self._name}-{cell}"
+        self._running[cell] = future = self._ask(
+            lambda: self._client.submit(run_cell, self._name, text, contents, key=key)
+        )
+        future.add_done_callback(lambda _: self._ended.put(cell))
+
+    def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
+        if self._client is None:
+            self._connect()
+        if time.monotonic() - self._counted > _CENSUS_SECONDS:
+            self._count_workers()
+        try:
+            cell = self._ended.get(timeout=seconds)
+        except queue.Empty:
+            return []
+        future = self._running.pop(cell)
+        if future.status == "error":
+            return [(cell, SweepCell(reason=named(self._ask(future.exception))))]
+        return [(cell, SweepCell.from_dict(json.loads(self._ask(future.result))))]
+
+    def close(self) -> None:
+        """The scheduler cancels the cells of a client that leaves."""
+        if self._client is not None:
+            # A client that has lost its scheduler logs a traceback as it closes.
+            log = logging.getLogger("distributed.client")
+            was_disabled, log.disabled = log.disabled, True
+            with contextlib.suppress(Exception):
+                self._client.close(timeout=2)
+            log.disabled = was_disabled
+
+    def _connect(self) -> None:
+        def connect() -> Any:
+            try:
+                from distributed import Client
+            except ImportError:
+                raise InputError("a sweep on a cluster needs Dask: pip install 'driftlab[cluster]'") from None
+            try:
+                return Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False, name="driftlab")
+            except Exception as error:
+                raise InputError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
+
+        self._client = self._ask(connect, f"Connecting to {self._address}")
+        self._staffed = time.monotonic()
+
+    def _count_workers(self) -> None:
+        threads: dict[str, int] = self._ask(self._client.nthreads)
+        if newcomers := [worker for worker in threads if worker not in self._threads]:
+            editions = self._ask(lambda: self._client.run(edition, workers=newcomers, on_error="return"))
+            for worker in newcomers:
+                if isinstance(editions.get(worker), OSError | None):
+                    # It has just left.
+                    del threads[worker]
+                else:
+                    self._vet(worker, editions[worker])
+        self._threads, self._counted = threads, time.monotonic()
+        if threads:
+            self._staffed = self._counted
+        elif self._counted - self._staffed > WORKERLESS_SECONDS:
+            raise InputError(f"the scheduler at {self._address} has no workers; start one: dask worker {self._address}")
+
+    def _vet(self, worker: str, theirs: CodeVersion | Exception) -> None:
+        if isinstance(theirs, Exception):
+            raise InputError(f"the worker {worker} cannot run driftlab ({theirs}); install this version of it there")
+        if theirs.source != self._own.source:
+            there, here = (f"{one.versions.get('driftlab', '')} (source {one.source})" for one in (theirs, self._own))
+            raise InputError(f"the worker {worker} has driftlab {there}, but this is {here}; install the same on both")
+        for name, version in self._own.versions.items():
+            warning = f"A worker has {name} {theirs.versions.get(name)}, not {version}, so its results may differ."
+            if theirs.versions.get(name, version) != version and warning not in self.warnings:
+                self.warnings += (warning,)
+
+    def _send(self, alias: str, path: Path) -> list[Any]:
+        """As tasks, which the scheduler can do again. What is scattered is lost with the worker that holds it."""
+        if alias not in self._pieces:
+            pieces: list[Any] = []
+            # A file that has gone arrives empty, and the worker refuses its cells.
+            with contextlib.suppress(OSError), path.open("rb") as file, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                while piece := file.read(_PIECE_BYTES):
+                    self._report(f"Sending {path.name}", None)
+                    pieces.append(self._ask(lambda: self._client.submit(bytes, piece, pure=False)))
+            self._pieces[alias] = pieces
+        return self._pieces[alias]
+
+    def _ask(self, question: Callable[[], _Value], activity: str = "") -> _Value:
+        """Wait for the network in another thread, so that the sweep can still be stopped."""
+        outcome: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
+
+        def ask() -> None:
+            try:
+                outcome.put((question(), None))
+            except BaseException as error:
+                outcome.put((None, error))
+
+        threading.Thread(target=ask, name="driftlab-dask", daemon=True).start()
+        while True:
+            try:
+                value, error = outcome.get(timeout=_POLL_SECONDS)
+                break
+            except queue.Empty:
+                self._report(activity or self.activity, None)
+        if error is None:
+            return value
+        if isinstance(error, InputError):
+            raise error
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise InputError(f"lost the scheduler at {self._address}: {cause}")

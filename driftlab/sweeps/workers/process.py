@@ -1,0 +1,85 @@
+"""A worker process, as its owner sees it.
+
+It is not started through ``multiprocessing``, which would run the user's script again in each worker, and whose pools
+lose all their work with one process.
+"""
+
+import contextlib
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+from typing import IO, cast
+
+from driftlab.core.errors import InputError
+from driftlab.sweeps.result import SweepCell
+from driftlab.sweeps.task import CellTask
+
+MARK = b"driftlab answers: "
+ATTEMPTS = 2
+"""A worker may die for a reason of its own, so its cell gets a second one."""
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_START = "from driftlab.sweeps.workers.main import serve; serve()"
+
+Answers = queue.SimpleQueue[tuple["WorkerProcess", SweepCell | None]]
+"""None says that the process has ended."""
+
+
+class WorkerProcess:
+    """It runs one order at a time. On Linux it ends with the thread that started it."""
+
+    def __init__(self, answers: Answers, **environment: str) -> None:
+        self.answers = answers
+        paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-c", _START],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=None if sys.__stderr__ else subprocess.DEVNULL,
+                env={**_ONE_THREAD, **os.environ, "PYTHONPATH": paths, **environment},
+                # Out of reach of Ctrl-C, which is for its owner to answer.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise InputError(f"cannot start a worker: {error.strerror or error}") from None
+        self._orders = cast(IO[bytes], self._process.stdin)
+        threading.Thread(target=self._listen, name="driftlab-worker", daemon=True).start()
+
+    def give(self, order: CellTask) -> None:
+        # If it has died, the listener says so.
+        with contextlib.suppress(OSError):
+            self._orders.write(json.dumps(asdict(order)).encode() + b"\n")
+            self._orders.flush()
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with contextlib.suppress(OSError):
+            self._orders.close()
+
+    def obituary(self) -> SweepCell:
+        """The failure of the cell that it died in."""
+        status = self._process.wait()
+        named = {-one.value: one.name for one in signal.Signals}
+        cause = f"signal {named[status]}" if status in named else f"exit status {status}"
+        hint = "; is there enough memory?" if cause == "signal SIGKILL" else ""
+        return SweepCell(reason=f"its worker died with {cause}{hint}")
+
+    def _listen(self) -> None:
+        try:
+            with cast(IO[bytes], self._process.stdout) as lines:
+                for line in lines:
+                    if line.startswith(MARK) and line.endswith(b"\n"):
+                        self.answers.put((self, SweepCell.from_dict(json.loads(line.removeprefix(MARK)))))
+            # Python closes the pipe a moment before it exits, and the status would be lost to a kill.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(5)
+        finally:
+            self.answers.put((self, None))

@@ -1,0 +1,27 @@
+import json
+
+from driftlab.bounds.one_inclusion import OneInclusionSharp
+from driftlab.cli import main
+
+NEVER_TIGHT = {"bartlett-consistent", "bartlett-consistent-min"}
+
+
+def test_no_proved_bound_is_violated_and_tight_ones_are_caught_when_divided_by_ten(capsys):
+    assert main(["audit", "--settings", "200", "--repeats", "100", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["violated"] == 0
+    assert all(found["applied"] >= 5 for found in report["bounds"].values())
+    for kind in report["bounds"].keys() - NEVER_TIGHT:
+        assert report["bounds"][kind]["controls_caught"] > 0
+
+
+def test_a_wrong_formula_fails_the_audit_and_its_session_is_printed(capsys, monkeypatch):
+    monkeypatch.setattr(OneInclusionSharp, "at", lambda self, d, gamma, t: d / t / 3)
+    assert main(["audit", "--settings", "40"]) == 1
+    assert '"kind": "one-inclusion-sharp"' in capsys.readouterr().out.split("Violated in:")[1]
+
+
+def test_an_audit_that_catches_no_control_does_not_pass(capsys, monkeypatch):
+    monkeypatch.setattr("driftlab.simulation.engine.audit._control", lambda kind: kind)
+    assert main(["audit", "--settings", "1", "--repeats", "1"]) == 1
+    assert "no control was caught" in capsys.readouterr().err

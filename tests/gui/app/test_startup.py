@@ -1,0 +1,93 @@
+import gc
+import subprocess
+
+import pytest
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QMenu
+
+from driftlab.gui.app import startup
+from driftlab.gui.app.application import open_first
+from driftlab.gui.app.main_window import MainWindow
+from driftlab.session.examples import FIRST_EXAMPLE
+from driftlab.simulation.live import warmup
+from tests.experiments import python
+
+HEAVY = "pyqtgraph", "numba", "scipy", "polars", "driftlab.gui.app.workspace", "driftlab.cli.run"
+UNTIL_THE_EVENT_LOOP = f"""
+import sys
+from PySide6.QtWidgets import QApplication
+from driftlab.cli import main
+
+def loop(_):
+    [window] = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+    window.grab()
+    print(window.gallery.drawn, *sys.modules.keys() & {HEAVY})
+
+QApplication.exec = loop
+main([])
+"""
+
+
+@pytest.fixture
+def launched(_no_leaks, qtbot, dialogs, tmp_path, monkeypatch):
+    monkeypatch.setattr(startup, "rehearse_aside", lambda: None)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    windows = []
+
+    def start(source=None):
+        window = MainWindow(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
+        windows.append(window)
+        window.resize(1366, 740)
+        monkeypatch.setattr(window.runner, "restart", lambda: None)
+        startup.Startup(window, source, open_first)
+        return window
+
+    yield start
+    for window in windows:
+        window.close()
+        window.deleteLater()
+
+
+def test_the_start_page_imports_nothing_heavy(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    assert python("-c", UNTIL_THE_EVENT_LOOP).split() == ["True"]
+
+
+def test_a_file_is_opened_after_the_window_has_appeared(launched, qtbot):
+    window = launched(FIRST_EXAMPLE)
+    assert window.isVisible() and not window.furnished and FIRST_EXAMPLE in window.gallery.page.message.message.text()
+    qtbot.waitUntil(lambda: window.furnished and not window.plugging.busy)
+    assert "SEA" in window.windowTitle() and not window.gallery.drawn and not window.header.message.isVisible()
+    assert window.area.isVisible() and window.experiment.width() == 320
+
+
+def test_the_view_menu_lists_the_docks_and_leaves_the_start_page_on_top(launched):
+    window = launched()
+    view = window.findChild(QMenu, "view")
+    view.aboutToShow.emit()
+    assert window.experiment.toggleViewAction() in view.actions()
+    assert window.gallery.page.isAncestorOf(window.childAt(100, 300)) and not window.experiment.isEnabled()
+    window.gallery.lift()
+    assert window.experiment.isEnabled() and window.focusWidget() is window.area
+
+
+def test_a_launch_that_ends_on_the_start_page_keeps_the_layout(launched):
+    first = launched()
+    first.gallery.lift()
+    first.tables.close()
+    first.close()
+    (second := launched()).close()
+    (third := launched()).gallery.lift()
+    assert not second.furnished and third.tables.isHidden() and third.experiment.isVisible()
+
+
+def test_only_an_empty_cache_gets_a_second_process(tmp_path, monkeypatch):
+    monkeypatch.setenv("DRIFTLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(warmup, "worker_count", lambda _: 2)
+    popen = subprocess.Popen
+    # The real process, interpreted, which spares the compile.
+    interpreted = {"NUMBA_DISABLE_JIT": "1"}
+    monkeypatch.setattr(subprocess, "Popen", lambda call, env, **more: popen(call, env=env | interpreted, **more))
+    assert warmup.rehearse_aside().wait(60) == 0
+    (tmp_path / "kernels" / "something").mkdir()
+    assert warmup.rehearse_aside() is None

@@ -1,0 +1,132 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+import driftlab
+from driftlab.charts.page import Page
+from driftlab.gui.controls.steering import SPEEDS
+from driftlab.gui.editors.interventions import Interventions
+from driftlab.gui.export.figure import Figure
+from driftlab.gui.plotting.markers import flags
+from driftlab.streams.steering import MOST_INTERVENTIONS
+from tests.experiments import experiment, steered
+
+
+def listed(user):
+    return [(one.at, one.label) for one in user.session.interventions]
+
+
+def pause_at(user, session, step):
+    user.start(session)
+    user.command("step")
+    user.wait(lambda: user.result and user.result.examples)
+    user.window.runner.seek(step)
+    user.wait(lambda: user.result.examples == step and not user.window.runner.seeking)
+    return user.window.steering
+
+
+def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user, tmp_path):
+    user.run_slowly(experiment("naive-bayes", length=20_000))
+    user.press("Ctrl+D")
+    user.wait(lambda: listed(user) and user.result.examples > listed(user)[0][0])
+    assert user.phase == "running" and not user.window.runner.stale
+    assert [text for _, text in flags(user.plot("error").frame())] == ["drift"]
+    user.set_speed(None)
+    user.wait_for("finished")
+    replay, plain = driftlab.run(user.session), driftlab.run(experiment("naive-bayes", length=20_000))
+    assert user.result.traces[0].digest == replay.traces[0].digest != plain.traces[0].digest
+    Figure(user.result, "error", Page()).save_svg(tmp_path / "a.svg")
+    assert ">drift<" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+
+
+def test_a_drag_and_a_run_of_keys_each_write_one_intervention(user):
+    bar = pause_at(user, experiment(), 100)
+    assert (bar.noise.reading.text(), bar.speed.reading.text()) == ("10%", "×1")
+    bar.noise.slider.setSliderDown(True)
+    for percent in range(11, 31):
+        bar.noise.slider.setValue(percent)
+    QTest.qWait(450)
+    assert (listed(user), bar.noise.reading.text()) == ([], "30%")
+    bar.noise.slider.setSliderDown(False)
+    for _ in range(SPEEDS.index(1)):
+        QTest.keyClick(bar.speed.slider, Qt.Key.Key_Left)
+    user.click("Drift now")
+    user.wait(lambda: len(listed(user)) == 3)
+    assert listed(user) == [(100, "drift"), (100, "noise 30%"), (100, "frozen")]
+    assert len(user.window.runner.status.changes) == 3 and user.phase == "paused"
+
+
+def test_the_sliders_show_what_holds_at_the_moment_shown(user):
+    bar = pause_at(user, steered(experiment(), (100, "noise", 0.25), (100, "speed", 3)), 150)
+    assert (bar.noise.reading.text(), bar.noise.slider.value(), bar.speed.reading.text()) == ("25%", 25, "×3")
+    user.window.runner.seek(50)
+    user.wait(lambda: bar.noise.reading.text() == "10%")
+    assert len(listed(user)) == 2
+
+
+def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
+    user.run(steered(experiment("naive-bayes", stream={"kind": "hyperplane"}), (300, "speed", 16)))
+    user.window.runner.seek(120)
+    user.wait(lambda: user.result.examples == 120 and user.phase == "paused")
+    user.click("Drift now")
+    user.wait(lambda: len(listed(user)) == 2)
+    user.command("run")
+    user.wait_for("finished")
+    assert user.result.traces[0].digest == driftlab.run(user.session).traces[0].digest
+
+
+@pytest.mark.parametrize(
+    ("session", "enabled", "reason"),
+    [
+        (experiment(stream={"kind": "black-and-white"}), [True, True, False], "stands still"),
+        (experiment(stream={"kind": "bartlett-adversary"}), [False] * 3, "fixed construction"),
+        (steered(experiment(), *((at, "drift") for at in range(MOST_INTERVENTIONS))), [False] * 3, "at most 200"),
+    ],
+)
+def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled, reason):
+    bar = user.window.steering
+    assert not bar.action.isEnabled() and "going or paused" in bar.button.toolTip()
+    pause_at(user, session, 10)
+    assert [control.isEnabled() for control in (bar.button, bar.noise, bar.speed)] == enabled
+    assert reason in bar.speed.toolTip()
+
+
+def test_interventions_are_added_edited_removed_cleared_and_undone(user):
+    user.start(experiment())
+    offers = user.window.experiment.findChild(Interventions).offers
+    offers["drift"].trigger()
+    offers["noise"].trigger()
+    assert listed(user) == [(200, "drift"), (300, "noise 20%")]
+    user.type("interventions.1.value", "0.7")
+    assert "Must be below 0.5" in user.texts()
+    user.type("interventions.1.value", "0.3")
+    user.type("interventions.0.at", "500")
+    assert listed(user) == [(300, "noise 30%"), (500, "drift")]
+    assert user.field("interventions.0.at").text() == "300" and "The run ends before it." in user.texts()
+    user.click("Remove the intervention")
+    assert listed(user) == [(500, "drift")]
+    user.click("Clear the interventions")
+    assert listed(user) == []
+    user.command("undo")
+    user.command("undo")
+    assert listed(user) == [(300, "noise 30%"), (500, "drift")]
+
+
+def test_a_stream_that_cannot_take_one_says_so_and_offers_to_remove_it(user):
+    user.start(steered(experiment(), (10, "drift"), (20, "speed", 2)))
+    user.choose("stream.kind", "black-and-white")
+    assert "stands still" in user.texts(user.window.experiment)
+    assert not user.window.experiment.findChild(Interventions).offers["speed"].isEnabled()
+    user.set_speed(None)
+    user.command("run")
+    user.wait_for("failed")
+    user.click("Remove those that it cannot take")
+    user.wait_for("finished")
+    assert listed(user) == [(10, "drift")]
+
+
+def test_the_card_and_the_inspector_of_a_void_bound_name_the_step(user):
+    session = experiment("one-inclusion", stream={"kind": "intervals"}, bounds=["one-inclusion-sharp"])
+    user.run(steered(session, (250, "speed", 4)))
+    user.click("void after 250")
+    assert "The law moves 0.0004 in a step, above γ = 0.0001." in user.texts(user.window.inspector)

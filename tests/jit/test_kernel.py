@@ -1,0 +1,138 @@
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from driftlab.jit import kernel
+from driftlab.jit.import_graph import dependencies
+from driftlab.learners.basic.majority import ClassCounts
+from driftlab.numeric import rng
+from tests.experiments import python
+
+PACKAGE = Path(kernel.__file__).parent
+DRAW = """
+import numba
+from driftlab import chance
+numba.config.DEBUG_CACHE = True
+print(chance.uniforms(chance.keys(1, 1, "test"), 0, 1, 1).item())
+"""
+USER = """
+from . import kernel
+from .helper import NUMBER
+
+def add(value):
+    return value + NUMBER
+
+driver = kernel.EntryPoint(add)
+"""
+
+compiled_only = pytest.mark.skipif(os.environ.get("NUMBA_DISABLE_JIT") == "1", reason="nothing is compiled")
+
+
+def draw_in_new_process():
+    """What numba did with its cache, after checking the number drawn."""
+    *log, number = python("-c", DRAW).splitlines()
+    assert float(number) == rng.uniforms(rng.keys(1, 1, "test"), 0, 1, 1).item()
+    return {verb for verb in ("saved", "loaded") if any(f"data {verb}" in line for line in log)}
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    rng.uniforms(rng.keys(1, 1, "test"), 0, 1, 1)
+    monkeypatch.setenv("DRIFTLAB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_two_states_cannot_share_a_name():
+    with pytest.raises(TypeError, match="already a compiled state called ClassCounts"):
+        kernel.state(NamedTuple("ClassCounts", [("counts", np.ndarray)]))
+
+
+def test_a_field_cannot_have_the_name_of_a_method():
+    with pytest.raises(TypeError, match="predict is a field of one state and a method of another"):
+        kernel.state(NamedTuple("Clashing", [("predict", int)]))
+
+
+def test_methods_of_one_name_must_take_the_same_arguments():
+    class Misfit(NamedTuple):
+        def reset(self):
+            pass
+
+    with pytest.raises(TypeError, match="must take the arguments of"):
+        kernel.state(Misfit)
+
+
+def test_a_state_that_holds_a_python_object_is_not_compilable():
+    assert kernel.compilable(ClassCounts(np.zeros((1, 2))))
+    assert not kernel.compilable(ClassCounts([[0, 0]]))
+
+
+@compiled_only
+def test_a_second_process_reuses_the_cache_and_one_wrong_bit_has_it_rebuilt(cache):
+    assert draw_in_new_process() == {"saved"}
+    assert draw_in_new_process() == {"loaded"}
+    [code] = cache.rglob("*.nbc")
+    content = bytearray(code.read_bytes())
+    content[len(content) // 8] ^= 1
+    code.write_bytes(content)
+    assert draw_in_new_process() == {"saved"}
+    assert draw_in_new_process() == {"loaded"}
+
+
+@compiled_only
+def test_of_two_processes_that_need_the_same_code_at_once_only_one_compiles_it(cache):
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(map(sorted, pool.map(lambda _: draw_in_new_process(), range(2)))) == [["loaded"], ["saved"]]
+    assert len(list(cache.rglob("*.nbc"))) == 1
+    assert draw_in_new_process() == {"loaded"}
+
+
+@compiled_only
+def test_a_cache_that_cannot_be_made_is_done_without(cache):
+    cache.write_text("a file in the way")
+    assert draw_in_new_process() == set()
+
+
+@compiled_only
+def test_an_unwritable_cache_is_not_swapped_for_one_that_misses_edits(cache):
+    draw_in_new_process()
+    [index] = cache.rglob("*.nbi")
+    shutil.rmtree(index.parents[1])
+    index.parents[1].write_text("a file in the way")
+    assert draw_in_new_process() == set()
+
+
+@pytest.fixture
+def checkout(cache, tmp_path, monkeypatch):
+    """A copy of the package for new processes, with a kernel that takes a number from a relatively imported helper."""
+    package = tmp_path / "copy" / "driftlab"
+    for name in ("driftlab", "resources"):
+        shutil.copytree(PACKAGE.parent / name, package.parent / name)
+    (package / "helper.py").write_text("NUMBER = 1")
+    (package / "user.py").write_text(USER)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    return package
+
+
+def number_in_new_process(package, before=""):
+    start = f"import sys; sys.path.insert(0, {str(package.parent)!r}); from driftlab import user"
+    return int(python("-c", f"{start}\n{before}\nprint(user.driver(0))"))
+
+
+@compiled_only
+def test_an_edit_to_a_helper_is_compiled_even_if_it_was_made_while_the_old_code_ran(checkout):
+    helper = checkout / "helper.py"
+    assert number_in_new_process(checkout) == 1
+    helper.write_text("NUMBER = 2")
+    assert number_in_new_process(checkout, f"open({str(helper)!r}, 'w').write('NUMBER = 3')") == 2
+    assert number_in_new_process(checkout) == 3
+
+
+def test_a_kernel_depends_on_what_it_imports_and_not_on_the_whole_package():
+    found = {source.module for source in dependencies({"driftlab.learners.basic.naive_bayes"}, PACKAGE)}
+    assert {"driftlab.jit.kernel", "driftlab.core.schema", "driftlab.learners.core.columns"} <= found
+    assert not found & {"driftlab.learners.ensembles.dwm", "driftlab.catalog", "driftlab.api"}

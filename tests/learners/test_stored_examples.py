@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from driftlab.learners.stored_examples import recall
+from tests.experiments import experiment
+from tests.scenes import stopped_at
+
+LINE = {"kind": "intervals", "d": 2, "noise": 0.1}
+CHANGE = {"kind": "sine", "drift": {"kind": "abrupt", "at": [300]}}
+
+
+def recalled(learner, stream=CHANGE, most=10**6):
+    """What the first of two repeats holds, how many the memory panel says it does, and the examples that it saw."""
+    session = experiment(learner, stream=stream, length=600, repeats=2)
+    simulation = stopped_at(session)
+    x, y = session.open_stream().read(0, 600)
+    return (
+        recall(simulation.inside().models[0], 0, most),
+        simulation.result().traces[0].members.held[-1:].sum(),
+        x[0],
+        y[0],
+    )
+
+
+@pytest.mark.parametrize(
+    ("learner", "stream", "kept"),
+    [
+        ({"kind": "window", "size": 70}, CHANGE, 70),
+        ({"kind": "knn", "size": 70}, CHANGE, 70),
+        ({"kind": "window-erm", "size": 70}, LINE, 70),
+        ({"kind": "weighted-erm", "half_life": 2}, LINE, 80),
+        ({"kind": "one-inclusion", "size": 70}, LINE, 70),
+        ({"kind": "one-inclusion", "method": "graph", "size": 5}, LINE, 5),
+        ({"kind": "batch-gradient", "size": 70}, CHANGE, 70),
+    ],
+)
+def test_a_window_holds_the_latest_examples(learner, stream, kept):
+    found, _, x, y = recalled(learner, stream)
+    order = np.argsort(found.updates)
+    assert found.total == kept and found.updates[order].tolist() == list(range(600 - kept, 600))
+    assert np.array_equal(found.x[order], x[-kept:]) and np.array_equal(found.y[order], y[-kept:])
+
+
+@pytest.mark.parametrize(
+    ("learner", "stream"),
+    [
+        ({"kind": "adaptive-window", "recent": 30}, CHANGE),
+        ({"kind": "knn", "size": 70, "forget": "reservoir"}, CHANGE),
+        ("local-forgetting", CHANGE),
+        ("sam-knn", CHANGE),
+        ("consistent", LINE),
+    ],
+)
+def test_a_learner_that_chooses_holds_real_examples_and_as_many_as_it_counts(learner, stream):
+    found, counted, x, y = recalled(learner, stream)
+    assert 0 < found.total == counted == len(set(found.updates)) < 600
+    assert np.array_equal(found.x, x[found.updates]) and np.array_equal(found.y, y[found.updates])
+
+
+def test_the_long_term_memory_holds_what_is_older_than_the_window():
+    found = recalled("sam-knn")[0]
+    assert found.updates[found.lasting].max() < found.updates[~found.lasting].min()
+
+
+def test_strengths_are_what_is_left_of_the_weights():
+    assert recalled({"kind": "weighted-erm", "half_life": 2}, LINE)[0].strengths[-5::2] == pytest.approx([0.25, 0.5, 1])
+    strengths = recalled("local-forgetting")[0].strengths
+    assert 0.1 <= strengths.min() < 0.2 and strengths.max() == 1
+
+
+def test_a_large_memory_is_thinned_evenly():
+    found = recalled({"kind": "window", "size": 500}, most=100)[0]
+    assert found.total == 500 and found.updates.tolist() == list(range(104, 600, 8))
+
+
+@pytest.mark.parametrize("learner", ["naive-bayes", "dwm", "fading"])
+def test_a_learner_that_stores_no_examples_recalls_none(learner):
+    assert recalled(learner)[0] is None

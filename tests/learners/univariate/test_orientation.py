@@ -1,0 +1,69 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driftlab.learners.univariate.one_inclusion_table import labellings
+from driftlab.learners.univariate.orientation import answer, orient
+from tests.experiments import experiment, summary
+from tests.learners.lessons import Pupil, learner
+
+POINTS = 6
+
+
+def vc_dimension(vertices):
+    masks = (sum(1 << bit for bit in bits) for size in range(POINTS + 1) for bits in combinations(range(POINTS), size))
+    return max(mask.bit_count() for mask in masks if len({v & mask for v in vertices}) == 2 ** mask.bit_count())
+
+
+def answers(description, vertex):
+    """What a learner says of each point, having seen the function's labels on the others."""
+    said = {}
+    for query in range(POINTS):
+        pupil, others = Pupil(learner(description)), [bit for bit in (2, 5, 0, 3, 1, 4) if bit != query]
+        pupil.study(-np.array(others, float)[:, None], [vertex >> bit & 1 for bit in others])
+        [said[1 << query]] = pupil.answers([np.array([-float(query)])])
+    return said
+
+
+@given(st.sets(st.integers(0, 2**POINTS - 1), min_size=1))
+def test_any_class_errs_on_at_most_its_vc_dimension_of_the_points(vertices):
+    d = vc_dimension(vertices)
+    arrows = orient(vertices, d)
+    for vertex in vertices:
+        bits = [1 << bit for bit in range(POINTS)]
+        assert sum(answer(arrows, vertex, bit) != bool(vertex & bit) for bit in bits) <= d
+
+
+def test_a_class_that_is_richer_than_claimed_is_refused():
+    with pytest.raises(ValueError, match="VC dimension above 1"):
+        orient(range(8), 1)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 4])
+def test_the_closed_form_is_an_orientation_of_the_same_graph(d):
+    arrows = orient(labellings(POINTS, d), d)
+    assert vc_dimension(arrows) == d
+    for vertex in arrows:
+        closed = answers("one-inclusion", vertex)
+        assert sum(label != bool(vertex & bit) for bit, label in closed.items()) <= d
+        for bit, label in closed.items():
+            # Both are free to choose only where two functions fit, and for thresholds they choose alike.
+            if vertex ^ bit not in arrows or d == 1:
+                assert label == answer(arrows, vertex, bit)
+
+
+@pytest.mark.parametrize("d", [1, 2, 4])
+def test_the_graph_method_follows_the_oriented_graph(d):
+    arrows = orient(labellings(POINTS, d), d)
+    for vertex in arrows:
+        said = answers({"kind": "one-inclusion", "method": "graph", "d": d, "size": 7}, vertex)
+        assert said == {bit: answer(arrows, vertex, bit) for bit in said}
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_the_graph_method_reports_a_window_that_nothing_fits(noise):
+    session = experiment({"kind": "one-inclusion", "method": "graph"}, stream={"kind": "intervals", "noise": noise})
+    assert ("No function of its class" in summary(session)["learners"][0]["remark"]) == bool(noise)

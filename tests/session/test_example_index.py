@@ -1,0 +1,12 @@
+import driftlab
+from driftlab.session.example_index import synopses
+from driftlab.session.examples import examples
+
+
+def test_a_synopsis_says_what_its_session_does():
+    assert [one.name for one in synopses()] == list(examples())
+    for synopsis in synopses():
+        session = driftlab.load(examples()[synopsis.name])
+        parts = [session.study] if session.study else [session.stream, *session.learners, *session.bounds]
+        assert (synopsis.title, synopsis.notes) == (session.title, session.notes)
+        assert {part.kind for part in parts} <= set(synopsis.kinds)

@@ -1,0 +1,64 @@
+import threading
+from functools import partial
+
+import pytest
+
+import driftlab
+from driftlab.simulation.engine import loop
+from driftlab.simulation.engine.thread_pool import ThreadPool
+from tests.experiments import everything, experiment, vote
+
+PRETRAINED = {"kind": "pretrained", "examples": 50}
+MIXED = "naive-bayes", "dwm", "reset-on-drift", vote("naive-bayes", "majority"), "hedge", PRETRAINED, "wmv"
+
+
+@pytest.mark.parametrize(
+    "session",
+    [
+        experiment(*MIXED, bounds=["window-confidence"], repeats=5, length=1500, probe=20),
+        experiment("window-erm", stream={"kind": "intervals", "gamma": 0.001}, repeats=5),
+        experiment("window-erm", stream={"kind": "bartlett-adversary"}, repeats=5),
+        experiment("naive-bayes", repeats=5, delay=7, budget=0.5),
+    ],
+)
+def test_sharing_learners_and_repeats_among_threads_changes_nothing(session, monkeypatch):
+    monkeypatch.setattr(loop, "_PIECE_BYTES", 9000)
+    assert everything(driftlab.run(session, 3)) == everything(driftlab.run(session, 1))
+
+
+def test_the_repeats_of_one_learner_run_side_by_side(monkeypatch):
+    meeting, met, advance = threading.Barrier(2, timeout=60), [], loop.Lane.advance
+
+    def meet(model, x, *rest, inner=None):
+        met.append(x.shape[0])
+        meeting.wait()
+        return inner(x, *rest)
+
+    def watched(lane, *arguments):
+        for model in lane._team.models:
+            model.advance = partial(meet, model, inner=partial(type(model).advance, model))
+        advance(lane, *arguments)
+
+    monkeypatch.setattr(loop.Lane, "advance", watched)
+    assert driftlab.run(experiment(repeats=5), 2).traces[0].failure is None
+    assert set(met) == {2, 3}
+
+
+def test_a_plug_in_stays_in_the_calling_thread(plugins, monkeypatch):
+    threads = set()
+    monkeypatch.setattr("tests.plugins.NearestMean.learn", lambda *_: threads.add(threading.current_thread()))
+    driftlab.run(experiment("centroid", "centroid", "majority", repeats=4), 4)
+    assert threads == {threading.current_thread()}
+
+
+def test_tasks_may_give_out_tasks_and_an_error_reaches_the_caller():
+    with ThreadPool(2) as crew:
+        inner = [partial(crew.do, [partial(pow, base, power) for power in range(4)]) for base in range(6)]
+        assert crew.do(inner) == [[base**power for power in range(4)] for base in range(6)]
+        with pytest.raises(ZeroDivisionError):
+            crew.do([int, partial(divmod, 1, 0), int])
+
+
+def test_no_workers_is_refused():
+    with pytest.raises(driftlab.InputError, match="from 1 up"):
+        driftlab.run(experiment(), workers=0)

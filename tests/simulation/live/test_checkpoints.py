@@ -1,0 +1,108 @@
+import threading
+
+import numpy as np
+import pytest
+
+import driftlab
+from driftlab.session.edits import assign
+from driftlab.session.examples import examples
+from driftlab.simulation.engine.loop import Simulation
+from driftlab.simulation.live import checkpoints as module
+from driftlab.simulation.live.checkpoints import Checkpoints, checked
+from tests.experiments import everything, experiment
+
+SESSION = experiment("naive-bayes", "majority", length=2000, repeats=2)
+
+
+def run_to(simulation, step, history=None, block=100):
+    while simulation.position < step:
+        simulation.advance(min(step, simulation.position + block))
+        if history:
+            history.follow(simulation, 1000)
+    return simulation
+
+
+def recorded(session, block=100):
+    simulation, history = Simulation(session), Checkpoints()
+    history.follow(simulation, 0)
+    return run_to(simulation, simulation.length, history, block), history
+
+
+def short_examples():
+    """Those with bounds, which keep state of their own, or with a delay, a budget or a probe."""
+    for name, path in examples().items():
+        session = driftlab.load(path)
+        run = session.run
+        plain = session.study is None and session.stream.usual_length and not getattr(session, "sweep", None)
+        if plain and (session.bounds or run.delay or run.batch > 1 or run.budget < 1 or run.probe):
+            yield pytest.param(session, id=name)
+
+
+@pytest.mark.parametrize("session", list(short_examples()))
+def test_a_replay_from_a_checkpoint_equals_a_fresh_run_stopped_there(session):
+    session = assign(session, ("run", "repeats"), min(session.run.repeats, 2))
+    step = min(session.run.length * 7 // 10, 1700 + 2 * session.run.batch)
+    simulation, history = Simulation(session), Checkpoints()
+    run_to(simulation, step + step // 4, history, step // 3 + 1)
+    before = everything(simulation.result())
+
+    replay = history.nearest(step, simulation)
+    assert 0 < replay.position < step
+    assert everything(run_to(replay, step).result()) == everything(driftlab.run(session, until=step))
+    assert everything(simulation.result()) == before
+
+
+def test_a_checkpoint_serves_any_number_of_times_and_the_end_needs_no_replay():
+    finished, history = recorded(SESSION)
+    present = finished
+    for step in (1250, 1250, 1210, 30, 0):
+        present = run_to(history.nearest(step, present), step)
+        assert everything(present.result()) == everything(run_to(Simulation(SESSION), step).result())
+    assert history.nearest(2000, present) is finished
+
+
+def test_checkpoints_are_thinned_evenly_to_a_count(monkeypatch):
+    monkeypatch.setattr(module, "MOST_CHECKPOINTS", 6)
+    simulation, history = Simulation(SESSION), Checkpoints()
+    history.follow(simulation, 0)
+    monkeypatch.setattr(module, "_RUNNING_PER_COPYING", 0)
+    history._spacing = 1
+    while not simulation.finished:
+        simulation.advance(simulation.position + 50)
+        history.follow(simulation, 1)
+    assert history.steps == [0, 400, 800, 1200, 1600]
+
+
+def test_checkpoints_keep_to_their_memory_and_a_run_too_large_has_none(monkeypatch):
+    monkeypatch.setattr(module, "MOST_BYTES", 1 << 20)
+    _, history = recorded(SESSION)
+    assert 1 < len(history.steps) < 19 and sum(size for _, size in history._checkpoints) <= 1 << 20
+    finished, history = recorded(assign(SESSION, ("run", "repeats"), 200))
+    assert history.steps == [] and history.nearest(500, finished) is None
+
+
+def test_a_learner_that_cannot_be_copied_is_replayed_from_the_start(plugins, monkeypatch):
+    create = plugins[0].create
+
+    def with_lock(*given):
+        model = create(*given)
+        model.lock = threading.Lock()
+        return model
+
+    monkeypatch.setattr(plugins[0], "create", with_lock)
+    finished, history = recorded(experiment("centroid"))
+    assert history.steps == [0] and history.nearest(300, finished).position == 0
+
+
+def test_a_learner_that_does_not_repeat_itself_is_named(plugins, monkeypatch):
+    session, shared = experiment("majority", "centroid"), np.random.default_rng(1)
+    original = driftlab.run(session)
+    assert checked(driftlab.run(session, until=300), original).warnings == ()
+    monkeypatch.setattr("tests.plugins.NearestMean.predict", lambda *_: shared.integers(2))
+    [warning] = checked(driftlab.run(session, until=300), original).warnings
+    assert warning.startswith("centroid does not repeat itself")
+
+
+def test_a_run_cannot_stop_past_its_end():
+    with pytest.raises(driftlab.InputError, match="the run has steps 1 to 2,000"):
+        driftlab.run(SESSION, until=2001)
