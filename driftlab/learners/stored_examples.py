@@ -13,15 +13,15 @@ from driftlab.learners.forgetting.base import ForgettingState
 from driftlab.learners.forgetting.recurring import RecurringState
 from driftlab.learners.forgetting.reset_on_drift import ResetOnDriftState
 from driftlab.learners.gradient.batch_gradient import FullBatch
-from driftlab.learners.gradient.linear import LinearModels
-from driftlab.learners.neighbours.knn import NearestNeighbours
-from driftlab.learners.neighbours.local_forgetting import LocalMemories
-from driftlab.learners.neighbours.sam_knn import SelfAdjustingMemories
-from driftlab.learners.neighbours.store import BIRTH, END, MARK, NeighbourStore
-from driftlab.learners.univariate.incremental_erm import Minimisers
-from driftlab.learners.univariate.neighbours import Neighbours
-from driftlab.learners.univariate.one_inclusion_table import GraphWindows
-from driftlab.learners.univariate.treap import Treaps
+from driftlab.learners.gradient.linear import LinearState
+from driftlab.learners.neighbours.knn import KnnState
+from driftlab.learners.neighbours.local_forgetting import LocalForgettingState
+from driftlab.learners.neighbours.sam_knn import SamKnnState
+from driftlab.learners.neighbours.store import ARRIVAL, END, SCORE, NeighbourStore
+from driftlab.learners.univariate.incremental_erm import ErmState
+from driftlab.learners.univariate.neighbours import NeighbourLabelState
+from driftlab.learners.univariate.one_inclusion_table import OneInclusionGraphState
+from driftlab.learners.univariate.treap import Treap
 
 
 class Recalled(NamedTuple):
@@ -66,7 +66,7 @@ def _(state: ForgettingState, slot: int, most: int) -> Recalled | None:
 
 
 @recall.register
-def _(state: LinearModels, slot: int, most: int) -> Recalled | None:
+def _(state: LinearState, slot: int, most: int) -> Recalled | None:
     return recall(state.optimiser.shelf, slot, most) if isinstance(state.optimiser, FullBatch) else None
 
 
@@ -78,40 +78,40 @@ def _(shelf: RingBuffer, slot: int, most: int) -> Recalled:
 
 
 @recall.register
-def _(state: NearestNeighbours, slot: int, most: int) -> Recalled:
-    end = state.shelves.counters[slot, END]
-    return _from_shelves(state.shelves, slot, _spaced(0, end, most), end)
+def _(state: KnnState, slot: int, most: int) -> Recalled:
+    end = state.store.counters[slot, END]
+    return _from_shelves(state.store, slot, _spaced(0, end, most), end)
 
 
 @recall.register
-def _(state: LocalMemories, slot: int, most: int) -> Recalled:
-    end = state.shelves.counters[slot, END]
+def _(state: LocalForgettingState, slot: int, most: int) -> Recalled:
+    end = state.store.counters[slot, END]
     places = _spaced(0, end, most)
-    return _from_shelves(state.shelves, slot, places, end)._replace(strengths=state.shelves.notes[slot, MARK, places])
+    return _from_shelves(state.store, slot, places, end)._replace(strengths=state.store.attributes[slot, SCORE, places])
 
 
 @recall.register
-def _(state: SelfAdjustingMemories, slot: int, most: int) -> Recalled:
+def _(state: SamKnnState, slot: int, most: int) -> Recalled:
     long_end, short_start = state.borders[slot, :2]
-    stored = np.concatenate([np.arange(long_end), np.arange(short_start, state.shelves.counters[slot, END])])
+    stored = np.concatenate([np.arange(long_end), np.arange(short_start, state.store.counters[slot, END])])
     places = stored[_spaced(0, len(stored), most)]
-    return _from_shelves(state.shelves, slot, places, len(stored))._replace(lasting=places < long_end)
+    return _from_shelves(state.store, slot, places, len(stored))._replace(lasting=places < long_end)
 
 
 @recall.register
-def _(state: Minimisers, slot: int, most: int) -> Recalled:
+def _(state: ErmState, slot: int, most: int) -> Recalled:
     _, _, labels, _ = state.weights[slot].T
     found = _from_tree(state.tree, slot, most, labels)
     return found._replace(strengths=state.growth ** (found.updates - found.updates.max(initial=0.0)))
 
 
 @recall.register
-def _(state: Neighbours, slot: int, most: int) -> Recalled:
+def _(state: NeighbourLabelState, slot: int, most: int) -> Recalled:
     return _from_tree(state.tree, slot, most, state.cells[slot, :, 0])
 
 
 @recall.register
-def _(state: GraphWindows, slot: int, most: int) -> Recalled:
+def _(state: OneInclusionGraphState, slot: int, most: int) -> Recalled:
     arrived, size = state.arrived[slot], state.inputs.shape[1]
     updates = np.arange(max(arrived - size, 0), arrived)
     updates = updates[~np.isnan(state.inputs[slot, updates % size])]
@@ -129,12 +129,12 @@ def _plain(x: Floats, y: Integers | Floats, updates: Integers | Floats, total: i
     return Recalled(x, y.astype(np.int64), updates.astype(np.int64), np.ones(count), np.zeros(count, bool), int(total))
 
 
-def _from_shelves(shelves: NeighbourStore, slot: int, places: Integers, total: int) -> Recalled:
-    x, births = shelves.points[slot].T[places], shelves.notes[slot, BIRTH, places]
-    return _plain(x, shelves.point_labels[slot, places].astype(np.int64), births, total)
+def _from_shelves(store: NeighbourStore, slot: int, places: Integers, total: int) -> Recalled:
+    x, births = store.points[slot].T[places], store.attributes[slot, ARRIVAL, places]
+    return _plain(x, store.labels[slot, places].astype(np.int64), births, total)
 
 
-def _from_tree(tree: Treaps, slot: int, most: int, labels: Floats) -> Recalled:
+def _from_tree(tree: Treap, slot: int, most: int, labels: Floats) -> Recalled:
     _, arrived, gone = tree.counters[slot]
     updates = _spaced(gone, arrived, most)
     nodes = updates % tree.size + 1

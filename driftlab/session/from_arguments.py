@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from driftlab.core.component import Settings, nearest
 from driftlab.core.errors import InputError
-from driftlab.learners.adapters.instance import Given
+from driftlab.learners.adapters.instance import EstimatorInstance
 from driftlab.learners.core.base import Learner, free_name
 from driftlab.session.model import Session
 from driftlab.session.run import Run
@@ -73,7 +73,7 @@ def _learners(learners: Any) -> list[Any]:
             raise InputError(f"is a class; give an instance, as in {given.__name__}()", ("learners", index))
         if hasattr(given, "learn_one") or hasattr(given, "partial_fit"):
             taken = {entry.name for entry in entries if isinstance(entry, Learner)}
-            name, given = name or free_name(type(given).__name__, taken), Given.of(given)
+            name, given = name or free_name(type(given).__name__, taken), EstimatorInstance.of(given)
         elif not isinstance(given, str | dict | Learner):
             reason = "must be a kind, a dictionary, a PythonLearner, or an estimator with learn_one or partial_fit"
             raise InputError(f"{reason}, not {type(given).__name__}", ("learners", index))
@@ -92,7 +92,7 @@ def refuse_unsavable(session: Session) -> None:
             'stream {"kind": "file", "path": ...}'
         )
     for name, learner in zip(session.names, session.learners, strict=True):
-        if isinstance(learner, Given):
+        if isinstance(learner, EstimatorInstance):
             raise InputError(
                 f'a session file cannot hold the Python object {name}. Use {{"kind": "river"}} or {{"kind": '
                 '"sklearn"} with its "estimator" and "parameters", or write a plug-in'

@@ -62,7 +62,7 @@ class _Race:
         self._stops = np.unique(np.geomspace(1, study.examples, _STOPS).round().astype(np.int64))
         batch = BatchGradient(rate=study.batch_rate, period=study.period)
         self._learners = Logistic(rate=study.stochastic_rate, rate_decay=study.rate_decay), batch
-        self._operations = self._stops, batch.gradients_taken(study.examples)[self._stops - 1]
+        self._operations = self._stops, batch.gradient_counts(study.examples)[self._stops - 1]
         self._errors = np.full((len(_NAMES), study.trials, len(self._stops)), np.nan)
 
     def advance(self, start: int, count: int) -> None:

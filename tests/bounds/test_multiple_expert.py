@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import driftlab
 from driftlab.bounds.terms.mixture import half_divergence, joint_error, mixture, sampled_half_divergence
 from driftlab.charts.panels import chart
-from driftlab.learners.univariate.segments import cheapest
+from driftlab.learners.univariate.segments import min_cost_intervals
 from driftlab.streams.base import Request
 from driftlab.theory.ensembles import ditzler_sampling
 from tests.experiments import experiment, in_blocks, labels_file, summary
@@ -32,7 +32,7 @@ def test_the_cheapest_union_is_the_one_that_trying_all_finds(costs, d):
     def cost(places):
         return sum(value for index, value in enumerate(costs) if sum(place <= index for place in places) % 2)
 
-    least, places = cheapest(np.cumsum([0.0, *costs]), d)
+    least, places = min_cost_intervals(np.cumsum([0.0, *costs]), d)
     assert least == cost(places) == min(map(cost, combinations_with_replacement(range(len(costs) + 1), d)))
 
 

@@ -25,4 +25,4 @@ def test_the_operations_are_those_that_the_learner_performs(monkeypatch, period,
     for row, label in zip(*drifting(24), strict=True):
         pupil.study([row], [label])
         counted.append(slopes.call_count)
-    assert counted == learner.gradients_taken(24).tolist()
+    assert counted == learner.gradient_counts(24).tolist()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.core.schema import Floats
-from driftlab.learners.univariate.segments import cheapest
+from driftlab.learners.univariate.segments import min_cost_intervals
 from driftlab.numeric.distributions import Truth
 
 _STEPS_AT_ONCE = 20_000
@@ -53,7 +53,7 @@ def joint_error(source: Mixture, target: Mixture, d: int) -> float:
     """λ: the least that one function of the class can err on both, added up."""
     edges = np.union1d(source.edges, target.edges)
     curves = [np.interp(edges, law.edges, law.excess) for law in (source, target)]
-    _, places = cheapest(curves[0] + curves[1] * ((1 - 2 * target.noise) / (1 - 2 * source.noise)), d)
+    _, places = min_cost_intervals(curves[0] + curves[1] * ((1 - 2 * target.noise) / (1 - 2 * source.noise)), d)
     ends = np.append(places, len(edges) - 1)[: d + d % 2]
     return sum(
         float(law.risk(np.diff(curve[ends])[::2].sum())) for law, curve in zip((source, target), curves, strict=True)
@@ -74,4 +74,4 @@ def sampled_half_divergence(source: Floats, target: Floats, d: int) -> float:
 
 def _widest_gap(difference: Floats, d: int) -> float:
     """Where two functions of the class differ is a set with up to 2d ends."""
-    return max(0.0, -cheapest(difference, 2 * d)[0], -cheapest(-difference, 2 * d)[0])
+    return max(0.0, -min_cost_intervals(difference, 2 * d)[0], -min_cost_intervals(-difference, 2 * d)[0])

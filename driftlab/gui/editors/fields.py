@@ -15,7 +15,7 @@ from driftlab.core.parameters import Parameter
 from driftlab.gui.common import theme
 from driftlab.gui.common.dialogs import DATA_FILES
 from driftlab.gui.common.widgets import Picker, configure
-from driftlab.learners.adapters.options import as_line, from_line
+from driftlab.learners.adapters.options import format_options, parse_options
 
 Commit = Callable[[Any], None]
 
@@ -62,7 +62,7 @@ class TextField(QLineEdit):
         if isinstance(value, list):
             text = " ".join(str(part).removesuffix(".0") for part in value)
         elif isinstance(value, dict):
-            text = as_line(value)
+            text = format_options(value)
         elif self._parameter.shape == "integer" and value is not None:
             text = f"{value:,}"
         else:
@@ -88,7 +88,7 @@ class TextField(QLineEdit):
     def _parse(self, text: str) -> Any:
         if self._parameter.shape == "options":
             with suppress(InputError):
-                return from_line(text)
+                return parse_options(text)
         if not text and (self._parameter.unset or self._parameter.default is None):
             return None
         if self._parameter.shape == "integers":

@@ -16,14 +16,14 @@ from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.python import Classifier, PythonLearner
 
 
-class Given(PythonLearner):
+class EstimatorInstance(PythonLearner):
     """Each repeat starts from an untrained clone, with the seed that the estimator was given."""
 
     kind: str = "given"
     _estimator: Any = PrivateAttr(None)
 
     @classmethod
-    def of(cls, estimator: Any) -> "Given":
+    def of(cls, estimator: Any) -> "EstimatorInstance":
         learner = cls()
         learner._estimator = estimator
         return learner

@@ -15,11 +15,11 @@ _WORD = re.compile(r"[^\s,=\"'\[\]{}]+(?=\s*(,|$))|'[^']*'")
 _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
-def as_line(options: dict[str, Any]) -> str:
+def format_options(options: dict[str, Any]) -> str:
     return ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items())
 
 
-def from_line(text: str) -> Any:
+def parse_options(text: str) -> Any:
     """Read ``alpha=0.1, loss=log_loss``. A value is JSON or a bare word."""
     options, rest = {}, text.strip()
     try:
@@ -66,7 +66,7 @@ def _plain(value: Any, place: SessionPath = ()) -> Any:
 
 
 def _read(raw: Any) -> Any:
-    raw = from_line(raw) if isinstance(raw, str) else {} if raw is None else raw
+    raw = parse_options(raw) if isinstance(raw, str) else {} if raw is None else raw
     if not isinstance(raw, dict):
         raise InputError(f'must be an object such as {{"alpha": 0.1}}, not {raw!r:.40}')
     return _plain(raw)

@@ -11,7 +11,7 @@ from driftlab.learners.forests.bagging import (
     BaggingState,
     Resampling,
 )
-from driftlab.learners.trees.vfdt import DELTA_HELP, GRACE_HELP, MEMORY_HELP, TIE_HELP, HoeffdingTrees, Vfdt
+from driftlab.learners.trees.vfdt import DELTA_HELP, GRACE_PERIOD_HELP, MEMORY_HELP, TIE_HELP, Vfdt, VfdtState
 
 
 class Arf(Resampling):
@@ -39,7 +39,7 @@ class Arf(Resampling):
     rate: float = parameter(6.0, RATE_HELP, gt=0, le=MOST_RATE)
     warning_delta: float = parameter(0.01, WARNING_HELP, gt=0, lt=1)
     drift_delta: float = parameter(0.001, DRIFT_HELP, gt=0, lt=1)
-    grace_period: int = parameter(50, GRACE_HELP, unit="examples", ge=1, le=10**9)
+    grace_period: int = parameter(50, GRACE_PERIOD_HELP, unit="examples", ge=1, le=10**9)
     delta: float = parameter(0.01, DELTA_HELP, gt=0, lt=1)
     tie_threshold: float = parameter(0.05, TIE_HELP, unit="bits", ge=0)
     max_memory: float = parameter(32.0, MEMORY_HELP, unit="MiB", gt=0, le=4096)
@@ -47,7 +47,7 @@ class Arf(Resampling):
     def member(self) -> Vfdt:
         return Vfdt(**self.model_dump(include={"grace_period", "delta", "tie_threshold", "max_memory"}))
 
-    def members(self, setup: BuildContext) -> HoeffdingTrees:
+    def members(self, setup: BuildContext) -> VfdtState:
         return self.member().trees(setup, subspace_size(setup, self.subspace))
 
     def build(self, setup: BuildContext) -> BaggingState:

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Keys
-from driftlab.detectors.adwin import AdwinState, adwins
+from driftlab.detectors.adwin import AdwinState, build_adwin
 from driftlab.detectors.base import ALARM, QUIET
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, fill, nonnegative, normalise, zeros
@@ -67,8 +67,8 @@ class Resampling(Learner):
         features = len(setup.schema.features) if patch else 0
         return BaggingState(
             self.members(setup.times(models * self.size)),
-            warning_watch=adwins(seats if renewal == ITSELF else 0, deltas[0], restarts=True),
-            drift_watch=adwins(seats if renewal != NOBODY else 0, deltas[1]),
+            warning_watch=build_adwin(seats if renewal == ITSELF else 0, deltas[0], restarts=True),
+            drift_watch=build_adwin(seats if renewal != NOBODY else 0, deltas[1]),
             roster=zeros(setup.slots, self.size, 5, dtype=np.int64),
             counters=zeros(setup.slots, 4, dtype=np.int64),
             veils=zeros(seats * models, features),

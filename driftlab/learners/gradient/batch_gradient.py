@@ -10,7 +10,7 @@ from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.ring_buffer import LARGEST_SHELF, RingBuffer, shelf
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot, log_loss_slopes
-from driftlab.learners.gradient.linear import LOG_LOSS_FORMULA, LinearModels
+from driftlab.learners.gradient.linear import LOG_LOSS_FORMULA, LinearState
 from driftlab.learners.gradient.perceptron import PerceptronState, hyperplanes
 
 
@@ -36,15 +36,15 @@ class BatchGradient(GradientLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples")
 
-    def gradients_taken(self, examples: int) -> Integers:
+    def gradient_counts(self, examples: int) -> Integers:
         """How many gradients of a single example it has worked out, after each of so many lessons."""
         seen = np.arange(1, examples + 1)
         return np.cumsum(np.minimum(seen, self.size) * ((seen < self.period) | (seen % self.period == 0)))
 
-    def build(self, setup: BuildContext) -> LinearModels:
-        planes = hyperplanes(setup)
-        gradient = zeros(*planes.weights.shape[1:])
-        return LinearModels(planes, FullBatch(self.descent(setup), shelf(setup, self.size), gradient, self.period))
+    def build(self, setup: BuildContext) -> LinearState:
+        linear = hyperplanes(setup)
+        gradient = zeros(*linear.weights.shape[1:])
+        return LinearState(linear, FullBatch(self.descent(setup), shelf(setup, self.size), gradient, self.period))
 
 
 @kernel.state
@@ -55,11 +55,11 @@ class FullBatch(NamedTuple):
     """Scratch space, as [class, input]."""
     period: int
 
-    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
+    def improve_planes(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         self.shelf.shelve(slot, x, y, weight)
-        planes.inputs.observe_tamed(slot, x)
+        linear.inputs.observe_tamed(slot, x)
         if self.shelf.arrived[slot] < self.period or self.shelf.arrived[slot] % self.period == 0:
-            _take_full_step(self, planes, slot)
+            _take_full_step(self, linear, slot)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)
@@ -79,13 +79,13 @@ class FullBatch(NamedTuple):
 
 
 @kernel.noinline
-def _take_full_step(optimiser: FullBatch, planes: PerceptronState, slot: int) -> None:
-    kept, gradient, slopes, vector = optimiser.shelf, optimiser.gradient, planes.scores, planes.inputs.vector
+def _take_full_step(optimiser: FullBatch, linear: PerceptronState, slot: int) -> None:
+    kept, gradient, slopes, vector = optimiser.shelf, optimiser.gradient, linear.scores, linear.inputs.vector
     fill(gradient, 0.0)
     mass = squares = 0.0
     for place in range(kept.held(slot)):
         weight = kept.weights[slot, place]
-        planes.score(slot, kept.inputs[slot, place], slopes)
+        linear.score(slot, kept.inputs[slot, place], slopes)
         log_loss_slopes(slopes, kept.labels[slot, place])
         mass += weight
         squares += weight * dot(vector, vector)
@@ -94,4 +94,4 @@ def _take_full_step(optimiser: FullBatch, planes: PerceptronState, slot: int) ->
                 gradient[label, index] += weight * slopes[label] * vector[index]
     stride = optimiser.descent.next_stride(slot, 1.0, squares / mass)
     for label in range(len(slopes)):
-        optimiser.descent.move_unit(planes.weights[slot, label], 1 / mass, gradient[label], stride)
+        optimiser.descent.move_unit(linear.weights[slot, label], 1 / mass, gradient[label], stride)

@@ -31,11 +31,11 @@ class Idbd(NamedTuple):
     step_traces: Floats
     """Likewise: the derivative of the weight by the logarithm of its step."""
 
-    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
-        slopes, vector, rate = planes.scores, planes.inputs.vector, self.descent.rate
-        gains, traces, weights = self.step_gains[slot], self.step_traces[slot], planes.weights[slot]
+    def improve_planes(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
+        slopes, vector, rate = linear.scores, linear.inputs.vector, self.descent.rate
+        gains, traces, weights = self.step_gains[slot], self.step_traces[slot], linear.weights[slot]
         log_loss_slopes(slopes, y)
-        sensitivity, classes = 0.0, planes.known.known_counts[slot]
+        sensitivity, classes = 0.0, linear.known.known_counts[slot]
         for label in range(len(slopes)):
             reach = 0.0
             for index in range(len(vector)):
@@ -43,7 +43,7 @@ class Idbd(NamedTuple):
                 gain = gains[label, index] * math.exp(min(max(change, -1.0), 1.0))
                 gains[label, index] = min(max(gain, _SHORTEST / rate), _LONGEST / rate)
                 reach += gains[label, index] * vector[index] * vector[index]
-            sensitivity = max(sensitivity, reach + planes.known.score_mask[slot, label])
+            sensitivity = max(sensitivity, reach + linear.known.score_mask[slot, label])
 
         stride = self.descent.next_stride(slot, weight, sensitivity)
         for label in range(len(slopes)):
@@ -57,7 +57,7 @@ class Idbd(NamedTuple):
                 weights[label, index] = kept * weights[label, index] - push
                 fading = max(kept - own * curvature * vector[index] * vector[index], 0.0)
                 traces[label, index] = fading * traces[label, index] - push
-        planes.inputs.observe_tamed(slot, x)
+        linear.inputs.observe_tamed(slot, x)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)
@@ -74,5 +74,5 @@ class Idbd(NamedTuple):
         return self.descent.steps_taken.itemsize + 2 * self.step_gains[slot].nbytes
 
 
-def adapted_steps(planes: PerceptronState, descent: Descent, meta_rate: float) -> Idbd:
-    return Idbd(descent, meta_rate, zeros(*planes.weights.shape) + 1, zeros(*planes.weights.shape))
+def adapted_steps(linear: PerceptronState, descent: Descent, meta_rate: float) -> Idbd:
+    return Idbd(descent, meta_rate, zeros(*linear.weights.shape) + 1, zeros(*linear.weights.shape))

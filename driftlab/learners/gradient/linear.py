@@ -39,11 +39,11 @@ class Logistic(GradientLearner):
     kind: str = "logistic"
     meta_rate: float = parameter(0.0, "μ: how fast IDBD adapts the steps. With 0 it is off.", ge=0, le=1000)
 
-    def build(self, setup: BuildContext) -> "LinearModels":
-        planes, descent = hyperplanes(setup), self.descent(setup)
+    def build(self, setup: BuildContext) -> "LinearState":
+        linear, descent = hyperplanes(setup), self.descent(setup)
         if self.meta_rate:
-            return LinearModels(planes, adapted_steps(planes, descent, self.meta_rate))
-        return LinearModels(planes, Sgd(descent, hinge=False))
+            return LinearState(linear, adapted_steps(linear, descent, self.meta_rate))
+        return LinearState(linear, Sgd(descent, hinge=False))
 
 
 class LinearSvm(GradientLearner):
@@ -60,14 +60,14 @@ class LinearSvm(GradientLearner):
     kind: str = "linear-svm"
     rate: float = parameter(0.01, RATE_HELP, gt=0, le=1000)
 
-    def build(self, setup: BuildContext) -> "LinearModels":
-        return LinearModels(hyperplanes(setup), Sgd(self.descent(setup), hinge=True))
+    def build(self, setup: BuildContext) -> "LinearState":
+        return LinearState(hyperplanes(setup), Sgd(self.descent(setup), hinge=True))
 
 
 class Optimiser(Protocol):
     """It may also define ``note``."""
 
-    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
+    def improve_planes(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         """Learn an example that the planes have just scored, and add it to their inputs' moments."""
 
     def reset(self, slot: int) -> None: ...
@@ -84,16 +84,16 @@ class Sgd(NamedTuple):
     descent: Descent
     hinge: bool
 
-    def improve_planes(self, planes: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
-        slopes, vector = planes.scores, planes.inputs.vector
+    def improve_planes(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
+        slopes, vector = linear.scores, linear.inputs.vector
         if self.hinge:
             hinge_slopes(slopes, y)
         else:
             log_loss_slopes(slopes, y)
         stride = self.descent.next_stride(slot, weight, dot(vector, vector))
         for label in range(len(slopes)):
-            self.descent.move_unit(planes.weights[slot, label], slopes[label], vector, stride)
-        planes.inputs.observe_tamed(slot, x)
+            self.descent.move_unit(linear.weights[slot, label], slopes[label], vector, stride)
+        linear.inputs.observe_tamed(slot, x)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)
@@ -109,34 +109,34 @@ class Sgd(NamedTuple):
 
 
 @kernel.state
-class LinearModels(NamedTuple):
-    planes: PerceptronState
+class LinearState(NamedTuple):
+    linear: PerceptronState
     optimiser: Optimiser
 
     def predict(self, slot: int, x: Floats) -> int:
-        return self.planes.predict(slot, x)
+        return self.linear.predict(slot, x)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return self.planes.probabilities(slot, x, out)
+        return self.linear.probabilities(slot, x, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        guess = self.planes.predict(slot, x)
-        self.planes.known.add_class(slot, y)
-        self.optimiser.improve_planes(self.planes, slot, x, y, weight)
+        guess = self.linear.predict(slot, x)
+        self.linear.known.add_class(slot, y)
+        self.optimiser.improve_planes(self.linear, slot, x, y, weight)
         return guess
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        self.planes.reset(slot)
+        self.linear.reset(slot)
         self.optimiser.reset(slot)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        return self.planes.list_breakpoints(slot, found, count)
+        return self.linear.list_breakpoints(slot, found, count)
 
     def list_weights(self, slot: int, found: Floats) -> int:
-        return self.planes.list_weights(slot, found)
+        return self.linear.list_weights(slot, found)
 
     def stored_count(self, slot: int) -> float:
         return self.optimiser.stored_count(slot)
@@ -148,4 +148,4 @@ class LinearModels(NamedTuple):
         return note(self.optimiser)
 
     def memory_bytes(self, slot: int) -> float:
-        return self.planes.memory_bytes(slot) + self.optimiser.memory_bytes(slot)
+        return self.linear.memory_bytes(slot) + self.optimiser.memory_bytes(slot)

@@ -6,10 +6,10 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import normalise
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.neighbours.store import (
-    BIRTH,
+    ARRIVAL,
     END,
-    LESSONS,
-    MARK,
+    SCORE,
+    UPDATES,
     WEIGHT,
     NeighbourLearner,
     NeighbourStore,
@@ -52,16 +52,16 @@ class Knn(NeighbourLearner):
     forget: Forgetting = parameter("oldest", "Which example makes way for a new one.")
     max_memory: float = parameter(32.0, "The most that its examples may take up.", unit="MiB", gt=0, le=4096)
 
-    def build(self, setup: BuildContext) -> "NearestNeighbours":
+    def build(self, setup: BuildContext) -> "KnnState":
         affordable = max(1, int(self.max_memory * 2**20) // example_bytes(len(setup.schema.features)))
         capped = self.forget == "never" or affordable < self.size
-        shelves = self.shelves(setup, affordable if capped else self.size, self.k)
-        return NearestNeighbours(shelves, setup.keys, self.k, get_args(Forgetting).index(self.forget), capped)
+        store = self.store(setup, affordable if capped else self.size, self.k)
+        return KnnState(store, setup.keys, self.k, get_args(Forgetting).index(self.forget), capped)
 
 
 @kernel.state
-class NearestNeighbours(NamedTuple):
-    shelves: NeighbourStore
+class KnnState(NamedTuple):
+    store: NeighbourStore
     """An example's mark is its doubt."""
     keys: Keys
     k: int
@@ -70,59 +70,59 @@ class NearestNeighbours(NamedTuple):
     """Whether it is the memory cap that limits it, rather than the size."""
 
     def predict(self, slot: int, x: Floats) -> int:
-        return vote(self.shelves, slot, search(self.shelves, slot, x, self.k))
+        return vote(self.store, slot, search(self.store, slot, x, self.k))
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.predict(slot, x)
-        return normalise(self.shelves.ballot, out)
+        return normalise(self.store.ballot, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        found = search(self.shelves, slot, x, self.k)
-        guess = vote(self.shelves, slot, found)
+        found = search(self.store, slot, x, self.k)
+        guess = vote(self.store, slot, found)
         _admit(self, slot, x, y, weight, found)
         return guess
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        _admit(self, slot, x, y, weight, search(self.shelves, slot, x, self.k) if self.forgetting == _OUTLIER else 0)
+        _admit(self, slot, x, y, weight, search(self.store, slot, x, self.k) if self.forgetting == _OUTLIER else 0)
 
     def reset(self, slot: int) -> None:
-        self.shelves.reset(slot)
+        self.store.reset(slot)
 
     def free_capacity(self) -> int:
-        return self.shelves.free_capacity()
+        return self.store.free_capacity()
 
     def stored_count(self, slot: int) -> float:
-        return float(self.shelves.counters[slot, END])
+        return float(self.store.counters[slot, END])
 
     def memory_bytes(self, slot: int) -> float:
-        return self.shelves.memory_bytes(slot)
+        return self.store.memory_bytes(slot)
 
     def note(self) -> str:
-        full = self.capped and self.shelves.counters[:, LESSONS].max() > self.shelves.most_places
-        return f"stopped growing at its memory cap of {self.shelves.most_places:,} examples" if full else ""
+        full = self.capped and self.store.counters[:, UPDATES].max() > self.store.most_places
+        return f"stopped growing at its memory cap of {self.store.most_places:,} examples" if full else ""
 
 
 @kernel.noinline
-def _admit(knn: NearestNeighbours, slot: int, x: Floats, y: int, weight: float, found: int) -> None:
+def _admit(knn: KnnState, slot: int, x: Floats, y: int, weight: float, found: int) -> None:
     """Learn an example whose ``found`` neighbours have just been searched for."""
-    shelves = knn.shelves
-    size, place = shelves.most_places, shelves.counters[slot, LESSONS]
-    doubts = shelves.notes[slot, MARK]
+    store = knn.store
+    size, place = store.most_places, store.counters[slot, UPDATES]
+    doubts = store.attributes[slot, SCORE]
     for rank in range(found if knn.forgetting == _OUTLIER else 0):
-        neighbour = shelves.nearest_places[rank]
-        doubts[neighbour] += _DOUBT_RATE * (int(shelves.point_labels[slot, neighbour] != y) - doubts[neighbour])
+        neighbour = store.nearest_places[rank]
+        doubts[neighbour] += _DOUBT_RATE * (int(store.labels[slot, neighbour] != y) - doubts[neighbour])
     if place >= size:
         if knn.forgetting == _OUTLIER:
-            place = _most_doubted(doubts, shelves.notes[slot, BIRTH])
+            place = _most_doubted(doubts, store.attributes[slot, ARRIVAL])
         elif knn.forgetting == _RESERVOIR:
             place = int(rng.uniform(knn.keys[slot], place) * (place + 1))
         elif knn.forgetting != _NEVER:
             place %= size
             if knn.forgetting == _MERGE:
-                _merge_away(shelves, slot, place)
+                _merge_away(store, slot, place)
     if place < size:
-        push(shelves, slot, place, x, y, weight, 0.0)
-    end_lesson(shelves, slot, 0, 0)
+        push(store, slot, place, x, y, weight, 0.0)
+    end_lesson(store, slot, 0, 0)
 
 
 @kernel.inlined
@@ -137,14 +137,14 @@ def _most_doubted(doubts: Floats, births: Floats) -> int:
 
 
 @kernel.inlined
-def _merge_away(shelves: NeighbourStore, slot: int, place: int) -> None:
+def _merge_away(store: NeighbourStore, slot: int, place: int) -> None:
     """The partner keeps its age, and their mean weight: summed weights would let the past outvote the present."""
-    labels, weights, squares = shelves.point_labels[slot], shelves.notes[slot, WEIGHT], shelves.squares
-    survey_from(shelves, slot, place, 0, len(labels))
+    labels, weights, squares = store.labels[slot], store.attributes[slot, WEIGHT], store.squares
+    survey_from(store, slot, place, 0, len(labels))
     partner = -1
     for other in range(len(labels)):
         if other != place and labels[other] == labels[place] and (partner < 0 or squares[other] < squares[partner]):
             partner = other
     if partner >= 0:
-        blend(shelves, slot, place, partner, weights[place] / (weights[place] + weights[partner]))
+        blend(store, slot, place, partner, weights[place] / (weights[place] + weights[partner]))
         weights[partner] = (weights[place] + weights[partner]) / 2

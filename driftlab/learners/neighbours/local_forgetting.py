@@ -7,9 +7,9 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import normalise
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.neighbours.store import (
-    BIRTH,
+    ARRIVAL,
     END,
-    MARK,
+    SCORE,
     WEIGHT,
     NeighbourLearner,
     NeighbourStore,
@@ -42,14 +42,14 @@ class LocalForgetting(NeighbourLearner):
     threshold: float = parameter(0.1, "The share of its first weight below which an example goes.", gt=0, lt=1)
     size: int = parameter(5000, "The most examples that it keeps.", unit="examples", ge=1, le=10**7)
 
-    def build(self, setup: BuildContext) -> "LocalMemories":
-        shelves = self.shelves(setup, self.size, max(self.k, math.ceil(self.reach * self.size)))
-        return LocalMemories(shelves, self.k, self.reach, self.decay, self.threshold)
+    def build(self, setup: BuildContext) -> "LocalForgettingState":
+        store = self.store(setup, self.size, max(self.k, math.ceil(self.reach * self.size)))
+        return LocalForgettingState(store, self.k, self.reach, self.decay, self.threshold)
 
 
 @kernel.state
-class LocalMemories(NamedTuple):
-    shelves: NeighbourStore
+class LocalForgettingState(NamedTuple):
+    store: NeighbourStore
     """An example's mark is the share of its first weight that it has left."""
     k: int
     decayed_share: float
@@ -57,54 +57,54 @@ class LocalMemories(NamedTuple):
     least_mark: float
 
     def predict(self, slot: int, x: Floats) -> int:
-        return vote(self.shelves, slot, search(self.shelves, slot, x, self.k))
+        return vote(self.store, slot, search(self.store, slot, x, self.k))
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.predict(slot, x)
-        return normalise(self.shelves.ballot, out)
+        return normalise(self.store.ballot, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        shelves = self.shelves
-        reached = math.ceil(self.decayed_share * shelves.counters[slot, END])
-        guess = vote(shelves, slot, min(self.k, search(shelves, slot, x, max(self.k, reached))))
+        store = self.store
+        reached = math.ceil(self.decayed_share * store.counters[slot, END])
+        guess = vote(store, slot, min(self.k, search(store, slot, x, max(self.k, reached))))
         _decay(self, slot, reached)
-        place = shelves.counters[slot, END]
-        if place == shelves.most_places:
-            place = _oldest(shelves.notes[slot, BIRTH])
-        push(shelves, slot, place, x, y, weight, 1.0)
-        end_lesson(shelves, slot, 0, 0)
+        place = store.counters[slot, END]
+        if place == store.most_places:
+            place = _oldest(store.attributes[slot, ARRIVAL])
+        push(store, slot, place, x, y, weight, 1.0)
+        end_lesson(store, slot, 0, 0)
         return guess
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        self.shelves.reset(slot)
+        self.store.reset(slot)
 
     def free_capacity(self) -> int:
-        return self.shelves.free_capacity()
+        return self.store.free_capacity()
 
     def stored_count(self, slot: int) -> float:
-        return float(self.shelves.counters[slot, END])
+        return float(self.store.counters[slot, END])
 
     def memory_bytes(self, slot: int) -> float:
-        return self.shelves.memory_bytes(slot)
+        return self.store.memory_bytes(slot)
 
 
 @kernel.noinline
-def _decay(memories: LocalMemories, slot: int, reached: int) -> None:
-    shelves, deepest = memories.shelves, memories.deepest_decay
-    nearest, marks = shelves.nearest_places, shelves.notes[slot, MARK]
+def _decay(memories: LocalForgettingState, slot: int, reached: int) -> None:
+    store, deepest = memories.store, memories.deepest_decay
+    nearest, marks = store.nearest_places, store.attributes[slot, SCORE]
     for rank in range(reached):
-        place, edge = nearest[rank], shelves.squares[nearest[reached - 1]]
-        factor = deepest + (1 - deepest) * (shelves.squares[place] / edge if edge > 0 else 0.0)
+        place, edge = nearest[rank], store.squares[nearest[reached - 1]]
+        factor = deepest + (1 - deepest) * (store.squares[place] / edge if edge > 0 else 0.0)
         marks[place] *= factor
-        shelves.notes[slot, WEIGHT, place] *= factor
+        store.attributes[slot, WEIGHT, place] *= factor
     for rank in range(reached):
         # The example that fills the gap may itself be due to go.
-        while nearest[rank] < shelves.counters[slot, END] and marks[nearest[rank]] < memories.least_mark:
-            shelves.counters[slot, END] -= 1
-            relocate(shelves, slot, shelves.counters[slot, END], nearest[rank])
+        while nearest[rank] < store.counters[slot, END] and marks[nearest[rank]] < memories.least_mark:
+            store.counters[slot, END] -= 1
+            relocate(store, slot, store.counters[slot, END], nearest[rank])
 
 
 @kernel.inlined

@@ -7,8 +7,8 @@ import numpy as np
 from driftlab.core.schema import Integers
 from driftlab.jit import kernel
 from driftlab.learners.neighbours.store import (
-    LESSONS,
-    MARK,
+    SCORE,
+    UPDATES,
     WEIGHT,
     NeighbourStore,
     blend,
@@ -20,25 +20,25 @@ from driftlab.numeric import rng
 
 
 @kernel.noinline
-def agreement(shelves: NeighbourStore, slot: int, found: int, y: int) -> float:
+def agreement(store: NeighbourStore, slot: int, found: int, y: int) -> float:
     """The squared distance to the farthest of the neighbours just found that has class ``y``, or else 0."""
     radius = 0.0
     for rank in range(found):
-        if shelves.point_labels[slot, shelves.nearest_places[rank]] == y:
-            radius = shelves.squares[shelves.nearest_places[rank]]
+        if store.labels[slot, store.nearest_places[rank]] == y:
+            radius = store.squares[store.nearest_places[rank]]
     return radius
 
 
 @kernel.noinline
-def clean(shelves: NeighbourStore, slot: int, found: int, y: int, radius: float, end: int) -> int:
+def clean(store: NeighbourStore, slot: int, found: int, y: int, radius: float, end: int) -> int:
     """Drop the neighbours just found that contradict ``y`` within a radius. Return the new end of their run."""
-    nearest = shelves.nearest_places
+    nearest = store.nearest_places
     for rank in range(found):
         place = nearest[rank]
-        if shelves.point_labels[slot, place] != y and shelves.squares[place] <= radius:
+        if store.labels[slot, place] != y and store.squares[place] <= radius:
             end -= 1
-            relocate(shelves, slot, end, place)
-            shelves.squares[place] = shelves.squares[end]
+            relocate(store, slot, end, place)
+            store.squares[place] = store.squares[end]
             for later in range(rank + 1, found):
                 if nearest[later] == end:
                     nearest[later] = place
@@ -46,25 +46,25 @@ def clean(shelves: NeighbourStore, slot: int, found: int, y: int, radius: float,
 
 
 @kernel.noinline
-def sift(shelves: NeighbourStore, slot: int, first: int, start: int, end: int, k: int) -> int:
+def sift(store: NeighbourStore, slot: int, first: int, start: int, end: int, k: int) -> int:
     """Clean the places from ``first`` to ``start`` by each one from there to ``end``. Return where those left end."""
     left = start
     for place in range(start, end):
-        y = int(shelves.point_labels[slot, place])
-        survey_from(shelves, slot, place, start, end)
-        found = gather(shelves, slot, start, place, gather(shelves, slot, place + 1, end, 0, k), k)
-        radius = agreement(shelves, slot, found, y)
-        survey_from(shelves, slot, place, first, left)
-        left = clean(shelves, slot, gather(shelves, slot, first, left, 0, k), y, radius, left)
+        y = int(store.labels[slot, place])
+        survey_from(store, slot, place, start, end)
+        found = gather(store, slot, start, place, gather(store, slot, place + 1, end, 0, k), k)
+        radius = agreement(store, slot, found, y)
+        survey_from(store, slot, place, first, left)
+        left = clean(store, slot, gather(store, slot, first, left, 0, k), y, radius, left)
     return left
 
 
 @kernel.noinline
-def halve(shelves: NeighbourStore, slot: int, end: int, key: np.uint64, owners: Integers) -> int:
+def halve(store: NeighbourStore, slot: int, end: int, key: np.uint64, owners: Integers) -> int:
     """Replace each class among the first places by half as many cluster means, and return how many are left."""
-    labels, weights, gaps = shelves.point_labels[slot], shelves.notes[slot, WEIGHT], shelves.notes[slot, MARK]
-    draws = shelves.counters[slot, LESSONS] * shelves.most_places
-    for label in range(len(shelves.ballot)):
+    labels, weights, gaps = store.labels[slot], store.attributes[slot, WEIGHT], store.attributes[slot, SCORE]
+    draws = store.counters[slot, UPDATES] * store.most_places
+    for label in range(len(store.ballot)):
         members = 0
         for place in range(end):
             gaps[place] = 1.0 if labels[place] == label else 0.0
@@ -79,11 +79,11 @@ def halve(shelves: NeighbourStore, slot: int, end: int, key: np.uint64, owners: 
                     seed, left = place, left - gaps[place]
             if seed < 0:
                 break
-            survey_from(shelves, slot, seed, 0, end)
-            shelves.squares[seed], spread = 0.0, 0.0
+            survey_from(store, slot, seed, 0, end)
+            store.squares[seed], spread = 0.0, 0.0
             for place in range(end):
-                if shelves.squares[place] < (math.inf if turn == 0 and labels[place] == label else gaps[place]):
-                    gaps[place], owners[place] = shelves.squares[place], seed
+                if store.squares[place] < (math.inf if turn == 0 and labels[place] == label else gaps[place]):
+                    gaps[place], owners[place] = store.squares[place], seed
                 spread += gaps[place]
 
     sizes = gaps
@@ -94,11 +94,11 @@ def halve(shelves: NeighbourStore, slot: int, end: int, key: np.uint64, owners: 
         if seed != place:
             weights[seed] += weights[place]
             sizes[seed] += 1
-            blend(shelves, slot, place, seed, weights[place] / weights[seed])
+            blend(store, slot, place, seed, weights[place] / weights[seed])
     kept = 0
     for place in range(end):
         if owners[place] == place:
             weights[place] /= sizes[place]
-            relocate(shelves, slot, place, kept)
+            relocate(store, slot, place, kept)
             kept += 1
     return kept

@@ -11,7 +11,7 @@ from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.neighbours.long_term import agreement, clean, halve, sift
 from driftlab.learners.neighbours.store import (
     END,
-    LESSONS,
+    UPDATES,
     WEIGHT,
     NeighbourLearner,
     NeighbourStore,
@@ -53,11 +53,11 @@ class SamKnn(NeighbourLearner):
     min_window: int = parameter(50, "The shortest that the window is cut.", unit="examples", ge=1, le=10**6)
     long_term_share: float = parameter(0.4, "The long-term memory's share of the size when it is full.", ge=0, le=0.9)
 
-    def build(self, setup: BuildContext) -> "SelfAdjustingMemories":
+    def build(self, setup: BuildContext) -> "SamKnnState":
         records = _WHOLE + max(1, ((self.size + 1) // self.min_window).bit_length())
-        return SelfAdjustingMemories(
+        return SamKnnState(
             # The spare places let the window slide for a while before it has to be moved back.
-            self.shelves(setup, self.size + 1 + self.size // 8, self.k),
+            self.store(setup, self.size + 1 + self.size // 8, self.k),
             setup.keys,
             borders=zeros(setup.slots, 3, dtype=np.int64),
             records=zeros(setup.slots, records, self.size + 2, dtype=np.int32),
@@ -71,8 +71,8 @@ class SamKnn(NeighbourLearner):
 
 
 @kernel.state
-class SelfAdjustingMemories(NamedTuple):
-    shelves: NeighbourStore
+class SamKnnState(NamedTuple):
+    store: NeighbourStore
     keys: Keys
     borders: Integers
     records: Integers
@@ -86,11 +86,11 @@ class SelfAdjustingMemories(NamedTuple):
 
     def predict(self, slot: int, x: Floats) -> int:
         _consult(self, slot, x)
-        return argmax(self.shelves.ballot)
+        return argmax(self.store.ballot)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         _consult(self, slot, x)
-        return normalise(self.shelves.ballot, out)
+        return normalise(self.store.ballot, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         return _study(self, slot, x, y, weight)
@@ -99,32 +99,32 @@ class SelfAdjustingMemories(NamedTuple):
         _study(self, slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        self.shelves.reset(slot)
+        self.store.reset(slot)
         fill(self.borders[slot], 0)
 
     def free_capacity(self) -> int:
-        return self.shelves.free_capacity()
+        return self.store.free_capacity()
 
     def stored_count(self, slot: int) -> float:
         return float(self.borders[slot, _LONG_END] + _window(self, slot))
 
     def memory_bytes(self, slot: int) -> float:
-        each = example_bytes(len(self.shelves.probe)) + self.records[slot, :, 0].nbytes
-        return self.shelves.metric.units[slot].nbytes + each * self.stored_count(slot)
+        each = example_bytes(len(self.store.probe)) + self.records[slot, :, 0].nbytes
+        return self.store.metric.units[slot].nbytes + each * self.stored_count(slot)
 
 
 @kernel.inlined
-def _window(sam: SelfAdjustingMemories, slot: int) -> int:
-    return sam.shelves.counters[slot, END] - sam.borders[slot, _SHORT_START]
+def _window(sam: SamKnnState, slot: int) -> int:
+    return sam.store.counters[slot, END] - sam.borders[slot, _SHORT_START]
 
 
 @kernel.noinline
-def _vote(shelves: NeighbourStore, slot: int, found: int, votes: Floats) -> int:
+def _vote(store: NeighbourStore, slot: int, found: int, votes: Floats) -> int:
     fill(votes, 0.0)
     for rank in range(found):
-        place = shelves.nearest_places[rank]
-        distance = max(math.sqrt(shelves.squares[place]), _CLOSEST)
-        votes[shelves.point_labels[slot, place]] += shelves.notes[slot, WEIGHT, place] / distance
+        place = store.nearest_places[rank]
+        distance = max(math.sqrt(store.squares[place]), _CLOSEST)
+        votes[store.labels[slot, place]] += store.attributes[slot, WEIGHT, place] / distance
     return argmax(votes) if found else -1
 
 
@@ -139,8 +139,8 @@ def _note(record: Integers, lesson: int, right: bool) -> None:
 
 
 @kernel.inlined
-def _most_trusted(sam: SelfAdjustingMemories, slot: int) -> int:
-    records, updates, window = sam.records[slot], sam.shelves.counters[slot, LESSONS], _window(sam, slot)
+def _most_trusted(sam: SamKnnState, slot: int) -> int:
+    records, updates, window = sam.records[slot], sam.store.counters[slot, UPDATES], _window(sam, slot)
     best = _SHORT
     for memory in range(_LONG, _WHOLE):
         if _hits(records[memory], updates, window) > _hits(records[best], updates, window):
@@ -149,49 +149,49 @@ def _most_trusted(sam: SelfAdjustingMemories, slot: int) -> int:
 
 
 @kernel.noinline
-def _consult(sam: SelfAdjustingMemories, slot: int, x: Floats) -> None:
-    shelves, memory, found = sam.shelves, _most_trusted(sam, slot), 0
+def _consult(sam: SamKnnState, slot: int, x: Floats) -> None:
+    store, memory, found = sam.store, _most_trusted(sam, slot), 0
     if memory != _LONG:
-        start, end = sam.borders[slot, _SHORT_START], shelves.counters[slot, END]
-        distances(shelves, slot, x, start, end)
-        found = gather(shelves, slot, start, end, found, sam.k)
+        start, end = sam.borders[slot, _SHORT_START], store.counters[slot, END]
+        distances(store, slot, x, start, end)
+        found = gather(store, slot, start, end, found, sam.k)
     if memory != _SHORT:
-        distances(shelves, slot, x, 0, sam.borders[slot, _LONG_END])
-        found = gather(shelves, slot, 0, sam.borders[slot, _LONG_END], found, sam.k)
-    _vote(shelves, slot, found, shelves.ballot)
+        distances(store, slot, x, 0, sam.borders[slot, _LONG_END])
+        found = gather(store, slot, 0, sam.borders[slot, _LONG_END], found, sam.k)
+    _vote(store, slot, found, store.ballot)
 
 
 @kernel.noinline
-def _study(sam: SelfAdjustingMemories, slot: int, x: Floats, y: int, weight: float) -> int:
+def _study(sam: SamKnnState, slot: int, x: Floats, y: int, weight: float) -> int:
     """One survey serves the prediction, the record of every memory and window, and the cleaning."""
-    shelves, borders, records, k = sam.shelves, sam.borders[slot], sam.records[slot], sam.k
-    lesson, end, window = shelves.counters[slot, LESSONS], shelves.counters[slot, END], _window(sam, slot)
+    store, borders, records, k = sam.store, sam.borders[slot], sam.records[slot], sam.k
+    lesson, end, window = store.counters[slot, UPDATES], store.counters[slot, END], _window(sam, slot)
     trusted = _most_trusted(sam, slot)
-    distances(shelves, slot, x, end - window, end)
-    distances(shelves, slot, x, 0, borders[_LONG_END])
+    distances(store, slot, x, end - window, end)
+    distances(store, slot, x, 0, borders[_LONG_END])
 
     # The windows are nested, so the search of each goes on from that of the next shorter.
     found, searched, right = 0, end, False
     for level in range(max(borders[_WINDOWS], 1) - 1, -1, -1):
         start = end + 1 - ((window + 1) >> level)
-        found, searched = gather(shelves, slot, start, searched, found, k), start
-        right = _vote(shelves, slot, found, sam.ballots[_SHORT]) == y
+        found, searched = gather(store, slot, start, searched, found, k), start
+        right = _vote(store, slot, found, sam.ballots[_SHORT]) == y
         _note(records[_WHOLE + level], lesson, right)
     _note(records[_SHORT], lesson, right)
-    radius = agreement(shelves, slot, found, y) if window >= k else -1.0
-    found = gather(shelves, slot, 0, borders[_LONG_END], found, k)
-    _note(records[_BOTH], lesson, _vote(shelves, slot, found, sam.ballots[_BOTH]) == y)
-    found = gather(shelves, slot, 0, borders[_LONG_END], 0, k)
-    _note(records[_LONG], lesson, _vote(shelves, slot, found, sam.ballots[_LONG]) == y)
-    borders[_LONG_END] = clean(shelves, slot, found, y, radius, borders[_LONG_END])
+    radius = agreement(store, slot, found, y) if window >= k else -1.0
+    found = gather(store, slot, 0, borders[_LONG_END], found, k)
+    _note(records[_BOTH], lesson, _vote(store, slot, found, sam.ballots[_BOTH]) == y)
+    found = gather(store, slot, 0, borders[_LONG_END], 0, k)
+    _note(records[_LONG], lesson, _vote(store, slot, found, sam.ballots[_LONG]) == y)
+    borders[_LONG_END] = clean(store, slot, found, y, radius, borders[_LONG_END])
 
-    if end == shelves.most_places:
+    if end == store.most_places:
         for index in range(window):
-            relocate(shelves, slot, end - window + index, borders[_LONG_END] + index)
+            relocate(store, slot, end - window + index, borders[_LONG_END] + index)
         borders[_SHORT_START] = borders[_LONG_END]
-        shelves.counters[slot, END] = borders[_LONG_END] + window
-    push(shelves, slot, shelves.counters[slot, END], x, y, weight, 0.0)
-    end_lesson(shelves, slot, borders[_LONG_END], borders[_SHORT_START])
+        store.counters[slot, END] = borders[_LONG_END] + window
+    push(store, slot, store.counters[slot, END], x, y, weight, 0.0)
+    end_lesson(store, slot, borders[_LONG_END], borders[_SHORT_START])
     _adapt(sam, slot)
     if borders[_LONG_END] + _window(sam, slot) > sam.most_examples:
         _compress(sam, slot)
@@ -199,15 +199,15 @@ def _study(sam: SelfAdjustingMemories, slot: int, x: Floats, y: int, weight: flo
 
 
 @kernel.inlined
-def _adapt(sam: SelfAdjustingMemories, slot: int) -> None:
+def _adapt(sam: SamKnnState, slot: int) -> None:
     """Cut the short-term memory to the window with the least test-then-train error."""
-    shelves, borders, records = sam.shelves, sam.borders[slot], sam.records[slot, _WHOLE:]
-    updates, end, window = shelves.counters[slot, LESSONS], shelves.counters[slot, END], _window(sam, slot)
+    store, borders, records = sam.store, sam.borders[slot], sam.records[slot, _WHOLE:]
+    updates, end, window = store.counters[slot, UPDATES], store.counters[slot, END], _window(sam, slot)
     best, best_rate, level = 0, _hits(records[0], updates, window) / window, 1
     while window >> level >= sam.min_window:
         length = window >> level
         if level >= borders[_WINDOWS] or _hits(records[level], updates, length) / length > best_rate:
-            _replay(shelves, slot, length, sam.k, records[level])
+            _replay(store, slot, length, sam.k, records[level])
             if _hits(records[level], updates, length) / length > best_rate:
                 best, best_rate = level, _hits(records[level], updates, length) / length
         level += 1
@@ -217,36 +217,36 @@ def _adapt(sam: SelfAdjustingMemories, slot: int) -> None:
             for lesson in range(records.shape[1]):
                 records[level, lesson] = records[level + best, lesson]
         start = end - (window >> best)
-        _retire(sam, slot, sift(shelves, slot, end - window, start, end, sam.k))
+        _retire(sam, slot, sift(store, slot, end - window, start, end, sam.k))
         borders[_SHORT_START] = start
 
 
 @kernel.noinline
-def _replay(shelves: NeighbourStore, slot: int, length: int, k: int, record: Integers) -> None:
+def _replay(store: NeighbourStore, slot: int, length: int, k: int, record: Integers) -> None:
     """Rewrite a record as if the latest examples were all that there had been."""
-    updates, end = shelves.counters[slot, LESSONS], shelves.counters[slot, END]
+    updates, end = store.counters[slot, UPDATES], store.counters[slot, END]
     for place in range(end - length, end):
-        survey_from(shelves, slot, place, end - length, place)
-        guess = _vote(shelves, slot, gather(shelves, slot, end - length, place, 0, k), shelves.ballot)
-        _note(record, updates - end + place, guess == shelves.point_labels[slot, place])
+        survey_from(store, slot, place, end - length, place)
+        guess = _vote(store, slot, gather(store, slot, end - length, place, 0, k), store.ballot)
+        _note(record, updates - end + place, guess == store.labels[slot, place])
 
 
 @kernel.noinline
-def _retire(sam: SelfAdjustingMemories, slot: int, end: int) -> None:
+def _retire(sam: SamKnnState, slot: int, end: int) -> None:
     """Pass the short-term memory's places before ``end`` to the long-term memory."""
     borders = sam.borders[slot]
     for place in range(borders[_SHORT_START], end):
-        relocate(sam.shelves, slot, place, borders[_LONG_END])
+        relocate(sam.store, slot, place, borders[_LONG_END])
         borders[_LONG_END] += 1
     borders[_SHORT_START] = end
 
 
 @kernel.inlined
-def _compress(sam: SelfAdjustingMemories, slot: int) -> None:
+def _compress(sam: SamKnnState, slot: int) -> None:
     borders = sam.borders[slot]
     _retire(sam, slot, borders[_SHORT_START] + max(sam.long_limit + 1 - borders[_LONG_END], 0))
     # A class of one example cannot be halved, so with many classes some may have to go.
-    kept = halve(sam.shelves, slot, borders[_LONG_END], sam.keys[slot], sam.seed_of)
+    kept = halve(sam.store, slot, borders[_LONG_END], sam.keys[slot], sam.seed_of)
     borders[_LONG_END] = min(kept, sam.most_examples - _window(sam, slot), sam.long_limit)
     while borders[_WINDOWS] > 1 and _window(sam, slot) >> (borders[_WINDOWS] - 1) < sam.min_window:
         borders[_WINDOWS] -= 1

@@ -15,9 +15,9 @@ from driftlab.learners.core.protocol import UNLIMITED, BuildContext
 from driftlab.learners.neighbours.metric import Metric, calibrate, forget_scales, measure, metric
 
 # A slot's counters: the examples learned, the first free place, and the lesson at which the scales are next taken.
-LESSONS, END, _CALIBRATION = range(3)
+UPDATES, END, _CALIBRATION = range(3)
 # What is noted of an example beside its inputs. The mark is the learner's own.
-WEIGHT, BIRTH, MARK = range(3)
+WEIGHT, ARRIVAL, SCORE = range(3)
 
 _FIRST_PLACES = 64
 # The nearest neighbour's extra share of a vote, and each next one's half of that, settle a tie.
@@ -34,13 +34,13 @@ class NeighbourLearner(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples")
 
-    def shelves(self, setup: BuildContext, places: int, neighbours: int) -> "NeighbourStore":
+    def store(self, setup: BuildContext, places: int, neighbours: int) -> "NeighbourStore":
         first, features = min(places, _FIRST_PLACES), len(setup.schema.features)
         return NeighbourStore(
             metric(setup, self.standardise),
             points=zeros(setup.slots, features, first),
-            point_labels=zeros(setup.slots, first, dtype=np.int16),
-            notes=zeros(setup.slots, 3, first),
+            labels=zeros(setup.slots, first, dtype=np.int16),
+            attributes=zeros(setup.slots, 3, first),
             squares=zeros(first),
             nearest_places=zeros(min(neighbours, places), dtype=np.int64),
             probe=zeros(features),
@@ -56,8 +56,8 @@ class NeighbourStore(NamedTuple):
     metric: Metric
     points: Floats
     """[slot, feature, place], so that distances are worked out for many places at once."""
-    point_labels: Labels
-    notes: Floats
+    labels: Labels
+    attributes: Floats
     """[slot, weight, birth or mark, place]"""
     squares: Floats
     """Scratch: the squared distance to each place."""
@@ -94,15 +94,15 @@ def example_bytes(features: int) -> int:
 
 
 @kernel.inlined
-def distances(shelves: NeighbourStore, slot: int, x: Floats, start: int, end: int) -> None:
+def distances(store: NeighbourStore, slot: int, x: Floats, start: int, end: int) -> None:
     """Work out ``squares`` from ``x`` to a run of places."""
-    measure(shelves.metric, slot, x, shelves.points[slot], start, shelves.squares[start:end])
+    measure(store.metric, slot, x, store.points[slot], start, store.squares[start:end])
 
 
 @kernel.inlined
-def gather(shelves: NeighbourStore, slot: int, start: int, end: int, found: int, wanted: int) -> int:
+def gather(store: NeighbourStore, slot: int, start: int, end: int, found: int, wanted: int) -> int:
     """Merge a surveyed run of places into the ``found`` nearest so far, and return how many there now are."""
-    return _gather(shelves.squares, shelves.notes[slot, BIRTH], start, end, shelves.nearest_places[:wanted], found)
+    return _gather(store.squares, store.attributes[slot, ARRIVAL], start, end, store.nearest_places[:wanted], found)
 
 
 @kernel.noinline
@@ -152,74 +152,74 @@ def _rank(squares: Floats, births: Floats, place: int, nearest: Integers, found:
 
 
 @kernel.inlined
-def search(shelves: NeighbourStore, slot: int, x: Floats, wanted: int) -> int:
+def search(store: NeighbourStore, slot: int, x: Floats, wanted: int) -> int:
     """Find the nearest of all a slot's examples, and return how many were found."""
-    distances(shelves, slot, x, 0, shelves.counters[slot, END])
-    return gather(shelves, slot, 0, shelves.counters[slot, END], 0, wanted)
+    distances(store, slot, x, 0, store.counters[slot, END])
+    return gather(store, slot, 0, store.counters[slot, END], 0, wanted)
 
 
 @kernel.inlined
-def vote(shelves: NeighbourStore, slot: int, found: int) -> int:
+def vote(store: NeighbourStore, slot: int, found: int) -> int:
     """Fill the ballot with the votes of the nearest examples, each counted by its weight, and return the winner."""
-    fill(shelves.ballot, 0.0)
+    fill(store.ballot, 0.0)
     bonus = _TIE_BREAK
     for rank in range(found):
-        place = shelves.nearest_places[rank]
-        shelves.ballot[shelves.point_labels[slot, place]] += shelves.notes[slot, WEIGHT, place] * (1 + bonus)
+        place = store.nearest_places[rank]
+        store.ballot[store.labels[slot, place]] += store.attributes[slot, WEIGHT, place] * (1 + bonus)
         bonus /= 2
-    return argmax(shelves.ballot)
+    return argmax(store.ballot)
 
 
 @kernel.inlined
-def push(shelves: NeighbourStore, slot: int, place: int, x: Floats, y: int, weight: float, mark: float) -> None:
+def push(store: NeighbourStore, slot: int, place: int, x: Floats, y: int, weight: float, mark: float) -> None:
     """Store an example over another, or in the first free place."""
     for feature in range(len(x)):
-        shelves.points[slot, feature, place] = x[feature]
-    shelves.point_labels[slot, place] = y
-    shelves.notes[slot, WEIGHT, place] = weight
-    shelves.notes[slot, BIRTH, place] = shelves.counters[slot, LESSONS]
-    shelves.notes[slot, MARK, place] = mark
-    shelves.counters[slot, END] = max(shelves.counters[slot, END], place + 1)
-    shelves.high_water[0] = max(shelves.high_water[0], place + 1)
+        store.points[slot, feature, place] = x[feature]
+    store.labels[slot, place] = y
+    store.attributes[slot, WEIGHT, place] = weight
+    store.attributes[slot, ARRIVAL, place] = store.counters[slot, UPDATES]
+    store.attributes[slot, SCORE, place] = mark
+    store.counters[slot, END] = max(store.counters[slot, END], place + 1)
+    store.high_water[0] = max(store.high_water[0], place + 1)
 
 
 @kernel.inlined
-def end_lesson(shelves: NeighbourStore, slot: int, gap: int, resumed: int) -> None:
+def end_lesson(store: NeighbourStore, slot: int, gap: int, resumed: int) -> None:
     """Count an example. Whenever a quarter of those stored may be new, take the scales from them.
 
     The places from ``gap`` up to ``resumed`` are empty.
     """
-    counters = shelves.counters[slot]
-    counters[LESSONS] += 1
-    if counters[LESSONS] >= counters[_CALIBRATION]:
-        labels = shelves.point_labels[slot, : counters[END]]
+    counters = store.counters[slot]
+    counters[UPDATES] += 1
+    if counters[UPDATES] >= counters[_CALIBRATION]:
+        labels = store.labels[slot, : counters[END]]
         fill(labels[gap:resumed], UNLABELLED)
-        calibrate(shelves.metric, slot, shelves.points[slot], labels)
-        counters[_CALIBRATION] = counters[LESSONS] + (len(labels) - resumed + gap) // 4
+        calibrate(store.metric, slot, store.points[slot], labels)
+        counters[_CALIBRATION] = counters[UPDATES] + (len(labels) - resumed + gap) // 4
 
 
 @kernel.noinline
-def relocate(shelves: NeighbourStore, slot: int, source: int, target: int) -> None:
-    for feature in range(len(shelves.probe)):
-        shelves.points[slot, feature, target] = shelves.points[slot, feature, source]
-    for note in range(shelves.notes.shape[1]):
-        shelves.notes[slot, note, target] = shelves.notes[slot, note, source]
-    shelves.point_labels[slot, target] = shelves.point_labels[slot, source]
+def relocate(store: NeighbourStore, slot: int, source: int, target: int) -> None:
+    for feature in range(len(store.probe)):
+        store.points[slot, feature, target] = store.points[slot, feature, source]
+    for note in range(store.attributes.shape[1]):
+        store.attributes[slot, note, target] = store.attributes[slot, note, source]
+    store.labels[slot, target] = store.labels[slot, source]
 
 
 @kernel.inlined
-def survey_from(shelves: NeighbourStore, slot: int, place: int, start: int, end: int) -> None:
-    for feature in range(len(shelves.probe)):
-        shelves.probe[feature] = shelves.points[slot, feature, place]
-    distances(shelves, slot, shelves.probe, start, end)
+def survey_from(store: NeighbourStore, slot: int, place: int, start: int, end: int) -> None:
+    for feature in range(len(store.probe)):
+        store.probe[feature] = store.points[slot, feature, place]
+    distances(store, slot, store.probe, start, end)
 
 
 @kernel.noinline
-def blend(shelves: NeighbourStore, slot: int, source: int, target: int, share: float) -> None:
+def blend(store: NeighbourStore, slot: int, source: int, target: int, share: float) -> None:
     """Move an example a share of the way to another. It keeps its categories, and takes any value that it lacks."""
-    for feature in range(len(shelves.probe)):
-        value, other = shelves.points[slot, feature, target], shelves.points[slot, feature, source]
+    for feature in range(len(store.probe)):
+        value, other = store.points[slot, feature, target], store.points[slot, feature, source]
         if value != value:
-            shelves.points[slot, feature, target] = other
-        elif other == other and not shelves.metric.arities[feature]:
-            shelves.points[slot, feature, target] = value + share * (other - value)
+            store.points[slot, feature, target] = other
+        elif other == other and not store.metric.arities[feature]:
+            store.points[slot, feature, target] = value + share * (other - value)

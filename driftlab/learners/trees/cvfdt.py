@@ -62,10 +62,10 @@ class Cvfdt(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: BuildContext) -> "WindowedTrees":
+    def build(self, setup: BuildContext) -> "CvfdtState":
         bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_RECOUNTS)
         rows, features, slots = int(bins.first_rows[-1]), len(setup.schema.features), setup.slots
-        return WindowedTrees(
+        return CvfdtState(
             bins,
             known_classes(setup),
             boughs(slots, 1, _LINKS),
@@ -85,7 +85,7 @@ class Cvfdt(Learner):
 
 
 @kernel.state
-class WindowedTrees(NamedTuple):
+class CvfdtState(NamedTuple):
     lattice: Bins
     known: KnownClasses
     boughs: NodePool
@@ -147,7 +147,7 @@ class WindowedTrees(NamedTuple):
             UNLIMITED if capacity == self.max_nodes else (capacity - self.boughs.most_in_use[0]) // self.widest_growth
         )
 
-    def resized(self) -> "WindowedTrees":
+    def resized(self) -> "CvfdtState":
         nodes = min(2 * self.gauges.shape[1] + self.widest_growth, self.max_nodes)
         return self._replace(
             boughs=self.boughs.with_capacity(nodes),
@@ -168,7 +168,7 @@ class WindowedTrees(NamedTuple):
 
 
 @kernel.inlined
-def _branch(trees: WindowedTrees, slot: int, node: int, x: Floats) -> int:
+def _branch(trees: CvfdtState, slot: int, node: int, x: Floats) -> int:
     """The child that an example goes to, or 0."""
     links, threshold = trees.boughs.links[slot], trees.gauges[slot, node, THRESHOLD]
     child, value = links[node, CHILD], x[links[node, FEATURE]]
@@ -180,7 +180,7 @@ def _branch(trees: WindowedTrees, slot: int, node: int, x: Floats) -> int:
 
 
 @kernel.noinline
-def _speaker(trees: WindowedTrees, slot: int, top: int, speaker: int, x: Floats) -> int:
+def _speaker(trees: CvfdtState, slot: int, top: int, speaker: int, x: Floats) -> int:
     """The deepest node below the top that has seen enough to predict, or else the given one."""
     node = _branch(trees, slot, top, x)
     while node:
@@ -191,20 +191,20 @@ def _speaker(trees: WindowedTrees, slot: int, top: int, speaker: int, x: Floats)
 
 
 @kernel.noinline
-def _answer(trees: WindowedTrees, slot: int, node: int) -> int:
+def _answer(trees: CvfdtState, slot: int, node: int) -> int:
     if trees.gauges[slot, node, _BAYES_LEAD] > 0:
         return _bayes_answer(trees, slot, node)
     return argmax(trees.count_tables[slot, node, -1])
 
 
 @kernel.inlined
-def _bayes_answer(trees: WindowedTrees, slot: int, node: int) -> int:
+def _bayes_answer(trees: CvfdtState, slot: int, node: int) -> int:
     bayes(trees.lattice, slot, trees.count_tables[slot, node], trees.query_rows, trees.cut_sides[0])
     return argmax(trees.cut_sides[0])
 
 
 @kernel.noinline
-def _study(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) -> int:
+def _study(trees: CvfdtState, slot: int, x: Floats, y: int, weight: float) -> int:
     links = trees.boughs.links[slot]
     encode(trees.lattice, slot, x, trees.query_rows)
     speaker = _speaker(trees, slot, ROOT, ROOT, x)
@@ -239,7 +239,7 @@ def _study(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) ->
 
 
 @kernel.noinline
-def _examine(trees: WindowedTrees, slot: int, node: int, y: int, weight: float) -> int:
+def _examine(trees: CvfdtState, slot: int, node: int, y: int, weight: float) -> int:
     """A node's answer, after which its two ways of answering are scored."""
     gauges = trees.gauges[slot, node]
     by_bayes, majority = _bayes_answer(trees, slot, node), argmax(trees.count_tables[slot, node, -1])
@@ -250,7 +250,7 @@ def _examine(trees: WindowedTrees, slot: int, node: int, y: int, weight: float) 
 
 
 @kernel.inlined
-def _slide(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) -> None:
+def _slide(trees: CvfdtState, slot: int, x: Floats, y: int, weight: float) -> None:
     """Move the window on by an example, and the counts with it."""
     window, lesson = trees.raw_examples[slot], trees.counters[slot, _LESSONS]
     size, example = len(window), window[lesson % len(window)]
@@ -277,7 +277,7 @@ def _slide(trees: WindowedTrees, slot: int, x: Floats, y: int, weight: float) ->
 
 
 @kernel.noinline
-def _count(trees: WindowedTrees, slot: int, lesson: int, sign: float) -> None:
+def _count(trees: CvfdtState, slot: int, lesson: int, sign: float) -> None:
     """Add or remove an example of the window, at each node on its paths that is old enough to have met it."""
     links, example = trees.boughs.links[slot], trees.raw_examples[slot, lesson % trees.raw_examples.shape[1]]
     x, y, weight, rows = example[:-2], int(example[-2]), sign * example[-1], trees.query_rows
@@ -297,7 +297,7 @@ def _count(trees: WindowedTrees, slot: int, lesson: int, sign: float) -> None:
 
 
 @kernel.noinline
-def _weigh(trees: WindowedTrees, slot: int, node: int, weight: float) -> None:
+def _weigh(trees: CvfdtState, slot: int, node: int, weight: float) -> None:
     """Once a grace period: split a leaf, or start an alternate to a split, if the Hoeffding bound says so."""
     links, gauges, table = trees.boughs.links[slot, node], trees.gauges[slot, node], trees.count_tables[slot, node]
     gauges[_UNTRIED] += weight
@@ -316,7 +316,7 @@ def _weigh(trees: WindowedTrees, slot: int, node: int, weight: float) -> None:
 
 
 @kernel.inlined
-def _split(trees: WindowedTrees, slot: int, node: int, cut: Cut) -> None:
+def _split(trees: CvfdtState, slot: int, node: int, cut: Cut) -> None:
     links, branches = trees.boughs.links[slot], trees.lattice.arities[cut.feature] or 2
     if trees.stored_count(slot) + branches + int(links[node, CHILD] > 0) > trees.max_nodes:
         trees.counters[slot, _REFUSED] += 1
@@ -331,7 +331,7 @@ def _split(trees: WindowedTrees, slot: int, node: int, cut: Cut) -> None:
 
 
 @kernel.noinline
-def _add_node(trees: WindowedTrees, slot: int, parent: int, link: int) -> int:
+def _add_node(trees: CvfdtState, slot: int, parent: int, link: int) -> int:
     node = allocate(trees.boughs, slot, parent, link)
     trees.boughs.links[slot, node, BORN] = trees.counters[slot, _LESSONS]
     fill(trees.count_tables[slot, node], 0.0)
@@ -340,7 +340,7 @@ def _add_node(trees: WindowedTrees, slot: int, parent: int, link: int) -> int:
 
 
 @kernel.inlined
-def _judge(trees: WindowedTrees, slot: int, node: int, alternate: int) -> None:
+def _judge(trees: CvfdtState, slot: int, node: int, alternate: int) -> None:
     """At the end of a trial, promote the alternate, drop it, or let it try again."""
     links, gauges = trees.boughs.links[slot], trees.gauges[slot, alternate]
     if gauges[_TRIED] < trees.trial_length:

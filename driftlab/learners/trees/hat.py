@@ -5,14 +5,14 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
-from driftlab.detectors.adwin import Adwin, AdwinState, adwins
+from driftlab.detectors.adwin import Adwin, AdwinState, build_adwin
 from driftlab.detectors.base import ALARM
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import enlarged, zeros
 from driftlab.learners.core.protocol import BuildContext, free_capacity_for
 from driftlab.learners.core.sampling import poisson_count, poisson_sums
 from driftlab.learners.trees.nodes import FIRST_CHILD
-from driftlab.learners.trees.vfdt import HoeffdingTrees, Vfdt, clear
+from driftlab.learners.trees.vfdt import Vfdt, VfdtState, clear
 
 # Only so many alternates on one path learn an example, the highest first. That bounds the nodes that it can need.
 _MOST_ALTERNATES = 8
@@ -40,12 +40,12 @@ class Hat(Vfdt):
     trial: int = parameter(300, "How much both must have seen to be compared.", unit="examples", ge=1, le=10**9)
     bootstrap: bool = parameter(True, "Whether a leaf counts an example a random number of times, or once.")
 
-    def build(self, setup: BuildContext) -> "AdaptiveTrees":
+    def build(self, setup: BuildContext) -> "HatState":
         trees = self.trees(setup)
         capacity = len(trees.counters)
-        state = AdaptiveTrees(
+        state = HatState(
             trees,
-            drift_watch=adwins(capacity, self.drift_delta),
+            drift_watch=build_adwin(capacity, self.drift_delta),
             alternate_of=zeros(capacity, dtype=np.int64),
             poisson=poisson_sums(1.0) if self.bootstrap else np.ones_like(poisson_sums(1.0)),
             counts_drawn=zeros(setup.slots, dtype=np.int64),
@@ -58,13 +58,13 @@ class Hat(Vfdt):
 
 
 @kernel.state
-class AdaptiveTrees(NamedTuple):
+class HatState(NamedTuple):
     """A slot's own node only passes examples to the real root, so that the root can be replaced like any child.
 
     An alternate is an extra last child of its node. No example is sent there, but it is felled with the rest.
     """
 
-    tree: HoeffdingTrees
+    tree: VfdtState
     drift_watch: AdwinState
     """A slot for every node."""
     alternate_of: Integers
@@ -118,7 +118,7 @@ class AdaptiveTrees(NamedTuple):
     def free_capacity(self) -> int:
         return free_capacity_for(self.tree, 2 * _MOST_ALTERNATES + 2)
 
-    def resized(self) -> "AdaptiveTrees":
+    def resized(self) -> "HatState":
         tree = self.tree.resized()
         capacity = len(tree.counters)
         watch, alternates = self.drift_watch.with_slots(capacity), enlarged(self.alternate_of, capacity)
@@ -130,7 +130,7 @@ class AdaptiveTrees(NamedTuple):
 
 
 @kernel.noinline
-def _plant(hat: AdaptiveTrees, slot: int) -> None:
+def _plant(hat: HatState, slot: int) -> None:
     nodes = hat.tree.nodes
     root = _sprout(hat, slot, slot)
     nodes.split(slot, slot, 0, math.inf, 0)
@@ -138,7 +138,7 @@ def _plant(hat: AdaptiveTrees, slot: int) -> None:
 
 
 @kernel.noinline
-def _sprout(hat: AdaptiveTrees, slot: int, parent: int) -> int:
+def _sprout(hat: HatState, slot: int, parent: int) -> int:
     """Give a node a new leaf as its last child."""
     leaf = hat.tree.nodes.issue_node(slot)
     hat.tree.nodes.relink(parent, 0, leaf)
@@ -148,13 +148,13 @@ def _sprout(hat: AdaptiveTrees, slot: int, parent: int) -> int:
 
 
 @kernel.inlined
-def _unwatch(hat: AdaptiveTrees, node: int) -> None:
+def _unwatch(hat: HatState, node: int) -> None:
     hat.drift_watch.reset(node)
     hat.alternate_of[node] = 0
 
 
 @kernel.noinline
-def _teach(hat: AdaptiveTrees, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
+def _teach(hat: HatState, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
     count = max(poisson_count(hat.poisson, hat.tree.seeds[slot], hat.counts_drawn[slot]), 1)
     hat.counts_drawn[slot] += 1
     guess = hat.tree.step_at(slot, leaf, x, y, count * weight)
@@ -166,9 +166,7 @@ def _teach(hat: AdaptiveTrees, slot: int, leaf: int, x: Floats, y: int, weight: 
 
 
 @kernel.noinline
-def _challenge(
-    hat: AdaptiveTrees, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float
-) -> bool:
+def _challenge(hat: HatState, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float) -> bool:
     """Start, teach and judge a node's alternate. True if the subtree that was there is gone."""
     nodes, watch = hat.tree.nodes, hat.drift_watch
     # One change can raise several alarms, which must not keep restarting an alternate.
@@ -205,13 +203,13 @@ def _challenge(
 
 
 @kernel.inlined
-def _detach(hat: AdaptiveTrees, node: int) -> int:
+def _detach(hat: HatState, node: int) -> int:
     alternate, hat.alternate_of[node] = hat.alternate_of[node], 0
     hat.tree.nodes.relink(node, alternate, 0)
     return alternate
 
 
 @kernel.noinline
-def _discard(hat: AdaptiveTrees, slot: int, top: int) -> None:
+def _discard(hat: HatState, slot: int, top: int) -> None:
     hat.tree.nodes.cut_back(slot, top)
     hat.tree.nodes.return_node(slot, top)

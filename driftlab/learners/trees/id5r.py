@@ -53,13 +53,13 @@ class Id5r(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: BuildContext) -> "Id3Trees":
+    def build(self, setup: BuildContext) -> "Id5rState":
         features = len(setup.schema.features)
         bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
         rows, slots = int(bins.first_rows[-1]), setup.slots
         # Every split has two branches or more, so there are fewer than two nodes an example.
         each = 8 * (2 * features + 3 + 2 * (_LINKS + setup.classes) + rows * setup.classes / _EXAMPLES_A_TABLE)
-        return Id3Trees(
+        return Id5rState(
             bins,
             boughs(slots, 1, _LINKS),
             class_totals=zeros(slots, 1, setup.classes),
@@ -76,7 +76,7 @@ class Id5r(Learner):
 
 
 @kernel.state
-class Id3Trees(NamedTuple):
+class Id5rState(NamedTuple):
     lattice: Bins
     boughs: NodePool
     class_totals: Floats
@@ -118,7 +118,7 @@ class Id3Trees(NamedTuple):
         capacity = self.raw_examples.shape[1] - 1
         return UNLIMITED if capacity == self.most_examples else capacity - self.high_water[0]
 
-    def resized(self) -> "Id3Trees":
+    def resized(self) -> "Id5rState":
         examples = min(max(2 * self.raw_examples.shape[1], _FIRST_EXAMPLES), self.most_examples)
         tables = examples // _EXAMPLES_A_TABLE + 1
         return self._replace(
@@ -154,7 +154,7 @@ def _branch(links: Integers, node: int, rows: Integers) -> int:
 
 
 @kernel.noinline
-def _descend(trees: Id3Trees, slot: int, x: Floats) -> int:
+def _descend(trees: Id5rState, slot: int, x: Floats) -> int:
     encode(trees.lattice, slot, x, trees.query_rows)
     node = ROOT
     while True:
@@ -165,7 +165,7 @@ def _descend(trees: Id3Trees, slot: int, x: Floats) -> int:
 
 
 @kernel.noinline
-def _insert(trees: Id3Trees, slot: int, x: Floats, y: int, weight: float) -> None:
+def _insert(trees: Id5rState, slot: int, x: Floats, y: int, weight: float) -> None:
     links, raw, coded = trees.boughs.links[slot], trees.raw_examples[slot], trees.coded_examples[slot]
     example = trees.counters[slot, _STORED] = trees.counters[slot, _STORED] + 1
     trees.high_water[0] = max(trees.high_water[0], example)
@@ -223,7 +223,7 @@ def _best_feature(lattice: Bins, table: Floats) -> int:
 
 
 @kernel.noinline
-def _add_leaf(trees: Id3Trees, slot: int, parent: int, row: int) -> int:
+def _add_leaf(trees: Id5rState, slot: int, parent: int, row: int) -> int:
     leaf = allocate(trees.boughs, slot, parent, CHILD)
     trees.boughs.links[slot, leaf, _ROW] = row
     fill(trees.class_totals[slot, leaf], 0.0)
@@ -231,7 +231,7 @@ def _add_leaf(trees: Id3Trees, slot: int, parent: int, row: int) -> int:
 
 
 @kernel.inlined
-def _hold(trees: Id3Trees, slot: int, leaf: int, example: int) -> None:
+def _hold(trees: Id5rState, slot: int, leaf: int, example: int) -> None:
     links, coded = trees.boughs.links[slot, leaf], trees.coded_examples[slot, example]
     coded[_NEXT], links[_FIRST] = links[_FIRST], example
     links[_COUNT] += 1
@@ -239,7 +239,7 @@ def _hold(trees: Id3Trees, slot: int, leaf: int, example: int) -> None:
 
 
 @kernel.inlined
-def _collapse(trees: Id3Trees, slot: int, top: int) -> None:
+def _collapse(trees: Id5rState, slot: int, top: int) -> None:
     """Make a subtree into one leaf with all its examples."""
     links, coded, counters = trees.boughs.links[slot], trees.coded_examples[slot], trees.counters[slot]
     node = top
@@ -257,7 +257,7 @@ def _collapse(trees: Id3Trees, slot: int, top: int) -> None:
 
 
 @kernel.inlined
-def _expand(trees: Id3Trees, slot: int, top: int) -> None:
+def _expand(trees: Id5rState, slot: int, top: int) -> None:
     """Batch ID3, from a leaf."""
     links, coded, children = trees.boughs.links[slot], trees.coded_examples[slot], trees.child_by_row
     waiting, links[top, _WAITING] = top, -1
@@ -288,14 +288,14 @@ def _expand(trees: Id3Trees, slot: int, top: int) -> None:
 
 
 @kernel.inlined
-def _spare_table(trees: Id3Trees, slot: int) -> int:
+def _spare_table(trees: Id5rState, slot: int) -> int:
     counters = trees.counters[slot]
     affordable = counters[_ISSUED] < counters[_STORED] // _EXAMPLES_A_TABLE
     return counters[_RETURNED] or (counters[_ISSUED] + 1 if affordable else 0)
 
 
 @kernel.inlined
-def _take_table(trees: Id3Trees, slot: int, number: int) -> None:
+def _take_table(trees: Id5rState, slot: int, number: int) -> None:
     if number == trees.counters[slot, _RETURNED]:
         trees.counters[slot, _RETURNED] = trees.next_tables[slot, number]
     else:

@@ -21,7 +21,7 @@ from driftlab.learners.trees.splits import best_splits, divide
 # What a leaf counts: the weight seen since its last try at a split, and naive Bayes's lead over the majority.
 _UNTRIED, _BAYES_LEAD = range(2)
 
-GRACE_HELP = "How long a leaf waits between tries at a split."
+GRACE_PERIOD_HELP = "How long a leaf waits between tries at a split."
 DELTA_HELP = "δ: the chance allowed of splitting on the wrong feature."
 TIE_HELP = "τ: gains closer than this count as a tie."
 MEMORY_HELP = "The size at which a tree stops growing."
@@ -49,7 +49,7 @@ class Vfdt(Learner):
     citation = "Domingos and Hulten (2000), Mining high-speed data streams, KDD."
 
     kind: str = "vfdt"
-    grace_period: int = parameter(200, GRACE_HELP, unit="examples", ge=1, le=10**9)
+    grace_period: int = parameter(200, GRACE_PERIOD_HELP, unit="examples", ge=1, le=10**9)
     delta: float = parameter(1e-7, DELTA_HELP, gt=0, lt=1)
     tie_threshold: float = parameter(0.05, TIE_HELP, unit="bits", ge=0)
     max_memory: float = parameter(32.0, MEMORY_HELP, unit="MiB", gt=0, le=4096)
@@ -60,13 +60,13 @@ class Vfdt(Learner):
     def build(self, setup: BuildContext) -> LearnerState:
         return self.trees(setup)
 
-    def trees(self, setup: BuildContext, subspace: int = 0) -> "HoeffdingTrees":
+    def trees(self, setup: BuildContext, subspace: int = 0) -> "VfdtState":
         """Unless ``subspace`` is 0, each leaf sees only that many features, drawn at random."""
         features = len(setup.schema.features) if subspace else 0
         widest = max(2, *(len(feature.categories) for feature in setup.schema.features))
         capacity = setup.slots + widest + 62
         leaves = densities(setup.schema, capacity)
-        return HoeffdingTrees(
+        return VfdtState(
             nodes(setup.slots, capacity),
             leaves,
             known_classes(setup),
@@ -87,7 +87,7 @@ class Vfdt(Learner):
 
 
 @kernel.state
-class HoeffdingTrees(NamedTuple):
+class VfdtState(NamedTuple):
     nodes: Nodes
     leaves: NaiveBayesState
     """A slot for every node."""
@@ -172,7 +172,7 @@ class HoeffdingTrees(NamedTuple):
     def free_capacity(self) -> int:
         return self.nodes.spare() // len(self.branches)
 
-    def resized(self) -> "HoeffdingTrees":
+    def resized(self) -> "VfdtState":
         capacity, used = 2 * len(self.counters), self.nodes.ever_issued()
         # The reserve for a wide split is large. Left uncopied, it takes no real memory until it is used.
         leaves = NaiveBayesState(self.leaves.columns, *(array[:used] for array in self.leaves[1:]))
@@ -190,12 +190,12 @@ class HoeffdingTrees(NamedTuple):
         node = self.leaves.memory_bytes(0) + sum(array[0].nbytes for array in arrays)
         return node * int(self.nodes.sizes[slot])
 
-    def limited_to(self, size: float) -> "HoeffdingTrees":
+    def limited_to(self, size: float) -> "VfdtState":
         return self._replace(max_nodes=int(size // self.memory_bytes(0)))
 
 
 @kernel.inlined
-def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weight: float, bayes: int) -> None:
+def _teach(trees: VfdtState, slot: int, leaf: int, x: Floats, y: int, weight: float, bayes: int) -> None:
     trees.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(argmax(trees.leaves.prior[leaf]) == y))
     ranges = trees.ranges[leaf, y]
     for feature in range(0, ranges.shape[1], LANES):
@@ -213,7 +213,7 @@ def _teach(trees: HoeffdingTrees, slot: int, leaf: int, x: Floats, y: int, weigh
 
 
 @kernel.noinline
-def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
+def _try_split(trees: VfdtState, slot: int, leaf: int) -> None:
     if trees.nodes.sizes[slot] + 2 > trees.max_nodes:
         return
     for label in range(trees.branches.shape[1]):
@@ -254,7 +254,7 @@ def _try_split(trees: HoeffdingTrees, slot: int, leaf: int) -> None:
 
 
 @kernel.noinline
-def clear(trees: HoeffdingTrees, slot: int, node: int) -> None:
+def clear(trees: VfdtState, slot: int, node: int) -> None:
     """Make a leaf forget everything."""
     if trees.subspace:
         draw_feature_mask(trees.veils[node], trees.subspace, trees.seeds[slot], trees.veils_drawn[slot])

@@ -2,7 +2,7 @@ from driftlab.core.component import parameter
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.univariate.base import LARGEST_WINDOW, LineLearner
-from driftlab.learners.univariate.neighbours import Neighbours, neighbours
+from driftlab.learners.univariate.neighbours import NeighbourLabelState, neighbours
 
 
 class Consistent(LineLearner):
@@ -22,5 +22,5 @@ class Consistent(LineLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self.size, dimension=self.d, consistent=True, in_class=True)
 
-    def build(self, setup: BuildContext) -> Neighbours:
+    def build(self, setup: BuildContext) -> NeighbourLabelState:
         return neighbours(setup, self.size, nearest=True, most_changes=self.dimension(setup))

@@ -8,7 +8,7 @@ from driftlab.learners.chunks.batch import BatchLearner
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.univariate.base import LineLearner
-from driftlab.learners.univariate.segments import cheapest
+from driftlab.learners.univariate.segments import min_cost_intervals
 
 
 class Erm(LineLearner, BatchLearner):
@@ -31,7 +31,7 @@ class Erm(LineLearner, BatchLearner):
         present = ~np.isnan(x[:, 0])
         inputs, ranks = np.unique(x[present, 0], return_inverse=True)
         costs = np.bincount(ranks, np.where(y, -weights, weights)[present], len(inputs))
-        _, places = cheapest(np.concatenate([[0], costs.cumsum()]), self.dimension(setup))
+        _, places = min_cost_intervals(np.concatenate([[0], costs.cumsum()]), self.dimension(setup))
         middles = np.maximum((inputs[:-1] + inputs[1:]) / 2, np.nextafter(inputs[:-1], np.inf))
         return _Union(np.concatenate([[-np.inf][: len(inputs)], middles, [np.inf]])[places])
 

@@ -11,7 +11,7 @@ from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import append, fill, zeros
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.univariate.treap import LEFT, RIGHT, Treaps, between, insert, remove, summarise_upwards, treaps
+from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, summarise_upwards, treaps
 
 # After the weight of each label at a node's input: its own example's label and weight.
 _LABEL, _WEIGHT = 2, 3
@@ -21,8 +21,8 @@ _LARGEST_SCALE = 1e100
 
 
 @kernel.state
-class Minimisers(NamedTuple):
-    tree: Treaps
+class ErmState(NamedTuple):
+    tree: Treap
     weights: Floats
     """[slot, node, 4]"""
     costs: Floats
@@ -83,7 +83,7 @@ class Minimisers(NamedTuple):
     def free_capacity(self) -> int:
         return self.tree.free_capacity()
 
-    def resized(self) -> "Minimisers":
+    def resized(self) -> "ErmState":
         widen = self.tree.widen
         return self._replace(tree=self.tree.resized(), weights=widen(self.weights), costs=widen(self.costs))
 
@@ -91,16 +91,16 @@ class Minimisers(NamedTuple):
         return self.tree.bytes_with(slot, (self.weights, self.costs))
 
 
-def minimisers(setup: BuildContext, d: int, size: int, growth: float = 1.0) -> Minimisers:
+def minimisers(setup: BuildContext, d: int, size: int, growth: float = 1.0) -> ErmState:
     tree = treaps(setup, size)
     shape = tree.inputs.shape
     cuts, sums = zeros(setup.slots, d), zeros(setup.slots, 2)
     cuts[:], sums[:, _SCALE] = math.inf, 1
-    return Minimisers(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
+    return ErmState(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
 
 
 @kernel.noinline
-def _store(state: Minimisers, slot: int, x: float, y: int, weight: float) -> None:
+def _store(state: ErmState, slot: int, x: float, y: int, weight: float) -> None:
     tree, weights, sums = state.tree, state.weights[slot], state.sums[slot]
     if tree.held(slot) == tree.size:
         oldest = tree.retire(slot)
@@ -135,7 +135,7 @@ def _store(state: Minimisers, slot: int, x: float, y: int, weight: float) -> Non
 
 
 @kernel.noinline
-def _place(state: Minimisers, slot: int, change: int) -> float:
+def _place(state: ErmState, slot: int, change: int) -> float:
     """Where a best hypothesis makes one of its changes. Of equally good ones, it is that which changes latest."""
     entering, leaving, low, high = 0, state.cuts.shape[1], -math.inf, math.inf
     node = state.tree.root(slot)

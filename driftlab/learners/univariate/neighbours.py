@@ -7,7 +7,7 @@ from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import append, zeros
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.univariate.treap import LEFT, RIGHT, Treaps, between, insert, remove, treaps
+from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, treaps
 
 # A node's own label, then its subtree's end inputs, their labels, the length predicted 1 between them, and how
 # often the label changes there.
@@ -15,8 +15,8 @@ _LABEL, _LOW, _HIGH, _FIRST, _LAST, _ONES, _CHANGES = range(7)
 
 
 @kernel.state
-class Neighbours(NamedTuple):
-    tree: Treaps
+class NeighbourLabelState(NamedTuple):
+    tree: Treap
     cells: Floats
     """[slot, node, summary]"""
     nearest: bool
@@ -100,27 +100,27 @@ class Neighbours(NamedTuple):
     def free_capacity(self) -> int:
         return self.tree.free_capacity()
 
-    def resized(self) -> "Neighbours":
+    def resized(self) -> "NeighbourLabelState":
         return self._replace(tree=self.tree.resized(), cells=self.tree.widen(self.cells))
 
     def memory_bytes(self, slot: int) -> float:
         return self.tree.bytes_with(slot, (self.cells,))
 
 
-def neighbours(setup: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> Neighbours:
+def neighbours(setup: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> NeighbourLabelState:
     tree = treaps(setup, size)
-    return Neighbours(tree, zeros(*tree.inputs.shape, 7), nearest, float(most_changes))
+    return NeighbourLabelState(tree, zeros(*tree.inputs.shape, 7), nearest, float(most_changes))
 
 
 @kernel.inlined
-def _forget_oldest(state: Neighbours, slot: int) -> None:
+def _forget_oldest(state: NeighbourLabelState, slot: int) -> None:
     node = state.tree.retire(slot)
     if state.tree.find(slot, state.tree.inputs[slot, node]) == node:
         remove(state, slot, node)
 
 
 @kernel.inlined
-def _change(state: Neighbours, slot: int, rank: float) -> float:
+def _change(state: NeighbourLabelState, slot: int, rank: float) -> float:
     """Where the label changes, after as many earlier changes as ``rank``."""
     cells, node = state.cells[slot], state.tree.root(slot)
     while True:
@@ -139,7 +139,7 @@ def _change(state: Neighbours, slot: int, rank: float) -> float:
 
 
 @kernel.inlined
-def _ones_up_to(state: Neighbours, slot: int, edge: float) -> float:
+def _ones_up_to(state: NeighbourLabelState, slot: int, edge: float) -> float:
     """The length predicted 1 from the lowest stored input to an edge; negative if the edge comes first."""
     cells, inputs, node = state.cells[slot], state.tree.inputs[slot], state.tree.root(slot)
     ones, below, above = 0.0, 0, 0

@@ -18,7 +18,7 @@ _NO_FUNCTION = -1
 
 
 @kernel.state
-class GraphWindows(NamedTuple):
+class OneInclusionGraphState(NamedTuple):
     inputs: Floats
     """[slot, place in the ring]; NaN where empty, or where a newer example has the same input."""
     labels: Integers
@@ -80,9 +80,9 @@ class GraphWindows(NamedTuple):
         return self.inputs[slot].nbytes + self.labels[slot].nbytes
 
 
-def graph_windows(setup: BuildContext, d: int, size: int) -> GraphWindows:
+def graph_windows(setup: BuildContext, d: int, size: int) -> OneInclusionGraphState:
     labels, arrived, misfits = (zeros(setup.slots, *shape, dtype=np.int64) for shape in ((size,), (), ()))
-    return GraphWindows(zeros(setup.slots, size) + math.nan, labels, arrived, misfits, _answers(d, size))
+    return OneInclusionGraphState(zeros(setup.slots, size) + math.nan, labels, arrived, misfits, _answers(d, size))
 
 
 def labellings(points: int, d: int) -> list[int]:

@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.core.schema import Floats, Integers
 
 
-def cheapest(cumulative: Floats, d: int) -> tuple[float, Integers]:
+def min_cost_intervals(cumulative: Floats, d: int) -> tuple[float, Integers]:
     """The least cost of a set that begins and ends at d places in all, and those places.
 
     ``cumulative[i]`` is the cost of taking in everything before place i. After an odd number of places the set runs

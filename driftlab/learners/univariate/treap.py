@@ -22,7 +22,7 @@ _PRIORITY_KEY = np.uint64(0)
 
 
 @kernel.state
-class Treaps(NamedTuple):
+class Treap(NamedTuple):
     """Example number n of a slot has node ``n % size + 1``, and node 0 stands for none.
 
     Of the examples that share an input, only the newest is in the tree.
@@ -75,7 +75,7 @@ class Treaps(NamedTuple):
         """An array of [slot, node, ...] with room for more nodes."""
         return widened(array, 1, min(4 * array.shape[1], self.size + 1))
 
-    def resized(self) -> "Treaps":
+    def resized(self) -> "Treap":
         return self._replace(links=self.widen(self.links), inputs=self.widen(self.inputs))
 
     def bytes_with(self, slot: int, arrays: tuple[Any, ...]) -> float:
@@ -85,16 +85,16 @@ class Treaps(NamedTuple):
 
 class Owner(Protocol):
     @property
-    def tree(self) -> Treaps: ...
+    def tree(self) -> Treap: ...
 
     def summarise(self, slot: int, node: int) -> None: ...
 
 
-def treaps(setup: BuildContext, size: int) -> Treaps:
+def treaps(setup: BuildContext, size: int) -> Treap:
     size = min(size, setup.length or size)
     shape = setup.slots, min(size, _FIRST_CAPACITY) + 1
     counters = zeros(setup.slots, 3, dtype=np.int64)
-    return Treaps(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
+    return Treap(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
 
 
 @kernel.noinline
@@ -144,7 +144,7 @@ def _priority(node: int) -> float:
 
 
 @kernel.inlined
-def _hang(tree: Treaps, slot: int, node: int, parent: int, side: int) -> None:
+def _hang(tree: Treap, slot: int, node: int, parent: int, side: int) -> None:
     if parent:
         tree.links[slot, parent, side] = node
     else:
@@ -154,7 +154,7 @@ def _hang(tree: Treaps, slot: int, node: int, parent: int, side: int) -> None:
 
 
 @kernel.inlined
-def _lift(tree: Treaps, slot: int, node: int) -> None:
+def _lift(tree: Treap, slot: int, node: int) -> None:
     """Rotate a node above its parent."""
     links = tree.links[slot]
     parent = links[node, _PARENT]

@@ -4,7 +4,7 @@ from driftlab.core.component import parameter
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.univariate.base import LARGEST_WINDOW, LineLearner
-from driftlab.learners.univariate.incremental_erm import Minimisers, minimisers
+from driftlab.learners.univariate.incremental_erm import ErmState, minimisers
 
 _HALF_LIVES_KEPT = 40
 
@@ -34,5 +34,5 @@ class WeightedErm(LineLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self._size, dimension=self.d, consistent=True, in_class=True)
 
-    def build(self, setup: BuildContext) -> Minimisers:
+    def build(self, setup: BuildContext) -> ErmState:
         return minimisers(setup, self.dimension(setup), self._size, 2 ** (1 / self.half_life))

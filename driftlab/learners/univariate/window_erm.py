@@ -2,7 +2,7 @@ from driftlab.core.component import parameter
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.univariate.base import LARGEST_WINDOW, LineLearner
-from driftlab.learners.univariate.incremental_erm import Minimisers, minimisers
+from driftlab.learners.univariate.incremental_erm import ErmState, minimisers
 from driftlab.theory.drift import window_drift_best_k
 
 
@@ -36,5 +36,5 @@ class WindowErm(LineLearner):
         )
         return {"size": Hint(best, text, help)}
 
-    def build(self, setup: BuildContext) -> Minimisers:
+    def build(self, setup: BuildContext) -> ErmState:
         return minimisers(setup, self.dimension(setup), self.size)

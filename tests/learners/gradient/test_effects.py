@@ -55,10 +55,10 @@ def test_the_penalty_shrinks_every_weight_but_the_bias():
     x, y = lesson(50)
     free, pulled = (Pupil(learner({"kind": "logistic", "l2": l2})) for l2 in (0, 50))
     free.study(x, y)
-    before = pulled.state.planes.weights[:] = free.state.planes.weights.copy()
-    pulled.state.planes.inputs.moments[:] = free.state.planes.inputs.moments
+    before = pulled.state.linear.weights[:] = free.state.linear.weights.copy()
+    pulled.state.linear.inputs.moments[:] = free.state.linear.inputs.moments
     for pupil in (free, pulled):
         pupil.study(x[:1], y[:1])
-    lost = free.state.planes.weights - pulled.state.planes.weights
+    lost = free.state.linear.weights - pulled.state.linear.weights
     assert lost[..., :-1] == pytest.approx(before[..., :-1] / 2)
     assert np.all(lost[..., -1] == 0)

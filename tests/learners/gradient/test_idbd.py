@@ -22,7 +22,7 @@ def test_one_parameter_follows_the_rule_of_the_paper():
         step = math.exp(log_step)
         weight += step * (label - chance)
         trace = trace * max(0, 1 - step * chance * (1 - chance)) + step * (label - chance)
-    biases = pupil.state.planes.weights[0, :, -1]
+    biases = pupil.state.linear.weights[0, :, -1]
     assert step > 0.15
     assert biases[1] - biases[0] == pytest.approx(weight)
 
@@ -41,6 +41,6 @@ def test_no_meta_rate_makes_it_diverge_and_a_reset_forgets_the_steps():
     x, y = random.normal(size=(5000, 4)), random.integers(2, size=5000).astype(np.int16)
     wild = model({"kind": "logistic", "rate": 1000, "meta_rate": 1000}, schema=numeric(4))
     first = advance(wild, x, y)
-    assert np.abs(wild.state.planes.weights).max() < 100
+    assert np.abs(wild.state.linear.weights).max() < 100
     wild.state.reset(0)
     assert np.array_equal(advance(wild, x, y), first)

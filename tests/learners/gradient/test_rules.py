@@ -35,7 +35,7 @@ def test_a_linear_model_takes_the_steps_of_scikit_learn(kind, loss, rate_decay):
     # Two classes move apart by a step each, where scikit-learn has the one vector between them.
     peer = SGDClassifier(loss, penalty=None, learning_rate="invscaling", eta0=0.04, power_t=rate_decay, shuffle=False)
     peer.partial_fit([standardised(row, x[:index]) for index, row in enumerate(x)], y, [0, 1], weights)
-    assert np.diff(pupil.state.planes.weights[0], axis=0)[0] == pytest.approx([*peer.coef_[0], *peer.intercept_])
+    assert np.diff(pupil.state.linear.weights[0], axis=0)[0] == pytest.approx([*peer.coef_[0], *peer.intercept_])
 
 
 def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
@@ -46,7 +46,7 @@ def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
     # At rest, the gradient balances a pull of λ / (1 + sλ), and the step s is 2 over the mean squared length 3.
     pull = 0.05 / (1 + 0.05 * 2 / 3)
     peer = LogisticRegression(C=2 / (pull * len(y)), tol=1e-10).fit(standardised(x, x), y)
-    found = np.diff(one.state.planes.weights[0], axis=0)[0]
+    found = np.diff(one.state.linear.weights[0], axis=0)[0]
     assert found == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-5)
     assert one.note() == "It kept only its latest 60 examples"
 

@@ -50,7 +50,7 @@ def test_a_reservoir_keeps_every_example_equally_often():
     one = model(knn(size=size, forget="reservoir"), repeats, schema=PLANE)
     x = np.tile(np.arange(count, dtype=float)[None, :, None], (repeats, 1, 2))
     one.advance(x, np.zeros((repeats, count), np.int16), NO_MARKS)
-    kept = one.state.shelves.points[:, 0].astype(int)
+    kept = one.state.store.points[:, 0].astype(int)
     assert all(len(set(sample)) == size for sample in kept)
     assert np.bincount(kept.ravel(), minlength=count) / repeats == pytest.approx(size / count, abs=0.04)
 
@@ -66,8 +66,8 @@ def test_dropping_outliers_rids_the_memory_of_wrong_labels():
     x, y = stripes(0, each=3000, noise=0.3)
     wrong = {}
     for forget in ("oldest", "outlier"):
-        shelves = taught(knn(size=300, forget=forget), x, y)[0].state.shelves
-        wrong[forget] = np.mean(shelves.point_labels[0] != np.floor(3 * shelves.points[0, 0]))
+        store = taught(knn(size=300, forget=forget), x, y)[0].state.store
+        wrong[forget] = np.mean(store.labels[0] != np.floor(3 * store.points[0, 0]))
     assert wrong["outlier"] < wrong["oldest"] / 3
 
 
@@ -96,7 +96,7 @@ def test_a_scale_weighs_the_range_by_the_variance_between_the_classes_over_that_
     overall = columns.var(axis=0).sum()
     within = (sum(len(group) * group.var(axis=0).sum() for group in groups) + overall) / (7 - len(groups) + 1)
     emphasis = (max(overall - within, 0) + (0.01 + 10 / 7) * overall) / within
-    assert one.state.shelves.metric.units[0, 1, 0] == pytest.approx(emphasis**0.5 / np.ptp(columns))
+    assert one.state.store.metric.units[0, 1, 0] == pytest.approx(emphasis**0.5 / np.ptp(columns))
 
 
 def test_a_feature_in_large_units_drowns_the_others_only_without_standardising():

@@ -78,8 +78,8 @@ def test_the_long_term_memory_knows_a_place_that_the_stream_left():
     away, here, back = stripes(1, each=300), stripes(0, each=2000, seed=1), stripes(1, each=150, seed=2, noise=0)
     x = np.concatenate([away[0] + [0, 5], here[0], back[0] + [0, 5]])
     y = np.concatenate([away[1], here[1], back[1]])
-    shelves = taught({"kind": "sam-knn", "size": 1500}, x[:-150], y[:-150])[0].state.shelves
-    long_term = shelves.points[0, 1, :300]
+    store = taught({"kind": "sam-knn", "size": 1500}, x[:-150], y[:-150])[0].state.store
+    long_term = store.points[0, 1, :300]
     assert (long_term > 5).sum() > 10
     sam, window = (mistakes({"kind": kind, "size": 1500}, x, y)[-150:].mean() for kind in ("sam-knn", "knn"))
     assert sam < window
@@ -100,8 +100,8 @@ def test_clustering_halves_each_class_into_the_means_of_its_clusters():
     centres = np.random.default_rng(0).random((9, 2))
     labels = np.arange(9, dtype=np.int16) % 2
     one, _ = taught({"kind": "knn"}, np.concatenate([centres - 1e-6, centres + 1e-6]), np.tile(labels, 2))
-    shelves = one.state.shelves
-    assert halve(shelves, 0, 18, one.state.keys[0], np.zeros(18, np.int64)) == 9
-    found, wanted = np.argsort(shelves.points[0, 0, :9]), np.argsort(centres[:, 0])
-    assert shelves.points[0].T[found] == pytest.approx(centres[wanted], abs=1e-12)
-    assert shelves.point_labels[0, found].tolist() == labels[wanted].tolist()
+    store = one.state.store
+    assert halve(store, 0, 18, one.state.keys[0], np.zeros(18, np.int64)) == 9
+    found, wanted = np.argsort(store.points[0, 0, :9]), np.argsort(centres[:, 0])
+    assert store.points[0].T[found] == pytest.approx(centres[wanted], abs=1e-12)
+    assert store.labels[0, found].tolist() == labels[wanted].tolist()
