@@ -33,7 +33,7 @@ _SETTINGS: tuple[tuple[str, str, type[Settings]], ...] = (
         Session,
     ),
     ("Run", "These stand under `run`.", Run),
-    ("Intervention", "These stand in each entry of `interventions`; see [Steering](steering.md).", Intervention),
+    ("Intervention", "These stand in each entry of `interventions`; see [Steering](window.md#steering).", Intervention),
     ("View", "These stand under `view`, and change no result.", View),
 )
 _SHAPES = {

@@ -37,7 +37,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_session_example_is_valid():
-    (text,) = blocks("sessions.md", "json")
+    text = blocks("experiments.md", "json")[0]
     assert driftlab.Session.from_dict(json.loads(text)).names == ["naive-bayes", "DWM"]
 
 
