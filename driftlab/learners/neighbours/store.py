@@ -81,7 +81,7 @@ class NeighbourStore(NamedTuple):
 
     def resized(self) -> "NeighbourStore":
         places = min(2 * len(self.squares), self.most_places)
-        arrays = "points", "point_labels", "notes", "squares"
+        arrays = "points", "labels", "attributes", "squares"
         return self._replace(**{name: widened(getattr(self, name), -1, places) for name in arrays})
 
     def memory_bytes(self, slot: int) -> float:
