@@ -157,7 +157,8 @@ def test_the_page_on_limits_has_the_figures_of_the_code():
         rules = owner.model_fields[name].metadata
         return max(getattr(rule, "le", 0) or getattr(rule, "max_length", 0) for rule in rules)
 
-    text = (Path(__file__).parents[3] / "docs" / "formats.md").read_text(encoding="utf-8")
+    manual = Path(__file__).parents[3] / "docs" / "formats.md"
+    text = manual.read_text(encoding="utf-8").partition("## Size limits")[2]
     units = {"": 1, "MB": 10**6, "GB": 10**9, "MiB": 1 << 20, "GiB": 1 << 30}
     rows = re.findall(r"^\| .* \| ([\d,]+) ?(\w*) \|$", text, re.MULTILINE)
     assert [int(number.replace(",", "")) * units[unit] for number, unit in rows] == [
