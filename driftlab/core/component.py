@@ -174,9 +174,9 @@ def _locate(path: Path, info: ValidationInfo) -> Path:
     return Path(os.path.realpath(Path((info.context or {}).get("folder", "."), own)))
 
 
-def _spell_path(path: Path, info: SerializationInfo) -> str:
-    return (info.context or {}).get("spell_path", str)(path)
+def _serialise_path(path: Path, info: SerializationInfo) -> str:
+    return (info.context or {}).get("serialise_path", str)(path)
 
 
-FilePath = Annotated[Path, AfterValidator(_locate), PlainSerializer(_spell_path, when_used="json")]
+FilePath = Annotated[Path, AfterValidator(_locate), PlainSerializer(_serialise_path, when_used="json")]
 """A file that a session names: absolute in memory, relative to the session's own file on disk."""

@@ -13,7 +13,7 @@ from driftlab.core.files import RESOURCES, write_atomically
 MIME_TYPE = "application/x-driftlab+json"
 
 _ENTRY, _MIME, _ICON = FILES = (
-    "applications/driftlab.core.desktop_entry",
+    "applications/driftlab.desktop",
     "mime/packages/driftlab.xml",
     "icons/hicolor/scalable/apps/driftlab.svg",
 )

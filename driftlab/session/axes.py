@@ -96,7 +96,7 @@ def _values(values: Sequence[Any], place: SessionPath, info: ValidationInfo) -> 
 
 
 def _write(axes: tuple[Axis, ...], info: SerializationInfo) -> dict[str, list[Any]]:
-    spell = (info.context or {}).get("spell_path", str)
+    spell = (info.context or {}).get("serialise_path", str)
     return {axis.path: _with_files(list(axis.values), axis.place[-1], lambda path: spell(Path(path))) for axis in axes}
 
 

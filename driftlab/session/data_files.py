@@ -147,7 +147,7 @@ def match_files(old: Checksums, new: Checksums) -> dict[Path, Path]:
 
 def moved(session: "Session", moves: Mapping[Path, Path]) -> "Session":
     """The session with some of its files in other places."""
-    spelling = {"spell_path": lambda path: str(moves.get(path, path))}
+    spelling = {"serialise_path": lambda path: str(moves.get(path, path))}
     return session.from_dict(session.model_dump(mode="json", context=spelling))
 
 

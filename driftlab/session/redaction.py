@@ -23,7 +23,7 @@ _FOLDERS = re.compile(rf"""(?<![\w/\\.)\]%])(?<!:(?=//)){_START}[^\s'"]*[\\/](?=
 def as_shared(session: Session, folder: Path) -> dict[str, Any]:
     """A session as JSON values, without its notes, for a file in this folder."""
     spellings = _spellings(data_files(session), folder)
-    raw = session.model_dump(mode="json", context={"spell_path": lambda path: spellings.get(path, path.name)})
+    raw = session.model_dump(mode="json", context={"serialise_path": lambda path: spellings.get(path, path.name)})
     raw.pop("require_checksums", None)
     return without_outside_paths(raw, folder) | {"title": folder_remover(session)(session.title), "notes": ""}
 

@@ -64,7 +64,7 @@ def write(session: Session, path: Path) -> None:
     if path.is_file() and kind_of(path) == "picture":
         raise InputError(f"cannot write {path}: it is a picture; choose another name")
     folder = path.resolve().parent
-    raw = session.model_dump(mode="json", context={"spell_path": lambda file: _relative(file, folder) or str(file)})
+    raw = session.model_dump(mode="json", context={"serialise_path": lambda file: _relative(file, folder) or str(file)})
     write_atomically(path, f"{json.dumps(raw, indent=2, ensure_ascii=False)}\n".encode(), input_files(session))
 
 

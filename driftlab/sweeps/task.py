@@ -61,7 +61,7 @@ class Orders:
         # pydantic would wrap an error that is raised while it writes, so the files are read beforehand.
         paths = (value for part in parts for value in vars(part).values() if isinstance(value, Path))
         aliases = {path: alias(path) for path in paths}
-        raw = session.model_dump(mode="json", context={"spell_path": lambda path: aliases.get(path) or alias(path)})
+        raw = session.model_dump(mode="json", context={"serialise_path": lambda path: aliases.get(path) or alias(path)})
         sets = [alias(path) for part in parts if isinstance(part, Dataset) for path in self._fetch(part)]
         kinds = dict.fromkeys(type(part) for part in parts if not is_built_in(type(part)))
         for kind in kinds.keys() - self._sources.keys():
@@ -96,7 +96,7 @@ class Orders:
 
 def key_today(raw: dict[str, Any], besides: str) -> str:
     """The key of a session that another version wrote, without the settings that have been added since."""
-    spelling = {"spell_path": lambda path: f"{path.parent.name}/{path.name}"}
+    spelling = {"serialise_path": lambda path: f"{path.parent.name}/{path.name}"}
     return _hash([_substance(Session.from_dict(raw).model_dump(mode="json", context=spelling)), besides])
 
 

@@ -31,7 +31,7 @@ def entry(request, command, home, tmp_path, monkeypatch):
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
     assert command("desktop-entry").status == 0
-    return home / "applications" / "driftlab.core.desktop_entry"
+    return home / "applications" / "driftlab.desktop"
 
 
 @needs("desktop-file-validate")
@@ -70,7 +70,7 @@ def test_a_missing_tool_is_a_warning_and_a_relative_home_is_ignored(command, tmp
     monkeypatch.setenv("XDG_DATA_HOME", "relative")
     ended = command("desktop-entry")
     assert ended.status == 0 and "update-mime-database is not installed" in ended.err
-    assert (tmp_path / ".local/share/applications/driftlab.core.desktop_entry").is_file()
+    assert (tmp_path / ".local/share/applications/driftlab.desktop").is_file()
 
 
 def test_an_unwritable_home_and_another_system_are_refused(command, home, monkeypatch):
