@@ -16,8 +16,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from driftlab.catalog import FAMILIES
-from driftlab.core.component import DRAFT, Component, Settings, register
-from driftlab.core.errors import InputError, describe
+from driftlab.core.component import STAGED_KINDS, Component, Settings, register
+from driftlab.core.errors import InputError, format_with_line
 from driftlab.core.parameters import parameters
 
 GROUP = "driftlab.plugins"
@@ -90,7 +90,7 @@ def load_installed() -> tuple[str, ...]:
 
     with _lock:
         # A draft belongs to a plug-in that is loading, which must not be credited with these kinds.
-        if not _searched.is_set() and DRAFT.get() is None:
+        if not _searched.is_set() and STAGED_KINDS.get() is None:
             _searched.set()
             for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
                 title = f"the installed plug-in {entry.name!r} ({entry.value})"
@@ -133,8 +133,8 @@ def _all_or_nothing(
     """The kinds that ``load`` registers, with those that it returns as its own from before."""
     before, imported = set(_catalog()), set(sys.modules)
     draft = {name: dict(family.known()) for name, family in FAMILIES.items()}
-    outer = DRAFT.get()
-    token = DRAFT.set(draft)
+    outer = STAGED_KINDS.get()
+    token = STAGED_KINDS.set(draft)
     try:
         own = load()
         kinds = tuple(kind for kind in _catalog() if kind not in before or kind in own)
@@ -147,9 +147,9 @@ def _all_or_nothing(
         for module in {kind.__module__ for kind in _catalog()} - imported:
             # So that a second attempt imports it, and registers its kinds, again.
             sys.modules.pop(module, None)
-        raise InputError(f"cannot load {title}: {describe(error, file)}") from None
+        raise InputError(f"cannot load {title}: {format_with_line(error, file)}") from None
     finally:
-        DRAFT.reset(token)
+        STAGED_KINDS.reset(token)
     modules = (sys.modules.get(name) for name in set(sys.modules) - imported)
     _imported.update(Path(code) for module in modules if (code := getattr(module, "__dict__", {}).get("__file__")))
     if outer is not None:

@@ -132,7 +132,7 @@ class _Rounds(BoundMonitor):
         if self._proved:
             d = (learner.base or learner).dimension or stream.dimension or 0
         truth, delta = source.truth if self._proved else None, None if self._sure else self._bound.delta
-        self._appraiser = TermEvaluator(source.schema, truth, d, delta, min(max(learner.seats, 1), 2000))
+        self._appraiser = TermEvaluator(source.schema, truth, d, delta, min(max(learner.max_members, 1), 2000))
         self._length = source.length
         model.attach(self._appraise)
 

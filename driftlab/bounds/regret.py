@@ -19,7 +19,7 @@ from driftlab.bounds.base import (
 )
 from driftlab.core.component import parameter
 from driftlab.core.schema import Integers
-from driftlab.numeric.running_sums import ending_at, within
+from driftlab.numeric.running_sums import steps_in_block, with_last_point
 from driftlab.streams.base import StreamFacts
 from driftlab.theory.experts import fixed_share
 
@@ -162,7 +162,7 @@ class _Regret(BoundMonitor):
         with np.errstate(over="ignore"):
             eta = learner.learning_rate or math.nan
             limit = fixed_share(len(learner.experts), rounds, s, eta, learner.shared_weight) / self._exaggeration
-            value, new = float(limit[:, -1].mean()), within(self._steps, evidence.start, rounds.shape[1])
+            value, new = float(limit[:, -1].mean()), steps_in_block(self._steps, evidence.start, rounds.shape[1])
             self._limits[new] = limit[:, self._steps[new] - evidence.start - 1].mean(axis=0)
         self._done = new.stop
         regret = evidence.totals.expected - best
@@ -177,5 +177,5 @@ class _Regret(BoundMonitor):
 
     def reading(self) -> BoundValue:
         label, done = f"bound vs {comparator(self.switches)}", slice(self._done)
-        curve = ending_at(self._latest.step or 0, self._latest.value, self._steps[done], self._limits[done])
+        curve = with_last_point(self._latest.step or 0, self._latest.value, self._steps[done], self._limits[done])
         return self._latest._replace(overlays=(Overlay("regret", label, *curve),))

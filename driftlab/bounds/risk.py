@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.bounds.base import BlockRecord, BoundMonitor, BoundValue, Overlay, Risks
 from driftlab.core.schema import Floats
-from driftlab.numeric.running_sums import ending_at
+from driftlab.numeric.running_sums import with_last_point
 
 
 class RiskWatch(BoundMonitor):
@@ -40,5 +40,5 @@ class RiskWatch(BoundMonitor):
     def reading(self) -> BoundValue:
         curve = self._steps[: self._done], self._upper[: self._done]
         if last := self._last_risk:
-            curve = ending_at(int(last.steps[0]), self.judge(last)[0], *curve)
+            curve = with_last_point(int(last.steps[0]), self.judge(last)[0], *curve)
         return self.latest._replace(overlays=(Overlay("risk", self._label, *curve),))

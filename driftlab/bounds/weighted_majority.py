@@ -16,7 +16,7 @@ from driftlab.bounds.base import (
     typeset,
 )
 from driftlab.core.schema import Integers
-from driftlab.numeric.running_sums import ending_at, ratio, within
+from driftlab.numeric.running_sums import divide_or_nan, steps_in_block, with_last_point
 from driftlab.theory.experts import weighted_majority
 
 
@@ -88,16 +88,16 @@ class _Mistakes(BoundMonitor):
             terms={"L": float(best[:, -1].mean())},
         )
 
-        new = within(self._steps, evidence.start, best.shape[1])
+        new = steps_in_block(self._steps, evidence.start, best.shape[1])
         columns = self._steps[new] - evidence.start - 1
         self._regret[new] = (limit[:, columns] - best[:, columns]).mean(axis=0)
-        self._rate[new] = ratio(limit[:, columns], self._scored[:, columns]).mean(axis=0)
+        self._rate[new] = divide_or_nan(limit[:, columns], self._scored[:, columns]).mean(axis=0)
         self._done = new.stop
         self._last_regret = (limit[:, -1] - best[:, -1]).mean()
-        self._last_rate = ratio(limit[:, -1], self._scored[:, -1]).mean()
+        self._last_rate = divide_or_nan(limit[:, -1], self._scored[:, -1]).mean()
 
     def reading(self) -> BoundValue:
         done, step, label = slice(self._done), self._latest.step or 0, "mistake bound"
-        regret = ending_at(step, self._last_regret, self._steps[done], self._regret[done])
-        rate = ending_at(step, self._last_rate, self._steps[done], self._rate[done])
+        regret = with_last_point(step, self._last_regret, self._steps[done], self._regret[done])
+        rate = with_last_point(step, self._last_rate, self._steps[done], self._rate[done])
         return self._latest._replace(overlays=(Overlay("regret", label, *regret), Overlay("cumulative", label, *rate)))

@@ -15,7 +15,7 @@ from driftlab.bounds.base import (
 from driftlab.bounds.violation import share_above
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
-from driftlab.numeric.running_sums import RecentFlags, Sums, ratio
+from driftlab.numeric.running_sums import RecentFlags, RunningSums, divide_or_nan
 from driftlab.theory.concentration import hoeffding
 
 
@@ -63,8 +63,8 @@ class _Windows(BoundMonitor):
         self._bound, self._ends, self._chance = bound, ends, situation.chance
         steps = np.union1d(ends, ends - bound.m)
         self._last, self._first = np.searchsorted(steps, ends), np.searchsorted(steps, ends - bound.m)
-        self._scored, self._mistakes = Sums(steps, situation.repeats), Sums(steps, situation.repeats)
-        self._risks = Sums(steps, situation.repeats, np.float64)
+        self._scored, self._mistakes = RunningSums(steps, situation.repeats), RunningSums(steps, situation.repeats)
+        self._risks = RunningSums(steps, situation.repeats, np.float64)
         self._recent_scored, self._recent_mistakes = (RecentFlags(grid, situation.repeats) for _ in range(2))
         self._errors, self._radii = np.empty(len(ends)), np.empty(len(ends))
         self._done = 0
@@ -82,16 +82,16 @@ class _Windows(BoundMonitor):
         if new.start == new.stop:
             return
 
-        def in_windows(sums: Sums) -> Floats:
+        def in_windows(sums: RunningSums) -> Floats:
             return sums.recorded()[self._last[new]] - sums.recorded()[self._first[new]]
 
         counts, delta = in_windows(self._scored), self._bound.delta
-        errors, fewest = ratio(in_windows(self._mistakes), counts), counts.min(axis=1)
+        errors, fewest = divide_or_nan(in_windows(self._mistakes), counts), counts.min(axis=1)
         radii = self._radius(fewest)
         self._errors[new], self._radii[new], self._done = errors.mean(axis=1), radii, new.stop
         measured, violated = None, self._latest.violated
         if every is not None and not np.isnan(self._risks.totals).any():
-            gaps = np.abs(errors - ratio(in_windows(self._risks), counts))
+            gaps = np.abs(errors - divide_or_nan(in_windows(self._risks), counts))
             measured = float(gaps[-1].mean())
             violated = violated or share_above(radii < gaps.T, delta, len(self._ends))
         radius, step = float(radii[-1]), int(self._ends[new][-1])
@@ -103,7 +103,7 @@ class _Windows(BoundMonitor):
         if m <= self._recent_scored.flags.shape[1] and end not in ends:
             counts, mistakes = (one.flags[:, -m:].sum(axis=1) for one in (self._recent_scored, self._recent_mistakes))
             at = np.searchsorted(ends, end)
-            ends, errors = np.insert(ends, at, end), np.insert(errors, at, ratio(mistakes, counts).mean())
+            ends, errors = np.insert(ends, at, end), np.insert(errors, at, divide_or_nan(mistakes, counts).mean())
             radii = np.insert(radii, at, self._radius(counts.min()))
         label = f"{100 - 100 * self._bound.delta:.10g}% bound over {self._bound.m:,}"
         overlay = Overlay("windowed", label, ends, errors + radii, errors - radii)

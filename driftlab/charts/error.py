@@ -10,7 +10,7 @@ from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import banded, measured, overlays, thinned
 from driftlab.charts.unlabelled import last_label, too_few_labels
 from driftlab.core.schema import Floats, Integers
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.simulation.result import LearnerResult, Result
 
 # exp() of this many windows still fits a float.
@@ -22,7 +22,7 @@ def error_chart(result: Result) -> Chart:
     lines = []
     for index, trace in enumerate(result.traces):
         steps, mistakes, scored = _counts(result, trace, window)
-        errors = ratio(mistakes, scored)
+        errors = divide_or_nan(mistakes, scored)
         errors[too_few_labels(result, steps, scored)] = np.nan
         lines += [measured(result, index, steps, errors, (0, 1)), *_risk(result, index)]
     # The error since the start is no estimate of the present risk, so a bound on that would mislead beside it.

@@ -12,7 +12,9 @@ def memory_chart(result: Result) -> Chart:
     mixed, lines = len(set(units.values())) > 1, []
     for index, unit in units.items():
         name, trace = session.names[index], result.traces[index]
-        lines.append(Line(name, f"{name}: {unit}" if mixed else name, index, trace.member_steps, trace.members.held))
+        lines.append(
+            Line(name, f"{name}: {unit}" if mixed else name, index, trace.member_steps, trace.members.stored_counts)
+        )
     axis = "Number" if mixed else next(iter(units.values())).capitalize()
     title = "Memory in use" + (", first repeat" if session.run.repeats > 1 else "")
     return Chart(title, axis, lines=tuple(lines))

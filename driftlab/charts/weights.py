@@ -8,7 +8,7 @@ from driftlab.charts.chart import Chart, History, Layers
 from driftlab.core.schema import Floats
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import MemberRecords
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.session.model import Session
 from driftlab.simulation.result import Result
 
@@ -21,7 +21,7 @@ _HOTTEST = 8.0
 
 def ensembles(session: Session) -> list[str]:
     """The learners that have weights to show."""
-    return [learner.label for learner in session.learners if learner.facts().seats]
+    return [learner.label for learner in session.learners if learner.facts().max_members]
 
 
 def weights_chart(result: Result) -> Chart:
@@ -95,7 +95,7 @@ class _Ballot:
         counts = added(None)
         shares = np.where(counts > 0, added(self.shares), np.nan)
         # Weights of opposite signs must not cancel and pass for none.
-        return shares, np.copysign(ratio(added(np.abs(self._levels)), counts), shares)
+        return shares, np.copysign(divide_or_nan(added(np.abs(self._levels)), counts), shares)
 
     def history(self, number: int) -> History:
         own = np.flatnonzero(self._numbers == number)

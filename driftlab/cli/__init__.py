@@ -12,7 +12,7 @@ import click
 
 from driftlab.cli.plugin_option import accept_plugins, after_plugins
 from driftlab.core import error_log, gc_pause, stdout
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.session.data_files import DataChanged
 from driftlab.session.paths import path_of
@@ -72,7 +72,7 @@ def _open_command(file: str | None) -> int:
     from driftlab.session.examples import examples
 
     if file is not None and not os.path.lexists(file) and file not in examples():
-        hint = f"; {nearest(file, [*_NAMES, *examples()])}" if Path(file).stem == file else ""
+        hint = f"; {did_you_mean(file, [*_NAMES, *examples()])}" if Path(file).stem == file else ""
         raise InputError(f"there is no file, example or command called {file!r}{hint}")
     require_qt(display=True)
     # The window runs the collector by itself.
@@ -90,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     if arguments is not None:
         return _main(list(arguments))
-    error_log.watch_for_crashes()
+    error_log.enable_crash_log()
     status = _main(sys.argv[1:])
     stdout.close()
     return status
@@ -112,11 +112,11 @@ def _main(arguments: list[str]) -> int:
         click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
         if isinstance(error, DataChanged):
             click.echo("If the original data are elsewhere, give them with --locate PATH", err=True)
-        elif (remedy := error.remedy) and remedy.place[:1] == ("sweep",):
-            click.echo(f"{remedy.text} with --locate PATH", err=True)
-        elif remedy:
-            value = remedy.value if isinstance(remedy.value, str) else json.dumps(remedy.value)
-            click.echo(f"{remedy.text} with --set {shlex.quote(f'{path_of(remedy.place)}={value}')}", err=True)
+        elif (fix := error.fix) and fix.place[:1] == ("sweep",):
+            click.echo(f"{fix.text} with --locate PATH", err=True)
+        elif fix:
+            value = fix.value if isinstance(fix.value, str) else json.dumps(fix.value)
+            click.echo(f"{fix.text} with --set {shlex.quote(f'{path_of(fix.place)}={value}')}", err=True)
         return _BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)

@@ -8,7 +8,7 @@ import click
 from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, period_text
 from driftlab.cli.options import OUT, SessionRequest, inputs_of, no_session_option, require_outputs, session_options
 from driftlab.cli.terminal import print_json, print_lines, print_table, print_warning, progress
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.diagnosis.change_points import alarms, around, around_drift, halves
@@ -103,7 +103,7 @@ def _around_alarm(session: Session, number: int, name: str | None, report: Progr
     if not detecting:
         raise InputError("no learner of this session raises alarms; add one such as reset-on-drift, or give periods")
     if name is not None and name not in detecting:
-        raise InputError(f"no learner that raises alarms is called {name!r}; {nearest(name, detecting)}")
+        raise InputError(f"no learner that raises alarms is called {name!r}; {did_you_mean(name, detecting)}")
     result = run(session, report=report)
     raised = [one for one in alarms(result) if name is None or one.learner == session.names.index(name)]
     if number > len(raised):

@@ -32,7 +32,7 @@ from driftlab.core.errors import InputError
 
 _Kind = TypeVar("_Kind", bound="type[Component]")
 
-DRAFT: ContextVar[dict[str, dict[str, type[Any]]] | None] = ContextVar("draft", default=None)
+STAGED_KINDS: ContextVar[dict[str, dict[str, type[Any]]] | None] = ContextVar("draft", default=None)
 """While a plug-in loads: the kinds of each family as they would be with it, which no other thread sees."""
 
 
@@ -49,7 +49,7 @@ def parameter(default: Any, help: str, *, unit: str = "", unset: str = "", shape
     return Field(default, description=help, json_schema_extra=extra or None, **limits)
 
 
-def nearest(name: object, valid: Iterable[str]) -> str:
+def did_you_mean(name: object, valid: Iterable[str]) -> str:
     """A hint at the valid name that is most like a wrong one."""
     folded = {option.casefold(): option for option in valid}
     matches = difflib.get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
@@ -66,7 +66,7 @@ class Settings(BaseModel):
     def _refuse_unknown_keys(cls, raw: Any) -> Any:
         for key in raw if isinstance(raw, dict) else ():
             if key not in cls.model_fields:
-                raise InputError(f"unknown key; {nearest(key, cls.model_fields)}", (key,))
+                raise InputError(f"unknown key; {did_you_mean(key, cls.model_fields)}", (key,))
         return raw
 
     @field_validator("*", mode="before")
@@ -116,7 +116,7 @@ class Component(Settings):
     @classmethod
     def known(cls) -> dict[str, type[Any]]:
         """Its family's ``kinds``, or their draft."""
-        draft = DRAFT.get()
+        draft = STAGED_KINDS.get()
         return cls.kinds if draft is None else draft[cls.family]
 
     @classmethod
@@ -133,17 +133,17 @@ class Component(Settings):
             raise InputError(f'a {cls.family} is an object with a "kind", such as {next(iter(cls.kinds))!r}')
         kind, kinds = raw["kind"], cls.known()
         if not isinstance(kind, str) or kind not in kinds:
-            raise UnknownKind(f"unknown {cls.family} {kind!r}; {nearest(kind, kinds)}", ("kind",))
+            raise UnknownKind(f"unknown {cls.family} {kind!r}; {did_you_mean(kind, kinds)}", ("kind",))
         return kinds[kind].model_validate(raw, context=info.context)
 
 
-def parts_of(value: Any) -> Iterator[Component]:
+def nested_components(value: Any) -> Iterator[Component]:
     """Every component within a session, however deep."""
     if isinstance(value, Component):
         yield value
     if isinstance(value, Settings | tuple):
         for part in vars(value).values() if isinstance(value, Settings) else value:
-            yield from parts_of(part)
+            yield from nested_components(part)
 
 
 def register(component: _Kind) -> _Kind:

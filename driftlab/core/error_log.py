@@ -13,7 +13,7 @@ import platformdirs
 
 from driftlab.core.errors import InputError
 
-MOST_BYTES, _LONGEST_TRACE = 500_000, 20_000
+MAX_BYTES, _LONGEST_TRACE = 500_000, 20_000
 _PACKAGES = "driftlab", "PySide6-Essentials", "pyqtgraph", "numpy", "numba"
 
 listeners: list[Callable[[BaseException], None]] = []
@@ -55,7 +55,7 @@ def write(text: str) -> Path | None:
     return path
 
 
-def watch_for_crashes() -> None:
+def enable_crash_log() -> None:
     """If the process dies in compiled code, have it leave each thread's stack behind."""
     if not faulthandler.is_enabled():
         with contextlib.suppress(OSError):
@@ -65,7 +65,7 @@ def watch_for_crashes() -> None:
 def _with_room(name: str) -> Path:
     path = folder() / name
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if path.is_file() and path.stat().st_size > MOST_BYTES:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
         path.replace(path.with_suffix(".old.log"))
     return path
 

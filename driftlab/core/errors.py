@@ -17,11 +17,11 @@ class SuggestedFix(NamedTuple):
 class InputError(ValueError):
     """A session, file or argument that cannot be used. The message names the cause, for the user to read."""
 
-    def __init__(self, reason: str, place: SessionPath = (), remedy: SuggestedFix | None = None) -> None:
+    def __init__(self, reason: str, place: SessionPath = (), fix: SuggestedFix | None = None) -> None:
         super().__init__(f"{format_path(place)}: {reason}" if place else reason)
         self.reason = reason
         self.place = place
-        self.remedy = remedy
+        self.fix = fix
 
 
 def format_path(place: SessionPath) -> str:
@@ -32,27 +32,27 @@ def format_path(place: SessionPath) -> str:
 # MERGED: An exception as a line of text.
 
 
-def named(error: BaseException) -> str:
+def format_exception(error: BaseException) -> str:
     """Its class and its message, of which the second may be empty."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
-def cause_of(error: BaseException) -> str:
+def error_message(error: BaseException) -> str:
     """Bad input speaks for itself, and any other exception is named."""
-    return str(error) if isinstance(error, InputError) else named(error)
+    return str(error) if isinstance(error, InputError) else format_exception(error)
 
 
-def without_frames(error: InputError) -> InputError:
+def without_traceback(error: InputError) -> InputError:
     """For keeping. A traceback holds every variable of its frames, and so makes a cycle with whoever caught it."""
     error.__cause__ = error.__context__ = None
     return error.with_traceback(None)
 
 
-def describe(error: BaseException, file: str = "") -> str:
+def format_with_line(error: BaseException, file: str = "") -> str:
     """What went wrong, after the last line of ``file`` that led to it, or else of the module being imported."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno) for frame in frames if frame.name == "<module>" or frame.filename == file]
-    text = cause_of(error)
+    text = error_message(error)
     if isinstance(error, SyntaxError) and error.lineno:
         places.append((error.filename or file, error.lineno))
         text = f"{type(error).__name__}: {error.msg}"

@@ -32,14 +32,14 @@ def store(quad: Vec4, array: Floats, *index: int) -> None:
     array[index[:-1]][index[-1] : index[-1] + LANES] = quad
 
 
-def pick(values: Floats, positions: Any, start: int) -> Vec4:
+def gather(values: Floats, positions: Any, start: int) -> Vec4:
     """The values at four of these rising positions, from ``start`` on, and NaN where the positions run out."""
     quad, chosen = np.full(LANES, math.nan), positions[start : start + LANES]
     quad[: len(chosen)] = values[chosen]
     return quad
 
 
-def repeated(value: float) -> Vec4:
+def broadcast(value: float) -> Vec4:
     return np.full(LANES, value)
 
 
@@ -50,15 +50,15 @@ def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
     return chosen if condition else otherwise
 
 
-def anywhere(condition: Vec4) -> bool:
+def any_lane(condition: Vec4) -> bool:
     return True in condition.tolist()
 
 
-def root(quad: Vec4) -> Vec4:
+def sqrt4(quad: Vec4) -> Vec4:
     return np.sqrt(quad)
 
 
-def binary_parts(quad: Vec4) -> tuple[Vec4, Vec4]:
+def frexp4(quad: Vec4) -> tuple[Vec4, Vec4]:
     """The mantissa in [½, 1) and the exponent of positive numbers. Of 0, or a subnormal one, they are only finite."""
     mantissa, exponent = np.frexp(quad)
     return mantissa, exponent.astype(float)

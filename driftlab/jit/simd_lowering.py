@@ -103,12 +103,12 @@ def register(quads: Mapping[str, Any]) -> None:
             lambda call: call.builder.load(call.quad_address(0), align=8),
         ),
         "store": (lambda _, array, *index: _holds_quads(array, index) and types.none, _store),
-        "pick": (lambda values, *_: values.dtype == types.float64 and _QUAD, _pick),
-        "repeated": (lambda _: _QUAD, lambda call: call.quad(0)),
+        "gather": (lambda values, *_: values.dtype == types.float64 and _QUAD, _pick),
+        "broadcast": (lambda _: _QUAD, lambda call: call.quad(0)),
         "where": (_choice, _where),
-        "anywhere": (lambda _: types.boolean, _anywhere),
-        "root": (lambda _: _QUAD, lambda call: call.intrinsic("sqrt.v4f64", call.quad(0))),
-        "binary_parts": (lambda _: types.UniTuple(_QUAD, 2), _binary_parts),
+        "any_lane": (lambda _: types.boolean, _anywhere),
+        "sqrt4": (lambda _: _QUAD, lambda call: call.intrinsic("sqrt.v4f64", call.quad(0))),
+        "frexp4": (lambda _: types.UniTuple(_QUAD, 2), _binary_parts),
     }
     for name, (result, emit) in functions.items():
         _define(quads[name], [(types.VarArg(types.Any),)], result, emit)

@@ -72,7 +72,7 @@ def _(state: LinearState, slot: int, most: int) -> Recalled | None:
 
 @recall.register
 def _(shelf: RingBuffer, slot: int, most: int) -> Recalled:
-    updates = _spaced(shelf.kept_from[slot], shelf.arrived[slot], most)
+    updates = _spaced(shelf.oldest[slot], shelf.arrived[slot], most)
     places = updates % shelf.size
     return _plain(shelf.inputs[slot, places], shelf.labels[slot, places], updates, shelf.held(slot))
 

@@ -56,11 +56,11 @@ class Distributions(NamedTuple):
         return self.noise[row] + (1 - 2 * self.noise[row]) * (0.0 if disagreement < 1e-14 else disagreement)
 
 
-Truth = Callable[[Integers], Distributions]
+DistributionsAt = Callable[[Integers], Distributions]
 """The laws of the examples at these steps, counted from 1."""
 
 
-def on_pieces(edges: Floats, masses: Floats, ones: Flags, noise: Floats) -> Distributions:
+def piecewise_uniform(edges: Floats, masses: Floats, ones: Flags, noise: Floats) -> Distributions:
     excess = np.zeros(edges.shape)
     np.cumsum(np.where(ones, -masses, masses), axis=1, out=excess[:, 1:])
     pieces = np.ascontiguousarray(edges), np.ascontiguousarray(masses), np.ascontiguousarray(ones)
@@ -68,7 +68,7 @@ def on_pieces(edges: Floats, masses: Floats, ones: Flags, noise: Floats) -> Dist
     return Distributions(*pieces, excess, *points, noise)
 
 
-def on_points(points: Floats, masses: Floats, ones: Flags) -> Distributions:
+def discrete(points: Floats, masses: Floats, ones: Flags) -> Distributions:
     nothing = np.empty((len(masses), 0))
     return Distributions(nothing, nothing, nothing.astype(bool), nothing, points, masses, ones, np.zeros(len(masses)))
 
@@ -84,7 +84,7 @@ class DriftMagnitude(NamedTuple):
     joint: Floats
 
 
-def movement(truth: Truth, steps: Integers) -> DriftMagnitude:
+def exact_drift_magnitude(truth: DistributionsAt, steps: Integers) -> DriftMagnitude:
     steps = steps[steps > 1]
     before, after = truth(steps - 1), truth(steps)
     if len(after.points):

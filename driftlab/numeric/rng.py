@@ -45,7 +45,7 @@ def events(keys: Keys, start: int, count: int, probability: float | Floats) -> F
     return uniforms(keys, start, count, 1)[..., 0] < probability
 
 
-def scattered(keys: Keys, steps: Integers, width: int) -> Floats:
+def uniforms_at(keys: Keys, steps: Integers, width: int) -> Floats:
     """The same draws for one step of each key's own, as [key, draw]."""
     return uniforms(keys + (steps * width).astype(np.uint64) * _STRIDE, 0, 1, width)[:, 0]
 
@@ -57,7 +57,7 @@ def normals(draws: Floats) -> Floats:
     return ndtri(np.maximum(draws, 2.0**-54))
 
 
-def shuffled(keys: Keys, size: int, start: int, count: int) -> Integers:
+def permutation(keys: Keys, size: int, start: int, count: int) -> Integers:
     """Part of each key's permutation of ``range(size)``, as [key, place]. The rest is never worked out or stored."""
     order = np.empty((len(keys), count), np.int64)
     _permute(keys, size, ((size - 1).bit_length() + 1) // 2, start, order)

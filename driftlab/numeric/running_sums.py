@@ -37,13 +37,13 @@ class Grid:
         return max(1, round(wanted / self.stride)) * self.stride
 
 
-def within(steps: Integers, start: int, count: int) -> slice:
+def steps_in_block(steps: Integers, start: int, count: int) -> slice:
     """Which of these sorted steps are completed by a block of ``count`` examples that follows ``start``."""
     first, last = np.searchsorted(steps, (start, start + count), side="right")
     return slice(int(first), int(last))
 
 
-class Sums:
+class RunningSums:
     """One quantity, added up in each repeat. Its total over any window is a difference of two rows."""
 
     def __init__(self, steps: Integers, repeats: int, dtype: Any = np.int32) -> None:
@@ -55,14 +55,14 @@ class Sums:
     def add(self, values: NDArray[Any]) -> None:
         """Take the next block, as [repeat, step]."""
         count = values.shape[1]
-        rows = within(self._steps, self._position, count)
+        rows = steps_in_block(self._steps, self._position, count)
         self.totals = self.totals.copy()
         _add(np.ascontiguousarray(values), self._steps[rows] - self._position, self._rows[rows], self.totals)
         self._position += count
 
     def recorded(self) -> NDArray[Any]:
         """The rows so far, as [grid point, repeat]. They never change, so another thread may read them."""
-        return so_far(self._rows, self._steps, self._position)
+        return completed_rows(self._rows, self._steps, self._position)
 
     def to_date(self) -> NDArray[Any]:
         """The same, and a row for the present step if that is between two grid points."""
@@ -107,20 +107,20 @@ def _add(values: NDArray[Any], ends: Integers, rows: NDArray[Any], totals: NDArr
         totals[repeat] = running
 
 
-def so_far(rows: NDArray[Any], steps: Integers, position: int) -> NDArray[Any]:
+def completed_rows(rows: NDArray[Any], steps: Integers, position: int) -> NDArray[Any]:
     """A read-only view of the rows whose steps have been reached."""
     view = rows[: np.searchsorted(steps, position, side="right")]
     view.flags.writeable = False
     return view
 
 
-def ending_at(step: int, value: Any, steps: Integers, values: Floats) -> tuple[Integers, Floats]:
+def with_last_point(step: int, value: Any, steps: Integers, values: Floats) -> tuple[Integers, Floats]:
     """A curve with one more point, unless it already reaches that step."""
     if step <= steps.max(initial=0):
         return steps, values
     return np.append(steps, step), np.append(values, value)
 
 
-def ratio(numerator: Any, denominator: Any) -> Floats:
+def divide_or_nan(numerator: Any, denominator: Any) -> Floats:
     """A quotient that is NaN, in silence, where the denominator is 0."""
     return numerator / np.where(denominator == 0, np.nan, denominator)

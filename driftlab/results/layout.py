@@ -92,7 +92,12 @@ _LEARNER = record(
     regrets=keyed(_TOTALS, numbered=True),
     risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=many(NUMBER)),
     member_steps=_STEPS,
-    members=record(MemberRecords, numbers=array("i", *_SEATS), weights=array("f", *_SEATS), held=array("f", "moments")),
+    members=record(
+        MemberRecords,
+        numbers=array("i", *_SEATS),
+        weights=array("f", *_SEATS),
+        held=Key(array("f", "moments"), "stored_counts"),
+    ),
     labels=_FIGURE,
     tracking=maybe(record(Tracking, score=NUMBER, mistakes=NUMBER, change=NUMBER)),
     alarms=maybe(record(Alarms, alarms=array("i", "alarms"), warnings=array("i", "warnings"), detection=_DETECTION)),

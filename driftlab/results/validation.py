@@ -9,7 +9,7 @@ from driftlab.charts import tables
 from driftlab.charts.alarms import change_rows
 from driftlab.charts.panels import PANELS, chart
 from driftlab.charts.study import study_charts, summary
-from driftlab.core.errors import InputError, named
+from driftlab.core.errors import InputError, format_exception
 from driftlab.simulation.result import LearnerResult, Result
 from driftlab.streams.base import LONGEST_RUN
 
@@ -35,7 +35,7 @@ def validate(result: Result) -> None:
             for panel in PANELS:
                 chart(result, panel)
     except (ArithmeticError, AssertionError, LookupError, StopIteration, TypeError, ValueError) as error:
-        raise InputError(f"its numbers do not fit its session ({named(error)})") from None
+        raise InputError(f"its numbers do not fit its session ({format_exception(error)})") from None
 
 
 def _vet_curves(result: Result) -> None:
@@ -63,7 +63,7 @@ def _vet_learner(trace: LearnerResult, result: Result, index: int) -> None:
     (points, repeats), (most, wanted) = trace.mistakes.shape, result.scored.shape
     fits = repeats == wanted and (0 < points <= most if trace.failure else points == most)
     _require(fits, f"must have the shape {[most, wanted]}", "learners", index, "mistakes")
-    listed = len(trace.members.held) == len(trace.member_steps) <= _MOST_POINTS // 10
+    listed = len(trace.members.stored_counts) == len(trace.member_steps) <= _MOST_POINTS // 10
     _require(
         listed and trace.members.numbers.min(initial=0) >= 0, "do not fit their steps", "learners", index, "members"
     )

@@ -27,7 +27,7 @@ class DataChanged(InputError):
     def __init__(self, names: Iterable[str]) -> None:
         fact = f"picture was made from other data: the checksum of {' and '.join(names)} differs"
         advice = "to run it all the same, use --accept-changed-data, or in Python load(path, accept_changed_data=True)"
-        super().__init__(f"the {fact}; {advice}", remedy=SuggestedFix("Run anyway", ("require_checksums",), False))
+        super().__init__(f"the {fact}; {advice}", fix=SuggestedFix("Run anyway", ("require_checksums",), False))
         self.question = f"The {fact}, so the figures may differ too. Run it anyway?"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from driftlab.core.errors import InputError, SessionPath
-from driftlab.learners.core.base import free_name
+from driftlab.learners.core.base import unique_name
 from driftlab.session.axes import Axis, misfits
 from driftlab.session.learner_names import outdated_names
 from driftlab.session.model import Session
@@ -70,7 +70,7 @@ def duplicate(session: Session, place: SessionPath) -> Session:
     entries, index = reach(raw, place), int(place[-1])
     twin, bounds = dict(entries[index]), list(raw["bounds"])
     if "name" in twin:
-        twin["name"] = free_name(re.sub(r" \d+$", "", twin["name"]), {entry["name"] for entry in entries})
+        twin["name"] = unique_name(re.sub(r" \d+$", "", twin["name"]), {entry["name"] for entry in entries})
     entries.insert(index + 1, twin)
     _follow_axes(raw, place, 1)
     _follow_bounds(raw, bounds)

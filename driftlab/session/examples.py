@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.files import RESOURCES
 from driftlab.session.from_arguments import FIRST_LOOK
@@ -31,7 +31,7 @@ def load_path_or_example(name: str) -> Session:
     if name in bundled and not Path(name).is_file():
         return load(bundled[name])
     if Path(name).stem == name and not os.path.lexists(name):
-        raise InputError(f"there is no file or example called {name!r}; {nearest(name, bundled)}")
+        raise InputError(f"there is no file or example called {name!r}; {did_you_mean(name, bundled)}")
     # A pipe can be read only once.
     return for_data(Path(name)) if Path(name).is_file() and kind_of(Path(name)) == "data" else load(name)
 

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from driftlab.core.component import Settings, nearest
+from driftlab.core.component import Settings, did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.learners.adapters.instance import EstimatorInstance
-from driftlab.learners.core.base import Learner, free_name
+from driftlab.learners.core.base import Learner, unique_name
 from driftlab.session.model import Session
 from driftlab.session.run import Run
 from driftlab.session.validation_messages import explain
@@ -28,7 +28,9 @@ def assemble(data: Any, y: Any, learners: Any, settings: dict[str, Any]) -> Sess
     known = (*Run.model_fields, *_OF_COLUMNS, *_OF_ROWS, *_OF_SESSION)
     for key in settings:
         if key not in known:
-            raise InputError(f"run takes no argument {key!r}; {nearest(key, [*known, 'y', 'learners', 'workers'])}")
+            raise InputError(
+                f"run takes no argument {key!r}; {did_you_mean(key, [*known, 'y', 'learners', 'workers'])}"
+            )
 
     def chosen(keys: Any) -> dict[str, Any]:
         return {key: settings[key] for key in keys if key in settings}
@@ -73,7 +75,7 @@ def _learners(learners: Any) -> list[Any]:
             raise InputError(f"is a class; give an instance, as in {given.__name__}()", ("learners", index))
         if hasattr(given, "learn_one") or hasattr(given, "partial_fit"):
             taken = {entry.name for entry in entries if isinstance(entry, Learner)}
-            name, given = name or free_name(type(given).__name__, taken), EstimatorInstance.of(given)
+            name, given = name or unique_name(type(given).__name__, taken), EstimatorInstance.of(given)
         elif not isinstance(given, str | dict | Learner):
             reason = "must be a kind, a dictionary, a PythonLearner, or an estimator with learn_one or partial_fit"
             raise InputError(f"{reason}, not {type(given).__name__}", ("learners", index))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from driftlab.core.component import Component, Settings, parts_of
+from driftlab.core.component import Component, Settings, nested_components
 from driftlab.core.errors import SessionPath
 from driftlab.learners.core.base import Learner
 from driftlab.session.model import Session
@@ -23,7 +23,7 @@ def outdated_names(session: Session, place: SessionPath, value: Any) -> list[Ses
     if len(around) <= len(place):
         return []
     remaining = set(_kinds(value))
-    gone = [part for part in parts_of(around[-1]) if part.kind not in remaining]
+    gone = [part for part in nested_components(around[-1]) if part.kind not in remaining]
     words = {word for part in gone for word in _words_for(part, getattr(part, "name", None))}
     return [
         place[:depth]

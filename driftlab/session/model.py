@@ -20,7 +20,7 @@ from driftlab.bounds.base import AnyBound, Applicability, Bound, BoundContext
 from driftlab.bounds.interventions import voided
 from driftlab.bounds.regret import FixedShareBound
 from driftlab.bounds.window_drift import WindowDrift
-from driftlab.core.component import FilePath, Settings, UnknownKind, nearest, parameter
+from driftlab.core.component import FilePath, Settings, UnknownKind, did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.learners.core.base import HintContext, Learners
@@ -112,7 +112,7 @@ class Session(Settings):
         names = self.names
         for index, bound in enumerate(self.bounds):
             if bound.learner is not None and bound.learner not in names:
-                reason = f"no learner is called {bound.learner!r}; {nearest(bound.learner, names)}"
+                reason = f"no learner is called {bound.learner!r}; {did_you_mean(bound.learner, names)}"
                 raise InputError(reason, ("bounds", index, "learner"))
         # The model is frozen, but nobody has seen it yet.
         vars(self).update(
@@ -146,9 +146,9 @@ class Session(Settings):
         for index, one in enumerate(self.interventions):
             if refusal := self.stream.refusal(one.kind):
                 rest = [other.model_dump() for other in self.interventions if not self.stream.refusal(other.kind)]
-                remedy = SuggestedFix("Remove those that it cannot take", ("interventions",), rest)
+                fix = SuggestedFix("Remove those that it cannot take", ("interventions",), rest)
                 reason = f"{self.stream.kind} cannot take the {one.kind} at {one.at:,}. {refusal.removesuffix('.')}"
-                raise InputError(reason, ("interventions", index, "kind"), remedy)
+                raise InputError(reason, ("interventions", index, "kind"), fix)
         steering = self.steering(plain.length)
         request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, no_progress, steering)
         source = self.stream.steer(plain, request) if steering.interventions else plain

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError, SessionPath
 
 _TEXTS = "title", "notes", "name", "label", "learner"
@@ -41,6 +41,6 @@ def reach(raw: Any, place: SessionPath) -> Any:
             raise InputError("is a single value and has no parts", place[:depth])
         elif part not in raw and not (last and "parameters" in place[:depth]):
             # An adapter's parameters are those of its estimator, and any may be added.
-            raise InputError(f"unknown key; {nearest(part, raw)}", place[: depth + 1])
+            raise InputError(f"unknown key; {did_you_mean(part, raw)}", place[: depth + 1])
         raw = raw if last else raw[part]
     return raw

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from driftlab.core.component import Component, parts_of
+from driftlab.core.component import Component, nested_components
 
 LIBRARY = "library"
 
@@ -29,7 +29,7 @@ class Change(NamedTuple):
 def revisions_of(*values: Any) -> Revisions:
     """Those of every kind in these sessions or components, at any depth, and of all that those kinds are built on."""
     found: Revisions = {}
-    for kind in dict.fromkeys(kind for part in parts_of(values) for kind in _with_dependencies(type(part))):
+    for kind in dict.fromkeys(kind for part in nested_components(values) for kind in _with_dependencies(type(part))):
         # Abstract bases, and the placeholder for a study's stream, have no kind of their own.
         if isinstance(name := kind.kind_name(), str):
             found.setdefault(f"{kind.family}:{name}", kind.revision)

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 
 _WORDING = {
@@ -46,5 +46,5 @@ def explain(error: ValidationError) -> InputError:
     reason += f", not {'null' if value is None else repr(value)[:40]}"
     if kind == "literal_error" and isinstance(value, str):
         quoted = str(context["expected"]).split("'")[1::2]
-        reason += f"; {nearest(value, quoted)}"
+        reason += f"; {did_you_mean(value, quoted)}"
     return InputError(reason, place)

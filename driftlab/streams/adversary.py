@@ -4,7 +4,7 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.numeric import rng
-from driftlab.numeric.distributions import Distributions, on_points
+from driftlab.numeric.distributions import Distributions, discrete
 from driftlab.streams.base import LONGEST_RUN, Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
 from driftlab.streams.steering import Kind
@@ -68,7 +68,7 @@ class BartlettAdversary(Stream):
             masses = np.zeros((len(steps), self.d))
             masses[:, 0], masses[:, 1] = first, np.maximum(1 - rare * each - first, 0)
             masses[:, (2 + np.arange(rare)) % self.d] = each[:, None]
-            return on_points(points, masses, target)
+            return discrete(points, masses, target)
 
         return exact_source(request, read, laws)
 

@@ -12,7 +12,7 @@ from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.core.schema import Floats, Integers, Keys, Labels, Ratio, Schema
 from driftlab.numeric import rng
-from driftlab.numeric.distributions import Truth
+from driftlab.numeric.distributions import DistributionsAt
 from driftlab.streams.steering import UNSTEERED, Kind, Steering
 from driftlab.streams.timeline import Span, Timeline
 from driftlab.tables.time_axis import Clock
@@ -116,7 +116,7 @@ class Source:
     gaps: bool = False
     """Whether some examples have no label."""
     warnings: tuple[str, ...] = ()
-    truth: Truth | None = None
+    truth: DistributionsAt | None = None
     clock: Clock | None = None
     """The time of each example, where the time axis is to show that."""
     oracle: Oracle | None = None

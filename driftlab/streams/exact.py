@@ -6,18 +6,18 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Floats, Labels, Schema
 from driftlab.numeric import rng
-from driftlab.numeric.distributions import Truth
+from driftlab.numeric.distributions import DistributionsAt
 from driftlab.streams.base import BayesError, Request, Source
 
 
-def exact_source(request: Request, read: Callable[[int, int], tuple[Floats, Labels]], truth: Truth) -> Source:
+def exact_source(request: Request, read: Callable[[int, int], tuple[Floats, Labels]], truth: DistributionsAt) -> Source:
     assert request.length is not None, "a session fills in a generator's length"
     schema = Schema((Feature("x1"),), ("0", "1"))
     return Source(schema, request.length, read, truth=truth, oracle=_ExactOracle(request, truth))
 
 
 class _ExactOracle:
-    def __init__(self, request: Request, truth: Truth) -> None:
+    def __init__(self, request: Request, truth: DistributionsAt) -> None:
         self._keys, self._truth = request.keys("probe"), truth
 
     def sample(self, step: int, start: int, count: int) -> tuple[Floats, Labels]:

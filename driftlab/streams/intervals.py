@@ -9,7 +9,7 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.numeric import rng
-from driftlab.numeric.distributions import Distributions, movement, on_pieces
+from driftlab.numeric.distributions import Distributions, exact_drift_magnitude, piecewise_uniform
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
 from driftlab.streams.steering import Kind, Steering
@@ -66,7 +66,9 @@ class Intervals(Stream):
         """Its γ is never below the unsteered one, and counts a jump in full."""
         facts = super().steered_facts(length, steering)
         regimes = ((steering.noise(one.at, self.noise), steering.speed(one.at)) for one in steering.interventions)
-        jumps = movement(functools.partial(self._laws, steering), np.array(facts.drifts, np.int64) + 1).joint
+        jumps = exact_drift_magnitude(
+            functools.partial(self._laws, steering), np.array(facts.drifts, np.int64) + 1
+        ).joint
         return replace(
             facts,
             gamma=float(max([facts.gamma or 0.0, *(self._largest_step(*regime) for regime in regimes), *jumps])),
@@ -146,7 +148,7 @@ class Intervals(Stream):
         elif self.gamma:
             density = ((middles > start) & (middles < start + _SLIDE_WIDTH)) / _SLIDE_WIDTH
         ones = (middles * self.d + (3 - offset)).astype(int) & 1 == 1
-        return on_pieces(edges, density * np.diff(edges), ones, steering.noise(steps - 1, self.noise))
+        return piecewise_uniform(edges, density * np.diff(edges), ones, steering.noise(steps - 1, self.noise))
 
 
 def _steps_within(distance: float, speed: float) -> float:

@@ -26,7 +26,7 @@ def shuffled(keys: Keys, rows: int) -> Order:
 
     def read(start: int, count: int) -> Integers:
         first, others = stored[:, start : start + count].astype(np.int64), keys[len(stored) :]
-        return np.vstack([first, rng.shuffled(others, rows, start, first.shape[1])]) if len(others) else first
+        return np.vstack([first, rng.permutation(others, rows, start, first.shape[1])]) if len(others) else first
 
     return read
 

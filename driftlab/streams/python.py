@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from driftlab.core.errors import InputError, describe
+from driftlab.core.errors import InputError, format_with_line
 from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
@@ -112,7 +112,7 @@ def _blaming(stream: PythonStream, reader: "_Reader | None" = None) -> Iterator[
         yield
     except (Exception, SystemExit) as error:
         file = getattr(sys.modules.get(type(stream).__module__), "__file__", None) or ""
-        fault = describe(error, file)
+        fault = format_with_line(error, file)
         moment = f" at step {reader.step:,}" if reader else ""
         where = f"{file}, " if fault.startswith("line ") else ""
         raise InputError(f"{stream.kind} failed{moment}: {where}{fault}", ("stream",)) from error

@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats
 from driftlab.numeric import rng
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 
 _NORMAL_95 = 1.96
 
@@ -29,11 +29,11 @@ class Averages:
         self._done = start + count
 
     def mean(self, name: str) -> Floats:
-        return ratio(self._sums[name], self._done)
+        return divide_or_nan(self._sums[name], self._done)
 
     def banded(self, name: str) -> dict[str, Floats]:
         """The columns of a rate's mean and of its 95% band, by the normal approximation."""
         mean = self.mean(name)
-        variance = np.maximum(ratio(self._squares[name], self._done) - mean * mean, 0)
-        reach = _NORMAL_95 * np.sqrt(ratio(variance, max(self._done - 1, 0)))
+        variance = np.maximum(divide_or_nan(self._squares[name], self._done) - mean * mean, 0)
+        reach = _NORMAL_95 * np.sqrt(divide_or_nan(variance, max(self._done - 1, 0)))
         return {name: mean, f"{name}_low": (mean - reach).clip(0, 1), f"{name}_high": (mean + reach).clip(0, 1)}

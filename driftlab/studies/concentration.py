@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.numeric import rng
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.studies.base import PlotSpec, Series, Study, Tables
 from driftlab.theory.concentration import chernoff_kl_tail, finite_class, hoeffding, hoeffding_tail, mcdiarmid
 
@@ -103,7 +103,7 @@ class _Tail:
         self._reached += (values[:, None] >= self.levels).sum(axis=0)
 
     def simulated(self, trials: int) -> dict[str, Floats]:
-        return {"eps": self.levels - self.expected, "simulated": ratio(self._reached, trials)}
+        return {"eps": self.levels - self.expected, "simulated": divide_or_nan(self._reached, trials)}
 
     def bound(self) -> dict[str, Floats]:
         return {"mcdiarmid": np.array([mcdiarmid(self._changes, eps) for eps in self.levels - self.expected])}
@@ -164,12 +164,12 @@ class _Samples:
             "statistic": names,
             "allowed_deviation": allowed,
             "may_fail": np.full(len(bounds), study.delta),
-            "failed": ratio(self._failures, done),
+            "failed": divide_or_nan(self._failures, done),
         }
         covered = done - self._worst.cumsum(axis=1) <= study.delta * done
         worst = {
             "hypotheses": self._sizes,
-            "mean": ratio((self._worst * self._gaps).sum(axis=1), done),
+            "mean": divide_or_nan((self._worst * self._gaps).sum(axis=1), done),
             "quantile": np.where(done, self._gaps[covered.argmax(axis=1)], np.nan),
             "finite_class": np.array([finite_class(size, study.m, study.delta) for size in self._sizes.tolist()]),
         }

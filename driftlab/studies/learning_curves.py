@@ -58,8 +58,8 @@ def check(learner: Learner, sample: Sample, place: SessionPath) -> None:
 
 def answers(learner: Learner, sample: Sample, stops: Integers, seed: int) -> Labels:
     """What a new learner predicts for the test examples once it has learned so many, as [stop, test example]."""
-    setup = BuildContext(sample.schema, rng.keys(seed, 1, learner.kind), length=len(sample.y))
-    model, found = learner.model(setup), []
+    context = BuildContext(sample.schema, rng.keys(seed, 1, learner.kind), length=len(sample.y))
+    model, found = learner.model(context), []
     for start, end in zip([0, *stops], stops, strict=False):
         model.advance(sample.x[None, start:end], sample.y[None, start:end], np.empty(0, np.int64))
         found.append(model.predict(sample.test_x[None])[0])

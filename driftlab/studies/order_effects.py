@@ -5,7 +5,7 @@ from driftlab.learners.core.base import Learners
 from driftlab.learners.gradient.perceptron import Perceptron
 from driftlab.learners.trees.id5r import Id5r
 from driftlab.numeric import rng
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.base import AnyStream
 from driftlab.streams.generators.concepts import Drift
 from driftlab.streams.generators.sea import Sea
@@ -80,7 +80,7 @@ class _Orders:
     def advance(self, start: int, count: int) -> None:
         sample, size = self._sample, self._study.examples
         for trial in range(start, start + count):
-            order = rng.shuffled(rng.keys(self._seed, 1, f"order {trial}"), size, 0, size)[0]
+            order = rng.permutation(rng.keys(self._seed, 1, f"order {trial}"), size, 0, size)[0]
             shuffled = sample._replace(x=sample.x[order], y=sample.y[order])
             for index, (learner, first) in enumerate(zip(self._study.learners, self._first, strict=True)):
                 guesses = answers(learner, shuffled, self._stops, self._seed) if trial else first
@@ -92,7 +92,7 @@ class _Orders:
     def tables(self) -> Tables:
         errors = self._errors[:, : max(self._done, 1)]
         least, mean, most = errors.min(axis=1), errors.mean(axis=1), errors.max(axis=1)
-        apart = ratio(self._apart[:, 1 : self._done].sum(axis=1), max(self._done - 1, 0))
+        apart = divide_or_nan(self._apart[:, 1 : self._done].sum(axis=1), max(self._done - 1, 0))
         summary = {
             "learner": np.array([learner.label for learner in self._study.learners]),
             "different_models": np.array([len(models) for models in self._models]),

@@ -7,7 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats
 from driftlab.numeric import rng
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.studies.base import PlotSpec, Series, Study, Tables
 
 _RULES = Series("ftl", "Follow the leader", 1, "histogram"), Series("wmv", "Weighted vote", 0, "histogram")
@@ -93,13 +93,13 @@ class _Trials:
         variances, losses = self._variances[..., : self._done], self._losses[..., : self._done]
         summary = {"experts": np.array(self._study.experts)}
         for name, values in (("variance", variances), ("loss", losses)):
-            means = ratio(values.sum(axis=-1), self._done)
+            means = divide_or_nan(values.sum(axis=-1), self._done)
             summary |= {f"{rule.column}_{name}": means[:, index] for index, rule in enumerate(_RULES)}
-        summary["wmv_steadier"] = ratio((variances[:, 1] < variances[:, 0]).sum(axis=-1), self._done)
+        summary["wmv_steadier"] = divide_or_nan((variances[:, 1] < variances[:, 0]).sum(axis=-1), self._done)
         middles = np.sqrt(self._edges[:-1] * self._edges[1:])
         histograms = {
             _name(experts): {"variance": middles, "ftl": shares[0], "wmv": shares[1]}
-            for experts, shares in zip(self._study.experts, ratio(self._counts, self._done), strict=True)
+            for experts, shares in zip(self._study.experts, divide_or_nan(self._counts, self._done), strict=True)
         }
         return {"summary": summary, **histograms}
 

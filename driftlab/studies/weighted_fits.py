@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats
 from driftlab.numeric import rng
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.generators.covariate_shift import TwoNormals, curve, log_normal
 from driftlab.studies.base import Tables
 
@@ -59,7 +59,7 @@ class Fits:
 
     def tables(self, done: int) -> Tables:
         def mean(values: Floats) -> Floats:
-            return ratio(values[:done].sum(axis=0), done)
+            return divide_or_nan(values[:done].sum(axis=0), done)
 
         laws, x, usual = self._laws, self._target.x, mean(self._lines)
         bias = self._target.mean((usual[:, :1] + usual[:, 1:] * x - curve(x)) ** 2)

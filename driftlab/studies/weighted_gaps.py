@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from driftlab.core.schema import Floats
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.generators.covariate_shift import TwoNormals, curve
 from driftlab.studies.base import Tables
 from driftlab.studies.weighted_fits import Target, log_weights, source_sample
@@ -57,7 +57,9 @@ class Gaps:
 
         # The first bound is on the gap in either direction.
         bounded = np.stack([self._either_way[:done], self._above[:done], self._above[:done]])
-        failed = np.where(np.isnan(self._bounds), np.nan, ratio((bounded > self._bounds[:, None]).sum(axis=1), done))
+        failed = np.where(
+            np.isnan(self._bounds), np.nan, divide_or_nan((bounded > self._bounds[:, None]).sum(axis=1), done)
+        )
         largest, second = moments(self._laws)
         needs = np.array([largest, second, second])
         gap = {"n": self._sizes, "gap": quantile(self._above), "unweighted_gap": quantile(self._unweighted)}

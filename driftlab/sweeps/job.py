@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from driftlab.core import error_log
-from driftlab.core.errors import InputError, named, without_frames
+from driftlab.core.errors import InputError, format_exception, without_traceback
 from driftlab.session.model import Session
 from driftlab.sweeps.engine import sweep
 from driftlab.sweeps.result import SweepResult
@@ -62,7 +62,7 @@ class SweepJob:
             self.status = SweepStatus(self.status.result, "stopped", "")
         except Exception as error:
             error_log.report(error)
-            told = without_frames(error) if isinstance(error, InputError) else InputError(named(error))
+            told = without_traceback(error) if isinstance(error, InputError) else InputError(format_exception(error))
             self.status = SweepStatus(self.status.result, "failed", "", error=told)
 
     def _watch(self, result: SweepResult, activity: str) -> None:

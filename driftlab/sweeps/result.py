@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.session.axes import Axis
 from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
@@ -35,7 +35,7 @@ class SweepCell:
 
     @classmethod
     def of(cls, result: Result) -> "SweepCell":
-        errors = (() if one.failure else ratio(one.mistakes[-1], result.scored[-1]) for one in result.traces)
+        errors = (() if one.failure else divide_or_nan(one.mistakes[-1], result.scored[-1]) for one in result.traces)
         risks = (() if one.failure else one.risk.by_repeat for one in result.traces)
         return cls(
             result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)), revisions=result.revisions or {}

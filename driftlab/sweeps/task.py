@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from driftlab import plugins
-from driftlab.core.component import Component, parts_of
+from driftlab.core.component import Component, nested_components
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.session.model import Session
@@ -57,7 +57,7 @@ class Orders:
             files[name := f"{digest}/{path.name}"] = str(path)
             return name
 
-        parts = list(parts_of(session))
+        parts = list(nested_components(session))
         # pydantic would wrap an error that is raised while it writes, so the files are read beforehand.
         paths = (value for part in parts for value in vars(part).values() if isinstance(value, Path))
         aliases = {path: alias(path) for path in paths}

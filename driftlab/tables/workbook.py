@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.tables.columns import Sheet, composed, is_float
@@ -32,7 +32,7 @@ def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, one_co
     name, names = answer.get("sheet"), tuple(answer["sheets"])
     try:
         if name is None:
-            raise InputError(f"there is no sheet {dialect.sheet or ''!r}; {nearest(dialect.sheet, names)}")
+            raise InputError(f"there is no sheet {dialect.sheet or ''!r}; {did_you_mean(dialect.sheet, names)}")
         sheet = _table(frame, dialect, answer.get("commas", False))
     except InputError as error:
         fault = SheetError(f"in sheet {name!r}, {error}" if name and len(names) > 1 else str(error))

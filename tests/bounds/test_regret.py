@@ -12,7 +12,7 @@ from driftlab.charts.panels import chart
 from driftlab.simulation.metrics.regret import RegretTracker
 from driftlab.theory.experts import fixed_share, hedge
 from tests.experiments import entries, experiment, in_blocks, labels_file, summary
-from tests.learners.lessons import setup
+from tests.learners.lessons import build_context
 
 
 class BoastfulHedge(HedgeBound):
@@ -29,7 +29,7 @@ def sharing(experts=3, **options):
 
 def play(description, rounds, adversary):
     """Each round's expected loss and wrong experts, against one who sees the weights and says who is wrong."""
-    state = experiment(description).learners[0].weighting(setup())
+    state = experiment(description).learners[0].weighting(build_context())
     losses, mistakes = [], []
     for step in range(rounds):
         mistakes.append(np.array(adversary(step, state.weights[0]), bool))

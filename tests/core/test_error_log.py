@@ -34,7 +34,7 @@ def test_with_no_log_the_details_are_printed(logs, broken_command, capsys):
 def test_the_log_stays_bounded_and_keeps_the_latest(logs):
     for number in range(100):
         error_log.write(error_log.details(ValueError(f"{'x' * 100_000}\udc80 number {number}")))
-    assert sum(file.stat().st_size for file in logs.iterdir()) < 2.2 * error_log.MOST_BYTES
+    assert sum(file.stat().st_size for file in logs.iterdir()) < 2.2 * error_log.MAX_BYTES
     assert "number 99" in (logs / "driftlab.log").read_text(encoding="utf-8")
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from driftlab.jit import kernel
 from driftlab.jit.import_graph import dependencies
-from driftlab.learners.basic.majority import ClassCounts
+from driftlab.learners.basic.majority import MajorityState
 from driftlab.numeric import rng
 from tests.experiments import python
 
@@ -49,7 +49,7 @@ def cache(tmp_path, monkeypatch):
 
 def test_two_states_cannot_share_a_name():
     with pytest.raises(TypeError, match="already a compiled state called ClassCounts"):
-        kernel.state(NamedTuple("ClassCounts", [("counts", np.ndarray)]))
+        kernel.state(NamedTuple("MajorityState", [("counts", np.ndarray)]))
 
 
 def test_a_field_cannot_have_the_name_of_a_method():
@@ -67,8 +67,8 @@ def test_methods_of_one_name_must_take_the_same_arguments():
 
 
 def test_a_state_that_holds_a_python_object_is_not_compilable():
-    assert kernel.compilable(ClassCounts(np.zeros((1, 2))))
-    assert not kernel.compilable(ClassCounts([[0, 0]]))
+    assert kernel.compilable(MajorityState(np.zeros((1, 2))))
+    assert not kernel.compilable(MajorityState([[0, 0]]))
 
 
 @compiled_only

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, anywhere, binary_parts, load, padded, pick, repeated, root, store, where
+from driftlab.jit.simd import LANES, any_lane, broadcast, frexp4, gather, load, padded, sqrt4, store, where
 
 
 def reckon(values, positions, out):
     for start in range(0, out.shape[1], LANES):
-        quad = pick(values, positions, start)
+        quad = gather(values, positions, start)
         present = where(quad == quad, quad, 7)
-        mantissa, exponent = binary_parts(abs(present))
+        mantissa, exponent = frexp4(abs(present))
         store(quad, out, 0, start)
-        store(root(abs(1 - present)) / 3 * load(out, 0, start) + repeated(present[1]), out, 1, start)
+        store(sqrt4(abs(1 - present)) / 3 * load(out, 0, start) + broadcast(present[1]), out, 1, start)
         store(where((quad > 0) & (quad <= 1) | (quad != quad), mantissa, exponent), out, 2, start)
-        out[3, start] = where(anywhere(quad < -100), start, -1)
+        out[3, start] = where(any_lane(quad < -100), start, -1)
 
 
 COMPILED = kernel.EntryPoint(reckon)

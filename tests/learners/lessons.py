@@ -17,7 +17,7 @@ def learner(description):
     return experiment(description).learners[0]
 
 
-def setup(slots=1, schema=MIXED, **timing):
+def build_context(slots=1, schema=MIXED, **timing):
     return BuildContext(schema, rng.keys(1, slots, "test"), dimension=2, **timing)
 
 
@@ -25,7 +25,7 @@ def schema_for(learner):
     """``MIXED``, unless the learner or one within it takes only one feature and two classes."""
     try:
         for _, part in learner.tree():
-            part.check(setup(batch=2))
+            part.check(build_context(batch=2))
     except InputError:
         return LINE
     return MIXED
@@ -33,7 +33,7 @@ def schema_for(learner):
 
 def model(description, slots=1, **options):
     made = learner(description)
-    return made.model(setup(slots, **{"schema": schema_for(made), **options}))
+    return made.model(build_context(slots, **{"schema": schema_for(made), **options}))
 
 
 def lesson(count, seed=0, column=0, noise=0.0, missing=0.0):
@@ -61,7 +61,7 @@ class Pupil:
     """A state that is run interpreted, an example at a time, and grown when it asks."""
 
     def __init__(self, learner, slots=1, schema=None):
-        self.state = learner.build(setup(slots, schema or schema_for(learner)))
+        self.state = learner.build(build_context(slots, schema or schema_for(learner)))
 
     def ready(self):
         while free_capacity(self.state) < 1:

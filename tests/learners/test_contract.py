@@ -15,12 +15,12 @@ from tests.learners.lessons import (
     NO_MARKS,
     Pupil,
     advance,
+    build_context,
     drifting,
     learner,
     model,
     predictions,
     schema_for,
-    setup,
 )
 from tests.learners.roll import IGNORE_WEIGHTS, TIMED, WITH_BREAKPOINTS, examples, over
 
@@ -131,7 +131,7 @@ def test_labels_are_learned_when_a_plain_loop_would_learn_them(description, batc
             row, label = waiting.pop(0)
             if label != UNLABELLED:
                 pupil.ready().learn(0, row, int(label), 1.0)
-    timing = setup(1, schema_for(learner(description)), batch=batch, delay=delay, gaps=True)
+    timing = build_context(1, schema_for(learner(description)), batch=batch, delay=delay, missing_labels=True)
     assert advance(PrequentialLoop(learner(description).build(timing), timing, 0), x, y).tolist() == expected
 
 

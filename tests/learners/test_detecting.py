@@ -79,7 +79,7 @@ def excess_over_moa(name):
 
 
 @pytest.mark.usefixtures("public_data")
-@pytest.mark.parametrize("name", [*list(MOA)[:-1], pytest.param("keystroke", marks=LATE_ALARM)])
+@pytest.mark.parametrize("name", [*list(MOA)[:-1], pytest.param("keystroke", record_at=LATE_ALARM)])
 def test_naive_bayes_with_ddm_is_within_two_points_of_moa(name):
     assert excess_over_moa(name) <= 2
 

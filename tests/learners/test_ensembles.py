@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.experiments import vote
-from tests.learners.lessons import Pupil, advance, drifting, learner, predictions, setup
+from tests.learners.lessons import Pupil, advance, build_context, drifting, learner, predictions
 
 X, Y = drifting(300)
 
@@ -40,7 +40,7 @@ def dwm_by_the_paper(period, beta, theta):
 
 
 def members_at_the_end(description, x=X, y=Y):
-    outcome = learner(description).model(setup()).advance(x[None], y[None], np.array([len(y) - 1]))
+    outcome = learner(description).model(build_context()).advance(x[None], y[None], np.array([len(y) - 1]))
     return {number: weight for number, weight in zip(*(rows[0] for rows in outcome.members[:2]), strict=True) if number}
 
 
@@ -57,7 +57,7 @@ def test_a_full_dwm_replaces_its_weakest_member():
     description = {"kind": "dwm", "period": 1, "max_members": 2, "beta": 0.25}
     y = np.array([1, 2], np.int16)
     assert members_at_the_end(description, X[:1], y[:1]) == {1: 1, 2: 1}
-    model = learner(description).model(setup())
+    model = learner(description).model(build_context())
     advance(model, X[:1], y[:1])
     model.state.weights[0, 1] = 0.5
     numbers, weights, _ = model.advance(X[None, :1], y[None, 1:], np.array([0])).members

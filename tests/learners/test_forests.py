@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from driftlab.learners.core.sampling import draw_feature_mask, poisson_count, poisson_sums
+from driftlab.learners.core.sampling import draw_feature_mask, poisson_cdf, poisson_count
 from driftlab.learners.trees.nodes import FIRST_CHILD
 from driftlab.numeric import rng
 from tests.experiments import experiment, summary
@@ -38,7 +38,7 @@ def through_a_change(kind):
 
 @pytest.mark.parametrize("rate", [0.1, 1, 6, 100])
 def test_counts_have_the_mean_and_variance_of_a_poisson_law(rate):
-    sums = poisson_sums(rate)
+    sums = poisson_cdf(rate)
     counts = [poisson_count(sums, KEY, counter) for counter in range(3000)]
     assert np.mean(counts) == pytest.approx(rate, abs=4 * math.sqrt(rate / 3000))
     assert np.var(counts) == pytest.approx(rate, rel=0.2)

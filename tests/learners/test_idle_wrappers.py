@@ -113,6 +113,6 @@ def test_a_wrapper_forwards_every_question_of_the_protocol():
     modules = protocol, sampling, label_budget, protocol, model_store
     optional = {name for module in modules for name, one in vars(module).items() if hasattr(one, "__wrapped__")}
     # These change a base, which a wrapper must know of, or reach the parts of any state by themselves.
-    own = {"step", "forecast", "unlearn", "decay", "reset_for_refit", "resized", "preview"}
+    own = {"step", "step_probabilities", "unlearn", "decay", "reset_for_refit", "resized", "preview"}
     forwarded = {name for name, _ in inspect.getmembers(Forwarding, inspect.isfunction)}
     assert optional - own == forwarded - {"predict", "model_in_use"}

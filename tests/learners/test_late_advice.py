@@ -9,7 +9,7 @@ from driftlab import InputError, run
 from driftlab.detectors.base import ALARM
 from driftlab.learners.core.protocol import resized
 from tests.experiments import experiment, summary, vote
-from tests.learners.lessons import NO_MARKS, advance, drifting, learner, model, setup
+from tests.learners.lessons import NO_MARKS, advance, build_context, drifting, learner, model
 from tests.learners.roll import hasty
 
 # Labels come in runs of 12, so repeating the last is nearly right, but always wrong after a delay of 12.
@@ -53,10 +53,14 @@ def test_nor_by_the_replacement_after_an_alarm(interpreted, kind):
 def test_a_refit_gives_the_weights_of_a_new_run_on_the_same_examples(interpreted, timing):
     (x, y), base = drifting(300), vote(*EXPERTS)
     # The refit on examples 100 to 199 is the last before step 250.
-    wrapped = model({"kind": "periodic-retrain", "period": 100, "base": base}, gaps=True, **timing)
+    wrapped = model({"kind": "periodic-retrain", "period": 100, "base": base}, missing_labels=True, **timing)
     refitted = wrapped.advance(x[None, :250], y[None, :250], np.array([249])).members.weights
     y[200:] = -1
-    fresh = model(base, gaps=True, **timing).advance(x[None, 100:], y[None, 100:], np.array([199])).members.weights
+    fresh = (
+        model(base, missing_labels=True, **timing)
+        .advance(x[None, 100:], y[None, 100:], np.array([199]))
+        .members.weights
+    )
     assert refitted.tolist() == fresh.tolist()
     assert refitted.min() < 1
 
@@ -111,7 +115,7 @@ def test_deep_nesting_over_a_base_of_fixed_size_does_not_run_out_of_room(interpr
     description = {"kind": "reset-on-drift"}
     for _ in range(6):
         description = {"kind": "window", "base": description}
-    state = learner(description).build(setup())
+    state = learner(description).build(build_context())
     for _ in range(30):
         state = resized(state)
     assert state.free_capacity() > 0

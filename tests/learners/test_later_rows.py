@@ -8,7 +8,7 @@ from driftlab.learners.adapters import river, sklearn
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.tables import read_table
 from tests.experiments import experiment
-from tests.learners.lessons import Pupil, advance, learner, setup
+from tests.learners.lessons import Pupil, advance, build_context, learner
 from tests.learners.roll import LEARNERS, ON_THE_LINE, hasty
 
 EARLY, LATE = 400, 200
@@ -52,7 +52,7 @@ def files(tmp_path_factory):
 def early_predictions(description, path, count=EARLY):
     """By name, since a class's number depends on those that sort before it."""
     table = read_table(path)
-    model = learner(description).model(BuildContext(table.schema, setup().keys, length=len(table.y)))
+    model = learner(description).model(BuildContext(table.schema, build_context().keys, length=len(table.y)))
     return np.array(table.schema.classes)[advance(model, table.x[:count], table.y[:count])].tolist()
 
 

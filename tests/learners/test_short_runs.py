@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.learners.core.base import usual_chunk
+from driftlab.learners.core.base import default_chunk
 from tests.learners.lessons import learner
 from tests.learners.roll import LEARNERS
 
@@ -19,7 +19,7 @@ def outcome(description, rows, **settings):
 
 def test_the_chunk_follows_the_length_up_to_500():
     lengths = 4, 30, 100, 503, 4999, 5000, 10**6, None
-    assert list(map(usual_chunk, lengths)) == [2, 10, 20, 50, 499, 500, 500, 500]
+    assert list(map(default_chunk, lengths)) == [2, 10, 20, 50, 499, 500, 500, 500]
 
 
 @pytest.mark.parametrize("kind", [kind for kind in CHUNKED if kind != "erm" and not learner(kind).facts().looks_ahead])

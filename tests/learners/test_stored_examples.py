@@ -16,7 +16,7 @@ def recalled(learner, stream=CHANGE, most=10**6):
     x, y = session.open_stream().read(0, 600)
     return (
         recall(simulation.inside().models[0], 0, most),
-        simulation.result().traces[0].members.held[-1:].sum(),
+        simulation.result().traces[0].members.stored_counts[-1:].sum(),
         x[0],
         y[0],
     )

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftlab.numeric.running_sums import Grid, RecentFlags, Sums, ratio
+from driftlab.numeric.running_sums import Grid, RecentFlags, RunningSums, divide_or_nan
 
 
 @given(st.integers(1, 2 * 10**9))
@@ -20,7 +20,7 @@ def test_sums_are_running_totals_whatever_the_blocks(blocks, points):
     values = np.random.default_rng(0).integers(2, size=(3, sum(blocks))).astype(bool)
     steps = Grid.for_length(sum(blocks), points).steps
     expected = np.vstack([np.zeros(3), values.cumsum(axis=1).T])
-    sums = Sums(steps, 3)
+    sums = RunningSums(steps, 3)
     for size, end in zip(blocks, np.cumsum(blocks), strict=True):
         sums.add(values[:, end - size : end])
         assert np.array_equal(sums.recorded(), expected[steps[steps <= end]])
@@ -29,11 +29,13 @@ def test_sums_are_running_totals_whatever_the_blocks(blocks, points):
 
 def test_recorded_sums_are_read_only():
     with pytest.raises(ValueError, match="read-only"):
-        Sums(np.arange(3), 1).recorded()[0] = 1
+        RunningSums(np.arange(3), 1).recorded()[0] = 1
 
 
 def test_a_ratio_over_nothing_is_nan_without_a_warning():
-    assert np.array_equal(ratio(np.array([1, 1, 0]), np.array([2, 0, 0])), [0.5, np.nan, np.nan], equal_nan=True)
+    assert np.array_equal(
+        divide_or_nan(np.array([1, 1, 0]), np.array([2, 0, 0])), [0.5, np.nan, np.nan], equal_nan=True
+    )
 
 
 @pytest.mark.parametrize("block", [1, 7, 500])

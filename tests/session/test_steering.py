@@ -62,5 +62,5 @@ def test_another_stream_keeps_them_and_offers_to_remove_those_that_it_cannot_tak
     session = edits.assign(session, ("stream", "kind"), "black-and-white")
     with pytest.raises(InputError, match=r"interventions\[1\]\.kind") as refusal:
         driftlab.run(session)
-    mended = edits.assign(session, *refusal.value.remedy[1:])
+    mended = edits.assign(session, *refusal.value.fix[1:])
     assert summary(mended)["stream"]["drifts"] == [10]

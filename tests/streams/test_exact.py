@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.numeric.distributions import movement
+from driftlab.numeric.distributions import exact_drift_magnitude
 from driftlab.streams.base import Request
 from tests.experiments import experiment, summary
 
@@ -31,7 +31,7 @@ INTERVALS = st.fixed_dictionaries(
 @given(INTERVALS)
 def test_no_step_exceeds_gamma_and_every_step_equals_it_where_one_thing_moves(stream):
     source, facts = opened(400, **stream)
-    moved = movement(source.truth, np.arange(401))
+    moved = exact_drift_magnitude(source.truth, np.arange(401))
     assert moved.joint.max() <= facts.gamma + 1e-12
     assert (moved.joint <= moved.inputs + moved.rule + 1e-12).all()
     assert moved.inputs.max() <= stream["gamma"] + 1e-12
@@ -65,7 +65,7 @@ def test_an_odd_number_of_boundaries_is_refused():
 def test_the_adversary_moves_only_in_its_last_m_steps(d, gamma, m):
     source, facts = opened(60, kind="bartlett-adversary", d=d, gamma=gamma)
     assert facts.gamma == (d - 2) / m**2 <= gamma
-    assert movement(source.truth, np.arange(61)).joint == pytest.approx([0] * (59 - m) + [facts.gamma] * m)
+    assert exact_drift_magnitude(source.truth, np.arange(61)).joint == pytest.approx([0] * (59 - m) + [facts.gamma] * m)
     assert source.truth(np.array([60])).point_masses[0] == pytest.approx([0, 1 - (d - 2) / m] + [1 / m] * (d - 2))
 
 
@@ -83,7 +83,7 @@ def test_the_adversary_draws_from_its_law_with_a_fresh_target_each_repeat(gamma,
 def test_a_run_shorter_than_m_is_refused_with_an_offer():
     with pytest.raises(driftlab.InputError, match="needs m = 45 examples, not 44") as refusal:
         summary(experiment(stream={"kind": "bartlett-adversary"}, length=44))
-    assert refusal.value.remedy[1:] == (("run", "length"), 45)
+    assert refusal.value.fix[1:] == (("run", "length"), 45)
     with pytest.raises(driftlab.InputError, match=r"stream\.gamma: is so small"):
         summary(experiment(stream={"kind": "bartlett-adversary", "gamma": 1e-300}))
 

@@ -85,5 +85,5 @@ def test_they_join_a_data_sets_own(public_data):
 def test_an_injection_that_cannot_be_made_is_refused_with_a_remedy(tmp_path, drift, message):
     with pytest.raises(InputError, match=message) as refusal:
         opened(labels_file(tmp_path, "abab") | {"drift": drift})
-    _, place, value = refusal.value.remedy
+    _, place, value = refusal.value.fix
     assert opened(labels_file(tmp_path, "abab") | {"drift": drift | {place[-1]: value}}).injected

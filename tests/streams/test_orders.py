@@ -43,13 +43,13 @@ def test_there_is_a_band_only_where_the_repeats_differ(tmp_path, order):
 @pytest.mark.parametrize("size", [1, 2, 5, 1000, 1025])
 def test_a_shuffle_worked_out_in_parts_is_a_permutation(size):
     keys = rng.keys(1, 3, "test")
-    whole = rng.shuffled(keys, size, 0, size)
+    whole = rng.permutation(keys, size, 0, size)
     assert (np.sort(whole) == np.arange(size)).all()
-    assert np.array_equal(rng.shuffled(keys[:2], size, size // 2, size - size // 2), whole[:2, size // 2 :])
+    assert np.array_equal(rng.permutation(keys[:2], size, size // 2, size - size // 2), whole[:2, size // 2 :])
 
 
 def test_such_a_shuffle_favours_no_pair_of_neighbours():
-    first, second = rng.shuffled(rng.keys(1, 20_000, "test"), 2000, 700, 2).T // 200
+    first, second = rng.permutation(rng.keys(1, 20_000, "test"), 2000, 700, 2).T // 200
     assert chisquare(np.bincount(10 * first + second)).pvalue > 0.001
 
 

@@ -70,6 +70,6 @@ def test_incremental_is_refused_with_a_remedy_where_the_rule_cannot_move(kind):
     stream = {"kind": kind, "drift": {"kind": "incremental"}}
     with pytest.raises(InputError, match=f"stream.drift.kind: .* rule of {kind} has none to move") as refusal:
         opened(stream, 100)
-    _, place, value = refusal.value.remedy
+    _, place, value = refusal.value.fix
     assert summary(assign(experiment(stream=stream), place, value))["examples"] == 400
     assert opened({"kind": kind, "drift": {"kind": "incremental", "what": "noise"}}, 100).length == 100

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftlab.core.errors import InputError
-from driftlab.numeric.distributions import movement
+from driftlab.numeric.distributions import exact_drift_magnitude
 from driftlab.streams.base import Stream
 from driftlab.streams.python import PythonStream
 from driftlab.streams.steering import KINDS
@@ -166,7 +166,7 @@ def test_no_step_of_steered_intervals_exceeds_its_gamma_and_the_laws_are_those_d
     for script in ([(50, "speed", 0.3)], [(50, "speed", 7)], [(50, "noise", 0), (90, "speed", 2)], SCRIPT):
         session = steered(experiment(stream=stream, repeats=400), *script)
         source, gamma = session.open_stream(), session.stream_facts().gamma
-        assert gamma / 2 < movement(source.truth, np.arange(1, 401)).joint.max() <= gamma * (1 + 1e-9)
+        assert gamma / 2 < exact_drift_magnitude(source.truth, np.arange(1, 401)).joint.max() <= gamma * (1 + 1e-9)
     laws, (x, y) = source.truth(np.arange(1, 401)), whole(session)
     pieces = (x >= laws.edges[None, :, 1:-1]).sum(axis=2)
     wrong = y != laws.ones[np.arange(400), pieces]
@@ -196,4 +196,4 @@ def test_the_true_ratio_follows_the_steered_stream(mode):
 def test_what_a_stream_cannot_do_is_refused_with_its_place(stream, entry, reason):
     with pytest.raises(InputError, match=rf"interventions\[0\]\.kind: .*{reason}") as refusal:
         steered(experiment(stream=stream), entry).open_stream()
-    assert refusal.value.remedy.value == []
+    assert refusal.value.fix.value == []

@@ -12,7 +12,7 @@ from driftlab.bounds.terms.mixture import Mixture, half_divergence, joint_error,
 from driftlab.bounds.terms.neighbours import estimates
 from driftlab.core.schema import Floats, Schema
 from driftlab.learners.chunks.snapshot import Origin, Period
-from driftlab.numeric.distributions import Truth
+from driftlab.numeric.distributions import DistributionsAt
 from driftlab.theory.ensembles import ditzler_sampling
 
 
@@ -38,13 +38,15 @@ class Terms(NamedTuple):
 class TermEvaluator:
     """``truth`` is given where the experts are from a class of dimension d whose terms can be worked out from it."""
 
-    def __init__(self, schema: Schema, truth: Truth | None, d: int, delta: float | None, seats: int) -> None:
+    def __init__(
+        self, schema: Schema, truth: DistributionsAt | None, d: int, delta: float | None, max_members: int
+    ) -> None:
         """With no ``delta`` the terms are the true ones, and there is no sampling term."""
         self._schema, self._exact, self._d, self._delta = schema, truth is not None, d, delta
-        self._truth, self._seats = truth, seats
-        self._law = functools.lru_cache(2 * seats + 2)(functools.partial(mixture, truth)) if truth else None
+        self._truth, self._seats = truth, max_members
+        self._law = functools.lru_cache(2 * max_members + 2)(functools.partial(mixture, truth)) if truth else None
         # These two are alike in all repeats.
-        self._between = functools.lru_cache(2 * seats + 2)(functools.partial(_true_terms, self._law, d))
+        self._between = functools.lru_cache(2 * max_members + 2)(functools.partial(_true_terms, self._law, d))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TermEvaluator":
         # A cache would be shared, and go on asking the original's stream, which may be steered another way.
@@ -53,18 +55,18 @@ class TermEvaluator:
     def appraise(self, period: Period) -> Terms:
         roster = period.roster
         weights = np.maximum(roster.weights, 0) if (roster.weights > 0).any() else np.ones(len(roster.weights))
-        seats = np.flatnonzero(weights)
-        weights, origins = weights[seats] / weights.sum(), [roster.origins[seat] for seat in seats]
-        loss = weights @ (roster.predictions(period.x)[seats] != period.y).mean(axis=1)
+        max_members = np.flatnonzero(weights)
+        weights, origins = weights[max_members] / weights.sum(), [roster.origins[seat] for seat in max_members]
+        loss = weights @ (roster.predictions(period.x)[max_members] != period.y).mean(axis=1)
         errors, risk, vote_risk = [origin.training_error for origin in origins], math.nan, math.nan
         if self._law:
             cuts, says_one = _hypotheses(period)
             vote = roster.weights @ says_one > roster.weights @ (1 - says_one)
-            risks = self._law(period.start, period.stop).risks(cuts, np.vstack([says_one[seats], vote]))
+            risks = self._law(period.start, period.stop).risks(cuts, np.vstack([says_one[max_members], vote]))
             risk, vote_risk = float(weights @ risks[:-1]), float(risks[-1])
             if self._delta is None:
                 laws = (self._law(origin.start, origin.stop) for origin in origins)
-                errors = [float(law.risks(cuts, says_one[seat])) for law, seat in zip(laws, seats, strict=True)]
+                errors = [float(law.risks(cuts, says_one[seat])) for law, seat in zip(laws, max_members, strict=True)]
         terms = [(1, error, *self._drift(origin, period)) for error, origin in zip(errors, origins, strict=True)]
         return Terms(
             [(origin.start, origin.stop) for origin in origins],

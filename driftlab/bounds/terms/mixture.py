@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats
 from driftlab.learners.univariate.segments import min_cost_intervals
-from driftlab.numeric.distributions import Truth
+from driftlab.numeric.distributions import DistributionsAt
 
 _STEPS_AT_ONCE = 20_000
 
@@ -30,7 +30,7 @@ class Mixture(NamedTuple):
         return self.risk(says_one @ np.diff(np.interp(cuts, self.edges, self.excess)))
 
 
-def mixture(truth: Truth, start: int, stop: int) -> Mixture:
+def mixture(truth: DistributionsAt, start: int, stop: int) -> Mixture:
     """Of the examples from position ``start`` up to ``stop``."""
     edges, jumps = np.empty(0), np.empty((2, 0))
     noise, clarity = float(truth(np.array([start + 1])).noise[0]), 0.0

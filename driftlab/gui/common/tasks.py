@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, QTimer
 
 from driftlab.core import error_log
-from driftlab.core.errors import InputError, named
+from driftlab.core.errors import InputError, format_exception
 from driftlab.core.progress import ProgressCallback
 
 _Result = TypeVar("_Result")
@@ -49,7 +49,7 @@ class Job(Generic[_Result]):
             self.interrupted = True
         except Exception as error:
             error_log.report(error)
-            self.problem = error.reason if isinstance(error, InputError) else named(error)
+            self.problem = error.reason if isinstance(error, InputError) else format_exception(error)
 
     def _report(self, activity: str, share: float | None) -> None:
         if self._cancelled:

@@ -48,11 +48,11 @@ class Header(QWidget):
         if about != self._about_run:
             self._about_run = about
             self.run_message.say(*about)
-            if (error := self._runner.status.error) and error.remedy:
-                self.run_message.offer(error.remedy.text, partial(self._apply, error.remedy))
+            if (error := self._runner.status.error) and error.fix:
+                self.run_message.offer(error.fix.text, partial(self._apply, error.fix))
 
-    def _apply(self, remedy: SuggestedFix) -> None:
-        if apply_remedy(self.window(), self._document, remedy):
+    def _apply(self, fix: SuggestedFix) -> None:
+        if apply_remedy(self.window(), self._document, fix):
             self._runner.restart()
 
     def _describe_run(self) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QSettings, QTimer
 from PySide6.QtGui import QAction
 
 from driftlab.core import error_log
-from driftlab.core.errors import cause_of
+from driftlab.core.errors import error_message
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
@@ -106,7 +106,7 @@ class ResultsSaver(QObject):
 
     def _report(self, path: Path, job: Future[None]) -> bool:
         if error := job.exception():
-            self._banner.say(f"{path.name} was saved, but its results were not kept: {cause_of(error)}.", "bad")
+            self._banner.say(f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "bad")
         elif path == self._document.path:
             self._banner.say(f"Saved, with the results in {store.beside(path).name}.", briefly=True)
         return error is None
@@ -117,7 +117,7 @@ class ResultsSaver(QObject):
         self._reading = None
         if error := job.exception():
             self._banner.say(
-                f"The kept results cannot be shown, so the session is run again. {cause_of(error)}.", "caution"
+                f"The kept results cannot be shown, so the session is run again. {error_message(error)}.", "caution"
             )
             self._runner.restart()
         else:

@@ -99,7 +99,7 @@ class ScheduleEditor(QWidget):
             stream.check()
             problem, self._remedy = "", None
         except InputError as error:
-            problem, self._remedy = sentence(error.reason), error.remedy
+            problem, self._remedy = sentence(error.reason), error.fix
         set_message(self._problem, problem)
         self._mend.setText(self._remedy.text if self._remedy else "")
         self._mend.setVisible(self._remedy is not None)

@@ -68,12 +68,12 @@ class PreviewLine(QWidget):
             )
 
 
-def apply_remedy(window: QWidget, document: Document, remedy: SuggestedFix) -> bool:
+def apply_remedy(window: QWidget, document: Document, fix: SuggestedFix) -> bool:
     """Returns whether it was applied. For a missing file it asks where that is, and looks for any others beside it."""
-    if remedy.value != NEW_PATH:
-        document.assign(remedy.place, remedy.value)
+    if fix.value != NEW_PATH:
+        document.assign(fix.place, fix.value)
         return True
-    named = (one.path for one in all_references(document.session) if one.place == remedy.place)
+    named = (one.path for one in all_references(document.session) if one.place == fix.place)
     if (old := next((path for path in named if not path.exists()), None)) is None:
         return True
     folder = next((parent for parent in old.parents if parent.is_dir()), Path())

@@ -147,12 +147,12 @@ class SweepMode(QObject):
                 self._offer(status.error)
 
     def _offer(self, error: InputError) -> None:
-        if error.remedy:
-            self.message.offer(error.remedy.text, partial(self._apply, error.remedy))
+        if error.fix:
+            self.message.offer(error.fix.text, partial(self._apply, error.fix))
 
-    def _apply(self, remedy: SuggestedFix) -> None:
+    def _apply(self, fix: SuggestedFix) -> None:
         try:
-            if apply_remedy(self._window, self._document, remedy):
+            if apply_remedy(self._window, self._document, fix):
                 self.message.hide()
                 self._said = "", ""
                 self.runner.start()

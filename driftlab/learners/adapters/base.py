@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.schema import Floats, Schema
 from driftlab.learners.core.columns import columns_of
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.core.python import Classifiers, PythonLearner
+from driftlab.learners.core.python import PythonLearner, PythonLearnerState
 
 LARGEST_SIZE = 1000
 MOST_LESSONS = 100
@@ -42,14 +42,14 @@ class Adapter(PythonLearner):
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
 
-    def build(self, setup: BuildContext) -> Classifiers:
-        return _Estimators(self, setup)
+    def build(self, context: BuildContext) -> PythonLearnerState:
+        return _Estimators(self, context)
 
-    def check(self, setup: BuildContext) -> None:
+    def check(self, context: BuildContext) -> None:
         """Most estimators look at their parameters only when they learn, so one is given a short lesson."""
-        row = np.array([0.0 if feature.categories else 1.0 for feature in setup.schema.features])
+        row = np.array([0.0 if feature.categories else 1.0 for feature in context.schema.features])
         try:
-            classifier: Any = self.create(setup.schema, np.random.default_rng(0))
+            classifier: Any = self.create(context.schema, np.random.default_rng(0))
             classifier.rehearse(row)
         except InputError:
             raise
@@ -57,9 +57,9 @@ class Adapter(PythonLearner):
             raise InputError(f"{self.library} cannot run this: {type(error).__name__}: {error}") from None
 
 
-class _Estimators(Classifiers):
-    def __init__(self, adapter: Adapter, setup: BuildContext) -> None:
-        super().__init__(adapter, setup)
+class _Estimators(PythonLearnerState):
+    def __init__(self, adapter: Adapter, context: BuildContext) -> None:
+        super().__init__(adapter, context)
         self._remark = f"{adapter.library}'s {adapter.estimator}"
 
     def note(self) -> str:
@@ -75,7 +75,7 @@ def vet(estimator: type, given: dict[str, Any], place: SessionPath) -> dict[str,
         if name in known and name in _WITHHELD:
             raise InputError(f"cannot be set, since {_WITHHELD[name]}", (*place, name))
         if name not in known:
-            choice = f"{nearest(name, free)} It has {', '.join(free)}" if free else "it has none"
+            choice = f"{did_you_mean(name, free)} It has {', '.join(free)}" if free else "it has none"
             raise InputError(f"{estimator.__name__} has no such parameter; {choice}", (*place, name))
         sizes = (value if isinstance(value, list) else [value]) if name in _SIZES else []
         if len(sizes) > _MOST_LAYERS:

@@ -28,7 +28,7 @@ class EstimatorInstance(PythonLearner):
         learner._estimator = estimator
         return learner
 
-    def check(self, setup: BuildContext) -> None:
+    def check(self, context: BuildContext) -> None:
         estimator = self._estimator
         if hasattr(estimator, "learn_one"):
             classifies = hasattr(estimator, "_multiclass")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from driftlab.core.component import nearest, parameter
+from driftlab.core.component import did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.schema import Floats, Schema
 from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, needs_scaling, updates, vet
@@ -132,7 +132,7 @@ class _Maker:
             wanted = " or ".join(_TYPE_NAMES[word] for word in sorted(words - {"int"} if "float" in words else words))
             raise InputError(f"must be {wanted}, not {value!r:.40}", place)
         if value not in (choices := _WORDS.get(declared.name, (value,))):
-            raise InputError(f"must be one of {', '.join(choices)}; {nearest(value, choices)}", place)
+            raise InputError(f"must be one of {', '.join(choices)}; {did_you_mean(value, choices)}", place)
         return value
 
     def _part(self, table: dict[str, str], value: Any, place: SessionPath) -> Any:
@@ -141,7 +141,7 @@ class _Maker:
             raise InputError(f'must be a name, or a name with parameters, as in {{"{next(iter(table))}": {{}}}}', place)
         ((name, given),) = value.items()
         if name not in table:
-            raise InputError(f"{name!r:.60} is not on offer here; {nearest(name, table)}", place)
+            raise InputError(f"{name!r:.60} is not on offer here; {did_you_mean(name, table)}", place)
         return self.make(name, table, given, (*place, name))
 
 

@@ -4,7 +4,7 @@ from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, fill, normalise, zeros
 from driftlab.learners.core.base import Learner
-from driftlab.learners.core.columns import FADED_AWAY, LEAST_REMAINDER, fade
+from driftlab.learners.core.columns import MIN_REMAINDER, MIN_WEIGHT, fade
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.ring_buffer import RingBuffer
 
@@ -21,12 +21,12 @@ class Majority(Learner):
 
     kind: str = "majority"
 
-    def build(self, setup: BuildContext) -> "ClassCounts":
-        return ClassCounts(zeros(setup.slots, setup.classes))
+    def build(self, context: BuildContext) -> "MajorityState":
+        return MajorityState(zeros(context.slots, context.classes))
 
 
 @kernel.state
-class ClassCounts(NamedTuple):
+class MajorityState(NamedTuple):
     counts: Floats
 
     def predict(self, slot: int, x: Floats) -> int:
@@ -41,10 +41,10 @@ class ClassCounts(NamedTuple):
     def unlearn(self, slot: int, x: Floats, y: int, weight: float, rest: RingBuffer) -> bool:
         before = self.counts[slot, y]
         self.counts[slot, y] -= weight
-        return self.counts[slot, y] > LEAST_REMAINDER * before
+        return self.counts[slot, y] > MIN_REMAINDER * before
 
     def decay(self, slot: int, factor: float) -> None:
-        fade(self.counts[slot], factor, FADED_AWAY)
+        fade(self.counts[slot], factor, MIN_WEIGHT)
 
     def reset(self, slot: int) -> None:
         fill(self.counts[slot], 0.0)

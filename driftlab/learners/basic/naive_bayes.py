@@ -3,23 +3,23 @@ from typing import NamedTuple
 
 from driftlab.core.schema import Floats, Schema
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, Vec4, anywhere, load, padded, pick, store, where
-from driftlab.learners.core.arrays import append, enlarged, fill, softmax, total, zeros
+from driftlab.jit.simd import LANES, Vec4, any_lane, gather, load, padded, store, where
+from driftlab.learners.core.arrays import append, extend_rows, fill, softmax, total, zeros
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.columns import (
     COUNT,
-    FADED_AWAY,
-    LEAST_REMAINDER,
     MEAN,
+    MIN_REMAINDER,
+    MIN_VARIANCE,
+    MIN_WEIGHT,
     PRECISION,
     SQUARES,
-    TINY_VARIANCE,
     Columns,
     accumulate,
-    accumulate_quad,
+    accumulate_vec4,
     columns_of,
     fade,
-    withdraw,
+    remove_value,
 )
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.ring_buffer import RingBuffer
@@ -52,8 +52,8 @@ class NaiveBayes(Learner):
 
     kind: str = "naive-bayes"
 
-    def build(self, setup: BuildContext) -> "NaiveBayesState":
-        return densities(setup.schema, setup.slots)
+    def build(self, context: BuildContext) -> "NaiveBayesState":
+        return create_naive_bayes(context.schema, context.slots)
 
 
 @kernel.state
@@ -108,11 +108,11 @@ class NaiveBayesState(NamedTuple):
         """Twice the log of a class's joint density, up to a term that all classes share."""
         score, moments = self.heights[slot, label], self.by_class[slot, label]
         for feature in range(0, moments.shape[1], LANES):
-            values, precision = pick(x, self.columns.numeric, feature), load(moments, PRECISION, feature)
+            values, precision = gather(x, self.columns.numeric, feature), load(moments, PRECISION, feature)
             deviation = values - load(moments, MEAN, feature)
             terms = where(values == values, deviation * deviation * precision, 0.0)
             lacking = (values != values) & (precision > 0)
-            if anywhere(lacking):
+            if any_lane(lacking):
                 score = _less_lacking(score, terms, lacking, precision * load(self.overall, slot, _VARIANCE, feature))
             else:
                 score = score - terms[0] - terms[1] - terms[2] - terms[3]
@@ -126,22 +126,22 @@ class NaiveBayesState(NamedTuple):
         moments, overall = self.by_class[slot, y], self.overall[slot]
         stale = self.fresh_for[slot] <= 0
         for feature in range(0, moments.shape[1], LANES):
-            values = pick(x, self.columns.numeric, feature)
-            accumulate_quad(moments, feature, values, weight)
+            values = gather(x, self.columns.numeric, feature)
+            accumulate_vec4(moments, feature, values, weight)
             deviation = values - load(overall, _CENTRE, feature)
-            stale |= anywhere(deviation * deviation > _SURPRISING * load(overall, _VARIANCE, feature))
+            stale |= any_lane(deviation * deviation > _SURPRISING * load(overall, _VARIANCE, feature))
         _tally(self, slot, x, y, weight)
         _refresh(self, slot, y, stale)
 
     def unlearn(self, slot: int, x: Floats, y: int, weight: float, rest: RingBuffer) -> bool:
-        if self.prior[slot, y] - weight <= LEAST_REMAINDER * self.prior[slot, y]:
+        if self.prior[slot, y] - weight <= MIN_REMAINDER * self.prior[slot, y]:
             return False
         self.prior[slot, y] -= weight
         self.fresh_for[slot] -= weight
         stale = self.fresh_for[slot] <= 0
         for feature in range(self.columns.numeric.size):
             value = x[self.columns.numeric[feature]]
-            if value == value and not withdraw(self.by_class[slot, y], feature, value, weight):
+            if value == value and not remove_value(self.by_class[slot, y], feature, value, weight):
                 _recount(self, slot, y, feature, rest)
                 stale = True
         _tally(self, slot, x, y, -weight)
@@ -150,12 +150,12 @@ class NaiveBayesState(NamedTuple):
 
     def decay(self, slot: int, factor: float) -> None:
         self.fresh_for[slot] *= factor
-        fade(self.prior[slot], factor, FADED_AWAY)
+        fade(self.prior[slot], factor, MIN_WEIGHT)
         for label in range(self.prior.shape[1]):
             moments = self.by_class[slot, label]
-            fade(self.tallies[slot, label], factor, FADED_AWAY)
-            fade(moments[COUNT], factor, FADED_AWAY)
-            fade(moments[SQUARES], factor, FADED_AWAY * TINY_VARIANCE)
+            fade(self.tallies[slot, label], factor, MIN_WEIGHT)
+            fade(moments[COUNT], factor, MIN_WEIGHT)
+            fade(moments[SQUARES], factor, MIN_WEIGHT * MIN_VARIANCE)
             if self.prior[slot, label] > 0:
                 _fit(self, slot, label)
         for feature in range(self.distinct.shape[1]):
@@ -163,7 +163,7 @@ class NaiveBayesState(NamedTuple):
             for category in range(self.columns.offsets[feature], self.columns.offsets[feature + 1]):
                 self.distinct[slot, feature] += _occurs(self.tallies[slot], category)
 
-    def presume(self, slot: int, label: int, weight: float) -> None:
+    def set_prior(self, slot: int, label: int, weight: float) -> None:
         """Give a class a prior weight in a slot that has seen nothing."""
         self.prior[slot, label] = weight
         self.heights[slot, label] = 2 * math.log(weight) if weight > 0 else 0.0
@@ -204,7 +204,7 @@ class NaiveBayesState(NamedTuple):
         return sum(array[slot].nbytes for array in self[1:]) - unused - self.peaks[slot].nbytes
 
     def with_slots(self, slots: int) -> "NaiveBayesState":
-        return NaiveBayesState(self.columns, *(enlarged(array, slots) for array in self[1:]))
+        return NaiveBayesState(self.columns, *(extend_rows(array, slots) for array in self[1:]))
 
 
 @kernel.noinline
@@ -291,8 +291,8 @@ def _recount(model: NaiveBayesState, slot: int, y: int, feature: int, rest: Ring
     """Add up one class's moments of one feature afresh, as when a wild value or the last of a rare one has left."""
     moments = model.by_class[slot, y]
     moments[COUNT, feature] = moments[MEAN, feature] = moments[SQUARES, feature] = 0.0
-    for number in range(rest.kept_from[slot], rest.arrived[slot]):
-        place = rest.place_of_example(number)
+    for number in range(rest.oldest[slot], rest.arrived[slot]):
+        place = rest.position_of(number)
         value = rest.inputs[slot, place, model.columns.numeric[feature]]
         if rest.labels[slot, place] == y and value == value:
             accumulate(moments, feature, value, rest.weights[slot, place])
@@ -314,7 +314,7 @@ def _fit(model: NaiveBayesState, slot: int, label: int) -> None:
         precision = (load(moments, COUNT, feature) + 1) / squares
         store(precision, moments, PRECISION, feature)
         factors = where(variance > 0, precision * variance, 1.0)
-        if 1e-60 < product < 1e60 and not anywhere((factors < 1e-9) | (factors > 1e9)):
+        if 1e-60 < product < 1e60 and not any_lane((factors < 1e-9) | (factors > 1e9)):
             product = product * factors[0] * factors[1] * factors[2] * factors[3]
         else:
             height, product = _multiply_within_range(height, product, factors, variance)
@@ -347,7 +347,7 @@ def _pool(by_class: Floats, prior: Floats, overall: Floats) -> float:
                 count += weight
                 centre += deviation * (weight / count)
         overall[_CENTRE, feature] = centre
-        if squares > TINY_VARIANCE * count:
+        if squares > MIN_VARIANCE * count:
             overall[_VARIANCE, feature] = squares / count
         for label in range(prior.size):
             if by_class[label, COUNT, feature] == 0:
@@ -355,7 +355,7 @@ def _pool(by_class: Floats, prior: Floats, overall: Floats) -> float:
     return total(prior)
 
 
-def densities(schema: Schema, slots: int) -> NaiveBayesState:
+def create_naive_bayes(schema: Schema, slots: int) -> NaiveBayesState:
     columns, classes = columns_of(schema), len(schema.classes)
     return NaiveBayesState(
         columns,

@@ -23,12 +23,12 @@ class NoChange(Learner):
 
     kind: str = "no-change"
 
-    def build(self, setup: BuildContext) -> "LastLabel":
-        return LastLabel(zeros(setup.slots, dtype=np.int64))
+    def build(self, context: BuildContext) -> "NoChangeState":
+        return NoChangeState(zeros(context.slots, dtype=np.int64))
 
 
 @kernel.state
-class LastLabel(NamedTuple):
+class NoChangeState(NamedTuple):
     label: Integers
 
     def predict(self, slot: int, x: Floats) -> int:

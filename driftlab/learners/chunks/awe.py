@@ -24,13 +24,13 @@ class Awe(ChunkEnsemble):
     size: int = size_parameter(15)
     folds: int = folds_parameter(5)
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Fittest(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Fittest(self, context)
 
 
 class _Fittest(Ensemble):
-    def __init__(self, rule: Awe, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup)
+    def __init__(self, rule: Awe, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context)
         self._rule = rule
 
     def learn(self, chunk: Chunk) -> None:

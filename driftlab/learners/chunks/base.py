@@ -9,7 +9,7 @@ from driftlab.learners.basic.majority import Majority
 from driftlab.learners.chunks.ensemble import Ensemble
 from driftlab.learners.chunks.model import ChunkModel
 from driftlab.learners.chunks.slots import ChunkSlots
-from driftlab.learners.core.base import USUAL_CHUNK_HELP, Learner, LearnerFacts
+from driftlab.learners.core.base import DEFAULT_CHUNK_HELP, Learner, LearnerFacts
 from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.protocol import BuildContext
 
@@ -22,36 +22,38 @@ class ChunkLearner(Learner):
     chunk: int | None = parameter(
         None,
         "How many examples it gathers before it learns. Left unset it is the run's batch, and when that is 1, "
-        f"{USUAL_CHUNK_HELP}. The base of a chunk ensemble is fitted on that ensemble's chunk.",
+        f"{DEFAULT_CHUNK_HELP}. The base of a chunk ensemble is fitted on that ensemble's chunk.",
         unit="examples",
         unset="automatic",
         ge=1,
         le=10**7,
     )
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
+    def ensemble(self, context: BuildContext) -> Ensemble:
         """Its state in the one slot of a setup."""
         raise NotImplementedError
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(chunked=True, chunk=self.chunk)
 
-    def require_batch(self, setup: BuildContext, reason: str) -> None:
+    def require_batch(self, context: BuildContext, reason: str) -> None:
         """The ``check`` of a learner that looks ahead."""
-        if setup.batch == 1:
-            batch = self.facts().chunk_length(setup.batch, setup.length)
-            batch = max(min(batch, (setup.length or 10 * batch) // 10), 2)
-            remedy = SuggestedFix(f"Set the batch to {batch:,}", ("run", "batch"), batch)
-            raise InputError(f"{reason}, so it needs a batch above 1", (), remedy)
+        if context.batch == 1:
+            batch = self.facts().chunk_length(context.batch, context.length)
+            batch = max(min(batch, (context.length or 10 * batch) // 10), 2)
+            fix = SuggestedFix(f"Set the batch to {batch:,}", ("run", "batch"), batch)
+            raise InputError(f"{reason}, so it needs a batch above 1", (), fix)
 
-    def build(self, setup: BuildContext) -> ChunkSlots:
-        return ChunkSlots(self._assemble, setup, self.facts(), self.refits_at_once)
+    def build(self, context: BuildContext) -> ChunkSlots:
+        return ChunkSlots(self._assemble, context, self.facts(), self.refits_at_once)
 
-    def model(self, setup: BuildContext, purse: LabelBudget | None = None) -> ChunkModel:
-        return ChunkModel([self._assemble(setup, slot) for slot in range(setup.slots)], setup, self.facts(), purse)
+    def model(self, context: BuildContext, purse: LabelBudget | None = None) -> ChunkModel:
+        return ChunkModel(
+            [self._assemble(context, slot) for slot in range(context.slots)], context, self.facts(), purse
+        )
 
-    def active_model(self, setup: BuildContext, purse: LabelBudget) -> ChunkModel:
-        return self.model(setup, purse)
+    def active_model(self, context: BuildContext, purse: LabelBudget) -> ChunkModel:
+        return self.model(context, purse)
 
-    def _assemble(self, setup: BuildContext, slot: int) -> Ensemble:
-        return self.ensemble(replace(setup, keys=setup.keys[slot : slot + 1]))
+    def _assemble(self, context: BuildContext, slot: int) -> Ensemble:
+        return self.ensemble(replace(context, keys=context.keys[slot : slot + 1]))

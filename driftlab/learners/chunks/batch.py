@@ -44,7 +44,7 @@ class BatchLearner(ChunkLearner):
     group = "Batch learners"
     refits_at_once = True
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Hypothesis:
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Hypothesis:
         """There is at least one example, perhaps of one class only, and every weight is positive."""
         raise NotImplementedError
 
@@ -55,27 +55,27 @@ class BatchLearner(ChunkLearner):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), chunk_vote=True)
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Latest(BatchBank(self, setup), setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Latest(BatchBank(self, context), context)
 
 
 class BatchBank:
     compiled = True
 
-    def __init__(self, learner: BatchLearner, setup: BuildContext) -> None:
-        self._learner, self._setup = learner, setup
-        self._random = np.random.default_rng(int(setup.keys[0]))
+    def __init__(self, learner: BatchLearner, context: BuildContext) -> None:
+        self._learner, self._context = learner, context
+        self._random = np.random.default_rng(int(context.keys[0]))
         self._hypotheses: dict[int, Hypothesis] = {}
         self._sitting: tuple[list[int], ModelBatch] | None = None
 
     def rehearse(self) -> None:
-        x = np.zeros((2, len(self._setup.schema.features)))
-        y = np.array([0, self._setup.classes - 1], np.int16)
-        self._learner.jury([self._learner.fit(x, y, np.ones(2), self._setup, 0)]).predict(x)
+        x = np.zeros((2, len(self._context.schema.features)))
+        y = np.array([0, self._context.classes - 1], np.int16)
+        self._learner.jury([self._learner.fit(x, y, np.ones(2), self._context, 0)]).predict(x)
 
     def fit(self, place: int, chunk: Chunk) -> None:
         seed = int(self._random.integers(2**32))
-        self._hypotheses[place] = self._learner.fit(chunk.x, chunk.y, chunk.weights, self._setup, seed)
+        self._hypotheses[place] = self._learner.fit(chunk.x, chunk.y, chunk.weights, self._context, seed)
 
     def clear(self, place: int) -> None:
         del self._hypotheses[place]

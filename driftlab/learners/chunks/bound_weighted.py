@@ -43,18 +43,18 @@ class BoundWeighted(ChunkEnsemble):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), looks_ahead=True)
 
-    def check(self, setup: BuildContext) -> None:
-        super().check(setup)
-        self.require_batch(setup, "it weighs its experts by the inputs of the coming batch")
+    def check(self, context: BuildContext) -> None:
+        super().check(context)
+        self.require_batch(context, "it weighs its experts by the inputs of the coming batch")
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Penalised(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Penalised(self, context)
 
 
 class _Penalised(Ensemble):
-    def __init__(self, rule: BoundWeighted, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup)
-        self._rule, self._schema = rule, setup.schema
+    def __init__(self, rule: BoundWeighted, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context)
+        self._rule, self._schema = rule, context.schema
         self._profiles: list[Floats] = []
         self._agreement, self._accuracy = np.empty((0, 0)), np.empty(0)
 

@@ -47,9 +47,9 @@ def labelled(x: Floats, y: Labels, start: int) -> Chunk | None:
     return Chunk(x[known], y[known], np.ones(np.count_nonzero(known)), start, start + len(y)) if known.any() else None
 
 
-def untrained_remark(chunk: int, setup: BuildContext) -> str:
+def untrained_remark(chunk: int, context: BuildContext) -> str:
     """Says so if the run ends before a first chunk is learned."""
-    wait = chunk + setup.delay
-    if wait + -wait % setup.batch < (setup.length or math.inf):
+    wait = chunk + context.delay
+    if wait + -wait % context.batch < (context.length or math.inf):
         return ""
     return f"It only predicts the majority class: the run ends before it has learned a chunk of {chunk:,}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.core.schema import Floats, Schema
-from driftlab.learners.core.columns import TINY_VARIANCE, Positions, columns_of
+from driftlab.learners.core.columns import MIN_VARIANCE, Positions, columns_of
 
 # One wild value must not outweigh all the other features.
 _MOST_DEVIATIONS = 10.0
@@ -33,7 +33,7 @@ def design(x: Floats, schema: Schema) -> Design:
     counts = np.count_nonzero(values == values, axis=0).clip(1)
     means = np.nansum(values, axis=0) / counts
     variances = np.nansum((values - means) ** 2, axis=0) / counts
-    varies = (np.fmax.reduce(values) > np.fmin.reduce(values)) & (variances > TINY_VARIANCE)
+    varies = (np.fmax.reduce(values) > np.fmin.reduce(values)) & (variances > MIN_VARIANCE)
     return Design(kinds.numeric, means, varies / np.sqrt(variances + ~varies), *categories_in(x, kinds.nominal))
 
 

@@ -27,9 +27,9 @@ class Expert:
 
 
 class Ensemble:
-    def __init__(self, bank: ModelStore, setup: BuildContext) -> None:
+    def __init__(self, bank: ModelStore, context: BuildContext) -> None:
         self.bank = bank
-        self.classes = setup.classes
+        self.classes = context.classes
         self.experts: list[Expert] = []
         self.weights: Floats = np.empty(0)
         self._born = 0
@@ -60,12 +60,12 @@ class Ensemble:
 
     def certainties(self, x: Floats) -> Floats:
         """As a state's ``margin``, of the vote of the experts whose weight is positive. One expert has none."""
-        seats = np.flatnonzero(self.weights > 0)
-        if len(seats) < 2 or self.classes < 2:
+        max_members = np.flatnonzero(self.weights > 0)
+        if len(max_members) < 2 or self.classes < 2:
             return np.full(len(x), np.nan)
         votes = np.zeros((len(x), self.classes))
         for weight, opinion in zip(
-            self.weights[seats], self.opinions([self.experts[seat] for seat in seats], x), strict=True
+            self.weights[max_members], self.opinions([self.experts[seat] for seat in max_members], x), strict=True
         ):
             votes[np.arange(len(x)), opinion] += weight
         runner_up, best = np.sort(votes, axis=1)[:, -2:].T

@@ -34,19 +34,19 @@ class ChunkEnsemble(ChunkLearner):
 
     def facts(self) -> LearnerFacts:
         return replace(
-            super().facts(), seats=self.size, stores="members", chunk_vote=self.plain_vote, base=self.base.facts()
+            super().facts(), max_members=self.size, stores="members", chunk_vote=self.plain_vote, base=self.base.facts()
         )
 
-    def check(self, setup: BuildContext) -> None:
+    def check(self, context: BuildContext) -> None:
         for place, part in self.base.tree(("base",)):
             if part.facts().looks_ahead:
                 raise InputError(
                     f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", place
                 )
 
-    def bank(self, setup: BuildContext) -> ModelStore:
+    def bank(self, context: BuildContext) -> ModelStore:
         if isinstance(self.base, BatchLearner):
-            return BatchBank(self.base, setup)
+            return BatchBank(self.base, context)
         return OnlineBank(
-            self.base, setup, self.size + SPARE_PLACES, self.facts().chunk_length(setup.batch, setup.length)
+            self.base, context, self.size + SPARE_PLACES, self.facts().chunk_length(context.batch, context.length)
         )

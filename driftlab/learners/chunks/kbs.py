@@ -48,8 +48,8 @@ class Kbs(ChunkEnsemble):
     span: int = parameter(8, "The most chunks that one expert is fitted on.", unit="chunks", ge=1, le=1000)
     folds: int = folds_parameter(3)
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Boosted(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Boosted(self, context)
 
 
 class _Stage(NamedTuple):
@@ -66,13 +66,13 @@ class _Variant(NamedTuple):
 
 
 class _Boosted(Ensemble):
-    def __init__(self, rule: Kbs, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup)
+    def __init__(self, rule: Kbs, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context)
         self._rule = rule
         # The one that refits comes first, so that it wins a tie.
         self._variants: list[_Variant] = []
         self._stages: list[_Stage] = []
-        self._log_prior = np.zeros(setup.classes)
+        self._log_prior = np.zeros(context.classes)
 
     def learn(self, chunk: Chunk) -> None:
         winner = 0

@@ -38,13 +38,13 @@ class LearnNse(ChunkEnsemble):
     cutoff: int = parameter(10, "b: about how far back errors count.", unit="chunks", ge=0, le=1000)
     size: int = size_parameter(1000)
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Archive(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Archive(self, context)
 
 
 class _Archive(Ensemble):
-    def __init__(self, rule: LearnNse, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup)
+    def __init__(self, rule: LearnNse, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context)
         self._size = rule.size
         ages = np.arange(rule.cutoff + 2 + math.ceil(_NEGLIGIBLE / rule.slope))
         self._sigmoid = 1 / (1 + np.exp(rule.slope * (ages - 1 - rule.cutoff)))

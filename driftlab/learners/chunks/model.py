@@ -9,7 +9,7 @@ from driftlab.learners.chunks.ensemble import Ensemble, Expert
 from driftlab.learners.chunks.snapshot import EnsembleSnapshot, Observer, Origin, Period, traced
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.label_budget import LabelBudget, mask_unqueried
-from driftlab.learners.core.prequential import Queue
+from driftlab.learners.core.prequential import ExampleQueue
 from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildContext, MemberRecords
 
 _NO_MARKS = np.empty(0, np.int64)
@@ -19,19 +19,19 @@ class ChunkModel:
     """A ``BlockLearner`` with an ensemble for each repeat. One that has no expert yet predicts the majority class."""
 
     def __init__(
-        self, ensembles: list[Ensemble], setup: BuildContext, facts: LearnerFacts, purse: LabelBudget | None
+        self, ensembles: list[Ensemble], context: BuildContext, facts: LearnerFacts, purse: LabelBudget | None
     ) -> None:
         self._purse = purse
         self.compiled = ensembles[0].bank.compiled
-        self._ensembles, self._setup, self._facts = ensembles, setup, facts
-        self._chunk = facts.chunk_length(setup.batch, setup.length)
-        self._novice: BlockLearner | None = Majority().model(setup)
-        self._inputs, self._labels, self._coming = Queue(), Queue(), Queue()
+        self._ensembles, self._context, self._facts = ensembles, context, facts
+        self._chunk = facts.chunk_length(context.batch, context.length)
+        self._novice: BlockLearner | None = Majority().model(context)
+        self._inputs, self._labels, self._coming = ExampleQueue(), ExampleQueue(), ExampleQueue()
         self._position = self._learned = 0
         self._observers: list[Observer] = []
         self._origins: list[dict[Expert, Origin]] = [{} for _ in ensembles]
         self._period: list[tuple[Floats, Labels, Labels]] = []
-        x, y = setup.empty_block()
+        x, y = context.empty_block()
         ensembles[0].rehearse(x[0])
         self._step(y, x, y)
 
@@ -45,8 +45,8 @@ class ChunkModel:
         if self._facts.looks_ahead:
             self._coming.put(x)
 
-    def advance(self, x: Floats, y: Labels, marks: Integers) -> BlockOutput:
-        members = MemberRecords.blank(len(marks), self._facts.seats)
+    def advance(self, x: Floats, y: Labels, record_at: Integers) -> BlockOutput:
+        members = MemberRecords.blank(len(record_at), self._facts.max_members)
         predictions = np.empty_like(y)
         self._inputs.put(x)
         first = 0
@@ -55,14 +55,14 @@ class ChunkModel:
             last = min(y.shape[1], first + review - self._position)
             self._step(predictions[:, first:last], x[:, first:last], y[:, first:last])
             self._position += last - first
-            self._list_members(members, marks, first, last - 1)
+            self._list_members(members, record_at, first, last - 1)
             if self._observers:
                 self._period.append((x[:, first:last], y[:, first:last], predictions[:, first:last]))
-                if self._position in (review, self._setup.length):
+                if self._position in (review, self._context.length):
                     self._notify()
             if self._position == review:
                 self._review()
-            self._list_members(members, marks, last - 1, last)
+            self._list_members(members, record_at, last - 1, last)
             first = last
         return BlockOutput(predictions, members)
 
@@ -81,11 +81,11 @@ class ChunkModel:
         return padded
 
     def memory_bytes(self) -> float:
-        waiting = self._inputs.length * (8 * len(self._setup.schema.features) + 2)
+        waiting = self._inputs.length * (8 * len(self._context.schema.features) + 2)
         return self._ensembles[0].memory_bytes() + waiting
 
     def note(self) -> str:
-        return untrained_remark(self._chunk, self._setup)
+        return untrained_remark(self._chunk, self._context)
 
     def _step(self, predictions: Labels, x: Floats, y: Labels) -> None:
         """Predict examples between which no weight changes, and put their labels by."""
@@ -103,19 +103,19 @@ class ChunkModel:
             if ensemble.experts:
                 predictions[repeat] = ensemble.predict(x[repeat])
 
-    def _list_members(self, members: MemberRecords, marks: Integers, first: int, last: int) -> None:
-        rows = slice(*marks.searchsorted([first, last]))
-        if (self._facts.seats or self._facts.stores) and rows.start < rows.stop:
+    def _list_members(self, members: MemberRecords, record_at: Integers, first: int, last: int) -> None:
+        rows = slice(*record_at.searchsorted([first, last]))
+        if (self._facts.max_members or self._facts.stores) and rows.start < rows.stop:
             self._ensembles[0].list_members(members.numbers[rows], members.weights[rows])
-            members.held[rows] = self._ensembles[0].stored_count()
+            members.stored_counts[rows] = self._ensembles[0].stored_count()
 
     def _next_review(self) -> int:
         """The end of the first batch by which the weights can have changed."""
-        earliest = self._position + 1 if self._facts.looks_ahead else self._learned + self._chunk + self._setup.delay
-        return earliest + -earliest % self._setup.batch
+        earliest = self._position + 1 if self._facts.looks_ahead else self._learned + self._chunk + self._context.delay
+        return earliest + -earliest % self._context.batch
 
     def _review(self) -> None:
-        while self._learned + self._chunk + self._setup.delay <= self._position:
+        while self._learned + self._chunk + self._context.delay <= self._position:
             x, y = self._inputs.take(self._chunk), self._labels.take(self._chunk)
             for repeat, ensemble in enumerate(self._ensembles):
                 if chunk := labelled(x[repeat], y[repeat], self._learned):
@@ -129,10 +129,10 @@ class ChunkModel:
             self._novice = None
 
     def _foresee(self) -> None:
-        if self._position == self._setup.batch:
+        if self._position == self._context.batch:
             # Nobody was there to look at the first batch.
-            self._coming.take(self._setup.batch)
-        inputs = self._coming.take(min(self._setup.batch, self._coming.length))
+            self._coming.take(self._context.batch)
+        inputs = self._coming.take(min(self._context.batch, self._coming.length))
         for repeat, ensemble in enumerate(self._ensembles):
             if ensemble.experts:
                 ensemble.foresee(inputs[repeat], self._position)

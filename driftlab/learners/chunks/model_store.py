@@ -47,13 +47,13 @@ def reset_for_refit(state: LearnerState, slot: int) -> None:
 class OnlineBank:
     """A per-example learner with a slot for each place. A slot learns its chunk in order and is then left alone."""
 
-    def __init__(self, learner: Learner, setup: BuildContext, places: int, chunk: int) -> None:
-        self._state = learner.build(replace(setup.times(places), batch=chunk, clock=event_clock()))
-        self._setup = setup
+    def __init__(self, learner: Learner, context: BuildContext, places: int, chunk: int) -> None:
+        self._state = learner.build(replace(context.for_members(places), batch=chunk, clock=event_clock()))
+        self._context = context
         self.compiled = kernel.compilable(self._state)
 
     def rehearse(self) -> None:
-        x, y = self._setup.empty_block()
+        x, y = self._context.empty_block()
         _teach(self._state, 0, x[0], y[0], np.empty(0), 0)
         self.predict([], x[0])
 

@@ -33,15 +33,15 @@ class SeaEnsemble(ChunkEnsemble):
     size: int = size_parameter(25, "The most experts that vote. One more waits with no weight.")
 
     def facts(self) -> LearnerFacts:
-        return replace(super().facts(), seats=self.size + 1)
+        return replace(super().facts(), max_members=self.size + 1)
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Contest(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Contest(self, context)
 
 
 class _Contest(Ensemble):
-    def __init__(self, rule: SeaEnsemble, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup)
+    def __init__(self, rule: SeaEnsemble, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context)
         self._size = rule.size
 
     def learn(self, chunk: Chunk) -> None:

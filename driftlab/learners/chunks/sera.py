@@ -1,6 +1,6 @@
 import numpy as np
 
-from driftlab.core.component import nearest, parameter
+from driftlab.core.component import did_you_mean, parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.learners.chunks.chunk import Chunk
@@ -37,22 +37,24 @@ class Sera(ChunkEnsemble):
     memory: int = parameter(5000, "The most rare examples kept, the latest.", unit="examples", ge=0, le=10**6)
     size: int = size_parameter(10, "The experts fitted on each chunk. A single one gets the topped-up chunk as it is.")
 
-    def check(self, setup: BuildContext) -> None:
-        super().check(setup)
-        if self.rare is not None and self.rare not in setup.schema.classes:
-            raise InputError(f"there is no class {self.rare!r}; {nearest(self.rare, setup.schema.classes)}", ("rare",))
+    def check(self, context: BuildContext) -> None:
+        super().check(context)
+        if self.rare is not None and self.rare not in context.schema.classes:
+            raise InputError(
+                f"there is no class {self.rare!r}; {did_you_mean(self.rare, context.schema.classes)}", ("rare",)
+            )
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _ToppedUp(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _ToppedUp(self, context)
 
 
 class _ToppedUp(Ensemble):
-    def __init__(self, rule: Sera, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup)
-        self._rule, self._schema = rule, setup.schema
-        self._random = np.random.default_rng([int(setup.keys[0]), 1])
-        self._counts = np.zeros(setup.classes)
-        x, y = setup.empty_block()
+    def __init__(self, rule: Sera, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context)
+        self._rule, self._schema = rule, context.schema
+        self._random = np.random.default_rng([int(context.keys[0]), 1])
+        self._counts = np.zeros(context.classes)
+        x, y = context.empty_block()
         self._store = Chunk(x[0], y[0], np.empty(0), 0, 0)
 
     def learn(self, chunk: Chunk) -> None:

@@ -38,29 +38,29 @@ class ChunkSlots:
     def __init__(
         self,
         assemble: Callable[[BuildContext, int], Ensemble],
-        setup: BuildContext,
+        context: BuildContext,
         facts: LearnerFacts,
         refits_at_once: bool,
     ) -> None:
-        self._assemble, self._setup, self._facts, self._refits_at_once = assemble, setup, facts, refits_at_once
-        self._chunk = facts.chunk_length(setup.batch, setup.length)
-        self._novices = Majority().build(setup)
+        self._assemble, self._context, self._facts, self._refits_at_once = assemble, context, facts, refits_at_once
+        self._chunk = facts.chunk_length(context.batch, context.length)
+        self._novices = Majority().build(context)
         self._occupants: dict[int, _Occupant] = {}
         self._batches: dict[int, Floats] = {}
         """The inputs of the batches that are not over, as [repeat, step], by their first step."""
         self._previewed = 0
         self._ever_finished = False
-        assemble(setup, 0).rehearse(np.empty((0, len(setup.schema.features))))
+        assemble(context, 0).rehearse(np.empty((0, len(context.schema.features))))
 
     def preview(self, x: Floats) -> None:
         if self._facts.looks_ahead:
-            batch, now = self._setup.batch, self._setup.clock[STEP]
+            batch, now = self._context.batch, self._context.clock[STEP]
             self._batches = {start: inputs for start, inputs in self._batches.items() if start + batch > now}
             self._batches |= {self._previewed + at: x[:, at : at + batch] for at in range(0, x.shape[1], batch)}
             self._previewed += x.shape[1]
 
     def predict(self, slot: int, x: Floats) -> int:
-        if self._setup.clock.tolist() == [PREDICTING, 0]:
+        if self._context.clock.tolist() == [PREDICTING, 0]:
             # The first chunk begins with the stream, even if the first examples have no label.
             self._occupant(slot).start = 0
         ensemble = self._ready(slot)
@@ -73,7 +73,7 @@ class ChunkSlots:
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self._novices.learn(slot, x, y, weight)
         occupant = self._occupant(slot)
-        phase, step = self._setup.clock.tolist()
+        phase, step = self._context.clock.tolist()
         step = step if phase == LEARNING else occupant.stop
         if occupant.fits_each_chunk and step < occupant.stop:
             # These examples follow those of another stream.
@@ -98,7 +98,7 @@ class ChunkSlots:
         self._occupant(slot).fits_each_chunk = not self._refits_at_once
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        if self._facts.seats and (ensemble := self._ready(slot)):
+        if self._facts.max_members and (ensemble := self._ready(slot)):
             ensemble.list_members(numbers, weights)
 
     def stored_count(self, slot: int) -> float:
@@ -113,7 +113,7 @@ class ChunkSlots:
         return count
 
     def note(self) -> str:
-        return "" if self._ever_finished else untrained_remark(self._chunk, self._setup)
+        return "" if self._ever_finished else untrained_remark(self._chunk, self._context)
 
     def memory_bytes(self, slot: int) -> float:
         size = self._novices.memory_bytes(slot)
@@ -123,7 +123,7 @@ class ChunkSlots:
 
     def _occupant(self, slot: int) -> _Occupant:
         if slot not in self._occupants:
-            self._occupants[slot] = _Occupant(self._assemble(self._setup, slot))
+            self._occupants[slot] = _Occupant(self._assemble(self._context, slot))
         return self._occupants[slot]
 
     def _end_chunks(self, occupant: _Occupant, arrived: int) -> None:
@@ -136,15 +136,15 @@ class ChunkSlots:
         """A slot's ensemble as of now, if it has any expert. An example without a label passes unannounced."""
         if not (occupant := self._occupants.get(slot)):
             return None
-        (phase, step), batch = self._setup.clock.tolist(), self._setup.batch
+        (phase, step), batch = self._context.clock.tolist(), self._context.batch
         if phase != UNTIMED:
-            self._end_chunks(occupant, step if phase == LEARNING else labels_due(step, batch, self._setup.delay))
+            self._end_chunks(occupant, step if phase == LEARNING else labels_due(step, batch, self._context.delay))
         if not occupant.ensemble.experts:
             return None
         start = step - step % batch
         if phase in (WAITING, PREDICTING) and start in self._batches and start != occupant.seen_batch:
             occupant.seen_batch, inputs = start, self._batches[start]
-            occupant.ensemble.foresee(inputs[slot * len(inputs) // self._setup.slots].copy(), start)
+            occupant.ensemble.foresee(inputs[slot * len(inputs) // self._context.slots].copy(), start)
         return occupant.ensemble
 
 

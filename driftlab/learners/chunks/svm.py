@@ -28,10 +28,10 @@ class Svm(BatchLearner):
     kernel: Literal["rbf", "linear"] = parameter("rbf", "Gaussian, with a width set from the chunk, or linear.")
     cost: float = parameter(1.0, "C: the price of an example on the wrong side of the margin.", gt=0, le=1000)
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Hypothesis:
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Hypothesis:
         if (y == y[0]).all():
             return _Constant(int(y[0]))
-        scaling = design(x, setup.schema)
+        scaling = design(x, context.schema)
         classifier = scikit("sklearn.svm").SVC(C=self.cost, kernel=self.kernel, random_state=seed)
         return _Machine(scaling, classifier.fit(scaling.table(x), y, weights))
 

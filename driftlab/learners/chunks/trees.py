@@ -57,8 +57,8 @@ class TreeLearner(BatchLearner):
         """The arguments that tell scikit-learn when to stop splitting."""
         raise NotImplementedError
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Tree:
-        ranks, columns, categories = _ranked(x, setup.schema)
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Tree:
+        ranks, columns, categories = _ranked(x, context.schema)
         classifier = scikit("sklearn.tree").DecisionTreeClassifier(random_state=seed, **self.limits())
         with scikit("sklearn").config_context(skip_parameter_validation=True):
             # The checks cost more than a small tree does, but it is they that find missing values.

@@ -20,15 +20,15 @@ class RecentVote(ChunkEnsemble):
         """From the errors on the latest chunk, oldest expert first, and the number of classes that occur in it."""
         raise NotImplementedError
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Newest(self.bank(setup), setup, self.size, self.weigh)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Newest(self.bank(context), context, self.size, self.weigh)
 
 
 class _Newest(Ensemble):
     def __init__(
-        self, bank: ModelStore, setup: BuildContext, size: int, weigh: Callable[[Floats, int], Floats]
+        self, bank: ModelStore, context: BuildContext, size: int, weigh: Callable[[Floats, int], Floats]
     ) -> None:
-        super().__init__(bank, setup)
+        super().__init__(bank, context)
         self._size, self._weigh = size, weigh
 
     def learn(self, chunk: Chunk) -> None:

@@ -20,7 +20,7 @@ def zeros(*shape: int, dtype: Any = np.float64) -> Any:
     return np.zeros(shape, dtype)
 
 
-def widened(array: Any, axis: int, length: int) -> Any:
+def extend_axis(array: Any, axis: int, length: int) -> Any:
     """A copy of an array that is longer along one axis, the new part zero."""
     shape = list(array.shape)
     shape[axis] = length
@@ -29,8 +29,8 @@ def widened(array: Any, axis: int, length: int) -> Any:
     return wider
 
 
-def enlarged(array: Any, rows: int) -> Any:
-    return widened(array, 0, rows)
+def extend_rows(array: Any, rows: int) -> Any:
+    return extend_axis(array, 0, rows)
 
 
 @kernel.inlined

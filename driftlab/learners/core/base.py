@@ -13,10 +13,10 @@ from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import BlockLearner, BuildContext, LearnerState
 
 _LONGEST_CHUNK, _SHORTEST_CHUNK, _FEWEST_CHUNKS = 500, 20, 10
-USUAL_CHUNK_HELP = f"a tenth of the run, from {_SHORTEST_CHUNK} to {_LONGEST_CHUNK} but at most a third of it"
+DEFAULT_CHUNK_HELP = f"a tenth of the run, from {_SHORTEST_CHUNK} to {_LONGEST_CHUNK} but at most a third of it"
 
 
-def usual_chunk(length: int | None) -> int:
+def default_chunk(length: int | None) -> int:
     """A chunk that leaves most of a run of this length to be predicted by what was learned."""
     if length is None:
         return _LONGEST_CHUNK
@@ -27,7 +27,7 @@ def usual_chunk(length: int | None) -> int:
 class LearnerFacts:
     """What is true of a learner by construction. Bounds and charts read these, never a class."""
 
-    seats: int = 0
+    max_members: int = 0
     """The most weighted members that it has at once."""
     stores: str = ""
     """What its ``occupancy`` counts, in the plural, if that changes over a run."""
@@ -67,7 +67,7 @@ class LearnerFacts:
     """If it is a wrapper that lists the members of its base as its own, the facts of that base."""
 
     def chunk_length(self, batch: int, length: int | None) -> int:
-        return self.chunk or (batch if batch > 1 else usual_chunk(length))
+        return self.chunk or (batch if batch > 1 else default_chunk(length))
 
 
 class HintContext(NamedTuple):
@@ -107,32 +107,32 @@ class Learner(Component):
     def facts(self) -> LearnerFacts:
         return LearnerFacts()
 
-    def build(self, setup: BuildContext) -> LearnerState:
+    def build(self, context: BuildContext) -> LearnerState:
         """Its state before any example, for a run or for a wrapper."""
         raise NotImplementedError
 
-    def model(self, setup: BuildContext) -> BlockLearner:
+    def model(self, context: BuildContext) -> BlockLearner:
         """Its state as the engine sees it."""
-        return PrequentialLoop(self.build(setup), setup, self.facts().seats)
+        return PrequentialLoop(self.build(context), context, self.facts().max_members)
 
-    def active_model(self, setup: BuildContext, purse: LabelBudget) -> BlockLearner:
+    def active_model(self, context: BuildContext, purse: LabelBudget) -> BlockLearner:
         """The same, when it learns only the labels that it chooses to buy."""
-        return PrequentialLoop(self.build(setup), setup, self.facts().seats, purse)
+        return PrequentialLoop(self.build(context), context, self.facts().max_members, purse)
 
-    def check(self, setup: BuildContext) -> None:
+    def check(self, context: BuildContext) -> None:
         """Raise ``InputError``, with a place within this learner, if it cannot take part in such a run."""
 
-    def check_all(self, setup: BuildContext, place: SessionPath) -> None:
+    def check_all(self, context: BuildContext, place: SessionPath) -> None:
         """The same for this learner and all those nested in it, given its own place in the session."""
         for own, learner in self.tree(place):
             try:
-                learner.check(setup)
+                learner.check(context)
             except InputError as error:
-                remedy = error.remedy
-                if remedy and not remedy.place:
+                fix = error.fix
+                if fix and not fix.place:
                     # A learner does not know where in the session it stands.
-                    remedy = remedy._replace(place=own + error.place)
-                raise InputError(error.reason, own + error.place, remedy) from None
+                    fix = fix._replace(place=own + error.place)
+                raise InputError(error.reason, own + error.place, fix) from None
 
     def hints(self, stream: HintContext) -> dict[str, Hint]:
         """What theory has to say of its parameters on this stream, by name."""
@@ -150,7 +150,7 @@ class Learner(Component):
                         yield from part.tree((*place, name, index))
 
 
-def free_name(stem: str, taken: set[str | None]) -> str:
+def unique_name(stem: str, taken: set[str | None]) -> str:
     """The stem, numbered if it is taken."""
     numbered = (f"{stem} {number}" for number in range(2, len(taken) + 3))
     return stem if stem not in taken else next(name for name in numbered if name not in taken)
@@ -161,7 +161,7 @@ def _name_all(learners: tuple[Learner, ...]) -> tuple[Learner, ...]:
     named: list[Learner] = []
     for index, learner in enumerate(learners):
         if learner.name is None:
-            learner = learner.model_copy(update={"name": free_name(learner.kind, taken)})
+            learner = learner.model_copy(update={"name": unique_name(learner.kind, taken)})
             taken.add(learner.name)
         elif any(learner.name == earlier.name for earlier in named):
             raise InputError(f"another learner is already called {learner.name!r}", (index, "name"))

@@ -16,11 +16,11 @@ Positions = NDArray[np.uint32]
 COUNT, MEAN, SQUARES, PRECISION = range(4)
 
 # A variance below this is treated as none, since its inverse could overflow.
-TINY_VARIANCE = 1e-200
+MIN_VARIANCE = 1e-200
 # A subtraction that leaves less than this share of a sum has lost too many digits to be trusted.
-LEAST_REMAINDER = 1 / 16
+MIN_REMAINDER = 1 / 16
 # A fading weight is dropped at this size, well before it is slow to compute with or its square underflows.
-FADED_AWAY = 1e-60
+MIN_WEIGHT = 1e-60
 
 
 @kernel.state
@@ -56,7 +56,7 @@ def accumulate(moments: Floats, feature: int, value: float, weight: float) -> No
 
 
 @kernel.inlined
-def accumulate_quad(moments: Floats, feature: int, values: Vec4, weight: float) -> None:
+def accumulate_vec4(moments: Floats, feature: int, values: Vec4, weight: float) -> None:
     """The same for four features, leaving out those that are missing."""
     count, mean, squares = load(moments, COUNT, feature), load(moments, MEAN, feature), load(moments, SQUARES, feature)
     new_count, new_mean, new_squares = _joined(count, mean, squares, values, weight)
@@ -75,15 +75,15 @@ def _joined(count: Vec4, mean: Vec4, squares: Vec4, value: Vec4, weight: float) 
 
 
 @kernel.inlined
-def withdraw(moments: Floats, feature: int, value: float, weight: float) -> bool:
+def remove_value(moments: Floats, feature: int, value: float, weight: float) -> bool:
     """Undo ``accumulate``, or return False if rounding would spoil what is left."""
     count = moments[COUNT, feature] - weight
-    if count <= LEAST_REMAINDER * moments[COUNT, feature]:
+    if count <= MIN_REMAINDER * moments[COUNT, feature]:
         return False
     deviation = value - moments[MEAN, feature]
     mean = moments[MEAN, feature] - deviation * (weight / count)
     squares = moments[SQUARES, feature] - weight * deviation * (value - mean)
-    if squares < LEAST_REMAINDER * moments[SQUARES, feature]:
+    if squares < MIN_REMAINDER * moments[SQUARES, feature]:
         return False
     moments[COUNT, feature], moments[MEAN, feature], moments[SQUARES, feature] = count, mean, squares
     return True

@@ -18,31 +18,31 @@ class LearnHook(Protocol):
 
 class _RelayFields(NamedTuple):
     base: LearnerState
-    attendant: LearnHook
-    reset_lessons: int
+    hook: LearnHook
+    reset_updates: int
     """The most examples that the attendant teaches after a reset, for which there must always be room."""
 
 
 @kernel.state
 class Delegate(_RelayFields, Forwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        guess = step(self.base, slot, x, y, weight)
-        self.attendant.after_update(self.base, slot)
-        return guess
+        prediction = step(self.base, slot, x, y, weight)
+        self.hook.after_update(self.base, slot)
+        return prediction
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.base.learn(slot, x, y, weight)
-        self.attendant.after_update(self.base, slot)
+        self.hook.after_update(self.base, slot)
 
     def reset(self, slot: int) -> None:
         self.base.reset(slot)
-        self.attendant.after_reset(self.base, slot)
+        self.hook.after_reset(self.base, slot)
 
     def free_capacity(self) -> int:
-        return free_capacity_for(self.base, self.reset_lessons + 1)
+        return free_capacity_for(self.base, self.reset_updates + 1)
 
     def resized(self) -> "Delegate":
         return self._replace(base=resized(self.base))
 
     def memory_bytes(self, slot: int) -> float:
-        return self.base.memory_bytes(slot) + self.attendant.memory_bytes(slot)
+        return self.base.memory_bytes(slot) + self.hook.memory_bytes(slot)

@@ -9,9 +9,9 @@ from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.columns import (
     COUNT,
     MEAN,
+    MIN_VARIANCE,
     PRECISION,
     SQUARES,
-    TINY_VARIANCE,
     Columns,
     accumulate,
     columns_of,
@@ -63,7 +63,7 @@ class Encoder(NamedTuple):
             if value == value:
                 _include(self.moments[slot], feature, value, weight)
 
-    def observe_tamed(self, slot: int, x: Floats) -> None:
+    def observe_clipped(self, slot: int, x: Floats) -> None:
         """Observe an example once, and each value no further out than it is encoded.
 
         A wild value or a vast weight would otherwise set a feature's scale for good.
@@ -85,10 +85,10 @@ class Encoder(NamedTuple):
 def _include(moments: Floats, feature: int, value: float, weight: float) -> None:
     accumulate(moments, feature, value, weight)
     count, squares = moments[COUNT, feature], moments[SQUARES, feature]
-    moments[_SCALE, feature] = math.sqrt(count / squares) if squares > TINY_VARIANCE * count else 0.0
+    moments[_SCALE, feature] = math.sqrt(count / squares) if squares > MIN_VARIANCE * count else 0.0
 
 
-def encoder(setup: BuildContext, standardise: bool) -> Encoder:
-    columns = columns_of(setup.schema)
+def encoder(context: BuildContext, standardise: bool) -> Encoder:
+    columns = columns_of(context.schema)
     numeric = len(columns.numeric)
-    return Encoder(columns, standardise, zeros(setup.slots, 4, numeric), zeros(numeric + columns.offsets[-1] + 1))
+    return Encoder(columns, standardise, zeros(context.slots, 4, numeric), zeros(numeric + columns.offsets[-1] + 1))

@@ -8,7 +8,13 @@ import numpy as np
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import sort
-from driftlab.learners.core.protocol import BlockLearner, LearnerState, list_breakpoints, measure_ones, training_error
+from driftlab.learners.core.protocol import (
+    BlockLearner,
+    LearnerState,
+    list_breakpoints,
+    measure_positive,
+    training_error,
+)
 from driftlab.numeric.distributions import Distributions
 
 
@@ -26,11 +32,11 @@ class RiskRequest(NamedTuple):
     scratch: Floats
     query: Floats
 
-    def with_more_room(self) -> "RiskRequest":
+    def resized_scratch(self) -> "RiskRequest":
         return self._replace(scratch=np.empty(4 * len(self.scratch)))
 
 
-def exam(laws: Distributions, positions: Integers, count: int, repeats: int) -> RiskRequest:
+def create_risk_request(laws: Distributions, positions: Integers, count: int, repeats: int) -> RiskRequest:
     rows = np.full(count, -1, np.int64)
     rows[positions] = np.arange(len(positions))
     shape = repeats, len(positions)
@@ -45,7 +51,7 @@ def measure_risk(exam: RiskRequest, state: LearnerState, slot: int, row: int) ->
     wrong, count = 0.0, points
     if not points:
         wrong = laws.target_mass(row)
-        if measure_ones(state, slot, edges, scratch):
+        if measure_positive(state, slot, edges, scratch):
             for piece in range(len(edges) - 1):
                 if edges[piece + 1] > edges[piece]:
                     share = (scratch[piece + 1] - scratch[piece]) / (edges[piece + 1] - edges[piece])

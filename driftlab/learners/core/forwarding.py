@@ -14,7 +14,7 @@ from driftlab.learners.core.protocol import (
     list_breakpoints,
     list_members,
     list_weights,
-    measure_ones,
+    measure_positive,
     note,
     probabilities,
     reseed,
@@ -27,7 +27,9 @@ from driftlab.learners.core.protocol import (
 def forwarded_facts(base: Learner) -> LearnerFacts:
     """What stays true of a learner inside a wrapper. What bounds assume of it, such as its window, does not."""
     facts = base.facts()
-    return LearnerFacts(seats=facts.seats, stores=facts.stores, detects=facts.detects, wrapped=facts.wrapped or facts)
+    return LearnerFacts(
+        max_members=facts.max_members, stores=facts.stores, detects=facts.detects, wrapped=facts.wrapped or facts
+    )
 
 
 class Forwarding:
@@ -74,8 +76,8 @@ class Forwarding:
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         return list_breakpoints(self.base, self.model_in_use(slot), found, count)
 
-    def measure_ones(self, slot: int, edges: Floats, lengths: Floats) -> bool:
-        return measure_ones(self.base, self.model_in_use(slot), edges, lengths)
+    def measure_positive(self, slot: int, edges: Floats, lengths: Floats) -> bool:
+        return measure_positive(self.base, self.model_in_use(slot), edges, lengths)
 
     def training_error(self, slot: int) -> float:
         return training_error(self.base, self.model_in_use(slot))

@@ -26,7 +26,7 @@ class KnownClasses(NamedTuple):
             self.score_mask[slot, y] = 0.0
             self.known_counts[slot] += 1
 
-    def most_bits(self, slot: int) -> float:
+    def max_gain(self, slot: int) -> float:
         """R of the Hoeffding bound: the most that a split can gain."""
         return math.log2(max(self.known_counts[slot], 2))
 
@@ -36,7 +36,9 @@ class KnownClasses(NamedTuple):
             self.score_mask[slot, label] = self.first_mask[label]
 
 
-def known_classes(setup: BuildContext) -> KnownClasses:
-    first, late = np.zeros(setup.classes), list(setup.schema.late_classes)
-    first[late], count = -math.inf, setup.classes - len(late)
-    return KnownClasses(zeros(setup.slots, setup.classes) + first, np.full(setup.slots, count, np.int64), first, count)
+def known_classes(context: BuildContext) -> KnownClasses:
+    first, late = np.zeros(context.classes), list(context.schema.late_classes)
+    first[late], count = -math.inf, context.classes - len(late)
+    return KnownClasses(
+        zeros(context.slots, context.classes) + first, np.full(context.slots, count, np.int64), first, count
+    )

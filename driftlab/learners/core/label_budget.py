@@ -74,7 +74,7 @@ class LabelBudget(NamedTuple):
         return "It has no probabilities, so its labels were bought at random" if 0 < offered == unranked else ""
 
 
-def purse(budget: float, keys: Keys, classes: int) -> LabelBudget:
+def create_label_budget(budget: float, keys: Keys, classes: int) -> LabelBudget:
     counts = zeros(len(keys), 3, dtype=np.int64)
     return LabelBudget(float(budget), keys, counts, zeros(len(keys), _REMEMBERED), zeros(classes))
 

@@ -37,23 +37,25 @@ _DONE, _STATE_FULL, _EXAM_FULL = range(3)
 class PrequentialLoop:
     """A ``BlockLearner`` made of ``LearnerState``, one slot a repeat."""
 
-    def __init__(self, state: LearnerState, setup: BuildContext, seats: int, purse: LabelBudget | None = None) -> None:
+    def __init__(
+        self, state: LearnerState, context: BuildContext, max_members: int, purse: LabelBudget | None = None
+    ) -> None:
         self.state = state
         self.compiled = kernel.compilable(state)
-        self._setup = setup
-        self._seats = seats
+        self._context = context
+        self._max_members = max_members
         self._purse = purse
         self._position = 0
-        self._inputs, self._labels = Queue(), Queue()
+        self._inputs, self._labels = ExampleQueue(), ExampleQueue()
 
-    def advance(self, x: Floats, y: Labels, marks: Integers, exam: RiskRequest | None = None) -> BlockOutput:
+    def advance(self, x: Floats, y: Labels, record_at: Integers, exam: RiskRequest | None = None) -> BlockOutput:
         signals = np.full(y.shape, NO_UPDATE, np.int16) if hasattr(self.state, "signal") else None
         outcome = BlockOutput(
-            np.empty(y.shape, np.int16), MemberRecords.blank(len(marks), self._seats), signals=signals
+            np.empty(y.shape, np.int16), MemberRecords.blank(len(record_at), self._max_members), signals=signals
         )
         driver: Callable[..., int] = _run_immediate
-        examples: tuple[Any, ...] = self._setup.clock, self._position, x, y
-        if self._purse or not self._setup.immediate:
+        examples: tuple[Any, ...] = self._context.clock, self._position, x, y
+        if self._purse or not self._context.immediate:
             # Labels that are not bought are struck from this copy, and from what is taken of it below.
             y, waiting = y.copy() if self._purse else y, self._labels.length
             due = self._labels_due(y.shape[1])
@@ -63,10 +65,10 @@ class PrequentialLoop:
             driver, examples = _run_deferred, (*examples[:2], self._purse, x, y, waiting, *late, due)
         cursor = np.zeros(4, np.int64)
         while full := driver(
-            self.state, exam, *examples, outcome.predictions, signals, marks, *outcome.members, cursor
+            self.state, exam, *examples, outcome.predictions, signals, record_at, *outcome.members, cursor
         ):
             if exam and full == _EXAM_FULL:
-                exam = exam.with_more_room()
+                exam = exam.resized_scratch()
             else:
                 self.state = resized(self.state)
         self._position += y.shape[1]
@@ -81,7 +83,7 @@ class PrequentialLoop:
         return predictions
 
     def breakpoints(self) -> Floats | None:
-        counts, found = np.zeros(self._setup.slots, np.int64), np.empty((self._setup.slots, 0))
+        counts, found = np.zeros(self._context.slots, np.int64), np.empty((self._context.slots, 0))
         _list_breakpoints(self.state, found, counts)
         found = np.full((len(counts), counts.max()), np.nan)
         _list_breakpoints(self.state, found, counts)
@@ -96,7 +98,7 @@ class PrequentialLoop:
     def _labels_due(self, count: int) -> Integers:
         """How many waiting examples have been learned before each step of a block, and after its last."""
         steps = np.arange(self._position, self._position + count + 1)
-        learned = labels_due(steps, self._setup.batch, self._setup.delay)
+        learned = labels_due(steps, self._context.batch, self._context.delay)
         return learned - learned[0]
 
 
@@ -110,10 +112,10 @@ def _run_immediate(
     y: Labels,
     predictions: Labels,
     signals: Labels | None,
-    marks: Integers,
+    record_at: Integers,
     numbers: Integers,
     weights: Floats,
-    held: Floats,
+    stored_counts: Floats,
     cursor: Integers,
 ) -> int:
     """Go on from the cursor until the block ends or something needs more room."""
@@ -130,9 +132,9 @@ def _run_immediate(
                 state, slot, x[slot, index], nonnegative(int(np.int64(y[slot, index]))), 1.0
             )
             _listen(signals, state, slot, index)
-            if mark < marks.size and marks[mark] == index:
+            if mark < record_at.size and record_at[mark] == index:
                 list_members(state, slot, numbers[mark], weights[mark])
-                held[mark] = stored_count(state, slot)
+                stored_counts[mark] = stored_count(state, slot)
                 mark += 1
             index += 1
         slot, index = slot + 1, 0
@@ -154,10 +156,10 @@ def _run_deferred(
     due: Integers,
     predictions: Labels,
     signals: Labels | None,
-    marks: Integers,
+    record_at: Integers,
     numbers: Integers,
     weights: Floats,
-    held: Floats,
+    stored_counts: Floats,
     cursor: Integers,
 ) -> int:
     """The same for batches, late labels and missing ones: learn what is due, then predict."""
@@ -173,9 +175,9 @@ def _run_deferred(
                 state.learn(slot, late_x[slot, learned], int(np.int64(late_y[slot, learned])), 1.0)
                 _listen(signals, state, slot, index - 1)
             learned += 1
-        elif mark < len(marks) and marks[mark] < index:
+        elif mark < len(record_at) and record_at[mark] < index:
             list_members(state, slot, numbers[mark], weights[mark])
-            held[mark] = stored_count(state, slot)
+            stored_counts[mark] = stored_count(state, slot)
             mark += 1
         elif index < x.shape[1]:
             if _examine(exam, state, slot, index):
@@ -230,7 +232,7 @@ def _list_breakpoints(state: LearnerState, found: Floats, counts: Integers) -> N
 # MERGED: Examples that wait for their turn.
 
 
-class Queue:
+class ExampleQueue:
     """Steps of all repeats, put in and taken out in blocks of any length, as [repeat, step]."""
 
     def __init__(self) -> None:

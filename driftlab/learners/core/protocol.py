@@ -27,7 +27,7 @@ class BuildContext:
     """A random key for each slot."""
     batch: int = 1
     delay: int = 0
-    gaps: bool = False
+    missing_labels: bool = False
     """Whether some examples have no label."""
     length: int | None = None
     """The number of examples in the run."""
@@ -54,12 +54,12 @@ class BuildContext:
     @property
     def immediate(self) -> bool:
         """Whether every example is learned right after its own prediction."""
-        return not (self.delayed or self.gaps)
+        return not (self.delayed or self.missing_labels)
 
     def empty_block(self) -> tuple[Floats, Labels]:
         return np.empty((self.slots, 0, len(self.schema.features))), np.empty((self.slots, 0), np.int16)
 
-    def times(self, members: int, first_inherits: bool = False) -> "BuildContext":
+    def for_members(self, members: int, first_inherits: bool = False) -> "BuildContext":
         """The setup of a wrapper's base, in which member i of slot s is slot ``s * members + i``.
 
         Each member has a key of its own, but the first may inherit its slot's.
@@ -93,9 +93,9 @@ class LearnerState(Protocol):
 @kernel.overridable
 def step(state: LearnerState, slot: int, x: Floats, y: int, weight: float) -> int:
     """Predict, then learn. A learner overrides this where the two share work."""
-    guess = state.predict(slot, x)
+    prediction = state.predict(slot, x)
     state.learn(slot, x, y, weight)
-    return guess
+    return prediction
 
 
 @kernel.overridable
@@ -171,7 +171,7 @@ def list_breakpoints(state: LearnerState, slot: int, found: Floats, count: int) 
 
 
 @kernel.overridable
-def measure_ones(state: LearnerState, slot: int, edges: Floats, lengths: Floats) -> bool:
+def measure_positive(state: LearnerState, slot: int, edges: Floats, lengths: Floats) -> bool:
     """Write the length of line predicted 1 up to each edge, from any origin, if that beats listing breakpoints."""
     return False
 
@@ -196,7 +196,7 @@ def preview(model: Any, x: Floats) -> None:
 
 
 @kernel.overridable
-def forecast(state: LearnerState, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
+def step_probabilities(state: LearnerState, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
     """Write the probabilities, then learn unless the weight is 0. A learner overrides this where the two share work."""
     probabilities(state, slot, x, out)
     if weight > 0:
@@ -224,12 +224,12 @@ class MemberRecords(NamedTuple):
 
     numbers: Integers
     weights: Floats
-    held: Floats
+    stored_counts: Floats
     """[moment]: its ``stored_count``, which any learner may have."""
 
     @classmethod
-    def blank(cls, moments: int, seats: int) -> "MemberRecords":
-        return cls(np.zeros((moments, seats), np.int64), np.zeros((moments, seats)), np.zeros(moments))
+    def blank(cls, moments: int, max_members: int) -> "MemberRecords":
+        return cls(np.zeros((moments, max_members), np.int64), np.zeros((moments, max_members)), np.zeros(moments))
 
 
 class BlockOutput(NamedTuple):
@@ -241,7 +241,7 @@ class BlockOutput(NamedTuple):
     """The first repeat's members after each marked step."""
     advice: Labels | None = None
     """The predictions of a fixed list of experts, as [expert, repeat, step]."""
-    chances: Floats | None = None
+    expert_probabilities: Floats | None = None
     """If it follows one of them drawn by weight: the chance of each, likewise."""
     signals: Labels | None = None
     """[repeat, step]: the highest ``signal`` of the lessons that followed each prediction, or ``NO_UPDATE``."""
@@ -254,7 +254,7 @@ class BlockLearner(Protocol):
     def compiled(self) -> bool:
         """False if some of it runs as interpreted Python."""
 
-    def advance(self, x: Floats, y: Labels, marks: Integers) -> BlockOutput:
+    def advance(self, x: Floats, y: Labels, record_at: Integers) -> BlockOutput:
         """Test and train on the next block, given as [repeat, step]. An empty block only compiles."""
 
     def predict(self, x: Floats) -> Labels:

@@ -29,24 +29,24 @@ class PythonLearner(Learner):
         """A new classifier that has seen nothing. Called once for every repeat and every ensemble member."""
         raise NotImplementedError(f"{type(self).__name__} must define create(schema, random)")
 
-    def build(self, setup: BuildContext) -> "Classifiers":
-        return Classifiers(self, setup)
+    def build(self, context: BuildContext) -> "PythonLearnerState":
+        return PythonLearnerState(self, context)
 
 
-class Classifiers:
+class PythonLearnerState:
     """``LearnerState`` made of Python objects, each created when it is first needed."""
 
-    def __init__(self, learner: PythonLearner, setup: BuildContext) -> None:
+    def __init__(self, learner: PythonLearner, context: BuildContext) -> None:
         self._learner = learner
-        self._setup = setup
+        self._context = context
         self._living: dict[int, Classifier] = {}
 
     def predict(self, slot: int, x: Floats) -> int:
         # A copy, since all learners of a repeat share the block and this one may keep or change its row.
-        guess = self._classifier(slot).predict(x.copy())
-        if not isinstance(guess, numbers.Integral | np.bool_) or not 0 <= int(guess) < self._setup.classes:
-            raise ValueError(f"predict returned {guess!r}, not a class from 0 to {self._setup.classes - 1}")
-        return int(guess)
+        prediction = self._classifier(slot).predict(x.copy())
+        if not isinstance(prediction, numbers.Integral | np.bool_) or not 0 <= int(prediction) < self._context.classes:
+            raise ValueError(f"predict returned {prediction!r}, not a class from 0 to {self._context.classes - 1}")
+        return int(prediction)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         judge = getattr(self._classifier(slot), "probabilities", None)
@@ -64,6 +64,6 @@ class Classifiers:
 
     def _classifier(self, slot: int) -> Classifier:
         if slot not in self._living:
-            random = np.random.default_rng(int(self._setup.keys[slot]))
-            self._living[slot] = self._learner.create(self._setup.schema, random)
+            random = np.random.default_rng(int(self._context.keys[slot]))
+            self._living[slot] = self._learner.create(self._context.schema, random)
         return self._living[slot]

@@ -12,7 +12,7 @@ from driftlab.numeric import rng
 _USUAL_COUNTS = 12
 
 
-def poisson_sums(rate: float) -> Floats:
+def poisson_cdf(rate: float) -> Floats:
     """The Poisson distribution function, as far as a double can tell it from 1."""
     counts = range(int(rate + 10 * math.sqrt(rate) + 20))
     sums = np.cumsum([math.exp(count * math.log(rate) - rate - math.lgamma(count + 1)) for count in counts])
@@ -21,7 +21,7 @@ def poisson_sums(rate: float) -> Floats:
 
 @kernel.inlined
 def poisson_count(sums: Floats, key: np.uint64, counter: int) -> int:
-    """The key's draw number ``counter`` from the distribution of ``poisson_sums``."""
+    """The key's draw number ``counter`` from the distribution of ``poisson_cdf``."""
     draw, count = rng.uniform(key, counter), 0
     # Most counts are small, and adding up comparisons spares a branch that could not be guessed.
     for index in range(_USUAL_COUNTS):
@@ -31,9 +31,9 @@ def poisson_count(sums: Floats, key: np.uint64, counter: int) -> int:
     return count
 
 
-def subspace_size(setup: BuildContext, share: float) -> int:
+def subspace_size(context: BuildContext, share: float) -> int:
     """How many features make up that share of them all, but at least two; 0 if none would be left out."""
-    features = len(setup.schema.features)
+    features = len(context.schema.features)
     size = max(2, round(share * features))
     return size if size < features else 0
 

@@ -61,17 +61,17 @@ class ImportanceWeighted(ChunkEnsemble):
         return "true" if ratio is True else ratio
 
     def facts(self) -> LearnerFacts:
-        return replace(super().facts(), seats=0, stores="effective examples", looks_ahead=True)
+        return replace(super().facts(), max_members=0, stores="effective examples", looks_ahead=True)
 
-    def check(self, setup: BuildContext) -> None:
-        super().check(setup)
-        self.require_batch(setup, "it weights its examples by the inputs of the coming batch")
-        if self.ratio == "true" and setup.ratio is None:
-            remedy = SuggestedFix("Estimate the ratio", (), "logistic")
-            raise InputError("this stream does not know its true density ratio", ("ratio",), remedy)
+    def check(self, context: BuildContext) -> None:
+        super().check(context)
+        self.require_batch(context, "it weights its examples by the inputs of the coming batch")
+        if self.ratio == "true" and context.ratio is None:
+            fix = SuggestedFix("Estimate the ratio", (), "logistic")
+            raise InputError("this stream does not know its true density ratio", ("ratio",), fix)
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Weighted(self, setup)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Weighted(self, context)
 
     def tempered(self, ratios: Floats) -> Floats:
         """The weights for these ratios, or equal ones if the batch is like no stored example."""
@@ -82,27 +82,27 @@ class ImportanceWeighted(ChunkEnsemble):
 
 
 class _Weighted(Refitted):
-    def __init__(self, rule: ImportanceWeighted, setup: BuildContext) -> None:
-        super().__init__(rule.bank(setup), setup, rule.size)
-        self._rule, self._setup = rule, setup
-        self._random = np.random.default_rng(int(setup.keys[0]))
+    def __init__(self, rule: ImportanceWeighted, context: BuildContext) -> None:
+        super().__init__(rule.bank(context), context, rule.size)
+        self._rule, self._context = rule, context
+        self._random = np.random.default_rng(int(context.keys[0]))
         self._effective = 0.0
 
     def rehearse(self, nothing: Floats) -> None:
         super().rehearse(nothing)
-        if self._rule.ratio != "true" and self._setup.batch > 1:
+        if self._rule.ratio != "true" and self._context.batch > 1:
             blank = np.zeros((2, nothing.shape[1]))
-            ESTIMATORS[self._rule.ratio](blank, blank, self._setup.schema)
+            ESTIMATORS[self._rule.ratio](blank, blank, self._context.schema)
 
     def adapted(self, stored: Chunk, coming: Floats, start: int) -> Chunk:
         if not self._rule.flatten:
             return stored
         if self._rule.ratio == "true":
-            assert self._setup.ratio is not None
+            assert self._context.ratio is not None
             steps = range(stored.start, stored.stop), range(start, start + len(coming))
-            ratios = self._setup.ratio(stored.x, stored.y, *steps)
+            ratios = self._context.ratio(stored.x, stored.y, *steps)
         else:
-            ratios = ESTIMATORS[self._rule.ratio](stored.x, coming, self._setup.schema)
+            ratios = ESTIMATORS[self._rule.ratio](stored.x, coming, self._context.schema)
         return stored._replace(weights=stored.weights * self._rule.tempered(ratios))
 
     def fit(self, chunk: Chunk) -> None:

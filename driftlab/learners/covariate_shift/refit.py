@@ -14,8 +14,8 @@ GROUP = "Covariate shift"
 
 
 class Refitted(Ensemble):
-    def __init__(self, bank: ModelStore, setup: BuildContext, size: int) -> None:
-        super().__init__(bank, setup)
+    def __init__(self, bank: ModelStore, context: BuildContext, size: int) -> None:
+        super().__init__(bank, context)
         self._size = size
         self._chunks: list[Chunk] = []
         self._sees_ahead = False

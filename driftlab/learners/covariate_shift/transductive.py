@@ -41,18 +41,18 @@ class Transductive(BatchLearner):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), chunk_vote=False, looks_ahead=True)
 
-    def check(self, setup: BuildContext) -> None:
-        self.require_batch(setup, "it labels the inputs of a batch together")
+    def check(self, context: BuildContext) -> None:
+        self.require_batch(context, "it labels the inputs of a batch together")
 
-    def ensemble(self, setup: BuildContext) -> Ensemble:
-        return _Joint(BatchBank(self, setup), setup, self.size)
+    def ensemble(self, context: BuildContext) -> Ensemble:
+        return _Joint(BatchBank(self, context), context, self.size)
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> Hypothesis:
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Hypothesis:
         from scipy.spatial import KDTree
 
-        scaling = design(x, setup.schema)
+        scaling = design(x, context.schema)
         points = KDTree(scaling.table(x))
-        scores = self._spread(points, (y[:, None] == np.arange(setup.classes)) * weights[:, None])
+        scores = self._spread(points, (y[:, None] == np.arange(context.classes)) * weights[:, None])
         labels, reached = scores.argmax(axis=1).astype(np.int16), scores.any(axis=1)
         if not reached.all():
             labels[~reached] = labels[reached][KDTree(points.data[reached]).query(points.data[~reached])[1]]

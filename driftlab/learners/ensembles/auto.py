@@ -67,30 +67,32 @@ class Auto(Learner):
 
     def facts(self) -> LearnerFacts:
         names = tuple(expert.label for expert in self.experts)
-        return LearnerFacts(seats=len(names), experts=names, detects=any(one.facts().detects for one in self.experts))
+        return LearnerFacts(
+            max_members=len(names), experts=names, detects=any(one.facts().detects for one in self.experts)
+        )
 
-    def build(self, setup: BuildContext) -> "AutoState":
+    def build(self, context: BuildContext) -> "AutoState":
         count = len(self.experts)
-        keys = setup.times(count).keys
+        keys = context.for_members(count).keys
         chain: ExpertList | ExpertListEnd = ExpertListEnd(0)
         for index in reversed(range(count)):
-            chain = ExpertList(self.experts[index].build(replace(setup, keys=keys[index::count].copy())), chain)
+            chain = ExpertList(self.experts[index].build(replace(context, keys=keys[index::count].copy())), chain)
         return AutoState(
             chain,
-            first_blends=blends(setup.slots, count, _HALF_LIVES),
-            last_blend=blends(setup.slots, len(_HALF_LIVES), [_LAST_HALF_LIFE]),
-            forecasts=zeros(count + len(_HALF_LIVES), setup.classes),
-            votes=zeros(setup.classes),
-            advice_log=advice_log(setup, (count + len(_HALF_LIVES)) * setup.classes, _MOST_LOGGED_BYTES),
-            advised=zeros(count, setup.slots, 0, dtype=np.int16),
+            first_blends=blends(context.slots, count, _HALF_LIVES),
+            last_blend=blends(context.slots, len(_HALF_LIVES), [_LAST_HALF_LIFE]),
+            forecasts=zeros(count + len(_HALF_LIVES), context.classes),
+            votes=zeros(context.classes),
+            advice_log=advice_log(context, (count + len(_HALF_LIVES)) * context.classes, _MOST_LOGGED_BYTES),
+            advised=zeros(count, context.slots, 0, dtype=np.int16),
             block_start=0,
         )
 
-    def model(self, setup: BuildContext) -> BlockLearner:
-        return _WithAdvice(self.build(setup), setup, len(self.experts))
+    def model(self, context: BuildContext) -> BlockLearner:
+        return _WithAdvice(self.build(context), context, len(self.experts))
 
-    def active_model(self, setup: BuildContext, purse: LabelBudget) -> BlockLearner:
-        return _WithAdvice(self.build(setup), setup, len(self.experts), purse)
+    def active_model(self, context: BuildContext, purse: LabelBudget) -> BlockLearner:
+        return _WithAdvice(self.build(context), context, len(self.experts), purse)
 
 
 class _WithAdvice(PrequentialLoop):
@@ -98,10 +100,10 @@ class _WithAdvice(PrequentialLoop):
 
     state: "AutoState"
 
-    def advance(self, x: Floats, y: Labels, marks: Integers, exam: RiskRequest | None = None) -> BlockOutput:
-        advice = np.empty((self._seats, *y.shape), np.int16)
+    def advance(self, x: Floats, y: Labels, record_at: Integers, exam: RiskRequest | None = None) -> BlockOutput:
+        advice = np.empty((self._max_members, *y.shape), np.int16)
         self.state = self.state._replace(advised=advice, block_start=self._position)
-        return super().advance(x, y, marks, exam)._replace(advice=advice)
+        return super().advance(x, y, record_at, exam)._replace(advice=advice)
 
 
 @kernel.state

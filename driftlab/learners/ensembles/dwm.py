@@ -49,15 +49,15 @@ class Dwm(Learner):
     base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "What each member is.")
 
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(seats=self.max_members, stores="members", detects=self.base.facts().detects)
+        return LearnerFacts(max_members=self.max_members, stores="members", detects=self.base.facts().detects)
 
-    def build(self, setup: BuildContext) -> "DwmState":
+    def build(self, context: BuildContext) -> "DwmState":
         vote = DwmState(
-            self.base.build(setup.times(self.max_members)),
-            weights=zeros(setup.slots, self.max_members),
-            numbers=zeros(setup.slots, self.max_members, dtype=np.int64),
-            counters=zeros(setup.slots, 3, dtype=np.int64),
-            votes=zeros(setup.classes),
+            self.base.build(context.for_members(self.max_members)),
+            weights=zeros(context.slots, self.max_members),
+            numbers=zeros(context.slots, self.max_members, dtype=np.int64),
+            counters=zeros(context.slots, 3, dtype=np.int64),
+            votes=zeros(context.classes),
             period=self.period,
             beta=self.beta,
             theta=self.theta,
@@ -149,8 +149,8 @@ class DwmState(NamedTuple):
         return free_capacity_for(self.base, self.weights.shape[1] + 1)
 
     def memory_bytes(self, slot: int) -> float:
-        seats = np.flatnonzero(self.numbers[slot]).tolist()
-        return sum(self.base.memory_bytes(self.member(slot, seat)) + 16 for seat in seats)
+        max_members = np.flatnonzero(self.numbers[slot]).tolist()
+        return sum(self.base.memory_bytes(self.member(slot, seat)) + 16 for seat in max_members)
 
 
 @kernel.noinline

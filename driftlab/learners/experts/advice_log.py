@@ -34,7 +34,7 @@ class AdviceLog(NamedTuple):
         """Log the advice, if it is being given for a prediction that will be judged."""
         phase, step = self.clock[PHASE], self.clock[STEP]
         if self.entries.shape[1] and phase in (PREDICTING, REPLAYING) and step % self.log_stride == 0:
-            place = self.place_of_example(step)
+            place = self.position_of(step)
             self.stamps[slot, place, 0], self.stamps[slot, place, 1] = step, self.epochs[slot]
             for index in range(advice.size):
                 self.entries[slot, place, index] = advice.flat[index]
@@ -43,7 +43,7 @@ class AdviceLog(NamedTuple):
         """Overwrite the advice with that logged for the example at hand, if there is any."""
         if not self.entries.shape[1]:
             return False
-        place = self.place_of_example(self.clock[STEP])
+        place = self.position_of(self.clock[STEP])
         if self.stamps[slot, place, 0] != self.clock[STEP] or self.stamps[slot, place, 1] != self.epochs[slot]:
             return False
         for index in range(advice.size):
@@ -54,7 +54,7 @@ class AdviceLog(NamedTuple):
         """Replace fresh advice on a late example by what was said of it. False if the slot never predicted it."""
         return not self.entries.shape[1] or self.clock[PHASE] != LEARNING or self.read_advice(slot, advice)
 
-    def place_of_example(self, number: int) -> int:
+    def position_of(self, number: int) -> int:
         return number // self.log_stride % self.entries.shape[1]
 
     def reset(self, slot: int) -> None:
@@ -64,10 +64,10 @@ class AdviceLog(NamedTuple):
         return self.entries[slot].nbytes + self.stamps[slot].nbytes
 
 
-def advice_log(setup: BuildContext, values: int, most_bytes: float = math.inf) -> AdviceLog:
+def advice_log(context: BuildContext, values: int, most_bytes: float = math.inf) -> AdviceLog:
     """For advice of so many numbers. Past ``most_bytes`` in a slot, it logs an even sample of the examples."""
-    wait = min(setup.batch + setup.delay, setup.length or setup.batch + setup.delay)
+    wait = min(context.batch + context.delay, context.length or context.batch + context.delay)
     stride = max(math.ceil(wait * 8 * values / most_bytes), 1)
-    shape = setup.slots, wait // stride + 2 if setup.delayed else 0
-    epochs = np.ones(setup.slots, np.int64)
-    return AdviceLog(zeros(*shape, values), zeros(*shape, 2, dtype=np.int64), epochs, setup.clock, stride)
+    shape = context.slots, wait // stride + 2 if context.delayed else 0
+    epochs = np.ones(context.slots, np.int64)
+    return AdviceLog(zeros(*shape, values), zeros(*shape, 2, dtype=np.int64), epochs, context.clock, stride)

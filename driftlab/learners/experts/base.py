@@ -30,7 +30,6 @@ from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
     finish,
-    forecast,
     free_capacity,
     list_breakpoints,
     list_members,
@@ -39,6 +38,7 @@ from driftlab.learners.core.protocol import (
     probabilities,
     signal,
     step,
+    step_probabilities,
 )
 from driftlab.learners.experts.advice_log import AdviceLog, advice_log
 
@@ -52,21 +52,23 @@ class AdviceLearner(Learner):
 
     def facts(self) -> LearnerFacts:
         names = tuple(expert.label for expert in self.experts)
-        return LearnerFacts(seats=len(names), experts=names, detects=any(one.facts().detects for one in self.experts))
+        return LearnerFacts(
+            max_members=len(names), experts=names, detects=any(one.facts().detects for one in self.experts)
+        )
 
-    def rule(self, setup: BuildContext) -> LearnerState:
+    def rule(self, context: BuildContext) -> LearnerState:
         """The learner that turns a row of expert predictions into one."""
         raise NotImplementedError
 
-    def build(self, setup: BuildContext) -> "ExpertState":
+    def build(self, context: BuildContext) -> "ExpertState":
         chain: ExpertList | ExpertListEnd = ExpertListEnd(0)
         for expert in reversed(self.experts):
-            chain = ExpertList(expert.build(setup), chain)
-        return ExpertState(chain, self.rule(setup), zeros(len(self.experts)), advice_log(setup, len(self.experts)))
+            chain = ExpertList(expert.build(context), chain)
+        return ExpertState(chain, self.rule(context), zeros(len(self.experts)), advice_log(context, len(self.experts)))
 
-    def model(self, setup: BuildContext) -> BlockLearner:
-        rule = PrequentialLoop(self.rule(setup), setup, len(self.experts))
-        return ExpertBlockLearner([expert.model(setup) for expert in self.experts], rule)
+    def model(self, context: BuildContext) -> BlockLearner:
+        rule = PrequentialLoop(self.rule(context), context, len(self.experts))
+        return ExpertBlockLearner([expert.model(context) for expert in self.experts], rule)
 
 
 class ExpertBlockLearner:
@@ -75,11 +77,13 @@ class ExpertBlockLearner:
         self.rule = rule
         self.compiled = all(expert.compiled for expert in experts)
 
-    def advance(self, x: Floats, y: Labels, marks: Integers) -> BlockOutput:
-        outcomes = [expert.advance(x, y, marks[:0]) for expert in self._experts]
+    def advance(self, x: Floats, y: Labels, record_at: Integers) -> BlockOutput:
+        outcomes = [expert.advance(x, y, record_at[:0]) for expert in self._experts]
         advice = np.stack([outcome.predictions for outcome in outcomes])
         raised = [outcome.signals for outcome in outcomes if outcome.signals is not None]
-        return self.decide(advice, y, marks)._replace(advice=advice, signals=np.max(raised, axis=0) if raised else None)
+        return self.decide(advice, y, record_at)._replace(
+            advice=advice, signals=np.max(raised, axis=0) if raised else None
+        )
 
     def preview(self, x: Floats) -> None:
         for expert in self._experts:
@@ -88,9 +92,9 @@ class ExpertBlockLearner:
     def predict(self, x: Floats) -> Labels:
         return self.foresee(np.stack([expert.predict(x) for expert in self._experts]))
 
-    def decide(self, advice: Labels, y: Labels, marks: Integers) -> BlockOutput:
+    def decide(self, advice: Labels, y: Labels, record_at: Integers) -> BlockOutput:
         """Take the rule through a block of advice, given as [expert, repeat, step]."""
-        return self.rule.advance(as_inputs(advice), y, marks)
+        return self.rule.advance(as_inputs(advice), y, record_at)
 
     def foresee(self, advice: Labels) -> Labels:
         return self.rule.predict(as_inputs(advice))
@@ -156,7 +160,7 @@ class ExpertList(NamedTuple):
         self.rest.teach(slot, x, y, weight, advice[1:])
 
     def canvass(self, slot: int, x: Floats, y: int, weight: float, advice: Floats) -> None:
-        """Each expert's ``forecast``, as [expert, class]."""
+        """Each expert's ``step_probabilities``, as [expert, class]."""
         _hear(self.expert, slot, x, y, weight, advice[0])
         self.rest.canvass(slot, x, y, weight, advice[1:])
 
@@ -187,7 +191,7 @@ class ExpertList(NamedTuple):
 @kernel.noinline
 def _hear(expert: LearnerState, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
     """Experts of one type share this, and so are compiled once."""
-    forecast(expert, slot, x, y, weight, out)
+    step_probabilities(expert, slot, x, y, weight, out)
 
 
 @kernel.state

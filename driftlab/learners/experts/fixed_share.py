@@ -53,8 +53,8 @@ class FixedShare(DrawingLearner):
         tuned = {"eta": eta, "alpha": alpha}
         return {name: Hint(value, f"The bound is least at {value:.3g}", help) for name, value in tuned.items()}
 
-    def weighting(self, setup: BuildContext) -> Weighting:
-        return shared_weights(setup.slots, len(self.experts), self.eta, self.alpha)
+    def weighting(self, context: BuildContext) -> Weighting:
+        return shared_weights(context.slots, len(self.experts), self.eta, self.alpha)
 
 
 def shared_weights(slots: int, experts: int, eta: float, alpha: float) -> Weighting:

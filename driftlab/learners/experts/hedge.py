@@ -42,8 +42,8 @@ class Hedge(DrawingLearner):
         )
         return {"eta": Hint(eta, f"The bound is least at {eta:.3g}", help)}
 
-    def weighting(self, setup: BuildContext) -> "ExponentialWeights":
-        return exponential_weights(setup.slots, len(self.experts), self.eta)
+    def weighting(self, context: BuildContext) -> "ExponentialWeights":
+        return exponential_weights(context.slots, len(self.experts), self.eta)
 
 
 def rounded(value: float) -> float:

@@ -30,17 +30,17 @@ class Weighting(Protocol):
 
 
 class DrawingLearner(AdviceLearner):
-    def weighting(self, setup: BuildContext) -> Weighting:
+    def weighting(self, context: BuildContext) -> Weighting:
         raise NotImplementedError
 
-    def rule(self, setup: BuildContext) -> "Draws":
+    def rule(self, context: BuildContext) -> "Draws":
         # Experts get the same keys, and one that draws too must not toss the same coins. It has a smaller tree.
-        keys = setup.keys ^ rng.keys(len(list(self.tree())), 1, "draws")
-        return Draws(self.weighting(setup), keys, zeros(setup.slots, dtype=np.int64))
+        keys = context.keys ^ rng.keys(len(list(self.tree())), 1, "draws")
+        return Draws(self.weighting(context), keys, zeros(context.slots, dtype=np.int64))
 
-    def model(self, setup: BuildContext) -> BlockLearner:
-        rule = PrequentialLoop(NotedDraws(self.rule(setup)), setup, len(self.experts))
-        return _DrawingCommittee([expert.model(setup) for expert in self.experts], rule)
+    def model(self, context: BuildContext) -> BlockLearner:
+        rule = PrequentialLoop(NotedDraws(self.rule(context)), context, len(self.experts))
+        return _DrawingCommittee([expert.model(context) for expert in self.experts], rule)
 
 
 def equal_weights(slots: int, experts: int) -> Floats:
@@ -120,9 +120,11 @@ class NotedDraws(NamedTuple):
 
 
 class _DrawingCommittee(ExpertBlockLearner):
-    def decide(self, advice: Labels, y: Labels, marks: Integers) -> BlockOutput:
+    def decide(self, advice: Labels, y: Labels, record_at: Integers) -> BlockOutput:
         rows = as_inputs([*advice, *advice])
-        return self.rule.advance(rows, y, marks)._replace(chances=np.moveaxis(rows[..., len(advice) :], -1, 0))
+        return self.rule.advance(rows, y, record_at)._replace(
+            expert_probabilities=np.moveaxis(rows[..., len(advice) :], -1, 0)
+        )
 
     def foresee(self, advice: Labels) -> Labels:
         return self.rule.predict(as_inputs([*advice, *advice]))

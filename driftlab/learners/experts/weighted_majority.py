@@ -29,8 +29,10 @@ class WeightedMajority(AdviceLearner):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), vote_penalty=self.beta)
 
-    def rule(self, setup: BuildContext) -> "WeightedMajorityState":
-        return WeightedMajorityState(zeros(setup.slots, len(self.experts)), zeros(setup.classes), math.log(self.beta))
+    def rule(self, context: BuildContext) -> "WeightedMajorityState":
+        return WeightedMajorityState(
+            zeros(context.slots, len(self.experts)), zeros(context.classes), math.log(self.beta)
+        )
 
 
 @kernel.state

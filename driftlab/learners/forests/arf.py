@@ -47,8 +47,8 @@ class Arf(Resampling):
     def member(self) -> Vfdt:
         return Vfdt(**self.model_dump(include={"grace_period", "delta", "tie_threshold", "max_memory"}))
 
-    def members(self, setup: BuildContext) -> VfdtState:
-        return self.member().trees(setup, subspace_size(setup, self.subspace))
+    def members(self, context: BuildContext) -> VfdtState:
+        return self.member().trees(context, subspace_size(context, self.subspace))
 
-    def build(self, setup: BuildContext) -> BaggingState:
-        return self.bag(setup, self.rate, ITSELF, (self.warning_delta, self.drift_delta))
+    def build(self, context: BuildContext) -> BaggingState:
+        return self.bag(context, self.rate, ITSELF, (self.warning_delta, self.drift_delta))

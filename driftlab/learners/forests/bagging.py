@@ -14,15 +14,15 @@ from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
-    forecast,
     free_capacity_for,
     note,
     probabilities,
     reseed,
     signal,
+    step_probabilities,
     stored_count,
 )
-from driftlab.learners.core.sampling import apply_mask, draw_feature_mask, poisson_count, poisson_sums
+from driftlab.learners.core.sampling import apply_mask, draw_feature_mask, poisson_cdf, poisson_count
 from driftlab.numeric import rng
 
 # Which member goes when one's error rises: none, the one with the most errors, or that one, for its understudy.
@@ -47,36 +47,36 @@ class Resampling(Learner):
     def member(self) -> Learner:
         raise NotImplementedError
 
-    def members(self, setup: BuildContext) -> LearnerState:
-        return self.member().build(setup)
+    def members(self, context: BuildContext) -> LearnerState:
+        return self.member().build(context)
 
     def facts(self) -> LearnerFacts:
         member = self.member().facts()
-        return LearnerFacts(seats=self.size, stores=member.stores, detects=member.detects)
+        return LearnerFacts(max_members=self.size, stores=member.stores, detects=member.detects)
 
     def bag(
         self,
-        setup: BuildContext,
+        context: BuildContext,
         rate: float,
         renewal: int = NOBODY,
         deltas: tuple[float, float] = (1.0, 1.0),
         patch: int = 0,
     ) -> "BaggingState":
         """``deltas`` are those of the warning and of the drift. ``patch`` features, unless 0, are all a member sees."""
-        models, seats = 1 + (renewal == ITSELF), setup.slots * self.size
-        features = len(setup.schema.features) if patch else 0
+        models, max_members = 1 + (renewal == ITSELF), context.slots * self.size
+        features = len(context.schema.features) if patch else 0
         return BaggingState(
-            self.members(setup.times(models * self.size)),
-            warning_watch=build_adwin(seats if renewal == ITSELF else 0, deltas[0], restarts=True),
-            drift_watch=build_adwin(seats if renewal != NOBODY else 0, deltas[1]),
-            roster=zeros(setup.slots, self.size, 5, dtype=np.int64),
-            counters=zeros(setup.slots, 4, dtype=np.int64),
-            veils=zeros(seats * models, features),
-            seeds=setup.keys.copy(),
-            poisson=poisson_sums(rate),
+            self.members(context.for_members(models * self.size)),
+            warning_watch=build_adwin(max_members if renewal == ITSELF else 0, deltas[0], restarts=True),
+            drift_watch=build_adwin(max_members if renewal != NOBODY else 0, deltas[1]),
+            roster=zeros(context.slots, self.size, 5, dtype=np.int64),
+            counters=zeros(context.slots, 4, dtype=np.int64),
+            veils=zeros(max_members * models, features),
+            seeds=context.keys.copy(),
+            poisson=poisson_cdf(rate),
             glimpse=zeros(features),
-            opinion=zeros(setup.classes),
-            votes=zeros(setup.classes),
+            opinion=zeros(context.classes),
+            votes=zeros(context.classes),
             renewal=renewal,
             subspace=patch,
         )
@@ -115,7 +115,7 @@ class BaggingState(NamedTuple):
             _count_vote(self, slot, seat, out)
         return normalise(out, out)
 
-    def forecast(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
+    def step_probabilities(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
         size = self.roster.shape[1]
         if weight == 0:
             _poll(self, slot, x, out)
@@ -131,7 +131,7 @@ class BaggingState(NamedTuple):
             for role in range(self.roster[slot, seat, _UNDERSTUDIED], -1, -1):
                 model = _model(self, slot, seat, role)
                 seen = self.glimpse if apply_mask(x, self.veils[model], self.glimpse) else x
-                forecast(self.base, model, seen, y, count * weight, self.opinion)
+                step_probabilities(self.base, model, seen, y, count * weight, self.opinion)
             _count_vote(self, slot, seat, out)
             if count:
                 raised = max(raised, signal(self.base, model))
@@ -145,7 +145,7 @@ class BaggingState(NamedTuple):
         normalise(out, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        self.forecast(slot, x, y, weight, self.votes)
+        self.step_probabilities(slot, x, y, weight, self.votes)
         return argmax(self.votes)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:

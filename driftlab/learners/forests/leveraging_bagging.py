@@ -30,5 +30,5 @@ class LeveragingBagging(Resampling):
     def member(self) -> Learner:
         return self.base
 
-    def build(self, setup: BuildContext) -> BaggingState:
-        return self.bag(setup, self.rate, THE_WORST, (1.0, self.drift_delta))
+    def build(self, context: BuildContext) -> BaggingState:
+        return self.bag(context, self.rate, THE_WORST, (1.0, self.drift_delta))

@@ -24,5 +24,5 @@ class OnlineBagging(Resampling):
     def member(self) -> Learner:
         return self.base
 
-    def build(self, setup: BuildContext) -> BaggingState:
-        return self.bag(setup, rate=1.0)
+    def build(self, context: BuildContext) -> BaggingState:
+        return self.bag(context, rate=1.0)

@@ -44,6 +44,6 @@ class Srp(Resampling):
     def member(self) -> Learner:
         return self.base
 
-    def build(self, setup: BuildContext) -> BaggingState:
+    def build(self, context: BuildContext) -> BaggingState:
         deltas = self.warning_delta, self.drift_delta
-        return self.bag(setup, self.rate, ITSELF, deltas, subspace_size(setup, self.subspace))
+        return self.bag(context, self.rate, ITSELF, deltas, subspace_size(context, self.subspace))

@@ -7,7 +7,7 @@ from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 from driftlab.learners.forgetting.window import PERIOD_HELP, WindowPolicy
 
@@ -32,7 +32,7 @@ class AdaptiveWindow(ForgettingLearner):
     revision = 2
 
     kind: str = "adaptive-window"
-    size: int = parameter(10_000, "The longest that the window gets.", unit="examples", ge=2, le=LARGEST_SHELF)
+    size: int = parameter(10_000, "The longest that the window gets.", unit="examples", ge=2, le=MAX_BUFFER_SIZE)
     recent: int = parameter(
         200, "r: how many of the latest predictions are compared with the rest.", unit="examples", ge=1, le=10**6
     )
@@ -40,17 +40,17 @@ class AdaptiveWindow(ForgettingLearner):
     shrink: float = parameter(0.2, "The share of the window that goes at each such example.", gt=0, le=1)
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the window", ge=1, le=10**9)
 
-    def check(self, setup: BuildContext) -> None:
+    def check(self, context: BuildContext) -> None:
         if self.recent >= self.size:
             raise InputError(f"must be less than the size, {self.size:,}, or the window can never shrink", ("recent",))
 
-    def build(self, setup: BuildContext) -> ForgettingState:
-        base = self.base.build(setup)
+    def build(self, context: BuildContext) -> ForgettingState:
+        base = self.base.build(context)
         window = WindowPolicy(self.size, self.period or 0, hasattr(base, "unlearn"))
         policy = AdaptiveWindowPolicy(
-            window, zeros(setup.slots, self.size + 2), self.recent, self.threshold, self.shrink
+            window, zeros(context.slots, self.size + 2), self.recent, self.threshold, self.shrink
         )
-        return self.wrap(setup, base, policy, self.size + 1)
+        return self.wrap(context, base, policy, self.size + 1)
 
 
 @kernel.state

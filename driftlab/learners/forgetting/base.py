@@ -27,7 +27,7 @@ from driftlab.learners.core.protocol import (
     step,
     stored_count,
 )
-from driftlab.learners.core.ring_buffer import RingBuffer, shelf
+from driftlab.learners.core.ring_buffer import RingBuffer, create_ring_buffer
 
 _NO_STEP = -1
 
@@ -59,23 +59,23 @@ class ForgettingLearner(Learner):
         return replace(facts, stores="examples") if self.shows_shelf else facts
 
     def wrap(
-        self, setup: BuildContext, base: LearnerState, policy: Policy, size: int, learns_until: int = 1 << 62
+        self, context: BuildContext, base: LearnerState, policy: Policy, size: int, learns_until: int = 1 << 62
     ) -> "ForgettingState":
         """The state of a wrapper that shelves up to ``size`` examples."""
         nested = [part.facts() for _, part in self.base.tree()]
-        judges = setup.delayed and any(facts.experts for facts in nested)
+        judges = context.delayed and any(facts.experts for facts in nested)
         timing = None
         if size and not self.has_batch_base and (judges or any(facts.chunked for facts in nested)):
-            steps = zeros(setup.slots, size, dtype=np.int64)
-            timing = ReplayTiming(steps, setup.clock, setup.batch, setup.delay, judges)
+            steps = zeros(context.slots, size, dtype=np.int64)
+            timing = ReplayTiming(steps, context.clock, context.batch, context.delay, judges)
         return ForgettingState(
             base,
-            shelf(setup, size),
+            create_ring_buffer(context, size),
             policy,
             timing,
-            fitted_at=zeros(setup.slots, dtype=np.int64),
-            left_out=zeros(setup.slots, dtype=np.int64),
-            raised=np.full(setup.slots, QUIET, np.int64),
+            fitted_at=zeros(context.slots, dtype=np.int64),
+            left_out=zeros(context.slots, dtype=np.int64),
+            raised=np.full(context.slots, QUIET, np.int64),
             learns_until=learns_until,
             waits=self.has_batch_base,
             counts_examples=self.shows_shelf,
@@ -122,7 +122,7 @@ class ForgettingState(_ForgetfulFields, Forwarding):
         guess = step(self.base, slot, x, y, weight) if learning else self.base.predict(slot, x)
         self.raised[slot] = signal(self.base, slot) if learning else QUIET
         _note_step(self.timing, self.shelf, slot)
-        self.shelf.shelve(slot, x, y, weight)
+        self.shelf.push(slot, x, y, weight)
         self.policy.revise_memory(self, slot, guess != y)
         return guess
 
@@ -132,7 +132,7 @@ class ForgettingState(_ForgetfulFields, Forwarding):
     def refit_base(self, slot: int, fade: float) -> None:
         """Fit the base afresh on the shelf, with each weight multiplied by ``fade`` for every step of age."""
         reset_for_refit(self.base, slot)
-        replay(self, slot, self.shelf.kept_from[slot], self.shelf.arrived[slot], 1, fade)
+        replay(self, slot, self.shelf.oldest[slot], self.shelf.arrived[slot], 1, fade)
         finish(self.base, slot)
         self.fitted_at[slot] = self.shelf.arrived[slot]
 
@@ -179,7 +179,7 @@ def replay(memory: ForgettingState, slot: int, first: int, last: int, stride: in
     phase, now = _read_clock(memory.timing)
     for number in range(first, last, stride):
         predicted = _advance_to_label(memory.timing, memory, slot, number, predicted, last, stride)
-        place = kept.place_of_example(number)
+        place = kept.position_of(number)
         weight = kept.weights[slot, place]
         if fade < 1:
             weight *= fade ** float(kept.arrived[slot] - number)
@@ -191,7 +191,7 @@ def replay(memory: ForgettingState, slot: int, first: int, last: int, stride: in
 def _note_step(timing: ReplayTiming | None, kept: RingBuffer, slot: int) -> None:
     if timing is not None:
         step = timing.clock[STEP] if timing.clock[PHASE] == LEARNING else _NO_STEP
-        timing.shelf_steps[slot, kept.place_of_example(kept.arrived[slot])] = step
+        timing.shelf_steps[slot, kept.position_of(kept.arrived[slot])] = step
 
 
 @kernel.inlined
@@ -202,9 +202,9 @@ def _advance_to_label(
     if timing is None:
         return predicted
     kept, steps = memory.shelf, timing.shelf_steps[slot]
-    own = steps[kept.place_of_example(number)]
+    own = steps[kept.position_of(number)]
     while timing.predicts_first and own != _NO_STEP and predicted < last:
-        place = kept.place_of_example(predicted)
+        place = kept.position_of(predicted)
         if labels_due(steps[place], timing.batch_size, timing.label_delay) > own:
             break
         if steps[place] != _NO_STEP:

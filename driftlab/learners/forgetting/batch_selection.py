@@ -8,9 +8,9 @@ from driftlab.core.schema import Flags
 from driftlab.jit import kernel
 from driftlab.learners.chunks.model_store import reset_for_refit
 from driftlab.learners.core.arrays import zeros
-from driftlab.learners.core.base import USUAL_CHUNK_HELP, usual_chunk
+from driftlab.learners.core.base import DEFAULT_CHUNK_HELP, default_chunk
 from driftlab.learners.core.protocol import BuildContext, finish
-from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.adaptive_window import clearly_worse
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState, replay
 
@@ -35,25 +35,25 @@ class BatchSelection(ForgettingLearner):
     kind: str = "batch-selection"
     chunk: int | None = parameter(
         None,
-        f"m: the length of a batch. Left unset it is {USUAL_CHUNK_HELP}.",
+        f"m: the length of a batch. Left unset it is {DEFAULT_CHUNK_HELP}.",
         unit="examples",
         unset="automatic",
         ge=2,
-        le=LARGEST_SHELF,
+        le=MAX_BUFFER_SIZE,
     )
     size: int = parameter(20, "The most batches that it stores, the newest included.", unit="batches", ge=1, le=1000)
     threshold: float = parameter(1.5, "z: the excess error at which a batch is left out.", unit="standard errors", ge=0)
 
-    def chunk_in(self, setup: BuildContext) -> int:
-        return self.chunk or usual_chunk(setup.length)
+    def chunk_in(self, context: BuildContext) -> int:
+        return self.chunk or default_chunk(context.length)
 
-    def check(self, setup: BuildContext) -> None:
-        if self.size * self.chunk_in(setup) > LARGEST_SHELF:
-            raise InputError(f"that many batches would hold more than {LARGEST_SHELF:,} examples", ("size",))
+    def check(self, context: BuildContext) -> None:
+        if self.size * self.chunk_in(context) > MAX_BUFFER_SIZE:
+            raise InputError(f"that many batches would hold more than {MAX_BUFFER_SIZE:,} examples", ("size",))
 
-    def build(self, setup: BuildContext) -> ForgettingState:
-        policy = BatchSelectionPolicy(self.chunk_in(setup), self.threshold, zeros(self.size, dtype=np.bool_))
-        return self.wrap(setup, self.base.build(setup), policy, (self.size + 1) * policy.chunk)
+    def build(self, context: BuildContext) -> ForgettingState:
+        policy = BatchSelectionPolicy(self.chunk_in(context), self.threshold, zeros(self.size, dtype=np.bool_))
+        return self.wrap(context, self.base.build(context), policy, (self.size + 1) * policy.chunk)
 
 
 @kernel.state
@@ -72,7 +72,7 @@ class BatchSelectionPolicy(NamedTuple):
 def _select(rule: BatchSelectionPolicy, memory: ForgettingState, slot: int) -> None:
     chunk, end = rule.chunk, memory.shelf.arrived[slot]
     oldest, newest = max(end - len(rule.agreeing) * chunk, 0), end - chunk
-    memory.shelf.kept_from[slot] = oldest
+    memory.shelf.oldest[slot] = oldest
     older, expected = (newest - oldest) // chunk, 0.0
     if older:
         for fold in range(2):
@@ -105,6 +105,6 @@ def _fit(memory: ForgettingState, slot: int, first: int, last: int, stride: int)
 def _mistakes(memory: ForgettingState, slot: int, first: int, last: int, stride: int) -> float:
     count = 0.0
     for number in range(first, last, stride):
-        place = memory.shelf.place_of_example(number)
+        place = memory.shelf.position_of(number)
         count += memory.base.predict(slot, memory.shelf.inputs[slot, place]) != memory.shelf.labels[slot, place]
     return count

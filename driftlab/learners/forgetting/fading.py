@@ -4,7 +4,7 @@ from typing import NamedTuple
 from driftlab.core.component import parameter
 from driftlab.jit import kernel
 from driftlab.learners.core.protocol import BuildContext, decay
-from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 from driftlab.learners.forgetting.window import PERIOD_HELP, refit_remark
 
@@ -27,15 +27,15 @@ class Fading(ForgettingLearner):
 
     kind: str = "fading"
     half_life: float = parameter(
-        500.0, "h: the age at which an example counts half.", unit="examples", ge=1, le=LARGEST_SHELF // 10
+        500.0, "h: the age at which an example counts half.", unit="examples", ge=1, le=MAX_BUFFER_SIZE // 10
     )
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="half the half-life", ge=1, le=10**9)
 
-    def build(self, setup: BuildContext) -> ForgettingState:
-        base = self.base.build(setup)
+    def build(self, context: BuildContext) -> ForgettingState:
+        base = self.base.build(context)
         decays = hasattr(base, "decay")
         policy = FadingPolicy(0.5 ** (1 / self.half_life), self.period or math.ceil(self.half_life / 2), decays)
-        return self.wrap(setup, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))
+        return self.wrap(context, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))
 
 
 @kernel.state

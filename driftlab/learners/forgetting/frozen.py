@@ -20,9 +20,9 @@ class Frozen(ForgettingLearner):
     kind: str = "frozen"
     after: int = parameter(1000, "n: how many it learns.", unit="examples", ge=1, le=10**9)
 
-    def build(self, setup: BuildContext) -> ForgettingState:
+    def build(self, context: BuildContext) -> ForgettingState:
         policy, size = (FittingOnce(self.after), self.after) if self.has_batch_base else (FrozenPolicy(self.after), 0)
-        return self.wrap(setup, self.base.build(setup), policy, size, learns_until=self.after)
+        return self.wrap(context, self.base.build(context), policy, size, learns_until=self.after)
 
 
 @kernel.state
@@ -43,4 +43,4 @@ class FittingOnce(NamedTuple):
         if memory.shelf.arrived[slot] == self.last_lesson:
             memory.refit_base(slot, 1.0)
         if memory.shelf.arrived[slot] >= self.last_lesson:
-            memory.shelf.kept_from[slot] = memory.shelf.arrived[slot]
+            memory.shelf.oldest[slot] = memory.shelf.arrived[slot]

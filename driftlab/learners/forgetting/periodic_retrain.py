@@ -3,7 +3,7 @@ from typing import NamedTuple
 from driftlab.core.component import parameter
 from driftlab.jit import kernel
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 
 
@@ -18,14 +18,19 @@ class PeriodicRetrain(ForgettingLearner):
     revision = 2
 
     kind: str = "periodic-retrain"
-    period: int = parameter(1000, "p: how often the base is fitted afresh.", unit="examples", ge=1, le=LARGEST_SHELF)
+    period: int = parameter(1000, "p: how often the base is fitted afresh.", unit="examples", ge=1, le=MAX_BUFFER_SIZE)
     size: int | None = parameter(
-        None, "k: how many of the latest it is fitted on.", unit="examples", unset="the period", ge=1, le=LARGEST_SHELF
+        None,
+        "k: how many of the latest it is fitted on.",
+        unit="examples",
+        unset="the period",
+        ge=1,
+        le=MAX_BUFFER_SIZE,
     )
 
-    def build(self, setup: BuildContext) -> ForgettingState:
-        base, size = self.base.build(setup), self.size or self.period
-        return self.wrap(setup, base, RetrainPolicy(self.period), size, learns_until=self.period)
+    def build(self, context: BuildContext) -> ForgettingState:
+        base, size = self.base.build(context), self.size or self.period
+        return self.wrap(context, base, RetrainPolicy(self.period), size, learns_until=self.period)
 
 
 @kernel.state

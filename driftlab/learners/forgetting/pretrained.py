@@ -46,33 +46,33 @@ class Pretrained(Learner):
     def facts(self) -> LearnerFacts:
         return forwarded_facts(self.base)
 
-    def check(self, setup: BuildContext) -> None:
+    def check(self, context: BuildContext) -> None:
         for place, part in self.base.tree(("base",)):
             if part.facts().looks_ahead:
                 raise InputError(f"{part.kind} uses the inputs of the coming batch, so it cannot be pretrained", place)
-        Translation(borrow(self.source, 0, 1, self.examples).schema, setup.schema)
+        Translation(borrow(self.source, 0, 1, self.examples).schema, context.schema)
 
-    def build(self, setup: BuildContext) -> Delegate:
-        schooling = self._schooling(setup)
-        return Delegate(self._taught(setup, schooling), schooling, self.examples)
+    def build(self, context: BuildContext) -> Delegate:
+        schooling = self._schooling(context)
+        return Delegate(self._taught(context, schooling), schooling, self.examples)
 
-    def model(self, setup: BuildContext) -> BlockLearner:
+    def model(self, context: BuildContext) -> BlockLearner:
         """Nothing resets a learner that stands alone, so it keeps no examples and runs as its base does."""
-        return PrequentialLoop(self._taught(setup, self._schooling(setup)), setup, self.facts().seats)
+        return PrequentialLoop(self._taught(context, self._schooling(context)), context, self.facts().max_members)
 
-    def _schooling(self, setup: BuildContext) -> "PretrainHook":
-        x = zeros(setup.slots, self.examples, len(setup.schema.features))
-        source = borrow(self.source, int(setup.keys[0]), setup.slots, self.examples)
-        x[:], y = Translation(source.schema, setup.schema).apply(*source.read(0, self.examples))
-        return PretrainHook(x, y, setup.clock)
+    def _schooling(self, context: BuildContext) -> "PretrainHook":
+        x = zeros(context.slots, self.examples, len(context.schema.features))
+        source = borrow(self.source, int(context.keys[0]), context.slots, self.examples)
+        x[:], y = Translation(source.schema, context.schema).apply(*source.read(0, self.examples))
+        return PretrainHook(x, y, context.clock)
 
-    def _taught(self, setup: BuildContext, schooling: "PretrainHook") -> LearnerState:
+    def _taught(self, context: BuildContext, schooling: "PretrainHook") -> LearnerState:
         # The source's labels are all there before the run, however late the run's own arrive.
-        gaps = bool((schooling.source_labels == UNLABELLED).any())
-        timing = replace(setup, batch=1, delay=0, gaps=gaps, clock=event_clock())
-        school = PrequentialLoop(self.base.build(setup), timing, self.facts().seats)
+        missing_labels = bool((schooling.source_labels == UNLABELLED).any())
+        timing = replace(context, batch=1, delay=0, missing_labels=missing_labels, clock=event_clock())
+        school = PrequentialLoop(self.base.build(context), timing, self.facts().max_members)
         school.advance(schooling.source_inputs, schooling.source_labels, np.empty(0, np.int64))
-        for slot in range(setup.slots):
+        for slot in range(context.slots):
             finish(school.state, slot)
         return school.state
 

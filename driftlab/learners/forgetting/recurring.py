@@ -54,14 +54,14 @@ class Recurring(Learner):
         return self.base.seed_role
 
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(seats=self.size + 1, stores="models", detects=True)
+        return LearnerFacts(max_members=self.size + 1, stores="models", detects=True)
 
-    def build(self, setup: BuildContext) -> "RecurringState":
+    def build(self, context: BuildContext) -> "RecurringState":
         repertoire = RecurringState(
-            self.base.build(setup.times(self.size + 1, first_inherits=True)),
-            self.detector.build(setup.slots),
-            counters=zeros(setup.slots, 7, dtype=np.int64),
-            records=zeros(setup.slots, self.size + 1, 5, dtype=np.int64),
+            self.base.build(context.for_members(self.size + 1, first_inherits=True)),
+            self.detector.build(context.slots),
+            counters=zeros(context.slots, 7, dtype=np.int64),
+            records=zeros(context.slots, self.size + 1, 5, dtype=np.int64),
             trial_length=self.trial,
         )
         repertoire.counters[:, _NEWCOMER] = repertoire.counters[:, _BORN] = repertoire.records[:, 0, _NUMBER] = 1
@@ -140,9 +140,9 @@ class RecurringState(_RepertoireFields, Forwarding):
         return free_capacity_for(self.base, 2)
 
     def memory_bytes(self, slot: int) -> float:
-        seats = [*np.flatnonzero(self.records[slot, :, _NUMBER]).tolist(), int(self.counters[slot, _NEWCOMER])]
+        max_members = [*np.flatnonzero(self.records[slot, :, _NUMBER]).tolist(), int(self.counters[slot, _NEWCOMER])]
         models = sum(
-            self.base.memory_bytes(self.member(slot, seat)) + self.records[slot, seat].nbytes for seat in seats
+            self.base.memory_bytes(self.member(slot, seat)) + self.records[slot, seat].nbytes for seat in max_members
         )
         return models + self.watch.memory_bytes(slot)
 

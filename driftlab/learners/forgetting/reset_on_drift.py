@@ -43,9 +43,9 @@ class ResetOnDrift(Learner):
     def facts(self) -> LearnerFacts:
         return replace(forwarded_facts(self.base), detects=True)
 
-    def build(self, setup: BuildContext) -> "ResetOnDriftState":
-        base, watch = self.base.build(setup.times(2, first_inherits=True)), self.detector.build(setup.slots)
-        return ResetOnDriftState(base, watch, zeros(setup.slots, 2, dtype=np.int64))
+    def build(self, context: BuildContext) -> "ResetOnDriftState":
+        base, watch = self.base.build(context.for_members(2, first_inherits=True)), self.detector.build(context.slots)
+        return ResetOnDriftState(base, watch, zeros(context.slots, 2, dtype=np.int64))
 
 
 class _UnderstudiedFields(NamedTuple):

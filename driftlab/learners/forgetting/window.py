@@ -3,7 +3,7 @@ from typing import NamedTuple
 from driftlab.core.component import parameter
 from driftlab.jit import kernel
 from driftlab.learners.core.protocol import BuildContext, unlearn
-from driftlab.learners.core.ring_buffer import LARGEST_SHELF
+from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 
 PERIOD_HELP = "How often a base that cannot forget by itself is fitted afresh."
@@ -23,13 +23,13 @@ class Window(ForgettingLearner):
     revision = 2
 
     kind: str = "window"
-    size: int = parameter(1000, "k: the length of the window.", unit="examples", ge=1, le=LARGEST_SHELF)
+    size: int = parameter(1000, "k: the length of the window.", unit="examples", ge=1, le=MAX_BUFFER_SIZE)
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the size", ge=1, le=10**9)
 
-    def build(self, setup: BuildContext) -> ForgettingState:
-        base = self.base.build(setup)
+    def build(self, context: BuildContext) -> ForgettingState:
+        base = self.base.build(context)
         policy = WindowPolicy(self.size, self.period or max(self.size // 10, 1), hasattr(base, "unlearn"))
-        return self.wrap(setup, base, policy, self.size + 1)
+        return self.wrap(context, base, policy, self.size + 1)
 
 
 @kernel.state
@@ -46,17 +46,17 @@ class WindowPolicy(NamedTuple):
         """Forget all but the latest examples."""
         kept, intact = memory.shelf, self.unlearns
         while kept.held(slot) > length:
-            place = kept.place_of_example(kept.kept_from[slot])
-            kept.kept_from[slot] += 1
+            place = kept.position_of(kept.oldest[slot])
+            kept.oldest[slot] += 1
             if intact:
                 x, y = kept.inputs[slot, place], kept.labels[slot, place]
                 intact = unlearn(memory.base, slot, x, y, kept.weights[slot, place], kept)
         if self.unlearns:
             # A refit each time the window has turned over keeps rounding errors from ever building up.
-            due = not intact or kept.kept_from[slot] > memory.fitted_at[slot]
+            due = not intact or kept.oldest[slot] > memory.fitted_at[slot]
         else:
             period = self.period or max(kept.held(slot) // 10, _SHORTEST_PERIOD)
-            due = kept.arrived[slot] - memory.fitted_at[slot] >= period and (memory.waits or kept.kept_from[slot] > 0)
+            due = kept.arrived[slot] - memory.fitted_at[slot] >= period and (memory.waits or kept.oldest[slot] > 0)
         if due:
             memory.refit_base(slot, 1.0)
 

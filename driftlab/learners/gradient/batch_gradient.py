@@ -8,7 +8,7 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.core.ring_buffer import LARGEST_SHELF, RingBuffer, shelf
+from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE, RingBuffer, create_ring_buffer
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot, log_loss_slopes
 from driftlab.learners.gradient.linear import LOG_LOSS_FORMULA, LinearState
 from driftlab.learners.gradient.perceptron import PerceptronState, hyperplanes
@@ -31,7 +31,7 @@ class BatchGradient(GradientLearner):
     kind: str = "batch-gradient"
     rate: float = parameter(1.0, "η: the length of a step.", gt=0, le=1000)
     period: int = parameter(20, "How often it takes a step.", unit="examples", ge=1, le=10**4)
-    size: int = parameter(100_000, "The most that it stores.", unit="examples", ge=1, le=LARGEST_SHELF)
+    size: int = parameter(100_000, "The most that it stores.", unit="examples", ge=1, le=MAX_BUFFER_SIZE)
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples")
@@ -41,10 +41,12 @@ class BatchGradient(GradientLearner):
         seen = np.arange(1, examples + 1)
         return np.cumsum(np.minimum(seen, self.size) * ((seen < self.period) | (seen % self.period == 0)))
 
-    def build(self, setup: BuildContext) -> LinearState:
-        linear = hyperplanes(setup)
+    def build(self, context: BuildContext) -> LinearState:
+        linear = hyperplanes(context)
         gradient = zeros(*linear.weights.shape[1:])
-        return LinearState(linear, FullBatch(self.descent(setup), shelf(setup, self.size), gradient, self.period))
+        return LinearState(
+            linear, FullBatch(self.descent(context), create_ring_buffer(context, self.size), gradient, self.period)
+        )
 
 
 @kernel.state
@@ -56,8 +58,8 @@ class FullBatch(NamedTuple):
     period: int
 
     def improve_planes(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
-        self.shelf.shelve(slot, x, y, weight)
-        linear.inputs.observe_tamed(slot, x)
+        self.shelf.push(slot, x, y, weight)
+        linear.inputs.observe_clipped(slot, x)
         if self.shelf.arrived[slot] < self.period or self.shelf.arrived[slot] % self.period == 0:
             _take_full_step(self, linear, slot)
 
@@ -72,7 +74,7 @@ class FullBatch(NamedTuple):
         return self.shelf.free_capacity()
 
     def note(self) -> str:
-        return f"It kept only its latest {self.shelf.size:,} examples" if self.shelf.kept_from.any() else ""
+        return f"It kept only its latest {self.shelf.size:,} examples" if self.shelf.oldest.any() else ""
 
     def memory_bytes(self, slot: int) -> float:
         return self.shelf.memory_bytes(slot)

@@ -29,8 +29,8 @@ class GradientLearner(Learner):
     )
     l2: float = parameter(1e-4, "λ: how strongly weights other than the biases are pulled towards 0.", ge=0, le=1000)
 
-    def descent(self, setup: BuildContext) -> "Descent":
-        return Descent(self.rate, self.rate_decay, self.l2, zeros(setup.slots, dtype=np.int64))
+    def descent(self, context: BuildContext) -> "Descent":
+        return Descent(self.rate, self.rate_decay, self.l2, zeros(context.slots, dtype=np.int64))
 
 
 @kernel.state

@@ -57,7 +57,7 @@ class Idbd(NamedTuple):
                 weights[label, index] = kept * weights[label, index] - push
                 fading = max(kept - own * curvature * vector[index] * vector[index], 0.0)
                 traces[label, index] = fading * traces[label, index] - push
-        linear.inputs.observe_tamed(slot, x)
+        linear.inputs.observe_clipped(slot, x)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)

@@ -39,8 +39,8 @@ class Logistic(GradientLearner):
     kind: str = "logistic"
     meta_rate: float = parameter(0.0, "μ: how fast IDBD adapts the steps. With 0 it is off.", ge=0, le=1000)
 
-    def build(self, setup: BuildContext) -> "LinearState":
-        linear, descent = hyperplanes(setup), self.descent(setup)
+    def build(self, context: BuildContext) -> "LinearState":
+        linear, descent = hyperplanes(context), self.descent(context)
         if self.meta_rate:
             return LinearState(linear, adapted_steps(linear, descent, self.meta_rate))
         return LinearState(linear, Sgd(descent, hinge=False))
@@ -60,8 +60,8 @@ class LinearSvm(GradientLearner):
     kind: str = "linear-svm"
     rate: float = parameter(0.01, RATE_HELP, gt=0, le=1000)
 
-    def build(self, setup: BuildContext) -> "LinearState":
-        return LinearState(hyperplanes(setup), Sgd(self.descent(setup), hinge=True))
+    def build(self, context: BuildContext) -> "LinearState":
+        return LinearState(hyperplanes(context), Sgd(self.descent(context), hinge=True))
 
 
 class Optimiser(Protocol):
@@ -93,7 +93,7 @@ class Sgd(NamedTuple):
         stride = self.descent.next_stride(slot, weight, dot(vector, vector))
         for label in range(len(slopes)):
             self.descent.move_unit(linear.weights[slot, label], slopes[label], vector, stride)
-        linear.inputs.observe_tamed(slot, x)
+        linear.inputs.observe_clipped(slot, x)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)

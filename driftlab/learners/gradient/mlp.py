@@ -33,15 +33,15 @@ class Mlp(GradientLearner):
     kind: str = "mlp"
     hidden: int = parameter(32, "The width of the hidden layer.", unit="units", ge=1, le=4096)
 
-    def build(self, setup: BuildContext) -> "MlpState":
-        inputs = encoder(setup, standardise=True)
-        lower = zeros(setup.slots, self.hidden, len(inputs.vector))
-        draws, fan_in = _draw_numbers(setup.schema)
-        _draw_all(setup.keys, draws, fan_in, lower)
-        upper = zeros(setup.slots, setup.classes, self.hidden + 1)
-        scratch = zeros(self.hidden + 1), zeros(self.hidden), zeros(setup.classes)
+    def build(self, context: BuildContext) -> "MlpState":
+        inputs = encoder(context, standardise=True)
+        lower = zeros(context.slots, self.hidden, len(inputs.vector))
+        draws, fan_in = _draw_numbers(context.schema)
+        _draw_all(context.keys, draws, fan_in, lower)
+        upper = zeros(context.slots, context.classes, self.hidden + 1)
+        scratch = zeros(self.hidden + 1), zeros(self.hidden), zeros(context.classes)
         return MlpState(
-            inputs, known_classes(setup), self.descent(setup), setup.keys, draws, fan_in, lower, upper, *scratch
+            inputs, known_classes(context), self.descent(context), context.keys, draws, fan_in, lower, upper, *scratch
         )
 
 
@@ -91,7 +91,7 @@ class MlpState(NamedTuple):
             self.descent.move_unit(self.upper_layer[slot, label], slopes[label], self.activations, stride)
         for unit in range(len(back)):
             self.descent.move_unit(self.lower_layer[slot, unit], back[unit], vector, stride)
-        self.inputs.observe_tamed(slot, x)
+        self.inputs.observe_clipped(slot, x)
         return guess
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:

@@ -31,8 +31,8 @@ class Perceptron(Learner):
         True, "Scale each numeric feature by its running mean and deviation, to at most 10 deviations."
     )
 
-    def build(self, setup: BuildContext) -> "PerceptronState":
-        return hyperplanes(setup, self.standardise)
+    def build(self, context: BuildContext) -> "PerceptronState":
+        return hyperplanes(context, self.standardise)
 
 
 @kernel.state
@@ -96,7 +96,7 @@ class PerceptronState(NamedTuple):
         return self.weights[slot].nbytes + self.inputs.moments[slot].nbytes
 
 
-def hyperplanes(setup: BuildContext, standardise: bool = True) -> PerceptronState:
-    inputs = encoder(setup, standardise)
-    weights = zeros(setup.slots, setup.classes, len(inputs.vector))
-    return PerceptronState(inputs, known_classes(setup), weights, zeros(setup.classes))
+def hyperplanes(context: BuildContext, standardise: bool = True) -> PerceptronState:
+    inputs = encoder(context, standardise)
+    weights = zeros(context.slots, context.classes, len(inputs.vector))
+    return PerceptronState(inputs, known_classes(context), weights, zeros(context.classes))

@@ -52,11 +52,11 @@ class Knn(NeighbourLearner):
     forget: Forgetting = parameter("oldest", "Which example makes way for a new one.")
     max_memory: float = parameter(32.0, "The most that its examples may take up.", unit="MiB", gt=0, le=4096)
 
-    def build(self, setup: BuildContext) -> "KnnState":
-        affordable = max(1, int(self.max_memory * 2**20) // example_bytes(len(setup.schema.features)))
+    def build(self, context: BuildContext) -> "KnnState":
+        affordable = max(1, int(self.max_memory * 2**20) // example_bytes(len(context.schema.features)))
         capped = self.forget == "never" or affordable < self.size
-        store = self.store(setup, affordable if capped else self.size, self.k)
-        return KnnState(store, setup.keys, self.k, get_args(Forgetting).index(self.forget), capped)
+        store = self.store(context, affordable if capped else self.size, self.k)
+        return KnnState(store, context.keys, self.k, get_args(Forgetting).index(self.forget), capped)
 
 
 @kernel.state

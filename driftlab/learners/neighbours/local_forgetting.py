@@ -42,8 +42,8 @@ class LocalForgetting(NeighbourLearner):
     threshold: float = parameter(0.1, "The share of its first weight below which an example goes.", gt=0, lt=1)
     size: int = parameter(5000, "The most examples that it keeps.", unit="examples", ge=1, le=10**7)
 
-    def build(self, setup: BuildContext) -> "LocalForgettingState":
-        store = self.store(setup, self.size, max(self.k, math.ceil(self.reach * self.size)))
+    def build(self, context: BuildContext) -> "LocalForgettingState":
+        store = self.store(context, self.size, max(self.k, math.ceil(self.reach * self.size)))
         return LocalForgettingState(store, self.k, self.reach, self.decay, self.threshold)
 
 
@@ -94,15 +94,15 @@ class LocalForgettingState(NamedTuple):
 @kernel.noinline
 def _decay(memories: LocalForgettingState, slot: int, reached: int) -> None:
     store, deepest = memories.store, memories.deepest_decay
-    nearest, marks = store.nearest_places, store.attributes[slot, SCORE]
+    nearest, record_at = store.nearest_places, store.attributes[slot, SCORE]
     for rank in range(reached):
         place, edge = nearest[rank], store.squares[nearest[reached - 1]]
         factor = deepest + (1 - deepest) * (store.squares[place] / edge if edge > 0 else 0.0)
-        marks[place] *= factor
+        record_at[place] *= factor
         store.attributes[slot, WEIGHT, place] *= factor
     for rank in range(reached):
         # The example that fills the gap may itself be due to go.
-        while nearest[rank] < store.counters[slot, END] and marks[nearest[rank]] < memories.least_mark:
+        while nearest[rank] < store.counters[slot, END] and record_at[nearest[rank]] < memories.least_mark:
             store.counters[slot, END] -= 1
             relocate(store, slot, store.counters[slot, END], nearest[rank])
 

@@ -8,7 +8,7 @@ import numpy as np
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, total, zeros
-from driftlab.learners.core.columns import COUNT, MEAN, SQUARES, TINY_VARIANCE, accumulate
+from driftlab.learners.core.columns import COUNT, MEAN, MIN_VARIANCE, SQUARES, accumulate
 from driftlab.learners.core.protocol import BuildContext
 
 _CENTRE, _SCALE, _SPREAD = range(3)
@@ -33,11 +33,13 @@ class Metric(NamedTuple):
     standardised: bool
 
 
-def metric(setup: BuildContext, standardised: bool) -> Metric:
-    arities = np.array([len(feature.categories) for feature in setup.schema.features], np.int64)
-    units = zeros(setup.slots, 3, len(arities))
+def metric(context: BuildContext, standardised: bool) -> Metric:
+    arities = np.array([len(feature.categories) for feature in context.schema.features], np.int64)
+    units = zeros(context.slots, 3, len(arities))
     units[:, _SCALE] = 1.0
-    return Metric(arities, units, zeros(3, setup.classes + 1), zeros(setup.classes + 1, arities.max()), standardised)
+    return Metric(
+        arities, units, zeros(3, context.classes + 1), zeros(context.classes + 1, arities.max()), standardised
+    )
 
 
 @kernel.noinline
@@ -101,7 +103,7 @@ def _fit_numeric(values: Floats, labels: Labels, moments: Floats, units: Floats)
                 moments[SQUARES, whole] += moments[SQUARES, label] + apart * apart * before * count / (before + count)
                 squares, freedom = squares + moments[SQUARES, label], freedom + count - 1
         variance = moments[SQUARES, whole] / max(moments[COUNT, whole], 1.0)
-        if variance <= TINY_VARIANCE:
+        if variance <= MIN_VARIANCE:
             break
         units[_CENTRE], units[_SPREAD], limit = moments[MEAN, whole], math.sqrt(variance), _WILD * variance
         units[_SCALE] = _emphasis(squares / variance, freedom, moments[COUNT, whole]) / (high - low)

@@ -53,15 +53,15 @@ class SamKnn(NeighbourLearner):
     min_window: int = parameter(50, "The shortest that the window is cut.", unit="examples", ge=1, le=10**6)
     long_term_share: float = parameter(0.4, "The long-term memory's share of the size when it is full.", ge=0, le=0.9)
 
-    def build(self, setup: BuildContext) -> "SamKnnState":
+    def build(self, context: BuildContext) -> "SamKnnState":
         records = _WHOLE + max(1, ((self.size + 1) // self.min_window).bit_length())
         return SamKnnState(
             # The spare places let the window slide for a while before it has to be moved back.
-            self.store(setup, self.size + 1 + self.size // 8, self.k),
-            setup.keys,
-            borders=zeros(setup.slots, 3, dtype=np.int64),
-            records=zeros(setup.slots, records, self.size + 2, dtype=np.int32),
-            ballots=zeros(_WHOLE, setup.classes),
+            self.store(context, self.size + 1 + self.size // 8, self.k),
+            context.keys,
+            borders=zeros(context.slots, 3, dtype=np.int64),
+            records=zeros(context.slots, records, self.size + 2, dtype=np.int32),
+            ballots=zeros(_WHOLE, context.classes),
             seed_of=zeros(self.size + 1, dtype=np.int64),
             k=self.k,
             most_examples=self.size,

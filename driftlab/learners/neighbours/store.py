@@ -8,8 +8,8 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, anywhere, load, padded, repeated, where
-from driftlab.learners.core.arrays import argmax, fill, nonnegative, widened, zeros
+from driftlab.jit.simd import LANES, any_lane, broadcast, load, padded, where
+from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
 from driftlab.learners.neighbours.metric import Metric, calibrate, forget_scales, measure, metric
@@ -34,18 +34,18 @@ class NeighbourLearner(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples")
 
-    def store(self, setup: BuildContext, places: int, neighbours: int) -> "NeighbourStore":
-        first, features = min(places, _FIRST_PLACES), len(setup.schema.features)
+    def store(self, context: BuildContext, places: int, neighbours: int) -> "NeighbourStore":
+        first, features = min(places, _FIRST_PLACES), len(context.schema.features)
         return NeighbourStore(
-            metric(setup, self.standardise),
-            points=zeros(setup.slots, features, first),
-            labels=zeros(setup.slots, first, dtype=np.int16),
-            attributes=zeros(setup.slots, 3, first),
+            metric(context, self.standardise),
+            points=zeros(context.slots, features, first),
+            labels=zeros(context.slots, first, dtype=np.int16),
+            attributes=zeros(context.slots, 3, first),
             squares=zeros(first),
             nearest_places=zeros(min(neighbours, places), dtype=np.int64),
             probe=zeros(features),
-            ballot=zeros(setup.classes),
-            counters=zeros(setup.slots, 3, dtype=np.int64),
+            ballot=zeros(context.classes),
+            counters=zeros(context.slots, 3, dtype=np.int64),
             high_water=zeros(1, dtype=np.int64),
             most_places=places,
         )
@@ -82,7 +82,7 @@ class NeighbourStore(NamedTuple):
     def resized(self) -> "NeighbourStore":
         places = min(2 * len(self.squares), self.most_places)
         arrays = "points", "labels", "attributes", "squares"
-        return self._replace(**{name: widened(getattr(self, name), -1, places) for name in arrays})
+        return self._replace(**{name: extend_axis(getattr(self, name), -1, places) for name in arrays})
 
     def memory_bytes(self, slot: int) -> float:
         places = int(self.counters[slot, END])
@@ -110,7 +110,7 @@ def _gather(squares: Floats, births: Floats, start: int, end: int, nearest: Inte
     """Of two equally near examples the newer comes first, so that repeated inputs follow a change."""
     worst = squares[nearest[found - 1]] if found == len(nearest) else _reach(squares[start:end], len(nearest))
     while end > start:
-        while end - start >= LANES and not anywhere(load(squares, end - LANES) <= worst):
+        while end - start >= LANES and not any_lane(load(squares, end - LANES) <= worst):
             end -= LANES
         for _ in range(min(end - start, LANES)):
             end = nonnegative(end - 1)
@@ -125,9 +125,9 @@ def _gather(squares: Floats, births: Floats, start: int, end: int, nearest: Inte
 def _reach(squares: Floats, wanted: int) -> float:
     """A distance within which there are at least so many examples: the farthest of the nearest of as many groups."""
     stripes = padded(wanted) // LANES
-    length, farthest = len(squares) // (stripes * LANES), repeated(0.0)
+    length, farthest = len(squares) // (stripes * LANES), broadcast(0.0)
     for stripe in range(stripes):
-        least = repeated(math.inf)
+        least = broadcast(math.inf)
         for index in range(stripe * length, (stripe + 1) * length):
             quad = load(squares, index * LANES)
             least = where(quad < least, quad, least)

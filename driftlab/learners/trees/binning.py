@@ -51,23 +51,23 @@ class Bins(NamedTuple):
         return count
 
 
-def lattice(setup: BuildContext, bins: int, recount_rate: int, free_recounts: int) -> Bins:
+def lattice(context: BuildContext, bins: int, recount_rate: int, free_recounts: int) -> Bins:
     """Refitting may have ``free_recounts`` examples counted again, and ``recount_rate`` more for each one learned."""
-    features = setup.schema.features
+    features = context.schema.features
     arities = np.array([len(feature.categories) for feature in features], np.int64)
     rows = np.where(arities, arities, bins)
     first_rows = np.concatenate([[0], np.cumsum(rows + 1)]).astype(np.int64)
-    extents = zeros(setup.slots, 4, len(arities))
+    extents = zeros(context.slots, 4, len(arities))
     extents[:, :WIDTH] = math.nan
     return Bins(
         arities,
         first_rows,
         extents,
         declared_rows=rows * np.array([feature.declared for feature in features]),
-        seen_rows=zeros(setup.slots, first_rows[-1], dtype=np.bool_),
-        seen_counts=zeros(setup.slots, len(arities), dtype=np.int64),
-        outdated=zeros(setup.slots, dtype=np.bool_),
-        recounted=zeros(setup.slots, dtype=np.int64),
+        seen_rows=zeros(context.slots, first_rows[-1], dtype=np.bool_),
+        seen_counts=zeros(context.slots, len(arities), dtype=np.int64),
+        outdated=zeros(context.slots, dtype=np.bool_),
+        recounted=zeros(context.slots, dtype=np.int64),
         recount_rate=recount_rate,
         free_recounts=free_recounts,
         bin_count=bins,

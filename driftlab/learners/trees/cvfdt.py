@@ -6,7 +6,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import append, argmax, fill, normalise, total, widened, zeros
+from driftlab.learners.core.arrays import append, argmax, extend_axis, fill, normalise, total, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.known_classes import KnownClasses, known_classes
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
@@ -62,25 +62,25 @@ class Cvfdt(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: BuildContext) -> "CvfdtState":
-        bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_RECOUNTS)
-        rows, features, slots = int(bins.first_rows[-1]), len(setup.schema.features), setup.slots
+    def build(self, context: BuildContext) -> "CvfdtState":
+        bins = lattice(context, self.bins, _RECOUNT_RATE, _FREE_RECOUNTS)
+        rows, features, slots = int(bins.first_rows[-1]), len(context.schema.features), context.slots
         return CvfdtState(
             bins,
-            known_classes(setup),
+            known_classes(context),
             boughs(slots, 1, _LINKS),
-            count_tables=zeros(slots, 1, rows + 1, setup.classes),
+            count_tables=zeros(slots, 1, rows + 1, context.classes),
             gauges=zeros(slots, 1, _GAUGES),
             raw_examples=zeros(slots, self.size, features + 2),
             query_rows=zeros(features, dtype=np.int64),
-            cut_sides=zeros(2, setup.classes),
+            cut_sides=zeros(2, context.classes),
             counters=zeros(slots, 3, dtype=np.int64),
             grace_period=self.grace_period,
             trial_length=self.trial,
             bound_scale=math.sqrt(-math.log(self.delta) / 2),
             tie_threshold=self.tie_threshold,
             widest_growth=max(2, int(bins.arities.max())) + 1,
-            max_nodes=max(1, int(self.max_memory * 2**17 / ((rows + 1) * setup.classes + _LINKS + _GAUGES))),
+            max_nodes=max(1, int(self.max_memory * 2**17 / ((rows + 1) * context.classes + _LINKS + _GAUGES))),
         ).resized()
 
 
@@ -151,8 +151,8 @@ class CvfdtState(NamedTuple):
         nodes = min(2 * self.gauges.shape[1] + self.widest_growth, self.max_nodes)
         return self._replace(
             boughs=self.boughs.with_capacity(nodes),
-            count_tables=widened(self.count_tables, 1, nodes),
-            gauges=widened(self.gauges, 1, nodes),
+            count_tables=extend_axis(self.count_tables, 1, nodes),
+            gauges=extend_axis(self.gauges, 1, nodes),
         )
 
     def stored_count(self, slot: int) -> float:
@@ -309,7 +309,7 @@ def _weigh(trees: CvfdtState, slot: int, node: int, weight: float) -> None:
     best, rival = best_cuts(trees.lattice, slot, table, trees.cut_sides)
     if links[CHILD]:
         rival = cut_on(trees.lattice, slot, table, trees.cut_sides, links[FEATURE], gauges[THRESHOLD]).gain
-    bound, lead = trees.known.most_bits(slot) * trees.bound_scale / math.sqrt(seen), (best.gain - rival) / seen
+    bound, lead = trees.known.max_gain(slot) * trees.bound_scale / math.sqrt(seen), (best.gain - rival) / seen
     tie = bound < trees.tie_threshold and (not links[CHILD] or lead >= trees.tie_threshold / 2)
     if best.gain > 1e-9 * seen and (lead > bound or tie):
         _split(trees, slot, node, best)

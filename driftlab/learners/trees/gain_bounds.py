@@ -4,7 +4,7 @@ import math
 
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, Vec4, anywhere, binary_parts, load, repeated, root, store, where
+from driftlab.jit.simd import LANES, Vec4, any_lane, broadcast, frexp4, load, sqrt4, store, where
 from driftlab.learners.core.columns import COUNT, MEAN, SQUARES
 
 LOWEST, HIGHEST = range(2)
@@ -32,8 +32,8 @@ def bound_gains(by_class: Floats, ranges: Floats, sieve: Floats) -> tuple[float,
 @kernel.inlined
 def _sift(by_class: Floats, ranges: Floats, sieve: Floats, feature: int) -> tuple[Vec4, Vec4]:
     """Bounds on the best gain of each of four features."""
-    low, high = repeated(math.inf), repeated(-math.inf)
-    whole = heaviest = floors = ceilings = classes = repeated(0.0)
+    low, high = broadcast(math.inf), broadcast(-math.inf)
+    whole = heaviest = floors = ceilings = classes = broadcast(0.0)
     for label in range(len(by_class)):
         weight = load(by_class, label, COUNT, feature)
         lowest, highest = load(ranges, label, LOWEST, feature), load(ranges, label, HIGHEST, feature)
@@ -46,14 +46,14 @@ def _sift(by_class: Floats, ranges: Floats, sieve: Floats, feature: int) -> tupl
         store(low + (high - low) * (index + 1) / (THRESHOLDS + 1), sieve, THRESHOLD, index, feature)
         for plane in range(CEILING, PLANES):
             store(floors, sieve, plane, index, feature)
-    if not anywhere(useful):
+    if not any_lane(useful):
         return floors, ceilings
 
     for label in range(len(by_class)):
         weight, squares = load(by_class, label, COUNT, feature), load(by_class, label, SQUARES, feature)
-        if anywhere(weight > 0):
+        if any_lane(weight > 0):
             share, varied = weight / whole, (squares > 0) & (weight > 0)
-            steepness = 1 / root(where(varied, 2 * squares, 1.0) / where(varied, weight, 1.0))
+            steepness = 1 / sqrt4(where(varied, 2 * squares, 1.0) / where(varied, weight, 1.0))
             mean, highest = load(by_class, label, MEAN, feature), load(ranges, label, HIGHEST, feature)
             lowest = where(varied, load(ranges, label, LOWEST, feature), math.inf)
             classes = classes + _surprise(share)
@@ -91,6 +91,6 @@ def _half_erfc(z: Vec4) -> Vec4:
 @kernel.inlined
 def _surprise(share: Vec4) -> Vec4:
     """p log₂ p, with a polynomial for the logarithm that is within 10⁻⁴ of it."""
-    m, exponent = binary_parts(share)
+    m, exponent = frexp4(share)
     square = m * m
     return share * (exponent - 3.512849 + 8.140156 * m + square * (-8.482661 + 5.161117 * m - 1.30585 * square))

@@ -8,9 +8,9 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.detectors.adwin import Adwin, AdwinState, build_adwin
 from driftlab.detectors.base import ALARM
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import enlarged, zeros
+from driftlab.learners.core.arrays import extend_rows, zeros
 from driftlab.learners.core.protocol import BuildContext, free_capacity_for
-from driftlab.learners.core.sampling import poisson_count, poisson_sums
+from driftlab.learners.core.sampling import poisson_cdf, poisson_count
 from driftlab.learners.trees.nodes import FIRST_CHILD
 from driftlab.learners.trees.vfdt import Vfdt, VfdtState, clear
 
@@ -40,15 +40,15 @@ class Hat(Vfdt):
     trial: int = parameter(300, "How much both must have seen to be compared.", unit="examples", ge=1, le=10**9)
     bootstrap: bool = parameter(True, "Whether a leaf counts an example a random number of times, or once.")
 
-    def build(self, setup: BuildContext) -> "HatState":
-        trees = self.trees(setup)
+    def build(self, context: BuildContext) -> "HatState":
+        trees = self.trees(context)
         capacity = len(trees.counters)
         state = HatState(
             trees,
             drift_watch=build_adwin(capacity, self.drift_delta),
             alternate_of=zeros(capacity, dtype=np.int64),
-            poisson=poisson_sums(1.0) if self.bootstrap else np.ones_like(poisson_sums(1.0)),
-            counts_drawn=zeros(setup.slots, dtype=np.int64),
+            poisson=poisson_cdf(1.0) if self.bootstrap else np.ones_like(poisson_cdf(1.0)),
+            counts_drawn=zeros(context.slots, dtype=np.int64),
             trial=self.trial,
             bound_scale=2 * math.log(2 / self.switch_delta),
         )
@@ -121,7 +121,7 @@ class HatState(NamedTuple):
     def resized(self) -> "HatState":
         tree = self.tree.resized()
         capacity = len(tree.counters)
-        watch, alternates = self.drift_watch.with_slots(capacity), enlarged(self.alternate_of, capacity)
+        watch, alternates = self.drift_watch.with_slots(capacity), extend_rows(self.alternate_of, capacity)
         return self._replace(tree=tree, drift_watch=watch, alternate_of=alternates)
 
     def memory_bytes(self, slot: int) -> float:

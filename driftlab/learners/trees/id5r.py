@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import argmax, fill, normalise, widened, zeros
+from driftlab.learners.core.arrays import argmax, extend_axis, fill, normalise, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
 from driftlab.learners.trees.binning import Bins, cover, encode, lattice, weighted_entropy
@@ -53,17 +53,17 @@ class Id5r(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: BuildContext) -> "Id5rState":
-        features = len(setup.schema.features)
-        bins = lattice(setup, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
-        rows, slots = int(bins.first_rows[-1]), setup.slots
+    def build(self, context: BuildContext) -> "Id5rState":
+        features = len(context.schema.features)
+        bins = lattice(context, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
+        rows, slots = int(bins.first_rows[-1]), context.slots
         # Every split has two branches or more, so there are fewer than two nodes an example.
-        each = 8 * (2 * features + 3 + 2 * (_LINKS + setup.classes) + rows * setup.classes / _EXAMPLES_A_TABLE)
+        each = 8 * (2 * features + 3 + 2 * (_LINKS + context.classes) + rows * context.classes / _EXAMPLES_A_TABLE)
         return Id5rState(
             bins,
             boughs(slots, 1, _LINKS),
-            class_totals=zeros(slots, 1, setup.classes),
-            count_tables=zeros(slots, 1, rows, setup.classes),
+            class_totals=zeros(slots, 1, context.classes),
+            count_tables=zeros(slots, 1, rows, context.classes),
             next_tables=zeros(slots, 1, dtype=np.int64),
             raw_examples=zeros(slots, 1, features + 1),
             coded_examples=zeros(slots, 1, features + 2, dtype=np.int64),
@@ -123,11 +123,11 @@ class Id5rState(NamedTuple):
         tables = examples // _EXAMPLES_A_TABLE + 1
         return self._replace(
             boughs=self.boughs.with_capacity(2 * examples),
-            class_totals=widened(self.class_totals, 1, 2 * examples),
-            count_tables=widened(self.count_tables, 1, tables),
-            next_tables=widened(self.next_tables, 1, tables),
-            raw_examples=widened(self.raw_examples, 1, examples + 1),
-            coded_examples=widened(self.coded_examples, 1, examples + 1),
+            class_totals=extend_axis(self.class_totals, 1, 2 * examples),
+            count_tables=extend_axis(self.count_tables, 1, tables),
+            next_tables=extend_axis(self.next_tables, 1, tables),
+            raw_examples=extend_axis(self.raw_examples, 1, examples + 1),
+            coded_examples=extend_axis(self.coded_examples, 1, examples + 1),
         )
 
     def stored_count(self, slot: int) -> float:

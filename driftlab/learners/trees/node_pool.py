@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import fill, widened, zeros
+from driftlab.learners.core.arrays import extend_axis, fill, zeros
 
 ROOT = 0
 # A node's links, after which its tree may keep more. The root is nobody's child, so 0 can stand for "none".
@@ -31,7 +31,7 @@ class NodePool(NamedTuple):
         return float(self.stock[slot, _IN_USE] + 1)
 
     def with_capacity(self, capacity: int) -> "NodePool":
-        return self._replace(links=widened(self.links, 1, capacity))
+        return self._replace(links=extend_axis(self.links, 1, capacity))
 
 
 def boughs(slots: int, capacity: int, links: int) -> NodePool:

@@ -8,7 +8,7 @@ import numpy as np
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.jit.simd import where
-from driftlab.learners.core.arrays import enlarged, nonnegative, zeros
+from driftlab.learners.core.arrays import extend_rows, nonnegative, zeros
 
 # A node's links. Node 0 is a root and so nobody's child: 0 can stand for "none".
 FIRST_CHILD, _SIBLING, _IF_MISSING, _COLUMN = range(4)
@@ -126,7 +126,7 @@ class Nodes(NamedTuple):
         return len(self.links) - self.pool[_ISSUED] + self.pool[_RETURNED_COUNT]
 
     def with_capacity(self, capacity: int) -> "Nodes":
-        return self._replace(links=enlarged(self.links, capacity), thresholds=enlarged(self.thresholds, capacity))
+        return self._replace(links=extend_rows(self.links, capacity), thresholds=extend_rows(self.thresholds, capacity))
 
 
 def nodes(slots: int, capacity: int) -> Nodes:

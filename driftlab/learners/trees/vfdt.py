@@ -6,9 +6,9 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Keys
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, load, pick, store, where
-from driftlab.learners.basic.naive_bayes import NaiveBayesState, densities
-from driftlab.learners.core.arrays import append, argmax, enlarged, fill, normalise, total, zeros
+from driftlab.jit.simd import LANES, gather, load, store, where
+from driftlab.learners.basic.naive_bayes import NaiveBayesState, create_naive_bayes
+from driftlab.learners.core.arrays import append, argmax, extend_rows, fill, normalise, total, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.columns import COUNT
 from driftlab.learners.core.known_classes import KnownClasses, known_classes
@@ -57,27 +57,27 @@ class Vfdt(Learner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="nodes")
 
-    def build(self, setup: BuildContext) -> LearnerState:
-        return self.trees(setup)
+    def build(self, context: BuildContext) -> LearnerState:
+        return self.trees(context)
 
-    def trees(self, setup: BuildContext, subspace: int = 0) -> "VfdtState":
+    def trees(self, context: BuildContext, subspace: int = 0) -> "VfdtState":
         """Unless ``subspace`` is 0, each leaf sees only that many features, drawn at random."""
-        features = len(setup.schema.features) if subspace else 0
-        widest = max(2, *(len(feature.categories) for feature in setup.schema.features))
-        capacity = setup.slots + widest + 62
-        leaves = densities(setup.schema, capacity)
+        features = len(context.schema.features) if subspace else 0
+        widest = max(2, *(len(feature.categories) for feature in context.schema.features))
+        capacity = context.slots + widest + 62
+        leaves = create_naive_bayes(context.schema, capacity)
         return VfdtState(
-            nodes(setup.slots, capacity),
+            nodes(context.slots, capacity),
             leaves,
-            known_classes(setup),
-            ranges=zeros(capacity, setup.classes, 2, leaves.by_class.shape[3]),
+            known_classes(context),
+            ranges=zeros(capacity, context.classes, 2, leaves.by_class.shape[3]),
             counters=zeros(capacity, 2),
-            branches=zeros(widest, setup.classes),
+            branches=zeros(widest, context.classes),
             sieve=zeros(PLANES, THRESHOLDS, leaves.by_class.shape[3]),
             veils=zeros(capacity, features),
             glimpse=zeros(features),
-            seeds=setup.keys.copy(),
-            veils_drawn=zeros(setup.slots, dtype=np.int64),
+            seeds=context.keys.copy(),
+            veils_drawn=zeros(context.slots, dtype=np.int64),
             subspace=subspace,
             grace_period=self.grace_period,
             bound_scale=math.sqrt(-math.log(self.delta) / 2),
@@ -131,7 +131,7 @@ class VfdtState(NamedTuple):
         _teach(self, slot, leaf, seen, y, weight, bayes)
         return guess
 
-    def forecast(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
+    def step_probabilities(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
         leaf = self.nodes.descend(slot, x)
         seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
         self.leaves.probabilities(leaf, seen, out)
@@ -179,9 +179,9 @@ class VfdtState(NamedTuple):
         return self._replace(
             nodes=self.nodes.with_capacity(capacity),
             leaves=leaves.with_slots(capacity),
-            ranges=enlarged(self.ranges[:used], capacity),
-            counters=enlarged(self.counters[:used], capacity),
-            veils=enlarged(self.veils[:used], capacity),
+            ranges=extend_rows(self.ranges[:used], capacity),
+            counters=extend_rows(self.counters[:used], capacity),
+            veils=extend_rows(self.veils[:used], capacity),
         )
 
     def memory_bytes(self, slot: int) -> float:
@@ -199,7 +199,7 @@ def _teach(trees: VfdtState, slot: int, leaf: int, x: Floats, y: int, weight: fl
     trees.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(argmax(trees.leaves.prior[leaf]) == y))
     ranges = trees.ranges[leaf, y]
     for feature in range(0, ranges.shape[1], LANES):
-        values = pick(x, trees.leaves.columns.numeric, feature)
+        values = gather(x, trees.leaves.columns.numeric, feature)
         first = load(trees.leaves.by_class, leaf, y, COUNT, feature) == 0
         lowest, highest = load(ranges, LOWEST, feature), load(ranges, HIGHEST, feature)
         store(where(first | (values < lowest), values, lowest), ranges, LOWEST, feature)
@@ -219,7 +219,7 @@ def _try_split(trees: VfdtState, slot: int, leaf: int) -> None:
     for label in range(trees.branches.shape[1]):
         if trees.leaves.prior[leaf, label] > 0:
             trees.known.add_class(slot, label)
-    bound = trees.known.most_bits(slot) * trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
+    bound = trees.known.max_gain(slot) * trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
     ceiling, floor = bound_gains(trees.leaves.by_class[leaf], trees.ranges[leaf], trees.sieve)
     if ceiling - floor <= bound and bound >= trees.tie_threshold and not len(trees.leaves.columns.nominal):
         return
@@ -246,7 +246,7 @@ def _try_split(trees: VfdtState, slot: int, leaf: int) -> None:
         if reuses:
             trees.veils_drawn[slot] = drawn
         for label in range(trees.branches.shape[1]):
-            trees.leaves.presume(child, label, trees.branches[branch, label])
+            trees.leaves.set_prior(child, label, trees.branches[branch, label])
         if total(trees.branches[branch]) > heaviest:
             heaviest = total(trees.branches[branch])
             trees.nodes.send_missing(leaf, child)

@@ -25,15 +25,15 @@ class LineLearner(Learner):
     def needs_dimension(self) -> bool:
         return True
 
-    def dimension(self, setup: BuildContext) -> int:
-        return self.d or setup.dimension or 0
+    def dimension(self, context: BuildContext) -> int:
+        return self.d or context.dimension or 0
 
-    def check(self, setup: BuildContext) -> None:
-        features = setup.schema.features
-        if len(features) != 1 or features[0].categories or setup.classes > 2:
+    def check(self, context: BuildContext) -> None:
+        features = context.schema.features
+        if len(features) != 1 or features[0].categories or context.classes > 2:
             has = f"{len(features):,} features" if len(features) != 1 else "a nominal feature"
-            has = f"{setup.classes:,} classes" if setup.classes > 2 else has
+            has = f"{context.classes:,} classes" if context.classes > 2 else has
             reason = f"{self.kind} needs one numeric feature and two classes, as intervals has; this stream has {has}"
             raise InputError(reason)
-        if self.needs_dimension and not self.dimension(setup):
+        if self.needs_dimension and not self.dimension(context):
             raise InputError("must be given, since this stream has no class of its own to take it from", ("d",))

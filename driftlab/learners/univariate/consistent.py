@@ -22,5 +22,5 @@ class Consistent(LineLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self.size, dimension=self.d, consistent=True, in_class=True)
 
-    def build(self, setup: BuildContext) -> NeighbourLabelState:
-        return neighbours(setup, self.size, nearest=True, most_changes=self.dimension(setup))
+    def build(self, context: BuildContext) -> NeighbourLabelState:
+        return neighbours(context, self.size, nearest=True, most_changes=self.dimension(context))

@@ -27,11 +27,11 @@ class Erm(LineLearner, BatchLearner):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), dimension=self.d, in_class=True)
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, setup: BuildContext, seed: int) -> "_Union":
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> "_Union":
         present = ~np.isnan(x[:, 0])
         inputs, ranks = np.unique(x[present, 0], return_inverse=True)
         costs = np.bincount(ranks, np.where(y, -weights, weights)[present], len(inputs))
-        _, places = min_cost_intervals(np.concatenate([[0], costs.cumsum()]), self.dimension(setup))
+        _, places = min_cost_intervals(np.concatenate([[0], costs.cumsum()]), self.dimension(context))
         middles = np.maximum((inputs[:-1] + inputs[1:]) / 2, np.nextafter(inputs[:-1], np.inf))
         return _Union(np.concatenate([[-np.inf][: len(inputs)], middles, [np.inf]])[places])
 

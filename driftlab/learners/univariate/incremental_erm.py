@@ -91,10 +91,10 @@ class ErmState(NamedTuple):
         return self.tree.bytes_with(slot, (self.weights, self.costs))
 
 
-def minimisers(setup: BuildContext, d: int, size: int, growth: float = 1.0) -> ErmState:
-    tree = treaps(setup, size)
+def minimisers(context: BuildContext, d: int, size: int, growth: float = 1.0) -> ErmState:
+    tree = treaps(context, size)
     shape = tree.inputs.shape
-    cuts, sums = zeros(setup.slots, d), zeros(setup.slots, 2)
+    cuts, sums = zeros(context.slots, d), zeros(context.slots, 2)
     cuts[:], sums[:, _SCALE] = math.inf, 1
     return ErmState(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
 

@@ -87,7 +87,7 @@ class NeighbourLabelState(NamedTuple):
             count = append(found, count, _change(self, slot, rank))
         return append(found, count, whole[_LOW]) if whole[_FIRST] else count
 
-    def measure_ones(self, slot: int, edges: Floats, lengths: Floats) -> bool:
+    def measure_positive(self, slot: int, edges: Floats, lengths: Floats) -> bool:
         if self.changes(slot) <= len(edges):
             return False
         for index in range(len(edges)):
@@ -107,8 +107,8 @@ class NeighbourLabelState(NamedTuple):
         return self.tree.bytes_with(slot, (self.cells,))
 
 
-def neighbours(setup: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> NeighbourLabelState:
-    tree = treaps(setup, size)
+def neighbours(context: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> NeighbourLabelState:
+    tree = treaps(context, size)
     return NeighbourLabelState(tree, zeros(*tree.inputs.shape, 7), nearest, float(most_changes))
 
 

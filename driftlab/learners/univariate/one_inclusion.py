@@ -38,7 +38,7 @@ class OneInclusion(LineLearner):
             stores="examples" if closed else "", window=window, dimension=self.d, one_inclusion=True, consistent=closed
         )
 
-    def build(self, setup: BuildContext) -> LearnerState:
+    def build(self, context: BuildContext) -> LearnerState:
         if self.method == "graph":
-            return graph_windows(setup, self.dimension(setup), min(self.size, GRAPH_WINDOW))
-        return neighbours(setup, self.size, nearest=False)
+            return graph_windows(context, self.dimension(context), min(self.size, GRAPH_WINDOW))
+        return neighbours(context, self.size, nearest=False)

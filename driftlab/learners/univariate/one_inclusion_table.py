@@ -80,9 +80,9 @@ class OneInclusionGraphState(NamedTuple):
         return self.inputs[slot].nbytes + self.labels[slot].nbytes
 
 
-def graph_windows(setup: BuildContext, d: int, size: int) -> OneInclusionGraphState:
-    labels, arrived, misfits = (zeros(setup.slots, *shape, dtype=np.int64) for shape in ((size,), (), ()))
-    return OneInclusionGraphState(zeros(setup.slots, size) + math.nan, labels, arrived, misfits, _answers(d, size))
+def graph_windows(context: BuildContext, d: int, size: int) -> OneInclusionGraphState:
+    labels, arrived, misfits = (zeros(context.slots, *shape, dtype=np.int64) for shape in ((size,), (), ()))
+    return OneInclusionGraphState(zeros(context.slots, size) + math.nan, labels, arrived, misfits, _answers(d, size))
 
 
 def labellings(points: int, d: int) -> list[int]:

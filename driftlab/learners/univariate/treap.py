@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import widened, zeros
+from driftlab.learners.core.arrays import extend_axis, zeros
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
 from driftlab.numeric import rng
 
@@ -73,7 +73,7 @@ class Treap(NamedTuple):
 
     def widen(self, array: Any) -> Any:
         """An array of [slot, node, ...] with room for more nodes."""
-        return widened(array, 1, min(4 * array.shape[1], self.size + 1))
+        return extend_axis(array, 1, min(4 * array.shape[1], self.size + 1))
 
     def resized(self) -> "Treap":
         return self._replace(links=self.widen(self.links), inputs=self.widen(self.inputs))
@@ -90,10 +90,10 @@ class Owner(Protocol):
     def summarise(self, slot: int, node: int) -> None: ...
 
 
-def treaps(setup: BuildContext, size: int) -> Treap:
-    size = min(size, setup.length or size)
-    shape = setup.slots, min(size, _FIRST_CAPACITY) + 1
-    counters = zeros(setup.slots, 3, dtype=np.int64)
+def treaps(context: BuildContext, size: int) -> Treap:
+    size = min(size, context.length or size)
+    shape = context.slots, min(size, _FIRST_CAPACITY) + 1
+    counters = zeros(context.slots, 3, dtype=np.int64)
     return Treap(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
 
 

@@ -34,5 +34,5 @@ class WeightedErm(LineLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self._size, dimension=self.d, consistent=True, in_class=True)
 
-    def build(self, setup: BuildContext) -> ErmState:
-        return minimisers(setup, self.dimension(setup), self._size, 2 ** (1 / self.half_life))
+    def build(self, context: BuildContext) -> ErmState:
+        return minimisers(context, self.dimension(context), self._size, 2 ** (1 / self.half_life))

@@ -36,5 +36,5 @@ class WindowErm(LineLearner):
         )
         return {"size": Hint(best, text, help)}
 
-    def build(self, setup: BuildContext) -> ErmState:
-        return minimisers(setup, self.dimension(setup), self.size)
+    def build(self, context: BuildContext) -> ErmState:
+        return minimisers(context, self.dimension(context), self.size)

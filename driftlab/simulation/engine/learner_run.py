@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftlab.bounds.base import BoundMonitor
-from driftlab.core.errors import named
+from driftlab.core.errors import format_exception
 from driftlab.core.schema import Flags, Floats, Labels
 from driftlab.learners.core.base import Learner
-from driftlab.learners.core.label_budget import LabelBudget, purse
+from driftlab.learners.core.label_budget import LabelBudget, create_label_budget
 from driftlab.learners.core.protocol import BlockLearner, BuildContext, note, preview
 from driftlab.numeric import rng
-from driftlab.numeric.running_sums import Grid, Sums
+from driftlab.numeric.running_sums import Grid, RunningSums
 from driftlab.session.run import Run
 from driftlab.simulation.engine.shards import RepeatShards, divisible
 from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool
@@ -32,7 +32,7 @@ class RunContext(NamedTuple):
     """What all the lanes of a run have in common."""
 
     run: Run
-    setup: BuildContext
+    context: BuildContext
     grid: Grid
     source: Source
     stream: StreamFacts
@@ -43,27 +43,27 @@ class RunContext(NamedTuple):
 
 
 def label_purse(run: Run, classes: int) -> LabelBudget:
-    return purse(run.budget, rng.keys(run.seed, run.repeats, "labels"), classes)
+    return create_label_budget(run.budget, rng.keys(run.seed, run.repeats, "labels"), classes)
 
 
 class LearnerRun:
     """Whatever goes wrong in a learner stops here, as its ``failure``, and the other lanes go on."""
 
     def __init__(self, learner: Learner, watches: list[BoundMonitor], course: RunContext) -> None:
-        run, setup, grid, stream = course.run, course.setup, course.grid, course.stream
+        run, context, grid, stream = course.run, course.context, course.grid, course.stream
         self.failure: str | None = None
         self._watches = watches
         facts = learner.facts()
         switches = [watch.switches for watch in watches if watch.switches is not None]
         switches = switches or ([len(stream.drifts)] if facts.shared_weight else [])
-        self._recorder = Recorder(grid, setup.slots, setup.classes, facts, switches)
-        self._alarms = AlarmRecorder(grid, setup.slots, stream, run.delay) if facts.detects else None
+        self._recorder = Recorder(grid, context.slots, context.classes, facts, switches)
+        self._alarms = AlarmRecorder(grid, context.slots, stream, run.delay) if facts.detects else None
         self._risk = RiskRecorder(grid.steps[:0])
         self._seconds = 0.0
         self._team: RepeatShards | None = None
         self._odometer: WeightChangeHook | None = None
         self._chooses = run.budget < 1 and run.spend == "uncertain"
-        self._purse = label_purse(run, setup.classes) if self._chooses else course.purse
+        self._purse = label_purse(run, context.classes) if self._chooses else course.purse
         with self._guard():
             self._build(learner, course)
 
@@ -72,18 +72,18 @@ class LearnerRun:
         run, source = course.run, course.source
         # Chance is keyed on the kind alone, so that a learner's name, position and company change nothing, and
         # neither does a parameter that a later version adds.
-        setup = replace(course.setup, keys=rng.keys(run.seed, run.repeats, learner.seed_role))
+        context = replace(course.context, keys=rng.keys(run.seed, run.repeats, learner.seed_role))
         frugal = functools.partial(learner.active_model, purse=self._purse) if self._chooses and self._purse else None
         # An odometer and a purse are kept for all repeats at once.
         together = frugal or run.penalty is not None or not divisible(learner)
-        self._team = team = RepeatShards(frugal or learner.model, setup, 1 if together else course.cores)
+        self._team = team = RepeatShards(frugal or learner.model, context, 1 if together else course.cores)
         self._odometer = fit_odometer(team.models[0], run.repeats, run.penalty)
         for watch in self._watches:
             watch.attach(team.models[0], source)
         if source.truth:
             every_step = any(watch.needs_every_risk for watch in self._watches)
             self._risk = RiskRecorder(team.examine(source.truth, course.grid, every_step))
-        team.advance(*setup.empty_block(), np.empty(0, np.int64), ALONE)
+        team.advance(*context.empty_block(), np.empty(0, np.int64), ALONE)
 
     @property
     def model(self) -> BlockLearner | None:
@@ -102,8 +102,8 @@ class LearnerRun:
         if (team := self._team) is None:
             return
         with self._guard():
-            marks = self._recorder.marks(y.shape[1])
-            outcome, risks = team.advance(x, y if self._chooses else bought, marks, crew)
+            record_at = self._recorder.record_at(y.shape[1])
+            outcome, risks = team.advance(x, y if self._chooses else bought, record_at, crew)
             self._seconds = team.seconds
             evidence = self._recorder.record(outcome, truth, scored)
             if self._alarms and outcome.signals is not None:
@@ -131,7 +131,7 @@ class LearnerRun:
                 memory, remark = finite(self._team.models[0].memory_bytes()), self._team.note()
                 remark = remark or (note(self._purse) if self._chooses else "")
         # The step at which a learner failed is no point of the result's grid.
-        totals = Sums.recorded if self.failure else Sums.to_date
+        totals = RunningSums.recorded if self.failure else RunningSums.to_date
         mistakes = totals(recorder.mistakes)
         return LearnerResult(
             Scores() if self.failure else scores(recorder.tally, no_change_mistakes, majority_mistakes),
@@ -157,5 +157,5 @@ class LearnerRun:
         try:
             yield
         except (Exception, SystemExit) as error:
-            self.failure = named(error)
+            self.failure = format_exception(error)
             self._team = None

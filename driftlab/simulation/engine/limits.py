@@ -17,17 +17,20 @@ MAX_MEMBERS = 100_000_000
 _SURELY_THERE = 256 << 20
 
 
-def require_room(learners: Sequence[Learner], setup: BuildContext, budget: float) -> None:
+def require_room(learners: Sequence[Learner], context: BuildContext, budget: float) -> None:
     """Raise ``InputError`` if these learners, in as many repeats as the setup has slots, could not finish the run."""
-    length, repeats, features = setup.length or 1, setup.slots, len(setup.schema.features)
-    seen = budget * max(length - setup.delay, 0)
+    length, repeats, features = context.length or 1, context.slots, len(context.schema.features)
+    seen = budget * max(length - context.delay, 0)
     tops = (Part(learner, ("learners", index), seen) for index, learner in enumerate(learners))
-    every = [part for top in tops for part in memory_estimate.parts(top, length, setup.batch)]
+    every = [part for top in tops for part in memory_estimate.parts(top, length, context.batch)]
     _require_few_members(every, repeats)
 
-    memory = [memory_estimate.records(learners, setup), memory_estimate.waiting(every, setup)]
+    memory = [memory_estimate.records(learners, context), memory_estimate.waiting(every, context)]
     for part in every:
-        (in_use, widest), (stored, size) = memory_estimate.fresh_state(part, setup), memory_estimate.stored(part, setup)
+        (in_use, widest), (stored, size) = (
+            memory_estimate.fresh_state(part, context),
+            memory_estimate.stored(part, context),
+        )
         models = MemoryNeed(part.busy * in_use, f"the models of {part.learner.label}", part.widest[1] or part.place)
         store = MemoryNeed(
             part.busy * stored * 8 * (features + 2), f"the examples that {part.learner.label} stores", size
@@ -76,8 +79,8 @@ def _refusal(reason: str, among: list[MemoryNeed], repeats: int, share: float) -
     """``share`` of the run would fit."""
     place = max(among).place
     if fewer := int(repeats * share):
-        remedy = SuggestedFix(f"Run {fewer:,} repeat{'s' * (fewer > 1)}", ("run", "repeats"), fewer)
-        return InputError(reason, place, remedy)
+        fix = SuggestedFix(f"Run {fewer:,} repeat{'s' * (fewer > 1)}", ("run", "repeats"), fewer)
+        return InputError(reason, place, fix)
     return InputError(f"{reason}. Even one repeat is too much, so make this smaller", place)
 
 

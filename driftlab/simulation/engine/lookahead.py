@@ -1,7 +1,7 @@
 """Showing learners a whole batch before they predict its first example, wherever the blocks happen to end."""
 
 from driftlab.core.schema import Floats, Labels
-from driftlab.learners.core.prequential import Queue
+from driftlab.learners.core.prequential import ExampleQueue
 from driftlab.simulation.engine.learner_run import LearnerRun
 from driftlab.streams.base import Source
 
@@ -11,7 +11,7 @@ class Lookahead:
 
     def __init__(self, source: Source, batch: int, lanes: list[LearnerRun]) -> None:
         self._source, self._batch, self._lanes = source, batch, lanes
-        self._inputs, self._labels = Queue(), Queue()
+        self._inputs, self._labels = ExampleQueue(), ExampleQueue()
 
     @property
     def ahead(self) -> int:

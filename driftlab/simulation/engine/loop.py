@@ -13,8 +13,8 @@ from driftlab.core.schema import UNLABELLED, Floats, Labels
 from driftlab.learners.core.label_budget import mask_unqueried
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.numeric import rng
-from driftlab.numeric.distributions import DriftMagnitude, Truth, movement
-from driftlab.numeric.running_sums import Grid, RecentFlags, Sums
+from driftlab.numeric.distributions import DistributionsAt, DriftMagnitude, exact_drift_magnitude
+from driftlab.numeric.running_sums import Grid, RecentFlags, RunningSums
 from driftlab.session.data_files import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.session.revisions import revisions_of
@@ -67,17 +67,19 @@ class Simulation:
         self._revisions = revisions_of(session)
         self._unscored = run.batch if run.batch > 1 else 0
         self._facts = session.stream.facts(self.length).including(source.injected)
-        setup = _checked_setup(session, source, self._facts)
+        context = _checked_setup(session, source, self._facts)
 
         self._grid = Grid.for_length(self.length)
-        self._scored = Sums(self._grid.steps, run.repeats)
+        self._scored = RunningSums(self._grid.steps, run.repeats)
         self._recent_scored = RecentFlags(self._grid.steps, run.repeats)
         self._survey: DriftEstimator | None = None
-        self._purse = label_purse(run, setup.classes) if run.budget < 1 else None
-        self._checks = Checks(session, self._facts, self.length, setup.classes, self._grid.steps)
+        self._purse = label_purse(run, context.classes) if run.budget < 1 else None
+        self._checks = Checks(session, self._facts, self.length, context.classes, self._grid.steps)
         cores = min(workers, -(-_PARTS_A_WORKER * workers // len(session.learners)))
-        self._lanes = self._line_up(RunContext(run, setup, self._grid, source, self._facts, self._purse, cores), report)
-        self._rivals, self._recent = KappaBaselines(setup), Recent(len(source.schema.features))
+        self._lanes = self._line_up(
+            RunContext(run, context, self._grid, source, self._facts, self._purse, cores), report
+        )
+        self._rivals, self._recent = KappaBaselines(context), Recent(len(source.schema.features))
         sitters = [lane.predict_probe for lane in self._lanes]
         self._probe = Probe(source, self._facts, run, sitters) if run.probe and source.oracle else None
         self._plan_reading(source, block_seconds, workers)
@@ -192,7 +194,7 @@ class Simulation:
         # A jump is seen only at its own step, so that is measured, with those on either side.
         steps = np.union1d(self._grid.steps, np.array(facts.drifts, np.int64)[:, None] + [0, 1, 2])
         steps = steps[steps <= self.length]
-        self._movement = source.truth and functools.cache(functools.partial(movement, source.truth, steps))
+        self._movement = source.truth and functools.cache(functools.partial(exact_drift_magnitude, source.truth, steps))
         earlier, self._survey = self._survey, source.distances and DriftEstimator(source.distances, facts, self.length)
         if earlier and self._survey:
             self._survey.inherit(earlier, self.position)
@@ -232,12 +234,15 @@ class Simulation:
         )
 
 
-def _movement_at(step: int, truth: Truth | None, on_grid: Callable[[], DriftMagnitude]) -> DriftMagnitude:
+def _movement_at(step: int, truth: DistributionsAt | None, on_grid: Callable[[], DriftMagnitude]) -> DriftMagnitude:
     """The movement at the grid's steps, and at this one."""
     known = on_grid()
     if truth is None or step < 2 or step in known.steps:
         return known
-    at, pairs = np.searchsorted(known.steps, step), zip(known, movement(truth, np.array([step])), strict=True)
+    at, pairs = (
+        np.searchsorted(known.steps, step),
+        zip(known, exact_drift_magnitude(truth, np.array([step])), strict=True),
+    )
     return DriftMagnitude(*(np.insert(old, at, new) for old, new in pairs))
 
 
@@ -248,11 +253,11 @@ def _checked_setup(session: Session, source: Source, facts: StreamFacts) -> Buil
         reason = f"the first batch is not scored, so it must be shorter than the run's {length:,} examples"
         raise InputError(reason, ("run", "batch"))
     keys, gaps = rng.keys(run.seed, run.repeats, "rivals"), source.gaps or run.budget < 1
-    setup = BuildContext(source.schema, keys, run.batch, run.delay, gaps, length, facts.dimension, source.ratio)
+    context = BuildContext(source.schema, keys, run.batch, run.delay, gaps, length, facts.dimension, source.ratio)
     for index, learner in enumerate(session.learners):
-        learner.check_all(setup, ("learners", index))
-    require_room(session.learners, setup, run.budget)
-    return setup
+        learner.check_all(context, ("learners", index))
+    require_room(session.learners, context, run.budget)
+    return context
 
 
 def begin(

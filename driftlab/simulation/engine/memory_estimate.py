@@ -91,25 +91,25 @@ def members(every: list[Part]) -> list[MemoryNeed]:
     return [MemoryNeed(part.copies, "members", part.widest[1] or part.place) for part in every if not part.inner]
 
 
-def records(learners: Sequence[Learner], setup: BuildContext) -> MemoryNeed:
+def records(learners: Sequence[Learner], context: BuildContext) -> MemoryNeed:
     """A count of mistakes at each point of the grid for every learner and expert, and a regret where it is kept."""
     facts = [learner.facts() for learner in learners]
     a_point = 4 + sum(4 + 4 * len(one.experts) + 8 * (one.learning_rate is not None) for one in facts)
-    return MemoryNeed(a_point * len(Grid.for_length(setup.length or 1).steps), "recorded curves", _REPEATS)
+    return MemoryNeed(a_point * len(Grid.for_length(context.length or 1).steps), "recorded curves", _REPEATS)
 
 
-def waiting(every: list[Part], setup: BuildContext) -> MemoryNeed:
+def waiting(every: list[Part], context: BuildContext) -> MemoryNeed:
     """All learners hold the same blocks, so only the longest wait counts."""
-    waits: list[tuple[int, SessionPath]] = [(setup.delay, ("run", "delay")), (setup.batch, ("run", "batch"))]
+    waits: list[tuple[int, SessionPath]] = [(context.delay, ("run", "delay")), (context.batch, ("run", "batch"))]
     for part in every:
         if len(part.place) == 2 and (facts := part.learner.facts()).chunked:
-            waits.append((facts.chunk_length(setup.batch, setup.length), (*part.place, "chunk")))
+            waits.append((facts.chunk_length(context.batch, context.length), (*part.place, "chunk")))
     steps, place = max(waits, key=lambda wait: wait[0])
-    steps = min(steps + (setup.delay if place[-1] != "delay" else 0), setup.length or 0)
-    return MemoryNeed(steps * (8 * len(setup.schema.features) + 2), "examples that wait to be learned", place)
+    steps = min(steps + (context.delay if place[-1] != "delay" else 0), context.length or 0)
+    return MemoryNeed(steps * (8 * len(context.schema.features) + 2), "examples that wait to be learned", place)
 
 
-def stored(part: Part, setup: BuildContext) -> tuple[int, SessionPath]:
+def stored(part: Part, context: BuildContext) -> tuple[int, SessionPath]:
     """How many examples a busy copy comes to hold, and where that is set."""
     match learner := part.learner:
         case Pretrained():
@@ -117,23 +117,23 @@ def stored(part: Part, setup: BuildContext) -> tuple[int, SessionPath]:
         case Window() | AdaptiveWindow() | BatchGradient() | WindowErm():
             most = learner.size
         case BatchSelection():
-            most = learner.size * learner.chunk_in(setup)
+            most = learner.size * learner.chunk_in(context)
         case Knn():
-            affordable = int(learner.max_memory * 2**20) // example_bytes(len(setup.schema.features))
+            affordable = int(learner.max_memory * 2**20) // example_bytes(len(context.schema.features))
             most = affordable if learner.forget == "never" else min(learner.size, affordable)
         case _:
             most = 0
     return int(min(most, part.seen)), (*part.place, "size")
 
 
-def fresh_state(part: Part, setup: BuildContext) -> tuple[float, int]:
+def fresh_state(part: Part, context: BuildContext) -> tuple[float, int]:
     """The bytes that a new copy has in use, and those that it adds to the largest array. It builds one, and two."""
     learner = part.learner
     is_own = type(learner).__module__.startswith("driftlab.") and not isinstance(learner, PythonLearner)
-    if part.inner or not is_own or learner.facts().chunked or part.copies * setup.slots <= 2:
+    if part.inner or not is_own or learner.facts().chunked or part.copies * context.slots <= 2:
         return 0, 0
     try:
-        one, two = (learner.build(replace(setup, keys=np.zeros(slots, np.uint64))) for slots in (1, 2))
+        one, two = (learner.build(replace(context, keys=np.zeros(slots, np.uint64))) for slots in (1, 2))
     except Exception:
         # Its own lane will report that, and the others go on.
         return 0, 0

@@ -13,7 +13,7 @@ from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.event_clock import event_clock
 from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildContext, note
-from driftlab.numeric.distributions import Truth
+from driftlab.numeric.distributions import DistributionsAt
 from driftlab.numeric.running_sums import Grid
 from driftlab.simulation.engine.block_size import work_clock
 from driftlab.simulation.engine.thread_pool import ThreadPool
@@ -31,22 +31,22 @@ def divisible(learner: Learner) -> bool:
 class RepeatShards:
     """A repeat's chance comes from its own key, so the result does not depend on how they are shared out."""
 
-    def __init__(self, build: Callable[[BuildContext], BlockLearner], setup: BuildContext, size: int) -> None:
-        size = min(size, setup.slots)
-        self._shares = [slice(*ends) for ends in pairwise(setup.slots * index // size for index in range(size + 1))]
-        self.models = [build(replace(setup, keys=setup.keys[share], clock=event_clock())) for share in self._shares]
+    def __init__(self, build: Callable[[BuildContext], BlockLearner], context: BuildContext, size: int) -> None:
+        size = min(size, context.slots)
+        self._shares = [slice(*ends) for ends in pairwise(context.slots * index // size for index in range(size + 1))]
+        self.models = [build(replace(context, keys=context.keys[share], clock=event_clock())) for share in self._shares]
         self.seconds = 0.0
         self._examiners: list[ExactRiskMeter] = []
         self._position = 0
 
-    def examine(self, truth: Truth, grid: Grid, every_step: bool) -> Integers:
+    def examine(self, truth: DistributionsAt, grid: Grid, every_step: bool) -> Integers:
         """Measure the exact risk from now on, and return the steps at which it is recorded."""
         pairs = zip(self.models, self._shares, strict=True)
         self._examiners = [ExactRiskMeter(truth, model, share, grid, every_step) for model, share in pairs]
         return self._examiners[0].steps
 
-    def advance(self, x: Floats, y: Labels, marks: Integers, crew: ThreadPool) -> tuple[BlockOutput, Risks | None]:
-        tasks = [functools.partial(self._advance, index, x, y, marks) for index in range(len(self.models))]
+    def advance(self, x: Floats, y: Labels, record_at: Integers, crew: ThreadPool) -> tuple[BlockOutput, Risks | None]:
+        tasks = [functools.partial(self._advance, index, x, y, record_at) for index in range(len(self.models))]
         outcomes, risks, seconds = zip(*crew.do(tasks), strict=True)
         self._position += y.shape[1]
         # An empty block only compiles.
@@ -61,13 +61,15 @@ class RepeatShards:
     def note(self) -> str:
         return next(filter(None, map(note, self.models)), "")
 
-    def _advance(self, index: int, x: Floats, y: Labels, marks: Integers) -> tuple[BlockOutput, Risks | None, float]:
+    def _advance(
+        self, index: int, x: Floats, y: Labels, record_at: Integers
+    ) -> tuple[BlockOutput, Risks | None, float]:
         model, share = self.models[index], self._shares[index]
         clock = work_clock(model.compiled)
         began = clock()
         if self._examiners:
-            return *self._examiners[index].advance(self._position, x[share], y[share], marks), clock() - began
-        return model.advance(x[share], y[share], marks), None, clock() - began
+            return *self._examiners[index].advance(self._position, x[share], y[share], record_at), clock() - began
+        return model.advance(x[share], y[share], record_at), None, clock() - began
 
 
 def _stacked(parts: tuple[Any, ...], common: str) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from driftlab.core.errors import InputError, named, without_frames
+from driftlab.core.errors import InputError, format_exception, without_traceback
 from driftlab.core.gc_pause import release_freed_memory, weak_callback
 from driftlab.numeric.running_sums import Grid
 from driftlab.session.model import Session
@@ -139,10 +139,10 @@ class Playback:
             except _Stopped:
                 self._set(phase="stopped")
             except InputError as error:
-                self._set(phase="failed", error=without_frames(error))
+                self._set(phase="failed", error=without_traceback(error))
             except Exception as error:
                 traceback.clear_frames(error.__traceback__)
-                self._set(phase="failed", error=InputError(f"The run failed. {named(error)}"), fault=error)
+                self._set(phase="failed", error=InputError(f"The run failed. {format_exception(error)}"), fault=error)
             with self._lock:
                 if self.status.phase == "failed" or not self._order.is_set():
                     self._working = False
@@ -234,7 +234,7 @@ class Playback:
             session = change(self.session, step)
             simulation.steer(session)
         except InputError as error:
-            self._set(error=without_frames(error))
+            self._set(error=without_traceback(error))
             return
         self.session = session
         self._history.branch(simulation.position)

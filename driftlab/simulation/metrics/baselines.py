@@ -15,12 +15,12 @@ _NO_MARKS = np.empty(0, np.int64)
 class KappaBaselines:
     """They run as learners only if labels come late or not at all. Otherwise one pass over the labels does for both."""
 
-    def __init__(self, setup: BuildContext) -> None:
-        self._models = () if setup.immediate else (NoChange().model(setup), Majority().model(setup))
-        self._guesses = np.zeros((2, setup.slots), np.int64)
-        self._counts = np.zeros((setup.slots, setup.classes), np.int64)
-        self.mistakes = np.zeros((2, setup.slots), np.int64)
-        x, y = setup.empty_block()
+    def __init__(self, context: BuildContext) -> None:
+        self._models = () if context.immediate else (NoChange().model(context), Majority().model(context))
+        self._guesses = np.zeros((2, context.slots), np.int64)
+        self._counts = np.zeros((context.slots, context.classes), np.int64)
+        self.mistakes = np.zeros((2, context.slots), np.int64)
+        x, y = context.empty_block()
         self.advance(x, y, y, y.astype(bool))
 
     def advance(self, x: Floats, y: Labels, truth: Labels, scored: Flags) -> None:

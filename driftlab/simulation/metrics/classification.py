@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftlab.core.schema import Floats, Integers
-from driftlab.numeric.running_sums import ratio
+from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.simulation.metrics.recorder import ACTUAL, CORRECT, PREDICTED
 
 
@@ -24,12 +24,12 @@ def scores(tally: Integers, no_change_mistakes: Any, majority_mistakes: Any) -> 
     actual, predicted, correct = (tally[:, row].astype(float) for row in (ACTUAL, PREDICTED, CORRECT))
     scored = actual.sum(axis=1)
     mistakes = scored - correct.sum(axis=1)
-    errors = ratio(mistakes, scored)
-    chance_mistakes = scored - ratio((actual * predicted).sum(axis=1), scored)
+    errors = divide_or_nan(mistakes, scored)
+    chance_mistakes = scored - divide_or_nan((actual * predicted).sum(axis=1), scored)
     seen = actual + predicted
-    f1 = ratio((2 * correct / np.maximum(seen, 1)).sum(axis=1), (seen > 0).sum(axis=1))
+    f1 = divide_or_nan((2 * correct / np.maximum(seen, 1)).sum(axis=1), (seen > 0).sum(axis=1))
     error, margin = finite(errors.mean()), float(margin_of_mean(errors))
-    kappas = (1 - ratio(mistakes, rival) for rival in (chance_mistakes, no_change_mistakes, majority_mistakes))
+    kappas = (1 - divide_or_nan(mistakes, rival) for rival in (chance_mistakes, no_change_mistakes, majority_mistakes))
     interval = (max(error - margin, 0.0), min(error + margin, 1.0)) if error is not None and margin > 0 else None
     kappa, kappa_t, kappa_m = (finite(values.mean()) for values in kappas)
     return Scores(error, interval, kappa, kappa_t, kappa_m, finite(f1.mean()))

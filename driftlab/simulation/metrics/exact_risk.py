@@ -4,18 +4,18 @@ import numpy as np
 
 from driftlab.bounds.base import Risks
 from driftlab.core.schema import Floats, Integers, Labels
-from driftlab.learners.core.exact_risk import exam, risks_between_blocks
+from driftlab.learners.core.exact_risk import create_risk_request, risks_between_blocks
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import BlockLearner, BlockOutput, MemberRecords
-from driftlab.numeric.distributions import Truth
-from driftlab.numeric.running_sums import Grid, within
+from driftlab.numeric.distributions import DistributionsAt
+from driftlab.numeric.running_sums import Grid, steps_in_block
 
 # A model that is no compiled loop has to be stopped for each measurement, so it gets fewer.
 _STOPS = 200
 
 
 class ExactRiskMeter:
-    def __init__(self, truth: Truth, model: BlockLearner, share: slice, grid: Grid, every_step: bool) -> None:
+    def __init__(self, truth: DistributionsAt, model: BlockLearner, share: slice, grid: Grid, every_step: bool) -> None:
         """``share`` is the repeats that the model has."""
         self._truth, self._model, self._share = truth, model, share
         in_loop = isinstance(model, PrequentialLoop)
@@ -23,17 +23,17 @@ class ExactRiskMeter:
         self.steps = (grid if in_loop else Grid.for_length(int(grid.steps[-1]), _STOPS)).steps[1:]
         """The steps at which the risk is recorded."""
 
-    def advance(self, start: int, x: Floats, y: Labels, marks: Integers) -> tuple[BlockOutput, Risks]:
+    def advance(self, start: int, x: Floats, y: Labels, record_at: Integers) -> tuple[BlockOutput, Risks]:
         """The risks are those at its recorded steps and at its last, where the run may stop."""
         repeats, count = y.shape
-        recorded = self.steps[within(self.steps, start, count)]
+        recorded = self.steps[steps_in_block(self.steps, start, count)]
         recorded = np.union1d(recorded, [start + count]) if count else recorded
         steps = np.arange(start + 1, start + count + 1) if self._every_step else recorded
         laws, positions = self._truth(steps), steps - start - 1
         laws = laws._replace(point_ones=laws.point_ones[self._share])
         if isinstance(self._model, PrequentialLoop):
-            paper = exam(laws, positions, count, repeats)
-            outcome = self._model.advance(x, y, marks, paper)
+            paper = create_risk_request(laws, positions, count, repeats)
+            outcome = self._model.advance(x, y, record_at, paper)
             if not self._every_step:
                 return outcome, Risks(steps, paper.risks, paper.fits)
             columns = recorded - start - 1
@@ -42,7 +42,9 @@ class ExactRiskMeter:
         risks, outcomes = np.empty((repeats, len(steps))), []
         for row, (first, last) in enumerate(zip([0, *positions], [*positions, count], strict=True)):
             inputs, labels = x[:, first:last].copy(), y[:, first:last].copy()
-            outcomes.append(self._model.advance(inputs, labels, marks[(marks >= first) & (marks < last)] - first))
+            outcomes.append(
+                self._model.advance(inputs, labels, record_at[(record_at >= first) & (record_at < last)] - first)
+            )
             if row < len(steps):
                 risks[:, row] = risks_between_blocks(self._model, laws, row, repeats)
         return _joined(outcomes), Risks(steps, risks, np.full_like(risks, np.nan))

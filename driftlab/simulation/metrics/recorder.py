@@ -11,7 +11,7 @@ from driftlab.core.schema import UNLABELLED, Flags, Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BlockOutput, MemberRecords
-from driftlab.numeric.running_sums import Grid, RecentFlags, Sums, so_far, within
+from driftlab.numeric.running_sums import Grid, RecentFlags, RunningSums, completed_rows, steps_in_block
 from driftlab.simulation.metrics.regret import RegretTracker
 
 # A tally's counts for each class.
@@ -39,20 +39,20 @@ class Recorder:
         self._hindsight: RegretTracker | None = None
         self._position = 0
         self._digest = _Digest(hashlib.sha256())
-        self.mistakes = Sums(grid.steps, repeats)
+        self.mistakes = RunningSums(grid.steps, repeats)
         self.recent_mistakes = RecentFlags(grid.steps, repeats)
-        self.experts: list[Sums] = []
+        self.experts: list[RunningSums] = []
         self.tally = np.zeros((repeats, 3, classes), np.int64)
         self._moments = Grid.for_length(int(grid.steps[-1]), _MEMBER_POINTS).steps[
-            1 : None if facts.seats or facts.stores else 1
+            1 : None if facts.max_members or facts.stores else 1
         ]
-        self._members = MemberRecords.blank(len(self._moments), facts.seats)
-        self._latest_members = MemberRecords.blank(0, facts.seats)
+        self._members = MemberRecords.blank(len(self._moments), facts.max_members)
+        self._latest_members = MemberRecords.blank(0, facts.max_members)
 
-    def marks(self, count: int) -> Integers:
+    def record_at(self, count: int) -> Integers:
         """The positions in the next block after which the members are wanted. The run may stop at its last."""
-        marks = self._moments[within(self._moments, self._position, count)] - self._position - 1
-        return np.union1d(marks, [count - 1]) if len(self._moments) else marks
+        record_at = self._moments[steps_in_block(self._moments, self._position, count)] - self._position - 1
+        return np.union1d(record_at, [count - 1]) if len(self._moments) else record_at
 
     def record(self, outcome: BlockOutput, truth: Labels, scored: Flags) -> BlockRecord:
         """Take the next block. ``truth`` is unlabelled wherever an example is not scored."""
@@ -64,7 +64,7 @@ class Recorder:
         # Step by step rather than repeat by repeat, so that the digest does not depend on the block size.
         self._digest.state.update(outcome.predictions.T.astype("<i2", copy=False).tobytes())
 
-        rows = within(self._moments, start, count)
+        rows = steps_in_block(self._moments, start, count)
         listed = rows.stop - rows.start
         for kept, new in zip(self._members, outcome.members, strict=True):
             kept[rows] = new[:listed]
@@ -72,14 +72,14 @@ class Recorder:
         expert_mistakes = totals = None
         if outcome.advice is not None:
             expert_mistakes = (outcome.advice != truth) & scored
-            self.experts = self.experts or [Sums(self._grid.steps, len(truth)) for _ in expert_mistakes]
+            self.experts = self.experts or [RunningSums(self._grid.steps, len(truth)) for _ in expert_mistakes]
             for sums, block in zip(self.experts, expert_mistakes, strict=True):
                 sums.add(block)
-            if outcome.chances is not None:
+            if outcome.expert_probabilities is not None:
                 if self._hindsight is None:
                     self._hindsight = RegretTracker(self._grid.steps, len(truth), len(self.experts), self._switches)
                 # Expert by expert: NumPy's own sum picks its order, and so its rounding, by the shape of the block.
-                expected = sum(map(np.multiply, outcome.chances, expert_mistakes), np.zeros(truth.shape))
+                expected = sum(map(np.multiply, outcome.expert_probabilities, expert_mistakes), np.zeros(truth.shape))
                 totals = self._hindsight.add(expected, expert_mistakes)
         self._position += count
         return BlockRecord(start, scored, mistakes, expert_mistakes, totals=totals)
@@ -92,8 +92,10 @@ class Recorder:
 
     def members(self) -> tuple[Integers, MemberRecords]:
         """The steps at which the members have been listed so far, and the lists."""
-        steps, *parts = (so_far(rows, self._moments, self._position) for rows in (self._moments, *self._members))
-        if len(self._latest_members.held):
+        steps, *parts = (
+            completed_rows(rows, self._moments, self._position) for rows in (self._moments, *self._members)
+        )
+        if len(self._latest_members.stored_counts):
             steps = np.append(steps, self._position)
             parts = [np.concatenate(pair) for pair in zip(parts, self._latest_members, strict=True)]
         return steps, MemberRecords(*parts)

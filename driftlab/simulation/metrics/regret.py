@@ -8,7 +8,7 @@ from driftlab.bounds.base import Totals
 from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import zeros
-from driftlab.numeric.running_sums import so_far, within
+from driftlab.numeric.running_sums import completed_rows, steps_in_block
 
 
 class RegretTracker:
@@ -28,7 +28,7 @@ class RegretTracker:
         expected = np.hstack([self._expected, expected_losses]).cumsum(axis=1)[:, 1:]
         best = np.empty((len(self._switches), *expected.shape), np.int64)
         _extend(self._table, expert_mistakes, np.minimum(self._switches, self._table.shape[1] - 1), best)
-        rows = within(self._steps, self._position, expected.shape[1])
+        rows = steps_in_block(self._steps, self._position, expected.shape[1])
         columns = self._steps[rows] - self._position - 1
         for regrets, least in zip(self._regrets.values(), best, strict=True):
             regrets[rows] = (expected[:, columns] - least[:, columns]).T
@@ -38,7 +38,7 @@ class RegretTracker:
 
     def recorded(self) -> dict[int, Floats]:
         """The regrets at the grid points so far and at the present step, as [point, repeat], by the most switches."""
-        regrets = {s: so_far(rows, self._steps, self._position) for s, rows in self._regrets.items()}
+        regrets = {s: completed_rows(rows, self._steps, self._position) for s, rows in self._regrets.items()}
         if self._position in self._steps:
             return regrets
         return {s: np.vstack([rows, latest]) for (s, rows), latest in zip(regrets.items(), self._latest, strict=True)}

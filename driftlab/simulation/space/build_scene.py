@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.core.component import nearest
-from driftlab.core.errors import named
+from driftlab.core.component import did_you_mean
+from driftlab.core.errors import format_exception
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.learners.core.protocol import BlockLearner
 from driftlab.learners.stored_examples import recall
-from driftlab.numeric.distributions import Truth
+from driftlab.numeric.distributions import DistributionsAt
 from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
 from driftlab.simulation.space.contours import area, boundary, regions
@@ -104,7 +104,7 @@ def _features(schema: Schema, wanted: tuple[str, str] | None, usual: tuple[int, 
         return usual, ""
     for name in wanted:
         if name not in names:
-            return usual, f"The stream has no feature {name!r}; {nearest(name, names)}"
+            return usual, f"The stream has no feature {name!r}; {did_you_mean(name, names)}"
     return tuple(map(names.index, wanted)), ""
 
 
@@ -137,7 +137,7 @@ def _sight(
         share = disagreement(predict, tests, effort, model.compiled) if tests else None
     except (Exception, SystemExit) as error:
         # These are inputs that the run never gave it, so the run must not suffer for them.
-        return LearnerScene(index, note=f"It cannot be mapped. {named(error)}")
+        return LearnerScene(index, note=f"It cannot be mapped. {format_exception(error)}")
     memory = None
     if stored := recall(model, 0, MOST_REMEMBERED):
         places = stored.x[:, plane.features]
@@ -149,7 +149,7 @@ def _sight(
     return LearnerScene(index, regions(found), memory, area(finer, wrong), share)
 
 
-def _exact_density(truth: Truth, step: int) -> Density:
+def _exact_density(truth: DistributionsAt, step: int) -> Density:
     laws = truth(np.array([step]))
     if len(laws.points):
         return Density(laws.points, laws.points, laws.point_masses[0], laws.point_ones[0].astype(np.int64), True)

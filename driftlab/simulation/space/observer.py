@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from driftlab.core.errors import named
+from driftlab.core.errors import format_exception
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
@@ -70,7 +70,7 @@ class SceneObserver:
                 scene = compose(inside, studio.staged[1], self.aim, _EFFORTS[pace])
             except Exception as error:
                 # A plug-in stream can fail in any way, and a picture is not worth the run.
-                return f"The space cannot be drawn. {named(error)}"
+                return f"The space cannot be drawn. {format_exception(error)}"
             now = time.perf_counter()
             look = _Look(self.aim, scene, now - began, now, inside.seconds)
             studio.last = look if pace == "moving" else None

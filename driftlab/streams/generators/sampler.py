@@ -103,7 +103,7 @@ class Sampler:
         while len(rows):
             repeats, steps = np.divmod(rows, count)
             keys = self._keys(f"attempt {attempt}")[repeats]
-            draws = rng.scattered(keys, start + steps, 1 + self._draws)
+            draws = rng.uniforms_at(keys, start + steps, 1 + self._draws)
             own = blend._replace(share=blend.share[rows]) if blend.moving else blend
             dropped = draws[:, 0] >= self.kept(x[rows], y[rows], own)[:, 0]
             rows, attempt = rows[dropped], attempt + 1

@@ -13,7 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from driftlab.core.errors import InputError, named
+from driftlab.core.errors import InputError, format_exception
 from driftlab.core.progress import ProgressCallback
 from driftlab.sweeps.code_version import CodeVersion, edition
 from driftlab.sweeps.result import SweepCell
@@ -71,7 +71,7 @@ class ClusterPool:
             return []
         future = self._running.pop(cell)
         if future.status == "error":
-            return [(cell, SweepCell(reason=named(self._ask(future.exception))))]
+            return [(cell, SweepCell(reason=format_exception(self._ask(future.exception))))]
         return [(cell, SweepCell.from_dict(json.loads(self._ask(future.result))))]
 
     def close(self) -> None:

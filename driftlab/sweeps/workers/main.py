@@ -17,7 +17,7 @@ from typing import BinaryIO
 from driftlab import plugins
 from driftlab.catalog import FAMILIES
 from driftlab.core.component import register
-from driftlab.core.errors import InputError, named
+from driftlab.core.errors import InputError, format_exception
 from driftlab.session.model import Session
 from driftlab.simulation.engine.loop import run
 from driftlab.streams.table_cache import checksum
@@ -70,7 +70,7 @@ def answer(order: CellTask, source: str) -> str:
     except InputError as error:
         return json.dumps(asdict(SweepCell(reason=str(error), refused=True)))
     except (Exception, SystemExit) as error:
-        return json.dumps(asdict(SweepCell(reason=named(error))))
+        return json.dumps(asdict(SweepCell(reason=format_exception(error))))
 
 
 def _load_kinds(order: CellTask) -> None:

@@ -1,6 +1,6 @@
 """Every formula that ``driftlab bound`` and the window's calculator offer, with its meaning and its ranges."""
 
-from driftlab.core.component import nearest
+from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.theory.calculator import concentration, drift, ensembles, experts, importance, lower, moving
 from driftlab.theory.calculator.formula import Formula
@@ -21,5 +21,5 @@ FORMULAS = {formula.id: formula for topic in TOPICS.values() for formula in topi
 
 def find(name: str) -> Formula:
     if name not in FORMULAS:
-        raise InputError(f"there is no formula called {name!r}; {nearest(name, FORMULAS)}")
+        raise InputError(f"there is no formula called {name!r}; {did_you_mean(name, FORMULAS)}")
     return FORMULAS[name]

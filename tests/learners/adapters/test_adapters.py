@@ -13,7 +13,7 @@ from driftlab.learners.adapters.base import Inputs
 from driftlab.session.edits import assign_text
 from tests.experiments import experiment, summary
 from tests.learners import test_contract as contract
-from tests.learners.lessons import MIXED, drifting, learner, lesson, predictions, setup
+from tests.learners.lessons import MIXED, build_context, drifting, learner, lesson, predictions
 
 
 def river(estimator="HoeffdingTreeClassifier", **parameters):
@@ -29,7 +29,7 @@ def created(description, schema=MIXED):
 
 
 def seed_of_a_run():
-    return int(np.random.default_rng(int(setup().keys[0])).integers(2**31))
+    return int(np.random.default_rng(int(build_context().keys[0])).integers(2**31))
 
 
 def one_hot(x):

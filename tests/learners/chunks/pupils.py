@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.chunks.batch import BatchLearner
-from tests.learners.lessons import setup
+from tests.learners.lessons import build_context
 
 CHUNK = 30
 
@@ -31,7 +31,7 @@ def fit(x, y, weights=None):
 class NearestMean(BatchLearner):
     kind: str = "nearest-mean"
 
-    def fit(self, x, y, weights, setup, seed):
+    def fit(self, x, y, weights, context, seed):
         return fit(x, y, weights)
 
 
@@ -53,7 +53,7 @@ def chunks_of(x, y):
 
 def course(learner, x, y, classes=2, batch=CHUNK):
     """The predictions, and each living member's weight by its number after every batch."""
-    model = learner.model(setup(1, plane(classes, x.shape[1]), batch=batch))
+    model = learner.model(build_context(1, plane(classes, x.shape[1]), batch=batch))
     model.preview(x[None])
     outcome = model.advance(x[None], y[None], np.arange(batch - 1, len(y), batch))
     members = [

@@ -11,13 +11,15 @@ from driftlab.learners.chunks.svm import Svm
 from driftlab.learners.chunks.trees import Cart, Stump
 from tests.experiments import experiment, summary
 from tests.learners.chunks.pupils import CHUNK, chunks_of, course, plane, turning
-from tests.learners.lessons import LINE, MIXED, Pupil, drifting, learner, predictions, setup
+from tests.learners.lessons import LINE, MIXED, Pupil, build_context, drifting, learner, predictions
 
 NOMINAL = Schema((Feature("colour", tuple("abcd")),), ("0", "1"))
 
 
 def fitted(base, x, y, schema, weights=None):
-    return base.fit(x, np.array(y, np.int16), np.ones(len(y)) if weights is None else weights, setup(1, schema), 7)
+    return base.fit(
+        x, np.array(y, np.int16), np.ones(len(y)) if weights is None else weights, build_context(1, schema), 7
+    )
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])

@@ -13,7 +13,7 @@ from driftlab.learners.chunks.voting import Smv, Wmv
 from driftlab.session.edits import assign
 from tests.experiments import experiment, summary
 from tests.learners.chunks.pupils import NearestMean, course, plane, turning
-from tests.learners.lessons import NO_MARKS, setup
+from tests.learners.lessons import NO_MARKS, build_context
 
 
 def test_sera_finds_more_of_a_rare_class_than_a_tree_or_a_vote():
@@ -33,7 +33,7 @@ def test_kbs_learns_the_new_concept_while_the_old_one_still_rules():
     new = random.random(len(x)) < np.repeat([0] * 5 + [0.3] * 4 + [1], 400)
     y = (np.where(new, x[:, 1], x[:, 0]) > 0).astype(np.int16)
     seen = []
-    model = Kbs(base=Stump()).model(setup(1, plane(), batch=400))
+    model = Kbs(base=Stump()).model(build_context(1, plane(), batch=400))
     model.attach(lambda period: seen.append(period.roster.predictions(x) == (x[:, 1] > 0)))
     model.advance(x[None], y[None], NO_MARKS)
     before, during = (seen[batch].mean(axis=1).max() for batch in (4, 8))
@@ -90,7 +90,7 @@ def test_bound_weighted_is_refused_at_batch_1_with_an_edit_that_mends_it(nested)
     with pytest.raises(driftlab.InputError, match="needs a batch above 1") as refusal:
         driftlab.run(session)
     assert refusal.value.place == ("learners", 0, "base")[: 2 + nested]
-    text, place, value = refusal.value.remedy
+    text, place, value = refusal.value.fix
     assert text == "Set the batch to 40"
     assert summary(assign(session, place, value))["learners"][0]["error"] < 0.4
 

@@ -11,14 +11,14 @@ from driftlab.learners.chunks.voting import Wmv
 from driftlab.learners.core.base import Learner
 from tests.experiments import experiment, in_blocks, summary, vote
 from tests.learners.chunks.pupils import NearestMean, fit, plane, turning
-from tests.learners.lessons import LINE, NO_MARKS, Pupil, advance, drifting, learner, model, predictions, setup
+from tests.learners.lessons import LINE, NO_MARKS, Pupil, advance, build_context, drifting, learner, model, predictions
 
 CHUNKED = [kind for kind in Learner.kinds if learner(kind).facts().chunked]
 
 
 def watched(description, x, y, look=lambda roster: roster.origins, **timing):
     """What an observer sees, by the position at which each period starts."""
-    seen, one = {}, learner(description).model(setup(1, plane(features=x.shape[1]), length=len(y), **timing))
+    seen, one = {}, learner(description).model(build_context(1, plane(features=x.shape[1]), length=len(y), **timing))
     one.attach(lambda period: seen.update({period.start: look(period.roster)}))
     advance(one, x, y)
     return seen
@@ -43,7 +43,7 @@ def test_a_chunk_is_learned_as_soon_as_all_its_labels_are_due(chunk, timing, new
 def test_unlabelled_rows_are_left_out_and_an_unlabelled_chunk_is_skipped():
     x, y = turning(4)
     y[:10] = y[30:60] = UNLABELLED
-    seen = watched(Wmv(base=NearestMean()), x, y, batch=30, gaps=True)
+    seen = watched(Wmv(base=NearestMean()), x, y, batch=30, missing_labels=True)
     assert list(seen) == [60, 90]
     assert len(seen[60]) == 1
     first, second = seen[90]
@@ -115,7 +115,7 @@ def test_the_look_ahead_and_the_members_do_not_depend_on_the_blocks():
     x, y = (part[None, :235] for part in turning(8))
     outcomes = []
     for cuts in ([0, 235], [0, 1, 19, 20, 21, 100, 101, 234, 235]):
-        one, shown = BoundWeighted(base=NearestMean(), chunk=30).model(setup(1, plane(), batch=20, delay=3)), 0
+        one, shown = BoundWeighted(base=NearestMean(), chunk=30).model(build_context(1, plane(), batch=20, delay=3)), 0
         blocks = []
         for start, stop in pairwise(cuts):
             one.preview(x[:, shown : (shown := stop - stop % 20 + 20)])

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 import driftlab
 from driftlab.core.schema import UNLABELLED
-from driftlab.learners.core.label_budget import mask_unqueried, purse
+from driftlab.learners.core.label_budget import create_label_budget, mask_unqueried
 from driftlab.numeric import rng
 from tests.experiments import experiment, in_blocks, labels_file, summary, vote
-from tests.learners.lessons import NO_MARKS, Pupil, drifting, learner, lesson, setup
+from tests.learners.lessons import NO_MARKS, Pupil, build_context, drifting, learner, lesson
 
 
 def bought(budget, certainties):
-    wallet = purse(budget, rng.keys(1, 1, "test"), 3)
+    wallet = create_label_budget(budget, rng.keys(1, 1, "test"), 3)
     return mask_unqueried(wallet, np.zeros((1, len(certainties)), np.int16), certainties[None])[0] != UNLABELLED
 
 
@@ -40,7 +40,12 @@ def test_labels_go_to_the_least_certain_whatever_the_scale():
 def test_a_learner_learns_just_the_labels_that_it_bought(timing):
     x, y = drifting(200)
     y[::7] = UNLABELLED
-    pupil, wallet, waiting, expected = Pupil(learner("naive-bayes")), purse(0.3, setup().keys, 3), [], []
+    pupil, wallet, waiting, expected = (
+        Pupil(learner("naive-bayes")),
+        create_label_budget(0.3, build_context().keys, 3),
+        [],
+        [],
+    )
     for index, (row, label) in enumerate(zip(x, y, strict=True)):
         expected += pupil.answers([row])
         paid = label != UNLABELLED and wallet.queries(0, wallet.certainty(pupil.state, 0, row))
@@ -49,7 +54,9 @@ def test_a_learner_learns_just_the_labels_that_it_bought(timing):
             row, label, paid = waiting.pop(0)
             if paid:
                 pupil.state.learn(0, row, int(label), 1.0)
-    model = learner("naive-bayes").active_model(setup(**timing), purse(0.3, setup().keys, 3))
+    model = learner("naive-bayes").active_model(
+        build_context(**timing), create_label_budget(0.3, build_context().keys, 3)
+    )
     blocks = np.split(np.arange(200), [1, 3, 50, 52])
     guesses = [model.advance(x[None, rows], y[None, rows], NO_MARKS).predictions[0] for rows in blocks]
     assert np.concatenate(guesses).tolist() == expected
@@ -57,7 +64,7 @@ def test_a_learner_learns_just_the_labels_that_it_bought(timing):
 
 @pytest.mark.parametrize("description", ["naive-bayes", "perceptron", "vfdt", "dwm"])
 def test_a_learner_is_no_more_certain_between_two_classes_than_within_one(description):
-    pupil, certainty = Pupil(learner(description)), purse(1, setup().keys, 3).certainty
+    pupil, certainty = Pupil(learner(description)), create_label_budget(1, build_context().keys, 3).certainty
     pupil.study(*lesson(300))
     line = [np.array([value, np.nan, np.nan]) for value in np.linspace(0, 10, 101)]
     certainties, border = [certainty(pupil.state, 0, row) for row in line], np.diff(pupil.answers(line)).argmax()

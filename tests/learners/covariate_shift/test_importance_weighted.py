@@ -51,7 +51,7 @@ def test_weights_are_flattened_then_clipped_then_normalised(options, expected):
 def test_a_target_unlike_every_example_leaves_them_unweighted():
     _, result = after_the_shift(weighted(ratio="true"), source_mean=-5, source_sd=0.1, target_mean=5, target_sd=0.1)
     assert result.traces[0].failure is None
-    assert result.traces[0].members.held[result.traces[0].member_steps.searchsorted(3200)] == 3000
+    assert result.traces[0].members.stored_counts[result.traces[0].member_steps.searchsorted(3200)] == 3000
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_what_cannot_run_is_refused_with_a_remedy_that_works(description, batch,
     session = experiment("majority", description, batch=batch)
     with pytest.raises(driftlab.InputError, match=reason) as refusal:
         driftlab.run(session)
-    _, place, value = refusal.value.remedy
+    _, place, value = refusal.value.fix
     assert driftlab.run(assign(session, place, value)).traces[1].failure is None
 
 

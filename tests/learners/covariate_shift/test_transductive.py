@@ -7,7 +7,7 @@ from tests.learners.lessons import advance, model
 
 
 def second_batch(x, y, *, seen_ahead):
-    one = model("transductive", schema=plane(), batch=len(y) // 2, gaps=True)
+    one = model("transductive", schema=plane(), batch=len(y) // 2, missing_labels=True)
     if seen_ahead:
         one.preview(x[None])
     return advance(one, x, y.astype(np.int16))[len(y) // 2 :]

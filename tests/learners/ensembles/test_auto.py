@@ -69,11 +69,11 @@ def test_a_delay_too_long_to_record_is_judged_on_a_sample(monkeypatch):
 def test_probing_between_blocks_changes_nothing():
     x, y = runs(600, 0.5)
     y[::7] = UNLABELLED
-    one, guesses = model(PAIR, delay=9, gaps=True), []
+    one, guesses = model(PAIR, delay=9, missing_labels=True), []
     for part in np.split(np.arange(600), 20):
         one.predict(x[None])
         guesses += advance(one, x[part], y[part]).tolist()
-    assert guesses == predictions(PAIR, x, y, delay=9, gaps=True).tolist()
+    assert guesses == predictions(PAIR, x, y, delay=9, missing_labels=True).tolist()
 
 
 @pytest.mark.parametrize("timing", [{}, {"batch": 7, "delay": 11}])

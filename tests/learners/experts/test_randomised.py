@@ -5,10 +5,10 @@ from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
+from tests.learners.updates import NO_MARKS, Pupil, context, drifting, learner, model, predictions
 
 from driftlab.theory.experts import fixed_share
 from tests.experiments import entries, experiment, summary
-from tests.learners.updates import NO_MARKS, Pupil, drifting, learner, model, predictions, setup
 
 X, Y = drifting(200)
 EXPERTS = "naive-bayes", "majority", "no-change"
@@ -19,7 +19,7 @@ def sharing(experts=EXPERTS, **options):
 
 
 def weighting(experts, **options):
-    return learner(sharing(["majority"] * experts, **options)).weighting(setup())
+    return learner(sharing(["majority"] * experts, **options)).weighting(context())
 
 
 def by_the_paper(losses, eta, alpha):
@@ -72,11 +72,11 @@ def test_the_chances_reported_are_the_weights_when_each_draw_is_made(alpha, timi
     learned = np.maximum(steps - steps % timing.get("batch", 1) - timing.get("delay", 0), 0)
     weights = by_the_paper(wrong.astype(int), 0.4, alpha)[learned]
     outcome = model(sharing(eta=0.4, alpha=alpha), **timing).advance(X[None], Y[None], NO_MARKS)
-    assert outcome.chances[:, 0] == pytest.approx(weights.T)
+    assert outcome.expert_probabilities[:, 0] == pytest.approx(weights.T)
 
 
 def test_experts_are_drawn_as_often_as_their_weights_say():
-    rule = learner(sharing(["majority"] * 4)).rule(setup())
+    rule = learner(sharing(["majority"] * 4)).rule(context())
     rule.weighting.weights[0] = 0.2, 0, 0.8, 0
     drawn = []
     for rule.updates[0] in range(3000):
@@ -90,7 +90,7 @@ def test_the_mistakes_made_average_to_the_expected_loss_even_when_an_expert_draw
     inner = {"kind": "hedge", "eta": 1e-9, "experts": entries("naive-bayes", "no-change")}
     outer, repeats = {**inner, "experts": [inner, {"kind": "majority"}]}, 200
     outcome = model(outer, repeats).advance(np.stack([X] * repeats), np.stack([Y] * repeats), NO_MARKS)
-    expected = (outcome.chances * (outcome.advice != Y)).sum(axis=0)
+    expected = (outcome.expert_probabilities * (outcome.advice != Y)).sum(axis=0)
     assert (outcome.predictions != Y).mean() == pytest.approx(expected.mean(), abs=0.008)
 
 
@@ -98,7 +98,7 @@ def test_the_mistakes_made_average_to_the_expected_loss_even_when_an_expert_draw
 def test_nested_it_judges_late_labels_on_fresh_advice_and_alone_on_the_advice_given(kind):
     # No-change, asked on arrival, repeats the label before last; asked when the label comes, the last.
     y = np.array([0, 1] * 30, np.int16)
-    x, late = np.zeros((len(y), 3)), setup(delay=1)
+    x, late = np.zeros((len(y), 3)), context(delay=1)
     made = learner({"kind": kind, "experts": entries("no-change", "majority")})
     alone, nested = made.model(late), Pupil(made)
     for row, label in zip(x[:-1], y[:-1].tolist(), strict=True):

@@ -3,7 +3,7 @@ import pytest
 
 from driftlab.learners.core.protocol import note
 from driftlab.learners.trees.nodes import FIRST_CHILD
-from tests.learners.lessons import advance, learner, lesson, model, predictions, setup
+from tests.learners.lessons import advance, build_context, learner, lesson, model, predictions
 
 EAGER = {"kind": "hat", "grace_period": 10, "tie_threshold": 5, "trial": 20, "drift_delta": 0.5}
 
@@ -54,7 +54,7 @@ def test_every_node_is_in_the_tree_or_in_the_pool(column):
 
 def test_at_its_memory_cap_it_says_so_and_still_follows_a_change():
     x, y = rotating(2, 2000, column=1)
-    size = learner("hat").build(setup()).memory_bytes(0)
+    size = learner("hat").build(build_context()).memory_bytes(0)
     one = model({"kind": "hat", "max_memory": 5.5 * size / 2**20})
     advance(one, x[:2000], y[:2000])
     assert "memory cap" in note(one)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from tests.learners.lessons import advance, learner, lesson, setup
+from tests.learners.lessons import advance, build_context, learner, lesson
 
 EAGER = {"grace_period": 10, "tie_threshold": 5}
 
 
 def trained(x, y, **options):
-    model = learner({"kind": "vfdt", **options}).model(setup())
+    model = learner({"kind": "vfdt", **options}).model(build_context())
     advance(model, x, y)
     return model
 
@@ -67,7 +67,7 @@ def test_a_tree_learns_an_interaction_that_naive_bayes_cannot():
 
 def test_the_pool_grows_and_a_felled_tree_gives_its_nodes_back():
     x, y = lesson(2000, noise=0.8)
-    model = learner({"kind": "vfdt", **EAGER}).model(setup())
+    model = learner({"kind": "vfdt", **EAGER}).model(build_context())
     first_capacity = len(model.state.counters)
     guesses = advance(model, x, y)
     capacity, spare = len(model.state.counters), model.state.nodes.spare()
@@ -93,7 +93,7 @@ def test_many_features_with_many_categories_do_not_exhaust_memory():
     categories = tuple(map(str, range(1000)))
     schema = Schema(tuple(Feature(str(column), categories) for column in range(10)), ("no", "yes"))
     y = np.arange(300, dtype=np.int16) % 2
-    guesses = advance(learner("vfdt").model(setup(schema=schema)), np.outer(y, np.ones(10)), y)
+    guesses = advance(learner("vfdt").model(build_context(schema=schema)), np.outer(y, np.ones(10)), y)
     assert guesses[10:].tolist() == y[10:].tolist()
 
 
@@ -103,6 +103,6 @@ def test_hundreds_of_even_categories_are_split_on_if_they_tell_the_class(related
     category = random.integers(300, size=20_000)
     y = (category if related else random.permutation(category)).astype(np.int16) % 2
     schema = Schema((Feature("shop", tuple(map(str, range(300)))),), ("no", "yes"))
-    model = learner("vfdt").model(setup(schema=schema))
+    model = learner("vfdt").model(build_context(schema=schema))
     advance(model, category[:, None].astype(float), y)
     assert size(model) == nodes

@@ -63,7 +63,7 @@ def test_members_multiply_down_a_nesting_and_add_up_over_learners_and_repeats():
         "learners[0].base.max_members: the run would have 100,001,000 ensemble members in all, "
         "and the limit is 100,000,000"
     )
-    assert error.remedy == ("Run 999 repeats", ("run", "repeats"), 999)
+    assert error.fix == ("Run 999 repeats", ("run", "repeats"), 999)
 
 
 def test_a_nesting_too_large_for_one_repeat_opens_and_is_refused_in_a_run_and_in_a_study():
@@ -89,7 +89,7 @@ def test_a_run_just_past_the_memory_is_refused_with_a_remedy_that_fits(learners,
     admit(experiment(*learners, **run, repeats=int(0.98 * most)))
     error = refusal(lambda: driftlab.run(experiment(*learners, **run, repeats=int(1.02 * most))))
     assert str(error).startswith(place) and cause in error.reason and "this machine has 1 GiB" in error.reason
-    admit(experiment(*learners, **run, repeats=error.remedy.value))
+    admit(experiment(*learners, **run, repeats=error.fix.value))
 
 
 def test_bagged_models_count_in_full_and_those_that_dwm_may_never_add_do_not():
@@ -119,9 +119,9 @@ def test_an_array_that_would_be_too_large_is_refused_however_much_memory_there_i
 @pytest.mark.parametrize("kind", list(Learner.kinds))
 def test_what_is_foreseen_of_a_new_model_is_no_more_than_is_built(kind):
     session = experiment(kind, stream={"kind": "intervals"}, repeats=50)
-    learner, setup = session.learners[0], setup_of(session)
-    in_use, widest = memory_estimate.fresh_state(memory_estimate.Part(learner, (), 0), setup)
-    sizes = memory_estimate._array_sizes(learner.build(setup)) if in_use or widest else [0]
+    learner, context = session.learners[0], setup_of(session)
+    in_use, widest = memory_estimate.fresh_state(memory_estimate.Part(learner, (), 0), context)
+    sizes = memory_estimate._array_sizes(learner.build(context)) if in_use or widest else [0]
     assert 50 * in_use <= sum(sizes) and 50 * widest <= max(sizes)
 
 

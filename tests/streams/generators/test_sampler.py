@@ -99,5 +99,5 @@ def test_no_fact_is_claimed_that_a_bound_would_trust(kind):
 def test_settings_that_cannot_run_together_are_refused_with_a_remedy(stream, message):
     with pytest.raises(InputError, match=message) as refusal:
         opened(stream, 10)
-    _, place, value = refusal.value.remedy
+    _, place, value = refusal.value.fix
     assert opened(stream | {place[-1]: value}, 10).length == 10
