@@ -4,15 +4,15 @@ import argparse
 from collections.abc import Callable
 
 import numpy as np
-from driftlab.core.progress import no_progress
 from scipy.signal import lfilter
 
+from driftlab.core.progress import no_progress
 from driftlab.core.schema import Feature, Floats, Schema
 from driftlab.diagnosis.diagnose import compare
 from driftlab.diagnosis.findings import Findings
-from driftlab.diagnosis.sample import Period, Periods, draw
+from driftlab.diagnosis.sample import Period, Periods, draw_sample
 from driftlab.streams.base import Source
-from driftlab.streams.generators.concepts import numbered, numeric
+from driftlab.streams.generators.concepts import numbered_names, numeric_features
 
 FIRST_SEED = 1001
 """The thresholds were worked out on seeds below 700."""
@@ -62,7 +62,7 @@ def halves_compared(
 ) -> Findings:
     """Four features that each follow the process, of which the first two and some noise decide the label."""
     generator, time = np.random.default_rng(seed), np.arange(length) / length
-    x, features = np.column_stack([process(generator, length) for _ in range(4)]), list(numeric(4))
+    x, features = np.column_stack([process(generator, length) for _ in range(4)]), list(numeric_features(4))
     changed = (time >= place[0]) & (time < place[1])
     if change == "jump":
         x[changed, 0] += 5
@@ -72,19 +72,22 @@ def halves_compared(
     elif change == "spread":
         x[changed, 2] *= 4
     elif change == "nominal":
-        x[:, 2], features[2] = np.where(changed, 3, np.digitize(x[:, 2], [-0.7, 0, 0.7])), Feature("x3", numbered(4))
+        x[:, 2], features[2] = (
+            np.where(changed, 3, np.digitize(x[:, 2], [-0.7, 0, 0.7])),
+            Feature("x3", numbered_names(4)),
+        )
     score = x[:, 0] + x[:, 1] + generator.normal(size=length) / 2
     y = (score > 2 * changed * (change == "threshold")) ^ (changed & (change == "reversal"))
     if change == "balance":
         y = process(generator, length) > -1.5 * changed
         x[:, 0] += 2 * y
     source = Source(
-        Schema(tuple(features), numbered(2)),
+        Schema(tuple(features), numbered_names(2)),
         length,
         lambda at, n: (x[None, at : at + n], y[None, at : at + n].astype(np.int16)),
     )
     periods = Periods(Period(0, length // 2), Period(length // 2, length))
-    return compare(draw(source, periods, True, no_progress), no_progress)
+    return compare(draw_sample(source, periods, True, no_progress), no_progress)
 
 
 STATIONARY = {

@@ -7,14 +7,14 @@ from functools import partial
 from typing import Any, get_args
 
 import numpy as np
-from driftlab.core.progress import no_progress
 
+from driftlab.core.progress import no_progress
 from driftlab.core.schema import Floats, Schema
 from driftlab.diagnosis.diagnose import compare, diagnose
 from driftlab.diagnosis.findings import Findings, Verdict
 from driftlab.diagnosis.sample import Period, Periods, Sample
 from driftlab.session.model import Session
-from driftlab.streams.generators.concepts import numbered, numeric
+from driftlab.streams.generators.concepts import numbered_names, numeric_features
 
 ROWS = 1000
 FIRST_SEED = 1001
@@ -43,7 +43,7 @@ def made(case: str, seed: int) -> Findings:
     else:
         x[late] += 3 if case == "apart" else 0.5
     y = x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] / 2 + hidden > (late & (case == "both")) * x[:, 4]
-    return compare(Sample(Schema(numeric(5), numbered(2)), x, y.astype(np.int16), late), no_progress)
+    return compare(Sample(Schema(numeric_features(5), numbered_names(2)), x, y.astype(np.int16), late), no_progress)
 
 
 def _smoothed(noise: Floats) -> Floats:

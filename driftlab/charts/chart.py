@@ -7,7 +7,7 @@ from typing import Literal
 from driftlab.core.schema import Floats, Integers
 from driftlab.simulation.space.scene import Scene
 from driftlab.streams.steering import Intervention
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 AWAITING, UNLABELLED = "awaiting labels", "no labels"
@@ -123,7 +123,7 @@ class Chart:
     extent: tuple[float, float] | None = None
     limits: tuple[float, float] | None = None
     """The vertical range, if it is fixed."""
-    clock: Clock | None = None
+    clock: TimeAxis | None = None
     """The time of each example, where the axis shows that in place of their number."""
     note: str = ""
     """Why there is nothing to draw."""
@@ -131,7 +131,7 @@ class Chart:
     """What is drawn in place of lines and axes."""
 
     def moment(self, step: float) -> str:
-        time = self.clock.at(step) if self.clock else ""
+        time = self.clock.label(step) if self.clock else ""
         return f"{time}, after {step:,} examples" if time else f"After {step:,} examples"
 
     def missing_labels(self, step: float) -> str:

@@ -11,7 +11,7 @@ from driftlab.charts.chart import Chart, Space
 from driftlab.core.schema import UNLABELLED, Feature, Floats, Integers
 from driftlab.simulation.space.decision_grid import Map
 from driftlab.simulation.space.scene import Dots
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 
 def curves_csv(charts: dict[str, Chart]) -> str:
@@ -45,9 +45,9 @@ def curves_csv(charts: dict[str, Chart]) -> str:
     return delimited([headings, *rows], ",")
 
 
-def _time(clock: Clock, step: int) -> str:
+def _time(clock: TimeAxis, step: int) -> str:
     cell = clock.cell(step)
-    return as_text(cell) if isinstance(cell, str) else clock.at(step)
+    return as_text(cell) if isinstance(cell, str) else clock.label(step)
 
 
 def delimited(rows: Iterable[Iterable[object]], separator: str) -> str:

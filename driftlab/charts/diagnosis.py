@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 from driftlab.charts.tables import Cell, Column, Row
 from driftlab.diagnosis.change_points import ChangePoint
-from driftlab.diagnosis.findings import LEVEL, Findings, Shift
+from driftlab.diagnosis.findings import SIGNIFICANCE_LEVEL, Findings, Shift
 from driftlab.diagnosis.marginals import PERMUTATIONS
 from driftlab.diagnosis.sample import Period
-from driftlab.diagnosis.two_sample_tests import LEAST_OVERLAP
+from driftlab.diagnosis.two_sample_tests import MIN_OVERLAP
 from driftlab.session.model import Session
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 FEATURE_COLUMNS = (
     Column("Feature", "Those that moved come first, each by the size of its shift.", numeric=False),
     Column("Shift", "The most that the share of examples changed in any range of values, or set of categories."),
     Column("p", "Estimated by permutation, and corrected for the number of features."),
     Column("Missing", "The share of examples with no value, before and after.", optional=True),
-    Column("Evidence", f"Whether p is at most {LEVEL:g}.", numeric=False),
+    Column("Evidence", f"Whether p is at most {SIGNIFICANCE_LEVEL:g}.", numeric=False),
 )
 
 _HEADLINES = {
@@ -59,7 +59,7 @@ def caveat(found: Findings) -> str:
     used = "" if found.rows == tuple(one.length for one in found.periods) else "samples of "
     return (
         f"All figures are estimates, from {used}{found.rows[0]:,} and {found.rows[1]:,} examples. The p-values assume "
-        f"independent {units}, are corrected for the number of features, and count as evidence up to {LEVEL:g}."
+        f"independent {units}, are corrected for the number of features, and count as evidence up to {SIGNIFICANCE_LEVEL:g}."
     )
 
 
@@ -82,17 +82,17 @@ def strength(shift: Shift) -> str:
     return f"{shift.size:.0%}, {_p(shift.p, 1 / PERMUTATIONS)}"
 
 
-def times(period: Period, clock: Clock | None) -> str:
-    return f"{clock.at(period.start + 1)} to {clock.at(period.end)}" if clock else ""
+def times(period: Period, clock: TimeAxis | None) -> str:
+    return f"{clock.label(period.start + 1)} to {clock.label(period.end)}" if clock else ""
 
 
-def period_text(name: str, period: Period, clock: Clock | None) -> str:
+def period_text(name: str, period: Period, clock: TimeAxis | None) -> str:
     return f"{name.capitalize()}: {period}" + (f" ({times(period, clock)})" if clock else "")
 
 
-def occasion_text(occasion: ChangePoint, session: Session, clock: Clock | None) -> str:
+def occasion_text(occasion: ChangePoint, session: Session, clock: TimeAxis | None) -> str:
     what = "Known change" if occasion.learner is None else f"Alarm of {session.names[occasion.learner]}"
-    return f"{what} at {occasion.step:,}" + (f" ({clock.at(occasion.step)})" if clock else "")
+    return f"{what} at {occasion.step:,}" + (f" ({clock.label(occasion.step)})" if clock else "")
 
 
 def _inputs(found: Findings) -> Answer:
@@ -110,7 +110,7 @@ def _inputs(found: Findings) -> Answer:
 def _rule(found: Findings) -> Answer:
     rule, overlap = found.rule, found.inputs.overlap
     if rule.p is None:
-        apart = [feature.name for feature in found.features if feature.size > 1 - LEAST_OVERLAP]
+        apart = [feature.name for feature in found.features if feature.size > 1 - MIN_OVERLAP]
         cause = f" They hardly overlap in {_listed(apart)}." if apart and rule.obstacle == "overlap" else ""
         return Answer("Labelling rule", "cannot tell", _OBSTACLES[rule.obstacle or "labels"] + cause)
     scope = f" This covers only the {overlap:.0%} or so of the inputs that overlap." if found.inputs.moved else ""
@@ -142,7 +142,7 @@ def _balance(found: Findings) -> Answer:
 
 
 def _change_points(subject: str, shift: Shift, found: Findings) -> str:
-    places = (found.clock.at(step + 1) if found.clock else f"{step:,}" for step in shift.change_points)
+    places = (found.time_axis.label(step + 1) if found.time_axis else f"{step:,}" for step in shift.change_points)
     return f"There is a change in {subject} near {' and another near '.join(places)}."
 
 

@@ -39,7 +39,7 @@ def relevant(session: Session) -> list[str]:
         "weights": ensembles(session),
         "regret": len(session.learners) > 1 or any(learner.facts().experts for learner in session.learners),
         "terms": broken_down(session),
-        "drift": session.stream_facts().gamma is not None or (session.run.probe and session.stream.usual_length),
+        "drift": session.stream_facts().gamma is not None or (session.run.probe and session.stream.default_length),
     }
     has_room = sum(map(bool, fills.values())) < 3
     fills["memory"] = has_room and any(learner.facts().stores for learner in session.learners)

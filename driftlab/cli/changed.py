@@ -11,7 +11,7 @@ from driftlab.cli.terminal import print_json, print_lines, print_table, print_wa
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.diagnosis.change_points import alarms, around, around_drift, halves
+from driftlab.diagnosis.change_points import list_alarms, periods_around, periods_around_drift, split_in_half
 from driftlab.diagnosis.diagnose import diagnose
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.sample import Period, Periods
@@ -85,11 +85,11 @@ def _given(
     if before is not None and after is not None:
         return Periods(_period("--before", before, stream.length), _period("--after", after, stream.length))
     if not drift:
-        return halves(stream.length)
-    facts = session.stream_facts(stream.length).including(stream.injected)
+        return split_in_half(stream.length)
+    facts = session.stream_facts(stream.length).with_changes(stream.injected)
     if drift > len(facts.drifts):
         raise InputError(f"there is no known change number {drift:,}: the stream has {len(facts.drifts):,}")
-    return around_drift(facts, facts.drifts[drift - 1], stream.length)
+    return periods_around_drift(facts, facts.drifts[drift - 1], stream.length)
 
 
 def _period(option: str, text: str, length: int) -> Period:
@@ -105,14 +105,17 @@ def _around_alarm(session: Session, number: int, name: str | None, report: Progr
     if name is not None and name not in detecting:
         raise InputError(f"no learner that raises alarms is called {name!r}; {did_you_mean(name, detecting)}")
     result = run(session, report=report)
-    raised = [one for one in alarms(result) if name is None or one.learner == session.names.index(name)]
+    raised = [one for one in list_alarms(result) if name is None or one.learner == session.names.index(name)]
     if number > len(raised):
         raise InputError(f"there is no alarm number {number:,}: the run raised {len(raised):,}")
-    return around(result, raised[number - 1])
+    return periods_around(result, raised[number - 1])
 
 
 def _print(found: Findings) -> None:
-    lines = [headline(found), *(period_text(name, one, found.clock) for name, one in found.periods._asdict().items())]
+    lines = [
+        headline(found),
+        *(period_text(name, one, found.time_axis) for name, one in found.periods._asdict().items()),
+    ]
     for answer in answers(found):
         lines += ["", f"{answer.question}: {answer.outcome}", f"  {answer.detail}"]
     print_lines([*lines, ""])

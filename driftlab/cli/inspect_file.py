@@ -12,7 +12,7 @@ from driftlab.charts.tables import Column
 from driftlab.cli.terminal import echo, print_json, print_table, print_warning, progress
 from driftlab.core.parameters import parameters
 from driftlab.session.validation_messages import explain
-from driftlab.streams.table_cache import load
+from driftlab.streams.table_cache import load_table
 from driftlab.tables import Corrections
 from driftlab.tables.summary import Summary, summarise
 
@@ -46,22 +46,22 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
 
     The options correct it, and are also the keys of a session's file stream.
     """
-    from driftlab.tables.formats import read_sheet
+    from driftlab.tables.formats import read_raw_table
 
     try:
         corrections = Corrections.model_validate(said)
     except ValidationError as error:
         raise explain(error) from None
     with progress() as report:
-        sheet = read_sheet(file, corrections, report)
-        summary = summarise(load(file, label, labels, report, corrections, sheet))
+        sheet = read_raw_table(file, corrections, report)
+        summary = summarise(load_table(file, label, labels, report, corrections, sheet))
     for warning in summary.warnings:
         print_warning(warning)
     if as_json:
         print_json(summary.to_dict())
         return
     found = (
-        f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in sheet.found.items()
+        f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in sheet.dialect.items()
     )
     echo(f"{summary.headline}\n{'; '.join([sheet.format, *found])}\n")
     _print_tables(summary)
@@ -70,7 +70,7 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
 def _print_tables(summary: Summary) -> None:
     titles = "Column", "Use", "Missing", "Values"
     rows = [
-        [one.name, one.title, "" if one.missing is None else f"{one.missing:,}", one.about]
+        [one.name, one.title, "" if one.missing is None else f"{one.missing:,}", one.description]
         for one in (summary.label, *summary.features, *summary.ignored)
     ]
     print_table([Column(title, "", numeric=title == "Missing") for title in titles], rows)

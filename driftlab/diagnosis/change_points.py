@@ -8,7 +8,7 @@ import numpy as np
 
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats
-from driftlab.diagnosis.sample import SHORTEST, Period, Periods
+from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods
 from driftlab.simulation.result import Result
 from driftlab.streams.base import StreamFacts
 
@@ -30,7 +30,7 @@ class ChangePoint(NamedTuple):
     """Whose alarm it is. None for a change that the stream is known to make."""
 
 
-def alarms(result: Result) -> list[ChangePoint]:
+def list_alarms(result: Result) -> list[ChangePoint]:
     """Those of the first repeat, of all learners, in order of time."""
     traces = enumerate(result.traces)
     return sorted(
@@ -38,14 +38,14 @@ def alarms(result: Result) -> list[ChangePoint]:
     )
 
 
-def listed(result: Result) -> list[ChangePoint]:
+def list_change_points(result: Result) -> list[ChangePoint]:
     """The first known changes, and then the first alarms."""
-    return [*map(ChangePoint, result.facts.drifts[:MOST_LISTED]), *alarms(result)[:MOST_LISTED]]
+    return [*map(ChangePoint, result.facts.drifts[:MOST_LISTED]), *list_alarms(result)[:MOST_LISTED]]
 
 
-def around(result: Result, occasion: ChangePoint) -> Periods:
+def periods_around(result: Result, occasion: ChangePoint) -> Periods:
     if occasion.learner is None:
-        return around_drift(result.facts, occasion.step, result.length)
+        return periods_around_drift(result.facts, occasion.step, result.length)
     # An alarm speaks of the latest label that had arrived.
     trace, delay = result.traces[occasion.learner], result.session.run.delay
     alarm = max(occasion.step - delay, 0)
@@ -61,7 +61,7 @@ def around(result: Result, occasion: ChangePoint) -> Periods:
     return _fitted(before, Period(alarm, max(min(stop, alarm + USUAL), alarm + _ENOUGH)), result.length)
 
 
-def around_drift(facts: StreamFacts, start: int, length: int) -> Periods:
+def periods_around_drift(facts: StreamFacts, start: int, length: int) -> Periods:
     """The still stretches on either side. Where there is none, the nearest quarter of the change stands in."""
     ends = dict(facts.spans)
     end = ends.get(start, start)
@@ -76,11 +76,11 @@ def around_drift(facts: StreamFacts, start: int, length: int) -> Periods:
     return _fitted(before, after, length)
 
 
-def around_step(step: int, length: int) -> Periods:
+def periods_around_step(step: int, length: int) -> Periods:
     return _fitted(Period(step - USUAL, step), Period(step, step + USUAL), length)
 
 
-def halves(length: int) -> Periods:
+def split_in_half(length: int) -> Periods:
     return _fitted(Period(0, length // 2), Period(length // 2, length), length)
 
 
@@ -114,11 +114,11 @@ def _likelihood(mistakes: Floats, examples: Floats) -> Floats:
 
 def _fitted(before: Period, after: Period, length: int) -> Periods:
     """Moved and stretched as little as it takes to be valid."""
-    if length < 2 * SHORTEST:
-        raise InputError(f"two periods take at least {2 * SHORTEST} examples, and the stream has {length:,}")
-    end = min(max(before.end, SHORTEST), length - SHORTEST)
-    start = min(max(after.start, end), length - SHORTEST)
+    if length < 2 * MIN_PERIOD_LENGTH:
+        raise InputError(f"two periods take at least {2 * MIN_PERIOD_LENGTH} examples, and the stream has {length:,}")
+    end = min(max(before.end, MIN_PERIOD_LENGTH), length - MIN_PERIOD_LENGTH)
+    start = min(max(after.start, end), length - MIN_PERIOD_LENGTH)
     return Periods(
-        Period(max(min(before.start, end - SHORTEST), 0), end),
-        Period(start, min(max(after.end, start + SHORTEST), length)),
+        Period(max(min(before.start, end - MIN_PERIOD_LENGTH), 0), end),
+        Period(start, min(max(after.end, start + MIN_PERIOD_LENGTH), length)),
     )

@@ -7,12 +7,12 @@ import numpy as np
 from driftlab.core.progress import ProgressCallback
 from driftlab.diagnosis.design_matrix import MOST_FEATURES
 from driftlab.diagnosis.findings import Findings, Verdict
-from driftlab.diagnosis.sample import SHORTEST, Period, Periods, Sample, draw
+from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods, Sample, draw_sample
 from driftlab.diagnosis.two_sample_tests import Evidence
 from driftlab.session.data_files import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.streams.base import Source
-from driftlab.streams.table_stream import FiniteStream
+from driftlab.streams.table_stream import TableStream
 
 _LEAST_KEPT, _DOUBTFUL = 0.25, 0.05
 _CHOSEN_BY_ALARM = "An alarm chose the periods from these same examples, so p-values may be too small."
@@ -22,18 +22,18 @@ def diagnose(session: Session, periods: Periods, report: ProgressCallback, by_al
     """Of the first repeat. The same session and periods always give the same findings."""
     data = ChecksumRecord(references(session.stream, ("stream",)), session.require_checksums, report)
     source = session.open_stream(report, repeats=1)
-    sample, notes = draw(source, periods, skips(session, source), report), [_CHOSEN_BY_ALARM] if by_alarm else []
-    if source.clock and any(feature.name == source.clock.name for feature in sample.schema.features):
-        sample = sample.without(source.clock.name)
-        notes.append(f"{source.clock.name} is left out, since it is the time.")
+    sample, notes = draw_sample(source, periods, skips(session, source), report), [_CHOSEN_BY_ALARM] if by_alarm else []
+    if source.time_axis and any(feature.name == source.time_axis.name for feature in sample.schema.features):
+        sample = sample.without(source.time_axis.name)
+        notes.append(f"{source.time_axis.name} is left out, since it is the time.")
     found = compare(sample, report)
     warnings = *source.warnings, *found.warnings, *notes
-    return replace(found, periods=periods, clock=source.clock, warnings=warnings, checksums=data.checksums())
+    return replace(found, periods=periods, time_axis=source.time_axis, warnings=warnings, checksums=data.checksums())
 
 
 def skips(session: Session, source: Source) -> bool:
     """Whether an example does not depend on those before it having been read, as it may in a walk or a plug-in."""
-    return isinstance(session.stream, FiniteStream) or source.oracle is not None or source.truth is not None
+    return isinstance(session.stream, TableStream) or source.oracle is not None or source.truth is not None
 
 
 def compare(sample: Sample, report: ProgressCallback) -> Findings:
@@ -74,7 +74,7 @@ def _classes_held(evidence: Evidence, report: ProgressCallback) -> bool:
     kept = np.concatenate([shares.min(axis=0)[part] / own[part] for part, own in zip(parts, shares, strict=True)])
     thinned = rows.only(np.random.default_rng(0).random(len(kept)) < kept)
     # With few rows left, finding no shift would show nothing.
-    if min(thinned.sizes) < SHORTEST or shares.min(axis=0).sum() < _LEAST_KEPT:
+    if min(thinned.sizes) < MIN_PERIOD_LENGTH or shares.min(axis=0).sum() < _LEAST_KEPT:
         return False
     return Evidence(thinned, report).inputs.p > _DOUBTFUL
 

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 from driftlab.diagnosis.bins import Histogram
 from driftlab.diagnosis.sample import Periods
 from driftlab.session.data_files import Checksums
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
-LEVEL = 0.01
+SIGNIFICANCE_LEVEL = 0.01
 """A corrected p-value up to this counts as evidence."""
 
 Verdict = Literal["nothing", "inputs", "rule", "both", "balance", "cannot-tell"]
@@ -27,7 +27,7 @@ class Shift(NamedTuple):
 
     @property
     def moved(self) -> bool:
-        return self.p <= LEVEL
+        return self.p <= SIGNIFICANCE_LEVEL
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"name": self.name, "shift": self.size, "p": self.p, "moved": self.moved}
@@ -45,7 +45,7 @@ class Inputs(NamedTuple):
 
     @property
     def moved(self) -> bool:
-        return self.p <= LEVEL
+        return self.p <= SIGNIFICANCE_LEVEL
 
 
 class PermutationImportance(NamedTuple):
@@ -64,7 +64,7 @@ class Rule(NamedTuple):
 
     @property
     def moved(self) -> bool:
-        return self.p is not None and self.p <= LEVEL
+        return self.p is not None and self.p <= SIGNIFICANCE_LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class Findings:
     block: int | None
     """The rows in a block, if they were found to depend on one another."""
     warnings: tuple[str, ...]
-    clock: Clock | None = field(default=None, repr=False)
+    time_axis: TimeAxis | None = field(default=None, repr=False)
     checksums: Checksums = field(default_factory=dict, repr=False)
     """Those of the data files, as they were read for these findings."""
 
@@ -91,7 +91,7 @@ class Findings:
             name: {
                 **period._asdict(),
                 "rows": rows,
-                "times": self.clock and [self.clock.cell(period.start + 1), self.clock.cell(period.end)],
+                "times": self.time_axis and [self.time_axis.cell(period.start + 1), self.time_axis.cell(period.end)],
             }
             for name, period, rows in zip(Periods._fields, self.periods, self.rows, strict=True)
         }
@@ -104,7 +104,7 @@ class Findings:
             **periods,
             "verdict": self.verdict,
             "estimated": True,
-            "level": LEVEL,
+            "level": SIGNIFICANCE_LEVEL,
             "inputs": {"moved": self.inputs.moved, **self.inputs._asdict()},
             "rule": rule,
             "balance": self.balance and self.balance.to_dict(),

@@ -11,7 +11,7 @@ from driftlab.core.schema import Flags, Floats, Integers, Labels, Schema
 from driftlab.diagnosis.rounding import without_rounding_errors
 from driftlab.streams.base import Source
 
-SHORTEST = 40
+MIN_PERIOD_LENGTH = 40
 MOST_ROWS, MOST_CELLS = 4000, 4_000_000
 """Of each period."""
 
@@ -40,8 +40,8 @@ class Periods(NamedTuple):
         for name, period in zip(self._fields, self, strict=True):
             if period.start < 0 or period.end > length:
                 raise InputError(f"the period {name}, {period}, is not within the stream's {length:,} examples")
-            if period.length < SHORTEST:
-                raise InputError(f"the period {name}, {period}, must hold at least {SHORTEST} examples")
+            if period.length < MIN_PERIOD_LENGTH:
+                raise InputError(f"the period {name}, {period}, must hold at least {MIN_PERIOD_LENGTH} examples")
         if self.before.end > self.after.start:
             raise InputError(f"the period before, {self.before}, must end by the start of that after, {self.after}")
 
@@ -85,7 +85,7 @@ class Sample:
         return np.concatenate([np.arange(size) for size in self.sizes])
 
 
-def draw(source: Source, periods: Periods, skips: bool, report: ProgressCallback) -> Sample:
+def draw_sample(source: Source, periods: Periods, skips: bool, report: ProgressCallback) -> Sample:
     """Of the first repeat. ``skips`` says whether the source may be read with gaps."""
     periods.check(source.length)
     width = max(len(source.schema.features), 1)

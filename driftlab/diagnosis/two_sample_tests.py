@@ -10,13 +10,13 @@ from driftlab.core.schema import UNLABELLED, Feature, Flags, Floats
 from driftlab.diagnosis.bins import binned, histogram, label_column
 from driftlab.diagnosis.block_length import find_dependence
 from driftlab.diagnosis.cross_fitting import CrossFit, mistakes
-from driftlab.diagnosis.findings import LEVEL, Inputs, PermutationImportance, Rule, Shift
+from driftlab.diagnosis.findings import SIGNIFICANCE_LEVEL, Inputs, PermutationImportance, Rule, Shift
 from driftlab.diagnosis.marginals import PERMUTATIONS, corrected_p_values, shift
 from driftlab.diagnosis.matching import Contrast
-from driftlab.diagnosis.sample import SHORTEST, Sample
+from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Sample
 from driftlab.diagnosis.segmentation import Segmentation, changed_rows, segment
 
-LEAST_OVERLAP = 0.15
+MIN_OVERLAP = 0.15
 
 _SMALLEST_P = 1e-12
 _MOST_TRIED, _MOST_CUTS = 16, 4
@@ -45,7 +45,7 @@ class Evidence:
     def labelled(self) -> Sample | None:
         """The rows that have a label, if each period has enough."""
         rows = self.sample.only(self.sample.y != UNLABELLED)
-        return rows if min(rows.sizes) >= SHORTEST else None
+        return rows if min(rows.sizes) >= MIN_PERIOD_LENGTH else None
 
     @cached_property
     def features(self) -> tuple[Shift, ...]:
@@ -98,7 +98,7 @@ class Evidence:
         if self._whole_rule.p is None or self._whole_rule.moved or (rows := self._relabelled_segment()) is None:
             return None
         part = Evidence(rows, self._report)
-        return part if part._whole_rule.p is not None and 2 * part._whole_rule.p <= LEVEL else None
+        return part if part._whole_rule.p is not None and 2 * part._whole_rule.p <= SIGNIFICANCE_LEVEL else None
 
     def _relabelled_segment(self) -> Sample | None:
         """One period, and that segment of the other in which a model's mistakes, or else the classes, changed."""
@@ -114,13 +114,13 @@ class Evidence:
         changed = changed_rows(codes, found.cuts, rows.sizes[0])
         chosen = rows.late != rows.late[changed.start]
         chosen[changed] = True
-        return rows.only(chosen) if changed.stop - changed.start >= SHORTEST else None
+        return rows.only(chosen) if changed.stop - changed.start >= MIN_PERIOD_LENGTH else None
 
     @cached_property
     def _whole_rule(self) -> Rule:
         if self.labelled is None:
             return Rule(obstacle="labels")
-        if self.inputs.overlap < LEAST_OVERLAP or not all(half.can_match for half in self._halves):
+        if self.inputs.overlap < MIN_OVERLAP or not all(half.can_match for half in self._halves):
             return Rule(obstacle="overlap" if self.inputs.overlap < 0.5 else "labels")
         size = float(np.clip(np.mean([half.relabelled() for half in self._halves]), 0, 1))
         allowance = _ALLOWANCE * (1 - self.inputs.overlap) * self.inputs.moved
@@ -140,7 +140,7 @@ class Evidence:
             PermutationImportance(self.sample.schema.features[one].name, len(used) * self._p(losses[one]))
             for one in ranked
         )
-        return tuple(one for one in found if one.p <= LEVEL)
+        return tuple(one for one in found if one.p <= SIGNIFICANCE_LEVEL)
 
     @cached_property
     def _halves(self) -> list[CrossFit]:

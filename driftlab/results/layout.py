@@ -39,7 +39,7 @@ from driftlab.simulation.metrics.tracking import Tracking
 from driftlab.simulation.result import LearnerResult, Result
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.timeline import Span
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 LEFT_OUT = {Result: {"session", "scene", "ghosts", "passing", "revisions", "checksums"}}
 """The fields that have no key here. The session, revisions and checksums are stored beside the result, and the others
@@ -149,7 +149,12 @@ _BOUND = converted(
 
 _MOVEMENT = record(DriftMagnitude, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
 _CELLS = record(Column, numbers=maybe(array("f", "rows")), utf8=maybe(array("u", "bytes")), ends=maybe(_STEPS))
-_CLOCK = record(Clock, name=TEXT, cells=converted(_CELLS, Column.of, Cells), moments=maybe(array("fiM", "rows")))
+_CLOCK = record(
+    TimeAxis,
+    name=TEXT,
+    cells=converted(_CELLS, Column.of, Cells),
+    moments=Key(maybe(array("fiM", "rows")), "sorted_values"),
+)
 _NUMBERS = array("fib", "rows")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from driftlab.core.schema import Floats, Integers
 from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
-from driftlab.streams.base import LONGEST_RUN
+from driftlab.streams.base import MAX_RUN_LENGTH
 
 
 class Surveyed(DriftEstimator):
@@ -21,7 +21,7 @@ class Surveyed(DriftEstimator):
 
     @classmethod
     def of(cls, survey: DriftEstimator) -> "Surveyed":
-        return cls(survey.lag, survey.up_to(LONGEST_RUN))
+        return cls(survey.lag, survey.up_to(MAX_RUN_LENGTH))
 
     def up_to(self, position: int) -> DriftMagnitude:
         steps, *distances = self.movement

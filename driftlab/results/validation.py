@@ -11,14 +11,14 @@ from driftlab.charts.panels import PANELS, chart
 from driftlab.charts.study import study_charts, summary
 from driftlab.core.errors import InputError, format_exception
 from driftlab.simulation.result import LearnerResult, Result
-from driftlab.streams.base import LONGEST_RUN
+from driftlab.streams.base import MAX_RUN_LENGTH
 
 _MOST_POINTS = 100_000
 
 
 def validate(result: Result) -> None:
     """Raise ``InputError`` for a result that some panel or table could not show."""
-    _require(0 < result.examples == result.length <= LONGEST_RUN, "is not that of a finished run", "length")
+    _require(0 < result.examples == result.length <= MAX_RUN_LENGTH, "is not that of a finished run", "length")
     for name, table in result.tables.items():
         _require(len(set(map(len, table.values()))) == 1, "has columns of different lengths", "tables", name)
     study = result.session.study
@@ -46,7 +46,7 @@ def _vet_curves(result: Result) -> None:
     _require(result.scored.shape == shape, f"must have the shape {list(shape)}", "scored")
     _require_steps(steps, length, "grid")
     _require_steps([result.last_scored or 0], length, "last_scored")
-    _require_steps(result.facts.drifts, LONGEST_RUN, "stream", "drifts")
+    _require_steps(result.facts.drifts, MAX_RUN_LENGTH, "stream", "drifts")
     for index, trace in enumerate(result.traces):
         _vet_learner(trace, result, index)
     for index, (_, reading) in enumerate(result.checks):
@@ -56,7 +56,9 @@ def _vet_curves(result: Result) -> None:
         _require_steps([one.stop for one in reading.rounds], length, "bounds", index)
     if clock := result.clock:
         rows = len(clock.cells)
-        _require(rows and (clock.moments is None or len(clock.moments) == rows), "lacks some times", "clock")
+        _require(
+            rows and (clock.sorted_values is None or len(clock.sorted_values) == rows), "lacks some times", "clock"
+        )
 
 
 def _vet_learner(trace: LearnerResult, result: Result, index: int) -> None:

@@ -9,7 +9,7 @@ from driftlab.core.component import Settings
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.streams.file import CHECKSUMS, File
-from driftlab.streams.table_cache import checksum, last_read, stamp
+from driftlab.streams.table_cache import checksum, file_stamp, last_read_stamp
 
 if TYPE_CHECKING:
     from driftlab.session.model import Session
@@ -120,7 +120,7 @@ class ChecksumRecord:
 
     def __init__(self, needed: Iterable[Reference], unchanged: bool, report: ProgressCallback = no_progress) -> None:
         needed = list(needed)
-        self._stamps = {one.path: (stamp(one.path), last_read(one.path)) for one in needed}
+        self._stamps = {one.path: (file_stamp(one.path), last_read_stamp(one.path)) for one in needed}
         require_data(needed, unchanged, report)
         self._checksums = {path: checksum(path, report) for path in self._stamps}
 
@@ -131,7 +131,7 @@ class ChecksumRecord:
 
     def checksums(self) -> Checksums:
         """None for a file of which another version has been read since."""
-        return self._checksums | {path: None for path, own in self._stamps.items() if last_read(path) not in own}
+        return self._checksums | {path: None for path, own in self._stamps.items() if last_read_stamp(path) not in own}
 
 
 def match_files(old: Checksums, new: Checksums) -> dict[Path, Path]:

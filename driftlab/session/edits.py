@@ -30,8 +30,8 @@ def assign(session: Session, place: SessionPath, value: Any) -> Session:
     holder[place[-1]] = value
 
     if place == ("stream",):
-        usual = _made({**raw, "run": {}}).stream.usual_length
-        if usual != session.stream.usual_length:
+        usual = _made({**raw, "run": {}}).stream.default_length
+        if usual != session.stream.default_length:
             raw["run"]["length"] = None
     if place[0] == "learners" and len(place) > 1:
         names = _made({**raw, "bounds": []}).names

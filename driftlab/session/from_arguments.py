@@ -13,13 +13,13 @@ from driftlab.session.model import Session
 from driftlab.session.run import Run
 from driftlab.session.validation_messages import explain
 from driftlab.streams.base import Stream
-from driftlab.streams.in_memory import Memory
-from driftlab.tables.corrections import USES, Corrections
+from driftlab.streams.in_memory import InMemoryStream
+from driftlab.tables.corrections import ROLES, Corrections
 
 _Settings = TypeVar("_Settings", bound=Settings)
 
 FIRST_LOOK = "no-change", "naive-bayes", "dwm"
-_OF_COLUMNS = (*USES, "missing", "time")
+_OF_COLUMNS = (*ROLES, "missing", "time")
 _OF_ROWS = "order", "drift", "clip_outliers"
 _OF_SESSION = "title", "bounds", "view"
 
@@ -44,7 +44,7 @@ def assemble(data: Any, y: Any, learners: Any, settings: dict[str, Any]) -> Sess
             raise InputError(f"{misplaced[0]} goes with an array or a data frame; a stream has its own parameters")
         stream = _entry(data)
     else:
-        stream = _valid(Memory, chosen(_OF_ROWS)).holding(data, y, _valid(Corrections, chosen(_OF_COLUMNS)))
+        stream = _valid(InMemoryStream, chosen(_OF_ROWS)).with_data(data, y, _valid(Corrections, chosen(_OF_COLUMNS)))
     raw = {"stream": stream, "learners": _learners(learners), "run": chosen(Run.model_fields), **chosen(_OF_SESSION)}
     raw["bounds"] = [_entry(bound) for bound in _listed(raw.get("bounds", ()))]
     return Session.from_dict(raw)
@@ -88,7 +88,7 @@ def _learners(learners: Any) -> list[Any]:
 
 
 def refuse_unsavable(session: Session) -> None:
-    if isinstance(session.stream, Memory):
+    if isinstance(session.stream, InMemoryStream):
         raise InputError(
             "a session file cannot hold data that is in memory. Write the data to a CSV or Parquet file, and use the "
             'stream {"kind": "file", "path": ...}'

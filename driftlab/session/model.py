@@ -31,8 +31,8 @@ from driftlab.session.migration import migrate
 from driftlab.session.run import Run
 from driftlab.session.validation_messages import explain
 from driftlab.session.view import View
-from driftlab.streams.base import LONGEST_RUN, AnyStream, Request, Source, Stream, StreamFacts
-from driftlab.streams.steering import MOST_INTERVENTIONS, Intervention, Steering, in_order
+from driftlab.streams.base import MAX_RUN_LENGTH, AnyStream, Request, Source, Stream, StreamFacts
+from driftlab.streams.steering import MAX_INTERVENTIONS, Intervention, Steering, sort_interventions
 from driftlab.studies.base import AnyStudy
 
 MAX_NESTING = 16
@@ -50,7 +50,7 @@ class Session(Settings):
     stream: AnyStream = Stream(kind="none")
     learners: Learners = Field((), min_length=1, max_length=100)
     bounds: tuple[AnyBound, ...] = Field((), max_length=100)
-    interventions: tuple[Intervention, ...] = Field((), max_length=MOST_INTERVENTIONS)
+    interventions: tuple[Intervention, ...] = Field((), max_length=MAX_INTERVENTIONS)
     study: AnyStudy | None = None
     run: Run = Run()
     view: View = View()
@@ -96,7 +96,7 @@ class Session(Settings):
     @field_validator("interventions")
     @classmethod
     def _sort(cls, interventions: tuple[Intervention, ...]) -> tuple[Intervention, ...]:
-        return in_order(interventions)
+        return sort_interventions(interventions)
 
     @model_validator(mode="after")
     def _fill_in(self) -> Self:
@@ -117,7 +117,7 @@ class Session(Settings):
         # The model is frozen, but nobody has seen it yet.
         vars(self).update(
             bounds=tuple(bound.model_copy(update={"learner": bound.learner or names[0]}) for bound in self.bounds),
-            run=self.run.model_copy(update={"length": self.run.length or self.stream.usual_length}),
+            run=self.run.model_copy(update={"length": self.run.length or self.stream.default_length}),
         )
         return self
 
@@ -144,8 +144,10 @@ class Session(Settings):
     def steer_stream(self, plain: Source, repeats: int | None = None) -> Source:
         """Its stream, opened without the interventions, going on with them."""
         for index, one in enumerate(self.interventions):
-            if refusal := self.stream.refusal(one.kind):
-                rest = [other.model_dump() for other in self.interventions if not self.stream.refusal(other.kind)]
+            if refusal := self.stream.unsupported_reason(one.kind):
+                rest = [
+                    other.model_dump() for other in self.interventions if not self.stream.unsupported_reason(other.kind)
+                ]
                 fix = SuggestedFix("Remove those that it cannot take", ("interventions",), rest)
                 reason = f"{self.stream.kind} cannot take the {one.kind} at {one.at:,}. {refusal.removesuffix('.')}"
                 raise InputError(reason, ("interventions", index, "kind"), fix)
@@ -159,8 +161,10 @@ class Session(Settings):
 
     def steering(self, length: int | None = None) -> Steering:
         """The interventions that take effect."""
-        end = length or self.run.length or LONGEST_RUN
-        return Steering(one for one in self.interventions if one.at < end and not self.stream.refusal(one.kind))
+        end = length or self.run.length or MAX_RUN_LENGTH
+        return Steering(
+            one for one in self.interventions if one.at < end and not self.stream.unsupported_reason(one.kind)
+        )
 
     def stream_facts(self, length: int | None = None) -> StreamFacts:
         """What is true of those examples. A file's ``length`` comes once it has been read."""

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from driftlab.core.component import Settings, parameter
-from driftlab.streams.base import LONGEST_RUN
+from driftlab.streams.base import MAX_RUN_LENGTH
 
 
 class Run(Settings):
@@ -13,7 +13,7 @@ class Run(Settings):
         unit="examples",
         unset="all rows",
         ge=1,
-        le=LONGEST_RUN,
+        le=MAX_RUN_LENGTH,
     )
     seed: int = parameter(1, "The same seed always gives the same result.", ge=0, lt=2**64)
     repeats: int = parameter(1, "Independent runs to average. Two or more give a 95% band.", ge=1, le=10_000)
@@ -32,7 +32,7 @@ class Run(Settings):
         "random", "Whether the budget goes on random examples, or on those that each learner is least certain of."
     )
     window: int = parameter(
-        1000, "The smoothing of the plotted error. It changes no result.", unit="examples", ge=1, le=LONGEST_RUN
+        1000, "The smoothing of the plotted error. It changes no result.", unit="examples", ge=1, le=MAX_RUN_LENGTH
     )
     probe: int = parameter(
         0,

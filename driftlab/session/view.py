@@ -8,7 +8,7 @@ from driftlab.core.component import Settings, parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import LARGEST_VALUE
 from driftlab.session.sweep_view import SweepView
-from driftlab.streams.base import LONGEST_RUN
+from driftlab.streams.base import MAX_RUN_LENGTH
 
 PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
 MOST_TILES, MOST_RECENT = 9, 1000
@@ -32,7 +32,7 @@ class View(Settings):
         "auto", "How weights are drawn. Auto takes a heat map for many members or negative weights."
     )
     weights_expert: int | None = parameter(
-        None, "The member whose history the weights panel shows, counted from 1.", unset="none", ge=1, le=LONGEST_RUN
+        None, "The member whose history the weights panel shows, counted from 1.", unset="none", ge=1, le=MAX_RUN_LENGTH
     )
     sweep: SweepView = parameter(SweepView(), "How a sweep is shown.")
     space_features: tuple[str, str] | None = parameter(

@@ -25,7 +25,7 @@ from driftlab.simulation.metrics.risk import BayesCurve, RiskCurve
 from driftlab.simulation.metrics.tracking import Tracking
 from driftlab.streams.base import StreamFacts
 from driftlab.studies.base import Tables
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 if TYPE_CHECKING:
     import polars as pl
@@ -79,7 +79,7 @@ class Result:
     checks: tuple[tuple[Applicability, BoundValue], ...] = field(default=(), repr=False)
     movement: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
     """How far the stream moves at the steps of the grid, worked out when first asked for."""
-    clock: Clock | None = field(default=None, repr=False)
+    clock: TimeAxis | None = field(default=None, repr=False)
     survey: DriftEstimator | None = field(default=None, repr=False, kw_only=True)
     """Estimates of the same, where the laws are not known exactly."""
     bayes: BayesCurve | None = field(default=None, repr=False, kw_only=True)

@@ -5,9 +5,9 @@ from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.numeric import rng
 from driftlab.numeric.distributions import Distributions, discrete
-from driftlab.streams.base import LONGEST_RUN, Request, Source, Stream, StreamFacts
+from driftlab.streams.base import MAX_RUN_LENGTH, Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
-from driftlab.streams.steering import Kind
+from driftlab.streams.steering import InterventionKind
 from driftlab.theory.drift import adversary_m
 
 
@@ -40,15 +40,15 @@ class BartlettAdversary(Stream):
             gamma=gamma, noise=0.0, fixed_target=True, dimension=self.d, forces="drift" if self.gamma else "sampling"
         )
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         return "The adversary is one fixed construction, which forces its bound only as it stands."
 
     def open(self, request: Request) -> Source:
         length = request.length or 0
         if self.gamma and length < (m := self._m()):
-            if m > LONGEST_RUN:
+            if m > MAX_RUN_LENGTH:
                 raise InputError(
-                    f"is so small that the drift would outlast {LONGEST_RUN:,} examples", ("stream", "gamma")
+                    f"is so small that the drift would outlast {MAX_RUN_LENGTH:,} examples", ("stream", "gamma")
                 )
             reason = f"at d = {self.d} and γ = {self.gamma:g} the adversary needs m = {m:,} examples, not {length:,}"
             raise InputError(reason, ("run", "length"), SuggestedFix(f"Run {m:,} examples", ("run", "length"), m))

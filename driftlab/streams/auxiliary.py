@@ -10,7 +10,7 @@ from driftlab.streams.base import Request, Source, Stream
 from driftlab.streams.outliers import OutlierClipper
 
 
-def borrow(stream: Stream, seed: int, repeats: int, length: int) -> Source:
+def open_auxiliary(stream: Stream, seed: int, repeats: int, length: int) -> Source:
     """Open it for exactly that many examples. An error has its place under ``source``."""
     try:
         source = stream.open(Request(seed, repeats, length, lambda activity, share: None))
@@ -21,7 +21,7 @@ def borrow(stream: Stream, seed: int, repeats: int, length: int) -> Source:
     return replace(source, read=OutlierClipper(source))
 
 
-class Translation:
+class SchemaMapping:
     """Puts one stream's examples in the terms of another, or raises ``InputError`` to say why it cannot.
 
     Features are paired by name if the source has all the names, and otherwise by position. Categories and classes

@@ -13,11 +13,11 @@ from driftlab.core.progress import ProgressCallback
 from driftlab.core.schema import Floats, Integers, Keys, Labels, Ratio, Schema
 from driftlab.numeric import rng
 from driftlab.numeric.distributions import DistributionsAt
-from driftlab.streams.steering import UNSTEERED, Kind, Steering
+from driftlab.streams.steering import UNSTEERED, InterventionKind, Steering
 from driftlab.streams.timeline import Span, Timeline
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
-LONGEST_RUN = 2 * 10**9
+MAX_RUN_LENGTH = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class StreamFacts:
             bool(self.drifts) or self.scheduled or self.gamma == 0
         )
 
-    def including(self, changes: tuple[Span, ...]) -> "StreamFacts":
+    def with_changes(self, changes: tuple[Span, ...]) -> "StreamFacts":
         drifts = sorted({*self.drifts, *(change.start for change in changes)})
         spans = sorted({*self.spans, *(change for change in changes if change.end > change.start)})
         return replace(self, drifts=tuple(drifts), spans=tuple(spans))
@@ -94,7 +94,7 @@ class Oracle(Protocol):
         All steps use the same random numbers, so that samples differ only as far as their laws do.
         """
 
-    def chances(self, step: int, x: Floats) -> Floats:
+    def probabilities(self, step: int, x: Floats) -> Floats:
         """Each class's chance at these inputs, in the first repeat and before any label noise, as [class, row]."""
 
     def bayes_error(self, step: int) -> BayesError:
@@ -113,11 +113,11 @@ class Source:
     length: int
     read: Callable[[int, int], tuple[Floats, Labels]]
     """Given a start and a count, the inputs and labels as [repeat, step]. Blocks are read in order."""
-    gaps: bool = False
+    missing_labels: bool = False
     """Whether some examples have no label."""
     warnings: tuple[str, ...] = ()
     truth: DistributionsAt | None = None
-    clock: Clock | None = None
+    time_axis: TimeAxis | None = None
     """The time of each example, where the time axis is to show that."""
     oracle: Oracle | None = None
     distances: Distances | None = None
@@ -129,7 +129,7 @@ class Source:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """One that goes on by itself from the same place. Functions are shared, so none may hold any state."""
-        own = {name: part for name, part in vars(self).items() if name not in ("schema", "clock", "injected")}
+        own = {name: part for name, part in vars(self).items() if name not in ("schema", "time_axis", "injected")}
         return replace(self, **copy.deepcopy(own, memo))
 
 
@@ -137,7 +137,7 @@ class Stream(Component):
     """A sequence of labelled examples."""
 
     group: ClassVar[str] = "Generators"
-    usual_length: ClassVar[int | None] = 50_000
+    default_length: ClassVar[int | None] = 50_000
     """The length of a run that gives none; None for a stream that ends by itself."""
 
     @property
@@ -150,14 +150,14 @@ class Stream(Component):
 
     def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
         """The same under interventions that it does not refuse, and that lie within the run."""
-        return self.facts(length).including(steering.changes(self.usual_noise))
+        return self.facts(length).with_changes(steering.changes(self.initial_noise))
 
     @property
-    def usual_noise(self) -> float:
+    def initial_noise(self) -> float:
         """The noise until an intervention sets it."""
         return getattr(self, "noise", 0.0)
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         """Why it cannot take interventions of a kind, as a sentence; nothing if it can."""
         return "This stream cannot be steered."
 
@@ -165,11 +165,11 @@ class Stream(Component):
         """When it changes, if it has a schedule."""
         return None
 
-    def describe(self, stage: int) -> str:
+    def describe_stage(self, stage: int) -> str:
         """A word or two on a stage of that timeline."""
         return ""
 
-    def unused(self) -> set[str]:
+    def unused_parameters(self) -> set[str]:
         """Its parameters, and those of its schedule, that make no difference, given the others."""
         return set()
 

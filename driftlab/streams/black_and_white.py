@@ -6,7 +6,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Feature, Floats, Integers, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream
-from driftlab.streams.steering import Kind
+from driftlab.streams.steering import InterventionKind
 
 
 class BlackAndWhite(Stream):
@@ -28,7 +28,7 @@ class BlackAndWhite(Stream):
     half: int = parameter(10, "N / 2: the length of each colour's half.", unit="places", ge=1, le=10**6)
     noise: float = parameter(0.0, "The chance that a colour is seen wrongly.", ge=0, le=0.5)
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         return "Its law stands still, so there is no drift to speed up or slow down." if kind == "speed" else ""
 
     def open(self, request: Request) -> Source:

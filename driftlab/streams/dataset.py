@@ -8,8 +8,8 @@ from driftlab.core.files import RESOURCES, cache_folder
 from driftlab.core.progress import ProgressCallback
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.download import fetch
-from driftlab.streams.table_cache import load
-from driftlab.streams.table_stream import CLIP_HELP, FiniteStream
+from driftlab.streams.table_cache import load_table
+from driftlab.streams.table_stream import CLIP_HELP, TableStream
 from driftlab.tables import Table
 
 DATASETS = json.loads((RESOURCES / "datasets.json").read_text(encoding="utf-8"))
@@ -26,7 +26,7 @@ def local_files() -> list[Path]:
     return [folder / name for folder in folders for entry in DATASETS.values() for name in entry["files"]]
 
 
-class Dataset(FiniteStream):
+class Dataset(TableStream):
     """A public data set, downloaded on first use and checked against its checksum.
 
     Nothing is downloaded if the folder named by DRIFTLAB_DATA already holds the files.
@@ -54,4 +54,4 @@ class Dataset(FiniteStream):
     def table(self, report: ProgressCallback) -> Table:
         entry = DATASETS[self.name]
         data, *labels = (fetch(entry["address"], name, checksum, report) for name, checksum in entry["files"].items())
-        return load(data, None, labels[0] if labels else None, report)
+        return load_table(data, None, labels[0] if labels else None, report)

@@ -31,7 +31,7 @@ class _ExactOracle:
             x, ones = laws.edges[0, chosen] + within * np.diff(laws.edges[0])[chosen], laws.ones[0, chosen]
         return x[..., None], (ones ^ (flips < laws.noise[0])).astype(np.int16)
 
-    def chances(self, step: int, x: Floats) -> Floats:
+    def probabilities(self, step: int, x: Floats) -> Floats:
         """Where the law has no mass, the nearest piece or point decides."""
         laws = self._truth(np.array([step]))
         if len(laws.points):

@@ -4,8 +4,8 @@ from driftlab.core.component import FilePath, parameter
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.streams.base import Request, Source
-from driftlab.streams.table_cache import checksum, load
-from driftlab.streams.table_stream import FiniteStream
+from driftlab.streams.table_cache import checksum, load_table
+from driftlab.streams.table_stream import TableStream
 from driftlab.tables import Corrections, Table
 
 CHECKSUMS = {"path": "checksum", "labels": "labels_checksum"}
@@ -14,7 +14,7 @@ CHECKSUMS = {"path": "checksum", "labels": "labels_checksum"}
 _SHA256 = "^[0-9a-f]{64}$"
 
 
-class File(Corrections, FiniteStream):
+class File(Corrections, TableStream):
     """Your own data, replayed row by row: CSV, ARFF, Parquet or xlsx, with its labels inside or in a second file.
 
     A row with no label is predicted, but neither scored nor learned.
@@ -43,17 +43,17 @@ class File(Corrections, FiniteStream):
     def table(self, report: ProgressCallback) -> Table:
         if self.path is None:
             raise InputError("choose a data file", ("stream", "path"))
-        return load(self.path, self.label, self.labels, report, self)
+        return load_table(self.path, self.label, self.labels, report, self)
 
     def open(self, request: Request) -> Source:
-        source, clock = super().open(request), self.table(request.report).clock
-        warnings = (*self.changes(request.report), *source.warnings)
-        if clock and self.order != "as-is":
-            clock = None
+        source, time_axis = super().open(request), self.table(request.report).time_axis
+        warnings = (*self.checksum_warnings(request.report), *source.warnings)
+        if time_axis and self.order != "as-is":
+            time_axis = None
             warnings += (f"The axis counts examples, not {self.time!r}, since the rows are not in the file's order.",)
-        return replace(source, warnings=warnings, clock=clock)
+        return replace(source, warnings=warnings, time_axis=time_axis)
 
-    def changes(self, report: ProgressCallback) -> list[str]:
+    def checksum_warnings(self, report: ProgressCallback) -> list[str]:
         """A warning for each file that is not the one that the session was saved with."""
         files = ((getattr(self, key), getattr(self, sum_key)) for key, sum_key in CHECKSUMS.items())
         return [

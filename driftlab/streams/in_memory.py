@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 from driftlab.core.progress import ProgressCallback
 from driftlab.streams.base import Request, Source
 from driftlab.streams.table_cache import clipped
-from driftlab.streams.table_stream import FiniteStream
+from driftlab.streams.table_stream import TableStream
 from driftlab.tables import Corrections, Table
 
 
@@ -22,13 +22,13 @@ class _Held:
         return self
 
 
-class Memory(FiniteStream):
+class InMemoryStream(TableStream):
     title = "Data in memory"
 
     kind: str = "memory"
     _held: _Held = PrivateAttr()
 
-    def holding(self, data: Any, y: Any, corrections: Corrections) -> "Memory":
+    def with_data(self, data: Any, y: Any, corrections: Corrections) -> "InMemoryStream":
         from driftlab.tables.frames import read_frame
 
         stream = self.model_copy()
@@ -39,4 +39,4 @@ class Memory(FiniteStream):
         return self._held.table
 
     def open(self, request: Request) -> Source:
-        return replace(super().open(request), clock=self._held.table.clock if self.order == "as-is" else None)
+        return replace(super().open(request), time_axis=self._held.table.time_axis if self.order == "as-is" else None)

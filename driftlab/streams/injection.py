@@ -24,8 +24,8 @@ class Injection(Schedule):
     )
     shift: float = parameter(1.0, "How much each change adds.", unit="standard deviations", ge=-1000, le=1000)
 
-    def unused(self) -> set[str]:
-        return super().unused() | (set() if self.what == "shift-features" else {"shift"})
+    def unused_parameters(self) -> set[str]:
+        return super().unused_parameters() | (set() if self.what == "shift-features" else {"shift"})
 
     def check(self) -> None:
         if self.kind == "incremental" and self.what != "shift-features":

@@ -12,7 +12,7 @@ from driftlab.numeric import rng
 from driftlab.numeric.distributions import Distributions, exact_drift_magnitude, piecewise_uniform
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
 from driftlab.streams.exact import exact_source
-from driftlab.streams.steering import Kind, Steering
+from driftlab.streams.steering import InterventionKind, Steering
 
 _BINS = 20
 _SLIDE_WIDTH = 0.5
@@ -77,7 +77,7 @@ class Intervals(Stream):
             continuous_drift=bool(facts.gamma),
         )
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         still = kind == "speed" and not (self.gamma or self.target_speed)
         return "Its γ and its target speed are 0, so there is no drift to speed up or slow down." if still else ""
 

@@ -15,7 +15,7 @@ from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Key
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
 from driftlab.streams.noise import corrupt
-from driftlab.streams.steering import Kind
+from driftlab.streams.steering import InterventionKind
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 
 _MOST_DRIFTS = 10_000
@@ -60,7 +60,7 @@ class PythonStream(Stream):
         return StreamFacts()
 
     def open(self, request: Request) -> Source:
-        length = request.length or self.usual_length
+        length = request.length or self.default_length
         if length is None:
             raise InputError(f"is required, since {self.kind} does not end by itself", ("run", "length"))
         self._known_drifts(length)
@@ -70,10 +70,10 @@ class PythonStream(Stream):
         return Source(reader.schema, length, reader, self.gaps)
 
     @property
-    def usual_noise(self) -> float:
+    def initial_noise(self) -> float:
         return 0.0
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         return "Only its own code knows how it drifts, so that cannot be sped up." if kind == "speed" else ""
 
     def steer(self, plain: Source, request: Request) -> Source:

@@ -11,7 +11,7 @@ from driftlab.streams.drift_speed import PacedTimeline
 from driftlab.streams.steering import UNSTEERED, Steering
 from driftlab.streams.timeline import Timeline
 
-MOST_CHANGES = 10_000
+MAX_CHANGES = 10_000
 _LATEST = 10**12
 
 
@@ -25,7 +25,7 @@ class Schedule(Settings):
         None,
         "The number of examples before each change starts. Left unset, each concept gets an equal share of the run.",
         unset="evenly spaced",
-        max_length=MOST_CHANGES,
+        max_length=MAX_CHANGES,
     )
     width: int | None = parameter(
         1000,
@@ -56,7 +56,7 @@ class Schedule(Settings):
     def is_empty(self) -> bool:
         return self.kind == "none" or self.at == ()
 
-    def unused(self) -> set[str]:
+    def unused_parameters(self) -> set[str]:
         """The parameters that make no difference, given the others."""
         if self.kind == "none":
             return set(type(self).model_fields) - {"kind"}

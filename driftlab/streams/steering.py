@@ -12,9 +12,9 @@ from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats, Integers
 from driftlab.streams.timeline import Span
 
-Kind = Literal["drift", "noise", "speed"]
-KINDS: tuple[Kind, ...] = "drift", "noise", "speed"
-MOST_INTERVENTIONS = 200
+InterventionKind = Literal["drift", "noise", "speed"]
+INTERVENTION_KINDS: tuple[InterventionKind, ...] = "drift", "noise", "speed"
+MAX_INTERVENTIONS = 200
 FASTEST = 100
 
 
@@ -22,7 +22,7 @@ class Intervention(Settings):
     at: int = Field(
         description="The number of examples before it, all of which it leaves as they were.", ge=0, le=10**12
     )
-    kind: Kind = Field(
+    kind: InterventionKind = Field(
         description="Go on to another concept at once, set the label noise, or set how fast the stream drifts."
     )
     value: float | None = parameter(
@@ -54,9 +54,9 @@ class Intervention(Settings):
         return "drift" if self.kind == "drift" else f"noise {100 * self.level:.3g}%"
 
 
-def in_order(interventions: Iterable[Intervention]) -> tuple[Intervention, ...]:
+def sort_interventions(interventions: Iterable[Intervention]) -> tuple[Intervention, ...]:
     """By step. Of several of one kind at one step, the last stands."""
-    latest = {(one.at, KINDS.index(one.kind)): one for one in interventions}
+    latest = {(one.at, INTERVENTION_KINDS.index(one.kind)): one for one in interventions}
     return tuple(latest[key] for key in sorted(latest))
 
 
@@ -69,9 +69,12 @@ class Steering:
     def __init__(self, interventions: Iterable[Intervention] = ()) -> None:
         self.interventions = tuple(interventions)
         self.jumps, self._noise_from, self.speed_from = (
-            np.array([one.at for one in self.interventions if one.kind == kind], np.int64) for kind in KINDS
+            np.array([one.at for one in self.interventions if one.kind == kind], np.int64)
+            for kind in INTERVENTION_KINDS
         )
-        self.noises, self.speeds = ([one.level for one in self.interventions if one.kind == kind] for kind in KINDS[1:])
+        self.noises, self.speeds = (
+            [one.level for one in self.interventions if one.kind == kind] for kind in INTERVENTION_KINDS[1:]
+        )
         # The step that leads to the first steered example is already taken at the new speed.
         self._turns, self._paces = np.append(0, np.maximum(self.speed_from - 1, 0)), np.array([1.0, *self.speeds])
         self._clocks = np.append(0, np.cumsum(np.diff(self._turns) * self._paces[:-1]))
@@ -108,9 +111,9 @@ class Steering:
         cuts = dict.fromkeys(one.at for one in self.interventions if start < one.at < start + count)
         return ((first, last - first) for first, last in pairwise([start, *cuts, start + count]))
 
-    def changes(self, usual_noise: float) -> tuple[Span, ...]:
+    def changes(self, initial_noise: float) -> tuple[Span, ...]:
         """Where it makes the law jump."""
-        moved = np.diff([usual_noise, *self.noises]) != 0
+        moved = np.diff([initial_noise, *self.noises]) != 0
         return tuple(Span(at, at) for at in np.union1d(self.jumps, self._noise_from[moved]).tolist() if at)
 
     def apart_from(self, scheduled: Container[int]) -> "Steering":

@@ -12,7 +12,7 @@ from driftlab.core.schema import LARGEST_VALUE
 from driftlab.tables import Corrections, Table, read_table
 
 if TYPE_CHECKING:
-    from driftlab.tables.columns import Sheet
+    from driftlab.tables.columns import RawTable
 
 _CHUNK_BYTES = 1 << 22
 
@@ -21,21 +21,21 @@ _checksums: dict[object, str] = {}
 _last_read: dict[Path, object] = {}
 
 
-def load(
+def load_table(
     path: Path,
     label: str | None,
     labels: Path | None,
     report: ProgressCallback,
     corrections: Corrections | None = None,
-    sheet: "Sheet | None" = None,
+    sheet: "RawTable | None" = None,
 ) -> Table:
     """Read a table, or reuse it if its files have not changed, so that a restart is instant.
 
     ``sheet`` is the file's columns, where the caller has them already.
     """
     corrections = corrections or Corrections()
-    stamps = {file: stamp(file) for file in (path, labels) if file}
-    key = stamps[path], label, labels and stamps[labels], corrections.said(Corrections)
+    stamps = {file: file_stamp(file) for file in (path, labels) if file}
+    key = stamps[path], label, labels and stamps[labels], corrections.values_of(Corrections)
     for known, table in _latest[:]:
         if known == key:
             _last_read.update(stamps)
@@ -43,16 +43,16 @@ def load(
     _latest.clear()
     table = clipped(read_table(path, label, labels, corrections, report, sheet))
     _latest[:] = [(key, table)]
-    _last_read.update({file: stamp(file) for file in stamps})
+    _last_read.update({file: file_stamp(file) for file in stamps})
     return table
 
 
-def last_read(path: Path) -> object:
+def last_read_stamp(path: Path) -> object:
     """The stamp that a file had when its table was last handed out."""
     return _last_read.get(path)
 
 
-def stamp(path: Path) -> tuple[object, ...]:
+def file_stamp(path: Path) -> tuple[object, ...]:
     """What changes whenever a file does."""
     try:
         status = path.stat()
@@ -63,7 +63,7 @@ def stamp(path: Path) -> tuple[object, ...]:
 
 def checksum(path: Path, report: ProgressCallback = no_progress) -> str | None:
     """A file's SHA-256, or None if it cannot be read."""
-    key, digest = stamp(path), hashlib.sha256()
+    key, digest = file_stamp(path), hashlib.sha256()
     if key not in _checksums:
         try:
             if not path.is_file():

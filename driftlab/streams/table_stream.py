@@ -12,7 +12,7 @@ from driftlab.streams import orders
 from driftlab.streams.base import Request, Source, Stream
 from driftlab.streams.injection import Injection, Injector
 from driftlab.streams.schedule import NO_PACE
-from driftlab.streams.steering import Kind
+from driftlab.streams.steering import InterventionKind
 from driftlab.streams.timeline import Timeline
 from driftlab.tables import Table
 from driftlab.tables.table import SORTED_BY_CLASS
@@ -21,9 +21,9 @@ _EVEN_STAGES = 4
 CLIP_HELP = "Whether a number far outside all earlier ones is moved in to them, so that it cannot spoil a feature."
 
 
-class FiniteStream(Stream):
+class TableStream(Stream):
     group = "Real data"
-    usual_length = None
+    default_length = None
 
     order: Literal["as-is", "shuffled", "by-class", "easy-first"] = parameter(
         "as-is",
@@ -39,14 +39,14 @@ class FiniteStream(Stream):
     def timeline(self, length: int) -> Timeline:
         return self.drift.timeline(_EVEN_STAGES, length)
 
-    def describe(self, stage: int) -> str:
+    def describe_stage(self, stage: int) -> str:
         change = {"swap-labels": "swap", "permute-features": "move", "shift-features": "shift"}[self.drift.what]
         return f"{change} {stage}" if stage else "unchanged"
 
     def check(self) -> None:
         self.drift.check()
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         return NO_PACE if kind == "speed" and self.drift.is_empty else ""
 
     def open(self, request: Request) -> Source:
@@ -58,8 +58,8 @@ class FiniteStream(Stream):
             warnings += (f"The run asks for {request.length:,} examples, but the data ends after {rows:,}.",)
         length = min(request.length or rows, rows)
         rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
-        gaps = bool((table.y == UNLABELLED).any())
-        plain = Source(table.schema, length, rows_in_order, gaps, warnings, clip_outliers=self.clip_outliers)
+        missing_labels = bool((table.y == UNLABELLED).any())
+        plain = Source(table.schema, length, rows_in_order, missing_labels, warnings, clip_outliers=self.clip_outliers)
         return self.steer(plain, request)
 
     def steer(self, plain: Source, request: Request) -> Source:

@@ -1,7 +1,7 @@
 import math
 
 from driftlab.core.component import parameter
-from driftlab.streams.generators.covariate_shift import SHIMODAIRA, TwoNormals
+from driftlab.streams.generators.covariate_shift import SHIMODAIRA_CITATION, TwoNormals
 from driftlab.studies.base import PlotSpec, Series, Study, Tables
 from driftlab.studies.weighted_fits import Fits
 from driftlab.studies.weighted_gaps import Gaps, moments
@@ -22,7 +22,9 @@ class ImportanceWeighting(TwoNormals, Study):
 
     title = "Importance weighting"
     formula = (r"R_P(h) \leq \frac{1}{n} \sum_i w(x_i) \, \ell_i(h) + \text{gap}, \quad w = p / q",)
-    citation = f"{SHIMODAIRA} Cortes, Mansour and Mohri (2010), Learning bounds for importance weighting, NIPS 23."
+    citation = (
+        f"{SHIMODAIRA_CITATION} Cortes, Mansour and Mohri (2010), Learning bounds for importance weighting, NIPS 23."
+    )
 
     kind: str = "importance-weighting"
     examples: int = parameter(40, "The size of the sample that lines are fitted to.", ge=5, le=10_000)

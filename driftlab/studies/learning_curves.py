@@ -9,7 +9,7 @@ from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels, Schema
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.numeric import rng
-from driftlab.streams.auxiliary import borrow
+from driftlab.streams.auxiliary import open_auxiliary
 from driftlab.streams.base import Stream
 from driftlab.studies.base import Study
 
@@ -43,7 +43,7 @@ class Sample(NamedTuple):
 def draw_sample(stream: Stream, seed: int, examples: int, tests: int) -> Sample:
     """The stream's first examples to learn, and the next ones to test on."""
     try:
-        source = borrow(stream, seed, 1, examples + tests)
+        source = open_auxiliary(stream, seed, 1, examples + tests)
     except InputError as error:
         raise InputError(error.reason, ("study", *error.place)) from None
     x, y = (np.array(part[0], order="C") for part in source.read(0, examples + tests))

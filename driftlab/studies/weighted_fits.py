@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.core.schema import Floats
 from driftlab.numeric import rng
 from driftlab.numeric.running_sums import divide_or_nan
-from driftlab.streams.generators.covariate_shift import TwoNormals, curve, log_normal
+from driftlab.streams.generators.covariate_shift import TwoNormals, normal_log_density, parabola
 from driftlab.studies.base import Tables
 
 _FLATTEN = np.arange(11) / 10
@@ -14,7 +14,9 @@ _RIDGE = 1e-9
 
 
 def log_weights(laws: TwoNormals, x: Floats) -> Floats:
-    return log_normal(x, laws.target_mean, laws.target_sd) - log_normal(x, laws.source_mean, laws.source_sd)
+    return normal_log_density(x, laws.target_mean, laws.target_sd) - normal_log_density(
+        x, laws.source_mean, laws.source_sd
+    )
 
 
 def source_sample(laws: TwoNormals, seed: int, role: str, trial: int, count: int, width: int) -> Floats:
@@ -32,7 +34,7 @@ class Target:
 
         scores = np.linspace(-7, 7, nodes)
         self.x, self._masses = laws.target_mean + laws.target_sd * scores, np.exp(-(scores**2) / 2)
-        self._below = ndtr(curve(self.x))
+        self._below = ndtr(parabola(self.x))
 
     def mean(self, values: Floats) -> Floats:
         return values @ self._masses / self._masses.sum()
@@ -62,7 +64,7 @@ class Fits:
             return divide_or_nan(values[:done].sum(axis=0), done)
 
         laws, x, usual = self._laws, self._target.x, mean(self._lines)
-        bias = self._target.mean((usual[:, :1] + usual[:, 1:] * x - curve(x)) ** 2)
+        bias = self._target.mean((usual[:, :1] + usual[:, 1:] * x - parabola(x)) ** 2)
         level, slope = (self._lines[:done] - usual).transpose(2, 0, 1)
         variance = mean((level + slope * laws.target_mean) ** 2 + (slope * laws.target_sd) ** 2)
         flatten = {
@@ -78,7 +80,7 @@ class Fits:
 
     def _sample(self, trial: int) -> tuple[Floats, Floats, Floats]:
         x, height, luck = source_sample(self._laws, self._seed, "fits", trial, self._examples, 3)
-        return x, height, curve(x) + self._noise * luck
+        return x, height, parabola(x) + self._noise * luck
 
     def _fit(self, x: Floats, height: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
         """For each exponent: the regression's line, the classifier's plane and the effective sample size."""
@@ -86,7 +88,7 @@ class Fits:
         weights = np.exp(_FLATTEN[:, None] * (logs - logs.max()))
         inputs = np.stack([np.ones(len(x)), x, height])
         lines = _least_squares(inputs[:2], y, weights)
-        planes = _least_squares(inputs, np.where(height > curve(x), 1.0, -1.0), weights)
+        planes = _least_squares(inputs, np.where(height > parabola(x), 1.0, -1.0), weights)
         return lines, planes, weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
 
     def _first_trial(self) -> Tables:
@@ -98,16 +100,16 @@ class Fits:
         weights = np.exp(log_weights(laws, grid).clip(max=200))
         line = {
             "x": grid,
-            "source": np.exp(log_normal(grid, laws.source_mean, laws.source_sd)),
-            "target": np.exp(log_normal(grid, laws.target_mean, laws.target_sd)),
+            "source": np.exp(normal_log_density(grid, laws.source_mean, laws.source_sd)),
+            "target": np.exp(normal_log_density(grid, laws.target_mean, laws.target_sd)),
             "weight": weights,
             "flattened": np.sqrt(weights),
-            "curve": curve(grid),
+            "curve": parabola(grid),
         }
         for name, row in (("unweighted", 0), ("weighted", -1)):
             line[f"regression_{name}"] = lines[row, 0] + lines[row, 1] * grid
             line[f"boundary_{name}"] = _boundaries(planes, grid)[row]
-        above, order = height > curve(x), x.argsort()
+        above, order = height > parabola(x), x.argsort()
         sample = {"x": x, "y": y, "above": np.where(above, height, np.nan), "below": np.where(above, np.nan, height)}
         return {"line": line, "sample": {name: values[order] for name, values in sample.items()}}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats
 from driftlab.numeric.running_sums import divide_or_nan
-from driftlab.streams.generators.covariate_shift import TwoNormals, curve
+from driftlab.streams.generators.covariate_shift import TwoNormals, parabola
 from driftlab.studies.base import Tables
 from driftlab.studies.weighted_fits import Target, log_weights, source_sample
 from driftlab.theory.distance import gaussian_d2, gaussian_max_weight
@@ -40,7 +40,9 @@ class Gaps:
     def attempt(self, trial: int) -> None:
         x, height = source_sample(self._laws, self._seed, "gaps", trial, len(self._stretch), 2)
         shape = _SIZES, 2, len(self._thresholds) + 1
-        cells = np.ravel_multi_index((self._stretch, height > curve(x), self._thresholds.searchsorted(height)), shape)
+        cells = np.ravel_multi_index(
+            (self._stretch, height > parabola(x), self._thresholds.searchsorted(height)), shape
+        )
 
         def gaps(weights: Floats | None) -> Floats:
             # As [size, class, threshold]: the weight at or below it, and last all the weight.

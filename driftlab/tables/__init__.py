@@ -8,7 +8,7 @@ from driftlab.tables.corrections import Corrections
 from driftlab.tables.table import Table
 
 if TYPE_CHECKING:
-    from driftlab.tables.columns import Sheet
+    from driftlab.tables.columns import RawTable
 
 __all__ = ["Corrections", "Table", "read_table"]
 
@@ -19,7 +19,7 @@ def read_table(
     labels: Path | None = None,
     corrections: Corrections | None = None,
     report: ProgressCallback = no_progress,
-    sheet: "Sheet | None" = None,
+    sheet: "RawTable | None" = None,
 ) -> Table:
     """Read a data file whole, or raise an ``InputError`` that names the file and the cause.
 
@@ -27,8 +27,8 @@ def read_table(
     file already cut into columns.
     """
     # Importing polars is slow, and most runs read no file.
-    from driftlab.tables.formats import read_sheet
+    from driftlab.tables.formats import read_raw_table
     from driftlab.tables.reader import interpret
 
     corrections = corrections or Corrections()
-    return interpret(sheet or read_sheet(path, corrections, report), path, label, labels, corrections, report)
+    return interpret(sheet or read_raw_table(path, corrections, report), path, label, labels, corrections, report)

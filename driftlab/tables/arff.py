@@ -9,9 +9,9 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.tables import limits
-from driftlab.tables.columns import Column, Sheet, clean, tidy
+from driftlab.tables.columns import Column, RawTable, clean, tidy
 from driftlab.tables.split_rows import Body, Record, gather, join, split_regular
-from driftlab.tables.text import Block, Text, count
+from driftlab.tables.text import Block, TextFile, count
 
 START = re.compile(r"(?:\s|%.*)*+@(?:relation|attribute)\s", re.IGNORECASE)
 DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
@@ -28,7 +28,7 @@ def is_arff(head: str) -> bool:
     return bool(START.match(head) or (re.search(r"(?im)^@attribute\s", head) and DATA.search(head)))
 
 
-def read_arff(text: Text) -> Sheet:
+def read_arff(text: TextFile) -> RawTable:
     data = DATA.search(text.head)
     if not data:
         raise InputError("the ARFF header has no @data line")
@@ -48,7 +48,7 @@ def read_arff(text: Text) -> Sheet:
 
     frame, lines = join(blocks, split, [column.kind == "numeric" for column in columns])
     filled = zip(columns, frame, strict=True)
-    return Sheet([replace(one, cells=clean(cells, one.categories), lines=lines) for one, cells in filled], "ARFF")
+    return RawTable([replace(one, cells=clean(cells, one.categories), lines=lines) for one, cells in filled], "ARFF")
 
 
 def split_dense(block: Block, numeric: list[bool]) -> Body | None:

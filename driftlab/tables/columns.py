@@ -72,19 +72,19 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RawTable:
     """The columns of one file."""
 
     columns: list[Column]
     format: str
-    found: dict[str, Any] = field(default_factory=dict)
+    dialect: dict[str, Any] = field(default_factory=dict)
     """The values of ``Dialect`` that apply to the format, as given or as detected."""
     warnings: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
 
     @property
     def has_header(self) -> bool:
-        return self.found.get("header", True)
+        return self.dialect.get("header", True)
 
 
 def is_finite(values: pl.Series) -> bool:
@@ -123,7 +123,7 @@ def _clean_text(cells: pl.Series, categories: tuple[str, ...]) -> pl.Series:
     return cells.set(missing.fill_null(False), None)
 
 
-def without(column: Column, values: tuple[str, ...]) -> Column:
+def mark_missing(column: Column, values: tuple[str, ...]) -> Column:
     """The column with further values taken as missing: words in any letter case, and numbers in any spelling."""
     if not values:
         return column

@@ -8,7 +8,7 @@ from driftlab.core.component import Settings, parameter
 from driftlab.core.errors import InputError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "colon": ":"}
-USES: tuple[Literal["numeric", "nominal", "ignore"], ...] = "numeric", "nominal", "ignore"
+ROLES: tuple[Literal["numeric", "nominal", "ignore"], ...] = "numeric", "nominal", "ignore"
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 Encoding = Literal[
@@ -73,13 +73,13 @@ class Corrections(Dialect):
 
     @model_validator(mode="after")
     def _refuse_two_uses(self) -> Self:
-        uses: dict[str, str] = {}
-        for use in USES:
-            for name in getattr(self, use):
-                if uses.setdefault(name, use) != use:
-                    raise InputError(f"the column {name!r} is also listed under {uses[name]!r}", (use,))
+        roles: dict[str, str] = {}
+        for role in ROLES:
+            for name in getattr(self, role):
+                if roles.setdefault(name, role) != role:
+                    raise InputError(f"the column {name!r} is also listed under {roles[name]!r}", (role,))
         return self
 
-    def said(self, part: type[Dialect]) -> dict[str, Any]:
+    def values_of(self, part: type[Dialect]) -> dict[str, Any]:
         """The values of ``Dialect`` or ``Corrections`` alone, out of a stream that has more."""
         return {name: getattr(self, name) for name in part.model_fields}

@@ -7,18 +7,18 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
-from driftlab.tables.columns import MISSING, Sheet, is_float, is_number
+from driftlab.tables.columns import MISSING, RawTable, is_float, is_number
 from driftlab.tables.corrections import SEPARATORS, Dialect
 from driftlab.tables.header import Heading, find_heading
 from driftlab.tables.sniffing import find_separator, records, sample
 from driftlab.tables.split_rows import Body, gather, join, split_regular
-from driftlab.tables.text import Block, Text, count
+from driftlab.tables.text import Block, TextFile, count
 
 USUAL_SEPARATORS = "\t;|, "
 _TOP_LINES = 5000
 
 
-def read_delimited(text: Text, dialect: Dialect, candidates: str = USUAL_SEPARATORS) -> Sheet:
+def read_delimited(text: TextFile, dialect: Dialect, candidates: str = USUAL_SEPARATORS) -> RawTable:
     first, top = _top(text.head, dialect.skip or 0)
     separator = SEPARATORS[dialect.separator] if dialect.separator else find_separator(top, candidates)
     head = sample(top, separator, first)
@@ -37,7 +37,7 @@ def read_delimited(text: Text, dialect: Dialect, candidates: str = USUAL_SEPARAT
     body = join(lambda: whole_rows(text.blocks(heading.last_line, width)), split, expect_floats(heading, dialect))
     sheet = heading.sheet("Delimited text", *body)
     name = next(name for name, mark in SEPARATORS.items() if mark == separator)
-    return replace(sheet, found={"separator": name, **sheet.found})
+    return replace(sheet, dialect={"separator": name, **sheet.dialect})
 
 
 def _top(head: str, skip: int) -> tuple[int, str]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.tables import arff
-from driftlab.tables.columns import Sheet
+from driftlab.tables.columns import RawTable
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.delimited import USUAL_SEPARATORS, read_delimited
 from driftlab.tables.parquet import read_parquet
-from driftlab.tables.text import Text
+from driftlab.tables.text import TextFile
 from driftlab.tables.workbook import read_workbook
 
 OTHER_FORMATS = {
@@ -27,7 +27,7 @@ OTHER_FORMATS = {
 }
 
 
-def read_sheet(path: Path, dialect: Dialect, report: ProgressCallback, of_labels: bool = False) -> Sheet:
+def read_raw_table(path: Path, dialect: Dialect, report: ProgressCallback, of_labels: bool = False) -> RawTable:
     with naming(path):
         report(f"Reading {path.name}", None)
         start = _start(path)
@@ -38,7 +38,7 @@ def read_sheet(path: Path, dialect: Dialect, report: ProgressCallback, of_labels
         for signature, description in OTHER_FORMATS.items():
             if start.startswith(signature):
                 raise InputError(f"the file is {description}")
-        text = Text(path, dialect.encoding, report)
+        text = TextFile(path, dialect.encoding, report)
         if arff.is_arff(text.head):
             sheet = arff.read_arff(text)
         else:
@@ -47,7 +47,7 @@ def read_sheet(path: Path, dialect: Dialect, report: ProgressCallback, of_labels
         return replace(
             sheet,
             format=f"{sheet.format}, gzip" if text.compressed else sheet.format,
-            found={"encoding": text.decoder.encoding, **sheet.found},
+            dialect={"encoding": text.decoder.encoding, **sheet.dialect},
             warnings=tuple(filter(None, (text.decoder.doubt, *sheet.warnings))),
         )
 

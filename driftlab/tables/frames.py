@@ -12,7 +12,7 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import no_progress
-from driftlab.tables.columns import Column, Sheet, clean, composed, tidy
+from driftlab.tables.columns import Column, RawTable, clean, composed, tidy
 from driftlab.tables.corrections import Corrections
 from driftlab.tables.decode_worker import column_kind, plain_cells
 from driftlab.tables.header import refuse_repeated
@@ -38,7 +38,7 @@ def read_frame(data: Any, y: Any, corrections: Corrections) -> Table:
             labels = _labels(y, rows)
             y = next(name for name in ("y" + "'" * count for count in range(len(names) + 1)) if name not in names)
             columns.append(_column(y, labels, rows, is_label=True))
-        return interpret(Sheet(columns, _NAME), Path(_NAME), y, None, corrections, no_progress)
+        return interpret(RawTable(columns, _NAME), Path(_NAME), y, None, corrections, no_progress)
     except InputError as error:
         reason = error.reason.removeprefix(f"{_NAME}: ").replace("the file", _NAME).replace("the header", _NAME)
         raise InputError(reason) from None

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Integers
-from driftlab.tables.columns import Column, Sheet, clean, tidy
+from driftlab.tables.columns import Column, RawTable, clean, tidy
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.limits import check_shape
 from driftlab.tables.sniffing import count_titles, judge_header
@@ -30,7 +30,7 @@ class Heading:
     warnings: list[str]
     unit: str
 
-    def sheet(self, kind: str, frame: pl.DataFrame, lines: Integers) -> Sheet:
+    def sheet(self, kind: str, frame: pl.DataFrame, lines: Integers) -> RawTable:
         columns = [
             Column(name or f"column {position}", clean(cells), lines, unit=self.unit)
             for position, (name, cells) in enumerate(zip(self.names, frame, strict=True), 1)
@@ -44,7 +44,7 @@ class Heading:
         if self.has_header and len(columns) > 1 and all(column.cells[0] is None for column in columns):
             where = f"{self.unit.capitalize()} {lines[0]}"
             warnings.append(f"{where} has only missing values; remove it if it is a row of units.")
-        return Sheet(columns, kind, {"skip": self.skipped, "header": self.has_header}, tuple(warnings))
+        return RawTable(columns, kind, {"skip": self.skipped, "header": self.has_header}, tuple(warnings))
 
 
 def find_heading(head: list[Record], dialect: Dialect, unit: str) -> Heading:

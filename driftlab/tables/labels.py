@@ -7,9 +7,9 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.tables.columns import LABEL_NAMES, Column, Sheet, is_number
+from driftlab.tables.columns import LABEL_NAMES, Column, RawTable, is_number
 from driftlab.tables.corrections import Dialect
-from driftlab.tables.formats import naming, read_sheet
+from driftlab.tables.formats import naming, read_raw_table
 from driftlab.tables.roles import find_label, reason_to_ignore
 
 
@@ -29,9 +29,9 @@ def read_labels(
     return column if sheet.has_header else replace(column, name="class"), warnings
 
 
-def _sheet(path: Path, rows: int, encoding: str | None, report: ProgressCallback) -> Sheet:
-    def read(header: bool | None) -> Sheet:
-        return read_sheet(path, Dialect.model_validate({"encoding": encoding, "header": header}), report, True)
+def _sheet(path: Path, rows: int, encoding: str | None, report: ProgressCallback) -> RawTable:
+    def read(header: bool | None) -> RawTable:
+        return read_raw_table(path, Dialect.model_validate({"encoding": encoding, "header": header}), report, True)
 
     try:
         sheet = read(None)
@@ -42,7 +42,7 @@ def _sheet(path: Path, rows: int, encoding: str | None, report: ProgressCallback
     last = sheet.columns[-1]
     # Among words, only the number of rows tells a header from a label that happens not to recur.
     in_words = last.cells.dtype == pl.String and not any(map(is_number, last.cells.drop_nulls().head(20)))
-    guessed = sheet.found.get("header") and last.name.lower() not in LABEL_NAMES
+    guessed = sheet.dialect.get("header") and last.name.lower() not in LABEL_NAMES
     if in_words and guessed and len(last.cells) == rows - 1:
         doubt = f"{last.name!r} was read as the first label, not as a header; check that this is right."
         return replace(read(False), warnings=(doubt,))

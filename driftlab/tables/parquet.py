@@ -6,12 +6,12 @@ import numpy as np
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.tables.columns import Column, Sheet, clean, composed, tidy
+from driftlab.tables.columns import Column, RawTable, clean, composed, tidy
 from driftlab.tables.decode_process import unpack
 from driftlab.tables.header import refuse_repeated
 
 
-def read_parquet(path: Path, report: ProgressCallback) -> Sheet:
+def read_parquet(path: Path, report: ProgressCallback) -> RawTable:
     frame, answer = unpack(path, "parquet", report)
     if frame.is_empty():
         raise InputError("the file has no data rows")
@@ -19,6 +19,6 @@ def read_parquet(path: Path, report: ProgressCallback) -> Sheet:
     refuse_repeated(names)
     rows = np.arange(1, frame.height + 1)
     described = zip(names, frame, answer["kinds"], strict=True)
-    return Sheet(
+    return RawTable(
         [Column(name, clean(composed(cells)), rows, kind, unit="row") for name, cells, kind in described], "Parquet"
     )

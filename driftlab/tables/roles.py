@@ -7,7 +7,7 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.tables.columns import LABEL_NAMES, TIME, Column, tidy
-from driftlab.tables.corrections import USES, Corrections
+from driftlab.tables.corrections import ROLES, Corrections
 
 # With fewer rows, an ordinary column may count up, or never repeat, by chance.
 ENOUGH_ROWS = 20
@@ -92,5 +92,7 @@ def assign_uses(columns: list[Column], said: Corrections) -> dict[str, str]:
     """For each column that the user named: "numeric", "nominal" or "ignore"."""
     known = {column.name for column in columns}
     return {
-        name if name in known else find_column(columns, name).name: use for use in USES for name in getattr(said, use)
+        name if name in known else find_column(columns, name).name: role
+        for role in ROLES
+        for name in getattr(said, role)
     }

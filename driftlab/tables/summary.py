@@ -15,15 +15,15 @@ _CATEGORIES_NAMED = 6
 @dataclass(frozen=True)
 class ColumnSummary:
     name: str
-    use: Literal["label", "numeric", "nominal", "ignore"] | None
+    role: Literal["label", "numeric", "nominal", "ignore"] | None
     missing: int | None = None
     mean: float | None = None
-    about: str = ""
+    description: str = ""
     """Its values in a few words, or why it was set aside."""
 
     @property
     def title(self) -> str:
-        return "ignored" if self.use == "ignore" else self.use or ""
+        return "ignored" if self.role == "ignore" else self.role or ""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Summary:
             "ignored": [column.name for column in self.ignored],
             "warnings": self.warnings,
             "features": [
-                {"name": one.name, "type": one.use, "missing": one.missing, "mean": one.mean} for one in self.features
+                {"name": one.name, "type": one.role, "missing": one.missing, "mean": one.mean} for one in self.features
             ],
         }
 
@@ -71,10 +71,10 @@ def summarise(table: Table) -> Summary:
             features.append(ColumnSummary(feature.name, "nominal", rows - present, None, _some(feature.categories)))
         else:
             mean = total / present if present else None
-            about = "" if mean is None else f"{low:.6g} to {high:.6g}, mean {mean:.6g}"
-            features.append(ColumnSummary(feature.name, "numeric", rows - present, mean, about))
-    label = ColumnSummary(schema.label, "label", rows - sum(counts), about=_some(tuple(classes)))
-    ignored = [ColumnSummary(name, "ignore", about=reason) for name, reason in table.reasons.items()]
+            description = "" if mean is None else f"{low:.6g} to {high:.6g}, mean {mean:.6g}"
+            features.append(ColumnSummary(feature.name, "numeric", rows - present, mean, description))
+    label = ColumnSummary(schema.label, "label", rows - sum(counts), description=_some(tuple(classes)))
+    ignored = [ColumnSummary(name, "ignore", description=reason) for name, reason in table.reasons.items()]
     return Summary(rows, label, classes, features, ignored, [one for one in table.warnings if one not in table.notes])
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from driftlab.core.schema import Floats, Labels, Schema
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 SORTED_BY_CLASS = "The rows are sorted by class, so in file order a learner meets one class at a time."
 
@@ -20,7 +20,7 @@ class Table:
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """Those of the warnings that a summary of the columns makes needless: what was set aside, and what is missing."""
-    clock: Clock | None = None
+    time_axis: TimeAxis | None = None
 
     @property
     def ignored(self) -> tuple[str, ...]:

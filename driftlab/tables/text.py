@@ -40,7 +40,7 @@ def count(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-class Text:
+class TextFile:
     """``head`` is the file's first few megabytes, from which its layout is told."""
 
     def __init__(self, path: Path, encoding: str | None, report: ProgressCallback) -> None:

@@ -21,18 +21,18 @@ _LONGEST_TEXT = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Clock:
+class TimeAxis:
     """Examples stay evenly spaced on the axis. A step, which counts from 1, has the time of its example."""
 
     name: str
     cells: Sequence[str | float | None]
-    moments: NDArray[Any] | None
+    sorted_values: NDArray[Any] | None
     """The cells as dates or as numbers, if all are such and they never go back."""
 
     def cell(self, step: float) -> str | float | None:
         return self.cells[min(max(round(step), 1), len(self.cells)) - 1]
 
-    def at(self, step: float) -> str:
+    def label(self, step: float) -> str:
         """The time as the file has it, cut to suit a label."""
         cell = self.cell(step)
         if isinstance(cell, float):
@@ -45,11 +45,11 @@ class Clock:
         There are none where the times are not in order, or too few are round.
         """
         start, end = max(math.ceil(first), 1), min(math.floor(last), len(self.cells))
-        if self.moments is None or start >= end or self.moments[start - 1] == self.moments[end - 1]:
+        if self.sorted_values is None or start >= end or self.sorted_values[start - 1] == self.sorted_values[end - 1]:
             return {}
-        rounded = _round_dates if self.moments.dtype.kind == "M" else _round_numbers
-        times, texts = rounded(self.moments[start - 1], self.moments[end - 1], most)
-        steps = np.searchsorted(self.moments, times) + 1
+        rounded = _round_dates if self.sorted_values.dtype.kind == "M" else _round_numbers
+        times, texts = rounded(self.sorted_values[start - 1], self.sorted_values[end - 1], most)
+        steps = np.searchsorted(self.sorted_values, times) + 1
         # Of the round times in a gap between two examples, the last is the nearest to the example after it.
         found = {int(step): text for step, text in zip(steps, texts, strict=True) if start <= step <= end}
         return found if len(found) > 1 else {}

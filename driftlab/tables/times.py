@@ -10,22 +10,26 @@ from driftlab.core.errors import InputError
 from driftlab.core.schema import LARGEST_VALUE
 from driftlab.tables.columns import Column
 from driftlab.tables.numeric_columns import Marks, as_numbers
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 _HOURS = ("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M:%S%.fZ", "T%H:%M", " %I:%M:%S %p", " %I:%M %p")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")
 
 
-def read_clock(column: Column, marks: Marks) -> Clock:
+def read_clock(column: Column, marks: Marks) -> TimeAxis:
     if not column.cells.count():
         raise InputError(f"the time column {column.name!r} has no values")
     with suppress(InputError):
         column = as_numbers(column, marks, is_label=True)
     cells = column.cells.rechunk()
-    moments = None if cells.has_nulls() else _dates(cells) if cells.dtype == pl.String else cells
-    usable = moments is not None and moments.is_sorted() and not (moments.to_physical().abs() > LARGEST_VALUE).any()
+    sorted_values = None if cells.has_nulls() else _dates(cells) if cells.dtype == pl.String else cells
+    usable = (
+        sorted_values is not None
+        and sorted_values.is_sorted()
+        and not (sorted_values.to_physical().abs() > LARGEST_VALUE).any()
+    )
     texts = cast(Sequence[str | float | None], cells)
-    return Clock(column.name, texts, moments.to_numpy() if moments is not None and usable else None)
+    return TimeAxis(column.name, texts, sorted_values.to_numpy() if sorted_values is not None and usable else None)
 
 
 def _dates(cells: pl.Series) -> pl.Series | None:

@@ -10,7 +10,7 @@ import polars as pl
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.tables.columns import Sheet, composed, is_float
+from driftlab.tables.columns import RawTable, composed, is_float
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.decode_process import unpack
 from driftlab.tables.header import find_heading
@@ -24,7 +24,7 @@ class SheetError(InputError):
     sheets: tuple[str, ...] = ()
 
 
-def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, one_column: bool = False) -> Sheet:
+def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, one_column: bool = False) -> RawTable:
     _refuse_other_archive(path)
     frame, answer = unpack(
         path, "workbook", report, sheet=dialect.sheet, narrowest=int(not one_column), commas=dialect.decimal == "comma"
@@ -40,7 +40,7 @@ def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, one_co
         raise fault from error
     chosen = [f"The workbook has {len(names)} sheets, and {name!r} was read."] if dialect.sheet is None else []
     warnings = (*(chosen if len(names) > 1 else ()), *sheet.warnings)
-    return replace(sheet, found={"sheet": name, **sheet.found}, warnings=warnings, sheets=names)
+    return replace(sheet, dialect={"sheet": name, **sheet.dialect}, warnings=warnings, sheets=names)
 
 
 def _refuse_other_archive(path: Path) -> None:
@@ -53,7 +53,7 @@ def _refuse_other_archive(path: Path) -> None:
         raise InputError("the file is a zip archive but no xlsx workbook; unpack it, or save it as xlsx or CSV")
 
 
-def _table(frame: pl.DataFrame, dialect: Dialect, commas: bool) -> Sheet:
+def _table(frame: pl.DataFrame, dialect: Dialect, commas: bool) -> RawTable:
     if frame.is_empty():
         raise InputError("there are no data rows")
     frame = frame.select(pl.all().fill_null("").str.strip_chars())

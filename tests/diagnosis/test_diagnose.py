@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from driftlab.core.progress import no_progress
 
 from driftlab.charts.diagnosis import answers, caveat, headline
+from driftlab.core.progress import no_progress
 from driftlab.core.schema import UNLABELLED, Feature, Schema
 from driftlab.diagnosis.diagnose import compare, diagnose
 from driftlab.diagnosis.sample import Period, Periods, Sample
-from driftlab.streams.generators.concepts import numbered, numeric
+from driftlab.streams.generators.concepts import numbered_names, numeric_features
 from tests.experiments import experiment, steered
 
 ROWS = 500
@@ -24,7 +24,9 @@ def generated(kind, seed, what="rule", **options):
 
 
 def of(x, y, features=None, late=LATE):
-    schema = Schema(numeric(x.shape[1]) if features is None else features, numbered(max(int(y.max()) + 1, 2)))
+    schema = Schema(
+        numeric_features(x.shape[1]) if features is None else features, numbered_names(max(int(y.max()) + 1, 2))
+    )
     return compare(Sample(schema, x, y.astype(np.int16), late), no_progress)
 
 
@@ -145,7 +147,7 @@ def test_categories_and_missing_values_count_as_shifts():
     x, generator = normal(1), np.random.default_rng(2)
     x[:, 0] = np.where(LATE & (generator.random(2 * ROWS) < 0.4), 29, generator.integers(30, size=2 * ROWS))
     x[LATE & (generator.random(2 * ROWS) < 0.2), 1] = np.nan
-    found = of(x, x[:, 2] > 0, (Feature("town", tuple(f"t{one}" for one in range(30))), *numeric(2)))
+    found = of(x, x[:, 2] > 0, (Feature("town", tuple(f"t{one}" for one in range(30))), *numeric_features(2)))
     assert (found.verdict, moved(found)) == ("inputs", ["town", "x1"])
     town, gappy = (feature.histogram for feature in found.features[:2])
     assert (town.names[0], town.names[-1], sum(town.after)) == ("t29", "15 others", pytest.approx(1))

@@ -2,18 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from driftlab.core.progress import no_progress
 
 from driftlab.core.errors import InputError
+from driftlab.core.progress import no_progress
 from driftlab.diagnosis import sample
 from driftlab.diagnosis.diagnose import skips
-from driftlab.diagnosis.sample import Period, Periods, draw
+from driftlab.diagnosis.sample import Period, Periods, draw_sample
 from tests.experiments import experiment, steered
 
 
 def drawn(session, periods, report=no_progress):
     source = session.open_stream()
-    return draw(source, periods, skips(session, source), report)
+    return draw_sample(source, periods, skips(session, source), report)
 
 
 @pytest.mark.parametrize("kind", ["sea", "hyperplane", "rbf", "intervals", "black-and-white"])
@@ -21,7 +21,7 @@ def test_the_periods_hold_the_examples_that_a_run_sees(kind, monkeypatch):
     monkeypatch.setattr(sample, "_BLOCK_CELLS", 300)
     monkeypatch.setattr(sample, "_LEAP_CELLS", 900)
     session = experiment(stream={"kind": kind}, length=3000)
-    if not session.stream.refusal("drift"):
+    if not session.stream.unsupported_reason("drift"):
         session = steered(session, (2000, "drift"))
     (x,), (y,) = session.open_stream().read(0, 3000)
     found, rows = drawn(session, Periods(Period(1001, 1100), Period(2500, 3000))), np.r_[1001:1100, 2500:3000]
@@ -35,7 +35,9 @@ def test_a_long_period_is_sampled_throughout_and_little_of_it_is_read():
         counts.append(count)
         return np.broadcast_to(start + np.arange(count)[:, None], (1, count, 3)), np.zeros((1, count))
 
-    found = draw(replace(source, read=read), Periods(Period(0, 100), Period(10**9, 2 * 10**9)), True, no_progress)
+    found = draw_sample(
+        replace(source, read=read), Periods(Period(0, 100), Period(10**9, 2 * 10**9)), True, no_progress
+    )
     assert found.sizes == (100, 4000) and sum(counts) < 10**6
     assert np.array_equal((found.x[found.late, 0] - 10**9) // 250_000, np.arange(4000))
 

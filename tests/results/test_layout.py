@@ -13,7 +13,7 @@ from driftlab.session.edits import assign
 from driftlab.session.examples import for_study
 from driftlab.simulation.engine.loop import begin
 from driftlab.studies.base import Study
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 from tests.experiments import experiment, python, steered, vote
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -33,8 +33,8 @@ def plain(value):
     """Anything that a result or a chart holds, as values that compare equal only if they are the same."""
     if isinstance(value, np.ndarray):
         return value.dtype.str, value.shape, value.tobytes()
-    if isinstance(value, Clock):
-        return value.name, list(value.cells), plain(value.moments)
+    if isinstance(value, TimeAxis):
+        return value.name, list(value.cells), plain(value.sorted_values)
     if dataclasses.is_dataclass(value):
         return [plain(getattr(value, one.name)) for one in dataclasses.fields(value) if one.name != "survey"]
     if isinstance(value, tuple | list | dict):

@@ -4,7 +4,7 @@ import driftlab
 from driftlab.core.errors import InputError
 from driftlab.session import edits, storage
 from driftlab.session.steering import intervene
-from driftlab.streams.steering import MOST_INTERVENTIONS
+from driftlab.streams.steering import MAX_INTERVENTIONS
 from tests.experiments import experiment, steered, summary
 
 
@@ -28,7 +28,7 @@ def test_interventions_are_sorted_and_the_last_of_a_kind_at_a_step_stands(tmp_pa
         ([{"at": 5, "kind": "speed", "value": -1}], r"\.value: must be at least 0"),
         ([{"at": -1, "kind": "drift"}], r"\.at: must be at least 0"),
         ([{"kind": "drift"}], r"\.at: is required"),
-        ([{"at": at, "kind": "drift"} for at in range(MOST_INTERVENTIONS + 1)], "at most 200 entries"),
+        ([{"at": at, "kind": "drift"} for at in range(MAX_INTERVENTIONS + 1)], "at most 200 entries"),
     ],
 )
 def test_a_bad_intervention_is_refused_with_its_place(entries, message):

@@ -3,11 +3,11 @@ import pytest
 
 from driftlab.numeric import rng
 from driftlab.streams.base import Stream
-from driftlab.streams.generators.concepts import Family
+from driftlab.streams.generators.concepts import ConceptFamily
 from tests.experiments import experiment
 from tests.streams.reading import examples, opened
 
-every_generator = pytest.mark.parametrize("kind", [name for name, kind in Stream.kinds.items() if kind.usual_length])
+every_generator = pytest.mark.parametrize("kind", [name for name, kind in Stream.kinds.items() if kind.default_length])
 
 
 @every_generator
@@ -69,7 +69,7 @@ def test_each_hyperplane_weight_moves_by_the_speed_and_reverses_one_time_in_ten(
     assert np.array_equal(y, (weights * x).sum(axis=2) >= weights.sum(axis=2) / 2)
 
 
-@pytest.mark.parametrize("kind", sorted(kind for kind, one in Stream.kinds.items() if issubclass(one, Family)))
+@pytest.mark.parametrize("kind", sorted(kind for kind, one in Stream.kinds.items() if issubclass(one, ConceptFamily)))
 def test_the_title_of_the_next_concept_names_what_moves(kind):
     still = {"speed": 0} if kind == "hyperplane" else {}
     session = experiment(stream={"kind": kind, "drift": {"kind": "abrupt", "at": [50]}, **still}, length=100)

@@ -70,7 +70,7 @@ def test_categories_and_classes_are_given_by_name_or_index(made, declared, row, 
     x, y = source.read(0, 1)
     assert np.array_equal(x[0, 0], row, equal_nan=True) and y[0, 0] == label
     assert source.schema.features == (Feature("size"), Feature("colour", ("red", "blue")))
-    assert source.gaps == (label == UNLABELLED)
+    assert source.missing_labels == (label == UNLABELLED)
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,13 @@ from driftlab.core.errors import InputError
 from driftlab.numeric.distributions import exact_drift_magnitude
 from driftlab.streams.base import Stream
 from driftlab.streams.python import PythonStream
-from driftlab.streams.steering import KINDS
+from driftlab.streams.steering import INTERVENTION_KINDS
 from tests.experiments import experiment, labels_file, steered
 from tests.streams.reading import in_blocks
 
-GENERATORS = [kind for kind, stream in Stream.kinds.items() if stream.usual_length and "driftlab." in stream.__module__]
+GENERATORS = [
+    kind for kind, stream in Stream.kinds.items() if stream.default_length and "driftlab." in stream.__module__
+]
 MOVING = {"kind": "intervals", "d": 2, "gamma": 0.002, "target_speed": 0.001, "noise": 0.1}
 STREAMS = [
     *({"kind": kind} for kind in GENERATORS),
@@ -53,7 +55,7 @@ def same(one, other, part=slice(None)):
 
 
 def possible(session, script=SCRIPT):
-    return [entry for entry in script if not session.stream.refusal(entry[1])]
+    return [entry for entry in script if not session.stream.unsupported_reason(entry[1])]
 
 
 @pytest.fixture(params=[*STREAMS, "file", "injected", "plug-in"], ids=str)
@@ -95,8 +97,10 @@ def test_a_copy_shares_the_rows_of_a_file(tmp_path):
 
 
 def test_only_the_adversary_refuses_drift_or_noise_and_only_a_still_stream_speed():
-    refused = {(kind, way) for kind in GENERATORS for way in KINDS if Stream.kinds[kind]().refusal(way)}
-    assert refused == {*(("bartlett-adversary", way) for way in KINDS), ("black-and-white", "speed")}
+    refused = {
+        (kind, way) for kind in GENERATORS for way in INTERVENTION_KINDS if Stream.kinds[kind]().unsupported_reason(way)
+    }
+    assert refused == {*(("bartlett-adversary", way) for way in INTERVENTION_KINDS), ("black-and-white", "speed")}
 
 
 @pytest.mark.parametrize("kind", sorted(set(GENERATORS) - {"bartlett-adversary", "black-and-white", "intervals"}))

@@ -49,9 +49,12 @@ def test_corrections_are_set_as_text_and_the_file_is_read_again(stream):
     for assignment in ("nominal=2024", 'ignore=["x"]', "separator=,", "header=true", "time=day", "missing=-999"):
         session = assign_text(session, f"stream.{assignment}")
     source = opened(session.to_dict()["stream"])
-    assert ([one.categories for one in source.schema.features], source.clock.at(2)) == ([("5", "6")], "2024-01-02")
+    assert ([one.categories for one in source.schema.features], source.time_axis.label(2)) == (
+        [("5", "6")],
+        "2024-01-02",
+    )
 
 
 def test_rows_in_another_order_have_no_times_and_say_so(stream):
     source = opened(stream | {"time": "day", "order": "shuffled"})
-    assert source.clock is None and "The axis counts examples" in source.warnings[-1]
+    assert source.time_axis is None and "The axis counts examples" in source.warnings[-1]

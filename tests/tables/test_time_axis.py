@@ -4,8 +4,8 @@ import pytest
 
 
 @pytest.fixture
-def clock(read):
-    return lambda times: read("when;x;y\n" + "".join(f"{time};1;0\n" for time in times), time="when").clock
+def time_axis(read):
+    return lambda times: read("when;x;y\n" + "".join(f"{time};1;0\n" for time in times), time="when").time_axis
 
 
 def every(gap, count, form="%Y-%m-%d %H:%M:%S"):
@@ -22,16 +22,16 @@ def every(gap, count, form="%Y-%m-%d %H:%M:%S"):
         (["0,05", "0,1", "0,15", "0,31"], {2: "0.1", 4: "0.3"}),
     ],
 )
-def test_a_round_time_stands_at_the_first_example_that_is_not_earlier(clock, times, ticks):
-    assert clock(times).ticks(0, len(times), 3) == ticks
+def test_a_round_time_stands_at_the_first_example_that_is_not_earlier(time_axis, times, ticks):
+    assert time_axis(times).ticks(0, len(times), 3) == ticks
 
 
 @pytest.mark.parametrize(
     "times",
     [["01/02/2024", "02/03/2024", "03/04/2024"], ["2024-05-01", "2023-01-01", "2025-01-01"], ["May", "?", "July"]],
 )
-def test_times_that_are_ambiguous_unordered_or_words_are_only_quoted(clock, times):
-    found = clock(times)
+def test_times_that_are_ambiguous_unordered_or_words_are_only_quoted(time_axis, times):
+    found = time_axis(times)
     assert (found.ticks(0, 3, 5), found.at(0), found.at(3)) == ({}, times[0], times[2])
 
 

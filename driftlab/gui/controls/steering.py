@@ -11,11 +11,11 @@ from driftlab.gui.common.widgets import configure, label, row, tip
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.session.steering import in_force, intervene
-from driftlab.streams.steering import KINDS, MOST_INTERVENTIONS, Kind
+from driftlab.streams.steering import INTERVENTION_KINDS, MAX_INTERVENTIONS, InterventionKind
 
 NOISES = tuple(percent / 100 for percent in range(50))
 SPEEDS = 0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16
-_HELP: dict[Kind, str] = {
+_HELP: dict[InterventionKind, str] = {
     "drift": f"Go on to another concept at once ({DRIFT_SHORTCUT}).",
     "noise": "The chance that a label is wrong, from this step on. A file gets it on top of its own.",
     "speed": "How fast the stream drifts from this step on, as a factor on its own speed.",
@@ -78,25 +78,25 @@ class SteeringBar(QWidget):
         runner.status_changed.connect(self._show_run)
         self._show_run()
 
-    def _steer(self, kind: Kind, value: float | None = None) -> None:
+    def _steer(self, kind: InterventionKind, value: float | None = None) -> None:
         if not self._obstacle(kind):
             self._changes_before = len(self._runner.status.changes)
             self._runner.steer(lambda session, step: intervene(session, step, kind, value))
         self._show_run()
 
-    def _obstacle(self, kind: Kind) -> str:
+    def _obstacle(self, kind: InterventionKind) -> str:
         session = self._document.session
-        if refusal := session.stream.refusal(kind):
+        if refusal := session.stream.unsupported_reason(kind):
             return refusal
-        if len(session.interventions) >= MOST_INTERVENTIONS:
-            return f"A session has at most {MOST_INTERVENTIONS} interventions."
+        if len(session.interventions) >= MAX_INTERVENTIONS:
+            return f"A session has at most {MAX_INTERVENTIONS} interventions."
         going = self._runner.status.phase in ("running", "paused")
         return "" if going else f"{_HELP[kind]} It needs a run that is going or paused."
 
     def _show_run(self) -> None:
         session, status = self._document.session, self._runner.status
         self.setHidden(session.study is not None or bool(session.sweep))
-        for kind, control in zip(KINDS, (self.button, self.noise, self.speed), strict=True):
+        for kind, control in zip(INTERVENTION_KINDS, (self.button, self.noise, self.speed), strict=True):
             obstacle = self._obstacle(kind)
             control.setEnabled(not obstacle)
             control.setToolTip(tip(obstacle or _HELP[kind]))

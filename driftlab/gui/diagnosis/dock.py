@@ -9,7 +9,13 @@ from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QToolButton
 
 from driftlab.charts.diagnosis import occasion_text
 from driftlab.core.errors import InputError
-from driftlab.diagnosis.change_points import ChangePoint, around, around_step, halves, listed
+from driftlab.diagnosis.change_points import (
+    ChangePoint,
+    list_change_points,
+    periods_around,
+    periods_around_step,
+    split_in_half,
+)
 from driftlab.diagnosis.diagnose import diagnose
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.sample import Periods
@@ -102,7 +108,7 @@ class WhatChanged(Dock):
             if self._periods and self._periods.after.end <= result.length:
                 self._choose(self._periods, self._occasion if same else None)
             else:
-                self._pick(next(iter(listed(result)), None), afresh=True)
+                self._pick(next(iter(list_change_points(result)), None), afresh=True)
         self._list(result)
         self.fields.show_times(result.clock)
 
@@ -126,20 +132,20 @@ class WhatChanged(Dock):
 
     def _list(self, result: Result) -> None:
         if not self.picker.view().isVisible():
-            occasions = dict.fromkeys([*listed(result), *filter(None, [self._occasion])])
+            occasions = dict.fromkeys([*list_change_points(result), *filter(None, [self._occasion])])
             self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.traces)}
             titles = {key: occasion_text(one, result.session, result.clock) for key, one in self._offered.items()}
             self.picker.offer({"": "Periods of your own", **titles}, str(self._occasion))
 
     def _ask_at(self, step: int) -> None:
         self.open()
-        self._attempt(lambda result: around_step(step, result.length), None)
+        self._attempt(lambda result: periods_around_step(step, result.length), None)
 
     def _pick(self, occasion: ChangePoint | None, afresh: bool = False) -> None:
         if occasion:
-            self._attempt(lambda result: around(result, occasion), occasion)
+            self._attempt(lambda result: periods_around(result, occasion), occasion)
         elif afresh:
-            self._attempt(lambda result: halves(result.length), None)
+            self._attempt(lambda result: split_in_half(result.length), None)
 
     def _attempt(self, find: Callable[[Result], Periods], occasion: ChangePoint | None) -> None:
         if result := self._result():

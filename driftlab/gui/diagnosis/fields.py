@@ -8,7 +8,7 @@ from driftlab.diagnosis.sample import Period, Periods
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import Picker, configure, dot, label, tip
 from driftlab.gui.diagnosis.histograms import period_colour
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 _HELP = {"start": "The number of examples that come before the period.", "end": "The period's last example."}
 
@@ -44,7 +44,7 @@ class PeriodFields(QWidget):
             configure(box, maximum=length, singleStep=10 ** max(len(str(length)) - 3, 0), value=value)
         self.blockSignals(False)
 
-    def show_times(self, clock: Clock | None) -> None:
+    def show_times(self, clock: TimeAxis | None) -> None:
         for side, period in enumerate(self.periods):
             self._keys[side].setPixmap(dot(period_colour(side, theme.current(), 150 + 105 * side)).pixmap(14))
             self._times[side].setText(times(period, clock))

@@ -29,7 +29,7 @@ class FindingsFigure:
         self._add(self._title, theme.font(15, bold=True), colours.text)
         self._add(f"Stream: {session.stream.caption}.", theme.font(11), colours.muted)
         self._keys = [
-            self._add(period_text(name, period, found.clock), theme.font(11), colours.text, _SWATCH)
+            self._add(period_text(name, period, found.time_axis), theme.font(11), colours.text, _SWATCH)
             for name, period in found.periods._asdict().items()
         ]
         for answer in answers(found):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QMenu
 
 from driftlab.diagnosis.change_points import ChangePoint
-from driftlab.diagnosis.sample import SHORTEST, Period, Periods
+from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods
 from driftlab.gui.common import theme
 from driftlab.gui.diagnosis.histograms import period_colour
 from driftlab.gui.panels.panel import PlotView
@@ -32,9 +32,9 @@ class _Grip(NamedTuple):
             by = min(max(by, low - start), high - end)
             moved = Period(start + by, end + by)
         elif self.part == "start":
-            moved = Period(min(max(start + by, low), end - SHORTEST), end)
+            moved = Period(min(max(start + by, low), end - MIN_PERIOD_LENGTH), end)
         else:
-            moved = Period(start, max(min(end + by, high), start + SHORTEST))
+            moved = Period(start, max(min(end + by, high), start + MIN_PERIOD_LENGTH))
         return Periods(self.periods.before, moved) if self.side else Periods(moved, self.periods.after)
 
 

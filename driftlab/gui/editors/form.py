@@ -88,7 +88,7 @@ class Form(QWidget):
                 part = part[key]
             editor.show_value(part)
         if self._of_stream:
-            unused = self._document.part(self._place).unused()
+            unused = self._document.part(self._place).unused_parameters()
             for name, (caption, entry) in self._rows.items():
                 entry.set_visible(caption, name not in unused)
 

@@ -13,10 +13,10 @@ from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton, pop
 from driftlab.gui.editors.session_field import Entry
 from driftlab.gui.models.document import Document
 from driftlab.session import edits
-from driftlab.streams.steering import KINDS, Intervention, Kind
+from driftlab.streams.steering import INTERVENTION_KINDS, Intervention, InterventionKind
 
 _PLACE = ("interventions",)
-_FIRST_VALUES: dict[Kind, float | None] = {"drift": None, "noise": 0.2, "speed": 2}
+_FIRST_VALUES: dict[InterventionKind, float | None] = {"drift": None, "noise": 0.2, "speed": 2}
 _UNKNOWN_LENGTH = 2000
 _CLEAR_WIDTH = 44
 
@@ -32,7 +32,7 @@ class Interventions(QWidget):
         self.add_button = button("add", "Add an intervention")
         configure(self.add_button, text="Add", toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         menu = QMenu(self.add_button, toolTipsVisible=True)
-        self.offers = {kind: menu.addAction(kind.capitalize(), partial(self._add, kind)) for kind in KINDS}
+        self.offers = {kind: menu.addAction(kind.capitalize(), partial(self._add, kind)) for kind in INTERVENTION_KINDS}
         self.add_button.clicked.connect(lambda: menu.popup(popup_box(self.add_button, menu.sizeHint()).topLeft()))
         self.clear_button = RemoveButton("Clear the interventions", lambda: self._change(edits.assign, _PLACE, []))
         configure(self.clear_button, text="Clear", toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextOnly)
@@ -43,7 +43,7 @@ class Interventions(QWidget):
         self._problem.hide()
         self.clear_button.setEnabled(bool(values))
         for kind, offer in self.offers.items():
-            refusal = self._document.session.stream.refusal(kind)
+            refusal = self._document.session.stream.unsupported_reason(kind)
             offer.setEnabled(not refusal)
             offer.setToolTip(refusal and tip(refusal))
         while len(self._rows) > len(values):
@@ -54,7 +54,7 @@ class Interventions(QWidget):
         for one in self._rows:
             one.refresh()
 
-    def _add(self, kind: Kind) -> None:
+    def _add(self, kind: InterventionKind) -> None:
         """Half way from the last one to the end of the run."""
         session = self._document.session
         last = max((one.at for one in session.interventions), default=0)
@@ -93,4 +93,4 @@ class _Row(QWidget):
         for part in (self._to, self._value.field):
             part.setVisible(one.value is not None)
         late = "The run ends before it." if length and one.at >= length else ""
-        set_message(self._remark, session.stream.refusal(one.kind) or late)
+        set_message(self._remark, session.stream.unsupported_reason(one.kind) or late)

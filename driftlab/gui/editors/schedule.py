@@ -66,7 +66,7 @@ class ScheduleEditor(QWidget):
 
     def show_value(self, value: Any) -> None:
         stream = self._document.part(self._place)
-        unused = stream.drift.unused() | stream.unused()
+        unused = stream.drift.unused_parameters() | stream.unused_parameters()
         for name, (caption, entry) in self._fields.items():
             entry.show_value(value[name])
             if isinstance(entry.field, ChoiceField):

@@ -11,7 +11,7 @@ from driftlab.gui.common.widgets import configure, tip
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.timeline_painter import GRIP, Track
 from driftlab.numeric.running_sums import Grid
-from driftlab.streams.schedule import MOST_CHANGES, Schedule
+from driftlab.streams.schedule import MAX_CHANGES, Schedule
 from driftlab.streams.timeline import Timeline
 
 _HEIGHT, _MARGIN, _REACH = 42, 7, 6
@@ -64,7 +64,7 @@ class TimelineView(QWidget):
             first, last = max(zip([0, *self.starts], [*self.starts, length], strict=True), key=lambda g: g[1] - g[0])
             step = (first + last) / 2
         start = min(max(self._snapped(step), 1), length - 1)
-        if start not in self.starts and len(self._stream.drift.at or ()) < MOST_CHANGES:
+        if start not in self.starts and len(self._stream.drift.at or ()) < MAX_CHANGES:
             self._commit(self._with_starts(sorted([*self.starts, start])))
             # Only now is it known whether the stream takes the change.
             self._select(self.starts.index(start) if start in self.starts else None)
@@ -76,7 +76,7 @@ class TimelineView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self.track.paint(painter, self._stream.describe, self.selected)
+            self.track.paint(painter, self._stream.describe_stage, self.selected)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from driftlab.gui.common.widgets import label, row, tip
 from driftlab.streams.file import File
-from driftlab.tables.corrections import USES
+from driftlab.tables.corrections import ROLES
 
 _BUTTONS = {
     "label": ("Label", "Predict this column."),
@@ -41,7 +41,7 @@ def changes(stream: File, names: list[str], use: str, present_label: str | None)
     if use == "time":
         return {"time": None if stream.time == names[0] else names[0]}
     chosen = set(names)
-    made: dict[str, Any] = {key: [name for name in getattr(stream, key) if name not in chosen] for key in USES}
+    made: dict[str, Any] = {key: [name for name in getattr(stream, key) if name not in chosen] for key in ROLES}
     if use == "label":
         return made | {"label": names[0], "labels": None, "labels_checksum": None}
     if use in ("numeric", "nominal"):
@@ -51,6 +51,6 @@ def changes(stream: File, names: list[str], use: str, present_label: str | None)
         made["label"] = None
     elif use == "automatic" and stream.time in chosen:
         made["time"] = None
-    if use in USES:
+    if use in ROLES:
         made[use] += names
     return made

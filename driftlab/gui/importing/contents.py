@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from driftlab.gui.importing.grids import Cell, Contents, Heading
 from driftlab.gui.importing.reading import Findings
-from driftlab.tables.corrections import USES
+from driftlab.tables.corrections import ROLES
 from driftlab.tables.summary import ColumnSummary
 
 FIRST_ROWS = 1000
@@ -20,7 +20,7 @@ def described(findings: Findings) -> list[ColumnSummary]:
             one.name: one for one in (*summary.features, *summary.ignored, *(() if stream.labels else [summary.label]))
         }
     else:
-        known = {name: ColumnSummary(name, use) for use in USES for name in getattr(stream, use)}
+        known = {name: ColumnSummary(name, use) for use in ROLES for name in getattr(stream, use)}
         known |= {stream.label: ColumnSummary(stream.label, "label")} if stream.label and not stream.labels else {}
     columns = findings.sheet.columns if findings.sheet else []
     return [known.get(column.name) or ColumnSummary(column.name, None) for column in columns]
@@ -33,8 +33,13 @@ def columns(findings: Findings) -> Contents:
     def cell(row: int, column: int) -> Cell:
         one = found[row]
         use = [one.title, "(your choice)" * (one.name in chosen), "· time axis" * (one.name == stream.time)]
-        texts = one.name, " ".join(filter(None, use)), "" if one.missing is None else f"{one.missing:,}", one.about
-        return Cell(texts[column], "caution" if column == 2 and one.missing else _COLOURS.get(one.use or "", "text"))
+        texts = (
+            one.name,
+            " ".join(filter(None, use)),
+            "" if one.missing is None else f"{one.missing:,}",
+            one.description,
+        )
+        return Cell(texts[column], "caution" if column == 2 and one.missing else _COLOURS.get(one.role or "", "text"))
 
     return Contents(
         [Heading(text, text == "Missing") for text in ("Column", "Use", "Missing", "Values")], len(found), cell
@@ -48,19 +53,19 @@ def first_rows(findings: Findings) -> Contents:
 
     @functools.cache
     def start(column: int) -> list[str | float | None]:
-        from driftlab.tables.columns import without
+        from driftlab.tables.columns import mark_missing
 
         first = replace(source[column], cells=source[column].cells.head(FIRST_ROWS))
-        return without(first, findings.stream.missing).cells.to_list()
+        return mark_missing(first, findings.stream.missing).cells.to_list()
 
     def cell(row: int, column: int) -> Cell:
         value = start(column)[row]
         if value is None:
             return Cell("missing", "caution")
         text = value if isinstance(value, str) else repr(value).removesuffix(".0")
-        return Cell(text, _COLOURS.get(found[column].use or "", "text"))
+        return Cell(text, _COLOURS.get(found[column].role or "", "text"))
 
-    headings = [Heading(one.name, one.use == "numeric") for one in found]
+    headings = [Heading(one.name, one.role == "numeric") for one in found]
     return Contents(headings, min(len(source[0].cells), FIRST_ROWS), cell, lambda row: str(source[0].lines[row]))
 
 

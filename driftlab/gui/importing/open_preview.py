@@ -54,7 +54,7 @@ class PreviewLine(QWidget):
     def show_value(self, value: object) -> None:
         stream = self._document.part(self._place)
         if isinstance(stream, File):
-            said = stream.said(Corrections).values()
+            said = stream.values_of(Corrections).values()
             count = sum(len(one) if isinstance(one, tuple) else one is not None for one in said)
             self._count.setText(f"{count:,} correction{'s' * (count > 1)}" if count else "")
             configure(self._button, enabled=stream.path is not None)

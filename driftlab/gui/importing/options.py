@@ -52,7 +52,7 @@ class Options(QWidget):
             self._form.addRow(label(title, "muted"), self._fields[key])
 
     def show_findings(self, findings: Findings) -> None:
-        stream, found = findings.stream, findings.sheet.found if findings.sheet else {}
+        stream, found = findings.stream, findings.sheet.dialect if findings.sheet else {}
         for key, picker in self.pickers.items():
             choices = self._declared[key].choices
             own = {"sheet": {name: name for name in findings.sheets}, "header": _HEADERS}

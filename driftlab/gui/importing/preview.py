@@ -119,7 +119,7 @@ class Preview(QDialog):
 
     def _use(self, use: str) -> None:
         found = contents.described(self.findings)
-        present = next((one.name for one in found if one.use == "label"), None)
+        present = next((one.name for one in found if one.role == "label"), None)
         names = [found[index].name for index in self.columns.selected()]
         if use in ("numeric", "nominal") and names == [present]:
             self.warnings.say(f"To use {present!r} as a feature, first make another column the label.")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from driftlab.core.errors import InputError
 from driftlab.gui.common.tasks import Job
 from driftlab.streams.file import File
-from driftlab.streams.table_cache import checksum, load, stamp
-from driftlab.tables.corrections import USES, Dialect
+from driftlab.streams.table_cache import checksum, file_stamp, load_table
+from driftlab.tables.corrections import ROLES, Dialect
 from driftlab.tables.summary import Summary, summarise
-from driftlab.tables.text import Text
+from driftlab.tables.text import TextFile
 
 if TYPE_CHECKING:
-    from driftlab.tables.columns import Sheet
+    from driftlab.tables.columns import RawTable
 
 _RAW_LINES, _RAW_WIDTH = 500, 400
 
@@ -26,7 +26,7 @@ class Findings:
     stream: File
     key: object = None
     """What the sheet depends on."""
-    sheet: "Sheet | None" = None
+    sheet: "RawTable | None" = None
     summary: Summary | None = None
     problem: str = ""
     warnings: tuple[str, ...] = ()
@@ -49,19 +49,19 @@ class Reading(Job[None]):
             self._explain(error)
 
     def _read(self, earlier: Findings | None) -> None:
-        from driftlab.tables.formats import read_sheet
+        from driftlab.tables.formats import read_raw_table
 
         stream = self.findings.stream
         assert stream.path is not None
-        key = stamp(stream.path), stream.said(Dialect)
+        key = file_stamp(stream.path), stream.values_of(Dialect)
         sheet = earlier.sheet if earlier and earlier.key == key else None
-        sheet = sheet or read_sheet(stream.path, stream, self._report)
+        sheet = sheet or read_raw_table(stream.path, stream, self._report)
         path, (stream, dropped) = stream.path, _fitted(stream, sheet)
         self.findings = Findings(stream, key, sheet, warnings=(*dropped, *sheet.warnings), sheets=sheet.sheets)
-        summary = summarise(load(path, stream.label, stream.labels, self._report, stream, sheet))
+        summary = summarise(load_table(path, stream.label, stream.labels, self._report, stream, sheet))
         # Now, so that saving the session need not wait for it.
         checksum(path, self._report)
-        warnings = (*dropped, *stream.changes(self._report), *summary.warnings)
+        warnings = (*dropped, *stream.checksum_warnings(self._report), *summary.warnings)
         self.findings = replace(self.findings, summary=summary, warnings=warnings)
 
     def _explain(self, error: InputError) -> None:
@@ -77,11 +77,11 @@ class Reading(Job[None]):
                 self.findings = replace(self.findings, raw=self._start(stream.path, stream.encoding))
 
     def _start(self, path: Path, encoding: str | None) -> str:
-        lines = Text(path, encoding, self._report).head.rstrip().split("\n", _RAW_LINES)[:_RAW_LINES]
+        lines = TextFile(path, encoding, self._report).head.rstrip().split("\n", _RAW_LINES)[:_RAW_LINES]
         return "\n".join(f"{number:>4}  {line[:_RAW_WIDTH]}" for number, line in enumerate(lines, 1))
 
 
-def _fitted(stream: File, sheet: "Sheet") -> tuple[File, list[str]]:
+def _fitted(stream: File, sheet: "RawTable") -> tuple[File, list[str]]:
     """Without corrections of columns that are not there, as after a new separator. They could not be undone."""
     names = {column.name.lower(): column.name for column in sheet.columns}
     exact = {column.name for column in sheet.columns}
@@ -94,7 +94,7 @@ def _fitted(stream: File, sheet: "Sheet") -> tuple[File, list[str]]:
             lost.append(name)
         return found
 
-    update: dict[str, object] = {use: tuple(filter(None, map(fit, getattr(stream, use)))) for use in USES}
+    update: dict[str, object] = {use: tuple(filter(None, map(fit, getattr(stream, use)))) for use in ROLES}
     single = {"time": fit(stream.time), "label": stream.label if stream.labels else fit(stream.label)}
     warning = f"There is no column {', '.join(map(repr, lost[:5]))}, so what was said about it was dropped."
     return stream.model_copy(update={**update, **single}), [warning] if lost else []

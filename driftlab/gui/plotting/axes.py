@@ -12,7 +12,7 @@ from PySide6.QtGui import QFontMetricsF, QPen
 from driftlab.charts.chart import power_of_ten
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
-from driftlab.tables.time_axis import Clock
+from driftlab.tables.time_axis import TimeAxis
 
 
 class Axis(pg.AxisItem):
@@ -24,7 +24,7 @@ class Axis(pg.AxisItem):
         self._look: tuple[Any, ...] = ()
         self._log = self._percent = self._whole = False
         self._given: Callable[[], dict[float, str]] | None = None
-        self._clock: Clock | None = None
+        self._clock: TimeAxis | None = None
         self._times: dict[float, str] = {}
         self.enableAutoSIPrefix(False)
         self.label.setFont(theme.font(12))
@@ -38,7 +38,7 @@ class Axis(pg.AxisItem):
         percent: bool = False,
         given: Callable[[], dict[float, str]] | None = None,
         whole: bool = True,
-        clock: Clock | None = None,
+        clock: TimeAxis | None = None,
     ) -> None:
         """``given`` makes the labels, by position. The title is markup, so a user's text is escaped."""
         if (title, colours, log, percent, given, whole, clock) != self._look:
@@ -114,7 +114,7 @@ _GAP, _RIGHT_MARGIN = 22, 24
 
 
 def time_ticks(
-    clock: Clock, low: float, high: float, pixels: float, log: bool, counts: Callable[[float], list[float]]
+    clock: TimeAxis, low: float, high: float, pixels: float, log: bool, counts: Callable[[float], list[float]]
 ) -> dict[float, str]:
     """Labels by axis coordinate: round times if there are any, else the times at ``counts(most)``."""
     metrics = QFontMetricsF(theme.font(11))
@@ -124,7 +124,7 @@ def time_ticks(
     for _ in range(3):
         most = max(pixels / room, 2)
         ticks = {float(step): text for step, text in ({} if log else clock.ticks(low, high, most)).items()}
-        ticks = ticks or {tick: clock.at(10**tick if log else tick) for tick in counts(most)}
+        ticks = ticks or {tick: clock.label(10**tick if log else tick) for tick in counts(most)}
         widest = max(map(metrics.horizontalAdvance, ticks.values()), default=0) + _GAP
         if widest <= room:
             break

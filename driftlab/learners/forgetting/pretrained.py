@@ -15,7 +15,7 @@ from driftlab.learners.core.event_clock import PHASE, UNTIMED, event_clock
 from driftlab.learners.core.forwarding import forwarded_facts
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import BlockLearner, BuildContext, LearnerState, finish
-from driftlab.streams.auxiliary import Translation, borrow
+from driftlab.streams.auxiliary import SchemaMapping, open_auxiliary
 from driftlab.streams.base import AnyStream
 from driftlab.streams.generators.concepts import Drift
 from driftlab.streams.generators.sea import Sea
@@ -50,7 +50,7 @@ class Pretrained(Learner):
         for place, part in self.base.tree(("base",)):
             if part.facts().looks_ahead:
                 raise InputError(f"{part.kind} uses the inputs of the coming batch, so it cannot be pretrained", place)
-        Translation(borrow(self.source, 0, 1, self.examples).schema, context.schema)
+        SchemaMapping(open_auxiliary(self.source, 0, 1, self.examples).schema, context.schema)
 
     def build(self, context: BuildContext) -> Delegate:
         schooling = self._schooling(context)
@@ -62,8 +62,8 @@ class Pretrained(Learner):
 
     def _schooling(self, context: BuildContext) -> "PretrainHook":
         x = zeros(context.slots, self.examples, len(context.schema.features))
-        source = borrow(self.source, int(context.keys[0]), context.slots, self.examples)
-        x[:], y = Translation(source.schema, context.schema).apply(*source.read(0, self.examples))
+        source = open_auxiliary(self.source, int(context.keys[0]), context.slots, self.examples)
+        x[:], y = SchemaMapping(source.schema, context.schema).apply(*source.read(0, self.examples))
         return PretrainHook(x, y, context.clock)
 
     def _taught(self, context: BuildContext, schooling: "PretrainHook") -> LearnerState:

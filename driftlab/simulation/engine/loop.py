@@ -33,7 +33,7 @@ from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
 from driftlab.simulation.result import Result
 from driftlab.streams.base import Source, StreamFacts
 from driftlab.streams.outliers import OutlierClipper
-from driftlab.streams.steering import in_order
+from driftlab.streams.steering import sort_interventions
 
 _WATCHED_SECONDS, UNWATCHED_SECONDS = 0.1, 0.25
 # Small enough to stay in the processor's cache.
@@ -66,7 +66,7 @@ class Simulation:
         self.position = 0
         self._revisions = revisions_of(session)
         self._unscored = run.batch if run.batch > 1 else 0
-        self._facts = session.stream.facts(self.length).including(source.injected)
+        self._facts = session.stream.facts(self.length).with_changes(source.injected)
         context = _checked_setup(session, source, self._facts)
 
         self._grid = Grid.for_length(self.length)
@@ -182,13 +182,13 @@ class Simulation:
 
     def steer(self, session: Session) -> None:
         """Go on under a session that differs only in what it does to the stream from here on."""
-        for one in in_order(set(session.interventions) ^ set(self.session.interventions)):
+        for one in sort_interventions(set(session.interventions) ^ set(self.session.interventions)):
             if one.at < self.free_from:
                 raise InputError(f"it is too late to intervene at {one.at:,}: {self.free_from:,} examples are drawn")
         self._follow(session, session.steer_stream(self._feed.plain))
 
     def _follow(self, session: Session, source: Source) -> None:
-        facts = session.stream_facts(self.length).including(source.injected)
+        facts = session.stream_facts(self.length).with_changes(source.injected)
         self.session, self._facts = session, facts
         self._feed.source = self._source = source
         # A jump is seen only at its own step, so that is measured, with those on either side.
@@ -226,7 +226,7 @@ class Simulation:
             self._movement and functools.partial(_movement_at, self.position, self._source.truth, self._movement),
             last_scored=self._recent_scored.end,
             recent_scored=self._recent_scored.flags,
-            clock=self._source.clock,
+            clock=self._source.time_axis,
             survey=self._survey,
             bayes=self._probe.bayes() if self._probe else None,
             revisions=self._revisions,
@@ -252,7 +252,7 @@ def _checked_setup(session: Session, source: Source, facts: StreamFacts) -> Buil
     if run.batch > 1 and run.batch >= length:
         reason = f"the first batch is not scored, so it must be shorter than the run's {length:,} examples"
         raise InputError(reason, ("run", "batch"))
-    keys, gaps = rng.keys(run.seed, run.repeats, "rivals"), source.gaps or run.budget < 1
+    keys, gaps = rng.keys(run.seed, run.repeats, "rivals"), source.missing_labels or run.budget < 1
     context = BuildContext(source.schema, keys, run.batch, run.delay, gaps, length, facts.dimension, source.ratio)
     for index, learner in enumerate(session.learners):
         learner.check_all(context, ("learners", index))

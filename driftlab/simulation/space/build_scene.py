@@ -112,7 +112,7 @@ def _target(oracle: Oracle, step: int, plane: _Slice, effort: Effort) -> Target:
     doubts = [0.0]
 
     def classify(places: Floats) -> Labels:
-        chances = np.hstack([oracle.chances(step, plane.inputs(part)) for part in plane.parts(places)])
+        chances = np.hstack([oracle.probabilities(step, plane.inputs(part)) for part in plane.parts(places)])
         doubts.append(1 - chances.max(axis=0).min())
         return chances.argmax(axis=0).astype(np.int16)
 

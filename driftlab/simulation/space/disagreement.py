@@ -39,7 +39,7 @@ def make_test_set(oracle: Oracle, step: int, width: int, density: Density | None
             exact.ends[pieces] - (totals[pieces] - shares) / exact.masses[pieces] * (exact.ends - exact.starts)[pieces]
         )[:, None]
     held = weights > 0
-    return TestSet(x[held], oracle.chances(step, x[held]).argmax(axis=0), weights[held], exact is None)
+    return TestSet(x[held], oracle.probabilities(step, x[held]).argmax(axis=0), weights[held], exact is None)
 
 
 def disagreement(predict: Callable[[Floats], Labels], tests: TestSet, effort: Effort, compiled: bool) -> Share:

@@ -10,7 +10,7 @@ from driftlab.core.schema import Feature, Floats, Labels
 from driftlab.session.model import Session
 from driftlab.simulation.space.feature_pair import telling_pair
 from driftlab.streams.base import Oracle, Source
-from driftlab.streams.table_stream import FiniteStream
+from driftlab.streams.table_stream import TableStream
 
 Range = tuple[float, float]
 
@@ -47,7 +47,7 @@ class FeatureRanges:
 
 def set_stage(session: Session, source: Source) -> FeatureRanges:
     # A table can be read anywhere without harm. Any other stream may have a state, and is opened again.
-    tabular = isinstance(session.stream, FiniteStream)
+    tabular = isinstance(session.stream, TableStream)
     own = source if tabular else session.open_stream(repeats=1)
     features = source.schema.features
     parts = list(_sample(session, own, session.run.repeats if tabular else 1))
@@ -70,7 +70,7 @@ def _sample(session: Session, source: Source, repeats: int) -> Iterator[tuple[Fl
             x, y = source.oracle.sample(step, index * size, size)
             yield x[0], y[0]
         return
-    reach = source.length if isinstance(session.stream, FiniteStream) else min(source.length, _STRETCHES * size)
+    reach = source.length if isinstance(session.stream, TableStream) else min(source.length, _STRETCHES * size)
     stride, part = max(reach // _STRETCHES, size), max(_MOST_VALUES // (repeats * width), 1)
     for start in range(0, reach, stride):
         end = min(start + size, reach)

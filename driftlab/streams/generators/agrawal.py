@@ -4,13 +4,13 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered
+from driftlab.streams.generators.concepts import Concept, numbered_names
 
 _FEATURES = (
     *map(Feature, ("salary", "commission", "age")),
-    Feature("elevel", numbered(5)),
-    Feature("car", numbered(21)[1:]),
-    Feature("zipcode", numbered(9)),
+    Feature("elevel", numbered_names(5)),
+    Feature("car", numbered_names(21)[1:]),
+    Feature("zipcode", numbered_names(9)),
     *map(Feature, ("hvalue", "hyears", "loan")),
 )
 _LOWEST = np.array([20_000, 10_000, 20, 0, 0, 0, 50_000, 1, 0], float)
@@ -45,7 +45,7 @@ class Agrawal(RuleGenerator):
     kind: str = "agrawal"
 
     def columns(self) -> Schema:
-        return Schema(_FEATURES, numbered(2))
+        return Schema(_FEATURES, numbered_names(2))
 
     def middles(self) -> dict[int, float]:
         return {2: 50, 0: 85_000, 8: 250_000}

@@ -6,18 +6,18 @@ import numpy as np
 
 from driftlab.core.schema import Flags, Floats, Integers, Labels
 from driftlab.streams.base import Request, Source
-from driftlab.streams.generators.concepts import Concept, Family, numeric
+from driftlab.streams.generators.concepts import Concept, ConceptFamily, numeric_features
 from driftlab.streams.generators.oracle import GeneratorOracle
 from driftlab.streams.generators.sampler import Sampler
 
 
-class Generator(Family):
+class Generator(ConceptFamily):
     """A family of concepts, of which each is a joint law of input and label."""
 
     def open(self, request: Request) -> Source:
         self.check()
         own, sampler, oracle = self.columns(), Sampler(self, request), GeneratorOracle(self, request)
-        schema = replace(own, features=own.features + numeric(self.padding, "irrelevant"))
+        schema = replace(own, features=own.features + numeric_features(self.padding, "irrelevant"))
         return Source(schema, sampler.timeline.length, sampler.read, oracle=oracle, distances=oracle.distances)
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, Drift, never_still, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, Drift, never_still, numbered_names, numeric_features
 
 
 class Checkerboard(RuleGenerator):
@@ -39,7 +39,7 @@ class Checkerboard(RuleGenerator):
         return self.turn != 0
 
     def columns(self) -> Schema:
-        return Schema(numeric(2), numbered(2))
+        return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Integers:
         angle = concept.blend.mix(lambda number: np.radians([number * self.turn]))[..., 0]

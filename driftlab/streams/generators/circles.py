@@ -2,7 +2,7 @@ import numpy as np
 
 from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
 
 _CIRCLES = np.array([[0.2, 0.15], [0.4, 0.2], [0.6, 0.25], [0.8, 0.3]])
 
@@ -21,7 +21,7 @@ class Circles(RuleGenerator):
     kind: str = "circles"
 
     def columns(self) -> Schema:
-        return Schema(numeric(2), numbered(2))
+        return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
         centre, radius = concept.blend.mix(_CIRCLES.__getitem__).T

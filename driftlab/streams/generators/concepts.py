@@ -10,7 +10,7 @@ from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Feature, Floats, Labels, Schema
 from driftlab.streams.base import Request, Stream, StreamFacts
 from driftlab.streams.schedule import NO_PACE, Schedule, nothing_to_move
-from driftlab.streams.steering import UNSTEERED, Kind, Steering
+from driftlab.streams.steering import UNSTEERED, InterventionKind, Steering
 from driftlab.streams.timeline import Blend, Timeline
 
 
@@ -27,8 +27,8 @@ class Drift(Schedule):
         le=0.95,
     )
 
-    def unused(self) -> set[str]:
-        return super().unused() | {"rule": {"strength"}, "noise": {"recurring"}}.get(self.what, set())
+    def unused_parameters(self) -> set[str]:
+        return super().unused_parameters() | {"rule": {"strength"}, "noise": {"recurring"}}.get(self.what, set())
 
 
 def label_noise(default: float) -> Any:
@@ -57,7 +57,7 @@ Walk = Callable[[int, int], Floats]
 """Given a start and a count, the parameters that wander by themselves, as [repeat, step, parameter]."""
 
 
-class Family(Stream):
+class ConceptFamily(Stream):
     concepts: ClassVar[int] = 4
     """How many share a run whose changes are evenly spaced."""
     endless: ClassVar[bool] = False
@@ -134,7 +134,7 @@ class Family(Stream):
         """Whether an incremental change does anything, which it may do on the way to a concept that is the same."""
         return self.concepts_differ
 
-    def unused(self) -> set[str]:
+    def unused_parameters(self) -> set[str]:
         # One change leaves none to go back, and two concepts take turns anyway.
         single = self.drift.at is not None and len(self.drift.at) < 2
         alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.endless
@@ -145,7 +145,7 @@ class Family(Stream):
             return {"rule": "nothing: equal concepts"}
         return {"rule": "rule and inputs"} if self.moves_inputs else {}
 
-    def refusal(self, kind: Kind) -> str:
+    def unsupported_reason(self, kind: InterventionKind) -> str:
         if kind == "drift" and not self.concepts_differ:
             return "With these settings its next concept is the same as its last."
         return NO_PACE if kind == "speed" and self.drift.is_empty else ""
@@ -163,7 +163,7 @@ class Family(Stream):
         middles = list(self.middles().items())
         return *middles[(stage - 1) // 2 % len(middles)], bool(stage % 2)
 
-    def describe(self, stage: int) -> str:
+    def describe_stage(self, stage: int) -> str:
         if self.drift.what == "rule":
             return f"concept {self.number_in(stage) + 1}"
         if self.drift.what == "noise":
@@ -181,7 +181,7 @@ class Family(Stream):
 
     def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
         scheduled = self.drift.timeline(self.concepts, length or 0, steering).spans
-        return StreamFacts(random_walk=self.random_walk, scheduled=True).including(
+        return StreamFacts(random_walk=self.random_walk, scheduled=True).with_changes(
             scheduled + steering.changes(self.noise)
         )
 
@@ -193,11 +193,11 @@ class Family(Stream):
             raise nothing_to_move(f"the rule of {self.kind}")
 
 
-def numeric(count: int, stem: str = "x") -> tuple[Feature, ...]:
+def numeric_features(count: int, stem: str = "x") -> tuple[Feature, ...]:
     return tuple(Feature(f"{stem}{number}") for number in range(1, count + 1))
 
 
-def numbered(count: int) -> tuple[str, ...]:
+def numbered_names(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(count)))
 
 

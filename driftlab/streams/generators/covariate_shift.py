@@ -9,11 +9,11 @@ from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
 from driftlab.streams.steering import Steering
 from driftlab.streams.timeline import Blend, Timeline
 
-SHIMODAIRA = (
+SHIMODAIRA_CITATION = (
     "Shimodaira (2000), Improving predictive inference under covariate shift by weighting the log-likelihood "
     "function, Journal of Statistical Planning and Inference 90."
 )
@@ -22,12 +22,12 @@ _MOST_LAWS = 64
 _IMPOSSIBLE = 1e-290
 
 
-def curve(x: Floats) -> Floats:
+def parabola(x: Floats) -> Floats:
     """What no straight line can fit."""
     return x * x - 1
 
 
-def log_normal(x: Floats, mean: Any, deviation: Any) -> Floats:
+def normal_log_density(x: Floats, mean: Any, deviation: Any) -> Floats:
     return -(((x - mean) / deviation) ** 2) / 2 - np.log(deviation * np.sqrt(2 * np.pi))
 
 
@@ -50,7 +50,7 @@ class CovariateShift(TwoNormals, Generator):
 
     title = "Covariate shift"
     formula = (r"x_1 \sim N(\mu, \sigma^2), \quad x_2 \sim N(0, 1), \quad y = 1 \text{ if } x_2 > x_1^2 - 1",)
-    citation = f"After {SHIMODAIRA}"
+    citation = f"After {SHIMODAIRA_CITATION}"
     concepts = 2
     movable = True
 
@@ -61,7 +61,7 @@ class CovariateShift(TwoNormals, Generator):
     prior: float = parameter(0.1, "In the mode selection, the target's share of class 1.", ge=0.001, le=0.999)
 
     def columns(self) -> Schema:
-        return Schema(numeric(2), numbered(2))
+        return Schema(numeric_features(2), numbered_names(2))
 
     @property
     def draws(self) -> int:
@@ -70,16 +70,18 @@ class CovariateShift(TwoNormals, Generator):
     def middles(self) -> dict[int, float]:
         return {0: self.source_mean if self.mode == "inputs" else 0, 1: 0}
 
-    def unused(self) -> set[str]:
-        return super().unused() | ({"prior"} if self.mode == "inputs" else set(TwoNormals.model_fields))
+    def unused_parameters(self) -> set[str]:
+        return super().unused_parameters() | ({"prior"} if self.mode == "inputs" else set(TwoNormals.model_fields))
 
     def drift_titles(self) -> dict[str, str]:
         if self.mode == "selection":
             return {"rule": "balance: source to target", "balance": "balance: favour a class"}
         return {"rule": "inputs: source to target", "inputs": "inputs: favour one half"}
 
-    def describe(self, stage: int) -> str:
-        return ("source", "target")[self.number_in(stage)] if self.drift.what == "rule" else super().describe(stage)
+    def describe_stage(self, stage: int) -> str:
+        return (
+            ("source", "target")[self.number_in(stage)] if self.drift.what == "rule" else super().describe_stage(stage)
+        )
 
     def open(self, request: Request) -> Source:
         source = super().open(request)
@@ -94,14 +96,16 @@ class CovariateShift(TwoNormals, Generator):
             x[:, 0] += _CENTRES[y]
             return x, y
         x[:, 0] = mean + deviation * x[:, 0]
-        return x, (x[:, 1] > curve(x[:, 0])).astype(np.int16)
+        return x, (x[:, 1] > parabola(x[:, 0])).astype(np.int16)
 
     def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         mean, deviation, prior = self._law(concept)
         if self.mode == "selection":
-            return normalised(log_normal(x[:, 0], _CENTRES[:, None], 1) + np.log([1 - prior, prior]).reshape(2, -1))
-        above = x[:, 1] > curve(x[:, 0])
-        return log_normal(x[:, 0], mean, deviation), np.array([~above, above], float)
+            return normalised(
+                normal_log_density(x[:, 0], _CENTRES[:, None], 1) + np.log([1 - prior, prior]).reshape(2, -1)
+            )
+        above = x[:, 1] > parabola(x[:, 0])
+        return normal_log_density(x[:, 0], mean, deviation), np.array([~above, above], float)
 
     def _law(self, concept: Concept) -> Floats:
         laws = np.array([[self.source_mean, self.source_sd, 0.5], [self.target_mean, self.target_sd, self.prior]])
@@ -138,7 +142,7 @@ class CovariateShift(TwoNormals, Generator):
             shares, masses = np.arange(2.0), np.array([(1 - towards_target).sum(), towards_target.sum()])
         terms = []
         for share, mass in zip(shares[masses > 0], masses[masses > 0], strict=True):
-            density, chances = self.weigh(x, Concept(Blend(0, 1, share), self.noise))
-            label = self.noise + (1 - 2 * self.noise) * chances[y, np.arange(len(y))] if labelled else 1
+            density, probabilities = self.weigh(x, Concept(Blend(0, 1, share), self.noise))
+            label = self.noise + (1 - 2 * self.noise) * probabilities[y, np.arange(len(y))] if labelled else 1
             terms.append(density + np.log(np.maximum(label, _IMPOSSIBLE) * mass / len(steps)))
         return normalised(np.array(terms))[0]

@@ -4,7 +4,14 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, Drift, never_still, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import (
+    Concept,
+    Drift,
+    never_still,
+    normalised,
+    numbered_names,
+    numeric_features,
+)
 
 
 class Gaussians(Generator):
@@ -45,7 +52,7 @@ class Gaussians(Generator):
         return self.turn != 0 and self.radius > 0
 
     def columns(self) -> Schema:
-        return Schema(numeric(2), numbered(self.classes))
+        return Schema(numeric_features(2), numbered_names(self.classes))
 
     def middles(self) -> dict[int, float]:
         return {0: 0, 1: 0}

@@ -6,8 +6,8 @@ from driftlab.jit import kernel
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, Drift, Walk, label_noise, numbered, numeric
-from driftlab.streams.steering import Kind
+from driftlab.streams.generators.concepts import Concept, Drift, Walk, label_noise, numbered_names, numeric_features
+from driftlab.streams.steering import InterventionKind
 
 _REVERSAL = 0.1
 
@@ -33,10 +33,10 @@ class Hyperplane(RuleGenerator):
     drift: Drift = parameter(Drift(kind="none"), "When and how it changes besides. Left out, it does not.")
 
     def columns(self) -> Schema:
-        return Schema(numeric(self.features), numbered(2))
+        return Schema(numeric_features(self.features), numbered_names(2))
 
-    def refusal(self, kind: Kind) -> str:
-        return "" if self.speed else super().refusal(kind)
+    def unsupported_reason(self, kind: InterventionKind) -> str:
+        return "" if self.speed else super().unsupported_reason(kind)
 
     def drift_titles(self) -> dict[str, str]:
         return {"none": "only the steady turning"} if self.speed else {}

@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Feature, Floats, Labels, Schema
-from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 # Top, upper left, upper right, middle, lower left, lower right, bottom.
@@ -36,7 +36,9 @@ class Led(SwappingGenerator):
         return 1 + self.width
 
     def columns(self) -> Schema:
-        return Schema(tuple(Feature(light.name, numbered(2)) for light in numeric(self.width)), numbered(10))
+        return Schema(
+            tuple(Feature(light.name, numbered_names(2)) for light in numeric_features(self.width)), numbered_names(10)
+        )
 
     def middles(self) -> dict[int, float]:
         return {4: 0.5, 1: 0.5}

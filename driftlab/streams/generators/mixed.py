@@ -1,6 +1,6 @@
 from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
 from driftlab.streams.generators.sine import wave
 
 _TRUTHS = "false", "true"
@@ -20,7 +20,7 @@ class Mixed(RuleGenerator):
     kind: str = "mixed"
 
     def columns(self) -> Schema:
-        return Schema((Feature("v", _TRUTHS), Feature("w", _TRUTHS), *numeric(2)), numbered(2))
+        return Schema((Feature("v", _TRUTHS), Feature("w", _TRUTHS), *numeric_features(2)), numbered_names(2))
 
     def inputs(self, draws: Floats) -> Floats:
         draws[:, :2] = draws[:, :2] >= 0.5

@@ -11,7 +11,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Labels
 from driftlab.streams.base import BayesError, Request
-from driftlab.streams.generators.concepts import Family, normalised
+from driftlab.streams.generators.concepts import ConceptFamily, normalised
 from driftlab.streams.generators.sampler import Sampler
 from driftlab.streams.timeline import Blend
 
@@ -21,7 +21,7 @@ _MOST_DRAWS, _FEWEST_EXAMPLES = 200_000, 200
 
 
 class GeneratorOracle:
-    def __init__(self, family: Family, request: Request) -> None:
+    def __init__(self, family: ConceptFamily, request: Request) -> None:
         self._family, self._request = family, request
         self._wanders = family.random_walk
         self._probes = Sampler(family, request, "probe ")
@@ -42,7 +42,7 @@ class GeneratorOracle:
         x, y = probes.draw(start, count, probes.timeline.at(step), probes.walk_at(step, count))
         return probes.padded(x, start), y
 
-    def chances(self, step: int, x: Floats) -> Floats:
+    def probabilities(self, step: int, x: Floats) -> Floats:
         return _Noiseless(self._first, len(x), step).weigh(x[:, : x.shape[1] - self._family.padding])[1]
 
     def bayes_error(self, step: int) -> BayesError:
@@ -52,8 +52,8 @@ class GeneratorOracle:
             return BayesError(float(self._probes.at(step - 1).concept(law.blend, None).noise), estimated=False)
         key = (law.key,)
         if self._wanders or key not in self._known:
-            _, chances = law.weigh(law.inputs())
-            self._known[key] = (float(1 - chances.max(axis=0).mean()),)
+            _, probabilities = law.weigh(law.inputs())
+            self._known[key] = (float(1 - probabilities.max(axis=0).mean()),)
         return BayesError(self._known[key][0], estimated=True)
 
     def distances(self, earlier: int, later: int) -> tuple[float, float, float]:
@@ -99,7 +99,7 @@ class _Law:
         return x.reshape(-1, x.shape[2])
 
     def weigh(self, x: Floats) -> tuple[Floats, Floats]:
-        """As ``Family.weigh``, with the schedule and the noise."""
+        """As ``ConceptFamily.weigh``, with the schedule and the noise."""
         old, new, share = self.blend
         if not (self.blend.moving and self._sampler.family.drift.kind == "gradual"):
             return self._weigh_one(x, self.blend)
@@ -114,14 +114,16 @@ class _Law:
     def _weigh_one(self, x: Floats, blend: Blend) -> tuple[Floats, Floats]:
         sampler, classes = self._sampler, self._sampler.classes
         concept = sampler.concept(blend, self._walk)
-        density, chances = sampler.family.weigh(x, concept)
+        density, probabilities = sampler.family.weigh(x, concept)
         if sampler.selective:
-            chances = chances * [sampler.kept(x, np.full(len(x), label), blend)[:, 0] for label in range(classes)]
-            kept = chances.sum(axis=0)
-            density, chances = density + np.log(kept / self._share_kept(blend)), chances / kept
+            probabilities = probabilities * [
+                sampler.kept(x, np.full(len(x), label), blend)[:, 0] for label in range(classes)
+            ]
+            kept = probabilities.sum(axis=0)
+            density, probabilities = density + np.log(kept / self._share_kept(blend)), probabilities / kept
         if self._noisy and sampler.family.noisy_labels:
-            chances = chances * (1 - concept.noise) + (1 - chances) * (concept.noise / (classes - 1))
-        return density, chances
+            probabilities = probabilities * (1 - concept.noise) + (1 - probabilities) * (concept.noise / (classes - 1))
+        return density, probabilities
 
     def _share_kept(self, blend: Blend) -> float:
         sampler = self._sampler

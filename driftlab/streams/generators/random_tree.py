@@ -9,7 +9,7 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Feature, Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
 
 _MOST_LEAVES = 10**6
 
@@ -48,8 +48,10 @@ class RandomTree(RuleGenerator):
             raise InputError(reason, place, SuggestedFix(f"Make it {depth} deep", place, depth))
 
     def columns(self) -> Schema:
-        nominal = (Feature(feature.name, numbered(self.categories)) for feature in numeric(self.nominal, "c"))
-        return Schema((*numeric(self.numeric), *nominal), numbered(self.classes))
+        nominal = (
+            Feature(feature.name, numbered_names(self.categories)) for feature in numeric_features(self.nominal, "c")
+        )
+        return Schema((*numeric_features(self.numeric), *nominal), numbered_names(self.classes))
 
     def middles(self) -> dict[int, float]:
         return dict(enumerate([0.5] * self.numeric + [self.categories // 2] * self.nominal))

@@ -7,7 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
 
 # Rounding can leave a squared distance a little below 0.
 _NEAREST = 1e-24
@@ -43,7 +43,7 @@ class Rbf(Generator):
         return self.distance > 0
 
     def columns(self) -> Schema:
-        return Schema(numeric(self.features), numbered(self.classes))
+        return Schema(numeric_features(self.features), numbered_names(self.classes))
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         clouds = self._clouds()

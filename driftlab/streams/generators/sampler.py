@@ -9,7 +9,7 @@ import numpy as np
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
-from driftlab.streams.generators.concepts import Concept, Family
+from driftlab.streams.generators.concepts import Concept, ConceptFamily
 from driftlab.streams.noise import corrupt
 from driftlab.streams.timeline import Blend
 
@@ -17,7 +17,7 @@ from driftlab.streams.timeline import Blend
 class Sampler:
     """Every example has draws of its own, so none depends on the blocks, and none comes again after a change."""
 
-    def __init__(self, family: Family, request: Request, role: str = "") -> None:
+    def __init__(self, family: ConceptFamily, request: Request, role: str = "") -> None:
         assert request.length is not None, "a session fills in a generator's length"
         self.family, self.repeats = family, request.repeats
         self.timeline, self._steering = family.course(request.length, request.steering)
@@ -92,10 +92,10 @@ class Sampler:
             feature, middle, below = self.family.half_favoured_in(stage)
             return (x[:, feature] < middle) == below
 
-        def chances(stage: int) -> Floats:
+        def probabilities(stage: int) -> Floats:
             return 1 - self.family.drift.strength * ~favoured(stage)[:, None] if stage else np.ones((len(x), 1))
 
-        return blend.mix(chances)
+        return blend.mix(probabilities)
 
     def _select(self, x: Floats, y: Labels, start: int, count: int, blend: Blend, concept: Concept) -> None:
         """Draw again in place of each example that is dropped, until one is kept."""

@@ -6,7 +6,7 @@ from pydantic import Field
 from driftlab.core.component import parameter
 from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, label_noise, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, label_noise, numbered_names, numeric_features
 
 
 class Sea(RuleGenerator):
@@ -35,7 +35,7 @@ class Sea(RuleGenerator):
         return len(set(self.thresholds)) > 1
 
     def columns(self) -> Schema:
-        return Schema(numeric(3), numbered(2))
+        return Schema(numeric_features(3), numbered_names(2))
 
     def middles(self) -> dict[int, float]:
         return {0: 5, 1: 5}

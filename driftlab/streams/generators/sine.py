@@ -2,7 +2,7 @@ import numpy as np
 
 from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
 
 
 class Sine(RuleGenerator):
@@ -18,7 +18,7 @@ class Sine(RuleGenerator):
     kind: str = "sine"
 
     def columns(self) -> Schema:
-        return Schema(numeric(2), numbered(2))
+        return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
         second, reverse = divmod(concept.number, 2)

@@ -31,8 +31,8 @@ class SwappingGenerator(Generator):
     def padding(self) -> int:
         return 0
 
-    def unused(self) -> set[str]:
-        return super().unused() | (set() if self.irrelevant else {"swaps"})
+    def unused_parameters(self) -> set[str]:
+        return super().unused_parameters() | (set() if self.irrelevant else {"swaps"})
 
     def placed(self, x: Floats, number: int) -> Floats:
         """Inputs that have the relevant features first, as a concept shows them."""

@@ -2,7 +2,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
-from driftlab.streams.generators.concepts import Concept, normalised, numbered, numeric
+from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 _WAVES = np.maximum(6.0 - np.abs(np.arange(1, 22) - np.array([[7], [15], [11]])), 0)
@@ -30,7 +30,7 @@ class Waveform(SwappingGenerator):
         return 2 + self.width
 
     def columns(self) -> Schema:
-        return Schema(numeric(self.width), numbered(3))
+        return Schema(numeric_features(self.width), numbered_names(3))
 
     def middles(self) -> dict[int, float]:
         return {6: 2.5, 10: 3.3, 14: 2.5}

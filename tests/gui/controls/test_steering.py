@@ -8,7 +8,7 @@ from driftlab.gui.controls.steering import SPEEDS
 from driftlab.gui.editors.interventions import Interventions
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.plotting.markers import flags
-from driftlab.streams.steering import MOST_INTERVENTIONS
+from driftlab.streams.steering import MAX_INTERVENTIONS
 from tests.experiments import experiment, steered
 
 
@@ -80,7 +80,7 @@ def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
     [
         (experiment(stream={"kind": "black-and-white"}), [True, True, False], "stands still"),
         (experiment(stream={"kind": "bartlett-adversary"}), [False] * 3, "fixed construction"),
-        (steered(experiment(), *((at, "drift") for at in range(MOST_INTERVENTIONS))), [False] * 3, "at most 200"),
+        (steered(experiment(), *((at, "drift") for at in range(MAX_INTERVENTIONS))), [False] * 3, "at most 200"),
     ],
 )
 def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled, reason):

@@ -126,7 +126,7 @@ def test_reading_shows_progress_and_stops_when_cancelled(user, preview, write, m
             report("Reading slowly", 0.5)
             threading.Event().wait(0.005)
 
-    monkeypatch.setattr(formats, "read_sheet", endless)
+    monkeypatch.setattr(formats, "read_raw_table", endless)
     user.drop(write(PUMPS))
     (dialog,) = preview.open
     user.wait(lambda: "Reading slowly" in user.texts(dialog))

@@ -33,7 +33,7 @@ def short_examples():
     for name, path in examples().items():
         session = driftlab.load(path)
         run = session.run
-        plain = session.study is None and session.stream.usual_length and not getattr(session, "sweep", None)
+        plain = session.study is None and session.stream.default_length and not getattr(session, "sweep", None)
         if plain and (session.bounds or run.delay or run.batch > 1 or run.budget < 1 or run.probe):
             yield pytest.param(session, id=name)
 

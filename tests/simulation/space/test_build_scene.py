@@ -8,11 +8,11 @@ from driftlab.charts.space import details
 from driftlab.core.schema import UNLABELLED
 from driftlab.session.edits import assign
 from driftlab.streams.base import Stream
-from driftlab.streams.generators.concepts import Family
+from driftlab.streams.generators.concepts import ConceptFamily
 from tests.experiments import experiment, vote
 from tests.scenes import inputs_at, scene_of, stopped_at, table_file
 
-RULED = sorted(kind for kind, family in Stream.kinds.items() if issubclass(family, Family) and family.decided)
+RULED = sorted(kind for kind, family in Stream.kinds.items() if issubclass(family, ConceptFamily) and family.decided)
 
 
 @pytest.mark.parametrize("kind", [*RULED, "intervals"])
@@ -21,7 +21,7 @@ def test_the_true_rule_gives_the_generators_own_noiseless_labels_at_every_step(k
     noisy, clean = (experiment(stream={"kind": kind, "noise": noise, **moving}, length=120) for noise in (0.3, 0))
     (x,), (y,) = clean.open_stream().read(0, 120)
     oracle = noisy.open_stream().oracle
-    chances = np.hstack([oracle.chances(step + 1, x[step : step + 1]) for step in range(120)])
+    chances = np.hstack([oracle.probabilities(step + 1, x[step : step + 1]) for step in range(120)])
     assert np.array_equal(chances.T, np.eye(len(chances))[y])
 
 
