@@ -3,14 +3,13 @@
 from driftlab.core import gc_pause
 
 with gc_pause.paused():
-    from driftlab.api import run
+    from driftlab.api import Result, run
     from driftlab.core.component import parameter, register
     from driftlab.core.errors import InputError
     from driftlab.learners.core.python import PythonLearner
     from driftlab.plugins import load_file as load_plugin
     from driftlab.session.model import Session
     from driftlab.session.storage import load, save
-    from driftlab.simulation.result import Result
     from driftlab.streams.python import PythonStream
     from driftlab.sweeps.engine import sweep
     from driftlab.sweeps.result import SweepResult

@@ -1,14 +1,33 @@
-"""``driftlab.run``"""
+"""``driftlab.run`` and the ``Result`` that it returns."""
 
 import numbers
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.session.from_arguments import assemble
 from driftlab.session.model import Session
 from driftlab.simulation.engine import loop
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Result(RunData):
+    """What a run has measured. ``to_dict`` gives it as ``driftlab run --json`` does."""
+
+    def curves(self, panel: str | None = None) -> "pl.DataFrame":
+        """A row for each point of each curve of a panel, or of "all". By default the error, or all of a study."""
+        from driftlab.charts.dataframes import curves_frame
+
+        return curves_frame(self, panel)
+
+    def summary(self) -> "pl.DataFrame":
+        """The results table, with a row for each learner."""
+        from driftlab.charts.dataframes import summary_frame
+
+        return summary_frame(self)
 
 
 def run(
@@ -37,4 +56,4 @@ def run(
         workers = cast(int, y)
     elif extra := [*settings, *(name for name, one in (("learners", learners), ("y", y)) if one is not None)]:
         raise InputError(f"{extra[0]} cannot be given beside a session, which has its own settings")
-    return loop.run(session, workers, report=report, until=until)
+    return Result(**vars(loop.run(session, workers, report=report, until=until)))

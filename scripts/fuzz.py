@@ -27,7 +27,6 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from driftlab.core.progress import no_progress
 
 import driftlab
 from driftlab import InputError, Session
@@ -35,10 +34,12 @@ from driftlab.catalog import FAMILIES
 from driftlab.charts import tables
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure
+from driftlab.core.progress import no_progress
 from driftlab.results import store
 from driftlab.session import png_metadata
 from driftlab.session.autosave import read_draft
 from driftlab.session.examples import examples
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.cell_cache import Folder
 from driftlab.sweeps.code_version import CodeVersion
 from driftlab.sweeps.grid import SweepGrid
@@ -130,7 +131,7 @@ def run(random: Random, folder: Path) -> None:
     _show(result)
 
 
-def _show(result: driftlab.Result) -> None:
+def _show(result: RunData) -> None:
     json.dumps(result.to_dict(), allow_nan=False)
     curves_csv(figure(result))
     tables.learner_rows(result), tables.bound_rows(result)

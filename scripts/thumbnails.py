@@ -13,8 +13,8 @@ import shiboken6
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from driftlab import InputError, Result, load, run
-from driftlab.charts.chart import Chart, Space
+from driftlab import InputError, Session, load, run
+from driftlab.charts.chart import Chart, Space, ViewState
 from driftlab.charts.panels import figure, relevant
 from driftlab.charts.space import SPACE
 from driftlab.charts.sweep.chart import SweepChart
@@ -26,7 +26,7 @@ from driftlab.gui.plotting.plot import Plot
 from driftlab.gui.space.layout import Picture
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.examples import examples
-from driftlab.simulation.space.observer import run_and_look
+from driftlab.simulation.space.observer import run_with_scene
 from driftlab.sweeps.engine import sweep
 
 # The plot that tells most of an example, where that is not the first of its figure.
@@ -42,8 +42,9 @@ _PANELS = {
 _SCALE, _COLOURS = 1.7, 40
 
 
-def telling_chart(name: str, result: Result) -> Chart:
-    chart = next(iter(figure(result, _PANELS.get(name, "all")).values()))
+def telling_chart(name: str, session: Session) -> Chart:
+    result, scene = run_with_scene(session) if SPACE in relevant(session) else (run(session), None)
+    chart = next(iter(figure(result, _PANELS.get(name, "all"), ViewState(scene)).values()))
     return replace(chart, lines=tuple(line for line in chart.lines if not line.hidden))
 
 
@@ -119,8 +120,7 @@ def main(arguments: list[str]) -> int:
             continue
         try:
             session = load(bundled[name])
-            runner = run_and_look if SPACE in relevant(session) else run
-            charts = sweep_figure(sweep(session)) if session.sweep else {name: telling_chart(name, runner(session))}
+            charts = sweep_figure(sweep(session)) if session.sweep else {name: telling_chart(name, session)}
             draw(name, next(iter(charts.values())))
             print(name, flush=True)
         except InputError as error:

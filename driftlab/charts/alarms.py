@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.charts.chart import Line
 from driftlab.charts.tables import Cell, Column, Row
 from driftlab.simulation.metrics.recovery import TOLERANCE, Recovery, mean_recovery
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _MOST_NAMED = 4
 
@@ -30,7 +30,7 @@ CHANGE_COLUMNS = (
 )
 
 
-def change_rows(result: Result) -> list[Row]:
+def change_rows(result: RunData) -> list[Row]:
     """A row for each learner that has something to show."""
     rows = []
     for index, (name, trace) in enumerate(zip(result.session.names, result.traces, strict=True)):
@@ -43,7 +43,7 @@ def change_rows(result: Result) -> list[Row]:
     return rows
 
 
-def alarm_lines(result: Result) -> list[Line]:
+def alarm_lines(result: RunData) -> list[Line]:
     """The first repeat's events. Each learner that detects has both lines, so that it keeps its place on the plot."""
     lines, hidden = [], result.session.view.hidden
     for index, (name, trace) in enumerate(zip(result.session.names, result.traces, strict=True)):

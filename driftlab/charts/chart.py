@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from driftlab.core.schema import Floats, Integers
+from driftlab.simulation.result import RunData
 from driftlab.simulation.space.scene import Scene
 from driftlab.streams.steering import Intervention
 from driftlab.tables.time_axis import TimeAxis
@@ -80,6 +81,20 @@ class Layers:
     history: Callable[[int], History]
     """Given a member's number, from 1."""
     chosen: History | None
+
+
+class ViewState(NamedTuple):
+    """What a run's charts depend on besides its data and its session's saved ``view``."""
+
+    scene: Scene | str | None = None
+    """The contents of the space panel, or the reason why there are none."""
+    pinned_runs: tuple[RunData, ...] = ()
+    """Other runs, drawn faintly behind this one."""
+    draft: bool = False
+    """Whether the chart is on screen for one frame only, and so needs no more points than there are pixels."""
+
+
+NO_VIEW_STATE = ViewState()
 
 
 @dataclass(frozen=True, eq=False)

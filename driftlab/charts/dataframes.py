@@ -9,7 +9,7 @@ import polars as pl
 from driftlab.charts.chart import Chart
 from driftlab.charts.panels import ALL, figure
 from driftlab.core.errors import InputError
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _FIGURES = "error", "error_low", "error_high", "kappa", "kappa_t", "kappa_m", "macro_f1", "risk"
 _SUMMARY: dict[str, Any] = {
@@ -22,7 +22,7 @@ _SUMMARY: dict[str, Any] = {
 _OF_A_LEARNER = "measured", "risk", "bound", "floor", "events"
 
 
-def curves_frame(result: Result, panel: str | None) -> pl.DataFrame:
+def curves_frame(result: RunData, panel: str | None) -> pl.DataFrame:
     is_study = result.session.study is not None
     schema: dict[str, Any] = {
         **dict.fromkeys(("panel", "curve", "learner", "style"), pl.String),
@@ -48,7 +48,7 @@ def _curves(chart: Chart, names: list[str]) -> Iterator[tuple[tuple[str, str | N
             yield (label, None, "share"), (layers.steps, shares, None, None)
 
 
-def summary_frame(result: Result) -> pl.DataFrame:
+def summary_frame(result: RunData) -> pl.DataFrame:
     if result.session.study:
         raise InputError('a study has no learners to sum up; its tables are in to_dict()["tables"]')
     rows = []

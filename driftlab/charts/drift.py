@@ -5,15 +5,15 @@ import numpy as np
 from driftlab.charts.chart import Chart, Line
 from driftlab.core.schema import Floats
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 # Two laws that are equal can differ by this much once their masses have been rounded.
 _ROUNDING = 1e-14
 
 
-def drift_chart(result: Result) -> Chart:
+def drift_chart(result: RunData, draft: bool) -> Chart:
     if result.survey:
-        return _estimated(result, result.survey)
+        return _estimated(result, result.survey, draft)
     if result.movement is None:
         return Chart("Drift", note="Only a generator's law is known, so there is nothing to measure on a file.")
     # A jump would lift the steered stream's own γ far above the one that bounds are drawn for.
@@ -33,8 +33,8 @@ def drift_chart(result: Result) -> Chart:
     return Chart("Distance moved at each step", "Total variation", lines=tuple(lines), is_amount=True)
 
 
-def _estimated(result: Result, survey: DriftEstimator) -> Chart:
-    steps, inputs, rule, joint = (survey.up_to if result.passing else survey.ending_at)(result.examples)
+def _estimated(result: RunData, survey: DriftEstimator, draft: bool) -> Chart:
+    steps, inputs, rule, joint = (survey.up_to if draft else survey.ending_at)(result.examples)
     curves = {"inputs (virtual drift)": inputs, "labels (real drift)": rule}
     lines = tuple(
         Line(f"drift.{index}", label, index, steps, _cleaned(values), style="quantity")

@@ -11,17 +11,17 @@ from driftlab.charts.lines import banded, measured, overlays, thinned
 from driftlab.charts.unlabelled import last_label, too_few_labels
 from driftlab.core.schema import Floats, Integers
 from driftlab.numeric.running_sums import divide_or_nan
-from driftlab.simulation.result import LearnerResult, Result
+from driftlab.simulation.result import LearnerResult, RunData
 
 # exp() of this many windows still fits a float.
 _WINDOWS_AT_ONCE = 300
 
 
-def error_chart(result: Result) -> Chart:
+def error_chart(result: RunData, draft: bool) -> Chart:
     average, window = result.session.view.average, result.grid.window(result.session.run.window)
     lines = []
     for index, trace in enumerate(result.traces):
-        steps, mistakes, scored = _counts(result, trace, window)
+        steps, mistakes, scored = _counts(result, trace, window, draft)
         errors = divide_or_nan(mistakes, scored)
         errors[too_few_labels(result, steps, scored)] = np.nan
         lines += [measured(result, index, steps, errors, (0, 1)), *_risk(result, index)]
@@ -41,7 +41,7 @@ def error_chart(result: Result) -> Chart:
     return Chart(title, "Error", lines=tuple(lines), is_rate=True)
 
 
-def _risk(result: Result, learner: int) -> list[Line]:
+def _risk(result: RunData, learner: int) -> list[Line]:
     risk, session = result.traces[learner].risk, result.session
     if not risk.known:
         return []
@@ -52,14 +52,14 @@ def _risk(result: Result, learner: int) -> list[Line]:
     return [banded(line, risk.margin, (0, 1))]
 
 
-def _bayes(result: Result) -> list[Line]:
+def _bayes(result: RunData) -> list[Line]:
     if (bayes := result.bayes) is None:
         return []
     label = "estimated Bayes error" if bayes.estimated else "Bayes error"
     return [Line("bayes", label, 0, bayes.steps, bayes.values, style="ink", variant=1)]
 
 
-def _chance(result: Result, bounds: list[Line]) -> list[Line]:
+def _chance(result: RunData, bounds: list[Line]) -> list[Line]:
     """The level above which a bound says nothing, if one passes it."""
     upper = (line.values for line in bounds if line.style == "bound" and line.key not in result.session.view.hidden)
     if not any(values is not None and (values >= result.chance).any() for values in upper):
@@ -68,28 +68,30 @@ def _chance(result: Result, bounds: list[Line]) -> list[Line]:
     return [Line("chance", "chance: vacuous above", 0, steps, np.full(len(steps), result.chance), style="guide")]
 
 
-def _counts(result: Result, trace: LearnerResult, window: int) -> tuple[Integers, NDArray[Any], NDArray[Any]]:
+def _counts(
+    result: RunData, trace: LearnerResult, window: int, draft: bool
+) -> tuple[Integers, NDArray[Any], NDArray[Any]]:
     """Steps, and the mistakes and the scored examples that make each repeat's error there."""
     steps, mistakes, scored = result.grid.steps[: len(trace.mistakes)], trace.mistakes, result.scored
     points = np.arange(1, len(steps))
     if result.session.view.average == "windowed":
         exact = (steps[1:] <= window) | (steps[1:] % result.grid.stride == 0)
         end = min(last_label(result), int(steps[-1]))
-        points = thinned(result, points[exact & (steps[1:] <= end)])
+        points = thinned(result, points[exact & (steps[1:] <= end)], draft)
         starts = np.searchsorted(steps, steps[points] - window)
         wrong, seen = mistakes[points] - mistakes[starts], scored[points] - scored[starts]
         if end <= steps[points].max(initial=0):
             return steps[points], wrong, seen
         last_wrong, last_seen = _last_window(result, trace, end, window)
         return np.append(steps[points], end), np.vstack([wrong, last_wrong]), np.vstack([seen, last_seen])
-    points = thinned(result, points)
+    points = thinned(result, points, draft)
     if result.session.view.average == "cumulative":
         return steps[points], mistakes[points], scored[points]
     ages = steps[points] / window
     return steps[points], _faded(mistakes[points], ages), _faded(scored[points], ages)
 
 
-def _last_window(result: Result, trace: LearnerResult, end: int, window: int) -> tuple[Integers, Integers]:
+def _last_window(result: RunData, trace: LearnerResult, end: int, window: int) -> tuple[Integers, Integers]:
     """The counts in a window that ends between grid points. One too long to have been kept starts at the nearest."""
     mistakes, scored = trace.recent_mistakes, result.recent_scored
     if mistakes is not None and scored is not None and window <= scored.shape[1]:

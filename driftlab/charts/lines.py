@@ -9,23 +9,23 @@ from driftlab.charts.chart import Line
 from driftlab.charts.unlabelled import over_labels, windows_with_enough_labels
 from driftlab.core.schema import Floats, Integers
 from driftlab.simulation.metrics.classification import margin_of_mean
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 # With thousands of repeats, a frame works on fewer grid points rather than stall.
 _MOST_VALUES = 300_000
-_FEWEST_POINTS, _PASSING_POINTS = 250, 1300
+_FEWEST_POINTS, _DRAFT_POINTS = 250, 1300
 
 
-def thinned(result: Result, points: Integers) -> Integers:
+def thinned(result: RunData, points: Integers, draft: bool) -> Integers:
     """Some of these grid points, the early ones and the last among them."""
     allowed = max(_MOST_VALUES // result.session.run.repeats, _FEWEST_POINTS)
-    if result.passing and not (result.session.view.zoom or result.session.view.log_time):
-        allowed = min(allowed, _PASSING_POINTS)
+    if draft and not (result.session.view.zoom or result.session.view.log_time):
+        allowed = min(allowed, _DRAFT_POINTS)
     every = -(-len(result.grid.steps) // allowed)
     return points[(points % every == 0) | (points < _FEWEST_POINTS // 4) | (points == points.max(initial=0))]
 
 
-def measured(result: Result, learner: int, steps: Integers, values: Floats, limits: tuple[float, float]) -> Line:
+def measured(result: RunData, learner: int, steps: Integers, values: Floats, limits: tuple[float, float]) -> Line:
     """The mean of [step, repeat] where there are labels, with its band wherever the repeats differ."""
     name = result.session.names[learner]
     label = f"{name} (failed)" if result.traces[learner].failure else name
@@ -39,7 +39,7 @@ def banded(line: Line, margin: Floats, limits: tuple[float, float]) -> Line:
     return replace(line, low=np.clip(line.values - margin, *limits), high=np.clip(line.values + margin, *limits))
 
 
-def overlays(result: Result, *plots: str) -> list[Line]:
+def overlays(result: RunData, *plots: str) -> list[Line]:
     """The bounds that are guarantees on these plots."""
     session, lines = result.session, list[Line]()
     for index, (bound, (verdict, reading)) in enumerate(zip(session.bounds, result.checks, strict=True)):

@@ -1,10 +1,10 @@
 """The memory panel."""
 
 from driftlab.charts.chart import Chart, Line
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 
-def memory_chart(result: Result) -> Chart:
+def memory_chart(result: RunData) -> Chart:
     session = result.session
     units = {index: unit for index, learner in enumerate(session.learners) if (unit := learner.facts().stores)}
     if not units:

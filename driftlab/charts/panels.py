@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from driftlab.charts.chart import Chart
+from driftlab.charts.chart import NO_VIEW_STATE, Chart, ViewState
 from driftlab.charts.drift import drift_chart
 from driftlab.charts.error import error_chart
 from driftlab.charts.memory import memory_chart
@@ -16,16 +16,16 @@ from driftlab.charts.unlabelled import awaiting, long_gaps
 from driftlab.charts.weights import ensembles, weights_chart
 from driftlab.core.errors import InputError
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
-PANELS: dict[str, Callable[[Result], Chart]] = {
-    "error": error_chart,
-    "weights": weights_chart,
-    "regret": regret_chart,
-    "memory": memory_chart,
-    "drift": drift_chart,
-    "terms": terms_chart,
-    SPACE: space_chart,
+PANELS: dict[str, Callable[[RunData, ViewState], Chart]] = {
+    "error": lambda result, state: error_chart(result, state.draft),
+    "weights": lambda result, _: weights_chart(result),
+    "regret": lambda result, state: regret_chart(result, state.draft),
+    "memory": lambda result, _: memory_chart(result),
+    "drift": lambda result, state: drift_chart(result, state.draft),
+    "terms": lambda result, _: terms_chart(result),
+    SPACE: lambda result, state: space_chart(result, state.scene),
 }
 ALL = "all"
 
@@ -46,21 +46,21 @@ def relevant(session: Session) -> list[str]:
     return list[str](dict.fromkeys(session.view.panels or ())) or [name for name in PANELS if fills.get(name)]
 
 
-def chart(result: Result, panel: str) -> Chart:
+def chart(result: RunData, panel: str, state: ViewState = NO_VIEW_STATE) -> Chart:
     """A panel's own contents, on the time axis that all panels share."""
     if result.session.study:
         return Chart(panel.capitalize(), note="A study has its own figure.")
     view = result.session.view
-    contents = with_pinned_runs(PANELS[panel], result)
+    contents = with_pinned_runs(PANELS[panel], result, state)
     return replace(
         contents,
         lines=tuple(replace(line, hidden=True) if line.key in view.hidden else line for line in contents.lines),
-        length=max(one.length for one in (result, *result.ghosts)),
+        length=max(one.length for one in (result, *state.pinned_runs)),
         zoom=view.zoom if view.zoom and view.zoom[0] < min(view.zoom[1], result.length) else None,
         drifts=result.facts.drifts,
         spans=result.facts.spans,
         unlabelled=long_gaps(result),
-        awaiting=awaiting(result),
+        awaiting=awaiting(result, state.draft),
         interventions=tuple(one for one in result.session.interventions if one.at < result.length),
         explains_drifts=panel == next(iter(PANELS)),
         log_time=view.log_time,
@@ -80,12 +80,12 @@ def require_panel(session: Session, panel: str) -> None:
         raise InputError(f"there is no panel {panel!r}; choose one of {', '.join(names)}")
 
 
-def figure(result: Result, panel: str = ALL) -> dict[str, Chart]:
+def figure(result: RunData, panel: str = ALL, state: ViewState = NO_VIEW_STATE) -> dict[str, Chart]:
     """The charts of an export: one panel, or all that have something to show."""
     require_panel(result.session, panel)
     if result.session.study:
         return {name: contents for name, contents in study_charts(result).items() if panel in (ALL, name)}
-    charts = {name: chart(result, name) for name in ([panel] if panel != ALL else relevant(result.session))}
+    charts = {name: chart(result, name, state) for name in ([panel] if panel != ALL else relevant(result.session))}
     if panel != ALL and charts[panel].note:
         raise InputError(f"the {panel} panel is empty. {charts[panel].note}")
-    return {name: contents for name, contents in charts.items() if not contents.note} or figure(result, "error")
+    return {name: contents for name, contents in charts.items() if not contents.note} or figure(result, "error", state)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from driftlab.charts.chart import Chart, Line
+from driftlab.charts.chart import Chart, Line, ViewState
 from driftlab.core.errors import InputError
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.streams.file import CHECKSUMS
 
 MOST_GHOSTS = 4
@@ -22,16 +22,16 @@ def require_ghosts(session: Session, others: Sequence[Session]) -> None:
         raise InputError("a study has no ghost curves")
 
 
-def with_pinned_runs(draw: Callable[[Result], Chart], result: Result) -> Chart:
+def with_pinned_runs(draw: Callable[[RunData, ViewState], Chart], result: RunData, state: ViewState) -> Chart:
     """A result's chart, with the measured curves of its ghosts wherever they measure the same thing."""
-    contents, lines = draw(result), list[Line]()
+    contents, lines = draw(result, state), list[Line]()
     if not any(line.style == "measured" for line in contents.lines):
         return contents
     present = result.session
-    for number, ghost in enumerate(result.ghosts, 1):
+    for number, ghost in enumerate(state.pinned_runs, 1):
         run = ghost.session.run.model_copy(update={"window": present.run.window})
-        theirs = draw(ghost.shown_as(ghost.session.model_copy(update={"view": present.view, "run": run})))
-        pin = "pinned" if len(result.ghosts) == 1 else f"pin {number}"
+        theirs = draw(ghost.shown_as(ghost.session.model_copy(update={"view": present.view, "run": run})), ViewState())
+        pin = "pinned" if len(state.pinned_runs) == 1 else f"pin {number}"
         for line in theirs.lines:
             if line.style == "measured" and theirs.axis == contents.axis:
                 # A long run is recorded more coarsely, and may not be able to use the same window.
@@ -49,7 +49,7 @@ def _colour(name: str, position: int, present: Session) -> int:
     return present.names.index(name) if name in present.names else len(present.names) + position
 
 
-def _window(ghost: Result, result: Result) -> list[str]:
+def _window(ghost: RunData, result: RunData) -> list[str]:
     smoothed = result.session.view.average != "cumulative"
     theirs, ours = (one.grid.window(result.session.run.window) for one in (ghost, result))
     return [f"smoothed over {theirs:,}"] if smoothed and theirs != ours else []

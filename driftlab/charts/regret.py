@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from driftlab.bounds.regret import comparator
 from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import measured, overlays, thinned
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _UNLIMITED = -math.inf, math.inf
 
 
-def regret_chart(result: Result) -> Chart:
+def regret_chart(result: RunData, draft: bool) -> Chart:
     """Learners with experts against their best one so far; without any, each learner against the best."""
     facts = [learner.facts() for learner in result.session.learners]
     if not any(one.experts for one in facts):
@@ -25,7 +25,7 @@ def regret_chart(result: Result) -> Chart:
         if len(running) < 2:
             return Chart("Regret", note="Regret needs a second learner, or one that has experts.")
         best = [functools.reduce(np.minimum, running.values())]
-        lines = [_made(result, index, best) for index in running]
+        lines = [_made(result, index, best, draft) for index in running]
         return Chart("Regret against the best learner", "Extra mistakes", lines=(*lines, *overlays(result, "regret")))
 
     if result.session.run.budget < 1 and result.session.run.spend == "uncertain":
@@ -35,28 +35,28 @@ def regret_chart(result: Result) -> Chart:
     lines = []
     for index, trace in enumerate(result.traces):
         if trace.regrets:
-            lines += _expected(result, index, says_expected=not all(drawing), says_rival=switching)
+            lines += _expected(result, index, draft, says_expected=not all(drawing), says_rival=switching)
         elif trace.expert_mistakes:
-            line = _made(result, index, trace.expert_mistakes)
+            line = _made(result, index, trace.expert_mistakes, draft)
             lines.append(replace(line, label=f"{line.label} vs {comparator(0)}") if switching else line)
     measure, axis = ("Expected regret", "Extra loss") if all(drawing) else ("Regret", "Extra mistakes")
     title = f"{measure} against the best {'sequence of experts' if switching else 'expert'}"
     return Chart(title, axis, lines=(*lines, *overlays(result, "regret")))
 
 
-def _made(result: Result, learner: int, rivals: Sequence[NDArray[Any]]) -> Line:
+def _made(result: RunData, learner: int, rivals: Sequence[NDArray[Any]], draft: bool) -> Line:
     """The mistakes really made, less the best rival's."""
     mistakes = result.traces[learner].mistakes
-    points = thinned(result, np.arange(1, len(mistakes)))
+    points = thinned(result, np.arange(1, len(mistakes)), draft)
     regret = mistakes[points] - np.min([rival[points] for rival in rivals], axis=0)
     return measured(result, learner, result.grid.steps[points], regret.astype(float), _UNLIMITED)
 
 
-def _expected(result: Result, learner: int, says_expected: bool, says_rival: bool) -> list[Line]:
+def _expected(result: RunData, learner: int, draft: bool, says_expected: bool, says_rival: bool) -> list[Line]:
     """A line for each rival. The hardest is the learner's own, and the others are drawn lighter."""
     lines: list[Line] = []
     for switches, regret in sorted(result.traces[learner].regrets.items(), reverse=True):
-        points = thinned(result, np.arange(1, len(regret)))
+        points = thinned(result, np.arange(1, len(regret)), draft)
         line = measured(result, learner, result.grid.steps[points], regret[points], _UNLIMITED)
         label = line.label + " (expected)" * says_expected + f" vs {comparator(switches)}" * says_rival
         if lines:

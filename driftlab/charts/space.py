@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.charts.chart import Chart, Space
 from driftlab.core.schema import Feature, Floats
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.simulation.space.scene import Dots, LearnerScene, Scene
 
 SPACE = "space"
@@ -19,8 +19,8 @@ _GOLDEN, _SILVER = 0.7548776662466927, 0.5698402909980532
 _JITTER = 0.72
 
 
-def space_chart(result: Result) -> Chart:
-    scene, session = result.scene, result.session
+def space_chart(result: RunData, scene: Scene | str | None) -> Chart:
+    session = result.session
     if not isinstance(scene, Scene):
         return Chart("Space", note=scene or _NO_RUN)
     hidden = frozenset(layer for layer in LAYERS if f"{SPACE}.{layer}" in session.view.hidden)

@@ -5,16 +5,16 @@ import numpy as np
 from driftlab.charts.chart import Chart, Line, format_value
 from driftlab.charts.tables import Cell, Column, Row, outdated_note
 from driftlab.simulation.metrics.classification import finite
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.studies.base import PlotSpec, Series
 
 
-def study_charts(result: Result) -> dict[str, Chart]:
+def study_charts(result: RunData) -> dict[str, Chart]:
     assert result.session.study is not None
     return {name: _chart(result, sketch) for name, sketch in result.session.study.sketches().items()}
 
 
-def summary(result: Result) -> tuple[list[Column], list[Row]]:
+def summary(result: RunData) -> tuple[list[Column], list[Row]]:
     assert result.session.study is not None
     table = next(iter(result.tables.values()))
     rates = [name in result.session.study.rates for name in table]
@@ -25,7 +25,7 @@ def summary(result: Result) -> tuple[list[Column], list[Row]]:
     return [*columns, Column("", "", numeric=False)], [Row((*map(_cell, row, rates), note), None) for row in rows]
 
 
-def _chart(result: Result, sketch: PlotSpec) -> Chart:
+def _chart(result: RunData, sketch: PlotSpec) -> Chart:
     x = result.tables[sketch.table][sketch.x]
     return Chart(
         sketch.title,
@@ -41,7 +41,7 @@ def _chart(result: Result, sketch: PlotSpec) -> Chart:
     )
 
 
-def _line(result: Result, sketch: PlotSpec, series: Series) -> Line:
+def _line(result: RunData, sketch: PlotSpec, series: Series) -> Line:
     table, hidden = result.tables[series.table or sketch.table], series.column in result.session.view.hidden
     x, values = table[series.x or sketch.x], table[series.column].astype(float)
     # There is no band until there are trials enough for one.

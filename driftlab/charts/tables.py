@@ -6,7 +6,7 @@ from driftlab.bounds.base import Bound, BoundValue
 from driftlab.charts.chart import format_value
 from driftlab.session.revisions import Change, describe
 from driftlab.simulation.metrics.classification import finite
-from driftlab.simulation.result import LearnerResult, Result
+from driftlab.simulation.result import LearnerResult, RunData
 
 
 class Cell(NamedTuple):
@@ -63,14 +63,14 @@ BOUND_COLUMNS = (
 )
 
 
-def learner_rows(result: Result) -> list[Row]:
+def learner_rows(result: RunData) -> list[Row]:
     return [
         Row((Cell(name), *_figures(trace), Cell(_note(result, index))), index, bool(trace.failure))
         for index, (name, trace) in enumerate(zip(result.session.names, result.traces, strict=True))
     ]
 
 
-def bound_rows(result: Result) -> list[Row]:
+def bound_rows(result: RunData) -> list[Row]:
     rows = []
     for bound, (verdict, reading) in zip(result.session.bounds, result.checks, strict=True):
         cells = (
@@ -111,7 +111,7 @@ def _figures(trace: LearnerResult) -> list[Cell]:
     ]
 
 
-def _note(result: Result, index: int) -> str:
+def _note(result: RunData, index: int) -> str:
     trace = result.traces[index]
     outdated = outdated_note(result.outdated(result.session.learners[index]))
     if trace.failure:

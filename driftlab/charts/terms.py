@@ -10,7 +10,7 @@ from driftlab.bounds.multiple_expert import MultipleExpert
 from driftlab.charts.chart import Chart, Line, format_value
 from driftlab.core.schema import Floats
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _TERMS = "source error", "λ (real drift)", "½ divergence (virtual drift)", "sampling term"
 
@@ -22,7 +22,7 @@ def broken_down(session: Session) -> dict[str, int]:
     return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
-def terms_chart(result: Result) -> Chart:
+def terms_chart(result: RunData) -> Chart:
     session = result.session
     if not (bounds := broken_down(session)):
         return Chart("Terms", note="Add the multiple-expert bound to a chunk ensemble to see its terms.")
@@ -63,7 +63,7 @@ def terms_chart(result: Result) -> Chart:
     return Chart(title, "Loss", lines=tuple(lines), is_rate=True)
 
 
-def _judged(label: str, values: Floats, result: Result) -> str:
+def _judged(label: str, values: Floats, result: RunData) -> str:
     known = values[~np.isnan(values)]
     return f"{label} (vacuous)" if len(known) and known[-1] >= result.chance else label
 

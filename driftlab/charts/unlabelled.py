@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from driftlab.charts.chart import Line
 from driftlab.core.schema import Flags, Floats, Integers
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 # Labels that are missing at random leave no gap of this many times their mean spacing.
 _SPACINGS = 20
@@ -16,7 +16,7 @@ _LEAST_SHADED = 0.01
 _ENOUGH_LABELS = 100
 
 
-def last_label(result: Result) -> int:
+def last_label(result: RunData) -> int:
     """The last step that was scored. Results kept without it give the grid point that follows it."""
     if result.last_scored is not None:
         return max(result.last_scored, _first_batch(result))
@@ -24,18 +24,18 @@ def last_label(result: Result) -> int:
     return max(int(result.grid.steps[np.searchsorted(totals, totals[-1])]), _first_batch(result))
 
 
-def awaiting(result: Result) -> tuple[int, int] | None:
-    """The stretch after the last label. In a passing frame a short one would only flicker."""
+def awaiting(result: RunData, draft: bool) -> tuple[int, int] | None:
+    """The stretch after the last label. In a draft frame a short one would only flicker."""
     start = last_label(result)
-    shortest = _LEAST_SHADED * result.length if result.passing else 1
+    shortest = _LEAST_SHADED * result.length if draft else 1
     return (start, result.examples) if result.examples - start >= shortest else None
 
 
-def long_gaps(result: Result) -> tuple[tuple[int, int], ...]:
+def long_gaps(result: RunData) -> tuple[tuple[int, int], ...]:
     return tuple((start, end) for start, end in _gaps(result, _LEAST_SHADED * result.length).tolist())
 
 
-def too_few_labels(result: Result, steps: Integers, scored: NDArray[Any]) -> Flags:
+def too_few_labels(result: RunData, steps: Integers, scored: NDArray[Any]) -> Flags:
     """Where a gap has left an average so few labels, given as [step, repeat], that it would only spike."""
     window = result.grid.window(result.session.run.window)
     gaps = _gaps(result, window / 2)
@@ -45,7 +45,7 @@ def too_few_labels(result: Result, steps: Integers, scored: NDArray[Any]) -> Fla
     return _inside(steps, gaps + np.array([0, window])) & (counts < min(counts.max(initial=0) / 4, _ENOUGH_LABELS))
 
 
-def windows_with_enough_labels(result: Result, line: Line) -> Line:
+def windows_with_enough_labels(result: RunData, line: Line) -> Line:
     """A bound around a window's error, left out wherever that error is."""
     steps, window = result.grid.steps[: len(result.scored)], result.grid.window(result.session.run.window)
     if line.low is None or line.high is None or not len(_gaps(result, window / 2)):
@@ -55,7 +55,7 @@ def windows_with_enough_labels(result: Result, line: Line) -> Line:
     return replace(line, low=np.where(few, np.nan, line.low), high=np.where(few, np.nan, line.high))
 
 
-def over_labels(result: Result, line: Line, is_total: bool) -> Line:
+def over_labels(result: RunData, line: Line, is_total: bool) -> Line:
     """A curve that ends at the last label, and is broken at each long gap.
 
     A total stands still after the last label, so its next point gives its value there.
@@ -78,13 +78,13 @@ def over_labels(result: Result, line: Line, is_total: bool) -> Line:
     return replace(line, steps=steps, values=cut(line.values), low=cut(line.low), high=cut(line.high))
 
 
-def _first_batch(result: Result) -> int:
+def _first_batch(result: RunData) -> int:
     """Its examples are not scored, though they have labels."""
     batch = result.session.run.batch
     return min(batch, result.examples) if batch > 1 else 0
 
 
-def _gaps(result: Result, shortest: float) -> Integers:
+def _gaps(result: RunData, shortest: float) -> Integers:
     """[gap, start or end]: the grid points before the last label between which no repeat was scored."""
     first, scored = _first_batch(result), result.scored
     if scored[-1].max() in (0, result.examples - first):

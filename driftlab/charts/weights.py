@@ -10,7 +10,7 @@ from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _MOST_LAYERS = 400
 # Past these, the colours of a stack repeat, or its layers are too thin to follow.
@@ -24,7 +24,7 @@ def ensembles(session: Session) -> list[str]:
     return [learner.label for learner in session.learners if learner.facts().max_members]
 
 
-def weights_chart(result: Result) -> Chart:
+def weights_chart(result: RunData) -> Chart:
     session, view = result.session, result.session.view
     if not (names := ensembles(session)):
         return Chart("Weights", note="Add an ensemble to see its members' weights.")
@@ -104,7 +104,7 @@ class _Ballot:
         return History(number, self.name(number), shares, levels)
 
 
-def _suits_a_stack(ballot: _Ballot, facts: LearnerFacts, result: Result) -> bool:
+def _suits_a_stack(ballot: _Ballot, facts: LearnerFacts, result: RunData) -> bool:
     # A chunk ensemble's experts can be counted in advance, so its picture need not change style on the way.
     chunks = result.length // facts.chunk_length(result.session.run.batch, result.length)
     most = chunks if facts.chunked else ballot.most_voices()

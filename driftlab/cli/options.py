@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from driftlab.charts.chart import NO_VIEW_STATE, ViewState
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL
 from driftlab.cli.terminal import print_warning
@@ -25,7 +26,7 @@ from driftlab.session.model import Session
 from driftlab.session.paths import place_of, value_of
 
 if TYPE_CHECKING:
-    from driftlab.simulation.result import Result
+    from driftlab.simulation.result import RunData
     from driftlab.sweeps.result import SweepResult
 
 STDOUT = Path("/dev/stdout")
@@ -132,11 +133,11 @@ class FigureRequest:
             with_session=not self.no_session,
         )
 
-    def write(self, result: "Result | SweepResult", page: Page) -> None:
+    def write(self, result: "RunData | SweepResult", page: Page, state: ViewState = NO_VIEW_STATE) -> None:
         if self.paths:
             from driftlab.gui.app.application import export_without_window
 
-            export_without_window(result, self.panel, page, self.png, self.svg, self.pdf)
+            export_without_window(result, self.panel, page, state, self.png, self.svg, self.pdf)
 
 
 def figure_options(panels: str) -> Callable[[_Command], _Command]:

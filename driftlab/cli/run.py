@@ -9,6 +9,7 @@ import click
 
 from driftlab.charts import tables
 from driftlab.charts.alarms import CHANGE_COLUMNS, change_rows
+from driftlab.charts.chart import ViewState
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import ALL, PANELS, figure, relevant, require_panel
 from driftlab.charts.pinned_runs import require_ghosts
@@ -36,8 +37,8 @@ from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.simulation.engine.loop import run
 from driftlab.simulation.engine.thread_pool import MOST_WORKERS
-from driftlab.simulation.result import Result
-from driftlab.simulation.space.observer import run_and_look
+from driftlab.simulation.result import RunData
+from driftlab.simulation.space.observer import run_with_scene
 
 
 @click.command("run")
@@ -87,9 +88,13 @@ def run_command(
 
     with progress() as report:
         shows_space = (csv or wanted.paths) and SPACE in (relevant(session) if panel == ALL else [panel])
-        runner = run_and_look if shows_space else run
-        result = recalled(session, source) if kept else runner(session, workers, report=report, until=until)
-        result = replace(result, ghosts=tuple(run(other, workers, report=report) for other in others))
+        if kept:
+            result, scene = recalled(session, source), None
+        elif shows_space:
+            result, scene = run_with_scene(session, workers, report=report, until=until)
+        else:
+            result, scene = run(session, workers, report=report, until=until), None
+        state = ViewState(scene, tuple(run(other, workers, report=report) for other in others))
     for warning in result.warnings:
         print_warning(warning)
     # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
@@ -98,15 +103,15 @@ def run_command(
         if keep or keep_as:
             afterwards.callback(save_with_results, result, source, keep_as)
         if csv:
-            write_atomically(csv, curves_csv(figure(result, panel)).encode(), inputs)
-        wanted.write(result, page)
+            write_atomically(csv, curves_csv(figure(result, panel, state)).encode(), inputs)
+        wanted.write(result, page, state)
     failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
     for name, trace in failures:
         print_error(f"{name} failed: {trace.failure}")
     return 1 if failures else 0
 
 
-def _print(result: Result, as_json: bool, explain: bool) -> None:
+def _print(result: RunData, as_json: bool, explain: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
@@ -115,7 +120,7 @@ def _print(result: Result, as_json: bool, explain: bool) -> None:
             explain_bounds(result)
 
 
-def _print_tables(result: Result) -> None:
+def _print_tables(result: RunData) -> None:
     if result.session.study:
         echo(f"{result.examples:,} trials\n")
         headings, figures = summary(result)
@@ -136,7 +141,7 @@ def _print_tables(result: Result) -> None:
 # MERGED: The options of ``driftlab run`` that keep results, and that use them in place of a run.
 
 
-def recalled(session: Session, source: str) -> Result:
+def recalled(session: Session, source: str) -> RunData:
     """The results beside a session file, with a warning among their own if they are stale."""
     found = store.load_results(session, Path(source))
     if not found.staleness:
@@ -166,7 +171,7 @@ def kept_files(
     return [keep_as, store.beside(path)] if keep_as else [store.beside(path)]
 
 
-def save_with_results(result: Result, source: str, keep_as: Path | None) -> None:
+def save_with_results(result: RunData, source: str, keep_as: Path | None) -> None:
     if keep_as:
         # Another run may have taken the name meanwhile.
         _require_same_experiment(result.session, keep_as)
@@ -200,7 +205,7 @@ def _require_same_experiment(session: Session, path: Path) -> None:
 # MERGED: ``driftlab run --explain``: the bounds inspector, as text.
 
 
-def explain_bounds(result: Result) -> None:
+def explain_bounds(result: RunData) -> None:
     for index, (bound, (verdict, reading)) in enumerate(zip(result.session.bounds, result.checks, strict=True)):
         worked = result.worked(index)
         print_lines(

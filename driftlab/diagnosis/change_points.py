@@ -9,7 +9,7 @@ import numpy as np
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats
 from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.streams.base import StreamFacts
 
 USUAL = 2000
@@ -30,7 +30,7 @@ class ChangePoint(NamedTuple):
     """Whose alarm it is. None for a change that the stream is known to make."""
 
 
-def list_alarms(result: Result) -> list[ChangePoint]:
+def list_alarms(result: RunData) -> list[ChangePoint]:
     """Those of the first repeat, of all learners, in order of time."""
     traces = enumerate(result.traces)
     return sorted(
@@ -38,12 +38,12 @@ def list_alarms(result: Result) -> list[ChangePoint]:
     )
 
 
-def list_change_points(result: Result) -> list[ChangePoint]:
+def list_change_points(result: RunData) -> list[ChangePoint]:
     """The first known changes, and then the first alarms."""
     return [*map(ChangePoint, result.facts.drifts[:MOST_LISTED]), *list_alarms(result)[:MOST_LISTED]]
 
 
-def periods_around(result: Result, occasion: ChangePoint) -> Periods:
+def periods_around(result: RunData, occasion: ChangePoint) -> Periods:
     if occasion.learner is None:
         return periods_around_drift(result.facts, occasion.step, result.length)
     # An alarm speaks of the latest label that had arrived.
@@ -89,7 +89,7 @@ class _Rise(NamedTuple):
     clear: bool
 
 
-def _rise(result: Result, learner: int, first: int, alarm: int) -> _Rise:
+def _rise(result: RunData, learner: int, first: int, alarm: int) -> _Rise:
     """Where the rate of mistakes most clearly rose between a step and an alarm."""
     mistakes = result.traces[learner].mistakes
     steps = result.grid.steps[: len(mistakes)]

@@ -36,14 +36,13 @@ from driftlab.simulation.metrics.classification import Scores
 from driftlab.simulation.metrics.detection import Alarms, Detection
 from driftlab.simulation.metrics.risk import BayesCurve, RiskCurve
 from driftlab.simulation.metrics.tracking import Tracking
-from driftlab.simulation.result import LearnerResult, Result
+from driftlab.simulation.result import LearnerResult, RunData
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.timeline import Span
 from driftlab.tables.time_axis import TimeAxis
 
-LEFT_OUT = {Result: {"session", "scene", "ghosts", "passing", "revisions", "checksums"}}
-"""The fields that have no key here. The session, revisions and checksums are stored beside the result, and the others
-belong to a window."""
+LEFT_OUT = {RunData: {"session", "revisions", "checksums"}}
+"""The fields that have no key here. They are stored beside the result."""
 
 _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")
 _FIGURE = maybe(NUMBER)
@@ -174,7 +173,7 @@ def _read_column(raw: Any, spot: ReadContext) -> Any:
 def result_of(session: Session) -> Serialiser:
     """The form of a result of this session."""
     return record(
-        Result,
+        RunData,
         session,
         examples=COUNT,
         length=COUNT,

@@ -17,13 +17,13 @@ from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.session.redaction import as_shared, folder_remover, without_outside_paths
 from driftlab.session.revisions import describe
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 SUFFIX = ".driftlab-results"
 
 
 class Kept(NamedTuple):
-    result: Result
+    result: RunData
     """Under the session's present names and looks, unless that has been edited."""
     edited: bool
     """Whether the session now describes another run."""
@@ -51,7 +51,7 @@ def has_results(session_path: Path) -> bool:
     return os.path.lexists(beside(session_path))
 
 
-def save_results(result: Result, session_path: Path) -> None:
+def save_results(result: RunData, session_path: Path) -> None:
     """A failure leaves any older results whole."""
     if result.examples < result.length:
         raise InputError("only a finished run can be kept")
@@ -89,7 +89,7 @@ def load_results(session: Session, session_path: Path) -> Kept:
     return Kept(replace(result, session=ran if edited else session, checksums=checksums), edited, changed)
 
 
-def _without_folders(result: Result) -> Result:
+def _without_folders(result: RunData) -> RunData:
     remove = folder_remover(result.session)
     traces = (
         replace(one, failure=one.failure and remove(one.failure), remark=remove(one.remark)) for one in result.traces
@@ -97,7 +97,7 @@ def _without_folders(result: Result) -> Result:
     return replace(result, warnings=tuple(map(remove, result.warnings)), traces=tuple(traces))
 
 
-def _read(path: Path, folder: Path) -> Result:
+def _read(path: Path, folder: Path) -> RunData:
     document, heap = archive.read(path)
     try:
         session = storage.from_stored(document.get("session"), folder)

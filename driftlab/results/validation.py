@@ -10,13 +10,13 @@ from driftlab.charts.alarms import change_rows
 from driftlab.charts.panels import PANELS, chart
 from driftlab.charts.study import study_charts, summary
 from driftlab.core.errors import InputError, format_exception
-from driftlab.simulation.result import LearnerResult, Result
+from driftlab.simulation.result import LearnerResult, RunData
 from driftlab.streams.base import MAX_RUN_LENGTH
 
 _MOST_POINTS = 100_000
 
 
-def validate(result: Result) -> None:
+def validate(result: RunData) -> None:
     """Raise ``InputError`` for a result that some panel or table could not show."""
     _require(0 < result.examples == result.length <= MAX_RUN_LENGTH, "is not that of a finished run", "length")
     for name, table in result.tables.items():
@@ -38,7 +38,7 @@ def validate(result: Result) -> None:
         raise InputError(f"its numbers do not fit its session ({format_exception(error)})") from None
 
 
-def _vet_curves(result: Result) -> None:
+def _vet_curves(result: RunData) -> None:
     steps, length = result.grid.steps, result.length
     spans_the_run = 1 < len(steps) <= _MOST_POINTS and steps[0] == 0 and steps[-1] == length
     _require(spans_the_run and 0 < result.grid.stride <= length, "does not span the run", "grid")
@@ -61,7 +61,7 @@ def _vet_curves(result: Result) -> None:
         )
 
 
-def _vet_learner(trace: LearnerResult, result: Result, index: int) -> None:
+def _vet_learner(trace: LearnerResult, result: RunData, index: int) -> None:
     (points, repeats), (most, wanted) = trace.mistakes.shape, result.scored.shape
     fits = repeats == wanted and (0 < points <= most if trace.failure else points == most)
     _require(fits, f"must have the shape {[most, wanted]}", "learners", index, "mistakes")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +26,6 @@ from driftlab.simulation.metrics.tracking import Tracking
 from driftlab.streams.base import StreamFacts
 from driftlab.studies.base import Tables
 from driftlab.tables.time_axis import TimeAxis
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +51,11 @@ class LearnerResult:
     tracking: Tracking | None = field(default=None, kw_only=True)
     alarms: Alarms | None = field(default=None, kw_only=True)
     recent_mistakes: Flags | None = field(default=None, kw_only=True)
-    """At the steps of ``Result.recent_scored``."""
+    """At the steps of ``RunData.recent_scored``."""
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class RunData:
     """What a run has measured. ``to_dict`` gives it as ``driftlab run --json`` does."""
 
     session: Session = field(repr=False)
@@ -85,12 +82,6 @@ class Result:
     bayes: BayesCurve | None = field(default=None, repr=False, kw_only=True)
     tables: Tables = field(default_factory=dict, repr=False)
     """All that a study has. Its ``examples`` and ``length`` count trials."""
-    scene: Any = field(default=None, repr=False, kw_only=True)
-    """What a lens saw of the simulation at this moment."""
-    passing: bool = field(default=False, repr=False, kw_only=True)
-    """Whether it is on screen for a frame only, so that its charts need no more points than there are pixels."""
-    ghosts: tuple["Result", ...] = field(default=(), repr=False, kw_only=True)
-    """Other runs, to be drawn faintly behind it."""
     checksums: Checksums = field(default_factory=dict, repr=False, kw_only=True)
     """Those of the data files, as they were read for this run."""
     revisions: Revisions | None = field(default=None, repr=False, kw_only=True)
@@ -105,7 +96,7 @@ class Result:
     def outdated_bound(self, bound: Bound) -> tuple[Change, ...]:
         return self.outdated(bound, self.session.learners[self.session.subject(bound)])
 
-    def shown_as(self, session: Session) -> "Result":
+    def shown_as(self, session: Session) -> "RunData":
         """The same run under the names and looks of a session that has the same results."""
         return replace(self, session=session)
 
@@ -125,18 +116,6 @@ class Result:
         noises = [one.at for one in self.session.interventions if one.kind == "noise"]
         steps, drifts = self.grid.steps, self.facts.drifts
         return [] if trace.failure else recoveries(steps, trace.mistakes, self.scored, drifts, noises)
-
-    def curves(self, panel: str | None = None) -> "pl.DataFrame":
-        """A row for each point of each curve of a panel, or of "all". By default the error, or all of a study."""
-        from driftlab.charts.dataframes import curves_frame
-
-        return curves_frame(self, panel)
-
-    def summary(self) -> "pl.DataFrame":
-        """The results table, with a row for each learner."""
-        from driftlab.charts.dataframes import summary_frame
-
-        return summary_frame(self)
 
     def to_dict(self) -> dict[str, Any]:
         if self.session.study:

@@ -10,7 +10,7 @@ from driftlab.session.axes import Axis
 from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Revisions
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.grid import SweepGrid
 
 ByRepeat = tuple[float, ...] | None
@@ -34,7 +34,7 @@ class SweepCell:
     """Those of the worker that ran it."""
 
     @classmethod
-    def of(cls, result: Result) -> "SweepCell":
+    def of(cls, result: RunData) -> "SweepCell":
         errors = (() if one.failure else divide_or_nan(one.mistakes[-1], result.scored[-1]) for one in result.traces)
         risks = (() if one.failure else one.risk.by_repeat for one in result.traces)
         return cls(

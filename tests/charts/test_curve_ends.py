@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import driftlab
+from driftlab.charts.chart import NO_VIEW_STATE, ViewState
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, chart
 from driftlab.simulation.engine.loop import Simulation
@@ -35,19 +36,20 @@ def on_file(folder, *missing, learners=("no-change",), **options):
     return experiment(*learners, stream=stream, **options), wrong
 
 
-def viewed(result, panel="error", window=None, **view):
+def viewed(result, panel="error", window=None, state=NO_VIEW_STATE, **view):
     session = result.session
     run = session.run.model_copy(update={"window": window or session.run.window})
     session = session.model_copy(update={"view": session.view.model_copy(update=view), "run": run})
-    return chart(result.shown_as(session), panel)
+    return chart(result.shown_as(session), panel, state)
 
 
 def drawn(line):
     return line.steps[np.isfinite(line.high if line.values is None else line.values)]
 
 
-def ends(result):
-    charts = [viewed(result, average=average) for average in AVERAGES] + [viewed(result, panel) for panel in PANELS]
+def ends(result, state=NO_VIEW_STATE):
+    charts = [viewed(result, state=state, average=average) for average in AVERAGES]
+    charts += [viewed(result, panel, state=state) for panel in PANELS]
     lines = [(one.title, line) for one in charts for line in one.lines if line.style not in ("events", "guide")]
     found = {(title, line.label): drawn(line)[-1] for title, line in lines}
     return found | {(one.title, ""): one.layers.steps[-1] for one in charts if one.layers}
@@ -116,7 +118,7 @@ def test_errors_end_at_the_last_label_and_the_rest_awaits_labels(tmp_path, last)
 def test_regrets_bands_bounds_and_ghosts_end_there_too_but_weights_go_on(tmp_path):
     session, _ = on_file(tmp_path, np.s_[8_003:], learners=VOTES, bounds=BOUNDS, repeats=2)
     result = driftlab.run(session)
-    found = ends(replace(result, ghosts=(result,)))
+    found = ends(result, ViewState(pinned_runs=(result,)))
     assert {title.split()[0] for (title, _), end in found.items() if end != 8_003} == {"Weights"}
     assert sum("pinned" in label for _, label in found) >= 8
     assert viewed(result, "weights").awaiting == (8_003, LENGTH)

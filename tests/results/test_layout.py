@@ -12,6 +12,7 @@ from driftlab.results import layout, serialisers, store
 from driftlab.session.edits import assign
 from driftlab.session.examples import for_study
 from driftlab.simulation.engine.loop import begin
+from driftlab.simulation.result import RunData
 from driftlab.studies.base import Study
 from driftlab.tables.time_axis import TimeAxis
 from tests.experiments import experiment, python, steered, vote
@@ -55,7 +56,7 @@ def assert_alike(found, result):
 def test_every_field_is_stored_or_listed_as_left_out():
     layout.result_of(experiment())
     classes = [kind for kind in serialisers.STORED if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")]
-    assert driftlab.Result in classes
+    assert RunData in classes
     for kind in classes:
         fields = getattr(kind, "_fields", None) or [one.name for one in dataclasses.fields(kind)]
         assert set(fields) == serialisers.STORED[kind] | layout.LEFT_OUT.get(kind, set()), (

@@ -11,6 +11,7 @@ import pytest
 
 import driftlab
 from driftlab import InputError
+from driftlab.charts.chart import ViewState
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure
 from driftlab.cli import main
@@ -176,7 +177,9 @@ def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
 def test_a_ghosts_label_names_no_folder(folders):
     session = experiment(stream=folders[0])
     ghost = driftlab.run(assign(session, ("stream", "path"), folders[1]["path"]))
-    assert "(pinned: path labels.csv)" in curves_csv(figure(replace(driftlab.run(session), ghosts=(ghost,))))
+    assert "(pinned: path labels.csv)" in curves_csv(
+        figure(driftlab.run(session), "all", ViewState(pinned_runs=(ghost,)))
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from driftlab.charts.chart import ViewState
 from driftlab.charts.page import Page
 from driftlab.gui.app.error_dialog import ExceptionHandler
 from driftlab.gui.app.main_window import MainWindow
@@ -16,7 +17,7 @@ from driftlab.gui.app.startup import Startup
 from driftlab.gui.common import exception_guard
 from driftlab.gui.common.widgets import configure
 from driftlab.session.examples import examples
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
 
 _INTERRUPTED = 130
@@ -56,12 +57,18 @@ def start_without_display() -> None:
 
 
 def export_without_window(
-    result: Result | SweepResult, panel: str, page: Page, png: Path | None, svg: Path | None, pdf: Path | None
+    result: RunData | SweepResult,
+    panel: str,
+    page: Page,
+    state: ViewState,
+    png: Path | None,
+    svg: Path | None,
+    pdf: Path | None,
 ) -> None:
     from driftlab.gui.export.figure import Figure
 
     start_without_display()
-    figure = Figure(result, panel, page)
+    figure = Figure(result, panel, page, state)
     if png:
         figure.save_png(png)
     if svg:

@@ -23,7 +23,7 @@ from driftlab.gui.panels.bound_inspector import Inspector
 from driftlab.gui.panels.study import StudyView
 from driftlab.gui.panels.tables import Tables
 from driftlab.gui.sweep.mode import SweepMode
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
 
 if TYPE_CHECKING:
@@ -100,19 +100,20 @@ class Workspace:
         self.area.arrange()
         self.sweeping.arrange()
 
-    def shown(self) -> Result | SweepResult | None:
+    def shown(self) -> RunData | SweepResult | None:
         return self.sweeping.runner.result if self.sweeping.on else self._window.runner.result
 
     def export(self, panel: str = ALL) -> None:
         if result := self.shown():
-            ExportDialog(self._window, result, panel, self._window.filing.stem()).open()
+            ExportDialog(self._window, result, panel, self._window.filing.stem(), self._window.runner.view_state).open()
 
     def export_stream(self, format: Format) -> None:
         self.stream_export.ask(self._window.document.session, self._window.filing.stem(), format)
 
     def copy_figure(self) -> None:
         if result := self.shown():
-            QApplication.clipboard().setImage(Figure(result, ALL, Page()).image())
+            figure = Figure(result, ALL, Page(), self._window.runner.view_state)
+            QApplication.clipboard().setImage(figure.image())
             self._window.header.message.say("The figure is on the clipboard.", briefly=True)
 
     def change_speed(self, notches: int) -> None:

@@ -35,7 +35,7 @@ from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import PlotView
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _WIDTH = 420
 
@@ -118,7 +118,7 @@ class WhatChanged(Dock):
         for job in self._jobs:
             job.thread.join()
 
-    def _result(self) -> Result | None:
+    def _result(self) -> RunData | None:
         result = self._runner.result
         return None if result is None or result.session.study else result
 
@@ -130,7 +130,7 @@ class WhatChanged(Dock):
         self._session = self._periods = self._occasion = None
         self.refresh()
 
-    def _list(self, result: Result) -> None:
+    def _list(self, result: RunData) -> None:
         if not self.picker.view().isVisible():
             occasions = dict.fromkeys([*list_change_points(result), *filter(None, [self._occasion])])
             self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.traces)}
@@ -147,7 +147,7 @@ class WhatChanged(Dock):
         elif afresh:
             self._attempt(lambda result: split_in_half(result.length), None)
 
-    def _attempt(self, find: Callable[[Result], Periods], occasion: ChangePoint | None) -> None:
+    def _attempt(self, find: Callable[[RunData], Periods], occasion: ChangePoint | None) -> None:
         if result := self._result():
             try:
                 self._choose(find(result), occasion)

@@ -14,7 +14,7 @@ from driftlab.gui.editors.session_field import Entry, sentence
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.streams.schedule import Schedule
 
 _FIRST = "kind", "what"
@@ -76,7 +76,7 @@ class ScheduleEditor(QWidget):
         self.setVisible("at" not in unused)
         self._show_timeline()
 
-    def show_result(self, result: Result) -> None:
+    def show_result(self, result: RunData) -> None:
         """How long a file is shows only in a run."""
         if self._measured != (measured := (_extent(result.session), result.length)):
             self._measured = measured

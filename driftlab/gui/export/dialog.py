@@ -9,6 +9,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPixmap, QResizeEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFormLayout, QPushButton, QSizePolicy, QSpinBox, QWidget
 
+from driftlab.charts.chart import NO_VIEW_STATE, ViewState
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
 from driftlab.charts.panels import ALL, figure
 from driftlab.charts.sweep.figures import offered
@@ -18,7 +19,7 @@ from driftlab.gui.common.dialogs import ask_save_path
 from driftlab.gui.common.widgets import Picker, column, configure, label, restyle, row, titled
 from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.export.figure import Figure
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
 
 _SIZES = {
@@ -32,11 +33,13 @@ _FORMATS = {"csv": Figure.save_csv, "svg": Figure.save_svg, "pdf": Figure.save_p
 
 
 class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, result: Result | SweepResult, panel: str, stem: Path) -> None:
+    def __init__(
+        self, parent: QWidget, result: RunData | SweepResult, panel: str, stem: Path, state: ViewState = NO_VIEW_STATE
+    ) -> None:
         super().__init__(parent)
         configure(self, windowTitle="Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._result, self._stem = result, stem
+        self._result, self._stem, self._state = result, stem, state
         self._redraw = QTimer(self, singleShot=True, interval=80)
         self._redraw.timeout.connect(self._show_preview)
 
@@ -44,7 +47,9 @@ class ExportDialog(QDialog):
         if isinstance(result, SweepResult):
             self.panel.offer({ALL: "The sweep's figure", **titled(offered(Slice(result)))}, panel)
         else:
-            self.panel.offer({ALL: "All as one figure", **titled([*figure(result), *{panel} - {ALL}])}, panel)
+            self.panel.offer(
+                {ALL: "All as one figure", **titled([*figure(result, ALL, state), *{panel} - {ALL}])}, panel
+            )
         self.preset = Picker("Size", self._use_preset, letters=16)
         self.preset.offer({name: name for name in (*_SIZES, _CUSTOM)}, None)
         self.width_box = self._number(100, MAX_PIXELS, " px")
@@ -134,7 +139,7 @@ class ExportDialog(QDialog):
 
     def _figure(self) -> Figure | None:
         try:
-            return Figure(self._result, self.panel.currentData(), self.page())
+            return Figure(self._result, self.panel.currentData(), self.page(), self._state)
         except InputError as error:
             self._say(sentence(str(error)), "bad")
             return None
@@ -170,7 +175,7 @@ class ExportDialog(QDialog):
         restyle(self.message)
 
 
-def _unfinished(result: Result | SweepResult) -> str:
+def _unfinished(result: RunData | SweepResult) -> str:
     if isinstance(result, SweepResult):
         done, whole, unit = result.done, len(result.cells), "cells"
     else:

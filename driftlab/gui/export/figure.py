@@ -15,7 +15,7 @@ from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QApplication
 
-from driftlab.charts.chart import Chart
+from driftlab.charts.chart import NO_VIEW_STATE, Chart, ViewState
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.page import MAX_PIXELS, Page
 from driftlab.charts.panels import columns_for, figure
@@ -33,7 +33,7 @@ from driftlab.gui.space.layout import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.inputs import input_files
 from driftlab.session.storage import with_session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
 
 _INCHES_A_METRE = 39.3700787
@@ -42,12 +42,12 @@ _INCHES_A_METRE = 39.3700787
 class Figure:
     """One panel of a result, or all of them, on a page."""
 
-    def __init__(self, result: Result | SweepResult, panel: str, page: Page) -> None:
+    def __init__(self, result: RunData | SweepResult, panel: str, page: Page, state: ViewState = NO_VIEW_STATE) -> None:
         self._result, self._page = result, page
         self._title = (page.titled and result.session.title) or "driftlab figure"
         self._is_sweep = isinstance(result, SweepResult)
         self._charts: dict[str, Chart] = dict(
-            sweep_figure(result, panel) if isinstance(result, SweepResult) else figure(result, panel)
+            sweep_figure(result, panel) if isinstance(result, SweepResult) else figure(result, panel, state)
         )
         self._colours = theme.DARK if page.dark else theme.LIGHT
         self._columns = 1 if self._is_sweep else columns_for(self._charts)
@@ -187,7 +187,7 @@ class Figure:
             item.layout.activate()
 
 
-def _notes(result: Result, averaged: bool) -> list[str]:
+def _notes(result: RunData, averaged: bool) -> list[str]:
     if result.session.study:
         return [f"{result.session.study.title}, over {result.examples:,} trials.", *result.warnings]
     repeats = result.session.run.repeats

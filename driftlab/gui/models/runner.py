@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from driftlab.charts.chart import ViewState
 from driftlab.charts.pinned_runs import MOST_GHOSTS
 from driftlab.gui.common.paint_throttle import PaintThrottle
 from driftlab.gui.common.tasks import wait_for
 from driftlab.gui.models.document import Document
 from driftlab.session.edits import same_results
 from driftlab.simulation.live.playback import Change, Lens, Playback, Status
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _FRAME_MILLISECONDS = 33
 # How much of a core drawing may take.
@@ -36,9 +37,9 @@ class Runner(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.status = Status()
-        self.result: Result | None = None
+        self.result: RunData | None = None
         """The moment shown, under the document's present names and looks."""
-        self.ghosts: tuple[Result, ...] = ()
+        self.ghosts: tuple[RunData, ...] = ()
         self.stale = False
         self.outdated = ""
         """Why a stored result is stale whatever the session says."""
@@ -82,9 +83,14 @@ class Runner(QObject):
         return self._playback is not None and self.status.phase != "failed"
 
     @property
-    def latest(self) -> Result | None:
+    def latest(self) -> RunData | None:
         """The furthest moment of the run, wherever the scrubber is."""
         return self.result and (self.status.latest or self.result).shown_as(self.result.session)
+
+    @property
+    def view_state(self) -> ViewState:
+        """What the charts of ``result`` show besides its data."""
+        return ViewState(self.status.scene, self.ghosts)
 
     def set_duration(self, seconds: float | None) -> None:
         self._duration = seconds
@@ -98,7 +104,7 @@ class Runner(QObject):
         self.began.emit()
         self._start(Playback(self._document.session, self._duration, paused, self._lens))
 
-    def restore(self, result: Result, outdated: str = "") -> None:
+    def restore(self, result: RunData, outdated: str = "") -> None:
         """Show a stored result. There is no run behind it until the scrubber is moved."""
         self._retire()
         self.outdated = outdated
@@ -118,7 +124,7 @@ class Runner(QObject):
             self._start(Playback(self._document.session, self._duration, True, self._lens, self.status.latest, step))
 
     def look(self, lens: Lens | None) -> None:
-        """Have each moment shown, this one included, come with what the lens sees as its ``scene``."""
+        """Have each moment shown, this one included, come with what the lens sees, in ``view_state``."""
         self._lens = lens
         if self._playback:
             self._playback.look(lens)
@@ -132,7 +138,7 @@ class Runner(QObject):
     def pin(self) -> None:
         """Keep the run's curves behind those of the next. The oldest ghost makes room."""
         if (latest := self.latest) and not self.pinned:
-            self.ghosts = (*self.ghosts, replace(latest, scene=None))[-MOST_GHOSTS:]
+            self.ghosts = (*self.ghosts, latest)[-MOST_GHOSTS:]
             self._present()
 
     @property
@@ -249,5 +255,5 @@ class Runner(QObject):
             run = result.session.run.model_copy(update={"window": session.run.window})
             session = self.result.session if self.result else result.session
             session = session.model_copy(update={"view": self._document.session.view, "run": run})
-        self.result = result and replace(result, session=session, ghosts=self.ghosts)
+        self.result = result and result.shown_as(session)
         self.result_changed.emit()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -122,10 +121,10 @@ class PanelArea(QMainWindow):
 
     def _draw_slowly(self) -> Iterator[None]:
         if result := self._runner.result:
-            result = replace(result, passing=True)
+            state = self._runner.view_state._replace(draft=True)
             for panel in self.panels.values():
                 if not panel.isHidden():
-                    yield from panel.show_slowly(result)
+                    yield from panel.show_slowly(result, state)
                     yield
             self._reveal(self.space, not self.space.isHidden())
 
@@ -152,7 +151,7 @@ class PanelArea(QMainWindow):
 
     def _reveal(self, panel: Panel | SpacePanel, visible: bool) -> None:
         if visible:
-            panel.show_result(self._runner.result, self._note(panel))
+            panel.show_result(self._runner.result, self._runner.view_state, self._note(panel))
 
     def _note(self, panel: Panel | SpacePanel) -> str:
         note = _WAITING.get(self._phase, "Press Run to start.")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolButton
 
-from driftlab.charts.chart import Chart
+from driftlab.charts.chart import Chart, ViewState
 from driftlab.charts.panels import chart
 from driftlab.charts.terms import broken_down
 from driftlab.charts.weights import ensembles
@@ -23,7 +23,7 @@ from driftlab.gui.plotting.plot import Plot
 from driftlab.gui.plotting.view import MagnifiedView
 from driftlab.session.model import Session
 from driftlab.session.view import View
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _CHOICES = {parameter.name: parameter.choices for parameter in parameters(View)}
 # The view settings that each panel's title bar offers.
@@ -96,14 +96,14 @@ class Panel(Dock):
         if name == "weights":
             Chooser(self.view, self.view.plot, document)
 
-    def show_result(self, result: Result | None, note: str) -> None:
+    def show_result(self, result: RunData | None, state: ViewState, note: str) -> None:
         """``note`` says why, if there is no result."""
-        contents = chart(result, self.name) if result else Chart(self.windowTitle(), note=note)
+        contents = chart(result, self.name, state) if result else Chart(self.windowTitle(), note=note)
         self._show(contents, result.session if result else self._document.session)
 
-    def show_slowly(self, result: Result) -> Iterator[None]:
+    def show_slowly(self, result: RunData, state: ViewState) -> Iterator[None]:
         """The same a little at a time, for a ``PaintThrottle``."""
-        contents = chart(result, self.name)
+        contents = chart(result, self.name, state)
         yield
         if not contents.note:
             ratio = self.view.devicePixelRatioF() * magnification(self)

@@ -16,7 +16,7 @@ from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.models.table import SORT_ROLE, TableModel
 from driftlab.session.model import Session
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 _ROW_HEIGHT = 23
 
@@ -144,7 +144,7 @@ class Tables(Dock):
             self._pause.start()
 
 
-def _has_changes(session: Session, result: Result | None) -> bool:
+def _has_changes(session: Session, result: RunData | None) -> bool:
     """The session tells before a run does, so that the tab stays chosen from one run to the next."""
     if session.study:
         return False

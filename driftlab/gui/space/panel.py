@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from driftlab.charts.chart import Chart
+from driftlab.charts.chart import Chart, ViewState
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
@@ -19,7 +19,7 @@ from driftlab.gui.space.canvas import Canvas
 from driftlab.session import edits
 from driftlab.session.model import Session
 from driftlab.session.view import MOST_TILES
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.simulation.space.build_scene import SceneRequest
 from driftlab.simulation.space.observer import SceneCache, SceneObserver
 from driftlab.simulation.space.scene import Scene
@@ -70,16 +70,16 @@ class SpacePanel(Dock):
         document.changed.connect(self._aim)
         runner.status_changed.connect(self._aim)
 
-    def show_result(self, result: Result | None, note: str) -> None:
+    def show_result(self, result: RunData | None, state: ViewState, note: str) -> None:
         """``note`` says why, if there is no result."""
-        session, scene = self._session(), result and result.scene
+        session, scene = self._session(), state.scene
         if result and scene is None and self._runner.can_look:
             result, note = None, "Looking…"
         shown = scene, session.view, session.names, result is None and note, theme.current()
         if shown == self._shown:
             return
         self._shown = shown
-        chart = space_chart(result) if result else Chart(self.windowTitle(), note=note)
+        chart = space_chart(result, scene) if result else Chart(self.windowTitle(), note=note)
         if not self._settling.isActive():
             self.canvas.zoom = session.view.space_zoom
         self.canvas.show_chart(chart)

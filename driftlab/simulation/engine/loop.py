@@ -30,7 +30,7 @@ from driftlab.simulation.engine.study_run import StudyRun
 from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool, worker_count
 from driftlab.simulation.metrics.baselines import KappaBaselines
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.streams.base import Source, StreamFacts
 from driftlab.streams.outliers import OutlierClipper
 from driftlab.streams.steering import sort_interventions
@@ -208,11 +208,11 @@ class Simulation:
         models = tuple(lane.model for lane in self._lanes)
         return SimulationView(self.session, self._source, self.position, self._blocks.spent, self._recent, models)
 
-    def result(self) -> Result:
+    def result(self) -> RunData:
         traces = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)
         if self._probe:
             traces = self._probe.with_estimates(traces)
-        return Result(
+        return RunData(
             self.session,
             self.position,
             self.length,
@@ -270,7 +270,7 @@ def begin(
 
 def run(
     session: Session, workers: int | None = None, *, report: ProgressCallback = no_progress, until: int | None = None
-) -> Result:
+) -> RunData:
     """Run a session to its end, or ``until`` a step, on all cores or on ``workers`` of them.
 
     Their number changes no result. A learner that fails has its reason in the result; bad input raises ``InputError``.

@@ -6,7 +6,7 @@ from driftlab.session.revisions import revisions_of
 from driftlab.simulation.engine.block_size import Blocks
 from driftlab.simulation.engine.limits import require_room_for_study
 from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.studies.base import Study
 
 
@@ -30,8 +30,8 @@ class StudyRun:
             self.position += count
             self._blocks.end(count)
 
-    def result(self) -> Result:
-        return Result(
+    def result(self) -> RunData:
+        return RunData(
             self._session,
             self.position,
             self.length,

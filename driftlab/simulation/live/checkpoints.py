@@ -9,7 +9,7 @@ import numpy as np
 
 from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.engine.study_run import StudyRun
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 Progress = Simulation | StudyRun
 
@@ -88,7 +88,7 @@ def _position(simulation: Progress) -> int:
     return simulation.position
 
 
-def checked(replay: Result, original: Result) -> Result:
+def checked(replay: RunData, original: RunData) -> RunData:
     """A replay, with a warning for each learner that has not done as it did before."""
     warnings = []
     for name, again, before in zip(replay.session.names, replay.traces, original.traces, strict=True):

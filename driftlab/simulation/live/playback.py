@@ -16,11 +16,11 @@ from driftlab.session.model import Session
 from driftlab.simulation.engine.loop import Simulation, begin
 from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool, worker_count
 from driftlab.simulation.live.checkpoints import Checkpoints, Progress, checked
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 
 Phase = Literal["idle", "preparing", "running", "paused", "finished", "stopped", "failed"]
 Lens = Callable[[Simulation], Any]
-"""Looks at a simulation between blocks, and changes nothing. What it returns is the result's ``scene``."""
+"""Looks at a simulation between blocks, and changes nothing. What it returns is the status's ``scene``."""
 Change = Callable[[Session, int], Session]
 """The session with one more intervention, given the earliest step at which there can be one."""
 
@@ -34,12 +34,14 @@ class Status:
     activity: str = ""
     share: float | None = None
     """How much of the activity is done, where that is known."""
-    result: Result | None = None
+    result: RunData | None = None
+    scene: Any = None
+    """What the lens saw at the result's step."""
     seconds_left: float | None = None
     error: InputError | None = None
     fault: Exception | None = None
     """What went wrong, if it was not the input."""
-    latest: Result | None = None
+    latest: RunData | None = None
     """The furthest moment so far, which is the result unless the run has been taken back."""
     changes: tuple[tuple[Change, int], ...] = ()
     """How the run has been steered, and at which steps."""
@@ -70,7 +72,7 @@ class Playback:
         duration: float | None,
         paused: bool = False,
         lens: Lens | None = None,
-        known: Result | None = None,
+        known: RunData | None = None,
         sought: int | None = None,
     ) -> None:
         """``known`` is the result of an earlier run of this session, which is shown until ``sought`` is reached."""
@@ -238,13 +240,14 @@ class Playback:
             return
         self.session = session
         self._history.branch(simulation.position)
-        result, changes = self._result(simulation), (*self.status.changes, (change, step))
-        self._set(result=result, latest=result, changes=changes, error=None)
+        result, scene = self._snapshot(simulation)
+        changes = (*self.status.changes, (change, step))
+        self._set(result=result, scene=scene, latest=result, changes=changes, error=None)
 
     def _publish(self, simulation: Progress, phase: Phase, seconds_left: float | None = None) -> None:
-        result, latest = self.status.result, self.status.latest
+        result, scene, latest = self.status.result, self.status.scene, self.status.latest
         if result is None or self._published != (simulation.position, self._lens):
-            result = self._result(simulation)
+            result, scene = self._snapshot(simulation)
             if latest:
                 result = checked(result, latest)
         self._set(
@@ -252,15 +255,15 @@ class Playback:
             activity="",
             share=simulation.position / simulation.length,
             result=result,
+            scene=scene,
             seconds_left=seconds_left,
             latest=latest if latest and latest.examples > result.examples else result,
         )
 
-    def _result(self, simulation: Progress) -> Result:
+    def _snapshot(self, simulation: Progress) -> tuple[RunData, Any]:
         lens = self._lens
         self._published = simulation.position, lens
-        result = simulation.result()
-        return replace(result, scene=lens(simulation)) if lens and isinstance(simulation, Simulation) else result
+        return simulation.result(), lens(simulation) if lens and isinstance(simulation, Simulation) else None
 
     def _report(self, activity: str, share: float | None) -> None:
         if self.stopping:

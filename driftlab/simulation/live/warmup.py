@@ -32,7 +32,7 @@ def rehearse_aside() -> "subprocess.Popen[bytes] | None":
         kernels.mkdir(parents=True, exist_ok=True)
         if worker_count(None) > 1 and os.access(kernels, os.W_OK) and not any(kernels.iterdir()):
             return subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import gc; gc.disable(); import {__name__} as r; r.rehearse()"],
+                [sys.executable, "-P", "-c", f"import gc; gc.disable(); import {__name__} as r; r.warm_up()"],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

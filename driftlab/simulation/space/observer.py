@@ -10,7 +10,7 @@ from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
 from driftlab.simulation.engine.loop import Simulation, completed
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.simulation.space.build_scene import SceneRequest, compose, warm_up
 from driftlab.simulation.space.decision_grid import Effort
 from driftlab.simulation.space.feature_ranges import FeatureRanges, set_stage
@@ -86,14 +86,14 @@ class SceneObserver:
         return rested < max(last.seconds, worked) and worked + rested < _WORK_A_LOOK * last.seconds
 
 
-def run_and_look(
+def run_with_scene(
     session: Session, workers: int | None = None, *, report: ProgressCallback = no_progress, until: int | None = None
-) -> Result:
+) -> tuple[RunData, Scene | str | None]:
     """As ``run``, with the scene of the last step."""
     simulation = completed(session, workers, report, until)
     if not isinstance(simulation, Simulation):
-        return simulation.result()
+        return simulation.result(), None
     report("Mapping the space", None)
     result, scene = simulation.result(), SceneObserver(SceneRequest.of(session))(simulation)
     warnings = (scene.warning,) if isinstance(scene, Scene) and scene.warning else ()
-    return replace(result, scene=scene, warnings=result.warnings + warnings)
+    return replace(result, warnings=result.warnings + warnings), scene

@@ -81,9 +81,9 @@ def test_it_works_on_a_run_that_is_going_stopped_or_restored_but_not_on_a_stale_
 def test_a_lens_sees_each_moment_also_after_the_end(user):
     user.run(SESSION)
     user.window.runner.look(lambda simulation: simulation.position)
-    user.wait(lambda: user.result.scene == 5000)
+    user.wait(lambda: user.window.runner.view_state.scene == 5000)
     user.window.area.scrubber.slider.setValue(40)
-    user.wait(lambda: user.result.scene == 40)
+    user.wait(lambda: user.window.runner.view_state.scene == 40)
 
 
 def test_a_pinned_run_stays_behind_the_next_and_says_how_it_differs(user):

@@ -16,13 +16,13 @@ from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.engine.study_run import StudyRun
 from driftlab.simulation.live.playback import Playback
 from driftlab.simulation.metrics.recorder import Recorder
-from driftlab.simulation.result import Result
+from driftlab.simulation.result import RunData
 from driftlab.sweeps.engine import _Sweep
 from driftlab.sweeps.job import SweepJob
 from tests.experiments import experiment, labels_file
 
 SESSION = experiment("majority", "no-change", bounds=[{"kind": "window-confidence", "m": 50}], length=6007, probe=10)
-PARTS = Playback, Simulation, StudyRun, LearnerRun, TermEvaluator, Result, SweepJob, _Sweep
+PARTS = Playback, Simulation, StudyRun, LearnerRun, TermEvaluator, RunData, SweepJob, _Sweep
 
 
 @pytest.fixture
@@ -144,4 +144,4 @@ def test_a_restart_frees_the_run_before_it_though_its_curves_are_pinned(user):
     user.window.runner.pin()
     user.run()
     QTest.qWait(100)
-    assert playback() is None and user.result.ghosts
+    assert playback() is None and user.window.runner.view_state.pinned_runs

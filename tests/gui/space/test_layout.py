@@ -6,10 +6,11 @@ import pytest
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainterPath, QTransform
 
+from driftlab.charts.chart import ViewState
 from driftlab.charts.page import Page
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.space.hatching import GAP, diagonals
-from driftlab.simulation.space.observer import run_and_look
+from driftlab.simulation.space.observer import run_with_scene
 from tests.experiments import experiment
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -31,8 +32,8 @@ def test_hatching_covers_a_shape_evenly_and_leaves_its_hole():
 @pytest.mark.parametrize("stream", ["sea", "intervals"])
 @pytest.mark.parametrize("panels", [["space", "error"], ["error", "space"]])
 def test_no_text_of_an_svg_is_clipped_away(stream, panels, tmp_path):
-    result = run_and_look(experiment("majority", stream={"kind": stream}, view={"panels": panels}))
-    Figure(result, "all", Page()).save_svg(tmp_path / "figure.svg")
+    result, scene = run_with_scene(experiment("majority", stream={"kind": stream}, view={"panels": panels}))
+    Figure(result, "all", Page(), ViewState(scene)).save_svg(tmp_path / "figure.svg")
     root = ElementTree.parse(tmp_path / "figure.svg").getroot()
     clips = {f"url(#{clip.get('id')})": numbers(clip[0].get("d")) for clip in root.iter(f"{SVG}clipPath")}
     checked = []

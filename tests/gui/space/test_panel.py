@@ -42,13 +42,13 @@ def options(user):
 
 def test_it_is_closed_and_idle_until_asked_for_and_then_needs_no_rerun(user):
     digest = user.run(experiment("naive-bayes")).traces[0]
-    assert panel(user).isHidden() and user.result.scene is None
+    assert panel(user).isHidden() and user.window.runner.view_state.scene is None
     user.click("Look inside")
     assert shown(user).step == 400 and user.phase == "finished" and not panel(user).invitation.isVisible()
     assert (user.result.traces[0].digest, user.result.traces[0].seconds) == (digest.digest, digest.seconds)
     assert not user.window.document.modified and user.menu("View")["Space"].isChecked()
     user.press("Ctrl+I")
-    user.wait(lambda: user.result.scene is None)
+    user.wait(lambda: user.window.runner.view_state.scene is None)
     assert panel(user).isHidden() and panel(user).invitation.isVisible()
 
 
