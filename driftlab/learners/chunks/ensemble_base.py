@@ -10,7 +10,7 @@ from driftlab.learners.chunks.batch import BatchBank, BatchLearner
 from driftlab.learners.chunks.ensemble import SPARE_PLACES
 from driftlab.learners.chunks.model_store import ModelStore, OnlineBank
 from driftlab.learners.chunks.trees import Cart
-from driftlab.learners.core.base import AnyLearner, LearnerFacts
+from driftlab.learners.core.base import AnyLearner, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import BuildContext
 
 DITZLER = "Ditzler, Rosen and Polikar (2014), Domain adaptation bounds for multiple expert systems under concept drift."
@@ -36,6 +36,13 @@ class ChunkEnsemble(ChunkLearner):
         return replace(
             super().facts(), max_members=self.size, stores="members", chunk_vote=self.plain_vote, base=self.base.facts()
         )
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        copies = self.size
+        if self.base.facts().chunked:
+            # Such experts take no memory before they are fitted.
+            copies = min(copies, -(-length // self.facts().chunk_length(batch, length)))
+        return MemoryNeed(copies=copies, shared_arrays=False)
 
     def check(self, context: BuildContext) -> None:
         for place, part in self.base.tree(("base",)):

@@ -38,12 +38,6 @@ class ModelStore(Protocol):
     def memory_bytes(self, place: int) -> float: ...
 
 
-@kernel.overridable
-def reset_for_refit(state: LearnerState, slot: int) -> None:
-    """Reset a slot that will next be given a set of examples, and then told to ``finish``."""
-    state.reset(slot)
-
-
 class OnlineBank:
     """A per-example learner with a slot for each place. A slot learns its chunk in order and is then left alone."""
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.core.schema import Floats
+from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.jit.simd import where
 
@@ -31,6 +31,12 @@ def extend_axis(array: Any, axis: int, length: int) -> Any:
 
 def extend_rows(array: Any, rows: int) -> Any:
     return extend_axis(array, 0, rows)
+
+
+def thinned_range(start: int, stop: int, limit: int) -> Integers:
+    """At most ``limit`` numbers of a range: multiples of a power of two, so they stay put while a window slides."""
+    stride = 1 << (max(int(stop - start) - 1, 0) // limit).bit_length()
+    return np.arange(start + -start % stride, stop, stride)
 
 
 @kernel.inlined

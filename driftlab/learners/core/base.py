@@ -70,6 +70,27 @@ class LearnerFacts:
         return self.chunk or (batch if batch > 1 else default_chunk(length))
 
 
+class MemoryNeed(NamedTuple):
+    """What decides a learner's memory, beyond its initial state. A run that cannot fit is refused."""
+
+    examples: int = 0
+    """The most examples that it stores."""
+    preloaded: bool = False
+    """Whether it stores them all before the run, however short that is."""
+    copies: int = 1
+    """The most copies that it has of each nested learner."""
+    initial_copies: int = 1
+    """How many of those are in use from the start."""
+    learned_fraction: float = 0.0
+    """The fraction of its examples that such a copy is sure to learn between two resets."""
+    shared_arrays: bool = True
+    """Whether the copies of all repeats are slots of one state."""
+    implicit_member: "Learner | None" = None
+    """Its nested learner, if that is not one of its parameters."""
+    parameter: str = "size"
+    """The parameter that sets ``examples`` or ``copies``, for an error message."""
+
+
 class HintContext(NamedTuple):
     """What is known of a run before it starts, as far as it bears on a learner's parameters."""
 
@@ -106,6 +127,10 @@ class Learner(Component):
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts()
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        """What it needs in a run of this length, batch size and number of features."""
+        return MemoryNeed(learned_fraction=1.0 if self.facts().experts else 0.0)
 
     def build(self, context: BuildContext) -> LearnerState:
         """Its state before any example, for a run or for a wrapper."""

@@ -9,6 +9,7 @@ from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.label_budget import margin
 from driftlab.learners.core.protocol import (
     LearnerState,
+    StoredExamples,
     finish,
     free_capacity,
     list_breakpoints,
@@ -20,6 +21,7 @@ from driftlab.learners.core.protocol import (
     reseed,
     signal,
     stored_count,
+    stored_examples,
     training_error,
 )
 
@@ -84,6 +86,9 @@ class Forwarding:
 
     def stored_count(self, slot: int) -> float:
         return stored_count(self.base, self.model_in_use(slot))
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
+        return stored_examples(self.base, self.model_in_use(slot), limit)
 
     def free_capacity(self) -> int:
         return free_capacity(self.base)

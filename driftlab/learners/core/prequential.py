@@ -19,6 +19,7 @@ from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
     MemberRecords,
+    StoredExamples,
     free_capacity,
     list_breakpoints,
     list_members,
@@ -28,6 +29,7 @@ from driftlab.learners.core.protocol import (
     signal,
     step,
     stored_count,
+    stored_examples,
 )
 
 # Why a driver returned.
@@ -88,6 +90,9 @@ class PrequentialLoop:
         found = np.full((len(counts), counts.max()), np.nan)
         _list_breakpoints(self.state, found, counts)
         return found if np.count_nonzero(found == found) == counts.sum() else None
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
+        return stored_examples(self.state, slot, limit)
 
     def memory_bytes(self) -> float:
         return self.state.memory_bytes(0)

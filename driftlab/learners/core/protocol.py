@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from driftlab.core.schema import Floats, Integers, Keys, Labels, Ratio, Schema
+from driftlab.core.schema import Flags, Floats, Integers, Keys, Labels, Ratio, Schema
 from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import append, fill, zeros
@@ -69,6 +69,25 @@ class BuildContext:
         if first_inherits:
             keys[:, 0] = self.keys
         return replace(self, keys=keys.ravel())
+
+
+class StoredExamples(NamedTuple):
+    """Copies of the examples that a learner stores: all of them, or an evenly spaced sample."""
+
+    x: Floats
+    y: Integers
+    updates: Integers
+    """How many examples the learner had learned before each."""
+    weights: Floats
+    """The fraction of its initial weight that each has left."""
+    long_term: Flags
+    """Whether each is in a long-term memory."""
+    total: int
+    """How many are stored."""
+
+    @classmethod
+    def unweighted(cls, x: Floats, y: Any, updates: Any, total: int) -> "StoredExamples":
+        return cls(x, y.astype(np.int64), updates.astype(np.int64), np.ones(len(y)), np.zeros(len(y), bool), int(total))
 
 
 class LearnerState(Protocol):
@@ -156,6 +175,15 @@ def stored_count(state: LearnerState, slot: int) -> float:
 
 
 @kernel.overridable
+def stored_examples(state: Any, slot: int, limit: int) -> StoredExamples | None:
+    """Up to ``limit`` of the examples that a state or a model stores, for the space panel. Never compiled.
+
+    None if it stores no examples, or if its members each store their own.
+    """
+    return None
+
+
+@kernel.overridable
 def signal(state: LearnerState, slot: int) -> int:
     """What the latest lesson raised: ``QUIET``, ``WARNING`` (for as long as one lasts) or ``ALARM``."""
     return QUIET
@@ -206,6 +234,12 @@ def step_probabilities(state: LearnerState, slot: int, x: Floats, y: int, weight
 @kernel.overridable
 def reseed(state: LearnerState, slot: int, key: np.uint64) -> None:
     """Give a slot that has seen nothing a new random key, so that it does not repeat its predecessor's choices."""
+
+
+@kernel.overridable
+def reset_for_refit(state: LearnerState, slot: int) -> None:
+    """Reset a slot that will next be given a set of examples, and then told to ``finish``."""
+    state.reset(slot)
 
 
 @kernel.overridable

@@ -6,8 +6,8 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import extend_axis, zeros
-from driftlab.learners.core.protocol import UNLIMITED, BuildContext
+from driftlab.learners.core.arrays import extend_axis, thinned_range, zeros
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
 
 MAX_BUFFER_SIZE = 10**6
 _FIRST_CAPACITY = 128
@@ -60,6 +60,11 @@ class RingBuffer(NamedTuple):
             extend_axis(array, 1, capacity) for array in (self.inputs, self.labels, self.weights)
         )
         return self._replace(inputs=inputs, labels=labels, weights=weights)
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        updates = thinned_range(self.oldest[slot], self.arrived[slot], limit)
+        rows = slot, updates % self.size
+        return StoredExamples.unweighted(self.inputs[rows], self.labels[rows], updates, self.held(slot))
 
     def memory_bytes(self, slot: int) -> float:
         return int(self.held(slot)) * 8 * (self.inputs.shape[2] + 2)

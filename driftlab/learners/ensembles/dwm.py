@@ -8,7 +8,7 @@ from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.arrays import argmax, fill, nonnegative, normalise, zeros
-from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
+from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
@@ -50,6 +50,9 @@ class Dwm(Learner):
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(max_members=self.max_members, stores="members", detects=self.base.facts().detects)
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(copies=self.max_members, parameter="max_members")
 
     def build(self, context: BuildContext) -> "DwmState":
         vote = DwmState(

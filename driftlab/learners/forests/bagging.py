@@ -10,7 +10,7 @@ from driftlab.detectors.adwin import AdwinState, build_adwin
 from driftlab.detectors.base import ALARM, QUIET
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, fill, nonnegative, normalise, zeros
-from driftlab.learners.core.base import Learner, LearnerFacts
+from driftlab.learners.core.base import Learner, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
@@ -53,6 +53,12 @@ class Resampling(Learner):
     def facts(self) -> LearnerFacts:
         member = self.member().facts()
         return LearnerFacts(max_members=self.size, stores=member.stores, detects=member.detects)
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        # A member skips the examples for which it draws the weight 0.
+        return MemoryNeed(
+            copies=self.size, initial_copies=self.size, learned_fraction=0.5, implicit_member=self.member()
+        )
 
     def bag(
         self,

@@ -6,6 +6,7 @@ from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import zeros
+from driftlab.learners.core.base import MemoryNeed
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
@@ -43,6 +44,9 @@ class AdaptiveWindow(ForgettingLearner):
     def check(self, context: BuildContext) -> None:
         if self.recent >= self.size:
             raise InputError(f"must be less than the size, {self.size:,}, or the window can never shrink", ("recent",))
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(examples=self.size)
 
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)

@@ -11,7 +11,6 @@ from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.chunks.batch import BatchLearner
-from driftlab.learners.chunks.model_store import reset_for_refit
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
 from driftlab.learners.core.event_clock import LEARNING, PHASE, REPLAYING, STEP, UNTIMED, labels_due, set_clock
@@ -19,13 +18,16 @@ from driftlab.learners.core.forwarding import Forwarding, forwarded_facts
 from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
+    StoredExamples,
     finish,
     free_capacity_for,
     note,
+    reset_for_refit,
     resized,
     signal,
     step,
     stored_count,
+    stored_examples,
 )
 from driftlab.learners.core.ring_buffer import RingBuffer, create_ring_buffer
 
@@ -156,6 +158,9 @@ class ForgettingState(_ForgetfulFields, Forwarding):
         if self.counts_examples:
             return float(self.shelf.held(slot) - self.left_out[slot])
         return stored_count(self.base, slot)
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
+        return stored_examples(self.shelf if self.counts_examples else self.base, slot, limit)
 
     def free_capacity(self) -> int:
         return min(self.shelf.free_capacity(), _room_to_refit(self))

@@ -6,10 +6,9 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Flags
 from driftlab.jit import kernel
-from driftlab.learners.chunks.model_store import reset_for_refit
 from driftlab.learners.core.arrays import zeros
-from driftlab.learners.core.base import DEFAULT_CHUNK_HELP, default_chunk
-from driftlab.learners.core.protocol import BuildContext, finish
+from driftlab.learners.core.base import DEFAULT_CHUNK_HELP, MemoryNeed, default_chunk
+from driftlab.learners.core.protocol import BuildContext, finish, reset_for_refit
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.adaptive_window import clearly_worse
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState, replay
@@ -50,6 +49,9 @@ class BatchSelection(ForgettingLearner):
     def check(self, context: BuildContext) -> None:
         if self.size * self.chunk_in(context) > MAX_BUFFER_SIZE:
             raise InputError(f"that many batches would hold more than {MAX_BUFFER_SIZE:,} examples", ("size",))
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(examples=self.size * (self.chunk or default_chunk(length)))
 
     def build(self, context: BuildContext) -> ForgettingState:
         policy = BatchSelectionPolicy(self.chunk_in(context), self.threshold, zeros(self.size, dtype=np.bool_))

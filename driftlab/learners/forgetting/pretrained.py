@@ -9,7 +9,7 @@ from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.arrays import zeros
-from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
+from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts, MemoryNeed
 from driftlab.learners.core.delegate import Delegate
 from driftlab.learners.core.event_clock import PHASE, UNTIMED, event_clock
 from driftlab.learners.core.forwarding import forwarded_facts
@@ -51,6 +51,9 @@ class Pretrained(Learner):
             if part.facts().looks_ahead:
                 raise InputError(f"{part.kind} uses the inputs of the coming batch, so it cannot be pretrained", place)
         SchemaMapping(open_auxiliary(self.source, 0, 1, self.examples).schema, context.schema)
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(examples=self.examples, preloaded=True, parameter="examples")
 
     def build(self, context: BuildContext) -> Delegate:
         schooling = self._schooling(context)

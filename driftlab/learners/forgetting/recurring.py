@@ -10,7 +10,7 @@ from driftlab.detectors.hddm import HddmA
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.arrays import fill, zeros
-from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
+from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts, MemoryNeed
 from driftlab.learners.core.forwarding import Forwarding
 from driftlab.learners.core.protocol import BuildContext, LearnerState, free_capacity_for, signal, step
 
@@ -55,6 +55,9 @@ class Recurring(Learner):
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(max_members=self.size + 1, stores="models", detects=True)
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(copies=self.size)
 
     def build(self, context: BuildContext) -> "RecurringState":
         repertoire = RecurringState(

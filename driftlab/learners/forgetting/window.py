@@ -2,6 +2,7 @@ from typing import NamedTuple
 
 from driftlab.core.component import parameter
 from driftlab.jit import kernel
+from driftlab.learners.core.base import MemoryNeed
 from driftlab.learners.core.protocol import BuildContext, unlearn
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
@@ -25,6 +26,9 @@ class Window(ForgettingLearner):
     kind: str = "window"
     size: int = parameter(1000, "k: the length of the window.", unit="examples", ge=1, le=MAX_BUFFER_SIZE)
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the size", ge=1, le=10**9)
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(examples=self.size)
 
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)

@@ -6,8 +6,8 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, zeros
-from driftlab.learners.core.base import LearnerFacts
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.base import LearnerFacts, MemoryNeed
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE, RingBuffer, create_ring_buffer
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot, log_loss_slopes
 from driftlab.learners.gradient.linear import LOG_LOSS_FORMULA, LinearState
@@ -40,6 +40,9 @@ class BatchGradient(GradientLearner):
         """How many gradients of a single example it has worked out, after each of so many lessons."""
         seen = np.arange(1, examples + 1)
         return np.cumsum(np.minimum(seen, self.size) * ((seen < self.period) | (seen % self.period == 0)))
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(examples=self.size)
 
     def build(self, context: BuildContext) -> LinearState:
         linear = hyperplanes(context)
@@ -75,6 +78,9 @@ class FullBatch(NamedTuple):
 
     def note(self) -> str:
         return f"It kept only its latest {self.shelf.size:,} examples" if self.shelf.oldest.any() else ""
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        return self.shelf.stored_examples(slot, limit)
 
     def memory_bytes(self, slot: int) -> float:
         return self.shelf.memory_bytes(slot)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.protocol import UNLIMITED, BuildContext, note
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples, note, stored_examples
 from driftlab.learners.gradient.descent import (
     RATE_HELP,
     STEP_FORMULA,
@@ -65,7 +65,7 @@ class LinearSvm(GradientLearner):
 
 
 class Optimiser(Protocol):
-    """It may also define ``note``."""
+    """It may also define ``note`` and ``stored_examples``."""
 
     def improve_planes(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
         """Learn an example that the planes have just scored, and add it to their inputs' moments."""
@@ -146,6 +146,9 @@ class LinearState(NamedTuple):
 
     def note(self) -> str:
         return note(self.optimiser)
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
+        return stored_examples(self.optimiser, slot, limit)
 
     def memory_bytes(self, slot: int) -> float:
         return self.linear.memory_bytes(slot) + self.optimiser.memory_bytes(slot)

@@ -3,8 +3,9 @@ from typing import Literal, NamedTuple, get_args
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Keys
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import normalise
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.arrays import normalise, thinned_range
+from driftlab.learners.core.base import MemoryNeed
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.neighbours.store import (
     ARRIVAL,
     END,
@@ -52,6 +53,10 @@ class Knn(NeighbourLearner):
     forget: Forgetting = parameter("oldest", "Which example makes way for a new one.")
     max_memory: float = parameter(32.0, "The most that its examples may take up.", unit="MiB", gt=0, le=4096)
 
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        affordable = int(self.max_memory * 2**20) // example_bytes(features)
+        return MemoryNeed(examples=affordable if self.forget == "never" else min(self.size, affordable))
+
     def build(self, context: BuildContext) -> "KnnState":
         affordable = max(1, int(self.max_memory * 2**20) // example_bytes(len(context.schema.features)))
         capped = self.forget == "never" or affordable < self.size
@@ -93,6 +98,10 @@ class KnnState(NamedTuple):
 
     def stored_count(self, slot: int) -> float:
         return float(self.store.counters[slot, END])
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        end = self.store.counters[slot, END]
+        return self.store.examples_at(slot, thinned_range(0, end, limit), end)
 
     def memory_bytes(self, slot: int) -> float:
         return self.store.memory_bytes(slot)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import normalise
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.arrays import normalise, thinned_range
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.neighbours.store import (
     ARRIVAL,
     END,
@@ -86,6 +86,11 @@ class LocalForgettingState(NamedTuple):
 
     def stored_count(self, slot: int) -> float:
         return float(self.store.counters[slot, END])
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        end = self.store.counters[slot, END]
+        places = thinned_range(0, end, limit)
+        return self.store.examples_at(slot, places, end)._replace(weights=self.store.attributes[slot, SCORE, places])
 
     def memory_bytes(self, slot: int) -> float:
         return self.store.memory_bytes(slot)

@@ -6,8 +6,8 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Keys
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import argmax, fill, normalise, zeros
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.arrays import argmax, fill, normalise, thinned_range, zeros
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.neighbours.long_term import agreement, clean, halve, sift
 from driftlab.learners.neighbours.store import (
     END,
@@ -107,6 +107,12 @@ class SamKnnState(NamedTuple):
 
     def stored_count(self, slot: int) -> float:
         return float(self.borders[slot, _LONG_END] + _window(self, slot))
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        long_end, short_start = self.borders[slot, :2]
+        used = np.r_[:long_end, short_start : self.store.counters[slot, END]]
+        places = used[thinned_range(0, len(used), limit)]
+        return self.store.examples_at(slot, places, len(used))._replace(long_term=places < long_end)
 
     def memory_bytes(self, slot: int) -> float:
         each = example_bytes(len(self.store.probe)) + self.records[slot, :, 0].nbytes

@@ -11,7 +11,7 @@ from driftlab.jit import kernel
 from driftlab.jit.simd import LANES, any_lane, broadcast, load, padded, where
 from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
-from driftlab.learners.core.protocol import UNLIMITED, BuildContext
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
 from driftlab.learners.neighbours.metric import Metric, calibrate, forget_scales, measure, metric
 
 # A slot's counters: the examples learned, the first free place, and the lesson at which the scales are next taken.
@@ -83,6 +83,10 @@ class NeighbourStore(NamedTuple):
         places = min(2 * len(self.squares), self.most_places)
         arrays = "points", "labels", "attributes", "squares"
         return self._replace(**{name: extend_axis(getattr(self, name), -1, places) for name in arrays})
+
+    def examples_at(self, slot: int, places: Integers, total: int) -> StoredExamples:
+        x, y = self.points[slot].T[places], self.labels[slot, places]
+        return StoredExamples.unweighted(x, y, self.attributes[slot, ARRIVAL, places], total)
 
     def memory_bytes(self, slot: int) -> float:
         places = int(self.counters[slot, END])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import append, fill, zeros
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, summarise_upwards, treaps
 
 # After the weight of each label at a node's input: its own example's label and weight.
@@ -86,6 +86,10 @@ class ErmState(NamedTuple):
     def resized(self) -> "ErmState":
         widen = self.tree.widen
         return self._replace(tree=self.tree.resized(), weights=widen(self.weights), costs=widen(self.costs))
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        stored = self.tree.labelled_examples(slot, limit, self.weights[slot, :, _LABEL])
+        return stored._replace(weights=self.growth ** (stored.updates - stored.updates.max(initial=0.0)))
 
     def memory_bytes(self, slot: int) -> float:
         return self.tree.bytes_with(slot, (self.weights, self.costs))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import append, zeros
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, treaps
 
 # A node's own label, then its subtree's end inputs, their labels, the length predicted 1 between them, and how
@@ -102,6 +102,9 @@ class NeighbourLabelState(NamedTuple):
 
     def resized(self) -> "NeighbourLabelState":
         return self._replace(tree=self.tree.resized(), cells=self.tree.widen(self.cells))
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        return self.tree.labelled_examples(slot, limit, self.cells[slot, :, _LABEL])
 
     def memory_bytes(self, slot: int) -> float:
         return self.tree.bytes_with(slot, (self.cells,))

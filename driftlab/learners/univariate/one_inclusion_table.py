@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import append, fill, zeros
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.univariate.orientation import answer, orient
 
 GRAPH_WINDOW = 11
@@ -75,6 +75,13 @@ class OneInclusionGraphState(NamedTuple):
     def note(self) -> str:
         misfits = int(self.misfits.sum())
         return f"No function of its class fitted its window {misfits:,} times" if misfits else ""
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        arrived, size = self.arrived[slot], self.inputs.shape[1]
+        updates = np.arange(max(arrived - size, 0), arrived)
+        updates = updates[~np.isnan(self.inputs[slot, updates % size])]
+        rows = slot, updates % size
+        return StoredExamples.unweighted(self.inputs[rows][:, None], self.labels[rows], updates, len(updates))
 
     def memory_bytes(self, slot: int) -> float:
         return self.inputs[slot].nbytes + self.labels[slot].nbytes

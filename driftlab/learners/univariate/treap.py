@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import extend_axis, zeros
-from driftlab.learners.core.protocol import UNLIMITED, BuildContext
+from driftlab.learners.core.arrays import extend_axis, thinned_range, zeros
+from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
 from driftlab.numeric import rng
 
 LEFT, RIGHT, _PARENT = range(3)
@@ -66,6 +66,12 @@ class Treap(NamedTuple):
 
     def reset(self, slot: int) -> None:
         self.counters[slot, _ROOT] = self.counters[slot, _ARRIVED] = self.counters[slot, _GONE] = 0
+
+    def labelled_examples(self, slot: int, limit: int, labels: Floats) -> StoredExamples:
+        """The owner's ``stored_examples``, given the label of each node."""
+        updates = thinned_range(self.counters[slot, _GONE], self.counters[slot, _ARRIVED], limit)
+        nodes = updates % self.size + 1
+        return StoredExamples.unweighted(self.inputs[slot, nodes, None], labels[nodes], updates, self.held(slot))
 
     def free_capacity(self) -> int:
         capacity = self.inputs.shape[1] - 1

@@ -1,5 +1,5 @@
 from driftlab.core.component import parameter
-from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
+from driftlab.learners.core.base import Hint, HintContext, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.univariate.base import LARGEST_WINDOW, LineLearner
 from driftlab.learners.univariate.incremental_erm import ErmState, minimisers
@@ -35,6 +35,9 @@ class WindowErm(LineLearner):
             f"δ = {stream.delta:g}. It is no recommendation: the window that does best is often far shorter."
         )
         return {"size": Hint(best, text, help)}
+
+    def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
+        return MemoryNeed(examples=self.size)
 
     def build(self, context: BuildContext) -> ErmState:
         return minimisers(context, self.dimension(context), self.size)

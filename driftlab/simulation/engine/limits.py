@@ -8,7 +8,7 @@ from driftlab.learners.core.arrays import MAX_ARRAY_BYTES
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.simulation.engine import memory_estimate
-from driftlab.simulation.engine.memory_estimate import MemoryNeed, Part
+from driftlab.simulation.engine.memory_estimate import Estimate, Part
 from driftlab.studies.base import Study
 from driftlab.studies.order_effects import OrderEffects
 
@@ -22,21 +22,20 @@ def require_room(learners: Sequence[Learner], context: BuildContext, budget: flo
     length, repeats, features = context.length or 1, context.slots, len(context.schema.features)
     seen = budget * max(length - context.delay, 0)
     tops = (Part(learner, ("learners", index), seen) for index, learner in enumerate(learners))
-    every = [part for top in tops for part in memory_estimate.parts(top, length, context.batch)]
+    every = [part for top in tops for part in memory_estimate.parts(top, length, context.batch, features)]
     _require_few_members(every, repeats)
 
-    memory = [memory_estimate.records(learners, context), memory_estimate.waiting(every, context)]
+    memory = [memory_estimate.recorded_curves(learners, context), memory_estimate.pending_examples(every, context)]
     for part in every:
-        (in_use, widest), (stored, size) = (
-            memory_estimate.fresh_state(part, context),
-            memory_estimate.stored(part, context),
+        (in_use, widest), (stored, size) = memory_estimate.initial_state(part, context), part.stored
+        models = Estimate(
+            part.initial_copies * in_use, f"the models of {part.learner.label}", part.largest_factor[1] or part.path
         )
-        models = MemoryNeed(part.busy * in_use, f"the models of {part.learner.label}", part.widest[1] or part.place)
-        store = MemoryNeed(
-            part.busy * stored * 8 * (features + 2), f"the examples that {part.learner.label} stores", size
+        store = Estimate(
+            part.initial_copies * stored * 8 * (features + 2), f"the examples that {part.learner.label} stores", size
         )
         memory += models, store
-        if part.pooled:
+        if part.shared_arrays:
             _require_one_array(models._replace(amount=part.copies * widest), repeats)
             _require_one_array(store._replace(amount=part.copies * stored * 8 * features), repeats)
 
@@ -52,7 +51,7 @@ def require_room_for_study(study: Study) -> None:
     if isinstance(study, OrderEffects):
         for index, learner in enumerate(study.learners):
             top = Part(learner, ("study", "learners", index), study.examples)
-            _require_few_members(list(memory_estimate.parts(top, study.examples, 1)), 1)
+            _require_few_members(list(memory_estimate.parts(top, study.examples, batch=1, features=1)), 1)
 
 
 def machine_memory() -> int:
@@ -69,15 +68,15 @@ def _require_few_members(every: list[Part], repeats: int) -> None:
         raise _refusal(reason, members, repeats, MAX_MEMBERS / total)
 
 
-def _require_one_array(need: MemoryNeed, repeats: int) -> None:
+def _require_one_array(need: Estimate, repeats: int) -> None:
     if (total := repeats * int(need.amount)) > MAX_ARRAY_BYTES:
         reason = f"{need.what} would need {_gib(total)} in one array, and the limit is {_gib(MAX_ARRAY_BYTES)}"
         raise _refusal(reason, [need], repeats, MAX_ARRAY_BYTES / total)
 
 
-def _refusal(reason: str, among: list[MemoryNeed], repeats: int, share: float) -> InputError:
+def _refusal(reason: str, among: list[Estimate], repeats: int, share: float) -> InputError:
     """``share`` of the run would fit."""
-    place = max(among).place
+    place = max(among).path
     if fewer := int(repeats * share):
         fix = SuggestedFix(f"Run {fewer:,} repeat{'s' * (fewer > 1)}", ("run", "repeats"), fewer)
         return InputError(reason, place, fix)

@@ -1,8 +1,9 @@
-"""What a run is sure to need, worked out before any of it is built.
+"""The memory that a run will need, estimated before anything is built.
 
-Every figure is a least one: what depends on the data, such as a tree's growth, is left out.
+Every figure is a lower bound: what depends on the data, such as a tree's growth, is left out.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,135 +11,104 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftlab.core.errors import SessionPath
-from driftlab.learners.chunks.ensemble_base import ChunkEnsemble
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.core.python import PythonLearner
-from driftlab.learners.ensembles.dwm import Dwm
-from driftlab.learners.forests.bagging import Resampling
-from driftlab.learners.forgetting.adaptive_window import AdaptiveWindow
-from driftlab.learners.forgetting.batch_selection import BatchSelection
-from driftlab.learners.forgetting.pretrained import Pretrained
-from driftlab.learners.forgetting.recurring import Recurring
-from driftlab.learners.forgetting.window import Window
-from driftlab.learners.gradient.batch_gradient import BatchGradient
-from driftlab.learners.neighbours.knn import Knn
-from driftlab.learners.neighbours.store import example_bytes
-from driftlab.learners.univariate.window_erm import WindowErm
 from driftlab.numeric.running_sums import Grid
 
-_REPEATS: SessionPath = ("run", "repeats")
 
-
-class MemoryNeed(NamedTuple):
+class Estimate(NamedTuple):
     amount: float
     """In one repeat."""
     what: str
-    place: SessionPath
+    path: SessionPath
     """The parameter that makes it large, or else the learner."""
 
 
 class Part(NamedTuple):
-    """A learner at its place in a nesting."""
+    """A learner at its position in a tree of nested learners."""
 
     learner: Learner
-    place: SessionPath
+    path: SessionPath
     seen: float
-    """How many examples each busy copy is sure to learn between two resets."""
+    """How many examples each initial copy is sure to learn between two resets."""
     copies: int = 1
-    """How many of it one repeat may have."""
-    busy: int = 1
+    """How many copies of it one repeat may have."""
+    initial_copies: int = 1
     """How many of them are in use from the start."""
-    widest: tuple[int, SessionPath] = (1, ())
-    """The largest of the sizes whose product is ``copies``, and where it is set."""
-    pooled: bool = True
-    """Whether the copies of all repeats share their arrays, as they do except under a chunk ensemble."""
-
-    @property
-    def inner(self) -> list[tuple[SessionPath, Learner]]:
-        learner, place = self.learner, self.place
-        nested = [(at, one) for at, one in learner.tree(place) if at != place]
-        if not nested and isinstance(learner, Resampling):
-            return [(place, learner.member())]
-        return [(at, one) for at, one in nested if sum(isinstance(key, str) for key in at[len(place) :]) == 1]
+    largest_factor: tuple[int, SessionPath] = (1, ())
+    """The largest of the ensemble sizes whose product is ``copies``, and where it is set."""
+    shared_arrays: bool = True
+    """Whether the copies of all repeats are slots of one state."""
+    stored: tuple[int, SessionPath] = (0, ())
+    """How many examples an initial copy comes to store, and where that is set."""
+    is_leaf: bool = True
 
 
-def parts(part: Part, length: int, batch: int) -> Iterator[Part]:
-    """A part and all those nested in it."""
-    yield part
-    learner, size, key = part.learner, 1, "size"
-    within = part._replace(seen=part.seen if learner.facts().experts else 0)
-    match learner:
-        case Resampling():
-            # A member that draws the weight 0 passes over an example.
-            size, within = learner.size, part._replace(busy=part.busy * learner.size, seen=part.seen / 2)
-        case Dwm():
-            size, key = learner.max_members, "max_members"
-        case Recurring():
-            size = learner.size
-        case ChunkEnsemble():
-            size, within = learner.size, within._replace(pooled=False)
-            if learner.base.facts().chunked:
-                # Such experts take no room before they are fitted.
-                size = min(size, -(-length // learner.facts().chunk_length(batch, length)))
-    widest = (size, (*part.place, key)) if size > part.widest[0] else part.widest
-    for place, one in part.inner:
-        inner = within._replace(learner=one, place=place, copies=part.copies * size, widest=widest)
-        yield from parts(inner, length, batch)
+def parts(part: Part, length: int, batch: int, features: int) -> Iterator[Part]:
+    """A part and all those nested in it, completed from each learner's ``memory_need``."""
+    need = part.learner.memory_need(length, batch, features)
+    children = [(part.path, need.implicit_member)] if need.implicit_member else _children(part)
+    parameter = (*part.path, need.parameter)
+    stored = need.examples if need.preloaded else int(min(need.examples, part.seen))
+    yield part._replace(stored=(stored, parameter), is_leaf=not children)
+    for path, learner in children:
+        child = Part(
+            learner,
+            path,
+            part.seen * need.learned_fraction,
+            part.copies * need.copies,
+            part.initial_copies * need.initial_copies,
+            (need.copies, parameter) if need.copies > part.largest_factor[0] else part.largest_factor,
+            part.shared_arrays and need.shared_arrays,
+        )
+        yield from parts(child, length, batch, features)
 
 
-def members(every: list[Part]) -> list[MemoryNeed]:
-    return [MemoryNeed(part.copies, "members", part.widest[1] or part.place) for part in every if not part.inner]
+def _children(part: Part) -> list[tuple[SessionPath, Learner]]:
+    """The learners that are one parameter name below a part."""
+    nested = part.learner.tree()
+    return [(part.path + path, learner) for path, learner in nested if sum(isinstance(key, str) for key in path) == 1]
 
 
-def records(learners: Sequence[Learner], context: BuildContext) -> MemoryNeed:
+def members(all_parts: list[Part]) -> list[Estimate]:
+    return [Estimate(part.copies, "members", part.largest_factor[1] or part.path) for part in all_parts if part.is_leaf]
+
+
+def recorded_curves(learners: Sequence[Learner], context: BuildContext) -> Estimate:
     """A count of mistakes at each point of the grid for every learner and expert, and a regret where it is kept."""
-    facts = [learner.facts() for learner in learners]
-    a_point = 4 + sum(4 + 4 * len(one.experts) + 8 * (one.learning_rate is not None) for one in facts)
-    return MemoryNeed(a_point * len(Grid.for_length(context.length or 1).steps), "recorded curves", _REPEATS)
+    all_facts = [learner.facts() for learner in learners]
+    per_point = 4 + sum(4 + 4 * len(facts.experts) + 8 * (facts.learning_rate is not None) for facts in all_facts)
+    return Estimate(per_point * len(Grid.for_length(context.length or 1).steps), "recorded curves", ("run", "repeats"))
 
 
-def waiting(every: list[Part], context: BuildContext) -> MemoryNeed:
+def pending_examples(all_parts: list[Part], context: BuildContext) -> Estimate:
     """All learners hold the same blocks, so only the longest wait counts."""
     waits: list[tuple[int, SessionPath]] = [(context.delay, ("run", "delay")), (context.batch, ("run", "batch"))]
-    for part in every:
-        if len(part.place) == 2 and (facts := part.learner.facts()).chunked:
-            waits.append((facts.chunk_length(context.batch, context.length), (*part.place, "chunk")))
-    steps, place = max(waits, key=lambda wait: wait[0])
-    steps = min(steps + (context.delay if place[-1] != "delay" else 0), context.length or 0)
-    return MemoryNeed(steps * (8 * len(context.schema.features) + 2), "examples that wait to be learned", place)
+    for part in all_parts:
+        if len(part.path) == 2 and (facts := part.learner.facts()).chunked:
+            waits.append((facts.chunk_length(context.batch, context.length), (*part.path, "chunk")))
+    steps, path = max(waits, key=lambda wait: wait[0])
+    steps = min(steps + (context.delay if path[-1] != "delay" else 0), context.length or 0)
+    return Estimate(steps * (8 * len(context.schema.features) + 2), "examples that wait to be learned", path)
 
 
-def stored(part: Part, context: BuildContext) -> tuple[int, SessionPath]:
-    """How many examples a busy copy comes to hold, and where that is set."""
-    match learner := part.learner:
-        case Pretrained():
-            return learner.examples, (*part.place, "examples")
-        case Window() | AdaptiveWindow() | BatchGradient() | WindowErm():
-            most = learner.size
-        case BatchSelection():
-            most = learner.size * learner.chunk_in(context)
-        case Knn():
-            affordable = int(learner.max_memory * 2**20) // example_bytes(len(context.schema.features))
-            most = affordable if learner.forget == "never" else min(learner.size, affordable)
-        case _:
-            most = 0
-    return int(min(most, part.seen)), (*part.place, "size")
+def initial_state(part: Part, context: BuildContext) -> tuple[float, int]:
+    """The bytes that a new copy has in use, and those that it adds to the state's largest array.
 
-
-def fresh_state(part: Part, context: BuildContext) -> tuple[float, int]:
-    """The bytes that a new copy has in use, and those that it adds to the largest array. It builds one, and two."""
+    They are measured by building a state of one slot, and one of two. A plug-in's code is not run for this.
+    """
     learner = part.learner
-    is_own = type(learner).__module__.startswith("driftlab.") and not isinstance(learner, PythonLearner)
-    if part.inner or not is_own or learner.facts().chunked or part.copies * context.slots <= 2:
+    is_built_in = type(learner).__module__.startswith("driftlab.")
+    if not part.is_leaf or not is_built_in or learner.facts().chunked or part.copies * context.slots <= 2:
         return 0, 0
     try:
-        one, two = (learner.build(replace(context, keys=np.zeros(slots, np.uint64))) for slots in (1, 2))
+        single, double = (learner.build(replace(context, keys=np.zeros(slots, np.uint64))) for slots in (1, 2))
     except Exception:
-        # Its own lane will report that, and the others go on.
+        # The learner's own run will report that, and the others go on.
         return 0, 0
-    growth = (after - before for before, after in zip(_array_sizes(one), _array_sizes(two), strict=True))
-    return one.memory_bytes(0), max(growth, default=0)
+    growth = (after - before for before, after in zip(_array_sizes(single), _array_sizes(double), strict=True))
+    in_use = single.memory_bytes(0)
+    return 0 if math.isnan(in_use) else in_use, max(growth, default=0)
 
 
 def _array_sizes(state: Any) -> list[int]:

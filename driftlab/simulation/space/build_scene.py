@@ -8,8 +8,7 @@ import numpy as np
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import format_exception
 from driftlab.core.schema import Floats, Labels, Schema
-from driftlab.learners.core.protocol import BlockLearner
-from driftlab.learners.stored_examples import recall
+from driftlab.learners.core.protocol import BlockLearner, stored_examples
 from driftlab.numeric.distributions import DistributionsAt
 from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
@@ -139,9 +138,9 @@ def _sight(
         # These are inputs that the run never gave it, so the run must not suffer for them.
         return LearnerScene(index, note=f"It cannot be mapped. {format_exception(error)}")
     memory = None
-    if stored := recall(model, 0, MOST_REMEMBERED):
+    if stored := stored_examples(model, 0, MOST_REMEMBERED):
         places = stored.x[:, plane.features]
-        memory = Dots(places, stored.y, stored.updates + 1, stored.strengths, stored.lasting, stored.total)
+        memory = Dots(places, stored.y, stored.updates + 1, stored.weights, stored.long_term, stored.total)
     if target is None:
         return LearnerScene(index, regions(found), memory, wrong_share=share)
     finer = max(found, target.regions.map, key=lambda one: len(one.labels))

@@ -120,7 +120,8 @@ def test_an_array_that_would_be_too_large_is_refused_however_much_memory_there_i
 def test_what_is_foreseen_of_a_new_model_is_no_more_than_is_built(kind):
     session = experiment(kind, stream={"kind": "intervals"}, repeats=50)
     learner, context = session.learners[0], setup_of(session)
-    in_use, widest = memory_estimate.fresh_state(memory_estimate.Part(learner, (), 0), context)
+    part = next(memory_estimate.parts(memory_estimate.Part(learner, (), 0), context.length, context.batch, 1))
+    in_use, widest = memory_estimate.initial_state(part, context)
     sizes = memory_estimate._array_sizes(learner.build(context)) if in_use or widest else [0]
     assert 50 * in_use <= sum(sizes) and 50 * widest <= max(sizes)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftlab.learners.stored_examples import recall
+from driftlab.learners.core.protocol import stored_examples
 from tests.experiments import experiment
 from tests.scenes import stopped_at
 
@@ -15,7 +15,7 @@ def recalled(learner, stream=CHANGE, most=10**6):
     simulation = stopped_at(session)
     x, y = session.open_stream().read(0, 600)
     return (
-        recall(simulation.inside().models[0], 0, most),
+        stored_examples(simulation.inside().models[0], 0, most),
         simulation.result().traces[0].members.stored_counts[-1:].sum(),
         x[0],
         y[0],
@@ -59,12 +59,12 @@ def test_a_learner_that_chooses_holds_real_examples_and_as_many_as_it_counts(lea
 
 def test_the_long_term_memory_holds_what_is_older_than_the_window():
     found = recalled("sam-knn")[0]
-    assert found.updates[found.lasting].max() < found.updates[~found.lasting].min()
+    assert found.updates[found.long_term].max() < found.updates[~found.long_term].min()
 
 
 def test_strengths_are_what_is_left_of_the_weights():
-    assert recalled({"kind": "weighted-erm", "half_life": 2}, LINE)[0].strengths[-5::2] == pytest.approx([0.25, 0.5, 1])
-    strengths = recalled("local-forgetting")[0].strengths
+    assert recalled({"kind": "weighted-erm", "half_life": 2}, LINE)[0].weights[-5::2] == pytest.approx([0.25, 0.5, 1])
+    strengths = recalled("local-forgetting")[0].weights
     assert 0.1 <= strengths.min() < 0.2 and strengths.max() == 1
 
 
