@@ -66,7 +66,7 @@ def _changed(window: MainWindow) -> QImage:
     window.resize(1366, 740)
     _run(window, _pumps())
     window.what_changed.open()
-    window.what_changed.regions[0].dragged.emit(Periods(Period(0, 3000), Period(3000, 6000)))
+    window.what_changed.selectors[0].dragged.emit(Periods(Period(0, 3000), Period(3000, 6000)))
     _wait(lambda: window.what_changed.findings is not None)
     return _without_the_form(window)
 

@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 )
 
 from driftlab.gui.app.error_dialog import MishapDialog
-from driftlab.gui.calculator.planner import MapView
+from driftlab.gui.calculator.planner import PlannerView
 from driftlab.gui.common import focus
 from driftlab.gui.editors.cards import Card
 from driftlab.gui.editors.chooser import Chooser
@@ -48,7 +48,7 @@ def has_other_way(widget):
     if isinstance(widget, QToolButton) and (action := widget.defaultAction()):
         return not action.shortcut().isEmpty()
     # Arrows move among the examples and in a chooser, and the map only fills in a field.
-    return isinstance(widget, Example | MapView) or isinstance(widget.parent(), Chooser)
+    return isinstance(widget, Example | PlannerView) or isinstance(widget.parent(), Chooser)
 
 
 def name_of(widget):
@@ -207,7 +207,7 @@ def test_keys_sort_explain_and_inspect_in_the_tables(ran):
         assert ran.column("Learner") == order
     ran.press("Right")
     ran.press("F1")
-    assert tables.learners.source.columns[1].help[:10] in QToolTip.text()
+    assert tables.learners.source_model.columns[1].help[:10] in QToolTip.text()
     QToolTip.hideText()
     ran.wait(lambda: not QToolTip.isVisible())
     tables.tabs.setCurrentIndex(1)

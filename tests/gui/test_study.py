@@ -42,7 +42,7 @@ def test_pointing_at_a_term_names_one_experts_share(user):
     user.run(experiment(learner, stream=stream, bounds=["multiple-expert"], batch=50))
     view, last = user.window.area.panels["terms"].view, user.result.checks[0][1].rounds[-1]
     assert view.isVisible()
-    view.crosshair.point_at(400, float(view.plot.frame().y(last.terms[0] + last.shares[0, 2] / 2)))
+    view.crosshair.point_at(400, float(view.plot.data_transform().y(last.terms[0] + last.shares[0, 2] / 2)))
     assert view.crosshair.part()[1] == f"Expert of examples 151–200, weight 25.00%: adds {last.shares[0, 2]:.2%} to λ"
-    view.crosshair.point_at(400, float(view.plot.frame().y(1.5 * last.terms.sum())))
+    view.crosshair.point_at(400, float(view.plot.data_transform().y(1.5 * last.terms.sum())))
     assert view.crosshair.part() is None

@@ -164,7 +164,7 @@ class User:
     def point(self, panel, step):
         """Move the pointer to a step, half way up a plot. Returns the widget and the position."""
         plot = self.plot(panel)
-        target = self._on(panel, plot.box, QPointF(float(plot.frame().x(step)), plot.box.height() / 2))
+        target = self._on(panel, plot.box, QPointF(float(plot.data_transform().x(step)), plot.box.height() / 2))
         QTest.mouseMove(self.window.windowHandle(), target[0].mapTo(self.window, target[1]))
         return target
 

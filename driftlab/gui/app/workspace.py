@@ -12,16 +12,16 @@ from driftlab.gui.app import actions
 from driftlab.gui.common.widgets import column, stored_bytes
 from driftlab.gui.controls.run_controls import RunControls
 from driftlab.gui.controls.steering import SteeringBar
-from driftlab.gui.diagnosis.dock import WhatChanged
+from driftlab.gui.diagnosis.dock import DiagnosisDock
 from driftlab.gui.editors.experiment import Experiment
 from driftlab.gui.editors.schedule import ScheduleEditor
 from driftlab.gui.export.dialog import ExportDialog
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.export.stream import StreamExport
 from driftlab.gui.panels.area import PanelArea
-from driftlab.gui.panels.bound_inspector import Inspector
+from driftlab.gui.panels.bound_inspector import BoundInspector
 from driftlab.gui.panels.study import StudyView
-from driftlab.gui.panels.tables import Tables
+from driftlab.gui.panels.tables import TablesDock
 from driftlab.gui.sweep.mode import SweepMode
 from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
@@ -34,11 +34,11 @@ class Workspace:
     experiment: Experiment
     area: PanelArea
     study: StudyView
-    tables: Tables
-    inspector: Inspector
+    tables: TablesDock
+    inspector: BoundInspector
     steering: SteeringBar
     sweeping: SweepMode
-    what_changed: WhatChanged
+    what_changed: DiagnosisDock
     stream_export: StreamExport
     transport: RunControls
 
@@ -48,13 +48,13 @@ class Workspace:
         self.experiment = Experiment(document)
         self.area = PanelArea(document, runner, self.export)
         self.study = StudyView(document, runner)
-        self.tables = Tables(document, runner)
-        self.inspector = Inspector(document, runner)
+        self.tables = TablesDock(document, runner)
+        self.inspector = BoundInspector(document, runner)
         self.tables.bound_chosen.connect(self.inspector.inspect)
         self.steering = SteeringBar(document, runner, commands["drift-now"], window.centralWidget())
         self.sweeping = SweepMode(window, settings)
         views = [panel.view for panel in self.area.panels.values()]
-        self.what_changed = WhatChanged(document, runner, views, window.filing.stem)
+        self.what_changed = DiagnosisDock(document, runner, views, window.filing.stem)
         self.stream_export = StreamExport()
         self.transport = RunControls(runner, settings, commands["run"], commands["stop"])
 
@@ -108,7 +108,7 @@ class Workspace:
             ExportDialog(self._window, result, panel, self._window.filing.stem(), self._window.runner.view_state).open()
 
     def export_stream(self, format: Format) -> None:
-        self.stream_export.ask(self._window.document.session, self._window.filing.stem(), format)
+        self.stream_export.start(self._window.document.session, self._window.filing.stem(), format)
 
     def copy_figure(self) -> None:
         if result := self.shown():
@@ -127,7 +127,7 @@ class Workspace:
         self.sweeping.restore_docks()
         self._settings.setValue("docks", self._window.saveState())
         self._settings.setValue("panels", self.area.saveState())
-        self._settings.setValue("dismissed", " ".join(self.area.note_dismissals()))
+        self._settings.setValue("dismissed", " ".join(self.area.update_dismissed()))
 
     def shut_down(self) -> None:
         self.stream_export.shut_down()

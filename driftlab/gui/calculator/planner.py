@@ -21,7 +21,7 @@ from driftlab.gui.editors.session_field import sentence
 from driftlab.theory.calculator.planner import ARGUMENTS, SETTING, SMALLEST_ERROR, Finding, Plan
 
 
-class MapView(QWidget):
+class PlannerView(QWidget):
     picked = Signal(float)
     """The error under the pointer, on a click or a drag."""
 
@@ -84,7 +84,7 @@ class Planner(QWidget):
         area = scrolling(side)
         area.setFixedWidth(380)
 
-        self.view, self.message = MapView(drift_map(plan)), Banner()
+        self.view, self.message = PlannerView(drift_map(plan)), Banner()
         self._title = label(style="title", wrap=True)
         self._title.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.buttons = {kind: QPushButton(f"Save {kind.upper()}…") for kind in ("csv", "svg", "png")}

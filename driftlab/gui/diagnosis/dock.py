@@ -28,7 +28,7 @@ from driftlab.gui.common.widgets import Picker, column, configure
 from driftlab.gui.diagnosis.fields import PeriodFields
 from driftlab.gui.diagnosis.figure import FindingsFigure
 from driftlab.gui.diagnosis.pages import Pages
-from driftlab.gui.diagnosis.regions import Regions
+from driftlab.gui.diagnosis.period_selector import PeriodSelector
 from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
@@ -40,7 +40,7 @@ from driftlab.simulation.result import RunData
 _WIDTH = 420
 
 
-class WhatChanged(Dock):
+class DiagnosisDock(Dock):
     def __init__(self, document: Document, runner: Runner, views: Iterable[PlotView], stem: Callable[[], Path]) -> None:
         self._runner, self._stem = runner, stem
         self.findings: Findings | None = None
@@ -60,11 +60,11 @@ class WhatChanged(Dock):
         content.setLayout(layout)
         super().__init__("what changed?", content, *self._exports)
 
-        self.regions = [Regions(view) for view in views]
-        for regions in self.regions:
-            regions.dragged.connect(self._choose)
-            regions.alarm_clicked.connect(self.ask_about)
-            regions.step_chosen.connect(self._ask_at)
+        self.selectors = [PeriodSelector(view) for view in views]
+        for selectors in self.selectors:
+            selectors.dragged.connect(self._choose)
+            selectors.alarm_clicked.connect(self.ask_about)
+            selectors.step_chosen.connect(self._ask_at)
         self.fields.edited.connect(lambda: self._choose(self.fields.periods))
         # Work starts once a drag rests, and the list of alarms need not follow every frame.
         self._settling, self._polling, self._pause = (QTimer(self, interval=wait) for wait in (250, 50, 300))
@@ -174,8 +174,8 @@ class WhatChanged(Dock):
         self._settling.start()
 
     def _show_regions(self, periods: Periods | None) -> None:
-        for regions in self.regions:
-            regions.show_periods(periods)
+        for selectors in self.selectors:
+            selectors.show_periods(periods)
 
     def _withdraw(self, reason: str, tone: str = "plain") -> None:
         """Stop the work, and take down findings that no longer answer the question."""

@@ -50,5 +50,5 @@ class Pages(QWidget):
 
     def _choose(self, index: QModelIndex) -> None:
         if self._found:
-            place = max(self.table.order.mapToSource(index).row(), 0)
+            place = max(self.table.proxy_model.mapToSource(index).row(), 0)
             self.chosen.show_shifts(self._found.features[place : place + 1])

@@ -28,7 +28,7 @@ class StreamExport(Banner):
     def busy(self) -> bool:
         return self._timer.isActive()
 
-    def ask(self, session: Session, stem: Path, format: Format) -> None:
+    def start(self, session: Session, stem: Path, format: Format) -> None:
         if self.busy:
             self.show()
             return

@@ -83,7 +83,7 @@ class PanelArea(QMainWindow):
         for name, panel in self.docks.items():
             panel.setVisible(name in self._relevant - dismissed)
 
-    def note_dismissals(self) -> set[str]:
+    def update_dismissed(self) -> set[str]:
         closed = {name for name, panel in self.docks.items() if panel.isHidden()}
         self.dismissed = (self.dismissed | self._relevant) & closed
         return self.dismissed
@@ -92,7 +92,7 @@ class PanelArea(QMainWindow):
         """A panel opens when the experiment comes to fill it, and closes when it no longer does."""
         now = set(relevant(self._document.session))
         if now != self._relevant:
-            dismissed, changed, self._relevant = self.note_dismissals(), now ^ self._relevant, now
+            dismissed, changed, self._relevant = self.update_dismissed(), now ^ self._relevant, now
             for name in changed - dismissed:
                 self.docks[name].setVisible(name in now)
             self._share_out()
@@ -124,7 +124,7 @@ class PanelArea(QMainWindow):
             state = self._runner.view_state._replace(draft=True)
             for panel in self.panels.values():
                 if not panel.isHidden():
-                    yield from panel.show_slowly(result, state)
+                    yield from panel.show_result_in_steps(result, state)
                     yield
             self._reveal(self.space, not self.space.isHidden())
 
@@ -164,13 +164,13 @@ class PanelArea(QMainWindow):
             panel.view.crosshair.point_at(step)
 
     def _follow(self, moved: Panel, *_: Any) -> None:
-        frame = moved.view.plot.frame()
-        if frame.chart.note:
+        data_transform = moved.view.plot.data_transform()
+        if data_transform.chart.note:
             return
         for panel in self.panels.values():
             if panel is not moved:
-                panel.view.plot.box.setXRange(*frame.across, padding=0)
-        first, last = frame.step_at([0, frame.width]).round(6)
-        whole = first <= 1 and last >= frame.chart.length
+                panel.view.plot.box.setXRange(*data_transform.across, padding=0)
+        first, last = data_transform.step_at([0, data_transform.width]).round(6)
+        whole = first <= 1 and last >= data_transform.chart.length
         self._zoom = None if whole else [math.floor(first), math.ceil(last)]
         self._settling.start()

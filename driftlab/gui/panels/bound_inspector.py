@@ -15,7 +15,7 @@ TONES = {"proved": "good", "estimated": "caution", "not-applicable": "caution"}
 _VACUOUS = "Vacuous here: it allows as much error as guessing makes."
 
 
-class Inspector(Dock):
+class BoundInspector(Dock):
     def __init__(self, document: Document, runner: Runner) -> None:
         self._document, self._runner = document, runner
         self._index = 0

@@ -36,14 +36,14 @@ class Crosshair(BoxItem):
 
     def readings(self) -> tuple[float, list[Reading]]:
         """The recorded step nearest the pointer, and each curve's value there."""
-        frame, colours = self.plot.frame(), self.plot.colours
-        chart, found = frame.chart, list[Reading]()
+        data_transform, colours = self.plot.data_transform(), self.plot.colours
+        chart, found = data_transform.chart, list[Reading]()
         if self.step is None or self._height is None:
             return 0, found
         if chart.layers:
-            return self._layer_reading(frame, chart.layers, self.step, self._height)
+            return self._layer_reading(data_transform, chart.layers, self.step, self._height)
         shown = (line for line in chart.lines if not line.hidden and line.style not in ("guide", "events"))
-        lines = [line for line in shown if _covers(frame, line.steps, self.step)]
+        lines = [line for line in shown if _covers(data_transform, line.steps, self.step)]
         if missing := chart.missing_labels(self.step):
             lines = [line for line in lines if _is_drawn_at(line, self.step)]
             found.append((unlabelled_colour(colours), missing, ""))
@@ -53,22 +53,25 @@ class Crosshair(BoxItem):
             edges = " to ".join(texts[-2:])
             text = edges if len(texts) < 3 else f"{texts[0]}  ({edges})"
             found.append((colour_of(line, colours), line.label, text))
-        return step, found + read_events(frame, self.step, colours)
+        return step, found + read_events(data_transform, self.step, colours)
 
     def part(self) -> tuple[QLineF, str] | None:
         """The part of an area that is under the pointer: its extent in pixels, and what it is."""
-        frame = self.plot.frame()
+        data_transform = self.plot.data_transform()
         if self.step is None or self._height is None:
             return None
-        level = frame.coordinate_at(self._height)
-        level = 10**level if frame.chart.log_values else level
-        for line in frame.chart.lines:
-            if line.parts and not line.hidden and _covers(frame, line.steps, self.step):
+        level = data_transform.coordinate_at(self._height)
+        level = 10**level if data_transform.chart.log_values else level
+        for line in data_transform.chart.lines:
+            if line.parts and not line.hidden and _covers(data_transform, line.steps, self.step):
                 assert line.base is not None and line.values is not None
                 point = _nearest(line.steps, self.step)
                 if 0 <= level - line.base[point] < line.values[point]:
                     *ends, text = line.parts(point, level - line.base[point])
-                    x, (low, high) = float(frame.x(line.steps[point])), frame.y(line.base[point] + np.array(ends))
+                    x, (low, high) = (
+                        float(data_transform.x(line.steps[point])),
+                        data_transform.y(line.base[point] + np.array(ends)),
+                    )
                     return QLineF(x, low, x, min(high, low - 1)), text
         return None
 
@@ -78,28 +81,33 @@ class Crosshair(BoxItem):
             return part[1]
         return f"{chart.across}: {step:.3g}" if chart.extent else chart.moment(step)
 
-    def _layer_reading(self, frame: Transform, layers: Layers, step: float, height: float) -> tuple[int, list[Reading]]:
-        if not _covers(frame, layers.steps, step):
+    def _layer_reading(
+        self, data_transform: Transform, layers: Layers, step: float, height: float
+    ) -> tuple[int, list[Reading]]:
+        if not _covers(data_transform, layers.steps, step):
             return 0, []
         column = _nearest(layers.steps, step)
-        return int(layers.steps[column]), read_layers(frame, layers, column, height, self.plot.colours)
+        return int(layers.steps[column]), read_layers(data_transform, layers, column, height, self.plot.colours)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        frame, colours = self.plot.frame(), self.plot.colours
-        if self.step is None or frame.chart.note:
+        data_transform, colours = self.plot.data_transform(), self.plot.colours
+        if self.step is None or data_transform.chart.note:
             return
-        x = float(frame.x(self.step))
+        x = float(data_transform.x(self.step))
         painter.setPen(QPen(QColor(colours.muted), 1))
-        painter.drawLine(QLineF(x, 0, x, frame.height))
+        painter.drawLine(QLineF(x, 0, x, data_transform.height))
         step, readings = self.readings()
         if not readings or self._height is None:
             return
         painter.setPen(QPen(QColor(colours.border), 1))
-        painter.drawLine(QLineF(0, self._height, frame.width, self._height))
-        readings = readings[: max(int(frame.height - 2 * _PADDING) // _ROW - 1, 1)]
+        painter.drawLine(QLineF(0, self._height, data_transform.width, self._height))
+        readings = readings[: max(int(data_transform.height - 2 * _PADDING) // _ROW - 1, 1)]
         painter.setFont(theme.font(12))
         metrics = QFontMetricsF(painter.font())
-        labels = [metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, frame.width / 3) for _, label, _ in readings]
+        labels = [
+            metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, data_transform.width / 3)
+            for _, label, _ in readings
+        ]
         heading = self.heading(step)
         if part := self.part():
             painter.fillRect(
@@ -109,7 +117,7 @@ class Crosshair(BoxItem):
             metrics.horizontalAdvance(one[2]) for one in readings
         )
         width = max(widest + 28, metrics.horizontalAdvance(heading)) + 2 * _PADDING
-        left = x + 12 if x + 12 + width < frame.width else max(x - 12 - width, 1)
+        left = x + 12 if x + 12 + width < data_transform.width else max(x - 12 - width, 1)
         card = QRectF(left, 1, width, (len(readings) + 1) * _ROW + 2 * _PADDING - 2)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(QColor(colours.surface))
@@ -129,8 +137,10 @@ class Crosshair(BoxItem):
             painter.drawText(text, Qt.AlignmentFlag.AlignRight, value)
 
 
-def _covers(frame: Transform, steps: Integers, step: float) -> bool:
-    return len(steps) > 0 and bool(frame.x(steps[0]) - 4 <= frame.x(step) <= frame.x(steps[-1]) + 4)
+def _covers(data_transform: Transform, steps: Integers, step: float) -> bool:
+    return len(steps) > 0 and bool(
+        data_transform.x(steps[0]) - 4 <= data_transform.x(step) <= data_transform.x(steps[-1]) + 4
+    )
 
 
 def _is_drawn_at(line: Line, step: float) -> bool:

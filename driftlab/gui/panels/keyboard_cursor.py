@@ -63,14 +63,14 @@ class Pointer(QObject):
         """Scale the time axis about the crosshair, and shift it by a share of its width."""
         plot = self._view.plot
         if plot.chart.extent is None:
-            first, last = plot.frame().across
+            first, last = plot.data_transform().across
             start = first + (last - first) * (self._across * (1 - scale) + shift)
             plot.box.setXRange(start, start + (last - first) * scale, padding=0)
             plot.box.sigRangeChangedManually.emit([True, False])
 
     def _read(self, x: float, y: float) -> None:
         view = self._view
-        view.pointed.emit(step := float(view.plot.frame().step_at(x)))
+        view.pointed.emit(step := float(view.plot.data_transform().step_at(x)))
         view.crosshair.point_at(step, y)
         nearest, readings = view.crosshair.readings()
         values = "; ".join(f"{label}: {value}" for _, label, value in readings)

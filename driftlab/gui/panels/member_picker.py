@@ -41,12 +41,12 @@ class Chooser(QObject):
         return True
 
     def _click(self, event: Any) -> None:
-        frame, point = self._plot.frame(), self._plot.box.mapFromScene(event.scenePos())
-        layers, inside = frame.chart.layers, self._plot.box.rect().contains(point)
+        data_transform, point = self._plot.data_transform(), self._plot.box.mapFromScene(event.scenePos())
+        layers, inside = data_transform.chart.layers, self._plot.box.rect().contains(point)
         if not (layers and len(layers.steps) and inside and event.button() == Qt.MouseButton.LeftButton):
             return
-        column = int(np.abs(layers.steps - frame.step_at(point.x())).argmin())
-        number = SplitAxes(frame, layers).member_at(column, point.y())
+        column = int(np.abs(layers.steps - data_transform.step_at(point.x())).argmin())
+        number = SplitAxes(data_transform, layers).member_at(column, point.y())
         # The first click moved the rows to make room, so the same place now holds another member.
         last, self._last_click = self._last_click, event.scenePos()
         again = last is not None and (event.scenePos() - last).manhattanLength() <= _SAME_PLACE

@@ -62,7 +62,7 @@ class PlotView(MagnifiedView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         point = self.plot.box.mapFromScene(self.mapToScene(event.position().toPoint()))
-        step = float(self.plot.frame().step_at(point.x())) if self.plot.box.rect().contains(point) else None
+        step = float(self.plot.data_transform().step_at(point.x())) if self.plot.box.rect().contains(point) else None
         self.pointed.emit(step)
         self.crosshair.point_at(step, point.y())
 
@@ -101,7 +101,7 @@ class Panel(Dock):
         contents = chart(result, self.name, state) if result else Chart(self.windowTitle(), note=note)
         self._show(contents, result.session if result else self._document.session)
 
-    def show_slowly(self, result: RunData, state: ViewState) -> Iterator[None]:
+    def show_result_in_steps(self, result: RunData, state: ViewState) -> Iterator[None]:
         """The same a little at a time, for a ``PaintThrottle``."""
         contents = chart(result, self.name, state)
         yield

@@ -25,10 +25,10 @@ class Table(QTableView):
     def __init__(self, name: str, columns: Sequence[tables.Column]) -> None:
         super().__init__()
         configure(self, accessibleName=name, showGrid=False, wordWrap=False, tabKeyNavigation=False)
-        self.source = TableModel(columns, self)
-        self.order = QSortFilterProxyModel(self, sortRole=SORT_ROLE)
-        self.order.setSourceModel(self.source)
-        self.setModel(self.order)
+        self.source_model = TableModel(columns, self)
+        self.proxy_model = QSortFilterProxyModel(self, sortRole=SORT_ROLE)
+        self.proxy_model.setSourceModel(self.source_model)
+        self.setModel(self.proxy_model)
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
@@ -40,11 +40,11 @@ class Table(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
-        self.offer("Copy", "Ctrl+C; Ctrl+Ins", self.copy)
-        self.offer("Sort by this column", "S", self._sort)
+        self.add_context_action("Copy", "Ctrl+C; Ctrl+Ins", self.copy)
+        self.add_context_action("Sort by this column", "S", self._sort)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def offer(self, text: str, keys: str, act: Callable[[], object]) -> None:
+    def add_context_action(self, text: str, keys: str, act: Callable[[], object]) -> None:
         """Add to the context menu, with keys that work while the table has the focus."""
         action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
         action.setShortcuts(QKeySequence.listFromString(keys))
@@ -53,19 +53,19 @@ class Table(QTableView):
 
     def _sort(self) -> None:
         """As clicks on the heading do: up, down, and then not at all."""
-        column, header, order = self.currentIndex().column(), self.horizontalHeader(), Qt.SortOrder
+        column, header, proxy_model = self.currentIndex().column(), self.horizontalHeader(), Qt.SortOrder
         if header.sortIndicatorSection() != column:
-            self.sortByColumn(column, order.AscendingOrder)
-        elif header.sortIndicatorOrder() == order.AscendingOrder:
-            self.sortByColumn(column, order.DescendingOrder)
+            self.sortByColumn(column, proxy_model.AscendingOrder)
+        elif header.sortIndicatorOrder() == proxy_model.AscendingOrder:
+            self.sortByColumn(column, proxy_model.DescendingOrder)
         else:
-            self.sortByColumn(-1, order.AscendingOrder)
+            self.sortByColumn(-1, proxy_model.AscendingOrder)
 
     def show_rows(self, rows: list[tables.Row]) -> None:
-        fresh = len(rows) != self.source.rowCount()
-        self.source.show(rows)
+        fresh = len(rows) != self.source_model.rowCount()
+        self.source_model.show(rows)
         # Columns only widen during a run, so that the figures hold still.
-        for index, column in enumerate(self.source.columns[:-1]):
+        for index, column in enumerate(self.source_model.columns[:-1]):
             texts = [column.title, *(row.cells[index].text for row in rows)]
             width = min(max(map(self.fontMetrics().horizontalAdvance, texts)), 260) + (28 if index else 54)
             # Most streams have no known risk, so its column comes only with one.
@@ -79,14 +79,14 @@ class Table(QTableView):
         columns = sorted({index.column() for index in selected}) or [
             column for column in range(model.columnCount()) if not self.isColumnHidden(column)
         ]
-        lines = [[self.source.columns[column].title for column in columns]]
+        lines = [[self.source_model.columns[column].title for column in columns]]
         for row in rows:
-            cells = ((self.source.columns[column].numeric, model.index(row, column).data()) for column in columns)
+            cells = ((self.source_model.columns[column].numeric, model.index(row, column).data()) for column in columns)
             lines.append([text if numeric else as_text(text) for numeric, text in cells])
         QApplication.clipboard().setText(delimited(lines, "\t"))
 
 
-class Tables(Dock):
+class TablesDock(Dock):
     bound_chosen = Signal(int)
 
     def __init__(self, document: Document, runner: Runner) -> None:
@@ -102,7 +102,9 @@ class Tables(Dock):
             self.tabs.addTab(table.accessibleName())
             self._pages.addWidget(table)
         self.bounds.clicked.connect(self._choose_bound)
-        self.bounds.offer("Inspect the bound", "Return; Enter", lambda: self._choose_bound(self.bounds.currentIndex()))
+        self.bounds.add_context_action(
+            "Inspect the bound", "Return; Enter", lambda: self._choose_bound(self.bounds.currentIndex())
+        )
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         copy = button("duplicate", "Copy the table", lambda: self._tables[self.tabs.currentIndex()].copy())
         super().__init__("results", self._pages, copy, heading=self.tabs)
@@ -124,7 +126,7 @@ class Tables(Dock):
                 self.tabs.setTabVisible(index, (table is self.study) == is_study)
             self.tabs.setCurrentIndex(self._tables.index(self.study if is_study else self.learners))
         columns, rows = summary(result) if result and result.tables else ([], [])
-        self.study.source.set_columns(columns)
+        self.study.source_model.set_columns(columns)
         self.study.show_rows(rows)
         self.learners.show_rows(tables.learner_rows(result) if result else [])
         yield
@@ -135,7 +137,7 @@ class Tables(Dock):
 
     def _choose_bound(self, index: QModelIndex) -> None:
         if index.isValid():
-            self.bound_chosen.emit(self.bounds.order.mapToSource(index).row())
+            self.bound_chosen.emit(self.bounds.proxy_model.mapToSource(index).row())
 
     def _follow(self) -> None:
         if self._runner.status.phase != "running":

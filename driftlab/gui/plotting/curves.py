@@ -62,23 +62,23 @@ def paint_marker(painter: QPainter, at: QPointF, line: Line, colours: Theme) -> 
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
-def paint_lines(painter: QPainter, frame: Transform, colours: Theme, for_print: bool) -> None:
-    list(line_strokes(painter, frame, colours, for_print))
+def paint_lines(painter: QPainter, data_transform: Transform, colours: Theme, for_print: bool) -> None:
+    list(line_strokes(painter, data_transform, colours, for_print))
 
 
-def line_strokes(painter: QPainter, frame: Transform, colours: Theme, for_print: bool) -> Iterator[None]:
-    lines = [line for line in frame.chart.lines if not line.hidden and len(line.steps)]
+def line_strokes(painter: QPainter, data_transform: Transform, colours: Theme, for_print: bool) -> Iterator[None]:
+    lines = [line for line in data_transform.chart.lines if not line.hidden and len(line.steps)]
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, for_print)
     for line in lines:
         painter.setBrush(band_colour(line, colours))
         if line.style == "histogram":
-            x, y = _bars(frame, line)
-            painter.drawPolygon(between(x, y, np.full(len(x), frame.height)))
+            x, y = _bars(data_transform, line)
+            painter.drawPolygon(between(x, y, np.full(len(x), data_transform.height)))
         elif line.values is not None and line.base is not None:
-            _paint_band(painter, frame, frame.x(line.steps), line.base, line.base + line.values)
+            _paint_band(painter, data_transform, data_transform.x(line.steps), line.base, line.base + line.values)
         elif line.values is not None and line.low is not None and line.high is not None:
-            _paint_band(painter, frame, frame.x(line.steps), line.low, line.high)
+            _paint_band(painter, data_transform, data_transform.x(line.steps), line.low, line.high)
         yield
 
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -92,12 +92,14 @@ def line_strokes(painter: QPainter, frame: Transform, colours: Theme, for_print:
         painter.setPen(pen)
         painter.setOpacity(0.6 if line.style == "measured" and line.colour in with_risk else 1)
         if line.style == "histogram":
-            painter.drawPolyline(polygon(*_bars(frame, line)))
+            painter.drawPolyline(polygon(*_bars(data_transform, line)))
         elif line.style == "points":
-            paint_points(painter, frame.x(line.steps), frame.y(line.values), line, colours)
+            paint_points(painter, data_transform.x(line.steps), data_transform.y(line.values), line, colours)
         elif line.style not in ("area", "floor", "events"):
             for values in line.curves().values() if line.values is None else [line.values]:
-                yield from _curve_strokes(painter, frame, frame.x(line.steps), frame.y(values), for_print)
+                yield from _curve_strokes(
+                    painter, data_transform, data_transform.x(line.steps), data_transform.y(values), for_print
+                )
         yield
     painter.setOpacity(1)
 
@@ -111,26 +113,28 @@ def paint_points(painter: QPainter, x: Floats, y: Floats, line: Line, colours: T
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
-def paint_floors(painter: QPainter, frame: Transform, colours: Theme) -> None:
+def paint_floors(painter: QPainter, data_transform: Transform, colours: Theme) -> None:
     """They sit on the last step, at the very edge of the plot, so they are painted outside its clip."""
-    for line in frame.chart.lines:
+    for line in data_transform.chart.lines:
         if line.style == "floor" and not line.hidden:
-            for x, y in zip(frame.x(line.steps), frame.y(line.values), strict=True):
-                if -0.5 <= x <= frame.width + 0.5 and 0 <= y <= frame.height:
+            for x, y in zip(data_transform.x(line.steps), data_transform.y(line.values), strict=True):
+                if -0.5 <= x <= data_transform.width + 0.5 and 0 <= y <= data_transform.height:
                     paint_marker(painter, QPointF(x, y), line, colours)
 
 
-def _paint_band(painter: QPainter, frame: Transform, x: Floats, low: Floats, high: Floats) -> None:
+def _paint_band(painter: QPainter, data_transform: Transform, x: Floats, low: Floats, high: Floats) -> None:
     for first, last in _unbroken(high):
-        shown = np.arange(first, last)[frame.visible(x[first:last])]
+        shown = np.arange(first, last)[data_transform.visible(x[first:last])]
         apart = np.diff(np.floor(x[shown] / 1.5), prepend=np.nan) != 0
         apart[-1:] = True
         shown = shown[apart]
-        painter.drawPolygon(between(x[shown], frame.y(low[shown]), frame.y(high[shown])))
+        painter.drawPolygon(between(x[shown], data_transform.y(low[shown]), data_transform.y(high[shown])))
 
 
-def _curve_strokes(painter: QPainter, frame: Transform, across: Floats, up: Floats, for_print: bool) -> Iterator[None]:
-    for x, y in _stretches(frame, across, up, 1 if for_print else 2):
+def _curve_strokes(
+    painter: QPainter, data_transform: Transform, across: Floats, up: Floats, for_print: bool
+) -> Iterator[None]:
+    for x, y in _stretches(data_transform, across, up, 1 if for_print else 2):
         points = polygon(x, y)
         if len(x) == 1:
             painter.drawEllipse(QPointF(x[0], y[0]), 1.5, 1.5)
@@ -142,16 +146,16 @@ def _curve_strokes(painter: QPainter, frame: Transform, across: Floats, up: Floa
                 yield
 
 
-def _bars(frame: Transform, line: Line) -> tuple[Floats, Floats]:
+def _bars(data_transform: Transform, line: Line) -> tuple[Floats, Floats]:
     """The outline of bars that meet halfway between their middles."""
-    middles = frame.x(line.steps)
+    middles = data_transform.x(line.steps)
     edges = np.concatenate([middles[:1], (middles[:-1] + middles[1:]) / 2, middles[-1:]])
-    return edges.repeat(2)[1:-1], np.nan_to_num(frame.y(line.values), nan=frame.height).repeat(2)
+    return edges.repeat(2)[1:-1], np.nan_to_num(data_transform.y(line.values), nan=data_transform.height).repeat(2)
 
 
-def _stretches(frame: Transform, x: Floats, y: Floats, grain: float) -> list[tuple[Floats, Floats]]:
+def _stretches(data_transform: Transform, x: Floats, y: Floats, grain: float) -> list[tuple[Floats, Floats]]:
     """The visible, unbroken parts of a curve, with only the extremes of each few pixels."""
-    visible = frame.visible(x)
+    visible = data_transform.visible(x)
     x, y = x[visible], y[visible]
     return [_extremes(x[first:last], y[first:last], grain) for first, last in _unbroken(y)]
 

@@ -23,21 +23,21 @@ def with_headroom(chart: Chart, up: Range, height: float) -> Range:
     return low, high + (high - low) * taken / (height - taken)
 
 
-def lanes_depth(frame: Transform) -> float:
-    lanes = len(_lanes(frame.chart))
-    return lanes * _lane_height(lanes, frame.height)
+def lanes_depth(data_transform: Transform) -> float:
+    lanes = len(_lanes(data_transform.chart))
+    return lanes * _lane_height(lanes, data_transform.height)
 
 
-def paint_events(painter: QPainter, frame: Transform, colours: Theme) -> None:
-    lanes = _lanes(frame.chart)
-    height = _lane_height(len(lanes), frame.height)
+def paint_events(painter: QPainter, data_transform: Transform, colours: Theme) -> None:
+    lanes = _lanes(data_transform.chart)
+    height = _lane_height(len(lanes), data_transform.height)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for place, learner in enumerate(lanes):
-        lane, colour = QRectF(0, place * height, frame.width, 0.85 * height), colours.learner(learner)
+        lane, colour = QRectF(0, place * height, data_transform.width, 0.85 * height), colours.learner(learner)
         painter.fillRect(lane, faint(colour, 20))
-        for line in reversed([line for line in _shown(frame.chart) if line.colour == learner]):
-            x = frame.x(line.steps)
-            x = np.unique(x[(x >= 0) & (x <= frame.width)].round())
+        for line in reversed([line for line in _shown(data_transform.chart) if line.colour == learner]):
+            x = data_transform.x(line.steps)
+            x = np.unique(x[(x >= 0) & (x <= data_transform.width)].round())
             # Triangles that overlap would run together into a bar, so those with close neighbours become ticks.
             gaps = np.diff(x, prepend=-np.inf, append=np.inf)
             for middle, gap in zip(x.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
@@ -55,24 +55,24 @@ def paint_event_swatch(painter: QPainter, swatch: QRectF, line: Line, colours: T
     _paint_event(painter, swatch.center().x(), swatch, line, QColor(colours.text), _HALF_WIDTH)
 
 
-def read_events(frame: Transform, step: float, colours: Theme) -> list[tuple[QColor, str, str]]:
+def read_events(data_transform: Transform, step: float, colours: Theme) -> list[tuple[QColor, str, str]]:
     """Colour, name and steps of the events within a few pixels of a step. Alarms first, as the card may be cut."""
     readings = []
-    for line in sorted(_shown(frame.chart), key=lambda line: line.variant):
-        near = line.steps[np.abs(frame.x(line.steps) - frame.x(step)) <= _REACH]
+    for line in sorted(_shown(data_transform.chart), key=lambda line: line.variant):
+        near = line.steps[np.abs(data_transform.x(line.steps) - data_transform.x(step)) <= _REACH]
         if len(near):
             text = f"at {near[0]:,}" if len(near) == 1 else f"{len(near):,} from {near[0]:,} to {near[-1]:,}"
             readings.append((colours.learner(line.colour), line.label, text))
     return readings
 
 
-def alarm_at(frame: Transform, x: float, y: float) -> tuple[int, int] | None:
+def alarm_at(data_transform: Transform, x: float, y: float) -> tuple[int, int] | None:
     """The step and the learner of the alarm that is drawn at a point."""
-    lanes = _lanes(frame.chart)
-    place = int(y // _lane_height(len(lanes), frame.height))
-    for line in _shown(frame.chart):
+    lanes = _lanes(data_transform.chart)
+    place = int(y // _lane_height(len(lanes), data_transform.height))
+    for line in _shown(data_transform.chart):
         if not line.variant and len(line.steps) and lanes.index(line.colour) == place:
-            distances = np.abs(frame.x(line.steps) - x)
+            distances = np.abs(data_transform.x(line.steps) - x)
             if distances.min() <= _REACH:
                 return int(line.steps[distances.argmin()]), line.colour
     return None
@@ -109,27 +109,34 @@ def _paint_event(painter: QPainter, x: float, lane: QRectF, line: Line, colour: 
 _FLAG_HEIGHT, _PADDING, _MOST_ROWS = 15, 4, 3
 
 
-def flags(frame: Transform) -> list[tuple[QRectF, str]]:
+def flags(data_transform: Transform) -> list[tuple[QRectF, str]]:
     """What each step's interventions did, in the highest row that is free. With no room there is only a line."""
     metrics, placed = QFontMetricsF(theme.font(11)), list[tuple[QRectF, str]]()
-    rows = min(max(int(frame.height / 3 / _FLAG_HEIGHT), 1), _MOST_ROWS)
-    tops = [lanes_depth(frame) + 1 + row * (_FLAG_HEIGHT + 1) for row in range(rows)]
-    for at, group in itertools.groupby(frame.chart.interventions, lambda one: one.at):
-        x, text = float(frame.x(at)), ", ".join(one.label for one in group)
+    rows = min(max(int(data_transform.height / 3 / _FLAG_HEIGHT), 1), _MOST_ROWS)
+    tops = [lanes_depth(data_transform) + 1 + row * (_FLAG_HEIGHT + 1) for row in range(rows)]
+    for at, group in itertools.groupby(data_transform.chart.interventions, lambda one: one.at):
+        x, text = float(data_transform.x(at)), ", ".join(one.label for one in group)
         width = metrics.horizontalAdvance(text) + 2 * _PADDING
-        boxes = (QRectF(x if x + width <= frame.width else x - width, top, width, _FLAG_HEIGHT) for top in tops)
+        boxes = (
+            QRectF(x if x + width <= data_transform.width else x - width, top, width, _FLAG_HEIGHT) for top in tops
+        )
         free = [box for box in boxes if not any(box.intersects(other) for other, _ in placed)]
-        if free and 0 <= x <= frame.width:
+        if free and 0 <= x <= data_transform.width:
             placed.append((free[0], text))
     return placed
 
 
-def paint_interventions(painter: QPainter, frame: Transform, colours: Theme) -> None:
+def paint_interventions(painter: QPainter, data_transform: Transform, colours: Theme) -> None:
     """The panel that explains the drift marks also names the interventions."""
     painter.setPen(QPen(QColor(colours.caution), 1))
-    for x in set(frame.x([one.at for one in frame.chart.interventions]).clip(-2, frame.width + 2).round(1).tolist()):
-        painter.drawLine(QLineF(x, 0, x, frame.height))
+    for x in set(
+        data_transform.x([one.at for one in data_transform.chart.interventions])
+        .clip(-2, data_transform.width + 2)
+        .round(1)
+        .tolist()
+    ):
+        painter.drawLine(QLineF(x, 0, x, data_transform.height))
     painter.setFont(theme.font(11))
-    for box, text in flags(frame) if frame.chart.explains_drifts else ():
+    for box, text in flags(data_transform) if data_transform.chart.explains_drifts else ():
         painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), theme.faint(colours.caution_ground, 215))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

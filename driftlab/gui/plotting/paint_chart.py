@@ -16,10 +16,14 @@ from driftlab.gui.plotting.weights import paint_layers
 
 
 def strokes(
-    painter: QPainter, frame: Transform, axes: tuple[Axis, Axis], colours: Theme, for_print: bool
+    painter: QPainter, data_transform: Transform, axes: tuple[Axis, Axis], colours: Theme, for_print: bool
 ) -> Iterator[None]:
     """It paints as it is iterated, a curve at a time."""
-    chart, area, (left_axis, bottom_axis) = frame.chart, QRectF(0, 0, frame.width, frame.height), axes
+    chart, area, (left_axis, bottom_axis) = (
+        data_transform.chart,
+        QRectF(0, 0, data_transform.width, data_transform.height),
+        axes,
+    )
     if chart.note:
         painter.setFont(theme.font(13))
         painter.setPen(QColor(colours.muted))
@@ -29,45 +33,45 @@ def strokes(
         return
     painter.setClipRect(area, Qt.ClipOperation.IntersectClip if painter.hasClipping() else Qt.ClipOperation.ReplaceClip)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, for_print)
-    (first, last), (low, high) = frame.across, frame.up
+    (first, last), (low, high) = data_transform.across, data_transform.up
     if chart.layers:
-        paint_layers(painter, frame, chart.layers, colours)
+        paint_layers(painter, data_transform, chart.layers, colours)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, for_print)
     else:
         painter.setPen(QPen(QColor(colours.grid), 1))
-        for tick in left_axis.positions(low, high, frame.height):
-            y = (high - tick) / (high - low) * frame.height
-            painter.drawLine(QLineF(0, y, frame.width, y))
-    for left, right in _shaded(frame):
-        painter.fillRect(QRectF(left, 0, right - left, frame.height), span_colour(colours, bool(chart.layers)))
+        for tick in left_axis.positions(low, high, data_transform.height):
+            y = (high - tick) / (high - low) * data_transform.height
+            painter.drawLine(QLineF(0, y, data_transform.width, y))
+    for left, right in _shaded(data_transform):
+        painter.fillRect(QRectF(left, 0, right - left, data_transform.height), span_colour(colours, bool(chart.layers)))
     for stretch in filter(None, (*chart.unlabelled, chart.awaiting)):
-        left, right = frame.x(stretch).clip(-3, frame.width + 3).tolist()
-        box = QRectF(right, 0, min(left - right, -2), frame.height).normalized()
+        left, right = data_transform.x(stretch).clip(-3, data_transform.width + 3).tolist()
+        box = QRectF(right, 0, min(left - right, -2), data_transform.height).normalized()
         painter.fillRect(box, unlabelled_colour(colours, bool(chart.layers)))
-    for x in set(frame.x(chart.drifts).clip(-2, frame.width + 2).round(1).tolist()):
+    for x in set(data_transform.x(chart.drifts).clip(-2, data_transform.width + 2).round(1).tolist()):
         if chart.layers:
             # Grey dots would be lost among the colours.
             painter.setPen(QPen(QColor(colours.surface), 1))
-            painter.drawLine(QLineF(x, 0, x, frame.height))
+            painter.drawLine(QLineF(x, 0, x, data_transform.height))
         painter.setPen(drift_pen(colours))
-        painter.drawLine(QLineF(x, 0, x, frame.height))
+        painter.drawLine(QLineF(x, 0, x, data_transform.height))
     painter.setPen(QPen(QColor(colours.muted), 1))
-    base = frame.height - 0.5
-    painter.drawLine(QLineF(0, base, frame.width, base))
-    for tick in bottom_axis.positions(first, last, frame.width):
-        x = min(max((tick - first) / (last - first) * frame.width, 0.5), frame.width - 0.5)
+    base = data_transform.height - 0.5
+    painter.drawLine(QLineF(0, base, data_transform.width, base))
+    for tick in bottom_axis.positions(first, last, data_transform.width):
+        x = min(max((tick - first) / (last - first) * data_transform.width, 0.5), data_transform.width - 0.5)
         painter.drawLine(QLineF(x, base - 3, x, base))
-    paint_interventions(painter, frame, colours)
+    paint_interventions(painter, data_transform, colours)
     yield
-    yield from line_strokes(painter, frame, colours, for_print)
+    yield from line_strokes(painter, data_transform, colours, for_print)
     yield
-    paint_events(painter, frame, colours)
+    paint_events(painter, data_transform, colours)
 
 
-def _shaded(frame: Transform) -> list[list[float]]:
+def _shaded(data_transform: Transform) -> list[list[float]]:
     """The pixels of the changes that take time, with those that overlap joined."""
     joined: list[list[float]] = []
-    for left, right in frame.x(frame.chart.spans).clip(-1, frame.width + 1).tolist():
+    for left, right in data_transform.x(data_transform.chart.spans).clip(-1, data_transform.width + 1).tolist():
         if joined and left <= joined[-1][1]:
             joined[-1][1] = right
         else:

@@ -70,7 +70,7 @@ class Plot(pg.GraphicsLayout):
             colours,
             chart.log_values,
             chart.is_rate,
-            (lambda: SplitAxes(self.frame(), layers).ticks(names)) if layers else None,
+            (lambda: SplitAxes(self.data_transform(), layers).ticks(names)) if layers else None,
             whole=not (chart.is_rate or chart.is_amount),
         )
         self.left.setWidth(self.axis_width)
@@ -94,17 +94,17 @@ class Plot(pg.GraphicsLayout):
 
     def sketch(self, chart: Chart, colours: Theme, pixel_ratio: float) -> Iterator[None]:
         """Paint a chart in advance, as it is iterated. Showing it then costs a copy, unless the plot has changed."""
-        frame = replace(self.frame(), chart=chart)
-        frame = replace(frame, up=_fitted(frame))
-        width, height = (math.ceil(side * pixel_ratio) for side in (frame.width, frame.height))
+        data_transform = replace(self.data_transform(), chart=chart)
+        data_transform = replace(data_transform, up=_fitted(data_transform))
+        width, height = (math.ceil(side * pixel_ratio) for side in (data_transform.width, data_transform.height))
         image = QImage(width, height, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(pixel_ratio)
         image.fill(QColor(colours.surface))
         with QPainter(image) as painter:
-            yield from strokes(painter, frame, (self.left, self.bottom), colours, for_print=False)
-        self._canvas.sketch = frame, colours, image
+            yield from strokes(painter, data_transform, (self.left, self.bottom), colours, for_print=False)
+        self._canvas.sketch = data_transform, colours, image
 
-    def frame(self) -> Transform:
+    def data_transform(self) -> Transform:
         across, up = self.box.viewRange()
         return Transform(self.chart, tuple(across), tuple(up), max(self.box.width(), 1), max(self.box.height(), 1))
 
@@ -114,15 +114,17 @@ class Plot(pg.GraphicsLayout):
         return steps
 
     def _fit_vertically(self, *_: Any) -> None:
-        frame, sketch = self.frame(), self._canvas.sketch
-        known = sketch and replace(sketch[0], up=frame.up) == frame and sketch[0].up
-        self.box.setYRange(*known or _fitted(frame), padding=0)
+        data_transform, sketch = self.data_transform(), self._canvas.sketch
+        known = sketch and replace(sketch[0], up=data_transform.up) == data_transform and sketch[0].up
+        self.box.setYRange(*known or _fitted(data_transform), padding=0)
         self._canvas.update()
         self._floors.update()
 
 
-def _fitted(frame: Transform) -> Range:
-    return with_headroom(frame.chart, vertical_range(frame.chart, frame.across), frame.height)
+def _fitted(data_transform: Transform) -> Range:
+    return with_headroom(
+        data_transform.chart, vertical_range(data_transform.chart, data_transform.across), data_transform.height
+    )
 
 
 class BoxItem(pg.GraphicsWidget):
@@ -146,7 +148,7 @@ class _Floors(BoxItem):
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.setClipRect(self.rect())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        paint_floors(painter, self.plot.frame(), self.plot.colours)
+        paint_floors(painter, self.plot.data_transform(), self.plot.colours)
 
 
 class _Canvas(BoxItem):
@@ -159,8 +161,8 @@ class _Canvas(BoxItem):
             self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        plot, frame = self.plot, self.plot.frame()
-        if self.sketch and self.sketch[:2] == (frame, plot.colours):
+        plot, data_transform = self.plot, self.plot.data_transform()
+        if self.sketch and self.sketch[:2] == (data_transform, plot.colours):
             painter.drawImage(0, 0, self.sketch[2])
         else:
-            list(strokes(painter, frame, (plot.left, plot.bottom), plot.colours, plot.for_print))
+            list(strokes(painter, data_transform, (plot.left, plot.bottom), plot.colours, plot.for_print))

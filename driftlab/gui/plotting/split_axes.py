@@ -16,18 +16,18 @@ _TICK_GAP, _NAME_GAP = 23, 13
 class SplitAxes:
     """Each storey is a frame of its own, whose pixels start at its top."""
 
-    def __init__(self, frame: Transform, layers: Layers) -> None:
-        self._frame, self._layers = frame, layers
+    def __init__(self, data_transform: Transform, layers: Layers) -> None:
+        self._frame, self._layers = data_transform, layers
         self.lower: Transform | None = None
-        self.divide = height = frame.height
+        self.divide = height = data_transform.height
         """Where the lower storey starts."""
         if layers.chosen:
-            self.lower = replace(frame, up=_history_range(layers.chosen.levels), height=_LOWER_SHARE * height)
+            self.lower = replace(data_transform, up=_history_range(layers.chosen.levels), height=_LOWER_SHARE * height)
             self.divide = height - self.lower.height
             height = max(self.divide - _GAP, 1)
         stacked = layers.style == "stacked"
         up = _stack_range(layers.shares) if stacked else (0.5, len(layers.labels) * layers.span + 0.5)
-        self.upper = replace(frame, up=up, height=height)
+        self.upper = replace(data_transform, up=up, height=height)
 
     def member_at(self, column: int, y: float) -> int | None:
         """The number of the member that is drawn at a height, at one of the recorded moments."""

@@ -22,17 +22,19 @@ _STACK_GRAIN, _RAMP = 3, 32
 _VEILED = 0.3
 
 
-def paint_layers(painter: QPainter, frame: Transform, layers: Layers, colours: Theme) -> None:
+def paint_layers(painter: QPainter, data_transform: Transform, layers: Layers, colours: Theme) -> None:
     if not len(layers.steps):
         return
-    storeys = SplitAxes(frame, layers)
+    storeys = SplitAxes(data_transform, layers)
     painter.save()
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setClipRect(QRectF(0, 0, frame.width, storeys.upper.height), Qt.ClipOperation.IntersectClip)
+    painter.setClipRect(QRectF(0, 0, data_transform.width, storeys.upper.height), Qt.ClipOperation.IntersectClip)
     if layers.style == "stacked":
         _paint_stack(painter, storeys.upper, layers, colours)
     else:
-        paint_heat(painter, storeys.upper, *_averaged(frame, layers, layers.levels, 1), layers.hottest, colours)
+        paint_heat(
+            painter, storeys.upper, *_averaged(data_transform, layers, layers.levels, 1), layers.hottest, colours
+        )
         if layers.chosen and layers.chosen.number <= layers.born:
             _mark_row(painter, storeys.upper, layers.chosen.number, colours)
     painter.restore()
@@ -58,27 +60,27 @@ def legend_entries(layers: Layers, colours: Theme) -> list[tuple[str, QColor | R
 
 
 def read_layers(
-    frame: Transform, layers: Layers, column: int, y: float, colours: Theme
+    data_transform: Transform, layers: Layers, column: int, y: float, colours: Theme
 ) -> list[tuple[QColor, str, str]]:
     """The colour, name and weight of the member at a height, and then of the chosen one."""
-    storeys, readings = SplitAxes(frame, layers), []
+    storeys, readings = SplitAxes(data_transform, layers), []
     numbers = storeys.member_at(column, y), layers.chosen.number if layers.chosen else None
     for member in map(layers.history, dict.fromkeys(filter(None, numbers))):
         share, level = member.shares[column], member.levels[column]
         text = format_value(share, is_rate=True) + ("" if layers.named else f"  ({level:.2f}× the mean)")
         if layers.style == "stacked" and member.number <= layers.born:
-            colour = _layer_colour(frame, layers, (member.number - 1) // layers.span, colours)
+            colour = _layer_colour(data_transform, layers, (member.number - 1) // layers.span, colours)
         else:
             colour = QColor(*heat_pixels(member.levels[[column]], layers.hottest, colours)[0].tolist())
         readings.append((colour, member.label, text if share == share else "absent"))
     return readings
 
 
-def _layer_colour(frame: Transform, layers: Layers, index: int, colours: Theme) -> QColor:
+def _layer_colour(data_transform: Transform, layers: Layers, index: int, colours: Theme) -> QColor:
     """A named expert has its own colour. Members that come and go are coloured by when they were born."""
     if layers.named:
         return colours.layer(index)
-    birth = layers.steps[np.argmax(~np.isnan(layers.shares[index]))] / frame.chart.length
+    birth = layers.steps[np.argmax(~np.isnan(layers.shares[index]))] / data_transform.chart.length
     return _birth_colours()[int(birth * (len(_birth_colours()) - 1))].lighter(128 if index % 2 else 100)
 
 
@@ -91,70 +93,72 @@ def _heat_ramp(sign: int, colours: Theme) -> Ramp:
     return tuple(QColor(*colour) for colour in heat_pixels(sign * np.linspace(1e-9, 1, _RAMP), 1, colours).tolist())
 
 
-def _paint_stack(painter: QPainter, frame: Transform, layers: Layers, colours: Theme) -> None:
-    x, shares = _averaged(frame, layers, layers.shares, _STACK_GRAIN)
+def _paint_stack(painter: QPainter, data_transform: Transform, layers: Layers, colours: Theme) -> None:
+    x, shares = _averaged(data_transform, layers, layers.shares, _STACK_GRAIN)
     chosen = layers.chosen and layers.chosen.number <= layers.born and (layers.chosen.number - 1) // layers.span + 1
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for sign in (1, -1):
         sizes = np.fmax(sign * shares, 0)
-        edges = frame.y(sign * np.vstack([np.zeros(len(x)), sizes.cumsum(axis=0)]))
+        edges = data_transform.y(sign * np.vstack([np.zeros(len(x)), sizes.cumsum(axis=0)]))
         # From the outside in, each layer reaching under the next, so that no seam shows between them.
         for index in np.flatnonzero(sizes.any(axis=1))[::-1]:
             alive = np.flatnonzero(sizes[index])
             life = slice(max(alive[0] - 1, 0), alive[-1] + 2)
-            colour = _layer_colour(frame, layers, index, colours)
+            colour = _layer_colour(data_transform, layers, index, colours)
             painter.setBrush(paled(colour, _VEILED, colours) if chosen and index + 1 != chosen else colour)
             inner = edges[index, life] + sign * (edges[index, life] != edges[0, life])
             painter.drawPolygon(between(x[life], edges[index + 1, life], inner))
-    if frame.up[0] < 0:
+    if data_transform.up[0] < 0:
         painter.setPen(QPen(QColor(colours.text), 0.8))
-        painter.drawLine(QLineF(0, float(frame.y(0)), frame.width, float(frame.y(0))))
+        painter.drawLine(QLineF(0, float(data_transform.y(0)), data_transform.width, float(data_transform.y(0))))
 
 
-def _mark_row(painter: QPainter, frame: Transform, number: int, colours: Theme) -> None:
+def _mark_row(painter: QPainter, data_transform: Transform, number: int, colours: Theme) -> None:
     """A pointer at each end, and a rule on each side that leaves even a thin row in view."""
-    middle, ink = float(frame.y(number)), QColor(colours.text)
-    half = max((middle - float(frame.y(number + 1))) / 2 - 0.4, 1.6)
+    middle, ink = float(data_transform.y(number)), QColor(colours.text)
+    half = max((middle - float(data_transform.y(number + 1))) / 2 - 0.4, 1.6)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(ink, 0.5))
     for y in (middle - half, middle + half):
-        painter.drawLine(QLineF(0, y, frame.width, y))
+        painter.drawLine(QLineF(0, y, data_transform.width, y))
     painter.setPen(QPen(QColor(colours.surface), 0.8))
     painter.setBrush(ink)
-    for edge, tip in ((-1, 7), (frame.width + 1, frame.width - 7)):
+    for edge, tip in ((-1, 7), (data_transform.width + 1, data_transform.width - 7)):
         painter.drawPolygon(polygon(np.array([edge, tip, edge]), middle + np.array([-5.0, 0, 5])))
 
 
 def _paint_history(painter: QPainter, storeys: SplitAxes, layers: Layers, member: History, colours: Theme) -> None:
-    frame = storeys.lower
-    assert frame is not None
+    data_transform = storeys.lower
+    assert data_transform is not None
     painter.save()
     painter.translate(0, storeys.divide)
-    painter.setClipRect(QRectF(0, 0, frame.width, frame.height), Qt.ClipOperation.IntersectClip)
+    painter.setClipRect(QRectF(0, 0, data_transform.width, data_transform.height), Qt.ClipOperation.IntersectClip)
     painter.setPen(QPen(QColor(colours.grid), 1))
-    for y in frame.y(storeys.lower_ticks()).tolist():
-        painter.drawLine(QLineF(0, y, frame.width, y))
+    for y in data_transform.y(storeys.lower_ticks()).tolist():
+        painter.drawLine(QLineF(0, y, data_transform.width, y))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    x = frame.x(layers.steps)
+    x = data_transform.x(layers.steps)
     alive = np.flatnonzero(~np.isnan(member.levels))
-    alive = alive[frame.visible(x[alive])]
+    alive = alive[data_transform.visible(x[alive])]
     for sign in (1, -1) if len(alive) else ():
         fill = _heat_ramp(sign, colours)[_RAMP // 2]
         if layers.style == "stacked":
-            fill = _layer_colour(frame, layers, (member.number - 1) // layers.span, colours)
+            fill = _layer_colour(data_transform, layers, (member.number - 1) // layers.span, colours)
         painter.setBrush(faint(fill, 120))
-        edge = frame.y(sign * np.fmax(sign * member.levels[alive], 0))
-        painter.drawPolygon(between(x[alive], edge, np.full(len(alive), frame.y(0))))
+        edge = data_transform.y(sign * np.fmax(sign * member.levels[alive], 0))
+        painter.drawPolygon(between(x[alive], edge, np.full(len(alive), data_transform.y(0))))
     line = Line("", member.label, 0, layers.steps, member.levels, style="ink")
-    paint_lines(painter, replace(frame, chart=replace(frame.chart, lines=(line,))), colours, for_print=True)
+    paint_lines(
+        painter, replace(data_transform, chart=replace(data_transform.chart, lines=(line,))), colours, for_print=True
+    )
     painter.restore()
 
 
-def _averaged(frame: Transform, layers: Layers, table: Floats, grain: float) -> tuple[Floats, Floats]:
+def _averaged(data_transform: Transform, layers: Layers, table: Floats, grain: float) -> tuple[Floats, Floats]:
     """A table's means in each few pixels of the visible part; NaN where a layer is absent throughout."""
-    x = frame.x(layers.steps)
-    visible = frame.visible(x)
+    x = data_transform.x(layers.steps)
+    visible = data_transform.visible(x)
     x, table = x[visible], table[:, visible]
     firsts = np.flatnonzero(np.diff(x // grain, prepend=np.nan) != 0)
     counts, absent = np.diff(firsts, append=len(x)), np.isnan(table)

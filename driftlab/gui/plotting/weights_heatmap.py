@@ -46,13 +46,15 @@ def heat_pixels(levels: Floats, hottest: float, colours: Theme) -> NDArray[np.ui
     return table.take(np.where(np.isnan(shades), len(table) - 1, shades).astype(np.intp), axis=0)
 
 
-def paint_heat(painter: QPainter, frame: Transform, x: Floats, levels: Floats, hottest: float, colours: Theme) -> None:
+def paint_heat(
+    painter: QPainter, data_transform: Transform, x: Floats, levels: Floats, hottest: float, colours: Theme
+) -> None:
     """``levels`` is [layer, column], with the columns at the pixels ``x``."""
-    left, right = max(x[0], 0), min(x[-1], frame.width)
+    left, right = max(x[0], 0), min(x[-1], data_transform.width)
     columns = np.searchsorted(x, np.linspace(left, right, max(int(2 * (right - left)), 1))).clip(max=len(x) - 1)
     pixels = heat_pixels(levels[::-1], hottest, colours).view(np.uint32)[..., 0]
     scalable = painter.paintEngine().type() in (QPaintEngine.Type.SVG, QPaintEngine.Type.Pdf)
-    rows = max(round(frame.height * (_VECTOR_GRAIN if scalable else painter.deviceTransform().m22())), 1)
+    rows = max(round(data_transform.height * (_VECTOR_GRAIN if scalable else painter.deviceTransform().m22())), 1)
     # Rows are repeated so that smoothing does not blur one member into the next.
     pixels = pixels.take(columns, axis=1).repeat(-(-rows // len(pixels)), axis=0)
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888_Premultiplied).copy()
@@ -60,4 +62,4 @@ def paint_heat(painter: QPainter, frame: Transform, x: Floats, levels: Floats, h
         # This averages all the rows of a pixel, where painting would skip some and could lose a lone leader.
         image = image.scaled(image.width(), rows, mode=Qt.TransformationMode.SmoothTransformation)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(QRectF(left, 0, right - left, frame.height), image)
+    painter.drawImage(QRectF(left, 0, right - left, data_transform.height), image)

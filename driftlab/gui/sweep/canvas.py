@@ -10,7 +10,7 @@ from driftlab.gui.common import theme
 from driftlab.gui.panels.keyboard_cursor import offer_curves
 from driftlab.gui.plotting.plot import BoxItem
 from driftlab.gui.plotting.view import MagnifiedView
-from driftlab.gui.sweep.cells import spot_boxes
+from driftlab.gui.sweep.cells import cell_boxes
 from driftlab.gui.sweep.plot import SweepPlot
 
 _Key = Qt.Key
@@ -109,7 +109,7 @@ class _Ring(BoxItem):
     def paint(self, painter: QPainter, *_: Any) -> None:
         if spot := self.spot:
             is_tile = bool(self.plot.contents.heat)
-            (box,) = spot_boxes(self.plot.frame(), [spot], is_tile)
+            (box,) = cell_boxes(self.plot.data_transform(), [spot], is_tile)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for colour, width in ((self.plot.colours.surface, 3.5), (self.plot.colours.text, 1.5)):
                 painter.setPen(QPen(QColor(colour), width))

@@ -24,7 +24,7 @@ MOST_WHISKERS = 150
 """A line of more points has a band instead."""
 
 
-def shade(level: float, colours: Theme) -> QColor:
+def tile_colour(level: float, colours: Theme) -> QColor:
     return QColor(*heat_colours(colours)[SHADES + round(SHADES * (_FAINTEST + (1 - _FAINTEST) * level))].tolist())
 
 
@@ -34,7 +34,7 @@ def centres(frame: Transform, spots: Sequence[CellPoint]) -> tuple[Floats, Float
     return x, np.nan_to_num(y, nan=frame.height - _FLOOR)
 
 
-def spot_boxes(frame: Transform, spots: Sequence[CellPoint], are_tiles: bool) -> list[QRectF]:
+def cell_boxes(frame: Transform, spots: Sequence[CellPoint], are_tiles: bool) -> list[QRectF]:
     width, height = 8.0, 8.0
     if are_tiles:
         width, height = frame.width / (frame.across[1] - frame.across[0]), frame.height / (frame.up[1] - frame.up[0])
@@ -64,7 +64,7 @@ def paint_key(painter: QPainter, box: QRectF, key: str, colours: Theme) -> None:
 
 def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: Heat, colours: Theme) -> None:
     painter.setFont(theme.font(11))
-    metrics, boxes = QFontMetricsF(painter.font()), spot_boxes(frame, chart.spots, are_tiles=True)
+    metrics, boxes = QFontMetricsF(painter.font()), cell_boxes(frame, chart.spots, are_tiles=True)
     size = boxes[0].size()
     gap = 0.5 if min(size.width(), size.height()) > 8 else 0
     widest = max(map(metrics.horizontalAdvance, {spot.text for spot in chart.spots}))
@@ -75,7 +75,7 @@ def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: He
     way = way if tagged and heat.marks else QPointF()
     for spot, box in zip(chart.spots, boxes, strict=True):
         ground = QColor(colours.bad_ground if spot.state == "failed" else colours.raised)
-        ground = ground if math.isnan(spot.level) else shade(spot.level, colours)
+        ground = ground if math.isnan(spot.level) else tile_colour(spot.level, colours)
         painter.fillRect(box.adjusted(gap, gap, -gap, -gap), ground)
         if spot.state != "done":
             reach = min(4, size.width() / 3, size.height() / 3)
@@ -124,7 +124,7 @@ def paint_intervals(painter: QPainter, frame: Transform, chart: SweepChart, colo
         for x, y in zip(across[known], frame.y(line.values[known]), strict=True):
             painter.drawEllipse(QPointF(x, y), 2.3, 2.3)
     missing = [spot for spot in chart.spots if spot.state != "done"]
-    pairs = zip(missing, spot_boxes(frame, missing, are_tiles=False), strict=True)
+    pairs = zip(missing, cell_boxes(frame, missing, are_tiles=False), strict=True)
     # Those that fall on one pixel are painted once.
     for (state, _), box in {(spot.state, round(box.x())): box for spot, box in pairs}.items():
         paint_key(painter, box, state, colours)

@@ -16,7 +16,7 @@ from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
 from driftlab.gui.plotting.legend import Sign
 from driftlab.gui.plotting.plot import BoxItem, Plot
-from driftlab.gui.sweep.cells import MOST_WHISKERS, centres, paint_intervals, paint_key, paint_tiles, shade
+from driftlab.gui.sweep.cells import MOST_WHISKERS, centres, paint_intervals, paint_key, paint_tiles, tile_colour
 from driftlab.gui.sweep.critical_difference import DiagramLayout, paint_diagram
 
 _LONGEST_LABEL, _SCALE_WIDTH, _SCALE_STEPS = 150, 62, 64
@@ -64,27 +64,27 @@ class SweepPlot(Plot):
 
     def spot_at(self, point: QPointF) -> CellPoint | None:
         """The tile under a point of the box, or the nearest cell of a line plot."""
-        frame, chart = self.frame(), self.contents
+        data_transform, chart = self.data_transform(), self.contents
         if not chart.spots or not self.box.rect().contains(point):
             return None
-        x, y = centres(frame, chart.spots)
+        x, y = centres(data_transform, chart.spots)
         return chart.spots[np.hypot(x - point.x(), y - point.y()).argmin()]
 
     def _column_labels(self) -> dict[float, str]:
         """As many as fit. Numbers are thinned out, and names are shortened first."""
-        frame, metrics, ticks = self.frame(), QFontMetricsF(theme.font(11)), self.contents.columns
-        room, labels, free = max(frame.width / max(len(ticks), 1) - 7, 56), {}, -math.inf
+        data_transform, metrics, ticks = self.data_transform(), QFontMetricsF(theme.font(11)), self.contents.columns
+        room, labels, free = max(data_transform.width / max(len(ticks), 1) - 7, 56), {}, -math.inf
         ticks = ticks[:: len(ticks) // _MOST_LABELS + 1]
         for value, text in ticks:
             label = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)
-            x, half = float(frame.x(value)), metrics.horizontalAdvance(label) / 2 + 3
+            x, half = float(data_transform.x(value)), metrics.horizontalAdvance(label) / 2 + 3
             if x - half >= free:
                 labels[math.log10(value) if self.chart.log_time else value], free = label, x + half
         return labels
 
     def _row_labels(self) -> dict[float, str]:
         ticks, metrics = self.contents.heat.rows if self.contents.heat else (), QFontMetricsF(theme.font(11))
-        every = max(math.ceil(15 * len(ticks) / self.frame().height), 1)
+        every = max(math.ceil(15 * len(ticks) / self.data_transform().height), 1)
         return {y: metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _LONGEST_LABEL) for y, text in ticks[::every]}
 
 
@@ -112,16 +112,16 @@ class _Cells(BoxItem):
             self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        chart, colours, frame = self.plot.contents, self.plot.colours, self.plot.frame()
+        chart, colours, data_transform = self.plot.contents, self.plot.colours, self.plot.data_transform()
         if chart.heat or chart.diagram:
             painter.fillRect(self.rect().adjusted(-1, -1, 1, 1), QColor(colours.surface))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if chart.diagram:
             paint_diagram(painter, self.rect(), chart.diagram, colours)
         elif chart.heat:
-            paint_tiles(painter, frame, chart, chart.heat, colours)
+            paint_tiles(painter, data_transform, chart, chart.heat, colours)
         else:
-            paint_intervals(painter, frame, chart, colours)
+            paint_intervals(painter, data_transform, chart, colours)
 
 
 class _Scale(pg.GraphicsWidget):
@@ -138,7 +138,7 @@ class _Scale(pg.GraphicsWidget):
         painter.setClipRect(self.rect())
         for step in range(_SCALE_STEPS):
             top = height * step / _SCALE_STEPS
-            painter.fillRect(QRectF(8, top, 9, height - top), shade(1 - step / (_SCALE_STEPS - 1), colours))
+            painter.fillRect(QRectF(8, top, 9, height - top), tile_colour(1 - step / (_SCALE_STEPS - 1), colours))
         painter.setFont(theme.font(10))
         painter.setPen(QPen(QColor(colours.muted), 1))
         for level, text in heat.scale:

@@ -77,7 +77,7 @@ class SweepTables(QFrame):
         table = sweep_table(self._part, self.name)
         rows = list(itertools.islice(table.rows, MOST_ROWS))
         self._cells = [cell for cell, _ in rows]
-        self.table.source.set_columns(table.columns)
+        self.table.source_model.set_columns(table.columns)
         self.table.show_rows([one for _, one in rows])
         self.table.setColumnHidden(len(table.columns) - 1, False)
         cut = f"The first {MOST_ROWS:,} rows. An export has them all." if next(table.rows, None) else ""
@@ -85,7 +85,7 @@ class SweepTables(QFrame):
         self.note.setToolTip(tip(f"{table.title}. {table.note}"))
 
     def _open(self, index: QModelIndex) -> None:
-        if index.isValid() and (cell := self._cells[self.table.order.mapToSource(index).row()]) is not None:
+        if index.isValid() and (cell := self._cells[self.table.proxy_model.mapToSource(index).row()]) is not None:
             self.opened.emit(cell)
 
     def _text(self, suffix: str) -> str:

@@ -30,7 +30,7 @@ def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user,
     user.press("Ctrl+D")
     user.wait(lambda: listed(user) and user.result.examples > listed(user)[0][0])
     assert user.phase == "running" and not user.window.runner.stale
-    assert [text for _, text in flags(user.plot("error").frame())] == ["drift"]
+    assert [text for _, text in flags(user.plot("error").data_transform())] == ["drift"]
     user.set_speed(None)
     user.wait_for("finished")
     replay, plain = driftlab.run(user.session), driftlab.run(experiment("naive-bayes", length=20_000))

@@ -35,7 +35,7 @@ def answered(user):
 def at(user, step, height=None):
     plot, view = user.plot("error"), user.window.area.panels["error"].view
     QApplication.processEvents()
-    point = QPointF(float(plot.frame().x(step)), height or plot.box.height() / 2)
+    point = QPointF(float(plot.data_transform().x(step)), height or plot.box.height() / 2)
     return view.viewport(), view.mapFromScene(plot.box.mapToScene(point))
 
 
@@ -63,7 +63,7 @@ def test_it_opens_on_the_first_known_change_and_lists_the_others(user, dock):
     assert (dock.picker.currentText(), dock.findings) == ("Known change at 600", None)
     assert answered(user).periods == ((300, 600), (600, 1000))
     dock.close()
-    assert all(regions.periods is None for regions in dock.regions)
+    assert all(selectors.periods is None for selectors in dock.selectors)
 
 
 def test_periods_are_dragged_by_an_edge_or_whole_and_stop_at_each_other(user, dock):
@@ -73,7 +73,7 @@ def test_periods_are_dragged_by_an_edge_or_whole_and_stop_at_each_other(user, do
     drag(user, 100, 990)
     before, after = dock.fields.periods
     assert before.end == after.start and before.length == pytest.approx(200, abs=4)
-    assert {regions.periods for regions in dock.regions} == {answered(user).periods} == {(before, after)}
+    assert {selectors.periods for selectors in dock.selectors} == {answered(user).periods} == {(before, after)}
     assert dock.picker.currentText() == "Periods of your own" and not user.window.document.modified
 
 

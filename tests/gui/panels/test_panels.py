@@ -20,7 +20,9 @@ def shows_colour(user, panel, colour):
 
 
 def time_ranges(user):
-    return {tuple(round(end) for end in user.plot(name).frame().across) for name in ("error", "weights", "regret")}
+    return {
+        tuple(round(end) for end in user.plot(name).data_transform().across) for name in ("error", "weights", "regret")
+    }
 
 
 def test_a_click_in_the_legend_hides_a_curve_and_another_brings_it_back(user):
@@ -82,7 +84,7 @@ def test_log_time_applies_to_all_panels_and_log_values_to_one(user):
     user.run(SESSION)
     for switch in ("log x", "log y"):
         user.click(switch, user.window.area.panels["error"])
-    assert user.plot("regret").frame().step_at(user.plot("regret").box.width() / 2) == pytest.approx(2000**0.5)
+    assert user.plot("regret").data_transform().step_at(user.plot("regret").box.width() / 2) == pytest.approx(2000**0.5)
     assert (user.plot("error").chart.log_values, user.plot("regret").chart.log_values) == (True, False)
 
 

@@ -20,7 +20,7 @@ def timed(tmp_path):
 
 
 def labels(plot):
-    ticks = plot.bottom.tickValues(*plot.frame().across, plot.box.width())[0][1]
+    ticks = plot.bottom.tickValues(*plot.data_transform().across, plot.box.width())[0][1]
     return dict(zip(map(round, ticks), plot.bottom.tickStrings(ticks, 1, 1), strict=True))
 
 

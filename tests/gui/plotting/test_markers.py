@@ -11,7 +11,10 @@ def is_marked(user, step):
     plot = user.plot("error")
     corner = plot.box.sceneBoundingRect().topLeft()
     image = user.window.area.panels["error"].view.grab().toImage()
-    return image.pixel(int(corner.x() + plot.frame().x(step)), int(corner.y()) + 2) == theme.LIGHT.learner(1).rgb()
+    return (
+        image.pixel(int(corner.x() + plot.data_transform().x(step)), int(corner.y()) + 2)
+        == theme.LIGHT.learner(1).rgb()
+    )
 
 
 def test_an_alarm_is_marked_in_its_learners_colour_read_out_and_hidden_from_the_legend(user, tmp_path):
@@ -31,7 +34,7 @@ def test_the_changes_tab_has_only_the_columns_that_apply(user, tmp_path):
     def shown():
         return [
             each.title
-            for index, each in enumerate(tables.changes.source.columns)
+            for index, each in enumerate(tables.changes.source_model.columns)
             if not tables.changes.isColumnHidden(index)
         ]
 

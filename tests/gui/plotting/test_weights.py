@@ -21,7 +21,7 @@ FEW = experiment(vote("majority", "no-change", "naive-bayes", beta=0.999))
 def point(user, step, level):
     """Move the pointer to a level of the upper storey, and return what a click there takes."""
     plot, view = user.plot("weights"), user.window.area.panels["weights"].view
-    upper = SplitAxes(plot.frame(), plot.chart.layers).upper
+    upper = SplitAxes(plot.data_transform(), plot.chart.layers).upper
     position = view.mapFromScene(plot.box.mapToScene(QPointF(float(upper.x(step)), float(upper.y(level)))))
     # From somewhere else, since a pointer that is already there makes no event.
     for place in (QPoint(), view.viewport().mapTo(user.window, position)):

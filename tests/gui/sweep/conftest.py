@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import driftlab
-from driftlab.gui.sweep.cells import spot_boxes
+from driftlab.gui.sweep.cells import cell_boxes
 from driftlab.sweeps.result import SweepCell
 
 
@@ -110,7 +110,9 @@ class Sweeper:
     def click_cell(self, cell):
         QApplication.processEvents()
         canvas, spot = self.page.canvas, next(spot for spot in self.chart.spots if spot.cell == cell)
-        middle = canvas.plot.box.mapToScene(spot_boxes(canvas.plot.frame(), [spot], bool(self.chart.heat))[0].center())
+        middle = canvas.plot.box.mapToScene(
+            cell_boxes(canvas.plot.data_transform(), [spot], bool(self.chart.heat))[0].center()
+        )
         QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=canvas.mapFromScene(middle))
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 import driftlab
 from driftlab.gui.common.dialogs import Answer
-from driftlab.gui.sweep.cells import shade, spot_boxes
+from driftlab.gui.sweep.cells import cell_boxes, tile_colour
 from driftlab.session.autosave import read_draft
 from tests.grids import STREAMS, WINDOWS, session
 
@@ -109,9 +109,9 @@ def test_each_tile_has_the_colour_of_its_value(user, sweeper):
     canvas = sweeper.page.canvas
     image = canvas.viewport().grab().toImage()
     spots, plot = sweeper.chart.spots, canvas.plot
-    for spot, box in zip(spots, spot_boxes(plot.frame(), spots, are_tiles=True), strict=True):
+    for spot, box in zip(spots, cell_boxes(plot.data_transform(), spots, are_tiles=True), strict=True):
         corner = canvas.mapFromScene(plot.box.mapToScene(box.adjusted(12, 12, 0, 0).topLeft()))
-        assert image.pixelColor(corner) == shade(spot.level, plot.colours)
+        assert image.pixelColor(corner) == tile_colour(spot.level, plot.colours)
 
 
 def test_the_figure_is_exported_with_its_session_and_with_names_as_text(user, sweeper, dialogs, tmp_path):

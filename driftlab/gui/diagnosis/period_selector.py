@@ -38,7 +38,7 @@ class _Grip(NamedTuple):
         return Periods(self.periods.before, moved) if self.side else Periods(moved, self.periods.after)
 
 
-class Regions(QObject):
+class PeriodSelector(QObject):
     dragged = Signal(object)
     """The periods, as they move."""
     alarm_clicked = Signal(object)
@@ -67,9 +67,11 @@ class Regions(QObject):
         point, left = self._in_box(event.position().toPoint()), event.button() == Qt.MouseButton.LeftButton
         if self._grip:
             if event.type() == QEvent.Type.MouseMove and event.buttons() & Qt.MouseButton.LeftButton:
-                frame = self._plot.frame()
-                step = float(frame.step_at(min(max(point.x(), -frame.width), 2 * frame.width)))
-                self.dragged.emit(self._grip.moved_to(step, frame.chart.length))
+                data_transform = self._plot.data_transform()
+                step = float(
+                    data_transform.step_at(min(max(point.x(), -data_transform.width), 2 * data_transform.width))
+                )
+                self.dragged.emit(self._grip.moved_to(step, data_transform.chart.length))
             elif left or event.type() == QEvent.Type.MouseMove:
                 self._grip = None
             return True
@@ -90,14 +92,14 @@ class Regions(QObject):
         return self._plot.box.mapFromScene(self._view.mapToScene(position))
 
     def _under(self, point: QPointF) -> tuple[ChangePoint | None, _Grip | None]:
-        frame, periods = self._plot.frame(), self.periods
+        data_transform, periods = self._plot.data_transform(), self.periods
         if not (_shows_time(self._plot) and self._plot.box.rect().contains(point)):
             return None, None
-        if alarm := alarm_at(frame, point.x(), point.y()):
+        if alarm := alarm_at(data_transform, point.x(), point.y()):
             return ChangePoint(*alarm), None
         if periods is None:
             return None, None
-        x, edges = point.x(), frame.x(periods).clip(-2 * _REACH, frame.width + 2 * _REACH).tolist()
+        x, edges = point.x(), data_transform.x(periods).clip(-2 * _REACH, data_transform.width + 2 * _REACH).tolist()
         side = int(x > (edges[0][1] + edges[1][0]) / 2)
         left, right = edges[side]
         if not left - _REACH <= x <= right + _REACH:
@@ -106,13 +108,13 @@ class Regions(QObject):
         part: Literal["start", "end", "whole"] = (
             "start" if x < left + inner else "end" if x > right - inner else "whole"
         )
-        return None, _Grip(side, part, float(frame.step_at(x)), periods)
+        return None, _Grip(side, part, float(data_transform.step_at(x)), periods)
 
     def _open_menu(self, position: QPoint) -> None:
         if not _shows_time(self._plot):
             return
-        point, frame = self._in_box(position), self._plot.frame()
-        step = round(float(frame.step_at(min(max(point.x(), 0), frame.width))))
+        point, data_transform = self._in_box(position), self._plot.data_transform()
+        step = round(float(data_transform.step_at(min(max(point.x(), 0), data_transform.width))))
         menu = QMenu(self._view)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if alarm := self._under(point)[0]:
@@ -138,19 +140,21 @@ class _Shading(BoxItem):
     def paint(self, painter: QPainter, *_: Any) -> None:
         if self.periods is None or not _shows_time(self.plot):
             return
-        frame, colours = self.plot.frame(), self.plot.colours
+        data_transform, colours = self.plot.data_transform(), self.plot.colours
         painter.setFont(theme.font(11, bold=True))
-        for side, (left, right) in enumerate(frame.x(self.periods).clip(-2, frame.width + 2).tolist()):
-            if right < 0 or left > frame.width:
+        for side, (left, right) in enumerate(
+            data_transform.x(self.periods).clip(-2, data_transform.width + 2).tolist()
+        ):
+            if right < 0 or left > data_transform.width:
                 continue
-            painter.fillRect(QRectF(left, 0, right - left, frame.height), period_colour(side, colours, 38))
+            painter.fillRect(QRectF(left, 0, right - left, data_transform.height), period_colour(side, colours, 38))
             painter.setPen(QPen(period_colour(side, colours), 1))
-            painter.drawLines([QLineF(edge, 0, edge, frame.height) for edge in (left, right)])
+            painter.drawLines([QLineF(edge, 0, edge, data_transform.height) for edge in (left, right)])
             name = Periods._fields[side]
             width = QFontMetricsF(painter.font()).horizontalAdvance(name)
             # A name too wide for its period goes on the side away from the other.
             outside = right + 3 if side else left - width - 3
             start = (left + right - width) / 2 if right - left > width + 4 else outside
-            tag = QRectF(start - 2, frame.height - 17, width + 4, 14)
+            tag = QRectF(start - 2, data_transform.height - 17, width + 4, 14)
             painter.fillRect(tag, QColor(colours.surface))
             painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, name)
