@@ -1,1 +1,1 @@
-"""Drift detectors: each watches a sequence of mistakes and says when their rate has changed."""
+"""Drift detectors: each monitors a learner's errors and signals when the error rate changes."""

@@ -11,18 +11,18 @@ from driftlab.jit import kernel
 
 # The histogram has this many rows of so many buckets, and a bucket of row r sums 2^r values.
 _ROWS, _BUCKETS = 20, 5
-_SHORTEST_PART = 5
-# What a slot keeps of its whole window, and the values since the last check.
-_WIDTH, _SUM, _TICKS = range(3)
+_MIN_SUBWINDOW = 5
+# A slot's totals: the width and the sum of its window, and the number of values since the last check.
+_WIDTH, _SUM, _SINCE_CHECK = range(3)
 
 
 class Adwin(Detector):
-    """Keeps a window of recent mistakes, and drops its oldest whenever two parts of it differ in their means.
+    """Adaptive windowing keeps recent errors, and drops the oldest whenever two subwindows differ in their means.
 
     The window of W values is held as an exponential histogram. Once a clock period, it is split at every bucket
-    into an older part of n₀ values and a newer one of n₁, each at least 5. It gives no warnings.
+    into an older subwindow of n₀ values and a newer one of n₁, each at least 5. It gives no warnings.
 
-    Beyond the paper: a fall in error shortens the window in silence, and an alarm empties it, so that one change
+    Beyond the paper: a decrease in error shortens the window with no alarm, and an alarm empties it, so that one change
     raises one alarm. The window holds at most five million values.
     """
 
@@ -34,9 +34,9 @@ class Adwin(Detector):
     citation = "Bifet and Gavaldà (2007), SIAM International Conference on Data Mining."
 
     kind: str = "adwin"
-    delta: float = parameter(0.002, "δ: the chance of a false cut that a check allows.", gt=0, lt=1)
+    delta: float = parameter(0.002, "δ: the probability of a false cut that a check allows.", gt=0, lt=1)
     clock: int = parameter(32, "How often the window is checked.", unit="examples", ge=1, le=10**9)
-    two_sided: bool = parameter(False, "Whether a fall in error raises an alarm too.")
+    two_sided: bool = parameter(False, "Whether a decrease in error raises an alarm too.")
 
     def build(self, slots: int) -> "AdwinState":
         return build_adwin(slots, self.delta, self.clock, self.two_sided, restarts=True)
@@ -44,7 +44,7 @@ class Adwin(Detector):
 
 @kernel.state
 class AdwinState(NamedTuple):
-    """Values lie in [0, 1]. Their variance is taken as μ(1 − μ): exact for mistakes, and otherwise cautious."""
+    """Values lie in [0, 1]. Their variance is taken as μ(1 − μ): exact for 0/1 errors, and otherwise an upper bound."""
 
     bucket_sums: NDArray[np.float32]
     """[slot, row, bucket], the oldest of a row first."""
@@ -52,7 +52,7 @@ class AdwinState(NamedTuple):
     """[slot, row]"""
     window_totals: Floats
     delta: float
-    check_every: int
+    clock_period: int
     two_sided: bool
     restarts: bool
 
@@ -60,11 +60,11 @@ class AdwinState(NamedTuple):
         totals = self.window_totals
         totals[slot, _WIDTH] += 1
         totals[slot, _SUM] += value
-        totals[slot, _TICKS] += 1
+        totals[slot, _SINCE_CHECK] += 1
         _insert(self, slot, value)
-        if totals[slot, _TICKS] < self.check_every:
+        if totals[slot, _SINCE_CHECK] < self.clock_period:
             return QUIET
-        return _check(self, slot)
+        return _shrink_window(self, slot)
 
     def estimate(self, slot: int) -> float:
         """The mean of the window, or 0 if it is empty."""
@@ -90,9 +90,9 @@ class AdwinState(NamedTuple):
 
 
 @kernel.inlined
-def _insert(windows: AdwinState, slot: int, value: float) -> None:
-    """A full row passes the sum of its two oldest buckets up to the next."""
-    sums, lengths = windows.bucket_sums, windows.row_lengths
+def _insert(adwin: AdwinState, slot: int, value: float) -> None:
+    """Add a bucket to the first row. A full row merges its two oldest buckets and passes them to the next."""
+    sums, lengths = adwin.bucket_sums, adwin.row_lengths
     carried = np.float32(value)
     for row in range(_ROWS):
         length = lengths[slot, row]
@@ -106,52 +106,52 @@ def _insert(windows: AdwinState, slot: int, value: float) -> None:
         sums[slot, row, _BUCKETS - 2] = carried
         lengths[slot, row] = _BUCKETS - 1
         carried = merged
-    windows.window_totals[slot, _WIDTH] -= 1 << _ROWS
-    windows.window_totals[slot, _SUM] -= carried
+    adwin.window_totals[slot, _WIDTH] -= 1 << _ROWS
+    adwin.window_totals[slot, _SUM] -= carried
 
 
 @kernel.noinline
-def _check(windows: AdwinState, slot: int) -> int:
-    """Drop the oldest bucket for as long as some split shows a change."""
-    sums, lengths, totals = windows.bucket_sums[slot], windows.row_lengths[slot], windows.window_totals[slot]
-    totals[_TICKS] = 0.0
-    width, before = totals[_WIDTH], windows.estimate(slot)
+def _shrink_window(adwin: AdwinState, slot: int) -> int:
+    """Drop the oldest bucket for as long as some split shows a change, and return the signal."""
+    sums, lengths, totals = adwin.bucket_sums[slot], adwin.row_lengths[slot], adwin.window_totals[slot]
+    totals[_SINCE_CHECK] = 0.0
+    width, before = totals[_WIDTH], adwin.estimate(slot)
     top = _ROWS - 1
-    while totals[_WIDTH] > 2 * _SHORTEST_PART:
+    while totals[_WIDTH] > 2 * _MIN_SUBWINDOW:
         while lengths[top] == 0:
             top -= 1
-        if not _differs(sums, lengths, top, totals[_WIDTH], totals[_SUM], windows.delta):
+        if not _has_cut(sums, lengths, top, totals[_WIDTH], totals[_SUM], adwin.delta):
             break
         totals[_WIDTH] -= 1 << top
         totals[_SUM] -= sums[top, 0]
         lengths[top] -= 1
         for bucket in range(lengths[top]):
             sums[top, bucket] = sums[top, bucket + 1]
-    if totals[_WIDTH] == width or not (windows.two_sided or windows.estimate(slot) > before):
+    if totals[_WIDTH] == width or not (adwin.two_sided or adwin.estimate(slot) > before):
         return QUIET
-    if windows.restarts:
-        windows.reset(slot)
+    if adwin.restarts:
+        adwin.reset(slot)
     return ALARM
 
 
 @kernel.inlined
-def _differs(
-    sums: NDArray[np.float32], lengths: NDArray[np.uint8], top: int, width: float, whole: float, delta: float
+def _has_cut(
+    sums: NDArray[np.float32], lengths: NDArray[np.uint8], top: int, width: float, total: float, delta: float
 ) -> bool:
     level = math.log(2 * math.log(width) / delta)
-    spread = 2 * level * max(whole * (width - whole), 0.0) / (width * width)
+    spread = 2 * level * max(total * (width - total), 0.0) / (width * width)
     older = older_sum = 0.0
     for row in range(top, -1, -1):
         for bucket in range(lengths[row]):
             older += 1 << row
             older_sum += sums[row, bucket]
             newer = width - older
-            if min(older, newer) >= _SHORTEST_PART:
+            if min(older, newer) >= _MIN_SUBWINDOW:
                 # The rule, multiplied out and squared: a division and a root would cost more than all the rest.
                 sizes = older * newer
-                trimmed = (older - _SHORTEST_PART + 1) * (newer - _SHORTEST_PART + 1)
-                share = (width - 2 * _SHORTEST_PART + 2) * sizes
-                excess = abs(older_sum * width - whole * older) * trimmed - 2 / 3 * level * share
+                trimmed = (older - _MIN_SUBWINDOW + 1) * (newer - _MIN_SUBWINDOW + 1)
+                share = (width - 2 * _MIN_SUBWINDOW + 2) * sizes
+                excess = abs(older_sum * width - total * older) * trimmed - 2 / 3 * level * share
                 if excess * abs(excess) > spread * share * sizes * trimmed:
                     return True
     return False
@@ -160,6 +160,6 @@ def _differs(
 def build_adwin(
     slots: int, delta: float = 0.002, clock: int = 32, two_sided: bool = False, restarts: bool = False
 ) -> AdwinState:
-    """Unless it ``restarts``, an alarm leaves the paper's window, which later checks may cut again for one change."""
+    """Without ``restarts``, an alarm only shrinks the window, as in the paper, so one change may raise several."""
     sums, lengths = np.zeros((slots, _ROWS, _BUCKETS), np.float32), np.zeros((slots, _ROWS), np.uint8)
     return AdwinState(sums, lengths, np.zeros((slots, 3)), float(delta), clock, two_sided, restarts)

@@ -1,9 +1,14 @@
-"""The detector family."""
+"""The base classes of drift detectors, and the state of those that keep only running statistics."""
 
-from typing import Annotated, Protocol
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from pydantic import model_validator
 
 from driftlab.core.component import Component, any_of
 from driftlab.core.errors import InputError
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
 
 QUIET, WARNING, ALARM = range(3)
 
@@ -12,7 +17,7 @@ class DetectorState(Protocol):
     """Many independent copies of a detector, as a compiled state."""
 
     def update(self, slot: int, value: float) -> int:
-        """Take the next value, 1 for a mistake and 0 for none. A warning lasts; an alarm is raised once."""
+        """Add a value (1 for an error, else 0) and return the signal. A warning persists; an alarm is raised once."""
 
     def reset(self, slot: int) -> None:
         """Forget everything."""
@@ -22,7 +27,7 @@ class DetectorState(Protocol):
 
 
 class Detector(Component):
-    """A test for a change in the rate of mistakes. After an alarm it starts afresh."""
+    """A test for a change in the error rate. It resets itself after an alarm."""
 
     def build(self, slots: int) -> DetectorState:
         raise NotImplementedError
@@ -31,8 +36,55 @@ class Detector(Component):
 AnyDetector = Annotated[Detector, *any_of(Detector)]
 
 
-def require_order(warning: float, alarm: float, name: str, rising: bool) -> None:
-    """Refuse a warning level, called ``name``, that would be reached only after the alarm's."""
-    if warning > alarm if rising else warning < alarm:
-        limit = "at most" if rising else "at least"
-        raise InputError(f"must be {limit} the alarm's {alarm:g}, so that a warning comes first", (name,))
+class WarningDetector(Detector):
+    """A detector with a warning level, which must be reached before the alarm level."""
+
+    alarm_above_warning: ClassVar[bool] = False
+
+    if TYPE_CHECKING:
+        warning: float
+        alarm: float
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        if self.warning > self.alarm if self.alarm_above_warning else self.warning < self.alarm:
+            limit = "at most" if self.alarm_above_warning else "at least"
+            raise InputError(f"must be {limit} the alarm's {self.alarm:g}, so that a warning comes first", ("warning",))
+        return self
+
+
+class IncreaseTest(Protocol):
+    """A detector's test for an increase in the mean, as a compiled state that holds only its parameters."""
+
+    def test_increase(self, stats: Floats, value: float) -> int:
+        """Update the running statistics, which start as zeros, and return the signal."""
+
+
+@kernel.state
+class RunningStats(NamedTuple):
+    """Runs a test in every slot. A two-sided detector also runs it on the accuracy, to find a decrease in error."""
+
+    test: IncreaseTest
+    stats: Floats
+    """[slot, side, statistic]"""
+
+    def update(self, slot: int, value: float) -> int:
+        signal = QUIET
+        for side in range(self.stats.shape[1]):
+            signal = max(signal, self.test.test_increase(self.stats[slot, side], 1.0 - value if side else value))
+        if signal == ALARM:
+            self.reset(slot)
+        return signal
+
+    def reset(self, slot: int) -> None:
+        for side in range(self.stats.shape[1]):
+            for index in range(self.stats.shape[2]):
+                self.stats[slot, side, index] = 0.0
+
+    def memory_bytes(self, slot: int) -> float:
+        return self.stats[slot].nbytes
+
+
+def create_running_stats(test: IncreaseTest, slots: int, size: int, two_sided: bool = False) -> RunningStats:
+    """Create the state for a test that keeps ``size`` statistics."""
+    return RunningStats(test, np.zeros((slots, 1 + two_sided, size)))

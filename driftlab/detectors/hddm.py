@@ -1,41 +1,33 @@
-"""The two detectors that rest on concentration inequalities."""
+"""HDDM-A and HDDM-W, the drift detection methods based on concentration inequalities."""
 
 import math
-from typing import NamedTuple, Self
-
-from pydantic import model_validator
+from typing import NamedTuple
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
-from driftlab.detectors.base import ALARM, QUIET, WARNING, Detector, require_order
-from driftlab.detectors.running import RunningTests, running
+from driftlab.detectors.base import ALARM, QUIET, WARNING, RunningStats, WarningDetector, create_running_stats
 from driftlab.jit import kernel
 
-# The figures of all values, of those up to the cut, and of those after it. Each sample has a mean, and the sum of
-# the squares of the weights in that mean, which is 0 for an empty one.
+# Where the statistics of three samples start: all values, those up to the cut point, and those after it. Each sample
+# has a mean, and the sum of the squared weights in that mean, which is 0 if the sample is empty.
 _ALL, _BEFORE, _AFTER = 0, 2, 4
 _MEAN, _SQUARES = range(2)
 _COUNT = 4
 
 
-class Hddm(Detector):
+class Hddm(WarningDetector):
     citation = "Frías-Blanco et al. (2015), IEEE Transactions on Knowledge and Data Engineering 27."
 
     warning: float = parameter(0.005, "δ: the significance level of a warning.", gt=0, lt=1)
     alarm: float = parameter(0.001, "δ: the significance level of an alarm.", gt=0, lt=1)
-    two_sided: bool = parameter(False, "Whether a fall in error raises an alarm too.")
-
-    @model_validator(mode="after")
-    def _warn_first(self) -> Self:
-        require_order(self.warning, self.alarm, "warning", rising=False)
-        return self
+    two_sided: bool = parameter(False, "Whether a decrease in error raises an alarm too.")
 
 
 class HddmA(Hddm):
-    """Tests by Hoeffding's inequality whether the error has risen since it was surely lowest.
+    """Tests by Hoeffding's inequality whether the mean error has increased since a cut point.
 
-    The cut is the step, n₀ of n, at which the upper confidence limit of the mean error was least. The test compares
-    the mean of all examples with the mean up to the cut. It suits abrupt changes.
+    The cut point is the step, n₀ of n, at which the upper confidence limit of the mean error was lowest. The test
+    compares the mean of all examples with the mean up to the cut point. It suits abrupt drift.
     """
 
     title = "HDDM-A"
@@ -43,16 +35,16 @@ class HddmA(Hddm):
 
     kind: str = "hddm-a"
 
-    def build(self, slots: int) -> RunningTests:
-        test = HddmAState(_level(self.alarm), _level(self.warning / 2), _level(self.alarm / 2))
-        return running(test, slots, 5, self.two_sided)
+    def build(self, slots: int) -> RunningStats:
+        test = HddmAState(_bound_scale(self.alarm), _bound_scale(self.warning / 2), _bound_scale(self.alarm / 2))
+        return create_running_stats(test, slots, 5, self.two_sided)
 
 
 class HddmW(Hddm):
-    """Tests by McDiarmid's inequality whether a fading mean of the error has risen since it was surely lowest.
+    """Tests by McDiarmid's inequality whether an exponentially weighted moving average of the error has increased.
 
-    The cut is the step at which the upper confidence limit of the fading mean was least. The test compares the
-    fading means before and after it, where D is the sum of a mean's squared weights. Their memory is short, so it
+    The cut point is the step at which the upper confidence limit of the average was lowest. The test compares the
+    averages before and after it, where D is the sum of an average's squared weights. Their memory is short, so it
     finds a large change quickly and may never find a small one.
     """
 
@@ -60,14 +52,15 @@ class HddmW(Hddm):
     formula = (r"\hat{x}_1 - \hat{x}_0 > \sqrt{\frac{D_0 + D_1}{2} \ln \frac{1}{\delta}}",)
 
     kind: str = "hddm-w"
-    fading: float = parameter(0.05, "The weight of the newest example in a mean.", gt=0, lt=1)
+    fading: float = parameter(0.05, "The weight of the newest example in a moving average.", gt=0, lt=1)
 
-    def build(self, slots: int) -> RunningTests:
-        return running(HddmWState(self.fading, _level(self.warning), _level(self.alarm)), slots, 6, self.two_sided)
+    def build(self, slots: int) -> RunningStats:
+        test = HddmWState(self.fading, _bound_scale(self.warning), _bound_scale(self.alarm))
+        return create_running_stats(test, slots, 6, self.two_sided)
 
 
-def _level(significance: float) -> float:
-    """Times a sum of squared weights, this is the square of the margin that either inequality allows."""
+def _bound_scale(significance: float) -> float:
+    """The squared bound of either inequality is this factor times the sum of the squared weights."""
     return -math.log(max(significance, math.ulp(0))) / 2
 
 
@@ -77,14 +70,14 @@ class HddmAState(NamedTuple):
     warning_level: float
     alarm_level: float
 
-    def assess(self, figures: Floats, value: float) -> int:
-        figures[_COUNT] += 1
-        figures[_ALL + _SQUARES] = 1 / figures[_COUNT]
-        figures[_ALL + _MEAN] += (value - figures[_ALL + _MEAN]) / figures[_COUNT]
-        if _moves_cut(figures, self.cut_level):
+    def test_increase(self, stats: Floats, value: float) -> int:
+        stats[_COUNT] += 1
+        stats[_ALL + _SQUARES] = 1 / stats[_COUNT]
+        stats[_ALL + _MEAN] += (value - stats[_ALL + _MEAN]) / stats[_COUNT]
+        if _update_cut_point(stats, self.cut_level):
             return QUIET
-        squares = figures[_BEFORE + _SQUARES] - figures[_ALL + _SQUARES]
-        return _grade(figures[_ALL + _MEAN] - figures[_BEFORE + _MEAN], squares, self.warning_level, self.alarm_level)
+        squares = stats[_BEFORE + _SQUARES] - stats[_ALL + _SQUARES]
+        return _signal_for(stats[_ALL + _MEAN] - stats[_BEFORE + _MEAN], squares, self.warning_level, self.alarm_level)
 
 
 @kernel.state
@@ -93,36 +86,37 @@ class HddmWState(NamedTuple):
     warning_level: float
     alarm_level: float
 
-    def assess(self, figures: Floats, value: float) -> int:
-        _fade_in(figures, _ALL, value, self.newest_weight)
-        if _moves_cut(figures, self.alarm_level):
-            figures[_AFTER + _SQUARES] = 0.0
+    def test_increase(self, stats: Floats, value: float) -> int:
+        _update_ewma(stats, _ALL, value, self.newest_weight)
+        if _update_cut_point(stats, self.alarm_level):
+            stats[_AFTER + _SQUARES] = 0.0
             return QUIET
-        _fade_in(figures, _AFTER, value, self.newest_weight)
-        squares = figures[_BEFORE + _SQUARES] + figures[_AFTER + _SQUARES]
-        return _grade(figures[_AFTER + _MEAN] - figures[_BEFORE + _MEAN], squares, self.warning_level, self.alarm_level)
+        _update_ewma(stats, _AFTER, value, self.newest_weight)
+        squares = stats[_BEFORE + _SQUARES] + stats[_AFTER + _SQUARES]
+        increase = stats[_AFTER + _MEAN] - stats[_BEFORE + _MEAN]
+        return _signal_for(increase, squares, self.warning_level, self.alarm_level)
 
 
 @kernel.inlined
-def _fade_in(figures: Floats, sample: int, value: float, weight: float) -> None:
-    if figures[sample + _SQUARES] == 0:
+def _update_ewma(stats: Floats, sample: int, value: float, weight: float) -> None:
+    if stats[sample + _SQUARES] == 0:
         weight = 1.0
-    figures[sample + _MEAN] = weight * value + (1 - weight) * figures[sample + _MEAN]
-    figures[sample + _SQUARES] = weight**2 + (1 - weight) ** 2 * figures[sample + _SQUARES]
+    stats[sample + _MEAN] = weight * value + (1 - weight) * stats[sample + _MEAN]
+    stats[sample + _SQUARES] = weight**2 + (1 - weight) ** 2 * stats[sample + _SQUARES]
 
 
 @kernel.inlined
-def _moves_cut(figures: Floats, level: float) -> bool:
-    now = figures[_ALL + _MEAN] + math.sqrt(level * figures[_ALL + _SQUARES])
-    lowest = figures[_BEFORE + _MEAN] + math.sqrt(level * figures[_BEFORE + _SQUARES])
-    if figures[_BEFORE + _SQUARES] > 0 and now >= lowest:
+def _update_cut_point(stats: Floats, level: float) -> bool:
+    now = stats[_ALL + _MEAN] + math.sqrt(level * stats[_ALL + _SQUARES])
+    lowest = stats[_BEFORE + _MEAN] + math.sqrt(level * stats[_BEFORE + _SQUARES])
+    if stats[_BEFORE + _SQUARES] > 0 and now >= lowest:
         return False
-    figures[_BEFORE + _MEAN], figures[_BEFORE + _SQUARES] = figures[_ALL + _MEAN], figures[_ALL + _SQUARES]
+    stats[_BEFORE + _MEAN], stats[_BEFORE + _SQUARES] = stats[_ALL + _MEAN], stats[_ALL + _SQUARES]
     return True
 
 
 @kernel.inlined
-def _grade(rise: float, squares: float, warning_level: float, alarm_level: float) -> int:
-    if rise <= 0 or rise * rise <= warning_level * squares:
+def _signal_for(increase: float, squares: float, warning_level: float, alarm_level: float) -> int:
+    if increase <= 0 or increase * increase <= warning_level * squares:
         return QUIET
-    return ALARM if rise * rise > alarm_level * squares else WARNING
+    return ALARM if increase * increase > alarm_level * squares else WARNING

@@ -12,7 +12,7 @@ from driftlab.detectors.base import ALARM, QUIET, Detector
 from driftlab.jit import kernel
 from driftlab.numeric import rng
 
-# What a slot counts: its values, and the mistakes in each part of its window.
+# A slot's counters: the values seen, and the errors in the older and the newer part of its window.
 _SEEN, _OLDER, _NEWER = range(3)
 _KEY = np.uint64(2020)
 
@@ -20,8 +20,8 @@ _KEY = np.uint64(2020)
 class Kswin(Detector):
     """Compares the latest examples with a random sample of those before them, by the Kolmogorov–Smirnov test.
 
-    On mistakes, the test's distance is the difference of two error rates, and the test is very cautious: with the
-    defaults it needs 14 more mistakes among the latest 30 than in the sample. It gives no warnings.
+    On 0/1 errors, the statistic is the difference of two error rates, and the test is very conservative: with the
+    defaults it needs 14 more errors among the latest 30 than in the sample. It gives no warnings.
 
     Beyond the paper: the test is exact rather than asymptotic, and an alarm empties the window.
     """
@@ -32,12 +32,12 @@ class Kswin(Detector):
 
     kind: str = "kswin"
     alpha: float = parameter(0.005, "α: the significance level of each test.", gt=0, lt=1)
-    window: int = parameter(100, "How many of the latest examples it keeps.", ge=2, le=10_000)
+    window: int = parameter(100, "The length of the sliding window.", ge=2, le=10_000)
     sample: int = parameter(30, "r: the size of each of the two samples.", unit="examples", ge=1, le=1000)
-    two_sided: bool = parameter(False, "Whether a fall in error raises an alarm too.")
+    two_sided: bool = parameter(False, "Whether a decrease in error raises an alarm too.")
 
     @model_validator(mode="after")
-    def _hold_both_samples(self) -> Self:
+    def _check_window(self) -> Self:
         if self.window < 2 * self.sample:
             raise InputError(f"must hold two samples, so at least {2 * self.sample:,}", ("window",))
         return self
@@ -50,7 +50,7 @@ class Kswin(Detector):
 
 @functools.cache
 def critical_difference(size: int, alpha: float) -> int:
-    """The least significant distance between two samples of this size, in examples (Gnedenko and Korolyuk 1951)."""
+    """The critical value of the two-sample statistic, times the sample size (Gnedenko and Korolyuk 1951)."""
     paths = [math.comb(2 * size, size - offset) for offset in range(size + 1)]
     for difference in range(1, size + 1):
         reflections = paths[difference::difference]
@@ -62,7 +62,7 @@ def critical_difference(size: int, alpha: float) -> int:
 @kernel.state
 class KswinState(NamedTuple):
     outcomes: Flags
-    """[slot, place in a ring]"""
+    """[slot, position in a ring buffer]"""
     counters: Integers
     sample_size: int
     critical: int
@@ -80,14 +80,14 @@ class KswinState(NamedTuple):
         counts[_NEWER] += value >= 0.5
         counts[_SEEN] += 1
         # Most of the time no sample could differ enough, and none need be drawn.
-        could_rise, could_fall = counts[_NEWER] >= self.critical, counts[_OLDER] - counts[_NEWER] >= self.critical
-        if counts[_SEEN] < len(ring) or not (could_rise or (self.two_sided and could_fall)):
+        may_increase, may_decrease = counts[_NEWER] >= self.critical, counts[_OLDER] - counts[_NEWER] >= self.critical
+        if counts[_SEEN] < len(ring) or not (may_increase or (self.two_sided and may_decrease)):
             return QUIET
         drawn = 0
         for draw in range(size):
             drawn += rng.uniform(_KEY, seen * size + draw) * (len(ring) - size - draw) < counts[_OLDER] - drawn
-        rise = counts[_NEWER] - drawn
-        if (abs(rise) if self.two_sided else rise) < self.critical:
+        increase = counts[_NEWER] - drawn
+        if (abs(increase) if self.two_sided else increase) < self.critical:
             return QUIET
         self.reset(slot)
         return ALARM

@@ -17,8 +17,8 @@ RECORDED = [mistakes(seed, 0.1, 0.5, 0.2, 0.7, each=1000) for seed in range(3)]
 every_detector = pytest.mark.parametrize("kind", Detector.kinds)
 
 
-def alarms(raised):
-    return np.flatnonzero(raised == ALARM) + 1
+def alarms(emitted):
+    return np.flatnonzero(emitted == ALARM) + 1
 
 
 @pytest.mark.parametrize(
@@ -35,9 +35,9 @@ def alarms(raised):
 )
 def test_every_warning_and_alarm_is_rivers(kind, ours, theirs):
     for values in RECORDED:
-        raised = signals(kind, values, **ours)
-        assert ALARM in raised
-        assert raised.tolist() == rivers_signals(kind, values, **theirs).tolist()
+        emitted = signals(kind, values, **ours)
+        assert ALARM in emitted
+        assert emitted.tolist() == rivers_signals(kind, values, **theirs).tolist()
 
 
 def test_eddm_differs_from_river_only_in_ending_a_warning_at_a_new_best():
@@ -58,13 +58,13 @@ def test_hddm_w_is_rivers_once_that_gives_a_first_value_its_whole_weight(monkeyp
 
     monkeypatch.setattr(SampleInfo, "update", unfaded_at_first)
     for values in RECORDED:
-        raised = signals("hddm-w", values)
-        assert ALARM in raised
-        assert raised.tolist() == rivers_signals("hddm-w", values).tolist()
+        emitted = signals("hddm-w", values)
+        assert ALARM in emitted
+        assert emitted.tolist() == rivers_signals("hddm-w", values).tolist()
 
 
 @pytest.mark.filterwarnings("ignore:ks_2samp")
-def test_kswin_raises_rivers_alarms_where_the_sample_is_not_left_to_chance():
+def test_kswin_raises_rivers_alarms_where_the_sample_is_not_random():
     values = mistakes(0, 0.1, 0.8, 0.1, 0.9, each=120)
     ours = alarms(signals("kswin", values, window=60, two_sided=True))
     assert len(ours) >= 3
@@ -74,8 +74,8 @@ def test_kswin_raises_rivers_alarms_where_the_sample_is_not_left_to_chance():
 @pytest.mark.parametrize(("size", "alpha"), [(30, 0.005), (12, 0.05), (100, 1e-4)])
 def test_kswins_critical_distance_is_the_least_that_scipy_finds_significant(size, alpha):
     critical = critical_difference(size, alpha)
-    chances = [ks_2samp(np.arange(size), np.arange(size) + shift).pvalue for shift in (critical - 1, critical)]
-    assert chances[0] > alpha >= chances[1]
+    p_values = [ks_2samp(np.arange(size), np.arange(size) + shift).pvalue for shift in (critical - 1, critical)]
+    assert p_values[0] > alpha >= p_values[1]
 
 
 @pytest.mark.parametrize(
@@ -114,20 +114,20 @@ def test_a_two_sided_detector_raises_an_alarm_at_a_fall(kind):
 
 @every_detector
 def test_slots_are_independent_and_a_reset_one_is_as_new(kind):
-    watch, values = Detector.kinds[kind]().build(2), mistakes(0, 0.1, 0.9, each=400)
+    detector, values = Detector.kinds[kind]().build(2), mistakes(0, 0.1, 0.9, each=400)
     for value in values[300:450]:
-        watch.update(1, value)
-    watch.reset(1)
-    raised = [(watch.update(0, 1 - value), watch.update(1, value))[1] for value in values]
-    assert ALARM in raised and raised == signals(kind, values).tolist()
+        detector.update(1, value)
+    detector.reset(1)
+    emitted = [(detector.update(0, 1 - value), detector.update(1, value))[1] for value in values]
+    assert ALARM in emitted and emitted == signals(kind, values).tolist()
 
 
-def test_adwins_window_follows_a_fall_in_silence_and_survives_enlargement():
-    windows = build_adwin(1)
-    assert not any(windows.update(0, value) for value in mistakes(0, 0.6, 0.1, each=1000))
-    windows = windows.with_slots(3)
-    assert windows.estimate(0) == pytest.approx(0.1, abs=0.04)
-    assert 900 < windows.width(0) < 1100 and windows.width(2) == 0
+def test_adwins_window_follows_a_fall_with_no_alarm_and_survives_enlargement():
+    adwin = build_adwin(1)
+    assert not any(adwin.update(0, value) for value in mistakes(0, 0.6, 0.1, each=1000))
+    adwin = adwin.with_slots(3)
+    assert adwin.estimate(0) == pytest.approx(0.1, abs=0.04)
+    assert 900 < adwin.width(0) < 1100 and adwin.width(2) == 0
 
 
 @pytest.mark.parametrize(
