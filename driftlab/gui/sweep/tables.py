@@ -38,7 +38,7 @@ class SweepTables(QFrame):
         self.table = Table("Sweep table", ())
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
         self.table.doubleClicked.connect(self._open)
-        self.table.offer("Open the row's run", "Return; Enter", lambda: self._open(self.table.currentIndex()))
+        self.table.add_context_action("Open the row's run", "Return; Enter", lambda: self._open(self.table.currentIndex()))
         self.note = configure(Heading(""), objectName="muted")
         self.menu = QMenu(self)
         for verb, act in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
