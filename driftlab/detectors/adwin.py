@@ -39,7 +39,7 @@ class Adwin(Detector):
     two_sided: bool = parameter(False, "Whether a decrease in error raises an alarm too.")
 
     def build(self, slots: int) -> "AdwinState":
-        return build_adwin(slots, self.delta, self.clock, self.two_sided, restarts=True)
+        return create_adwin(slots, self.delta, self.clock, self.two_sided, restarts=True)
 
 
 @kernel.state
@@ -83,7 +83,7 @@ class AdwinState(NamedTuple):
         return sum(array[slot].nbytes for array in self[:3])
 
     def with_slots(self, slots: int) -> "AdwinState":
-        larger = build_adwin(slots, *self[3:])
+        larger = create_adwin(slots, *self[3:])
         kept = slice(len(self.window_totals))
         larger.bucket_sums[kept], larger.row_lengths[kept], larger.window_totals[kept] = self[:3]
         return larger
@@ -157,7 +157,7 @@ def _has_cut(
     return False
 
 
-def build_adwin(
+def create_adwin(
     slots: int, delta: float = 0.002, clock: int = 32, two_sided: bool = False, restarts: bool = False
 ) -> AdwinState:
     """Without ``restarts``, an alarm only shrinks the window, as in the paper, so one change may raise several."""

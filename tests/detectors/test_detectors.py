@@ -7,7 +7,7 @@ from scipy.stats import ks_2samp
 
 from benchmarks.detectors import measure, mistakes, rivers_signals, signals
 from driftlab import InputError
-from driftlab.detectors.adwin import build_adwin
+from driftlab.detectors.adwin import create_adwin
 from driftlab.detectors.base import ALARM, QUIET, WARNING, Detector
 from driftlab.detectors.kswin import critical_difference
 from tests.experiments import experiment
@@ -123,7 +123,7 @@ def test_slots_are_independent_and_a_reset_one_is_as_new(kind):
 
 
 def test_adwins_window_follows_a_fall_with_no_alarm_and_survives_enlargement():
-    adwin = build_adwin(1)
+    adwin = create_adwin(1)
     assert not any(adwin.update(0, value) for value in mistakes(0, 0.6, 0.1, each=1000))
     adwin = adwin.with_slots(3)
     assert adwin.estimate(0) == pytest.approx(0.1, abs=0.04)

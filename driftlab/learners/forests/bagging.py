@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Keys
-from driftlab.detectors.adwin import AdwinState, build_adwin
+from driftlab.detectors.adwin import AdwinState, create_adwin
 from driftlab.detectors.base import ALARM, QUIET
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, fill, nonnegative, normalise, zeros
@@ -73,8 +73,8 @@ class Resampling(Learner):
         features = len(context.schema.features) if patch else 0
         return BaggingState(
             self.members(context.for_members(models * self.size)),
-            warning_watch=build_adwin(max_members if renewal == ITSELF else 0, deltas[0], restarts=True),
-            drift_watch=build_adwin(max_members if renewal != NOBODY else 0, deltas[1]),
+            warning_watch=create_adwin(max_members if renewal == ITSELF else 0, deltas[0], restarts=True),
+            drift_watch=create_adwin(max_members if renewal != NOBODY else 0, deltas[1]),
             roster=zeros(context.slots, self.size, 5, dtype=np.int64),
             counters=zeros(context.slots, 4, dtype=np.int64),
             veils=zeros(max_members * models, features),

@@ -5,7 +5,7 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
-from driftlab.detectors.adwin import Adwin, AdwinState, build_adwin
+from driftlab.detectors.adwin import Adwin, AdwinState, create_adwin
 from driftlab.detectors.base import ALARM
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import extend_rows, zeros
@@ -45,7 +45,7 @@ class Hat(Vfdt):
         capacity = len(trees.counters)
         state = HatState(
             trees,
-            drift_watch=build_adwin(capacity, self.drift_delta),
+            drift_watch=create_adwin(capacity, self.drift_delta),
             alternate_of=zeros(capacity, dtype=np.int64),
             poisson=poisson_cdf(1.0) if self.bootstrap else np.ones_like(poisson_cdf(1.0)),
             counts_drawn=zeros(context.slots, dtype=np.int64),
