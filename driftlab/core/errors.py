@@ -1,7 +1,9 @@
 """The one exception that stands for bad input."""
 
 import traceback
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+_Error = TypeVar("_Error", bound=BaseException)
 
 SessionPath = tuple[str | int, ...]
 
@@ -42,7 +44,7 @@ def error_message(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else format_exception(error)
 
 
-def without_traceback(error: InputError) -> InputError:
+def without_traceback(error: _Error) -> _Error:
     """For keeping. A traceback holds every variable of its frames, and so makes a cycle with whoever caught it."""
     error.__cause__ = error.__context__ = None
     return error.with_traceback(None)

@@ -5,7 +5,7 @@ import sys
 from PySide6.QtWidgets import QMenu
 
 from driftlab.core import desktop_entry
-from driftlab.core.errors import InputError
+from driftlab.core.errors import error_message
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.tasks import TaskRunner
 from driftlab.gui.editors.session_field import sentence
@@ -14,29 +14,23 @@ from driftlab.gui.editors.session_field import sentence
 def offer_desktop_entry(menu: QMenu, banner: Banner) -> None:
     if sys.platform != "linux":
         return
-    errands = TaskRunner(menu)
+    tasks = TaskRunner(menu, "desktop-entry", daemon=True)
     action = menu.addAction("Show in the &applications menu")
     action.setCheckable(True)
     menu.aboutToShow.connect(lambda: action.setChecked(desktop_entry.is_installed()))
 
-    def change(wanted: bool) -> None:
-        said: list[str] = []
+    def finish(text: str, tone: str) -> None:
+        action.setEnabled(True)
+        banner.say(text, tone)
 
-        def work() -> None:
-            try:
-                warnings = desktop_entry.install() if wanted else desktop_entry.remove()
-            except InputError as error:
-                said.extend([sentence(str(error)), "bad"])
-                return
-            done = "is in the applications menu, and opens .driftlab files" if wanted else "has left the menu"
-            said.extend([" ".join([f"driftlab {done}.", *warnings]), "caution" if warnings else "plain"])
-
-        def report() -> None:
-            action.setEnabled(True)
-            if said:
-                banner.say(said[0], said[1])
-
+    def toggle() -> None:
+        install = action.isChecked()
+        outcome = "is in the applications menu, and opens .driftlab files" if install else "has left the menu"
         action.setEnabled(False)
-        errands.start(work, report)
+        tasks.start(
+            lambda _: desktop_entry.install() if install else desktop_entry.remove(),
+            lambda warnings: finish(" ".join([f"driftlab {outcome}.", *warnings]), "caution" if warnings else "plain"),
+            lambda error: finish(sentence(error_message(error)), "bad"),
+        )
 
-    action.triggered.connect(lambda: change(action.isChecked()))
+    action.triggered.connect(toggle)

@@ -20,18 +20,16 @@ if TYPE_CHECKING:
 
 class PluginLoader(TaskRunner):
     def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
+        super().__init__(window, "plug-ins", daemon=True)
         self._window = window
 
     def find_installed(self) -> None:
-        faults: list[str] = []
-
-        def report() -> None:
+        def report(faults: Sequence[str]) -> None:
             self._refresh_forms()
             if faults:
                 self._window.header.message.say(" ".join(map(sentence, faults)), "caution")
 
-        self.start(lambda: faults.extend(plugins.load_installed()), report)
+        self.start(lambda _: plugins.load_installed(), report)
 
     def choose(self, then: Callable[[], object] | None = None) -> None:
         folder = next((path.parent for path in reversed(plugins.loaded_files())), self._window.filing.stem().parent)
@@ -49,7 +47,7 @@ class PluginLoader(TaskRunner):
         loaded: list[str] = []
         faults: list[str] = []
 
-        def work() -> None:
+        def work(_: object) -> None:
             for path in paths:
                 try:
                     kinds = plugins.load_file(path, lambda: refit(session))
@@ -57,7 +55,7 @@ class PluginLoader(TaskRunner):
                 except InputError as error:
                     faults.append(sentence(str(error)))
 
-        def report() -> None:
+        def report(_: object) -> None:
             notes = self._adopt() if loaded else []
             banner.say(" ".join([*faults, *loaded, *notes]), "bad" if faults else "caution" if notes else "plain")
             if self._window.rescue.isVisible():

@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from PySide6.QtCore import QObject
 
 from driftlab.gui.app.idle_queue import IdleQueue
 from driftlab.gui.app.main_window import MainWindow
+from driftlab.gui.common.tasks import TaskRunner
 from driftlab.simulation.live.warmup import rehearse_aside, warm_up
 
 _WORKBENCH = "driftlab.gui.app.workspace"
@@ -24,7 +24,7 @@ class Startup(QObject):
         super().__init__(window)
         self._window, self._source, self._open_first = window, source, open_first
         self._process: Popen[bytes] | None = None
-        self._rehearsal = threading.Thread(target=warm_up, name="driftlab-rehearsal")
+        self._tasks = TaskRunner(self, "warm-up")
         window.gallery.draw(way_back=False)
         if source is not None:
             window.header.message.say(f"Opening {Path(source).name}…")
@@ -49,12 +49,11 @@ class Startup(QObject):
 
     def _rehearse(self) -> None:
         if not self._window.furnished:
-            self._rehearsal.start()
+            self._tasks.start(lambda _: warm_up())
 
     def _shut_down(self) -> None:
         self._lull.cancel()
         if self._process:
             self._process.kill()
             self._process.wait()
-        if self._rehearsal.is_alive():
-            self._rehearsal.join()
+        self._tasks.shut_down()

@@ -23,7 +23,7 @@ from driftlab.gui.common import theme
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.dialogs import ask_save_path
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.tasks import Job
+from driftlab.gui.common.tasks import TaskRunner, error_reason
 from driftlab.gui.common.widgets import Picker, column, configure
 from driftlab.gui.diagnosis.fields import PeriodFields
 from driftlab.gui.diagnosis.figure import FindingsFigure
@@ -50,7 +50,6 @@ class DiagnosisDock(Dock):
         self._periods: Periods | None = None
         self._occasion: ChangePoint | None = None
         self._offered: dict[str, ChangePoint] = {}
-        self._jobs: list[Job[Findings]] = []
         self.picker = Picker("Alarm or known change", lambda key: self._pick(self._offered.get(key)))
         self.fields, self.status, self.pages = PeriodFields(self.picker), Banner(), Pages()
         self._exports = [self._export_button(kind) for kind in ("png", "svg")]
@@ -67,17 +66,18 @@ class DiagnosisDock(Dock):
             selectors.step_chosen.connect(self._ask_at)
         self.fields.edited.connect(lambda: self._choose(self.fields.periods))
         # Work starts once a drag rests, and the list of alarms need not follow every frame.
-        self._settling, self._polling, self._pause = (QTimer(self, interval=wait) for wait in (250, 50, 300))
-        for timer, then in ((self._settling, self._start), (self._polling, self._poll), (self._pause, self.refresh)):
-            timer.setSingleShot(timer is not self._polling)
+        self._settling, self._pause = (QTimer(self, singleShot=True, interval=wait) for wait in (250, 300))
+        for timer, then in ((self._settling, self._start), (self._pause, self.refresh)):
             timer.timeout.connect(then)
+        self._tasks = TaskRunner(self, "diagnosis")
+        self._tasks.progress_changed.connect(lambda: self.status.message.setText(self._tasks.progress_text))
         runner.result_changed.connect(self._follow)
         document.replaced.connect(self._forget)
         self.visibilityChanged.connect(self.refresh)
 
     @property
     def busy(self) -> bool:
-        return self._settling.isActive() or self._polling.isActive()
+        return self._settling.isActive() or self._tasks.busy
 
     def open(self) -> None:
         window = self.parentWidget()
@@ -115,8 +115,7 @@ class DiagnosisDock(Dock):
     def shut_down(self) -> None:
         self._withdraw("")
         self._pause.stop()
-        for job in self._jobs:
-            job.thread.join()
+        self._tasks.shut_down()
 
     def _result(self) -> RunData | None:
         result = self._runner.result
@@ -180,10 +179,7 @@ class DiagnosisDock(Dock):
     def _withdraw(self, reason: str, tone: str = "plain") -> None:
         """Stop the work, and take down findings that no longer answer the question."""
         self._settling.stop()
-        self._polling.stop()
-        self._jobs = [job for job in self._jobs if job.thread.is_alive()]
-        for job in self._jobs:
-            job.cancel()
+        self._tasks.abandon()
         self._show(None)
         self.status.say(reason, tone)
 
@@ -195,16 +191,14 @@ class DiagnosisDock(Dock):
         if self._session and self._periods:
             by_alarm = self._occasion is not None and self._occasion.learner is not None
             compare = partial(diagnose, self._session, self._periods, by_alarm=by_alarm)
-            self._jobs.append(Job("diagnosis", compare, "Starting"))
-            self._polling.start()
+            self._tasks.start(compare, self._on_result, self._on_error, "Starting")
 
-    def _poll(self) -> None:
-        job = self._jobs[-1]
-        if job.thread.is_alive():
-            self.status.message.setText(job.caption)
-            return
-        self._withdraw(job.problem and sentence(job.problem), "bad")
-        self._show(job.result)
+    def _on_result(self, findings: Findings) -> None:
+        self._withdraw("")
+        self._show(findings)
+
+    def _on_error(self, error: Exception) -> None:
+        self._withdraw(sentence(error_reason(error)), "bad")
 
     def _show(self, found: Findings | None) -> None:
         self.findings = found

@@ -1,18 +1,14 @@
 """Keeping a finished run beside its session, and showing it again. Both happen in a worker thread."""
 
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QObject, QSettings, QTimer
+from PySide6.QtCore import QObject, QSettings
 from PySide6.QtGui import QAction
 
-from driftlab.core import error_log
 from driftlab.core.errors import error_message
 from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.tasks import TaskRunner
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.results import store
@@ -32,24 +28,21 @@ class ResultsSaver(QObject):
         self.option.toggled.connect(lambda on: settings.setValue(_SETTING, "true" if on else "false"))
         self._awaited: Session | None = None
         """A session that was saved while it ran."""
-        self._reading: Future[Kept] | None = None
-        self._worker = ThreadPoolExecutor(1, "driftlab-results")
-        self._jobs: deque[tuple[Future[Any], Callable[[Future[Any]], bool]]] = deque()
-        self._timer = QTimer(self, interval=15)
-        self._timer.timeout.connect(self._collect)
+        self._loading, self._saving = TaskRunner(self, "load-results"), TaskRunner(self, "save-results")
+        self._save_failed = False
         document.replaced.connect(self._forget)
-        runner.began.connect(self._note_run)
+        runner.began.connect(self._loading.abandon)
         runner.status_changed.connect(self._keep_awaited)
 
     @property
     def busy(self) -> bool:
-        return bool(self._jobs)
+        return self._loading.busy or self._saving.busy
 
     def show_or_run(self) -> None:
         """For a session that has just been opened."""
-        path = self._document.path
-        if path and not self._document.session.sweep and store.has_results(path):
-            self._reading = self._begin(partial(store.load_results, self._document.session, path), self._show)
+        session, path = self._document.session, self._document.path
+        if path and not session.sweep and store.has_results(path):
+            self._loading.start(lambda _: store.load_results(session, path), self._on_loaded, self._on_load_error)
         else:
             self._runner.restart()
 
@@ -57,12 +50,13 @@ class ResultsSaver(QObject):
         """For a session that has just been saved."""
         session, path, result = self._document.session, self._document.path, self._runner.latest
         self._awaited = None
-        if not self.option.isChecked() or path is None or self._reading:
+        if not self.option.isChecked() or path is None or self._loading.busy:
             return
         if session.sweep:
             self._banner.say("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
         elif result and result.examples == result.length and not self._runner.stale:
-            self._begin(partial(store.save_results, result.shown_as(session), path), partial(self._report, path))
+            save = partial(store.save_results, result.shown_as(session), path)
+            self._saving.start(lambda _: save(), lambda _: self._on_saved(path), partial(self._on_save_error, path))
         elif self._runner.status.active:
             self._awaited = session
             self._banner.say("Saved. The results will be kept if the run gets to its end.")
@@ -71,57 +65,36 @@ class ResultsSaver(QObject):
 
     def settle(self) -> bool:
         """Wait for what is being written, and say whether it all was."""
-        return self._collect(wait=True)
+        self._save_failed = False
+        self._saving.wait()
+        return not self._save_failed
 
     def shut_down(self) -> None:
-        self._timer.stop()
-        self._worker.shutdown()
+        self._loading.shut_down()
+        self._saving.shut_down()
 
     def _forget(self) -> None:
-        self._awaited = self._reading = None
-
-    def _note_run(self) -> None:
-        self._reading = None
+        self._awaited = None
+        self._loading.abandon()
 
     def _keep_awaited(self) -> None:
         awaited, result = self._awaited, self._runner.latest
         if awaited and result and result.examples == result.length and same_results(awaited, self._document.session):
             self.keep()
 
-    def _begin(self, work: Callable[[], Any], done: Callable[[Future[Any]], bool]) -> Future[Any]:
-        self._jobs.append((self._worker.submit(work), done))
-        self._timer.start()
-        return self._jobs[-1][0]
-
-    def _collect(self, wait: bool = False) -> bool:
-        fine = True
-        while self._jobs and (wait or self._jobs[0][0].done()):
-            job, done = self._jobs.popleft()
-            if error := job.exception():
-                error_log.report(error)
-            fine &= done(job)
-        if not self._jobs:
-            self._timer.stop()
-        return fine
-
-    def _report(self, path: Path, job: Future[None]) -> bool:
-        if error := job.exception():
-            self._banner.say(f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "bad")
-        elif path == self._document.path:
+    def _on_saved(self, path: Path) -> None:
+        if path == self._document.path:
             self._banner.say(f"Saved, with the results in {store.beside(path).name}.", briefly=True)
-        return error is None
 
-    def _show(self, job: Future[Kept]) -> bool:
-        if job is not self._reading:
-            return True
-        self._reading = None
-        if error := job.exception():
-            self._banner.say(
-                f"The kept results cannot be shown, so the session is run again. {error_message(error)}.", "caution"
-            )
-            self._runner.restart()
-        else:
-            found = job.result()
-            is_lasting = found.changed_files or found.result.outdated()
-            self._runner.restore(found.result, found.staleness if is_lasting else "")
-        return True
+    def _on_save_error(self, path: Path, error: Exception) -> None:
+        self._save_failed = True
+        self._banner.say(f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "bad")
+
+    def _on_loaded(self, saved: Kept) -> None:
+        always_stale = saved.changed_files or saved.result.outdated()
+        self._runner.restore(saved.result, saved.staleness if always_stale else "")
+
+    def _on_load_error(self, error: Exception) -> None:
+        text = f"The kept results cannot be shown, so the session is run again. {error_message(error)}."
+        self._banner.say(text, "caution")
+        self._runner.restart()

@@ -3,13 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-
 from driftlab.charts.stream_export import Format, export_stream
 from driftlab.core.errors import InputError
+from driftlab.core.progress import Cancelled
 from driftlab.gui.common import dialogs
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.tasks import Job
+from driftlab.gui.common.tasks import TaskRunner, error_reason
 from driftlab.gui.editors.session_field import sentence
 from driftlab.session.model import Session
 
@@ -19,14 +18,13 @@ class StreamExport(Banner):
 
     def __init__(self) -> None:
         super().__init__()
-        self._job: Job[None] | None = None
         self._path = Path()
-        self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(self._poll)
+        self._tasks = TaskRunner(self, "export")
+        self._tasks.progress_changed.connect(self._show_progress)
 
     @property
     def busy(self) -> bool:
-        return self._timer.isActive()
+        return self._tasks.busy
 
     def start(self, session: Session, stem: Path, format: Format) -> None:
         if self.busy:
@@ -35,33 +33,26 @@ class StreamExport(Banner):
         try:
             path = dialogs.ask_save_path(self.window(), "Export the stream", stem, f".{format}")
         except InputError as error:
-            self._refuse(str(error))
+            self._show_failure(str(error))
             return
         if path:
             self._path = path
-            self._job = Job("export", partial(export_stream, session, path, format), "Exporting")
+            export = partial(export_stream, session, path, format)
+            self._tasks.start(export, lambda _: self.say(f"Exported the stream to {path}"), self._on_error, "Exporting")
             self.say(f"Exporting {path.name}…")
-            self.offer("Cancel", self._job.cancel)
-            self._timer.start()
+            self.offer("Cancel", self._tasks.cancel)
 
     def shut_down(self) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job.thread.join()
+        self._tasks.shut_down()
 
-    def _refuse(self, problem: str) -> None:
-        self.say(f"The stream was not exported. {sentence(problem)}", "bad")
+    def _show_progress(self) -> None:
+        self.message.setText(self._tasks.progress_text.replace("Exporting…", f"Exporting {self._path.name}…"))
 
-    def _poll(self) -> None:
-        job = self._job
-        assert job is not None
-        if job.thread.is_alive():
-            self.message.setText(job.caption.replace("Exporting…", f"Exporting {self._path.name}…"))
-            return
-        self._timer.stop()
-        if job.problem:
-            self._refuse(job.problem)
-        elif job.interrupted:
+    def _on_error(self, error: Exception) -> None:
+        if isinstance(error, Cancelled):
             self.say("The export was cancelled, and nothing was written.")
         else:
-            self.say(f"Exported the stream to {self._path}")
+            self._show_failure(error_reason(error))
+
+    def _show_failure(self, reason: str) -> None:
+        self.say(f"The stream was not exported. {sentence(reason)}", "bad")

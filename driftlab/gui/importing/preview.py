@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.tasks import TaskRunner, error_reason
 from driftlab.gui.common.widgets import column, configure, label, row
 from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.session_field import sentence
@@ -30,7 +31,6 @@ from driftlab.gui.importing.reading import Findings, Reading
 from driftlab.session.validation_messages import explain
 from driftlab.streams.file import File
 
-_POLL_MILLISECONDS = 40
 _MOST_WARNINGS = 4
 
 
@@ -42,9 +42,8 @@ class Preview(QDialog):
         configure(self, windowTitle="Import data")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.stream, self.findings = stream, Findings(stream)
-        self._job: Reading | None = None
-        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._poll)
+        self._tasks = TaskRunner(self, "preview")
+        self._tasks.progress_changed.connect(self._show_progress)
 
         self.options, self.uses = Options(self.correct), column_roles.UseButtons(self._use)
         self.columns, self.rows, self.classes = Grid("Columns"), Grid("First rows", numbered=True), Grid("Classes")
@@ -91,7 +90,7 @@ class Preview(QDialog):
 
     @property
     def busy(self) -> bool:
-        return self._job is not None
+        return self._tasks.busy
 
     def correct(self, changes: dict[str, Any]) -> None:
         try:
@@ -104,7 +103,7 @@ class Preview(QDialog):
         self._start()
 
     def done(self, result: int) -> None:
-        self._stop()
+        self._tasks.abandon()
         super().done(result)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -127,29 +126,21 @@ class Preview(QDialog):
             self.correct(column_roles.changes(self.stream, names, use, present))
 
     def _start(self) -> None:
-        self._stop()
-        self._job = Reading(self.stream, self.findings)
-        self._timer.start()
+        def on_error(error: Exception) -> None:
+            self._on_read(replace(reading.findings, problem=f"Reading failed. {error_reason(error)}"))
+
+        reading = Reading(self.stream, self.findings)
+        self._tasks.abandon()
+        self._tasks.start(reading.run, self._on_read, on_error, f"Reading {self.stream.caption}")
         self._show_progress()
 
-    def _stop(self) -> None:
-        self._timer.stop()
-        if self._job:
-            self._job.cancel()
-        self._job = None
-
-    def _poll(self) -> None:
-        if self._job and not self._job.thread.is_alive():
-            self.findings = self._job.findings
-            if self._job.problem:
-                self.findings = replace(self.findings, problem=f"Reading failed. {self._job.problem}")
-            self.stream = self.findings.stream
-            self._stop()
-            self._show()
+    def _on_read(self, findings: Findings) -> None:
+        self.findings, self.stream = findings, findings.stream
+        self._show()
         self._show_progress()
 
     def _show_progress(self) -> None:
-        activity, share = self._job.progress if self._job else ("", 0.0)
+        activity, share = self._tasks.progress
         self._activity.setText(activity)
         self._bar.setRange(0, 0 if share is None else 1000)
         self._bar.setValue(round(1000 * (share or 0)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from driftlab.core.errors import InputError
-from driftlab.gui.common.tasks import Job
+from driftlab.core.progress import ProgressCallback
 from driftlab.streams.file import File
 from driftlab.streams.table_cache import checksum, file_stamp, load_table
 from driftlab.tables.corrections import ROLES, Dialect
@@ -35,18 +35,19 @@ class Findings:
     """The start of a text file that could not be cut into columns."""
 
 
-class Reading(Job[None]):
+class Reading:
     """Its ``findings`` grow as it goes, so that a failure leaves what came before it."""
 
-    def __init__(self, stream: File, earlier: Findings | None) -> None:
-        self.findings = Findings(stream)
-        super().__init__("preview", lambda _: self._work(earlier), f"Reading {stream.caption}")
+    def __init__(self, stream: File, earlier: Findings) -> None:
+        self.findings, self._earlier = Findings(stream), earlier
 
-    def _work(self, earlier: Findings | None) -> None:
+    def run(self, report: ProgressCallback) -> Findings:
+        self._report = report
         try:
-            self._read(earlier)
+            self._read(self._earlier)
         except InputError as error:
             self._explain(error)
+        return self.findings
 
     def _read(self, earlier: Findings | None) -> None:
         from driftlab.tables.formats import read_raw_table

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from driftlab.charts.chart import ViewState
 from driftlab.charts.pinned_runs import MOST_GHOSTS
 from driftlab.gui.common.paint_throttle import PaintThrottle
-from driftlab.gui.common.tasks import wait_for
+from driftlab.gui.common.tasks import join_with_timeout
 from driftlab.gui.models.document import Document
 from driftlab.session.edits import same_results
 from driftlab.simulation.live.playback import Change, Lens, Playback, Status
@@ -174,7 +174,7 @@ class Runner(QObject):
         """Wait for the workers. A compile cannot be interrupted, and a learner that hangs is left behind."""
         self._timer.stop()
         self._retire()
-        wait_for(playback.thread for playback in self._retired)
+        join_with_timeout(playback.thread for playback in self._retired)
         if self._usual[0]:
             gc.enable()
         sys.setswitchinterval(self._usual[1])

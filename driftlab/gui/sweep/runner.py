@@ -1,6 +1,7 @@
 """The window's side of a sweep."""
 
 import importlib
+import sys
 import tempfile
 import threading
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from driftlab.gui.common.tasks import wait_for
+from driftlab.gui.common.tasks import TaskRunner, join_with_timeout
 from driftlab.gui.models.document import Document
 from driftlab.gui.sweep.worker_settings import Machine
 from driftlab.session.edits import same_results
@@ -40,8 +41,7 @@ class SweepRunner(QObject):
         self._threads: list[threading.Thread] = []
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._round = 0
-        # The first interval needs it, and would otherwise import it in the window's thread.
-        self._warming = threading.Thread(target=importlib.import_module, args=("scipy.special",))
+        self._importer = TaskRunner(self, "import")
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         document.replaced.connect(self._drop_other)
@@ -62,9 +62,9 @@ class SweepRunner(QObject):
             machine = Machine.read(self._settings)
             self._job = SweepJob(session, machine.workers, machine.folder or self._scratch_folder(), machine.scheduler)
             self._timer.start()
-            if self._warming.ident is None:
-                self._warming.start()
-                self._threads.append(self._warming)
+            if "scipy.special" not in sys.modules:
+                # The first confidence interval needs it, and would otherwise import it in the GUI thread.
+                self._importer.start(lambda _: importlib.import_module("scipy.special"))
             # What was finished stays in view until the job has read it back.
             earlier = self.status
             self._show(replace(self._job.status, result=earlier.result) if earlier else self._job.status)
@@ -90,7 +90,8 @@ class SweepRunner(QObject):
 
     def shut_down(self) -> None:
         self._retire()
-        wait_for(self._threads)
+        join_with_timeout(self._threads)
+        self._importer.shut_down()
         if self._scratch:
             self._scratch.cleanup()
 
