@@ -21,8 +21,7 @@ from driftlab.bounds.terms.evaluate import TermEvaluator, Terms
 from driftlab.bounds.violation import share_above
 from driftlab.core.component import parameter
 from driftlab.core.schema import Integers
-from driftlab.learners.chunks.model import ChunkModel
-from driftlab.learners.chunks.snapshot import Period
+from driftlab.learners.chunks.block_learner import ChunkBlockLearner, VotingPeriod
 from driftlab.learners.core.protocol import BlockLearner
 from driftlab.streams.base import Source
 from driftlab.theory.concentration import hoeffding
@@ -126,7 +125,7 @@ class _Rounds(BoundMonitor):
         self._violated = False
 
     def attach(self, model: BlockLearner, source: Source) -> None:
-        assert isinstance(model, ChunkModel)
+        assert isinstance(model, ChunkBlockLearner)
         learner, stream = self._situation.learner, self._situation.stream
         d = self._bound.d or len(source.schema.features) + 1
         if self._proved:
@@ -134,9 +133,9 @@ class _Rounds(BoundMonitor):
         truth, delta = source.truth if self._proved else None, None if self._sure else self._bound.delta
         self._appraiser = TermEvaluator(source.schema, truth, d, delta, min(max(learner.max_members, 1), 2000))
         self._length = source.length
-        model.attach(self._appraise)
+        model.add_observer(self._appraise)
 
-    def _appraise(self, period: Period) -> None:
+    def _appraise(self, period: VotingPeriod) -> None:
         # A long run is appraised only at evenly spread periods, the last among them.
         if period.start * _MOST_ROUNDS // self._length < period.stop * _MOST_ROUNDS // self._length:
             began = time.thread_time()

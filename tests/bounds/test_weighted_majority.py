@@ -33,7 +33,10 @@ def test_the_bound_has_the_value_of_its_formula(experts, best, beta, value):
 def test_an_adversary_that_always_makes_the_vote_wrong_cannot_cross_the_bound(rounds, beta):
     advice = np.array(rounds * 5, float)
     session = with_bound(vote(*["majority"] * advice.shape[1], beta=beta), length=len(advice))
-    model, checker = PrequentialLoop(session.learners[0].rule(build_context()), build_context(), 0), watch(session)
+    model, checker = (
+        PrequentialLoop(session.learners[0].build_combiner(build_context()), build_context(), 0),
+        watch(session),
+    )
     for start, row in enumerate(advice):
         guess = model.state.predict(0, row)
         label = np.array([next((opinion for opinion in row if opinion != guess), (guess + 1) % 3)], np.int16)

@@ -8,7 +8,6 @@ import pytest
 
 import driftlab
 from driftlab.charts.weights import weights_chart
-from driftlab.learners.chunks import model_store
 from driftlab.learners.core import label_budget, protocol, sampling
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.forwarding import Forwarding
@@ -110,7 +109,7 @@ def test_every_wrapper_in_the_catalog_is_tried():
 
 
 def test_a_wrapper_forwards_every_question_of_the_protocol():
-    modules = protocol, sampling, label_budget, protocol, model_store
+    modules = protocol, sampling, label_budget
     optional = {name for module in modules for name, one in vars(module).items() if hasattr(one, "__wrapped__")}
     # These change a base, which a wrapper must know of, or reach the parts of any state by themselves.
     own = {"step", "step_probabilities", "unlearn", "decay", "reset_for_refit", "resized", "preview"}

@@ -11,7 +11,7 @@ import numpy as np
 from driftlab.bounds.terms.mixture import Mixture, half_divergence, joint_error, mixture, sampled_half_divergence
 from driftlab.bounds.terms.neighbours import estimates
 from driftlab.core.schema import Floats, Schema
-from driftlab.learners.chunks.snapshot import Origin, Period
+from driftlab.learners.chunks.block_learner import Origin, VotingPeriod
 from driftlab.numeric.distributions import DistributionsAt
 from driftlab.theory.ensembles import ditzler_sampling
 
@@ -52,16 +52,16 @@ class TermEvaluator:
         # A cache would be shared, and go on asking the original's stream, which may be steered another way.
         return TermEvaluator(self._schema, copy.deepcopy(self._truth, memo), self._d, self._delta, self._seats)
 
-    def appraise(self, period: Period) -> Terms:
-        roster = period.roster
-        weights = np.maximum(roster.weights, 0) if (roster.weights > 0).any() else np.ones(len(roster.weights))
+    def appraise(self, period: VotingPeriod) -> Terms:
+        snapshot = period.snapshot
+        weights = np.maximum(snapshot.weights, 0) if (snapshot.weights > 0).any() else np.ones(len(snapshot.weights))
         max_members = np.flatnonzero(weights)
-        weights, origins = weights[max_members] / weights.sum(), [roster.origins[seat] for seat in max_members]
-        loss = weights @ (roster.predictions(period.x)[max_members] != period.y).mean(axis=1)
+        weights, origins = weights[max_members] / weights.sum(), [snapshot.origins[seat] for seat in max_members]
+        loss = weights @ (snapshot.predictions(period.x)[max_members] != period.y).mean(axis=1)
         errors, risk, vote_risk = [origin.training_error for origin in origins], math.nan, math.nan
         if self._law:
             cuts, says_one = _hypotheses(period)
-            vote = roster.weights @ says_one > roster.weights @ (1 - says_one)
+            vote = snapshot.weights @ says_one > snapshot.weights @ (1 - says_one)
             risks = self._law(period.start, period.stop).risks(cuts, np.vstack([says_one[max_members], vote]))
             risk, vote_risk = float(weights @ risks[:-1]), float(risks[-1])
             if self._delta is None:
@@ -72,20 +72,20 @@ class TermEvaluator:
             [(origin.start, origin.stop) for origin in origins],
             weights[:, None] * terms,
             self._sampling(period, origins),
-            bool((roster.weights < 0).any()),
+            bool((snapshot.weights < 0).any()),
             float(loss),
             float(np.mean(period.vote != period.y)),
             risk,
             vote_risk,
         )
 
-    def _drift(self, origin: Origin, period: Period) -> tuple[float, float]:
+    def _drift(self, origin: Origin, period: VotingPeriod) -> tuple[float, float]:
         if not self._exact:
             return estimates((origin.x, origin.y), (period.x, period.y), self._schema)
         joint, half = self._between((origin.start, origin.stop), (period.start, period.stop))
         return joint, half if self._delta is None else sampled_half_divergence(origin.x[:, 0], period.x[:, 0], self._d)
 
-    def _sampling(self, period: Period, origins: list[Origin]) -> float:
+    def _sampling(self, period: VotingPeriod, origins: list[Origin]) -> float:
         if self._delta is None:
             return 0.0
         # Which experts are kept may depend on the data, so the union is over every chunk so far.
@@ -102,8 +102,8 @@ def _true_terms(
     return joint_error(*laws, d), half_divergence(*laws, d)
 
 
-def _hypotheses(period: Period) -> tuple[Floats, Floats]:
+def _hypotheses(period: VotingPeriod) -> tuple[Floats, Floats]:
     """Where any expert's prediction may change, and each expert's prediction between those places."""
-    found = [period.roster.breakpoints(seat) for seat in range(len(period.roster.weights))]
+    found = [period.snapshot.breakpoints(seat) for seat in range(len(period.snapshot.weights))]
     cuts = np.unique(np.concatenate([[0, 1], *(part for part in found if part is not None)]).clip(0, 1))
-    return cuts, period.roster.predictions((cuts[:-1, None] + cuts[1:, None]) / 2).astype(float)
+    return cuts, period.snapshot.predictions((cuts[:-1, None] + cuts[1:, None]) / 2).astype(float)

@@ -8,7 +8,7 @@ from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats, Schema
 from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, needs_scaling, updates, vet
 from driftlab.learners.adapters.options import Options
-from driftlab.learners.chunks.lazy_sklearn import scikit
+from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 
 # Nothing is imported but what this table names.
 CLASSIFIERS = {
@@ -60,7 +60,7 @@ class Sklearn(Adapter):
     )
 
     def create(self, schema: Schema, random: np.random.Generator) -> "SklearnClassifier":
-        estimator = getattr(scikit(f"sklearn.{CLASSIFIERS[self.estimator]}"), self.estimator)
+        estimator = getattr(import_sklearn(f"sklearn.{CLASSIFIERS[self.estimator]}"), self.estimator)
         arguments = dict(self.parameters)
         if "random_state" in vet(estimator, arguments, ("parameters",)):
             arguments["random_state"] = draw_seed(random)

@@ -6,9 +6,9 @@ from typing import ClassVar
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.learners.basic.majority import Majority
+from driftlab.learners.chunks.block_learner import ChunkBlockLearner
 from driftlab.learners.chunks.ensemble import Ensemble
-from driftlab.learners.chunks.model import ChunkModel
-from driftlab.learners.chunks.slots import ChunkSlots
+from driftlab.learners.chunks.state import ChunkSlots
 from driftlab.learners.core.base import DEFAULT_CHUNK_HELP, Learner, LearnerFacts
 from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.protocol import BuildContext
@@ -47,12 +47,12 @@ class ChunkLearner(Learner):
     def build(self, context: BuildContext) -> ChunkSlots:
         return ChunkSlots(self._assemble, context, self.facts(), self.refits_at_once)
 
-    def model(self, context: BuildContext, purse: LabelBudget | None = None) -> ChunkModel:
-        return ChunkModel(
+    def model(self, context: BuildContext, purse: LabelBudget | None = None) -> ChunkBlockLearner:
+        return ChunkBlockLearner(
             [self._assemble(context, slot) for slot in range(context.slots)], context, self.facts(), purse
         )
 
-    def active_model(self, context: BuildContext, purse: LabelBudget) -> ChunkModel:
+    def active_model(self, context: BuildContext, purse: LabelBudget) -> ChunkBlockLearner:
         return self.model(context, purse)
 
     def _assemble(self, context: BuildContext, slot: int) -> Ensemble:

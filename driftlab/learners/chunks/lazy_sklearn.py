@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 
-def scikit(module: str) -> Any:
+def import_sklearn(module: str) -> Any:
     # It takes a small chunk with many classes for a regression problem.
     warnings.filterwarnings("ignore", "The number of unique classes is greater than", UserWarning, "sklearn")
     return importlib.import_module(module)

@@ -6,7 +6,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.batch import BatchLearner, Hypothesis
 from driftlab.learners.chunks.design_matrix import Design, design
-from driftlab.learners.chunks.lazy_sklearn import scikit
+from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 from driftlab.learners.core.protocol import BuildContext
 
 
@@ -32,7 +32,7 @@ class Svm(BatchLearner):
         if (y == y[0]).all():
             return _Constant(int(y[0]))
         scaling = design(x, context.schema)
-        classifier = scikit("sklearn.svm").SVC(C=self.cost, kernel=self.kernel, random_state=seed)
+        classifier = import_sklearn("sklearn.svm").SVC(C=self.cost, kernel=self.kernel, random_state=seed)
         return _Machine(scaling, classifier.fit(scaling.table(x), y, weights))
 
 

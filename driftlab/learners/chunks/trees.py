@@ -11,7 +11,7 @@ from driftlab.core.schema import Floats, Integers, Labels, Schema
 from driftlab.jit import kernel
 from driftlab.learners.chunks.batch import BatchLearner, ModelBatch
 from driftlab.learners.chunks.design_matrix import categories_in
-from driftlab.learners.chunks.lazy_sklearn import scikit
+from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 from driftlab.learners.core.columns import columns_of
 from driftlab.learners.core.protocol import BuildContext
 
@@ -59,8 +59,8 @@ class TreeLearner(BatchLearner):
 
     def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Tree:
         ranks, columns, categories = _ranked(x, context.schema)
-        classifier = scikit("sklearn.tree").DecisionTreeClassifier(random_state=seed, **self.limits())
-        with scikit("sklearn").config_context(skip_parameter_validation=True):
+        classifier = import_sklearn("sklearn.tree").DecisionTreeClassifier(random_state=seed, **self.limits())
+        with import_sklearn("sklearn").config_context(skip_parameter_validation=True):
             # The checks cost more than a small tree does, but it is they that find missing values.
             classifier.fit(ranks, y, weights, check_input=bool(np.isnan(ranks).any()))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Schema
 from driftlab.learners.chunks.design_matrix import design
-from driftlab.learners.chunks.lazy_sklearn import scikit
+from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 
 _MOST_CENTRES, _FOLDS = 100, 5
 _WIDTHS = 0.25, 0.5, 1.0, 2.0, 4.0
@@ -18,7 +18,7 @@ def logistic_ratio(source: Floats, target: Floats, schema: Schema) -> Floats:
     """
     table = _pooled(source, target, schema)
     table = np.hstack([table, table**2 / 2])
-    classifier = scikit("sklearn.linear_model").LogisticRegression(max_iter=1000)
+    classifier = import_sklearn("sklearn.linear_model").LogisticRegression(max_iter=1000)
     classifier.fit(table, np.arange(len(table)) >= len(source))
     return np.exp(classifier.decision_function(table[: len(source)]).clip(max=50)) * len(source) / len(target)
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,14 +8,13 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.learners.basic.no_change import NoChange
-from driftlab.learners.core.arrays import argmax, zeros
+from driftlab.learners.core.arrays import argmax, fill, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts, Learners
 from driftlab.learners.core.event_clock import PHASE, PREDICTING, STEP
 from driftlab.learners.core.exact_risk import RiskRequest
 from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildContext, note
-from driftlab.learners.ensembles.stacking import Blends, blends
 from driftlab.learners.experts.advice_log import AdviceLog, advice_log
 from driftlab.learners.experts.base import ExpertList, ExpertListEnd
 from driftlab.learners.forests.arf import Arf
@@ -109,8 +109,8 @@ class _WithAdvice(PrequentialLoop):
 @kernel.state
 class AutoState(NamedTuple):
     experts: ExpertList | ExpertListEnd
-    first_blends: Blends
-    last_blend: Blends
+    first_blends: "Blends"
+    last_blend: "Blends"
     forecasts: Floats
     """[each expert and then each first blend, class]"""
     votes: Floats
@@ -185,3 +185,80 @@ def _deliberate(auto: AutoState, slot: int, x: Floats, y: int, weight: float) ->
     if judged:
         auto.first_blends.judge_forecasts(slot, advice, y, weight)
         auto.last_blend.judge_forecasts(slot, mixtures, y, weight)
+
+
+# MERGED: The weights under which an average of forecasts would lately have had the least squared error.
+
+# One example's worth of errors that have nothing in common. It keeps the weights equal until there is evidence.
+_RIDGE = 1.0
+# The optimum moves little with one example, so a few steps from the last keep up with it.
+_STEPS = 3
+
+
+@kernel.state
+class Blends(NamedTuple):
+    """One blend of the same forecasts for each half-life."""
+
+    products: Floats
+    """[slot, blend, forecast, forecast]: the faded sums of the products of two forecasts' errors."""
+    weights: Floats
+    """[slot, blend, forecast]"""
+    fades: Floats
+    slopes: Floats
+
+    def mix_forecasts(self, slot: int, blend: int, forecasts: Floats, out: Floats) -> None:
+        """``forecasts`` are probabilities, as [forecast, class]."""
+        fill(out, 0.0)
+        for one in range(len(forecasts)):
+            for label in range(len(out)):
+                out[label] += self.weights[slot, blend, one] * forecasts[one, label]
+
+    def judge_forecasts(self, slot: int, forecasts: Floats, y: int, weight: float) -> None:
+        products = self.products[slot]
+        for one in range(len(forecasts)):
+            for other in range(one + 1):
+                product = 1 - forecasts[one, y] - forecasts[other, y]
+                for label in range(forecasts.shape[1]):
+                    product += forecasts[one, label] * forecasts[other, label]
+                for blend in range(len(self.fades)):
+                    faded = self.fades[blend] * products[blend, one, other] + weight * product
+                    products[blend, one, other] = products[blend, other, one] = faded
+        for blend in range(len(self.fades)):
+            for _ in range(_STEPS):
+                _improve(products[blend], self.weights[slot, blend], self.slopes)
+
+    def reset(self, slot: int) -> None:
+        for blend in range(len(self.fades)):
+            for one in range(len(self.slopes)):
+                fill(self.products[slot, blend, one], 0.0)
+            fill(self.weights[slot, blend], 1 / len(self.slopes))
+
+    def memory_bytes(self, slot: int) -> float:
+        return self.products[slot].nbytes + self.weights[slot].nbytes
+
+
+@kernel.noinline
+def _improve(products: Floats, weights: Floats, slopes: Floats) -> None:
+    """Move the best amount of weight from the forecast that adds most to the loss to the one that adds least."""
+    taker, giver = 0, -1
+    for one in range(len(weights)):
+        slope = _RIDGE * weights[one]
+        for other in range(len(weights)):
+            slope += products[one, other] * weights[other]
+        slopes[one] = slope
+        if slope < slopes[taker]:
+            taker = one
+        if weights[one] > 0 and (giver < 0 or slope > slopes[giver]):
+            giver = one
+    distance = max(products[taker, taker] + products[giver, giver] - 2 * products[taker, giver], 0.0)
+    amount = min((slopes[giver] - slopes[taker]) / (distance + 2 * _RIDGE), weights[giver])
+    weights[taker] += amount
+    weights[giver] -= amount
+
+
+def blends(slots: int, forecasts: int, half_lives: Sequence[float]) -> Blends:
+    products = zeros(slots, len(half_lives), forecasts, forecasts)
+    weights = np.full(products.shape[:3], 1 / forecasts)
+    # The last bit of NumPy's power depends on the processor, and a blend's steps would magnify it.
+    fades = np.array([0.5 ** (1 / half_life) for half_life in half_lives])
+    return Blends(products, weights, fades, zeros(forecasts))

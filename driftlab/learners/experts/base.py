@@ -56,7 +56,7 @@ class AdviceLearner(Learner):
             max_members=len(names), experts=names, detects=any(one.facts().detects for one in self.experts)
         )
 
-    def rule(self, context: BuildContext) -> LearnerState:
+    def build_combiner(self, context: BuildContext) -> LearnerState:
         """The learner that turns a row of expert predictions into one."""
         raise NotImplementedError
 
@@ -64,10 +64,12 @@ class AdviceLearner(Learner):
         chain: ExpertList | ExpertListEnd = ExpertListEnd(0)
         for expert in reversed(self.experts):
             chain = ExpertList(expert.build(context), chain)
-        return ExpertState(chain, self.rule(context), zeros(len(self.experts)), advice_log(context, len(self.experts)))
+        return ExpertState(
+            chain, self.build_combiner(context), zeros(len(self.experts)), advice_log(context, len(self.experts))
+        )
 
     def model(self, context: BuildContext) -> BlockLearner:
-        rule = PrequentialLoop(self.rule(context), context, len(self.experts))
+        rule = PrequentialLoop(self.build_combiner(context), context, len(self.experts))
         return ExpertBlockLearner([expert.model(context) for expert in self.experts], rule)
 
 

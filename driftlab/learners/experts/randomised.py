@@ -33,13 +33,13 @@ class DrawingLearner(AdviceLearner):
     def weighting(self, context: BuildContext) -> Weighting:
         raise NotImplementedError
 
-    def rule(self, context: BuildContext) -> "Draws":
+    def build_combiner(self, context: BuildContext) -> "Draws":
         # Experts get the same keys, and one that draws too must not toss the same coins. It has a smaller tree.
         keys = context.keys ^ rng.keys(len(list(self.tree())), 1, "draws")
         return Draws(self.weighting(context), keys, zeros(context.slots, dtype=np.int64))
 
     def model(self, context: BuildContext) -> BlockLearner:
-        rule = PrequentialLoop(NotedDraws(self.rule(context)), context, len(self.experts))
+        rule = PrequentialLoop(NotedDraws(self.build_combiner(context)), context, len(self.experts))
         return _DrawingCommittee([expert.model(context) for expert in self.experts], rule)
 
 

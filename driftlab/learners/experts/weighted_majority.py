@@ -29,7 +29,7 @@ class WeightedMajority(AdviceLearner):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), vote_penalty=self.beta)
 
-    def rule(self, context: BuildContext) -> "WeightedMajorityState":
+    def build_combiner(self, context: BuildContext) -> "WeightedMajorityState":
         return WeightedMajorityState(
             zeros(context.slots, len(self.experts)), zeros(context.classes), math.log(self.beta)
         )

@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from driftlab.core.schema import Feature, Schema
-from driftlab.learners.chunks.divergence import divergence, profile
+from driftlab.learners.chunks.bound_weighted import divergence, profile
 from driftlab.learners.chunks.svm import Svm
 from driftlab.learners.chunks.trees import Cart, Stump
 from tests.experiments import experiment, summary

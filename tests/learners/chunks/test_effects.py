@@ -34,7 +34,7 @@ def test_kbs_learns_the_new_concept_while_the_old_one_still_rules():
     y = (np.where(new, x[:, 1], x[:, 0]) > 0).astype(np.int16)
     seen = []
     model = Kbs(base=Stump()).model(build_context(1, plane(), batch=400))
-    model.attach(lambda period: seen.append(period.roster.predictions(x) == (x[:, 1] > 0)))
+    model.add_observer(lambda period: seen.append(period.snapshot.predictions(x) == (x[:, 1] > 0)))
     model.advance(x[None], y[None], NO_MARKS)
     before, during = (seen[batch].mean(axis=1).max() for batch in (4, 8))
     assert before < 0.6

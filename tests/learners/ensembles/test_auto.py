@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 
 from driftlab.core.schema import UNLABELLED, Feature, Schema
 from driftlab.learners.ensembles import auto
-from driftlab.learners.ensembles.stacking import blends
+from driftlab.learners.ensembles.auto import blends
 from tests.experiments import experiment, summary
 from tests.learners.lessons import NO_MARKS, advance, lesson, model, predictions
 from tests.learners.roll import LEARNERS, late_error

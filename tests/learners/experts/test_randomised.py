@@ -76,7 +76,7 @@ def test_the_chances_reported_are_the_weights_when_each_draw_is_made(alpha, timi
 
 
 def test_experts_are_drawn_as_often_as_their_weights_say():
-    rule = learner(sharing(["majority"] * 4)).rule(context())
+    rule = learner(sharing(["majority"] * 4)).build_combiner(context())
     rule.weighting.weights[0] = 0.2, 0, 0.8, 0
     drawn = []
     for rule.updates[0] in range(3000):

@@ -16,10 +16,10 @@ from tests.learners.lessons import LINE, NO_MARKS, Pupil, advance, build_context
 CHUNKED = [kind for kind in Learner.kinds if learner(kind).facts().chunked]
 
 
-def watched(description, x, y, look=lambda roster: roster.origins, **timing):
+def watched(description, x, y, look=lambda snapshot: snapshot.origins, **timing):
     """What an observer sees, by the position at which each period starts."""
     seen, one = {}, learner(description).model(build_context(1, plane(features=x.shape[1]), length=len(y), **timing))
-    one.attach(lambda period: seen.update({period.start: look(period.roster)}))
+    one.add_observer(lambda period: seen.update({period.start: look(period.snapshot)}))
     advance(one, x, y)
     return seen
 
@@ -57,8 +57,8 @@ def test_unlabelled_rows_are_left_out_and_an_unlabelled_chunk_is_skipped():
 def test_an_observer_can_recount_the_vote_and_changes_nothing(kind):
     x, y = turning(4)
 
-    def recount(roster):
-        return np.tensordot(roster.weights, np.eye(2)[roster.predictions(x)], 1).round(9).argmax(axis=1)
+    def recount(snapshot):
+        return np.tensordot(snapshot.weights, np.eye(2)[snapshot.predictions(x)], 1).round(9).argmax(axis=1)
 
     seen, unobserved = watched(kind, x, y, recount, batch=30), predictions(kind, x, y, batch=30, schema=plane())
     assert np.concatenate([seen[at][at : at + 30] for at in (30, 60, 90)]).tolist() == unobserved[30:].tolist()
@@ -71,10 +71,10 @@ def test_each_expert_and_the_vote_change_only_at_their_breakpoints(base):
     one = model({"kind": "wmv", "base": {"kind": base}}, schema=LINE, batch=50)
 
     def look(period):
-        roster = period.roster
-        seen.extend((row, roster.breakpoints(seat)) for seat, row in enumerate(roster.predictions(grid[:, None])))
+        snapshot = period.snapshot
+        seen.extend((row, snapshot.breakpoints(seat)) for seat, row in enumerate(snapshot.predictions(grid[:, None])))
 
-    one.attach(look)
+    one.add_observer(look)
     advance(one, x, y)
     for answers, found in [*seen, (one.predict(grid[None, :, None])[0], one.breakpoints()[0])]:
         changed = np.diff(answers) != 0

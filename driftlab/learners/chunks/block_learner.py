@@ -1,12 +1,14 @@
 """The test-then-train loop of a chunk learner that stands on its own."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.learners.basic.majority import Majority
-from driftlab.learners.chunks.chunk import labelled, untrained_remark
+from driftlab.learners.chunks.chunk import Chunk, labelled, untrained_remark
 from driftlab.learners.chunks.ensemble import Ensemble, Expert
-from driftlab.learners.chunks.snapshot import EnsembleSnapshot, Observer, Origin, Period, traced
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.label_budget import LabelBudget, mask_unqueried
 from driftlab.learners.core.prequential import ExampleQueue
@@ -15,7 +17,7 @@ from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildCont
 _NO_MARKS = np.empty(0, np.int64)
 
 
-class ChunkModel:
+class ChunkBlockLearner:
     """A ``BlockLearner`` with an ensemble for each repeat. One that has no expert yet predicts the majority class."""
 
     def __init__(
@@ -35,7 +37,7 @@ class ChunkModel:
         ensembles[0].rehearse(x[0])
         self._step(y, x, y)
 
-    def attach(self, observer: Observer) -> None:
+    def add_observer(self, observer: "Observer") -> None:
         """Have the observer called for each repeat before its weights can next change, and when the run ends."""
         assert self._learned == 0, "chunks are kept only while someone observes"
         self._observers.append(observer)
@@ -144,6 +146,67 @@ class ChunkModel:
             known = y[repeat] != UNLABELLED
             if ensemble.experts and known.any():
                 examples = x[repeat, known], y[repeat, known], votes[repeat, known]
-                roster = EnsembleSnapshot(ensemble, self._origins[repeat])
+                snapshot = EnsembleSnapshot(ensemble, self._origins[repeat])
                 for observer in self._observers:
-                    observer(Period(repeat, self._position - y.shape[1], self._position, *examples, roster))
+                    observer(VotingPeriod(repeat, self._position - y.shape[1], self._position, *examples, snapshot))
+
+
+# MERGED: What an observer is shown of a chunk learner.
+
+
+class Origin(NamedTuple):
+    """The chunk at whose end an expert joined. Unlabelled rows are left out of the read-only ``x`` and ``y``.
+
+    Where ``LearnerFacts.chunk_vote`` holds, it is all that the expert was fitted on.
+    """
+
+    start: int
+    stop: int
+    x: Floats
+    y: Labels
+    training_error: float
+
+
+class EnsembleSnapshot:
+    """One repeat's living experts, oldest first. It holds only until the observer returns."""
+
+    def __init__(self, ensemble: Ensemble, origins: dict[Expert, Origin]) -> None:
+        self._ensemble = ensemble
+        self.numbers = tuple(expert.number for expert in ensemble.experts)
+        self.weights: Floats = ensemble.weights.copy()
+        """As they vote: signed, and not normalised."""
+        self.origins = tuple(origins[expert] for expert in ensemble.experts)
+
+    def predictions(self, x: Floats) -> Labels:
+        """As [expert, input]."""
+        return self._ensemble.opinions(self._ensemble.experts, x)
+
+    def breakpoints(self, seat: int) -> Floats | None:
+        """On a stream of one feature, every input at which one expert's prediction may change; None if unknown."""
+        return self._ensemble.bank.breakpoints(self._ensemble.experts[seat].place)
+
+
+class VotingPeriod(NamedTuple):
+    """A stretch that one repeat has just predicted with unchanged weights. Unlabelled rows are left out."""
+
+    repeat: int
+    start: int
+    stop: int
+    x: Floats
+    y: Labels
+    vote: Labels
+    snapshot: EnsembleSnapshot
+
+
+Observer = Callable[[VotingPeriod], None]
+
+
+def traced(ensemble: Ensemble, chunk: Chunk, origins: dict[Expert, Origin]) -> dict[Expert, Origin]:
+    """The origins of an ensemble's experts, now that it has learned another chunk."""
+    x, y = chunk.x.view(), chunk.y.view()
+    x.flags.writeable = y.flags.writeable = False
+    return {
+        expert: origins.get(expert)
+        or Origin(chunk.start, chunk.stop, x, y, float(chunk.errors(ensemble.opinions([expert], chunk.x))[0]))
+        for expert in ensemble.experts
+    }
