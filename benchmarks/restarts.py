@@ -20,7 +20,7 @@ def rest(seconds: float) -> None:
 
 def rows(window: MainWindow, example: str) -> Iterator[list[str]]:
     runner, sizes = window.runner, list[float]()
-    window.filing.open_example(example)
+    window.file_actions.open_example(example)
     runner.set_duration(None)
     for count in range(_COUNTS[-1] + 1):
         gaps_until(lambda: not runner.status.active)

@@ -47,7 +47,7 @@ def in_window(window: MainWindow, session: driftlab.Session, duration: float | N
     # Building the new session's forms is no part of its run.
     settled = time.perf_counter() + 0.3
     gaps_until(lambda: time.perf_counter() > settled)
-    plot, charts, began = window.area.panels["error"].view.plot, [object()], time.perf_counter()
+    plot, charts, began = window.workspace.area.panels["error"].view.plot, [object()], time.perf_counter()
 
     def done() -> bool:
         if plot.chart is not charts[-1]:

@@ -65,9 +65,9 @@ def _lecture(window: MainWindow) -> QImage:
 def _changed(window: MainWindow) -> QImage:
     window.resize(1366, 740)
     _run(window, _pumps())
-    window.what_changed.open()
-    window.what_changed.selectors[0].dragged.emit(Periods(Period(0, 3000), Period(3000, 6000)))
-    _wait(lambda: window.what_changed.findings is not None)
+    window.workspace.what_changed.open()
+    window.workspace.what_changed.selectors[0].dragged.emit(Periods(Period(0, 3000), Period(3000, 6000)))
+    _wait(lambda: window.workspace.what_changed.findings is not None)
     return _without_the_form(window)
 
 
@@ -75,8 +75,8 @@ def _policy(window: MainWindow) -> QImage:
     session = assign(_pumps(), ("learners", 1), {"kind": "periodic-retrain"})
     window.document.start(varied(session, {"learners.1.period": [24, 168, 720], "run.delay": [0, 168, 720]}), None)
     window.commands["run"].trigger()
-    _wait(lambda: not window.sweeping.runner.going)
-    window.sweeping.page.tables.tabs.setCurrentIndex(1)
+    _wait(lambda: not window.workspace.sweep_mode.runner.going)
+    window.workspace.sweep_mode.page.tables.tabs.setCurrentIndex(1)
     return _without_the_form(window)
 
 
@@ -101,7 +101,7 @@ def _run(window: MainWindow, source: str | Session) -> None:
 
 
 def _go_to(window: MainWindow, step: int) -> None:
-    window.area.scrubber.slider.setValue(step)
+    window.workspace.area.scrubber.slider.setValue(step)
     _wait(lambda: not window.runner.seeking)
 
 

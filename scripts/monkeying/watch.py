@@ -24,7 +24,7 @@ from driftlab.core import error_log
 from driftlab.gui.app.application import open_first
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.common import exception_guard
-from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.common.fields import finish_editing
 from driftlab.session.model import Session
 from monkeying.cage import Cage, Settings
 from monkeying.whims import Whims
@@ -125,11 +125,11 @@ class Watch(QObject):
 
     def _act(self) -> None:
         window, document = self._window, self._window.document
-        before, history, depth = document.session, document.past, len(document.past)
+        before, history, depth = document.session, document.undo_stack, len(document.undo_stack)
         faulthandler.dump_traceback_later(self._patience, exit=True)
         try:
             self._tally[self._whims.act(window)] += 1
-            edited = document.past is history and len(history) == depth + 1 and not document.future
+            edited = document.undo_stack is history and len(history) == depth + 1 and not document.redo_stack
             if edited and window.isVisible() and self._chance.random() < 0.25:
                 self._check_undo(before)
             # None is input that was already queued, so that nothing is painted in between.
@@ -144,10 +144,10 @@ class Watch(QObject):
             self._raised(error)
 
     def _check_undo(self, before: Session) -> None:
-        document, depth = self._window.document, len(self._window.document.past)
+        document, depth = self._window.document, len(self._window.document.undo_stack)
         finish_editing()
         after = document.session
-        if len(document.past) == depth:
+        if len(document.undo_stack) == depth:
             self._note("undo and redo")
             self._tally["undos checked"] += 1
             for command, expected in (("undo", before), ("redo", after)):

@@ -41,7 +41,7 @@ class Whims:
             self._use_dialog(front or self._chance.choice(others))
             return "dialog"
         window.activateWindow()
-        idle = window.runner.result is None or window.runner.stale or window.gallery.drawn
+        idle = window.runner.result is None or window.runner.stale or window.gallery.is_shown
         whims: dict[Callable[[MainWindow], None], float] = {
             self._edit: 22,
             self._look: 40,
@@ -56,10 +56,10 @@ class Whims:
         return whim.__name__.strip("_")
 
     def _edit(self, window: MainWindow) -> None:
-        self._work_one(controls(window.experiment) or controls(window))
+        self._work_one(controls(window.workspace.experiment) or controls(window))
 
     def _look(self, window: MainWindow) -> None:
-        self._work_one(controls(window, but=window.experiment))
+        self._work_one(controls(window, but=window.workspace.experiment))
 
     def _work_one(self, widgets: list[QWidget]) -> None:
         """Each class is as likely as any other, or buttons would crowd out the plots."""
@@ -90,7 +90,7 @@ class Whims:
         QApplication.sendEvent(window, QDropEvent(where, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
 
     def _arrange(self, window: MainWindow) -> None:
-        docks = window.findChildren(QDockWidget) or [window.experiment]
+        docks = window.findChildren(QDockWidget) or [window.workspace.experiment]
         dock, way = self._chance.choice(docks), self._chance.random()
         if way < 0.35:
             size = self._chance.randint(300, 1366), self._chance.randint(300, 760)

@@ -102,8 +102,8 @@ def test_every_control_of_the_window_has_a_name_and_is_reached(ran, tmp_path):
     for dock in window.findChildren(QDockWidget):
         dock.show()
     user.command("pin")
-    user.click("Cancel", window.what_changed)
-    window.what_changed.pages.show()
+    user.click("Cancel", window.workspace.what_changed)
+    window.workspace.what_changed.pages.show()
     found = pages(user, window)
     for session in (
         steered(experiment("dwm", stream={"kind": "hyperplane"}), (9, "noise", 0.1)),
@@ -127,7 +127,7 @@ def test_every_control_of_a_dialog_has_a_name_and_is_reached(ran, tmp_path):
         lambda: user.command("calculator"),
         lambda: user.command("sweep-machine"),
         lambda: user.command("vary"),
-        lambda: window.filing.open(tmp_path / labels_file(tmp_path, "0101")["path"]),
+        lambda: window.file_actions.open(tmp_path / labels_file(tmp_path, "0101")["path"]),
         lambda: MishapDialog(window).show(),
     ):
         opening()
@@ -173,18 +173,22 @@ def test_f6_visits_every_dock_and_f8_enlarges_one(ran):
     for _ in range(10):
         ran.press("F6")
         visited.append(QApplication.focusWidget())
-    assert {window.area.panels["error"].view, window.area.panels["weights"].view, window.tables.learners} < {*visited}
-    assert any(map(window.experiment.isAncestorOf, visited))
+    assert {
+        window.workspace.area.panels["error"].view,
+        window.workspace.area.panels["weights"].view,
+        window.workspace.tables.learners,
+    } < {*visited}
+    assert any(map(window.workspace.experiment.isAncestorOf, visited))
     ran.press("Shift+F6")
     assert visited[-2].hasFocus() and any(ring.isVisible() for ring in visited[-2].findChildren(focus._Ring))
-    window.tables.learners.setFocus()
-    height = window.tables.height()
+    window.workspace.tables.learners.setFocus()
+    height = window.workspace.tables.height()
     ran.press("F8")
-    ran.wait(lambda: window.tables.height() > height)
+    ran.wait(lambda: window.workspace.tables.height() > height)
 
 
 def test_keys_read_zoom_pan_and_hide_in_a_plot(ran):
-    view = ran.window.area.panels["error"].view
+    view = ran.window.workspace.area.panels["error"].view
     view.setFocus()
     ran.press("End")
     assert "1,000" in view.accessibleDescription() and f"{ran.session.names[1]}: " in view.accessibleDescription()
@@ -199,7 +203,7 @@ def test_keys_read_zoom_pan_and_hide_in_a_plot(ran):
 
 
 def test_keys_sort_explain_and_inspect_in_the_tables(ran):
-    tables, names = ran.window.tables, list(ran.session.names)
+    tables, names = ran.window.workspace.tables, list(ran.session.names)
     tables.learners.setFocus()
     ran.press("Ctrl+Home")
     for order in (sorted(names), sorted(names, reverse=True), names):
@@ -214,12 +218,12 @@ def test_keys_sort_explain_and_inspect_in_the_tables(ran):
     tables.bounds.setFocus()
     ran.press("Ctrl+Home")
     ran.press("Return")
-    assert ran.window.inspector.isVisible()
+    assert ran.window.workspace.inspector.isVisible()
 
 
 def test_enter_reads_the_middle_of_the_space(user):
     user.run(experiment("naive-bayes", view={"panels": ["space"]}))
-    canvas = user.window.area.space.canvas
+    canvas = user.window.workspace.area.space.canvas
     user.wait(lambda: canvas.chart.space)
     canvas.setFocus()
     user.press("Return")

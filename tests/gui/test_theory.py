@@ -10,14 +10,14 @@ INTERVALS = {"kind": "intervals", "gamma": 1e-4}
 
 
 def formulas(user):
-    shown = (one for one in user.window.inspector.findChildren(Formula) if one.isVisible())
+    shown = (one for one in user.window.workspace.inspector.findChildren(Formula) if one.isVisible())
     return "\n".join(one.accessibleDescription() for one in shown)
 
 
 def test_the_inspector_gives_the_numbers_and_then_the_assumption_that_breaks(user):
     user.run(experiment("one-inclusion", stream=INTERVALS, bounds=["one-inclusion-sharp"], length=100, repeats=20))
     user.click("Inspect")
-    inspector = user.window.inspector
+    inspector = user.window.workspace.inspector
     text = user.texts(inspector)
     assert "the chance of a mistake, on average over runs" in text and "Haussler" in text
     assert "5.52%" in text and "✗" not in text
@@ -38,7 +38,7 @@ def test_every_bound_that_applies_is_typeset_with_its_numbers(user, stream):
     session = experiment(*learners, stream=stream, length=1001)
     bounds = [{"kind": kind, "learner": name} for kind in Bound.kinds for name in session.names]
     result = user.run(experiment(*learners, stream=stream, bounds=bounds, length=1001))
-    inspector = user.window.inspector
+    inspector = user.window.workspace.inspector
     inspector.show()
     for index, (verdict, reading) in enumerate(result.checks):
         user.choose(inspector.picker, str(index))
@@ -77,7 +77,7 @@ def test_a_refusal_offers_its_remedy(user):
 
 
 def test_a_panel_opens_when_it_has_something_to_show_unless_it_was_closed(user):
-    drift = user.window.area.panels["drift"]
+    drift = user.window.workspace.area.panels["drift"]
     assert drift.isHidden()
     user.choose("stream.kind", "intervals")
     assert drift.isVisible()

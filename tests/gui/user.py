@@ -69,7 +69,7 @@ class User:
         self.wait(lambda: self.result and self.result.examples)
 
     def set_speed(self, seconds):
-        self.window.transport.speed.setValue(DURATIONS.index(seconds))
+        self.window.workspace.run_controls.speed.setValue(DURATIONS.index(seconds))
 
     def command(self, name):
         """Give a command of ``menus.commands``, which must be enabled."""
@@ -107,7 +107,9 @@ class User:
         for depth, part in enumerate(parts):
             if part.isdecimal() and parts[depth + 1 :] != ["name"] and parts[0] != "interventions":
                 self.card(".".join(parts[: depth + 1])).opener.setChecked(True)
-        found = [one for one in self.window.experiment.findChildren(QWidget) if one.property("place") == place]
+        found = [
+            one for one in self.window.workspace.experiment.findChildren(QWidget) if one.property("place") == place
+        ]
         assert found, f"no field is at {place}"
         if len(parts) == 1 and not found[0].isVisible():
             self.click("Title and notes")
@@ -159,7 +161,7 @@ class User:
             self.window.activateWindow()
 
     def plot(self, panel):
-        return self.window.area.panels[panel].view.plot
+        return self.window.workspace.area.panels[panel].view.plot
 
     def point(self, panel, step):
         """Move the pointer to a step, half way up a plot. Returns the widget and the position."""
@@ -185,11 +187,11 @@ class User:
 
     def column(self, title, table=None):
         """The texts in a column of the results, or of another table, from the top down."""
-        model = (table or self.window.tables.learners).model()
+        model = (table or self.window.workspace.tables.learners).model()
         return [model.index(row, _section(model, title)).data() for row in range(model.rowCount())]
 
     def click_heading(self, title):
-        header = self.window.tables.learners.horizontalHeader()
+        header = self.window.workspace.tables.learners.horizontalHeader()
         section = _section(header.model(), title)
         position = QPoint(header.sectionViewportPosition(section) + header.sectionSize(section) // 2, 8)
         QTest.mouseClick(header.viewport(), LEFT, PLAIN, position)
@@ -218,7 +220,7 @@ class User:
 
     def _on(self, panel, item, point):
         QApplication.processEvents()
-        view = self.window.area.panels[panel].view
+        view = self.window.workspace.area.panels[panel].view
         return view.viewport(), view.mapFromScene(item.mapToScene(point))
 
 

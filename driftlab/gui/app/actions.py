@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QDockWidget, QMenu, QToolBar, QToolButton, QWidget
 from driftlab.gui.app.desktop_entry import offer_desktop_entry
 from driftlab.gui.app.presentation_mode import PresentationMode
 from driftlab.gui.common import focus, theme
+from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.widgets import configure
-from driftlab.gui.editors.fields import finish_editing
 from driftlab.session.examples import example_groups, examples
 from driftlab.session.storage import load
 from driftlab.studies.base import Study
@@ -28,38 +28,38 @@ _AFTER_A_START = "stop", "step-back", "pin", "drift-now", "back-to-sweep"
 
 
 def commands(window: "MainWindow") -> dict[str, QAction]:
-    filing, document, runner = window.filing, window.document, window.runner
+    file_actions, document, runner = window.file_actions, window.document, window.runner
     # Whatever is on the workbench is looked up late, since that builds it.
     table: dict[str, tuple[str, str, Callable[[], object]]] = {
         "gallery": ("&Gallery", "Ctrl+Shift+H", window.gallery.toggle),
-        "new": ("&New", "Ctrl+N", filing.new),
-        "open": ("&Open…", "Ctrl+O", filing.choose_and_open),
-        "save": ("&Save", "Ctrl+S", filing.save),
-        "save-as": ("Save &as…", "Ctrl+Shift+S", filing.save_as),
-        "export": ("&Export…", "Ctrl+E", lambda: window.bench.export()),
-        "export-csv": ("Export the stream as &CSV…", "", lambda: window.bench.export_stream("csv")),
-        "export-arff": ("Export the stream as AR&FF…", "", lambda: window.bench.export_stream("arff")),
-        "load-plugin": ("Load &plug-in…", "Ctrl+L", window.plugging.choose),
-        "reload-plugins": ("Re&load plug-ins", "Ctrl+Shift+L", window.plugging.reload),
+        "new": ("&New", "Ctrl+N", file_actions.new),
+        "open": ("&Open…", "Ctrl+O", file_actions.choose_and_open),
+        "save": ("&Save", "Ctrl+S", file_actions.save),
+        "save-as": ("Save &as…", "Ctrl+Shift+S", file_actions.save_as),
+        "export": ("&Export…", "Ctrl+E", lambda: window.workspace.export()),
+        "export-csv": ("Export the stream as &CSV…", "", lambda: window.workspace.export_stream("csv")),
+        "export-arff": ("Export the stream as AR&FF…", "", lambda: window.workspace.export_stream("arff")),
+        "load-plugin": ("Load &plug-in…", "Ctrl+L", window.plugin_loader.choose),
+        "reload-plugins": ("Re&load plug-ins", "Ctrl+Shift+L", window.plugin_loader.reload),
         "quit": ("&Quit", "Ctrl+Q", window.close),
         "undo": ("&Undo", "Ctrl+Z", document.undo),
         "redo": ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", document.redo),
-        "copy-figure": ("Copy &figure", "Ctrl+Shift+C", lambda: window.bench.copy_figure()),
-        "run": ("", "F5; Ctrl+R", lambda: window.sweeping.in_charge.run_or_pause()),
+        "copy-figure": ("Copy &figure", "Ctrl+Shift+C", lambda: window.workspace.copy_figure()),
+        "run": ("", "F5; Ctrl+R", lambda: window.workspace.sweep_mode.in_charge.run_or_pause()),
         "step": ("S&tep", "F10", runner.step),
-        "step-back": ("Step &back", "F9", lambda: window.area.scrubber.step_back()),
+        "step-back": ("Step &back", "F9", lambda: window.workspace.area.scrubber.step_back()),
         "pin": ("&Pin as ghost curves", "Ctrl+G", runner.pin),
         "unpin": ("&Clear the pins", "Ctrl+Shift+G", runner.unpin),
-        "stop": ("&Stop", "Shift+F5; Ctrl+.", lambda: window.sweeping.in_charge.stop()),
-        "restart": ("R&estart", "Ctrl+Shift+R", lambda: window.sweeping.in_charge.restart()),
-        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", lambda: window.sweeping.vary()),
-        "back-to-sweep": ("&Back to the sweep", "Alt+Left", lambda: window.sweeping.back()),
-        "sweep-machine": ("&Where sweeps run…", "", lambda: window.sweeping.progress.choose_machine()),
-        "faster": ("&Faster", "Ctrl+]", lambda: window.bench.change_speed(1)),
-        "slower": ("S&lower", "Ctrl+[", lambda: window.bench.change_speed(-1)),
-        "whole-run": ("Show the &whole run", "Ctrl+0", lambda: window.area.show_whole_run()),
-        "reset-layout": ("&Reset layout", "", lambda: window.bench.arrange()),
-        "what-changed": ("&What changed?", "Ctrl+Shift+W", lambda: window.what_changed.open()),
+        "stop": ("&Stop", "Shift+F5; Ctrl+.", lambda: window.workspace.sweep_mode.in_charge.stop()),
+        "restart": ("R&estart", "Ctrl+Shift+R", lambda: window.workspace.sweep_mode.in_charge.restart()),
+        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", lambda: window.workspace.sweep_mode.vary()),
+        "back-to-sweep": ("&Back to the sweep", "Alt+Left", lambda: window.workspace.sweep_mode.back()),
+        "sweep-machine": ("&Where sweeps run…", "", lambda: window.workspace.sweep_mode.progress.choose_machine()),
+        "faster": ("&Faster", "Ctrl+]", lambda: window.workspace.change_speed(1)),
+        "slower": ("S&lower", "Ctrl+[", lambda: window.workspace.change_speed(-1)),
+        "whole-run": ("Show the &whole run", "Ctrl+0", lambda: window.workspace.area.show_whole_run()),
+        "reset-layout": ("&Reset layout", "", lambda: window.workspace.arrange()),
+        "what-changed": ("&What changed?", "Ctrl+Shift+W", lambda: window.workspace.what_changed.open()),
         "calculator": ("&Calculator", "Ctrl+K", window.show_calculator),
         "next-part": ("Go to the &next panel", "F6", partial(focus.next_part, window, 1)),
         "previous-part": ("Go to the &previous panel", "Shift+F6", partial(focus.next_part, window, -1)),
@@ -85,7 +85,7 @@ def commands(window: "MainWindow") -> dict[str, QAction]:
 def _perform(command: Callable[[], object], to_reveal: "MainWindow | None", *_: object) -> None:
     finish_editing()
     if to_reveal:
-        to_reveal.gallery.lift()
+        to_reveal.gallery.dismiss()
     command()
 
 
@@ -104,10 +104,10 @@ def build_menus(window: "MainWindow") -> None:
     studies = QMenu("New s&tudy", file)
     file.insertMenu(window.commands["open"], studies)
     for name, kind in Study.kinds.items():
-        studies.addAction(kind.title, partial(window.filing.new, name))
+        studies.addAction(kind.title, partial(window.file_actions.new, name))
     file.insertAction(file.actions()[0], window.commands["gallery"])
     file.insertAction(
-        file.actions()[file.actions().index(window.commands["save-as"]) + 1], window.filing.keeping.option
+        file.actions()[file.actions().index(window.commands["save-as"]) + 1], window.file_actions.results_saver.option
     )
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
     menu("&Edit", "undo", "redo", "|", "copy-figure")
@@ -118,7 +118,7 @@ def build_menus(window: "MainWindow") -> None:
     view = menu("&View", "whole-run", "next-part", "previous-part", "enlarge", "shrink", "|", "reset-layout", "|")
     view.setObjectName("view")
     # It lists the docks, so it needs them.
-    view.aboutToShow.connect(lambda: window.bench)
+    view.aboutToShow.connect(lambda: window.workspace)
     view.addAction(PresentationMode(window).action)
     themes = QActionGroup(view)
     for name in THEMES:
@@ -138,12 +138,12 @@ def list_docks(window: "MainWindow", docks: list[QDockWidget]) -> None:
         view.insertActions(window.commands["reset-layout"], [dock.toggleViewAction() for dock in docks])
 
 
-def build_toolbar(window: "MainWindow", transport: QWidget) -> None:
+def build_toolbar(window: "MainWindow", run_controls: QWidget) -> None:
     bar = configure(QToolBar("Toolbar", window), objectName="toolbar", movable=False, iconSize=QSize(18, 18))
     bar.toggleViewAction().setVisible(False)
     for name in ("gallery", "open", "save", "undo", "redo", "|", "run", "step", "stop", "restart", "|", "export"):
         if name == "export":
-            bar.addWidget(transport)
+            bar.addWidget(run_controls)
         if name == "|":
             bar.addSeparator()
             continue
@@ -159,8 +159,8 @@ def build_toolbar(window: "MainWindow", transport: QWidget) -> None:
 
 def _list_recent(window: "MainWindow", menu: QMenu) -> None:
     menu.clear()
-    for path in window.filing.recent():
-        menu.addAction(str(path).replace("&", "&&"), partial(window.filing.open, path))
+    for path in window.file_actions.recent():
+        menu.addAction(str(path).replace("&", "&&"), partial(window.file_actions.open, path))
     if menu.isEmpty():
         menu.addAction("No recent files").setEnabled(False)
 
@@ -172,6 +172,6 @@ def _list_examples(window: "MainWindow", menu: QMenu) -> None:
             # The first few are in plain sight.
             place = menu.addMenu(heading) if index else menu
             for name in names:
-                place.addAction(load(paths[name]).title, partial(window.filing.open_example, name))
+                place.addAction(load(paths[name]).title, partial(window.file_actions.open_example, name))
             if not index:
                 menu.addSeparator()

@@ -39,15 +39,15 @@ def open_window(source: str | None) -> int:
 def open_first(window: MainWindow, source: str | None) -> None:
     """What was asked for, or else the gallery. Then any work that a crash left behind is offered."""
     if source is None:
-        window.gallery.draw(way_back=False)
+        window.gallery.show(way_back=False)
     else:
-        window.header.message.say("")
+        window.header.message.show_message("")
         if source in examples() and not Path(source).is_file():
-            window.filing.open_example(source)
+            window.file_actions.open_example(source)
         else:
-            window.filing.open(Path(source))
-        window.gallery.lift()
-    window.rescue.look_for_orphans()
+            window.file_actions.open(Path(source))
+        window.gallery.dismiss()
+    window.crash_recovery.look_for_orphans()
 
 
 def start_without_display() -> None:

@@ -8,7 +8,7 @@ from driftlab.core import desktop_entry
 from driftlab.core.errors import error_message
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.tasks import TaskRunner
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence
 
 
 def offer_desktop_entry(menu: QMenu, banner: Banner) -> None:
@@ -19,9 +19,9 @@ def offer_desktop_entry(menu: QMenu, banner: Banner) -> None:
     action.setCheckable(True)
     menu.aboutToShow.connect(lambda: action.setChecked(desktop_entry.is_installed()))
 
-    def finish(text: str, tone: str) -> None:
+    def finish(text: str, level: str) -> None:
         action.setEnabled(True)
-        banner.say(text, tone)
+        banner.show_message(text, level)
 
     def toggle() -> None:
         install = action.isChecked()
@@ -29,8 +29,8 @@ def offer_desktop_entry(menu: QMenu, banner: Banner) -> None:
         action.setEnabled(False)
         tasks.start(
             lambda _: desktop_entry.install() if install else desktop_entry.remove(),
-            lambda warnings: finish(" ".join([f"driftlab {outcome}.", *warnings]), "caution" if warnings else "plain"),
-            lambda error: finish(sentence(error_message(error)), "bad"),
+            lambda warnings: finish(" ".join([f"driftlab {outcome}.", *warnings]), "warning" if warnings else "info"),
+            lambda error: finish(as_sentence(error_message(error)), "error"),
         )
 
     action.triggered.connect(toggle)

@@ -96,13 +96,13 @@ class ExceptionHandler(QObject):
             if not all(mishap.told for mishap in mishaps):
                 for mishap in mishaps:
                     mishap.told = True
-                self._window.rescue.write_now()
+                self._window.crash_recovery.write_now()
                 self._open()
             elif self._dialog and self._dialog.isVisible():
                 self._dialog.show_mishaps(mishaps)
             elif again:
-                self._window.header.message.say(f"Something went wrong again. {again}", "bad")
-                self._window.header.message.offer("Details…", self._open)
+                self._window.header.message.show_message(f"Something went wrong again. {again}", "error")
+                self._window.header.message.set_action("Details…", self._open)
         except Exception as error:
             error_log.write(error_log.details(error))
         finally:
@@ -125,7 +125,7 @@ class MishapDialog(QDialog):
         super().__init__(parent)
         # Modal to the whole application, or another modal dialog would keep the input from it.
         configure(self, windowTitle="Something went wrong", modal=True)
-        self.summary, self.log = label(style="bad", wrap=True), label(style="muted", wrap=True)
+        self.summary, self.log = label(style="error", wrap=True), label(style="muted", wrap=True)
         self.details = configure(QPlainTextEdit(), readOnly=True, tabChangesFocus=True, accessibleName="Details")
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._text = ""

@@ -1,9 +1,8 @@
 """The main window. It starts as menus and the start page, and gets its workbench when that is first wanted."""
 
-from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
@@ -13,7 +12,7 @@ from driftlab.core.files import Inputs
 from driftlab.gui.app import actions
 from driftlab.gui.app.plugin_loader import PluginLoader
 from driftlab.gui.common import dialogs, focus, theme
-from driftlab.gui.common.widgets import column, configure, stored_bytes
+from driftlab.gui.common.widgets import bytes_setting, column, configure
 from driftlab.gui.controls.header import Header
 from driftlab.gui.documents.crash_recovery import CrashRecovery
 from driftlab.gui.documents.file_actions import FileActions
@@ -25,26 +24,9 @@ from driftlab.gui.models.runner import Runner
 if TYPE_CHECKING:
     from driftlab.gui.app.workspace import Workspace
 
-_Part = TypeVar("_Part")
-
-
-def _on_bench(find: Callable[["Workspace"], _Part]) -> _Part:
-    return cast(_Part, property(lambda window: find(window.bench)))
-
 
 class MainWindow(QMainWindow):
     closing = Signal()
-
-    experiment = _on_bench(lambda bench: bench.experiment)
-    area = _on_bench(lambda bench: bench.area)
-    study = _on_bench(lambda bench: bench.study)
-    tables = _on_bench(lambda bench: bench.tables)
-    inspector = _on_bench(lambda bench: bench.inspector)
-    steering = _on_bench(lambda bench: bench.steering)
-    sweeping = _on_bench(lambda bench: bench.sweeping)
-    what_changed = _on_bench(lambda bench: bench.what_changed)
-    stream_export = _on_bench(lambda bench: bench.stream_export)
-    transport = _on_bench(lambda bench: bench.transport)
 
     def __init__(self, settings: QSettings) -> None:
         super().__init__()
@@ -57,14 +39,14 @@ class MainWindow(QMainWindow):
         self.document = Document(self)
         self.runner = Runner(self.document)
         self.header = Header(self.document, self.runner)
-        self.plugging = PluginLoader(self)
-        self.filing = FileActions(self, self.document, self.runner, self.header.message, settings)
+        self.plugin_loader = PluginLoader(self)
+        self.file_actions = FileActions(self, self.document, self.runner, self.header.message, settings)
         drafts = Path(settings.fileName()).parent / "unsaved"
-        self.rescue = CrashRecovery(self.document, self.filing.may_discard, self.header.message, drafts)
-        self.gallery = GalleryOverlay(self, self.filing, self.header, self.rescue)
-        self.gallery.lifted.connect(self._furnish)
-        self.document.replaced.connect(self.gallery.lift)
-        self.filing.find_plugin = self.plugging.choose
+        self.crash_recovery = CrashRecovery(self.document, self.file_actions.may_discard, self.header.message, drafts)
+        self.gallery = GalleryOverlay(self, self.file_actions, self.header, self.crash_recovery)
+        self.gallery.dismissed.connect(self._furnish)
+        self.document.replaced.connect(self.gallery.dismiss)
+        self.file_actions.find_plugin = self.plugin_loader.choose
         self._centre, centre = column(self.header, spacing=0), QWidget()
         centre.setLayout(self._centre)
         self.setCentralWidget(centre)
@@ -75,21 +57,21 @@ class MainWindow(QMainWindow):
         self.runner.result_changed.connect(self._show_state)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._show_state()
-        if not self.restoreGeometry(stored_bytes(settings, "geometry")):
+        if not self.restoreGeometry(bytes_setting(settings, "geometry")):
             room = self.screen().availableSize()
             self.resize(min(room.width(), 1600), min(room.height() - 30, 980))
 
     @property
-    def bench(self) -> "Workspace":
+    def workspace(self) -> "Workspace":
         return self._furnish()
 
     @property
-    def furnished(self) -> bool:
+    def has_workspace(self) -> bool:
         return self._bench is not None
 
     def inputs_in_use(self) -> Inputs:
         """The files that nothing saved from this window, or from a dialog of it, may replace."""
-        return self.filing.inputs()
+        return self.file_actions.inputs()
 
     def set_theme(self, name: str) -> None:
         self.theme_name = name
@@ -116,14 +98,14 @@ class MainWindow(QMainWindow):
         path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
         event.acceptProposedAction()
         # Later, since the program that the file was dragged from waits for this to return.
-        QTimer.singleShot(0, self, lambda: self.filing.open(path))
+        QTimer.singleShot(0, self, lambda: self.file_actions.open(path))
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self.gallery.drawn:
+        if not self.gallery.is_shown:
             self._furnish()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.filing.may_discard():
+        if not self.file_actions.may_discard():
             event.ignore()
             return
         if self.isVisible():
@@ -133,8 +115,8 @@ class MainWindow(QMainWindow):
         close_previews(self)
         self.hide()
         self.closing.emit()
-        self.rescue.shut_down()
-        self.filing.keeping.shut_down()
+        self.crash_recovery.shut_down()
+        self.file_actions.results_saver.shut_down()
         if self._bench:
             self._bench.shut_down()
         self.runner.shut_down()
@@ -162,8 +144,8 @@ class MainWindow(QMainWindow):
         session = self.document.session
         self.setWindowTitle(f"{self.document.name.replace('[*]', '')}[*] – driftlab")
         self.setWindowModified(self.document.modified)
-        self.commands["undo"].setEnabled(bool(self.document.past))
-        self.commands["redo"].setEnabled(bool(self.document.future))
+        self.commands["undo"].setEnabled(bool(self.document.undo_stack))
+        self.commands["redo"].setEnabled(bool(self.document.redo_stack))
         for name in ("export-csv", "export-arff"):
             self.commands[name].setEnabled(session.study is None)
         self.commands["unpin"].setEnabled(bool(self.runner.ghosts))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 from driftlab import plugins
 from driftlab.core.errors import InputError
 from driftlab.gui.common.tasks import TaskRunner
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence
 from driftlab.session.model import Session
 from driftlab.session.revalidate import refit
 
@@ -27,12 +27,14 @@ class PluginLoader(TaskRunner):
         def report(faults: Sequence[str]) -> None:
             self._refresh_forms()
             if faults:
-                self._window.header.message.say(" ".join(map(sentence, faults)), "caution")
+                self._window.header.message.show_message(" ".join(map(as_sentence, faults)), "warning")
 
         self.start(lambda _: plugins.load_installed(), report)
 
     def choose(self, then: Callable[[], object] | None = None) -> None:
-        folder = next((path.parent for path in reversed(plugins.loaded_files())), self._window.filing.stem().parent)
+        folder = next(
+            (path.parent for path in reversed(plugins.loaded_files())), self._window.file_actions.stem().parent
+        )
         if path := QFileDialog.getOpenFileName(self._window, "Load a plug-in", str(folder), "Python files (*.py)")[0]:
             self.load([Path(path)], then)
 
@@ -53,25 +55,27 @@ class PluginLoader(TaskRunner):
                     kinds = plugins.load_file(path, lambda: refit(session))
                     loaded.append(f"Loaded {', '.join(kind.kind_name() for kind in kinds)} from {path.name}.")
                 except InputError as error:
-                    faults.append(sentence(str(error)))
+                    faults.append(as_sentence(str(error)))
 
         def report(_: object) -> None:
             notes = self._adopt() if loaded else []
-            banner.say(" ".join([*faults, *loaded, *notes]), "bad" if faults else "caution" if notes else "plain")
-            if self._window.rescue.isVisible():
+            banner.show_message(
+                " ".join([*faults, *loaded, *notes]), "error" if faults else "warning" if notes else "info"
+            )
+            if self._window.crash_recovery.isVisible():
                 # Unsaved work may have been waiting for these kinds.
-                self._window.rescue.look_for_orphans()
+                self._window.crash_recovery.look_for_orphans()
             if faults:
-                banner.offer("Try again", lambda: self.load(paths, then))
+                banner.set_action("Try again", lambda: self.load(paths, then))
             elif then:
                 then()
 
-        banner.say(f"Loading {', '.join(path.name for path in paths)}…")
+        banner.show_message(f"Loading {', '.join(path.name for path in paths)}…")
         self.start(work, report)
 
     def _refresh_forms(self) -> None:
-        if self._window.furnished:
-            self._window.experiment.refresh()
+        if self._window.has_workspace:
+            self._window.workspace.experiment.refresh()
 
     def _adopt(self) -> list[str]:
         """Put the new classes behind the open session and its history, and say what that cost."""
@@ -80,8 +84,8 @@ class PluginLoader(TaskRunner):
             session, dropped = refit(document.session)
         except InputError as error:
             # It was edited while the file was loading.
-            return [sentence(str(error))]
-        document.past, document.future = _refitted(document.past), _refitted(document.future)
+            return [as_sentence(str(error))]
+        document.undo_stack, document.redo_stack = _refitted(document.undo_stack), _refitted(document.redo_stack)
         if session == document.session:
             self._refresh_forms()
         else:

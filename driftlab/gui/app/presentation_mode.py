@@ -35,17 +35,19 @@ class PresentationMode(QObject):
         window = self._window
         factor = max(window.screen().size().height() / _HEIGHT, 1) if on else 1
         window.setProperty(MAGNIFICATION, factor)
-        for part in (window.header, window.area, window.steering):
+        for part in (window.header, window.workspace.area, window.workspace.steering):
             part.setStyleSheet(_LETTERS.format(11 * factor + 2, 15 * factor) if on else "")
         window.header.show_notes(not on)
         if on:
             window.installEventFilter(self)
-            self._put_away = [dock for dock in (window.experiment, window.tables) if not dock.isHidden()]
+            self._put_away = [
+                dock for dock in (window.workspace.experiment, window.workspace.tables) if not dock.isHidden()
+            ]
         else:
             window.removeEventFilter(self)
         for dock in self._put_away:
             dock.setHidden(on)
-        window.sweeping.arrange()
+        window.workspace.sweep_mode.arrange()
         full = Qt.WindowState.WindowFullScreen
         window.setWindowState(window.windowState() | full if on else window.windowState() & ~full)
         # A view whose size stays would not notice.

@@ -25,9 +25,9 @@ class Startup(QObject):
         self._window, self._source, self._open_first = window, source, open_first
         self._process: Popen[bytes] | None = None
         self._tasks = TaskRunner(self, "warm-up")
-        window.gallery.draw(way_back=False)
+        window.gallery.show(way_back=False)
         if source is not None:
-            window.header.message.say(f"Opening {Path(source).name}…")
+            window.header.message.show_message(f"Opening {Path(source).name}…")
         window.show()
         # In this thread, since they set up Qt's classes. One at a time, so that no pause is long.
         imports = (partial(self._load, module) for module in ("pyqtgraph", _WORKBENCH))
@@ -36,19 +36,19 @@ class Startup(QObject):
 
     def _go_on(self) -> None:
         self._process = rehearse_aside()
-        self._window.plugging.find_installed()
+        self._window.plugin_loader.find_installed()
         if self._source is not None:
             self._load(_WORKBENCH)
         self._open_first(self._window, self._source)
 
     def _load(self, module: str) -> None:
-        if not self._window.furnished:
+        if not self._window.has_workspace:
             importlib.import_module(module)
             # Modules last, so the collector need not go through them again.
             gc.freeze()
 
     def _rehearse(self) -> None:
-        if not self._window.furnished:
+        if not self._window.has_workspace:
             self._tasks.start(lambda _: warm_up())
 
     def _shut_down(self) -> None:

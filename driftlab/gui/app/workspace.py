@@ -9,7 +9,7 @@ from driftlab.charts.page import Page
 from driftlab.charts.panels import ALL
 from driftlab.charts.stream_export import Format
 from driftlab.gui.app import actions
-from driftlab.gui.common.widgets import column, stored_bytes
+from driftlab.gui.common.widgets import bytes_setting, column
 from driftlab.gui.controls.run_controls import RunControls
 from driftlab.gui.controls.steering import SteeringBar
 from driftlab.gui.diagnosis.dock import DiagnosisDock
@@ -37,10 +37,10 @@ class Workspace:
     tables: TablesDock
     inspector: BoundInspector
     steering: SteeringBar
-    sweeping: SweepMode
+    sweep_mode: SweepMode
     what_changed: DiagnosisDock
     stream_export: StreamExport
-    transport: RunControls
+    run_controls: RunControls
 
     def __init__(self, window: "MainWindow", settings: QSettings) -> None:
         self._window, self._settings = window, settings
@@ -52,27 +52,27 @@ class Workspace:
         self.inspector = BoundInspector(document, runner)
         self.tables.bound_chosen.connect(self.inspector.inspect)
         self.steering = SteeringBar(document, runner, commands["drift-now"], window.centralWidget())
-        self.sweeping = SweepMode(window, settings)
+        self.sweep_mode = SweepMode(window, settings)
         views = [panel.view for panel in self.area.panels.values()]
-        self.what_changed = DiagnosisDock(document, runner, views, window.filing.stem)
+        self.what_changed = DiagnosisDock(document, runner, views, window.file_actions.stem)
         self.stream_export = StreamExport()
-        self.transport = RunControls(runner, settings, commands["run"], commands["stop"])
+        self.run_controls = RunControls(runner, settings, commands["run"], commands["stop"])
 
     def install(self, centre: QVBoxLayout) -> None:
         """Move into the window, which has its size by now, and lay out as the last launch left it."""
-        window, sweeping = self._window, self.sweeping
-        centre.addLayout(column(self.stream_export, sweeping.message, sweeping.way_back, margins=(2, 0, 6, 0)))
-        for part in (self.area, self.steering, self.study, sweeping.page):
+        window, sweep_mode = self._window, self.sweep_mode
+        centre.addLayout(column(self.stream_export, sweep_mode.message, sweep_mode.way_back, margins=(2, 0, 6, 0)))
+        for part in (self.area, self.steering, self.study, sweep_mode.page):
             centre.addWidget(part, stretch=part is not self.steering)
         window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         actions.list_docks(window, [self.experiment, *self.area.docks.values(), self.tables, self.inspector])
-        actions.build_toolbar(window, self.transport)
-        sweeping.take_controls()
+        actions.build_toolbar(window, self.run_controls)
+        sweep_mode.take_controls()
         window.document.changed.connect(self._show_state)
         window.runner.result_changed.connect(self._show_state)
         self.arrange()
-        docks, panels = (stored_bytes(self._settings, key) for key in ("docks", "panels"))
+        docks, panels = (bytes_setting(self._settings, key) for key in ("docks", "panels"))
         restored = window.restoreState(docks) and self.area.restoreState(panels)
         self._show_state()
         if not restored:
@@ -98,48 +98,50 @@ class Workspace:
         height = 180 if roomy else 128 if window.height() > 600 else 90
         window.resizeDocks([self.tables], [height], Qt.Orientation.Vertical)
         self.area.arrange()
-        self.sweeping.arrange()
+        self.sweep_mode.arrange()
 
     def shown(self) -> RunData | SweepResult | None:
-        return self.sweeping.runner.result if self.sweeping.on else self._window.runner.result
+        return self.sweep_mode.runner.result if self.sweep_mode.on else self._window.runner.result
 
     def export(self, panel: str = ALL) -> None:
         if result := self.shown():
-            ExportDialog(self._window, result, panel, self._window.filing.stem(), self._window.runner.view_state).open()
+            ExportDialog(
+                self._window, result, panel, self._window.file_actions.stem(), self._window.runner.view_state
+            ).open()
 
     def export_stream(self, format: Format) -> None:
-        self.stream_export.start(self._window.document.session, self._window.filing.stem(), format)
+        self.stream_export.start(self._window.document.session, self._window.file_actions.stem(), format)
 
     def copy_figure(self) -> None:
         if result := self.shown():
             figure = Figure(result, ALL, Page(), self._window.runner.view_state)
             QApplication.clipboard().setImage(figure.image())
-            self._window.header.message.say("The figure is on the clipboard.", briefly=True)
+            self._window.header.message.show_message("The figure is on the clipboard.", transient=True)
 
     def change_speed(self, notches: int) -> None:
-        self.transport.speed.setValue(self.transport.speed.value() + notches)
+        self.run_controls.speed.setValue(self.run_controls.speed.value() + notches)
 
     def refresh(self) -> None:
-        for part in (self.area, self.study, self.tables, self.experiment, self.sweeping.page, self.what_changed):
+        for part in (self.area, self.study, self.tables, self.experiment, self.sweep_mode.page, self.what_changed):
             part.refresh()
 
     def remember_layout(self) -> None:
-        self.sweeping.restore_docks()
+        self.sweep_mode.restore_docks()
         self._settings.setValue("docks", self._window.saveState())
         self._settings.setValue("panels", self.area.saveState())
         self._settings.setValue("dismissed", " ".join(self.area.update_dismissed()))
 
     def shut_down(self) -> None:
         self.stream_export.shut_down()
-        self.sweeping.runner.shut_down()
+        self.sweep_mode.runner.shut_down()
         self.what_changed.shut_down()
 
     def _show_state(self) -> None:
         window = self._window
-        self.sweeping.make_way()
-        self.area.setHidden(window.document.session.study is not None or self.sweeping.on)
-        self.study.setVisible(self.area.isHidden() and not self.sweeping.on)
-        self.sweeping.show_state()
+        self.sweep_mode.make_way()
+        self.area.setHidden(window.document.session.study is not None or self.sweep_mode.on)
+        self.study.setVisible(self.area.isHidden() and not self.sweep_mode.on)
+        self.sweep_mode.show_state()
         window.commands["step-back"].setEnabled(self.area.scrubber.slider.isEnabled())
         window.commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
         if window.runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):

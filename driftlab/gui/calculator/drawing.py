@@ -110,7 +110,7 @@ class Drawing:
             x, y = self.x(self._map.errors[known]), self.y(curve.rates[known])
             if curve.key in edges:
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(theme.faint(colour_of(curve.standing, self._colours), 44))
+                painter.setBrush(theme.with_alpha(colour_of(curve.standing, self._colours), 44))
                 painter.drawPolygon(between(x, y, np.full(len(x), edges[curve.key])))
             painter.setPen(self._pen(curve))
             painter.drawPolyline(polygon(x, y))

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from driftlab.core.errors import InputError
 from driftlab.gui.calculator.signs import with_signs
-from driftlab.gui.common.widgets import configure, label, remark, restyle, set_message, tip
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence, configure, label, message_label, repolish, set_message, tooltip
 from driftlab.theory.calculator.argument import Argument
 
 _Answer = TypeVar("_Answer")
@@ -22,7 +21,7 @@ class Fields(QWidget):
         super().__init__()
         self._arguments = arguments
         self.boxes = {argument.name: QLineEdit(argument.example) for argument in arguments}
-        self.problems = {argument.name: remark() for argument in arguments}
+        self.problems = {argument.name: message_label() for argument in arguments}
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(0)
@@ -30,7 +29,7 @@ class Fields(QWidget):
         grid.setColumnStretch(2, 1)
         for place, argument in enumerate(arguments):
             box, problem = self.boxes[argument.name], self.problems[argument.name]
-            configure(box, accessibleName=argument.name, toolTip=tip(describe(argument)))
+            configure(box, accessibleName=argument.name, toolTip=tooltip(describe(argument)))
             box.setFixedWidth(width)
             box.textChanged.connect(self.edited)
             problem.setContentsMargins(0, 0, 0, 4)
@@ -56,9 +55,9 @@ class Fields(QWidget):
                 answer = compute(texts)
             except InputError as error:
                 errors.append(error)
-        reasons = {error.place[0]: sentence(error.reason) for error in errors}
+        reasons = {error.place[0]: as_sentence(error.reason) for error in errors}
         for name, box in self.boxes.items():
             set_message(self.problems[name], reasons.get(name, ""))
             box.setProperty("wrong", name in reasons)
-            restyle(box)
+            repolish(box)
         return answer

@@ -29,7 +29,7 @@ class Sheet(QWidget):
         self.fields = Fields(formula.arguments, formula.describe, 190 if wide else 110)
         for name, text in texts.items():
             self.fields.boxes[name].setText(text)
-        self.value, self.verdict = figure_label(22), label(style="caution", wrap=True)
+        self.value, self.verdict = figure_label(22), label(style="warning", wrap=True)
         self.copy = configure(QPushButton("Copy value"), toolTip="Copy the value, with all its digits")
         self.copy.clicked.connect(self._copy)
         result = configure(QFrame(), objectName="card")

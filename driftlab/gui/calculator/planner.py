@@ -16,8 +16,7 @@ from driftlab.gui.calculator.parts import figure_label, scrolling, surface
 from driftlab.gui.calculator.signs import with_signs
 from driftlab.gui.common import dialogs, theme
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.widgets import column, dot, label, row
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence, column, dot_icon, label, row
 from driftlab.theory.calculator.planner import ARGUMENTS, SETTING, SMALLEST_ERROR, Finding, Plan
 
 
@@ -68,7 +67,7 @@ class Card(QFrame):
         super().changeEvent(event)
 
     def _colour(self) -> None:
-        self._dot.setPixmap(dot(colour_of(self._standing, theme.current())).pixmap(13))
+        self._dot.setPixmap(dot_icon(colour_of(self._standing, theme.current())).pixmap(13))
 
 
 class Planner(QWidget):
@@ -76,7 +75,7 @@ class Planner(QWidget):
         super().__init__()
         self._folder = Path()
         self._smallest: float | None = None
-        self.fields = Fields(ARGUMENTS, lambda argument: f"{argument.help} {sentence(argument.allowed)}", 84)
+        self.fields = Fields(ARGUMENTS, lambda argument: f"{argument.help} {as_sentence(argument.allowed)}", 84)
         plan = Plan.read(self.fields.texts())
         self.cards = {finding.key: Card(finding) for finding in plan.findings()}
         side = QWidget()
@@ -122,6 +121,6 @@ class Planner(QWidget):
             if path := dialogs.ask_save_path(self, f"Save {kind.upper()}", self._folder / "plan", f".{kind}"):
                 export.save(self.view.map, kind, path)
                 self._folder = path.parent
-                self.message.say(f"Saved {path.name}.", briefly=True)
+                self.message.show_message(f"Saved {path.name}.", transient=True)
         except InputError as error:
-            self.message.say(sentence(str(error)), "bad")
+            self.message.show_message(as_sentence(str(error)), "error")

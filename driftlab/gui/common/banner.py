@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from driftlab.gui.common.widgets import button, configure, label, restyle, row
+from driftlab.gui.common.widgets import button, configure, label, repolish, row
 
 _LONGEST = 900
 
@@ -26,19 +26,19 @@ class Banner(QFrame):
         self.parts.setStretch(0, 1)
         self.setLayout(self.parts)
 
-    def say(self, text: str, tone: str = "plain", briefly: bool = False) -> None:
-        """Show a message, in the tone "plain", "caution" or "bad", or hide if there is none."""
+    def show_message(self, text: str, level: str = "info", transient: bool = False) -> None:
+        """Show a message, in the tone "info", "warning" or "error", or hide if there is none."""
         self.message.setText(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
-        self.setProperty("tone", tone)
-        restyle(self)
+        self.setProperty("level", level)
+        repolish(self)
         self.setVisible(bool(text))
         self._offer.hide()
         self._fading.stop()
-        if briefly:
+        if transient:
             self._fading.start()
-        self.said.emit(text, tone)
+        self.said.emit(text, level)
 
-    def offer(self, text: str, action: Callable[[], object]) -> None:
+    def set_action(self, text: str, action: Callable[[], object]) -> None:
         """Put a button beside the present message."""
         self._action = action
         self._offer.setText(text.replace("&", "&&"))

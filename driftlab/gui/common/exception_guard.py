@@ -42,7 +42,7 @@ def install() -> None:
 
 
 @contextmanager
-def raising() -> Iterator[None]:
+def reraise_caught() -> Iterator[None]:
     """Raise, afterwards, the first exception that was caught. For work that is no use if a part is missing."""
     install()
     _collecting.append(caught := list[Exception]())

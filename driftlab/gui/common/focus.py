@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTableView
 from shiboken6 import isValid
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import scroll_to, tip
+from driftlab.gui.common.widgets import scroll_to, tooltip
 
 _RING, _RESIZING = 3, 40
 _BY_KEYBOARD = Qt.WidgetAttribute.WA_KeyboardFocusChange
@@ -70,7 +70,7 @@ def explain() -> None:
         role = Qt.ItemDataRole.ToolTipRole
         heading = focus.model().headerData(cell.column(), Qt.Orientation.Horizontal, role)
         text = "".join(filter(None, [heading, cell.data(role)]))
-    text = text or tip(focus.accessibleDescription() or focus.accessibleName())
+    text = text or tooltip(focus.accessibleDescription() or focus.accessibleName())
     QToolTip.showText(focus.mapToGlobal(QPoint(0, min(focus.height(), 30))), text, focus)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
-Drawing = Callable[[], Iterator[None]]
+PaintTask = Callable[[], Iterator[None]]
 """Draws the newest moment, and yields wherever other events may be handled."""
 
 _SLICE_SECONDS, _LONGEST_REST = 0.002, 0.25
@@ -17,20 +17,20 @@ class PaintThrottle(QObject):
     def __init__(self, parent: QObject, share: Callable[[], float]) -> None:
         super().__init__(parent)
         self._share = share
-        self._wanted: dict[Drawing, None] = {}
-        self._begun: tuple[Drawing, Iterator[None]] | None = None
+        self._wanted: dict[PaintTask, None] = {}
+        self._begun: tuple[PaintTask, Iterator[None]] | None = None
         self._clocks = time.thread_time(), time.perf_counter()
         self._owed = 0.0
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._work)
 
-    def ask(self, drawing: Drawing) -> None:
+    def request(self, drawing: PaintTask) -> None:
         """Have it drawn in its turn. One that has begun is finished first, or it might never be."""
         self._wanted[drawing] = None
         if not self._timer.isActive():
             self._rest()
 
-    def cancel(self, drawing: Drawing) -> None:
+    def cancel(self, drawing: PaintTask) -> None:
         self._wanted.pop(drawing, None)
         if self._begun and self._begun[0] == drawing:
             self._begun = None

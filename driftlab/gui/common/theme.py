@@ -27,11 +27,11 @@ class Theme:
     muted: str
     accent: str
     button: str
-    good: str
-    caution: str
-    caution_ground: str
-    bad: str
-    bad_ground: str
+    success: str
+    warning: str
+    warning_background: str
+    error: str
+    error_background: str
     learners: tuple[str, ...]
     """After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness."""
 
@@ -58,11 +58,11 @@ LIGHT = Theme(
     muted="#5d6877",
     accent="#0b6bb5",
     button="#0b6bb5",
-    good="#0a7554",
-    caution="#8f5b00",
-    caution_ground="#fcf0d4",
-    bad="#bb2d1c",
-    bad_ground="#fbe3df",
+    success="#0a7554",
+    warning="#8f5b00",
+    warning_background="#fcf0d4",
+    error="#bb2d1c",
+    error_background="#fbe3df",
     learners=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b3b3b", "#882255"),
 )
 DARK = Theme(
@@ -77,11 +77,11 @@ DARK = Theme(
     muted="#9aa5b4",
     accent="#62b2f0",
     button="#1f74bb",
-    good="#4fcda2",
-    caution="#edb64d",
-    caution_ground="#40361c",
-    bad="#ff8e7f",
-    bad_ground="#4a2622",
+    success="#4fcda2",
+    warning="#edb64d",
+    warning_background="#40361c",
+    error="#ff8e7f",
+    error_background="#4a2622",
     learners=("#4aa3e0", "#f47c2c", "#24bf92", "#dd8fbb", "#f0c233", "#a5dbf7", "#d0d0d0", "#b85c8a"),
 )
 
@@ -118,14 +118,14 @@ def apply(theme: Theme) -> None:
     application.setStyleSheet(sheet)
 
 
-def faint(colour: QColor | str, alpha: int) -> QColor:
+def with_alpha(colour: QColor | str, alpha: int) -> QColor:
     """A copy that lets what lies behind it show."""
     copy = QColor(colour)
     copy.setAlpha(alpha)
     return copy
 
 
-def paled(colour: QColor, share: float, colours: Theme) -> QColor:
+def blend_with_surface(colour: QColor, share: float, colours: Theme) -> QColor:
     """So much of a colour, and the rest of the surface. Unlike a faint one, it hides what lies behind it."""
     ground, parts = QColor(colours.surface), (QColor.red, QColor.green, QColor.blue)
     return QColor(*(round(share * part(colour) + (1 - share) * part(ground)) for part in parts))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QRectF, QSettings, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QWheelEvent
+from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -26,7 +27,7 @@ _LAYOUT_LEVELS = 12
 
 _Object = TypeVar("_Object", bound=QObject)
 _Box = TypeVar("_Box", bound=QBoxLayout)
-Part = QWidget | QLayout | int | None
+LayoutItem = QWidget | QLayout | int | None
 """Something to lay out; a number is a space, and None is a stretch."""
 
 
@@ -38,7 +39,7 @@ def configure(target: _Object, **properties: object) -> _Object:
     return target
 
 
-def stored_bytes(settings: QSettings, key: str) -> QByteArray:
+def bytes_setting(settings: QSettings, key: str) -> QByteArray:
     value = settings.value(key)
     return value if isinstance(value, QByteArray) else QByteArray()
 
@@ -52,7 +53,7 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
-def remark(style: str = "bad") -> QLabel:
+def message_label(style: str = "error") -> QLabel:
     """A label for ``set_message``, which takes room only while it has something to say."""
     return configure(label(style=style, wrap=True), visible=False)
 
@@ -62,7 +63,12 @@ def set_message(widget: QLabel, text: str) -> None:
     widget.setVisible(bool(text))
 
 
-def tip(text: str) -> str:
+def as_sentence(text: str) -> str:
+    """Capitalise an error message and give it a full stop."""
+    return text[:1].upper() + text[1:].removesuffix(".") + ("" if text.endswith("?") else ".")
+
+
+def tooltip(text: str) -> str:
     """A tooltip that wraps and shows its text as it is."""
     return f"<p>{html.escape(text)}</p>"
 
@@ -74,7 +80,7 @@ def button(icon: str, name: str, pressed: Callable[[], object] | None = None) ->
     return widget
 
 
-def dot(colour: QColor) -> QIcon:
+def dot_icon(colour: QColor) -> QIcon:
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
@@ -85,13 +91,13 @@ def dot(colour: QColor) -> QIcon:
     return QIcon(pixmap)
 
 
-def restyle(widget: QWidget) -> None:
+def repolish(widget: QWidget) -> None:
     """Apply the style sheet again after a change of name or property."""
     widget.style().unpolish(widget)
     widget.style().polish(widget)
 
 
-def discard(widget: QWidget) -> None:
+def delete_widget(widget: QWidget) -> None:
     widget.hide()
     widget.setParent(None)
     widget.deleteLater()
@@ -122,15 +128,15 @@ def scroll_to(widget: QWidget) -> None:
         area.ensureWidgetVisible(widget, 0, 8)
 
 
-def row(*parts: Part, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QHBoxLayout:
+def row(*parts: LayoutItem, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QHBoxLayout:
     return _fill(QHBoxLayout(), parts, spacing, margins)
 
 
-def column(*parts: Part, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QVBoxLayout:
+def column(*parts: LayoutItem, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QVBoxLayout:
     return _fill(QVBoxLayout(), parts, spacing, margins)
 
 
-def _fill(box: _Box, parts: Sequence[Part], spacing: int, margins: tuple[int, int, int, int]) -> _Box:
+def _fill(box: _Box, parts: Sequence[LayoutItem], spacing: int, margins: tuple[int, int, int, int]) -> _Box:
     box.setSpacing(spacing)
     box.setContentsMargins(*margins)
     for part in parts:
@@ -145,18 +151,37 @@ def _fill(box: _Box, parts: Sequence[Part], spacing: int, margins: tuple[int, in
     return box
 
 
-class Picker(QComboBox):
+class ElidedLabel(QLabel):
+    """Plain text that shortens to fit."""
+
+    def __init__(self, text: str = "", style: str = "heading") -> None:
+        super().__init__(text)
+        configure(self, objectName=style, textFormat=Qt.TextFormat.PlainText)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHorizontalStretch(1)
+        self.setSizePolicy(policy)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(30, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
+            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+
+
+class ComboBox(QComboBox):
     """A drop-down list of values that does not change when the page is scrolled over it."""
 
-    def __init__(self, name: str, chosen: Callable[[str], object], letters: int = 8) -> None:
+    def __init__(self, name: str, chosen: Callable[[str], object], min_characters: int = 8) -> None:
         super().__init__()
         configure(self, accessibleName=name, focusPolicy=Qt.FocusPolicy.StrongFocus, maxVisibleItems=30)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(letters)
+        self.setMinimumContentsLength(min_characters)
         self._options: dict[str, str] = {}
         self.activated.connect(lambda index: chosen(self.itemData(index)))
 
-    def offer(self, options: dict[str, str], value: object) -> None:
+    def set_options(self, options: dict[str, str], value: object) -> None:
         """Show these titles, by value, with one of them selected."""
         if list(options.items()) != list(self._options.items()):
             self._options = options
@@ -170,5 +195,5 @@ class Picker(QComboBox):
         event.ignore()
 
 
-def titled(values: Sequence[str]) -> dict[str, str]:
+def with_titles(values: Sequence[str]) -> dict[str, str]:
     return {value: value.replace("-", " ").capitalize() for value in values}

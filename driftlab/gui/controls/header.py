@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from driftlab.core.errors import SuggestedFix
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.widgets import column, label, tip
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence, column, label, tooltip
 from driftlab.gui.importing.open_preview import apply_remedy
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
@@ -38,7 +37,7 @@ class Header(QWidget):
         notes = " ".join(session.notes.split()) if self._with_notes else ""
         self.title.setText(session.title)
         self.notes.setText(notes if len(notes) <= _LONGEST_NOTES else f"{notes[:_LONGEST_NOTES]}…")
-        self.notes.setToolTip(tip(session.notes) if len(notes) > _LONGEST_NOTES else "")
+        self.notes.setToolTip(tooltip(session.notes) if len(notes) > _LONGEST_NOTES else "")
         for part in (self.title, self.notes):
             part.setVisible(bool(part.text()))
 
@@ -47,9 +46,9 @@ class Header(QWidget):
         about = self._describe_run()
         if about != self._about_run:
             self._about_run = about
-            self.run_message.say(*about)
+            self.run_message.show_message(*about)
             if (error := self._runner.status.error) and error.fix:
-                self.run_message.offer(error.fix.text, partial(self._apply, error.fix))
+                self.run_message.set_action(error.fix.text, partial(self._apply, error.fix))
 
     def _apply(self, fix: SuggestedFix) -> None:
         if apply_remedy(self.window(), self._document, fix):
@@ -58,17 +57,17 @@ class Header(QWidget):
     def _describe_run(self) -> tuple[str, str]:
         error, result = self._runner.status.error, self._runner.result
         if isinstance(error, DataChanged):
-            return error.question, "caution"
+            return error.question, "warning"
         if error:
             where = " ".join(map(str, error.place))
-            return sentence(f"{where}: {error.reason}") if where else error.reason, "bad"
+            return as_sentence(f"{where}: {error.reason}") if where else error.reason, "error"
         if result is None:
             return "", ""
         if reason := self._runner.outdated:
-            return f"These kept results are stale: {reason}. Press Run (F5) to update them.", "caution"
+            return f"These kept results are stale: {reason}. Press Run (F5) to update them.", "warning"
         if self._runner.stale:
-            return "The experiment has changed since these curves were drawn. Press Run (F5) to update them.", "plain"
+            return "The experiment has changed since these curves were drawn. Press Run (F5) to update them.", "info"
         traces = zip(result.session.names, result.traces, strict=True)
         if failures := [f"{name} failed. {trace.failure}" for name, trace in traces if trace.failure]:
-            return "\n".join(failures), "bad"
-        return " ".join(result.warnings), "caution"
+            return "\n".join(failures), "error"
+        return " ".join(result.warnings), "warning"

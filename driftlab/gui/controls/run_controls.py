@@ -5,8 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QSlider, QWidget
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import configure, label, row
+from driftlab.gui.common.widgets import ElidedLabel, configure, label, row
 from driftlab.gui.models.runner import Runner
 from driftlab.simulation.live.playback import Status
 
@@ -29,7 +28,7 @@ class RunControls(QWidget):
         self._pace.setFixedWidth(74)
         self.progress = configure(QProgressBar(), maximum=_PROGRESS_STEPS, textVisible=False, accessibleName="Progress")
         self.progress.setFixedWidth(130)
-        self.state = Heading("")
+        self.state = ElidedLabel()
         self.state.setObjectName("muted")
         layout = row(label("Speed", "muted"), self.speed, self._pace, self.progress, self.state, spacing=9)
         layout.setStretchFactor(self.state, 1)

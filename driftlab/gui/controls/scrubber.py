@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QSpinBox, QStatusBar, QToolButton, QWidget
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import configure, label, row, tip
+from driftlab.gui.common.widgets import configure, label, row, tooltip
 from driftlab.gui.models.runner import Runner
 from driftlab.simulation.live.playback import step_length
 
@@ -37,7 +37,7 @@ class _Track(QSlider):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, middle = theme.current(), self.height() / 2
         lively = QColor(colours.accent if self.isEnabled() else colours.border)
-        faint = theme.faint(lively, 70)
+        faint = theme.with_alpha(lively, 70)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for end, colour in (
@@ -118,4 +118,4 @@ class Scrubber(QStatusBar):
 
 
 def _link(text: str, explanation: str) -> QToolButton:
-    return configure(QToolButton(), text=text, toolTip=tip(explanation), objectName="link")
+    return configure(QToolButton(), text=text, toolTip=tooltip(explanation), objectName="link")

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from driftlab.gui.app.actions import DRIFT_SHORTCUT
-from driftlab.gui.common.widgets import configure, label, row, tip
+from driftlab.gui.common.widgets import configure, label, row, tooltip
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.session.steering import in_force, intervene
@@ -99,7 +99,7 @@ class SteeringBar(QWidget):
         for kind, control in zip(INTERVENTION_KINDS, (self.button, self.noise, self.speed), strict=True):
             obstacle = self._obstacle(kind)
             control.setEnabled(not obstacle)
-            control.setToolTip(tip(obstacle or _HELP[kind]))
+            control.setToolTip(tooltip(obstacle or _HELP[kind]))
         self.action.setEnabled(self.button.isEnabled())
         if len(status.changes) == self._changes_before and status.phase in ("running", "paused") and not status.error:
             return

@@ -24,12 +24,11 @@ from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.dialogs import ask_save_path
 from driftlab.gui.common.dock import Dock
 from driftlab.gui.common.tasks import TaskRunner, error_reason
-from driftlab.gui.common.widgets import Picker, column, configure
+from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure
 from driftlab.gui.diagnosis.fields import PeriodFields
 from driftlab.gui.diagnosis.figure import FindingsFigure
 from driftlab.gui.diagnosis.pages import Pages
 from driftlab.gui.diagnosis.period_selector import PeriodSelector
-from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import PlotView
@@ -50,7 +49,7 @@ class DiagnosisDock(Dock):
         self._periods: Periods | None = None
         self._occasion: ChangePoint | None = None
         self._offered: dict[str, ChangePoint] = {}
-        self.picker = Picker("Alarm or known change", lambda key: self._pick(self._offered.get(key)))
+        self.picker = ComboBox("Alarm or known change", lambda key: self._pick(self._offered.get(key)))
         self.fields, self.status, self.pages = PeriodFields(self.picker), Banner(), Pages()
         self._exports = [self._export_button(kind) for kind in ("png", "svg")]
         content = configure(QFrame(), objectName="surface", minimumWidth=300)
@@ -134,7 +133,7 @@ class DiagnosisDock(Dock):
             occasions = dict.fromkeys([*list_change_points(result), *filter(None, [self._occasion])])
             self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.traces)}
             titles = {key: occasion_text(one, result.session, result.clock) for key, one in self._offered.items()}
-            self.picker.offer({"": "Periods of your own", **titles}, str(self._occasion))
+            self.picker.set_options({"": "Periods of your own", **titles}, str(self._occasion))
 
     def _ask_at(self, step: int) -> None:
         self.open()
@@ -151,7 +150,7 @@ class DiagnosisDock(Dock):
             try:
                 self._choose(find(result), occasion)
             except InputError as error:
-                self._withdraw(sentence(error.reason), "bad")
+                self._withdraw(as_sentence(error.reason), "error")
 
     def _choose(self, periods: Periods, occasion: ChangePoint | None = None) -> None:
         if (result := self._result()) is None:
@@ -163,29 +162,29 @@ class DiagnosisDock(Dock):
         try:
             periods.check(result.length)
         except InputError as error:
-            self._withdraw(sentence(error.reason), "bad")
+            self._withdraw(as_sentence(error.reason), "error")
             self._show_regions(None)
             return
         self._periods = periods
         self._show_regions(periods)
         self._withdraw("Comparing…")
-        self.status.offer("Cancel", self._cancel)
+        self.status.set_action("Cancel", self._cancel)
         self._settling.start()
 
     def _show_regions(self, periods: Periods | None) -> None:
         for selectors in self.selectors:
             selectors.show_periods(periods)
 
-    def _withdraw(self, reason: str, tone: str = "plain") -> None:
+    def _withdraw(self, reason: str, level: str = "info") -> None:
         """Stop the work, and take down findings that no longer answer the question."""
         self._settling.stop()
         self._tasks.abandon()
         self._show(None)
-        self.status.say(reason, tone)
+        self.status.show_message(reason, level)
 
     def _cancel(self) -> None:
         self._withdraw("Cancelled.")
-        self.status.offer("Compare", lambda: self._choose(self.fields.periods, self._occasion))
+        self.status.set_action("Compare", lambda: self._choose(self.fields.periods, self._occasion))
 
     def _start(self) -> None:
         if self._session and self._periods:
@@ -198,7 +197,7 @@ class DiagnosisDock(Dock):
         self._show(findings)
 
     def _on_error(self, error: Exception) -> None:
-        self._withdraw(sentence(error_reason(error)), "bad")
+        self._withdraw(as_sentence(error_reason(error)), "error")
 
     def _show(self, found: Findings | None) -> None:
         self.findings = found
@@ -224,6 +223,6 @@ class DiagnosisDock(Dock):
         try:
             if found and session and (path := ask_save_path(self, f"Save {kind.upper()}", stem, f".{kind}")):
                 FindingsFigure(found, session).save(kind, path, embed)
-                self.status.say(f"Saved {path.name}.", briefly=True)
+                self.status.show_message(f"Saved {path.name}.", transient=True)
         except InputError as error:
-            self.status.say(sentence(str(error)), "bad")
+            self.status.show_message(as_sentence(str(error)), "error")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
 from driftlab.charts.diagnosis import times
 from driftlab.diagnosis.sample import Period, Periods
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import Picker, configure, dot, label, tip
+from driftlab.gui.common.widgets import ComboBox, configure, dot_icon, label, tooltip
 from driftlab.gui.diagnosis.histograms import period_colour
 from driftlab.tables.time_axis import TimeAxis
 
@@ -16,7 +16,7 @@ _HELP = {"start": "The number of examples that come before the period.", "end": 
 class PeriodFields(QWidget):
     edited = Signal()
 
-    def __init__(self, picker: Picker) -> None:
+    def __init__(self, picker: ComboBox) -> None:
         super().__init__()
         self.boxes: dict[str, QSpinBox] = {}
         self._keys, self._times = (label(), label()), (label(style="muted", wrap=True), label(style="muted", wrap=True))
@@ -46,7 +46,7 @@ class PeriodFields(QWidget):
 
     def show_times(self, clock: TimeAxis | None) -> None:
         for side, period in enumerate(self.periods):
-            self._keys[side].setPixmap(dot(period_colour(side, theme.current(), 150 + 105 * side)).pixmap(14))
+            self._keys[side].setPixmap(dot_icon(period_colour(side, theme.current(), 150 + 105 * side)).pixmap(14))
             self._times[side].setText(times(period, clock))
             self._times[side].setVisible(clock is not None)
 
@@ -54,7 +54,7 @@ class PeriodFields(QWidget):
         box = self.boxes[f"{name} {edge}"] = configure(
             QSpinBox(),
             accessibleName=f"{edge.capitalize()} of the period {name}",
-            toolTip=tip(_HELP[edge]),
+            toolTip=tooltip(_HELP[edge]),
             keyboardTracking=False,
             showGroupSeparator=True,
             locale=QLocale(QLocale.Language.English),

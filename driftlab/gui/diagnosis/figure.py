@@ -39,7 +39,7 @@ class FindingsFigure:
         self._grid = QRectF(_MARGIN, self._bottom + 10, _INNER, grid_height(len(self._shifts), _INNER))
         self._bottom = self._grid.bottom()
         for warning in found.warnings:
-            self._add(warning, theme.font(11), colours.caution)
+            self._add(warning, theme.font(11), colours.warning)
         self._add(caveat(found), theme.font(11), colours.muted)
         self._size = QSize(WIDTH, round(self._bottom) + _MARGIN)
 

@@ -22,7 +22,7 @@ _Align = Qt.AlignmentFlag
 
 def period_colour(side: int, colours: Theme, alpha: int = 255) -> QColor:
     """Grey before and violet after, which are no learner's, and differ in lightness too."""
-    return theme.faint((colours.muted, "#b79cff" if colours is theme.DARK else "#6a3fd0")[side], alpha)
+    return theme.with_alpha((colours.muted, "#b79cff" if colours is theme.DARK else "#6a3fd0")[side], alpha)
 
 
 def grid_height(count: int, width: float) -> int:

@@ -16,7 +16,7 @@ class Pages(QWidget):
         super().__init__()
         self._found: Findings | None = None
         self._headline, self._caveat = label(style="title", wrap=True), label(style="muted", wrap=True)
-        self._warnings = label(style="caution", wrap=True)
+        self._warnings = label(style="warning", wrap=True)
         self._answers = [(label(style="heading", wrap=True), label(wrap=True)) for _ in range(3)]
         self.histograms, self.chosen = Histograms("Histograms"), Histograms("Histogram of the chosen feature")
         summary, texts = QFrame(), (column(*pair, spacing=1) for pair in self._answers)

@@ -91,7 +91,7 @@ class CrashRecovery(Banner):
             self._failing = False
         except (OSError, InputError) as error:
             if not self._failing:
-                self._messages.say(f"Unsaved changes would not survive a crash: {error}.", "caution")
+                self._messages.show_message(f"Unsaved changes would not survive a crash: {error}.", "warning")
             self._failing = True
         return not self._failing
 
@@ -104,7 +104,9 @@ class CrashRecovery(Banner):
             draft = read_draft(file)
         except InputError as error:
             if file.exists():
-                self.say(f"Unsaved work from an earlier time cannot be restored from {file}: {error}.", "caution")
+                self.show_message(
+                    f"Unsaved work from an earlier time cannot be restored from {file}: {error}.", "warning"
+                )
             else:
                 # Its window closed between the listing and the lock.
                 self._drop()
@@ -117,8 +119,8 @@ class CrashRecovery(Banner):
         text = f"driftlab ended with unsaved changes to “{name}”, made on {when}."
         if draft.path and _written(draft.path) > _written(file):
             text += " That file has been saved again since."
-        self.say(text + (f" {more:,} more to follow." if more else ""), "caution")
-        self.offer("Restore", lambda: self._restore(draft))
+        self.show_message(text + (f" {more:,} more to follow." if more else ""), "warning")
+        self.set_action("Restore", lambda: self._restore(draft))
 
     def _restore(self, draft: Draft) -> None:
         if self._may_discard():

@@ -12,8 +12,8 @@ from driftlab.core.errors import InputError
 from driftlab.gui.common import dialogs
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.dialogs import Answer
+from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.documents.results_saver import ResultsSaver
-from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.importing.open_preview import close_previews, preview
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
@@ -35,7 +35,7 @@ class FileActions:
         self._window, self._document, self._runner = window, document, runner
         self._banner, self._settings = banner, settings
         self._told_of_settings = False
-        self.keeping = ResultsSaver(document, runner, banner, settings)
+        self.results_saver = ResultsSaver(document, runner, banner, settings)
         self.find_plugin: Callable[[Callable[[], object]], None] | None = None
         """Asks for a plug-in, and calls back once it is loaded."""
 
@@ -62,9 +62,9 @@ class FileActions:
             kind = storage.kind_of(path)
             session = examples.for_data(path) if kind == "data" else storage.load(path)
         except InputError as error:
-            self._banner.say(f"Could not open the file. {error}", "bad")
+            self._banner.show_message(f"Could not open the file. {error}", "error")
             if isinstance(error, UnknownKind) and (find := self.find_plugin):
-                self._banner.offer("Load plug-in…", lambda: find(lambda: self.open(path)))
+                self._banner.set_action("Load plug-in…", lambda: find(lambda: self.open(path)))
             return False
         if kind == "data" and isinstance(session.stream, File):
             self._preview(session, session.stream)
@@ -75,7 +75,7 @@ class FileActions:
         self._document.source = None if self._document.path else path
         if not example:
             self._remember(path)
-        self.keeping.show_or_run()
+        self.results_saver.show_or_run()
         return True
 
     def save(self) -> bool:
@@ -108,10 +108,10 @@ class FileActions:
         """Results that are being written are waited for, so that a failure is seen while they can still be saved."""
         finish_editing()
         if not self._document.modified:
-            return self.keeping.settle()
+            return self.results_saver.settle()
         question = f"Save the changes to “{self._document.name}”?"
         answer = dialogs.ask(self._window, question, Answer.Save | Answer.Discard | Answer.Cancel)
-        return (self.save() if answer == Answer.Save else answer == Answer.Discard) and self.keeping.settle()
+        return (self.save() if answer == Answer.Save else answer == Answer.Discard) and self.results_saver.settle()
 
     def recent(self) -> list[Path]:
         stored = self._settings.value("recent", [])
@@ -145,11 +145,11 @@ class FileActions:
             return self._refuse(error)
         self._banner.hide()
         self._remember(path)
-        self.keeping.keep()
+        self.results_saver.keep()
         return True
 
     def _refuse(self, error: InputError) -> bool:
-        self._banner.say(f"The session was not saved: {error}.", "bad")
+        self._banner.show_message(f"The session was not saved: {error}.", "error")
         return False
 
     def _remember(self, path: Path) -> None:
@@ -161,4 +161,4 @@ class FileActions:
         if self._settings.status() == QSettings.Status.AccessError and not self._told_of_settings:
             self._told_of_settings = True
             loss = "Recent files and settings will be forgotten"
-            self._banner.say(f"{loss}: {self._settings.fileName()} cannot be written.", "caution")
+            self._banner.show_message(f"{loss}: {self._settings.fileName()} cannot be written.", "warning")

@@ -53,15 +53,17 @@ class ResultsSaver(QObject):
         if not self.option.isChecked() or path is None or self._loading.busy:
             return
         if session.sweep:
-            self._banner.say("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
+            self._banner.show_message("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
         elif result and result.examples == result.length and not self._runner.stale:
             save = partial(store.save_results, result.shown_as(session), path)
             self._saving.start(lambda _: save(), lambda _: self._on_saved(path), partial(self._on_save_error, path))
         elif self._runner.status.active:
             self._awaited = session
-            self._banner.say("Saved. The results will be kept if the run gets to its end.")
+            self._banner.show_message("Saved. The results will be kept if the run gets to its end.")
         else:
-            self._banner.say("Saved without results, since there is no finished run of this experiment.", "caution")
+            self._banner.show_message(
+                "Saved without results, since there is no finished run of this experiment.", "warning"
+            )
 
     def settle(self) -> bool:
         """Wait for what is being written, and say whether it all was."""
@@ -84,11 +86,13 @@ class ResultsSaver(QObject):
 
     def _on_saved(self, path: Path) -> None:
         if path == self._document.path:
-            self._banner.say(f"Saved, with the results in {store.beside(path).name}.", briefly=True)
+            self._banner.show_message(f"Saved, with the results in {store.beside(path).name}.", transient=True)
 
     def _on_save_error(self, path: Path, error: Exception) -> None:
         self._save_failed = True
-        self._banner.say(f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "bad")
+        self._banner.show_message(
+            f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "error"
+        )
 
     def _on_loaded(self, saved: Kept) -> None:
         always_stale = saved.changed_files or saved.result.outdated()
@@ -96,5 +100,5 @@ class ResultsSaver(QObject):
 
     def _on_load_error(self, error: Exception) -> None:
         text = f"The kept results cannot be shown, so the session is run again. {error_message(error)}."
-        self._banner.say(text, "caution")
+        self._banner.show_message(text, "warning")
         self._runner.restart()

@@ -15,15 +15,15 @@ from driftlab.gui.common.widgets import (
     button,
     column,
     configure,
-    discard,
-    dot,
+    delete_widget,
+    dot_icon,
     label,
-    remark,
-    restyle,
+    message_label,
+    repolish,
     row,
     scroll_to,
     set_message,
-    tip,
+    tooltip,
 )
 from driftlab.gui.editors.chooser import Choice, Chooser, by_family
 from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
@@ -60,7 +60,7 @@ class Cards(QWidget):
         self.document, self.place, self.family = document, place, family
         self.cards: list[Card] = []
         self._values: list[Any] = []
-        self._problem = remark()
+        self._problem = message_label()
         self._layout = column(self._problem)
         self.setLayout(self._layout)
         self.add_button = button("add", f"Add a {family.family}", self._offer)
@@ -73,7 +73,7 @@ class Cards(QWidget):
         if len(values) != len(self.cards):
             opened = {new for old, new in _survivors(self._values, values) if self.cards[old].opener.isChecked()}
             for card in self.cards:
-                discard(card)
+                delete_widget(card)
             kind = LearnerCard if self.family is Learner else BoundCard
             self.cards = [kind(self, index) for index in range(len(values))]
             for index, card in enumerate(self.cards):
@@ -149,7 +149,7 @@ class Card(QFrame):
         self._open()
 
     def show_colour(self, learner: int) -> None:
-        self.swatch.setPixmap(dot(theme.current().learner(learner)).pixmap(16, 16))
+        self.swatch.setPixmap(dot_icon(theme.current().learner(learner)).pixmap(16, 16))
 
     def _toggle(self) -> None:
         if self._value is not None:
@@ -193,7 +193,7 @@ class LearnerCard(Card):
 class BoundCard(Card):
     def __init__(self, cards: Cards, index: int) -> None:
         self._title, self.reason = label(wrap=True), label(style="muted", wrap=True)
-        self.status = button("help", "Inspect", lambda: cards.document.inspection_asked.emit(index))
+        self.status = button("help", "Inspect", lambda: cards.document.inspection_requested.emit(index))
         self.status.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         self._title.setContentsMargins(5, 2, 4, 2)
         self._title.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -211,8 +211,8 @@ class BoundCard(Card):
         self.show_colour(session.subject(bound))
         self.status.setText(verdict.standing.replace("-", " "))
         self.status.setObjectName(TONES[verdict.status])
-        self.status.setToolTip(tip(f"{verdict.reason} Click for its formula and assumptions."))
-        restyle(self.status)
+        self.status.setToolTip(tooltip(f"{verdict.reason} Click for its formula and assumptions."))
+        repolish(self.status)
         self.reason.setText(verdict.reason)
         super().show_value(value)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, Q
 from driftlab.catalog import START_HERE
 from driftlab.core.component import Component
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import Picker, column, configure, label
+from driftlab.gui.common.widgets import ComboBox, column, configure, label
 from driftlab.gui.editors.remove_buttons import popup_box
 
 _SIZE = 340, 520
@@ -141,7 +141,7 @@ class Chooser(QFrame):
         return None if isinstance(found, str) else found
 
 
-class KindPicker(Picker):
+class KindPicker(ComboBox):
     """Shows the present kind, and opens a chooser where a plain list would be long."""
 
     def __init__(self, family: type[Component], chosen: Callable[[str], object]) -> None:

@@ -9,13 +9,23 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 from driftlab.core.component import Component, Settings
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.parameters import Parameter, parameters
-from driftlab.gui.common.widgets import button, column, discard, label, remark, row, set_message, tip
+from driftlab.gui.common.fields import finish_editing
+from driftlab.gui.common.widgets import (
+    as_sentence,
+    button,
+    column,
+    delete_widget,
+    label,
+    message_label,
+    row,
+    set_message,
+    tooltip,
+)
 from driftlab.gui.editors.chooser import KindPicker
-from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.help import Help
 from driftlab.gui.editors.hints import HintLine
 from driftlab.gui.editors.schedule import ScheduleEditor, schedule_of
-from driftlab.gui.editors.session_field import Entry, sentence
+from driftlab.gui.editors.session_field import Entry
 from driftlab.gui.importing.open_preview import IN_PREVIEW, PreviewLine
 from driftlab.gui.models.document import Document
 from driftlab.learners.core.base import Learner
@@ -95,7 +105,7 @@ class Form(QWidget):
     def _add_field(self, path: tuple[str, ...], parameter: Parameter, title: str = "") -> None:
         entry = Entry(self._document, self._place + path, parameter)
         caption = label(title or parameter.title, "muted")
-        caption.setToolTip(tip(parameter.explanation))
+        caption.setToolTip(tooltip(parameter.explanation))
         caption.setBuddy(entry.field)
         line, side = divmod(self._cells, self._columns)
         line *= self._columns + 1
@@ -134,7 +144,7 @@ class ComponentEditor(QWidget):
         self.picker.setProperty("place", path_of((*place, "kind")))
         self.help_button = button("help", "Help, formula and citation", self._show_help)
         self.help_button.setCheckable(True)
-        self._problem = remark()
+        self._problem = message_label()
         head = row(*([label(title, "muted")] if title else []), spacing=6)
         head.addWidget(self.picker, 1)
         head.addWidget(self.help_button)
@@ -143,18 +153,18 @@ class ComponentEditor(QWidget):
 
     def show_value(self, value: Any) -> None:
         kinds = self._family.kinds
-        self.picker.offer({name: kind.title or name for name, kind in kinds.items()}, value["kind"])
+        self.picker.set_options({name: kind.title or name for name, kind in kinds.items()}, value["kind"])
         self._problem.hide()
         # By class, since a plug-in that is loaded again has new ones under the old names.
         declared = type(self._document.part(self._place))
         if self._form is None or declared is not self._declared:
             self._kind, self._declared = value["kind"], declared
             if self._form:
-                discard(self._form)
+                delete_widget(self._form)
             skip = ("name",) if self._family is Learner else ()
             self._form = Form(self._document, self._place, declared, self._nest, skip)
             self._layout.addWidget(self._form)
-            self.picker.setToolTip(tip(declared.help()[0]))
+            self.picker.setToolTip(tooltip(declared.help()[0]))
             self._show_help()
         self._form.show_value(value)
 
@@ -165,7 +175,7 @@ class ComponentEditor(QWidget):
 
     def _show_help(self) -> None:
         if self._help:
-            discard(self._help)
+            delete_widget(self._help)
         self._help = Help(self._declared) if self.help_button.isChecked() else None
         if self._help:
             self._layout.insertWidget(2, self._help)
@@ -177,5 +187,5 @@ def attempt(edit: Callable[[], None]) -> str:
     try:
         edit()
     except InputError as error:
-        return sentence(str(error))
+        return as_sentence(str(error))
     return ""

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from driftlab.core.errors import SessionPath
-from driftlab.gui.common.widgets import configure, label, row, tip
+from driftlab.gui.common.widgets import configure, label, row, tooltip
 from driftlab.gui.models.document import Document
 from driftlab.learners.core.base import Hint
 
@@ -27,7 +27,7 @@ class HintLine(QWidget):
         if hint:
             self._text.setText(hint.text)
             self._use.setEnabled(hint.value != value)
-            self.setToolTip(tip(hint.help))
+            self.setToolTip(tooltip(hint.help))
         self.setVisible(hint is not None)
 
     def _hint(self) -> Hint | None:

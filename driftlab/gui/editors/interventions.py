@@ -7,7 +7,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from driftlab.core.parameters import parameters
-from driftlab.gui.common.widgets import button, column, configure, discard, label, row, scroll_to, set_message, tip
+from driftlab.gui.common.widgets import (
+    button,
+    column,
+    configure,
+    delete_widget,
+    label,
+    row,
+    scroll_to,
+    set_message,
+    tooltip,
+)
 from driftlab.gui.editors.form import attempt
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton, popup_box
 from driftlab.gui.editors.session_field import Entry
@@ -26,7 +36,7 @@ class Interventions(QWidget):
         super().__init__()
         self._document = document
         self._rows: list[_Row] = []
-        self._problem = label(style="bad", wrap=True)
+        self._problem = label(style="error", wrap=True)
         self._layout = column(self._problem, spacing=2)
         self.setLayout(self._layout)
         self.add_button = button("add", "Add an intervention")
@@ -45,9 +55,9 @@ class Interventions(QWidget):
         for kind, offer in self.offers.items():
             refusal = self._document.session.stream.unsupported_reason(kind)
             offer.setEnabled(not refusal)
-            offer.setToolTip(refusal and tip(refusal))
+            offer.setToolTip(refusal and tooltip(refusal))
         while len(self._rows) > len(values):
-            discard(self._rows.pop())
+            delete_widget(self._rows.pop())
         for index in range(len(self._rows), len(values)):
             self._rows.append(_Row(self._document, index, partial(self._change, edits.remove, (*_PLACE, index))))
             self._layout.addWidget(self._rows[-1])
@@ -75,7 +85,7 @@ class _Row(QWidget):
         declared = {parameter.name: parameter for parameter in parameters(Intervention)}
         self._at, self._value = (Entry(document, (*_PLACE, index, name), declared[name]) for name in ("at", "value"))
         self._kind, self._to = configure(label(), minimumWidth=42), label("to", "muted")
-        self._remark = label(style="caution", wrap=True)
+        self._remark = label(style="warning", wrap=True)
         for part in (self._to, self._value.field):
             policy = part.sizePolicy()
             policy.setRetainSizeWhenHidden(True)

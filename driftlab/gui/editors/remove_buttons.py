@@ -13,7 +13,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QScrollArea, QToolButton, QWidget
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import configure, discard, enclosing_scroll_area, finish_layout
+from driftlab.gui.common.widgets import configure, delete_widget, enclosing_scroll_area, finish_layout
 
 CLEARANCE = 34
 """To the left of a remove button. It is more than a scroll bar and six levels of nested cards can move one."""
@@ -63,7 +63,7 @@ class FormArea(QScrollArea):
 
     def _close_placeholder(self) -> None:
         for placeholder in self.findChildren(_Placeholder):
-            discard(placeholder)
+            delete_widget(placeholder)
         self._page().setContentsMargins(0, 0, 0, 0)
 
 

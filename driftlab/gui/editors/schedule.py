@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 from driftlab.core.component import Settings
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.parameters import parameters
-from driftlab.gui.common.widgets import button, column, configure, label, row, set_message, tip
-from driftlab.gui.editors.fields import ChoiceField
+from driftlab.gui.common.fields import ChoiceField
+from driftlab.gui.common.widgets import as_sentence, button, column, configure, label, row, set_message, tooltip
 from driftlab.gui.editors.remove_buttons import CLEARANCE, RemoveButton
-from driftlab.gui.editors.session_field import Entry, sentence
+from driftlab.gui.editors.session_field import Entry
 from driftlab.gui.editors.timeline import TimelineView
 from driftlab.gui.models.document import Document
 from driftlab.session.model import Session
@@ -37,7 +37,7 @@ class ScheduleEditor(QWidget):
         self._remedy: SuggestedFix | None = None
         self.view = TimelineView(self._commit)
         self.view.shown.connect(self._describe)
-        self._caption, self._problem = label(style="muted", wrap=True), label(style="bad", wrap=True)
+        self._caption, self._problem = label(style="muted", wrap=True), label(style="error", wrap=True)
         self._add = button("add", "Add a change", self.view.add)
         self._remove = RemoveButton("Remove the change", self.view.remove)
         self._mend = configure(QToolButton(), objectName="link")
@@ -52,7 +52,7 @@ class ScheduleEditor(QWidget):
             parameter = declared[name]
             entry = Entry(document, (*place, "drift", name), parameter)
             caption = label("Drift" if name == "kind" else parameter.title, "muted")
-            caption.setToolTip(tip(parameter.explanation))
+            caption.setToolTip(tooltip(parameter.explanation))
             caption.setBuddy(entry.field)
             entry.field.setAccessibleName(caption.text())
             grid.addWidget(caption, line, 0)
@@ -99,7 +99,7 @@ class ScheduleEditor(QWidget):
             stream.check()
             problem, self._remedy = "", None
         except InputError as error:
-            problem, self._remedy = sentence(error.reason), error.fix
+            problem, self._remedy = as_sentence(error.reason), error.fix
         set_message(self._problem, problem)
         self._mend.setText(self._remedy.text if self._remedy else "")
         self._mend.setVisible(self._remedy is not None)

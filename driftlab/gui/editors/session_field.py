@@ -6,16 +6,12 @@ from PySide6.QtWidgets import QWidget
 
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.parameters import Parameter
-from driftlab.gui.common.widgets import remark, restyle, set_message, tip
-from driftlab.gui.editors.fields import ChoiceField, field_for
+from driftlab.gui.common.fields import ChoiceField, create_field
+from driftlab.gui.common.widgets import as_sentence, message_label, repolish, set_message, tooltip
 from driftlab.gui.models.document import Document
 from driftlab.session.paths import path_of
 
 _NOTHING = object()
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:].removesuffix(".") + ("" if text.endswith("?") else ".")
 
 
 class Entry:
@@ -24,11 +20,11 @@ class Entry:
     def __init__(self, document: Document, place: SessionPath, parameter: Parameter) -> None:
         self._document, self._place, self._parameter = document, place, parameter
         self._shown: Any = _NOTHING
-        self.field = field_for(parameter, self._commit)
+        self.field = create_field(parameter, self._commit)
         self.field.setAccessibleName(parameter.title)
-        self.field.setToolTip(tip(parameter.explanation))
+        self.field.setToolTip(tooltip(parameter.explanation))
         self.field.setProperty("place", path_of(place))
-        self.problem = remark()
+        self.problem = message_label()
 
     def show_value(self, value: Any) -> None:
         if isinstance(self.field, ChoiceField) and not self._parameter.choices:
@@ -48,7 +44,7 @@ class Entry:
         try:
             self._document.assign(self._place, value)
         except InputError as error:
-            self._explain(sentence(error.reason))
+            self._explain(as_sentence(error.reason))
         else:
             shown, self._shown = self._shown, _NOTHING
             self.show_value(shown)
@@ -61,4 +57,4 @@ class Entry:
 
 def _mark(field: QWidget, wrong: bool) -> None:
     field.setProperty("wrong", wrong)
-    restyle(field)
+    repolish(field)

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from driftlab.gui.common.widgets import configure, tip
-from driftlab.gui.editors.fields import finish_editing
+from driftlab.gui.common.fields import finish_editing
+from driftlab.gui.common.widgets import configure, tooltip
 from driftlab.gui.editors.timeline_painter import GRIP, Track
 from driftlab.numeric.running_sums import Grid
 from driftlab.streams.schedule import MAX_CHANGES, Schedule
@@ -39,7 +39,7 @@ class TimelineView(QWidget):
     _stream: Any
 
     def __init__(self, commit: Callable[[Schedule], None]) -> None:
-        super().__init__(accessibleName="Timeline", accessibleDescription=_HELP, toolTip=tip(_HELP))
+        super().__init__(accessibleName="Timeline", accessibleDescription=_HELP, toolTip=tooltip(_HELP))
         configure(self, focusPolicy=Qt.FocusPolicy.StrongFocus, mouseTracking=True)
         self.setFixedHeight(_HEIGHT)
         self.selected: int | None = None

@@ -62,7 +62,9 @@ class Track:
         # Each stage rises over the one before, as high as its share.
         for changes in np.unique([np.floor(progress), np.ceil(progress)]).astype(int).tolist():
             name, share = describe(timeline.stage(changes)), np.clip(progress - changes + 1, 0, 1)
-            painter.setBrush(shades.setdefault(name, theme.paled(colours.layer(len(shades)), _SHADE, colours)))
+            painter.setBrush(
+                shades.setdefault(name, theme.blend_with_surface(colours.layer(len(shades)), _SHADE, colours))
+            )
             shown = slice(max(int(np.argmax(share > 0)) - 1, 0), np.searchsorted(progress, changes + 1) + 2)
             painter.drawPolygon(between(x[shown], (floor - share * area.height())[shown], floor[shown]))
             # A name stands where its stage leads, and clear of the line of the next change.

@@ -16,8 +16,7 @@ from driftlab.charts.sweep.figures import offered
 from driftlab.charts.sweep.slice import Slice
 from driftlab.core.errors import InputError
 from driftlab.gui.common.dialogs import ask_save_path
-from driftlab.gui.common.widgets import Picker, column, configure, label, restyle, row, titled
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure, label, repolish, row, with_titles
 from driftlab.gui.export.figure import Figure
 from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
@@ -43,15 +42,15 @@ class ExportDialog(QDialog):
         self._redraw = QTimer(self, singleShot=True, interval=80)
         self._redraw.timeout.connect(self._show_preview)
 
-        self.panel = Picker("Panel", lambda _: self._change())
+        self.panel = ComboBox("Panel", lambda _: self._change())
         if isinstance(result, SweepResult):
-            self.panel.offer({ALL: "The sweep's figure", **titled(offered(Slice(result)))}, panel)
+            self.panel.set_options({ALL: "The sweep's figure", **with_titles(offered(Slice(result)))}, panel)
         else:
-            self.panel.offer(
-                {ALL: "All as one figure", **titled([*figure(result, ALL, state), *{panel} - {ALL}])}, panel
+            self.panel.set_options(
+                {ALL: "All as one figure", **with_titles([*figure(result, ALL, state), *{panel} - {ALL}])}, panel
             )
-        self.preset = Picker("Size", self._use_preset, letters=16)
-        self.preset.offer({name: name for name in (*_SIZES, _CUSTOM)}, None)
+        self.preset = ComboBox("Size", self._use_preset, min_characters=16)
+        self.preset.set_options({name: name for name in (*_SIZES, _CUSTOM)}, None)
         self.width_box = self._number(100, MAX_PIXELS, " px")
         self.height_box = self._number(0, MAX_PIXELS, " px")
         self.height_box.setSpecialValueText("automatic")
@@ -68,7 +67,7 @@ class ExportDialog(QDialog):
 
         self.measures, self.message = label(style="muted", wrap=True), label(wrap=True)
         hint = "Open a PNG with its session in driftlab to get the experiment back. It holds no notes and no data."
-        self.unfinished = label(_unfinished(result), "caution", wrap=True)
+        self.unfinished = label(_unfinished(result), "warning", wrap=True)
         side = QWidget()
         side.setFixedWidth(270)
         remarks = self.measures, label(hint, "muted", wrap=True), self.unfinished
@@ -141,7 +140,7 @@ class ExportDialog(QDialog):
         try:
             return Figure(self._result, self.panel.currentData(), self.page(), self._state)
         except InputError as error:
-            self._say(sentence(str(error)), "bad")
+            self._say(as_sentence(str(error)), "error")
             return None
 
     def _show_preview(self) -> None:
@@ -157,7 +156,7 @@ class ExportDialog(QDialog):
     def _copy(self) -> None:
         if drawing := self._figure():
             QApplication.clipboard().setImage(drawing.image())
-            self._say("Copied to the clipboard.", "good")
+            self._say("Copied to the clipboard.", "success")
 
     def _save(self, suffix: str) -> None:
         drawing = self._figure()
@@ -165,14 +164,14 @@ class ExportDialog(QDialog):
             if drawing and (path := ask_save_path(self, f"Save {suffix.upper()}", self._stem, f".{suffix}")):
                 _FORMATS[suffix](drawing, path)
                 self._stem = path.with_suffix("")
-                self._say(f"Saved {path.name}.", "good")
+                self._say(f"Saved {path.name}.", "success")
         except InputError as error:
-            self._say(sentence(str(error)), "bad")
+            self._say(as_sentence(str(error)), "error")
 
-    def _say(self, text: str, tone: str) -> None:
+    def _say(self, text: str, level: str) -> None:
         self.message.setText(text)
-        self.message.setObjectName(tone)
-        restyle(self.message)
+        self.message.setObjectName(level)
+        repolish(self.message)
 
 
 def _unfinished(result: RunData | SweepResult) -> str:

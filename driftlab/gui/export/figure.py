@@ -113,7 +113,7 @@ class Figure:
     def _paint(self, painter: QPainter, target: QRectF) -> None:
         painter.fillRect(target, QColor(self._colours.surface))
         painter.setRenderHint(QPainter.RenderHint.TextAntialiasing)
-        with exception_guard.raising(), self._laid_out() as sheet:
+        with exception_guard.reraise_caught(), self._laid_out() as sheet:
             sheet.scene().render(painter, target, sheet.geometry(), Qt.AspectRatioMode.IgnoreAspectRatio)
 
     @contextmanager

@@ -9,7 +9,7 @@ from driftlab.core.progress import Cancelled
 from driftlab.gui.common import dialogs
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.tasks import TaskRunner, error_reason
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence
 from driftlab.session.model import Session
 
 
@@ -38,9 +38,11 @@ class StreamExport(Banner):
         if path:
             self._path = path
             export = partial(export_stream, session, path, format)
-            self._tasks.start(export, lambda _: self.say(f"Exported the stream to {path}"), self._on_error, "Exporting")
-            self.say(f"Exporting {path.name}…")
-            self.offer("Cancel", self._tasks.cancel)
+            self._tasks.start(
+                export, lambda _: self.show_message(f"Exported the stream to {path}"), self._on_error, "Exporting"
+            )
+            self.show_message(f"Exporting {path.name}…")
+            self.set_action("Cancel", self._tasks.cancel)
 
     def shut_down(self) -> None:
         self._tasks.shut_down()
@@ -50,9 +52,9 @@ class StreamExport(Banner):
 
     def _on_error(self, error: Exception) -> None:
         if isinstance(error, Cancelled):
-            self.say("The export was cancelled, and nothing was written.")
+            self.show_message("The export was cancelled, and nothing was written.")
         else:
             self._show_failure(error_reason(error))
 
     def _show_failure(self, reason: str) -> None:
-        self.say(f"The stream was not exported. {sentence(reason)}", "bad")
+        self.show_message(f"The stream was not exported. {as_sentence(reason)}", "error")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton
 
 from driftlab.core.files import RESOURCES
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import configure, tip
+from driftlab.gui.common.widgets import configure, tooltip
 from driftlab.session.example_index import Synopsis
 
 THUMBNAIL_SIZE = 560, 238
@@ -25,7 +25,7 @@ class Card(QAbstractButton):
         super().__init__()
         self.synopsis = synopsis
         configure(self, accessibleName=synopsis.title, accessibleDescription=synopsis.notes)
-        self.setToolTip(tip(synopsis.notes) + tip(f"{synopsis.name}: {', '.join(synopsis.kinds)}"))
+        self.setToolTip(tooltip(synopsis.notes) + tooltip(f"{synopsis.name}: {', '.join(synopsis.kinds)}"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self._picture: tuple[object, QPixmap] = None, QPixmap()

@@ -12,11 +12,11 @@ from driftlab.gui.gallery.page import Gallery
 class GalleryOverlay(QObject):
     """The page lies over all but the menus, so the docks keep their layout, and a run goes on behind it."""
 
-    lifted = Signal()
+    dismissed = Signal()
 
-    def __init__(self, window: QMainWindow, filing: FileActions, header: Header, offers: Banner) -> None:
+    def __init__(self, window: QMainWindow, file_actions: FileActions, header: Header, offers: Banner) -> None:
         super().__init__(window)
-        self._window, self._filing, self._offers = window, filing, offers
+        self._window, self._filing, self._offers = window, file_actions, offers
         self.page: Gallery | None = None
         """Made when it is first wanted."""
         self._covered: list[QWidget] = []
@@ -27,16 +27,16 @@ class GalleryOverlay(QObject):
         header.message.said.connect(self._repeat)
 
     @property
-    def drawn(self) -> bool:
+    def is_shown(self) -> bool:
         return bool(self._covered)
 
-    def draw(self, way_back: bool = True) -> None:
-        if self.drawn:
+    def show(self, way_back: bool = True) -> None:
+        if self.is_shown:
             return
         window = self._window
         if self.page is None:
             self.page = Gallery(self._filing, window)
-            self.page.left.connect(self.lift)
+            self.page.left.connect(self.dismiss)
             window.installEventFilter(self)
         self._focus = window.focusWidget()
         self.page.sidebar.back.setVisible(way_back)
@@ -50,14 +50,14 @@ class GalleryOverlay(QObject):
 
     def admit(self, focus: QWidget) -> None:
         """The window has new parts. This one takes the focus as soon as they can be seen."""
-        if self.drawn:
+        if self.is_shown:
             self._focus = focus
             self._cover()
         else:
             focus.setFocus()
 
-    def lift(self) -> None:
-        if not self.drawn or self.page is None:
+    def dismiss(self) -> None:
+        if not self.is_shown or self.page is None:
             return
         while self._covered:
             self._covered.pop().setEnabled(True)
@@ -65,13 +65,13 @@ class GalleryOverlay(QObject):
         there = self._focus in self._window.findChildren(QWidget)
         (self._focus if self._focus and there else self._window).setFocus()
         self.page.hide()
-        self.lifted.emit()
+        self.dismissed.emit()
 
     def toggle(self) -> None:
-        self.lift() if self.drawn else self.draw()
+        self.dismiss() if self.is_shown else self.show()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.LayoutRequest) and self.drawn:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.LayoutRequest) and self.is_shown:
             self._fit()
         return False
 
@@ -92,6 +92,6 @@ class GalleryOverlay(QObject):
         self.page.setGeometry(self._window.rect().adjusted(0, 0 if menus.isNativeMenuBar() else menus.height(), 0, 0))
         self.page.raise_()
 
-    def _repeat(self, text: str, tone: str) -> None:
-        if self.page and self.drawn:
-            self.page.message.say(text, tone)
+    def _repeat(self, text: str, level: str) -> None:
+        if self.page and self.is_shown:
+            self.page.message.show_message(text, level)

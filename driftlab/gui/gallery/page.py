@@ -19,11 +19,11 @@ class Gallery(QWidget):
     left = Signal()
     """The user wants the open experiment back."""
 
-    def __init__(self, filing: FileActions, parent: QWidget) -> None:
+    def __init__(self, file_actions: FileActions, parent: QWidget) -> None:
         super().__init__(parent)
         configure(self, autoFillBackground=True, accessibleName="Gallery")
         self._synopses = synopses()
-        self.sidebar = Sidebar(filing, [one.topic for one in self._synopses], self.left.emit)
+        self.sidebar = Sidebar(file_actions, [one.topic for one in self._synopses], self.left.emit)
         self.search = configure(QLineEdit(), objectName="search", accessibleName="Search the examples")
         self.search.setPlaceholderText("Search by question, learner, stream or bound")
         find = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
@@ -32,7 +32,7 @@ class Gallery(QWidget):
         find.triggered.connect(self._start_search)
         self.search.setMaximumWidth(400)
         self.message, self._nothing = Banner(), label(style="muted", wrap=True)
-        self.shelves = CardGrid(self._synopses, filing.open_example)
+        self.card_grid = CardGrid(self._synopses, file_actions.open_example)
 
         lead = "Open one to watch it run, and then change anything in it."
         top = row(
@@ -41,14 +41,14 @@ class Gallery(QWidget):
         top.setStretch(0, 1)
         top.setStretch(1, 1)
         self.notices = column(top, self.message, self._nothing, spacing=12, margins=(MARGIN, 18, MARGIN + 9, 16))
-        main = column(self.notices, self.shelves, spacing=0)
+        main = column(self.notices, self.card_grid, spacing=0)
         main.setStretch(1, 1)
         self.setLayout(row(self.sidebar, main, spacing=0))
 
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._open_first)
         self.sidebar.topics.currentRowChanged.connect(self._filter)
-        self.shelves.left_upwards.connect(self.search.setFocus)
+        self.card_grid.left_upwards.connect(self.search.setFocus)
         self._filter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -59,8 +59,8 @@ class Gallery(QWidget):
             elif self.sidebar.back.isVisible():
                 self.left.emit()
         elif self.search.hasFocus():
-            if event.key() == Qt.Key.Key_Down and self.shelves.shown:
-                self.shelves.go_to(self.shelves.shown[0])
+            if event.key() == Qt.Key.Key_Down and self.card_grid.shown:
+                self.card_grid.go_to(self.card_grid.shown[0])
         elif event.key() == Qt.Key.Key_Backspace or (event.text().strip() and event.text().isprintable()):
             self.search.setFocus()
             self.search.keyPressEvent(event)
@@ -78,10 +78,10 @@ class Gallery(QWidget):
         query, topic = self.search.text(), self.sidebar.topic
         found = [one for one in self._synopses if one.matches(query)]
         self.sidebar.show_counts(Counter(one.topic for one in found))
-        self.shelves.show_only(lambda one: one in found and topic in ("", one.topic))
+        self.card_grid.show_only(lambda one: one in found and topic in ("", one.topic))
         self._nothing.setText(f"No example{' on this topic' * bool(topic)} mentions “{query.strip()[:100]}”.")
-        self._nothing.setHidden(bool(self.shelves.shown))
+        self._nothing.setHidden(bool(self.card_grid.shown))
 
     def _open_first(self) -> None:
-        if self.shelves.shown:
-            self.shelves.shown[0].click()
+        if self.card_grid.shown:
+            self.card_grid.shown[0].click()

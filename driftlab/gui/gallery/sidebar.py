@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import column, configure, label, row, tip
+from driftlab.gui.common.widgets import column, configure, label, row, tooltip
 from driftlab.gui.documents.file_actions import FileActions
 
 _WIDTH, _ROW, _MOST_RECENT = 256, 26, 5
@@ -24,19 +24,19 @@ _VALUE, _COUNT = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 
 
 class Sidebar(QFrame):
-    def __init__(self, filing: FileActions, topics: list[str], go_back: Callable[[], object]) -> None:
+    def __init__(self, file_actions: FileActions, topics: list[str], go_back: Callable[[], object]) -> None:
         super().__init__()
         configure(self, objectName="sidebar")
         self.setFixedWidth(_WIDTH)
-        self._filing = filing
+        self._filing = file_actions
         emblem = label()
         emblem.setPixmap(theme.icon("driftlab").pixmap(QSize(36, 36)))
         name = column(label("driftlab", "brand"), label("A lab for learning under drift", "muted"), spacing=0)
         self.back = _entry("back", "Back to the experiment", go_back)
         starts = (
-            _entry("add", "New experiment", filing.new),
-            _entry("open", "Open a session…", filing.choose_and_open),
-            _entry("table", "Open a data file…", filing.choose_data),
+            _entry("add", "New experiment", file_actions.new),
+            _entry("open", "Open a session…", file_actions.choose_and_open),
+            _entry("table", "Open a data file…", file_actions.choose_data),
         )
         self.recent, self.topics = _List("Recent files"), _List("Topics")
         self.topics.setItemDelegate(_Counted(self))
@@ -44,7 +44,7 @@ class Sidebar(QFrame):
             self.topics.add(topic or "All examples", topic)
         self.topics.setCurrentRow(0)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.recent.itemClicked.connect(lambda item: filing.open(Path(item.data(_VALUE))))
+        self.recent.itemClicked.connect(lambda item: file_actions.open(Path(item.data(_VALUE))))
         self._recent_heading = label("Recent files", "section")
         parts = self.back, *starts, self._recent_heading, self.recent, label("Topics", "section"), self.topics
         layout = column(row(emblem, name, None, spacing=9, margins=(6, 0, 0, 14)), *parts, spacing=1)
@@ -64,7 +64,7 @@ class Sidebar(QFrame):
     def list_recent(self) -> None:
         self.recent.clear()
         for path in self._filing.recent()[:_MOST_RECENT]:
-            self.recent.add(path.name, str(path)).setToolTip(tip(str(path)))
+            self.recent.add(path.name, str(path)).setToolTip(tooltip(str(path)))
         self.recent.setFixedHeight(_ROW * self.recent.count())
         for part in (self._recent_heading, self.recent):
             part.setVisible(self.recent.count() > 0)

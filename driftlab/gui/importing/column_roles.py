@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from driftlab.gui.common.widgets import label, row, tip
+from driftlab.gui.common.widgets import label, row, tooltip
 from driftlab.streams.file import File
 from driftlab.tables.corrections import ROLES
 
@@ -26,7 +26,7 @@ class UseButtons(QWidget):
         self._hint = label(style="muted")
         self.buttons = {use: QPushButton(text, autoDefault=False) for use, (text, _) in _BUTTONS.items()}
         for use, button in self.buttons.items():
-            button.setToolTip(tip(_BUTTONS[use][1]))
+            button.setToolTip(tooltip(_BUTTONS[use][1]))
             button.clicked.connect(partial(chosen, use))
         self.setLayout(row(label("Columns", "heading"), self._hint, None, *self.buttons.values(), spacing=6))
 

@@ -39,7 +39,7 @@ def columns(findings: Findings) -> Contents:
             "" if one.missing is None else f"{one.missing:,}",
             one.description,
         )
-        return Cell(texts[column], "caution" if column == 2 and one.missing else _COLOURS.get(one.role or "", "text"))
+        return Cell(texts[column], "warning" if column == 2 and one.missing else _COLOURS.get(one.role or "", "text"))
 
     return Contents(
         [Heading(text, text == "Missing") for text in ("Column", "Use", "Missing", "Values")], len(found), cell
@@ -61,7 +61,7 @@ def first_rows(findings: Findings) -> Contents:
     def cell(row: int, column: int) -> Cell:
         value = start(column)[row]
         if value is None:
-            return Cell("missing", "caution")
+            return Cell("missing", "warning")
         text = value if isinstance(value, str) else repr(value).removesuffix(".0")
         return Cell(text, _COLOURS.get(found[column].role or "", "text"))
 
@@ -75,5 +75,5 @@ def classes(findings: Findings) -> Contents:
         lines = summary.class_rows() + [("no label", f"{summary.label.missing:,}", "")] * bool(summary.label.missing)
     headings = [Heading(text, text != "Class") for text in ("Class", "Rows", "Share")]
     return Contents(
-        headings, len(lines), lambda row, column: Cell(lines[row][column], "text" if lines[row][2] else "caution")
+        headings, len(lines), lambda row, column: Cell(lines[row][column], "text" if lines[row][2] else "warning")
     )

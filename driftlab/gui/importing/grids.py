@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import configure, tip
+from driftlab.gui.common.widgets import configure, tooltip
 from driftlab.gui.models.table import Index, Role, alignment
 
 _ROOT = QModelIndex()
@@ -64,7 +64,7 @@ class _Model(QAbstractTableModel):
         if role == Role.ForegroundRole:
             return QColor(getattr(theme.current(), cell.colour))
         text = cell.text[:_LONGEST_TEXT]
-        return text if role == Role.DisplayRole else tip(text) if role == Role.ToolTipRole and text else None
+        return text if role == Role.DisplayRole else tooltip(text) if role == Role.ToolTipRole and text else None
 
 
 class Grid(QTableView):

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QWidget
 
 from driftlab.core.errors import SessionPath, SuggestedFix
 from driftlab.gui.common.dialogs import DATA_FILES
+from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.widgets import configure, label, row
-from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.models.document import Document
 from driftlab.session.data_files import NEW_PATH, all_references, located, moved
 from driftlab.streams.file import CHECKSUMS, File

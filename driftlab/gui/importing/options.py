@@ -9,8 +9,8 @@ from typing import Any
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from driftlab.core.parameters import parameters
-from driftlab.gui.common.widgets import Picker, label, tip, titled
-from driftlab.gui.editors.fields import PathField, TextField
+from driftlab.gui.common.fields import PathField, TextField
+from driftlab.gui.common.widgets import ComboBox, label, tooltip, with_titles
 from driftlab.gui.importing.reading import Findings
 from driftlab.streams.file import File
 from driftlab.tables.corrections import Dialect
@@ -40,7 +40,7 @@ class Options(QWidget):
             "labels": PathField(declared["labels"], self._name_labels),
         }
         self.pickers = {
-            key: Picker(title, partial(self._choose, key)) for key, title in _TITLES.items() if key not in self.texts
+            key: ComboBox(title, partial(self._choose, key)) for key, title in _TITLES.items() if key not in self.texts
         }
         self._fields: dict[str, QWidget] = {**self.pickers, **self.texts}
         self._form = QFormLayout(self, horizontalSpacing=8, verticalSpacing=4)
@@ -48,7 +48,7 @@ class Options(QWidget):
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for key, title in _TITLES.items():
             self._fields[key].setAccessibleName(title)
-            self._fields[key].setToolTip(tip(declared[key].help))
+            self._fields[key].setToolTip(tooltip(declared[key].help))
             self._form.addRow(label(title, "muted"), self._fields[key])
 
     def show_findings(self, findings: Findings) -> None:
@@ -56,10 +56,10 @@ class Options(QWidget):
         for key, picker in self.pickers.items():
             choices = self._declared[key].choices
             own = {"sheet": {name: name for name in findings.sheets}, "header": _HEADERS}
-            titles = own.get(key, {name: name for name in choices} if key == "encoding" else titled(choices))
+            titles = own.get(key, {name: name for name in choices} if key == "encoding" else with_titles(choices))
             said = getattr(stream, key)
             seen = titles.get(str(found.get(key))) if said is None and key in found else None
-            picker.offer(
+            picker.set_options(
                 {"": f"{seen} (automatic)" if seen else "Automatic", **titles}, "" if said is None else str(said)
             )
         self.texts["skip"].setPlaceholderText(f"{found['skip']} (automatic)" if "skip" in found else "Automatic")

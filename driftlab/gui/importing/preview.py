@@ -20,10 +20,9 @@ from PySide6.QtWidgets import (
 )
 
 from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.tasks import TaskRunner, error_reason
-from driftlab.gui.common.widgets import column, configure, label, row
-from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.widgets import as_sentence, column, configure, label, row
 from driftlab.gui.importing import column_roles, contents
 from driftlab.gui.importing.grids import Grid
 from driftlab.gui.importing.options import Options
@@ -96,7 +95,7 @@ class Preview(QDialog):
         try:
             stream = File.model_validate(self.stream.model_dump(mode="json") | changes)
         except ValidationError as error:
-            self.problem.say(sentence(str(explain(error))), "bad")
+            self.problem.show_message(as_sentence(str(explain(error))), "error")
             self.options.show_findings(self.findings)
             return
         self.stream = stream
@@ -121,7 +120,7 @@ class Preview(QDialog):
         present = next((one.name for one in found if one.role == "label"), None)
         names = [found[index].name for index in self.columns.selected()]
         if use in ("numeric", "nominal") and names == [present]:
-            self.warnings.say(f"To use {present!r} as a feature, first make another column the label.")
+            self.warnings.show_message(f"To use {present!r} as a feature, first make another column the label.")
         else:
             self.correct(column_roles.changes(self.stream, names, use, present))
 
@@ -153,10 +152,10 @@ class Preview(QDialog):
         kind = findings.sheet.format if findings.sheet else ""
         self._headline.setText(f"{kind}: {summary.headline}" if summary else kind)
         self._label_name.setText(f"Label: {summary.label.name}" if summary else "Label")
-        self.problem.say(findings.problem and sentence(findings.problem), "bad")
+        self.problem.show_message(findings.problem and as_sentence(findings.problem), "error")
         rest = len(findings.warnings) - _MOST_WARNINGS
         more = [f"There are {rest:,} more; driftlab inspect lists them all."] * (rest > 1)
-        self.warnings.say("\n".join([*findings.warnings[: _MOST_WARNINGS + (rest == 1)], *more]), "caution")
+        self.warnings.show_message("\n".join([*findings.warnings[: _MOST_WARNINGS + (rest == 1)], *more]), "warning")
         self.options.show_findings(findings)
         self.columns.show_contents(contents.columns(findings))
         self.columns.fit_columns(3, 260)

@@ -16,8 +16,8 @@ class _SetAside(NamedTuple):
     saved: Session | None
     example: Session | None
     path: Path | None
-    past: list[Session]
-    future: list[Session]
+    undo_stack: list[Session]
+    redo_stack: list[Session]
     modified: bool
 
 
@@ -27,7 +27,7 @@ class Document(QObject):
     changed = Signal()
     replaced = Signal()
     """Another experiment was opened. ``changed`` follows."""
-    inspection_asked = Signal(int)
+    inspection_requested = Signal(int)
     """Somebody wants to look into the bound at this position."""
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -38,8 +38,8 @@ class Document(QObject):
         self.source: Path | None = None
         """The picture or the example that it was opened from, which is never saved back to."""
         self._example: Session | None = None
-        self.past: list[Session] = []
-        self.future: list[Session] = []
+        self.undo_stack: list[Session] = []
+        self.redo_stack: list[Session] = []
         self._aside: list[_SetAside] = []
 
     @property
@@ -56,7 +56,7 @@ class Document(QObject):
     def start(self, session: Session, path: Path | None = None, example: bool = False, unsaved: bool = False) -> None:
         self._example = session if example else None
         self.session, self._saved = session, None if unsaved else session
-        self.path, self.source, self.past, self.future, self._aside = path, None, [], [], []
+        self.path, self.source, self.undo_stack, self.redo_stack, self._aside = path, None, [], [], []
         self.replaced.emit()
         self.changed.emit()
 
@@ -76,7 +76,7 @@ class Document(QObject):
 
     def visit(self, session: Session) -> None:
         """Open a sweep's cell as an example, and set the sweep aside with its file and history until ``leave``."""
-        here = self.session, self._saved, self._example, self.path, self.past, self.future, self.modified
+        here = self.session, self._saved, self._example, self.path, self.undo_stack, self.redo_stack, self.modified
         self._aside.append(_SetAside(*here))
         self._switch(_SetAside(session, session, session, None, [], [], modified=False))
 
@@ -84,7 +84,7 @@ class Document(QObject):
         self._switch(self._aside.pop())
 
     def _switch(self, to: _SetAside) -> None:
-        self.session, self._saved, self._example, self.path, self.past, self.future, _ = to
+        self.session, self._saved, self._example, self.path, self.undo_stack, self.redo_stack, _ = to
         self.replaced.emit()
         self.changed.emit()
 
@@ -105,8 +105,8 @@ class Document(QObject):
             untrue = (key for key in ("title", "notes") if getattr(session, key) == getattr(example, key))
             session = session.model_copy(update=dict.fromkeys(untrue, ""))
         if session != self.session:
-            self.future.clear()
-            self._move(self.past, session)
+            self.redo_stack.clear()
+            self._move(self.undo_stack, session)
 
     def part(self, place: SessionPath) -> Any:
         """The component or value at a place in the session."""
@@ -124,12 +124,12 @@ class Document(QObject):
         self.assign(("view", setting), sorted(set(getattr(self.session.view, setting)) ^ {key}))
 
     def undo(self) -> None:
-        if self.past:
-            self._move(self.future, self.past.pop())
+        if self.undo_stack:
+            self._move(self.redo_stack, self.undo_stack.pop())
 
     def redo(self) -> None:
-        if self.future:
-            self._move(self.past, self.future.pop())
+        if self.redo_stack:
+            self._move(self.undo_stack, self.redo_stack.pop())
 
     def save(self, path: Path) -> None:
         storage.save(self.session, path)

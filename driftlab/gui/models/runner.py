@@ -53,7 +53,7 @@ class Runner(QObject):
         """Whether Stop has held the moment that was on screen, which the worker may be a block beyond."""
         self._lens: Lens | None = None
         self._retired: list[Playback] = []
-        self.pacer = PaintThrottle(self, lambda: _SHARE_FLAT_OUT if self._duration is None else _SHARE_PACED)
+        self.paint_throttle = PaintThrottle(self, lambda: _SHARE_FLAT_OUT if self._duration is None else _SHARE_PACED)
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -216,7 +216,7 @@ class Runner(QObject):
     def _poll(self) -> None:
         if (playback := self._playback) and (status := playback.status) is not self.status:
             if status.phase == self.status.phase == "running" and status.changes is self.status.changes:
-                self.pacer.ask(self._catch_up)
+                self.paint_throttle.request(self._catch_up)
             else:
                 self._follow(status, playback.stopping)
         self._retired = [playback for playback in self._retired if playback.thread.is_alive()]

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 
 from driftlab.charts.tables import Column, Row
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import dot, tip
+from driftlab.gui.common.widgets import dot_icon, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -50,7 +50,7 @@ class TableModel(QAbstractTableModel):
         column = self.columns[section]
         if role == Role.TextAlignmentRole:
             return alignment(column.numeric)
-        return column.title if role == Role.DisplayRole else tip(column.help) if role == Role.ToolTipRole else None
+        return column.title if role == Role.DisplayRole else tooltip(column.help) if role == Role.ToolTipRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if not index.isValid():
@@ -64,10 +64,10 @@ class TableModel(QAbstractTableModel):
         if role == SORT_ROLE:
             return cell.text.casefold() if not column.numeric else None if cell.number is None else float(cell.number)
         if role == Role.DecorationRole and index.column() == 0 and row.colour is not None:
-            return dot(theme.current().learner(row.colour))
+            return dot_icon(theme.current().learner(row.colour))
         if role == Role.ForegroundRole and row.alarming:
-            return QColor(theme.current().bad)
-        return tip(cell.text) if role == Role.ToolTipRole and cell.text and not column.numeric else None
+            return QColor(theme.current().error)
+        return tooltip(cell.text) if role == Role.ToolTipRole and cell.text and not column.numeric else None
 
 
 def alignment(numeric: bool) -> Qt.AlignmentFlag:

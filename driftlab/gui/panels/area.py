@@ -46,7 +46,7 @@ class PanelArea(QMainWindow):
         self.docks: dict[str, Panel | SpacePanel] = {**self.panels, SPACE: self.space}
         self.space.visibilityChanged.connect(partial(self._reveal, self.space))
         self.space.toggleViewAction().triggered.connect(self._widen_space)
-        self.panels["error"].offer(self.space.invitation)
+        self.panels["error"].add_control(self.space.invitation)
         for panel in self.panels.values():
             panel.view.pointed.connect(self._point_at)
             panel.view.double_clicked.connect(self.show_whole_run)
@@ -115,7 +115,7 @@ class PanelArea(QMainWindow):
         """The next moment of a run can wait its turn, but an edit must show at once."""
         result = self._runner.result
         if self._runner.status.phase == "running" and result and result.session is self._drawn:
-            self._runner.pacer.ask(self._draw_slowly)
+            self._runner.paint_throttle.request(self._draw_slowly)
         else:
             self.refresh()
 
@@ -129,7 +129,7 @@ class PanelArea(QMainWindow):
             self._reveal(self.space, not self.space.isHidden())
 
     def refresh(self) -> None:
-        self._runner.pacer.cancel(self._draw_slowly)
+        self._runner.paint_throttle.cancel(self._draw_slowly)
         self._drawn = self._runner.result.session if self._runner.result else None
         for panel in self.docks.values():
             self._reveal(panel, not panel.isHidden())

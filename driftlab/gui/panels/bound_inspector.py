@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QScrollArea, QWidget
 from driftlab.bounds.base import Applicability, Assumption, Bound, BoundValue
 from driftlab.charts.tables import reading_cells
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import Picker, column, configure, discard, label, row
+from driftlab.gui.common.widgets import ComboBox, column, configure, delete_widget, label, row
 from driftlab.gui.editors.help import Formula
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 
-TONES = {"proved": "good", "estimated": "caution", "not-applicable": "caution"}
+TONES = {"proved": "success", "estimated": "warning", "not-applicable": "warning"}
 _VACUOUS = "Vacuous here: it allows as much error as guessing makes."
 
 
@@ -21,7 +21,7 @@ class BoundInspector(Dock):
         self._index = 0
         self._shown: object = None
         self._numbers: QWidget | None = None
-        self.picker = Picker("Bound to inspect", lambda index: self.inspect(int(index)))
+        self.picker = ComboBox("Bound to inspect", lambda index: self.inspect(int(index)))
         self._scroller = configure(
             QScrollArea(), widgetResizable=True, minimumWidth=280, accessibleName="About the bound"
         )
@@ -32,7 +32,7 @@ class BoundInspector(Dock):
         self._pause = QTimer(self, singleShot=True, interval=500)
         self._pause.timeout.connect(self.refresh)
         document.changed.connect(self.refresh)
-        document.inspection_asked.connect(self.inspect)
+        document.inspection_requested.connect(self.inspect)
         runner.result_changed.connect(self._follow)
         self.visibilityChanged.connect(self.refresh)
 
@@ -49,7 +49,7 @@ class BoundInspector(Dock):
         self._index = index = max(min(self._index, len(session.bounds) - 1), 0)
         several = len(session.learners) > 1
         titles = (f"{bound.title}, on {bound.learner}" if several else bound.title for bound in session.bounds)
-        self.picker.offer({str(position): title for position, title in enumerate(titles)}, str(index))
+        self.picker.set_options({str(position): title for position, title in enumerate(titles)}, str(index))
         self.picker.setVisible(bool(session.bounds))
         if not session.bounds:
             self._shown = None
@@ -64,7 +64,7 @@ class BoundInspector(Dock):
             self._shown, self._numbers, self._holder = (bound, verdict), None, column()
             self._show(*_statement(bound, verdict), self._holder, *_conditions(bound, verdict))
         if self._numbers:
-            discard(self._numbers)
+            delete_widget(self._numbers)
         self._numbers = None if verdict.status == "not-applicable" else _numbers(bound, reading, worked)
         if self._numbers:
             self._holder.addWidget(self._numbers)
@@ -98,8 +98,8 @@ def _numbers(bound: Bound, reading: BoundValue, worked: tuple[str, ...]) -> QWid
     titles = "Bound", "Measured", "Tightness", "Crossed"
     for place, (title, cell) in enumerate(zip(titles, reading_cells(bound, reading), strict=True)):
         figures.addWidget(label(title, "muted"), 0, place)
-        figures.addWidget(label(cell.text, "bad" if reading.violated else ""), 1, place)
-    vacuous = [label(_VACUOUS, "caution", wrap=True)] if reading.vacuous else []
+        figures.addWidget(label(cell.text, "error" if reading.violated else ""), 1, place)
+    vacuous = [label(_VACUOUS, "warning", wrap=True)] if reading.vacuous else []
     part = QWidget()
     heading = label(f"At step {reading.step:,}", "heading")
     part.setLayout(column(heading, *map(Formula, worked), figures, *vacuous, spacing=7, margins=(0, 5, 0, 5)))
@@ -116,7 +116,7 @@ def _conditions(bound: Bound, verdict: Applicability) -> list[QWidget | QLayout]
 
 
 def _assumption(assumption: Assumption) -> QLayout:
-    mark = label("✓" if assumption.holds else "✗", "good" if assumption.holds else "bad")
+    mark = label("✓" if assumption.holds else "✗", "success" if assumption.holds else "error")
     configure(mark, accessibleName="Holds" if assumption.holds else "Fails", alignment=Qt.AlignmentFlag.AlignTop)
     mark.setFixedWidth(14)
-    return row(mark, label(assumption.text, "" if assumption.holds else "bad", wrap=True))
+    return row(mark, label(assumption.text, "" if assumption.holds else "error", wrap=True))

@@ -14,7 +14,7 @@ from driftlab.charts.weights import ensembles
 from driftlab.core.parameters import parameters
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import Picker, button, configure, magnification, titled
+from driftlab.gui.common.widgets import ComboBox, button, configure, magnification, with_titles
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.crosshair import Crosshair
 from driftlab.gui.panels.keyboard_cursor import Pointer, offer_curves
@@ -119,12 +119,12 @@ class Panel(Dock):
         self.log_time.setChecked(session.view.log_time)
         self.log_values.setChecked(self.name in session.view.log_panels)
         for setting, picker in self.pickers.items():
-            options = titled(_CHOICES[setting]) or {name: name for name in _SUBJECTS[setting](session)}
-            picker.offer(options, getattr(session.view, setting))
+            options = with_titles(_CHOICES[setting]) or {name: name for name in _SUBJECTS[setting](session)}
+            picker.set_options(options, getattr(session.view, setting))
             picker.setVisible(len(options) > 1)
 
-    def _picker(self, setting: str) -> Picker:
-        picker = Picker(setting.replace("_", " "), lambda value: self._set(setting, value), letters=7)
+    def _picker(self, setting: str) -> ComboBox:
+        picker = ComboBox(setting.replace("_", " "), lambda value: self._set(setting, value), min_characters=7)
         picker.setObjectName("flat")
         return picker
 

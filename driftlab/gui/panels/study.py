@@ -5,8 +5,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 from driftlab.charts.chart import Chart
 from driftlab.charts.panels import columns_for
 from driftlab.charts.study import study_charts
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import column, configure, discard, row
+from driftlab.gui.common.widgets import ElidedLabel, column, configure, delete_widget, row
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.panel import PlotView
@@ -30,7 +29,7 @@ class StudyView(QWidget):
             charts = study_charts(result)
         if list(charts) != list(self.tiles):
             for tile in self.tiles.values():
-                discard(tile)
+                delete_widget(tile)
             self.tiles = {name: Tile(self._document) for name in charts}
             for index, tile in enumerate(self.tiles.values()):
                 self._grid.addWidget(tile, *divmod(index, columns_for(charts)))
@@ -44,7 +43,7 @@ class Tile(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
         configure(self, objectName="surface")
-        self.heading, self.view = Heading(""), PlotView()
+        self.heading, self.view = ElidedLabel(), PlotView()
         self.view.pointed.connect(self.view.crosshair.point_at)
         self.view.plot.legend.toggled.connect(lambda key: document.toggle("hidden", key))
         layout = column(row(self.heading, margins=(10, 6, 4, 2)), self.view, spacing=0)

@@ -110,13 +110,13 @@ class TablesDock(Dock):
         super().__init__("results", self._pages, copy, heading=self.tabs)
         # Figures that change thirty times a second cannot be read.
         self._pause = QTimer(self, singleShot=True, interval=200)
-        self._pause.timeout.connect(lambda: runner.pacer.ask(self._fill))
+        self._pause.timeout.connect(lambda: runner.paint_throttle.request(self._fill))
         runner.result_changed.connect(self._follow)
         document.replaced.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        self._runner.pacer.cancel(self._fill)
+        self._runner.paint_throttle.cancel(self._fill)
         list(self._fill())
 
     def _fill(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from driftlab.charts.chart import Line
 from driftlab.core.schema import Floats
-from driftlab.gui.common.theme import Theme, faint
+from driftlab.gui.common.theme import Theme, with_alpha
 from driftlab.gui.plotting.transform import Transform, between, polygon
 
 # Stroking a wide line costs more than in proportion to its points, so the screen gets it in short pieces.
@@ -29,7 +29,7 @@ def colour_of(line: Line, colours: Theme) -> QColor:
         return colours.layer(line.colour + _FIRST_LAYER).darker(100 if line.style == "area" else 115)
     colour = colours.learner(line.colour)
     if line.ghost:
-        return faint(colour, _GHOST_ALPHA)
+        return with_alpha(colour, _GHOST_ALPHA)
     if line.style == "risk":
         # Towards the colour of text, which stands out from the learner's own on either theme.
         text = QColor(colours.text)
@@ -51,7 +51,7 @@ def pen_for(line: Line, colours: Theme) -> QPen:
 
 
 def band_colour(line: Line, colours: Theme) -> QColor:
-    return faint(colour_of(line, colours), {"area": 150, "histogram": 80}.get(line.style, 42))
+    return with_alpha(colour_of(line, colours), {"area": 150, "histogram": 80}.get(line.style, 42))
 
 
 def paint_marker(painter: QPainter, at: QPointF, line: Line, colours: Theme) -> None:

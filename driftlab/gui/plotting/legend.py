@@ -37,7 +37,7 @@ def span_colour(colours: Theme, over_layers: bool = False) -> QColor:
 
 def unlabelled_colour(colours: Theme, over_layers: bool = False) -> QColor:
     """The shade of a stretch without labels."""
-    return theme.faint(colours.caution_ground, 150 if over_layers else 190)
+    return theme.with_alpha(colours.warning_background, 150 if over_layers else 190)
 
 
 class _Entry(NamedTuple):
@@ -48,7 +48,7 @@ class _Entry(NamedTuple):
 
 def _paint_unlabelled_swatch(painter: QPainter, swatch: QRectF, colours: Theme) -> None:
     painter.fillRect(swatch, unlabelled_colour(colours))
-    painter.setPen(QPen(theme.faint(colours.caution, 110), 0.7))
+    painter.setPen(QPen(theme.with_alpha(colours.warning, 110), 0.7))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(swatch)
 

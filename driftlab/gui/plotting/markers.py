@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from driftlab.charts.chart import Chart, Line
 from driftlab.gui.common import theme
-from driftlab.gui.common.theme import Theme, faint
+from driftlab.gui.common.theme import Theme, with_alpha
 from driftlab.gui.plotting.transform import Range, Transform
 
 _LANE, _LARGEST_SHARE = 11.0, 0.3
@@ -34,7 +34,7 @@ def paint_events(painter: QPainter, data_transform: Transform, colours: Theme) -
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for place, learner in enumerate(lanes):
         lane, colour = QRectF(0, place * height, data_transform.width, 0.85 * height), colours.learner(learner)
-        painter.fillRect(lane, faint(colour, 20))
+        painter.fillRect(lane, with_alpha(colour, 20))
         for line in reversed([line for line in _shown(data_transform.chart) if line.colour == learner]):
             x = data_transform.x(line.steps)
             x = np.unique(x[(x >= 0) & (x <= data_transform.width)].round())
@@ -94,7 +94,7 @@ def _paint_event(painter: QPainter, x: float, lane: QRectF, line: Line, colour: 
     """A warning is a short faint tick, and an alarm a triangle, or a full tick where there is no room for one."""
     if line.variant or half_width < 2:
         top = lane.center().y() if line.variant else lane.top()
-        painter.setPen(QPen(faint(colour, 150 if line.variant else 255), 1, c=Qt.PenCapStyle.FlatCap))
+        painter.setPen(QPen(with_alpha(colour, 150 if line.variant else 255), 1, c=Qt.PenCapStyle.FlatCap))
         painter.drawLine(QLineF(x, top, x, lane.bottom()))
         return
     painter.setPen(Qt.PenStyle.NoPen)
@@ -128,7 +128,7 @@ def flags(data_transform: Transform) -> list[tuple[QRectF, str]]:
 
 def paint_interventions(painter: QPainter, data_transform: Transform, colours: Theme) -> None:
     """The panel that explains the drift marks also names the interventions."""
-    painter.setPen(QPen(QColor(colours.caution), 1))
+    painter.setPen(QPen(QColor(colours.warning), 1))
     for x in set(
         data_transform.x([one.at for one in data_transform.chart.interventions])
         .clip(-2, data_transform.width + 2)
@@ -138,5 +138,5 @@ def paint_interventions(painter: QPainter, data_transform: Transform, colours: T
         painter.drawLine(QLineF(x, 0, x, data_transform.height))
     painter.setFont(theme.font(11))
     for box, text in flags(data_transform) if data_transform.chart.explains_drifts else ():
-        painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), theme.faint(colours.caution_ground, 215))
+        painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), theme.with_alpha(colours.warning_background, 215))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from driftlab.charts.chart import History, Layers, Line, format_value
 from driftlab.core.schema import Floats
-from driftlab.gui.common.theme import Theme, faint, paled
+from driftlab.gui.common.theme import Theme, blend_with_surface, with_alpha
 from driftlab.gui.plotting.curves import paint_lines
 from driftlab.gui.plotting.split_axes import SplitAxes
 from driftlab.gui.plotting.transform import Transform, between, polygon
@@ -105,7 +105,7 @@ def _paint_stack(painter: QPainter, data_transform: Transform, layers: Layers, c
             alive = np.flatnonzero(sizes[index])
             life = slice(max(alive[0] - 1, 0), alive[-1] + 2)
             colour = _layer_colour(data_transform, layers, index, colours)
-            painter.setBrush(paled(colour, _VEILED, colours) if chosen and index + 1 != chosen else colour)
+            painter.setBrush(blend_with_surface(colour, _VEILED, colours) if chosen and index + 1 != chosen else colour)
             inner = edges[index, life] + sign * (edges[index, life] != edges[0, life])
             painter.drawPolygon(between(x[life], edges[index + 1, life], inner))
     if data_transform.up[0] < 0:
@@ -145,7 +145,7 @@ def _paint_history(painter: QPainter, storeys: SplitAxes, layers: Layers, member
         fill = _heat_ramp(sign, colours)[_RAMP // 2]
         if layers.style == "stacked":
             fill = _layer_colour(data_transform, layers, (member.number - 1) // layers.span, colours)
-        painter.setBrush(faint(fill, 120))
+        painter.setBrush(with_alpha(fill, 120))
         edge = data_transform.y(sign * np.fmax(sign * member.levels[alive], 0))
         painter.drawPolygon(between(x[alive], edge, np.full(len(alive), data_transform.y(0))))
     line = Line("", member.label, 0, layers.steps, member.levels, style="ink")

@@ -12,7 +12,7 @@ from driftlab.charts.chart import Chart, ViewState
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import Picker, button, configure
+from driftlab.gui.common.widgets import ComboBox, button, configure
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.space.canvas import Canvas
@@ -41,7 +41,7 @@ class SpacePanel(Dock):
         self._document, self._runner = document, runner
         self.canvas = Canvas()
         self.pickers = [
-            configure(Picker(f"Feature {way}", partial(self._pick, axis), letters=5), objectName="flat")
+            configure(ComboBox(f"Feature {way}", partial(self._pick, axis), min_characters=5), objectName="flat")
             for axis, way in enumerate(("across", "up"))
         ]
         self.whole = configure(QToolButton(), text="Zoom out", objectName="link", toolTip="0, or double-click")
@@ -91,7 +91,7 @@ class SpacePanel(Dock):
             picker.setVisible(len(features) > 2)
             # Choosing again would move the highlight of a list that is open.
             if isinstance(scene, Scene) and len(features) > 2 and not picker.view().isVisible():
-                picker.offer({one.name: one.name for one in features}, features[scene.features[axis]].name)
+                picker.set_options({one.name: one.name for one in features}, features[scene.features[axis]].name)
                 picker.setToolTip(picker.accessibleName())
 
     def _session(self) -> Session:

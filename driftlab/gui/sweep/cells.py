@@ -50,7 +50,7 @@ def paint_key(painter: QPainter, box: QRectF, key: str, colours: Theme) -> None:
         painter.setPen(QPen(QColor(colours.muted), 1))
         painter.drawEllipse(box.adjusted(1, 1, -1, -1))
     elif key == "failed":
-        painter.setPen(QPen(QColor(colours.bad), 1.6))
+        painter.setPen(QPen(QColor(colours.error), 1.6))
         painter.drawLines([QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())])
     elif key == "best":
         painter.setPen(QPen(_BEST, min(2.4, box.width() / 5), j=Qt.PenJoinStyle.MiterJoin))
@@ -74,7 +74,7 @@ def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: He
     way = QPointF(0, -7) if heat.marks_across else QPointF(_TAG_WIDTH / 2, 0)
     way = way if tagged and heat.marks else QPointF()
     for spot, box in zip(chart.spots, boxes, strict=True):
-        ground = QColor(colours.bad_ground if spot.state == "failed" else colours.raised)
+        ground = QColor(colours.error_background if spot.state == "failed" else colours.raised)
         ground = ground if math.isnan(spot.level) else tile_colour(spot.level, colours)
         painter.fillRect(box.adjusted(gap, gap, -gap, -gap), ground)
         if spot.state != "done":

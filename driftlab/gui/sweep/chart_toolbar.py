@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QTabBar, QWidget
 
 from driftlab.charts.sweep.figures import SWEEP_PANELS, chosen, free_paths, offered
 from driftlab.charts.sweep.slice import MEASURES, Slice
-from driftlab.gui.common.widgets import Picker, column, configure, label, row, titled
+from driftlab.gui.common.widgets import ComboBox, column, configure, label, row, with_titles
 from driftlab.gui.models.document import Document
 from driftlab.session.axes import MAX_AXES
 
@@ -23,7 +23,7 @@ class Choices(QWidget):
         self._document = document
         self._part: Slice | None = None
         self.tabs = configure(QTabBar(), expanding=False, accessibleName="Sweep charts")
-        for title in titled(list(SWEEP_PANELS)).values():
+        for title in with_titles(list(SWEEP_PANELS)).values():
             self.tabs.addTab(title)
         self.tabs.currentChanged.connect(lambda index: self._set(chart=list(SWEEP_PANELS)[index]))
         self.measure = _Choice("Measure", lambda key: self._set(measure=key))
@@ -49,14 +49,16 @@ class Choices(QWidget):
         self._part = part
         is_paired = panel == "differences"
         measures = {key: one.title for key, one in MEASURES.items() if one.is_rate or not is_paired}
-        self.measure.offer(measures if part.names else {}, (part.paired_measure if is_paired else part.measure).key)
+        self.measure.set_options(
+            measures if part.names else {}, (part.paired_measure if is_paired else part.measure).key
+        )
         learners = {str(index): name for index, name in enumerate(part.names)}
-        self.learner.offer(learners if is_paired or panel == "heat-map" else {}, str(part.learner))
+        self.learner.set_options(learners if is_paired or panel == "heat-map" else {}, str(part.learner))
         self.learner.rename("Against" if is_paired else "Learner")
         paths = {one.axis.path: one.title for one in part.dimensions}
-        self.across.offer(paths if panel != "ranks" else {}, part.across.axis.path)
+        self.across.set_options(paths if panel != "ranks" else {}, part.across.axis.path)
         has_up = len(paths) > 2 and (panel == "heat-map" or (panel == "lines" and len(part.names) == 1))
-        self.up.offer(paths if has_up else {}, part.up.axis.path if part.up else "")
+        self.up.set_options(paths if has_up else {}, part.up.axis.path if part.up else "")
         self.up.rename("Up" if panel == "heat-map" else "Lines")
         free = free_paths(part, panel)
         held = [one for one in part.dimensions if one not in free and len(one.labels) > 1]
@@ -65,7 +67,7 @@ class Choices(QWidget):
         for index, one in enumerate(held):
             choice = self.held[one.number]
             choice.rename(one.title)
-            choice.offer({str(at): one.labels[at] for at in one.order}, str(part.held[one.number]))
+            choice.set_options({str(at): one.labels[at] for at in one.order}, str(part.held[one.number]))
             self._holds.addWidget(choice, *divmod(index, _IN_A_ROW))
 
     def _set(self, **settings: object) -> None:
@@ -90,7 +92,7 @@ class _Choice(QWidget):
 
     def __init__(self, name: str, picked: Callable[[str], object]) -> None:
         super().__init__()
-        self._caption, self.picker = label(name, "muted"), Picker(name, picked, letters=4)
+        self._caption, self.picker = label(name, "muted"), ComboBox(name, picked, min_characters=4)
         configure(self.picker, objectName="flat")
         self.setLayout(row(self._caption, self.picker, spacing=0, margins=(0, 0, 4, 0)))
 
@@ -98,7 +100,7 @@ class _Choice(QWidget):
         self._caption.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 170))
         self.picker.setAccessibleName(name)
 
-    def offer(self, options: dict[str, str], value: str) -> None:
-        self.picker.offer(options, value)
+    def set_options(self, options: dict[str, str], value: str) -> None:
+        self.picker.set_options(options, value)
         self.picker.setFixedWidth(min(self.fontMetrics().horizontalAdvance(self.picker.currentText()) + 38, 180))
         self.setVisible(len(options) > 1)

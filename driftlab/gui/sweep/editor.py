@@ -10,13 +10,23 @@ from PySide6.QtWidgets import QFrame, QWidget
 from driftlab.charts.sweep.axes import path_title
 from driftlab.core.errors import InputError
 from driftlab.core.parameters import Parameter
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import button, column, configure, discard, label, row, scroll_to, set_message, tip
+from driftlab.gui.common.fields import finish_editing
+from driftlab.gui.common.widgets import (
+    ElidedLabel,
+    as_sentence,
+    button,
+    column,
+    configure,
+    delete_widget,
+    label,
+    row,
+    scroll_to,
+    set_message,
+    tooltip,
+)
 from driftlab.gui.editors.chooser import Chooser
-from driftlab.gui.editors.fields import finish_editing
 from driftlab.gui.editors.form import attempt
 from driftlab.gui.editors.remove_buttons import RemoveButton
-from driftlab.gui.editors.session_field import sentence
 from driftlab.gui.models.document import Document
 from driftlab.gui.sweep.parse_values import describe
 from driftlab.gui.sweep.values import Ticks, Typed, values_editor
@@ -30,7 +40,7 @@ class SweepEditor(QWidget):
         super().__init__()
         self._document = document
         self.cards: dict[str, AxisCard] = {}
-        self._size, self._problem = label(style="muted", wrap=True), label(style="bad", wrap=True)
+        self._size, self._problem = label(style="muted", wrap=True), label(style="error", wrap=True)
         self._cards = column()
         self.setLayout(column(self._cards, self._size, self._problem))
         self.add_button = button("add", "Vary a parameter", self.offer)
@@ -42,7 +52,7 @@ class SweepEditor(QWidget):
         wanted = [(axis.path, parameter_at(session, axis.path)) for axis in session.sweep]
         if wanted != [(path, card.parameter) for path, card in self.cards.items()]:
             for card in self.cards.values():
-                discard(card)
+                delete_widget(card)
             pairs = zip(session.sweep, wanted, strict=True)
             self.cards = {path: AxisCard(self._document, axis, parameter) for axis, (path, parameter) in pairs}
             for card in self.cards.values():
@@ -85,8 +95,8 @@ class AxisCard(QFrame):
         configure(self, objectName="card")
         self._document, self._path, self.parameter = document, axis.path, parameter
         self._shown: Axis | None = None
-        self._title, self.problem = configure(Heading(""), objectName=""), label(style="bad", wrap=True)
-        self._title.setToolTip(tip(f"{axis.path}. {parameter.explanation}" if parameter else axis.path))
+        self._title, self.problem = ElidedLabel(style=""), label(style="error", wrap=True)
+        self._title.setToolTip(tooltip(f"{axis.path}. {parameter.explanation}" if parameter else axis.path))
         self.values = values_editor(axis, parameter, self._commit, lambda: present_value(document.session, axis.place))
         self._remove = RemoveButton("Stop varying it", lambda: self._commit(lambda: None), self)
         spacing = [self.values.spacing] if isinstance(self.values, Typed) and self.values.is_numeric else []
@@ -106,7 +116,7 @@ class AxisCard(QFrame):
         try:
             session = with_values(self._document.session, self._path, make())
         except InputError as error:
-            set_message(self.problem, sentence(describe(error)))
+            set_message(self.problem, as_sentence(describe(error)))
             if isinstance(self.values, Ticks) and self._shown:
                 self.values.show_axis(self._shown)
         else:

@@ -10,9 +10,8 @@ from driftlab.charts.sweep.slice import Slice
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.gui.common import theme
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.widgets import configure, label, row
-from driftlab.gui.editors.fields import finish_editing
-from driftlab.gui.editors.session_field import sentence
+from driftlab.gui.common.fields import finish_editing
+from driftlab.gui.common.widgets import as_sentence, configure, label, row
 from driftlab.gui.importing.open_preview import apply_remedy
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.sweep.page import SweepPage
@@ -33,7 +32,7 @@ class SweepMode(QObject):
         super().__init__(window)
         self._window, self._document = window, window.document
         self.runner = SweepRunner(window.document, settings)
-        self.page = SweepPage(window.document, self.runner, window.header.message, window.filing.stem)
+        self.page = SweepPage(window.document, self.runner, window.header.message, window.file_actions.stem)
         self.progress = SweepProgress(self.runner, settings)
         self.message = Banner()
         self._said = "", ""
@@ -59,9 +58,11 @@ class SweepMode(QObject):
     def take_controls(self) -> None:
         """Once the toolbar is built. These connections come after the transport's, so they have the last word."""
         window = self._window
-        bar = window.transport.parentWidget()
+        bar = window.workspace.run_controls.parentWidget()
         assert isinstance(bar, QToolBar)
-        self._run_controls = next(one for one in bar.actions() if bar.widgetForAction(one) is window.transport)
+        self._run_controls = next(
+            one for one in bar.actions() if bar.widgetForAction(one) is window.workspace.run_controls
+        )
         self._own_controls = bar.insertWidget(self._run_controls, self.progress)
         for signal in (self.runner.status_changed, window.runner.status_changed):
             signal.connect(self._show_status)
@@ -91,7 +92,7 @@ class SweepMode(QObject):
         if self.on:
             docks = self._window.findChildren(QDockWidget)
             shown = [one for one in docks if one.parent() is self._window and not one.isHidden()]
-            self._put_away += [dock for dock in shown if dock is not self._window.experiment]
+            self._put_away += [dock for dock in shown if dock is not self._window.workspace.experiment]
             for dock in self._put_away:
                 dock.hide()
         else:
@@ -102,8 +103,8 @@ class SweepMode(QObject):
             self._put_away.pop().show()
 
     def vary(self) -> None:
-        self._window.experiment.show()
-        self._window.experiment.sweep.offer()
+        self._window.workspace.experiment.show()
+        self._window.workspace.experiment.sweep.offer()
 
     def open_cell(self, cell: int) -> None:
         finish_editing()
@@ -114,20 +115,22 @@ class SweepMode(QObject):
             require_sweep_data(result.session)
             session = result.grid.session(cell)
         except DataChanged as error:
-            self.message.say(error.question, "caution")
+            self.message.show_message(error.question, "warning")
             self._offer(error)
             return
         except InputError as error:
-            self._window.header.message.say(f"That cell has no run to open. {sentence(str(error))}", "bad")
+            self._window.header.message.show_message(
+                f"That cell has no run to open. {as_sentence(str(error))}", "error"
+            )
             return
         view = session.view.model_copy(update={"sweep": View().sweep})
         title = ": ".join(filter(None, [result.session.title, Slice(result).settings(cell)]))[:_LONGEST_TITLE]
         self._document.visit(session.model_copy(update={"title": title, "notes": "", "view": view}))
         self._window.runner.restart()
-        self._window.area.setFocus()
+        self._window.workspace.area.setFocus()
 
     def back(self) -> None:
-        if self._document.behind and self._window.filing.may_leave():
+        if self._document.behind and self._window.file_actions.may_leave():
             self._document.leave()
             self.page.setFocus()
 
@@ -142,13 +145,13 @@ class SweepMode(QObject):
             commands["stop"].setEnabled(self.runner.going)
         if (about := self._describe()) != self._said:
             self._said = about
-            self.message.say(*about)
+            self.message.show_message(*about)
             if status and status.error:
                 self._offer(status.error)
 
     def _offer(self, error: InputError) -> None:
         if error.fix:
-            self.message.offer(error.fix.text, partial(self._apply, error.fix))
+            self.message.set_action(error.fix.text, partial(self._apply, error.fix))
 
     def _apply(self, fix: SuggestedFix) -> None:
         try:
@@ -157,18 +160,18 @@ class SweepMode(QObject):
                 self._said = "", ""
                 self.runner.start()
         except InputError as error:
-            self._window.header.message.say(sentence(str(error)), "bad")
+            self._window.header.message.show_message(as_sentence(str(error)), "error")
 
     def _describe(self) -> tuple[str, str]:
         """Each message is said once, so that one that was dismissed stays away."""
         if not self.on or (status := self.runner.status) is None:
             return "", ""
         if isinstance(status.error, DataChanged):
-            return status.error.question, "caution"
+            return status.error.question, "warning"
         if status.error:
-            return sentence(str(status.error)), "bad"
+            return as_sentence(str(status.error)), "error"
         failed = [] if status.active else [cell for cell in status.result.cells if cell.failures]
         if failed:
             count = f"{len(failed):,} of {len(status.result.cells):,} cells"
-            return f"Something failed in {count}. The first: {failed[0].failures[0]}", "bad"
-        return " ".join(status.result.warnings), "caution"
+            return f"Something failed in {count}. The first: {failed[0].failures[0]}", "error"
+        return " ".join(status.result.warnings), "warning"

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QFrame, QSplitter
 from driftlab.charts.sweep.figures import chosen, sweep_chart
 from driftlab.charts.sweep.slice import Slice
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import column, configure, row
+from driftlab.gui.common.widgets import ElidedLabel, column, configure, row
 from driftlab.gui.models.document import Document
 from driftlab.gui.sweep.canvas import SweepCanvas
 from driftlab.gui.sweep.chart_toolbar import Choices
@@ -34,7 +33,7 @@ class SweepPage(QSplitter):
         self._drawn = document.session
         self.choices, self.canvas, self.tables = Choices(document), SweepCanvas(), SweepTables(banner, stem)
         top = configure(QFrame(), objectName="surface")
-        self.title, self.reading = Heading(""), configure(Heading(""), objectName="", visible=False)
+        self.title, self.reading = ElidedLabel(), configure(ElidedLabel(), objectName="", visible=False)
         self.canvas.pointed.connect(self._read_out)
         layout = column(self.choices, row(self.title, self.reading, margins=(11, 2, 4, 0)), self.canvas, spacing=2)
         layout.setStretch(2, 1)

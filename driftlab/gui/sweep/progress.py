@@ -3,8 +3,7 @@
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QToolButton, QWidget
 
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import configure, row
+from driftlab.gui.common.widgets import ElidedLabel, configure, row
 from driftlab.gui.controls.run_controls import duration
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.sweep.worker_settings import Machine, MachineDialog
@@ -19,7 +18,7 @@ class SweepProgress(QWidget):
         self._where.clicked.connect(self.choose_machine)
         self.bar = configure(QProgressBar(), textVisible=False, accessibleName="Progress of the sweep")
         self.bar.setFixedWidth(130)
-        self.state = configure(Heading(""), objectName="muted")
+        self.state = ElidedLabel(style="muted")
         layout = row(self._where, self.bar, self.state, spacing=9)
         layout.setStretchFactor(self.state, 1)
         self.setLayout(layout)

@@ -15,8 +15,7 @@ from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.dialogs import ask_save_path
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import column, configure, row, tip
+from driftlab.gui.common.widgets import ElidedLabel, column, configure, row, tooltip
 from driftlab.gui.panels.tables import Table
 
 MOST_ROWS = 1000
@@ -38,8 +37,10 @@ class SweepTables(QFrame):
         self.table = Table("Sweep table", ())
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
         self.table.doubleClicked.connect(self._open)
-        self.table.add_context_action("Open the row's run", "Return; Enter", lambda: self._open(self.table.currentIndex()))
-        self.note = configure(Heading(""), objectName="muted")
+        self.table.add_context_action(
+            "Open the row's run", "Return; Enter", lambda: self._open(self.table.currentIndex())
+        )
+        self.note = ElidedLabel(style="muted")
         self.menu = QMenu(self)
         for verb, act in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
             for suffix, name in _FORMAT_NAMES.items():
@@ -82,7 +83,7 @@ class SweepTables(QFrame):
         self.table.setColumnHidden(len(table.columns) - 1, False)
         cut = f"The first {MOST_ROWS:,} rows. An export has them all." if next(table.rows, None) else ""
         self.note.setText(cut or table.note or (table.title if self.name != "cells" else "Enter opens a row's run."))
-        self.note.setToolTip(tip(f"{table.title}. {table.note}"))
+        self.note.setToolTip(tooltip(f"{table.title}. {table.note}"))
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid() and (cell := self._cells[self.table.proxy_model.mapToSource(index).row()]) is not None:
@@ -94,12 +95,12 @@ class SweepTables(QFrame):
 
     def _copy(self, suffix: str) -> None:
         QApplication.clipboard().setText(self._text(suffix))
-        self._banner.say("The table is on the clipboard.", briefly=True)
+        self._banner.show_message("The table is on the clipboard.", transient=True)
 
     def _save(self, suffix: str) -> None:
         try:
             if path := ask_save_path(self, "Save the table", Path(f"{self._stem()}-{self.name}"), suffix):
                 write_atomically(path, self._text(suffix).encode())
-                self._banner.say(f"Saved {path.name}.", briefly=True)
+                self._banner.show_message(f"Saved {path.name}.", transient=True)
         except InputError as error:
-            self._banner.say(f"The table was not saved: {error}.", "bad")
+            self._banner.show_message(f"The table was not saved: {error}.", "error")

@@ -9,10 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QToolButton, QWidget
 from driftlab.catalog import FAMILIES
 from driftlab.charts.sweep.axes import value_labels
 from driftlab.core.parameters import Parameter
-from driftlab.gui.common.dock import Heading
-from driftlab.gui.common.widgets import Picker, column, configure, discard, label, row
+from driftlab.gui.common.fields import TextField
+from driftlab.gui.common.widgets import ComboBox, ElidedLabel, column, configure, delete_widget, label, row
 from driftlab.gui.editors.chooser import Chooser, by_family
-from driftlab.gui.editors.fields import TextField
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton
 from driftlab.gui.sweep.parse_values import as_typed, listed, ranged, spacing_of
 from driftlab.session.axes import Axis
@@ -42,8 +41,8 @@ class Typed(QWidget):
         self._path, self._commit = path, commit
         self._values: Sequence[Any] = ()
         self._made: Sequence[Any] = ()
-        self.spacing = Picker("Spacing of the values", self._respace, letters=5)
-        self.spacing.offer(_SPACINGS, "list")
+        self.spacing = ComboBox("Spacing of the values", self._respace, min_characters=5)
+        self.spacing.set_options(_SPACINGS, "list")
         self.spacing.setObjectName("flat")
         self.spacing.setFixedWidth(74)
         self.is_numeric = parameter is not None and parameter.shape in ("integer", "number")
@@ -54,7 +53,7 @@ class Typed(QWidget):
         self.list, self.first, self.last, self.steps = map(self._field, ("Values", "From", "To", "Steps"))
         self.list.setToolTip("Values between commas, without thousands separators.")
         self.steps.setMaximumWidth(40)
-        self._range, self._preview = QWidget(), Heading("")
+        self._range, self._preview = QWidget(), ElidedLabel()
         self._preview.setObjectName("muted")
         to, within, steps = (label(word, "muted") for word in ("to", "in", "steps"))
         self._range.setLayout(row(self.first, to, self.last, within, self.steps, steps))
@@ -64,7 +63,7 @@ class Typed(QWidget):
         self._values = axis.values
         if list(axis.values) != list(self._made):
             spacing = spacing_of(axis.values, self._whole) if self.is_numeric else "list"
-            self.spacing.offer(_SPACINGS, spacing)
+            self.spacing.set_options(_SPACINGS, spacing)
             self._show_ends(spacing)
         self.list.show_value(as_typed(axis.values))
         self._preview.setText(as_typed(axis.values[:_MOST_SHOWN]))
@@ -143,12 +142,12 @@ class Components(QWidget):
     def show_axis(self, axis: Axis) -> None:
         self._values = axis.values
         while self._lines:
-            discard(self._lines.pop())
+            delete_widget(self._lines.pop())
         for at, name in enumerate(value_labels(axis)):
             self._lines.append(QWidget())
             remove = configure(RemoveButton(f"Remove {name}", partial(self._remove, at), self._lines[-1]), toolTip="")
             remove.setFixedHeight(20)
-            self._lines[-1].setLayout(row(configure(Heading(name), objectName=""), remove, margins=(5, 0, 0, 0)))
+            self._lines[-1].setLayout(row(ElidedLabel(name, ""), remove, margins=(5, 0, 0, 0)))
             self._list.addWidget(self._lines[-1])
 
     def _add(self, value: Any) -> None:

@@ -36,7 +36,7 @@ def told(user, monkeypatch, tmp_path):
 
 
 def test_a_fault_in_a_slot_is_shown_copied_and_logged_and_the_work_stays(user, told, monkeypatch, tmp_path):
-    user.window.rescue._writing.setInterval(10**6)
+    user.window.crash_recovery._writing.setInterval(10**6)
     user.type("run.seed", "77")
     monkeypatch.setattr("driftlab.gui.common.dialogs.ask", fail)
     user.command("about")
@@ -49,7 +49,7 @@ def test_a_fault_in_a_slot_is_shown_copied_and_logged_and_the_work_stays(user, t
 
 def test_a_storm_of_failing_paints_gives_one_dialog_and_later_a_banner(user, told, monkeypatch, tmp_path):
     monkeypatch.setattr(user.plot("error").legend, "rect", fail)
-    view = user.window.area.panels["error"].view.viewport()
+    view = user.window.workspace.area.panels["error"].view.viewport()
 
     def repaint():
         # Or else its cached picture would do.

@@ -11,7 +11,7 @@ MARKUP = "<b>x</b> & <img src=y>"
 
 
 def background(user):
-    return user.window.area.panels["error"].view.grab().toImage().pixelColor(1, 1).name()
+    return user.window.workspace.area.panels["error"].view.grab().toImage().pixelColor(1, 1).name()
 
 
 def test_the_theme_reaches_the_plots_and_is_remembered_with_the_speed_and_layout(launch):
@@ -23,7 +23,7 @@ def test_the_theme_reaches_the_plots_and_is_remembered_with_the_speed_and_layout
     user.add("learners", "majority")
     user.click("Hide regret")
     user.start(user.session)
-    user.window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, user.window.experiment)
+    user.window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, user.window.workspace.experiment)
     user.window.close()
     theme.apply(theme.LIGHT)
 
@@ -32,17 +32,17 @@ def test_the_theme_reaches_the_plots_and_is_remembered_with_the_speed_and_layout
     window = later.window
     assert background(later) == theme.DARK.surface
     assert "30 s a run" in later.texts()
-    assert window.area.panels["regret"].isHidden()
-    assert window.dockWidgetArea(window.experiment) == Qt.DockWidgetArea.RightDockWidgetArea
+    assert window.workspace.area.panels["regret"].isHidden()
+    assert window.dockWidgetArea(window.workspace.experiment) == Qt.DockWidgetArea.RightDockWidgetArea
     later.command("reset-layout")
-    assert window.area.panels["regret"].isVisible()
-    assert window.dockWidgetArea(window.experiment) == Qt.DockWidgetArea.LeftDockWidgetArea
+    assert window.workspace.area.panels["regret"].isVisible()
+    assert window.dockWidgetArea(window.workspace.experiment) == Qt.DockWidgetArea.LeftDockWidgetArea
 
 
 def test_damaged_settings_give_the_usual_window(launch, tmp_path):
     (tmp_path / "settings.ini").write_text("[General]\ngeometry=3\ndocks=@ByteArray(x)\nspeed=fast\ntheme=7\nrecent=\n")
     user = launch()
-    assert user.window.experiment.isVisible() and user.window.area.panels["error"].isVisible()
+    assert user.window.workspace.experiment.isVisible() and user.window.workspace.area.panels["error"].isVisible()
     assert "8 s a run" in user.texts()
     assert list(user.menu("File", "Open recent")) == ["No recent files"]
 
@@ -69,7 +69,7 @@ def test_what_users_write_stays_text(user):
     assert len(labels) >= 4
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
     tooltip = QTextDocument()
-    tooltip.setHtml(user.window.tables.learners.model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole))
+    tooltip.setHtml(user.window.workspace.tables.learners.model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole))
     assert tooltip.toPlainText() == MARKUP
 
 

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("own_catalog")
 
 
 def settled(user):
-    user.wait(lambda: not user.window.plugging.busy)
+    user.wait(lambda: not user.window.plugin_loader.busy)
     return user.texts(user.window.header)
 
 
@@ -103,7 +103,7 @@ def test_installed_plug_ins_appear_and_a_broken_one_is_reported(user, tmp_path, 
     install(tmp_path, good=("window_entry", constant()), bad=("bad_window_entry", "1 / 0"))
     monkeypatch.syspath_prepend(tmp_path)
     user.field("learners.0.kind")
-    user.window.plugging.find_installed()
+    user.window.plugin_loader.find_installed()
     assert "bad_window_entry.py, line 1: ZeroDivisionError" in settled(user)
     user.choose("learners.0.kind", "constant")
     assert user.session.learners[0].kind == "constant"

@@ -21,7 +21,7 @@ from driftlab.cli import main
 def loop(_):
     [window] = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
     window.grab()
-    print(window.gallery.drawn, *sys.modules.keys() & {HEAVY})
+    print(window.gallery.is_shown, *sys.modules.keys() & {HEAVY})
 
 QApplication.exec = loop
 main([])
@@ -55,30 +55,32 @@ def test_the_start_page_imports_nothing_heavy(tmp_path, monkeypatch):
 
 def test_a_file_is_opened_after_the_window_has_appeared(launched, qtbot):
     window = launched(FIRST_EXAMPLE)
-    assert window.isVisible() and not window.furnished and FIRST_EXAMPLE in window.gallery.page.message.message.text()
-    qtbot.waitUntil(lambda: window.furnished and not window.plugging.busy)
-    assert "SEA" in window.windowTitle() and not window.gallery.drawn and not window.header.message.isVisible()
-    assert window.area.isVisible() and window.experiment.width() == 320
+    assert (
+        window.isVisible() and not window.has_workspace and FIRST_EXAMPLE in window.gallery.page.message.message.text()
+    )
+    qtbot.waitUntil(lambda: window.has_workspace and not window.plugin_loader.busy)
+    assert "SEA" in window.windowTitle() and not window.gallery.is_shown and not window.header.message.isVisible()
+    assert window.workspace.area.isVisible() and window.workspace.experiment.width() == 320
 
 
 def test_the_view_menu_lists_the_docks_and_leaves_the_start_page_on_top(launched):
     window = launched()
     view = window.findChild(QMenu, "view")
     view.aboutToShow.emit()
-    assert window.experiment.toggleViewAction() in view.actions()
-    assert window.gallery.page.isAncestorOf(window.childAt(100, 300)) and not window.experiment.isEnabled()
-    window.gallery.lift()
-    assert window.experiment.isEnabled() and window.focusWidget() is window.area
+    assert window.workspace.experiment.toggleViewAction() in view.actions()
+    assert window.gallery.page.isAncestorOf(window.childAt(100, 300)) and not window.workspace.experiment.isEnabled()
+    window.gallery.dismiss()
+    assert window.workspace.experiment.isEnabled() and window.focusWidget() is window.workspace.area
 
 
 def test_a_launch_that_ends_on_the_start_page_keeps_the_layout(launched):
     first = launched()
-    first.gallery.lift()
-    first.tables.close()
+    first.gallery.dismiss()
+    first.workspace.tables.close()
     first.close()
     (second := launched()).close()
-    (third := launched()).gallery.lift()
-    assert not second.furnished and third.tables.isHidden() and third.experiment.isVisible()
+    (third := launched()).gallery.dismiss()
+    assert not second.has_workspace and third.workspace.tables.isHidden() and third.workspace.experiment.isVisible()
 
 
 def test_only_an_empty_cache_gets_a_second_process(tmp_path, monkeypatch):

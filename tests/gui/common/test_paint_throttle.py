@@ -22,7 +22,7 @@ def clock(monkeypatch):
 
 def test_drawings_take_turns_in_slices_and_keep_to_their_share_of_the_time(qapp, clock):
     owner, done = QObject(), []
-    pacer = PaintThrottle(owner, lambda: 0.2)
+    paint_throttle = PaintThrottle(owner, lambda: 0.2)
 
     def drawing(name):
         def steps():
@@ -35,13 +35,13 @@ def test_drawings_take_turns_in_slices_and_keep_to_their_share_of_the_time(qapp,
 
     one, other, dropped = map(drawing, "abc")
     for each in (one, dropped, other, one):
-        pacer.ask(each)
-    pacer.cancel(dropped)
+        paint_throttle.request(each)
+    paint_throttle.cancel(dropped)
     counts = [0]
-    while pacer._timer.isActive():
-        clock.rested += pacer._timer.interval() / 1000
-        pacer._timer.stop()
-        pacer._timer.timeout.emit()
+    while paint_throttle._timer.isActive():
+        clock.rested += paint_throttle._timer.interval() / 1000
+        paint_throttle._timer.stop()
+        paint_throttle._timer.timeout.emit()
         counts.append(len(done))
     assert done == ["a0", "a1", "a2", "b0", "b1", "b2"]
     assert max(later - earlier for earlier, later in itertools.pairwise(counts)) == 1
@@ -50,7 +50,7 @@ def test_drawings_take_turns_in_slices_and_keep_to_their_share_of_the_time(qapp,
 
 def test_a_live_frame_is_painted_in_advance_and_looks_the_same(user, monkeypatch):
     result = user.run(experiment("naive-bayes", "majority", length=3000, repeats=3, window=100))
-    panel = user.window.area.panels["error"]
+    panel = user.window.workspace.area.panels["error"]
 
     def pixels():
         image = panel.view.grab().toImage()

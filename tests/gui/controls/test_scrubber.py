@@ -22,7 +22,7 @@ def labels(user):
 
 def test_a_drag_shows_that_moment_in_every_panel_and_the_table(user):
     user.run(SESSION)
-    slider = user.window.area.scrubber.slider
+    slider = user.window.workspace.area.scrubber.slider
     QTest.mousePress(slider, LEFT, PLAIN, QPoint(slider.width() - 9, 9))
     QTest.mouseMove(slider, QPoint(slider.width() * 2 // 5, 9))
     QTest.mouseRelease(slider, LEFT)
@@ -39,7 +39,7 @@ def test_a_drag_shows_that_moment_in_every_panel_and_the_table(user):
 
 def test_the_keys_and_the_number_move_it_and_the_run_plays_on_from_there(user):
     whole = digests(user.run(SESSION))
-    scrubber = user.window.area.scrubber
+    scrubber = user.window.workspace.area.scrubber
     user.command("step-back")
     shows(user, 4990)
     scrubber.slider.setFocus()
@@ -60,7 +60,7 @@ def test_the_keys_and_the_number_move_it_and_the_run_plays_on_from_there(user):
 
 def test_it_works_on_a_run_that_is_going_stopped_or_restored_but_not_on_a_stale_one(user):
     user.run_slowly(SESSION)
-    slider = user.window.area.scrubber.slider
+    slider = user.window.workspace.area.scrubber.slider
     slider.setValue(3000)
     shows(user, 3000)
     assert not user.window.runner.going
@@ -82,7 +82,7 @@ def test_a_lens_sees_each_moment_also_after_the_end(user):
     user.run(SESSION)
     user.window.runner.look(lambda simulation: simulation.position)
     user.wait(lambda: user.window.runner.view_state.scene == 5000)
-    user.window.area.scrubber.slider.setValue(40)
+    user.window.workspace.area.scrubber.slider.setValue(40)
     user.wait(lambda: user.window.runner.view_state.scene == 40)
 
 

@@ -22,7 +22,7 @@ def pause_at(user, session, step):
     user.wait(lambda: user.result and user.result.examples)
     user.window.runner.seek(step)
     user.wait(lambda: user.result.examples == step and not user.window.runner.seeking)
-    return user.window.steering
+    return user.window.workspace.steering
 
 
 def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user, tmp_path):
@@ -84,7 +84,7 @@ def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
     ],
 )
 def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled, reason):
-    bar = user.window.steering
+    bar = user.window.workspace.steering
     assert not bar.action.isEnabled() and "going or paused" in bar.button.toolTip()
     pause_at(user, session, 10)
     assert [control.isEnabled() for control in (bar.button, bar.noise, bar.speed)] == enabled
@@ -93,7 +93,7 @@ def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled,
 
 def test_interventions_are_added_edited_removed_cleared_and_undone(user):
     user.start(experiment())
-    offers = user.window.experiment.findChild(Interventions).offers
+    offers = user.window.workspace.experiment.findChild(Interventions).offers
     offers["drift"].trigger()
     offers["noise"].trigger()
     assert listed(user) == [(200, "drift"), (300, "noise 20%")]
@@ -115,8 +115,8 @@ def test_interventions_are_added_edited_removed_cleared_and_undone(user):
 def test_a_stream_that_cannot_take_one_says_so_and_offers_to_remove_it(user):
     user.start(steered(experiment(), (10, "drift"), (20, "speed", 2)))
     user.choose("stream.kind", "black-and-white")
-    assert "stands still" in user.texts(user.window.experiment)
-    assert not user.window.experiment.findChild(Interventions).offers["speed"].isEnabled()
+    assert "stands still" in user.texts(user.window.workspace.experiment)
+    assert not user.window.workspace.experiment.findChild(Interventions).offers["speed"].isEnabled()
     user.set_speed(None)
     user.command("run")
     user.wait_for("failed")
@@ -129,4 +129,4 @@ def test_the_card_and_the_inspector_of_a_void_bound_name_the_step(user):
     session = experiment("one-inclusion", stream={"kind": "intervals"}, bounds=["one-inclusion-sharp"])
     user.run(steered(session, (250, "speed", 4)))
     user.click("void after 250")
-    assert "The law moves 0.0004 in a step, above γ = 0.0001." in user.texts(user.window.inspector)
+    assert "The law moves 0.0004 in a step, above γ = 0.0001." in user.texts(user.window.workspace.inspector)

@@ -24,16 +24,16 @@ def _small_forests(monkeypatch):
 def dock(user):
     user.run(experiment(stream=SINE, length=1000))
     user.press("Ctrl+Shift+W")
-    return user.window.what_changed
+    return user.window.workspace.what_changed
 
 
 def answered(user):
-    user.wait(lambda: not user.window.what_changed.busy)
-    return user.window.what_changed.findings
+    user.wait(lambda: not user.window.workspace.what_changed.busy)
+    return user.window.workspace.what_changed.findings
 
 
 def at(user, step, height=None):
-    plot, view = user.plot("error"), user.window.area.panels["error"].view
+    plot, view = user.plot("error"), user.window.workspace.area.panels["error"].view
     QApplication.processEvents()
     point = QPointF(float(plot.data_transform().x(step)), height or plot.box.height() / 2)
     return view.viewport(), view.mapFromScene(plot.box.mapToScene(point))
@@ -47,7 +47,7 @@ def drag(user, start, end):
 
 
 def enter(user, name, value):
-    box = user.window.what_changed.fields.boxes[name]
+    box = user.window.workspace.what_changed.fields.boxes[name]
     box.setFocus()
     box.selectAll()
     QTest.keyClicks(box, str(value))
@@ -86,7 +86,7 @@ def test_typed_periods_are_compared_and_impossible_ones_explained(user, dock):
 
 
 def test_a_click_on_an_alarm_opens_it_around_that_alarm(user):
-    result, dock = user.run(experiment(DETECTING, stream=SINE, length=1000)), user.window.what_changed
+    result, dock = user.run(experiment(DETECTING, stream=SINE, length=1000)), user.window.workspace.what_changed
     alarm = next(step for step in result.traces[0].alarms.alarms if step > 300)
     widget, position = at(user, alarm)
     QTest.mouseClick(widget, LEFT, PLAIN, position)
@@ -104,7 +104,7 @@ def test_the_context_menu_asks_about_the_step_under_the_pointer(user):
     (menu,) = widget.parent().findChildren(QMenu)
     menu.actions()[0].trigger()
     menu.close()
-    assert user.window.what_changed.fields.periods.after.start == pytest.approx(700, abs=3)
+    assert user.window.workspace.what_changed.fields.periods.after.start == pytest.approx(700, abs=3)
 
 
 def test_a_file_shows_its_clock_and_the_table_chooses_a_histogram(user, dialogs, tmp_path):
@@ -112,7 +112,7 @@ def test_a_file_shows_its_clock_and_the_table_chooses_a_histogram(user, dialogs,
     (tmp_path / "a.csv").write_text("year,still,moving,y\n" + "".join(rows))
     user.run(experiment(stream={"kind": "file", "path": str(tmp_path / "a.csv"), "time": "year"}))
     user.menu("Tools")["What changed?"].trigger()
-    dock = user.window.what_changed
+    dock = user.window.workspace.what_changed
     assert answered(user) and "1900 to 1999\n" in user.texts(dock)
     dock.pages.tabs.setCurrentIndex(1)
     assert user.column("Feature", dock.pages.table) == ["moving", "still"]

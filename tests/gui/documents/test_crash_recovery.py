@@ -56,8 +56,8 @@ def test_the_work_of_a_killed_process_is_offered_and_not_before(start, folder, t
         try:
             early = start()
             early.wait(lambda: drafts(folder) or process.poll() is not None)
-            early.window.rescue.look_for_orphans()
-            assert not early.window.rescue.isVisible() and early.window.close() and drafts(folder)
+            early.window.crash_recovery.look_for_orphans()
+            assert not early.window.crash_recovery.isVisible() and early.window.close() and drafts(folder)
         finally:
             process.kill()
 
@@ -65,7 +65,7 @@ def test_the_work_of_a_killed_process_is_offered_and_not_before(start, folder, t
     assert f"unsaved changes to “{path}”" in user.texts(user.window.gallery.page)
     user.click("Restore")
     assert (user.session.run.seed, user.window.document.path, user.phase) == (77, path, "idle")
-    assert user.window.isWindowModified() and not user.window.gallery.drawn and len(drafts(folder)) == 1
+    assert user.window.isWindowModified() and not user.window.gallery.is_shown and len(drafts(folder)) == 1
     user.command("save")
     assert '"path": "labels.csv"' in path.read_text() and driftlab.load(path).run.seed == 77
     assert not list(folder.iterdir())
@@ -76,7 +76,7 @@ def test_a_clean_close_leaves_nothing_and_takes_nothing_of_another_window(start,
     for count, user in enumerate((one, other), 1):
         user.window.document.assign(("run", "seed"), 5)
         user.wait(lambda count=count: len(drafts(folder)) == count)
-    assert not start().window.rescue.isVisible()
+    assert not start().window.crash_recovery.isVisible()
     for count, user in ((1, one), (0, other)):
         dialogs.will_answer(Answer.Discard)
         assert user.window.close() and len(drafts(folder)) == count
@@ -86,17 +86,17 @@ def test_a_clean_close_leaves_nothing_and_takes_nothing_of_another_window(start,
 def test_only_a_confirmed_discard_loses_the_work_and_one_window_offers_it(start, dialogs, folder):
     shutil.copy(SAMPLE, folder)
     first = start()
-    assert "“Half done”" in first.texts() and not start().window.rescue.isVisible()
+    assert "“Half done”" in first.texts() and not start().window.crash_recovery.isVisible()
     dialogs.will_answer(Answer.Cancel)
     first.click("Discard…")
-    first.click("Dismiss", first.window.rescue)
+    first.click("Dismiss", first.window.crash_recovery)
     assert first.window.close() and drafts(folder)
 
     second = start()
     second.click("New experiment")
     dialogs.will_answer(Answer.Discard)
     second.click("Discard…", second.window.header)
-    assert not list(folder.iterdir()) and not second.window.rescue.isVisible()
+    assert not list(folder.iterdir()) and not second.window.crash_recovery.isVisible()
 
 
 def test_orphans_come_newest_first_and_never_replace_work_unasked(start, dialogs, folder):

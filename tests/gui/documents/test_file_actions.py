@@ -65,7 +65,7 @@ def test_looking_around_in_an_example_is_no_change_but_an_edit_is(user, starts):
     open_first(user.window, FIRST_EXAMPLE)
     user.window.document.assign(("view", "zoom"), [100, 200])
     user.window.document.toggle("hidden", "DWM")
-    assert not user.window.isWindowModified() and user.window.filing.may_discard()
+    assert not user.window.isWindowModified() and user.window.file_actions.may_discard()
     user.type("run.seed", "6")
     assert user.window.isWindowModified()
 
@@ -135,7 +135,7 @@ def test_a_broken_file_names_its_fault_and_leaves_the_work_untouched(user, saved
     saved.write_bytes(damage(saved.read_bytes()))
     user.drop(saved)
     assert cause in user.texts(user.window.header)
-    assert (user.session, user.result, user.window.filing.recent()) == (session, result, [])
+    assert (user.session, user.result, user.window.file_actions.recent()) == (session, result, [])
     assert user.window.commands["undo"].isEnabled()
 
 
@@ -150,12 +150,12 @@ def test_a_picture_exported_in_format_1_always_reopens(user):
 def test_recent_files_of_another_instance_are_kept(user, starts, saved, tmp_path):
     # Within one process Qt shares what is set, so the other instance is the file itself.
     (tmp_path / "settings.ini").write_text("[General]\nrecent=theirs.driftlab\n")
-    user.window.filing.open(saved)
-    assert user.window.filing.recent() == [saved, Path("theirs.driftlab")]
+    user.window.file_actions.open(saved)
+    assert user.window.file_actions.recent() == [saved, Path("theirs.driftlab")]
 
 
 def test_settings_that_cannot_be_written_are_told_of(launch, starts, saved, tmp_path):
     (tmp_path / "settings.ini").mkdir()
     user = launch()
-    assert user.window.filing.open(saved)
+    assert user.window.file_actions.open(saved)
     assert "settings.ini cannot be written" in user.texts(user.window.header)

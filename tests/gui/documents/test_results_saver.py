@@ -30,7 +30,7 @@ def keeper(user):
 def save(user, dialogs, path):
     dialogs.will_answer(path)
     user.command("save-as")
-    user.wait(lambda: not user.window.filing.keeping.busy)
+    user.wait(lambda: not user.window.file_actions.results_saver.busy)
 
 
 def reopen(launch, path):
@@ -58,7 +58,7 @@ def test_reopening_shows_the_results_with_no_run(keeper, launch, dialogs, path, 
     assert "with the results in a.driftlab-results" in keeper.texts()
     user, runs = reopen(launch, store.beside(path))
     assert (runs, user.result.to_dict(), user.window.document.path) == ([], result.to_dict(), path)
-    assert user.window.transport.state.text().startswith("Kept results")
+    assert user.window.workspace.run_controls.state.text().startswith("Kept results")
     assert not user.window.runner.stale and not user.window.isWindowModified()
     save(user, dialogs, copy := path.with_name("copy.driftlab"))
     assert store.load_results(session, copy).result.to_dict() == result.to_dict()
@@ -98,7 +98,7 @@ def test_results_of_changed_data_stay_stale_until_a_run(keeper, launch, dialogs,
     save(keeper, dialogs, path)
     labels_file(path.parent, "abb" * 9)
     keeper.command("save")
-    keeper.wait(lambda: not keeper.window.filing.keeping.busy)
+    keeper.wait(lambda: not keeper.window.file_actions.results_saver.busy)
     user, runs = reopen(launch, path)
     user.type("title", "Renamed")
     assert not runs and user.window.runner.stale and "stale: labels.csv changed after the run" in user.texts()
@@ -116,9 +116,9 @@ def test_damaged_results_are_explained_and_the_session_runs(keeper, launch, dial
 def test_results_that_arrive_after_another_session_was_opened_are_dropped(keeper, dialogs, path):
     keeper.run(SESSION)
     save(keeper, dialogs, path)
-    keeper.window.filing.open(path)
+    keeper.window.file_actions.open(path)
     keeper.start(assign_text(SESSION, "run.seed=3"))
-    keeper.wait(lambda: not keeper.window.filing.keeping.busy)
+    keeper.wait(lambda: not keeper.window.file_actions.results_saver.busy)
     assert keeper.result is None
 
 
@@ -159,7 +159,7 @@ def test_results_of_an_older_revision_are_marked_until_they_are_run_again(keeper
     assert not runs and "the learner majority (revision 1, now 2) changed after the run" in user.texts()
     assert [row.cells[-1].text for row in learner_rows(user.result)] == ["Outdated: the code of majority changed", ""]
     user.command("save")
-    user.wait(lambda: not user.window.filing.keeping.busy)
+    user.wait(lambda: not user.window.file_actions.results_saver.busy)
     assert store.beside(path).read_bytes() == before
     user.window.runner.restart()
     user.wait(lambda: runs and user.phase == "finished")

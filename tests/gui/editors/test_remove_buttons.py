@@ -25,10 +25,10 @@ def crowded():
 def start(user, width=320):
     user.start(crowded())
     user.field("learners.1.experts.0.experts.0.experts.0.name")
-    user.window.experiment.setFixedWidth(width)
+    user.window.workspace.experiment.setFixedWidth(width)
     QApplication.processEvents()
     finish_layout()
-    return user.window.experiment.findChild(QScrollArea)
+    return user.window.workspace.experiment.findChild(QScrollArea)
 
 
 def buttons(area, names):
@@ -83,6 +83,6 @@ def test_rows_close_up_when_the_pointer_leaves_the_form(user):
         user.click("Remove", user.card("learners.0"))
         assert box(user.card("learners.0")).top() > place.bottom()
     assert user.texts(user.cards("learners")).count("Removed") == 1
-    QApplication.sendEvent(user.window.experiment.findChild(QScrollArea), QEvent(QEvent.Type.Leave))
+    QApplication.sendEvent(user.window.workspace.experiment.findChild(QScrollArea), QEvent(QEvent.Type.Leave))
     finish_layout()
     assert (user.session.names, box(user.card("learners.0"))) == (["perceptron", "dwm"], first)

@@ -10,7 +10,7 @@ from tests.gui.user import LEFT, PLAIN
 def start(user, kind="sea", /, **drift):
     """A run short enough for a pixel to be finer than an example."""
     user.start(experiment(stream={"kind": kind, "drift": drift}, length=100))
-    return user.window.experiment.findChild(TimelineView)
+    return user.window.workspace.experiment.findChild(TimelineView)
 
 
 def drag(view, handle, steps, release=True):
@@ -29,7 +29,7 @@ def test_a_drag_moves_a_change_and_is_one_step_to_undo(user):
     assert user.session.stream.drift.at == (25, 60, 75) and "Change 2: at 60" in user.texts()
     user.command("undo")
     assert user.session.stream.drift.at is None and view.starts == [25, 50, 75]
-    assert not user.window.document.past
+    assert not user.window.document.undo_stack
 
 
 def test_a_change_stays_between_its_neighbours_and_those_past_the_end_are_kept(user):

@@ -60,7 +60,7 @@ def test_no_input_is_replaced_but_a_session_by_itself(opened, dialogs, saved):
     dialogs.will_answer(data, saved.with_name("link.driftlab"), saved)
     opened.command("export-csv")
     assert "The stream was not exported" in opened.texts()
-    assert [opened.window.filing.save_as() for _ in range(2)] == [False, True]
+    assert [opened.window.file_actions.save_as() for _ in range(2)] == [False, True]
     assert data.read_bytes() == before
 
 
@@ -91,7 +91,7 @@ def test_the_files_of_a_pictures_sweep_are_located_and_checked(user, crew, dialo
     user.wait(lambda: "the checksum of other.csv differs" in user.texts())
     assert not crew.ran
     user.click("Run anyway")
-    user.wait(lambda: user.window.sweeping.runner.result.done == 2)
+    user.wait(lambda: user.window.workspace.sweep_mode.runner.result.done == 2)
 
 
 def test_the_dialog_offers_a_picture_with_no_session(opened, dialogs, tmp_path):

@@ -23,7 +23,7 @@ def page(user, monkeypatch):
 
 
 def shown(page):
-    return [card.synopsis.name for card in page.shelves.cards if card.isVisible()]
+    return [card.synopsis.name for card in page.card_grid.cards if card.isVisible()]
 
 
 def search(page, text):
@@ -44,7 +44,7 @@ def test_a_launch_shows_every_example_and_validates_none(user, monkeypatch):
 def test_a_click_opens_an_example(user, page):
     example = driftlab.load(examples()[FIRST_EXAMPLE])
     user.click(example.title)
-    assert user.session == example and not page.isVisible() and user.window.experiment.isEnabled()
+    assert user.session == example and not page.isVisible() and user.window.workspace.experiment.isEnabled()
 
 
 def test_search_reads_titles_notes_and_kinds(user, page):
@@ -74,7 +74,7 @@ def test_the_arrows_walk_the_cards_and_typing_searches(user, page):
         assert not QApplication.focusWidget().visibleRegion().isEmpty()
         return QApplication.focusWidget()
 
-    cards = page.shelves.cards
+    cards = page.card_grid.cards
     below = next(card for card in cards if card.x() == cards[1].x() and card.y() > cards[1].y())
     assert [after("Down"), after("Right"), after("Down"), after("End")] == [cards[0], cards[1], below, cards[-1]]
     assert after("PgUp").y() < cards[-1].y() and after("Home", "Up") is page.search
@@ -90,7 +90,7 @@ def test_tab_goes_round_the_page_alone(user, page):
         assert page.isAncestorOf(QApplication.focusWidget())
         names.append(QApplication.focusWidget().accessibleName())
     starts = {"New experiment", "Open a session…", "Open a data file…"}
-    assert set(names) == {*starts, "Topics", "Search the examples", page.shelves.cards[0].synopsis.title}
+    assert set(names) == {*starts, "Topics", "Search the examples", page.card_grid.cards[0].synopsis.title}
 
 
 @pytest.mark.parametrize("leave", ["Back to the experiment", "Escape", "Ctrl+Shift+H", "Ctrl+0"])
@@ -100,7 +100,7 @@ def test_the_open_experiment_waits_behind_it(user, leave):
     user.click("Gallery")
     assert user.window.gallery.page.isVisible() and user.menu("File")["Gallery"].isEnabled()
     user.click(leave) if " " in leave else user.press(leave)
-    assert not user.window.gallery.page.isVisible() and user.window.area.isEnabled()
+    assert not user.window.gallery.page.isVisible() and user.window.workspace.area.isEnabled()
     assert user.result.traces is result.traces and user.window.saveState() == layout
 
 
@@ -119,7 +119,7 @@ def test_it_fills_the_window_and_no_card_is_cut(user, page):
         user.window.resize(*size)
         QApplication.processEvents()
         assert page.geometry().bottomRight() == user.window.rect().bottomRight()
-        assert max(card.geometry().right() for card in page.shelves.cards) < page.shelves.viewport().width()
+        assert max(card.geometry().right() for card in page.card_grid.cards) < page.card_grid.viewport().width()
 
 
 def test_thumbnails_come_in_both_themes_and_a_card_can_do_without(page, monkeypatch):
@@ -130,6 +130,6 @@ def test_thumbnails_come_in_both_themes_and_a_card_can_do_without(page, monkeypa
     for colours in (theme.LIGHT, theme.DARK):
         picture = QImage(str(thumbnail_path(FIRST_EXAMPLE, colours is theme.DARK)))
         assert picture.pixelColor(picture.width() // 8, 3) == QColor(colours.surface)
-    card = page.shelves.cards[-1]
+    card = page.card_grid.cards[-1]
     card.synopsis = card.synopsis._replace(name="undrawn")
     assert card.grab().toImage().pixelColor(30, 30) == QColor(theme.current().hover)

@@ -37,7 +37,7 @@ def test_a_dropped_file_shows_what_was_understood_and_touches_nothing(user, prev
     )
     assert user.column("flow", dialog.rows) == ["1.5", "missing", "-999", "2"]
     preview.click("Cancel")
-    assert (preview.open, user.session, starts, user.window.filing.recent()) == ([], before, [], [])
+    assert (preview.open, user.session, starts, user.window.file_actions.recent()) == ([], before, [], [])
 
 
 def test_corrections_go_into_the_session_and_are_there_when_the_preview_reopens(user, preview, write, starts, tmp_path):
@@ -111,7 +111,7 @@ def test_unsaved_work_is_asked_about_after_the_preview_and_cancelling_returns_to
     user.type("run.seed", "6")
     user.drop(write("x,y\n1,2\n", "first.csv"))
     assert preview.dialog.stream.caption == "first.csv"
-    user.window.filing.open(write(PUMPS))
+    user.window.file_actions.open(write(PUMPS))
     preview.use("Ignore", "zone")
     showing = []
     dialogs.reply = lambda question: showing.append(preview.open) or Answer.Cancel

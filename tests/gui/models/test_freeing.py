@@ -111,7 +111,7 @@ def study(user, _):
 def sweep(user, _):
     user.start(SESSION.from_dict(experiment().to_dict() | {"sweep": {"run.seed": [1]}}))
     user.command("run")
-    user.wait(lambda: user.window.sweeping.runner.status.phase == "finished")
+    user.wait(lambda: user.window.workspace.sweep_mode.runner.status.phase == "finished")
 
 
 @pytest.mark.parametrize(

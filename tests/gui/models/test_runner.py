@@ -33,7 +33,7 @@ def test_curves_and_their_bands_form_while_it_runs(user):
     (line,) = user.plot("error").chart.lines
     assert first < line.steps[-1] <= user.result.examples < 50_000
     assert line.low is not None
-    assert user.window.transport.state.text().endswith(" left")
+    assert user.window.workspace.run_controls.state.text().endswith(" left")
 
 
 def test_pause_holds_and_step_moves_a_little_and_resume_ends_the_same(user, qtbot):

@@ -9,7 +9,7 @@ SESSION = experiment(vote("majority", "no-change", name="Vote"), "no-change", le
 
 
 def picture(user, panel):
-    return user.window.area.panels[panel].view.grab().toImage()
+    return user.window.workspace.area.panels[panel].view.grab().toImage()
 
 
 def shows_colour(user, panel, colour):
@@ -39,7 +39,7 @@ def test_a_click_in_the_legend_hides_a_curve_and_another_brings_it_back(user):
 def test_the_crosshair_reads_the_curves_and_marks_the_other_panels(user):
     user.run(SESSION)
     user.point("error", 1200)
-    panels = user.window.area.panels
+    panels = user.window.workspace.area.panels
     step, readings = panels["error"].view.crosshair.readings()
     assert step == pytest.approx(1200, abs=5)
     lines = user.plot("error").chart.lines
@@ -71,7 +71,9 @@ def test_zoom_is_shared_by_the_panels_and_kept_in_the_session(user, way_out):
 def test_every_choice_in_a_title_bar_draws_another_picture_without_a_new_run(user):
     traces = user.run(SESSION).traces
     for name in ("error", "weights"):
-        for picker in filter(lambda picker: picker.isVisible(), user.window.area.panels[name].pickers.values()):
+        for picker in filter(
+            lambda picker: picker.isVisible(), user.window.workspace.area.panels[name].pickers.values()
+        ):
             for index in range(1, picker.count()):
                 before = picture(user, name)
                 user.choose(picker, picker.itemData(index))
@@ -83,7 +85,7 @@ def test_every_choice_in_a_title_bar_draws_another_picture_without_a_new_run(use
 def test_log_time_applies_to_all_panels_and_log_values_to_one(user):
     user.run(SESSION)
     for switch in ("log x", "log y"):
-        user.click(switch, user.window.area.panels["error"])
+        user.click(switch, user.window.workspace.area.panels["error"])
     assert user.plot("regret").data_transform().step_at(user.plot("regret").box.width() / 2) == pytest.approx(2000**0.5)
     assert (user.plot("error").chart.log_values, user.plot("regret").chart.log_values) == (True, False)
 

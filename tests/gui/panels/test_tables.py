@@ -26,7 +26,7 @@ def test_the_table_or_a_selection_is_copied_with_headings_and_no_formulas(user):
     assert headings == [column.title for column in LEARNER_COLUMNS if not column.optional]
     assert [row[0] for row in rows] == ["'=1+1", "no-change"]
 
-    table = user.window.tables.learners
+    table = user.window.workspace.tables.learners
     table.selectColumn(headings.index("Error"))
     table.setFocus()
     user.press("Ctrl+C")
@@ -35,6 +35,6 @@ def test_the_table_or_a_selection_is_copied_with_headings_and_no_formulas(user):
 
 def test_the_bounds_table_gives_each_status_with_its_reason(user):
     user.run(experiment(bounds=["window-confidence", "weighted-majority"], length=2000))
-    table = user.window.tables.bounds
+    table = user.window.workspace.tables.bounds
     assert user.column("Status", table) == ["proved", "not-applicable"]
     assert user.column("Reason", table) == [verdict.reason for verdict, _ in user.result.checks]

@@ -15,7 +15,7 @@ def test_stretches_without_labels_are_shaded_named_and_read_out(user, tmp_path):
     user.run(
         experiment({"kind": "hedge", "experts": vote("majority", "no-change")["experts"]}, stream=stream, repeats=3)
     )
-    view, found = user.window.area.panels["error"].view, {}
+    view, found = user.window.workspace.area.panels["error"].view, {}
     assert view.plot.legend.boxes[-1][1].label == "no labels, or awaiting labels"
     for step in (200, 400, 900):
         widget, position = user.point("error", step)

@@ -10,7 +10,7 @@ SESSION = experiment("majority", "reset-on-drift", stream={"kind": "stagger"}, l
 def is_marked(user, step):
     plot = user.plot("error")
     corner = plot.box.sceneBoundingRect().topLeft()
-    image = user.window.area.panels["error"].view.grab().toImage()
+    image = user.window.workspace.area.panels["error"].view.grab().toImage()
     return (
         image.pixel(int(corner.x() + plot.data_transform().x(step)), int(corner.y()) + 2)
         == theme.LIGHT.learner(1).rgb()
@@ -21,7 +21,10 @@ def test_an_alarm_is_marked_in_its_learners_colour_read_out_and_hidden_from_the_
     user.run(experiment("majority", "reset-on-drift", stream=labels_file(tmp_path, "a" * 100 + "b" * 100)))
     assert is_marked(user, 101) and not is_marked(user, 60)
     user.point("error", 101)
-    assert user.window.area.panels["error"].view.crosshair.readings()[1][-1][1:] == ("reset-on-drift: alarm", "at 101")
+    assert user.window.workspace.area.panels["error"].view.crosshair.readings()[1][-1][1:] == (
+        "reset-on-drift: alarm",
+        "at 101",
+    )
     user.click_legend("error", "alarm")
     assert not is_marked(user, 101)
     user.click_legend("error", "alarm")
@@ -29,7 +32,7 @@ def test_an_alarm_is_marked_in_its_learners_colour_read_out_and_hidden_from_the_
 
 
 def test_the_changes_tab_has_only_the_columns_that_apply(user, tmp_path):
-    tables = user.window.tables
+    tables = user.window.workspace.tables
 
     def shown():
         return [

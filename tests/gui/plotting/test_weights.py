@@ -20,7 +20,7 @@ FEW = experiment(vote("majority", "no-change", "naive-bayes", beta=0.999))
 
 def point(user, step, level):
     """Move the pointer to a level of the upper storey, and return what a click there takes."""
-    plot, view = user.plot("weights"), user.window.area.panels["weights"].view
+    plot, view = user.plot("weights"), user.window.workspace.area.panels["weights"].view
     upper = SplitAxes(plot.data_transform(), plot.chart.layers).upper
     position = view.mapFromScene(plot.box.mapToScene(QPointF(float(upper.x(step)), float(upper.y(level)))))
     # From somewhere else, since a pointer that is already there makes no event.
@@ -30,7 +30,7 @@ def point(user, step, level):
 
 
 def read_out(user):
-    return [reading[1:] for reading in user.window.area.panels["weights"].view.crosshair.readings()[1]]
+    return [reading[1:] for reading in user.window.workspace.area.panels["weights"].view.crosshair.readings()[1]]
 
 
 def pixels(result, dark=False, height=400):
@@ -53,7 +53,7 @@ def test_a_click_shows_the_history_of_the_expert_that_hover_names(user, way_out)
     assert user.result.traces is traces
 
     if way_out == "Escape":
-        user.window.area.panels["error"].view.setFocus()
+        user.window.workspace.area.panels["error"].view.setFocus()
         user.press("Esc")
     else:
         QTest.mouseClick(*click) if way_out == "click" else user.command("undo")

@@ -19,7 +19,7 @@ SESSION = experiment("naive-bayes", "majority", "no-change", "dwm", length=2000,
 
 
 def panel(user):
-    return user.window.area.space
+    return user.window.workspace.area.space
 
 
 def shown(user, condition=lambda scene: True):
@@ -77,7 +77,7 @@ def test_the_boundary_follows_an_intervention(user):
 
 def test_a_layout_from_before_there_was_a_space_panel_still_gives_it_room(launch):
     first = launch()
-    first.window.area.removeDockWidget(panel(first))
+    first.window.workspace.area.removeDockWidget(panel(first))
     first.window.close()
     user = launch()
     user.run(SESSION)

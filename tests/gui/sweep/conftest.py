@@ -61,7 +61,7 @@ class Sweeper:
     """The user, at a sweep."""
 
     def __init__(self, user):
-        self._user, self.mode = user, user.window.sweeping
+        self._user, self.mode = user, user.window.workspace.sweep_mode
         self.page, self.runner = self.mode.page, self.mode.runner
 
     @property
@@ -91,7 +91,7 @@ class Sweeper:
         self._user.wait(self._user.window.isActiveWindow)
 
     def vary(self, words):
-        editor = self._user.window.experiment.sweep
+        editor = self._user.window.workspace.experiment.sweep
         self.pick(editor.add_button, words)
         return list(editor.cards.values())[-1]
 

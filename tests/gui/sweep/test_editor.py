@@ -11,7 +11,11 @@ def test_varying_a_parameter_turns_the_window_to_the_sweep_and_undo_turns_it_bac
     before = user.run(session()).session
     sweeper.vary("noise")
     assert sweeper.values == {"stream.noise": [0.05, 0.1, 0.2]}
-    assert sweeper.page.isVisible() and not user.window.area.isVisible() and not user.window.tables.isVisible()
+    assert (
+        sweeper.page.isVisible()
+        and not user.window.workspace.area.isVisible()
+        and not user.window.workspace.tables.isVisible()
+    )
     assert set(sweeper.states) == {"pending"} and "has changed" not in user.texts()
     sweeper.vary("spend")
     assert "3 × 2 = 6 cells" in user.texts()
@@ -19,7 +23,9 @@ def test_varying_a_parameter_turns_the_window_to_the_sweep_and_undo_turns_it_bac
     assert list(sweeper.values) == ["stream.noise"]
     for _ in range(3):
         user.command("undo")
-    assert user.session == before and user.window.area.isVisible() and user.window.tables.isVisible()
+    assert (
+        user.session == before and user.window.workspace.area.isVisible() and user.window.workspace.tables.isVisible()
+    )
     assert "Speed" in user.texts() and user.window.commands["step"].isEnabled()
 
 
@@ -35,7 +41,7 @@ def test_values_are_a_list_or_a_linear_or_logarithmic_range(user, sweeper):
         sweeper.type(field, text)
     assert sweeper.values == {"learners.0.size": [10, 20, 30, 40]}
     user.start(user.session)
-    assert user.window.experiment.sweep.cards["learners.0.size"].values.spacing.currentData() == "linear"
+    assert user.window.workspace.experiment.sweep.cards["learners.0.size"].values.spacing.currentData() == "linear"
 
 
 @pytest.mark.parametrize(
@@ -51,7 +57,7 @@ def test_values_are_a_list_or_a_linear_or_logarithmic_range(user, sweeper):
 )
 def test_values_that_will_not_do_are_explained_in_place_and_stay_out(user, sweeper, spacing, field, text, reason):
     user.start(session(WINDOWS))
-    card = user.window.experiment.sweep.cards["learners.0.size"]
+    card = user.window.workspace.experiment.sweep.cards["learners.0.size"]
     user.choose(card.values.spacing, spacing)
     before, field = user.session, getattr(card.values, field)
     sweeper.type(field, text)

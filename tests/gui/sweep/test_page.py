@@ -23,7 +23,11 @@ def test_a_click_opens_that_cells_run_and_the_way_back_loses_nothing(user, sweep
     user.wait_for("finished")
     assert user.session.title == "Mine: size = 40, target speed = 0.004" and not user.session.sweep
     assert user.result.traces[0].digest == result.cells[3].result["learners"][0]["digest"]
-    assert user.window.area.isVisible() and user.window.tables.isVisible() and not sweeper.page.isVisible()
+    assert (
+        user.window.workspace.area.isVisible()
+        and user.window.workspace.tables.isVisible()
+        and not sweeper.page.isVisible()
+    )
     user.click("Back to the sweep")
     assert user.session == sweep and sweeper.states == ["done"] * 6 and len(crew.ran) == 6
     user.command("undo")

@@ -19,7 +19,7 @@ def set_machine(user, workers=0, folder="", scheduler=""):
 def test_cells_fill_in_live_and_a_stopped_sweep_resumes_with_those_that_are_left(user, sweeper, crew):
     crew.allowed = 2
     user.start(session(WINDOWS))
-    user.click("Run", user.window.transport.parentWidget())
+    user.click("Run", user.window.workspace.run_controls.parentWidget())
     user.wait(lambda: sweeper.states.count("done") == 2)
     assert "2 of 6 cells" in sweeper.mode.progress.state.text() and user.window.commands["run"].text() == "Pause"
     user.command("stop")
@@ -42,7 +42,7 @@ def test_an_edit_never_shows_old_cells_as_new_and_only_new_cells_are_run(user, s
     user.command("undo")
     assert sweeper.states == ["done"] * 6
     user.command("undo")
-    sweeper.type(user.window.experiment.sweep.cards["learners.0.size"].values.list, "4, 40, 400, 8")
+    sweeper.type(user.window.workspace.experiment.sweep.cards["learners.0.size"].values.list, "4, 40, 400, 8")
     sweeper.run()
     assert crew.ran[6:] == [6, 7]
 
@@ -79,9 +79,9 @@ def test_the_machines_settings_outlast_the_window_and_stay_out_of_the_session(us
     storage.save(user.session, tmp_path / "mine.driftlab")
     user.window.close()
     later = launch()
-    later.window.filing.open(tmp_path / "mine.driftlab")
+    later.window.file_actions.open(tmp_path / "mine.driftlab")
     later.wait(lambda: "Finished: 6 of 6" in later.texts())
-    assert len(crew.ran) == 6 and later.window.sweeping.page.isVisible()
+    assert len(crew.ran) == 6 and later.window.workspace.sweep_mode.page.isVisible()
 
 
 def test_a_folder_that_will_not_do_is_explained(user, sweeper, crew, tmp_path):
@@ -103,7 +103,7 @@ def test_only_run_reaches_out_to_a_cluster(user, sweeper, monkeypatch, tmp_path)
     user.start(session(WINDOWS))
     set_machine(user, scheduler="tcp://cluster.invalid:8786")
     storage.save(user.session, tmp_path / "mine.driftlab")
-    user.window.filing.open(tmp_path / "mine.driftlab")
+    user.window.file_actions.open(tmp_path / "mine.driftlab")
     assert not sweeper.runner.going and "Run sends it to tcp://cluster.invalid:8786" in user.texts()
     sweeper.run()
     assert asked == ["tcp://cluster.invalid:8786"] and "nobody is there" in user.texts()
@@ -120,4 +120,4 @@ def test_closing_the_window_stops_the_workers_and_keeps_the_layout(user, sweeper
         sweeper.click_cell(0)
     assert user.window.close()
     assert set(psutil.Process().children()) <= before
-    assert launch().window.tables.isVisible()
+    assert launch().window.workspace.tables.isVisible()

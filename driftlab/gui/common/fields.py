@@ -14,13 +14,13 @@ from driftlab.core.errors import InputError
 from driftlab.core.parameters import Parameter
 from driftlab.gui.common import theme
 from driftlab.gui.common.dialogs import DATA_FILES
-from driftlab.gui.common.widgets import Picker, configure
+from driftlab.gui.common.widgets import ComboBox, configure
 from driftlab.learners.adapters.options import format_options, parse_options
 
 Commit = Callable[[Any], None]
 
 
-def field_for(
+def create_field(
     parameter: Parameter, commit: Commit
 ) -> "TextField | ChoiceField | FlagField | OptionalFlagField | ProseField":
     if parameter.shape == "boolean":
@@ -125,7 +125,7 @@ class PathField(TextField):
             self._commit(path)
 
 
-class ChoiceField(Picker):
+class ChoiceField(ComboBox):
     def __init__(self, parameter: Parameter, commit: Commit) -> None:
         super().__init__(parameter.title, commit)
         self.choices = parameter.choices
@@ -133,7 +133,7 @@ class ChoiceField(Picker):
         self.setMinimumWidth(40)
 
     def show_value(self, value: Any) -> None:
-        self.offer({choice: self.titles.get(choice, choice) for choice in self.choices}, value)
+        self.set_options({choice: self.titles.get(choice, choice) for choice in self.choices}, value)
 
 
 class FlagField(QCheckBox):
@@ -145,14 +145,14 @@ class FlagField(QCheckBox):
         self.setChecked(value)
 
 
-class OptionalFlagField(Picker):
+class OptionalFlagField(ComboBox):
     def __init__(self, parameter: Parameter, commit: Commit) -> None:
         self._titles = {None: parameter.unset, True: "yes", False: "no"}
         values = {title: value for value, title in self._titles.items()}
         super().__init__(parameter.title, lambda title: commit(values[title]))
 
     def show_value(self, value: Any) -> None:
-        self.offer({title: title for title in self._titles.values()}, self._titles[value])
+        self.set_options({title: title for title in self._titles.values()}, self._titles[value])
 
 
 class ProseField(QPlainTextEdit):
