@@ -30,7 +30,7 @@ def watched(*_, loop=QApplication.exec):
     window.windowHandle().installEventFilter(Watch(window))
     if sys.argv[1:]:
         runner = window.runner
-        runner.began.connect(lambda: say("began"))
+        runner.about_to_start.connect(lambda: say("began"))
         moving = lambda: runner.result and runner.result.examples
         runner.result_changed.connect(lambda: moving() and (say("running") or os._exit(0)))
     return loop()

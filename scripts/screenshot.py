@@ -75,7 +75,7 @@ def _policy(window: MainWindow) -> QImage:
     session = assign(_pumps(), ("learners", 1), {"kind": "periodic-retrain"})
     window.document.start(varied(session, {"learners.1.period": [24, 168, 720], "run.delay": [0, 168, 720]}), None)
     window.commands["run"].trigger()
-    _wait(lambda: not window.workspace.sweep_mode.runner.going)
+    _wait(lambda: not window.workspace.sweep_mode.runner.running)
     window.workspace.sweep_mode.page.tables.tabs.setCurrentIndex(1)
     return _without_the_form(window)
 

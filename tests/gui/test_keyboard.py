@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from driftlab.gui.app.error_dialog import MishapDialog
+from driftlab.gui.app.error_dialog import ErrorDialog
 from driftlab.gui.calculator.planner import PlannerView
 from driftlab.gui.common import focus
 from driftlab.gui.editors.cards import Card
@@ -128,7 +128,7 @@ def test_every_control_of_a_dialog_has_a_name_and_is_reached(ran, tmp_path):
         lambda: user.command("sweep-machine"),
         lambda: user.command("vary"),
         lambda: window.file_actions.open(tmp_path / labels_file(tmp_path, "0101")["path"]),
-        lambda: MishapDialog(window).show(),
+        lambda: ErrorDialog(window).show(),
     ):
         opening()
         (top,) = (one for one in window.findChildren(QWidget) if one.isWindow() and one.isVisible())

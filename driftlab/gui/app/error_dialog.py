@@ -49,7 +49,7 @@ class ExceptionHandler(QObject):
         self._pending, self._again = False, ""
         self._log: Path | None = None
         self._run_fault: Exception | None = None
-        self._dialog: MishapDialog | None = None
+        self._dialog: ErrorDialog | None = None
         # Queued even in this thread, since no dialog can open in the middle of a paint.
         self._arrived.connect(self._tell, Qt.ConnectionType.QueuedConnection)
         window.runner.status_changed.connect(self._follow_run)
@@ -112,7 +112,7 @@ class ExceptionHandler(QObject):
                     self._arrived.emit()
 
     def _open(self) -> None:
-        dialog = self._dialog = self._dialog or MishapDialog(self._window)
+        dialog = self._dialog = self._dialog or ErrorDialog(self._window)
         with self._lock:
             dialog.show_mishaps(list(self._known.values()))
         unwritten = f"The log in {error_log.folder()} could not be written."
@@ -120,7 +120,7 @@ class ExceptionHandler(QObject):
         dialog.show()
 
 
-class MishapDialog(QDialog):
+class ErrorDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         # Modal to the whole application, or another modal dialog would keep the input from it.

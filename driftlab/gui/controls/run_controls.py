@@ -49,7 +49,7 @@ class RunControls(QWidget):
         self._settings.setValue("speed", self.speed.value())
 
     def _show_status(self) -> None:
-        status, going = self._runner.status, self._runner.going
+        status, going = self._runner.status, self._runner.running
         text = "Pause" if going else "Resume" if status.active else "Run"
         if self._run.text() != text:
             self._run.setText(text)

@@ -97,7 +97,7 @@ class Scrubber(QStatusBar):
         runner = self._runner
         result, latest = runner.result, runner.status.latest
         usable = result is not None and not result.session.study
-        self.pin.setEnabled(usable and not runner.going and not runner.pinned)
+        self.pin.setEnabled(usable and not runner.running and not runner.pinned)
         self.unpin.setVisible(bool(runner.ghosts))
         length, position = (result.length, result.examples) if result else (1, 0)
         # Until a replay arrives, the handle stays where it was put.
@@ -111,7 +111,7 @@ class Scrubber(QStatusBar):
                 if control.maximum() != length:
                     control.setMaximum(length)
                     control.setSingleStep(step_length(length))
-                if not (runner.going and self.step.hasFocus() and control is self.step):
+                if not (runner.running and self.step.hasFocus() and control is self.step):
                     control.setValue(position if self._asked is None else self._asked)
         self.slider.setPageStep(max(length // 10, 1))
         self.slider.update()

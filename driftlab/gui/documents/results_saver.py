@@ -31,7 +31,7 @@ class ResultsSaver(QObject):
         self._loading, self._saving = TaskRunner(self, "load-results"), TaskRunner(self, "save-results")
         self._save_failed = False
         document.replaced.connect(self._forget)
-        runner.began.connect(self._loading.abandon)
+        runner.about_to_start.connect(self._loading.abandon)
         runner.status_changed.connect(self._keep_awaited)
 
     @property

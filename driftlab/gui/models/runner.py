@@ -29,9 +29,9 @@ class Runner(QObject):
 
     status_changed = Signal()
     result_changed = Signal()
-    began = Signal()
+    about_to_start = Signal()
     """A run is about to start afresh."""
-    sweep_asked = Signal()
+    sweep_requested = Signal()
     """A run was asked for, of a session that is a sweep."""
 
     def __init__(self, document: Document) -> None:
@@ -46,7 +46,7 @@ class Runner(QObject):
         self._document = document
         self._duration: float | None = None
         self._playback: Playback | None = None
-        self._running = document.session
+        self._playback_session = document.session
         """The playback's session, as far as its steering has reached the document."""
         self._changes_seen = 0
         self._frozen = False
@@ -67,7 +67,7 @@ class Runner(QObject):
         sys.setswitchinterval(1e-4)
 
     @property
-    def going(self) -> bool:
+    def running(self) -> bool:
         """Whether the run moves, or will once it is prepared."""
         return self.status.active and self._playback is not None and not self._playback.paused
 
@@ -78,7 +78,7 @@ class Runner(QObject):
         return playback is not None and (playback.seeking or playback.status is not self.status)
 
     @property
-    def can_look(self) -> bool:
+    def has_playback(self) -> bool:
         """Whether there is a run behind the result."""
         return self._playback is not None and self.status.phase != "failed"
 
@@ -99,9 +99,9 @@ class Runner(QObject):
 
     def restart(self, paused: bool = False) -> None:
         if self._document.session.sweep:
-            self.sweep_asked.emit()
+            self.sweep_requested.emit()
             return
-        self.began.emit()
+        self.about_to_start.emit()
         self._start(Playback(self._document.session, self._duration, paused, self._lens))
 
     def restore(self, result: RunData, outdated: str = "") -> None:
@@ -123,7 +123,7 @@ class Runner(QObject):
         else:
             self._start(Playback(self._document.session, self._duration, True, self._lens, self.status.latest, step))
 
-    def look(self, lens: Lens | None) -> None:
+    def set_observer(self, lens: Lens | None) -> None:
         """Have each moment shown, this one included, come with what the lens sees, in ``view_state``."""
         self._lens = lens
         if self._playback:
@@ -151,7 +151,7 @@ class Runner(QObject):
 
     def run_or_pause(self) -> None:
         if self._playback and self.status.active:
-            self._playback.set_paused(self.going)
+            self._playback.set_paused(self.running)
             self.status_changed.emit()
         else:
             self.restart()
@@ -181,7 +181,7 @@ class Runner(QObject):
 
     def _start(self, playback: Playback) -> None:
         self._retire()
-        self._playback, self._running, self._changes_seen = playback, self._document.session, 0
+        self._playback, self._playback_session, self._changes_seen = playback, self._document.session, 0
         self.stale, self.outdated, self._frozen = False, "", False
         self._show(playback.status)
 
@@ -200,8 +200,8 @@ class Runner(QObject):
         session = self._document.session
         if session.sweep:
             self._clear()
-        if self._playback and self.status.active and not same_results(self._running, session):
-            if self.going:
+        if self._playback and self.status.active and not same_results(self._playback_session, session):
+            if self.running:
                 self.restart()
                 return
             self.stop()
@@ -223,7 +223,7 @@ class Runner(QObject):
         young, middle, old = gc.get_count()
         if young > 2000:
             # A full collection is long enough to see, so it waits for the run to end.
-            gc.collect(2 if old > 2 and not self.going else 1 if middle > 5 else 0)
+            gc.collect(2 if old > 2 and not self.running else 1 if middle > 5 else 0)
 
     def _catch_up(self) -> Iterator[None]:
         """Take the newest moment, once the last has been drawn."""
@@ -235,10 +235,10 @@ class Runner(QObject):
         if self._frozen or (stopping and status.active):
             return
         changes, self._changes_seen = status.changes[self._changes_seen :], len(status.changes)
-        if changes and same_results(self._running, session := self._document.session):
+        if changes and same_results(self._playback_session, session := self._document.session):
             for change, step in changes:
                 session = change(session, step)
-            self._running, self.status = session, status
+            self._playback_session, self.status = session, status
             self._document.apply(session)
         else:
             self._show(status)

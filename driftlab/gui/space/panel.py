@@ -73,7 +73,7 @@ class SpacePanel(Dock):
     def show_result(self, result: RunData | None, state: ViewState, note: str) -> None:
         """``note`` says why, if there is no result."""
         session, scene = self._session(), state.scene
-        if result and scene is None and self._runner.can_look:
+        if result and scene is None and self._runner.has_playback:
             result, note = None, "Looking…"
         shown = scene, session.view, session.names, result is None and note, theme.current()
         if shown == self._shown:
@@ -105,10 +105,10 @@ class SpacePanel(Dock):
     def _aim(self) -> None:
         lens, session = None, self._session()
         if self._open and not session.study:
-            lens = SceneObserver(SceneRequest.of(session), "moving" if self._runner.going else "still", self._studio)
+            lens = SceneObserver(SceneRequest.of(session), "moving" if self._runner.running else "still", self._studio)
         if lens != self._lens:
             self._lens = lens
-            self._runner.look(lens)
+            self._runner.set_observer(lens)
 
     def _pick(self, axis: int, name: str) -> None:
         """Choosing the feature of the other axis exchanges the two."""

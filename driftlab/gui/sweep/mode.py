@@ -44,7 +44,7 @@ class SweepMode(QObject):
         about = label("This is one cell's run. The sweep is kept as you left it.")
         self.way_back.setLayout(row(back, about, None, spacing=10, margins=(4, 3, 4, 3)))
         self.page.opened.connect(self.open_cell)
-        window.runner.sweep_asked.connect(self.runner.start_unasked)
+        window.runner.sweep_requested.connect(self.runner.start_unasked)
 
     @property
     def on(self) -> bool:
@@ -138,11 +138,11 @@ class SweepMode(QObject):
         status, commands = self.runner.status, self._window.commands
         if self.on:
             resumes = status is not None and status.phase == "stopped"
-            text = "Pause" if self.runner.going else "Resume" if resumes else "Run"
+            text = "Pause" if self.runner.running else "Resume" if resumes else "Run"
             if commands["run"].text() != text:
                 commands["run"].setText(text)
-                commands["run"].setIcon(theme.icon("pause" if self.runner.going else "run"))
-            commands["stop"].setEnabled(self.runner.going)
+                commands["run"].setIcon(theme.icon("pause" if self.runner.running else "run"))
+            commands["stop"].setEnabled(self.runner.running)
         if (about := self._describe()) != self._said:
             self._said = about
             self.message.show_message(*about)

@@ -72,11 +72,11 @@ class SweepPage(QSplitter):
         self.title.setHidden(bool(text))
 
     def _catch_up(self) -> None:
-        if self._rest.isActive() and not self._sweeps.going:
+        if self._rest.isActive() and not self._sweeps.running:
             self.refresh()
 
     def _follow(self) -> None:
-        if not self._sweeps.going or self._document.session is not self._drawn:
+        if not self._sweeps.running or self._document.session is not self._drawn:
             self.refresh()
         elif not self._rest.isActive():
             self._rest.start()

@@ -53,7 +53,7 @@ class SweepRunner(QObject):
         return self._status if self._fits else None
 
     @property
-    def going(self) -> bool:
+    def running(self) -> bool:
         return self._job is not None
 
     def start(self) -> None:
@@ -81,7 +81,7 @@ class SweepRunner(QObject):
         self.start()
 
     def run_or_pause(self) -> None:
-        self.stop() if self.going else self.start()
+        self.stop() if self.running else self.start()
 
     def stop(self) -> None:
         if self._job and self._status:
@@ -120,7 +120,7 @@ class SweepRunner(QObject):
 
     def _follow_document(self) -> None:
         self._fits = self._is_current()
-        if self.going and not self._fits:
+        if self.running and not self._fits:
             self.stop()
             self.start()
         self._present()

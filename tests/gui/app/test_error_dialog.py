@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from driftlab import gui
 from driftlab.charts.page import Page
 from driftlab.gui.app import error_dialog
-from driftlab.gui.app.error_dialog import ExceptionHandler, MishapDialog
+from driftlab.gui.app.error_dialog import ErrorDialog, ExceptionHandler
 from driftlab.gui.export.figure import Figure
 from driftlab.session.autosave import read_draft
 
@@ -24,8 +24,8 @@ def told(user, monkeypatch, tmp_path):
     """Waits for the dialog, and returns it."""
 
     def wait():
-        user.wait(lambda: any(one.isVisible() for one in user.window.findChildren(MishapDialog)))
-        (dialog,) = user.window.findChildren(MishapDialog)
+        user.wait(lambda: any(one.isVisible() for one in user.window.findChildren(ErrorDialog)))
+        (dialog,) = user.window.findChildren(ErrorDialog)
         assert "planted" in dialog.summary.text()
         return dialog
 

@@ -63,7 +63,7 @@ def test_it_works_on_a_run_that_is_going_stopped_or_restored_but_not_on_a_stale_
     slider = user.window.workspace.area.scrubber.slider
     slider.setValue(3000)
     shows(user, 3000)
-    assert not user.window.runner.going
+    assert not user.window.runner.running
     user.command("stop")
     slider.setValue(700)
     shows(user, 700)
@@ -80,7 +80,7 @@ def test_it_works_on_a_run_that_is_going_stopped_or_restored_but_not_on_a_stale_
 
 def test_a_lens_sees_each_moment_also_after_the_end(user):
     user.run(SESSION)
-    user.window.runner.look(lambda simulation: simulation.position)
+    user.window.runner.set_observer(lambda simulation: simulation.position)
     user.wait(lambda: user.window.runner.view_state.scene == 5000)
     user.window.workspace.area.scrubber.slider.setValue(40)
     user.wait(lambda: user.window.runner.view_state.scene == 40)

@@ -37,7 +37,7 @@ def reopen(launch, path):
     """Returns the user of another window, and a list that fills with the runs that it starts."""
     user, runs = launch(), []
     user.set_speed(None)
-    user.window.runner.began.connect(lambda: runs.append(user.session))
+    user.window.runner.about_to_start.connect(lambda: runs.append(user.session))
     user.drop(path)
     user.wait(lambda: user.phase == "finished")
     return user, runs

@@ -80,7 +80,7 @@ class Sweeper:
         if session:
             self._user.start(session)
         self._user.command("run")
-        self._user.wait(lambda: not self.runner.going)
+        self._user.wait(lambda: not self.runner.running)
         return self.runner.result
 
     def pick(self, opener, words):

@@ -40,7 +40,7 @@ def test_a_sweep_goes_on_while_a_cell_is_open(user, sweeper, crew):
     user.command("run")
     sweeper.click_cell(0)
     crew.allowed = 99
-    user.wait(lambda: not sweeper.runner.going)
+    user.wait(lambda: not sweeper.runner.running)
     user.press("Alt+Left")
     assert sweeper.states == ["done"] * 6
 

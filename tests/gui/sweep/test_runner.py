@@ -53,7 +53,7 @@ def test_an_edit_restarts_a_sweep_that_is_going(user, sweeper, crew):
     user.command("run")
     user.type("run.repeats", "2")
     crew.allowed = 99
-    user.wait(lambda: not sweeper.runner.going)
+    user.wait(lambda: not sweeper.runner.running)
     assert [len(cell.errors[0]) for cell in sweeper.runner.result.cells] == [2] * 6
 
 
@@ -104,7 +104,7 @@ def test_only_run_reaches_out_to_a_cluster(user, sweeper, monkeypatch, tmp_path)
     set_machine(user, scheduler="tcp://cluster.invalid:8786")
     storage.save(user.session, tmp_path / "mine.driftlab")
     user.window.file_actions.open(tmp_path / "mine.driftlab")
-    assert not sweeper.runner.going and "Run sends it to tcp://cluster.invalid:8786" in user.texts()
+    assert not sweeper.runner.running and "Run sends it to tcp://cluster.invalid:8786" in user.texts()
     sweeper.run()
     assert asked == ["tcp://cluster.invalid:8786"] and "nobody is there" in user.texts()
 
