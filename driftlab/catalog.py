@@ -2,12 +2,16 @@
 
 from driftlab.bounds.bartlett_noisy import BartlettNoisy
 from driftlab.bounds.base import Bound
-from driftlab.bounds.consistent import BartlettConsistent, BartlettConsistentMin
+from driftlab.bounds.experts import FixedShareBound, HedgeBound, WeightedMajorityBound
+from driftlab.bounds.fixed_target import (
+    BartlettConsistent,
+    BartlettConsistentMin,
+    BartlettInequality9,
+    BartlettOneInclusion,
+    OneInclusionSharp,
+)
 from driftlab.bounds.lower import BartlettLower, BartlettLowerExact
 from driftlab.bounds.multiple_expert import MultipleExpert
-from driftlab.bounds.one_inclusion import BartlettInequality9, BartlettOneInclusion, OneInclusionSharp
-from driftlab.bounds.regret import FixedShareBound, HedgeBound
-from driftlab.bounds.weighted_majority import WeightedMajorityBound
 from driftlab.bounds.window_confidence import WindowConfidence
 from driftlab.bounds.window_drift import WindowDrift
 from driftlab.core.component import Component, register

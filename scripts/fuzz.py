@@ -33,7 +33,7 @@ from driftlab import InputError, Session
 from driftlab.catalog import FAMILIES
 from driftlab.charts import tables
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.core.progress import no_progress
 from driftlab.results import store
 from driftlab.session import png_metadata
@@ -133,7 +133,7 @@ def run(random: Random, folder: Path) -> None:
 
 def _show(result: RunData) -> None:
     json.dumps(result.to_dict(), allow_nan=False)
-    curves_csv(figure(result))
+    curves_csv(figure_charts(result))
     tables.learner_rows(result), tables.bound_rows(result)
 
 

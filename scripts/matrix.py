@@ -20,7 +20,7 @@ import numpy as np
 import driftlab
 from driftlab import InputError, Session
 from driftlab.catalog import FAMILIES
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.numeric import rng
@@ -104,7 +104,7 @@ def outcome(stream: Entry, learner: Entry, timing: Entry, length: int) -> str:
                 return f"failed: {failure}"
             digests.add(result.traces[0].digest)
         json.dumps(result.to_dict(), allow_nan=False)
-        figure(result)
+        figure_charts(result)
     except InputError as error:
         return f"refused too late: {error}" if "Running" in began else "refused"
     except Exception as error:

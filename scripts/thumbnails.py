@@ -14,8 +14,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from driftlab import InputError, Session, load, run
-from driftlab.charts.chart import Chart, Space, ViewState
-from driftlab.charts.panels import figure, relevant
+from driftlab.charts.chart import Chart, SpaceContents, ViewState
+from driftlab.charts.panels import default_panels, figure_charts
 from driftlab.charts.space import SPACE
 from driftlab.charts.sweep.chart import SweepChart
 from driftlab.charts.sweep.figures import sweep_figure
@@ -43,8 +43,8 @@ _SCALE, _COLOURS = 1.7, 40
 
 
 def telling_chart(name: str, session: Session) -> Chart:
-    result, scene = run_with_scene(session) if SPACE in relevant(session) else (run(session), None)
-    chart = next(iter(figure(result, _PANELS.get(name, "all"), ViewState(scene)).values()))
+    result, scene = run_with_scene(session) if SPACE in default_panels(session) else (run(session), None)
+    chart = next(iter(figure_charts(result, _PANELS.get(name, "all"), ViewState(scene)).values()))
     return replace(chart, lines=tuple(line for line in chart.lines if not line.hidden))
 
 
@@ -56,7 +56,7 @@ def picture(chart: Chart, colours: theme.Theme) -> QImage:
     return image
 
 
-def paint_space(painter: QPainter, space: Space, colours: theme.Theme) -> None:
+def paint_space(painter: QPainter, space: SpaceContents, colours: theme.Theme) -> None:
     """Its tiles, or on a line its examples."""
     whole = Picture(space, QRectF(0, 0, 400, 600 if len(space.scene.features) == 1 else 340), for_print=True)
     boxes = [field.box for field, _ in whole.body.fields]

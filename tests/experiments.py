@@ -5,7 +5,7 @@ import sys
 
 import driftlab
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.simulation.engine.loop import Simulation
 
 
@@ -52,7 +52,7 @@ def everything(result):
     figures = result.to_dict()
     for learner in figures["learners"]:
         del learner["seconds"]
-    return figures, curves_csv(figure(result))
+    return figures, curves_csv(figure_charts(result))
 
 
 def in_blocks(session, size):

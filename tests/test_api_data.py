@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import driftlab
 from driftlab import InputError
-from driftlab.charts.panels import chart
+from driftlab.charts.panels import build_chart
 from tests.experiments import experiment, summary, vote
 from tests.learners.lessons import lesson
 from tests.plugins import PLUGINS
@@ -140,7 +140,7 @@ def test_a_session_still_runs_by_position_and_by_keyword():
 
 def test_curves_are_those_of_the_panels_and_the_summary_is_the_table():
     result = driftlab.run(experiment("majority", vote("majority", "no-change"), repeats=3, window=400))
-    curve, line = result.curves().filter(learner="majority"), chart(result, "error").lines[0]
+    curve, line = result.curves().filter(learner="majority"), build_chart(result, "error").lines[0]
     assert curve.columns == ["panel", "curve", "learner", "style", "step", "value", "low", "high"]
     assert np.array_equal(curve.select("step", "value", "low").to_numpy().T, [line.steps, line.values, line.low])
     row = result.summary().row(0, named=True)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.bounds.assumptions import known_drift, prompt_labels, window_minimiser
-from driftlab.bounds.base import Assumption, Bound, BoundContext, BoundValue, GuaranteeType, Risks, given, typeset
-from driftlab.bounds.risk import RiskWatch
+from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, given, typeset
+from driftlab.bounds.monitor import BoundValue, RiskMonitor, Risks
 from driftlab.bounds.violation import share_above
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
@@ -37,7 +37,7 @@ class BartlettNoisy(Bound):
         r"k \geq \frac{4 \ln(8/\delta) + 6d \ln(4 / (\beta^{4/3} \epsilon))}{\beta^2 \epsilon (1 - \sqrt{\epsilon})}",
     )
     citation = f"{BARTLETT}, Theorem 20. The paper has the exponent 2/3, where its proof gives 4/3."
-    sense = GuaranteeType.PROBABLE
+    guarantee = GuaranteeType.PROBABLE
     quantity = "the true risk of a hypothesis that fits its window"
 
     kind: str = "bartlett-noisy"
@@ -64,13 +64,13 @@ class BartlettNoisy(Bound):
             Assumption("The window fills", k < (situation.length or 0), f"The run is too short to fill {k:,}."),
         ]
 
-    def watch(self, situation: BoundContext, steps: Integers) -> "_Fitting":
+    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_Fitting":
         claim = self._claim(situation)
         assert claim is not None and situation.learner.window is not None
         claim = claim._replace(risk=claim.risk / self.exaggeration)
         return _Fitting(claim, situation.learner.window, self.delta, len(steps))
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         claim, d = self._claim(situation), situation.dimension
         assert claim is not None
         beta = 1 - claim.fit / claim.risk
@@ -89,14 +89,14 @@ class BartlettNoisy(Bound):
         return _Claim(fit, float(enough[0])) if len(enough) else None
 
 
-class _Fitting(RiskWatch):
+class _Fitting(RiskMonitor):
     def __init__(self, claim: _Claim, window: int, delta: float, looks: int) -> None:
         super().__init__("Theorem 20", looks)
         self._claim, self._window, self._delta = claim, window, delta
 
     def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
         fit, risk = self._claim
-        claimed = (risks.fits <= fit) & (risks.steps > self._window)
+        claimed = (risks.training_errors <= fit) & (risks.steps > self._window)
         last = risks.values[claimed[:, -1], -1]
         violated = share_above(claimed & (risks.values > risk), self._delta, self.looks)
         upper = np.where(claimed.mean(axis=0) >= 1 - self._delta, risk, np.nan)

@@ -1,17 +1,14 @@
 """The bound family."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
+from driftlab.bounds.monitor import BoundMonitor, BoundValue
 from driftlab.core.component import Component, any_of, parameter
-from driftlab.core.schema import Flags, Floats, Integers
+from driftlab.core.schema import Integers
 from driftlab.learners.core.base import LearnerFacts
-from driftlab.learners.core.protocol import BlockLearner
-from driftlab.streams.base import Source, StreamFacts
+from driftlab.streams.base import StreamFacts
 
 Status = Literal["proved", "estimated", "not-applicable"]
 
@@ -44,7 +41,7 @@ class BoundContext:
     budget: float = 1
 
     @property
-    def chance(self) -> float:
+    def guessing_error(self) -> float:
         return guessing_error(self.classes)
 
     @property
@@ -64,130 +61,21 @@ class Applicability(NamedTuple):
     status: Status
     reason: str
     assumptions: tuple[Assumption, ...]
-    sense: GuaranteeType
+    guarantee: GuaranteeType
     until: int | None = None
     """If an intervention voids it: the last step at which it held."""
 
     @property
-    def standing(self) -> str:
+    def status_text(self) -> str:
         """Its status in a few words."""
         return self.status if self.until is None else f"void after {self.until:,}"
-
-
-class Risks(NamedTuple):
-    """The true risk of the hypothesis that predicts each recorded example of a block. NaN where it is unknown."""
-
-    steps: Integers
-    values: Floats
-    """[repeat, recorded step]"""
-    fits: Floats
-    """The same hypothesis's error on the examples that its learner has stored."""
-    every: Floats | None = None
-    """[repeat, step], if a watch needs it and the learner can give it."""
-
-    def part(self, columns: slice) -> "Risks":
-        return self._replace(steps=self.steps[columns], values=self.values[:, columns], fits=self.fits[:, columns])
-
-
-class Totals(NamedTuple):
-    """Losses since the start of the run, as [repeat, step], for a learner that draws its experts by weight."""
-
-    expected: Floats
-    best: Mapping[int, Integers]
-    """That of the best sequence of experts, by the most switches that it may make."""
-
-
-class BlockRecord(NamedTuple):
-    """One learner's block, as [repeat, step]."""
-
-    start: int
-    scored: Flags
-    mistakes: Flags
-    expert_mistakes: Flags | None
-    """[expert, repeat, step]"""
-    risks: Risks | None = None
-    totals: Totals | None = None
-    last_risk: Risks | None = None
-    """That of the block's last step, if it is not a recorded one. It ends a curve, and is no test of a bound."""
-
-
-class Overlay(NamedTuple):
-    """A bound's curve, and the one measured curve against which it is a guarantee."""
-
-    plot: Literal["windowed", "cumulative", "risk", "regret"]
-    label: str
-    steps: Integers
-    upper: Floats | None
-    lower: Floats | None = None
-
-
-class Round(NamedTuple):
-    """The terms of a bound on an ensemble over one period of fixed weights, averaged over repeats."""
-
-    start: int
-    stop: int
-    terms: Floats
-    """The source error, λ, half the divergence and the sampling term."""
-    origins: Integers
-    """[expert, start or stop]: the chunk that it was fitted on."""
-    shares: Floats
-    """[expert, 4]: its weight, and its part of the first three terms."""
-    clipped: bool
-    """Whether any weight was negative."""
-    loss: float
-    vote_loss: float
-    risk: float
-    vote_risk: float
-
-
-class BoundValue(NamedTuple):
-    """The bound and the quantity that it bounds at the latest step; None where unknown."""
-
-    value: float | None = None
-    measured: float | None = None
-    violated: bool | None = None
-    overlays: tuple[Overlay, ...] = ()
-    vacuous: bool | None = None
-    """Whether it allows an error as large as that of guessing."""
-    step: int | None = None
-    terms: Mapping[str, float] = {}
-    """What the run has contributed to its formula, by symbol."""
-    rounds: tuple[Round, ...] = ()
-
-    @property
-    def tightness(self) -> float | None:
-        """The bound over what was measured."""
-        if self.value is None or self.measured is None or not self.measured > 0:
-            return None
-        return self.value / self.measured
-
-
-class BoundMonitor(ABC):
-    """A bound following one run."""
-
-    needs_every_risk = False
-    seconds = 0.0
-    """The time that it has spent inside the model, which is not the learner's."""
-    switches: int | None = None
-    """The entry of ``Totals.best`` that it needs."""
-    until: float = math.inf
-    """The last step that it is shown, at which a block ends."""
-
-    def attach(self, model: BlockLearner, source: Source) -> None:  # noqa: B027
-        """Called before the first example, for a watch that must see more than the evidence."""
-
-    @abstractmethod
-    def observe(self, evidence: BlockRecord) -> None: ...
-
-    @abstractmethod
-    def reading(self) -> BoundValue: ...
 
 
 class Bound(Component):
     """A theorem about one learner of the experiment."""
 
     group: ClassVar[str] = "Bounds"
-    sense: ClassVar[GuaranteeType]
+    guarantee: ClassVar[GuaranteeType]
     quantity: ClassVar[str]
     """What it bounds, as a noun phrase."""
     is_rate: ClassVar[bool] = True
@@ -214,21 +102,23 @@ class Bound(Component):
             )
         return found
 
-    def watch(self, situation: BoundContext, steps: Integers) -> BoundMonitor:
+    def create_monitor(self, situation: BoundContext, steps: Integers) -> BoundMonitor:
         """Start following a run that is recorded at these steps. Called only where the assumptions hold."""
         raise NotImplementedError
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         """Its formula with the numbers of a reading that has a value, as lines of LaTeX."""
         return ()
 
-    def verdict(self, situation: BoundContext) -> Applicability:
+    def applicability(self, situation: BoundContext) -> Applicability:
         assumptions = tuple(self.assumptions(situation))
         if broken := [assumption.otherwise for assumption in assumptions if not assumption.holds]:
             return Applicability(
-                "not-applicable", " ".join(dict.fromkeys(filter(None, broken))), assumptions, self.sense
+                "not-applicable", " ".join(dict.fromkeys(filter(None, broken))), assumptions, self.guarantee
             )
-        return Applicability("proved", f"It bounds {self.quantity}, {self.sense.value}.", assumptions, self.sense)
+        return Applicability(
+            "proved", f"It bounds {self.quantity}, {self.guarantee.value}.", assumptions, self.guarantee
+        )
 
 
 AnyBound = Annotated[Bound, *any_of(Bound)]

@@ -3,16 +3,17 @@
 import bisect
 from collections.abc import Callable
 
-from driftlab.bounds.base import Applicability, Assumption, Bound, BoundContext, BoundValue
+from driftlab.bounds.base import Applicability, Assumption, Bound, BoundContext
+from driftlab.bounds.monitor import BoundValue
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.steering import Intervention, Steering
 
 
-def voided(
+def steered_applicability(
     bound: Bound, planned: BoundContext, steering: Steering, facts: Callable[[Steering], StreamFacts]
 ) -> Applicability:
     """The verdict on a whole steered run. A bound is set up for the unsteered stream, and keeps those constants."""
-    verdict = bound.verdict(planned)
+    verdict = bound.applicability(planned)
 
     def assumptions(at: int) -> list[Assumption]:
         so_far = facts(Steering(one for one in steering.interventions if one.at <= at))
@@ -26,14 +27,14 @@ def voided(
     at = steps[first]
     found = tuple(assumptions(at))
     causes = " ".join(dict.fromkeys(one.otherwise for one in found if not one.holds))
-    reason = f"Void after step {at:,} ({cause(steering.interventions, at)}), and {verdict.status} up to there. {causes}"
-    return Applicability("not-applicable", reason, found, verdict.sense, at)
+    reason = f"Void after step {at:,} ({intervention_labels(steering.interventions, at)}), and {verdict.status} up to there. {causes}"
+    return Applicability("not-applicable", reason, found, verdict.guarantee, at)
 
 
-def cause(interventions: tuple[Intervention, ...], at: int) -> str:
+def intervention_labels(interventions: tuple[Intervention, ...], at: int) -> str:
     return ", ".join(one.label for one in interventions if one.at == at)
 
 
-def ended(reading: BoundValue) -> BoundValue:
+def voided_value(reading: BoundValue) -> BoundValue:
     """What is left of the last reading of a bound that is void: its curve, and whether that was crossed."""
     return BoundValue(violated=reading.violated, overlays=reading.overlays, rounds=reading.rounds)

@@ -4,18 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from driftlab.bounds.base import (
-    Assumption,
-    BlockRecord,
-    Bound,
-    BoundContext,
-    BoundMonitor,
-    BoundValue,
-    GuaranteeType,
-    Overlay,
-    given,
-    typeset,
-)
+from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, given, typeset
+from driftlab.bounds.monitor import BlockRecord, BoundMonitor, BoundValue, Overlay
 from driftlab.bounds.violation import mean_below
 from driftlab.core.schema import Integers
 from driftlab.theory import drift
@@ -23,7 +13,7 @@ from driftlab.theory.drift import BARTLETT
 
 
 class _LowerBound(Bound):
-    sense = GuaranteeType.FINALLY_EXPECTED
+    guarantee = GuaranteeType.FINALLY_EXPECTED
     quantity = "any learner's chance of a mistake"
     legend: ClassVar[str]
 
@@ -39,7 +29,7 @@ class _LowerBound(Bound):
             )
         ]
 
-    def watch(self, situation: BoundContext, steps: Integers) -> "_LastStep":
+    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_LastStep":
         return _LastStep(self.legend, self.value(*_arguments(situation)) * self.exaggeration, int(steps[-1]))
 
 
@@ -63,7 +53,7 @@ class BartlettLower(_LowerBound):
     def value(self, d: int, gamma: float, t: int) -> float:
         return float(drift.bartlett_lower_drift_term(d, gamma) if gamma else drift.bartlett_lower_sampling_term(d, t))
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, t = _arguments(situation)
         term = rf"\frac{{{min(d - 1, t)}}}{{2e \cdot {typeset(t)}}}"
         if gamma:
@@ -91,7 +81,7 @@ class BartlettLowerExact(_LowerBound):
     def value(self, d: int, gamma: float, t: int) -> float:
         return float(drift.bartlett_lower_exact(d, gamma))
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, _ = _arguments(situation)
         m = drift.adversary_m(d, gamma)
         product = rf"\prod_{{l=1}}^{{{typeset(m - 1)}}} \left( 1 - \frac{{l}}{{{typeset(m)}^2}} \right)"
@@ -118,5 +108,5 @@ class _LastStep(BoundMonitor):
                 measured=float(last.mean()), violated=mean_below(last, self._value, 1)
             )
 
-    def reading(self) -> BoundValue:
+    def current_value(self) -> BoundValue:
         return self._reading

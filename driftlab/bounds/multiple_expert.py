@@ -5,18 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from driftlab.bounds.base import (
-    Applicability,
-    Assumption,
-    BlockRecord,
-    Bound,
-    BoundContext,
-    BoundMonitor,
-    BoundValue,
-    GuaranteeType,
-    Round,
-    typeset,
-)
+from driftlab.bounds.base import Applicability, Assumption, Bound, BoundContext, GuaranteeType, typeset
+from driftlab.bounds.monitor import BlockRecord, BoundMonitor, BoundValue, PeriodTerms
 from driftlab.bounds.terms.evaluate import TermEvaluator, Terms
 from driftlab.bounds.violation import share_above
 from driftlab.core.component import parameter
@@ -55,7 +45,7 @@ class MultipleExpert(Bound):
     citation = (
         "Ditzler, Rosen and Polikar (2014), IJCNN, with the terms of Ben-David et al. (2010), Machine Learning 79."
     )
-    sense = GuaranteeType.SURE
+    guarantee = GuaranteeType.SURE
     quantity = "the experts' risk on the next batch, averaged by weight"
 
     kind: str = "multiple-expert"
@@ -85,8 +75,8 @@ class MultipleExpert(Bound):
             ),
         ]
 
-    def verdict(self, situation: BoundContext) -> Applicability:
-        status, reason, assumptions, *_ = super().verdict(situation)
+    def applicability(self, situation: BoundContext) -> Applicability:
+        status, reason, assumptions, *_ = super().applicability(situation)
         assumptions += _exactness(situation)
         if self.terms == "sampled":
             assumptions += (Assumption("Its samples are fair: no label budget thins them", situation.budget == 1),)
@@ -97,10 +87,10 @@ class MultipleExpert(Bound):
             return Applicability("proved", f"It bounds {self.quantity}, {sense.value}.", assumptions, sense)
         return Applicability("estimated", _ESTIMATED.format(self.quantity), assumptions, GuaranteeType.PROBABLE)
 
-    def watch(self, situation: BoundContext, steps: Integers) -> "_Rounds":
+    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_Rounds":
         return _Rounds(self, situation)
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         symbols = "e", r"\lambda", r"\operatorname{div} / 2", "s"
         numbers = [typeset(round(value, 9)) for value in reading.terms.values()]
         pairs = [f"{symbol} = {number}" for symbol, number in zip(symbols, numbers, strict=True)]
@@ -118,10 +108,10 @@ def _exactness(situation: BoundContext) -> tuple[Assumption, Assumption]:
 class _Rounds(BoundMonitor):
     def __init__(self, bound: MultipleExpert, situation: BoundContext) -> None:
         self._bound, self._situation = bound, situation
-        self._proved = bound.verdict(situation).status == "proved"
+        self._proved = bound.applicability(situation).status == "proved"
         self._sure = self._proved and bound.terms == "exact"
         self._pending: dict[tuple[int, int], list[Terms]] = defaultdict(list)
-        self._rounds: list[Round] = []
+        self._rounds: list[PeriodTerms] = []
         self._violated = False
 
     def attach(self, model: BlockLearner, source: Source) -> None:
@@ -148,7 +138,7 @@ class _Rounds(BoundMonitor):
             self._violated |= self._crossed(repeats, stop - start)
         self._pending.clear()
 
-    def reading(self) -> BoundValue:
+    def current_value(self) -> BoundValue:
         if not self._rounds:
             return BoundValue(violated=False)
         last = self._rounds[-1]
@@ -158,7 +148,7 @@ class _Rounds(BoundMonitor):
             value,
             last.risk if self._proved else last.loss,
             self._violated,
-            vacuous=value >= self._situation.chance if value == value else None,
+            vacuous=value >= self._situation.guessing_error if value == value else None,
             step=last.stop,
             terms=dict(zip(names, last.terms.tolist(), strict=True)),
             rounds=tuple(self._rounds),
@@ -175,11 +165,11 @@ class _Rounds(BoundMonitor):
         return bool(crossed.any()) if self._sure else share_above(crossed[:, None], chance, _MOST_ROUNDS)
 
 
-def _averaged(start: int, stop: int, repeats: list[Terms], exaggeration: float) -> Round:
+def _averaged(start: int, stop: int, repeats: list[Terms], exaggeration: float) -> PeriodTerms:
     """Experts of different repeats count as one if they were fitted on the same stretch of the stream."""
     origins, ranks = np.unique(np.vstack([one.origins for one in repeats]), axis=0, return_inverse=True)
     shares = np.zeros((len(origins), 4))
     np.add.at(shares, ranks.ravel(), np.vstack([one.shares for one in repeats]) / len(repeats))
     means = np.mean([(one.sampling, one.loss, one.vote_loss, one.risk, one.vote_risk) for one in repeats], axis=0)
     terms = np.append(shares[:, 1:].sum(axis=0), means[0]) / exaggeration
-    return Round(start, stop, terms, origins, shares, any(one.clipped for one in repeats), *means[1:].tolist())
+    return PeriodTerms(start, stop, terms, origins, shares, any(one.clipped for one in repeats), *means[1:].tolist())

@@ -1,17 +1,7 @@
 import numpy as np
 
-from driftlab.bounds.base import (
-    Assumption,
-    BlockRecord,
-    Bound,
-    BoundContext,
-    BoundMonitor,
-    BoundValue,
-    GuaranteeType,
-    Overlay,
-    given,
-    typeset,
-)
+from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, given, typeset
+from driftlab.bounds.monitor import BlockRecord, BoundMonitor, BoundValue, Overlay
 from driftlab.bounds.violation import share_above
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
@@ -30,7 +20,7 @@ class WindowConfidence(Bound):
     title = "Window confidence"
     formula = (r"\left| \hat{e} - \frac{1}{m} \sum_i r_i \right| \leq \sqrt{\frac{\ln(2/\delta)}{2m}}",)
     citation = "Hoeffding (1963); Azuma (1967)."
-    sense = GuaranteeType.PROBABLE
+    guarantee = GuaranteeType.PROBABLE
     quantity = "the gap between a window's error and its mean chance of a mistake"
 
     kind: str = "window-confidence"
@@ -44,10 +34,10 @@ class WindowConfidence(Bound):
             Assumption("The window fits in the run", fits, f"The run is shorter than the window of {self.m:,}."),
         ]
 
-    def watch(self, situation: BoundContext, steps: Integers) -> "_Windows":
+    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_Windows":
         return _Windows(self, steps, situation)
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         m, delta = reading.terms["m"], typeset(self.delta)
         radius = rf"\sqrt{{\frac{{\ln(2/{delta})}}{{2 \cdot {typeset(m)}}}}}"
         return given(m=m, delta=self.delta), f"{radius} = {typeset(reading.value)}"
@@ -60,7 +50,7 @@ class _Windows(BoundMonitor):
 
     def __init__(self, bound: WindowConfidence, grid: Integers, situation: BoundContext) -> None:
         ends = grid[grid >= bound.m]
-        self._bound, self._ends, self._chance = bound, ends, situation.chance
+        self._bound, self._ends, self._chance = bound, ends, situation.guessing_error
         steps = np.union1d(ends, ends - bound.m)
         self._last, self._first = np.searchsorted(steps, ends), np.searchsorted(steps, ends - bound.m)
         self._scored, self._mistakes = RunningSums(steps, situation.repeats), RunningSums(steps, situation.repeats)
@@ -71,7 +61,7 @@ class _Windows(BoundMonitor):
         self._latest = BoundValue()
 
     def observe(self, evidence: BlockRecord) -> None:
-        every = evidence.risks.every if evidence.risks else None
+        every = evidence.risks.per_step if evidence.risks else None
         self._scored.add(evidence.scored)
         self._mistakes.add(evidence.mistakes)
         self._recent_scored.add(evidence.scored, evidence.scored)
@@ -97,7 +87,7 @@ class _Windows(BoundMonitor):
         radius, step = float(radii[-1]), int(self._ends[new][-1])
         self._latest = BoundValue(radius, measured, violated, (), radius >= self._chance, step, {"m": int(fewest[-1])})
 
-    def reading(self) -> BoundValue:
+    def current_value(self) -> BoundValue:
         ends, errors, radii = self._ends[: self._done], self._errors[: self._done], self._radii[: self._done]
         m, end = self._bound.m, self._recent_scored.end
         if m <= self._recent_scored.flags.shape[1] and end not in ends:

@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 
 from driftlab.bounds.assumptions import known_drift, prompt_labels, window_minimiser
-from driftlab.bounds.base import Assumption, Bound, BoundContext, BoundValue, GuaranteeType, Risks, given, typeset
-from driftlab.bounds.risk import RiskWatch
+from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, given, typeset
+from driftlab.bounds.monitor import BoundValue, RiskMonitor, Risks
 from driftlab.bounds.violation import share_above
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
@@ -23,7 +23,7 @@ class WindowDrift(Bound):
         r"R - \hat{R} \leq \sqrt{\frac{2d \ln(ek/d)}{k}} + \sqrt{\frac{\ln(1/\delta)}{2k}} + \gamma \frac{k+1}{2}",
     )
     citation = f"Derived from the Rademacher bound with Sauer's lemma, and from {BARTLETT}, Lemma 3."
-    sense = GuaranteeType.PROBABLE
+    guarantee = GuaranteeType.PROBABLE
     quantity = "the true risk less the error on the learner's window"
     uses_gamma = True
 
@@ -40,10 +40,10 @@ class WindowDrift(Bound):
             prompt_labels(situation),
         ]
 
-    def watch(self, situation: BoundContext, steps: Integers) -> "_Gaps":
+    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_Gaps":
         return _Gaps(self, situation, len(steps))
 
-    def worked(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
+    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
         d, gamma, k = _arguments(situation, reading.step)
         size, delta = typeset(k), typeset(self.delta)
         sampling = rf"\sqrt{{\frac{{2 \cdot {d} \ln(e \cdot {size}/{d})}}{{{size}}}}}"
@@ -60,15 +60,15 @@ def _arguments(situation: BoundContext, steps: Any) -> tuple[int, float, Any]:
     return situation.dimension, situation.stream.gamma, np.minimum(steps - 1, situation.learner.window)
 
 
-class _Gaps(RiskWatch):
+class _Gaps(RiskMonitor):
     def __init__(self, bound: WindowDrift, situation: BoundContext, looks: int) -> None:
         super().__init__("window error + gap", looks)
         self._bound, self._situation = bound, situation
 
     def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
         gaps = window_drift(*_arguments(self._situation, risks.steps), self._bound.delta) / self._bound.exaggeration
-        excess = risks.values - risks.fits
+        excess = risks.values - risks.training_errors
         reading = BoundValue(violated=share_above(excess > gaps, self._bound.delta, self.looks))
         if not np.isnan(gaps[-1]):
             reading = reading._replace(value=float(gaps[-1]), measured=float(excess[:, -1].mean()))
-        return risks.fits.mean(axis=0) + gaps, reading
+        return risks.training_errors.mean(axis=0) + gaps, reading

@@ -40,9 +40,9 @@ class Line:
     """Tells apart the bounds of one learner."""
     base: Floats | None = None
     """What an area is stacked on."""
-    parts: Callable[[int, float], tuple[float, float, str]] | None = None
+    segment_at: Callable[[int, float], tuple[float, float, str]] | None = None
     """Given a point and a height within an area: where the part that is there begins and ends, and what it is."""
-    ghost: int = 0
+    pinned_run: int = 0
     """Which pinned run it belongs to, counted from 1."""
 
     def curves(self) -> dict[str, Floats]:
@@ -52,8 +52,8 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class History:
-    """One member of an ensemble, at the steps of its ``Layers``."""
+class MemberWeights:
+    """One member of an ensemble, at the steps of its ``WeightLayers``."""
 
     number: int
     label: str
@@ -62,7 +62,7 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
+class WeightLayers:
     """Shares of a whole over time, as [layer, step]; NaN where a layer does not exist. They may be negative."""
 
     labels: tuple[str, ...]
@@ -75,12 +75,12 @@ class Layers:
     """How many members, born one after another, each layer stands for."""
     levels: Floats
     """What a heat map shows: the shares if the layers are named, and otherwise each weight over the mean size."""
-    hottest: float
+    max_level: float
     """The level at the end of the colour scale."""
-    born: int
-    history: Callable[[int], History]
+    member_count: int
+    member_weights: Callable[[int], MemberWeights]
     """Given a member's number, from 1."""
-    chosen: History | None
+    selected: MemberWeights | None
 
 
 class ViewState(NamedTuple):
@@ -98,7 +98,7 @@ NO_VIEW_STATE = ViewState()
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class SpaceContents:
     """A scene, with all that is said of it."""
 
     scene: Scene
@@ -111,10 +111,10 @@ class Space:
 @dataclass(frozen=True, eq=False)
 class Chart:
     title: str
-    axis: str = ""
+    y_label: str = ""
     length: int = 1
     lines: tuple[Line, ...] = ()
-    layers: Layers | None = None
+    layers: WeightLayers | None = None
     zoom: tuple[int, int] | None = None
     """The steps in view, if not all."""
     drifts: tuple[int, ...] = ()
@@ -125,37 +125,37 @@ class Chart:
     awaiting: tuple[int, int] | None = None
     """The stretch after the last label."""
     interventions: tuple[Intervention, ...] = ()
-    explains_drifts: bool = False
+    drifts_in_legend: bool = False
     """Whether its legend says what the drift marks are. One panel is enough."""
     is_rate: bool = False
     """Whether the values are probabilities, shown in percent."""
     is_amount: bool = False
     """Whether the values are small sizes, shown from 0 up. Otherwise they are counts."""
-    log_time: bool = False
-    log_values: bool = False
-    across: str = ""
+    log_x: bool = False
+    log_y: bool = False
+    x_label: str = ""
     """The title of a horizontal axis that is not time. Such a chart has an ``extent``, and floats for steps."""
-    extent: tuple[float, float] | None = None
-    limits: tuple[float, float] | None = None
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
     """The vertical range, if it is fixed."""
     clock: TimeAxis | None = None
     """The time of each example, where the axis shows that in place of their number."""
     note: str = ""
     """Why there is nothing to draw."""
-    space: Space | None = None
+    space: SpaceContents | None = None
     """What is drawn in place of lines and axes."""
 
-    def moment(self, step: float) -> str:
+    def format_step(self, step: float) -> str:
         time = self.clock.label(step) if self.clock else ""
         return f"{time}, after {step:,} examples" if time else f"After {step:,} examples"
 
-    def missing_labels(self, step: float) -> str:
+    def missing_labels_text(self, step: float) -> str:
         """What to say of a step that is in a shaded stretch."""
         if self.awaiting and self.awaiting[0] < step <= self.awaiting[1]:
             return AWAITING
         return UNLABELLED if any(start < step <= end for start, end in self.unlabelled) else ""
 
-    def spell(self, value: float) -> str:
+    def format_value(self, value: float) -> str:
         return format_value(value, self.is_rate)
 
 

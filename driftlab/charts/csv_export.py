@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from driftlab.charts.chart import Chart, Space
+from driftlab.charts.chart import Chart, SpaceContents
 from driftlab.core.schema import UNLABELLED, Feature, Floats, Integers
 from driftlab.simulation.space.decision_grid import Map
 from driftlab.simulation.space.scene import Dots
@@ -22,8 +22,10 @@ def curves_csv(charts: dict[str, Chart]) -> str:
     """
     spaces = [chart.space for chart in charts.values() if chart.space]
     if len(spaces) == len(charts):
-        cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in space_rows(spaces[0]))
-        return delimited(cells, ",")
+        cells = (
+            [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in space_rows(spaces[0])
+        )
+        return format_delimited(cells, ",")
     curves: list[tuple[str, Integers, Floats]] = []
     for panel, chart in charts.items():
         for line in chart.lines:
@@ -40,23 +42,23 @@ def curves_csv(charts: dict[str, Chart]) -> str:
         [step, *(_time(clock, step) for clock in clocks), *("" if math.isnan(value) else value for value in row)]
         for step, row in zip(steps, table.tolist(), strict=True)
     )
-    across = next(iter(charts.values())).across or "step"
+    across = next(iter(charts.values())).x_label or "step"
     headings = [across, *(f"time: {clock.name}" for clock in clocks), *(curve[0] for curve in curves)]
-    return delimited([headings, *rows], ",")
+    return format_delimited([headings, *rows], ",")
 
 
 def _time(clock: TimeAxis, step: int) -> str:
     cell = clock.cell(step)
-    return as_text(cell) if isinstance(cell, str) else clock.label(step)
+    return escape_formula(cell) if isinstance(cell, str) else clock.label(step)
 
 
-def delimited(rows: Iterable[Iterable[object]], separator: str) -> str:
+def format_delimited(rows: Iterable[Iterable[object]], separator: str) -> str:
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
-def as_text(name: str) -> str:
+def escape_formula(name: str) -> str:
     """A name that a spreadsheet will not take for a formula."""
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 
@@ -64,7 +66,7 @@ def as_text(name: str) -> str:
 # MERGED: The space panel as rows for a spreadsheet.
 
 
-def space_rows(space: Space) -> Iterator[list[str | float]]:
+def space_rows(space: SpaceContents) -> Iterator[list[str | float]]:
     """The headings, then a row for each example, stored example, and corner of a map that was asked about."""
     scene = space.scene
     features = [scene.schema.features[index] for index in scene.features]

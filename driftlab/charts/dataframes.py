@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from driftlab.charts.chart import Chart
-from driftlab.charts.panels import ALL, figure
+from driftlab.charts.panels import ALL, figure_charts
 from driftlab.core.errors import InputError
 from driftlab.simulation.result import RunData
 
@@ -30,7 +30,7 @@ def curves_frame(result: RunData, panel: str | None) -> pl.DataFrame:
         **dict.fromkeys(("value", "low", "high"), pl.Float64),
     }
     parts = [pl.DataFrame(schema=schema)]
-    for name, chart in figure(result, panel or (ALL if is_study else "error")).items():
+    for name, chart in figure_charts(result, panel or (ALL if is_study else "error")).items():
         for texts, columns in _curves(chart, result.session.names):
             count = len(columns[0])
             filled = (np.full(count, np.nan) if column is None else np.asarray(column) for column in columns)

@@ -73,24 +73,24 @@ def feature_rows(found: Findings) -> list[Row]:
     return [row(feature) for feature in found.features]
 
 
-def pictured(found: Findings) -> list[Shift]:
+def plotted_shifts(found: Findings) -> list[Shift]:
     """The features whose histograms the summary shows, and then the class."""
     return [*found.features[:_MOST_PICTURED], *filter(None, [found.balance])]
 
 
-def strength(shift: Shift) -> str:
+def format_shift(shift: Shift) -> str:
     return f"{shift.size:.0%}, {_p(shift.p, 1 / PERMUTATIONS)}"
 
 
-def times(period: Period, clock: TimeAxis | None) -> str:
+def format_period_times(period: Period, clock: TimeAxis | None) -> str:
     return f"{clock.label(period.start + 1)} to {clock.label(period.end)}" if clock else ""
 
 
-def period_text(name: str, period: Period, clock: TimeAxis | None) -> str:
-    return f"{name.capitalize()}: {period}" + (f" ({times(period, clock)})" if clock else "")
+def format_period(name: str, period: Period, clock: TimeAxis | None) -> str:
+    return f"{name.capitalize()}: {period}" + (f" ({format_period_times(period, clock)})" if clock else "")
 
 
-def occasion_text(occasion: ChangePoint, session: Session, clock: TimeAxis | None) -> str:
+def format_change_point(occasion: ChangePoint, session: Session, clock: TimeAxis | None) -> str:
     what = "Known change" if occasion.learner is None else f"Alarm of {session.names[occasion.learner]}"
     return f"{what} at {occasion.step:,}" + (f" ({clock.label(occasion.step)})" if clock else "")
 

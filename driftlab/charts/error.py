@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.charts.alarms import alarm_lines
 from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import banded, measured, overlays, thinned
+from driftlab.charts.tables import alarm_lines
 from driftlab.charts.unlabelled import last_label, too_few_labels
 from driftlab.core.schema import Floats, Integers
 from driftlab.numeric.running_sums import divide_or_nan

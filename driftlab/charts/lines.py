@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.bounds.interventions import cause
+from driftlab.bounds.interventions import intervention_labels
 from driftlab.charts.chart import Line
 from driftlab.charts.unlabelled import over_labels, windows_with_enough_labels
 from driftlab.core.schema import Floats, Integers
@@ -49,7 +49,7 @@ def overlays(result: RunData, *plots: str) -> list[Line]:
             if reading.vacuous:
                 label += " (vacuous)"
             if verdict.until is not None:
-                label += f" (void after {verdict.until:,}: {cause(session.interventions, verdict.until)})"
+                label += f" (void after {verdict.until:,}: {intervention_labels(session.interventions, verdict.until)})"
             variant = sum(line.colour == colour and line.style == style for line in lines)
             hidden = bound.learner in session.view.hidden
             line = Line(

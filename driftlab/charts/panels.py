@@ -11,9 +11,9 @@ from driftlab.charts.pinned_runs import with_pinned_runs
 from driftlab.charts.regret import regret_chart
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.charts.study import study_charts
-from driftlab.charts.terms import broken_down, terms_chart
+from driftlab.charts.terms import bounds_with_terms, terms_chart
 from driftlab.charts.unlabelled import awaiting, long_gaps
-from driftlab.charts.weights import ensembles, weights_chart
+from driftlab.charts.weights import ensemble_names, weights_chart
 from driftlab.core.errors import InputError
 from driftlab.session.model import Session
 from driftlab.simulation.result import RunData
@@ -30,15 +30,15 @@ PANELS: dict[str, Callable[[RunData, ViewState], Chart]] = {
 ALL = "all"
 
 
-def relevant(session: Session) -> list[str]:
+def default_panels(session: Session) -> list[str]:
     """The panels that the window opens unasked, and that make up the whole figure."""
     if session.study:
         return []
     fills = {
         "error": True,
-        "weights": ensembles(session),
+        "weights": ensemble_names(session),
         "regret": len(session.learners) > 1 or any(learner.facts().experts for learner in session.learners),
-        "terms": broken_down(session),
+        "terms": bounds_with_terms(session),
         "drift": session.stream_facts().gamma is not None or (session.run.probe and session.stream.default_length),
     }
     has_room = sum(map(bool, fills.values())) < 3
@@ -46,7 +46,7 @@ def relevant(session: Session) -> list[str]:
     return list[str](dict.fromkeys(session.view.panels or ())) or [name for name in PANELS if fills.get(name)]
 
 
-def chart(result: RunData, panel: str, state: ViewState = NO_VIEW_STATE) -> Chart:
+def build_chart(result: RunData, panel: str, state: ViewState = NO_VIEW_STATE) -> Chart:
     """A panel's own contents, on the time axis that all panels share."""
     if result.session.study:
         return Chart(panel.capitalize(), note="A study has its own figure.")
@@ -62,30 +62,34 @@ def chart(result: RunData, panel: str, state: ViewState = NO_VIEW_STATE) -> Char
         unlabelled=long_gaps(result),
         awaiting=awaiting(result, state.draft),
         interventions=tuple(one for one in result.session.interventions if one.at < result.length),
-        explains_drifts=panel == next(iter(PANELS)),
-        log_time=view.log_time,
+        drifts_in_legend=panel == next(iter(PANELS)),
+        log_x=view.log_time,
         clock=result.clock,
-        log_values=panel in view.log_panels and contents.layers is None,
+        log_y=panel in view.log_panels and contents.layers is None,
     )
 
 
-def columns_for(charts: dict[str, Chart]) -> int:
+def figure_columns(charts: dict[str, Chart]) -> int:
     """Charts of time stand one above another, and a study's in pairs."""
-    return 2 if len(charts) > 1 and all(contents.extent for contents in charts.values()) else 1
+    return 2 if len(charts) > 1 and all(contents.x_range for contents in charts.values()) else 1
 
 
 def require_panel(session: Session, panel: str) -> None:
-    names = [ALL, *(session.study.sketches() if session.study else PANELS)]
+    names = [ALL, *(session.study.plot_specs() if session.study else PANELS)]
     if panel not in names:
         raise InputError(f"there is no panel {panel!r}; choose one of {', '.join(names)}")
 
 
-def figure(result: RunData, panel: str = ALL, state: ViewState = NO_VIEW_STATE) -> dict[str, Chart]:
+def figure_charts(result: RunData, panel: str = ALL, state: ViewState = NO_VIEW_STATE) -> dict[str, Chart]:
     """The charts of an export: one panel, or all that have something to show."""
     require_panel(result.session, panel)
     if result.session.study:
         return {name: contents for name, contents in study_charts(result).items() if panel in (ALL, name)}
-    charts = {name: chart(result, name, state) for name in ([panel] if panel != ALL else relevant(result.session))}
+    charts = {
+        name: build_chart(result, name, state) for name in ([panel] if panel != ALL else default_panels(result.session))
+    }
     if panel != ALL and charts[panel].note:
         raise InputError(f"the {panel} panel is empty. {charts[panel].note}")
-    return {name: contents for name, contents in charts.items() if not contents.note} or figure(result, "error", state)
+    return {name: contents for name, contents in charts.items() if not contents.note} or figure_charts(
+        result, "error", state
+    )

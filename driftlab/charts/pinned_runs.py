@@ -11,13 +11,13 @@ from driftlab.session.model import Session
 from driftlab.simulation.result import RunData
 from driftlab.streams.file import CHECKSUMS
 
-MOST_GHOSTS = 4
+MAX_PINNED_RUNS = 4
 _MOST_DIFFERENCES, _LONGEST_VALUE = 2, 24
 
 
-def require_ghosts(session: Session, others: Sequence[Session]) -> None:
-    if len(others) > MOST_GHOSTS:
-        raise InputError(f"at most {MOST_GHOSTS} runs can be drawn as ghosts, not {len(others)}")
+def check_pinned_runs(session: Session, others: Sequence[Session]) -> None:
+    if len(others) > MAX_PINNED_RUNS:
+        raise InputError(f"at most {MAX_PINNED_RUNS} runs can be drawn as ghosts, not {len(others)}")
     if others and any(one.study for one in (session, *others)):
         raise InputError("a study has no ghost curves")
 
@@ -33,14 +33,16 @@ def with_pinned_runs(draw: Callable[[RunData, ViewState], Chart], result: RunDat
         theirs = draw(ghost.shown_as(ghost.session.model_copy(update={"view": present.view, "run": run})), ViewState())
         pin = "pinned" if len(state.pinned_runs) == 1 else f"pin {number}"
         for line in theirs.lines:
-            if line.style == "measured" and theirs.axis == contents.axis:
+            if line.style == "measured" and theirs.y_label == contents.y_label:
                 # A long run is recorded more coarsely, and may not be able to use the same window.
                 changes = ["outdated"] if ghost.outdated(ghost.session.learners[line.colour]) else []
                 changes += [*_differences(ghost.session, present, line.colour), *_window(ghost, result)]
                 told = ", ".join(changes[:_MOST_DIFFERENCES] + ["…"] * (len(changes) > _MOST_DIFFERENCES))
                 label = f"{line.label} ({pin}: {told})" if told else f"{line.label} ({pin})"
                 colour = _colour(ghost.session.names[line.colour], line.colour, present)
-                lines.append(Line(f"ghost.{number}.{line.key}", label, colour, line.steps, line.values, ghost=number))
+                lines.append(
+                    Line(f"ghost.{number}.{line.key}", label, colour, line.steps, line.values, pinned_run=number)
+                )
     return replace(contents, lines=(*contents.lines, *lines))
 
 

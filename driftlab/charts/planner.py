@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.charts.csv_export import delimited
+from driftlab.charts.csv_export import format_delimited
 from driftlab.core.schema import Floats
-from driftlab.theory.calculator.planner import LAST_IMPOSSIBLE, LAST_SCALED, Plan, Standing
+from driftlab.theory.calculator.planner import MAX_LOWER_BOUND_ERROR, MAX_SCALING_ERROR, Category, Plan
 
 LABELS = {
     "sufficient_gamma": "Sufficient (Theorem 15)",
@@ -23,7 +23,7 @@ _CHANCE = 0.5
 
 class Curve(NamedTuple):
     key: str
-    standing: Standing
+    standing: Category
     rates: Floats
     """One for each error of the map; NaN outside its formula's range."""
     chosen: float | None
@@ -51,17 +51,17 @@ class DriftMap:
         plans = (Plan(self.plan.d, error) for error in self.errors.tolist())
         keys = [finding.key for finding in self.plan.findings()]
         rows = ([plan.d, plan.eps, *(finding.value for finding in plan.findings())] for plan in plans)
-        return delimited([["d", "eps", *keys], *rows], ",")
+        return format_delimited([["d", "eps", *keys], *rows], ",")
 
 
 def drift_map(plan: Plan, smallest: float | None = None) -> DriftMap:
     """``smallest`` is the power of ten at which the errors start; by default it leaves room beside the plan's."""
     smallest = smallest or min(1e-3, 10.0 ** math.floor(math.log10(plan.eps / 2)))
-    ends = [plan.eps, LAST_IMPOSSIBLE, math.nextafter(LAST_SCALED, 0)]
+    ends = [plan.eps, MAX_LOWER_BOUND_ERROR, math.nextafter(MAX_SCALING_ERROR, 0)]
     errors = np.union1d(np.geomspace(smallest, _CHANCE, _POINTS), ends)
     table = np.array([[one.value for one in Plan(plan.d, error).findings()] for error in errors.tolist()], float)
     curves = {
-        finding.key: Curve(finding.key, finding.standing, rates, finding.value, finding.figure.split()[-1])
+        finding.key: Curve(finding.key, finding.category, rates, finding.value, finding.condition.split()[-1])
         for finding, rates in zip(plan.findings(), table.T, strict=True)
         if finding.key in LABELS and not np.isnan(rates).all()
     }

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.bounds.regret import comparator
+from driftlab.bounds.experts import comparator
 from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import measured, overlays, thinned
 from driftlab.simulation.result import RunData

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from driftlab.charts.chart import Chart, Space
+from driftlab.charts.chart import Chart, SpaceContents
 from driftlab.core.schema import Feature, Floats
 from driftlab.simulation.result import RunData
 from driftlab.simulation.space.scene import Dots, LearnerScene, Scene
@@ -26,10 +26,10 @@ def space_chart(result: RunData, scene: Scene | str | None) -> Chart:
     hidden = frozenset(layer for layer in LAYERS if f"{SPACE}.{layer}" in session.view.hidden)
     repeat = ", first repeat" if session.run.repeats > 1 else ""
     title = f"Space after {scene.step:,} example{'s' * (scene.step != 1)}{repeat}"
-    return Chart(title, space=Space(scene, tuple(session.names), hidden, _caption(scene)))
+    return Chart(title, space=SpaceContents(scene, tuple(session.names), hidden, _caption(scene)))
 
 
-def rows_for(charts: dict[str, Chart]) -> int:
+def extra_figure_rows(charts: dict[str, Chart]) -> int:
     """How many more rows of a page a figure needs for its space panel than for any other."""
     space = charts[SPACE].space if SPACE in charts else None
     if space is None:
@@ -56,7 +56,7 @@ def held_values(scene: Scene) -> list[str]:
     ]
 
 
-def details(sight: LearnerScene, brief: bool = False) -> str:
+def learner_details(sight: LearnerScene, brief: bool = False) -> str:
     parts = []
     if share := sight.wrong_share:
         figure = f"{share.value:.0%}" if brief or (share.estimated and share.value >= 0.1) else f"{share.value:.1%}"
@@ -68,13 +68,13 @@ def details(sight: LearnerScene, brief: bool = False) -> str:
     return " · ".join(parts)
 
 
-def scattered(scene: Scene, dots: Dots) -> Floats:
+def jittered_positions(scene: Scene, dots: Dots) -> Floats:
     """Where examples are drawn. Those of one category are spread over its band, each always to the same place."""
     nominal = np.array([bool(scene.schema.features[feature].categories) for feature in scene.features])
-    return dots.places + _JITTER * nominal * spread(dots)[:, : len(nominal)]
+    return dots.places + _JITTER * nominal * jitter(dots)[:, : len(nominal)]
 
 
-def spread(dots: Dots) -> Floats:
+def jitter(dots: Dots) -> Floats:
     """Two numbers between −1/2 and 1/2 for each example, which fill the square evenly."""
     return dots.numbers[:, None] * [_GOLDEN, _SILVER] % 1 - 0.5
 

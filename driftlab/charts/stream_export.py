@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from driftlab.charts.csv_export import as_text
+from driftlab.charts.csv_export import escape_formula
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.core.progress import ProgressCallback
@@ -62,7 +62,7 @@ def _liner(columns: Iterable[Feature], spell: Callable[[str], str], missing: str
 
 def _csv_word(name: str) -> str:
     # A class such as -1 is a number to a spreadsheet, not a formula.
-    text = name if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", name) else as_text(name)
+    text = name if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", name) else escape_formula(name)
     return text if re.fullmatch(r"[\w.+-]+", text) else '"' + text.replace('"', '""') + '"'
 
 

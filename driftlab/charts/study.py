@@ -11,13 +11,13 @@ from driftlab.studies.base import PlotSpec, Series
 
 def study_charts(result: RunData) -> dict[str, Chart]:
     assert result.session.study is not None
-    return {name: _chart(result, sketch) for name, sketch in result.session.study.sketches().items()}
+    return {name: _chart(result, sketch) for name, sketch in result.session.study.plot_specs().items()}
 
 
-def summary(result: RunData) -> tuple[list[Column], list[Row]]:
+def summary_table(result: RunData) -> tuple[list[Column], list[Row]]:
     assert result.session.study is not None
     table = next(iter(result.tables.values()))
-    rates = [name in result.session.study.rates for name in table]
+    rates = [name in result.session.study.percent_columns for name in table]
     columns = [Column(name.replace("_", " "), "", values.dtype.kind != "U") for name, values in table.items()]
     rows = zip(*(values.tolist() for values in table.values()), strict=True)
     # The last column takes up a window's spare width.
@@ -33,11 +33,11 @@ def _chart(result: RunData, sketch: PlotSpec) -> Chart:
         lines=tuple(_line(result, sketch, series) for series in sketch.series),
         is_rate=sketch.is_rate,
         is_amount=True,
-        log_time=sketch.log_x,
-        log_values=sketch.log_y,
-        across=sketch.across,
-        extent=(float(x[0]), float(x[-1] if x[-1] > x[0] else x[0] + 1)),
-        limits=sketch.limits,
+        log_x=sketch.log_x,
+        log_y=sketch.log_y,
+        x_label=sketch.across,
+        x_range=(float(x[0]), float(x[-1] if x[-1] > x[0] else x[0] + 1)),
+        y_range=sketch.limits,
     )
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from driftlab.bounds.base import Round
+from driftlab.bounds.monitor import PeriodTerms
 from driftlab.bounds.multiple_expert import MultipleExpert
 from driftlab.charts.chart import Chart, Line, format_value
 from driftlab.core.schema import Floats
@@ -15,7 +15,7 @@ from driftlab.simulation.result import RunData
 _TERMS = "source error", "λ (real drift)", "½ divergence (virtual drift)", "sampling term"
 
 
-def broken_down(session: Session) -> dict[str, int]:
+def bounds_with_terms(session: Session) -> dict[str, int]:
     """The position of the first bound that has terms, for each learner that has one."""
     pairs = reversed(list(enumerate(session.bounds)))
     found = {str(bound.learner): index for index, bound in pairs if isinstance(bound, MultipleExpert)}
@@ -24,7 +24,7 @@ def broken_down(session: Session) -> dict[str, int]:
 
 def terms_chart(result: RunData) -> Chart:
     session = result.session
-    if not (bounds := broken_down(session)):
+    if not (bounds := bounds_with_terms(session)):
         return Chart("Terms", note="Add the multiple-expert bound to a chunk ensemble to see its terms.")
     name = session.view.terms_of if session.view.terms_of in bounds else next(iter(bounds))
     verdict, reading = result.checks[bounds[name]]
@@ -41,7 +41,7 @@ def terms_chart(result: RunData) -> Chart:
             label += f" ({values[-1]:.0%})" if values[-1] > 1 else "" if values.any() else " (none)"
         key = f"terms.{index}"
         parts = partial(_share, rounds, index) if index < len(_TERMS) - 1 else None
-        lines.append(Line(key, label, index, steps, values, style="area", base=floor, parts=parts))
+        lines.append(Line(key, label, index, steps, values, style="area", base=floor, segment_at=parts))
         floor = floor if key in session.view.hidden else floor + values
 
     def curve(key: str, label: str, values: object) -> Line:
@@ -68,7 +68,7 @@ def _judged(label: str, values: Floats, result: RunData) -> str:
     return f"{label} (vacuous)" if len(known) and known[-1] >= result.chance else label
 
 
-def _share(rounds: tuple[Round, ...], term: int, column: int, height: float) -> tuple[float, float, str]:
+def _share(rounds: tuple[PeriodTerms, ...], term: int, column: int, height: float) -> tuple[float, float, str]:
     """The expert at some height within a term, oldest at the bottom: where its slice starts and ends, and who it is."""
     one = rounds[column]
     tops = one.shares[:, 1 + term].cumsum()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from driftlab.charts.chart import Chart, History, Layers
+from driftlab.charts.chart import Chart, MemberWeights, WeightLayers
 from driftlab.core.schema import Floats
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import MemberRecords
@@ -19,14 +19,14 @@ _MOST_NAMED, _MOST_STACKED = 9, 40
 _HOTTEST = 8.0
 
 
-def ensembles(session: Session) -> list[str]:
+def ensemble_names(session: Session) -> list[str]:
     """The learners that have weights to show."""
     return [learner.label for learner in session.learners if learner.facts().max_members]
 
 
 def weights_chart(result: RunData) -> Chart:
     session, view = result.session, result.session.view
-    if not (names := ensembles(session)):
+    if not (names := ensemble_names(session)):
         return Chart("Weights", note="Add an ensemble to see its members' weights.")
     name = view.weights_of if view.weights_of in names else names[0]
     index = session.names.index(name)
@@ -41,7 +41,7 @@ def weights_chart(result: RunData) -> Chart:
     style = view.weights_style
     if style == "auto":
         style = "stacked" if _suits_a_stack(ballot, facts, result) else "heat-map"
-    layers = Layers(
+    layers = WeightLayers(
         labels,
         trace.member_steps,
         shares,
@@ -97,11 +97,11 @@ class _Ballot:
         # Weights of opposite signs must not cancel and pass for none.
         return shares, np.copysign(divide_or_nan(added(np.abs(self._levels)), counts), shares)
 
-    def history(self, number: int) -> History:
+    def history(self, number: int) -> MemberWeights:
         own = np.flatnonzero(self._numbers == number)
         shares, levels = np.full((2, self._moments), np.nan)
         shares[self._moment[own]], levels[self._moment[own]] = self.shares[own], self._levels[own]
-        return History(number, self.name(number), shares, levels)
+        return MemberWeights(number, self.name(number), shares, levels)
 
 
 def _suits_a_stack(ballot: _Ballot, facts: LearnerFacts, result: RunData) -> bool:

@@ -12,7 +12,7 @@ from driftlab.cli.terminal import echo, print_json, print_table
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.theory.calculator import TOPICS, find
-from driftlab.theory.calculator.formula import Formula, in_full
+from driftlab.theory.calculator.formula import Formula, format_exact
 from driftlab.theory.calculator.planner import SETTING, Plan
 
 
@@ -28,7 +28,7 @@ def bound_command(context: click.Context, name: str | None, assignments: tuple[s
     """
     if name is not None:
         formula = find(name)
-        echo(_explanation(formula) if explain else in_full(formula.evaluate(_by_name(assignments))))
+        echo(_explanation(formula) if explain else format_exact(formula.evaluate(_by_name(assignments))))
     elif explain:
         echo(context.get_help())
     else:
@@ -54,7 +54,7 @@ def plan_command(
 
     The class has VC dimension d. For example: driftlab plan d=4 eps=0.05
     """
-    plan = Plan.read(_by_name(assignments))
+    plan = Plan.parse(_by_name(assignments))
     require_outputs((csv,), (png, svg), {})
     if csv:
         write_atomically(csv, drift_map(plan).csv().encode())
@@ -72,9 +72,9 @@ def plan_command(
 def _report(plan: Plan) -> str:
     page = click.HelpFormatter()
     for finding in plan.findings():
-        page.write_text(f"{finding.title}: {finding.figure}")
+        page.write_text(f"{finding.title}: {finding.condition}")
         with page.indentation():
-            page.write_text(finding.sentence)
+            page.write_text(finding.explanation)
         page.write_paragraph()
     page.write_text(SETTING)
     return page.getvalue().rstrip()
@@ -94,7 +94,7 @@ def _by_name(assignments: Iterable[str]) -> dict[str, str]:
 
 def _explanation(formula: Formula) -> str:
     page = click.HelpFormatter()
-    for paragraph in (f"{formula.id}: {formula.title}", formula.meaning, formula.holds.value):
+    for paragraph in (f"{formula.id}: {formula.title}", formula.meaning, formula.validity.value):
         page.write_paragraph()
         page.write_text(paragraph)
     with page.section("Arguments"):

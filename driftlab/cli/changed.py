@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, period_text
+from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, format_period, headline
 from driftlab.cli.options import OUT, SessionRequest, inputs_of, no_session_option, require_outputs, session_options
 from driftlab.cli.terminal import print_json, print_lines, print_table, print_warning, progress
 from driftlab.core.component import did_you_mean
@@ -114,7 +114,7 @@ def _around_alarm(session: Session, number: int, name: str | None, report: Progr
 def _print(found: Findings) -> None:
     lines = [
         headline(found),
-        *(period_text(name, one, found.time_axis) for name, one in found.periods._asdict().items()),
+        *(format_period(name, one, found.time_axis) for name, one in found.periods._asdict().items()),
     ]
     for answer in answers(found):
         lines += ["", f"{answer.question}: {answer.outcome}", f"  {answer.detail}"]

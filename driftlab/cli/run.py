@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from driftlab.charts import tables
-from driftlab.charts.alarms import CHANGE_COLUMNS, change_rows
 from driftlab.charts.chart import ViewState
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import ALL, PANELS, figure, relevant, require_panel
-from driftlab.charts.pinned_runs import require_ghosts
+from driftlab.charts.panels import ALL, PANELS, default_panels, figure_charts, require_panel
+from driftlab.charts.pinned_runs import check_pinned_runs
 from driftlab.charts.space import SPACE
-from driftlab.charts.study import summary
+from driftlab.charts.study import summary_table
+from driftlab.charts.tables import CHANGE_COLUMNS, change_rows
 from driftlab.cli.options import (
     OUT,
     FigureRequest,
@@ -80,14 +80,14 @@ def run_command(
     # What would make the export fail is found now, not after a long run.
     require_panel(session, panel)
     others = [request.load(ghost, edited=False) for ghost in ghosts]
-    require_ghosts(session, others)
+    check_pinned_runs(session, others)
     inputs = inputs_of((source, *ghosts), session, *others)
     if keep:
         inputs.pop(beside(Path(source)), None)
     require_outputs((csv, *kept_files(session, source, keep, keep_as, kept, until)), wanted.paths, inputs)
 
     with progress() as report:
-        shows_space = (csv or wanted.paths) and SPACE in (relevant(session) if panel == ALL else [panel])
+        shows_space = (csv or wanted.paths) and SPACE in (default_panels(session) if panel == ALL else [panel])
         if kept:
             result, scene = recalled(session, source), None
         elif shows_space:
@@ -103,7 +103,7 @@ def run_command(
         if keep or keep_as:
             afterwards.callback(save_with_results, result, source, keep_as)
         if csv:
-            write_atomically(csv, curves_csv(figure(result, panel, state)).encode(), inputs)
+            write_atomically(csv, curves_csv(figure_charts(result, panel, state)).encode(), inputs)
         wanted.write(result, page, state)
     failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
     for name, trace in failures:
@@ -123,7 +123,7 @@ def _print(result: RunData, as_json: bool, explain: bool) -> None:
 def _print_tables(result: RunData) -> None:
     if result.session.study:
         echo(f"{result.examples:,} trials\n")
-        headings, figures = summary(result)
+        headings, figures = summary_table(result)
         print_table(headings, [[cell.text for cell in row.cells] for row in figures])
         return
     repeats = result.session.run.repeats

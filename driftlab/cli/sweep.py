@@ -10,9 +10,9 @@ from click.core import ParameterSource
 
 from driftlab.charts.panels import ALL
 from driftlab.charts.sweep.figures import SWEEP_PANELS, require_sweep_panel
-from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown, as_read
-from driftlab.charts.sweep.slice import Slice
-from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
+from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown, display_rows
+from driftlab.charts.sweep.slice import SweepSlice
+from driftlab.charts.sweep.tables import TABLES, available_tables, sweep_table
 from driftlab.cli.options import (
     OUT,
     FigureRequest,
@@ -79,14 +79,14 @@ def sweep_command(
     if wanted.paths or panel != ALL:
         require_sweep_panel(session, panel)
     if table:
-        sweep_table(Slice(pending), table)
+        sweep_table(SweepSlice(pending), table)
     inputs = inputs_of([source], session) | dict.fromkeys(out.glob("cell-*.json") if out else (), "a finished cell")
     require_outputs((csv, markdown, latex), wanted.paths, inputs, out)
 
     result = _watched(pending, workers, out, scheduler)
     if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
         raise InputError(str(result.cells[0].reason))
-    part = Slice(result)
+    part = SweepSlice(result)
     # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
     try:
         for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
@@ -138,14 +138,14 @@ def _watched(result: SweepResult, workers: int | None, out: Path | None, schedul
         raise
 
 
-def _print_tables(part: Slice, only: str | None) -> None:
+def _print_tables(part: SweepSlice, only: str | None) -> None:
     count, reused = len(part.result.cells), part.result.reused
     echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
     if part.result.session.study:
         echo("The tables of a study are printed with --json.")
-    for name in [only] if only else offered_tables(part):
+    for name in [only] if only else available_tables(part):
         table = sweep_table(part, name)
-        columns, rows = as_read(table)
+        columns, rows = display_rows(table)
         if rows:
             print_lines(["", table.title])
             print_table(columns, rows)

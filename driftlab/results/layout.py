@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.bounds.base import Applicability, Assumption, BoundValue, GuaranteeType, Overlay, Round
+from driftlab.bounds.base import Applicability, Assumption, GuaranteeType
+from driftlab.bounds.monitor import BoundValue, Overlay, PeriodTerms
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.running_sums import Grid
@@ -113,11 +114,11 @@ _VERDICT = record(
     status=one_of(("proved", "estimated", "not-applicable")),
     reason=TEXT,
     assumptions=many(record(Assumption, text=TEXT, holds=FLAG, otherwise=TEXT)),
-    sense=one_of(_SENSES),
+    sense=Key(one_of(_SENSES), "guarantee"),
     until=Key(maybe(COUNT), late=True),
 )
 _ROUND = record(
-    Round,
+    PeriodTerms,
     start=COUNT,
     stop=COUNT,
     terms=array("f", 4),
@@ -143,7 +144,7 @@ _READING = record(
 _BOUND = converted(
     record(SimpleNamespace, verdict=_VERDICT, reading=_READING),
     lambda pair: SimpleNamespace(verdict=pair[0], reading=pair[1]),
-    lambda bound: (bound.verdict, bound.reading),
+    lambda bound: (bound.applicability, bound.reading),
 )
 
 _MOVEMENT = record(DriftMagnitude, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)

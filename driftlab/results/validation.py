@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from driftlab.charts import tables
-from driftlab.charts.alarms import change_rows
-from driftlab.charts.panels import PANELS, chart
-from driftlab.charts.study import study_charts, summary
+from driftlab.charts.panels import PANELS, build_chart
+from driftlab.charts.study import study_charts, summary_table
+from driftlab.charts.tables import change_rows
 from driftlab.core.errors import InputError, format_exception
 from driftlab.simulation.result import LearnerResult, RunData
 from driftlab.streams.base import MAX_RUN_LENGTH
@@ -30,10 +30,12 @@ def validate(result: RunData) -> None:
     try:
         with np.errstate(all="ignore"):
             json.dumps(result.to_dict(), allow_nan=False)
-            for use in (study_charts, summary) if study else (tables.learner_rows, tables.bound_rows, change_rows):
+            for use in (
+                (study_charts, summary_table) if study else (tables.learner_rows, tables.bound_rows, change_rows)
+            ):
                 use(result)
             for panel in PANELS:
-                chart(result, panel)
+                build_chart(result, panel)
     except (ArithmeticError, AssertionError, LookupError, StopIteration, TypeError, ValueError) as error:
         raise InputError(f"its numbers do not fit its session ({format_exception(error)})") from None
 

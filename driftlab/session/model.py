@@ -17,8 +17,8 @@ from pydantic import (
 
 import driftlab.catalog  # noqa: F401  (a session may name any built-in kind)
 from driftlab.bounds.base import AnyBound, Applicability, Bound, BoundContext
-from driftlab.bounds.interventions import voided
-from driftlab.bounds.regret import FixedShareBound
+from driftlab.bounds.experts import FixedShareBound
+from driftlab.bounds.interventions import steered_applicability
 from driftlab.bounds.window_drift import WindowDrift
 from driftlab.core.component import FilePath, Settings, UnknownKind, did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
@@ -175,7 +175,7 @@ class Session(Settings):
         """Whether one of its bounds applies, and if an intervention voids it, up to which step."""
         situation = situation or self.situation(self.subject(bound))
         facts = functools.partial(self.stream.steered_facts, situation.length)
-        return voided(bound, situation, self.steering(situation.length), facts)
+        return steered_applicability(bound, situation, self.steering(situation.length), facts)
 
     def situation(self, learner: int, length: int | None = None, classes: int = 2) -> BoundContext:
         """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read.

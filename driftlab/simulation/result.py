@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.bounds.base import Applicability, Bound, BoundValue
+from driftlab.bounds.base import Applicability, Bound
+from driftlab.bounds.monitor import BoundValue
 from driftlab.core.component import Component
 from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.learners.core.base import Hint
@@ -106,7 +107,7 @@ class RunData:
         if finite(reading.value) is None:
             return ()
         situation = self.session.situation(self.session.subject(bound), self.length)
-        return bound.worked(situation, reading)
+        return bound.worked_formula(situation, reading)
 
     def hints(self, index: int) -> dict[str, Hint]:
         return self.session.learners[index].hints(self.session.outlook(index))
@@ -169,7 +170,7 @@ class RunData:
             "measured": finite(reading.measured),
             "violated": reading.violated,
             "vacuous": reading.vacuous,
-            "tightness": finite(reading.tightness),
+            "tightness": finite(reading.ratio_to_measured),
             "terms": {name: finite(value) for name, value in reading.terms.items()},
             "assumptions": [{"text": one.text, "holds": one.holds} for one in verdict.assumptions],
             "worked": list(self.worked(index)),

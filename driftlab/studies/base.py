@@ -63,7 +63,7 @@ class Study(Component):
     """A question with its own simulation, made of trials."""
 
     group: ClassVar[str] = "Studies"
-    rates: ClassVar[tuple[str, ...]] = ()
+    percent_columns: ClassVar[tuple[str, ...]] = ()
     """The columns of its summary that are shown in percent."""
 
     @property
@@ -74,11 +74,11 @@ class Study(Component):
     def start(self, seed: int) -> StudyState:
         raise NotImplementedError
 
-    def cautions(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:
         """What a reader must know of these settings, such as a guarantee that they lose."""
         return ()
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         """Its plots, by the names that ``--panel`` takes."""
         raise NotImplementedError
 

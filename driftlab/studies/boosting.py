@@ -27,7 +27,7 @@ class Boosting(Study):
     """
 
     title = "Boosting"
-    rates = "training_error", "product_bound", "exponential_bound", "test_error", "bound_failed"
+    percent_columns = "training_error", "product_bound", "exponential_bound", "test_error", "bound_failed"
     formula = (r"\hat{R} \leq \prod_r 2 \sqrt{\epsilon_r (1 - \epsilon_r)} \leq e^{-2 \sum_r (1/2 - \epsilon_r)^2}",)
     citation = (
         "Freund and Schapire (1997), A decision-theoretic generalization of on-line learning and an application to "
@@ -53,7 +53,7 @@ class Boosting(Study):
     def start(self, seed: int) -> "_Votes":
         return _Votes(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         across = "rounds", "round", "Round"
         training = Series.banded("training_error", "Training error", 0)
         bounded = (

@@ -26,7 +26,7 @@ class Concentration(Study):
     """
 
     title = "Concentration"
-    rates = "may_fail", "failed"
+    percent_columns = "may_fail", "failed"
     formula = (
         r"\Pr(\hat{p} \geq p + \epsilon) \leq e^{-m \, \mathrm{kl}(p + \epsilon, p)} \leq e^{-2 m \epsilon^2}",
         r"\Pr(f \geq \mathrm{E} f + \epsilon) \leq e^{-2 \epsilon^2 / \sum_i c_i^2}",
@@ -52,7 +52,7 @@ class Concentration(Study):
     def start(self, seed: int) -> "_Samples":
         return _Samples(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         simulated = Series("simulated", "Simulated", 0, "points")
         binomial = (
             Series("exact", "Exact", 0, "ink"),

@@ -41,7 +41,7 @@ class GradientCost(SampleStudy):
     def start(self, seed: int) -> "_Race":
         return _Race(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         def sketch(across: str, title: str, axis: str) -> PlotSpec:
             series = tuple(
                 Series(name, f"{name.capitalize()} gradient", colour, low="low", high="high", table=name)

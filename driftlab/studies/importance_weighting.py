@@ -42,7 +42,7 @@ class ImportanceWeighting(TwoNormals, Study):
         gaps = Gaps(self, seed, self.trials, self.hypotheses, self.longest, self.delta)
         return _Trials(gaps, Fits(self, seed, self.trials, self.examples, self.noise))
 
-    def cautions(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:
         largest, second = moments(self)
         always = "The bounds are for the true ratio. Estimated, flattened, clipped or normalised weights have none."
         if math.isinf(second):
@@ -51,7 +51,7 @@ class ImportanceWeighting(TwoNormals, Study):
             return "The largest weight is infinite, so iw-bounded is lost. The other two guarantees hold.", always
         return (always,)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         def fits(task: str, truth: str) -> tuple[Series, ...]:
             return (
                 Series("curve", truth, 0, "ink"),

@@ -26,7 +26,7 @@ class ModelSelection(Study):
     """
 
     title = "Model selection"
-    rates = "training_error", "true_risk", "bound", "bound_failed"
+    percent_columns = "training_error", "true_risk", "bound", "bound_failed"
     formula = (r"R(h) \leq \hat{R}(h) + \sqrt{\ln(2 N_j \, j (j + 1) / \delta) / 2m}, \quad N_j = 2^{2^j}",)
     citation = "Vapnik (1998), Statistical Learning Theory, Wiley."
 
@@ -46,7 +46,7 @@ class ModelSelection(Study):
     def start(self, seed: int) -> "_Fits":
         return _Fits(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         across = "classes", "bins", "Bins of the class"
         curves = (
             Series("training_error", "Training error", 3),

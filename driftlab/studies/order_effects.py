@@ -41,7 +41,7 @@ class OrderEffects(SampleStudy):
     def start(self, seed: int) -> "_Orders":
         return _Orders(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         def sketch(title: str, axis: str, series: list[Series]) -> PlotSpec:
             return PlotSpec(title, "curves", "examples", "Examples learned", axis, tuple(series), is_rate=True)
 

@@ -25,7 +25,7 @@ class Teaching(Study):
     """
 
     title = "Teaching"
-    rates = "reached_goal", "final_risk"
+    percent_columns = "reached_goal", "final_risk"
     formula = (r"w \leftarrow w + \frac{\eta \, y x}{1 + e^{y \, w \cdot x}}, \quad R(w) = \angle(w, w^*) / \pi",)
     citation = (
         "After Liu and others (2017), Iterative machine teaching, ICML, with the risk as what the teacher lowers."
@@ -52,7 +52,7 @@ class Teaching(Study):
     def start(self, seed: int) -> "_Lessons":
         return _Lessons(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         across = "examples", "Examples shown"
         risks = tuple(Series.banded(*order, colour) for colour, order in enumerate(_ORDERS.items()))
         shares = tuple(Series(*order, colour) for colour, order in enumerate(_ORDERS.items()))

@@ -59,7 +59,7 @@ class VoteVariance(Study):
     def start(self, seed: int) -> "_Trials":
         return _Trials(self, seed)
 
-    def sketches(self) -> dict[str, PlotSpec]:
+    def plot_specs(self) -> dict[str, PlotSpec]:
         axes = "variance", "Variance of the loss estimate", "Share of trials"
         return {
             _name(count): PlotSpec(f"{count} expert{'s' * (count > 1)}", _name(count), *axes, _RULES, True, True)

@@ -9,8 +9,14 @@ from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.generators.covariate_shift import TwoNormals, parabola
 from driftlab.studies.base import Tables
 from driftlab.studies.weighted_fits import Target, log_weights, source_sample
-from driftlab.theory.distance import gaussian_d2, gaussian_max_weight
-from driftlab.theory.importance import iw_bounded, iw_deviation, iw_second_moment, iw_unbounded
+from driftlab.theory.importance import (
+    gaussian_d2,
+    gaussian_max_weight,
+    iw_bounded,
+    iw_deviation,
+    iw_second_moment,
+    iw_unbounded,
+)
 
 _SIZES = 13
 _DIMENSION = 1

@@ -17,6 +17,14 @@ BARTLETT = "Bartlett (1992), Learning with a slowly changing distribution, COLT"
 _LONG_PRODUCT = 100_000
 
 
+def tv_pinsker(kl: float) -> float:
+    return math.sqrt(kl) / math.sqrt(2)
+
+
+def tv_gaussian(shift: float, sigma: float) -> float:
+    return math.erf(abs(shift) / sigma / math.sqrt(8))
+
+
 def bartlett_product(gamma: float, k: Values) -> Values:
     k = at_least(k, 1)
     return plain(gamma * k * (k - 1) / 2)

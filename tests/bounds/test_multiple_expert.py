@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.bounds.terms.mixture import half_divergence, joint_error, mixture, sampled_half_divergence
-from driftlab.charts.panels import chart
+from driftlab.bounds.terms.mixture import average_distribution, half_divergence, joint_error, sampled_half_divergence
+from driftlab.charts.panels import build_chart
 from driftlab.learners.univariate.segments import min_cost_intervals
 from driftlab.streams.base import Request
 from driftlab.theory.ensembles import ditzler_sampling
@@ -39,7 +39,11 @@ def test_the_cheapest_union_is_the_one_that_trying_all_finds(costs, d):
 def test_the_exact_terms_have_their_closed_forms():
     def laws(**stream):
         truth = experiment(stream=intervals(**stream)).stream.open(Request(1, 1, 1000, print)).truth
-        return mixture(truth, 0, 1), mixture(truth, 100, 101), mixture(truth, 0, 101)
+        return (
+            average_distribution(truth, 0, 1),
+            average_distribution(truth, 100, 101),
+            average_distribution(truth, 0, 101),
+        )
 
     # The target has moved 0.1, and no threshold can be right on that stretch both times.
     before, after, throughout = laws(gamma=0, target_speed=1e-3, noise=0.1)
@@ -65,7 +69,7 @@ def test_on_sea_the_divergence_stays_near_0_and_lambda_jumps_at_each_change():
     result = driftlab.run(session)
     (verdict, reading), drifts = result.checks[0], np.array(result.facts.drifts)
     joint = {one.start: one.terms[1] for one in reading.rounds}
-    assert verdict.status == "estimated" and "no guarantee" in chart(result, "terms").title
+    assert verdict.status == "estimated" and "no guarantee" in build_chart(result, "terms").title
     assert np.mean([one.terms[2] for one in reading.rounds]) < 0.03
     for change in drifts:
         before, after = (np.mean([joint[change + 250 * step] for step in steps]) for steps in ((-3, -2, -1), (0, 1)))
@@ -111,7 +115,7 @@ def test_the_exact_risks_are_what_the_measured_losses_average():
 def test_the_vote_gets_no_bound_where_a_weight_was_negative():
     result = driftlab.run(watched(intervals(d=2, gamma=0, target_speed=0.005), length=1000))
     clipped = [one.clipped for one in result.checks[0][1].rounds]
-    doubled = next(line for line in chart(result, "terms").lines if line.key == "terms.doubled")
+    doubled = next(line for line in build_chart(result, "terms").lines if line.key == "terms.doubled")
     assert 0 < sum(clipped) < len(clipped)
     assert np.isnan(doubled.values).tolist() == clipped
 
@@ -136,7 +140,7 @@ def test_sampled_terms_pay_the_sampling_term():
     ],
 )
 def test_it_is_proved_only_for_experts_of_a_known_class_on_a_known_law(session, status):
-    assert session.bounds[0].verdict(session.situation(0)).status == status
+    assert session.bounds[0].applicability(session.situation(0)).status == status
 
 
 def test_a_file_with_gaps_gets_estimates_that_depend_on_no_block_size(tmp_path):

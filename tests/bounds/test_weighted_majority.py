@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.bounds.base import BlockRecord
+from driftlab.bounds.monitor import BlockRecord
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.theory.experts import weighted_majority
 from tests.experiments import experiment, summary, vote
@@ -16,7 +16,7 @@ def with_bound(learner, **run):
 
 
 def watch(session):
-    return session.bounds[0].watch(session.situation(0), np.arange(session.run.length + 1))
+    return session.bounds[0].create_monitor(session.situation(0), np.arange(session.run.length + 1))
 
 
 @pytest.mark.parametrize(("experts", "best", "beta", "value"), [(16, 0, 0.5, 9.63768336), (100, 50, 0.8, 149.6039351)])
@@ -42,8 +42,8 @@ def test_an_adversary_that_always_makes_the_vote_wrong_cannot_cross_the_bound(ro
         label = np.array([next((opinion for opinion in row if opinion != guess), (guess + 1) % 3)], np.int16)
         wrong = advance(model, row[None], label) != label
         checker.observe(BlockRecord(start, np.ones((1, 1), bool), wrong[None], (row != label)[:, None, None]))
-    assert checker.reading().measured == len(advice)
-    assert checker.reading().violated is False
+    assert checker.current_value().measured == len(advice)
+    assert checker.current_value().violated is False
 
 
 @pytest.mark.parametrize(("mistakes", "violated"), [(2, False), (3, True)])
@@ -53,8 +53,8 @@ def test_a_forged_crossing_in_one_repeat_is_caught_even_after_it_heals(mistakes,
     own[1, :mistakes] = experts[:, :, 5:] = True
     for block in (slice(0, 10), slice(10, 20)):
         checker.observe(BlockRecord(block.start, np.ones((2, 10), bool), own[:, block], experts[..., block]))
-    assert checker.reading().measured < checker.reading().value
-    assert checker.reading().violated is violated
+    assert checker.current_value().measured < checker.current_value().value
+    assert checker.current_value().violated is violated
 
 
 def test_a_run_reports_the_bound_for_its_best_expert_and_draws_it():

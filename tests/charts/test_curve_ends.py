@@ -8,7 +8,7 @@ import pytest
 import driftlab
 from driftlab.charts.chart import NO_VIEW_STATE, ViewState
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import PANELS, chart
+from driftlab.charts.panels import PANELS, build_chart
 from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.live.checkpoints import checked
 from tests.experiments import entries, everything, experiment, labels_file, vote
@@ -40,7 +40,7 @@ def viewed(result, panel="error", window=None, state=NO_VIEW_STATE, **view):
     session = result.session
     run = session.run.model_copy(update={"window": window or session.run.window})
     session = session.model_copy(update={"view": session.view.model_copy(update=view), "run": run})
-    return chart(result.shown_as(session), panel, state)
+    return build_chart(result.shown_as(session), panel, state)
 
 
 def drawn(line):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.panels import chart
+from driftlab.charts.panels import build_chart
 from tests.experiments import experiment, labels_file, vote
 
 LABELS = np.random.default_rng(0).integers(2, size=12_000)
@@ -10,7 +10,7 @@ WRONG = np.diff(LABELS, prepend=0) != 0
 
 
 def error_chart(session):
-    return chart(driftlab.run(session), "error")
+    return build_chart(driftlab.run(session), "error")
 
 
 def no_change_chart(folder, average, **run):
@@ -47,7 +47,7 @@ def test_nothing_is_drawn_for_the_unscored_first_batch():
 
 def test_the_band_ends_at_the_interval_in_the_table():
     result = driftlab.run(experiment(repeats=5, view={"average": "cumulative"}))
-    [line] = chart(result, "error").lines
+    [line] = build_chart(result, "error").lines
     assert (line.low[-1], line.high[-1]) == pytest.approx(result.traces[0].scores.error_ci)
     assert 0 <= line.low.min() <= line.high.max() <= 1
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from driftlab.charts.planner import drift_map
-from driftlab.theory.calculator.planner import LAST_IMPOSSIBLE, Plan
+from driftlab.theory.calculator.planner import MAX_LOWER_BOUND_ERROR, Plan
 
 
 @pytest.mark.parametrize("plan", [Plan(3, 0.05), Plan(3, 0.001), Plan(10**9, 1e-9)], ids=str)
@@ -19,5 +19,5 @@ def test_the_curves_pass_through_the_plan_keep_their_order_and_stay_on_the_map(p
 def test_the_impossible_region_ends_with_the_range_of_its_theorem():
     shown = drift_map(Plan(5, 0.3))
     curve = shown.curves["necessary_gamma"]
-    assert curve.chosen is None and shown.errors[~np.isnan(curve.rates)].max() == LAST_IMPOSSIBLE
+    assert curve.chosen is None and shown.errors[~np.isnan(curve.rates)].max() == MAX_LOWER_BOUND_ERROR
     assert "necessary_gamma" not in drift_map(Plan(2, 0.05)).curves

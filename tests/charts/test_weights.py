@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.panels import chart
+from driftlab.charts.panels import build_chart
 from driftlab.session.edits import assign_text
 from driftlab.session.examples import load_path_or_example
 from tests.ballots import with_members
@@ -15,15 +15,15 @@ def layers_of(result, *assignments):
     session = result.session
     for assignment in assignments:
         session = assign_text(session, assignment)
-    return chart(result.shown_as(session), "weights").layers
+    return build_chart(result.shown_as(session), "weights").layers
 
 
 def test_in_the_example_a_concepts_experts_stand_out_again_each_time_it_returns():
     layers = layers_of(driftlab.run(load_path_or_example("returning-concept")))
-    assert (layers.style, layers.born, layers.labels[-1]) == ("heat-map", 240, "expert 240")
+    assert (layers.style, layers.member_count, layers.labels[-1]) == ("heat-map", 240, "expert 240")
     # The trees of the fourth concept, late in each period after their own.
     shades = np.array([layers.levels[60:80, layers.steps == 5000 * end - 500].mean() for end in range(5, 13)])
-    shades /= layers.hottest
+    shades /= layers.max_level
     assert shades[[3, 7]].min() > 0.6 and shades[[0, 2, 4, 6]].max() < 0.35
 
 
@@ -57,7 +57,7 @@ def test_members_that_share_a_row_do_not_cancel_and_keep_their_own_histories():
     layers = layers_of(with_members([1, -1] * 300), "view.weights_expert=600")
     assert (layers.span, layers.labels[-1]) == (2, "members 599–600")
     assert np.abs(layers.levels) == pytest.approx(1)
-    assert (layers.chosen.label, layers.chosen.shares[-1]) == ("member 600", -1 / 600)
+    assert (layers.selected.label, layers.selected.shares[-1]) == ("member 600", -1 / 600)
 
 
 def test_a_lone_leader_gets_the_full_colour_however_many_follow():
@@ -67,4 +67,4 @@ def test_a_lone_leader_gets_the_full_colour_however_many_follow():
     early[:100, 10:] = 0
     trace = replace(result.traces[0], members=result.traces[0].members._replace(numbers=early))
     layers = layers_of(replace(result, traces=(trace,)))
-    assert (layers.levels[0] >= layers.hottest).all()
+    assert (layers.levels[0] >= layers.max_level).all()

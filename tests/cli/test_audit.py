@@ -1,6 +1,6 @@
 import json
 
-from driftlab.bounds.one_inclusion import OneInclusionSharp
+from driftlab.bounds.fixed_target import OneInclusionSharp
 from driftlab.cli import main
 
 NEVER_TIGHT = {"bartlett-consistent", "bartlett-consistent-min"}

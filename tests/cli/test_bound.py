@@ -75,7 +75,7 @@ def test_bound_alone_lists_every_id(command):
 def test_each_explanation_is_plain_text_with_an_example_that_runs(command):
     for name, formula in FORMULAS.items():
         page = command("bound", name, "--help").out
-        assert page.isascii() and formula.latex[0] in page and formula.holds.value in " ".join(page.split())
+        assert page.isascii() and formula.latex[0] in page and formula.validity.value in " ".join(page.split())
         example = page.partition("  driftlab ")[2].splitlines()[0]
         assert float(command(*example.split()).out) > 0
 

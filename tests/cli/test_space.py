@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.panels import relevant
+from driftlab.charts.panels import default_panels
 from driftlab.session.examples import examples
 from tests.experiments import experiment, python
 from tests.scenes import scene_of, stopped_at, table_file
@@ -52,7 +52,7 @@ def test_it_is_part_of_the_whole_figure_when_the_session_names_it(tmp_path):
 
 
 def test_only_its_own_examples_open_it():
-    opening = {name for name, path in examples().items() if "space" in relevant(driftlab.load(path))}
+    opening = {name for name, path in examples().items() if "space" in default_panels(driftlab.load(path))}
     assert opening == {"inside-a-line", "inside-a-plane"}
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from driftlab import InputError
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.results import archive
 from tests.experiments import experiment, vote
 
@@ -66,7 +66,7 @@ def test_any_wrong_value_gives_a_result_that_can_be_drawn_or_a_message(target, d
     except InputError as error:
         assert stored.file.name in str(error)
     else:
-        assert curves_csv(figure(found.result))
+        assert curves_csv(figure_charts(found.result))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 import driftlab
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import PANELS, chart, figure
+from driftlab.charts.panels import PANELS, build_chart, figure_charts
 from driftlab.results import layout, serialisers, store
 from driftlab.session.edits import assign
 from driftlab.session.examples import for_study
@@ -49,8 +49,10 @@ def assert_alike(found, result):
     for average in ("windowed", "cumulative", "fading"):
         session = assign(result.session, ("view", "average"), average)
         one, other = found.shown_as(session), result.shown_as(session)
-        assert plain([chart(one, panel) for panel in PANELS]) == plain([chart(other, panel) for panel in PANELS])
-        assert curves_csv(figure(one)) == curves_csv(figure(other))
+        assert plain([build_chart(one, panel) for panel in PANELS]) == plain(
+            [build_chart(other, panel) for panel in PANELS]
+        )
+        assert curves_csv(figure_charts(one)) == curves_csv(figure_charts(other))
 
 
 def test_every_field_is_stored_or_listed_as_left_out():

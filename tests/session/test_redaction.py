@@ -13,7 +13,7 @@ import driftlab
 from driftlab import InputError
 from driftlab.charts.chart import ViewState
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.cli import main
 from driftlab.results import store
 from driftlab.session.data_files import data_files, located
@@ -178,7 +178,7 @@ def test_a_ghosts_label_names_no_folder(folders):
     session = experiment(stream=folders[0])
     ghost = driftlab.run(assign(session, ("stream", "path"), folders[1]["path"]))
     assert "(pinned: path labels.csv)" in curves_csv(
-        figure(driftlab.run(session), "all", ViewState(pinned_runs=(ghost,)))
+        figure_charts(driftlab.run(session), "all", ViewState(pinned_runs=(ghost,)))
     )
 
 

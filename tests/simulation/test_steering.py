@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.bounds.terms.mixture import mixture
-from driftlab.charts.panels import PANELS, chart
+from driftlab.bounds.terms.mixture import average_distribution
+from driftlab.charts.panels import PANELS, build_chart
 from driftlab.charts.tables import bound_rows
 from driftlab.core.errors import InputError
 from driftlab.session.steering import intervene
@@ -39,7 +39,7 @@ def everything(result):
     for learner in found["learners"]:
         assert not learner["failure"]
         del learner["seconds"]
-    lines = [line for panel in PANELS for line in chart(result, panel).lines]
+    lines = [line for panel in PANELS for line in build_chart(result, panel).lines]
     curves = [(line.label, line.steps.tolist(), list(line.curves().values())) for line in lines]
     return found, result.facts, curves
 
@@ -145,7 +145,7 @@ def test_a_void_bound_names_its_step_everywhere_but_only_once_that_is_past():
     assert finish(Simulation(session), 200).result().checks[0][0].status == "proved"
     result = driftlab.run(session)
     assert result.traces[0].risk.latest > result.checks[0][1].overlays[0].upper[-1]
-    assert "sharp bound (void after 200: noise 40%)" in [line.label for line in chart(result, "error").lines]
+    assert "sharp bound (void after 200: noise 40%)" in [line.label for line in build_chart(result, "error").lines]
     *_, status, _, _, _, crossed, reason = (cell.text for cell in bound_rows(result)[0].cells)
     assert (status, crossed) == ("void after 200", "no")
     assert reason.startswith("Void after step 200 (noise 40%), and proved up to there. 40% of the labels are noise.")
@@ -169,13 +169,13 @@ def test_a_bound_on_every_sequence_outlasts_any_steering(kind):
 def test_the_risk_under_a_mixture_of_noises_is_the_mean_of_the_risks():
     truth = steered(experiment(stream=MOVING), *SCRIPT).open_stream().truth
     cuts, says_one = np.array([0, 0.3, 0.7, 1]), np.array([0.0, 1, 0])
-    each = [mixture(truth, step, step + 1).risks(cuts, says_one) for step in range(100, 260)]
-    assert mixture(truth, 100, 260).risks(cuts, says_one) == pytest.approx(np.mean(each))
+    each = [average_distribution(truth, step, step + 1).risks(cuts, says_one) for step in range(100, 260)]
+    assert average_distribution(truth, 100, 260).risks(cuts, says_one) == pytest.approx(np.mean(each))
 
 
 def test_the_drift_panel_shows_each_jump_however_coarse_the_grid():
     session = steered(experiment(stream={**SLOW, "gamma": 0}, length=20_000), (1003, "drift"), (7001, "noise", 0.25))
-    both = next(line for line in chart(driftlab.run(session), "drift").lines if line.label == "both")
+    both = next(line for line in build_chart(driftlab.run(session), "drift").lines if line.label == "both")
     assert dict(zip(both.steps[both.values > 0], both.values[both.values > 0], strict=True)) == pytest.approx(
         {1004: 0.4, 7002: 0.25}
     )

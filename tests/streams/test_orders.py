@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import chisquare
 
 from driftlab import run
-from driftlab.charts.panels import chart
+from driftlab.charts.panels import build_chart
 from driftlab.numeric import rng
 from driftlab.streams import orders
 from tests.experiments import experiment, labels_file
@@ -36,7 +36,7 @@ def test_easy_first_weighs_categories_and_skips_missing_values(tmp_path):
 def test_there_is_a_band_only_where_the_repeats_differ(tmp_path, order):
     stream = labels_file(tmp_path, "aababbbaabababbbabaabbab") | {"order": order}
     result = run(experiment("naive-bayes", stream=stream, repeats=4))
-    assert (chart(result, "error").lines[0].low is not None) == (order == "shuffled")
+    assert (build_chart(result, "error").lines[0].low is not None) == (order == "shuffled")
     assert (result.traces[0].scores.error_ci is not None) == (order == "shuffled")
 
 

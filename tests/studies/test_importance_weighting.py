@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 
 BOUNDS = ["iw-bounded", "iw-second-moment", "iw-unbounded"]
 
@@ -58,11 +58,11 @@ def test_a_lost_guarantee_is_named_and_not_drawn(target_sd, lost, said):
     assert said in result.warnings[0] and "Estimated, flattened" in result.warnings[-1]
     assert [np.isnan(result.tables["gap"][name]).all() for name in BOUNDS] == [index < lost for index in range(3)]
     assert result.tables["summary"]["status"].tolist().count("lost") == lost
-    assert [line.key for line in figure(result)["gap"].lines[2:]] == BOUNDS[lost:]
+    assert [line.key for line in figure_charts(result)["gap"].lines[2:]] == BOUNDS[lost:]
 
 
 @pytest.mark.parametrize(("source_sd", "target_sd"), [(0.1, 0.1), (0.1, 5), (5, 0.1)])
 def test_laws_far_apart_still_give_a_figure(source_sd, target_sd):
     result = studied(5, examples=5, source_mean=-5, target_mean=5, source_sd=source_sd, target_sd=target_sd)
-    assert len(figure(result)) == 6 and np.isfinite(result.tables["flatten"]["risk"]).all()
+    assert len(figure_charts(result)) == 6 and np.isfinite(result.tables["flatten"]["risk"]).all()
     json.dumps(result.to_dict(), allow_nan=False)

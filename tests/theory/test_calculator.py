@@ -38,7 +38,7 @@ def test_extreme_arguments_give_a_number_or_a_refusal_that_names_one(name):
     choices = {}
     for argument in formula.arguments:
         choices[argument.name] = [argument.example]
-        for text in COUNTS if argument.whole else EXTREMES:
+        for text in COUNTS if argument.is_integer else EXTREMES:
             try:
                 argument.read(text)
                 choices[argument.name].append(text)

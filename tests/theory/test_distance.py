@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from driftlab.theory import distance
+from driftlab.theory import drift, importance
 
 X, STEP = np.linspace(-25, 25, 100_001, retstep=True)
 
@@ -14,9 +14,9 @@ def density(mean, sigma):
 
 @pytest.mark.parametrize(("shift", "sigma"), [(0.01, 1), (-1, 2), (4, 0.8)])
 def test_the_total_variation_of_gaussians_is_the_integral_and_under_pinskers_bound(shift, sigma):
-    exact = distance.tv_gaussian(shift, sigma)
+    exact = drift.tv_gaussian(shift, sigma)
     assert exact == pytest.approx(np.abs(density(shift, sigma) - density(0, sigma)).sum() * STEP / 2, rel=1e-6)
-    assert exact < distance.tv_pinsker(shift**2 / (2 * sigma**2)) == pytest.approx(abs(shift) / sigma / 2)
+    assert exact < drift.tv_pinsker(shift**2 / (2 * sigma**2)) == pytest.approx(abs(shift) / sigma / 2)
 
 
 @pytest.mark.parametrize("laws", [(1, 1, 0, 1.5), (-2, 0.3, 1, 2), (0, 1, 0, 1)])
@@ -24,10 +24,10 @@ def test_the_moments_of_the_weights_are_those_of_the_densities_in_any_unit(laws)
     p, q = density(*laws[:2]), density(*laws[2:])
     for unit in (1, 1e-200, 1e200):
         scaled = [unit * value for value in laws]
-        assert distance.gaussian_d2(*scaled) == pytest.approx((p * p / q).sum() * STEP)
-        assert distance.gaussian_max_weight(*scaled) == pytest.approx((p / q).max())
+        assert importance.gaussian_d2(*scaled) == pytest.approx((p * p / q).sum() * STEP)
+        assert importance.gaussian_max_weight(*scaled) == pytest.approx((p / q).max())
 
 
 def test_weights_are_unbounded_before_their_second_moment_is():
-    assert distance.gaussian_max_weight(0.1, 1, 0, 1) == distance.gaussian_max_weight(0, 1.1, 0, 1) == math.inf
-    assert distance.gaussian_d2(0, 1.41, 0, 1) < distance.gaussian_d2(0, 1.42, 0, 1) == math.inf
+    assert importance.gaussian_max_weight(0.1, 1, 0, 1) == importance.gaussian_max_weight(0, 1.1, 0, 1) == math.inf
+    assert importance.gaussian_d2(0, 1.41, 0, 1) < importance.gaussian_d2(0, 1.42, 0, 1) == math.inf

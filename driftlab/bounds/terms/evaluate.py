@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.bounds.terms.mixture import Mixture, half_divergence, joint_error, mixture, sampled_half_divergence
+from driftlab.bounds.terms.mixture import (
+    Mixture,
+    average_distribution,
+    half_divergence,
+    joint_error,
+    sampled_half_divergence,
+)
 from driftlab.bounds.terms.neighbours import estimates
 from driftlab.core.schema import Floats, Schema
 from driftlab.learners.chunks.block_learner import Origin, VotingPeriod
@@ -44,7 +50,9 @@ class TermEvaluator:
         """With no ``delta`` the terms are the true ones, and there is no sampling term."""
         self._schema, self._exact, self._d, self._delta = schema, truth is not None, d, delta
         self._truth, self._seats = truth, max_members
-        self._law = functools.lru_cache(2 * max_members + 2)(functools.partial(mixture, truth)) if truth else None
+        self._law = (
+            functools.lru_cache(2 * max_members + 2)(functools.partial(average_distribution, truth)) if truth else None
+        )
         # These two are alike in all repeats.
         self._between = functools.lru_cache(2 * max_members + 2)(functools.partial(_true_terms, self._law, d))
 

@@ -30,7 +30,7 @@ class Mixture(NamedTuple):
         return self.risk(says_one @ np.diff(np.interp(cuts, self.edges, self.excess)))
 
 
-def mixture(truth: DistributionsAt, start: int, stop: int) -> Mixture:
+def average_distribution(truth: DistributionsAt, start: int, stop: int) -> Mixture:
     """Of the examples from position ``start`` up to ``stop``."""
     edges, jumps = np.empty(0), np.empty((2, 0))
     noise, clarity = float(truth(np.array([start + 1])).noise[0]), 0.0

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from driftlab.charts.chart import Chart
 
-State = Literal["done", "pending", "failed"]
+CellState = Literal["done", "pending", "failed"]
 Ticks = tuple[tuple[float, str], ...]
 
 
@@ -16,8 +16,8 @@ class CellPoint(NamedTuple):
     cell: int
     x: float
     y: float
-    state: State
-    about: Callable[[], str]
+    state: CellState
+    describe: Callable[[], str]
     """What pointing at it reads out."""
     text: str = ""
     level: float = float("nan")
@@ -25,7 +25,7 @@ class CellPoint(NamedTuple):
     best: bool = False
 
 
-class Mark(NamedTuple):
+class MinimiserMark(NamedTuple):
     """A value that falls between the cells of a heat map."""
 
     x: float
@@ -36,39 +36,39 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Heat:
-    rows: Ticks
-    scale: Ticks
+class HeatMap:
+    y_ticks: Ticks
+    colour_ticks: Ticks
     """Levels of colour, and the values that they stand for."""
-    best: str = ""
+    best_label: str = ""
     """What the cells that are marked as best are best of."""
-    marks: tuple[Mark, ...] = ()
-    marks_across: bool = True
+    marks: tuple[MinimiserMark, ...] = ()
+    marks_on_x: bool = True
     """Whether the marks are values of the horizontal parameter."""
 
 
-class Place(NamedTuple):
+class LearnerRank(NamedTuple):
     name: str
     colour: int
     rank: float
 
 
 @dataclass(frozen=True)
-class Diagram:
+class RankDiagram:
     """A critical-difference diagram."""
 
-    places: tuple[Place, ...]
+    learners: tuple[LearnerRank, ...]
     """From the best."""
     groups: tuple[tuple[int, int], ...]
-    difference: float
-    verdict: str
+    critical_difference: float
+    conclusion: str
 
 
 @dataclass(frozen=True, eq=False)
 class SweepChart(Chart):
     """Its titles are plain text."""
 
-    columns: Ticks = ()
-    spots: tuple[CellPoint, ...] = ()
-    heat: Heat | None = None
-    diagram: Diagram | None = None
+    x_ticks: Ticks = ()
+    points: tuple[CellPoint, ...] = ()
+    heat_map: HeatMap | None = None
+    diagram: RankDiagram | None = None

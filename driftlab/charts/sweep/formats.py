@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from driftlab.charts.csv_export import as_text, delimited
+from driftlab.charts.csv_export import escape_formula, format_delimited
 from driftlab.charts.sweep.tables import SweepTable
 from driftlab.charts.tables import Column
 
@@ -25,17 +25,20 @@ def as_csv(table: SweepTable) -> str:
     """Every column, with numbers in full and rates as fractions."""
     columns = table.columns
     rows = (
-        [cell.number if one.numeric else as_text(cell.text) for one, cell in zip(columns, row.cells, strict=True)]
+        [
+            cell.number if one.numeric else escape_formula(cell.text)
+            for one, cell in zip(columns, row.cells, strict=True)
+        ]
         for _, row in table.rows
     )
-    return delimited([[as_text(column.title) for column in columns], *rows], ",")
+    return format_delimited([[escape_formula(column.title) for column in columns], *rows], ",")
 
 
 def as_markdown(table: SweepTable) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", _one_line(text))
 
-    columns, rows = as_read(table)
+    columns, rows = display_rows(table)
     lines = [[column.title for column in columns], ["---:" if one.numeric else ":---" for one in columns], *rows]
     body = "\n".join(f"| {' | '.join(map(escaped, line))} |" for line in lines)
     return "\n\n".join(filter(None, [f"Table: {escaped(table.title)}", body, escaped(table.note)])) + "\n"
@@ -51,7 +54,7 @@ def as_latex(table: SweepTable) -> str:
         signed = (re.sub(r"^-(?=\d)", "$-$", escaped(text)) for text in texts)
         return rf"{' & '.join(signed)} \\"
 
-    columns, rows = as_read(table)
+    columns, rows = display_rows(table)
     lines = [
         r"\begin{table}",
         r"\centering",
@@ -71,7 +74,7 @@ def as_latex(table: SweepTable) -> str:
 FORMATS: dict[str, Callable[[SweepTable], str]] = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
 
 
-def as_read(table: SweepTable) -> tuple[list[Column], list[list[str]]]:
+def display_rows(table: SweepTable) -> tuple[list[Column], list[list[str]]]:
     """The rounded texts, without the columns that are empty throughout."""
     rows = [[cell.text for cell in row.cells] for _, row in table.rows]
     used = [at for at in range(len(table.columns)) if not rows or any(row[at] not in ("", "–") for row in rows)]

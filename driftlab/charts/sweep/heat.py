@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.charts.sweep.axes import Dimension
-from driftlab.charts.sweep.chart import CellPoint, Heat, Mark, SweepChart, Ticks
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.chart import CellPoint, HeatMap, MinimiserMark, SweepChart, Ticks
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.schema import Floats
 from driftlab.session.paths import path_of
 
@@ -26,14 +26,14 @@ class Optimum(NamedTuple):
     minimiser: float | None
 
 
-def tuned(part: Slice) -> Dimension | None:
+def tuned(part: SweepSlice) -> Dimension | None:
     """The axis that is a setting of the chosen learner. Nothing is best about a stream."""
-    return next((one for one in (part.across, part.up) if one and one.owner == part.learner), None)
+    return next((one for one in (part.x_dimension, part.y_dimension) if one and one.owner == part.learner), None)
 
 
-def optima(part: Slice, own: Dimension) -> list[Optimum]:
+def optima(part: SweepSlice, own: Dimension) -> list[Optimum]:
     """One for each value of the other axis, in the order drawn."""
-    other, found = part.up if own is part.across else part.across, []
+    other, found = part.y_dimension if own is part.x_dimension else part.x_dimension, []
     for held in [{other: at} for at in other.order] if other else [{}]:
         cells = [part.cell({**held, own: at}) for at in range(len(own.labels))]
         losses = np.array([part.measure.sign * part.value(cell, part.learner, part.measure) for cell in cells])
@@ -46,8 +46,8 @@ def optima(part: Slice, own: Dimension) -> list[Optimum]:
     return found
 
 
-def heat_chart(part: Slice) -> SweepChart:
-    across, up, measure, learner = part.across, part.up, part.measure, part.learner
+def heat_chart(part: SweepSlice) -> SweepChart:
+    across, up, measure, learner = part.x_dimension, part.y_dimension, part.measure, part.learner
     if up is None:
         return SweepChart("Heat map", note="A heat map takes two paths. Vary another.")
     places = [(x, y, column, row) for y, row in enumerate(up.order) for x, column in enumerate(across.order)]
@@ -69,23 +69,23 @@ def heat_chart(part: Slice) -> SweepChart:
     return SweepChart(
         f"{part.title(measure)} of {part.names[learner]}{part.holding([across, up])}",
         up.title,
-        across=across.title,
-        extent=(-0.5, len(across.labels) - 0.5),
-        limits=(-0.5, len(up.labels) - 0.5),
-        columns=_ticks(across),
-        spots=tuple(spots),
-        heat=Heat(
+        x_label=across.title,
+        x_range=(-0.5, len(across.labels) - 0.5),
+        y_range=(-0.5, len(up.labels) - 0.5),
+        x_ticks=_ticks(across),
+        points=tuple(spots),
+        heat_map=HeatMap(
             _ticks(up), scale, f"measured best of its {'row' if own is across else 'column'}", marks, own is across
         ),
     )
 
 
-def _mark(own: Dimension, is_across: bool, line: int, value: float) -> Mark:
+def _mark(own: Dimension, is_across: bool, line: int, value: float) -> MinimiserMark:
     assert own.numbers is not None
     beyond = int(value > own.numbers.max()) - int(value < own.numbers.min())
     at = own.between(value) + beyond / 2
     x, y = (at, float(line)) if is_across else (float(line), at)
-    return Mark(x, y, f"{value:,.0f}" if value >= 100 else f"{value:.3g}", beyond)
+    return MinimiserMark(x, y, f"{value:,.0f}" if value >= 100 else f"{value:.3g}", beyond)
 
 
 def _ticks(dimension: Dimension) -> Ticks:

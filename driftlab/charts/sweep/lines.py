@@ -10,8 +10,8 @@ import numpy as np
 
 from driftlab.charts.chart import Line, Style
 from driftlab.charts.sweep.axes import Dimension
-from driftlab.charts.sweep.chart import CellPoint, State, SweepChart
-from driftlab.charts.sweep.slice import Estimate, Slice
+from driftlab.charts.sweep.chart import CellPoint, CellState, SweepChart
+from driftlab.charts.sweep.slice import Estimate, SweepSlice
 from driftlab.core.schema import Floats
 
 # As many as have colours of their own.
@@ -22,7 +22,7 @@ _UNITS = {"seconds": " (s)", "memory": " (bytes)"}
 class _Point(NamedTuple):
     cell: int
     estimate: Estimate
-    state: State
+    state: CellState
     about: Callable[[], str]
 
 
@@ -34,16 +34,20 @@ class _Series(NamedTuple):
     style: Style = "measured"
 
 
-def fanned(part: Slice) -> Dimension | None:
+def fanned(part: SweepSlice) -> Dimension | None:
     """A lone learner gets a line for each value of a second path."""
-    return part.up if part.up and len(part.names) == 1 and len(part.up.labels) <= _MOST_CURVES else None
+    return (
+        part.y_dimension
+        if part.y_dimension and len(part.names) == 1 and len(part.y_dimension.labels) <= _MOST_CURVES
+        else None
+    )
 
 
-def lines_chart(part: Slice) -> SweepChart:
+def lines_chart(part: SweepSlice) -> SweepChart:
     def points(learner: int, held: dict[Dimension, int]) -> list[_Point]:
         found = []
-        for at in part.across.order:
-            cell = part.cell({**held, part.across: at})
+        for at in part.x_dimension.order:
+            cell = part.cell({**held, part.x_dimension: at})
             estimate = part.estimate(cell, learner, part.measure)
             found.append(_Point(cell, estimate, part.state(cell, learner), partial(part.reading, cell, learner)))
         return found
@@ -56,20 +60,20 @@ def lines_chart(part: Slice) -> SweepChart:
     else:
         series = [_Series(name, name, learner, points(learner, {})) for learner, name in enumerate(part.names)]
     measure = part.title(part.measure)
-    title = measure + (f" of {part.names[0]}" if up else "") + part.holding([part.across, up])
+    title = measure + (f" of {part.names[0]}" if up else "") + part.holding([part.x_dimension, up])
     return replace(
         _chart(part, title, measure + _UNITS.get(part.measure.key, ""), series), is_rate=part.measure.is_rate
     )
 
 
-def differences_chart(part: Slice) -> SweepChart:
+def differences_chart(part: SweepSlice) -> SweepChart:
     if len(part.names) < 2:
         return SweepChart("Paired differences", note="A difference takes two learners. Add another.")
     base, series, caveats = part.learner, [], set()
     for learner, name in enumerate(part.names):
         points, label = [], f"{name} − {part.names[base]}"
-        for at in part.across.order if learner != base else ():
-            cell, estimate, told = part.cell({part.across: at}), Estimate(), "–"
+        for at in part.x_dimension.order if learner != base else ():
+            cell, estimate, told = part.cell({part.x_dimension: at}), Estimate(), "–"
             if found := part.difference(cell, learner, base):
                 estimate = Estimate(100 * found.mean, *(100 * edge for edge in found.interval or ()))
                 told = (
@@ -81,16 +85,16 @@ def differences_chart(part: Slice) -> SweepChart:
         series += [_Series(name, label, learner, points)] if points else []
     measure = part.title(part.paired_measure)
     caveat = f": {caveats.pop()}" if len(caveats) == 1 and "" not in caveats else ""
-    title = f"Paired differences in {measure.lower()}{part.holding([part.across])}{caveat}"
+    title = f"Paired differences in {measure.lower()}{part.holding([part.x_dimension])}{caveat}"
     chart = _chart(part, title, "Percentage points", series, level=0)
-    ends: Any = np.array(chart.extent)
+    ends: Any = np.array(chart.x_range)
     return replace(
         chart, lines=(*chart.lines, Line("sweep.zero", "no difference", 0, ends, np.zeros(2), style="guide"))
     )
 
 
-def _chart(part: Slice, title: str, axis: str, series: Sequence[_Series], level: float = math.nan) -> SweepChart:
-    across, hidden = part.across, part.result.session.view.hidden
+def _chart(part: SweepSlice, title: str, axis: str, series: Sequence[_Series], level: float = math.nan) -> SweepChart:
+    across, hidden = part.x_dimension, part.result.session.view.hidden
     x, log, extent = _scale(across)
     lines, spots, heights = [], list[CellPoint](), [level]
     for index, one in enumerate(series):
@@ -111,12 +115,12 @@ def _chart(part: Slice, title: str, axis: str, series: Sequence[_Series], level:
         axis,
         lines=tuple(lines),
         is_amount=True,
-        log_time=log,
-        across=across.title,
-        extent=extent,
-        limits=_limits(np.array(heights)),
-        columns=tuple(zip(x.tolist(), (across.labels[at] for at in across.order), strict=True)),
-        spots=tuple(spots),
+        log_x=log,
+        x_label=across.title,
+        x_range=extent,
+        y_range=_limits(np.array(heights)),
+        x_ticks=tuple(zip(x.tolist(), (across.labels[at] for at in across.order), strict=True)),
+        points=tuple(spots),
     )
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.charts.sweep.axes import Dimension
-from driftlab.charts.sweep.chart import Diagram, Place, SweepChart
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.chart import LearnerRank, RankDiagram, SweepChart
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.schema import Floats
 from driftlab.sweeps.comparison.ranks import Ranking, rank
 
@@ -35,12 +35,12 @@ class RankTable(NamedTuple):
     verdict: str
 
 
-def ranked_over(part: Slice) -> list[Dimension]:
+def ranked_over(part: SweepSlice) -> list[Dimension]:
     """The paths that make streams and entrants. The others are held."""
     return [one for one in part.dimensions if one.is_of_stream or one.owner is not None]
 
 
-def obstacle(part: Slice) -> str:
+def obstacle(part: SweepSlice) -> str:
     """Why this sweep can have no ranks, whatever it measures."""
     count = sum(math.prod(len(one.labels) for one in _own(part, learner)) for learner in range(len(part.names)))
     if not any(one.is_of_stream for one in part.dimensions):
@@ -50,7 +50,7 @@ def obstacle(part: Slice) -> str:
     return "Ranks take two learners. Add another." if count < 2 else ""
 
 
-def contest(part: Slice) -> RankTable | None:
+def contest(part: SweepSlice) -> RankTable | None:
     if obstacle(part):
         return None
     entrants = [
@@ -79,18 +79,18 @@ def contest(part: Slice) -> RankTable | None:
     return RankTable(entrants, streams, firsts, values[whole], ranking, " ".join(remarks))
 
 
-def ranks_chart(part: Slice) -> SweepChart:
+def ranks_chart(part: SweepSlice) -> SweepChart:
     title = f"Mean rank by {part.title(part.measure).lower()}{part.holding(ranked_over(part))}"
     if (found := contest(part)) is None:
         return SweepChart(title, note=obstacle(part) or "No stream has a value for every learner yet.")
     ranking, entrants, means = found.ranking, found.entrants, found.ranking.means.tolist()
-    places = tuple(Place(entrants[index].name, entrants[index].learner, means[index]) for index in ranking.order)
+    places = tuple(LearnerRank(entrants[index].name, entrants[index].learner, means[index]) for index in ranking.order)
     groups = tuple(ranking.groups())
     verdict = found.verdict + (" A bar joins learners that cannot be told apart." if groups else "")
-    return SweepChart(title, extent=(0, 1), diagram=Diagram(places, groups, ranking.critical_difference, verdict))
+    return SweepChart(title, x_range=(0, 1), diagram=RankDiagram(places, groups, ranking.critical_difference, verdict))
 
 
-def _own(part: Slice, learner: int) -> list[Dimension]:
+def _own(part: SweepSlice, learner: int) -> list[Dimension]:
     return [one for one in part.dimensions if one.owner == learner]
 
 
@@ -98,6 +98,6 @@ def _combinations(varied: list[Dimension]) -> list[dict[Dimension, int]]:
     return [dict(zip(varied, ats, strict=True)) for ats in itertools.product(*(one.order for one in varied))]
 
 
-def _name(part: Slice, learner: int, settings: dict[Dimension, int]) -> str:
+def _name(part: SweepSlice, learner: int, settings: dict[Dimension, int]) -> str:
     words = ", ".join(one.setting(at) for one, at in settings.items())
     return words if words and len(part.names) == 1 else ": ".join(filter(None, [part.names[learner], words]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from driftlab.charts.chart import format_value
 from driftlab.charts.sweep.axes import Dimension, dimensions, learner_names
-from driftlab.charts.sweep.chart import State
+from driftlab.charts.sweep.chart import CellState
 from driftlab.charts.tables import format_seconds, format_size
 from driftlab.session.redaction import folder_remover
 from driftlab.simulation.metrics.classification import margin_of_mean
@@ -50,7 +50,7 @@ class Estimate(NamedTuple):
     high: float = math.nan
 
 
-class Slice:
+class SweepSlice:
     """A choice in the view that no longer fits the sweep falls back on the first that does."""
 
     def __init__(self, result: SweepResult) -> None:
@@ -61,15 +61,17 @@ class Slice:
         self.paired_measure = self.measure if self.measure.is_rate else MEASURES["error"]
         wanted = view.learner, *(one.owner for one in self.dimensions)
         self.learner = next((one for one in wanted if one is not None and one < len(self.names)), 0)
-        self.across = min(self.dimensions, key=lambda one: (one.axis.path != view.across, one.axis.path == view.up))
-        others = [one for one in self.dimensions if one is not self.across]
-        self.up = min(others, key=lambda one: one.axis.path != view.up, default=None)
+        self.x_dimension = min(
+            self.dimensions, key=lambda one: (one.axis.path != view.across, one.axis.path == view.up)
+        )
+        others = [one for one in self.dimensions if one is not self.x_dimension]
+        self.y_dimension = min(others, key=lambda one: one.axis.path != view.up, default=None)
         asked = (*view.at, *(0,) * len(self.dimensions))
-        self.held = tuple(at if at < size else 0 for at, size in zip(asked, result.grid.shape, strict=False))
+        self.fixed_indices = tuple(at if at < size else 0 for at, size in zip(asked, result.grid.shape, strict=False))
 
     def cell(self, moved: dict[Dimension, int]) -> int:
         cell = 0
-        for one, held in zip(self.dimensions, self.held, strict=True):
+        for one, held in zip(self.dimensions, self.fixed_indices, strict=True):
             cell = cell * len(one.labels) + moved.get(one, held)
         return cell
 
@@ -95,7 +97,7 @@ class Slice:
     def failure(self, cell: int, learner: int) -> str:
         return self.result.cells[cell].reason or self.figures(cell, learner).get("failure") or ""
 
-    def state(self, cell: int, *learners: int) -> State:
+    def state(self, cell: int, *learners: int) -> CellState:
         if any(self.failure(cell, learner) for learner in learners):
             return "failed"
         return "pending" if self.result.cells[cell].state == "pending" else "done"

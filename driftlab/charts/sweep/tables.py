@@ -7,7 +7,7 @@ from typing import NamedTuple
 from driftlab.charts.sweep.axes import Dimension
 from driftlab.charts.sweep.heat import optima, tuned
 from driftlab.charts.sweep.ranks import contest, obstacle, ranked_over
-from driftlab.charts.sweep.slice import MEASURES, Measure, Slice
+from driftlab.charts.sweep.slice import MEASURES, Measure, SweepSlice
 from driftlab.charts.tables import LEARNER_COLUMNS, Cell, Column, Row
 from driftlab.core.errors import InputError
 from driftlab.simulation.metrics.classification import finite
@@ -28,7 +28,7 @@ class SweepTable(NamedTuple):
     note: str = ""
 
 
-def cells_table(part: Slice) -> SweepTable:
+def cells_table(part: SweepSlice) -> SweepTable:
     error, *others = MEASURES.values()
 
     def rows() -> Iterator[tuple[int, Row]]:
@@ -47,9 +47,9 @@ def cells_table(part: Slice) -> SweepTable:
     return SweepTable("Cells", [*map(_column, part.dimensions), _LEARNER, first, _LOW, _HIGH, *rest, _NOTE], rows())
 
 
-def grid_table(part: Slice) -> SweepTable:
+def grid_table(part: SweepSlice) -> SweepTable:
     """The heat map in figures."""
-    across, up = part.across, part.up
+    across, up = part.x_dimension, part.y_dimension
     assert up is not None
 
     def rows() -> Iterator[tuple[None, Row]]:
@@ -64,7 +64,7 @@ def grid_table(part: Slice) -> SweepTable:
     return SweepTable(title, columns, rows())
 
 
-def differences_table(part: Slice) -> SweepTable:
+def differences_table(part: SweepSlice) -> SweepTable:
     def rows() -> Iterator[tuple[int, Row]]:
         pairs = list(itertools.combinations(range(len(part.names)), 2))
         for cell, (other, one) in itertools.product(range(len(part.result.cells)), pairs):
@@ -92,10 +92,10 @@ def differences_table(part: Slice) -> SweepTable:
     return SweepTable(f"Paired differences in {measure}", columns, rows(), note)
 
 
-def best_table(part: Slice) -> SweepTable:
+def best_table(part: SweepSlice) -> SweepTable:
     own = tuned(part)
     assert own is not None
-    others = [one for one in (part.across, part.up) if one and one is not own]
+    others = [one for one in (part.x_dimension, part.y_dimension) if one and one is not own]
 
     def rows() -> Iterator[tuple[int, Row]]:
         for cells, best, minimiser in optima(part, own):
@@ -118,7 +118,7 @@ def best_table(part: Slice) -> SweepTable:
     return SweepTable(f"The best of {own.title}{part.holding([own, *others])}", columns, rows())
 
 
-def streams_table(part: Slice) -> SweepTable:
+def streams_table(part: SweepSlice) -> SweepTable:
     title = f"{part.title(part.measure)} and rank on each stream{part.holding(ranked_over(part))}"
     if (found := contest(part)) is None:
         return SweepTable(title, [_NOTE], iter(()))
@@ -133,7 +133,7 @@ def streams_table(part: Slice) -> SweepTable:
     return SweepTable(title, columns, rows())
 
 
-def ranks_table(part: Slice) -> SweepTable:
+def ranks_table(part: SweepSlice) -> SweepTable:
     title = f"Mean rank by {part.title(part.measure).lower()}{part.holding(ranked_over(part))}"
     columns = [
         _LEARNER,
@@ -150,7 +150,7 @@ def ranks_table(part: Slice) -> SweepTable:
     return SweepTable(title, columns, iter(rows), found.verdict)
 
 
-TABLES: dict[str, Callable[[Slice], SweepTable]] = {
+TABLES: dict[str, Callable[[SweepSlice], SweepTable]] = {
     "cells": cells_table,
     "grid": grid_table,
     "best": best_table,
@@ -160,15 +160,15 @@ TABLES: dict[str, Callable[[Slice], SweepTable]] = {
 }
 
 
-def offered_tables(part: Slice) -> list[str]:
+def available_tables(part: SweepSlice) -> list[str]:
     ranked = not obstacle(part)
     fits = {"cells": True, "best": tuned(part), "differences": len(part.names) > 1, "streams": ranked, "ranks": ranked}
-    fits["grid"] = bool(part.up and part.names) and len(part.across.labels) <= _WIDEST_GRID
+    fits["grid"] = bool(part.y_dimension and part.names) and len(part.x_dimension.labels) <= _WIDEST_GRID
     return [name for name in TABLES if fits[name]]
 
 
-def sweep_table(part: Slice, name: str) -> SweepTable:
-    if name not in (names := offered_tables(part)):
+def sweep_table(part: SweepSlice, name: str) -> SweepTable:
+    if name not in (names := available_tables(part)):
         raise InputError(f"this sweep has no table {name!r}; choose one of {', '.join(names)}")
     return TABLES[name](part)
 
@@ -177,7 +177,7 @@ def _column(dimension: Dimension) -> Column:
     return Column(dimension.title, dimension.axis.path, dimension.numbers is not None)
 
 
-def _settings(part: Slice, cell: int, shown: Sequence[Dimension]) -> Iterator[Cell]:
+def _settings(part: SweepSlice, cell: int, shown: Sequence[Dimension]) -> Iterator[Cell]:
     position = part.result.grid.position(cell)
     for one in shown:
         at = position[one.number]
@@ -188,7 +188,7 @@ def _figure(measure: Measure, value: float) -> Cell:
     return Cell(measure.spell(value), finite(value))
 
 
-def _missing(part: Slice, cell: int, learner: int) -> str:
+def _missing(part: SweepSlice, cell: int, learner: int) -> str:
     state = part.state(cell, learner)
     if state == "failed":
         return f"Failed: {part.without_folders(str(part.failure(cell, learner)))}"

@@ -14,7 +14,7 @@ from driftlab.gui.calculator.signs import with_signs
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
 from driftlab.gui.plotting.transform import between, polygon
-from driftlab.theory.calculator.planner import Standing
+from driftlab.theory.calculator.planner import Category
 
 _ROW, _SWATCH = 18, 22
 _LEFT, _RIGHT, _BELOW = 66, 22, 42
@@ -22,7 +22,7 @@ _DASHES = {"sufficient_gamma": [4.5, 3], "helmbold_long": [1, 2.5]}
 _Align = Qt.AlignmentFlag
 
 
-def colour_of(standing: Standing, colours: Theme) -> QColor:
+def colour_of(standing: Category, colours: Theme) -> QColor:
     """Blue and orange rather than green and red, which many cannot tell apart."""
     return {"learnable": colours.learner(0), "impossible": colours.learner(1)}.get(standing, QColor(colours.muted))
 
@@ -119,7 +119,7 @@ class Drawing:
         top, bottom = (np.full(len(self._map.errors), edge) for edge in (self.box.top(), self.box.bottom()))
         y = {key: self.y(curve.rates) for key, curve in self._map.curves.items()}
         impossible, scaling = y.get("necessary_gamma", top), y["helmbold_long"]
-        regions: list[tuple[str, Standing, list[tuple[Floats, Floats]]]] = [
+        regions: list[tuple[str, Category, list[tuple[Floats, Floats]]]] = [
             ("Proved learnable", "learnable", [(y["sufficient_gamma"], bottom)]),
             ("Proved impossible", "impossible", [(top, impossible)]),
             ("Open", "scaling", [(impossible, scaling), (scaling, y["sharp_gamma"])]),

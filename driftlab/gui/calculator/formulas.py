@@ -12,7 +12,7 @@ from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import column, configure, label, row, set_message
 from driftlab.gui.editors.help import Formula as Typeset
 from driftlab.theory.calculator import FORMULAS, TOPICS
-from driftlab.theory.calculator.formula import Formula, in_full
+from driftlab.theory.calculator.formula import Formula, format_exact
 
 _ID = Qt.ItemDataRole.UserRole
 _FIRST = "bartlett-one-inclusion"
@@ -25,7 +25,7 @@ class Sheet(QWidget):
         super().__init__()
         self.formula, self._texts = formula, texts
         self._value: float | None = None
-        wide = any(argument.many for argument in formula.arguments)
+        wide = any(argument.is_list for argument in formula.arguments)
         self.fields = Fields(formula.arguments, formula.describe, 190 if wide else 110)
         for name, text in texts.items():
             self.fields.boxes[name].setText(text)
@@ -39,7 +39,7 @@ class Sheet(QWidget):
                 row(label(formula.title, "title"), None, label(formula.id, "muted")),
                 column(*map(Typeset, formula.latex), spacing=8, margins=(0, 4, 0, 4)),
                 label(with_signs(formula.meaning), wrap=True),
-                label(with_signs(formula.holds.value), "heading", wrap=True),
+                label(with_signs(formula.validity.value), "heading", wrap=True),
                 self.fields,
                 result,
                 label(formula.citation, "muted", wrap=True),
@@ -62,7 +62,7 @@ class Sheet(QWidget):
 
     def _copy(self) -> None:
         if self._value is not None:
-            QApplication.clipboard().setText(in_full(self._value))
+            QApplication.clipboard().setText(format_exact(self._value))
 
 
 def _readable(value: float) -> str:

@@ -17,7 +17,7 @@ from driftlab.gui.calculator.signs import with_signs
 from driftlab.gui.common import dialogs, theme
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.widgets import as_sentence, column, dot_icon, label, row
-from driftlab.theory.calculator.planner import ARGUMENTS, SETTING, SMALLEST_ERROR, Finding, Plan
+from driftlab.theory.calculator.planner import ARGUMENTS, MIN_ERROR, SETTING, Finding, Plan
 
 
 class PlannerView(QWidget):
@@ -51,15 +51,15 @@ class Card(QFrame):
     def __init__(self, finding: Finding) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._standing, self._dot = finding.standing, label()
+        self._standing, self._dot = finding.category, label()
         self.figure, self.sentence = figure_label(16), label(style="muted", wrap=True)
         heading = row(self._dot, label(with_signs(finding.title)), None)
         self.setLayout(column(heading, self.figure, self.sentence, spacing=1, margins=(10, 6, 10, 7)))
         self._colour()
 
     def show_finding(self, finding: Finding | None) -> None:
-        self.figure.setText(with_signs(finding.figure) if finding else "–")
-        self.sentence.setText(with_signs(finding.sentence) if finding else "")
+        self.figure.setText(with_signs(finding.condition) if finding else "–")
+        self.sentence.setText(with_signs(finding.explanation) if finding else "")
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
@@ -75,8 +75,8 @@ class Planner(QWidget):
         super().__init__()
         self._folder = Path()
         self._smallest: float | None = None
-        self.fields = Fields(ARGUMENTS, lambda argument: f"{argument.help} {as_sentence(argument.allowed)}", 84)
-        plan = Plan.read(self.fields.texts())
+        self.fields = Fields(ARGUMENTS, lambda argument: f"{argument.help} {as_sentence(argument.range_text)}", 84)
+        plan = Plan.parse(self.fields.texts())
         self.cards = {finding.key: Card(finding) for finding in plan.findings()}
         side = QWidget()
         side.setLayout(column(self.fields, *self.cards.values(), None, spacing=6, margins=(12, 10, 12, 10)))
@@ -101,11 +101,11 @@ class Planner(QWidget):
     def _pick(self, error: float) -> None:
         # The axis holds still under the pointer.
         self._smallest = float(self.view.map.errors[0])
-        self.fields.boxes["eps"].setText(f"{max(error, SMALLEST_ERROR):.2g}")
+        self.fields.boxes["eps"].setText(f"{max(error, MIN_ERROR):.2g}")
         self._smallest = None
 
     def _compute(self) -> None:
-        plan = self.fields.answer(Plan.read)
+        plan = self.fields.answer(Plan.parse)
         findings = {finding.key: finding for finding in plan.findings()} if plan else {}
         for key, card in self.cards.items():
             card.show_finding(findings.get(key))

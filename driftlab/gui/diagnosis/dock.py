@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QToolButton
 
-from driftlab.charts.diagnosis import occasion_text
+from driftlab.charts.diagnosis import format_change_point
 from driftlab.core.errors import InputError
 from driftlab.diagnosis.change_points import (
     ChangePoint,
@@ -132,7 +132,7 @@ class DiagnosisDock(Dock):
         if not self.picker.view().isVisible():
             occasions = dict.fromkeys([*list_change_points(result), *filter(None, [self._occasion])])
             self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.traces)}
-            titles = {key: occasion_text(one, result.session, result.clock) for key, one in self._offered.items()}
+            titles = {key: format_change_point(one, result.session, result.clock) for key, one in self._offered.items()}
             self.picker.set_options({"": "Periods of your own", **titles}, str(self._occasion))
 
     def _ask_at(self, step: int) -> None:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
 
-from driftlab.charts.diagnosis import times
+from driftlab.charts.diagnosis import format_period_times
 from driftlab.diagnosis.sample import Period, Periods
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import ComboBox, configure, dot_icon, label, tooltip
@@ -47,7 +47,7 @@ class PeriodFields(QWidget):
     def show_times(self, clock: TimeAxis | None) -> None:
         for side, period in enumerate(self.periods):
             self._keys[side].setPixmap(dot_icon(period_colour(side, theme.current(), 150 + 105 * side)).pixmap(14))
-            self._times[side].setText(times(period, clock))
+            self._times[side].setText(format_period_times(period, clock))
             self._times[side].setVisible(clock is not None)
 
     def _box(self, name: str, edge: str) -> QSpinBox:

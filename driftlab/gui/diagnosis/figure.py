@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from driftlab.charts.diagnosis import answers, caveat, headline, period_text, pictured
+from driftlab.charts.diagnosis import answers, caveat, format_period, headline, plotted_shifts
 from driftlab.core.files import write_atomically
 from driftlab.diagnosis.findings import Findings
 from driftlab.gui.common import theme
@@ -21,7 +21,7 @@ _INNER = WIDTH - 2 * _MARGIN
 
 class FindingsFigure:
     def __init__(self, found: Findings, session: Session, dark: bool = False) -> None:
-        self._session, self._title, self._shifts = session, headline(found), pictured(found)
+        self._session, self._title, self._shifts = session, headline(found), plotted_shifts(found)
         self._checksums = found.checksums
         self._colours = colours = theme.DARK if dark else theme.LIGHT
         self._texts: list[tuple[QRectF, str, QFont, str]] = []
@@ -29,7 +29,7 @@ class FindingsFigure:
         self._add(self._title, theme.font(15, bold=True), colours.text)
         self._add(f"Stream: {session.stream.caption}.", theme.font(11), colours.muted)
         self._keys = [
-            self._add(period_text(name, period, found.time_axis), theme.font(11), colours.text, _SWATCH)
+            self._add(format_period(name, period, found.time_axis), theme.font(11), colours.text, _SWATCH)
             for name, period in found.periods._asdict().items()
         ]
         for answer in answers(found):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from driftlab.charts.diagnosis import strength
+from driftlab.charts.diagnosis import format_shift
 from driftlab.diagnosis.bins import Histogram
 from driftlab.diagnosis.findings import Shift
 from driftlab.gui.common import theme
@@ -47,7 +47,7 @@ class Histograms(QWidget):
 
     def show_shifts(self, shifts: Sequence[Shift]) -> None:
         self.shifts = shifts
-        self.setAccessibleDescription("; ".join(f"{shift.name}: {strength(shift)}" for shift in shifts))
+        self.setAccessibleDescription("; ".join(f"{shift.name}: {format_shift(shift)}" for shift in shifts))
         self.setFixedHeight(grid_height(len(shifts), self.width()))
         self.update()
 
@@ -64,7 +64,7 @@ def _columns(count: int, width: float) -> int:
 
 
 def _paint_tile(painter: QPainter, shift: Shift, tile: QRectF, colours: Theme) -> None:
-    bars, figures = shift.histogram, strength(shift)
+    bars, figures = shift.histogram, format_shift(shift)
     painter.setFont(theme.font(11))
     room = tile.width() - QFontMetricsF(painter.font()).horizontalAdvance(figures) - 6
     painter.setPen(QColor(colours.text if shift.moved else colours.muted))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
-from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, pictured
+from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, plotted_shifts
 from driftlab.diagnosis.findings import Findings
 from driftlab.gui.calculator.parts import scrolling
 from driftlab.gui.common.widgets import column, configure, label, row, set_message
@@ -43,7 +43,7 @@ class Pages(QWidget):
             heading.setText(f"{answer.question}: {answer.outcome}")
             detail.setText(answer.detail)
         set_message(self._warnings, " ".join(found.warnings))
-        self.histograms.show_shifts(pictured(found))
+        self.histograms.show_shifts(plotted_shifts(found))
         self._caveat.setText(caveat(found))
         self.table.show_rows(feature_rows(found))
         self._choose(self.table.currentIndex())

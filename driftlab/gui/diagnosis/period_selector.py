@@ -126,7 +126,7 @@ class PeriodSelector(QObject):
 
 
 def _shows_time(plot: Any) -> bool:
-    return not plot.chart.note and plot.chart.extent is None
+    return not plot.chart.note and plot.chart.x_range is None
 
 
 class _Shading(BoxItem):

@@ -112,9 +112,9 @@ class Cards(QWidget):
         """A new bound goes on the first learner that it applies to."""
         session, bound = self.document.session, kind.model_validate({})
         for index, name in enumerate(session.names):
-            if bound.verdict(session.situation(index)).status != "not-applicable":
+            if bound.applicability(session.situation(index)).status != "not-applicable":
                 return Choice("Apply here", kind, {"learner": name})
-        return Choice("Do not apply here", kind, remark=bound.verdict(session.situation(0)).reason)
+        return Choice("Do not apply here", kind, remark=bound.applicability(session.situation(0)).reason)
 
 
 def _survivors(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
@@ -209,7 +209,7 @@ class BoundCard(Card):
         self._title.setText(bound.title)
         self.setAccessibleName(bound.title)
         self.show_colour(session.subject(bound))
-        self.status.setText(verdict.standing.replace("-", " "))
+        self.status.setText(verdict.status_text.replace("-", " "))
         self.status.setObjectName(TONES[verdict.status])
         self.status.setToolTip(tooltip(f"{verdict.reason} Click for its formula and assumptions."))
         repolish(self.status)

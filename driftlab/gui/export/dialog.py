@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFormLayout, QPu
 
 from driftlab.charts.chart import NO_VIEW_STATE, ViewState
 from driftlab.charts.page import MAX_DPI, MAX_PIXELS, MIN_DPI, Page
-from driftlab.charts.panels import ALL, figure
-from driftlab.charts.sweep.figures import offered
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.panels import ALL, figure_charts
+from driftlab.charts.sweep.figures import available_panels
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.errors import InputError
 from driftlab.gui.common.dialogs import ask_save_path
 from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure, label, repolish, row, with_titles
@@ -44,10 +44,12 @@ class ExportDialog(QDialog):
 
         self.panel = ComboBox("Panel", lambda _: self._change())
         if isinstance(result, SweepResult):
-            self.panel.set_options({ALL: "The sweep's figure", **with_titles(offered(Slice(result)))}, panel)
+            self.panel.set_options(
+                {ALL: "The sweep's figure", **with_titles(available_panels(SweepSlice(result)))}, panel
+            )
         else:
             self.panel.set_options(
-                {ALL: "All as one figure", **with_titles([*figure(result, ALL, state), *{panel} - {ALL}])}, panel
+                {ALL: "All as one figure", **with_titles([*figure_charts(result, ALL, state), *{panel} - {ALL}])}, panel
             )
         self.preset = ComboBox("Size", self._use_preset, min_characters=16)
         self.preset.set_options({name: name for name in (*_SIZES, _CUSTOM)}, None)

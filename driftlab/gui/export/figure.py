@@ -18,11 +18,11 @@ from PySide6.QtWidgets import QApplication
 from driftlab.charts.chart import NO_VIEW_STATE, Chart, ViewState
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.page import MAX_PIXELS, Page
-from driftlab.charts.panels import columns_for, figure
-from driftlab.charts.space import SPACE, rows_for
+from driftlab.charts.panels import figure_charts, figure_columns
+from driftlab.charts.space import SPACE, extra_figure_rows
 from driftlab.charts.sweep.figures import sweep_caption, sweep_figure
 from driftlab.charts.sweep.formats import as_csv
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.charts.sweep.tables import cells_table
 from driftlab.charts.tables import outdated_note
 from driftlab.core.files import write_atomically
@@ -47,12 +47,12 @@ class Figure:
         self._title = (page.titled and result.session.title) or "driftlab figure"
         self._is_sweep = isinstance(result, SweepResult)
         self._charts: dict[str, Chart] = dict(
-            sweep_figure(result, panel) if isinstance(result, SweepResult) else figure(result, panel, state)
+            sweep_figure(result, panel) if isinstance(result, SweepResult) else figure_charts(result, panel, state)
         )
         self._colours = theme.DARK if page.dark else theme.LIGHT
-        self._columns = 1 if self._is_sweep else columns_for(self._charts)
+        self._columns = 1 if self._is_sweep else figure_columns(self._charts)
         rows = -(-len(self._charts) // self._columns)
-        rows += rows_for(self._charts)
+        rows += extra_figure_rows(self._charts)
         self.pixels, self._scale = QSize(*page.pixels(rows)), page.scale(rows)
         self._lacking = 0.0
         """How much higher a sweep's plots would have to be, as last laid out, for all their names."""
@@ -104,7 +104,7 @@ class Figure:
 
     def save_csv(self, path: Path) -> None:
         result = self._result
-        text = as_csv(cells_table(Slice(result))) if isinstance(result, SweepResult) else curves_csv(self._charts)
+        text = as_csv(cells_table(SweepSlice(result))) if isinstance(result, SweepResult) else curves_csv(self._charts)
         self._write(path, text.encode())
 
     def _write(self, path: Path, content: bytes) -> None:
@@ -131,15 +131,15 @@ class Figure:
             for index, chart in enumerate(self._charts.values()):
                 if chart.space:
                     picture = PrintedSpace(chart, self._colours)
-                    rows = rows_for(self._charts) + 1
+                    rows = extra_figure_rows(self._charts) + 1
                     picture.setMinimumHeight(height * rows / (rows + len(timed) + 0.6) if timed else 0)
                     sheet.addItem(picture, index + 1, 0)
                     continue
                 plots.append((SweepPlot if self._is_sweep else Plot)(for_print=True))
                 sheet.addItem(plots[-1], index // self._columns + 1, index % self._columns)
-                last = list(self._charts)[index + 1 : index + 2] in ([], [SPACE]) or chart.extent is not None
+                last = list(self._charts)[index + 1 : index + 2] in ([], [SPACE]) or chart.x_range is not None
                 lines = tuple(line for line in chart.lines if not line.hidden)
-                printed = replace(chart, lines=lines, explains_drifts=chart is timed[0])
+                printed = replace(chart, lines=lines, drifts_in_legend=chart is timed[0])
                 plots[-1].show_chart(printed, self._colours, time_title=last)
             for plot in () if self._is_sweep else plots:
                 plot.left.setWidth(max(other.axis_width for other in plots))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from driftlab.charts.chart import ViewState
-from driftlab.charts.pinned_runs import MOST_GHOSTS
+from driftlab.charts.pinned_runs import MAX_PINNED_RUNS
 from driftlab.gui.common.paint_throttle import PaintThrottle
 from driftlab.gui.common.tasks import join_with_timeout
 from driftlab.gui.models.document import Document
@@ -138,7 +138,7 @@ class Runner(QObject):
     def pin(self) -> None:
         """Keep the run's curves behind those of the next. The oldest ghost makes room."""
         if (latest := self.latest) and not self.pinned:
-            self.ghosts = (*self.ghosts, latest)[-MOST_GHOSTS:]
+            self.ghosts = (*self.ghosts, latest)[-MAX_PINNED_RUNS:]
             self._present()
 
     @property

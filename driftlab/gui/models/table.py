@@ -65,7 +65,7 @@ class TableModel(QAbstractTableModel):
             return cell.text.casefold() if not column.numeric else None if cell.number is None else float(cell.number)
         if role == Role.DecorationRole and index.column() == 0 and row.colour is not None:
             return dot_icon(theme.current().learner(row.colour))
-        if role == Role.ForegroundRole and row.alarming:
+        if role == Role.ForegroundRole and row.is_error:
             return QColor(theme.current().error)
         return tooltip(cell.text) if role == Role.ToolTipRole and cell.text and not column.numeric else None
 

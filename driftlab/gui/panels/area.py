@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMainWindow
 
-from driftlab.charts.panels import PANELS, relevant
+from driftlab.charts.panels import PANELS, default_panels
 from driftlab.charts.space import SPACE
 from driftlab.gui.controls.scrubber import Scrubber
 from driftlab.gui.models.document import Document
@@ -57,7 +57,7 @@ class PanelArea(QMainWindow):
         self.setStatusBar(self.scrubber)
         self.dismissed: set[str] = set()
         """The panels that the user closed while they had something to show. They stay closed."""
-        self._relevant = set(relevant(document.session))
+        self._relevant = set(default_panels(document.session))
         self.arrange()
         document.changed.connect(self._follow_session)
         runner.result_changed.connect(self._follow_run)
@@ -90,7 +90,7 @@ class PanelArea(QMainWindow):
 
     def _follow_session(self) -> None:
         """A panel opens when the experiment comes to fill it, and closes when it no longer does."""
-        now = set(relevant(self._document.session))
+        now = set(default_panels(self._document.session))
         if now != self._relevant:
             dismissed, changed, self._relevant = self.update_dismissed(), now ^ self._relevant, now
             for name in changed - dismissed:

@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QScrollArea, QWidget
 
-from driftlab.bounds.base import Applicability, Assumption, Bound, BoundValue
-from driftlab.charts.tables import reading_cells
+from driftlab.bounds.base import Applicability, Assumption, Bound
+from driftlab.bounds.monitor import BoundValue
+from driftlab.charts.tables import bound_value_cells
 from driftlab.gui.common.dock import Dock
 from driftlab.gui.common.widgets import ComboBox, column, configure, delete_widget, label, row
 from driftlab.gui.editors.help import Formula
@@ -83,10 +84,12 @@ class BoundInspector(Dock):
 
 
 def _statement(bound: Bound, verdict: Applicability) -> list[QWidget]:
-    status = label(verdict.standing.replace("-", " ").capitalize(), TONES[verdict.status])
+    status = label(verdict.status_text.replace("-", " ").capitalize(), TONES[verdict.status])
     claim = [label(verdict.reason, wrap=True)]
     if verdict.status == "not-applicable":
-        claim.append(label(f"Where it applies, it bounds {bound.quantity}, {verdict.sense.value}.", "muted", wrap=True))
+        claim.append(
+            label(f"Where it applies, it bounds {bound.quantity}, {verdict.guarantee.value}.", "muted", wrap=True)
+        )
     return [status, *claim, *map(Formula, bound.formula)]
 
 
@@ -96,7 +99,7 @@ def _numbers(bound: Bound, reading: BoundValue, worked: tuple[str, ...]) -> QWid
     figures = QGridLayout()
     figures.setVerticalSpacing(1)
     titles = "Bound", "Measured", "Tightness", "Crossed"
-    for place, (title, cell) in enumerate(zip(titles, reading_cells(bound, reading), strict=True)):
+    for place, (title, cell) in enumerate(zip(titles, bound_value_cells(bound, reading), strict=True)):
         figures.addWidget(label(title, "muted"), 0, place)
         figures.addWidget(label(cell.text, "error" if reading.violated else ""), 1, place)
     vacuous = [label(_VACUOUS, "warning", wrap=True)] if reading.vacuous else []

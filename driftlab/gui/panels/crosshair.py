@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.chart import Layers, Line
+from driftlab.charts.chart import Line, WeightLayers
 from driftlab.core.schema import Integers
 from driftlab.gui.common import theme
 from driftlab.gui.plotting.curves import colour_of
@@ -44,12 +44,12 @@ class Crosshair(BoxItem):
             return self._layer_reading(data_transform, chart.layers, self.step, self._height)
         shown = (line for line in chart.lines if not line.hidden and line.style not in ("guide", "events"))
         lines = [line for line in shown if _covers(data_transform, line.steps, self.step)]
-        if missing := chart.missing_labels(self.step):
+        if missing := chart.missing_labels_text(self.step):
             lines = [line for line in lines if _is_drawn_at(line, self.step)]
             found.append((unlabelled_colour(colours), missing, ""))
         step = lines[0].steps[_nearest(lines[0].steps, self.step)].item() if lines else round(self.step)
         for line in lines:
-            texts = [chart.spell(values[_nearest(line.steps, step)]) for values in line.curves().values()]
+            texts = [chart.format_value(values[_nearest(line.steps, step)]) for values in line.curves().values()]
             edges = " to ".join(texts[-2:])
             text = edges if len(texts) < 3 else f"{texts[0]}  ({edges})"
             found.append((colour_of(line, colours), line.label, text))
@@ -61,13 +61,13 @@ class Crosshair(BoxItem):
         if self.step is None or self._height is None:
             return None
         level = data_transform.coordinate_at(self._height)
-        level = 10**level if data_transform.chart.log_values else level
+        level = 10**level if data_transform.chart.log_y else level
         for line in data_transform.chart.lines:
-            if line.parts and not line.hidden and _covers(data_transform, line.steps, self.step):
+            if line.segment_at and not line.hidden and _covers(data_transform, line.steps, self.step):
                 assert line.base is not None and line.values is not None
                 point = _nearest(line.steps, self.step)
                 if 0 <= level - line.base[point] < line.values[point]:
-                    *ends, text = line.parts(point, level - line.base[point])
+                    *ends, text = line.segment_at(point, level - line.base[point])
                     x, (low, high) = (
                         float(data_transform.x(line.steps[point])),
                         data_transform.y(line.base[point] + np.array(ends)),
@@ -79,10 +79,10 @@ class Crosshair(BoxItem):
         chart = self.plot.chart
         if part := self.part():
             return part[1]
-        return f"{chart.across}: {step:.3g}" if chart.extent else chart.moment(step)
+        return f"{chart.x_label}: {step:.3g}" if chart.x_range else chart.format_step(step)
 
     def _layer_reading(
-        self, data_transform: Transform, layers: Layers, step: float, height: float
+        self, data_transform: Transform, layers: WeightLayers, step: float, height: float
     ) -> tuple[int, list[Reading]]:
         if not _covers(data_transform, layers.steps, step):
             return 0, []

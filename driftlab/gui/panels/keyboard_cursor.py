@@ -62,7 +62,7 @@ class Pointer(QObject):
     def _show(self, scale: float, shift: float) -> None:
         """Scale the time axis about the crosshair, and shift it by a share of its width."""
         plot = self._view.plot
-        if plot.chart.extent is None:
+        if plot.chart.x_range is None:
             first, last = plot.data_transform().across
             start = first + (last - first) * (self._across * (1 - scale) + shift)
             plot.box.setXRange(start, start + (last - first) * scale, padding=0)

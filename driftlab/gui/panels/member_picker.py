@@ -32,10 +32,12 @@ class Chooser(QObject):
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
             return False
         layers, key = self._plot.chart.layers, Qt.Key(event.key())
-        if layers and key == Qt.Key.Key_Escape and layers.chosen:
+        if layers and key == Qt.Key.Key_Escape and layers.selected:
             self._choose(None)
         elif layers and key in _STEPS and watched is self._view:
-            self._choose(min(max(layers.chosen.number + _STEPS[key], 1), layers.born) if layers.chosen else 1)
+            self._choose(
+                min(max(layers.selected.number + _STEPS[key], 1), layers.member_count) if layers.selected else 1
+            )
         else:
             return False
         return True
@@ -50,7 +52,7 @@ class Chooser(QObject):
         # The first click moved the rows to make room, so the same place now holds another member.
         last, self._last_click = self._last_click, event.scenePos()
         again = last is not None and (event.scenePos() - last).manhattanLength() <= _SAME_PLACE
-        self._choose(None if layers.chosen and (again or number == layers.chosen.number) else number)
+        self._choose(None if layers.selected and (again or number == layers.selected.number) else number)
 
     def _choose(self, number: int | None) -> None:
         self._document.assign(("view", "weights_expert"), number)

@@ -8,9 +8,9 @@ from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolButton
 
 from driftlab.charts.chart import Chart, ViewState
-from driftlab.charts.panels import chart
-from driftlab.charts.terms import broken_down
-from driftlab.charts.weights import ensembles
+from driftlab.charts.panels import build_chart
+from driftlab.charts.terms import bounds_with_terms
+from driftlab.charts.weights import ensemble_names
 from driftlab.core.parameters import parameters
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
@@ -28,7 +28,7 @@ from driftlab.simulation.result import RunData
 _CHOICES = {parameter.name: parameter.choices for parameter in parameters(View)}
 # The view settings that each panel's title bar offers.
 _PICKERS = {"error": ("average",), "weights": ("weights_of", "weights_style"), "terms": ("terms_of",)}
-_SUBJECTS: dict[str, Callable[[Session], Iterable[str]]] = {"weights_of": ensembles, "terms_of": broken_down}
+_SUBJECTS: dict[str, Callable[[Session], Iterable[str]]] = {"weights_of": ensemble_names, "terms_of": bounds_with_terms}
 _ROOM_FOR_TITLES = 140
 
 
@@ -98,12 +98,12 @@ class Panel(Dock):
 
     def show_result(self, result: RunData | None, state: ViewState, note: str) -> None:
         """``note`` says why, if there is no result."""
-        contents = chart(result, self.name, state) if result else Chart(self.windowTitle(), note=note)
+        contents = build_chart(result, self.name, state) if result else Chart(self.windowTitle(), note=note)
         self._show(contents, result.session if result else self._document.session)
 
     def show_result_in_steps(self, result: RunData, state: ViewState) -> Iterator[None]:
         """The same a little at a time, for a ``PaintThrottle``."""
-        contents = chart(result, self.name, state)
+        contents = build_chart(result, self.name, state)
         yield
         if not contents.note:
             ratio = self.view.devicePixelRatioF() * magnification(self)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from driftlab.charts.chart import Chart
-from driftlab.charts.panels import columns_for
+from driftlab.charts.panels import figure_columns
 from driftlab.charts.study import study_charts
 from driftlab.gui.common.widgets import ElidedLabel, column, configure, delete_widget, row
 from driftlab.gui.models.document import Document
@@ -32,7 +32,7 @@ class StudyView(QWidget):
                 delete_widget(tile)
             self.tiles = {name: Tile(self._document) for name in charts}
             for index, tile in enumerate(self.tiles.values()):
-                self._grid.addWidget(tile, *divmod(index, columns_for(charts)))
+                self._grid.addWidget(tile, *divmod(index, figure_columns(charts)))
         for name, contents in charts.items():
             self.tiles[name].heading.setText(contents.title)
             self.tiles[name].view.setAccessibleName(f"{contents.title} plot")

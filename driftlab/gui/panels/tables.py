@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QStackedWidget, QTabBar, QTableView
 
 from driftlab.charts import tables
-from driftlab.charts.alarms import CHANGE_COLUMNS, change_rows
-from driftlab.charts.csv_export import as_text, delimited
-from driftlab.charts.study import summary
+from driftlab.charts.csv_export import escape_formula, format_delimited
+from driftlab.charts.study import summary_table
+from driftlab.charts.tables import CHANGE_COLUMNS, change_rows
 from driftlab.gui.common.dock import Dock
 from driftlab.gui.common.widgets import button, configure
 from driftlab.gui.models.document import Document
@@ -82,8 +82,8 @@ class Table(QTableView):
         lines = [[self.source_model.columns[column].title for column in columns]]
         for row in rows:
             cells = ((self.source_model.columns[column].numeric, model.index(row, column).data()) for column in columns)
-            lines.append([text if numeric else as_text(text) for numeric, text in cells])
-        QApplication.clipboard().setText(delimited(lines, "\t"))
+            lines.append([text if numeric else escape_formula(text) for numeric, text in cells])
+        QApplication.clipboard().setText(format_delimited(lines, "\t"))
 
 
 class TablesDock(Dock):
@@ -125,7 +125,7 @@ class TablesDock(Dock):
             for index, table in enumerate(self._tables):
                 self.tabs.setTabVisible(index, (table is self.study) == is_study)
             self.tabs.setCurrentIndex(self._tables.index(self.study if is_study else self.learners))
-        columns, rows = summary(result) if result and result.tables else ([], [])
+        columns, rows = summary_table(result) if result and result.tables else ([], [])
         self.study.source_model.set_columns(columns)
         self.study.show_rows(rows)
         self.learners.show_rows(tables.learner_rows(result) if result else [])

@@ -28,7 +28,7 @@ def colour_of(line: Line, colours: Theme) -> QColor:
     if line.style in ("area", "quantity"):
         return colours.layer(line.colour + _FIRST_LAYER).darker(100 if line.style == "area" else 115)
     colour = colours.learner(line.colour)
-    if line.ghost:
+    if line.pinned_run:
         return with_alpha(colour, _GHOST_ALPHA)
     if line.style == "risk":
         # Towards the colour of text, which stands out from the learner's own on either theme.
@@ -41,8 +41,8 @@ def pen_for(line: Line, colours: Theme) -> QPen:
     pen = QPen(colour_of(line, colours), _WIDTHS.get(line.style, 1.2))
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
-    if line.ghost:
-        pen.setWidthF(_GHOST_WIDTHS[(line.ghost - 1) % len(_GHOST_WIDTHS)])
+    if line.pinned_run:
+        pen.setWidthF(_GHOST_WIDTHS[(line.pinned_run - 1) % len(_GHOST_WIDTHS)])
     elif line.style == "bound":
         pen.setDashPattern(_DASHES[line.variant % len(_DASHES)])
     elif line.style == "ink" and line.variant:
@@ -86,7 +86,7 @@ def line_strokes(painter: QPainter, data_transform: Transform, colours: Theme, f
     # An exact risk lies over the noisy error that estimates it, which then steps back.
     with_risk = {line.colour for line in lines if line.style == "risk"}
     for line in sorted(
-        lines, key=lambda line: -line.ghost or {"measured": 1, "risk": 2, "quantity": 1}.get(line.style, 0)
+        lines, key=lambda line: -line.pinned_run or {"measured": 1, "risk": 2, "quantity": 1}.get(line.style, 0)
     ):
         pen = pen_for(line, colours)
         painter.setPen(pen)

@@ -56,7 +56,7 @@ def _paint_unlabelled_swatch(painter: QPainter, swatch: QRectF, colours: Theme) 
 def _look(mark: object) -> object:
     if not isinstance(mark, Line):
         return mark
-    return mark.style, mark.colour, mark.variant, mark.ghost, mark.hidden, mark.values is None, mark.low is None
+    return mark.style, mark.colour, mark.variant, mark.pinned_run, mark.hidden, mark.values is None, mark.low is None
 
 
 class Legend(pg.GraphicsWidget):
@@ -150,9 +150,9 @@ class Legend(pg.GraphicsWidget):
         if layers:
             entries += [_Entry(*entry) for entry in legend_entries(layers, self._colours)]
         shaded = [UNLABELLED] * bool(chart.unlabelled) + [AWAITING] * bool(chart.awaiting)
-        if shaded and chart.explains_drifts:
+        if shaded and chart.drifts_in_legend:
             entries.append(_Entry(", or ".join(shaded), _paint_unlabelled_swatch))
-        return [*entries, _Entry("true change", None)] if chart.drifts and chart.explains_drifts else entries
+        return [*entries, _Entry("true change", None)] if chart.drifts and chart.drifts_in_legend else entries
 
     def _arrange(self) -> None:
         self._tight = self._with_title and self.width() < _NARROW

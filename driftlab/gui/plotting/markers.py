@@ -137,6 +137,6 @@ def paint_interventions(painter: QPainter, data_transform: Transform, colours: T
     ):
         painter.drawLine(QLineF(x, 0, x, data_transform.height))
     painter.setFont(theme.font(11))
-    for box, text in flags(data_transform) if data_transform.chart.explains_drifts else ():
+    for box, text in flags(data_transform) if data_transform.chart.drifts_in_legend else ():
         painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), theme.with_alpha(colours.warning_background, 215))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

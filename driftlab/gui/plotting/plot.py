@@ -66,29 +66,29 @@ class Plot(pg.GraphicsLayout):
             ]
         )
         self.left.dress(
-            chart.axis if value_title else "",
+            chart.y_label if value_title else "",
             colours,
-            chart.log_values,
+            chart.log_y,
             chart.is_rate,
             (lambda: SplitAxes(self.data_transform(), layers).ticks(names)) if layers else None,
             whole=not (chart.is_rate or chart.is_amount),
         )
         self.left.setWidth(self.axis_width)
-        across = html.escape(chart.clock.name[:_LONGEST_TITLE]) if chart.clock else chart.across or "Examples"
+        across = html.escape(chart.clock.name[:_LONGEST_TITLE]) if chart.clock else chart.x_label or "Examples"
         self.bottom.dress(
-            across if time_title else "", colours, chart.log_time, whole=not chart.extent, clock=chart.clock
+            across if time_title else "", colours, chart.log_x, whole=not chart.x_range, clock=chart.clock
         )
         self.bottom.setHeight(36 if time_title else 22)
         for axis in (self.left, self.bottom):
             axis.setOpacity(0 if chart.note else 1)
         self.legend.show_chart(chart, colours)
-        self.box.setMouseEnabled(x=chart.extent is None, y=False)
-        if chart.extent:
+        self.box.setMouseEnabled(x=chart.x_range is None, y=False)
+        if chart.x_range:
             self.box.setLimits(xMin=None, xMax=None, minXRange=None)
-            self.box.setXRange(*on_axis(chart.extent, chart.log_time), padding=0)
-        elif (chart.length, chart.log_time, chart.zoom) != (previous.length, previous.log_time, previous.zoom):
+            self.box.setXRange(*on_axis(chart.x_range, chart.log_x), padding=0)
+        elif (chart.length, chart.log_x, chart.zoom) != (previous.length, previous.log_x, previous.zoom):
             first, last = self._coordinates((0, chart.length))
-            self.box.setLimits(xMin=first, xMax=last, minXRange=min(0.3 if chart.log_time else 10, last - first))
+            self.box.setLimits(xMin=first, xMax=last, minXRange=min(0.3 if chart.log_x else 10, last - first))
             self.box.setXRange(*self._coordinates(chart.zoom or (0, chart.length)), padding=0)
         self._fit_vertically()
 
@@ -109,7 +109,7 @@ class Plot(pg.GraphicsLayout):
         return Transform(self.chart, tuple(across), tuple(up), max(self.box.width(), 1), max(self.box.height(), 1))
 
     def _coordinates(self, steps: Range) -> Range:
-        if self.chart.log_time:
+        if self.chart.log_x:
             return math.log10(max(steps[0], 1)), math.log10(max(steps[1], 2))
         return steps
 

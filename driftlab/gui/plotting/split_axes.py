@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.charts.chart import Layers
+from driftlab.charts.chart import WeightLayers
 from driftlab.core.schema import Floats
 from driftlab.gui.plotting.axes import round_steps
 from driftlab.gui.plotting.transform import Range, Transform
@@ -16,13 +16,15 @@ _TICK_GAP, _NAME_GAP = 23, 13
 class SplitAxes:
     """Each storey is a frame of its own, whose pixels start at its top."""
 
-    def __init__(self, data_transform: Transform, layers: Layers) -> None:
+    def __init__(self, data_transform: Transform, layers: WeightLayers) -> None:
         self._frame, self._layers = data_transform, layers
         self.lower: Transform | None = None
         self.divide = height = data_transform.height
         """Where the lower storey starts."""
-        if layers.chosen:
-            self.lower = replace(data_transform, up=_history_range(layers.chosen.levels), height=_LOWER_SHARE * height)
+        if layers.selected:
+            self.lower = replace(
+                data_transform, up=_history_range(layers.selected.levels), height=_LOWER_SHARE * height
+            )
             self.divide = height - self.lower.height
             height = max(self.divide - _GAP, 1)
         stacked = layers.style == "stacked"
@@ -35,14 +37,14 @@ class SplitAxes:
         if y > self.upper.height:
             return None
         if layers.style == "heat-map":
-            return min(max(round(level), 1), layers.born)
+            return min(max(round(level), 1), layers.member_count)
         shares = layers.shares[:, column]
         sizes = np.fmax(shares if level >= 0 else -shares, 0).cumsum()
         layer = int(np.searchsorted(sizes, abs(level), side="right"))
         if layer == len(sizes):
             return None
         numbers = range(layer * layers.span + 1, (layer + 1) * layers.span + 1)
-        return max(numbers, key=lambda number: np.nan_to_num(abs(layers.history(number).shares[column])))
+        return max(numbers, key=lambda number: np.nan_to_num(abs(layers.member_weights(number).shares[column])))
 
     def ticks(self, names: tuple[str, ...]) -> dict[float, str]:
         """The labels of the vertical axis, by the whole plot's coordinate."""

@@ -35,16 +35,16 @@ class Transform:
 
     def x(self, steps: Any) -> Floats:
         first, last = self.across
-        return (on_axis(steps, self.chart.log_time) - first) * (self.width / (last - first))
+        return (on_axis(steps, self.chart.log_x) - first) * (self.width / (last - first))
 
     def y(self, values: Any) -> Floats:
         low, high = self.up
-        pixels = (high - on_axis(values, self.chart.log_values)) * (self.height / (high - low))
+        pixels = (high - on_axis(values, self.chart.log_y)) * (self.height / (high - low))
         return np.clip(pixels, -20 * self.height, 21 * self.height)
 
     def step_at(self, x: Any) -> Floats:
         position = self.across[0] + np.asarray(x) * ((self.across[1] - self.across[0]) / self.width)
-        return 10**position if self.chart.log_time else position
+        return 10**position if self.chart.log_x else position
 
     def coordinate_at(self, y: float) -> float:
         return self.up[1] - y * (self.up[1] - self.up[0]) / self.height
@@ -57,8 +57,8 @@ class Transform:
 
 def vertical_range(chart: Chart, across: Range) -> Range:
     """A range, in axis coordinates, that holds what is drawn between two times."""
-    if chart.limits:
-        low, high = on_axis(chart.limits, chart.log_values).tolist()
+    if chart.y_range:
+        low, high = on_axis(chart.y_range, chart.log_y).tolist()
         return low, high
     if chart.layers:
         # Its storeys have ranges of their own.
@@ -66,21 +66,21 @@ def vertical_range(chart: Chart, across: Range) -> Range:
     shown = [np.empty(0)]
     for line in chart.lines:
         if not line.hidden and len(line.steps) and line.style != "events":
-            times = on_axis(line.steps, chart.log_time)
+            times = on_axis(line.steps, chart.log_x)
             settled = (
-                0 if chart.log_time or chart.extent or not chart.is_rate else min(_SETTLING * across[1], times[-1] / 2)
+                0 if chart.log_x or chart.x_range or not chart.is_rate else min(_SETTLING * across[1], times[-1] / 2)
             )
             within = (times >= max(across[0], settled or -math.inf)) & (times <= across[1])
-            shown += [on_axis(values[within], chart.log_values) for values in _spanned(chart, line)]
+            shown += [on_axis(values[within], chart.log_y) for values in _spanned(chart, line)]
     values = np.concatenate(shown)
     values = values[np.isfinite(values)]
     if not len(values):
-        return (-2, 0) if chart.log_values else (0, 1)
+        return (-2, 0) if chart.log_y else (0, 1)
     low, high = float(values.min()), float(values.max())
     if chart.is_rate:
-        certain = 0 if chart.log_values else 1
-        low, high = min(low, certain) if chart.log_values else min(max(low, 0), certain), min(high, certain)
-    if chart.log_values:
+        certain = 0 if chart.log_y else 1
+        low, high = min(low, certain) if chart.log_y else min(max(low, 0), certain), min(high, certain)
+    if chart.log_y:
         margin = max(0.05 * (high - low), 0.05)
         return low - margin, high + margin
     if chart.is_amount:
@@ -104,7 +104,7 @@ def _spanned(chart: Chart, line: Line) -> list[Floats]:
         return []
     if line.base is not None:
         return [line.base, top]
-    return [top] if chart.log_values else list(line.curves().values())
+    return [top] if chart.log_y else list(line.curves().values())
 
 
 def polygon(x: Floats, y: Floats) -> QPolygonF:

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from driftlab.charts.chart import History, Layers, Line, format_value
+from driftlab.charts.chart import Line, MemberWeights, WeightLayers, format_value
 from driftlab.core.schema import Floats
 from driftlab.gui.common.theme import Theme, blend_with_surface, with_alpha
 from driftlab.gui.plotting.curves import paint_lines
@@ -22,7 +22,7 @@ _STACK_GRAIN, _RAMP = 3, 32
 _VEILED = 0.3
 
 
-def paint_layers(painter: QPainter, data_transform: Transform, layers: Layers, colours: Theme) -> None:
+def paint_layers(painter: QPainter, data_transform: Transform, layers: WeightLayers, colours: Theme) -> None:
     if not len(layers.steps):
         return
     storeys = SplitAxes(data_transform, layers)
@@ -33,19 +33,19 @@ def paint_layers(painter: QPainter, data_transform: Transform, layers: Layers, c
         _paint_stack(painter, storeys.upper, layers, colours)
     else:
         paint_heat(
-            painter, storeys.upper, *_averaged(data_transform, layers, layers.levels, 1), layers.hottest, colours
+            painter, storeys.upper, *_averaged(data_transform, layers, layers.levels, 1), layers.max_level, colours
         )
-        if layers.chosen and layers.chosen.number <= layers.born:
-            _mark_row(painter, storeys.upper, layers.chosen.number, colours)
+        if layers.selected and layers.selected.number <= layers.member_count:
+            _mark_row(painter, storeys.upper, layers.selected.number, colours)
     painter.restore()
-    if layers.chosen:
-        _paint_history(painter, storeys, layers, layers.chosen, colours)
+    if layers.selected:
+        _paint_history(painter, storeys, layers, layers.selected, colours)
 
 
-def legend_entries(layers: Layers, colours: Theme) -> list[tuple[str, QColor | Ramp]]:
+def legend_entries(layers: WeightLayers, colours: Theme) -> list[tuple[str, QColor | Ramp]]:
     entries: list[tuple[str, QColor | Ramp]] = []
     if layers.style == "heat-map":
-        scale = "share, 0 to 100%" if layers.named else f"weight, 0 to ≥ {layers.hottest:g}× the mean"
+        scale = "share, 0 to 100%" if layers.named else f"weight, 0 to ≥ {layers.max_level:g}× the mean"
         entries.append((scale, _heat_ramp(1, colours)))
         if (layers.levels < 0).any():
             entries.append(("negative", _heat_ramp(-1, colours)))
@@ -53,30 +53,30 @@ def legend_entries(layers: Layers, colours: Theme) -> list[tuple[str, QColor | R
         entries += [(label, colours.layer(index)) for index, label in enumerate(layers.labels)]
     else:
         entries.append(("members, born early to late", _birth_colours()[:: len(_birth_colours()) // _RAMP]))
-    if chosen := layers.chosen:
+    if chosen := layers.selected:
         unseen = len(layers.steps) > 0 and np.isnan(chosen.shares).all()
         entries.append((f"below: {chosen.label}" + (", not seen" if unseen else ""), QColor(colours.text)))
     return entries
 
 
 def read_layers(
-    data_transform: Transform, layers: Layers, column: int, y: float, colours: Theme
+    data_transform: Transform, layers: WeightLayers, column: int, y: float, colours: Theme
 ) -> list[tuple[QColor, str, str]]:
     """The colour, name and weight of the member at a height, and then of the chosen one."""
     storeys, readings = SplitAxes(data_transform, layers), []
-    numbers = storeys.member_at(column, y), layers.chosen.number if layers.chosen else None
-    for member in map(layers.history, dict.fromkeys(filter(None, numbers))):
+    numbers = storeys.member_at(column, y), layers.selected.number if layers.selected else None
+    for member in map(layers.member_weights, dict.fromkeys(filter(None, numbers))):
         share, level = member.shares[column], member.levels[column]
         text = format_value(share, is_rate=True) + ("" if layers.named else f"  ({level:.2f}× the mean)")
-        if layers.style == "stacked" and member.number <= layers.born:
+        if layers.style == "stacked" and member.number <= layers.member_count:
             colour = _layer_colour(data_transform, layers, (member.number - 1) // layers.span, colours)
         else:
-            colour = QColor(*heat_pixels(member.levels[[column]], layers.hottest, colours)[0].tolist())
+            colour = QColor(*heat_pixels(member.levels[[column]], layers.max_level, colours)[0].tolist())
         readings.append((colour, member.label, text if share == share else "absent"))
     return readings
 
 
-def _layer_colour(data_transform: Transform, layers: Layers, index: int, colours: Theme) -> QColor:
+def _layer_colour(data_transform: Transform, layers: WeightLayers, index: int, colours: Theme) -> QColor:
     """A named expert has its own colour. Members that come and go are coloured by when they were born."""
     if layers.named:
         return colours.layer(index)
@@ -93,9 +93,13 @@ def _heat_ramp(sign: int, colours: Theme) -> Ramp:
     return tuple(QColor(*colour) for colour in heat_pixels(sign * np.linspace(1e-9, 1, _RAMP), 1, colours).tolist())
 
 
-def _paint_stack(painter: QPainter, data_transform: Transform, layers: Layers, colours: Theme) -> None:
+def _paint_stack(painter: QPainter, data_transform: Transform, layers: WeightLayers, colours: Theme) -> None:
     x, shares = _averaged(data_transform, layers, layers.shares, _STACK_GRAIN)
-    chosen = layers.chosen and layers.chosen.number <= layers.born and (layers.chosen.number - 1) // layers.span + 1
+    chosen = (
+        layers.selected
+        and layers.selected.number <= layers.member_count
+        and (layers.selected.number - 1) // layers.span + 1
+    )
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for sign in (1, -1):
         sizes = np.fmax(sign * shares, 0)
@@ -127,7 +131,9 @@ def _mark_row(painter: QPainter, data_transform: Transform, number: int, colours
         painter.drawPolygon(polygon(np.array([edge, tip, edge]), middle + np.array([-5.0, 0, 5])))
 
 
-def _paint_history(painter: QPainter, storeys: SplitAxes, layers: Layers, member: History, colours: Theme) -> None:
+def _paint_history(
+    painter: QPainter, storeys: SplitAxes, layers: WeightLayers, member: MemberWeights, colours: Theme
+) -> None:
     data_transform = storeys.lower
     assert data_transform is not None
     painter.save()
@@ -155,7 +161,7 @@ def _paint_history(painter: QPainter, storeys: SplitAxes, layers: Layers, member
     painter.restore()
 
 
-def _averaged(data_transform: Transform, layers: Layers, table: Floats, grain: float) -> tuple[Floats, Floats]:
+def _averaged(data_transform: Transform, layers: WeightLayers, table: Floats, grain: float) -> tuple[Floats, Floats]:
     """A table's means in each few pixels of the visible part; NaN where a layer is absent throughout."""
     x = data_transform.x(layers.steps)
     visible = data_transform.visible(x)

@@ -6,7 +6,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
-from driftlab.charts.chart import Chart, Space
+from driftlab.charts.chart import Chart, SpaceContents
 from driftlab.charts.space import format_feature_value
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
@@ -20,7 +20,9 @@ _TITLE = 19
 
 
 class Picture:
-    def __init__(self, space: Space, room: QRectF, for_print: bool, extent: tuple[Range, ...] | None = None) -> None:
+    def __init__(
+        self, space: SpaceContents, room: QRectF, for_print: bool, extent: tuple[Range, ...] | None = None
+    ) -> None:
         """``extent`` is what is in view, while the scene has yet to catch up with a zoom."""
         self._space, self._room, self._for_print = space, room, for_print
         self.key = SpaceLegend(space, room, for_print)

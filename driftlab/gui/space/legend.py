@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPainterPath
 
-from driftlab.charts.chart import Space
+from driftlab.charts.chart import SpaceContents
 from driftlab.core.schema import UNLABELLED
 from driftlab.gui.common import theme
 from driftlab.gui.space.painter import SpacePainter
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
 
 class SpaceLegend:
-    def __init__(self, space: Space, room: QRectF, for_print: bool) -> None:
+    def __init__(self, space: SpaceContents, room: QRectF, for_print: bool) -> None:
         self._hidden = space.hidden
         self.boxes: list[tuple[QRectF, Entry]] = []
         metrics, x, y = QFontMetricsF(theme.font(12)), room.left(), room.top()
@@ -48,7 +48,7 @@ class SpaceLegend:
         brush.painter.setOpacity(1)
 
 
-def _entries(space: Space) -> list[Entry]:
+def _entries(space: SpaceContents) -> list[Entry]:
     scene = space.scene
     classes = scene.schema.classes
     named = (f"class {name}" if name.lstrip("-").isdecimal() else name for name in classes[:_MOST_CLASSES])

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPen
 
-from driftlab.charts.chart import Space
-from driftlab.charts.space import details, scattered, spread
+from driftlab.charts.chart import SpaceContents
+from driftlab.charts.space import jitter, jittered_positions, learner_details
 from driftlab.core.schema import Floats
 from driftlab.gui.common import theme
 from driftlab.gui.space.axes import BELOW, paint_below
@@ -24,7 +24,7 @@ _TINT, _SOLID, _BAR = 0.13, 0.8, 13
 
 
 class Line:
-    def __init__(self, space: Space, room: QRectF, extent: tuple[Range, ...]) -> None:
+    def __init__(self, space: SpaceContents, room: QRectF, extent: tuple[Range, ...]) -> None:
         scene = space.scene
         assert scene.density is not None
         self._space, self._density = space, scene.density
@@ -57,7 +57,7 @@ class Line:
         }
         for row, (field, sight) in zip([*self._rows, *[""] * len(scene.sights)], self.fields, strict=True):
             heading = QRectF(field.box.left(), field.box.top() - 17, field.box.width(), 16)
-            title, aside = (self._space.names[sight.learner], details(sight)) if sight else titles[row]
+            title, aside = (self._space.names[sight.learner], learner_details(sight)) if sight else titles[row]
             taken = QFontMetricsF(theme.font(12, bold=True)).horizontalAdvance(title) + 28
             paint_name(brush, heading, self._space, sight) if sight else brush.text(heading, title, 12, ink="bold")
             brush.text(heading.adjusted(min(taken, heading.width()), 0, 0, 0), aside, side=RIGHT)
@@ -99,7 +99,7 @@ class Line:
         scene, box = self._space.scene, field.box
         y = box.top() + 3 + (1 - scene.examples.strengths) * (box.height() - 4)
         size = 3.0 if box.height() > 70 else 2.3
-        brush.examples(field.x(scattered(scene, scene.examples)[:, 0]), y, scene.examples, box, size)
+        brush.examples(field.x(jittered_positions(scene, scene.examples)[:, 0]), y, scene.examples, box, size)
 
     def _paint_target(self, brush: SpacePainter, field: Field) -> None:
         if target := self._space.scene.target:
@@ -123,8 +123,8 @@ class Line:
             # The bar is bright in either theme.
             replace(brush, colours=theme.LIGHT).hatch(bar.path(sight.wrong))
         if memory:
-            x = field.x(scattered(self._space.scene, memory)[:, 0])
-            y = below.center().y() + spread(memory)[:, 1] * max(below.height() - 6, 0)
+            x = field.x(jittered_positions(self._space.scene, memory)[:, 0])
+            y = below.center().y() + jitter(memory)[:, 1] * max(below.height() - 6, 0)
             brush.memory(x, y, memory, below, 2.6 if 100 * len(x) < below.width() * below.height() else 1.5)
 
 

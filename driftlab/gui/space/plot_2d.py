@@ -4,8 +4,8 @@ import math
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 
-from driftlab.charts.chart import Space
-from driftlab.charts.space import details, scattered
+from driftlab.charts.chart import SpaceContents
+from driftlab.charts.space import jittered_positions, learner_details
 from driftlab.gui.space.axes import BELOW, paint_below, paint_beside, room_beside, width_of
 from driftlab.gui.space.painter import Field, SpacePainter
 from driftlab.simulation.space.feature_ranges import Range
@@ -17,12 +17,12 @@ _TINT = 0.17
 
 
 class Plane:
-    def __init__(self, space: Space, room: QRectF, extent: tuple[Range, ...]) -> None:
+    def __init__(self, space: SpaceContents, room: QRectF, extent: tuple[Range, ...]) -> None:
         scene = space.scene
         self._space, count = space, len(scene.sights)
         self._across, self._up = (scene.schema.features[index] for index in scene.features)
         self._beside = room_beside(self._up, extent[1])
-        self._heading = 3 + _LINE * (1 + any(map(details, scene.sights)))
+        self._heading = 3 + _LINE * (1 + any(map(learner_details, scene.sights)))
         (left, right), (low, high) = scene.whole
         shape = (right - left) / (high - low)
         # Features that seem to share a scale are drawn to one, so that a circle is round.
@@ -35,7 +35,7 @@ class Plane:
         needed = rows * (height + self._heading + 6) - 6 + BELOW
         first = room.top() + max(room.height() - needed, 0) / 3
         self.bottom = first + needed
-        self._brief = any(width_of(details(sight)) > width - 8 for sight in scene.sights)
+        self._brief = any(width_of(learner_details(sight)) > width - 8 for sight in scene.sights)
         self.fields: list[tuple[Field, LearnerScene | None]] = []
         for index, sight in enumerate(scene.sights):
             row, column = divmod(index, self._columns)
@@ -48,7 +48,9 @@ class Plane:
             assert sight is not None
             top = field.box.top() - self._heading
             paint_name(brush, QRectF(field.box.left(), top, field.box.width(), _LINE), self._space, sight)
-            brush.text(QRectF(field.box.left(), top + _LINE, field.box.width(), _LINE - 2), details(sight, self._brief))
+            brush.text(
+                QRectF(field.box.left(), top + _LINE, field.box.width(), _LINE - 2), learner_details(sight, self._brief)
+            )
             with brush.within(field.box):
                 self._paint_tile(brush, field, sight)
             brush.outline(field.box)
@@ -72,18 +74,18 @@ class Plane:
         if "wrong" not in hidden:
             brush.hatch(field.path(sight.wrong))
         if sight.memory and "memory" not in hidden:
-            x, y = scattered(scene, sight.memory).T
+            x, y = jittered_positions(scene, sight.memory).T
             crowded = len(x) * size**2 > 0.04 * box.width() * box.height()
             brush.memory(field.x(x), field.y(y), sight.memory, box, 0.75 * size if crowded else size + 1)
         if "examples" not in hidden and not sight.note:
-            x, y = scattered(scene, scene.examples).T
+            x, y = jittered_positions(scene, scene.examples).T
             brush.examples(field.x(x), field.y(y), scene.examples, box, size)
         if scene.target and "target" not in hidden and not sight.note:
             brush.boundary(field.path(scene.target.boundary))
         brush.prose(box.adjusted(8, 0, -8, 0), sight.note, 12, Qt.AlignmentFlag.AlignCenter)
 
 
-def paint_name(brush: SpacePainter, box: QRectF, space: Space, sight: LearnerScene) -> None:
+def paint_name(brush: SpacePainter, box: QRectF, space: SpaceContents, sight: LearnerScene) -> None:
     """After a stroke of the colour that the learner has in the other panels."""
     stroke = QRectF(QPointF(box.left(), box.center().y() - 1.5), QPointF(box.left() + 12, box.center().y() + 1.5))
     brush.painter.fillRect(stroke, brush.colours.learner(sight.learner))

@@ -62,12 +62,12 @@ class SweepCanvas(MagnifiedView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         chart, index = self.plot.contents, self._ring.index
-        row = len(chart.columns)
+        row = len(chart.x_ticks)
         moves: dict[int, int] = {_Key.Key_Left: -1, _Key.Key_Right: 1, _Key.Key_Down: -row, _Key.Key_Up: row}
-        if event.key() in moves and chart.spots:
+        if event.key() in moves and chart.points:
             moved = 0 if index is None else index + moves[event.key()]
-            if 0 <= moved < len(chart.spots):
-                self._point_at(chart.spots[moved])
+            if 0 <= moved < len(chart.points):
+                self._point_at(chart.points[moved])
         elif event.key() in (_Key.Key_Return, _Key.Key_Enter) and (spot := self._ring.spot):
             self._open(spot)
         else:
@@ -83,11 +83,11 @@ class SweepCanvas(MagnifiedView):
     def _point_at(self, spot: CellPoint | None) -> None:
         if spot is self._ring.spot:
             return
-        self._ring.index = spot and self.plot.contents.spots.index(spot)
+        self._ring.index = spot and self.plot.contents.points.index(spot)
         self._ring.update()
         self.setCursor(Qt.CursorShape.PointingHandCursor if spot else Qt.CursorShape.ArrowCursor)
-        self.setAccessibleDescription(spot.about() if spot else "")
-        self.pointed.emit(spot.about() if spot else "")
+        self.setAccessibleDescription(spot.describe() if spot else "")
+        self.pointed.emit(spot.describe() if spot else "")
 
 
 class _Ring(BoxItem):
@@ -103,12 +103,12 @@ class _Ring(BoxItem):
 
     @property
     def spot(self) -> CellPoint | None:
-        spots = self.plot.contents.spots
+        spots = self.plot.contents.points
         return spots[self.index] if self.index is not None and self.index < len(spots) else None
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         if spot := self.spot:
-            is_tile = bool(self.plot.contents.heat)
+            is_tile = bool(self.plot.contents.heat_map)
             (box,) = cell_boxes(self.plot.data_transform(), [spot], is_tile)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for colour, width in ((self.plot.colours.surface, 3.5), (self.plot.colours.text, 1.5)):

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from driftlab.charts.sweep.chart import CellPoint, Heat, Mark, SweepChart
+from driftlab.charts.sweep.chart import CellPoint, HeatMap, MinimiserMark, SweepChart
 from driftlab.core.schema import Floats
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
@@ -62,18 +62,18 @@ def paint_key(painter: QPainter, box: QRectF, key: str, colours: Theme) -> None:
         painter.drawPolygon([middle + QPointF(*way) * reach for way in ((0, 1), (1, 0), (0, -1), (-1, 0))])
 
 
-def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: Heat, colours: Theme) -> None:
+def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: HeatMap, colours: Theme) -> None:
     painter.setFont(theme.font(11))
-    metrics, boxes = QFontMetricsF(painter.font()), cell_boxes(frame, chart.spots, are_tiles=True)
+    metrics, boxes = QFontMetricsF(painter.font()), cell_boxes(frame, chart.points, are_tiles=True)
     size = boxes[0].size()
     gap = 0.5 if min(size.width(), size.height()) > 8 else 0
-    widest = max(map(metrics.horizontalAdvance, {spot.text for spot in chart.spots}))
+    widest = max(map(metrics.horizontalAdvance, {spot.text for spot in chart.points}))
     legible = widest + 6 <= size.width() and size.height() >= 15
     # The figures make way for the marks' own, where there is room for both.
-    tagged = legible and (size.height() >= 30 if heat.marks_across else size.width() >= widest + _TAG_WIDTH + 6)
-    way = QPointF(0, -7) if heat.marks_across else QPointF(_TAG_WIDTH / 2, 0)
+    tagged = legible and (size.height() >= 30 if heat.marks_on_x else size.width() >= widest + _TAG_WIDTH + 6)
+    way = QPointF(0, -7) if heat.marks_on_x else QPointF(_TAG_WIDTH / 2, 0)
     way = way if tagged and heat.marks else QPointF()
-    for spot, box in zip(chart.spots, boxes, strict=True):
+    for spot, box in zip(chart.points, boxes, strict=True):
         ground = QColor(colours.error_background if spot.state == "failed" else colours.raised)
         ground = ground if math.isnan(spot.level) else tile_colour(spot.level, colours)
         painter.fillRect(box.adjusted(gap, gap, -gap, -gap), ground)
@@ -84,16 +84,16 @@ def paint_tiles(painter: QPainter, frame: Transform, chart: SweepChart, heat: He
             brightness = 0.3 * ground.redF() + 0.59 * ground.greenF() + 0.11 * ground.blueF()
             painter.setPen(_INK if brightness > 0.52 else _PAPER)
             painter.drawText(box.translated(way), _CENTRE, spot.text)
-    for spot, box in zip(chart.spots, boxes, strict=True):
+    for spot, box in zip(chart.points, boxes, strict=True):
         if spot.best:
             paint_key(painter, box.adjusted(3 * gap, 3 * gap, -3 * gap, -3 * gap), "best", colours)
-    aside = QPointF(0, size.height() / 2 - 9) if heat.marks_across else QPointF(9 - size.width() / 2, 0)
+    aside = QPointF(0, size.height() / 2 - 9) if heat.marks_on_x else QPointF(9 - size.width() / 2, 0)
     for mark in heat.marks:
         at = QPointF(float(frame.x(mark.x)), float(frame.y(mark.y))) + (aside if legible else QPointF())
         _paint_mark(painter, frame, at, mark if tagged else mark._replace(text=""), colours)
 
 
-def _paint_mark(painter: QPainter, frame: Transform, at: QPointF, mark: Mark, colours: Theme) -> None:
+def _paint_mark(painter: QPainter, frame: Transform, at: QPointF, mark: MinimiserMark, colours: Theme) -> None:
     at = QPointF(min(max(at.x(), 6), frame.width - 6), min(max(at.y(), 7), frame.height - 7))
     if mark.text:
         text = mark.text + (", off the grid" if mark.beyond else "")
@@ -123,7 +123,7 @@ def paint_intervals(painter: QPainter, frame: Transform, chart: SweepChart, colo
         known = np.isfinite(line.values)
         for x, y in zip(across[known], frame.y(line.values[known]), strict=True):
             painter.drawEllipse(QPointF(x, y), 2.3, 2.3)
-    missing = [spot for spot in chart.spots if spot.state != "done"]
+    missing = [spot for spot in chart.points if spot.state != "done"]
     pairs = zip(missing, cell_boxes(frame, missing, are_tiles=False), strict=True)
     # Those that fall on one pixel are painted once.
     for (state, _), box in {(spot.state, round(box.x())): box for spot, box in pairs}.items():

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QTabBar, QWidget
 
-from driftlab.charts.sweep.figures import SWEEP_PANELS, chosen, free_paths, offered
-from driftlab.charts.sweep.slice import MEASURES, Slice
+from driftlab.charts.sweep.figures import SWEEP_PANELS, available_panels, plotted_dimensions, selected_panel
+from driftlab.charts.sweep.slice import MEASURES, SweepSlice
 from driftlab.gui.common.widgets import ComboBox, column, configure, label, row, with_titles
 from driftlab.gui.models.document import Document
 from driftlab.session.axes import MAX_AXES
@@ -21,7 +21,7 @@ class Choices(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._part: Slice | None = None
+        self._part: SweepSlice | None = None
         self.tabs = configure(QTabBar(), expanding=False, accessibleName="Sweep charts")
         for title in with_titles(list(SWEEP_PANELS)).values():
             self.tabs.addTab(title)
@@ -40,8 +40,8 @@ class Choices(QWidget):
         top = row(self.tabs, None, self.measure, self.learner, self.across, self.up, spacing=2)
         self.setLayout(column(top, self._holds, spacing=0, margins=(0, 2, 4, 2)))
 
-    def show_slice(self, part: Slice) -> None:
-        self._part, panel, names = None, chosen(part), offered(part)
+    def show_slice(self, part: SweepSlice) -> None:
+        self._part, panel, names = None, selected_panel(part), available_panels(part)
         for index, name in enumerate(SWEEP_PANELS):
             if self.tabs.isTabVisible(index) != (name in names):
                 self.tabs.setTabVisible(index, name in names)
@@ -56,18 +56,18 @@ class Choices(QWidget):
         self.learner.set_options(learners if is_paired or panel == "heat-map" else {}, str(part.learner))
         self.learner.rename("Against" if is_paired else "Learner")
         paths = {one.axis.path: one.title for one in part.dimensions}
-        self.across.set_options(paths if panel != "ranks" else {}, part.across.axis.path)
+        self.across.set_options(paths if panel != "ranks" else {}, part.x_dimension.axis.path)
         has_up = len(paths) > 2 and (panel == "heat-map" or (panel == "lines" and len(part.names) == 1))
-        self.up.set_options(paths if has_up else {}, part.up.axis.path if part.up else "")
+        self.up.set_options(paths if has_up else {}, part.y_dimension.axis.path if part.y_dimension else "")
         self.up.rename("Up" if panel == "heat-map" else "Lines")
-        free = free_paths(part, panel)
+        free = plotted_dimensions(part, panel)
         held = [one for one in part.dimensions if one not in free and len(one.labels) > 1]
         for number in set(range(MAX_AXES)) - {one.number for one in held}:
             self.held[number].hide()
         for index, one in enumerate(held):
             choice = self.held[one.number]
             choice.rename(one.title)
-            choice.set_options({str(at): one.labels[at] for at in one.order}, str(part.held[one.number]))
+            choice.set_options({str(at): one.labels[at] for at in one.order}, str(part.fixed_indices[one.number]))
             self._holds.addWidget(choice, *divmod(index, _IN_A_ROW))
 
     def _set(self, **settings: object) -> None:
@@ -78,13 +78,13 @@ class Choices(QWidget):
 
     def _turn(self, axis: str, other: str, path: str) -> None:
         """Choosing the path of the other axis swaps the two."""
-        if (part := self._part) and part.up:
-            now = {"across": part.across.axis.path, "up": part.up.axis.path}
+        if (part := self._part) and part.y_dimension:
+            now = {"across": part.x_dimension.axis.path, "up": part.y_dimension.axis.path}
             self._set(**{axis: path, other: now[axis] if path == now[other] else now[other]})
 
     def _hold(self, number: int, at: str) -> None:
         if part := self._part:
-            self._set(at=[*part.held[:number], int(at), *part.held[number + 1 :]])
+            self._set(at=[*part.fixed_indices[:number], int(at), *part.fixed_indices[number + 1 :]])
 
 
 class _Choice(QWidget):

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextCharFormat, QTextLayout, QTextOption
 
-from driftlab.charts.sweep.chart import Diagram
+from driftlab.charts.sweep.chart import RankDiagram
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
 
@@ -27,14 +27,14 @@ class Text(NamedTuple):
 class DiagramLayout:
     """Where each part goes at a given width. A name is written on its line, between its stem and the edge."""
 
-    def __init__(self, diagram: Diagram, width: float) -> None:
+    def __init__(self, diagram: RankDiagram, width: float) -> None:
         self._diagram, self._width, self.font = diagram, width, theme.font(11 if width < _NARROW else 12)
-        self._texts = [(place.name, f" ({place.rank:.2f})") for place in diagram.places]
+        self._texts = [(place.name, f" ({place.rank:.2f})") for place in diagram.learners]
         self.axis = self._axis_ends()
-        self.stems = _spread([self.x(place.rank) for place in diagram.places], width)
+        self.stems = _spread([self.x(place.rank) for place in diagram.learners], width)
         self.bars = self._bars()
         self.names, self.on_left = self._names(max([_AXIS + _SLANT, *(bar.y1() for bar in self.bars)]) + _BAR)
-        self.verdict = _wrapped(diagram.verdict, "", theme.font(11), 0, width, Qt.AlignmentFlag.AlignHCenter)
+        self.verdict = _wrapped(diagram.conclusion, "", theme.font(11), 0, width, Qt.AlignmentFlag.AlignHCenter)
         self.verdict.box.moveTop(max(name.box.bottom() for name in self.names) + 12)
         self.height = self.verdict.box.bottom() + 2
 
@@ -47,7 +47,7 @@ class DiagramLayout:
         lengths = (
             np.array([metrics.horizontalAdvance("".join(text)) for text in self._texts]) + 2 * _PADDING + _STEM_GAP
         )
-        shares = (np.array([place.rank for place in self._diagram.places]) - 1) / (count - 1)
+        shares = (np.array([place.rank for place in self._diagram.learners]) - 1) / (count - 1)
         inner, half = (1 - 2 * _MOST_MARGIN) * width, (count + 1) // 2
         needs = (lengths - shares * inner)[:half], (lengths - (1 - shares) * inner)[-half:]
         left, right = (min(max(need.max(), _LEAST_MARGIN), _MOST_MARGIN * width) for need in needs)
@@ -80,7 +80,7 @@ class DiagramLayout:
         return left[:split] + right[split:], split
 
 
-def fitted(diagram: Diagram, area: QRectF) -> tuple[DiagramLayout, float]:
+def fitted(diagram: RankDiagram, area: QRectF) -> tuple[DiagramLayout, float]:
     """A layout and its scale. It is shrunk whole if it must be, so that nothing is ever cut off."""
     scale = 1.0
     while scale * (layout := DiagramLayout(diagram, area.width() / scale)).height > area.height() + 1:
@@ -90,13 +90,13 @@ def fitted(diagram: Diagram, area: QRectF) -> tuple[DiagramLayout, float]:
     return layout, scale
 
 
-def paint_diagram(painter: QPainter, area: QRectF, diagram: Diagram, colours: Theme) -> None:
+def paint_diagram(painter: QPainter, area: QRectF, diagram: RankDiagram, colours: Theme) -> None:
     (layout, scale), ink = fitted(diagram, area), QColor(colours.text)
     painter.save()
     painter.translate(area.left(), area.top() + max(area.height() - scale * layout.height, 0) / 2)
     painter.scale(scale, scale)
     _paint_axis(painter, layout, diagram, ink)
-    for index, (place, x, name) in enumerate(zip(diagram.places, layout.stems, layout.names, strict=True)):
+    for index, (place, x, name) in enumerate(zip(diagram.learners, layout.stems, layout.names, strict=True)):
         y, edge = name.box.bottom() + 1, name.box.left() if index < layout.on_left else name.box.right()
         painter.setPen(QPen(colours.learner(place.colour), 1.3))
         corners = (layout.x(place.rank), _AXIS), (x, _AXIS + _SLANT), (x, y), (edge, y)
@@ -111,8 +111,8 @@ def paint_diagram(painter: QPainter, area: QRectF, diagram: Diagram, colours: Th
     painter.restore()
 
 
-def _paint_axis(painter: QPainter, layout: DiagramLayout, diagram: Diagram, ink: QColor) -> None:
-    count, at = len(diagram.places), layout.x
+def _paint_axis(painter: QPainter, layout: DiagramLayout, diagram: RankDiagram, ink: QColor) -> None:
+    count, at = len(diagram.learners), layout.x
 
     def write(x: float, y: float, side: Qt.AlignmentFlag, text: str) -> None:
         painter.drawText(QRectF(x, y, 0, 0), side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
@@ -124,11 +124,11 @@ def _paint_axis(painter: QPainter, layout: DiagramLayout, diagram: Diagram, ink:
         painter.drawLine(QLineF(at(half / 2), _AXIS, at(half / 2), _AXIS - (3 if half % 2 else 6)))
     for whole in range(1, count + 1, math.ceil(22 / (at(2) - at(1)))):
         write(at(whole), _AXIS - 14, Qt.AlignmentFlag.AlignHCenter, str(whole))
-    fits = diagram.difference <= count - 1
-    end = at(1 + diagram.difference) if fits else at(count)
+    fits = diagram.critical_difference <= count - 1
+    end = at(1 + diagram.critical_difference) if fits else at(count)
     painter.drawLines([QLineF(at(1), 22, end, 22), *(QLineF(x, 18, x, 26) for x in (at(1), end)[: 1 + fits])])
     longer = "" if fits else ", longer than the scale"
-    write(at(1), 9, Qt.AlignmentFlag.AlignLeft, f"Critical difference {diagram.difference:.2f}{longer}")
+    write(at(1), 9, Qt.AlignmentFlag.AlignLeft, f"Critical difference {diagram.critical_difference:.2f}{longer}")
 
 
 def _wrapped(text: str, small_print: str, font: QFont, left: float, right: float, side: Qt.AlignmentFlag) -> Text:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QDockWidget, QFrame, QPushButton, QToolBar
 
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.gui.common import theme
 from driftlab.gui.common.banner import Banner
@@ -124,7 +124,7 @@ class SweepMode(QObject):
             )
             return
         view = session.view.model_copy(update={"sweep": View().sweep})
-        title = ": ".join(filter(None, [result.session.title, Slice(result).settings(cell)]))[:_LONGEST_TITLE]
+        title = ": ".join(filter(None, [result.session.title, SweepSlice(result).settings(cell)]))[:_LONGEST_TITLE]
         self._document.visit(session.model_copy(update={"title": title, "notes": "", "view": view}))
         self._window.runner.restart()
         self._window.workspace.area.setFocus()

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
-from driftlab.charts.sweep.figures import chosen, sweep_chart
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.figures import selected_panel, sweep_chart
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.widgets import ElidedLabel, column, configure, row
 from driftlab.gui.models.document import Document
@@ -53,10 +53,10 @@ class SweepPage(QSplitter):
     def refresh(self) -> None:
         self._rest.stop()
         if (result := self._sweeps.result) and self._document.session.sweep and not self.isHidden():
-            began, part = time.monotonic(), Slice(result)
+            began, part = time.monotonic(), SweepSlice(result)
             self._drawn = result.session
             self.choices.show_slice(part)
-            chart = sweep_chart(part, chosen(part))
+            chart = sweep_chart(part, selected_panel(part))
             self.title.setText(chart.title)
             self.canvas.show_chart(chart)
             self.tables.show_slice(part)

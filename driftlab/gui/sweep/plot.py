@@ -35,17 +35,17 @@ class SweepPlot(Plot):
 
     def show_chart(self, chart: Chart, colours: Theme, time_title: bool = True, value_title: bool = True) -> None:
         assert isinstance(chart, SweepChart)
-        self.contents, heat = chart, chart.heat
+        self.contents, heat = chart, chart.heat_map
         lines = tuple(
             one if len(one.steps) > MOST_WHISKERS else replace(one, low=None, high=None) for one in chart.lines
         )
         self.legend.signs = _signs(chart)
-        super().show_chart(replace(chart, lines=lines, axis=html.escape(chart.axis), across=" "), colours)
-        self.bottom.dress(html.escape(chart.across), colours, chart.log_time, given=self._column_labels)
+        super().show_chart(replace(chart, lines=lines, y_label=html.escape(chart.y_label), x_label=" "), colours)
+        self.bottom.dress(html.escape(chart.x_label), colours, chart.log_x, given=self._column_labels)
         if heat:
             metrics = QFontMetricsF(theme.font(11))
-            self.left.dress(html.escape(chart.axis), colours, False, given=self._row_labels)
-            self.axis_width = min(max(metrics.horizontalAdvance(text) for _, text in heat.rows), _LONGEST_LABEL) + 34
+            self.left.dress(html.escape(chart.y_label), colours, False, given=self._row_labels)
+            self.axis_width = min(max(metrics.horizontalAdvance(text) for _, text in heat.y_ticks), _LONGEST_LABEL) + 34
         if chart.diagram:
             self.axis_width = 4
             self.bottom.setHeight(1)
@@ -65,33 +65,33 @@ class SweepPlot(Plot):
     def spot_at(self, point: QPointF) -> CellPoint | None:
         """The tile under a point of the box, or the nearest cell of a line plot."""
         data_transform, chart = self.data_transform(), self.contents
-        if not chart.spots or not self.box.rect().contains(point):
+        if not chart.points or not self.box.rect().contains(point):
             return None
-        x, y = centres(data_transform, chart.spots)
-        return chart.spots[np.hypot(x - point.x(), y - point.y()).argmin()]
+        x, y = centres(data_transform, chart.points)
+        return chart.points[np.hypot(x - point.x(), y - point.y()).argmin()]
 
     def _column_labels(self) -> dict[float, str]:
         """As many as fit. Numbers are thinned out, and names are shortened first."""
-        data_transform, metrics, ticks = self.data_transform(), QFontMetricsF(theme.font(11)), self.contents.columns
+        data_transform, metrics, ticks = self.data_transform(), QFontMetricsF(theme.font(11)), self.contents.x_ticks
         room, labels, free = max(data_transform.width / max(len(ticks), 1) - 7, 56), {}, -math.inf
         ticks = ticks[:: len(ticks) // _MOST_LABELS + 1]
         for value, text in ticks:
             label = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)
             x, half = float(data_transform.x(value)), metrics.horizontalAdvance(label) / 2 + 3
             if x - half >= free:
-                labels[math.log10(value) if self.chart.log_time else value], free = label, x + half
+                labels[math.log10(value) if self.chart.log_x else value], free = label, x + half
         return labels
 
     def _row_labels(self) -> dict[float, str]:
-        ticks, metrics = self.contents.heat.rows if self.contents.heat else (), QFontMetricsF(theme.font(11))
+        ticks, metrics = self.contents.heat_map.y_ticks if self.contents.heat_map else (), QFontMetricsF(theme.font(11))
         every = max(math.ceil(15 * len(ticks) / self.data_transform().height), 1)
         return {y: metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _LONGEST_LABEL) for y, text in ticks[::every]}
 
 
 def _signs(chart: SweepChart) -> dict[str, Sign]:
-    heat, states = chart.heat, {spot.state for spot in chart.spots}
+    heat, states = chart.heat_map, {spot.state for spot in chart.points}
     labels = {
-        "best": heat and any(spot.best for spot in chart.spots) and heat.best,
+        "best": heat and any(spot.best for spot in chart.points) and heat.best_label,
         "minimiser": heat and heat.marks and "the bound's minimiser",
         "pending": "pending" in states and "not run yet",
         "failed": "failed" in states and "failed",
@@ -113,13 +113,13 @@ class _Cells(BoxItem):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         chart, colours, data_transform = self.plot.contents, self.plot.colours, self.plot.data_transform()
-        if chart.heat or chart.diagram:
+        if chart.heat_map or chart.diagram:
             painter.fillRect(self.rect().adjusted(-1, -1, 1, 1), QColor(colours.surface))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if chart.diagram:
             paint_diagram(painter, self.rect(), chart.diagram, colours)
-        elif chart.heat:
-            paint_tiles(painter, data_transform, chart, chart.heat, colours)
+        elif chart.heat_map:
+            paint_tiles(painter, data_transform, chart, chart.heat_map, colours)
         else:
             paint_intervals(painter, data_transform, chart, colours)
 
@@ -132,8 +132,8 @@ class _Scale(pg.GraphicsWidget):
         self._plot = plot
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        heat, colours, height = self._plot.contents.heat, self._plot.colours, self.height()
-        if not heat or not heat.scale:
+        heat, colours, height = self._plot.contents.heat_map, self._plot.colours, self.height()
+        if not heat or not heat.colour_ticks:
             return
         painter.setClipRect(self.rect())
         for step in range(_SCALE_STEPS):
@@ -141,6 +141,6 @@ class _Scale(pg.GraphicsWidget):
             painter.fillRect(QRectF(8, top, 9, height - top), tile_colour(1 - step / (_SCALE_STEPS - 1), colours))
         painter.setFont(theme.font(10))
         painter.setPen(QPen(QColor(colours.muted), 1))
-        for level, text in heat.scale:
+        for level, text in heat.colour_ticks:
             y = min(max(height * (1 - level), 6), height - 6)
             painter.drawText(QRectF(21, y - 7, _SCALE_WIDTH, 14), Qt.AlignmentFlag.AlignVCenter, text)

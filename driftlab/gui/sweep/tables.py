@@ -9,8 +9,8 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
 
 from driftlab.charts.sweep.formats import FORMATS
-from driftlab.charts.sweep.slice import Slice
-from driftlab.charts.sweep.tables import TABLES, offered_tables, sweep_table
+from driftlab.charts.sweep.slice import SweepSlice
+from driftlab.charts.sweep.tables import TABLES, available_tables, sweep_table
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.gui.common.banner import Banner
@@ -29,7 +29,7 @@ class SweepTables(QFrame):
         super().__init__()
         configure(self, objectName="surface")
         self._banner, self._stem = banner, stem
-        self._part: Slice | None = None
+        self._part: SweepSlice | None = None
         self._cells: list[int | None] = []
         self.tabs = configure(QTabBar(), expanding=False, accessibleName="Sweep tables")
         for name in TABLES:
@@ -58,8 +58,8 @@ class SweepTables(QFrame):
     def name(self) -> str:
         return list(TABLES)[self.tabs.currentIndex()]
 
-    def show_slice(self, part: Slice) -> None:
-        self._part, names = None, offered_tables(part)
+    def show_slice(self, part: SweepSlice) -> None:
+        self._part, names = None, available_tables(part)
         if self.name not in names:
             self.tabs.setCurrentIndex(0)
         for index, name in enumerate(TABLES):

@@ -11,7 +11,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from driftlab.bounds.base import Bound, BoundValue, GuaranteeType
+from driftlab.bounds.base import Bound, GuaranteeType
+from driftlab.bounds.monitor import BoundValue
 from driftlab.core.progress import ProgressCallback
 from driftlab.session.model import Session
 from driftlab.simulation.engine.loop import run
@@ -37,8 +38,8 @@ class Findings:
         self.applied += 1
         self.informative += reading.vacuous is False
         self.controls_caught += bool(control.violated)
-        if tightness := reading.tightness:
-            slack = 1 / tightness if bound.sense is GuaranteeType.FINALLY_EXPECTED else tightness
+        if tightness := reading.ratio_to_measured:
+            slack = 1 / tightness if bound.guarantee is GuaranteeType.FINALLY_EXPECTED else tightness
             self.tightest = min(slack, self.tightest or slack)
         if reading.violated:
             self.violations.append(session.model_copy(update={"bounds": (bound,)}).to_dict())
@@ -74,7 +75,7 @@ def _with_all_that_apply(session: Session, random: np.random.Generator) -> Sessi
     for kind in Bound.kinds.values():
         options = {name: value for name, value in choices.items() if name in kind.model_fields}
         bound = kind.model_validate({"learner": session.names[0], **options})
-        if bound.verdict(situation).status == "proved":
+        if bound.applicability(situation).status == "proved":
             bounds.append(bound)
     return session.model_copy(update={"bounds": tuple(bounds)})
 

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from driftlab.bounds.base import Applicability, BoundMonitor, BoundValue
-from driftlab.bounds.interventions import ended
+from driftlab.bounds.base import Applicability
+from driftlab.bounds.interventions import voided_value
+from driftlab.bounds.monitor import BoundMonitor, BoundValue
 from driftlab.core.schema import Integers
 from driftlab.session.model import Session
 from driftlab.simulation.result import LearnerResult
@@ -20,8 +21,8 @@ class Checks:
         for bound in session.bounds:
             subject = session.subject(bound)
             situation = replace(session.situation(subject, length, classes), stream=facts)
-            verdict = bound.verdict(situation)
-            watch = None if verdict.status == "not-applicable" else bound.watch(situation, steps)
+            verdict = bound.applicability(situation)
+            watch = None if verdict.status == "not-applicable" else bound.create_monitor(situation, steps)
             self._checks.append((subject, verdict, watch))
             self._situations.append(situation)
         self._outcomes = [verdict for _, verdict, _ in self._checks]
@@ -46,7 +47,7 @@ class Checks:
             if traces[subject].failure:
                 found.append((verdict._replace(status="not-applicable", reason="Its learner failed."), BoundValue()))
             elif watch and position > watch.until:
-                found.append((outcome, ended(watch.reading())))
+                found.append((outcome, voided_value(watch.current_value())))
             else:
-                found.append((verdict, watch.reading() if watch else BoundValue()))
+                found.append((verdict, watch.current_value() if watch else BoundValue()))
         return tuple(found)

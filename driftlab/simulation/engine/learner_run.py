@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.bounds.base import BoundMonitor
+from driftlab.bounds.monitor import BoundMonitor
 from driftlab.core.errors import format_exception
 from driftlab.core.schema import Flags, Floats, Labels
 from driftlab.learners.core.base import Learner

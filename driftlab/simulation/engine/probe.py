@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftlab.bounds.base import Risks
+from driftlab.bounds.monitor import Risks
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Floats, Labels
 from driftlab.numeric.running_sums import Grid

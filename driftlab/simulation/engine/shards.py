@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.bounds.base import Risks
+from driftlab.bounds.monitor import Risks
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.event_clock import event_clock

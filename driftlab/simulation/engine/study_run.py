@@ -15,7 +15,7 @@ class StudyRun:
         self._session, self._blocks = session, Blocks(block_seconds)
         require_room_for_study(study)
         self._data = ChecksumRecord(references(session), session.require_checksums)
-        self._cautions = study.cautions()
+        self._cautions = study.warnings()
         self._inquiry = study.start(session.run.seed)
         self.length, self.position = study.length, 0
 

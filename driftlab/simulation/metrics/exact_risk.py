@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftlab.bounds.base import Risks
+from driftlab.bounds.monitor import Risks
 from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.learners.core.exact_risk import create_risk_request, risks_between_blocks
 from driftlab.learners.core.prequential import PrequentialLoop

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.bounds.base import BlockRecord
+from driftlab.bounds.monitor import BlockRecord
 from driftlab.core.schema import UNLABELLED, Flags, Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.learners.core.base import LearnerFacts

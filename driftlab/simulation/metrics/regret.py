@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from driftlab.bounds.base import Totals
+from driftlab.bounds.monitor import CumulativeLosses
 from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import zeros
@@ -22,7 +22,7 @@ class RegretTracker:
         self._regrets = {s: np.zeros((len(steps), repeats)) for s in self._switches}
         self._latest = np.zeros((len(self._switches), repeats))
 
-    def add(self, expected_losses: Floats, expert_mistakes: Flags) -> Totals:
+    def add(self, expected_losses: Floats, expert_mistakes: Flags) -> CumulativeLosses:
         """Take the next block, as [repeat, step] and [expert, repeat, step]."""
         # One running sum from the first step on, so that its rounding does not depend on the block size.
         expected = np.hstack([self._expected, expected_losses]).cumsum(axis=1)[:, 1:]
@@ -34,7 +34,7 @@ class RegretTracker:
             regrets[rows] = (expected[:, columns] - least[:, columns]).T
         self._expected, self._latest = expected[:, -1:], expected[:, -1] - best[..., -1]
         self._position += expected.shape[1]
-        return Totals(expected, dict(zip(self._switches, best, strict=True)))
+        return CumulativeLosses(expected, dict(zip(self._switches, best, strict=True)))
 
     def recorded(self) -> dict[int, Floats]:
         """The regrets at the grid points so far and at the present step, as [point, repeat], by the most switches."""

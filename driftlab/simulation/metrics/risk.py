@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.bounds.base import Risks
+from driftlab.bounds.monitor import Risks
 from driftlab.core.schema import Floats, Integers
 from driftlab.simulation.metrics.classification import finite, margin_of_mean
 
@@ -57,8 +57,8 @@ class RiskRecorder:
         """Take the risks at the next recorded steps, which are returned, and perhaps at one step after them."""
         new = slice(self._done, int(np.searchsorted(self._curve.steps, risks.steps[-1], side="right")))
         count = new.stop - new.start
-        self.last = risks.part(slice(count, None))._replace(every=None) if count < len(risks.steps) else None
-        risks = risks.part(slice(count))
+        self.last = risks.select_steps(slice(count, None))._replace(per_step=None) if count < len(risks.steps) else None
+        risks = risks.select_steps(slice(count))
         self._curve.mean[new], self._curve.margin[new] = risks.values.mean(axis=0), margin_of_mean(risks.values.T)
         if self._probe and len(risks.values) == 1:
             # Several repeats show the probe's own error in their spread. One gets a binomial margin.

@@ -26,8 +26,8 @@ class Argument:
     at_most: float | None = None
     top: str = ""
     """What the upper limit is called, if it is not a round number."""
-    whole: bool = False
-    many: bool = False
+    is_integer: bool = False
+    is_list: bool = False
     vast: bool = False
     """Whether it may be far beyond a float."""
 
@@ -35,25 +35,27 @@ class Argument:
         return replace(self, **changes)
 
     @property
-    def allowed(self) -> str:
+    def range_text(self) -> str:
         """Its range in words: "a number above 0 and at most 1"."""
         limits = [
             f"{words} {name} (about {limit:.4g})" if name else f"{words} {limit:,.10g}"
             for words, limit, name in (
                 ("above", self.above, ""),
-                ("at least" if self.many else "of at least", self.at_least, ""),
+                ("at least" if self.is_list else "of at least", self.at_least, ""),
                 ("below", self.below, self.top),
                 ("at most", self.at_most, self.top),
             )
             if limit is not None
         ]
-        noun = "numbers separated by commas, each" if self.many else "a whole number" if self.whole else "a number"
+        noun = (
+            "numbers separated by commas, each" if self.is_list else "a whole number" if self.is_integer else "a number"
+        )
         return f"{noun} {' and '.join(limits)}".strip()
 
     def read(self, text: str) -> Any:
         if not text.strip():
-            raise self._refusal(f"needs a value: {self.allowed}")
-        if self.many:
+            raise self._refusal(f"needs a value: {self.range_text}")
+        if self.is_list:
             return [self._number(part) for part in re.split(r"\s*,\s*|\s+", text.strip())]
         if "," in text:
             raise self._refusal(f"must be one number, written without commas, not {text!r}")
@@ -66,15 +68,15 @@ class Argument:
             power = _ARITHMETIC.power(exact.copy_abs(), _ARITHMETIC.create_decimal(exponent.strip()))
             exact = power.copy_sign(exact)
         if exact.is_nan():
-            raise self._refusal(f"must be {self.allowed}, not {text!r}")
+            raise self._refusal(f"must be {self.range_text}, not {text!r}")
         largest = _LARGEST_CLASS if self.vast else _LARGEST
         if exact.copy_abs() > largest:
             raise self._refusal(f"must be finite and no larger in size than {largest:g}, not {text}")
         if exact and not float(exact):
             raise self._refusal(f"{text} is too close to 0 to compute with")
-        number = int(exact) if self.whole else float(exact)
-        if (self.whole and exact != exact.to_integral_value()) or not self._admits(number):
-            raise self._refusal(f"must be {self.allowed}, not {text}")
+        number = int(exact) if self.is_integer else float(exact)
+        if (self.is_integer and exact != exact.to_integral_value()) or not self._admits(number):
+            raise self._refusal(f"must be {self.range_text}, not {text}")
         return number
 
     def _admits(self, number: float) -> bool:
@@ -102,7 +104,7 @@ def read_all(owner: str, arguments: Sequence[Argument], texts: Mapping[str, str]
 
 
 def count(name: str, help: str, example: str, at_least: int = 1) -> Argument:
-    return Argument(name, help, example, at_least=at_least, whole=True)
+    return Argument(name, help, example, at_least=at_least, is_integer=True)
 
 
 D = count("d", "The VC dimension of the class.", "4")
@@ -110,4 +112,4 @@ DELTA = Argument("delta", "The chance allowed of being wrong.", "0.05", above=0,
 EPS = Argument("eps", "The target error, as a fraction.", "0.05", above=0, below=1)
 GAP = Argument("eps", "The size of the deviation.", "0.05", above=0)
 GAMMA = Argument("gamma", "The drift rate: the largest step in total variation.", "1e-5", above=0, at_most=1)
-HYPOTHESES = Argument("N", "The number of hypotheses.", "2^20", at_least=1, whole=True, vast=True)
+HYPOTHESES = Argument("N", "The number of hypotheses.", "2^20", at_least=1, is_integer=True, vast=True)

@@ -2,7 +2,7 @@
 
 from driftlab.theory import concentration
 from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, count
-from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.calculator.formula import Formula, Rule, Validity
 
 _M = count("m", "The size of the sample.", "1000")
 _MEAN = "the mean of m independent values from 0 to 1"
@@ -23,7 +23,7 @@ FORMULAS = (
         "Hoeffding's interval",
         (r"| \hat{p} - p | \leq \sqrt{\frac{\ln (2 / \delta)}{2m}}",),
         f"The most by which {_MEAN} misses its expectation. {_AVERAGED}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _HOEFFDING,
         (_M, DELTA),
         trivial=1,
@@ -33,7 +33,7 @@ FORMULAS = (
         "Hoeffding's tail",
         (r"\Pr ( | \hat{p} - p | \geq \varepsilon ) \leq 2 e^{-2 m \varepsilon^2}",),
         f"The chance that {_MEAN} misses its expectation by eps or more is at most this.",
-        Holds.ALWAYS,
+        Validity.ALWAYS,
         _HOEFFDING,
         (_M, GAP),
         trivial=1,
@@ -44,7 +44,7 @@ FORMULAS = (
         (r"p \leq \max \{ b \geq \hat{p} : m \, \mathrm{kl}(\hat{p}, b) \leq \ln (1 / \delta) \}", _KL),
         f"The expectation of {_MEAN} is at most this. It is one-sided: halve delta to compare it with Hoeffding's "
         "interval.",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _CHERNOFF,
         (_mean("p_hat", "The sample's mean.", "0.1"), _M, DELTA),
         trivial=1,
@@ -54,7 +54,7 @@ FORMULAS = (
         "Chernoff's tail",
         (r"\Pr ( \hat{p} \text{ reaches } q ) \leq e^{-m \, \mathrm{kl}(q, p)}", _KL),
         f"The chance that {_MEAN} lies at q or beyond it, seen from its expectation p, is at most this.",
-        Holds.ALWAYS,
+        Validity.ALWAYS,
         _CHERNOFF,
         (_M, _mean("p", "The expectation.", "0.1"), _mean("q", "The value to be reached.", "0.13")),
         trivial=1,
@@ -65,10 +65,10 @@ FORMULAS = (
         (r"\Pr ( f \geq \mathrm{E} f + \varepsilon ) \leq \exp \frac{-2 \varepsilon^2}{c_1^2 + \cdots + c_n^2}",),
         "The chance that a function of independent inputs exceeds its expectation by eps or more is at most this. "
         "It does not fit an online learner's running error, where one example affects many predictions.",
-        Holds.ALWAYS,
+        Validity.ALWAYS,
         "McDiarmid (1989).",
         (
-            Argument("c", "How far each input can move the function.", "0.4,0.3,0.2,0.1", at_least=0, many=True),
+            Argument("c", "How far each input can move the function.", "0.4,0.3,0.2,0.1", at_least=0, is_list=True),
             GAP.but(example="0.6"),
         ),
         (Rule("c", "have a number above 0", lambda given: any(given.c)),),
@@ -79,7 +79,7 @@ FORMULAS = (
         "A finite class",
         (r"| R(h) - \hat{R}(h) | \leq \sqrt{\frac{\ln (2N / \delta)}{2m}}",),
         f"Risk and sample error differ by at most this for all N hypotheses of a class fixed in advance. {_AVERAGED}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         "Hoeffding (1963), with a union bound.",
         (HYPOTHESES, _M, DELTA),
         trivial=1,
@@ -90,7 +90,7 @@ FORMULAS = (
         (r"| R(h) - \hat{R}(h) | \leq \sqrt{\frac{\ln (2N j (j+1) / \delta)}{2m}}",),
         "Risk and sample error differ by at most this in the j-th of a list of finite classes, for all the classes "
         "at once. Pick the hypothesis with the least error plus this.",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         "Derived from Hoeffding (1963), by giving class j the share 1 / (j (j + 1)) of delta.",
         (HYPOTHESES.but(help="The size of class j."), count("j", "The class's place in the list.", "4"), _M, DELTA),
         trivial=1,
@@ -100,7 +100,7 @@ FORMULAS = (
         "A class of VC dimension d",
         (r"R(h) - \hat{R}(h) \leq \sqrt{\frac{2d \ln (em / d)}{m}} + \sqrt{\frac{\ln (1 / \delta)}{2m}}",),
         f"Risk exceeds sample error by at most this for every hypothesis of the class at once. {_AVERAGED}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         "The Rademacher bound with Sauer's lemma.",
         (D, _M, DELTA),
         (ENOUGH_EXAMPLES,),

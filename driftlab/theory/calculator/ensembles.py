@@ -5,7 +5,7 @@ import math
 from driftlab.theory import ensembles
 from driftlab.theory.calculator.argument import DELTA, Argument, D, count
 from driftlab.theory.calculator.concentration import ENOUGH_EXAMPLES
-from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.calculator.formula import Formula, Rule, Validity
 
 _DITZLER = "Ditzler, Rosen and Polikar (2014), with the terms and constants of Ben-David et al. (2010)."
 _SUM = r"\sum_k w_k \left( \mathrm{err}_k + \lambda_k + \frac{\mathrm{div}_k}{2} \right)"
@@ -16,7 +16,7 @@ _AVERAGED = (
 
 
 def _per_expert(name: str, help: str, example: str, at_most: float) -> Argument:
-    return Argument(name, help, example, at_least=0, at_most=at_most, many=True)
+    return Argument(name, help, example, at_least=0, at_most=at_most, is_list=True)
 
 
 def _as_long_as_w(name: str) -> Rule:
@@ -41,7 +41,7 @@ FORMULAS = (
         "The weight-averaged loss",
         (rf"\sum_k w_k R_T(h_k) \leq {_SUM}",),
         f"{_AVERAGED} The terms are true risks and divergences; any drift or noise is allowed.",
-        Holds.ALWAYS,
+        Validity.ALWAYS,
         _DITZLER,
         _TERMS,
         _RULES,
@@ -53,7 +53,7 @@ FORMULAS = (
         (rf"R_T(\text{{vote}}) \leq 2 \, {_SUM}",),
         "The risk of the weighted vote on the next batch is at most this, since a wrong vote has at least half the "
         "weight wrong. The terms are true risks and divergences.",
-        Holds.ALWAYS,
+        Validity.ALWAYS,
         f"Derived from {_DITZLER}",
         _TERMS,
         _RULES,
@@ -68,7 +68,7 @@ FORMULAS = (
             r"B = 4 \sqrt{\frac{2d \ln (2m) + \ln (4K / \delta)}{m}}",
         ),
         f"{_AVERAGED} For each of the K experts, err and div are measured on batches of m examples, and lam is true.",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _DITZLER,
         (*_TERMS, D, count("m", "The size of a batch.", "20000"), DELTA),
         (*_RULES, ENOUGH_EXAMPLES),

@@ -2,12 +2,12 @@
 
 from driftlab.theory import experts
 from driftlab.theory.calculator.argument import Argument, count
-from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.calculator.formula import Formula, Rule, Validity
 
 _N = count("N", "The number of experts, fixed in advance.", "10", at_least=2).but(vast=True)
 _T = count("T", "The number of rounds.", "1000")
 _ETA = Argument("eta", "The learning rate.", "0.1", above=0)
-_ERRS = Argument("errs", "Each round's weighted error.", "0.3,0.25,0.4,0.1", above=0, below=0.5, many=True)
+_ERRS = Argument("errs", "Each round's weighted error.", "0.3,0.25,0.4,0.1", above=0, below=0.5, is_list=True)
 _REGRET = (
     "Hedge's total weight-averaged loss exceeds the best expert's by at most this, for losses from 0 to 1. It does "
     "not cover a rounded vote or one sampled run."
@@ -22,7 +22,7 @@ ADVICE = (
         "Weighted majority",
         (r"M \leq \frac{\ln N + L \ln (1 / \beta)}{\ln (2 / (1 + \beta))}",),
         "The weighted vote makes at most this many mistakes in all.",
-        Holds.SURELY,
+        Validity.SURELY,
         "Littlestone and Warmuth (1994).",
         (
             _N,
@@ -35,7 +35,7 @@ ADVICE = (
         "Hedge",
         (r"\text{regret} \leq \frac{\ln N}{\eta} + \frac{\eta T}{8}",),
         _REGRET,
-        Holds.SURELY,
+        Validity.SURELY,
         _CESA_BIANCHI,
         (_N, _T, _ETA),
     ),
@@ -44,7 +44,7 @@ ADVICE = (
         "Hedge, tuned to the horizon",
         (r"\text{regret} \leq \sqrt{\frac{T \ln N}{2}}", r"\eta = \sqrt{8 \ln (N) / T}"),
         f"{_REGRET} The learning rate is the best for a horizon of T.",
-        Holds.SURELY,
+        Validity.SURELY,
         _CESA_BIANCHI,
         (_N, _T),
     ),
@@ -57,7 +57,7 @@ ADVICE = (
         ),
         "The total weight-averaged loss exceeds that of any sequence of experts with exactly s switches by at most "
         "this; with at most s switches too, if alpha is at most (N - 1) / N. The best alpha is s / (T - 1).",
-        Holds.SURELY,
+        Validity.SURELY,
         "Herbster and Warmuth (1998), Tracking the best expert.",
         (
             _N,
@@ -79,7 +79,7 @@ BOOSTING = (
         "AdaBoost, the product",
         (r"\hat{R} \leq \prod_r 2 \sqrt{\varepsilon_r (1 - \varepsilon_r)}",),
         _TRAINING,
-        Holds.SURELY,
+        Validity.SURELY,
         _FREUND,
         (_ERRS,),
     ),
@@ -88,7 +88,7 @@ BOOSTING = (
         "AdaBoost, the exponential",
         (r"\hat{R} \leq \prod_r \, e^{-2 (1/2 - \varepsilon_r)^2}",),
         f"{_TRAINING} It is never below the product.",
-        Holds.SURELY,
+        Validity.SURELY,
         _FREUND,
         (_ERRS,),
     ),

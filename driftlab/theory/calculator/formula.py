@@ -12,7 +12,7 @@ from driftlab.core.errors import InputError
 from driftlab.theory.calculator.argument import Argument, read_all
 
 
-class Holds(Enum):
+class Validity(Enum):
     """In what sense a formula's statement is true."""
 
     EXACTLY = "An identity: it is exact."
@@ -40,7 +40,7 @@ class Formula:
     latex: tuple[str, ...]
     meaning: str
     """What the number is, and under which assumptions."""
-    holds: Holds
+    validity: Validity
     citation: str
     arguments: tuple[Argument, ...]
     rules: tuple[Rule, ...] = ()
@@ -54,7 +54,7 @@ class Formula:
     def describe(self, argument: Argument) -> str:
         """An argument's meaning and all its limits."""
         rules = "".join(f" It must {rule.must}." for rule in self.rules if rule.argument == argument.name)
-        return f"{argument.help} {argument.allowed.capitalize()}.{rules}"
+        return f"{argument.help} {argument.range_text.capitalize()}.{rules}"
 
     def evaluate(self, texts: Mapping[str, str]) -> float:
         """The value, unclipped, of arguments as they were typed. One beyond a float is infinite."""
@@ -66,6 +66,6 @@ class Formula:
             return float(self.function(**values))
 
 
-def in_full(value: float) -> str:
+def format_exact(value: float) -> str:
     """The shortest text that reads back as the same float."""
     return repr(value).removesuffix(".0")

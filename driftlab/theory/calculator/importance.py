@@ -2,9 +2,9 @@
 
 import math
 
-from driftlab.theory import distance, importance
+from driftlab.theory import importance
 from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, count
-from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.calculator.formula import Formula, Rule, Validity
 
 _CORTES = "Cortes, Mansour and Mohri (2010), Learning bounds for importance weighting"
 _GROWTH_CITED = f"{_CORTES}; the growth function here also counts the ways to threshold the weights."
@@ -31,7 +31,7 @@ FORMULAS = (
         "Bounded weights",
         (r"| R(h) - \hat{R}_w(h) | \leq M \sqrt{\frac{\ln (2N / \delta)}{2n}}",),
         f"Risk and weighted error differ by at most this for all N hypotheses fixed in advance. {_TRUE_WEIGHTS}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         f"{_CORTES}.",
         (Argument("M", "The largest weight.", "3", at_least=1), HYPOTHESES, _N, DELTA),
         trivial=1,
@@ -41,7 +41,7 @@ FORMULAS = (
         "Weights with a second moment",
         (r"R(h) - \hat{R}_w(h) \leq \sqrt{\frac{2 d_2 \ln (N / \delta)}{n}}",),
         f"Risk exceeds the weighted error by at most this for all N hypotheses fixed in advance. {_TRUE_WEIGHTS}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         "Derived by Chernoff's method.",
         (_D2, HYPOTHESES, _N, DELTA),
         trivial=1,
@@ -55,7 +55,7 @@ FORMULAS = (
             _GROWTH,
         ),
         _VC_GAP,
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _GROWTH_CITED,
         (_D2, D, _N, DELTA),
         (
@@ -76,7 +76,7 @@ FORMULAS = (
             _GROWTH,
         ),
         f"{_VC_GAP} This is the looser, published form.",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _GROWTH_CITED,
         (_D2, D, _N, DELTA),
         (_ENOUGH,),
@@ -92,14 +92,14 @@ FORMULAS = (
         ),
         "The chance that some hypothesis of a VC class has a risk more than eps above its weighted error is at "
         f"most this. {_TRUE_WEIGHTS}",
-        Holds.ALWAYS,
+        Validity.ALWAYS,
         _GROWTH_CITED,
         (_D2, D, _N, GAP.but(example="0.18")),
         (_ENOUGH, Rule("eps", "be at most sqrt(2 d2)", lambda given: given.eps <= math.sqrt(2 * given.d2))),
         trivial=1,
     ),
     Formula(
-        distance.gaussian_d2,
+        importance.gaussian_d2,
         "The second moment, for Gaussians",
         (
             r"d_2 = \frac{\sigma_q^2}{\sigma_p \sqrt{S}} \exp \frac{(\mu_p - \mu_q)^2}{S}",
@@ -107,17 +107,17 @@ FORMULAS = (
         ),
         "The second moment of the weights; n / d2 is the effective size of a sample. It is infinite unless S is "
         "above 0, though an estimate from a sample always looks finite.",
-        Holds.EXACTLY,
+        Validity.EXACTLY,
         f"{_CORTES}.",
         _GAUSSIANS,
     ),
     Formula(
-        distance.gaussian_max_weight,
+        importance.gaussian_max_weight,
         "The largest weight, for Gaussians",
         (r"M = \frac{\sigma_q}{\sigma_p} \exp \frac{(\mu_p - \mu_q)^2}{2 (\sigma_q^2 - \sigma_p^2)}",),
         "The largest weight. It is 1 if the laws are the same, and otherwise infinite unless the training law is "
         "the wider.",
-        Holds.EXACTLY,
+        Validity.EXACTLY,
         f"{_CORTES}.",
         _GAUSSIANS,
     ),

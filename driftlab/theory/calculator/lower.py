@@ -4,7 +4,7 @@ import math
 
 from driftlab.theory import drift
 from driftlab.theory.calculator.argument import EPS, GAMMA, D, count
-from driftlab.theory.calculator.formula import Formula, Holds
+from driftlab.theory.calculator.formula import Formula, Validity
 from driftlab.theory.drift import BARTLETT
 
 _D = D.but(at_least=3)
@@ -20,7 +20,7 @@ FORMULAS = (
         ),
         "For every learner, some fixed target and some stream of drift rate gamma make the chance of a mistake at "
         "step t at least the larger of these terms. Each term has its own stream.",
-        Holds.AT_WORST,
+        Validity.AT_WORST,
         f"{BARTLETT}, Theorem 18, with both terms capped: as printed they can exceed 1.",
         (_D, GAMMA.but(example="0.001"), count("t", "The last step of the stream.", "1000")),
     ),
@@ -33,7 +33,7 @@ FORMULAS = (
         ),
         "Every learner's chance of a mistake is at least this at the last step of the stream of Theorem 18, which "
         "has m steps or more and a target drawn at random.",
-        Holds.AT_WORST,
+        Validity.AT_WORST,
         f"Derived from {BARTLETT}, Theorem 18.",
         (_D, GAMMA.but(example="0.001")),
     ),
@@ -43,7 +43,7 @@ FORMULAS = (
         (r"\gamma \geq \frac{16 e^2 \varepsilon^2}{d-2}",),
         "At or above this drift rate no learner can guarantee a chance of a mistake under eps, even with a fixed "
         "target and no noise.",
-        Holds.AT_WORST,
+        Validity.AT_WORST,
         f"{BARTLETT}, Theorem 18.",
         (_D, EPS.but(below=None, at_most=1 / (4 * math.e), top="1/(4e)")),
     ),

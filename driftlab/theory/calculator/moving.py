@@ -4,7 +4,7 @@ import math
 
 from driftlab.theory import drift
 from driftlab.theory.calculator.argument import DELTA, EPS, Argument, D, count
-from driftlab.theory.calculator.formula import Formula, Holds, Rule
+from driftlab.theory.calculator.formula import Formula, Rule, Validity
 from driftlab.theory.drift import BARTLETT
 
 _THEOREM_20 = (
@@ -39,7 +39,7 @@ FORMULAS = (
         ),
         "For every hypothesis at once, the risk on the next example exceeds the error on the last k by at most "
         "this. Noise and a moving target are allowed; k is fixed in advance.",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         "Derived from the VC bound and Bartlett (1992), Lemma 3.",
         (
             D,
@@ -55,7 +55,7 @@ FORMULAS = (
         "The window of Theorem 20",
         (_WINDOW,),
         f"With this window, and a joint law that drifts by at most delta / (k + 1)^2 a step, {_FITS}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _CORRECTED,
         _THEOREM_20,
     ),
@@ -64,7 +64,7 @@ FORMULAS = (
         "The drift rate of Theorem 20",
         (r"\gamma \leq \frac{\delta}{(k+1)^2}", _WINDOW),
         f"If the joint law of input and label drifts by at most this a step, {_FITS}",
-        Holds.PROBABLY,
+        Validity.PROBABLY,
         _CORRECTED,
         _THEOREM_20,
     ),
@@ -73,7 +73,7 @@ FORMULAS = (
         "Tracking a moving target",
         (r"v \leq c \, \frac{\varepsilon^2}{d \ln (1 / \varepsilon)}",),
         f"{_TRACKS} The learner minimises disagreements on recent examples.",
-        Holds.UP_TO_A_CONSTANT,
+        Validity.UP_TO_A_CONSTANT,
         _HELMBOLD_LONG,
         _SCALING,
     ),
@@ -82,7 +82,7 @@ FORMULAS = (
         "Tracking in polynomial time",
         (r"v \leq c \, \frac{\varepsilon^2}{d^2 \ln (1 / \varepsilon)}",),
         f"{_TRACKS} The learner takes polynomial time if the class is properly PAC-learnable.",
-        Holds.UP_TO_A_CONSTANT,
+        Validity.UP_TO_A_CONSTANT,
         _HELMBOLD_LONG,
         _SCALING,
     ),

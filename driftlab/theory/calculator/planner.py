@@ -9,28 +9,28 @@ from typing import Any, Literal, NamedTuple
 from driftlab.theory import drift
 from driftlab.theory.calculator.argument import EPS, D, read_all
 
-SMALLEST_ERROR = 1e-9
-ARGUMENTS = (D.but(at_most=10**9), EPS.but(above=None, at_least=SMALLEST_ERROR, below=None, at_most=0.5))
+MIN_ERROR = 1e-9
+ARGUMENTS = (D.but(at_most=10**9), EPS.but(above=None, at_least=MIN_ERROR, below=None, at_most=0.5))
 """Past an error of one half a coin would do, at any drift rate."""
 SETTING = (
     "Bartlett's rates are for one fixed target and no noise, with inputs whose law moves by at most gamma a step in "
     "total variation. The error is the chance of a mistake at one step."
 )
-LAST_IMPOSSIBLE = 1 / (4 * math.e)
-LAST_SCALED = 1 / math.e
+MAX_LOWER_BOUND_ERROR = 1 / (4 * math.e)
+MAX_SCALING_ERROR = 1 / math.e
 
-Standing = Literal["learnable", "impossible", "scaling"]
+Category = Literal["learnable", "impossible", "scaling"]
 
 
 class Finding(NamedTuple):
     key: str
     title: str
-    standing: Standing
+    category: Category
     value: float | None
     """None where its formula does not apply."""
-    figure: str
+    condition: str
     """The value as a condition, rounded to the side on which the condition stays true."""
-    sentence: str
+    explanation: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Plan:
     eps: float
 
     @classmethod
-    def read(cls, texts: Mapping[str, str]) -> "Plan":
+    def parse(cls, texts: Mapping[str, str]) -> "Plan":
         return cls(**read_all("the planner", ARGUMENTS, texts))
 
     @property
@@ -52,7 +52,7 @@ class Plan:
     def to_dict(self) -> dict[str, Any]:
         findings = self.findings()
         values = {finding.key: finding.value for finding in findings}
-        return {"d": self.d, "eps": self.eps, **values, "notes": {one.key: one.sentence for one in findings}}
+        return {"d": self.d, "eps": self.eps, **values, "notes": {one.key: one.explanation for one in findings}}
 
     def _sufficient(self) -> Finding:
         rate = drift.bartlett_sufficient_gamma(self.d, self.eps)
@@ -77,8 +77,10 @@ class Plan:
         rate, figure = None, "does not apply"
         if self.d < 3:
             sentence = "The lower bound (Theorem 18) needs d of at least 3."
-        elif self.eps > LAST_IMPOSSIBLE:
-            sentence = f"The lower bound (Theorem 18) reaches only errors up to 1/(4e), about {LAST_IMPOSSIBLE:.1%}."
+        elif self.eps > MAX_LOWER_BOUND_ERROR:
+            sentence = (
+                f"The lower bound (Theorem 18) reaches only errors up to 1/(4e), about {MAX_LOWER_BOUND_ERROR:.1%}."
+            )
         else:
             rate = drift.bartlett_necessary_gamma(self.d, self.eps)
             figure = f"gamma >= {_rounded(rate, ROUND_CEILING)}"
@@ -87,8 +89,8 @@ class Plan:
 
     def _scaling(self) -> Finding:
         speed, figure = None, "does not apply"
-        sentence = f"The scaling law is stated only for errors below 1/e, about {LAST_SCALED:.1%}."
-        if self.eps < LAST_SCALED:
+        sentence = f"The scaling law is stated only for errors below 1/e, about {MAX_SCALING_ERROR:.1%}."
+        if self.eps < MAX_SCALING_ERROR:
             speed = drift.helmbold_long(self.d, self.eps)
             figure = f"c * {_rounded(speed, ROUND_HALF_EVEN)}"
             sentence = (

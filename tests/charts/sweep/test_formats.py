@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from driftlab import InputError
 from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown
-from driftlab.charts.sweep.slice import Slice
+from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.charts.sweep.tables import sweep_table
 from tests.grids import STREAMS, swept
 
@@ -17,7 +17,7 @@ NAMES = '=SUM(A1), "x"', r"[a](b) | <i>*c*</i> &amp; \d", r"\input{x} 5% $_^~#"
 def part():
     kinds = "naive-bayes", "majority", "no-change"
     learners = [{"kind": kind, "name": name} for kind, name in zip(kinds, NAMES, strict=True)]
-    return Slice(swept(learners=learners, sweep=STREAMS))
+    return SweepSlice(swept(learners=learners, sweep=STREAMS))
 
 
 def test_csv_has_the_numbers_in_full(part):
@@ -60,8 +60,8 @@ def test_the_grid_is_the_heat_map_of_the_learner_that_is_varied():
     result = swept(
         learners=[{"kind": "majority"}, {"kind": "dwm"}], sweep={"learners.1.period": [50, 5], "run.delay": [0, 9]}
     )
-    assert sweep_table(Slice(result), "grid").title == "Error of dwm"
-    heading, *rows = csv.reader(io.StringIO(as_csv(sweep_table(Slice(result), "grid"))))
+    assert sweep_table(SweepSlice(result), "grid").title == "Error of dwm"
+    heading, *rows = csv.reader(io.StringIO(as_csv(sweep_table(SweepSlice(result), "grid"))))
     errors = [cell.result["learners"][1]["error"] for cell in result.cells]
     assert heading[1:3] == ["period = 5", "period = 50"]
     assert [list(map(float, row[:3])) for row in rows] == [[0, errors[2], errors[0]], [9, errors[3], errors[1]]]

@@ -87,7 +87,7 @@ def test_log_time_applies_to_all_panels_and_log_values_to_one(user):
     for switch in ("log x", "log y"):
         user.click(switch, user.window.workspace.area.panels["error"])
     assert user.plot("regret").data_transform().step_at(user.plot("regret").box.width() / 2) == pytest.approx(2000**0.5)
-    assert (user.plot("error").chart.log_values, user.plot("regret").chart.log_values) == (True, False)
+    assert (user.plot("error").chart.log_y, user.plot("regret").chart.log_y) == (True, False)
 
 
 def test_a_hidden_panel_catches_up_when_it_is_shown(user):

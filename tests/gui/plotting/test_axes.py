@@ -27,7 +27,7 @@ def labels(plot):
 def test_round_dates_stand_at_their_examples_and_the_crosshair_gives_the_time(user, timed):
     user.run(timed("day", lambda row: date(2023, 12, 30) + timedelta(row)))
     assert labels(user.plot("error")).items() >= {3: "2024-01", 185: "2024-07"}.items()
-    assert user.plot("error").chart.moment(3) == "2024-01-01, after 3 examples"
+    assert user.plot("error").chart.format_step(3) == "2024-01-01, after 3 examples"
 
 
 def test_times_and_their_name_stay_text_in_exports(user, timed, tmp_path):

@@ -1,6 +1,6 @@
 import driftlab
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.gui.common import theme
 from tests.experiments import experiment, labels_file
 
@@ -60,6 +60,6 @@ def test_a_detector_is_chosen_and_edited_in_its_learners_form(user):
 
 def test_the_csv_has_a_one_at_each_alarm():
     result = driftlab.run(SESSION)
-    headings, *rows = (line.split(",") for line in curves_csv(figure(result, "error")).splitlines())
+    headings, *rows = (line.split(",") for line in curves_csv(figure_charts(result, "error")).splitlines())
     column = headings.index("error: reset-on-drift: alarm")
     assert [int(row[0]) for row in rows if row[column] == "1.0"] == result.traces[1].alarms.alarms.tolist() != []

@@ -46,7 +46,7 @@ def test_a_click_shows_the_history_of_the_expert_that_hover_names(user, way_out)
     click = point(user, 4000, 73)
     [(name, _)] = read_out(user)
     QTest.mouseClick(*click)
-    number, chosen = user.session.view.weights_expert, user.plot("weights").chart.layers.chosen
+    number, chosen = user.session.view.weights_expert, user.plot("weights").chart.layers.selected
     assert name == chosen.label == f"expert {number}" and number == pytest.approx(73, abs=2)
     weights = traces[0].members.weights[-1]
     assert chosen.shares[-1] == pytest.approx(weights[number - 1] / weights.sum())
@@ -57,13 +57,13 @@ def test_a_click_shows_the_history_of_the_expert_that_hover_names(user, way_out)
         user.press("Esc")
     else:
         QTest.mouseClick(*click) if way_out == "click" else user.command("undo")
-    assert user.session.view.weights_expert is user.plot("weights").chart.layers.chosen is None
+    assert user.session.view.weights_expert is user.plot("weights").chart.layers.selected is None
 
 
 def test_in_a_stack_another_click_and_the_arrow_keys_move_the_choice(user):
     user.run(FEW)
     QTest.mouseClick(*point(user, 300, 0.1))
-    assert user.plot("weights").chart.layers.chosen.label == "majority"
+    assert user.plot("weights").chart.layers.selected.label == "majority"
     click = point(user, 300, 0.9)
     assert [name for name, _ in read_out(user)] == ["naive-bayes", "majority"]
     QTest.mouseClick(*click)

@@ -70,7 +70,7 @@ class Sweeper:
 
     @property
     def states(self):
-        return [spot.state for spot in self.chart.spots]
+        return [spot.state for spot in self.chart.points]
 
     @property
     def values(self):
@@ -109,9 +109,9 @@ class Sweeper:
 
     def click_cell(self, cell):
         QApplication.processEvents()
-        canvas, spot = self.page.canvas, next(spot for spot in self.chart.spots if spot.cell == cell)
+        canvas, spot = self.page.canvas, next(spot for spot in self.chart.points if spot.cell == cell)
         middle = canvas.plot.box.mapToScene(
-            cell_boxes(canvas.plot.data_transform(), [spot], bool(self.chart.heat))[0].center()
+            cell_boxes(canvas.plot.data_transform(), [spot], bool(self.chart.heat_map))[0].center()
         )
         QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=canvas.mapFromScene(middle))
 

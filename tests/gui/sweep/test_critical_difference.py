@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QRectF
 
 from driftlab.charts.page import Page
-from driftlab.charts.sweep.chart import Diagram, Place, SweepChart
+from driftlab.charts.sweep.chart import LearnerRank, RankDiagram, SweepChart
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.sweep import critical_difference as drawing
 from driftlab.session.edits import with_sweep
@@ -15,8 +15,8 @@ from driftlab.sweeps.result import SweepResult
 from tests.experiments import experiment
 
 NAMES = "Adaptive random forest, 100 trees", "nb", "AVeryLongNameWithoutAnySpacesInItAtAll", "<b>no-change</b> & co"
-TIED = Diagram(
-    tuple(Place(NAMES[at % 4], at, mean) for at, mean in enumerate([1.44, 2.6, 3.94, 4.0, 4.0, 5.02])),
+TIED = RankDiagram(
+    tuple(LearnerRank(NAMES[at % 4], at, mean) for at, mean in enumerate([1.44, 2.6, 3.94, 4.0, 4.0, 5.02])),
     ((0, 2), (1, 5)),
     2.51,
     "A bar joins learners that cannot be told apart.",
@@ -25,12 +25,12 @@ TIED = Diagram(
 
 def ranked(count):
     ranking = rank(0.3 * np.arange(count) + np.random.default_rng(count).normal(size=(12, count)))
-    places = tuple(Place(f"{NAMES[index % 4]} {index}", index, ranking.means[index]) for index in ranking.order)
-    return Diagram(places, tuple(ranking.groups()), ranking.critical_difference, ranking.verdict())
+    places = tuple(LearnerRank(f"{NAMES[index % 4]} {index}", index, ranking.means[index]) for index in ranking.order)
+    return RankDiagram(places, tuple(ranking.groups()), ranking.critical_difference, ranking.verdict())
 
 
 @pytest.mark.parametrize("size", [(240, 120), (340, 900), (740, 300), (1500, 700)])
-@pytest.mark.parametrize("diagram", [TIED, *map(ranked, (2, 3, 9, 20))], ids=lambda one: str(len(one.places)))
+@pytest.mark.parametrize("diagram", [TIED, *map(ranked, (2, 3, 9, 20))], ids=lambda one: str(len(one.learners)))
 def test_bars_cross_the_stems_of_their_group_alone_and_names_have_room(diagram, size):
     layout, scale = drawing.fitted(diagram, QRectF(0, 0, *size))
     width = size[0] / scale
@@ -49,11 +49,11 @@ def test_bars_cross_the_stems_of_their_group_alone_and_names_have_room(diagram, 
 
 @pytest.mark.parametrize("diagram", [TIED, ranked(20)], ids=["6", "20"])
 def test_a_one_column_figure_grows_to_hold_every_name_whole_at_full_size(monkeypatch, tmp_path, diagram):
-    charts, scales, fitted = {"ranks": SweepChart("Mean rank", extent=(0, 1), diagram=diagram)}, [], drawing.fitted
+    charts, scales, fitted = {"ranks": SweepChart("Mean rank", x_range=(0, 1), diagram=diagram)}, [], drawing.fitted
     monkeypatch.setattr("driftlab.gui.export.figure.sweep_figure", lambda *_: charts)
     monkeypatch.setattr(drawing, "fitted", lambda *given: scales.append(fitted(*given)[1]) or fitted(*given))
     result = SweepResult.pending(with_sweep(experiment(), {"run.seed": [1, 2]}))
     Figure(result, "ranks", Page(2040, None, 600)).save_svg(tmp_path / "ranks.svg")
     written = "".join("".join(ET.parse(tmp_path / "ranks.svg").getroot().itertext()).split())
-    assert all("".join(f"{place.name}({place.rank:.2f})".split()) in written for place in diagram.places)
+    assert all("".join(f"{place.name}({place.rank:.2f})".split()) in written for place in diagram.learners)
     assert set(scales) == {1}

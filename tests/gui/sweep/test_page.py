@@ -97,14 +97,18 @@ def test_the_measure_learner_axes_and_slice_are_chosen_and_kept_in_the_session(u
     user.choose(choices.held[1].picker, "1")
     user.choose(choices.across.picker, "run.seed")
     chart = sweeper.chart
-    assert (chart.title, chart.across, chart.axis) == ("Kappa of no-change, at delay = 5", "Run: seed", "Stream: noise")
-    assert float(chart.spots[1].text) == pytest.approx(result.cells[3].result["learners"][2]["kappa"], rel=1e-3)
+    assert (chart.title, chart.x_label, chart.y_label) == (
+        "Kappa of no-change, at delay = 5",
+        "Run: seed",
+        "Stream: noise",
+    )
+    assert float(chart.points[1].text) == pytest.approx(result.cells[3].result["learners"][2]["kappa"], rel=1e-3)
     user.start(user.session)
     assert sweeper.chart.title == chart.title
     sweeper.tab(choices.tabs, "Differences")
     assert user.session.view.sweep.chart == "differences" and sweeper.chart.lines[0].label == "Bayes − no-change"
     user.command("undo")
-    assert sweeper.chart.heat
+    assert sweeper.chart.heat_map
 
 
 def test_each_tile_has_the_colour_of_its_value(user, sweeper):
@@ -112,7 +116,7 @@ def test_each_tile_has_the_colour_of_its_value(user, sweeper):
     QApplication.processEvents()
     canvas = sweeper.page.canvas
     image = canvas.viewport().grab().toImage()
-    spots, plot = sweeper.chart.spots, canvas.plot
+    spots, plot = sweeper.chart.points, canvas.plot
     for spot, box in zip(spots, cell_boxes(plot.data_transform(), spots, are_tiles=True), strict=True):
         corner = canvas.mapFromScene(plot.box.mapToScene(box.adjusted(12, 12, 0, 0).topLeft()))
         assert image.pixelColor(corner) == tile_colour(spot.level, plot.colours)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.panels import chart
+from driftlab.charts.panels import build_chart
 from driftlab.session.edits import assign
-from driftlab.theory.distance import gaussian_d2
+from driftlab.theory.importance import gaussian_d2
 from tests.experiments import experiment, in_blocks
 from tests.learners.lessons import learner
 
@@ -25,7 +25,7 @@ def test_weighting_lowers_the_target_risk_of_a_linear_model_and_shrinks_the_effe
     options = {"flatten": 0}, {"ratio": "true"}, {"ratio": "logistic"}, {"ratio": "ulsif"}
     (unweighted, *others), result = after_the_shift(*(weighted(**each) for each in options))
     assert max(others) < unweighted / 3
-    plain, true, *_ = (line.values[line.steps.searchsorted(3200)] for line in chart(result, "memory").lines)
+    plain, true, *_ = (line.values[line.steps.searchsorted(3200)] for line in build_chart(result, "memory").lines)
     assert (plain, true) == (3000, pytest.approx(3000 / gaussian_d2(1, 0.5, -0.5, 1), rel=0.15))
 
 

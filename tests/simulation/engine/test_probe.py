@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from driftlab import InputError, run
-from driftlab.charts.panels import chart, figure
+from driftlab.charts.panels import build_chart, figure_charts
 from driftlab.charts.tables import learner_rows
 from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, labels_file, summary
@@ -66,14 +66,17 @@ def test_an_exact_risk_is_kept_and_its_bayes_error_is_the_noise():
     plain, probed = (run(experiment("naive-bayes", stream=stream, probe=probe)) for probe in (0, 10))
     assert np.array_equal(plain.traces[0].risk.mean, probed.traces[0].risk.mean)
     assert set(probed.bayes.values) == {0.2}
-    assert [line.label for line in chart(probed, "error").lines] == ["naive-bayes", "exact risk", "Bayes error"]
+    assert [line.label for line in build_chart(probed, "error").lines] == ["naive-bayes", "exact risk", "Bayes error"]
 
 
 def test_estimates_are_labelled_everywhere():
     result = run(experiment(stream={"kind": "gaussians"}, probe=20))
-    assert [line.label for line in chart(result, "error").lines][1:] == ["estimated risk", "estimated Bayes error"]
+    assert [line.label for line in build_chart(result, "error").lines][1:] == [
+        "estimated risk",
+        "estimated Bayes error",
+    ]
     assert learner_rows(result)[0].cells[3].text.endswith("% (est.)")
-    assert figure(result)["drift"].title == "Estimated distance moved in 5 examples"
+    assert figure_charts(result)["drift"].title == "Estimated distance moved in 5 examples"
 
 
 def test_a_probe_that_cannot_be_taken_is_explained(tmp_path):
@@ -84,7 +87,7 @@ def test_a_probe_that_cannot_be_taken_is_explained(tmp_path):
 
 
 def test_the_drift_panel_shows_an_abrupt_change_for_one_lag_and_needs_no_probe():
-    inputs, labels = chart(run(experiment(stream=REVERSING, length=5000)), "drift").lines
+    inputs, labels = build_chart(run(experiment(stream=REVERSING, length=5000)), "drift").lines
     assert not inputs.values.any()
     assert np.interp([333, 334, 383, 384], labels.steps, labels.values).tolist() == [0, 1, 1, 0]
 
@@ -96,7 +99,7 @@ def test_the_drift_panel_keeps_up_with_the_run_and_all_panels_shade_the_changes(
         simulation.advance(120)
     early = simulation.result()
     simulation.advance()
-    chart(simulation.result(), "drift")
-    inputs, labels, both = chart(early, "drift").lines
+    build_chart(simulation.result(), "drift")
+    inputs, labels, both = build_chart(early, "drift").lines
     assert both.steps[-1] == 120 and both.values[-1] >= inputs.values[-1] > 0 and labels.values[-1] > 0
-    assert {chart(early, panel).spans for panel in ("error", "regret", "drift")} == {((100, 150),)}
+    assert {build_chart(early, panel).spans for panel in ("error", "regret", "drift")} == {((100, 150),)}

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 import driftlab
-from driftlab.charts.panels import figure
+from driftlab.charts.panels import figure_charts
 from driftlab.cli import main
 from driftlab.session.edits import assign, same_results
 from driftlab.session.examples import for_study
@@ -23,7 +23,7 @@ def session(request):
 def test_a_study_draws_from_the_start_and_its_blocks_change_nothing(session):
     stepped = begin(session, print)
     while not stepped.finished:
-        assert figure(stepped.result())
+        assert figure_charts(stepped.result())
         json.dumps(stepped.result().to_dict(), allow_nan=False)
         stepped.advance(stepped.position + 7)
     assert stepped.result().to_dict() == driftlab.run(session).to_dict()

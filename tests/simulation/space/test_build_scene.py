@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from driftlab.charts.space import details
+from driftlab.charts.space import learner_details
 from driftlab.core.schema import UNLABELLED
 from driftlab.session.edits import assign
 from driftlab.streams.base import Stream
@@ -75,7 +75,7 @@ def test_the_wrong_share_of_an_exact_stream_is_the_exact_risk_of_the_next_predic
     session = experiment({"kind": "window-erm", "size": 20}, stream=stream, view={"space_zoom": zoom})
     (sight,) = scene_of(stopped_at(session, 399)).sights
     assert sight.wrong_share.value == pytest.approx(driftlab.run(session).traces[0].risk.latest, abs=1e-3)
-    assert sight.wrong_share.value > 0.003 and details(sight).startswith(
+    assert sight.wrong_share.value > 0.003 and learner_details(sight).startswith(
         f"wrong on {sight.wrong_share.value:.1%} of inputs ·"
     )
 
@@ -104,7 +104,7 @@ def test_the_wrong_share_estimates_the_error_on_the_examples_that_follow(stream,
         np.mean(simulation.inside().models[0].predict(x[:, 320:]) != y[:, 320:]),
     )
     assert sight.wrong_share.value == pytest.approx(error, abs=0.025)
-    assert details(sight).startswith("wrong on ≈") and details(sight, brief=True).startswith("≈")
+    assert learner_details(sight).startswith("wrong on ≈") and learner_details(sight, brief=True).startswith("≈")
 
 
 def test_a_file_has_no_wrong_share_since_its_rule_is_unknown(tmp_path):

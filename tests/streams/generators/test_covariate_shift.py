@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from driftlab.theory.distance import gaussian_d2
+from driftlab.theory.importance import gaussian_d2
 from tests.streams.reading import opened
 
 SOURCE, TARGET = range(20_000), range(20_000, 40_000)

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from driftlab.theory import drift
-from driftlab.theory.calculator.planner import LAST_IMPOSSIBLE, Plan, sharp_sufficient
+from driftlab.theory.calculator.planner import MAX_LOWER_BOUND_ERROR, Plan, sharp_sufficient
 
-PLANS = [Plan(d, eps) for d in (1, 2, 3, 7, 60) for eps in (0.004, 0.03, 0.05, 0.07, LAST_IMPOSSIBLE, 0.1, 0.33, 0.5)]
+PLANS = [
+    Plan(d, eps) for d in (1, 2, 3, 7, 60) for eps in (0.004, 0.03, 0.05, 0.07, MAX_LOWER_BOUND_ERROR, 0.1, 0.33, 0.5)
+]
 
 
 def findings(plan):
@@ -12,7 +14,7 @@ def findings(plan):
 
 
 def shown(finding):
-    return float(finding.figure.split()[-1].replace(",", ""))
+    return float(finding.condition.split()[-1].replace(",", ""))
 
 
 def test_the_figures_as_shown_keep_their_promises():
@@ -44,10 +46,10 @@ def test_the_sharpened_rate_is_the_largest_that_its_bound_allows():
 )
 def test_outside_its_range_a_finding_has_a_reason_and_no_number(plan, key, reason):
     finding = findings(plan)[key]
-    assert (finding.value, finding.figure) == (None, "does not apply")
-    assert reason in finding.sentence
+    assert (finding.value, finding.condition) == (None, "does not apply")
+    assert reason in finding.explanation
 
 
 def test_the_scaling_law_is_not_passed_off_as_a_guarantee():
     finding = findings(Plan(4, 0.05))["helmbold_long"]
-    assert finding.figure == "c * 2.09e-4" and "not a guarantee" in finding.sentence
+    assert finding.condition == "c * 2.09e-4" and "not a guarantee" in finding.explanation

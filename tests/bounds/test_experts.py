@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import driftlab
-from driftlab.bounds.base import BlockRecord
-from driftlab.bounds.regret import FixedShareBound, HedgeBound
-from driftlab.charts.panels import chart
+from driftlab.bounds.experts import FixedShareBound, HedgeBound
+from driftlab.bounds.monitor import BlockRecord
+from driftlab.charts.panels import build_chart
 from driftlab.simulation.metrics.regret import RegretTracker
 from driftlab.theory.experts import fixed_share, hedge
 from tests.experiments import entries, experiment, in_blocks, labels_file, summary
@@ -41,14 +41,14 @@ def play(description, rounds, adversary):
 def judge(bound, description, losses, mistakes):
     repeats, rounds = losses.shape
     situation, steps = experiment(description, length=rounds, repeats=repeats).situation(0), np.arange(rounds + 1)
-    assert bound.verdict(situation).status == "proved"
-    watch = bound.watch(situation, steps)
+    assert bound.applicability(situation).status == "proved"
+    watch = bound.create_monitor(situation, steps)
     hindsight = RegretTracker(steps, repeats, len(mistakes), [watch.switches])
     for block in np.array_split(np.arange(rounds), min(rounds, 2)):
         totals = hindsight.add(losses[:, block], mistakes[..., block].copy())
         scored = np.ones((repeats, len(block)), bool)
         watch.observe(BlockRecord(int(block[0]), scored, scored, None, totals=totals))
-    return watch.reading()
+    return watch.current_value()
 
 
 def against_the_heavy(step, weights):
@@ -94,7 +94,7 @@ def test_no_adversary_crosses_either_bound(adversary, experts, rounds, log_eta, 
 def test_an_adversary_comes_close_and_catches_a_tenth_of_the_bound(true, boast, alpha, adversary):
     description = sharing(2, eta=0.5, alpha=alpha)
     game = play(description, 200, adversary)
-    assert 1 < judge(true, description, *game).tightness < 2
+    assert 1 < judge(true, description, *game).ratio_to_measured < 2
     assert judge(boast, description, *game).violated is True
 
 
@@ -118,7 +118,7 @@ def test_a_run_reports_each_bound_and_plots_the_regret_that_it_bounds():
     ] * 2
     assert plain["worked"][-1] == r"\frac{\ln 3}{0.1} + \frac{0.1 \cdot 400}{8} = 15.99"
     assert tracking["worked"][1] == r"C = \ln 3 + 3 \ln \frac{2}{0.001} - 396 \ln (1 - 0.001)"
-    contents = chart(result, "regret")
+    contents = build_chart(result, "regret")
     ends = {line.label: line.values[-1] for line in contents.lines}
     assert ends.pop("fixed-share vs best expert") < tracking["measured"]
     assert contents.title == "Expected regret against the best sequence of experts"
@@ -133,7 +133,7 @@ def test_a_run_reports_each_bound_and_plots_the_regret_that_it_bounds():
 
 
 def test_beside_a_vote_the_expected_regret_is_labelled_so_and_needs_no_bound():
-    contents = chart(driftlab.run(experiment("weighted-majority", "fixed-share", delay=5)), "regret")
+    contents = build_chart(driftlab.run(experiment("weighted-majority", "fixed-share", delay=5)), "regret")
     assert [line.label for line in contents.lines] == [
         "weighted-majority vs best expert",
         "fixed-share (expected) vs ≤ 3 switches",
