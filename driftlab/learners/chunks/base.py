@@ -1,14 +1,14 @@
-"""What every learner that works in chunks shares."""
+"""The base class of the learners that learn a chunk at a time."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any
 
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.learners.basic.majority import Majority
 from driftlab.learners.chunks.block_learner import ChunkBlockLearner
 from driftlab.learners.chunks.ensemble import Ensemble
-from driftlab.learners.chunks.state import ChunkSlots
+from driftlab.learners.chunks.state import ChunkState
 from driftlab.learners.core.base import DEFAULT_CHUNK_HELP, Learner, LearnerFacts
 from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.protocol import BuildContext
@@ -16,8 +16,6 @@ from driftlab.learners.core.protocol import BuildContext
 
 class ChunkLearner(Learner):
     built_on = (Majority,)
-    refits_at_once: ClassVar[bool] = False
-    """Whether a wrapper's refit is one fit on all its examples, and not one for each chunk."""
 
     chunk: int | None = parameter(
         None,
@@ -29,31 +27,30 @@ class ChunkLearner(Learner):
         le=10**7,
     )
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        """Its state in the one slot of a setup."""
+    def create_ensemble(self, context: BuildContext) -> Ensemble[Any]:
+        """Create the ensemble of one slot, given a context with only that slot."""
         raise NotImplementedError
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(chunked=True, chunk=self.chunk)
 
     def require_batch(self, context: BuildContext, reason: str) -> None:
-        """The ``check`` of a learner that looks ahead."""
+        """Raise ``InputError`` unless the run has batches, as a learner that looks ahead requires."""
         if context.batch == 1:
             batch = self.facts().chunk_length(context.batch, context.length)
             batch = max(min(batch, (context.length or 10 * batch) // 10), 2)
             fix = SuggestedFix(f"Set the batch to {batch:,}", ("run", "batch"), batch)
             raise InputError(f"{reason}, so it needs a batch above 1", (), fix)
 
-    def build(self, context: BuildContext) -> ChunkSlots:
-        return ChunkSlots(self._assemble, context, self.facts(), self.refits_at_once)
+    def build(self, context: BuildContext) -> ChunkState:
+        return ChunkState(self._create_for_slot, context, self.facts(), self.is_batch_learner)
 
-    def model(self, context: BuildContext, purse: LabelBudget | None = None) -> ChunkBlockLearner:
-        return ChunkBlockLearner(
-            [self._assemble(context, slot) for slot in range(context.slots)], context, self.facts(), purse
-        )
+    def model(self, context: BuildContext, budget: LabelBudget | None = None) -> ChunkBlockLearner:
+        ensembles = [self._create_for_slot(context, slot) for slot in range(context.slots)]
+        return ChunkBlockLearner(ensembles, context, self.facts(), budget)
 
-    def active_model(self, context: BuildContext, purse: LabelBudget) -> ChunkBlockLearner:
-        return self.model(context, purse)
+    def active_model(self, context: BuildContext, budget: LabelBudget) -> ChunkBlockLearner:
+        return self.model(context, budget)
 
-    def _assemble(self, context: BuildContext, slot: int) -> Ensemble:
-        return self.ensemble(replace(context, keys=context.keys[slot : slot + 1]))
+    def _create_for_slot(self, context: BuildContext, slot: int) -> Ensemble[Any]:
+        return self.create_ensemble(replace(context, keys=context.keys[slot : slot + 1]))

@@ -1,4 +1,4 @@
-"""Batch learners. A new one defines ``fit``, and is then a learner of its own and a base for every chunk ensemble."""
+"""Batch learners. A subclass defines ``fit``, and can then run alone or as the base of any chunk ensemble."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,72 +27,78 @@ class Hypothesis(Protocol):
 
 
 class ModelBatch:
-    """Several hypotheses that are asked together."""
+    """Several hypotheses that predict the same inputs in one call."""
 
     def __init__(self, hypotheses: Sequence[Any]) -> None:
         self._hypotheses = hypotheses
 
     def predict(self, x: Floats) -> Labels:
-        """As [hypothesis, input]."""
+        """The predictions, as [hypothesis, input]."""
         predictions = [hypothesis.predict(x) for hypothesis in self._hypotheses]
         return np.array(predictions, np.int16).reshape(len(predictions), len(x))
 
 
 class BatchLearner(ChunkLearner):
-    """On its own, it is fitted afresh on each chunk."""
+    """A learner that fits a model on a set of examples. Alone, it is refitted on each chunk."""
 
     group = "Batch learners"
-    refits_at_once = True
+    is_batch_learner = True
 
     def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Hypothesis:
-        """There is at least one example, perhaps of one class only, and every weight is positive."""
+        """Fit a model. There is at least one example, perhaps of one class only, and every weight is positive."""
         raise NotImplementedError
 
-    def jury(self, hypotheses: Sequence[Any]) -> ModelBatch:
-        """A learner overrides this where it can ask many hypotheses faster than one by one."""
+    def create_batch(self, hypotheses: Sequence[Any]) -> ModelBatch:
+        """Override this if many hypotheses can predict faster together than one by one."""
         return ModelBatch(hypotheses)
 
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), chunk_vote=True)
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        return _Latest(BatchBank(self, context), context)
+    def create_model_store(self, context: BuildContext) -> "BatchModelStore":
+        return BatchModelStore(self, context)
+
+    def create_ensemble(self, context: BuildContext) -> Ensemble[Any]:
+        return _LatestModel(self, context)
 
 
-class BatchBank:
+class BatchModelStore:
+    """A ``ModelStore`` of fitted hypotheses."""
+
     compiled = True
 
     def __init__(self, learner: BatchLearner, context: BuildContext) -> None:
         self._learner, self._context = learner, context
         self._random = np.random.default_rng(int(context.keys[0]))
         self._hypotheses: dict[int, Hypothesis] = {}
-        self._sitting: tuple[list[int], ModelBatch] | None = None
+        self._cached_batch: tuple[list[int], ModelBatch] | None = None
 
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         x = np.zeros((2, len(self._context.schema.features)))
         y = np.array([0, self._context.classes - 1], np.int16)
-        self._learner.jury([self._learner.fit(x, y, np.ones(2), self._context, 0)]).predict(x)
+        self._learner.create_batch([self._learner.fit(x, y, np.ones(2), self._context, 0)]).predict(x)
 
-    def fit(self, place: int, chunk: Chunk) -> None:
+    def fit(self, model_id: int, chunk: Chunk) -> None:
         seed = int(self._random.integers(2**32))
-        self._hypotheses[place] = self._learner.fit(chunk.x, chunk.y, chunk.weights, self._context, seed)
+        self._hypotheses[model_id] = self._learner.fit(chunk.x, chunk.y, chunk.weights, self._context, seed)
 
-    def clear(self, place: int) -> None:
-        del self._hypotheses[place]
-        self._sitting = None
+    def remove(self, model_id: int) -> None:
+        del self._hypotheses[model_id]
+        self._cached_batch = None
 
-    def predict(self, places: list[int], x: Floats) -> Labels:
-        if not self._sitting or self._sitting[0] != places:
-            self._sitting = places, self._learner.jury([self._hypotheses[place] for place in places])
-        return self._sitting[1].predict(x)
+    def predict(self, model_ids: list[int], x: Floats) -> Labels:
+        if not self._cached_batch or self._cached_batch[0] != model_ids:
+            hypotheses = [self._hypotheses[model_id] for model_id in model_ids]
+            self._cached_batch = model_ids, self._learner.create_batch(hypotheses)
+        return self._cached_batch[1].predict(x)
 
-    def breakpoints(self, place: int) -> Floats | None:
-        return self._hypotheses[place].breakpoints()
+    def breakpoints(self, model_id: int) -> Floats | None:
+        return self._hypotheses[model_id].breakpoints()
 
-    def memory_bytes(self, place: int) -> float:
-        return self._hypotheses[place].nbytes
+    def memory_bytes(self, model_id: int) -> float:
+        return self._hypotheses[model_id].nbytes
 
 
-class _Latest(Ensemble):
+class _LatestModel(Ensemble[BatchLearner]):
     def learn(self, chunk: Chunk) -> None:
-        self.seat([self.recruit(chunk)], np.ones(1))
+        self.set_members([self.fit_member(chunk)], np.ones(1))

@@ -1,157 +1,20 @@
-"""The test-then-train loop of a chunk learner that stands on its own."""
+"""The prequential loop of a chunk learner that is not nested, and what it shows to the bounds that observe it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.learners.basic.majority import Majority
-from driftlab.learners.chunks.chunk import Chunk, labelled, untrained_remark
+from driftlab.learners.chunks.chunk import Chunk, labelled_chunk, untrained_note
 from driftlab.learners.chunks.ensemble import Ensemble, Expert
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.label_budget import LabelBudget, mask_unqueried
 from driftlab.learners.core.prequential import ExampleQueue
 from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildContext, MemberRecords
 
-_NO_MARKS = np.empty(0, np.int64)
-
-
-class ChunkBlockLearner:
-    """A ``BlockLearner`` with an ensemble for each repeat. One that has no expert yet predicts the majority class."""
-
-    def __init__(
-        self, ensembles: list[Ensemble], context: BuildContext, facts: LearnerFacts, purse: LabelBudget | None
-    ) -> None:
-        self._purse = purse
-        self.compiled = ensembles[0].bank.compiled
-        self._ensembles, self._context, self._facts = ensembles, context, facts
-        self._chunk = facts.chunk_length(context.batch, context.length)
-        self._novice: BlockLearner | None = Majority().model(context)
-        self._inputs, self._labels, self._coming = ExampleQueue(), ExampleQueue(), ExampleQueue()
-        self._position = self._learned = 0
-        self._observers: list[Observer] = []
-        self._origins: list[dict[Expert, Origin]] = [{} for _ in ensembles]
-        self._period: list[tuple[Floats, Labels, Labels]] = []
-        x, y = context.empty_block()
-        ensembles[0].rehearse(x[0])
-        self._step(y, x, y)
-
-    def add_observer(self, observer: "Observer") -> None:
-        """Have the observer called for each repeat before its weights can next change, and when the run ends."""
-        assert self._learned == 0, "chunks are kept only while someone observes"
-        self._observers.append(observer)
-
-    def preview(self, x: Floats) -> None:
-        """Take the inputs of further whole batches, before the examples that precede them have all been predicted."""
-        if self._facts.looks_ahead:
-            self._coming.put(x)
-
-    def advance(self, x: Floats, y: Labels, record_at: Integers) -> BlockOutput:
-        members = MemberRecords.blank(len(record_at), self._facts.max_members)
-        predictions = np.empty_like(y)
-        self._inputs.put(x)
-        first = 0
-        while first < y.shape[1]:
-            review = self._next_review()
-            last = min(y.shape[1], first + review - self._position)
-            self._step(predictions[:, first:last], x[:, first:last], y[:, first:last])
-            self._position += last - first
-            self._list_members(members, record_at, first, last - 1)
-            if self._observers:
-                self._period.append((x[:, first:last], y[:, first:last], predictions[:, first:last]))
-                if self._position in (review, self._context.length):
-                    self._notify()
-            if self._position == review:
-                self._review()
-            self._list_members(members, record_at, last - 1, last)
-            first = last
-        return BlockOutput(predictions, members)
-
-    def predict(self, x: Floats) -> Labels:
-        predictions = self._novice.predict(x) if self._novice else np.empty(x.shape[:2], np.int16)
-        self._overrule(predictions, x)
-        return predictions
-
-    def breakpoints(self) -> Floats | None:
-        known = [found for ensemble in self._ensembles if (found := ensemble.breakpoints()) is not None]
-        if len(known) < len(self._ensembles):
-            return None
-        padded = np.full((len(known), max(map(len, known))), np.nan)
-        for row, found in zip(padded, known, strict=True):
-            row[: len(found)] = found
-        return padded
-
-    def memory_bytes(self) -> float:
-        waiting = self._inputs.length * (8 * len(self._context.schema.features) + 2)
-        return self._ensembles[0].memory_bytes() + waiting
-
-    def note(self) -> str:
-        return untrained_remark(self._chunk, self._context)
-
-    def _step(self, predictions: Labels, x: Floats, y: Labels) -> None:
-        """Predict examples between which no weight changes, and put their labels by."""
-        if self._purse:
-            y = mask_unqueried(
-                self._purse, y, np.array([one.certainties(rows) for one, rows in zip(self._ensembles, x, strict=True)])
-            )
-        self._labels.put(y)
-        if self._novice:
-            predictions[:] = self._novice.advance(x.copy(), y.copy(), _NO_MARKS).predictions
-        self._overrule(predictions, x)
-
-    def _overrule(self, predictions: Labels, x: Floats) -> None:
-        for repeat, ensemble in enumerate(self._ensembles[: len(x)]):
-            if ensemble.experts:
-                predictions[repeat] = ensemble.predict(x[repeat])
-
-    def _list_members(self, members: MemberRecords, record_at: Integers, first: int, last: int) -> None:
-        rows = slice(*record_at.searchsorted([first, last]))
-        if (self._facts.max_members or self._facts.stores) and rows.start < rows.stop:
-            self._ensembles[0].list_members(members.numbers[rows], members.weights[rows])
-            members.stored_counts[rows] = self._ensembles[0].stored_count()
-
-    def _next_review(self) -> int:
-        """The end of the first batch by which the weights can have changed."""
-        earliest = self._position + 1 if self._facts.looks_ahead else self._learned + self._chunk + self._context.delay
-        return earliest + -earliest % self._context.batch
-
-    def _review(self) -> None:
-        while self._learned + self._chunk + self._context.delay <= self._position:
-            x, y = self._inputs.take(self._chunk), self._labels.take(self._chunk)
-            for repeat, ensemble in enumerate(self._ensembles):
-                if chunk := labelled(x[repeat], y[repeat], self._learned):
-                    ensemble.learn(chunk)
-                    if self._observers:
-                        self._origins[repeat] = traced(ensemble, chunk, self._origins[repeat])
-            self._learned += self._chunk
-        if self._coming.length:
-            self._foresee()
-        if all(ensemble.experts for ensemble in self._ensembles):
-            self._novice = None
-
-    def _foresee(self) -> None:
-        if self._position == self._context.batch:
-            # Nobody was there to look at the first batch.
-            self._coming.take(self._context.batch)
-        inputs = self._coming.take(min(self._context.batch, self._coming.length))
-        for repeat, ensemble in enumerate(self._ensembles):
-            if ensemble.experts:
-                ensemble.foresee(inputs[repeat], self._position)
-
-    def _notify(self) -> None:
-        x, y, votes = (np.concatenate(parts, axis=1) for parts in zip(*self._period, strict=True))
-        self._period.clear()
-        for repeat, ensemble in enumerate(self._ensembles):
-            known = y[repeat] != UNLABELLED
-            if ensemble.experts and known.any():
-                examples = x[repeat, known], y[repeat, known], votes[repeat, known]
-                snapshot = EnsembleSnapshot(ensemble, self._origins[repeat])
-                for observer in self._observers:
-                    observer(VotingPeriod(repeat, self._position - y.shape[1], self._position, *examples, snapshot))
-
-
-# MERGED: What an observer is shown of a chunk learner.
+_NO_STEPS = np.empty(0, np.int64)
 
 
 class Origin(NamedTuple):
@@ -168,26 +31,25 @@ class Origin(NamedTuple):
 
 
 class EnsembleSnapshot:
-    """One repeat's living experts, oldest first. It holds only until the observer returns."""
+    """One repeat's current experts, oldest first. It is valid only until the observer returns."""
 
-    def __init__(self, ensemble: Ensemble, origins: dict[Expert, Origin]) -> None:
+    def __init__(self, ensemble: Ensemble[Any], origins: dict[Expert, Origin]) -> None:
         self._ensemble = ensemble
-        self.numbers = tuple(expert.number for expert in ensemble.experts)
         self.weights: Floats = ensemble.weights.copy()
-        """As they vote: signed, and not normalised."""
+        """The voting weights: signed, and not normalised."""
         self.origins = tuple(origins[expert] for expert in ensemble.experts)
 
     def predictions(self, x: Floats) -> Labels:
-        """As [expert, input]."""
-        return self._ensemble.opinions(self._ensemble.experts, x)
+        """The predictions, as [expert, input]."""
+        return self._ensemble.member_predictions(self._ensemble.experts, x)
 
-    def breakpoints(self, seat: int) -> Floats | None:
+    def breakpoints(self, index: int) -> Floats | None:
         """On a stream of one feature, every input at which one expert's prediction may change; None if unknown."""
-        return self._ensemble.bank.breakpoints(self._ensemble.experts[seat].place)
+        return self._ensemble.models.breakpoints(self._ensemble.experts[index].model_id)
 
 
 class VotingPeriod(NamedTuple):
-    """A stretch that one repeat has just predicted with unchanged weights. Unlabelled rows are left out."""
+    """The examples that one repeat has just predicted with unchanged weights. Unlabelled rows are left out."""
 
     repeat: int
     start: int
@@ -201,12 +63,145 @@ class VotingPeriod(NamedTuple):
 Observer = Callable[[VotingPeriod], None]
 
 
-def traced(ensemble: Ensemble, chunk: Chunk, origins: dict[Expert, Origin]) -> dict[Expert, Origin]:
-    """The origins of an ensemble's experts, now that it has learned another chunk."""
+class ChunkBlockLearner:
+    """A ``BlockLearner`` with an ensemble for each repeat. One that has no expert yet predicts the majority class."""
+
+    def __init__(
+        self, ensembles: list[Ensemble[Any]], context: BuildContext, facts: LearnerFacts, budget: LabelBudget | None
+    ) -> None:
+        self._budget = budget
+        self.compiled = ensembles[0].models.compiled
+        self._ensembles, self._context, self._facts = ensembles, context, facts
+        self._chunk = facts.chunk_length(context.batch, context.length)
+        self._fallback: BlockLearner | None = Majority().model(context)
+        self._inputs, self._labels, self._future_inputs = ExampleQueue(), ExampleQueue(), ExampleQueue()
+        self._position = self._learned = 0
+        self._observers: list[Observer] = []
+        self._origins: list[dict[Expert, Origin]] = [{} for _ in ensembles]
+        self._period: list[tuple[Floats, Labels, Labels]] = []
+        x, y = context.empty_block()
+        ensembles[0].warm_up(x[0])
+        self._predict_period(y, x, y)
+
+    def add_observer(self, observer: Observer) -> None:
+        """Call the observer for each repeat before its weights can next change, and when the run ends."""
+        assert self._learned == 0, "chunks are kept only if there is an observer"
+        self._observers.append(observer)
+
+    def preview(self, x: Floats) -> None:
+        """Take the inputs of further whole batches, before the examples that precede them have all been predicted."""
+        if self._facts.looks_ahead:
+            self._future_inputs.put(x)
+
+    def advance(self, x: Floats, y: Labels, record_at: Integers) -> BlockOutput:
+        members = MemberRecords.blank(len(record_at), self._facts.max_members)
+        predictions = np.empty_like(y)
+        self._inputs.put(x)
+        first = 0
+        while first < y.shape[1]:
+            update_at = self._next_update()
+            last = min(y.shape[1], first + update_at - self._position)
+            self._predict_period(predictions[:, first:last], x[:, first:last], y[:, first:last])
+            self._position += last - first
+            self._list_members(members, record_at, first, last - 1)
+            if self._observers:
+                self._period.append((x[:, first:last], y[:, first:last], predictions[:, first:last]))
+                if self._position in (update_at, self._context.length):
+                    self._notify()
+            if self._position == update_at:
+                self._learn_due_chunks()
+            self._list_members(members, record_at, last - 1, last)
+            first = last
+        return BlockOutput(predictions, members)
+
+    def predict(self, x: Floats) -> Labels:
+        predictions = self._fallback.predict(x) if self._fallback else np.empty(x.shape[:2], np.int16)
+        self._predict_with_experts(predictions, x)
+        return predictions
+
+    def breakpoints(self) -> Floats | None:
+        known = [points for ensemble in self._ensembles if (points := ensemble.breakpoints()) is not None]
+        if len(known) < len(self._ensembles):
+            return None
+        padded = np.full((len(known), max(map(len, known))), np.nan)
+        for row, points in zip(padded, known, strict=True):
+            row[: len(points)] = points
+        return padded
+
+    def memory_bytes(self) -> float:
+        waiting = self._inputs.length * (8 * len(self._context.schema.features) + 2)
+        return self._ensembles[0].memory_bytes() + waiting
+
+    def note(self) -> str:
+        return untrained_note(self._chunk, self._context)
+
+    def _predict_period(self, predictions: Labels, x: Floats, y: Labels) -> None:
+        """Predict examples between which no weight changes, and queue their labels."""
+        if self._budget:
+            margins = [ensemble.margins(rows) for ensemble, rows in zip(self._ensembles, x, strict=True)]
+            y = mask_unqueried(self._budget, y, np.array(margins))
+        self._labels.put(y)
+        if self._fallback:
+            predictions[:] = self._fallback.advance(x.copy(), y.copy(), _NO_STEPS).predictions
+        self._predict_with_experts(predictions, x)
+
+    def _predict_with_experts(self, predictions: Labels, x: Floats) -> None:
+        for repeat, ensemble in enumerate(self._ensembles[: len(x)]):
+            if ensemble.experts:
+                predictions[repeat] = ensemble.predict(x[repeat])
+
+    def _list_members(self, members: MemberRecords, record_at: Integers, first: int, last: int) -> None:
+        rows = slice(*record_at.searchsorted([first, last]))
+        if (self._facts.max_members or self._facts.stores) and rows.start < rows.stop:
+            self._ensembles[0].list_members(members.numbers[rows], members.weights[rows])
+            members.stored_counts[rows] = self._ensembles[0].stored_count()
+
+    def _next_update(self) -> int:
+        """The end of the first batch by which the weights can have changed."""
+        earliest = self._position + 1 if self._facts.looks_ahead else self._learned + self._chunk + self._context.delay
+        return earliest + -earliest % self._context.batch
+
+    def _learn_due_chunks(self) -> None:
+        while self._learned + self._chunk + self._context.delay <= self._position:
+            x, y = self._inputs.take(self._chunk), self._labels.take(self._chunk)
+            for repeat, ensemble in enumerate(self._ensembles):
+                if chunk := labelled_chunk(x[repeat], y[repeat], self._learned):
+                    ensemble.learn(chunk)
+                    if self._observers:
+                        self._origins[repeat] = _update_origins(ensemble, chunk, self._origins[repeat])
+            self._learned += self._chunk
+        if self._future_inputs.length:
+            self._look_ahead()
+        if all(ensemble.experts for ensemble in self._ensembles):
+            self._fallback = None
+
+    def _look_ahead(self) -> None:
+        if self._position == self._context.batch:
+            # The first batch was predicted before there were any experts to adapt to it.
+            self._future_inputs.take(self._context.batch)
+        inputs = self._future_inputs.take(min(self._context.batch, self._future_inputs.length))
+        for repeat, ensemble in enumerate(self._ensembles):
+            if ensemble.experts:
+                ensemble.look_ahead(inputs[repeat], self._position)
+
+    def _notify(self) -> None:
+        x, y, votes = (np.concatenate(parts, axis=1) for parts in zip(*self._period, strict=True))
+        self._period.clear()
+        for repeat, ensemble in enumerate(self._ensembles):
+            labelled = y[repeat] != UNLABELLED
+            if ensemble.experts and labelled.any():
+                examples = x[repeat, labelled], y[repeat, labelled], votes[repeat, labelled]
+                snapshot = EnsembleSnapshot(ensemble, self._origins[repeat])
+                for observer in self._observers:
+                    observer(VotingPeriod(repeat, self._position - y.shape[1], self._position, *examples, snapshot))
+
+
+def _update_origins(ensemble: Ensemble[Any], chunk: Chunk, origins: dict[Expert, Origin]) -> dict[Expert, Origin]:
+    """The origins of an ensemble's experts, after it has learned another chunk."""
     x, y = chunk.x.view(), chunk.y.view()
     x.flags.writeable = y.flags.writeable = False
     return {
         expert: origins.get(expert)
-        or Origin(chunk.start, chunk.stop, x, y, float(chunk.errors(ensemble.opinions([expert], chunk.x))[0]))
+        or Origin(chunk.start, chunk.stop, x, y, float(chunk.errors(ensemble.member_predictions([expert], chunk.x))[0]))
         for expert in ensemble.experts
     }

@@ -1,4 +1,4 @@
-"""A stretch of the stream."""
+"""A chunk: consecutive examples of the stream."""
 
 import math
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from driftlab.learners.core.protocol import BuildContext
 
 
 class Chunk(NamedTuple):
-    """The labelled examples from position ``start`` up to ``stop``. There is at least one."""
+    """The labelled examples from step ``start`` up to ``stop``. There is at least one."""
 
     x: Floats
     y: Labels
@@ -19,21 +19,21 @@ class Chunk(NamedTuple):
     start: int
     stop: int
 
-    def rows(self, chosen: NDArray[Any]) -> "Chunk":
-        return self._replace(x=self.x[chosen], y=self.y[chosen], weights=self.weights[chosen])
+    def rows(self, selection: NDArray[Any]) -> "Chunk":
+        return self._replace(x=self.x[selection], y=self.y[selection], weights=self.weights[selection])
 
-    def followed_by(self, later: "Chunk") -> "Chunk":
+    def concatenate(self, later: "Chunk") -> "Chunk":
         x, y, weights = (np.concatenate([self[part], later[part]]) for part in range(3))
         return Chunk(x, y, weights, self.start, later.stop)
 
     def mean(self, values: NDArray[Any]) -> Floats:
-        """Over the examples, which are the last axis. Equal rows get exactly equal means, so that ties stay ties."""
+        """The weighted mean over the last axis. Equal rows get exactly equal means, so that ties stay ties."""
         return (values * self.weights).sum(axis=-1) / self.weights.sum()
 
     def errors(self, predictions: Labels) -> Floats:
         return self.mean(predictions != self.y)
 
-    def class_shares(self, classes: int) -> Floats:
+    def class_frequencies(self, classes: int) -> Floats:
         return np.bincount(self.y, self.weights, classes) / self.weights.sum()
 
     @property
@@ -41,14 +41,14 @@ class Chunk(NamedTuple):
         return self.x.nbytes + self.y.nbytes + self.weights.nbytes
 
 
-def labelled(x: Floats, y: Labels, start: int) -> Chunk | None:
+def labelled_chunk(x: Floats, y: Labels, start: int) -> Chunk | None:
     """The chunk of those examples that have a label, if any has."""
     known = y != UNLABELLED
     return Chunk(x[known], y[known], np.ones(np.count_nonzero(known)), start, start + len(y)) if known.any() else None
 
 
-def untrained_remark(chunk: int, context: BuildContext) -> str:
-    """Says so if the run ends before a first chunk is learned."""
+def untrained_note(chunk: int, context: BuildContext) -> str:
+    """A note for the results table if the run ends before the first chunk is learned."""
     wait = chunk + context.delay
     if wait + -wait % context.batch < (context.length or math.inf):
         return ""

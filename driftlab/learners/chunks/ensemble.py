@@ -1,7 +1,8 @@
-"""One repeat's experts and their vote. A rule is a subclass that says what happens at the end of a chunk."""
+"""The experts of one repeat, and their vote. Each algorithm subclasses ``Ensemble`` and defines ``learn``."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -12,103 +13,113 @@ from driftlab.learners.chunks.model_store import ModelStore
 from driftlab.learners.core.arrays import argmax, fill
 from driftlab.learners.core.protocol import BuildContext
 
-SPARE_PLACES = 3
-"""How many models a rule may have on trial beside a full ensemble."""
+# Inputs are predicted this many at a time, which bounds the table of the experts' predictions.
+_MAX_ROWS = 4096
 
-# Inputs are predicted this many at a time, which bounds the table of opinions.
-_MOST_ROWS = 4096
+
+class _HasModelStore(Protocol):
+    def create_model_store(self, context: BuildContext) -> ModelStore: ...
+
+
+_Learner = TypeVar("_Learner", bound=_HasModelStore)
 
 
 @dataclass(frozen=True, eq=False)
 class Expert:
     number: int
-    """From 1, in order of birth."""
-    place: int
+    """From 1, in order of creation."""
+    model_id: int
+    """Its model in the ``ModelStore``."""
 
 
-class Ensemble:
-    def __init__(self, bank: ModelStore, context: BuildContext) -> None:
-        self.bank = bank
-        self.classes = context.classes
+class Ensemble(Generic[_Learner]):
+    def __init__(self, learner: _Learner, context: BuildContext) -> None:
+        """The learner holds the parameters. The context has one slot."""
+        self.learner, self.context = learner, context
+        self.models = learner.create_model_store(context)
         self.experts: list[Expert] = []
         self.weights: Floats = np.empty(0)
-        self._born = 0
-        self._taken: set[int] = set()
+        self._created = 0
+        self._model_ids: set[int] = set()
 
     def learn(self, chunk: Chunk) -> None:
-        """Fit what the rule fits, and ``seat`` the experts who vote from now on."""
+        """Fit any new experts, and call ``set_members`` with those that vote from now on."""
         raise NotImplementedError
 
-    def foresee(self, x: Floats, start: int) -> None:
-        """Look at the inputs of the batch that it is about to predict, which begins at that position."""
+    def look_ahead(self, x: Floats, start: int) -> None:
+        """Adapt to the inputs of the batch that is about to be predicted, which begins at step ``start``."""
 
     def stored_count(self) -> float:
         return len(self.experts)
 
-    def rehearse(self, nothing: Floats) -> None:
-        """Compile now what would otherwise hold up the first chunk."""
-        self.bank.rehearse()
-        self.vote(self.opinions([], nothing), self.weights)
+    def warm_up(self, empty_x: Floats) -> None:
+        """Import and compile now what would otherwise delay the first chunk."""
+        self.models.warm_up()
+        self.vote(self.member_predictions([], empty_x), self.weights)
 
     def predict(self, x: Floats) -> Labels:
-        if len(x) > _MOST_ROWS:
-            return np.concatenate([self.predict(x[row : row + _MOST_ROWS]) for row in range(0, len(x), _MOST_ROWS)])
-        return self.decide(x)
+        if len(x) > _MAX_ROWS:
+            return np.concatenate([self.predict(x[row : row + _MAX_ROWS]) for row in range(0, len(x), _MAX_ROWS)])
+        return self.predict_rows(x)
 
-    def decide(self, x: Floats) -> Labels:
-        return self.vote(self.opinions(self.voters(), x), self.weights[self.weights != 0])
+    def predict_rows(self, x: Floats) -> Labels:
+        """Predict a bounded number of inputs. By default this is the weighted vote."""
+        return self.vote(self.member_predictions(self.voters(), x), self.weights[self.weights != 0])
 
-    def certainties(self, x: Floats) -> Floats:
-        """As a state's ``margin``, of the vote of the experts whose weight is positive. One expert has none."""
-        max_members = np.flatnonzero(self.weights > 0)
-        if len(max_members) < 2 or self.classes < 2:
+    def margins(self, x: Floats) -> Floats:
+        """Each input's ``margin`` in the vote of the experts with positive weight; NaN if there is only one."""
+        positive = np.flatnonzero(self.weights > 0)
+        if len(positive) < 2 or self.context.classes < 2:
             return np.full(len(x), np.nan)
-        votes = np.zeros((len(x), self.classes))
-        for weight, opinion in zip(
-            self.weights[max_members], self.opinions([self.experts[seat] for seat in max_members], x), strict=True
-        ):
-            votes[np.arange(len(x)), opinion] += weight
-        runner_up, best = np.sort(votes, axis=1)[:, -2:].T
+        predictions = self.member_predictions([self.experts[index] for index in positive], x)
+        runner_up, best = np.sort(self.vote_totals(predictions, self.weights[positive]), axis=1)[:, -2:].T
         return (best - runner_up) / (best + runner_up)
 
     def voters(self) -> list[Expert]:
-        """The experts that have a say."""
-        return [self.experts[seat] for seat in np.flatnonzero(self.weights).tolist()]
+        """The experts that affect the prediction."""
+        return [self.experts[index] for index in np.flatnonzero(self.weights).tolist()]
 
-    def opinions(self, experts: Sequence[Expert], x: Floats) -> Labels:
-        """As [expert, input]."""
-        return self.bank.predict([expert.place for expert in experts], np.require(x, np.float64, ["C", "W"]))
+    def member_predictions(self, experts: Sequence[Expert], x: Floats) -> Labels:
+        """The predictions of some experts, as [expert, input]."""
+        return self.models.predict([expert.model_id for expert in experts], np.require(x, np.float64, ["C", "W"]))
 
-    def vote(self, opinions: Labels, weights: Floats) -> Labels:
+    def vote(self, predictions: Labels, weights: Floats) -> Labels:
         """For each input, the first class with the largest sum of weights."""
-        winners = np.empty(opinions.shape[1], np.int16)
-        _vote(opinions, weights, np.empty(self.classes), winners)
+        winners = np.empty(predictions.shape[1], np.int16)
+        _vote(predictions, weights, np.empty(self.context.classes), winners)
         return winners
 
-    def recruit(self, chunk: Chunk, number: int | None = None) -> Expert:
-        """Fit an expert, which lasts until a ``seat`` leaves it out."""
-        place = min(set(range(len(self._taken) + 1)) - self._taken)
-        self._taken.add(place)
-        self.bank.fit(place, chunk)
-        self._born += number is None
-        return Expert(self._born if number is None else number, place)
+    def vote_totals(self, predictions: Labels, weights: Floats) -> Floats:
+        """The sums of weights, as [input, class]. There are at least two columns, so there is always a runner-up."""
+        totals = np.zeros((predictions.shape[1], max(self.context.classes, 2)))
+        for weight, predicted in zip(weights, predictions, strict=True):
+            totals[np.arange(len(totals)), predicted] += weight
+        return totals
 
-    def held_out(self, chunk: Chunk, folds: int) -> Labels:
-        """Each example's prediction by a model that was fitted on the other folds. A lone example has only its own."""
+    def fit_member(self, chunk: Chunk, number: int | None = None) -> Expert:
+        """Fit an expert. Its model is kept until a call of ``set_members`` leaves it out."""
+        model_id = min(set(range(len(self._model_ids) + 1)) - self._model_ids)
+        self._model_ids.add(model_id)
+        self.models.fit(model_id, chunk)
+        self._created += number is None
+        return Expert(self._created if number is None else number, model_id)
+
+    def cross_val_predict(self, chunk: Chunk, folds: int) -> Labels:
+        """Each example's prediction by a model fitted on the other folds, or on itself if it is the only example."""
         count = len(chunk.y)
         predictions, fold = np.empty(count, np.int16), np.arange(count) % folds
         for tested in range(min(folds, count)):
-            stand_in = self.recruit(chunk.rows(fold != tested) if count > 1 else chunk, number=0)
-            predictions[fold == tested] = self.opinions([stand_in], chunk.x[fold == tested])[0]
-            self._release(stand_in.place)
+            expert = self.fit_member(chunk.rows(fold != tested) if count > 1 else chunk, number=0)
+            predictions[fold == tested] = self.member_predictions([expert], chunk.x[fold == tested])[0]
+            self._remove_model(expert.model_id)
         return predictions
 
-    def seat(self, experts: Sequence[Expert], weights: Floats, reserves: Sequence[Expert] = ()) -> None:
-        """Let these experts vote, equally if none has any weight, and drop all others but the reserves."""
+    def set_members(self, experts: Sequence[Expert], weights: Floats, keep: Sequence[Expert] = ()) -> None:
+        """Let these experts vote, equally if all weights are 0, and drop all others except those in ``keep``."""
         self.experts = list(experts)
         self.weights = weights if weights.any() else np.ones(len(experts))
-        for place in self._taken - {expert.place for expert in (*experts, *reserves)}:
-            self._release(place)
+        for model_id in self._model_ids - {expert.model_id for expert in (*experts, *keep)}:
+            self._remove_model(model_id)
 
     def list_members(self, numbers: Integers, weights: Floats) -> None:
         numbers[..., : len(self.experts)] = [expert.number for expert in self.experts]
@@ -116,26 +127,26 @@ class Ensemble:
 
     def breakpoints(self) -> Floats | None:
         voters = self.voters()
-        known = [found for expert in voters if (found := self.bank.breakpoints(expert.place)) is not None]
+        known = [points for expert in voters if (points := self.models.breakpoints(expert.model_id)) is not None]
         return np.unique(np.concatenate([[], *known])) if len(known) == len(voters) else None
 
     def memory_bytes(self) -> float:
-        return self.weights.nbytes + sum(map(self.bank.memory_bytes, self._taken))
+        return self.weights.nbytes + sum(map(self.models.memory_bytes, self._model_ids))
 
-    def _release(self, place: int) -> None:
-        self._taken.remove(place)
-        self.bank.clear(place)
+    def _remove_model(self, model_id: int) -> None:
+        self._model_ids.remove(model_id)
+        self.models.remove(model_id)
 
 
-def strongest(merit: Floats, count: int) -> list[int]:
-    """The seats of the ``count`` experts of most merit, in order. Of two equals, the younger stays."""
-    return sorted(np.argsort(merit, kind="stable")[::-1][:count].tolist())
+def top_indices(scores: Floats, count: int) -> list[int]:
+    """The indices of the ``count`` highest scores, ascending. A tie goes to the later index: the newer expert."""
+    return sorted(np.argsort(scores, kind="stable")[::-1][:count].tolist())
 
 
 @kernel.EntryPoint
-def _vote(opinions: Labels, weights: Floats, votes: Floats, winners: Labels) -> None:
+def _vote(predictions: Labels, weights: Floats, votes: Floats, winners: Labels) -> None:
     for index in range(len(winners)):
         fill(votes, 0.0)
         for expert in range(len(weights)):
-            votes[opinions[expert, index]] += weights[expert]
+            votes[predictions[expert, index]] += weights[expert]
         winners[index] = argmax(votes)

@@ -1,4 +1,4 @@
-"""What the chunk ensembles share."""
+"""The base class of the chunk ensembles, and their common parameters."""
 
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -6,14 +6,15 @@ from typing import Any, ClassVar
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.learners.chunks.base import ChunkLearner
-from driftlab.learners.chunks.batch import BatchBank, BatchLearner
-from driftlab.learners.chunks.ensemble import SPARE_PLACES
-from driftlab.learners.chunks.model_store import ModelStore, OnlineBank
+from driftlab.learners.chunks.batch import BatchLearner
+from driftlab.learners.chunks.model_store import ModelStore, OnlineModelStore
 from driftlab.learners.chunks.trees import Cart
 from driftlab.learners.core.base import AnyLearner, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import BuildContext
 
 DITZLER = "Ditzler, Rosen and Polikar (2014), Domain adaptation bounds for multiple expert systems under concept drift."
+# How many candidate models an algorithm may hold beside a full ensemble.
+_SPARE_MODELS = 3
 
 
 def size_parameter(default: int, help: str = "The most experts at once.") -> Any:
@@ -21,20 +22,24 @@ def size_parameter(default: int, help: str = "The most experts at once.") -> Any
 
 
 def folds_parameter(default: int) -> Any:
-    return parameter(default, "The folds of the cross-validation that judges a new expert on its chunk.", ge=2, le=20)
+    return parameter(default, "The folds of the cross-validation that scores a new expert on its chunk.", ge=2, le=20)
 
 
 class ChunkEnsemble(ChunkLearner):
     group = "Chunk ensembles"
-    plain_vote: ClassVar[bool] = True
+    is_plain_vote: ClassVar[bool] = True
     """Whether each expert is fitted on one chunk alone, unweighted, and they take a weighted vote."""
 
     size: int = size_parameter(25)
-    base: AnyLearner = parameter(Cart(name="cart"), "What each expert is. An online learner is frozen after its chunk.")
+    base: AnyLearner = parameter(Cart(name="cart"), "The base learner. An online one is frozen after its chunk.")
 
     def facts(self) -> LearnerFacts:
         return replace(
-            super().facts(), max_members=self.size, stores="members", chunk_vote=self.plain_vote, base=self.base.facts()
+            super().facts(),
+            max_members=self.size,
+            stores="members",
+            chunk_vote=self.is_plain_vote,
+            base=self.base.facts(),
         )
 
     def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
@@ -51,9 +56,8 @@ class ChunkEnsemble(ChunkLearner):
                     f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", place
                 )
 
-    def bank(self, context: BuildContext) -> ModelStore:
+    def create_model_store(self, context: BuildContext) -> ModelStore:
         if isinstance(self.base, BatchLearner):
-            return BatchBank(self.base, context)
-        return OnlineBank(
-            self.base, context, self.size + SPARE_PLACES, self.facts().chunk_length(context.batch, context.length)
-        )
+            return self.base.create_model_store(context)
+        chunk = self.facts().chunk_length(context.batch, context.length)
+        return OnlineModelStore(self.base, context, self.size + _SPARE_MODELS, chunk)

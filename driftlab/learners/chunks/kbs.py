@@ -5,20 +5,20 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.chunks.ensemble import Ensemble, Expert, strongest
+from driftlab.learners.chunks.ensemble import Ensemble, Expert, top_indices
 from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, folds_parameter, size_parameter
 from driftlab.learners.core.protocol import BuildContext
 
-# This many imagined examples, in which prediction and label are independent, keep every lift above 0.
+# This many pseudo-examples, in which prediction and label are independent, keep every lift above 0.
 _SMOOTHING = 4.0
 # The prior of a class that the latest chunk lacks, which keeps the log loss finite.
-_ABSENT_SHARE = 1e-12
+_ABSENT_PRIOR = 1e-12
 
 
 class Kbs(ChunkEnsemble):
     """Boosting for drift: each expert is fitted on what those before it leave unexplained.
 
-    On every chunk the experts are taken in order. Each one's lift is measured afresh, and each example's weight
+    On every chunk the experts are taken in order. Each one's lift is measured again, and each example's weight
     is divided by it, which makes that expert's prediction independent of the label. What is left during a
     gradual change is the new concept, so it is learned before the change ends. The lifts multiply the prior.
 
@@ -28,11 +28,11 @@ class Kbs(ChunkEnsemble):
 
     Beyond the paper: the variants are compared by log loss, which notices a new concept before it changes any
     prediction. Lifts are smoothed, a new expert's come from cross-validation, and in a full ensemble the least
-    informative expert leaves.
+    informative expert is dropped.
     """
 
     title = "Knowledge-based sampling (KBS)"
-    plain_vote = False
+    is_plain_vote = False
     formula = (
         r"\text{lift}_k(p, y) = \frac{P(p, y)}{P(p) \, P(y)}",
         r"D_{k+1}(x, y) = \frac{D_k(x, y)}{\text{lift}_k(h_k(x), y)}",
@@ -48,8 +48,8 @@ class Kbs(ChunkEnsemble):
     span: int = parameter(8, "The most chunks that one expert is fitted on.", unit="chunks", ge=1, le=1000)
     folds: int = folds_parameter(3)
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        return _Boosted(self, context)
+    def create_ensemble(self, context: BuildContext) -> "_KbsEnsemble":
+        return _KbsEnsemble(self, context)
 
 
 class _Stage(NamedTuple):
@@ -65,10 +65,9 @@ class _Variant(NamedTuple):
     """What its last expert was fitted on, before reweighting."""
 
 
-class _Boosted(Ensemble):
-    def __init__(self, rule: Kbs, context: BuildContext) -> None:
-        super().__init__(rule.bank(context), context)
-        self._rule = rule
+class _KbsEnsemble(Ensemble[Kbs]):
+    def __init__(self, learner: Kbs, context: BuildContext) -> None:
+        super().__init__(learner, context)
         # The one that refits comes first, so that it wins a tie.
         self._variants: list[_Variant] = []
         self._stages: list[_Stage] = []
@@ -77,20 +76,20 @@ class _Boosted(Ensemble):
     def learn(self, chunk: Chunk) -> None:
         winner = 0
         if self._variants:
-            winner = int(np.argmin([self._log_loss(each.stages, chunk) for each in self._variants]))
+            winner = int(np.argmin([self._log_loss(variant.stages, chunk) for variant in self._variants]))
             experts = [stage.expert for stage in self._variants[winner].stages]
             cache = self._variants[winner].cache
-            self.seat(experts, np.ones(len(experts)))
-            self._variants = [self._refitted(experts, cache, chunk), self._lengthened(experts, chunk)]
+            self.set_members(experts, np.ones(len(experts)))
+            self._variants = [self._refit_last(experts, cache, chunk), self._add_expert(experts, chunk)]
         else:
-            self._variants = [self._lengthened([], chunk)]
-        self._log_prior = np.log(np.maximum(chunk.class_shares(self.classes), _ABSENT_SHARE))
+            self._variants = [self._add_expert([], chunk)]
+        self._log_prior = np.log(np.maximum(chunk.class_frequencies(self.context.classes), _ABSENT_PRIOR))
         self._stages = self._variants[winner].stages
-        everyone = [stage.expert for variant in self._variants for stage in variant.stages]
+        all_experts = [stage.expert for variant in self._variants for stage in variant.stages]
         weights = np.array([stage.information for stage in self._stages])
-        self.seat([stage.expert for stage in self._stages], weights, everyone)
+        self.set_members([stage.expert for stage in self._stages], weights, all_experts)
 
-    def decide(self, x: Floats) -> Labels:
+    def predict_rows(self, x: Floats) -> Labels:
         return self._scores(self._stages, x).argmax(axis=1).astype(np.int16)
 
     def voters(self) -> list[Expert]:
@@ -102,45 +101,47 @@ class _Boosted(Ensemble):
 
     def _scores(self, stages: list[_Stage], x: Floats) -> Floats:
         scores = np.tile(self._log_prior, (len(x), 1))
-        for stage, opinions in zip(stages, self.opinions([stage.expert for stage in stages], x), strict=True):
-            scores += stage.log_lifts[opinions]
+        experts = [stage.expert for stage in stages]
+        for stage, predictions in zip(stages, self.member_predictions(experts, x), strict=True):
+            scores += stage.log_lifts[predictions]
         return scores
 
     def _log_loss(self, stages: list[_Stage], chunk: Chunk) -> float:
         scores = self._scores(stages, chunk.x)
         return float(chunk.mean(np.logaddexp.reduce(scores, axis=1) - scores[np.arange(len(scores)), chunk.y]))
 
-    def _refitted(self, experts: list[Expert], cache: Chunk, chunk: Chunk) -> _Variant:
-        cache = cache.followed_by(chunk)
-        cache = cache.rows(np.arange(len(cache.y))[-self._rule.span * (chunk.stop - chunk.start) :])
-        return self._grown(experts[:-1], cache, chunk, experts[-1].number)
+    def _refit_last(self, experts: list[Expert], cache: Chunk, chunk: Chunk) -> _Variant:
+        cache = cache.concatenate(chunk)
+        cache = cache.rows(np.arange(len(cache.y))[-self.learner.span * (chunk.stop - chunk.start) :])
+        return self._fit_variant(experts[:-1], cache, chunk, experts[-1].number)
 
-    def _lengthened(self, experts: list[Expert], chunk: Chunk) -> _Variant:
+    def _add_expert(self, experts: list[Expert], chunk: Chunk) -> _Variant:
         number = experts[-1].number + 1 if experts else 1
-        if len(experts) == self._rule.size:
-            information = np.array([stage.information for stage in self._explain(experts, chunk)[0]])
-            experts = [experts[seat] for seat in strongest(information, len(experts) - 1)]
-        return self._grown(experts, chunk, chunk, number)
+        if len(experts) == self.learner.size:
+            information = np.array([stage.information for stage in self._reweight(experts, chunk)[0]])
+            experts = [experts[index] for index in top_indices(information, len(experts) - 1)]
+        return self._fit_variant(experts, chunk, chunk, number)
 
-    def _grown(self, experts: list[Expert], cache: Chunk, chunk: Chunk, number: int) -> _Variant:
-        """The experts, then a new one fitted on the cache. All lifts are those on the chunk, which ends the cache."""
-        unexplained = self._explain(experts, cache)[1]
-        opinions = self.held_out(unexplained, self._rule.folds)[-len(chunk.y) :]
-        stages, rest = self._explain(experts, chunk)
-        return _Variant([*stages, self._stage(self.recruit(unexplained, number), opinions, rest)], cache)
+    def _fit_variant(self, experts: list[Expert], cache: Chunk, chunk: Chunk, number: int) -> _Variant:
+        """The experts plus a new one fitted on the cache. All lifts are those on the chunk, which ends the cache."""
+        reweighted = self._reweight(experts, cache)[1]
+        predictions = self.cross_val_predict(reweighted, self.learner.folds)[-len(chunk.y) :]
+        stages, rest = self._reweight(experts, chunk)
+        return _Variant([*stages, self._stage(self.fit_member(reweighted, number), predictions, rest)], cache)
 
-    def _explain(self, experts: list[Expert], chunk: Chunk) -> tuple[list[_Stage], Chunk]:
-        """Each expert's lifts in turn, and the chunk weighted so that none of them tells anything of its labels."""
+    def _reweight(self, experts: list[Expert], chunk: Chunk) -> tuple[list[_Stage], Chunk]:
+        """Each expert's lifts in turn, and the chunk weighted so that none of them is informative about its labels."""
         stages = []
-        for expert, opinions in zip(experts, self.opinions(experts, chunk.x), strict=True):
-            stages.append(self._stage(expert, opinions, chunk))
-            weights = chunk.weights * np.exp(-stages[-1].log_lifts[opinions, chunk.y])
+        for expert, predictions in zip(experts, self.member_predictions(experts, chunk.x), strict=True):
+            stages.append(self._stage(expert, predictions, chunk))
+            weights = chunk.weights * np.exp(-stages[-1].log_lifts[predictions, chunk.y])
             chunk = chunk._replace(weights=weights * (chunk.weights.sum() / weights.sum()))
         return stages, chunk
 
-    def _stage(self, expert: Expert, opinions: Labels, chunk: Chunk) -> _Stage:
-        cells = opinions.astype(np.int64) * self.classes + chunk.y
-        joint = np.bincount(cells, chunk.weights / chunk.weights.sum(), self.classes**2).reshape(self.classes, -1)
+    def _stage(self, expert: Expert, predictions: Labels, chunk: Chunk) -> _Stage:
+        classes = self.context.classes
+        cells = predictions.astype(np.int64) * classes + chunk.y
+        joint = np.bincount(cells, chunk.weights / chunk.weights.sum(), classes**2).reshape(classes, -1)
         independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
         lifts = np.divide(joint, independent, out=np.ones_like(joint), where=independent > 0)
         log_lifts = np.log((len(chunk.y) * lifts + _SMOOTHING) / (len(chunk.y) + _SMOOTHING))

@@ -1,4 +1,4 @@
-"""scikit-learn, which takes a second to import and so waits until it is needed."""
+"""Importing scikit-learn only when it is needed, since that takes a second."""
 
 import importlib
 import warnings
@@ -6,6 +6,6 @@ from typing import Any
 
 
 def import_sklearn(module: str) -> Any:
-    # It takes a small chunk with many classes for a regression problem.
+    # scikit-learn mistakes a small chunk with many classes for a regression problem.
     warnings.filterwarnings("ignore", "The number of unique classes is greater than", UserWarning, "sklearn")
     return importlib.import_module(module)

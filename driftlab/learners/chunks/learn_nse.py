@@ -5,24 +5,24 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.chunks.ensemble import Ensemble, strongest
+from driftlab.learners.chunks.ensemble import Ensemble, top_indices
 from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, size_parameter
 from driftlab.learners.core.protocol import BuildContext
 
-_LEAST_ODDS = 0.01
+_MIN_ODDS = 0.01
 # Where the sigmoid is below e to minus this, it adds nothing to a sum of doubles.
 _NEGLIGIBLE = 45
 
 
 class LearnNse(ChunkEnsemble):
-    """Fits an expert on each chunk, keeps them all, and weighs each by its recent errors.
+    """Fits an expert on each chunk, keeps them all, and weights each by its recent errors.
 
-    The ensemble's mistakes on the new chunk get half of the mass. Each expert's error ε under that mass, capped
-    at ½, gives the odds β = ε / (1 − ε), which a sigmoid averages over its latest chunks. An expert of a past
-    concept falls silent, and speaks again if that concept returns.
+    The ensemble's mistakes on the new chunk get half of the example weight. Each expert's weighted error ε,
+    capped at ½, gives the odds β = ε / (1 − ε), which a sigmoid averages over its latest chunks. An expert of a past
+    concept loses its weight, and regains it if that concept returns.
 
     This is the form of Ditzler, Rosen and Polikar (2014). Beyond it: when the ensemble is full, the weakest of
-    the older experts leaves.
+    the older experts is dropped.
     """
 
     title = "Learn++.NSE"
@@ -38,41 +38,40 @@ class LearnNse(ChunkEnsemble):
     cutoff: int = parameter(10, "b: about how far back errors count.", unit="chunks", ge=0, le=1000)
     size: int = size_parameter(1000)
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        return _Archive(self, context)
+    def create_ensemble(self, context: BuildContext) -> "_LearnNseEnsemble":
+        return _LearnNseEnsemble(self, context)
 
 
-class _Archive(Ensemble):
-    def __init__(self, rule: LearnNse, context: BuildContext) -> None:
-        super().__init__(rule.bank(context), context)
-        self._size = rule.size
-        ages = np.arange(rule.cutoff + 2 + math.ceil(_NEGLIGIBLE / rule.slope))
-        self._sigmoid = 1 / (1 + np.exp(rule.slope * (ages - 1 - rule.cutoff)))
-        # [expert, chunks ago], and NaN before the expert's birth.
+class _LearnNseEnsemble(Ensemble[LearnNse]):
+    def __init__(self, learner: LearnNse, context: BuildContext) -> None:
+        super().__init__(learner, context)
+        ages = np.arange(learner.cutoff + 2 + math.ceil(_NEGLIGIBLE / learner.slope))
+        self._sigmoid = 1 / (1 + np.exp(learner.slope * (ages - 1 - learner.cutoff)))
+        # [expert, chunks ago], and NaN before the expert was fitted.
         self._odds = np.empty((0, 0))
 
     def learn(self, chunk: Chunk) -> None:
-        experts = [*self.experts, self.recruit(chunk)]
-        opinions = self.opinions(experts, chunk.x)
+        experts = [*self.experts, self.fit_member(chunk)]
+        predictions = self.member_predictions(experts, chunk.x)
         if self.experts:
-            votes = self.vote(opinions[:-1], self.weights)
+            votes = self.vote(predictions[:-1], self.weights)
             if 0 < (error := float(chunk.errors(votes))) < 1:
                 chunk = chunk._replace(weights=chunk.weights * np.where(votes == chunk.y, error / (1 - error), 1))
         # The old vote, and any expert that copies it, has exactly half: rounding must not give that a weight.
-        errors = chunk.errors(opinions)
+        errors = chunk.errors(predictions)
         errors[errors > 0.5 - 1e-12] = 0.5
 
         odds = np.full((len(experts), min(self._odds.shape[1] + 1, len(self._sigmoid))), np.nan)
         odds[:, 0] = errors / (1 - errors)
         odds[:-1, 1:] = self._odds[:, : odds.shape[1] - 1]
-        weights = self._weigh(odds)
-        kept = [*strongest(weights[:-1], self._size - 1), len(self.experts)]
+        weights = self._compute_weights(odds)
+        kept = [*top_indices(weights[:-1], self.learner.size - 1), len(self.experts)]
         self._odds = odds[kept]
-        self.seat([experts[seat] for seat in kept], weights[kept])
+        self.set_members([experts[index] for index in kept], weights[kept])
 
     def memory_bytes(self) -> float:
         return super().memory_bytes() + self._odds.nbytes
 
-    def _weigh(self, odds: Floats) -> Floats:
+    def _compute_weights(self, odds: Floats) -> Floats:
         sigmoid = np.where(np.isnan(odds), 0, self._sigmoid[: odds.shape[1]])
-        return np.log(1 / np.maximum(np.nansum(sigmoid * odds, axis=1) / sigmoid.sum(axis=1), _LEAST_ODDS))
+        return np.log(1 / np.maximum(np.nansum(sigmoid * odds, axis=1) / sigmoid.sum(axis=1), _MIN_ODDS))

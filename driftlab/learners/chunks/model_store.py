@@ -1,4 +1,4 @@
-"""Where an ensemble keeps the models that it has fitted, whatever kind of learner they are."""
+"""The fitted models of a chunk ensemble, behind one interface for batch and online base learners."""
 
 import math
 from dataclasses import replace
@@ -15,68 +15,68 @@ from driftlab.learners.core.protocol import BuildContext, LearnerState, finish, 
 
 
 class ModelStore(Protocol):
-    """Numbered places, each empty or holding a model that never changes."""
+    """Fitted models, which never change, by small integer ids."""
 
     @property
     def compiled(self) -> bool:
-        """False if a model is asked about each example in interpreted Python."""
+        """False if a model predicts each example in interpreted Python."""
 
-    def rehearse(self) -> None:
-        """Import and compile now what would otherwise hold up the first chunk."""
+    def warm_up(self) -> None:
+        """Import and compile now what would otherwise delay the first chunk."""
 
-    def fit(self, place: int, chunk: Chunk) -> None:
-        """Fill an empty place."""
+    def fit(self, model_id: int, chunk: Chunk) -> None:
+        """Fit a model under an unused id."""
 
-    def clear(self, place: int) -> None: ...
+    def remove(self, model_id: int) -> None: ...
 
-    def predict(self, places: list[int], x: Floats) -> Labels:
-        """As [place, input]."""
+    def predict(self, model_ids: list[int], x: Floats) -> Labels:
+        """The predictions, as [model, input]."""
 
-    def breakpoints(self, place: int) -> Floats | None:
+    def breakpoints(self, model_id: int) -> Floats | None:
         """On a stream of one feature, every input at which the prediction may change; None if they are unknown."""
 
-    def memory_bytes(self, place: int) -> float: ...
+    def memory_bytes(self, model_id: int) -> float: ...
 
 
-class OnlineBank:
-    """A per-example learner with a slot for each place. A slot learns its chunk in order and is then left alone."""
+class OnlineModelStore:
+    """A ``ModelStore`` with a slot of an online learner for each model, which learns its chunk in order, once."""
 
-    def __init__(self, learner: Learner, context: BuildContext, places: int, chunk: int) -> None:
-        self._state = learner.build(replace(context.for_members(places), batch=chunk, clock=event_clock()))
+    def __init__(self, learner: Learner, context: BuildContext, capacity: int, chunk: int) -> None:
+        self._state = learner.build(replace(context.for_members(capacity), batch=chunk, clock=event_clock()))
         self._context = context
         self.compiled = kernel.compilable(self._state)
 
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         x, y = self._context.empty_block()
-        _teach(self._state, 0, x[0], y[0], np.empty(0), 0)
+        _learn_rows(self._state, 0, x[0], y[0], np.empty(0), 0)
         self.predict([], x[0])
 
-    def fit(self, place: int, chunk: Chunk) -> None:
+    def fit(self, model_id: int, chunk: Chunk) -> None:
         done = 0
-        while (done := _teach(self._state, place, chunk.x, chunk.y, chunk.weights, done)) < len(chunk.y):
+        while (done := _learn_rows(self._state, model_id, chunk.x, chunk.y, chunk.weights, done)) < len(chunk.y):
             self._state = resized(self._state)
-        finish(self._state, place)
+        finish(self._state, model_id)
 
-    def clear(self, place: int) -> None:
-        self._state.reset(place)
+    def remove(self, model_id: int) -> None:
+        self._state.reset(model_id)
 
-    def predict(self, places: list[int], x: Floats) -> Labels:
-        predictions = np.empty((len(places), len(x)), np.int16)
-        _consult(self._state, np.array(places, np.int64), x, predictions)
+    def predict(self, model_ids: list[int], x: Floats) -> Labels:
+        predictions = np.empty((len(model_ids), len(x)), np.int16)
+        _predict_rows(self._state, np.array(model_ids, np.int64), x, predictions)
         return predictions
 
-    def breakpoints(self, place: int) -> Floats | None:
-        found = np.empty(_list_breakpoints(self._state, place, np.empty(0)))
-        _list_breakpoints(self._state, place, found)
-        return None if math.isnan(found.max(initial=0)) else found
+    def breakpoints(self, model_id: int) -> Floats | None:
+        points = np.empty(_list_breakpoints(self._state, model_id, np.empty(0)))
+        _list_breakpoints(self._state, model_id, points)
+        return None if math.isnan(points.max(initial=0)) else points
 
-    def memory_bytes(self, place: int) -> float:
-        return self._state.memory_bytes(place)
+    def memory_bytes(self, model_id: int) -> float:
+        return self._state.memory_bytes(model_id)
 
 
 @kernel.EntryPoint
-def _teach(state: LearnerState, slot: int, x: Floats, y: Labels, weights: Floats, first: int) -> int:
-    """Go on until the examples end or the state is full, and return how many it has learned."""
+def _learn_rows(state: LearnerState, slot: int, x: Floats, y: Labels, weights: Floats, first: int) -> int:
+    """Learn from row ``first`` until the rows end or the state is full, and return the next row."""
     for index in range(first, len(y)):
         if free_capacity(state) < 1:
             return index
@@ -85,12 +85,12 @@ def _teach(state: LearnerState, slot: int, x: Floats, y: Labels, weights: Floats
 
 
 @kernel.EntryPoint
-def _consult(state: LearnerState, slots: Integers, x: Floats, predictions: Labels) -> None:
+def _predict_rows(state: LearnerState, slots: Integers, x: Floats, predictions: Labels) -> None:
     for row in range(len(slots)):
         for index in range(len(x)):
             predictions[row, index] = state.predict(slots[row], x[index])
 
 
 @kernel.EntryPoint
-def _list_breakpoints(state: LearnerState, slot: int, found: Floats) -> int:
-    return list_breakpoints(state, slot, found, 0)
+def _list_breakpoints(state: LearnerState, slot: int, points: Floats) -> int:
+    return list_breakpoints(state, slot, points, 0)

@@ -1,17 +1,18 @@
-"""A chunk learner inside another learner, which hands it one labelled example at a time.
+"""A chunk learner inside another learner, which passes it one labelled example at a time.
 
-It follows the event clock, so its chunks end, and it sees each batch ahead, just as when it stands alone.
+It follows the event clock, so its chunks end, and it sees each batch ahead, just as when it is not nested.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.learners.basic.majority import Majority
-from driftlab.learners.chunks.chunk import Chunk, untrained_remark
+from driftlab.learners.chunks.chunk import Chunk, untrained_note
 from driftlab.learners.chunks.ensemble import Ensemble
 from driftlab.learners.core.arrays import append
 from driftlab.learners.core.base import LearnerFacts
@@ -20,11 +21,11 @@ from driftlab.learners.core.protocol import BuildContext
 
 
 @dataclass
-class _Occupant:
-    ensemble: Ensemble
-    updates: list[tuple[Floats, int, float]] = field(default_factory=list)
+class _Slot:
+    ensemble: Ensemble[Any]
+    pending: list[tuple[Floats, int, float]] = field(default_factory=list)
     start: int | None = None
-    """The step at which its present chunk begins, or None if its next example begins one."""
+    """The step at which its current chunk begins, or None if its next example begins one."""
     stop: int = 0
     """The step after that of its latest example."""
     fits_each_chunk: bool = True
@@ -32,25 +33,30 @@ class _Occupant:
     """The first step of the latest batch that it has looked at."""
 
 
-class ChunkSlots:
+class ChunkState:
     """A state with a chunk ensemble in each slot in use. One that has no expert yet predicts the majority class."""
 
     def __init__(
         self,
-        assemble: Callable[[BuildContext, int], Ensemble],
+        create_ensemble: Callable[[BuildContext, int], Ensemble[Any]],
         context: BuildContext,
         facts: LearnerFacts,
-        refits_at_once: bool,
+        is_batch_learner: bool,
     ) -> None:
-        self._assemble, self._context, self._facts, self._refits_at_once = assemble, context, facts, refits_at_once
+        self._create_ensemble, self._context, self._facts, self._is_batch_learner = (
+            create_ensemble,
+            context,
+            facts,
+            is_batch_learner,
+        )
         self._chunk = facts.chunk_length(context.batch, context.length)
-        self._novices = Majority().build(context)
-        self._occupants: dict[int, _Occupant] = {}
+        self._fallback = Majority().build(context)
+        self._entries: dict[int, _Slot] = {}
         self._batches: dict[int, Floats] = {}
-        """The inputs of the batches that are not over, as [repeat, step], by their first step."""
+        """The inputs of the unfinished batches, as [repeat, step], by their first step."""
         self._previewed = 0
         self._ever_finished = False
-        assemble(context, 0).rehearse(np.empty((0, len(context.schema.features))))
+        create_ensemble(context, 0).warm_up(np.empty((0, len(context.schema.features))))
 
     def preview(self, x: Floats) -> None:
         if self._facts.looks_ahead:
@@ -62,95 +68,95 @@ class ChunkSlots:
     def predict(self, slot: int, x: Floats) -> int:
         if self._context.clock.tolist() == [PREDICTING, 0]:
             # The first chunk begins with the stream, even if the first examples have no label.
-            self._occupant(slot).start = 0
-        ensemble = self._ready(slot)
-        return int(ensemble.predict(x[None])[0]) if ensemble else self._novices.predict(slot, x)
+            self._entry(slot).start = 0
+        ensemble = self._current_ensemble(slot)
+        return int(ensemble.predict(x[None])[0]) if ensemble else self._fallback.predict(slot, x)
 
     def margin(self, slot: int, x: Floats, scratch: Floats) -> float:
-        ensemble = self._ready(slot)
-        return ensemble.certainties(x[None])[0] if ensemble else math.nan
+        ensemble = self._current_ensemble(slot)
+        return ensemble.margins(x[None])[0] if ensemble else math.nan
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        self._novices.learn(slot, x, y, weight)
-        occupant = self._occupant(slot)
+        self._fallback.learn(slot, x, y, weight)
+        entry = self._entry(slot)
         phase, step = self._context.clock.tolist()
-        step = step if phase == LEARNING else occupant.stop
-        if occupant.fits_each_chunk and step < occupant.stop:
+        step = step if phase == LEARNING else entry.stop
+        if entry.fits_each_chunk and step < entry.stop:
             # These examples follow those of another stream.
             self.finish(slot)
-        self._end_chunks(occupant, step)
-        occupant.updates.append((x.copy(), y, weight))
-        occupant.start, occupant.stop = step if occupant.start is None else occupant.start, step + 1
-        self._end_chunks(occupant, step + 1)
+        self._end_chunks(entry, step)
+        entry.pending.append((x.copy(), y, weight))
+        entry.start, entry.stop = step if entry.start is None else entry.start, step + 1
+        self._end_chunks(entry, step + 1)
 
     def finish(self, slot: int) -> None:
-        if occupant := self._occupants.get(slot):
+        if entry := self._entries.get(slot):
             self._ever_finished = True
-            _fit(occupant, occupant.stop)
-            occupant.start, occupant.stop = None, 0
+            _fit(entry, entry.stop)
+            entry.start, entry.stop = None, 0
 
     def reset(self, slot: int) -> None:
-        self._novices.reset(slot)
-        self._occupants.pop(slot, None)
+        self._fallback.reset(slot)
+        self._entries.pop(slot, None)
 
     def reset_for_refit(self, slot: int) -> None:
         self.reset(slot)
-        self._occupant(slot).fits_each_chunk = not self._refits_at_once
+        self._entry(slot).fits_each_chunk = not self._is_batch_learner
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        if self._facts.max_members and (ensemble := self._ready(slot)):
+        if self._facts.max_members and (ensemble := self._current_ensemble(slot)):
             ensemble.list_members(numbers, weights)
 
     def stored_count(self, slot: int) -> float:
-        ensemble = self._ready(slot)
+        ensemble = self._current_ensemble(slot)
         return ensemble.stored_count() if ensemble and self._facts.stores else 0.0
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        if ensemble := self._ready(slot):
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
+        if ensemble := self._current_ensemble(slot):
             points = ensemble.breakpoints()
             for point in [math.nan] if points is None else points.tolist():
-                count = append(found, count, point)
+                count = append(out, count, point)
         return count
 
     def note(self) -> str:
-        return "" if self._ever_finished else untrained_remark(self._chunk, self._context)
+        return "" if self._ever_finished else untrained_note(self._chunk, self._context)
 
     def memory_bytes(self, slot: int) -> float:
-        size = self._novices.memory_bytes(slot)
-        if occupant := self._occupants.get(slot):
-            size += occupant.ensemble.memory_bytes() + sum(x.nbytes + 10 for x, _, _ in occupant.updates)
+        size = self._fallback.memory_bytes(slot)
+        if entry := self._entries.get(slot):
+            size += entry.ensemble.memory_bytes() + sum(x.nbytes + 10 for x, _, _ in entry.pending)
         return size
 
-    def _occupant(self, slot: int) -> _Occupant:
-        if slot not in self._occupants:
-            self._occupants[slot] = _Occupant(self._assemble(self._context, slot))
-        return self._occupants[slot]
+    def _entry(self, slot: int) -> _Slot:
+        if slot not in self._entries:
+            self._entries[slot] = _Slot(self._create_ensemble(self._context, slot))
+        return self._entries[slot]
 
-    def _end_chunks(self, occupant: _Occupant, arrived: int) -> None:
-        """Fit the present chunk if it lies within the first so many steps, whose labels have all arrived."""
-        if occupant.fits_each_chunk and occupant.start is not None and arrived >= occupant.start + self._chunk:
-            _fit(occupant, occupant.start + self._chunk)
-            occupant.start = arrived - (arrived - occupant.start) % self._chunk
+    def _end_chunks(self, entry: _Slot, arrived: int) -> None:
+        """Fit the current chunk if it lies within the first ``arrived`` steps, whose labels have all arrived."""
+        if entry.fits_each_chunk and entry.start is not None and arrived >= entry.start + self._chunk:
+            _fit(entry, entry.start + self._chunk)
+            entry.start = arrived - (arrived - entry.start) % self._chunk
 
-    def _ready(self, slot: int) -> Ensemble | None:
-        """A slot's ensemble as of now, if it has any expert. An example without a label passes unannounced."""
-        if not (occupant := self._occupants.get(slot)):
+    def _current_ensemble(self, slot: int) -> Ensemble[Any] | None:
+        """A slot's ensemble, if it has any expert. Chunks are ended here too: unlabelled rows never reach ``learn``."""
+        if not (entry := self._entries.get(slot)):
             return None
         (phase, step), batch = self._context.clock.tolist(), self._context.batch
         if phase != UNTIMED:
-            self._end_chunks(occupant, step if phase == LEARNING else labels_due(step, batch, self._context.delay))
-        if not occupant.ensemble.experts:
+            self._end_chunks(entry, step if phase == LEARNING else labels_due(step, batch, self._context.delay))
+        if not entry.ensemble.experts:
             return None
         start = step - step % batch
-        if phase in (WAITING, PREDICTING) and start in self._batches and start != occupant.seen_batch:
-            occupant.seen_batch, inputs = start, self._batches[start]
-            occupant.ensemble.foresee(inputs[slot * len(inputs) // self._context.slots].copy(), start)
-        return occupant.ensemble
+        if phase in (WAITING, PREDICTING) and start in self._batches and start != entry.seen_batch:
+            entry.seen_batch, inputs = start, self._batches[start]
+            entry.ensemble.look_ahead(inputs[slot * len(inputs) // self._context.slots].copy(), start)
+        return entry.ensemble
 
 
-def _fit(occupant: _Occupant, stop: int) -> None:
-    if occupant.updates and occupant.start is not None:
-        x, y, weights = zip(*occupant.updates, strict=True)
+def _fit(entry: _Slot, stop: int) -> None:
+    if entry.pending and entry.start is not None:
+        x, y, weights = zip(*entry.pending, strict=True)
         arrays = np.array(x), np.array(y, np.int16), np.array(weights, np.float64)
-        occupant.ensemble.learn(Chunk(*arrays, occupant.start, stop))
-        occupant.updates = []
+        entry.ensemble.learn(Chunk(*arrays, entry.start, stop))
+        entry.pending = []

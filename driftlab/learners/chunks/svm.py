@@ -5,7 +5,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.batch import BatchLearner, Hypothesis
-from driftlab.learners.chunks.design_matrix import Design, design
+from driftlab.learners.chunks.design_matrix import DesignMatrix, fit_design_matrix
 from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 from driftlab.learners.core.protocol import BuildContext
 
@@ -13,7 +13,7 @@ from driftlab.learners.core.protocol import BuildContext
 class Svm(BatchLearner):
     """A support vector machine, fitted on a whole chunk.
 
-    On its own it is fitted afresh on each chunk. Numeric features are standardised on that chunk, and a missing
+    On its own it is refitted on each chunk. Numeric features are standardised on that chunk, and a missing
     one counts as the mean. With more than two classes, every pair has a machine and they vote. A fit takes time
     that grows at least with the square of the chunk.
     """
@@ -26,18 +26,18 @@ class Svm(BatchLearner):
 
     kind: str = "svm"
     kernel: Literal["rbf", "linear"] = parameter("rbf", "Gaussian, with a width set from the chunk, or linear.")
-    cost: float = parameter(1.0, "C: the price of an example on the wrong side of the margin.", gt=0, le=1000)
+    cost: float = parameter(1.0, "C: the penalty for an example on the wrong side of the margin.", gt=0, le=1000)
 
     def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Hypothesis:
         if (y == y[0]).all():
-            return _Constant(int(y[0]))
-        scaling = design(x, context.schema)
+            return _ConstantModel(int(y[0]))
+        encoder = fit_design_matrix(x, context.schema)
         classifier = import_sklearn("sklearn.svm").SVC(C=self.cost, kernel=self.kernel, random_state=seed)
-        return _Machine(scaling, classifier.fit(scaling.table(x), y, weights))
+        return _FittedSvm(encoder, classifier.fit(encoder.transform(x), y, weights))
 
 
-class _Machine(NamedTuple):
-    scaling: Design
+class _FittedSvm(NamedTuple):
+    encoder: DesignMatrix
     classifier: Any
 
     @property
@@ -45,13 +45,13 @@ class _Machine(NamedTuple):
         return self.classifier.support_vectors_.nbytes + self.classifier.dual_coef_.nbytes
 
     def predict(self, x: Floats) -> Labels:
-        return self.classifier.predict(self.scaling.table(x)) if len(x) else np.empty(0, np.int16)
+        return self.classifier.predict(self.encoder.transform(x)) if len(x) else np.empty(0, np.int16)
 
     def breakpoints(self) -> None:
         return None
 
 
-class _Constant(NamedTuple):
+class _ConstantModel(NamedTuple):
     label: int
     nbytes: int = 2
 

@@ -15,8 +15,82 @@ from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 from driftlab.learners.core.columns import columns_of
 from driftlab.learners.core.protocol import BuildContext
 
-# A node's links. A leaf has 0 on its left, since the root is nobody's child.
+# A node's links. A leaf has 0 on its left, since the root is no node's child.
 _LEFT, _RIGHT, _IF_MISSING, _COLUMN, _NOMINAL, _CLASS = range(6)
+
+
+class TreeLearner(BatchLearner):
+    libraries = ("scikit-learn",)
+
+    def stopping_parameters(self) -> dict[str, int | None]:
+        """The arguments that tell scikit-learn when to stop splitting."""
+        raise NotImplementedError
+
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> "Tree":
+        ranks, columns, categories = _rank_features(x, context.schema)
+        classifier = import_sklearn("sklearn.tree").DecisionTreeClassifier(
+            random_state=seed, **self.stopping_parameters()
+        )
+        with import_sklearn("sklearn").config_context(skip_parameter_validation=True):
+            # The checks cost more than a small tree does, but they are what detects missing values.
+            classifier.fit(ranks, y, weights, check_input=bool(np.isnan(ranks).any()))
+
+        tree = classifier.tree_
+        left, right, tested = (part.clip(0) for part in (tree.children_left, tree.children_right, tree.feature))
+        nominal = ~np.isnan(categories[tested])
+        if_missing = np.where(nominal | (tree.missing_go_to_left != 0), left, right)
+        classes = classifier.classes_[tree.value[:, 0].argmax(axis=1)]
+        links = np.column_stack([left, right, if_missing, columns[tested], nominal, classes]).astype(np.int64)
+
+        below, above = np.full(len(links), -math.inf), np.full(len(links), math.inf)
+        _bracket_splits(
+            links, tested.astype(np.int64), tree.threshold.copy(), np.ascontiguousarray(ranks), x, below, above
+        )
+        with np.errstate(invalid="ignore"):
+            middle = (below + above) / 2
+        # Halfway between two neighbouring floats may round to the upper one.
+        thresholds = np.where(np.isfinite(above) & (middle >= above), below, middle)
+        return Tree(links, np.where(nominal, categories[tested], thresholds))
+
+    def create_batch(self, hypotheses: Sequence[Any]) -> "Forest":
+        return Forest(hypotheses)
+
+
+class Cart(TreeLearner):
+    """An unpruned binary decision tree, grown on a whole chunk by the Gini index.
+
+    On its own it is refitted on each chunk, and forgets all earlier ones. A nominal split separates one
+    category from the rest. A missing number goes to the side where it fitted best, or else to the larger one.
+    """
+
+    title = "CART"
+    formula = (r"\text{split to minimise } \sum_{\text{sides}} n \, (1 - \sum_c p_c^2)",)
+    citation = "Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees."
+    revision = 2
+
+    kind: str = "cart"
+    min_split: int = parameter(10, "A node with fewer examples is not split.", unit="examples", ge=2, le=10**7)
+    max_depth: int | None = parameter(None, "The most splits from root to leaf.", unset="no limit", ge=1, le=1000)
+
+    def stopping_parameters(self) -> dict[str, int | None]:
+        return {"min_samples_split": self.min_split, "max_depth": self.max_depth}
+
+
+class Stump(TreeLearner):
+    """A decision tree with a single split, chosen on a whole chunk by the Gini index.
+
+    On its own it is refitted on each chunk. It can predict only two classes.
+    """
+
+    title = "Decision stump"
+    formula = (r"\hat{y} = a \text{ if } x_j \leq \theta, \text{ else } b",)
+    citation = "Iba and Langley (1992), Induction of one-level decision trees, ICML."
+    revision = 2
+
+    kind: str = "stump"
+
+    def stopping_parameters(self) -> dict[str, int | None]:
+        return {"max_depth": 1}
 
 
 class Tree(NamedTuple):
@@ -37,7 +111,7 @@ class Tree(NamedTuple):
 
 
 class Forest(ModelBatch):
-    """Trees laid end to end."""
+    """Trees concatenated into one array, so that one call predicts with all."""
 
     def __init__(self, trees: Sequence[Tree]) -> None:
         self._links = np.concatenate([np.empty((0, 6), np.int64), *(tree.links for tree in trees)])
@@ -46,56 +120,21 @@ class Forest(ModelBatch):
 
     def predict(self, x: Floats) -> Labels:
         predictions = np.empty((len(self._roots), len(x)), np.int16)
-        _descend(self._links, self._thresholds, self._roots, x, predictions)
+        _predict_forest(self._links, self._thresholds, self._roots, x, predictions)
         return predictions
 
 
-class TreeLearner(BatchLearner):
-    libraries = ("scikit-learn",)
-
-    def limits(self) -> dict[str, int | None]:
-        """The arguments that tell scikit-learn when to stop splitting."""
-        raise NotImplementedError
-
-    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Tree:
-        ranks, columns, categories = _ranked(x, context.schema)
-        classifier = import_sklearn("sklearn.tree").DecisionTreeClassifier(random_state=seed, **self.limits())
-        with import_sklearn("sklearn").config_context(skip_parameter_validation=True):
-            # The checks cost more than a small tree does, but it is they that find missing values.
-            classifier.fit(ranks, y, weights, check_input=bool(np.isnan(ranks).any()))
-
-        resized = classifier.tree_
-        left, right, tested = (
-            part.clip(0) for part in (resized.children_left, resized.children_right, resized.feature)
-        )
-        nominal = ~np.isnan(categories[tested])
-        if_missing = np.where(nominal | (resized.missing_go_to_left != 0), left, right)
-        classes = classifier.classes_[resized.value[:, 0].argmax(axis=1)]
-        links = np.column_stack([left, right, if_missing, columns[tested], nominal, classes]).astype(np.int64)
-
-        below, above = np.full(len(links), -math.inf), np.full(len(links), math.inf)
-        _bracket(links, tested.astype(np.int64), resized.threshold.copy(), np.ascontiguousarray(ranks), x, below, above)
-        with np.errstate(invalid="ignore"):
-            middle = (below + above) / 2
-        # Halfway between two neighbouring floats may round to the upper one.
-        thresholds = np.where(np.isfinite(above) & (middle >= above), below, middle)
-        return Tree(links, np.where(nominal, categories[tested], thresholds))
-
-    def jury(self, hypotheses: Sequence[Any]) -> Forest:
-        return Forest(hypotheses)
-
-
-def _ranked(x: Floats, schema: Schema) -> tuple[Any, Integers, Floats]:
-    """The table to grow a tree on, and for each of its columns the input column and category (or NaN) behind it.
+def _rank_features(x: Floats, schema: Schema) -> tuple[Any, Integers, Floats]:
+    """The matrix to grow a tree on, and for each of its columns the input column and category (or NaN) behind it.
 
     scikit-learn rounds to single precision and takes values within 1e-7 as equal, so it gets ranks, not values.
     """
     kinds = columns_of(schema)
     values = x[:, kinds.numeric]
-    order, across = values.argsort(axis=0), np.arange(values.shape[1])
-    ascending = values[order, across]
+    order, feature_indices = values.argsort(axis=0), np.arange(values.shape[1])
+    ascending = values[order, feature_indices]
     ranks = np.zeros(values.shape, np.float32)
-    ranks[order[1:], across] = (ascending[1:] != ascending[:-1]).cumsum(axis=0)
+    ranks[order[1:], feature_indices] = (ascending[1:] != ascending[:-1]).cumsum(axis=0)
     ranks[np.isnan(values)] = np.nan
 
     columns, categories = categories_in(x, kinds.nominal)
@@ -105,12 +144,12 @@ def _ranked(x: Floats, schema: Schema) -> tuple[Any, Integers, Floats]:
     return (
         table,
         np.append(kinds.numeric, columns).astype(np.int64),
-        np.append(np.full(len(across), np.nan), categories),
+        np.append(np.full(len(feature_indices), np.nan), categories),
     )
 
 
 @kernel.EntryPoint
-def _bracket(
+def _bracket_splits(
     links: Integers, tested: Integers, cuts: Floats, ranks: Any, x: Floats, below: Floats, above: Floats
 ) -> None:
     """Find the nearest training values on either side of each split."""
@@ -129,7 +168,7 @@ def _bracket(
 
 
 @kernel.EntryPoint
-def _descend(links: Integers, thresholds: Floats, roots: Integers, x: Floats, predictions: Labels) -> None:
+def _predict_forest(links: Integers, thresholds: Floats, roots: Integers, x: Floats, predictions: Labels) -> None:
     for tree in range(len(roots)):
         root = roots[tree]
         for row in range(len(x)):
@@ -139,40 +178,3 @@ def _descend(links: Integers, thresholds: Floats, roots: Integers, x: Floats, pr
                 right = value == thresholds[node] if links[node, _NOMINAL] else value > thresholds[node]
                 node = root + links[node, int(right) if value == value else _IF_MISSING]
             predictions[tree, row] = links[node, _CLASS]
-
-
-class Cart(TreeLearner):
-    """An unpruned binary decision tree, grown on a whole chunk by the Gini index.
-
-    On its own it is fitted afresh on each chunk, and forgets all earlier ones. A nominal split parts one category
-    from the rest. A missing number goes to the side where it fitted best, or else to the larger one.
-    """
-
-    title = "CART"
-    formula = (r"\text{split to minimise } \sum_{\text{sides}} n \, (1 - \sum_c p_c^2)",)
-    citation = "Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees."
-    revision = 2
-
-    kind: str = "cart"
-    min_split: int = parameter(10, "A node with fewer examples is not split.", unit="examples", ge=2, le=10**7)
-    max_depth: int | None = parameter(None, "The most splits from root to leaf.", unset="no limit", ge=1, le=1000)
-
-    def limits(self) -> dict[str, int | None]:
-        return {"min_samples_split": self.min_split, "max_depth": self.max_depth}
-
-
-class Stump(TreeLearner):
-    """A decision tree with a single split, chosen on a whole chunk by the Gini index.
-
-    On its own it is fitted afresh on each chunk. It can tell only two classes apart.
-    """
-
-    title = "Decision stump"
-    formula = (r"\hat{y} = a \text{ if } x_j \leq \theta, \text{ else } b",)
-    citation = "Iba and Langley (1992), Induction of one-level decision trees, ICML."
-    revision = 2
-
-    kind: str = "stump"
-
-    def limits(self) -> dict[str, int | None]:
-        return {"max_depth": 1}

@@ -1,47 +1,39 @@
-"""Ensembles of the newest experts, which differ only in how they weigh them."""
+"""Ensembles of the newest experts, which differ only in how they weight them."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from driftlab.core.schema import Floats
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.chunks.ensemble import Ensemble, strongest
+from driftlab.learners.chunks.ensemble import Ensemble, top_indices
 from driftlab.learners.chunks.ensemble_base import DITZLER, ChunkEnsemble
-from driftlab.learners.chunks.model_store import ModelStore
 from driftlab.learners.core.protocol import BuildContext
 
 
-class RecentVote(ChunkEnsemble):
+class VotingLearner(ChunkEnsemble):
     citation = DITZLER
 
-    def weigh(self, errors: Floats, classes: int) -> Floats:
-        """From the errors on the latest chunk, oldest expert first, and the number of classes that occur in it."""
+    def compute_weights(self, errors: Floats, classes: int) -> Floats:
+        """The weights, given the errors on the latest chunk (oldest expert first) and its number of classes."""
         raise NotImplementedError
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        return _Newest(self.bank(context), context, self.size, self.weigh)
+    def create_ensemble(self, context: BuildContext) -> "_VotingEnsemble":
+        return _VotingEnsemble(self, context)
 
 
-class _Newest(Ensemble):
-    def __init__(
-        self, bank: ModelStore, context: BuildContext, size: int, weigh: Callable[[Floats, int], Floats]
-    ) -> None:
-        super().__init__(bank, context)
-        self._size, self._weigh = size, weigh
-
+class _VotingEnsemble(Ensemble[VotingLearner]):
     def learn(self, chunk: Chunk) -> None:
-        experts = [*self.experts, self.recruit(chunk)][-self._size :]
-        errors = chunk.errors(self.opinions(experts, chunk.x))
-        self.seat(experts, self._weigh(errors, int(np.count_nonzero(np.bincount(chunk.y)))))
+        experts = [*self.experts, self.fit_member(chunk)][-self.learner.size :]
+        errors = chunk.errors(self.member_predictions(experts, chunk.x))
+        self.set_members(experts, self.learner.compute_weights(errors, int(np.count_nonzero(np.bincount(chunk.y)))))
 
 
-class Ftl(RecentVote):
-    """Fits an expert on each chunk, and follows whichever of the newest ones errs least on the latest chunk.
+class Ftl(VotingLearner):
+    """Fits an expert on each chunk, and follows the one of the newest with the lowest error on the latest chunk.
 
-    The newest expert is judged on the chunk that it was fitted on, so a base that overfits nearly always leads
-    with it. A tie goes to the younger.
+    The newest expert is scored on the chunk that it was fitted on, so with a base that overfits it is nearly always
+    the leader. A tie goes to the newer expert.
     """
 
     title = "Follow the leader"
@@ -50,16 +42,16 @@ class Ftl(RecentVote):
 
     kind: str = "ftl"
 
-    def weigh(self, errors: Floats, classes: int) -> Floats:
+    def compute_weights(self, errors: Floats, classes: int) -> Floats:
         weights = np.zeros(len(errors))
-        weights[strongest(-errors, 1)] = 1
+        weights[top_indices(-errors, 1)] = 1
         return weights
 
 
-class Smv(RecentVote):
+class Smv(VotingLearner):
     """Fits an expert on each chunk, and gives each of the newest ones an equal vote.
 
-    After a change, the vote turns only once about half of the experts have been replaced.
+    After a change, the vote changes only once about half of the experts have been replaced.
     """
 
     title = "Simple majority vote"
@@ -68,20 +60,20 @@ class Smv(RecentVote):
 
     kind: str = "smv"
 
-    def weigh(self, errors: Floats, classes: int) -> Floats:
+    def compute_weights(self, errors: Floats, classes: int) -> Floats:
         return np.ones(len(errors))
 
 
 _TAU = 1.5e-8
 
 
-class Wmv(RecentVote):
-    """Fits an expert on each chunk, and weighs each of the newest ones by its log-odds on the latest chunk.
+class Wmv(VotingLearner):
+    """Fits an expert on each chunk, and weights each of the newest ones by its log-odds on the latest chunk.
 
-    An expert that does worse than chance has a negative weight, and so votes against its own prediction.
+    An expert that does worse than guessing has a negative weight, and so votes against its own prediction.
 
-    Beyond the paper: when the chunk has C > 2 classes, every weight gains ln(C − 1), so that it is still chance
-    that earns no weight (Zhu, Zou, Rosset and Hastie 2009).
+    Beyond the paper: when the chunk has C > 2 classes, every weight gains ln(C − 1), so that guessing still
+    gets weight 0 (Zhu, Zou, Rosset and Hastie 2009).
     """
 
     title = "Weighted majority vote"
@@ -90,5 +82,5 @@ class Wmv(RecentVote):
 
     kind: str = "wmv"
 
-    def weigh(self, errors: Floats, classes: int) -> Floats:
+    def compute_weights(self, errors: Floats, classes: int) -> Floats:
         return np.log((1 - errors + _TAU) / (errors + _TAU)) + math.log(max(classes - 1, 1))

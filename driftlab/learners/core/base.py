@@ -113,6 +113,8 @@ class Learner(Component):
     """A classifier that learns from a stream."""
 
     group: ClassVar[str] = "Plug-ins"
+    is_batch_learner: ClassVar[bool] = False
+    """Whether it fits a model on a set of examples at once. A wrapper refits it in one fit, not chunk by chunk."""
 
     name: str | None = parameter(None, "What legends and tables call it.", min_length=1, max_length=200)
 

@@ -8,12 +8,11 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Floats
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.chunks.ensemble import Ensemble
 from driftlab.learners.chunks.ensemble_base import ChunkEnsemble, size_parameter
 from driftlab.learners.core.base import AnyLearner, LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.covariate_shift.density_ratio import ESTIMATORS
-from driftlab.learners.covariate_shift.refit import GROUP, Refitted
+from driftlab.learners.covariate_shift.refit import GROUP, RefitEnsemble
 from driftlab.learners.gradient.linear import Logistic
 
 # A base may square a weight, or divide by it.
@@ -37,7 +36,7 @@ class ImportanceWeighted(ChunkEnsemble):
         "Shimodaira (2000), Journal of Statistical Planning and Inference 90. Kanamori, Hido and Sugiyama (2009), "
         "A least-squares approach to direct importance estimation, JMLR 10."
     )
-    plain_vote = False
+    is_plain_vote = False
     libraries = ("scikit-learn",)
     revision = 2
 
@@ -48,8 +47,8 @@ class ImportanceWeighted(ChunkEnsemble):
     )
     ratio: Literal["true", "logistic", "ulsif"] = parameter(
         "logistic",
-        "Where p / q comes from: the stream, if it knows; a classifier that tells the batch from the stored inputs; "
-        "or a least-squares fit of Gaussian bumps.",
+        "Where p / q comes from: the stream, if it knows; a classifier that separates the batch from the stored "
+        "inputs; or a least-squares fit of Gaussian kernels.",
     )
     flatten: float = parameter(1.0, "λ: 0 weights nothing. Below 1 it trades variance for bias.", ge=0, le=1)
     clip: float | None = parameter(None, "The largest weight, after flattening.", unset="no limit", ge=1, le=10**6)
@@ -70,46 +69,45 @@ class ImportanceWeighted(ChunkEnsemble):
             fix = SuggestedFix("Estimate the ratio", (), "logistic")
             raise InputError("this stream does not know its true density ratio", ("ratio",), fix)
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        return _Weighted(self, context)
+    def create_ensemble(self, context: BuildContext) -> "_ImportanceWeightedEnsemble":
+        return _ImportanceWeightedEnsemble(self, context)
 
-    def tempered(self, ratios: Floats) -> Floats:
-        """The weights for these ratios, or equal ones if the batch is like no stored example."""
+    def ratios_to_weights(self, ratios: Floats) -> Floats:
+        """The weights for these ratios, or equal ones if the batch resembles no stored example."""
         weights = (ratios**self.flatten).clip(max=self.clip or np.inf)
         if weights.max() <= _NEGLIGIBLE:
             return np.ones(len(weights))
         return weights / weights.mean() if self.normalise else weights
 
 
-class _Weighted(Refitted):
-    def __init__(self, rule: ImportanceWeighted, context: BuildContext) -> None:
-        super().__init__(rule.bank(context), context, rule.size)
-        self._rule, self._context = rule, context
+class _ImportanceWeightedEnsemble(RefitEnsemble[ImportanceWeighted]):
+    def __init__(self, learner: ImportanceWeighted, context: BuildContext) -> None:
+        super().__init__(learner, context)
         self._random = np.random.default_rng(int(context.keys[0]))
-        self._effective = 0.0
+        self._effective_size = 0.0
 
-    def rehearse(self, nothing: Floats) -> None:
-        super().rehearse(nothing)
-        if self._rule.ratio != "true" and self._context.batch > 1:
-            blank = np.zeros((2, nothing.shape[1]))
-            ESTIMATORS[self._rule.ratio](blank, blank, self._context.schema)
+    def warm_up(self, empty_x: Floats) -> None:
+        super().warm_up(empty_x)
+        if self.learner.ratio != "true" and self.context.batch > 1:
+            zeros = np.zeros((2, empty_x.shape[1]))
+            ESTIMATORS[self.learner.ratio](zeros, zeros, self.context.schema)
 
-    def adapted(self, stored: Chunk, coming: Floats, start: int) -> Chunk:
-        if not self._rule.flatten:
+    def training_set(self, stored: Chunk, batch_x: Floats, start: int) -> Chunk:
+        if not self.learner.flatten:
             return stored
-        if self._rule.ratio == "true":
-            assert self._context.ratio is not None
-            steps = range(stored.start, stored.stop), range(start, start + len(coming))
-            ratios = self._context.ratio(stored.x, stored.y, *steps)
+        if self.learner.ratio == "true":
+            assert self.context.ratio is not None
+            steps = range(stored.start, stored.stop), range(start, start + len(batch_x))
+            ratios = self.context.ratio(stored.x, stored.y, *steps)
         else:
-            ratios = ESTIMATORS[self._rule.ratio](stored.x, coming, self._context.schema)
-        return stored._replace(weights=stored.weights * self._rule.tempered(ratios))
+            ratios = ESTIMATORS[self.learner.ratio](stored.x, batch_x, self.context.schema)
+        return stored._replace(weights=stored.weights * self.learner.ratios_to_weights(ratios))
 
     def fit(self, chunk: Chunk) -> None:
-        self._effective = float(chunk.weights.sum() ** 2 / (chunk.weights**2).sum())
+        self._effective_size = float(chunk.weights.sum() ** 2 / (chunk.weights**2).sum())
         # In order, an online base would favour the latest examples whatever their weights.
         order = self._random.permutation(len(chunk.y))
         super().fit(chunk.rows(order[chunk.weights[order] > _NEGLIGIBLE * chunk.weights.max()]))
 
     def stored_count(self) -> float:
-        return self._effective
+        return self._effective_size

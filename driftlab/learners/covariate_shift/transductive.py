@@ -5,14 +5,13 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import UNLABELLED, Floats, Labels
-from driftlab.learners.chunks.batch import BatchBank, BatchLearner, Hypothesis
+from driftlab.learners.chunks.batch import BatchLearner, Hypothesis
 from driftlab.learners.chunks.chunk import Chunk
-from driftlab.learners.chunks.design_matrix import Design, design
-from driftlab.learners.chunks.ensemble import Ensemble
+from driftlab.learners.chunks.design_matrix import DesignMatrix, fit_design_matrix
 from driftlab.learners.chunks.ensemble_base import size_parameter
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.covariate_shift.refit import GROUP, Refitted
+from driftlab.learners.covariate_shift.refit import GROUP, RefitEnsemble
 
 _TOLERANCE = 1e-3
 
@@ -36,7 +35,9 @@ class Transductive(BatchLearner):
     kind: str = "transductive"
     size: int = size_parameter(1, "How many of the latest chunks it stores.")
     k: int = parameter(10, "How many neighbours each point is joined to.", ge=1, le=100)
-    spread: float = parameter(0.99, "α: how much a point heeds its neighbours, against its own label.", gt=0, le=0.999)
+    spread: float = parameter(
+        0.99, "α: the weight of a point's neighbours, against that of its own label.", gt=0, le=0.999
+    )
 
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), chunk_vote=False, looks_ahead=True)
@@ -44,22 +45,22 @@ class Transductive(BatchLearner):
     def check(self, context: BuildContext) -> None:
         self.require_batch(context, "it labels the inputs of a batch together")
 
-    def ensemble(self, context: BuildContext) -> Ensemble:
-        return _Joint(BatchBank(self, context), context, self.size)
+    def create_ensemble(self, context: BuildContext) -> "_TransductiveEnsemble":
+        return _TransductiveEnsemble(self, context)
 
     def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> Hypothesis:
         from scipy.spatial import KDTree
 
-        scaling = design(x, context.schema)
-        points = KDTree(scaling.table(x))
+        encoder = fit_design_matrix(x, context.schema)
+        points = KDTree(encoder.transform(x))
         scores = self._spread(points, (y[:, None] == np.arange(context.classes)) * weights[:, None])
         labels, reached = scores.argmax(axis=1).astype(np.int16), scores.any(axis=1)
         if not reached.all():
             labels[~reached] = labels[reached][KDTree(points.data[reached]).query(points.data[~reached])[1]]
-        return _Labelling(scaling, points, labels)
+        return _LabelledPoints(encoder, points, labels)
 
     def _spread(self, points: Any, seeds: Floats) -> Floats:
-        """scikit-learn's label spreading takes no weights, and leaves its graph of neighbours one-sided."""
+        """scikit-learn's label spreading takes no weights, and leaves its graph of neighbours asymmetric."""
         from scipy.sparse import csr_array
 
         count = len(seeds)
@@ -74,8 +75,8 @@ class Transductive(BatchLearner):
         return scores
 
 
-class _Labelling(NamedTuple):
-    scaling: Design
+class _LabelledPoints(NamedTuple):
+    encoder: DesignMatrix
     points: Any
     labels: Labels
 
@@ -84,14 +85,14 @@ class _Labelling(NamedTuple):
         return self.points.data.nbytes + self.points.indices.nbytes + self.labels.nbytes
 
     def predict(self, x: Floats) -> Labels:
-        return self.labels[self.points.query(self.scaling.table(x))[1]]
+        return self.labels[self.points.query(self.encoder.transform(x))[1]]
 
     def breakpoints(self) -> None:
         return None
 
 
-class _Joint(Refitted):
-    def adapted(self, stored: Chunk, coming: Floats, start: int) -> Chunk:
-        count = len(coming)
+class _TransductiveEnsemble(RefitEnsemble[Transductive]):
+    def training_set(self, stored: Chunk, batch_x: Floats, start: int) -> Chunk:
+        count = len(batch_x)
         unknown = np.full(count, UNLABELLED, np.int16)
-        return stored.followed_by(Chunk(coming, unknown, np.ones(count), start, start + count))
+        return stored.concatenate(Chunk(batch_x, unknown, np.ones(count), start, start + count))

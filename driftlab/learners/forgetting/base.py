@@ -10,7 +10,6 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
-from driftlab.learners.chunks.batch import BatchLearner
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
 from driftlab.learners.core.event_clock import LEARNING, PHASE, REPLAYING, STEP, UNTIMED, labels_due, set_clock
@@ -52,10 +51,6 @@ class ForgettingLearner(Learner):
     def seed_role(self) -> str:
         return self.base.seed_role
 
-    @property
-    def has_batch_base(self) -> bool:
-        return isinstance(self.base, BatchLearner)
-
     def facts(self) -> LearnerFacts:
         facts = forwarded_facts(self.base)
         return replace(facts, stores="examples") if self.shows_shelf else facts
@@ -67,7 +62,7 @@ class ForgettingLearner(Learner):
         nested = [part.facts() for _, part in self.base.tree()]
         judges = context.delayed and any(facts.experts for facts in nested)
         timing = None
-        if size and not self.has_batch_base and (judges or any(facts.chunked for facts in nested)):
+        if size and not self.base.is_batch_learner and (judges or any(facts.chunked for facts in nested)):
             steps = zeros(context.slots, size, dtype=np.int64)
             timing = ReplayTiming(steps, context.clock, context.batch, context.delay, judges)
         return ForgettingState(
@@ -79,7 +74,7 @@ class ForgettingLearner(Learner):
             left_out=zeros(context.slots, dtype=np.int64),
             raised=np.full(context.slots, QUIET, np.int64),
             learns_until=learns_until,
-            waits=self.has_batch_base,
+            waits=self.base.is_batch_learner,
             counts_examples=self.shows_shelf,
         )
 

@@ -21,7 +21,9 @@ class Frozen(ForgettingLearner):
     after: int = parameter(1000, "n: how many it learns.", unit="examples", ge=1, le=10**9)
 
     def build(self, context: BuildContext) -> ForgettingState:
-        policy, size = (FittingOnce(self.after), self.after) if self.has_batch_base else (FrozenPolicy(self.after), 0)
+        policy, size = (
+            (FittingOnce(self.after), self.after) if self.base.is_batch_learner else (FrozenPolicy(self.after), 0)
+        )
         return self.wrap(context, self.base.build(context), policy, size, learns_until=self.after)
 
 

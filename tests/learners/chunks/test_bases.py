@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from driftlab.core.schema import Feature, Schema
-from driftlab.learners.chunks.bound_weighted import divergence, profile
+from driftlab.learners.chunks.bound_weighted import divergence, sort_features
 from driftlab.learners.chunks.svm import Svm
 from driftlab.learners.chunks.trees import Cart, Stump
 from tests.experiments import experiment, summary
@@ -83,7 +83,7 @@ def test_only_a_python_base_makes_an_ensemble_interpreted(plugins):
 def test_the_divergence_is_twice_the_widest_gap_on_an_interval_or_a_set_of_categories():
     def between(one, other, schema):
         return divergence(
-            *(profile(np.array(values, float).reshape(len(values), -1)) for values in (one, other)), schema
+            *(sort_features(np.array(values, float).reshape(len(values), -1)) for values in (one, other)), schema
         )
 
     assert between([0, 1, 2, 3], [3, 2, 1, 0], LINE) == 0

@@ -45,7 +45,7 @@ def test_only_the_true_ratio_undoes_a_rebalancing_of_the_classes():
     ],
 )
 def test_weights_are_flattened_then_clipped_then_normalised(options, expected):
-    assert learner(weighted(**options)).tempered(np.array([0.0, 1, 4, 25])) == pytest.approx(expected)
+    assert learner(weighted(**options)).ratios_to_weights(np.array([0.0, 1, 4, 25])) == pytest.approx(expected)
 
 
 def test_a_target_unlike_every_example_leaves_them_unweighted():
