@@ -1,1 +1,4 @@
-"""The formulas of learning theory as plain functions that check no ranges, and a calculator over them that does."""
+"""Learning-theory formulas as plain functions that check no ranges.
+
+The ``calculator`` package states the meaning, arguments and source of each, and validates its input.
+"""

@@ -1,11 +1,11 @@
-"""How far a mean of m independent values in [0, 1] strays from its expectation."""
+"""Concentration inequalities for the mean of m independent values in [0, 1]."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from driftlab.theory.numeric import Values, at_least, plain
+from driftlab.theory.numeric import Values, nan_below, unwrap_scalar
 
 
 def hoeffding_tail(m: int, eps: float) -> float:
@@ -17,12 +17,12 @@ def hoeffding(m: Values, delta: float) -> Values:
 
 
 def bernoulli_kl(a: float, b: float) -> float:
-    """The divergence of a coin of bias a from one of bias b, in nats."""
-    return _divergence_part(a, b, a - b) + _divergence_part(1 - a, 1 - b, b - a)
+    """The Kullback-Leibler divergence of Bernoulli(a) from Bernoulli(b), in nats."""
+    return _kl_term(a, b, a - b) + _kl_term(1 - a, 1 - b, b - a)
 
 
-def _divergence_part(a: float, b: float, excess: float) -> float:
-    """a ln(a/b) - (a - b). The second terms of the two parts cancel, and leave each part with nothing to lose."""
+def _kl_term(a: float, b: float, excess: float) -> float:
+    """a ln(a/b) - (a - b). The two calls' (a - b) cancel, and both results are nonnegative, so no digits are lost."""
     if a == 0:
         return b
     if b == 0:
@@ -50,12 +50,12 @@ def chernoff_kl_upper(p_hat: float, m: int, delta: float) -> float:
 
 def mcdiarmid(c: Sequence[float], eps: float) -> float:
     largest = max(c)
-    ratio = eps / largest / math.hypot(*(each / largest for each in c))
+    ratio = eps / largest / math.hypot(*(change / largest for change in c))
     return math.exp(-2 * ratio * ratio)
 
 
 def finite_class(N: int, m: Values, delta: float) -> Values:
-    return plain(np.sqrt((math.log(2 * N) - math.log(delta)) / (2 * at_least(m, 1))))
+    return unwrap_scalar(np.sqrt((math.log(2 * N) - math.log(delta)) / (2 * nan_below(m, 1))))
 
 
 def srm(N: int, j: int, m: Values, delta: float) -> Values:
@@ -63,5 +63,5 @@ def srm(N: int, j: int, m: Values, delta: float) -> Values:
 
 
 def vc_gap(d: int, m: Values, delta: float) -> Values:
-    m = at_least(m, d)
-    return plain(np.sqrt(2.0 * d * (1 + np.log(m / float(d))) / m) + np.sqrt(-math.log(delta) / (2 * m)))
+    m = nan_below(m, d)
+    return unwrap_scalar(np.sqrt(2.0 * d * (1 + np.log(m / float(d))) / m) + np.sqrt(-math.log(delta) / (2 * m)))

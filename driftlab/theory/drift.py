@@ -1,4 +1,4 @@
-"""Learning when the law of the examples moves by at most gamma a step: Bartlett (1992) and what follows from him.
+"""Bounds for a distribution that moves by at most gamma a step: Bartlett (1992), and results derived from it.
 
 A step t or a window k may be an array, and gives NaN where it is below the formula's range.
 """
@@ -10,11 +10,11 @@ from fractions import Fraction
 import numpy as np
 
 from driftlab.theory.concentration import vc_gap
-from driftlab.theory.numeric import Values, at_least, convex_minimiser, first, plain
+from driftlab.theory.numeric import Values, convex_argmin, first_true, nan_below, unwrap_scalar
 
 BARTLETT = "Bartlett (1992), Learning with a slowly changing distribution, COLT"
-# From here on, three terms of a series give the adversary's product to the last digit.
-_LONG_PRODUCT = 100_000
+# From this m on, three terms of a series give the product in bartlett_lower_exact to full precision.
+_SERIES_FROM = 100_000
 
 
 def tv_pinsker(kl: float) -> float:
@@ -26,16 +26,16 @@ def tv_gaussian(shift: float, sigma: float) -> float:
 
 
 def bartlett_product(gamma: float, k: Values) -> Values:
-    k = at_least(k, 1)
-    return plain(gamma * k * (k - 1) / 2)
+    k = nan_below(k, 1)
+    return unwrap_scalar(gamma * k * (k - 1) / 2)
 
 
 def bartlett_ineq9(d: int, gamma: float, k: Values) -> Values:
-    return plain(2.0 * d / at_least(k, 1) + bartlett_product(gamma, k))
+    return unwrap_scalar(2.0 * d / nan_below(k, 1) + bartlett_product(gamma, k))
 
 
 def ineq9_best_k(d: int, gamma: float, t: Values) -> Values:
-    return _best_k(lambda last: first(lambda k: gamma * k * k * (k + 1) >= 2 * d, 1, last), 1, t)
+    return _best_k(lambda last: first_true(lambda k: gamma * k * k * (k + 1) >= 2 * d, 1, last), 1, t)
 
 
 def bartlett_ineq9_min(d: int, gamma: float, t: Values) -> Values:
@@ -43,17 +43,17 @@ def bartlett_ineq9_min(d: int, gamma: float, t: Values) -> Values:
 
 
 def sharp_best_k(d: int, gamma: float, t: Values) -> Values:
-    return _best_k(lambda last: first(lambda k: gamma * ((k + 1) // 2) * k * (k + 1) >= d, 1, last), 1, t)
+    return _best_k(lambda last: first_true(lambda k: gamma * ((k + 1) // 2) * k * (k + 1) >= d, 1, last), 1, t)
 
 
 def one_inclusion_sharp(d: int, gamma: float, t: Values) -> Values:
-    k = at_least(sharp_best_k(d, gamma, t), 1)
-    return plain(float(d) / k + gamma * np.floor(k * k / 4))
+    k = nan_below(sharp_best_k(d, gamma, t), 1)
+    return unwrap_scalar(float(d) / k + gamma * np.floor(k * k / 4))
 
 
 def bartlett_one_inclusion(d: int, gamma: float, t: Values) -> Values:
-    t, u = at_least(t, 1), _drift_scale(d, gamma)
-    return plain(np.where(gamma * t**3 > 2.0 * d, 4 * u, 2.0 * d / t + u / math.cbrt(2)))
+    t, u = nan_below(t, 1), _drift_scale(d, gamma)
+    return unwrap_scalar(np.where(gamma * t**3 > 2.0 * d, 4 * u, 2.0 * d / t + u / math.cbrt(2)))
 
 
 def bartlett_sufficient_gamma(d: int, eps: Values) -> Values:
@@ -65,15 +65,15 @@ def bartlett_sufficient_t(d: int, eps: Values) -> Values:
 
 
 def consistent_iid(d: int, k: Values) -> Values:
-    seen = at_least(k, d + 2) - 1
-    return plain(2.0 * (d + 1) / seen * np.log2(4 * math.e * seen / float(d)))
+    seen = nan_below(k, d + 2) - 1
+    return unwrap_scalar(2.0 * (d + 1) / seen * np.log2(4 * math.e * seen / float(d)))
 
 
 def consistent_best_k(d: int, gamma: float, t: Values) -> Values:
     def slope(k: int) -> float:
         return gamma * (k - 0.5) - 2 * (d + 1) * math.log2(4 * (k - 1) / d) / (k - 1) ** 2
 
-    return _best_k(lambda last: convex_minimiser(lambda k: _consistent_at(d, gamma, k), slope, d + 2, last), d + 2, t)
+    return _best_k(lambda last: convex_argmin(lambda k: _consistent_at(d, gamma, k), slope, d + 2, last), d + 2, t)
 
 
 def bartlett_consistent_min(d: int, gamma: float, t: Values) -> Values:
@@ -82,14 +82,14 @@ def bartlett_consistent_min(d: int, gamma: float, t: Values) -> Values:
 
 def bartlett_consistent(d: int, gamma: float, t: Values) -> Values:
     """Theorem 17, which grows without limit as gamma falls to 0."""
-    t, u = at_least(t, d + 2), _drift_scale(d, gamma)
+    t, u = nan_below(t, d + 2), _drift_scale(d, gamma)
     bits = math.log2(8 * math.e / u) if u else math.inf
-    return plain(np.where(gamma * t**3 >= 8.0 * d, 19 * u * (bits + 1), 4.0 * (d + 1) / t * bits + 2 * u))
+    return unwrap_scalar(np.where(gamma * t**3 >= 8.0 * d, 19 * u * (bits + 1), 4.0 * (d + 1) / t * bits + 2 * u))
 
 
 def bartlett_lower_sampling_term(d: int, t: Values) -> Values:
-    t = at_least(t, 1)
-    return plain(np.minimum(d - 1.0, t) / (2 * math.e * t))
+    t = nan_below(t, 1)
+    return unwrap_scalar(np.minimum(d - 1.0, t) / (2 * math.e * t))
 
 
 def bartlett_lower_drift_term(d: int, gamma: float) -> float:
@@ -97,9 +97,9 @@ def bartlett_lower_drift_term(d: int, gamma: float) -> float:
 
 
 def bartlett_lower(d: int, gamma: float, t: Values) -> Values:
-    t = at_least(t, 1)
+    t = nan_below(t, 1)
     reached = min(gamma, 1 / (d - 2)) * t * t > d - 2.0
-    return plain(np.maximum(bartlett_lower_sampling_term(d, t), reached * bartlett_lower_drift_term(d, gamma)))
+    return unwrap_scalar(np.maximum(bartlett_lower_sampling_term(d, t), reached * bartlett_lower_drift_term(d, gamma)))
 
 
 def adversary_m(d: int, gamma: float) -> int:
@@ -114,7 +114,7 @@ def bartlett_lower_exact(d: int, gamma: float) -> float:
     if gamma == 0:
         return 0.0
     m = adversary_m(d, gamma)
-    if m < _LONG_PRODUCT:
+    if m < _SERIES_FROM:
         log_unseen = float(np.log1p(-np.arange(1, m) / m**2).sum())
     else:
         log_unseen = -((m - 1) / (2 * m) + (m - 1) * (2 * m - 1) / (12 * m**3) + (m - 1) ** 2 / (12 * m**4))
@@ -128,7 +128,7 @@ def bartlett_necessary_gamma(d: int, eps: Values) -> Values:
 def bartlett_noisy_k(d: int, eps: Values, beta: Values, delta: float) -> Values:
     nats = 4 * (math.log(8) - math.log(delta)) + 6.0 * d * (math.log(4) - 4 / 3 * np.log(beta) - np.log(eps))
     # 1 - sqrt(eps) is written so that it keeps its digits when eps is near 1.
-    return plain(np.ceil(nats / beta / beta / eps * (1 + np.sqrt(eps)) / (1 - eps)))
+    return unwrap_scalar(np.ceil(nats / beta / beta / eps * (1 + np.sqrt(eps)) / (1 - eps)))
 
 
 def bartlett_noisy_gamma(d: int, eps: Values, beta: Values, delta: float) -> Values:
@@ -137,7 +137,7 @@ def bartlett_noisy_gamma(d: int, eps: Values, beta: Values, delta: float) -> Val
 
 
 def window_drift(d: int, gamma: float, k: Values, delta: float) -> Values:
-    return plain(vc_gap(d, k, delta) + gamma * (at_least(k, d) + 1) / 2)
+    return unwrap_scalar(vc_gap(d, k, delta) + gamma * (nan_below(k, d) + 1) / 2)
 
 
 def window_drift_best_k(d: int, gamma: float, delta: float, longest: int) -> int:
@@ -147,7 +147,7 @@ def window_drift_best_k(d: int, gamma: float, delta: float, longest: int) -> int
     """
     confidence = math.sqrt(-math.log(delta) / (4 * d))
 
-    def fall(k: int) -> float:
+    def decrease(k: int) -> float:
         log = math.log(k / d)
         return math.sqrt(d / 2) * (log / math.sqrt(1 + log) + confidence) / k**1.5
 
@@ -155,13 +155,13 @@ def window_drift_best_k(d: int, gamma: float, delta: float, longest: int) -> int
         return window_drift(d, gamma, k, delta)
 
     longest = max(d, int(longest))
-    bend = first(lambda k: fall(k + 1) <= fall(k), d, min(2 * d, longest))
-    beyond = convex_minimiser(value, lambda k: gamma / 2 - fall(k), min(bend + 1, longest), longest)
-    return min(d, max(d, bend - 1), bend, beyond, key=value)
+    inflection = first_true(lambda k: decrease(k + 1) <= decrease(k), d, min(2 * d, longest))
+    beyond = convex_argmin(value, lambda k: gamma / 2 - decrease(k), min(inflection + 1, longest), longest)
+    return min(d, max(d, inflection - 1), inflection, beyond, key=value)
 
 
 def helmbold_long(d: int, eps: Values) -> Values:
-    return plain(eps * eps / (float(d) * -np.log(eps)))
+    return unwrap_scalar(eps * eps / (float(d) * -np.log(eps)))
 
 
 def helmbold_long_efficient(d: int, eps: Values) -> Values:
@@ -180,5 +180,5 @@ def _best_k(search: Callable[[int], int], lowest: int, t: Values) -> Values:
     """The minimiser over lowest..t of a function convex in k: one search, up to the last t, serves every t."""
     if np.ndim(t) == 0:
         return search(int(t)) if t >= lowest else math.nan
-    t = at_least(t, lowest)
+    t = nan_below(t, lowest)
     return np.minimum(t, search(int(np.nanmax(t, initial=lowest))))

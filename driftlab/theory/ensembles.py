@@ -11,7 +11,7 @@ PerExpert: TypeAlias = Sequence[float]
 
 def ditzler_exact(w: PerExpert, err: PerExpert, lam: PerExpert, div: PerExpert) -> float:
     terms = zip(w, err, lam, div, strict=True)
-    return math.fsum(weight * (own + joint + apart / 2) for weight, own, joint, apart in terms)
+    return math.fsum(weight * (error + joint + divergence / 2) for weight, error, joint, divergence in terms)
 
 
 def ditzler_vote(w: PerExpert, err: PerExpert, lam: PerExpert, div: PerExpert) -> float:
@@ -25,9 +25,9 @@ def ditzler_empirical(
 
 
 def ditzler_sampling(K: int, d: int, m: int, delta: float) -> float:
-    """What K experts' terms cost for being taken from samples of m."""
+    """The sampling term: the penalty for estimating K experts' terms from samples of size m."""
     # ln(2K / delta), since delta / (2K) itself may round to 0.
     nats = math.log(2 * K) - math.log(delta)
-    of_errors = vc_gap(d, m, 1) + math.sqrt(nats / (2 * m))
-    of_divergences = 4 * math.sqrt((2 * d * math.log(2 * m) + math.log(2) + nats) / m)
-    return of_errors + of_divergences
+    error_term = vc_gap(d, m, 1) + math.sqrt(nats / (2 * m))
+    divergence_term = 4 * math.sqrt((2 * d * math.log(2 * m) + math.log(2) + nats) / m)
+    return error_term + divergence_term

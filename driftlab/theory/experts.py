@@ -23,7 +23,7 @@ def fixed_share(N: int, T: Values, s: Values, eta: float, alpha: float) -> Value
 
 
 def best_eta(N: int, T: int, s: int = 0, alpha: float = 0.0) -> float:
-    """What minimises ``fixed_share``, and so by default ``hedge``."""
+    """The learning rate that minimises ``fixed_share`` or, with the default arguments, ``hedge``."""
     return math.sqrt(8 * (math.log(N) + _switching_cost(N, T, s, alpha)) / T)
 
 

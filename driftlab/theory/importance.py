@@ -3,7 +3,7 @@
 import math
 
 from driftlab.theory.concentration import finite_class
-from driftlab.theory.numeric import exp
+from driftlab.theory.numeric import exp_or_inf
 
 
 def iw_bounded(M: float, N: int, n: int, delta: float) -> float:
@@ -34,23 +34,28 @@ def iw_unbounded_tail(d2: float, d: int, n: int, eps: float) -> float:
     log_r, y = math.log(eps) - math.log(d2) / 2, 2.0
     for _ in range(32):
         y = 2 - log_r + math.log(y) / 2
-    return 4 * exp(_log_growth(d, n) - n * eps * eps / d2 / y / 4)
+    return 4 * exp_or_inf(_log_growth(d, n) - n * eps * eps / d2 / y / 4)
 
 
 def gaussian_d2(mu_p: float, sigma_p: float, mu_q: float, sigma_q: float) -> float:
+    """The second moment of the weights, for a Gaussian test distribution P and training distribution Q."""
     # In units of sigma_q, so that no square leaves the range of a float unless the answer does.
     spread, shift = sigma_p / sigma_q, (mu_p - mu_q) / sigma_q
-    room = 2 - spread * spread
-    return sigma_q / sigma_p / math.sqrt(room) * exp(shift * shift / room) if room > 0 else math.inf
+    denominator = 2 - spread * spread
+    return (
+        sigma_q / sigma_p / math.sqrt(denominator) * exp_or_inf(shift * shift / denominator)
+        if denominator > 0
+        else math.inf
+    )
 
 
 def gaussian_max_weight(mu_p: float, sigma_p: float, mu_q: float, sigma_q: float) -> float:
     if sigma_q <= sigma_p:
         return 1.0 if (mu_p, sigma_p) == (mu_q, sigma_q) else math.inf
     shift = mu_p - mu_q
-    return sigma_q / sigma_p * exp(shift / (sigma_q - sigma_p) * (shift / (sigma_q + sigma_p)) / 2)
+    return sigma_q / sigma_p * exp_or_inf(shift / (sigma_q - sigma_p) * (shift / (sigma_q + sigma_p)) / 2)
 
 
 def _log_growth(d: int, n: int) -> float:
-    """The hypotheses' growth on 2n points, times the 2n + 1 ways to threshold their weights."""
+    """The logarithm of the growth function on 2n points times the 2n + 1 ways to threshold their weights."""
     return math.log(2 * n + 1) + d * (1 + math.log(2 * n / d))

@@ -1,4 +1,4 @@
-"""What the formulas share: taking a number or an array alike, and searching the whole numbers."""
+"""Helpers for the formulas: handling of scalars and arrays alike, and binary search over the integers."""
 
 import math
 from collections.abc import Callable
@@ -10,18 +10,21 @@ import numpy as np
 Values: TypeAlias = Any
 
 
-def at_least(values: Values, lowest: float) -> Values:
-    """The values as floats, so that no power of them wraps around, with NaN for those below ``lowest``."""
+def nan_below(values: Values, lowest: float) -> Values:
+    """Convert to floats, so that powers cannot overflow an integer, with NaN for values below ``lowest``."""
     floats = np.asarray(values, dtype=np.float64)
     return np.where(floats >= float(lowest), floats, np.nan)
 
 
-def plain(values: Values) -> Values:
+def unwrap_scalar(values: Values) -> Values:
     return float(values) if np.ndim(values) == 0 else values
 
 
-def first(holds: Callable[[int], bool], low: int, high: int) -> int:
-    """The first of low..high at which a condition holds that stays true once it is; ``high`` if there is none."""
+def first_true(holds: Callable[[int], bool], low: int, high: int) -> int:
+    """The first integer in low..high at which a monotone condition holds, or ``high`` if there is none.
+
+    Unlike ``bisect``, it accepts integers beyond 64 bits.
+    """
     while low < high:
         middle = (low + high) // 2
         if holds(middle):
@@ -31,14 +34,14 @@ def first(holds: Callable[[int], bool], low: int, high: int) -> int:
     return low
 
 
-def convex_minimiser(value: Callable[[int], float], slope: Callable[[int], float], low: int, high: int) -> int:
-    """Where on low..high a convex function is least. Its slope keeps the digits that a difference would lose."""
-    rising = first(lambda k: slope(k) >= 0, low, high)
+def convex_argmin(value: Callable[[int], float], slope: Callable[[int], float], low: int, high: int) -> int:
+    """The minimiser of a convex function on low..high. Using the slope avoids cancellation in differences."""
+    rising = first_true(lambda k: slope(k) >= 0, low, high)
     return min(max(low, rising - 1), rising, key=value) if slope(rising) >= 0 else high
 
 
-def exp(exponent: float) -> float:
-    """Infinite where the value is beyond a float."""
+def exp_or_inf(exponent: float) -> float:
+    """The exponential, with infinity in place of an overflow error."""
     try:
         return math.exp(exponent)
     except OverflowError:

@@ -23,14 +23,14 @@ def test_the_exact_tail_is_under_chernoffs_and_that_under_hoeffdings(p):
 
 
 @pytest.mark.parametrize(("a", "b"), [(0.3, 0.3 + 1e-13), (0.3, 0.329), (0.3, 0.34), (1e-20, 3e-20), (0.9, 1e-320)])
-def test_the_divergence_keeps_its_digits_for_coins_that_are_nearly_alike(a, b):
+def test_the_divergence_keeps_its_digits_for_nearly_equal_probabilities(a, b):
     with localcontext(prec=80):
         x, y = Decimal(a), Decimal(b)
         exact = x * (x / y).ln() + (1 - x) * ((1 - x) / (1 - y)).ln()
     assert bounds.bernoulli_kl(a, b) == pytest.approx(float(exact), rel=1e-12, abs=0)
 
 
-def test_a_certain_coin_never_strays():
+def test_a_constant_variable_has_no_tail():
     assert [bounds.chernoff_kl_tail(5, p, q) for p, q in [(0, 0), (1, 1), (0, 0.1), (1, 0.9)]] == [1, 1, 0, 0]
 
 

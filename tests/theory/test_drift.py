@@ -123,6 +123,6 @@ def test_the_window_of_theorem_20_makes_its_tail_small_enough():
         ),
     ],
 )
-def test_each_curve_levels_off_at_chance_near_its_known_drift_rate(level, rates):
+def test_each_curve_levels_off_at_the_error_of_guessing_near_its_known_drift_rate(level, rates):
     for d, gamma in zip((1, 2, 4, 10), rates, strict=True):
         assert level(d, gamma, 10**9) < 0.5 < level(d, gamma * 1.3, 10**9)

@@ -20,7 +20,8 @@ def test_without_a_shift_bounded_weights_give_hoeffdings_interval():
 
 
 def test_the_second_moment_gap_covers_a_rare_heavy_weight():
-    # Every loss is 1, and the test law sits on a twentieth of the training law: the risk is 1 and d2 is 20.
+    # Every loss is 1, and the test inputs cover a twentieth of the training inputs: the risk is 1 and d2 is 20.
+
     n, delta = 400, 0.1
     gap = importance.iw_second_moment(20, 1, n, delta)
     short = [hits for hits in range(n + 1) if 1 - 20 * hits / n > gap]

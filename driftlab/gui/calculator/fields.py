@@ -47,7 +47,7 @@ class Fields(QWidget):
         texts, errors, answer = self.texts(), list[InputError](), None
         for argument in self._arguments:
             try:
-                argument.read(texts[argument.name])
+                argument.parse(texts[argument.name])
             except InputError as error:
                 errors.append(error)
         if not errors:

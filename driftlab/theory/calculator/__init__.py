@@ -2,14 +2,14 @@
 
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
-from driftlab.theory.calculator import concentration, drift, ensembles, experts, importance, lower, moving
+from driftlab.theory.calculator import concentration, drift, ensembles, experts, importance
 from driftlab.theory.calculator.formula import Formula
 
 TOPICS: dict[str, tuple[Formula, ...]] = {
     "Drift rates": drift.RATES,
     "A fixed target": drift.UPPER,
-    "Lower bounds": lower.FORMULAS,
-    "Noise and moving targets": moving.FORMULAS,
+    "Lower bounds": drift.LOWER,
+    "Noise and moving targets": drift.NOISY,
     "Concentration": concentration.FORMULAS,
     "Importance weighting": importance.FORMULAS,
     "Ensembles under drift": ensembles.FORMULAS,

@@ -1,19 +1,19 @@
 """How far a sample's mean can be from its expectation."""
 
 from driftlab.theory import concentration
-from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, count
-from driftlab.theory.calculator.formula import Formula, Rule, Validity
+from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, integer_argument
+from driftlab.theory.calculator.formula import Constraint, Formula, Validity
 
-_M = count("m", "The size of the sample.", "1000")
+_M = integer_argument("m", "The size of the sample.", "1000")
 _MEAN = "the mean of m independent values from 0 to 1"
-_AVERAGED = "Under drift, what is estimated is the average over the sample's laws, not the current risk."
+_AVERAGED = "Under drift, what is estimated is the average over the sample's distributions, not the current risk."
 _HOEFFDING = "Hoeffding (1963)."
 _CHERNOFF = "Chernoff (1952); Hoeffding (1963)."
 _KL = r"\mathrm{kl}(a, b) = a \ln \frac{a}{b} + (1-a) \ln \frac{1-a}{1-b}"
-ENOUGH_EXAMPLES = Rule("m", "be at least d", lambda given: given.m >= given.d)
+M_AT_LEAST_D = Constraint("m", "be at least d", lambda args: args.m >= args.d)
 
 
-def _mean(name: str, help: str, example: str) -> Argument:
+def _probability(name: str, help: str, example: str) -> Argument:
     return Argument(name, help, example, at_least=0, at_most=1)
 
 
@@ -23,20 +23,18 @@ FORMULAS = (
         "Hoeffding's interval",
         (r"| \hat{p} - p | \leq \sqrt{\frac{\ln (2 / \delta)}{2m}}",),
         f"The most by which {_MEAN} misses its expectation. {_AVERAGED}",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         _HOEFFDING,
         (_M, DELTA),
-        trivial=1,
     ),
     Formula(
         concentration.hoeffding_tail,
         "Hoeffding's tail",
         (r"\Pr ( | \hat{p} - p | \geq \varepsilon ) \leq 2 e^{-2 m \varepsilon^2}",),
-        f"The chance that {_MEAN} misses its expectation by eps or more is at most this.",
+        f"The probability that {_MEAN} misses its expectation by eps or more is at most this.",
         Validity.ALWAYS,
         _HOEFFDING,
         (_M, GAP),
-        trivial=1,
     ),
     Formula(
         concentration.chernoff_kl_upper,
@@ -44,45 +42,41 @@ FORMULAS = (
         (r"p \leq \max \{ b \geq \hat{p} : m \, \mathrm{kl}(\hat{p}, b) \leq \ln (1 / \delta) \}", _KL),
         f"The expectation of {_MEAN} is at most this. It is one-sided: halve delta to compare it with Hoeffding's "
         "interval.",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         _CHERNOFF,
-        (_mean("p_hat", "The sample's mean.", "0.1"), _M, DELTA),
-        trivial=1,
+        (_probability("p_hat", "The sample's mean.", "0.1"), _M, DELTA),
     ),
     Formula(
         concentration.chernoff_kl_tail,
         "Chernoff's tail",
         (r"\Pr ( \hat{p} \text{ reaches } q ) \leq e^{-m \, \mathrm{kl}(q, p)}", _KL),
-        f"The chance that {_MEAN} lies at q or beyond it, seen from its expectation p, is at most this.",
+        f"The probability that {_MEAN} lies at q or beyond it, seen from its expectation p, is at most this.",
         Validity.ALWAYS,
         _CHERNOFF,
-        (_M, _mean("p", "The expectation.", "0.1"), _mean("q", "The value to be reached.", "0.13")),
-        trivial=1,
+        (_M, _probability("p", "The expectation.", "0.1"), _probability("q", "The value to be reached.", "0.13")),
     ),
     Formula(
         concentration.mcdiarmid,
         "McDiarmid's tail",
         (r"\Pr ( f \geq \mathrm{E} f + \varepsilon ) \leq \exp \frac{-2 \varepsilon^2}{c_1^2 + \cdots + c_n^2}",),
-        "The chance that a function of independent inputs exceeds its expectation by eps or more is at most this. "
+        "The probability that a function of independent inputs exceeds its expectation by eps or more is at most this. "
         "It does not fit an online learner's running error, where one example affects many predictions.",
         Validity.ALWAYS,
         "McDiarmid (1989).",
         (
             Argument("c", "How far each input can move the function.", "0.4,0.3,0.2,0.1", at_least=0, is_list=True),
-            GAP.but(example="0.6"),
+            GAP.replace(example="0.6"),
         ),
-        (Rule("c", "have a number above 0", lambda given: any(given.c)),),
-        trivial=1,
+        (Constraint("c", "have a number above 0", lambda args: any(args.c)),),
     ),
     Formula(
         concentration.finite_class,
         "A finite class",
         (r"| R(h) - \hat{R}(h) | \leq \sqrt{\frac{\ln (2N / \delta)}{2m}}",),
         f"Risk and sample error differ by at most this for all N hypotheses of a class fixed in advance. {_AVERAGED}",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         "Hoeffding (1963), with a union bound.",
         (HYPOTHESES, _M, DELTA),
-        trivial=1,
     ),
     Formula(
         concentration.srm,
@@ -90,20 +84,23 @@ FORMULAS = (
         (r"| R(h) - \hat{R}(h) | \leq \sqrt{\frac{\ln (2N j (j+1) / \delta)}{2m}}",),
         "Risk and sample error differ by at most this in the j-th of a list of finite classes, for all the classes "
         "at once. Pick the hypothesis with the least error plus this.",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         "Derived from Hoeffding (1963), by giving class j the share 1 / (j (j + 1)) of delta.",
-        (HYPOTHESES.but(help="The size of class j."), count("j", "The class's place in the list.", "4"), _M, DELTA),
-        trivial=1,
+        (
+            HYPOTHESES.replace(help="The size of class j."),
+            integer_argument("j", "The class's place in the list.", "4"),
+            _M,
+            DELTA,
+        ),
     ),
     Formula(
         concentration.vc_gap,
         "A class of VC dimension d",
         (r"R(h) - \hat{R}(h) \leq \sqrt{\frac{2d \ln (em / d)}{m}} + \sqrt{\frac{\ln (1 / \delta)}{2m}}",),
         f"Risk exceeds sample error by at most this for every hypothesis of the class at once. {_AVERAGED}",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         "The Rademacher bound with Sauer's lemma.",
         (D, _M, DELTA),
-        (ENOUGH_EXAMPLES,),
-        trivial=1,
+        (M_AT_LEAST_D,),
     ),
 )

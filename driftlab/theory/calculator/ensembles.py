@@ -3,9 +3,9 @@
 import math
 
 from driftlab.theory import ensembles
-from driftlab.theory.calculator.argument import DELTA, Argument, D, count
-from driftlab.theory.calculator.concentration import ENOUGH_EXAMPLES
-from driftlab.theory.calculator.formula import Formula, Rule, Validity
+from driftlab.theory.calculator.argument import DELTA, Argument, D, integer_argument
+from driftlab.theory.calculator.concentration import M_AT_LEAST_D
+from driftlab.theory.calculator.formula import Constraint, Formula, Validity
 
 _DITZLER = "Ditzler, Rosen and Polikar (2014), with the terms and constants of Ben-David et al. (2010)."
 _SUM = r"\sum_k w_k \left( \mathrm{err}_k + \lambda_k + \frac{\mathrm{div}_k}{2} \right)"
@@ -19,8 +19,8 @@ def _per_expert(name: str, help: str, example: str, at_most: float) -> Argument:
     return Argument(name, help, example, at_least=0, at_most=at_most, is_list=True)
 
 
-def _as_long_as_w(name: str) -> Rule:
-    return Rule(name, "have as many numbers as w", lambda given: len(getattr(given, name)) == len(given.w))
+def _same_length_as_w(name: str) -> Constraint:
+    return Constraint(name, "have as many numbers as w", lambda args: len(getattr(args, name)) == len(args.w))
 
 
 _TERMS = (
@@ -29,10 +29,10 @@ _TERMS = (
     _per_expert("lam", "The least sum of one hypothesis's risks on that batch and the next.", "0.2,0.1,0.02", 2),
     _per_expert("div", "The H-delta-H divergence between the inputs of the two.", "0.3,0.16,0.04", 2),
 )
-_RULES = (
+_CONSTRAINTS = (
     # Thirds typed to six places are near enough.
-    Rule("w", "sum to 1", lambda given: abs(math.fsum(given.w) - 1) < 2e-6),
-    *map(_as_long_as_w, ("err", "lam", "div")),
+    Constraint("w", "sum to 1", lambda args: abs(math.fsum(args.w) - 1) < 2e-6),
+    *map(_same_length_as_w, ("err", "lam", "div")),
 )
 
 FORMULAS = (
@@ -44,8 +44,7 @@ FORMULAS = (
         Validity.ALWAYS,
         _DITZLER,
         _TERMS,
-        _RULES,
-        trivial=1,
+        _CONSTRAINTS,
     ),
     Formula(
         ensembles.ditzler_vote,
@@ -56,8 +55,7 @@ FORMULAS = (
         Validity.ALWAYS,
         f"Derived from {_DITZLER}",
         _TERMS,
-        _RULES,
-        trivial=1,
+        _CONSTRAINTS,
     ),
     Formula(
         ensembles.ditzler_empirical,
@@ -68,10 +66,9 @@ FORMULAS = (
             r"B = 4 \sqrt{\frac{2d \ln (2m) + \ln (4K / \delta)}{m}}",
         ),
         f"{_AVERAGED} For each of the K experts, err and div are measured on batches of m examples, and lam is true.",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         _DITZLER,
-        (*_TERMS, D, count("m", "The size of a batch.", "20000"), DELTA),
-        (*_RULES, ENOUGH_EXAMPLES),
-        trivial=1,
+        (*_TERMS, D, integer_argument("m", "The size of a batch.", "20000"), DELTA),
+        (*_CONSTRAINTS, M_AT_LEAST_D),
     ),
 )

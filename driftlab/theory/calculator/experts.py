@@ -1,11 +1,11 @@
 """Expert advice and boosting."""
 
 from driftlab.theory import experts
-from driftlab.theory.calculator.argument import Argument, count
-from driftlab.theory.calculator.formula import Formula, Rule, Validity
+from driftlab.theory.calculator.argument import Argument, integer_argument
+from driftlab.theory.calculator.formula import Constraint, Formula, Validity
 
-_N = count("N", "The number of experts, fixed in advance.", "10", at_least=2).but(vast=True)
-_T = count("T", "The number of rounds.", "1000")
+_N = integer_argument("N", "The number of experts, fixed in advance.", "10", at_least=2).replace(is_class_size=True)
+_T = integer_argument("T", "The number of rounds.", "1000")
 _ETA = Argument("eta", "The learning rate.", "0.1", above=0)
 _ERRS = Argument("errs", "Each round's weighted error.", "0.3,0.25,0.4,0.1", above=0, below=0.5, is_list=True)
 _REGRET = (
@@ -22,11 +22,11 @@ ADVICE = (
         "Weighted majority",
         (r"M \leq \frac{\ln N + L \ln (1 / \beta)}{\ln (2 / (1 + \beta))}",),
         "The weighted vote makes at most this many mistakes in all.",
-        Validity.SURELY,
+        Validity.EVERY_SEQUENCE,
         "Littlestone and Warmuth (1994).",
         (
             _N,
-            count("L", "The best expert's number of mistakes.", "50", at_least=0),
+            integer_argument("L", "The best expert's number of mistakes.", "50", at_least=0),
             Argument("beta", "What a wrong expert's weight is multiplied by.", "0.5", above=0, below=1),
         ),
     ),
@@ -35,7 +35,7 @@ ADVICE = (
         "Hedge",
         (r"\text{regret} \leq \frac{\ln N}{\eta} + \frac{\eta T}{8}",),
         _REGRET,
-        Validity.SURELY,
+        Validity.EVERY_SEQUENCE,
         _CESA_BIANCHI,
         (_N, _T, _ETA),
     ),
@@ -44,7 +44,7 @@ ADVICE = (
         "Hedge, tuned to the horizon",
         (r"\text{regret} \leq \sqrt{\frac{T \ln N}{2}}", r"\eta = \sqrt{8 \ln (N) / T}"),
         f"{_REGRET} The learning rate is the best for a horizon of T.",
-        Validity.SURELY,
+        Validity.EVERY_SEQUENCE,
         _CESA_BIANCHI,
         (_N, _T),
     ),
@@ -57,18 +57,18 @@ ADVICE = (
         ),
         "The total weight-averaged loss exceeds that of any sequence of experts with exactly s switches by at most "
         "this; with at most s switches too, if alpha is at most (N - 1) / N. The best alpha is s / (T - 1).",
-        Validity.SURELY,
+        Validity.EVERY_SEQUENCE,
         "Herbster and Warmuth (1998), Tracking the best expert.",
         (
             _N,
             _T,
-            count("s", "The number of switches.", "3", at_least=0),
+            integer_argument("s", "The number of switches.", "3", at_least=0),
             _ETA,
             Argument("alpha", "The share of its weight that an expert passes on.", "0.003", at_least=0, below=1),
         ),
         (
-            Rule("s", "be at most T - 1", lambda given: given.s < given.T),
-            Rule("alpha", "be above 0 unless s is 0", lambda given: given.alpha > 0 or given.s == 0),
+            Constraint("s", "be at most T - 1", lambda args: args.s < args.T),
+            Constraint("alpha", "be above 0 unless s is 0", lambda args: args.alpha > 0 or args.s == 0),
         ),
     ),
 )
@@ -79,7 +79,7 @@ BOOSTING = (
         "AdaBoost, the product",
         (r"\hat{R} \leq \prod_r 2 \sqrt{\varepsilon_r (1 - \varepsilon_r)}",),
         _TRAINING,
-        Validity.SURELY,
+        Validity.EVERY_SEQUENCE,
         _FREUND,
         (_ERRS,),
     ),
@@ -88,7 +88,7 @@ BOOSTING = (
         "AdaBoost, the exponential",
         (r"\hat{R} \leq \prod_r \, e^{-2 (1/2 - \varepsilon_r)^2}",),
         f"{_TRAINING} It is never below the product.",
-        Validity.SURELY,
+        Validity.EVERY_SEQUENCE,
         _FREUND,
         (_ERRS,),
     ),

@@ -9,28 +9,28 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.core.errors import InputError
-from driftlab.theory.calculator.argument import Argument, read_all
+from driftlab.theory.calculator.argument import Argument, parse_arguments
 
 
 class Validity(Enum):
     """In what sense a formula's statement is true."""
 
-    EXACTLY = "An identity: it is exact."
+    EXACT = "An identity: it is exact."
     ALWAYS = "An inequality that holds whenever its assumptions do."
-    ON_AVERAGE = "Holds in expectation, at one step. Single runs may cross it."
-    PROBABLY = "Holds with probability at least 1 - delta, for one sample or step fixed in advance."
-    SURELY = "Holds on every sequence. No run can cross it."
-    AT_WORST = "Holds in expectation, at the last step of a stream built to force it. Other streams may be easier."
+    IN_EXPECTATION = "Holds in expectation, at one step. Single runs may cross it."
+    HIGH_PROBABILITY = "Holds with probability at least 1 - delta, for one sample or step fixed in advance."
+    EVERY_SEQUENCE = "Holds on every sequence. No run can cross it."
+    WORST_CASE = "Holds in expectation, at the last step of a stream built to force it. Other streams may be easier."
     UP_TO_A_CONSTANT = "A scaling law with an unknown constant, not a guarantee."
 
 
-class Rule(NamedTuple):
+class Constraint(NamedTuple):
     """A limit on one argument that depends on the others."""
 
     argument: str
-    must: str
-    """What completes "it must ..."."""
-    kept: Callable[[SimpleNamespace], bool]
+    requirement: str
+    """The words that complete "it must ..."."""
+    holds: Callable[[SimpleNamespace], bool]
 
 
 @dataclass(frozen=True)
@@ -43,25 +43,38 @@ class Formula:
     validity: Validity
     citation: str
     arguments: tuple[Argument, ...]
-    rules: tuple[Rule, ...] = ()
-    trivial: float | None = None
-    """The value from which it says nothing, where the quantity that it bounds has a ceiling."""
+    constraints: tuple[Constraint, ...] = ()
+    is_condition: bool = False
+    """Whether the value is a condition of a theorem, such as a window or a drift rate, rather than a bound."""
 
     @property
     def id(self) -> str:
         return self.function.__name__.replace("_", "-")
 
+    @property
+    def trivial(self) -> float | None:
+        """The value from which the formula is vacuous: 1 for an upper bound on a probability or a mean in [0, 1]."""
+        is_upper_bound = self.validity in (Validity.ALWAYS, Validity.IN_EXPECTATION, Validity.HIGH_PROBABILITY)
+        return 1 if is_upper_bound and not self.is_condition else None
+
     def describe(self, argument: Argument) -> str:
         """An argument's meaning and all its limits."""
-        rules = "".join(f" It must {rule.must}." for rule in self.rules if rule.argument == argument.name)
-        return f"{argument.help} {argument.range_text.capitalize()}.{rules}"
+        constraints = "".join(
+            f" It must {constraint.requirement}."
+            for constraint in self.constraints
+            if constraint.argument == argument.name
+        )
+        return f"{argument.help} {argument.range_text.capitalize()}.{constraints}"
 
     def evaluate(self, texts: Mapping[str, str]) -> float:
-        """The value, unclipped, of arguments as they were typed. One beyond a float is infinite."""
-        values = read_all(self.id, self.arguments, texts)
-        for rule in self.rules:
-            if not rule.kept(SimpleNamespace(**values)):
-                raise InputError(f"must {rule.must}, but is {texts[rule.argument].strip()}", (rule.argument,))
+        """Parse the arguments and compute the value, which is not clipped. An overflow gives infinity."""
+        values = parse_arguments(self.id, self.arguments, texts)
+        for constraint in self.constraints:
+            if not constraint.holds(SimpleNamespace(**values)):
+                raise InputError(
+                    f"must {constraint.requirement}, but is {texts[constraint.argument].strip()}",
+                    (constraint.argument,),
+                )
         with np.errstate(over="ignore"):
             return float(self.function(**values))
 

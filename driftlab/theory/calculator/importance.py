@@ -1,27 +1,27 @@
-"""Training on one law and being tested on another, with each example weighted by the ratio of the two."""
+"""Training on one distribution and being tested on another, with each example weighted by the ratio of the two."""
 
 import math
 
 from driftlab.theory import importance
-from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, count
-from driftlab.theory.calculator.formula import Formula, Rule, Validity
+from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, integer_argument
+from driftlab.theory.calculator.formula import Constraint, Formula, Validity
 
 _CORTES = "Cortes, Mansour and Mohri (2010), Learning bounds for importance weighting"
-_GROWTH_CITED = f"{_CORTES}; the growth function here also counts the ways to threshold the weights."
+_GROWTH_CITATION = f"{_CORTES}; the growth function here also counts the ways to threshold the weights."
 _TRUE_WEIGHTS = (
-    "The examples are independent, only the inputs' law shifts, and the weights are the true ratio of densities: "
-    "not estimated, clipped, normalised or flattened."
+    "The examples are independent, only the input distribution shifts, and the weights are the true ratio of "
+    "densities: not estimated, clipped, normalised or flattened."
 )
 _VC_GAP = f"Risk exceeds the weighted error by at most this for every hypothesis of a VC class. {_TRUE_WEIGHTS}"
 _GROWTH = r"\ln G = \ln (2n+1) + d \ln (2en / d)"
 
-_N = count("n", "The number of training examples.", "50000")
-_D2 = Argument("d2", "The second moment of the weights under the training law.", "1.5", at_least=1)
-_ENOUGH = Rule("n", "be at least d / 2", lambda given: 2 * given.n >= given.d)
+_N = integer_argument("n", "The number of training examples.", "50000")
+_D2 = Argument("d2", "The second moment of the weights under the training distribution.", "1.5", at_least=1)
+_N_IN_RANGE = Constraint("n", "be at least d / 2", lambda args: 2 * args.n >= args.d)
 _GAUSSIANS = (
-    Argument("mu_p", "The mean of the test law P.", "1"),
+    Argument("mu_p", "The mean of the test distribution P.", "1"),
     Argument("sigma_p", "The standard deviation of P.", "1", above=0),
-    Argument("mu_q", "The mean of the training law Q.", "0"),
+    Argument("mu_q", "The mean of the training distribution Q.", "0"),
     Argument("sigma_q", "The standard deviation of Q.", "1.5", above=0),
 )
 
@@ -31,20 +31,18 @@ FORMULAS = (
         "Bounded weights",
         (r"| R(h) - \hat{R}_w(h) | \leq M \sqrt{\frac{\ln (2N / \delta)}{2n}}",),
         f"Risk and weighted error differ by at most this for all N hypotheses fixed in advance. {_TRUE_WEIGHTS}",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         f"{_CORTES}.",
         (Argument("M", "The largest weight.", "3", at_least=1), HYPOTHESES, _N, DELTA),
-        trivial=1,
     ),
     Formula(
         importance.iw_second_moment,
         "Weights with a second moment",
         (r"R(h) - \hat{R}_w(h) \leq \sqrt{\frac{2 d_2 \ln (N / \delta)}{n}}",),
         f"Risk exceeds the weighted error by at most this for all N hypotheses fixed in advance. {_TRUE_WEIGHTS}",
-        Validity.PROBABLY,
+        Validity.HIGH_PROBABILITY,
         "Derived by Chernoff's method.",
         (_D2, HYPOTHESES, _N, DELTA),
-        trivial=1,
     ),
     Formula(
         importance.iw_unbounded,
@@ -55,18 +53,17 @@ FORMULAS = (
             _GROWTH,
         ),
         _VC_GAP,
-        Validity.PROBABLY,
-        _GROWTH_CITED,
+        Validity.HIGH_PROBABILITY,
+        _GROWTH_CITATION,
         (_D2, D, _N, DELTA),
         (
-            _ENOUGH,
-            Rule(
+            _N_IN_RANGE,
+            Constraint(
                 "n",
                 "be large enough that the deviation a is at most 1",
-                lambda given: importance.iw_deviation(given.d, given.n, given.delta) <= 1,
+                lambda args: importance.iw_deviation(args.d, args.n, args.delta) <= 1,
             ),
         ),
-        trivial=1,
     ),
     Formula(
         importance.iw_unbounded_power,
@@ -76,11 +73,10 @@ FORMULAS = (
             _GROWTH,
         ),
         f"{_VC_GAP} This is the looser, published form.",
-        Validity.PROBABLY,
-        _GROWTH_CITED,
+        Validity.HIGH_PROBABILITY,
+        _GROWTH_CITATION,
         (_D2, D, _N, DELTA),
-        (_ENOUGH,),
-        trivial=1,
+        (_N_IN_RANGE,),
     ),
     Formula(
         importance.iw_unbounded_tail,
@@ -90,13 +86,12 @@ FORMULAS = (
             r"\varepsilon = \sqrt{d_2} \, a \sqrt{2 - \ln a}",
             _GROWTH,
         ),
-        "The chance that some hypothesis of a VC class has a risk more than eps above its weighted error is at "
+        "The probability that some hypothesis of a VC class has a risk more than eps above its weighted error is at "
         f"most this. {_TRUE_WEIGHTS}",
         Validity.ALWAYS,
-        _GROWTH_CITED,
-        (_D2, D, _N, GAP.but(example="0.18")),
-        (_ENOUGH, Rule("eps", "be at most sqrt(2 d2)", lambda given: given.eps <= math.sqrt(2 * given.d2))),
-        trivial=1,
+        _GROWTH_CITATION,
+        (_D2, D, _N, GAP.replace(example="0.18")),
+        (_N_IN_RANGE, Constraint("eps", "be at most sqrt(2 d2)", lambda args: args.eps <= math.sqrt(2 * args.d2))),
     ),
     Formula(
         importance.gaussian_d2,
@@ -107,7 +102,7 @@ FORMULAS = (
         ),
         "The second moment of the weights; n / d2 is the effective size of a sample. It is infinite unless S is "
         "above 0, though an estimate from a sample always looks finite.",
-        Validity.EXACTLY,
+        Validity.EXACT,
         f"{_CORTES}.",
         _GAUSSIANS,
     ),
@@ -115,9 +110,9 @@ FORMULAS = (
         importance.gaussian_max_weight,
         "The largest weight, for Gaussians",
         (r"M = \frac{\sigma_q}{\sigma_p} \exp \frac{(\mu_p - \mu_q)^2}{2 (\sigma_q^2 - \sigma_p^2)}",),
-        "The largest weight. It is 1 if the laws are the same, and otherwise infinite unless the training law is "
-        "the wider.",
-        Validity.EXACTLY,
+        "The largest weight. It is 1 if the distributions are the same, and otherwise infinite unless the training "
+        "distribution is the wider.",
+        Validity.EXACT,
         f"{_CORTES}.",
         _GAUSSIANS,
     ),

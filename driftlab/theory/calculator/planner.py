@@ -1,4 +1,4 @@
-"""What the theory promises and rules out for a class of VC dimension d and a target error."""
+"""The drift rates that theory allows and rules out, for a class of VC dimension d and a target error."""
 
 import math
 from collections.abc import Mapping
@@ -7,14 +7,14 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from typing import Any, Literal, NamedTuple
 
 from driftlab.theory import drift
-from driftlab.theory.calculator.argument import EPS, D, read_all
+from driftlab.theory.calculator.argument import EPS, D, parse_arguments
 
 MIN_ERROR = 1e-9
-ARGUMENTS = (D.but(at_most=10**9), EPS.but(above=None, at_least=MIN_ERROR, below=None, at_most=0.5))
-"""Past an error of one half a coin would do, at any drift rate."""
+ARGUMENTS = (D.replace(at_most=10**9), EPS.replace(above=None, at_least=MIN_ERROR, below=None, at_most=0.5))
+"""Guessing achieves an error of one half at any drift rate."""
 SETTING = (
-    "Bartlett's rates are for one fixed target and no noise, with inputs whose law moves by at most gamma a step in "
-    "total variation. The error is the chance of a mistake at one step."
+    "Bartlett's rates are for one fixed target and no noise, with inputs whose distribution moves by at most gamma a "
+    "step in total variation. The error is the probability of a mistake at one step."
 )
 MAX_LOWER_BOUND_ERROR = 1 / (4 * math.e)
 MAX_SCALING_ERROR = 1 / math.e
@@ -40,7 +40,7 @@ class Plan:
 
     @classmethod
     def parse(cls, texts: Mapping[str, str]) -> "Plan":
-        return cls(**read_all("the planner", ARGUMENTS, texts))
+        return cls(**parse_arguments("the planner", ARGUMENTS, texts))
 
     @property
     def error(self) -> str:
@@ -52,52 +52,59 @@ class Plan:
     def to_dict(self) -> dict[str, Any]:
         findings = self.findings()
         values = {finding.key: finding.value for finding in findings}
-        return {"d": self.d, "eps": self.eps, **values, "notes": {one.key: one.explanation for one in findings}}
+        return {
+            "d": self.d,
+            "eps": self.eps,
+            **values,
+            "notes": {finding.key: finding.explanation for finding in findings},
+        }
 
     def _sufficient(self) -> Finding:
         rate = drift.bartlett_sufficient_gamma(self.d, self.eps)
-        sentence = f"Below this rate the one-inclusion learner's error falls under {self.error} (Theorem 15)."
-        figure = f"gamma < {_rounded(rate, ROUND_FLOOR)}"
-        return Finding("sufficient_gamma", "Drift rate that is sufficient", "learnable", rate, figure, sentence)
+        explanation = f"Below this rate the one-inclusion learner's error falls under {self.error} (Theorem 15)."
+        condition = f"gamma < {_format_rounded(rate, ROUND_FLOOR)}"
+        return Finding("sufficient_gamma", "Drift rate that is sufficient", "learnable", rate, condition, explanation)
 
     def _examples(self) -> Finding:
         steps = drift.bartlett_sufficient_t(self.d, self.eps)
         # In decimal, or a whole quotient could be rounded down to the step before.
         last = 5 * self.d // (2 * Decimal(repr(self.eps)))
-        sentence = f"At the sufficient rate, the error is under {self.error} at every step past this one."
-        return Finding("sufficient_t", "Examples needed", "learnable", steps, f"t > {last:,}", sentence)
+        explanation = f"At the sufficient rate, the error is under {self.error} at every step past this one."
+        return Finding("sufficient_t", "Examples needed", "learnable", steps, f"t > {last:,}", explanation)
 
     def _sharp(self) -> Finding:
         rate, step = sharp_sufficient(self.d, self.eps)
-        sentence = f"Below this rate too, the same learner's error is under {self.error}, from step {step:,} on."
-        figure = f"gamma < {_rounded(rate, ROUND_FLOOR)}"
-        return Finding("sharp_gamma", "Sufficient by the sharpened bound", "learnable", rate, figure, sentence)
+        explanation = f"Below this rate too, the same learner's error is under {self.error}, from step {step:,} on."
+        condition = f"gamma < {_format_rounded(rate, ROUND_FLOOR)}"
+        return Finding("sharp_gamma", "Sufficient by the sharpened bound", "learnable", rate, condition, explanation)
 
     def _necessary(self) -> Finding:
-        rate, figure = None, "does not apply"
+        rate, condition = None, "does not apply"
         if self.d < 3:
-            sentence = "The lower bound (Theorem 18) needs d of at least 3."
+            explanation = "The lower bound (Theorem 18) needs d of at least 3."
         elif self.eps > MAX_LOWER_BOUND_ERROR:
-            sentence = (
+            explanation = (
                 f"The lower bound (Theorem 18) reaches only errors up to 1/(4e), about {MAX_LOWER_BOUND_ERROR:.1%}."
             )
         else:
             rate = drift.bartlett_necessary_gamma(self.d, self.eps)
-            figure = f"gamma >= {_rounded(rate, ROUND_CEILING)}"
-            sentence = f"From this rate on, some stream forces an error of {self.error} on any learner (Theorem 18)."
-        return Finding("necessary_gamma", "Drift rate that no learner survives", "impossible", rate, figure, sentence)
+            condition = f"gamma >= {_format_rounded(rate, ROUND_CEILING)}"
+            explanation = f"From this rate on, some stream forces an error of {self.error} on any learner (Theorem 18)."
+        return Finding(
+            "necessary_gamma", "Drift rate that no learner tolerates", "impossible", rate, condition, explanation
+        )
 
     def _scaling(self) -> Finding:
-        speed, figure = None, "does not apply"
-        sentence = f"The scaling law is stated only for errors below 1/e, about {MAX_SCALING_ERROR:.1%}."
+        speed, condition = None, "does not apply"
+        explanation = f"The scaling law is stated only for errors below 1/e, about {MAX_SCALING_ERROR:.1%}."
         if self.eps < MAX_SCALING_ERROR:
             speed = drift.helmbold_long(self.d, self.eps)
-            figure = f"c * {_rounded(speed, ROUND_HALF_EVEN)}"
-            sentence = (
+            condition = f"c * {_format_rounded(speed, ROUND_HALF_EVEN)}"
+            explanation = (
                 "How fast a target can move, on fixed inputs, and be tracked. The constant c is unknown: this is a "
                 "scaling law, not a guarantee."
             )
-        return Finding("helmbold_long", "Helmbold-Long scaling", "scaling", speed, figure, sentence)
+        return Finding("helmbold_long", "Helmbold-Long scaling", "scaling", speed, condition, explanation)
 
 
 def sharp_sufficient(d: int, eps: float) -> tuple[float, int]:
@@ -107,7 +114,7 @@ def sharp_sufficient(d: int, eps: float) -> tuple[float, int]:
     return max(((eps - d / k) / (k * k // 4), k) for k in range(max(peak - 2, 2), peak + 3))
 
 
-def _rounded(value: float, direction: str) -> str:
-    """Three digits, once the noise in a float's last ones is gone."""
+def _format_rounded(value: float, direction: str) -> str:
+    """Round to three significant digits, ignoring rounding noise in the float's last digits."""
     rounded = Context(prec=3, rounding=direction).create_decimal(f"{value:.14g}").normalize()
     return f"{rounded:e}" if rounded < 0.001 else f"{rounded:f}"

@@ -17,17 +17,17 @@ def shown(finding):
     return float(finding.condition.split()[-1].replace(",", ""))
 
 
-def test_the_figures_as_shown_keep_their_promises():
+def test_the_rounded_conditions_still_hold():
     for plan in PLANS:
-        found, d = findings(plan), plan.d
-        steps = shown(found["sufficient_t"]) + np.geomspace(1, 1e9, 200).astype(int)
-        assert steps[0] - 1 <= found["sufficient_t"].value * (1 + 1e-15) < steps[0]
-        assert drift.bartlett_one_inclusion(d, shown(found["sufficient_gamma"]) * (1 - 1e-9), steps).max() < plan.eps
+        by_key, d = findings(plan), plan.d
+        steps = shown(by_key["sufficient_t"]) + np.geomspace(1, 1e9, 200).astype(int)
+        assert steps[0] - 1 <= by_key["sufficient_t"].value * (1 + 1e-15) < steps[0]
+        assert drift.bartlett_one_inclusion(d, shown(by_key["sufficient_gamma"]) * (1 - 1e-9), steps).max() < plan.eps
         step = sharp_sufficient(d, plan.eps)[1]
-        assert drift.one_inclusion_sharp(d, shown(found["sharp_gamma"]) * (1 - 1e-9), step) < plan.eps
-        if found["necessary_gamma"].value is not None:
-            assert drift.bartlett_lower(d, shown(found["necessary_gamma"]), 10**9) >= plan.eps * (1 - 1e-12)
-            assert found["sharp_gamma"].value < found["necessary_gamma"].value <= 1
+        assert drift.one_inclusion_sharp(d, shown(by_key["sharp_gamma"]) * (1 - 1e-9), step) < plan.eps
+        if by_key["necessary_gamma"].value is not None:
+            assert drift.bartlett_lower(d, shown(by_key["necessary_gamma"]), 10**9) >= plan.eps * (1 - 1e-12)
+            assert by_key["sharp_gamma"].value < by_key["necessary_gamma"].value <= 1
 
 
 def test_the_sharpened_rate_is_the_largest_that_its_bound_allows():

@@ -19,11 +19,11 @@ def test_the_total_variation_of_gaussians_is_the_integral_and_under_pinskers_bou
     assert exact < drift.tv_pinsker(shift**2 / (2 * sigma**2)) == pytest.approx(abs(shift) / sigma / 2)
 
 
-@pytest.mark.parametrize("laws", [(1, 1, 0, 1.5), (-2, 0.3, 1, 2), (0, 1, 0, 1)])
-def test_the_moments_of_the_weights_are_those_of_the_densities_in_any_unit(laws):
-    p, q = density(*laws[:2]), density(*laws[2:])
+@pytest.mark.parametrize("normals", [(1, 1, 0, 1.5), (-2, 0.3, 1, 2), (0, 1, 0, 1)])
+def test_the_moments_of_the_weights_are_those_of_the_densities_in_any_unit(normals):
+    p, q = density(*normals[:2]), density(*normals[2:])
     for unit in (1, 1e-200, 1e200):
-        scaled = [unit * value for value in laws]
+        scaled = [unit * value for value in normals]
         assert importance.gaussian_d2(*scaled) == pytest.approx((p * p / q).sum() * STEP)
         assert importance.gaussian_max_weight(*scaled) == pytest.approx((p / q).max())
 

@@ -24,35 +24,36 @@ def test_each_formula_is_declared_once_with_the_arguments_of_its_function():
     assert len(FORMULAS) == sum(map(len, TOPICS.values())) == len({formula.title for formula in FORMULAS.values()})
     for formula in FORMULAS.values():
         assert list(examples(formula)) == list(inspect.signature(formula.function).parameters)
-        assert {rule.argument for rule in formula.rules} <= set(examples(formula))
+        assert {constraint.argument for constraint in formula.constraints} <= set(examples(formula))
 
 
 @pytest.mark.parametrize("name", FORMULAS)
-def test_the_example_of_each_formula_says_something(name):
+def test_the_example_of_each_formula_is_not_vacuous(name):
     assert 0 < value(name) < (FORMULAS[name].trivial or math.inf)
 
 
 @pytest.mark.parametrize("name", FORMULAS)
 def test_extreme_arguments_give_a_number_or_a_refusal_that_names_one(name):
-    formula, chance, answers = FORMULAS[name], random.Random(name), 0
+    formula, generator, answers = FORMULAS[name], random.Random(name), 0
     choices = {}
     for argument in formula.arguments:
         choices[argument.name] = [argument.example]
         for text in COUNTS if argument.is_integer else EXTREMES:
             try:
-                argument.read(text)
+                argument.parse(text)
                 choices[argument.name].append(text)
             except InputError as error:
                 assert error.place == (argument.name,)
     for trial in range(150):
         texts = {
-            key: chance.choice(options[: 1 if trial % 2 and key in LISTS else None]) for key, options in choices.items()
+            key: generator.choice(options[: 1 if trial % 2 and key in LISTS else None])
+            for key, options in choices.items()
         }
         try:
             assert formula.evaluate(texts) >= 0, texts
             answers += 1
         except InputError as error:
-            assert error.place[0] in {rule.argument for rule in formula.rules}
+            assert error.place[0] in {constraint.argument for constraint in formula.constraints}
     assert answers > 20
 
 
