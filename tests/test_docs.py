@@ -1,4 +1,4 @@
-"""The examples in the manual work."""
+"""The links and examples in the manual work."""
 
 import json
 import re
@@ -8,32 +8,41 @@ import driftlab
 from driftlab.core.files import RESOURCES
 from tests.experiments import python
 
-DOCS = Path(__file__).parents[1] / "docs"
-README = DOCS.parent / "README.md"
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
 
 
 def blocks(page, language):
+    """Return the code blocks in one language from a page of the manual."""
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 def anchors(page):
+    """Return the anchor of each heading, as GitHub forms it."""
     headings = re.findall(r"^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8")), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def links(page):
+    """Yield the file and the anchor of each relative link and image."""
     for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)" ]+)[)"]', page.read_text(encoding="utf-8")):
         path, _, anchor = target.partition("#")
         yield (page.parent / (path or page.name)).resolve(), anchor
 
 
-def test_every_link_leads_to_a_file_and_a_heading():
-    found = [(page.name, *link) for page in (README, *DOCS.glob("*.md")) for link in links(page)]
-    assert [one for one in found if not one[1].exists() or (one[2] and one[2] not in anchors(one[1]))] == []
+def test_every_link_leads_to_a_file_and_exactly_one_heading():
+    broken = [
+        (page.name, target.name, anchor)
+        for page in (*ROOT.glob("*.md"), *DOCS.glob("*.md"))
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchors(target).count(anchor) != 1)
+    ]
+    assert broken == []
 
 
 def test_the_readme_lists_every_page():
-    assert set(DOCS.resolve().glob("*.md")) <= {path for path, _ in links(README)}
+    pages = {page.resolve() for page in (*ROOT.glob("*.md"), *DOCS.glob("*.md")) if page.name != "README.md"}
+    assert pages <= {target for target, _ in links(ROOT / "README.md")}
 
 
 def test_the_session_example_is_valid():
@@ -41,11 +50,21 @@ def test_the_session_example_is_valid():
     assert driftlab.Session.from_dict(json.loads(text)).names == ["naive-bayes", "DWM"]
 
 
-def test_kept_results_can_be_read_without_driftlab():
+def test_saved_results_can_be_read_without_driftlab():
     (code,) = blocks("formats.md", "python")
     sample = Path(__file__).parent / "samples" / "results-1"
     printed = python("-c", code.replace("mine", sample.as_posix()))
     assert float(printed) == json.loads(sample.with_suffix(".json").read_bytes())["learners"][0]["error"]
+
+
+def test_the_learner_examples_are_valid():
+    pages = "learners.md", "ensembles.md", "drift-adaptation.md"
+    examples = [json.loads(text) for page in pages for text in blocks(page, "json")]
+    assert examples
+    for example in examples:
+        learners = example if isinstance(example, list) else [example]
+        session = driftlab.Session.from_dict({"stream": {"kind": "sea"}, "learners": learners})
+        assert session.names == [learner["kind"] for learner in learners]
 
 
 def test_the_python_examples_run():

@@ -1,4 +1,4 @@
-"""The tutorial's commands run, in its order, and give the figures that it quotes."""
+"""The tutorial's commands run in order, and print the numbers that it quotes."""
 
 import re
 import shlex
@@ -10,14 +10,14 @@ from driftlab.cli import main
 TUTORIAL = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text(encoding="utf-8")
 
 
-def test_the_tutorial_does_what_it_says(qapp, tmp_path, monkeypatch, capsys):
+def test_the_tutorial_runs_and_its_numbers_are_current(qapp, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    names, printed = {}, []
+    namespace, printed = {}, []
     for language, code in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL, re.DOTALL):
         if language == "text":
             assert code in printed[-1]
         elif language == "python":
-            exec(code, names)
+            exec(code, namespace)
         else:
             for program, *arguments in map(shlex.split, code.splitlines()):
                 assert program == "driftlab" and main(arguments) == 0
