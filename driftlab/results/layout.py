@@ -144,7 +144,7 @@ _READING = record(
 _BOUND = converted(
     record(SimpleNamespace, verdict=_VERDICT, reading=_READING),
     lambda pair: SimpleNamespace(verdict=pair[0], reading=pair[1]),
-    lambda bound: (bound.applicability, bound.reading),
+    lambda bound: (bound.verdict, bound.reading),
 )
 
 _MOVEMENT = record(DriftMagnitude, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
