@@ -11,11 +11,11 @@ from driftlab.learners.core.protocol import BuildContext
 
 
 class Perceptron(Learner):
-    """A linear model that changes only when it is wrong.
+    """A linear model that is updated only after a mistake.
 
-    Each class has a weight vector. After a mistake the input is added to the true class's vector and taken
-    from the predicted one's. The weights start at zero, so a learning rate would change nothing. A nominal
-    feature is one input a category, and a missing value is 0.
+    Each class has a weight vector. After a mistake the input is added to the true class's vector and subtracted
+    from the predicted class's. The weights start at zero, so a learning rate would change nothing. Nominal features
+    are one-hot encoded, and a missing value is 0.
     """
 
     title = "Perceptron"
@@ -28,16 +28,18 @@ class Perceptron(Learner):
 
     kind: str = "perceptron"
     standardise: bool = parameter(
-        True, "Scale each numeric feature by its running mean and deviation, to at most 10 deviations."
+        True, "Scale each numeric feature by its running mean and standard deviation, and clip it at ±10."
     )
 
     def build(self, context: BuildContext) -> "PerceptronState":
-        return hyperplanes(context, self.standardise)
+        return create_perceptron(context, self.standardise)
 
 
 @kernel.state
 class PerceptronState(NamedTuple):
-    inputs: Encoder
+    """The other linear models keep their weights in this state too, and update them by their own rules."""
+
+    encoder: Encoder
     known: KnownClasses
     weights: Floats
     """[slot, class, input]"""
@@ -53,8 +55,8 @@ class PerceptronState(NamedTuple):
         return softmax(out)
 
     def score(self, slot: int, x: Floats, out: Floats) -> None:
-        self.inputs.encode(slot, x)
-        vector = self.inputs.vector
+        self.encoder.encode(slot, x)
+        vector = self.encoder.vector
         for label in range(len(out)):
             score = self.known.score_mask[slot, label]
             for index in range(len(vector)):
@@ -62,41 +64,41 @@ class PerceptronState(NamedTuple):
             out[label] = score
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        guess = self.predict(slot, x)
-        if guess != y:
+        prediction = self.predict(slot, x)
+        if prediction != y:
             self.known.add_class(slot, y)
-            for index in range(len(self.inputs.vector)):
-                self.weights[slot, y, index] += weight * self.inputs.vector[index]
-                self.weights[slot, guess, index] -= weight * self.inputs.vector[index]
-        self.inputs.observe(slot, x, weight)
-        return guess
+            for index in range(len(self.encoder.vector)):
+                self.weights[slot, y, index] += weight * self.encoder.vector[index]
+                self.weights[slot, prediction, index] -= weight * self.encoder.vector[index]
+        self.encoder.observe(slot, x, weight)
+        return prediction
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        self.inputs.reset(slot)
+        self.encoder.reset(slot)
         self.known.reset(slot)
         fill(self.weights[slot], 0.0)
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         weights = self.weights[slot]
-        for one in range(len(weights)):
-            for other in range(one):
-                slope = weights[one, 0] - weights[other, 0]
+        for first in range(len(weights)):
+            for second in range(first):
+                slope = weights[first, 0] - weights[second, 0]
                 if slope != 0:
-                    level = (weights[other, -1] - weights[one, -1]) / slope
-                    count = append(found, count, self.inputs.decode(slot, 0, level))
+                    encoded = (weights[second, -1] - weights[first, -1]) / slope
+                    count = append(out, count, self.encoder.decode(slot, 0, encoded))
         return count
 
-    def list_weights(self, slot: int, found: Floats) -> int:
-        return append_rows(found, 0, self.weights[slot])
+    def list_weights(self, slot: int, out: Floats) -> int:
+        return append_rows(out, 0, self.weights[slot])
 
     def memory_bytes(self, slot: int) -> float:
-        return self.weights[slot].nbytes + self.inputs.moments[slot].nbytes
+        return self.weights[slot].nbytes + self.encoder.moments[slot].nbytes
 
 
-def hyperplanes(context: BuildContext, standardise: bool = True) -> PerceptronState:
+def create_perceptron(context: BuildContext, standardise: bool = True) -> PerceptronState:
     inputs = encoder(context, standardise)
     weights = zeros(context.slots, context.classes, len(inputs.vector))
     return PerceptronState(inputs, known_classes(context), weights, zeros(context.classes))

@@ -39,7 +39,7 @@ def test_wrong_labels_of_any_weight_are_recovered_from(kind):
 
 
 @STOCHASTIC
-def test_a_wild_value_does_not_spoil_its_own_feature(kind):
+def test_an_outlier_does_not_spoil_its_own_feature(kind):
     x, y = lesson(3000)
     x[300, 0] = LARGEST_VALUE
     assert late_error(predictions(kind, x, y), y) < 0.02
@@ -53,12 +53,12 @@ def test_the_largest_rate_leaves_it_learning(kind):
 
 def test_the_penalty_shrinks_every_weight_but_the_bias():
     x, y = lesson(50)
-    free, pulled = (Pupil(learner({"kind": "logistic", "l2": l2})) for l2 in (0, 50))
+    free, penalised = (Pupil(learner({"kind": "logistic", "l2": l2})) for l2 in (0, 50))
     free.study(x, y)
-    before = pulled.state.linear.weights[:] = free.state.linear.weights.copy()
-    pulled.state.linear.inputs.moments[:] = free.state.linear.inputs.moments
-    for pupil in (free, pulled):
+    before = penalised.state.base.weights[:] = free.state.base.weights.copy()
+    penalised.state.base.encoder.moments[:] = free.state.base.encoder.moments
+    for pupil in (free, penalised):
         pupil.study(x[:1], y[:1])
-    lost = free.state.linear.weights - pulled.state.linear.weights
+    lost = free.state.base.weights - penalised.state.base.weights
     assert lost[..., :-1] == pytest.approx(before[..., :-1] / 2)
     assert np.all(lost[..., -1] == 0)

@@ -17,12 +17,12 @@ def test_one_parameter_follows_the_rule_of_the_paper():
     log_step, weight, trace = math.log(0.1), 0.0, 0.0
     for label in np.repeat(np.random.default_rng(0).integers(2, size=30), 6):
         pupil.study(np.ones((1, 1)), [label])
-        chance = 1 / (1 + math.exp(-weight))
-        log_step += 0.05 * (label - chance) * trace
+        probability = 1 / (1 + math.exp(-weight))
+        log_step += 0.05 * (label - probability) * trace
         step = math.exp(log_step)
-        weight += step * (label - chance)
-        trace = trace * max(0, 1 - step * chance * (1 - chance)) + step * (label - chance)
-    biases = pupil.state.linear.weights[0, :, -1]
+        weight += step * (label - probability)
+        trace = trace * max(0, 1 - step * probability * (1 - probability)) + step * (label - probability)
+    biases = pupil.state.base.weights[0, :, -1]
     assert step > 0.15
     assert biases[1] - biases[0] == pytest.approx(weight)
 
@@ -39,8 +39,8 @@ def test_the_step_grows_for_the_weight_that_must_keep_changing():
 def test_no_meta_rate_makes_it_diverge_and_a_reset_forgets_the_steps():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(5000, 4)), random.integers(2, size=5000).astype(np.int16)
-    wild = model({"kind": "logistic", "rate": 1000, "meta_rate": 1000}, schema=numeric(4))
-    first = advance(wild, x, y)
-    assert np.abs(wild.state.linear.weights).max() < 100
-    wild.state.reset(0)
-    assert np.array_equal(advance(wild, x, y), first)
+    extreme = model({"kind": "logistic", "rate": 1000, "meta_rate": 1000}, schema=numeric(4))
+    first = advance(extreme, x, y)
+    assert np.abs(extreme.state.base.weights).max() < 100
+    extreme.state.reset(0)
+    assert np.array_equal(advance(extreme, x, y), first)

@@ -35,7 +35,7 @@ def test_a_linear_model_takes_the_steps_of_scikit_learn(kind, loss, rate_decay):
     # Two classes move apart by a step each, where scikit-learn has the one vector between them.
     peer = SGDClassifier(loss, penalty=None, learning_rate="invscaling", eta0=0.04, power_t=rate_decay, shuffle=False)
     peer.partial_fit([standardised(row, x[:index]) for index, row in enumerate(x)], y, [0, 1], weights)
-    assert np.diff(pupil.state.linear.weights[0], axis=0)[0] == pytest.approx([*peer.coef_[0], *peer.intercept_])
+    assert np.diff(pupil.state.base.weights[0], axis=0)[0] == pytest.approx([*peer.coef_[0], *peer.intercept_])
 
 
 def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
@@ -46,7 +46,7 @@ def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
     # At rest, the gradient balances a pull of λ / (1 + sλ), and the step s is 2 over the mean squared length 3.
     pull = 0.05 / (1 + 0.05 * 2 / 3)
     peer = LogisticRegression(C=2 / (pull * len(y)), tol=1e-10).fit(standardised(x, x), y)
-    found = np.diff(one.state.linear.weights[0], axis=0)[0]
+    found = np.diff(one.state.base.weights[0], axis=0)[0]
     assert found == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-5)
     assert one.note() == "It kept only its latest 60 examples"
 
@@ -63,7 +63,7 @@ def test_a_network_steps_down_the_numerical_gradient_of_its_loss():
     pupil.study(x[:-1], y[:-1])
     before, row, label = copy.deepcopy(pupil.state), x[-1], int(y[-1])
     pupil.state.learn(0, row, label, 2.0)
-    for name in ("lower_layer", "upper_layer"):
+    for name in ("hidden_weights", "output_weights"):
         layer = getattr(before, name)
         gradient, start = np.zeros(layer.shape), loss(before, row, label)
         for place in np.ndindex(layer.shape):

@@ -14,9 +14,9 @@ from tests.learners.lessons import Pupil, drifting, learner, model
     ("description", "arrays"),
     [
         ("perceptron", lambda state: [state.weights]),
-        ({"kind": "batch-gradient", "period": 7}, lambda state: [state.linear.weights]),
-        ({"kind": "mlp", "hidden": 3}, lambda state: [state.lower_layer, state.upper_layer]),
-        ({"kind": "frozen", "after": 20, "base": {"kind": "logistic"}}, lambda state: [state.base.linear.weights]),
+        ({"kind": "batch-gradient", "period": 7}, lambda state: [state.base.weights]),
+        ({"kind": "mlp", "hidden": 3}, lambda state: [state.hidden_weights, state.output_weights]),
+        ({"kind": "frozen", "after": 20, "base": {"kind": "logistic"}}, lambda state: [state.base.base.weights]),
     ],
     ids=["perceptron", "batch-gradient", "mlp", "frozen"],
 )
