@@ -11,7 +11,7 @@ from driftlab.core.errors import InputError
 from driftlab.tables import limits
 from driftlab.tables.columns import Column, RawTable, clean, tidy
 from driftlab.tables.split_rows import Body, Record, gather, join, split_regular
-from driftlab.tables.text import Block, TextFile, count
+from driftlab.tables.text import Block, TextFile, count_byte
 
 START = re.compile(r"(?:\s|%.*)*+@(?:relation|attribute)\s", re.IGNORECASE)
 DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
@@ -38,13 +38,15 @@ def read_arff(text: TextFile) -> RawTable:
     def blocks() -> Iterator[Block]:
         cells = 0
         for block in text.blocks(header.count("\n") + 1, len(columns)):
-            cells += count(block.data, "{") * len(columns)
+            cells += count_byte(block.data, "{") * len(columns)
             if cells > limits.MAX_SPARSE_CELLS:
                 raise InputError(f"the sparse rows expand to more than the limit of {limits.MAX_SPARSE_CELLS:,} values")
             yield block
 
     def split(block: Block, numeric: list[bool]) -> Body:
-        return split_dense(block, numeric) or gather(records(block.data.decode(), block.line, columns), len(columns))
+        return split_dense(block, numeric) or gather(
+            records(block.data.decode(), block.first_line, columns), len(columns)
+        )
 
     frame, lines = join(blocks, split, [column.kind == "numeric" for column in columns])
     filled = zip(columns, frame, strict=True)
@@ -59,7 +61,7 @@ def split_dense(block: Block, numeric: list[bool]) -> Body | None:
     blank = len(block.data) - len(rows)
     if rows.rstrip().endswith(b","):
         rows = rows.replace(b",\n", b"\n")
-    return split_regular(Block(rows, block.line + blank, block.lines - blank), ",", quotes[0], numeric)
+    return split_regular(Block(rows, block.first_line + blank, block.line_count - blank), ",", quotes[0], numeric)
 
 
 def statements(text: str, first_line: int) -> Iterator[tuple[int, str]]:

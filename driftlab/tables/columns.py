@@ -96,10 +96,6 @@ def has_digit(cells: pl.Series) -> bool:
     return cells.str.contains("[0-9]").any()
 
 
-def composed(cells: pl.Series) -> pl.Series:
-    return cells.str.normalize("NFC") if cells.dtype == pl.String else cells
-
-
 def clean(cells: pl.Series, categories: tuple[str, ...] = ()) -> pl.Series:
     """Tidy the spaces in each cell, and apply the rule for missing values."""
     if cells.dtype == pl.Float64:
@@ -107,14 +103,15 @@ def clean(cells: pl.Series, categories: tuple[str, ...] = ()) -> pl.Series:
     start = cells.head(_MANY)
     if 2 * start.n_unique() < len(start):
         distinct = cells.unique().drop_nulls()
-        if len(distinct) < _MANY and all(
-            " ".join(one.split()) == one and one.lower() not in MISSING for one in distinct
-        ):
+        if len(distinct) < _MANY and all(tidy(cell) == cell and cell.lower() not in MISSING for cell in distinct):
             return cells
     return _clean_text(cells, categories)
 
 
 def _clean_text(cells: pl.Series, categories: tuple[str, ...]) -> pl.Series:
+    # Normalising is slow, and ASCII needs none.
+    if cells.str.contains(r"[^\x00-\x7f]").any():
+        cells = cells.str.normalize("NFC")
     cells = cells.str.strip_chars().str.replace_all(r"\s{2,}|[^\S ]", " ")
     meant = (*categories, "-") if (cells == "+").any() else categories
     missing = cells.str.to_lowercase().is_in(MISSING)

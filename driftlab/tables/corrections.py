@@ -14,6 +14,8 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 Encoding = Literal[
     "utf-8",
     "utf-16",
+    "utf-16-le",
+    "utf-16-be",
     "windows-1252",
     "windows-1250",
     "windows-1251",
@@ -55,7 +57,9 @@ class Dialect(Settings):
     """How a file is cut into columns."""
 
     sheet: Name | None = parameter(None, "The sheet of a workbook.", unset="the first with a table")
-    encoding: Encoding | None = parameter(None, "The encoding of a text file.", unset="automatic")
+    encoding: Encoding | None = parameter(
+        None, "The encoding of a text file. Automatic is UTF-8, UTF-16 or Windows-1252.", unset="automatic"
+    )
     separator: Separator | None = parameter(None, "What stands between the fields of a row.", unset="automatic")
     decimal: Decimal | None = parameter(None, "The decimal mark. The other one marks thousands.", unset="automatic")
     skip: int | None = parameter(None, "How many lines stand above the table.", unset="automatic", ge=0, le=10_000)

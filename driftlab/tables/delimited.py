@@ -12,7 +12,7 @@ from driftlab.tables.corrections import SEPARATORS, Dialect
 from driftlab.tables.header import Heading, find_heading
 from driftlab.tables.sniffing import find_separator, records, sample
 from driftlab.tables.split_rows import Body, gather, join, split_regular
-from driftlab.tables.text import Block, TextFile, count
+from driftlab.tables.text import Block, TextFile, count_byte
 
 USUAL_SEPARATORS = "\t;|, "
 _TOP_LINES = 5000
@@ -32,7 +32,7 @@ def read_delimited(text: TextFile, dialect: Dialect, candidates: str = USUAL_SEP
             spaced = pl.Series([block.data.decode()]).str.replace_all(r"[ \t]{2,}|\t", " ")
             block = block._replace(data=spaced.str.replace_all(r"(?m)^ | $", "").item().encode())
         regular = split_regular(block, separator, '"', numeric)
-        return regular or gather(records(block.data.decode(), separator, block.line), width)
+        return regular or gather(records(block.data.decode(), separator, block.first_line), width)
 
     body = join(lambda: whole_rows(text.blocks(heading.last_line, width)), split, expect_floats(heading, dialect))
     sheet = heading.sheet("Delimited text", *body)
@@ -62,19 +62,19 @@ def whole_rows(blocks: Iterable[Block]) -> Iterator[Block]:
     rest = None
     for block in blocks:
         if rest:
-            block = Block(rest.data + block.data, rest.line, rest.lines + block.lines)
+            block = Block(rest.data + block.data, rest.first_line, rest.line_count + block.line_count)
         data, rest = block.data, None
-        if b'"' in data and count(data, '"') % 2:
+        if b'"' in data and count_byte(data, '"') % 2:
             # Further back than a field can be long, the odd quote is a stray one.
             tail = data[-csv.field_size_limit() :]
             quotes = size = 0
             for lines, line in enumerate(reversed(tail.splitlines(keepends=True)[len(tail) < len(data) :]), 1):
                 quotes, size = quotes + line.count(b'"'), size + len(line)
                 if quotes % 2:
-                    block = Block(data[:-size], block.line, block.lines - lines)
-                    rest = Block(data[-size:], block.line + block.lines, lines)
+                    block = Block(data[:-size], block.first_line, block.line_count - lines)
+                    rest = Block(data[-size:], block.first_line + block.line_count, lines)
                     break
-        if block.lines:
+        if block.line_count:
             yield block
     if rest:
         yield rest

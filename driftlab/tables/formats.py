@@ -25,6 +25,7 @@ OTHER_FORMATS = {
     b"ARROW1\0": "an Arrow or Feather file; export it as Parquet or CSV",
     b"\x93NUMPY": "a NumPy array; export it as CSV",
 }
+_GUESSED_ENCODING = "The text is not UTF-8 and was read as windows-1252; if its letters are wrong, choose its encoding."
 
 
 def read_raw_table(path: Path, dialect: Dialect, report: ProgressCallback, of_labels: bool = False) -> RawTable:
@@ -44,11 +45,12 @@ def read_raw_table(path: Path, dialect: Dialect, report: ProgressCallback, of_la
         else:
             # A space in a labels file is part of a label.
             sheet = read_delimited(text, dialect, USUAL_SEPARATORS.replace(" ", "") if of_labels else USUAL_SEPARATORS)
+        guessed = text.encoding == "windows-1252" and not dialect.encoding
         return replace(
             sheet,
             format=f"{sheet.format}, gzip" if text.compressed else sheet.format,
-            dialect={"encoding": text.decoder.encoding, **sheet.dialect},
-            warnings=tuple(filter(None, (text.decoder.doubt, *sheet.warnings))),
+            dialect={"encoding": text.encoding or "utf-8", **sheet.dialect},
+            warnings=(_GUESSED_ENCODING, *sheet.warnings) if guessed else sheet.warnings,
         )
 
 

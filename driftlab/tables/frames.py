@@ -12,7 +12,7 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import no_progress
-from driftlab.tables.columns import Column, RawTable, clean, composed, tidy
+from driftlab.tables.columns import Column, RawTable, clean, tidy
 from driftlab.tables.corrections import Corrections
 from driftlab.tables.decode_worker import column_kind, plain_cells
 from driftlab.tables.header import refuse_repeated
@@ -108,7 +108,7 @@ def _column(name: str, cells: Any, rows: int, is_label: bool = False) -> Column:
     # Whole numbers too large for a float have become text, and as labels they must stay apart.
     if str(getattr(cells, "dtype", "")) == "category" or (is_label and kind == "numeric" and series.dtype == pl.String):
         kind = "text"
-    return Column(name, clean(composed(series)), np.arange(1, rows + 1), kind, unit="row")
+    return Column(name, clean(series), np.arange(1, rows + 1), kind, unit="row")
 
 
 def _series(cells: Any, is_label: bool) -> pl.Series:

@@ -17,7 +17,7 @@ def read_labels(
     path: Path, label: str | None, data: Path, rows: int, encoding: str | None, report: ProgressCallback
 ) -> tuple[Column, list[str]]:
     """The labels for ``rows`` rows of ``data``, and any warnings. ``encoding`` is the one given for the data."""
-    sheet = _sheet(path, rows, None if encoding == "utf-16" else encoding, report)
+    sheet = _sheet(path, rows, None if "utf-16" in (encoding or "") else encoding, report)
     with naming(path):
         column = find_label(sheet.columns, label)
         chosen = label is not None or column.name.lower() in LABEL_NAMES

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.tables.columns import Column, RawTable, clean, composed, tidy
+from driftlab.tables.columns import Column, RawTable, clean, tidy
 from driftlab.tables.decode_process import unpack
 from driftlab.tables.header import refuse_repeated
 
@@ -19,6 +19,4 @@ def read_parquet(path: Path, report: ProgressCallback) -> RawTable:
     refuse_repeated(names)
     rows = np.arange(1, frame.height + 1)
     described = zip(names, frame, answer["kinds"], strict=True)
-    return RawTable(
-        [Column(name, clean(composed(cells)), rows, kind, unit="row") for name, cells, kind in described], "Parquet"
-    )
+    return RawTable([Column(name, clean(cells), rows, kind, unit="row") for name, cells, kind in described], "Parquet")

@@ -11,7 +11,7 @@ import polars as pl
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Integers
 from driftlab.tables.columns import MISSING, is_finite
-from driftlab.tables.text import Block, count
+from driftlab.tables.text import Block, count_byte
 
 Record = tuple[int, list[str]]
 Body = tuple[pl.DataFrame, Integers]
@@ -73,13 +73,13 @@ def with_floats(frame: pl.DataFrame, numeric: list[bool]) -> pl.DataFrame | None
 
 def split_regular(block: Block, separator: str, quote: str, numeric: list[bool]) -> Body | None:
     """Split a block in which each line is one whole row. For any other the answer is None."""
-    data, lines = block.data, block.lines
+    data, lines = block.data, block.line_count
     if data.endswith(b"\n\n"):
         data = data.rstrip(b"\n")
         lines -= len(block.data) - len(data) - 1
     quoted = quote.encode() in data
     # An unpaired quote can make polars panic, which it prints even when the exception is caught.
-    if quoted and count(data, quote) % 2:
+    if quoted and count_byte(data, quote) % 2:
         return None
     frame = parse(data, separator, quote, numeric) if any(numeric) else None
     if frame is None:
@@ -92,9 +92,9 @@ def split_regular(block: Block, separator: str, quote: str, numeric: list[bool])
     # Polars refuses long rows and pads short ones in silence, which the count of separators shows.
     if frame.to_series(-1).has_nulls():
         within = sum(int(cells.str.count_matches(separator, literal=True).sum()) for cells in texts)
-        if count(data, separator) - within != frame.height * (frame.width - 1):
+        if count_byte(data, separator) - within != frame.height * (frame.width - 1):
             return None
-    return frame, np.arange(block.line, block.line + frame.height)
+    return frame, np.arange(block.first_line, block.first_line + frame.height)
 
 
 def parse(data: bytes, separator: str, quote: str, numeric: list[bool]) -> pl.DataFrame | None:

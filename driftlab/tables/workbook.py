@@ -10,7 +10,7 @@ import polars as pl
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.tables.columns import RawTable, composed, is_float
+from driftlab.tables.columns import RawTable, is_float
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.decode_process import unpack
 from driftlab.tables.header import find_heading
@@ -74,4 +74,4 @@ def _typed(cells: pl.Series, commas: bool) -> pl.Series:
     is_code = any(cell.isdigit() and not is_float(cell) for cell in cells.head(SAMPLE_ROWS))
     in_thousands = commas and cells.str.contains(r"^-?\d+\.\d{3}$").any()
     floats = None if is_code or in_thousands else with_floats(cells.to_frame(), [True])
-    return composed(cells) if floats is None else floats.to_series()
+    return cells if floats is None else floats.to_series()

@@ -67,7 +67,9 @@ def test_cancelling_ends_the_decoder(tmp_path):
     decoders = []
 
     def cancel(activity, share):
-        decoders.extend(child for child in psutil.Process().children() if "unpacker.py" in " ".join(child.cmdline()))
+        decoders.extend(
+            child for child in psutil.Process().children() if "decode_worker.py" in " ".join(child.cmdline())
+        )
         if decoders:
             raise KeyboardInterrupt
 

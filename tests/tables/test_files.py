@@ -43,7 +43,6 @@ def test_a_labels_file_with_several_columns_is_refused(refusal):
         (b"PK\x03\x04", "xlsx"),
         (b"<!DOCTYPE html>", "HTML"),
         ("a,y\n1,p\n".encode("utf-16")[:-1], "cut short"),
-        ("a,y\n1,é\n".encode() + b"2,\xe9\n", "line 3 is binary or in an unknown encoding"),
         (b"1\n2\n", "no feature columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -70,12 +69,6 @@ def test_a_path_that_cannot_be_read_is_refused(tmp_path, monkeypatch):
 def test_importing_the_package_does_not_import_polars():
     code = "import sys, driftlab.tables; print('polars' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
-
-
-def test_whole_words_tell_a_code_page_and_the_guess_is_reported(read):
-    table = read("давление;состояние\n1;норма\n2;авария насоса\n".encode("cp1251"))
-    assert table.schema.classes == ("авария насоса", "норма")
-    assert "read as windows-1251" in table.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -54,13 +54,14 @@ def assert_same(table, drawn):
 
 @st.composite
 def storing(draw):
-    """A function from text to a file's bytes."""
+    """A function from text to the arguments of ``read``. Only UTF-16 without a mark needs its encoding given."""
     end, encoding = (
         draw(st.sampled_from(["\n", "\r\n", "\r"])),
         draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])),
     )
     pack = draw(st.sampled_from([bytes, gzip.compress]))
-    return lambda content: pack(content.replace("\n", end).encode(encoding))
+    given = encoding if encoding == "utf-16-le" else None
+    return lambda content: {"content": pack(content.replace("\n", end).encode(encoding)), "encoding": given}
 
 
 def delimited(drawn, separator, number=repr, missing="?", quote_all=False, gap="\n"):
@@ -83,7 +84,7 @@ def delimited(drawn, separator, number=repr, missing="?", quote_all=False, gap="
     st.sampled_from(["\n", "\n\n"]),
 )
 def test_delimited_text(read, drawn, store, separator, missing, quote_all, title, gap):
-    assert_same(read(store(title + delimited(drawn, separator, repr, missing, quote_all, gap))), drawn)
+    assert_same(read(**store(title + delimited(drawn, separator, repr, missing, quote_all, gap))), drawn)
 
 
 @SHARING_A_FOLDER
@@ -104,7 +105,7 @@ def test_the_size_of_the_blocks_changes_nothing(read, drawn, store, size):
     whole = Drawn(drawn.names, start.rows + drawn.rows)
     head = len((delimited(start, ";") + "\n").replace("\n", "\r\n").encode("utf-16"))
     with mock.patch.multiple(text, HEAD_BYTES=head, BLOCK_BYTES=size):
-        assert_same(read(store(delimited(whole, ";"))), whole)
+        assert_same(read(**store(delimited(whole, ";"))), whole)
 
 
 @SHARING_A_FOLDER
@@ -135,7 +136,7 @@ def test_arff(read, drawn, store, quote, form):
     for row in drawn.rows:
         sparse = ", ".join(f"{place} {field(cell)}" for place, cell in enumerate(row) if cell != zeros[place])
         lines.append(f"{{{sparse}}}" if form == "sparse" else ",".join(map(field, row)) + "," * (form != "dense"))
-    assert_same(read(store("\n".join(lines))), drawn)
+    assert_same(read(**store("\n".join(lines))), drawn)
 
 
 @settings(SHARING_A_FOLDER, max_examples=8)

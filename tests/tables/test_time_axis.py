@@ -32,7 +32,7 @@ def test_a_round_time_stands_at_the_first_example_that_is_not_earlier(time_axis,
 )
 def test_times_that_are_ambiguous_unordered_or_words_are_only_quoted(time_axis, times):
     found = time_axis(times)
-    assert (found.ticks(0, 3, 5), found.at(0), found.at(3)) == ({}, times[0], times[2])
+    assert (found.ticks(0, 3, 5), found.label(0), found.label(3)) == ({}, times[0], times[2])
 
 
 def test_the_column_chosen_for_the_time_axis_is_set_aside_without_a_warning(read):
