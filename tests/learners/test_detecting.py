@@ -26,7 +26,7 @@ class Script:
 
 def scripted(*signals):
     pupil = Pupil(learner("reset-on-drift"))
-    pupil.state = pupil.state._replace(watch=Script(*signals))
+    pupil.state = pupil.state._replace(detector=Script(*signals))
     return pupil
 
 
@@ -36,7 +36,7 @@ def test_the_replacement_has_learned_from_the_last_warning_on_and_nothing_older(
     state = pupil.state
     assert state.base.prior[state.model_in_use(0)].tolist() == [0, 1, 2]
     assert state.base.prior.sum() == 3
-    assert state.watch.values == [0, 0, 0, 0, 1, 1, 1]
+    assert state.detector.values == [0, 0, 0, 0, 1, 1, 1]
 
 
 def models_in_use(concepts, **options):

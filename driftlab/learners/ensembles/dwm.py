@@ -18,18 +18,18 @@ from driftlab.learners.core.protocol import (
     step,
 )
 
-# What a slot counts: examples learned, members ever born, and seats in use (some of which may be empty).
-_SEEN, _BORN, _SEATS = range(3)
+# The columns of ``counters``: examples learned, members created, and the end of the member indices used so far.
+_SEEN, _CREATED, _END = range(3)
 
 
 class Dwm(Learner):
-    """A weighted vote that adds a member when it is wrong and drops those whose weight has faded.
+    """A weighted vote that adds a member when it is wrong and drops those whose weight has become small.
 
     All members learn every example. Once a period, each member that is wrong has its weight multiplied by β,
     the weights are scaled so that the largest is 1, and members below θ are dropped. If the vote was wrong
     too, a new member joins with weight 1.
 
-    Beyond the paper: when the ensemble is full, the newcomer replaces the weakest member.
+    Beyond the paper: when the ensemble is full, the new member replaces the weakest member.
     """
 
     title = "Dynamic weighted majority"
@@ -46,7 +46,7 @@ class Dwm(Learner):
     beta: float = parameter(0.5, "β: the factor on the weight of a member that is wrong.", gt=0, lt=1)
     theta: float = parameter(0.01, "θ: a member whose weight falls below this is dropped.", ge=0, lt=1)
     max_members: int = parameter(100, "The most members at once.", ge=1, le=1000)
-    base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "What each member is.")
+    base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The base learner of each member.")
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(max_members=self.max_members, stores="members", detects=self.base.facts().detects)
@@ -55,7 +55,7 @@ class Dwm(Learner):
         return MemoryNeed(copies=self.max_members, parameter="max_members")
 
     def build(self, context: BuildContext) -> "DwmState":
-        vote = DwmState(
+        state = DwmState(
             self.base.build(context.for_members(self.max_members)),
             weights=zeros(context.slots, self.max_members),
             numbers=zeros(context.slots, self.max_members, dtype=np.int64),
@@ -65,17 +65,17 @@ class Dwm(Learner):
             beta=self.beta,
             theta=self.theta,
         )
-        vote.weights[:, 0] = vote.numbers[:, 0] = vote.counters[:, _BORN] = vote.counters[:, _SEATS] = 1
-        return vote
+        state.weights[:, 0] = state.numbers[:, 0] = state.counters[:, _CREATED] = state.counters[:, _END] = 1
+        return state
 
 
 @kernel.state
 class DwmState(NamedTuple):
     base: LearnerState
     weights: Floats
-    """[slot, seat]"""
+    """[slot, member]"""
     numbers: Integers
-    """[slot, seat]: a member's place in the order of birth, or 0 for an empty seat."""
+    """[slot, member]: its number in order of creation, or 0 if there is no member at that index."""
     counters: Integers
     votes: Floats
     period: int
@@ -84,25 +84,25 @@ class DwmState(NamedTuple):
 
     def predict(self, slot: int, x: Floats) -> int:
         fill(self.votes, 0.0)
-        for seat in range(self.counters[slot, _SEATS]):
-            if self.numbers[slot, seat]:
-                self.votes[self.base.predict(self.member(slot, seat), x)] += self.weights[slot, seat]
+        for index in range(self.counters[slot, _END]):
+            if self.numbers[slot, index]:
+                self.votes[self.base.predict(self.member_slot(slot, index), x)] += self.weights[slot, index]
         return argmax(self.votes)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         self.counters[slot, _SEEN] += 1
-        review = self.counters[slot, _SEEN] % self.period == 0
+        update_weights = self.counters[slot, _SEEN] % self.period == 0
         fill(self.votes, 0.0)
-        for seat in range(self.counters[slot, _SEATS]):
-            if self.numbers[slot, seat]:
-                opinion = step(self.base, self.member(slot, seat), x, y, weight)
-                self.votes[opinion] += self.weights[slot, seat]
-                if review and opinion != y:
-                    self.weights[slot, seat] *= self.beta
-        guess = argmax(self.votes)
-        if review:
-            _review(self, slot, x, y, weight)
-        return guess
+        for index in range(self.counters[slot, _END]):
+            if self.numbers[slot, index]:
+                member_prediction = step(self.base, self.member_slot(slot, index), x, y, weight)
+                self.votes[member_prediction] += self.weights[slot, index]
+                if update_weights and member_prediction != y:
+                    self.weights[slot, index] *= self.beta
+        prediction = argmax(self.votes)
+        if update_weights:
+            _update_members(self, slot, x, y, weight)
+        return prediction
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.predict(slot, x)
@@ -112,73 +112,73 @@ class DwmState(NamedTuple):
         self.step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        for seat in range(self.counters[slot, _SEATS]):
-            self.dismiss(slot, seat)
+        for index in range(self.counters[slot, _END]):
+            self.remove_member(slot, index)
         self.weights[slot, 0] = self.numbers[slot, 0] = 1
         self.counters[slot, _SEEN] = 0
-        self.counters[slot, _BORN] = self.counters[slot, _SEATS] = 1
+        self.counters[slot, _CREATED] = self.counters[slot, _END] = 1
 
-    def member(self, slot: int, seat: int) -> int:
-        return nonnegative(slot * self.weights.shape[1] + seat)
+    def member_slot(self, slot: int, index: int) -> int:
+        return nonnegative(slot * self.weights.shape[1] + index)
 
-    def dismiss(self, slot: int, seat: int) -> None:
-        self.base.reset(self.member(slot, seat))
-        self.weights[slot, seat] = self.numbers[slot, seat] = 0
+    def remove_member(self, slot: int, index: int) -> None:
+        self.base.reset(self.member_slot(slot, index))
+        self.weights[slot, index] = self.numbers[slot, index] = 0
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        for seat in range(self.counters[slot, _SEATS]):
-            numbers[seat], weights[seat] = self.numbers[slot, seat], self.weights[slot, seat]
+        for index in range(self.counters[slot, _END]):
+            numbers[index], weights[index] = self.numbers[slot, index], self.weights[slot, index]
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        for seat in range(self.counters[slot, _SEATS]):
-            if self.numbers[slot, seat]:
-                count = list_breakpoints(self.base, self.member(slot, seat), found, count)
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
+        for index in range(self.counters[slot, _END]):
+            if self.numbers[slot, index]:
+                count = list_breakpoints(self.base, self.member_slot(slot, index), out, count)
         return count
 
     def signal(self, slot: int) -> int:
         highest = QUIET
-        for seat in range(self.counters[slot, _SEATS]):
-            if self.numbers[slot, seat]:
-                highest = max(highest, signal(self.base, self.member(slot, seat)))
+        for index in range(self.counters[slot, _END]):
+            if self.numbers[slot, index]:
+                highest = max(highest, signal(self.base, self.member_slot(slot, index)))
         return highest
 
     def stored_count(self, slot: int) -> float:
-        living = 0.0
-        for seat in range(self.counters[slot, _SEATS]):
-            living += self.numbers[slot, seat] > 0
-        return living
+        count = 0.0
+        for index in range(self.counters[slot, _END]):
+            count += self.numbers[slot, index] > 0
+        return count
 
     def free_capacity(self) -> int:
         return free_capacity_for(self.base, self.weights.shape[1] + 1)
 
     def memory_bytes(self, slot: int) -> float:
         max_members = np.flatnonzero(self.numbers[slot]).tolist()
-        return sum(self.base.memory_bytes(self.member(slot, seat)) + 16 for seat in max_members)
+        return sum(self.base.memory_bytes(self.member_slot(slot, index)) + 16 for index in max_members)
 
 
 @kernel.noinline
-def _review(vote: DwmState, slot: int, x: Floats, y: int, weight: float) -> None:
-    """Rescale, drop the faded, and add a member if the vote is wrong even with the penalties applied."""
-    for label in range(len(vote.votes)):
+def _update_members(state: DwmState, slot: int, x: Floats, y: int, weight: float) -> None:
+    """Rescale the weights, drop members below θ, and add one if the vote is wrong even after the penalties."""
+    for label in range(len(state.votes)):
         if label != y:
-            vote.votes[label] *= vote.beta
-    weights, numbers = vote.weights[slot], vote.numbers[slot]
-    strongest = weights[argmax(weights)]
-    for seat in range(vote.counters[slot, _SEATS]):
-        weights[seat] /= strongest
-        if numbers[seat] and weights[seat] < vote.theta:
-            vote.dismiss(slot, seat)
-    if argmax(vote.votes) == y:
+            state.votes[label] *= state.beta
+    weights, numbers = state.weights[slot], state.numbers[slot]
+    largest = weights[argmax(weights)]
+    for index in range(state.counters[slot, _END]):
+        weights[index] /= largest
+        if numbers[index] and weights[index] < state.theta:
+            state.remove_member(slot, index)
+    if argmax(state.votes) == y:
         return
 
     chosen = 0
-    for seat in range(len(weights)):
-        if not numbers[seat] or weights[seat] < weights[chosen]:
-            chosen = seat
-        if not numbers[seat]:
+    for index in range(len(weights)):
+        if not numbers[index] or weights[index] < weights[chosen]:
+            chosen = index
+        if not numbers[index]:
             break
-    vote.dismiss(slot, chosen)
-    vote.counters[slot, _BORN] += 1
-    vote.counters[slot, _SEATS] = max(vote.counters[slot, _SEATS], chosen + 1)
-    weights[chosen], numbers[chosen] = 1.0, vote.counters[slot, _BORN]
-    vote.base.learn(vote.member(slot, chosen), x, y, weight)
+    state.remove_member(slot, chosen)
+    state.counters[slot, _CREATED] += 1
+    state.counters[slot, _END] = max(state.counters[slot, _END], chosen + 1)
+    weights[chosen], numbers[chosen] = 1.0, state.counters[slot, _CREATED]
+    state.base.learn(state.member_slot(slot, chosen), x, y, weight)

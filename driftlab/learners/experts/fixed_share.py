@@ -9,18 +9,18 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.experts.hedge import exponential_weights, rounded
-from driftlab.learners.experts.randomised import DrawingLearner, Weighting, count_wrong, equal_weights
+from driftlab.learners.experts.hedge import create_hedge_state, round_significant
+from driftlab.learners.experts.randomised import RandomisedLearner, Weighting, count_wrong, equal_weights
 from driftlab.theory.experts import best_eta
 
 
-class FixedShare(DrawingLearner):
+class FixedShare(RandomisedLearner):
     """Hedge, in which every expert passes a share α of its weight to the others after each example.
 
-    No weight can fall far, so an expert whose time comes takes over quickly. On any sequence at all, its expected
+    No weight can fall far, so an expert that becomes the best takes over quickly. On any sequence at all, its expected
     number of mistakes is close to that of the best sequence of experts with a few switches.
 
-    It draws anew after each label, so within a batch it follows one expert.
+    It samples again after each label, so within a batch it follows one expert.
     """
 
     title = "Fixed share"
@@ -43,8 +43,8 @@ class FixedShare(DrawingLearner):
         if length is None or s >= length:
             return {}
         # Past (N − 1) / N, the bound no longer covers fewer switches.
-        alpha = min(rounded(s / max(length - 1, 1)), (experts - 1) / experts)
-        eta = rounded(best_eta(experts, length, s, alpha))
+        alpha = min(round_significant(s / max(length - 1, 1)), (experts - 1) / experts)
+        eta = round_significant(best_eta(experts, length, s, alpha))
         help = (
             f"η = {eta:.3g} and α = {alpha:.3g} together minimise the fixed-share bound for N = {experts} experts, "
             f"T = {length:,} examples and s = {s:,} switches. They guard against the worst sequence; a larger η "
@@ -54,36 +54,33 @@ class FixedShare(DrawingLearner):
         return {name: Hint(value, f"The bound is least at {value:.3g}", help) for name, value in tuned.items()}
 
     def weighting(self, context: BuildContext) -> Weighting:
-        return shared_weights(context.slots, len(self.experts), self.eta, self.alpha)
-
-
-def shared_weights(slots: int, experts: int, eta: float, alpha: float) -> Weighting:
-    """Sharing keeps every weight far enough from 0 to be stored as it is. Without it, Hedge's way is needed."""
-    if alpha == 0:
-        return exponential_weights(slots, experts, eta)
-    gift = max(alpha / (experts - 1), sys.float_info.min)
-    return SharedWeights(equal_weights(slots, experts), float(eta), 1 - alpha, gift)
+        experts = len(self.experts)
+        # Sharing keeps every weight far enough from 0 to be stored as it is. Without it, they could underflow.
+        if self.alpha == 0:
+            return create_hedge_state(context.slots, experts, self.eta)
+        share = max(self.alpha / (experts - 1), sys.float_info.min)
+        return FixedShareState(equal_weights(context.slots, experts), float(self.eta), 1 - self.alpha, share)
 
 
 @kernel.state
-class SharedWeights(NamedTuple):
+class FixedShareState(NamedTuple):
     weights: Floats
     eta: float
     retained: float
     """1 − α"""
-    gift: float
+    share_per_expert: float
     """α / (N − 1)"""
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         # A penalty on everyone cancels, but at a large rate it would leave nothing to divide by.
         penalty = math.exp(-self.eta * weight) if 0 < count_wrong(x, y) < len(x) else 1.0
-        whole = 0.0
+        total = 0.0
         for expert in range(len(x)):
             self.weights[slot, expert] *= penalty if x[expert] != y else 1.0
-            whole += self.weights[slot, expert]
+            total += self.weights[slot, expert]
         for expert in range(len(x)):
-            own = self.weights[slot, expert] / whole
-            self.weights[slot, expert] = self.retained * own + self.gift * (1 - own)
+            own = self.weights[slot, expert] / total
+            self.weights[slot, expert] = self.retained * own + self.share_per_expert * (1 - own)
 
     def reset(self, slot: int) -> None:
         fill(self.weights[slot], 1 / self.weights.shape[1])

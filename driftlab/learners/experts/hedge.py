@@ -8,17 +8,17 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.experts.randomised import DrawingLearner, count_wrong, equal_weights
+from driftlab.learners.experts.randomised import RandomisedLearner, count_wrong, equal_weights
 from driftlab.theory.experts import best_eta
 
 
-class Hedge(DrawingLearner):
-    """Follows one of a fixed list of experts, drawn by a weight that falls exponentially with its mistakes.
+class Hedge(RandomisedLearner):
+    """Follows one of a fixed list of experts, sampled by a weight that falls exponentially with its mistakes.
 
-    On any sequence at all, its expected number of mistakes is close to the best expert's. It judges an expert by
+    On any sequence at all, its expected number of mistakes is close to the best expert's. It weights an expert by
     its whole past, so it is slow to notice that another has become the best.
 
-    It draws anew after each label, so within a batch it follows one expert.
+    It samples again after each label, so within a batch it follows one expert.
     """
 
     title = "Hedge"
@@ -35,50 +35,50 @@ class Hedge(DrawingLearner):
     def hints(self, stream: HintContext) -> dict[str, Hint]:
         if stream.length is None:
             return {}
-        eta = rounded(best_eta(len(self.experts), stream.length))
+        eta = round_significant(best_eta(len(self.experts), stream.length))
         help = (
             f"√(8 ln N / T), which minimises the hedge bound for N = {len(self.experts)} experts after "
             f"T = {stream.length:,} examples. It guards against the worst sequence; a larger rate often does better."
         )
         return {"eta": Hint(eta, f"The bound is least at {eta:.3g}", help)}
 
-    def weighting(self, context: BuildContext) -> "ExponentialWeights":
-        return exponential_weights(context.slots, len(self.experts), self.eta)
+    def weighting(self, context: BuildContext) -> "HedgeState":
+        return create_hedge_state(context.slots, len(self.experts), self.eta)
 
 
-def rounded(value: float) -> float:
-    """To three digits, which fit a field and leave the bound as good as at its minimum."""
+def round_significant(value: float) -> float:
+    """Round to three digits, which fit an input field and leave the bound as good as at its minimum."""
     return float(f"{value:.3g}")
 
 
-def exponential_weights(slots: int, experts: int, eta: float) -> "ExponentialWeights":
-    return ExponentialWeights(equal_weights(slots, experts), zeros(slots, experts), float(eta))
+def create_hedge_state(slots: int, experts: int, eta: float) -> "HedgeState":
+    return HedgeState(equal_weights(slots, experts), zeros(slots, experts), float(eta))
 
 
 @kernel.state
-class ExponentialWeights(NamedTuple):
+class HedgeState(NamedTuple):
     weights: Floats
-    behind: Floats
-    """[slot, expert]: its loss less the leader's. Weights are derived from these, since kept ones would underflow."""
+    excess_loss: Floats
+    """[slot, expert]: its loss minus the leader's. Stored weights would underflow, so they are derived from this."""
     eta: float
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if not 0 < count_wrong(x, y) < len(x):
             return
-        least, whole = math.inf, 0.0
+        min_loss, total = math.inf, 0.0
         for expert in range(len(x)):
-            self.behind[slot, expert] += weight * (x[expert] != y)
-            least = min(least, self.behind[slot, expert])
+            self.excess_loss[slot, expert] += weight * (x[expert] != y)
+            min_loss = min(min_loss, self.excess_loss[slot, expert])
         for expert in range(len(x)):
-            self.behind[slot, expert] -= least
-            exponent = self.eta * float(self.behind[slot, expert])
+            self.excess_loss[slot, expert] -= min_loss
+            exponent = self.eta * float(self.excess_loss[slot, expert])
             self.weights[slot, expert] = math.exp(-exponent) if exponent < 700 else 0.0
-            whole += self.weights[slot, expert]
+            total += self.weights[slot, expert]
         for expert in range(len(x)):
-            self.weights[slot, expert] /= whole
+            self.weights[slot, expert] /= total
 
     def reset(self, slot: int) -> None:
-        fill(self.behind[slot], 0.0)
+        fill(self.excess_loss[slot], 0.0)
         fill(self.weights[slot], 1 / self.weights.shape[1])
 
     def memory_bytes(self, slot: int) -> float:

@@ -8,10 +8,10 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, fill, normalise, zeros
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.experts.base import AdviceLearner
+from driftlab.learners.experts.base import ExpertLearner
 
 
-class WeightedMajority(AdviceLearner):
+class WeightedMajority(ExpertLearner):
     """A weighted vote of a fixed list of experts, in which every mistake multiplies an expert's weight by β.
 
     On any sequence at all, it makes at most a constant times the best expert's mistakes. The experts are
@@ -37,16 +37,16 @@ class WeightedMajority(AdviceLearner):
 
 @kernel.state
 class WeightedMajorityState(NamedTuple):
-    merit: Floats
-    """[slot, expert]: minus the mistakes. Weights are derived from these, since kept ones would underflow."""
+    scores: Floats
+    """[slot, expert]: minus the mistakes. Weights are derived from these, since stored ones would underflow."""
     votes: Floats
     log_beta: float
 
     def predict(self, slot: int, x: Floats) -> int:
         fill(self.votes, 0.0)
-        leader = argmax(self.merit[slot])
+        leader = argmax(self.scores[slot])
         for expert in range(len(x)):
-            self.votes[int(x[expert])] += self.say(slot, expert, leader)
+            self.votes[int(x[expert])] += self.expert_weight(slot, expert, leader)
         return argmax(self.votes)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
@@ -56,20 +56,20 @@ class WeightedMajorityState(NamedTuple):
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         for expert in range(len(x)):
             if x[expert] != y:
-                self.merit[slot, expert] -= weight
+                self.scores[slot, expert] -= weight
 
     def reset(self, slot: int) -> None:
-        fill(self.merit[slot], 0.0)
+        fill(self.scores[slot], 0.0)
 
-    def say(self, slot: int, expert: int, leader: int) -> float:
+    def expert_weight(self, slot: int, expert: int, leader: int) -> float:
         """An expert's weight when the leader's is 1."""
-        exponent = self.log_beta * (self.merit[slot, leader] - self.merit[slot, expert])
+        exponent = self.log_beta * (self.scores[slot, leader] - self.scores[slot, expert])
         return math.exp(exponent) if exponent > -700 else 0.0
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        leader = argmax(self.merit[slot])
+        leader = argmax(self.scores[slot])
         for expert in range(len(numbers)):
-            numbers[expert], weights[expert] = expert + 1, self.say(slot, expert, leader)
+            numbers[expert], weights[expert] = expert + 1, self.expert_weight(slot, expert, leader)
 
     def memory_bytes(self, slot: int) -> float:
-        return self.merit[slot].nbytes
+        return self.scores[slot].nbytes

@@ -1,1 +1,1 @@
-"""Ensembles whose members each see their own resampling of the stream."""
+"""Online bagging and random forests: each member sees its own resampling of the stream."""

@@ -1,6 +1,6 @@
-"""The state that the four resampling ensembles share, so that over one kind of member they are one compile."""
+"""The base of the four bagging ensembles. They share a state, so with the same base learner they compile once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from driftlab.learners.core.protocol import (
     BuildContext,
     LearnerState,
     free_capacity_for,
-    note,
     probabilities,
     reseed,
     signal,
@@ -25,29 +24,33 @@ from driftlab.learners.core.protocol import (
 from driftlab.learners.core.sampling import apply_mask, draw_feature_mask, poisson_cdf, poisson_count
 from driftlab.numeric import rng
 
-# Which member goes when one's error rises: none, the one with the most errors, or that one, for its understudy.
-NOBODY, THE_WORST, ITSELF = range(3)
-# What a slot counts: examples learned, members ever seated, and models ever started; and what members just raised.
-_SEEN, _BORN, _STARTED, _RAISED = range(4)
-# What a seat records: its member's number, which of its two models that is, whether the other is an understudy,
-# and the examples that the member has seen and has got right.
-_NUMBER, _SIDE, _UNDERSTUDIED, _TRIED, _RIGHT = range(5)
+# Which member is replaced when one's error rises: none, the one with the highest error, or that member itself.
+# The value is also the number of detectors that each member has.
+_NO_REPLACEMENT, _REPLACE_WORST, _REPLACE_OWN = range(3)
+# The columns of ``counters``: examples learned, members created, models started, and the members' latest signal.
+_SEEN, _CREATED, _STARTED, _SIGNAL = range(4)
+# The columns of ``records``: a member's number, which of its two models is active, whether the other is learning in
+# the background, and how many examples the active one has predicted, and predicted correctly.
+_NUMBER, _ACTIVE, _HAS_BACKGROUND, _PREDICTED, _CORRECT = range(5)
 
-RATE_HELP = "λ: each member counts an example k times, with k drawn from Poisson(λ)."
 WARNING_HELP = "δ of the ADWIN that starts a member's replacement in the background."
 DRIFT_HELP = "δ of the ADWIN that replaces a member."
-MOST_RATE = 100
 
 
-class Resampling(Learner):
+def rate_parameter() -> Any:
+    return parameter(6.0, "λ: each member counts an example k times, with k drawn from Poisson(λ).", gt=0, le=100)
+
+
+class BaggingLearner(Learner):
     group = "Ensembles"
 
     size: int = parameter(10, "How many members vote.", unit="members", ge=1, le=1000)
 
     def member(self) -> Learner:
+        """The base learner of each member."""
         raise NotImplementedError
 
-    def members(self, context: BuildContext) -> LearnerState:
+    def build_members(self, context: BuildContext) -> LearnerState:
         return self.member().build(context)
 
     def facts(self) -> LearnerFacts:
@@ -56,56 +59,53 @@ class Resampling(Learner):
 
     def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
         # A member skips the examples for which it draws the weight 0.
-        return MemoryNeed(
-            copies=self.size, initial_copies=self.size, learned_fraction=0.5, implicit_member=self.member()
-        )
+        size = self.size
+        return MemoryNeed(copies=size, initial_copies=size, learned_fraction=0.5, implicit_member=self.member())
 
-    def bag(
-        self,
-        context: BuildContext,
-        rate: float,
-        renewal: int = NOBODY,
-        deltas: tuple[float, float] = (1.0, 1.0),
-        patch: int = 0,
+    def create_state(
+        self, context: BuildContext, rate: float, drift_delta: float = 0, warning_delta: float = 0, subspace: int = 0
     ) -> "BaggingState":
-        """``deltas`` are those of the warning and of the drift. ``patch`` features, unless 0, are all a member sees."""
-        models, max_members = 1 + (renewal == ITSELF), context.slots * self.size
-        features = len(context.schema.features) if patch else 0
+        """A delta of 0 means that there is no such detector. A member sees ``subspace`` features, or all if it is 0."""
+        replacement = _REPLACE_OWN if warning_delta else _REPLACE_WORST if drift_delta else _NO_REPLACEMENT
+        models, all_members = 2 if warning_delta else 1, context.slots * self.size
+        features = len(context.schema.features) if subspace else 0
         return BaggingState(
-            self.members(context.for_members(models * self.size)),
-            warning_watch=create_adwin(max_members if renewal == ITSELF else 0, deltas[0], restarts=True),
-            drift_watch=create_adwin(max_members if renewal != NOBODY else 0, deltas[1]),
-            roster=zeros(context.slots, self.size, 5, dtype=np.int64),
+            self.build_members(context.for_members(models * self.size)),
+            warning_detector=create_adwin(all_members if warning_delta else 0, warning_delta, restarts=True),
+            drift_detector=create_adwin(all_members if drift_delta else 0, drift_delta),
+            records=zeros(context.slots, self.size, 5, dtype=np.int64),
             counters=zeros(context.slots, 4, dtype=np.int64),
-            veils=zeros(max_members * models, features),
+            masks=zeros(all_members * models, features),
             seeds=context.keys.copy(),
             poisson=poisson_cdf(rate),
-            glimpse=zeros(features),
-            opinion=zeros(context.classes),
+            masked_x=zeros(features),
+            member_votes=zeros(context.classes),
             votes=zeros(context.classes),
-            renewal=renewal,
-            subspace=patch,
+            replacement=replacement,
+            subspace=subspace,
         )
 
 
 @kernel.state
 class BaggingState(NamedTuple):
-    """A slot's members are seated at its first lesson."""
+    """A slot's members are created at its first update."""
 
     base: LearnerState
-    warning_watch: AdwinState
-    drift_watch: AdwinState
-    roster: Integers
-    """[slot, seat, record]"""
+    warning_detector: AdwinState
+    drift_detector: AdwinState
+    records: Integers
+    """[slot, member, column]"""
     counters: Integers
-    veils: Floats
-    """[slot of the base, feature]"""
+    masks: Floats
+    """[slot of the base, feature]: 0 for a feature that the model sees, and NaN for the others."""
     seeds: Keys
     poisson: Floats
-    glimpse: Floats
-    opinion: Floats
+    """The cumulative distribution of the example weights."""
+    masked_x: Floats
+    """Scratch space, as are the two arrays of votes."""
+    member_votes: Floats
     votes: Floats
-    renewal: int
+    replacement: int
     subspace: int
 
     def predict(self, slot: int, x: Floats) -> int:
@@ -114,40 +114,41 @@ class BaggingState(NamedTuple):
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         fill(out, 0.0)
-        for seat in range(self.roster.shape[1]):
-            model = _model(self, slot, seat, 0)
-            seen = self.glimpse if apply_mask(x, self.veils[model], self.glimpse) else x
-            probabilities(self.base, model, seen, self.opinion)
-            _count_vote(self, slot, seat, out)
+        for member in range(self.records.shape[1]):
+            model = _model_slot(self, slot, member, 0)
+            inputs = self.masked_x if apply_mask(x, self.masks[model], self.masked_x) else x
+            probabilities(self.base, model, inputs, self.member_votes)
+            _add_vote(self, slot, member, out)
         return normalise(out, out)
 
     def step_probabilities(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
-        size = self.roster.shape[1]
+        size = self.records.shape[1]
         if weight == 0:
-            _poll(self, slot, x, out)
+            _probabilities(self, slot, x, out)
             return
-        if not self.counters[slot, _BORN]:
-            for seat in range(size):
-                _replace(self, slot, seat)
+        if not self.counters[slot, _CREATED]:
+            for member in range(size):
+                _replace_member(self, slot, member)
         fill(out, 0.0)
-        alarms, raised = 0, QUIET
-        for seat in range(size):
-            count = poisson_count(self.poisson, self.seeds[slot], self.counters[slot, _SEEN] * size + seat)
-            # The understudy goes first, which leaves the member's opinion behind.
-            for role in range(self.roster[slot, seat, _UNDERSTUDIED], -1, -1):
-                model = _model(self, slot, seat, role)
-                seen = self.glimpse if apply_mask(x, self.veils[model], self.glimpse) else x
-                step_probabilities(self.base, model, seen, y, count * weight, self.opinion)
-            _count_vote(self, slot, seat, out)
+        alarms, status = 0, QUIET
+        for member in range(size):
+            count = poisson_count(self.poisson, self.seeds[slot], self.counters[slot, _SEEN] * size + member)
+            # The background model goes first, so that ``member_votes`` ends up with the active model's.
+            for background in range(self.records[slot, member, _HAS_BACKGROUND], -1, -1):
+                model = _model_slot(self, slot, member, background)
+                inputs = self.masked_x if apply_mask(x, self.masks[model], self.masked_x) else x
+                step_probabilities(self.base, model, inputs, y, count * weight, self.member_votes)
+            _add_vote(self, slot, member, out)
             if count:
-                raised = max(raised, signal(self.base, model))
-            if self.renewal != NOBODY:
-                # As published, the weight counts a member's answer before the lesson, and the detectors the one after.
-                alarms += _grade(self, slot, seat, argmax(self.opinion) == y, _misclassifies(self, model, seen, y))
+                status = max(status, signal(self.base, model))
+            if self.replacement != _NO_REPLACEMENT:
+                # As published, the weight uses the prediction before the update, and the detectors the one after.
+                correct = argmax(self.member_votes) == y
+                alarms += _update_detectors(self, slot, member, correct, _misclassifies(self, model, inputs, y))
         for _ in range(alarms):
-            _replace(self, slot, _worst(self, slot))
+            _replace_member(self, slot, _worst_member(self, slot))
         self.counters[slot, _SEEN] += 1
-        self.counters[slot, _RAISED] = raised
+        self.counters[slot, _SIGNAL] = status
         normalise(out, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
@@ -158,143 +159,145 @@ class BaggingState(NamedTuple):
         self.step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        for seat in range(self.roster.shape[1]):
-            for role in range(1 + self.roster[slot, seat, _UNDERSTUDIED]):
-                _dismiss(self, _model(self, slot, seat, role))
-        fill(self.roster[slot], 0)
+        for member in range(self.records.shape[1]):
+            for background in range(1 + self.records[slot, member, _HAS_BACKGROUND]):
+                _reset_model(self, _model_slot(self, slot, member, background))
+        fill(self.records[slot], 0)
         fill(self.counters[slot], 0)
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        for seat in range(self.roster.shape[1]):
-            numbers[seat], weights[seat] = max(self.roster[slot, seat, _NUMBER], seat + 1), _say(self, slot, seat)
+        for member in range(self.records.shape[1]):
+            numbers[member] = max(self.records[slot, member, _NUMBER], member + 1)
+            weights[member] = _member_weight(self, slot, member)
 
     def signal(self, slot: int) -> int:
-        return self.counters[slot, _RAISED]
+        return self.counters[slot, _SIGNAL]
 
     def stored_count(self, slot: int) -> float:
-        held = 0.0
-        for seat in range(self.roster.shape[1]):
-            for role in range(1 + self.roster[slot, seat, _UNDERSTUDIED]):
-                held += stored_count(self.base, _model(self, slot, seat, role))
-        return held
+        count = 0.0
+        for member in range(self.records.shape[1]):
+            for background in range(1 + self.records[slot, member, _HAS_BACKGROUND]):
+                count += stored_count(self.base, _model_slot(self, slot, member, background))
+        return count
 
     def free_capacity(self) -> int:
-        return free_capacity_for(self.base, 2 * self.roster.shape[1])
-
-    def note(self) -> str:
-        return note(self.base)
+        return free_capacity_for(self.base, 2 * self.records.shape[1])
 
     def memory_bytes(self, slot: int) -> float:
-        size, used = self.roster.shape[1], self.roster[slot].nbytes
-        for seat in range(size):
-            for role in range(1 + self.roster[slot, seat, _UNDERSTUDIED]):
-                model = int(_model(self, slot, seat, role))
-                used += self.base.memory_bytes(model) + self.veils[model].nbytes
-        return used + (self.renewal * size * self.drift_watch.memory_bytes(0) if self.renewal != NOBODY else 0)
+        size, used = self.records.shape[1], self.records[slot].nbytes
+        for member in range(size):
+            for background in range(1 + self.records[slot, member, _HAS_BACKGROUND]):
+                model = int(_model_slot(self, slot, member, background))
+                used += self.base.memory_bytes(model) + self.masks[model].nbytes
+        detectors = self.replacement * size
+        return used + (detectors * self.drift_detector.memory_bytes(0) if detectors else 0)
 
 
 @kernel.inlined
-def _model(bag: BaggingState, slot: int, seat: int, role: int) -> int:
-    """The base's slot for a seat's member (role 0) or its understudy (role 1)."""
-    place = slot * bag.roster.shape[1] + seat
-    return nonnegative(2 * place + (bag.roster[slot, seat, _SIDE] ^ role) if bag.renewal == ITSELF else place)
+def _model_slot(state: BaggingState, slot: int, member: int, background: int) -> int:
+    """The base's slot for a member's active model (``background`` 0) or its background model (1)."""
+    position = slot * state.records.shape[1] + member
+    if state.replacement == _REPLACE_OWN:
+        position = 2 * position + (state.records[slot, member, _ACTIVE] ^ background)
+    return nonnegative(position)
 
 
 @kernel.inlined
-def _say(bag: BaggingState, slot: int, seat: int) -> float:
-    if bag.renewal != ITSELF:
+def _member_weight(state: BaggingState, slot: int, member: int) -> float:
+    if state.replacement != _REPLACE_OWN:
         return 1.0
-    return (bag.roster[slot, seat, _RIGHT] + 1) / (bag.roster[slot, seat, _TRIED] + 2)
+    return (state.records[slot, member, _CORRECT] + 1) / (state.records[slot, member, _PREDICTED] + 2)
 
 
 @kernel.inlined
-def _count_vote(bag: BaggingState, slot: int, seat: int, votes: Floats) -> None:
-    say = _say(bag, slot, seat)
+def _add_vote(state: BaggingState, slot: int, member: int, votes: Floats) -> None:
+    weight = _member_weight(state, slot, member)
     for label in range(len(votes)):
-        votes[label] += say * bag.opinion[label]
+        votes[label] += weight * state.member_votes[label]
 
 
 @kernel.noinline
-def _poll(bag: BaggingState, slot: int, x: Floats, out: Floats) -> None:
-    bag.probabilities(slot, x, out)
+def _probabilities(state: BaggingState, slot: int, x: Floats, out: Floats) -> None:
+    state.probabilities(slot, x, out)
 
 
 @kernel.noinline
-def _misclassifies(bag: BaggingState, model: int, x: Floats, y: int) -> bool:
-    return bag.base.predict(model, x) != y
+def _misclassifies(state: BaggingState, model: int, x: Floats, y: int) -> bool:
+    return state.base.predict(model, x) != y
 
 
 @kernel.inlined
-def _grade(bag: BaggingState, slot: int, seat: int, right: bool, wrong_after: bool) -> bool:
-    """Record how a member did before and after learning, and act on that. True if the worst member is to go."""
-    place, mistake = slot * bag.roster.shape[1] + seat, 1.0 if wrong_after else 0.0
-    drifted = bag.drift_watch.update(place, mistake) == ALARM
-    if bag.renewal == THE_WORST:
+def _update_detectors(state: BaggingState, slot: int, member: int, correct: bool, wrong_after: bool) -> bool:
+    """Score a member, and act on any alarm. True if the worst member must be replaced."""
+    position, mistake = slot * state.records.shape[1] + member, 1.0 if wrong_after else 0.0
+    drifted = state.drift_detector.update(position, mistake) == ALARM
+    if state.replacement == _REPLACE_WORST:
         return drifted
-    bag.roster[slot, seat, _TRIED] += 1
-    bag.roster[slot, seat, _RIGHT] += right
+    state.records[slot, member, _PREDICTED] += 1
+    state.records[slot, member, _CORRECT] += correct
     if drifted:
-        _replace(bag, slot, seat)
-    elif bag.warning_watch.update(place, mistake) == ALARM:
-        bag.roster[slot, seat, _UNDERSTUDIED] = 1
-        _start(bag, slot, seat)
+        _replace_member(state, slot, member)
+    elif state.warning_detector.update(position, mistake) == ALARM:
+        state.records[slot, member, _HAS_BACKGROUND] = 1
+        _start_model(state, slot, member)
     return False
 
 
 @kernel.inlined
-def _worst(bag: BaggingState, slot: int) -> int:
-    first, worst = slot * bag.roster.shape[1], 0
-    for seat in range(bag.roster.shape[1]):
-        if bag.drift_watch.estimate(first + seat) > bag.drift_watch.estimate(first + worst):
-            worst = seat
+def _worst_member(state: BaggingState, slot: int) -> int:
+    first, worst = slot * state.records.shape[1], 0
+    for member in range(state.records.shape[1]):
+        if state.drift_detector.estimate(first + member) > state.drift_detector.estimate(first + worst):
+            worst = member
     return worst
 
 
 @kernel.noinline
-def _replace(bag: BaggingState, slot: int, seat: int) -> None:
-    """Seat the understudy if there is one, and otherwise a new model."""
-    record, place = bag.roster[slot, seat], slot * bag.roster.shape[1] + seat
-    if record[_UNDERSTUDIED]:
-        _dismiss(bag, _model(bag, slot, seat, 0))
-        record[_SIDE] ^= 1
+def _replace_member(state: BaggingState, slot: int, member: int) -> None:
+    """Replace a member by its background model if it has one, and otherwise by a new model."""
+    record, position = state.records[slot, member], slot * state.records.shape[1] + member
+    if record[_HAS_BACKGROUND]:
+        _reset_model(state, _model_slot(state, slot, member, 0))
+        record[_ACTIVE] ^= 1
     else:
-        _start(bag, slot, seat)
-    bag.counters[slot, _BORN] += 1
-    record[_NUMBER] = bag.counters[slot, _BORN]
-    record[_UNDERSTUDIED] = record[_TRIED] = record[_RIGHT] = 0
-    if bag.renewal != NOBODY:
-        bag.drift_watch.reset(place)
-    if bag.renewal == ITSELF:
-        bag.warning_watch.reset(place)
+        _start_model(state, slot, member)
+    state.counters[slot, _CREATED] += 1
+    record[_NUMBER] = state.counters[slot, _CREATED]
+    record[_HAS_BACKGROUND] = record[_PREDICTED] = record[_CORRECT] = 0
+    if state.replacement != _NO_REPLACEMENT:
+        state.drift_detector.reset(position)
+    if state.replacement == _REPLACE_OWN:
+        state.warning_detector.reset(position)
 
 
 @kernel.noinline
-def _start(bag: BaggingState, slot: int, seat: int) -> None:
-    """Begin a seat's understudy afresh if it has one, and otherwise its member."""
-    model = _model(bag, slot, seat, bag.roster[slot, seat, _UNDERSTUDIED])
-    bag.counters[slot, _STARTED] += 1
-    key = np.uint64(rng.uniform(~bag.seeds[slot], bag.counters[slot, _STARTED]) * 2.0**53)
-    _dismiss(bag, model)
-    reseed(bag.base, model, key)
-    veil, spare = bag.veils[model], 0
-    draw_feature_mask(veil, bag.subspace, ~key, 0)
-    # A feature that no member sees could be the only one that matters, so it takes the place of one that others see.
-    for column in range(len(veil)):
-        if veil[column] != 0 and not _seen_by_others(bag, slot, seat, column):
-            while spare < len(veil) and not (veil[spare] == 0 and _seen_by_others(bag, slot, seat, spare)):
+def _start_model(state: BaggingState, slot: int, member: int) -> None:
+    """Restart a member's background model if it has one, and otherwise its active model."""
+    model = _model_slot(state, slot, member, state.records[slot, member, _HAS_BACKGROUND])
+    state.counters[slot, _STARTED] += 1
+    key = np.uint64(rng.uniform(~state.seeds[slot], state.counters[slot, _STARTED]) * 2.0**53)
+    _reset_model(state, model)
+    reseed(state.base, model, key)
+    mask, spare = state.masks[model], 0
+    draw_feature_mask(mask, state.subspace, ~key, 0)
+    # A feature that no member sees could be the only one that matters, so it replaces one that others see.
+    for column in range(len(mask)):
+        if mask[column] != 0 and not _seen_by_others(state, slot, member, column):
+            while spare < len(mask) and not (mask[spare] == 0 and _seen_by_others(state, slot, member, spare)):
                 spare += 1
-            if spare < len(veil):
-                veil[spare], veil[column] = veil[column], 0.0
+            if spare < len(mask):
+                mask[spare], mask[column] = mask[column], 0.0
 
 
 @kernel.inlined
-def _seen_by_others(bag: BaggingState, slot: int, seat: int, column: int) -> bool:
-    for other in range(bag.roster.shape[1]):
-        if other != seat and bag.roster[slot, other, _NUMBER] and bag.veils[_model(bag, slot, other, 0), column] == 0:
+def _seen_by_others(state: BaggingState, slot: int, member: int, column: int) -> bool:
+    for other in range(state.records.shape[1]):
+        exists = other != member and state.records[slot, other, _NUMBER] != 0
+        if exists and state.masks[_model_slot(state, slot, other, 0), column] == 0:
             return True
     return False
 
 
 @kernel.noinline
-def _dismiss(bag: BaggingState, model: int) -> None:
-    bag.base.reset(model)
+def _reset_model(state: BaggingState, model: int) -> None:
+    state.base.reset(model)

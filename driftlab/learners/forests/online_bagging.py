@@ -1,11 +1,11 @@
 from driftlab.core.component import parameter
 from driftlab.learners.core.base import AnyLearner, Learner
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.forests.bagging import BaggingState, Resampling
+from driftlab.learners.forests.bagging import BaggingLearner, BaggingState
 from driftlab.learners.trees.vfdt import Vfdt
 
 
-class OnlineBagging(Resampling):
+class OnlineBagging(BaggingLearner):
     """Each member counts each example a random number of times, as a bootstrap sample of a long stream would.
 
     No member is ever replaced, so it follows drift no better than its base does.
@@ -19,10 +19,10 @@ class OnlineBagging(Resampling):
     revision = 2
 
     kind: str = "online-bagging"
-    base: AnyLearner = parameter(Vfdt(name="vfdt"), "What each member is.")
+    base: AnyLearner = parameter(Vfdt(name="vfdt"), "The base learner of each member.")
 
     def member(self) -> Learner:
         return self.base
 
     def build(self, context: BuildContext) -> BaggingState:
-        return self.bag(context, rate=1.0)
+        return self.create_state(context, rate=1.0)

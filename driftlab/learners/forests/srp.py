@@ -3,22 +3,14 @@ from driftlab.detectors.adwin import Adwin
 from driftlab.learners.core.base import AnyLearner, Learner
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.sampling import subspace_size
-from driftlab.learners.forests.bagging import (
-    DRIFT_HELP,
-    ITSELF,
-    MOST_RATE,
-    RATE_HELP,
-    WARNING_HELP,
-    BaggingState,
-    Resampling,
-)
+from driftlab.learners.forests.bagging import DRIFT_HELP, WARNING_HELP, BaggingLearner, BaggingState, rate_parameter
 from driftlab.learners.trees.vfdt import Vfdt
 
 
-class Srp(Resampling):
-    """Each member sees its own random subset of the features for life, and is replaced when its error rises.
+class Srp(BaggingLearner):
+    """Each member sees its own fixed random subset of the features, and is replaced when its error rises.
 
-    Members are weighted, watched and replaced as in the adaptive random forest, and a replacement draws new
+    Members are weighted, monitored and replaced as in the adaptive random forest, and a replacement draws new
     features. The base may be any learner: the features that a member does not see reach it as missing.
 
     Beyond the paper: a subset holds at least two features, and first those that no other member sees. Two members
@@ -35,15 +27,15 @@ class Srp(Resampling):
     revision = 2
 
     kind: str = "srp"
-    subspace: float = parameter(0.6, "The share of the features that a member sees.", gt=0, le=1)
-    rate: float = parameter(6.0, RATE_HELP, gt=0, le=MOST_RATE)
+    subspace: float = parameter(0.6, "The fraction of the features that a member sees.", gt=0, le=1)
+    rate: float = rate_parameter()
     warning_delta: float = parameter(1e-4, WARNING_HELP, gt=0, lt=1)
     drift_delta: float = parameter(1e-5, DRIFT_HELP, gt=0, lt=1)
-    base: AnyLearner = parameter(Vfdt(name="vfdt", grace_period=50, delta=0.01), "What each member is.")
+    base: AnyLearner = parameter(Vfdt(name="vfdt", grace_period=50, delta=0.01), "The base learner of each member.")
 
     def member(self) -> Learner:
         return self.base
 
     def build(self, context: BuildContext) -> BaggingState:
-        deltas = self.warning_delta, self.drift_delta
-        return self.bag(context, self.rate, ITSELF, deltas, subspace_size(context, self.subspace))
+        subspace = subspace_size(context, self.subspace)
+        return self.create_state(context, self.rate, self.drift_delta, self.warning_delta, subspace)

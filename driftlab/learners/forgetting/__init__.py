@@ -1,1 +1,1 @@
-"""Wrappers that decide what their base remembers."""
+"""Wrappers that control which examples their base learner is trained on."""

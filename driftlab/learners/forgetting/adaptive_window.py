@@ -17,8 +17,8 @@ class AdaptiveWindow(ForgettingLearner):
     """A window that grows while accuracy holds, and shrinks when it drops.
 
     After each example, the error of the latest predictions is compared with that of the earlier ones in the
-    window. If it is clearly higher, the oldest part of the window goes, though never the latest examples.
-    Otherwise the window grows by one. The base forgets as it does under a sliding window.
+    window. If it is significantly higher, the oldest part of the window is dropped, though never the latest
+    examples. Otherwise the window grows by one. The base forgets as it does under a sliding window.
 
     Beyond the paper: its rule also reads the size of a rule set, and compares accuracy with a fixed 70%. This
     one works with any base and any level of noise, so it looks only for a significant rise in error.
@@ -38,7 +38,7 @@ class AdaptiveWindow(ForgettingLearner):
         200, "r: how many of the latest predictions are compared with the rest.", unit="examples", ge=1, le=10**6
     )
     threshold: float = parameter(3.0, "z: the rise in error that counts as a drop.", unit="standard errors", ge=0)
-    shrink: float = parameter(0.2, "The share of the window that goes at each such example.", gt=0, le=1)
+    shrink: float = parameter(0.2, "The fraction of the window that is dropped after such a rise.", gt=0, le=1)
     period: int | None = parameter(None, PERIOD_HELP, unit="examples", unset="a tenth of the window", ge=1, le=10**9)
 
     def check(self, context: BuildContext) -> None:
@@ -54,37 +54,37 @@ class AdaptiveWindow(ForgettingLearner):
         policy = AdaptiveWindowPolicy(
             window, zeros(context.slots, self.size + 2), self.recent, self.threshold, self.shrink
         )
-        return self.wrap(context, base, policy, self.size + 1)
+        return self.create_state(context, base, policy, self.size + 1)
 
 
 @kernel.state
 class AdaptiveWindowPolicy(NamedTuple):
-    sliding: WindowPolicy
+    window: WindowPolicy
     running_mistakes: Floats
-    """[slot]: a ring of the count of mistakes before each example. Only differences are read."""
+    """[slot]: a ring buffer of the cumulative mistakes before each example. Only differences are read."""
     recent_length: int
     threshold: float
-    shrink_share: float
+    shrink_fraction: float
 
-    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
-        counts, arrived = self.running_mistakes[slot], memory.shelf.arrived[slot]
-        so_far = counts[(arrived - 1) % len(counts)] + wrong
-        counts[arrived % len(counts)] = so_far
-        length, recent = min(memory.shelf.held(slot), self.sliding.size), self.recent_length
+    def after_example(self, state: ForgettingState, slot: int, wrong: bool) -> None:
+        counts, arrived = self.running_mistakes[slot], state.buffer.arrived[slot]
+        total = counts[(arrived - 1) % len(counts)] + wrong
+        counts[arrived % len(counts)] = total
+        length, recent = min(state.buffer.held(slot), self.window.size), self.recent_length
         if length > recent:
-            lately = so_far - counts[(arrived - recent) % len(counts)]
-            earlier = so_far - counts[(arrived - length) % len(counts)] - lately
-            if clearly_worse(lately, recent, earlier, length - recent, self.threshold):
-                length = max(int(length * (1 - self.shrink_share)), recent)
-        self.sliding.slide_to(memory, slot, length)
+            recent_mistakes = total - counts[(arrived - recent) % len(counts)]
+            older_mistakes = total - counts[(arrived - length) % len(counts)] - recent_mistakes
+            if significantly_worse(recent_mistakes, recent, older_mistakes, length - recent, self.threshold):
+                length = max(int(length * (1 - self.shrink_fraction)), recent)
+        self.window.slide_to(state, slot, length)
 
     def note(self) -> str:
-        return self.sliding.note()
+        return self.window.note()
 
 
 @kernel.inlined
-def clearly_worse(mistakes: float, count: int, other_mistakes: float, other_count: int, threshold: float) -> bool:
-    """Whether one error rate is above another by more than so many standard errors of their difference."""
+def significantly_worse(mistakes: float, count: int, other_mistakes: float, other_count: int, threshold: float) -> bool:
+    """Whether one error rate is above another by more than ``threshold`` standard errors of their difference."""
     pooled = (mistakes + other_mistakes) / (count + other_count)
-    spread = math.sqrt(pooled * (1 - pooled) * (1 / count + 1 / other_count))
-    return mistakes / count - other_mistakes / other_count > threshold * spread
+    standard_error = math.sqrt(pooled * (1 - pooled) * (1 / count + 1 / other_count))
+    return mistakes / count - other_mistakes / other_count > threshold * standard_error

@@ -1,4 +1,4 @@
-"""What the forgetting wrappers share: a base, a shelf of examples, and fitting the one afresh on the other."""
+"""The base of the forgetting wrappers: a base learner, a ring buffer of examples, and refitting on that buffer."""
 
 from dataclasses import replace
 from typing import ClassVar, NamedTuple, Protocol
@@ -34,18 +34,18 @@ _NO_STEP = -1
 
 
 class Policy(Protocol):
-    """What a wrapper keeps. It may define ``note``, and has no state that a reset would need to clear."""
+    """Decides what to forget and when to refit. It may define ``note``, and has no state that a reset must clear."""
 
-    def revise_memory(self, memory: "ForgettingState", slot: int, wrong: bool) -> None:
-        """Called after each example has been shelved, with whether the base had predicted it wrongly."""
+    def after_example(self, state: "ForgettingState", slot: int, wrong: bool) -> None:
+        """Called after each example has entered the buffer, with whether the base had predicted it wrongly."""
 
 
 class ForgettingLearner(Learner):
     group = "Forgetting"
-    shows_shelf: ClassVar[bool] = True
-    """Whether the memory panel counts its stored examples, rather than what the base holds."""
+    counts_buffer: ClassVar[bool] = True
+    """Whether the memory panel counts the examples in the buffer, rather than what the base stores."""
 
-    base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The learner whose memory is managed.")
+    base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The base learner, which is made to forget.")
 
     @property
     def seed_role(self) -> str:
@@ -53,182 +53,175 @@ class ForgettingLearner(Learner):
 
     def facts(self) -> LearnerFacts:
         facts = forwarded_facts(self.base)
-        return replace(facts, stores="examples") if self.shows_shelf else facts
+        return replace(facts, stores="examples") if self.counts_buffer else facts
 
-    def wrap(
+    def create_state(
         self, context: BuildContext, base: LearnerState, policy: Policy, size: int, learns_until: int = 1 << 62
     ) -> "ForgettingState":
-        """The state of a wrapper that shelves up to ``size`` examples."""
+        """Create the state of a wrapper that buffers up to ``size`` examples."""
         nested = [part.facts() for _, part in self.base.tree()]
-        judges = context.delayed and any(facts.experts for facts in nested)
+        scores_advice = context.delayed and any(facts.experts for facts in nested)
         timing = None
-        if size and not self.base.is_batch_learner and (judges or any(facts.chunked for facts in nested)):
+        if size and not self.base.is_batch_learner and (scores_advice or any(facts.chunked for facts in nested)):
             steps = zeros(context.slots, size, dtype=np.int64)
-            timing = ReplayTiming(steps, context.clock, context.batch, context.delay, judges)
+            timing = ReplayTiming(steps, context.batch, context.delay, scores_advice)
         return ForgettingState(
             base,
             create_ring_buffer(context, size),
             policy,
             timing,
+            context.clock,
             fitted_at=zeros(context.slots, dtype=np.int64),
-            left_out=zeros(context.slots, dtype=np.int64),
-            raised=np.full(context.slots, QUIET, np.int64),
+            excluded=zeros(context.slots, dtype=np.int64),
+            status=np.full(context.slots, QUIET, np.int64),
             learns_until=learns_until,
-            waits=self.base.is_batch_learner,
-            counts_examples=self.shows_shelf,
+            batch_base=self.base.is_batch_learner,
+            counts_buffer=self.counts_buffer,
         )
 
 
 @kernel.state
 class ReplayTiming(NamedTuple):
-    """What a refit needs in order to give the base its examples as the stream did."""
+    """What a refit needs in order to give the base its examples with the timing that they had in the stream."""
 
-    shelf_steps: Integers
-    """[slot, place]: where in the stream each example of the shelf stood."""
-    clock: Integers
+    stream_steps: Integers
+    """[slot, position]: the step of each example in the buffer."""
     batch_size: int
     label_delay: int
     predicts_first: bool
-    """Whether the base judges experts by what they said before a label arrived."""
+    """Whether the base scores experts by what they predicted before the label arrived."""
 
 
-class _ForgetfulFields(NamedTuple):
+class _ForgettingFields(NamedTuple):
     base: LearnerState
-    shelf: RingBuffer
+    buffer: RingBuffer
     policy: Policy
     timing: ReplayTiming | None
     """None if nothing in the base reads the event clock."""
+    clock: Integers
     fitted_at: Integers
     """[slot]: how many examples had arrived at the latest refit."""
-    left_out: Integers
-    """[slot]: how many of those on the shelf it passed over."""
-    raised: Integers
-    """[slot]: the base's signal at the latest example. What it raises during a refit is old news."""
+    excluded: Integers
+    """[slot]: how many of the examples in the buffer that refit left out."""
+    status: Integers
+    """[slot]: the base's signal at the latest example. Signals during a refit are about old examples, and ignored."""
     learns_until: int
     """How many examples the base learns as they arrive. After that, only a refit changes it."""
-    waits: bool
+    batch_base: bool
     """Whether the base is a batch learner. It follows its own chunks until the first refit, and then only refits."""
-    counts_examples: bool
-    """Whether the occupancy is that of the shelf rather than the base's."""
+    counts_buffer: bool
+    """Whether ``stored_count`` and ``stored_examples`` describe the buffer rather than the base."""
 
 
 @kernel.state
-class ForgettingState(_ForgetfulFields, Forwarding):
+class ForgettingState(_ForgettingFields, Forwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        learning = self.shelf.arrived[slot] < self.learns_until
-        guess = step(self.base, slot, x, y, weight) if learning else self.base.predict(slot, x)
-        self.raised[slot] = signal(self.base, slot) if learning else QUIET
-        _note_step(self.timing, self.shelf, slot)
-        self.shelf.push(slot, x, y, weight)
-        self.policy.revise_memory(self, slot, guess != y)
-        return guess
+        learning = self.buffer.arrived[slot] < self.learns_until
+        prediction = step(self.base, slot, x, y, weight) if learning else self.base.predict(slot, x)
+        self.status[slot] = signal(self.base, slot) if learning else QUIET
+        _record_step(self.timing, self.clock, self.buffer, slot)
+        self.buffer.push(slot, x, y, weight)
+        self.policy.after_example(self, slot, prediction != y)
+        return prediction
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.step(slot, x, y, weight)
 
     def refit_base(self, slot: int, fade: float) -> None:
-        """Fit the base afresh on the shelf, with each weight multiplied by ``fade`` for every step of age."""
-        reset_for_refit(self.base, slot)
-        replay(self, slot, self.shelf.oldest[slot], self.shelf.arrived[slot], 1, fade)
-        finish(self.base, slot)
-        self.fitted_at[slot] = self.shelf.arrived[slot]
+        """Refit the base on the buffer, with each weight multiplied by ``fade`` for every step of age."""
+        refit_on_range(self, slot, self.buffer.oldest[slot], self.buffer.arrived[slot], 1, fade)
+        self.fitted_at[slot] = self.buffer.arrived[slot]
 
     def finish(self, slot: int) -> None:
-        # A batch base holds back only the examples since it was last fitted, and must not be fitted on those alone.
-        if not self.waits:
+        # A batch base has pending only the examples since it was last fitted, and must not be fitted on those alone.
+        if not self.batch_base:
             finish(self.base, slot)
         elif self.fitted_at[slot] == 0:
             self.refit_base(slot, 1.0)
 
     def reset(self, slot: int) -> None:
         self.base.reset(slot)
-        self.shelf.reset(slot)
-        self.fitted_at[slot] = self.left_out[slot] = 0
-        self.raised[slot] = QUIET
+        self.buffer.reset(slot)
+        self.fitted_at[slot] = self.excluded[slot] = 0
+        self.status[slot] = QUIET
 
     def signal(self, slot: int) -> int:
-        return self.raised[slot]
+        return self.status[slot]
 
     def stored_count(self, slot: int) -> float:
-        if self.counts_examples:
-            return float(self.shelf.held(slot) - self.left_out[slot])
+        if self.counts_buffer:
+            return float(self.buffer.held(slot) - self.excluded[slot])
         return stored_count(self.base, slot)
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
-        return stored_examples(self.shelf if self.counts_examples else self.base, slot, limit)
+        return stored_examples(self.buffer if self.counts_buffer else self.base, slot, limit)
 
     def free_capacity(self) -> int:
-        return min(self.shelf.free_capacity(), _room_to_refit(self))
+        return min(self.buffer.free_capacity(), _base_capacity(self))
 
     def resized(self) -> "ForgettingState":
-        if self.shelf.free_capacity() <= _room_to_refit(self):
-            return self._replace(shelf=self.shelf.resized())
+        if self.buffer.free_capacity() <= _base_capacity(self):
+            return self._replace(buffer=self.buffer.resized())
         return self._replace(base=resized(self.base))
 
     def note(self) -> str:
         return "; ".join(filter(None, (note(self.policy) if self.fitted_at.any() else "", note(self.base))))
 
     def memory_bytes(self, slot: int) -> float:
-        return self.base.memory_bytes(slot) + self.shelf.memory_bytes(slot)
+        return self.base.memory_bytes(slot) + self.buffer.memory_bytes(slot)
 
 
 @kernel.noinline
-def replay(memory: ForgettingState, slot: int, first: int, last: int, stride: int, fade: float) -> None:
-    """Teach the base a range of the shelf's examples, oldest first."""
-    kept, predicted = memory.shelf, first
-    phase, now = _read_clock(memory.timing)
+def refit_on_range(state: ForgettingState, slot: int, first: int, last: int, stride: int, fade: float) -> None:
+    reset_for_refit(state.base, slot)
+    replay(state, slot, first, last, stride, fade)
+    finish(state.base, slot)
+
+
+@kernel.noinline
+def replay(state: ForgettingState, slot: int, first: int, last: int, stride: int, fade: float) -> None:
+    """Train the base on a range of the buffer's examples, oldest first."""
+    buffer, predicted = state.buffer, first
+    phase, now = state.clock[PHASE], state.clock[STEP]
     for number in range(first, last, stride):
-        predicted = _advance_to_label(memory.timing, memory, slot, number, predicted, last, stride)
-        place = kept.position_of(number)
-        weight = kept.weights[slot, place]
+        predicted = _advance_to_label(state.timing, state, slot, number, predicted, last, stride)
+        position = buffer.position_of(number)
+        weight = buffer.weights[slot, position]
         if fade < 1:
-            weight *= fade ** float(kept.arrived[slot] - number)
-        memory.base.learn(slot, kept.inputs[slot, place], kept.labels[slot, place], weight)
-    _restore_clock(memory.timing, phase, now)
+            weight *= fade ** float(buffer.arrived[slot] - number)
+        state.base.learn(slot, buffer.inputs[slot, position], buffer.labels[slot, position], weight)
+    set_clock(state.clock, phase, now)
 
 
 @kernel.inlined
-def _note_step(timing: ReplayTiming | None, kept: RingBuffer, slot: int) -> None:
+def _record_step(timing: ReplayTiming | None, clock: Integers, buffer: RingBuffer, slot: int) -> None:
     if timing is not None:
-        step = timing.clock[STEP] if timing.clock[PHASE] == LEARNING else _NO_STEP
-        timing.shelf_steps[slot, kept.position_of(kept.arrived[slot])] = step
+        step = clock[STEP] if clock[PHASE] == LEARNING else _NO_STEP
+        timing.stream_steps[slot, buffer.position_of(buffer.arrived[slot])] = step
 
 
 @kernel.inlined
 def _advance_to_label(
-    timing: ReplayTiming | None, memory: ForgettingState, slot: int, number: int, predicted: int, last: int, stride: int
+    timing: ReplayTiming | None, state: ForgettingState, slot: int, number: int, predicted: int, last: int, stride: int
 ) -> int:
-    """Have the base predict what came before this example's label did. Returns the next example to predict."""
+    """Let the base predict the examples that came before this one's label. Returns the next example to predict."""
     if timing is None:
         return predicted
-    kept, steps = memory.shelf, timing.shelf_steps[slot]
-    own = steps[kept.position_of(number)]
-    while timing.predicts_first and own != _NO_STEP and predicted < last:
-        place = kept.position_of(predicted)
-        if labels_due(steps[place], timing.batch_size, timing.label_delay) > own:
+    buffer, steps = state.buffer, timing.stream_steps[slot]
+    own_step = steps[buffer.position_of(number)]
+    while timing.predicts_first and own_step != _NO_STEP and predicted < last:
+        position = buffer.position_of(predicted)
+        if labels_due(steps[position], timing.batch_size, timing.label_delay) > own_step:
             break
-        if steps[place] != _NO_STEP:
-            set_clock(timing.clock, REPLAYING, steps[place])
-            memory.base.predict(slot, kept.inputs[slot, place])
+        if steps[position] != _NO_STEP:
+            set_clock(state.clock, REPLAYING, steps[position])
+            state.base.predict(slot, buffer.inputs[slot, position])
         predicted += stride
-    set_clock(timing.clock, UNTIMED if own == _NO_STEP else LEARNING, own)
+    set_clock(state.clock, UNTIMED if own_step == _NO_STEP else LEARNING, own_step)
     return predicted
 
 
 @kernel.inlined
-def _read_clock(timing: ReplayTiming | None) -> tuple[int, int]:
-    if timing is None:
-        return UNTIMED, 0
-    return timing.clock[PHASE], timing.clock[STEP]
-
-
-@kernel.inlined
-def _restore_clock(timing: ReplayTiming | None, phase: int, step: int) -> None:
-    if timing is not None:
-        set_clock(timing.clock, phase, step)
-
-
-@kernel.inlined
-def _room_to_refit(memory: ForgettingState) -> int:
-    """Any one example may bring a refit, which teaches a whole shelf to a slot that has been reset."""
-    return free_capacity_for(memory.base, memory.shelf.labels.shape[1] + 1)
+def _base_capacity(state: ForgettingState) -> int:
+    """Any example may trigger a refit, which trains a reset slot on the whole buffer."""
+    return free_capacity_for(state.base, state.buffer.labels.shape[1] + 1)

@@ -6,7 +6,7 @@ from driftlab.jit import kernel
 from driftlab.learners.core.protocol import BuildContext, decay
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
-from driftlab.learners.forgetting.window import PERIOD_HELP, refit_remark
+from driftlab.learners.forgetting.window import PERIOD_HELP, refit_note
 
 _HALF_LIVES_KEPT = 8
 
@@ -15,14 +15,14 @@ class Fading(ForgettingLearner):
     """Lets the weight of every example halve with each half-life of its age.
 
     A base that can decay (naive Bayes, majority class) scales its counts down after each example, and nothing is
-    stored. For any other, the last 8 half-lives of examples are stored. It is fitted afresh on them once a
+    stored. For any other, the last 8 half-lives of examples are stored. It is refitted on them once a
     period, with their faded weights, and learns at full weight in between.
     """
 
     title = "Fading weights"
     formula = (r"w_i = 2^{-(t - i) / h} \text{ when example } t \text{ is predicted}",)
     citation = "Klinkenberg (2004), Intelligent Data Analysis 8."
-    shows_shelf = False
+    counts_buffer = False
     revision = 2
 
     kind: str = "fading"
@@ -35,7 +35,7 @@ class Fading(ForgettingLearner):
         base = self.base.build(context)
         decays = hasattr(base, "decay")
         policy = FadingPolicy(0.5 ** (1 / self.half_life), self.period or math.ceil(self.half_life / 2), decays)
-        return self.wrap(context, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))
+        return self.create_state(context, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))
 
 
 @kernel.state
@@ -44,11 +44,11 @@ class FadingPolicy(NamedTuple):
     period: int
     decays: bool
 
-    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
+    def after_example(self, state: ForgettingState, slot: int, wrong: bool) -> None:
         if self.decays:
-            decay(memory.base, slot, self.factor)
-        elif memory.shelf.arrived[slot] % self.period == 0:
-            memory.refit_base(slot, self.factor)
+            decay(state.base, slot, self.factor)
+        elif state.buffer.arrived[slot] % self.period == 0:
+            state.refit_base(slot, self.factor)
 
     def note(self) -> str:
-        return "" if self.decays else refit_remark("decay", self.period)
+        return "" if self.decays else refit_note("decay", self.period)

@@ -14,7 +14,7 @@ class Frozen(ForgettingLearner):
 
     title = "Frozen model"
     formula = (r"h_t = \operatorname{fit}(z_1, \ldots, z_{\min(t - 1, n)})",)
-    shows_shelf = False
+    counts_buffer = False
     revision = 2
 
     kind: str = "frozen"
@@ -22,27 +22,27 @@ class Frozen(ForgettingLearner):
 
     def build(self, context: BuildContext) -> ForgettingState:
         policy, size = (
-            (FittingOnce(self.after), self.after) if self.base.is_batch_learner else (FrozenPolicy(self.after), 0)
+            (FrozenBatchPolicy(self.after), self.after) if self.base.is_batch_learner else (FrozenPolicy(self.after), 0)
         )
-        return self.wrap(context, self.base.build(context), policy, size, learns_until=self.after)
+        return self.create_state(context, self.base.build(context), policy, size, learns_until=self.after)
 
 
 @kernel.state
 class FrozenPolicy(NamedTuple):
-    last_lesson: int
+    limit: int
 
-    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
-        if memory.shelf.arrived[slot] == self.last_lesson:
-            finish(memory.base, slot)
+    def after_example(self, state: ForgettingState, slot: int, wrong: bool) -> None:
+        if state.buffer.arrived[slot] == self.limit:
+            finish(state.base, slot)
 
 
-class FittingOnce(NamedTuple):
-    """For a batch learner, which is never compiled."""
+class FrozenBatchPolicy(NamedTuple):
+    """Fits a batch learner once, on all its examples. Never compiled."""
 
-    last_lesson: int
+    limit: int
 
-    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
-        if memory.shelf.arrived[slot] == self.last_lesson:
-            memory.refit_base(slot, 1.0)
-        if memory.shelf.arrived[slot] >= self.last_lesson:
-            memory.shelf.oldest[slot] = memory.shelf.arrived[slot]
+    def after_example(self, state: ForgettingState, slot: int, wrong: bool) -> None:
+        if state.buffer.arrived[slot] == self.limit:
+            state.refit_base(slot, 1.0)
+        if state.buffer.arrived[slot] >= self.limit:
+            state.buffer.oldest[slot] = state.buffer.arrived[slot]

@@ -18,7 +18,7 @@ class PeriodicRetrain(ForgettingLearner):
     revision = 2
 
     kind: str = "periodic-retrain"
-    period: int = parameter(1000, "p: how often the base is fitted afresh.", unit="examples", ge=1, le=MAX_BUFFER_SIZE)
+    period: int = parameter(1000, "p: how often the base is refitted.", unit="examples", ge=1, le=MAX_BUFFER_SIZE)
     size: int | None = parameter(
         None,
         "k: how many of the latest it is fitted on.",
@@ -30,13 +30,13 @@ class PeriodicRetrain(ForgettingLearner):
 
     def build(self, context: BuildContext) -> ForgettingState:
         base, size = self.base.build(context), self.size or self.period
-        return self.wrap(context, base, RetrainPolicy(self.period), size, learns_until=self.period)
+        return self.create_state(context, base, RetrainPolicy(self.period), size, learns_until=self.period)
 
 
 @kernel.state
 class RetrainPolicy(NamedTuple):
     period: int
 
-    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
-        if memory.shelf.arrived[slot] % self.period == 0:
-            memory.refit_base(slot, 1.0)
+    def after_example(self, state: ForgettingState, slot: int, wrong: bool) -> None:
+        if state.buffer.arrived[slot] % self.period == 0:
+            state.refit_base(slot, 1.0)

@@ -24,9 +24,9 @@ from driftlab.streams.generators.sea import Sea
 class Pretrained(Learner):
     """Learns the first examples of another stream before the run begins, and then goes on learning as usual.
 
-    Set beside its base alone, it shows whether what was learned there helps here. A generated source gives each
+    Compared with its base alone, it shows whether what was learned there helps here. A generated source gives each
     repeat its own examples, independent of the run's. The source must have the features of the run's stream, and
-    no class or category that this lacks. If a wrapper resets it, it goes back to what the source taught it.
+    no class or category that this lacks. If a wrapper resets it, it returns to the pretrained model.
     """
 
     title = "Pretrained model"
@@ -36,7 +36,7 @@ class Pretrained(Learner):
 
     kind: str = "pretrained"
     examples: int = parameter(1000, "n: how many of the source it learns.", unit="examples", ge=1, le=10**6)
-    base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The learner that is given the head start.")
+    base: AnyLearner = parameter(NaiveBayes(name="naive-bayes"), "The base learner, which is pretrained.")
     source: AnyStream = parameter(Sea(drift=Drift(kind="none")), "The stream that it learns first.")
 
     @property
@@ -56,32 +56,34 @@ class Pretrained(Learner):
         return MemoryNeed(examples=self.examples, preloaded=True, parameter="examples")
 
     def build(self, context: BuildContext) -> Delegate:
-        schooling = self._schooling(context)
-        return Delegate(self._taught(context, schooling), schooling, self.examples)
+        hook = self._create_hook(context)
+        return Delegate(self._pretrain(context, hook), hook, self.examples)
 
     def model(self, context: BuildContext) -> BlockLearner:
-        """Nothing resets a learner that stands alone, so it keeps no examples and runs as its base does."""
-        return PrequentialLoop(self._taught(context, self._schooling(context)), context, self.facts().max_members)
+        """A learner that is not nested is never reset, so it need not keep the source's examples."""
+        return PrequentialLoop(self._pretrain(context, self._create_hook(context)), context, self.facts().max_members)
 
-    def _schooling(self, context: BuildContext) -> "PretrainHook":
+    def _create_hook(self, context: BuildContext) -> "PretrainHook":
         x = zeros(context.slots, self.examples, len(context.schema.features))
         source = open_auxiliary(self.source, int(context.keys[0]), context.slots, self.examples)
         x[:], y = SchemaMapping(source.schema, context.schema).apply(*source.read(0, self.examples))
         return PretrainHook(x, y, context.clock)
 
-    def _taught(self, context: BuildContext, schooling: "PretrainHook") -> LearnerState:
-        # The source's labels are all there before the run, however late the run's own arrive.
-        missing_labels = bool((schooling.source_labels == UNLABELLED).any())
-        timing = replace(context, batch=1, delay=0, missing_labels=missing_labels, clock=event_clock())
-        school = PrequentialLoop(self.base.build(context), timing, self.facts().max_members)
-        school.advance(schooling.source_inputs, schooling.source_labels, np.empty(0, np.int64))
+    def _pretrain(self, context: BuildContext, hook: "PretrainHook") -> LearnerState:
+        # The source's labels are all known before the run, however delayed the run's own are.
+        missing_labels = bool((hook.source_labels == UNLABELLED).any())
+        source_context = replace(context, batch=1, delay=0, missing_labels=missing_labels, clock=event_clock())
+        loop = PrequentialLoop(self.base.build(context), source_context, self.facts().max_members)
+        loop.advance(hook.source_inputs, hook.source_labels, np.empty(0, np.int64))
         for slot in range(context.slots):
-            finish(school.state, slot)
-        return school.state
+            finish(loop.state, slot)
+        return loop.state
 
 
 @kernel.state
 class PretrainHook(NamedTuple):
+    """Pretrains the base again after each reset."""
+
     source_inputs: Floats
     source_labels: Labels
     """[slot, example]"""
@@ -91,18 +93,18 @@ class PretrainHook(NamedTuple):
         pass
 
     def after_reset(self, base: LearnerState, slot: int) -> None:
-        _teach_again(self, base, slot)
+        _pretrain_again(self, base, slot)
 
     def memory_bytes(self, slot: int) -> float:
         return self.source_inputs[slot].nbytes + self.source_labels[slot].nbytes
 
 
 @kernel.noinline
-def _teach_again(schooling: PretrainHook, base: LearnerState, slot: int) -> None:
-    phase, schooling.clock[PHASE] = schooling.clock[PHASE], UNTIMED
-    for index in range(schooling.source_labels.shape[1]):
-        label = int(np.int64(schooling.source_labels[slot, index]))
+def _pretrain_again(hook: PretrainHook, base: LearnerState, slot: int) -> None:
+    phase, hook.clock[PHASE] = hook.clock[PHASE], UNTIMED
+    for index in range(hook.source_labels.shape[1]):
+        label = int(np.int64(hook.source_labels[slot, index]))
         if label != UNLABELLED:
-            base.learn(slot, schooling.source_inputs[slot, index], label, 1.0)
+            base.learn(slot, hook.source_inputs[slot, index], label, 1.0)
     finish(base, slot)
-    schooling.clock[PHASE] = phase
+    hook.clock[PHASE] = phase

@@ -7,15 +7,15 @@ from driftlab.learners.core.protocol import BuildContext, unlearn
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE
 from driftlab.learners.forgetting.base import ForgettingLearner, ForgettingState
 
-PERIOD_HELP = "How often a base that cannot forget by itself is fitted afresh."
-_SHORTEST_PERIOD = 10
+PERIOD_HELP = "How often a base that cannot forget by itself is refitted."
+_MIN_PERIOD = 10
 
 
 class Window(ForgettingLearner):
     """Keeps its base fitted on the latest examples only.
 
-    A base that can unlearn (naive Bayes, majority class) takes back each example as it leaves the window. Any
-    other is fitted afresh on the window once a period and goes on learning in between, so it knows up to a
+    A base that can unlearn (naive Bayes, majority class) unlearns each example as it leaves the window. Any
+    other is refitted on the window once a period and goes on learning in between, so it knows up to a
     period more than the window.
     """
 
@@ -33,41 +33,43 @@ class Window(ForgettingLearner):
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)
         policy = WindowPolicy(self.size, self.period or max(self.size // 10, 1), hasattr(base, "unlearn"))
-        return self.wrap(context, base, policy, self.size + 1)
+        return self.create_state(context, base, policy, self.size + 1)
 
 
 @kernel.state
 class WindowPolicy(NamedTuple):
     size: int
     period: int
-    """0 for a tenth of the window's present length."""
+    """0 for a tenth of the window's current length."""
     unlearns: bool
 
-    def revise_memory(self, memory: ForgettingState, slot: int, wrong: bool) -> None:
-        self.slide_to(memory, slot, self.size)
+    def after_example(self, state: ForgettingState, slot: int, wrong: bool) -> None:
+        self.slide_to(state, slot, self.size)
 
-    def slide_to(self, memory: ForgettingState, slot: int, length: int) -> None:
-        """Forget all but the latest examples."""
-        kept, intact = memory.shelf, self.unlearns
-        while kept.held(slot) > length:
-            place = kept.position_of(kept.oldest[slot])
-            kept.oldest[slot] += 1
+    def slide_to(self, state: ForgettingState, slot: int, length: int) -> None:
+        """Forget all but the latest ``length`` examples."""
+        buffer, intact = state.buffer, self.unlearns
+        while buffer.held(slot) > length:
+            position = buffer.position_of(buffer.oldest[slot])
+            buffer.oldest[slot] += 1
             if intact:
-                x, y = kept.inputs[slot, place], kept.labels[slot, place]
-                intact = unlearn(memory.base, slot, x, y, kept.weights[slot, place], kept)
+                x, y = buffer.inputs[slot, position], buffer.labels[slot, position]
+                intact = unlearn(state.base, slot, x, y, buffer.weights[slot, position], buffer)
         if self.unlearns:
-            # A refit each time the window has turned over keeps rounding errors from ever building up.
-            due = not intact or kept.oldest[slot] > memory.fitted_at[slot]
+            # A refit each time the window has been wholly replaced keeps rounding errors from accumulating.
+            due = not intact or buffer.oldest[slot] > state.fitted_at[slot]
         else:
-            period = self.period or max(kept.held(slot) // 10, _SHORTEST_PERIOD)
-            due = kept.arrived[slot] - memory.fitted_at[slot] >= period and (memory.waits or kept.oldest[slot] > 0)
+            period = self.period or max(buffer.held(slot) // 10, _MIN_PERIOD)
+            due = buffer.arrived[slot] - state.fitted_at[slot] >= period and (
+                state.batch_base or buffer.oldest[slot] > 0
+            )
         if due:
-            memory.refit_base(slot, 1.0)
+            state.refit_base(slot, 1.0)
 
     def note(self) -> str:
-        return "" if self.unlearns else refit_remark("unlearn", self.period)
+        return "" if self.unlearns else refit_note("unlearn", self.period)
 
 
-def refit_remark(ability: str, period: int) -> str:
-    often = {0: "tenth of the window", 1: "example"}.get(period, f"{period:,} examples")
-    return f"Its base cannot {ability}, so it is refitted every {often}"
+def refit_note(ability: str, period: int) -> str:
+    interval = {0: "tenth of the window", 1: "example"}.get(period, f"{period:,} examples")
+    return f"Its base cannot {ability}, so it is refitted every {interval}"

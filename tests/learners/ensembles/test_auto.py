@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 
 from driftlab.core.schema import UNLABELLED, Feature, Schema
 from driftlab.learners.ensembles import auto
-from driftlab.learners.ensembles.auto import blends
+from driftlab.learners.ensembles.auto import create_stacking
 from tests.experiments import experiment, summary
 from tests.learners.lessons import NO_MARKS, advance, lesson, model, predictions
 from tests.learners.roll import LEARNERS, late_error
@@ -31,9 +31,9 @@ def test_a_blend_is_the_average_with_the_least_faded_squared_error():
     y = random.integers(3, size=300)
     forecasts = random.dirichlet(np.ones(3), (300, 4)) + np.eye(3)[y][:, None] * np.array([0, 0.8, 1, 1.2])[:, None]
     forecasts /= forecasts.sum(axis=2, keepdims=True)
-    state = blends(1, 4, [100])
+    state = create_stacking(1, 4, [100])
     for row, label in zip(forecasts, y, strict=True):
-        state.judge_forecasts(0, row, label, 1.0)
+        state.fit_forecasts(0, row, label, 1.0)
 
     def loss(w):
         return w @ w + 0.5 ** (np.arange(299, -1, -1) / 100) @ ((w @ forecasts - np.eye(3)[y]) ** 2).sum(axis=1)
@@ -60,7 +60,7 @@ def test_late_labels_judge_the_advice_that_was_given_at_the_time(timing):
 
 
 def test_a_delay_too_long_to_record_is_judged_on_a_sample(monkeypatch):
-    monkeypatch.setattr(auto, "_MOST_LOGGED_BYTES", 500)
+    monkeypatch.setattr(auto, "_MAX_LOG_BYTES", 500)
     x, y = runs(3000, 0.5)
     assert model(PAIR, delay=30).state.advice_log.entries.nbytes < 800
     assert weights(x, y, [2999], delay=30)[0, NO_CHANGE] < 0.1

@@ -104,7 +104,7 @@ def test_nested_it_judges_late_labels_on_fresh_advice_and_alone_on_the_advice_gi
     for row, label in zip(x[:-1], y[:-1].tolist(), strict=True):
         nested.state.learn(0, row, label, 1.0)
     weights = np.zeros(2)
-    nested.state.rule.list_members(0, np.zeros(2, np.int64), weights)
+    nested.state.combiner.list_members(0, np.zeros(2, np.int64), weights)
     given = alone.advance(x[None], y[None], np.array([len(y) - 1])).members.weights[0]
     assert given.argmax() == 0 and weights.argmax() == 1
 
