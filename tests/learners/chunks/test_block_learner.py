@@ -10,17 +10,20 @@ from driftlab.learners.chunks.bound_weighted import BoundWeighted
 from driftlab.learners.chunks.voting import Wmv
 from driftlab.learners.core.base import Learner
 from tests.experiments import experiment, in_blocks, summary, vote
-from tests.learners.chunks.pupils import NearestMean, fit, plane, turning
+from tests.learners.chunks.helpers import NearestMean, fit, numeric_schema, rotating_classes
 from tests.learners.lessons import LINE, NO_MARKS, Pupil, advance, build_context, drifting, learner, model, predictions
 
 CHUNKED = [kind for kind in Learner.kinds if learner(kind).facts().chunked]
 
 
-def watched(description, x, y, look=lambda snapshot: snapshot.origins, **timing):
+def observe(description, x, y, inspect=lambda snapshot: snapshot.origins, **timing):
     """What an observer sees, by the position at which each period starts."""
-    seen, one = {}, learner(description).model(build_context(1, plane(features=x.shape[1]), length=len(y), **timing))
-    one.add_observer(lambda period: seen.update({period.start: look(period.snapshot)}))
-    advance(one, x, y)
+    seen, tested = (
+        {},
+        learner(description).model(build_context(1, numeric_schema(features=x.shape[1]), length=len(y), **timing)),
+    )
+    tested.add_observer(lambda period: seen.update({period.start: inspect(period.snapshot)}))
+    advance(tested, x, y)
     return seen
 
 
@@ -36,14 +39,14 @@ def watched(description, x, y, look=lambda snapshot: snapshot.origins, **timing)
     ],
 )
 def test_a_chunk_is_learned_as_soon_as_all_its_labels_are_due(chunk, timing, newest):
-    seen = watched(Wmv(chunk=chunk, base=NearestMean()), *turning(40), **timing)
+    seen = observe(Wmv(chunk=chunk, base=NearestMean()), *rotating_classes(40), **timing)
     assert {position: origins[-1][:2] for position, origins in seen.items()} == newest
 
 
 def test_unlabelled_rows_are_left_out_and_an_unlabelled_chunk_is_skipped():
-    x, y = turning(4)
+    x, y = rotating_classes(4)
     y[:10] = y[30:60] = UNLABELLED
-    seen = watched(Wmv(base=NearestMean()), x, y, batch=30, missing_labels=True)
+    seen = observe(Wmv(base=NearestMean()), x, y, batch=30, missing_labels=True)
     assert list(seen) == [60, 90]
     assert len(seen[60]) == 1
     first, second = seen[90]
@@ -55,12 +58,15 @@ def test_unlabelled_rows_are_left_out_and_an_unlabelled_chunk_is_skipped():
 
 @pytest.mark.parametrize("kind", [kind for kind in CHUNKED if learner(kind).facts().chunk_vote])
 def test_an_observer_can_recount_the_vote_and_changes_nothing(kind):
-    x, y = turning(4)
+    x, y = rotating_classes(4)
 
     def recount(snapshot):
         return np.tensordot(snapshot.weights, np.eye(2)[snapshot.predictions(x)], 1).round(9).argmax(axis=1)
 
-    seen, unobserved = watched(kind, x, y, recount, batch=30), predictions(kind, x, y, batch=30, schema=plane())
+    seen, unobserved = (
+        observe(kind, x, y, recount, batch=30),
+        predictions(kind, x, y, batch=30, schema=numeric_schema()),
+    )
     assert np.concatenate([seen[at][at : at + 30] for at in (30, 60, 90)]).tolist() == unobserved[30:].tolist()
 
 
@@ -68,40 +74,40 @@ def test_an_observer_can_recount_the_vote_and_changes_nothing(kind):
 def test_each_expert_and_the_vote_change_only_at_their_breakpoints(base):
     x, y = drifting(240, schema=LINE)
     grid, seen = np.linspace(-0.2, 1.2, 281) + 1e-4, []
-    one = model({"kind": "wmv", "base": {"kind": base}}, schema=LINE, batch=50)
+    tested = model({"kind": "wmv", "base": {"kind": base}}, schema=LINE, batch=50)
 
-    def look(period):
+    def inspect(period):
         snapshot = period.snapshot
-        seen.extend((row, snapshot.breakpoints(seat)) for seat, row in enumerate(snapshot.predictions(grid[:, None])))
+        seen.extend((row, snapshot.breakpoints(index)) for index, row in enumerate(snapshot.predictions(grid[:, None])))
 
-    one.add_observer(look)
-    advance(one, x, y)
-    for answers, found in [*seen, (one.predict(grid[None, :, None])[0], one.breakpoints()[0])]:
+    tested.add_observer(inspect)
+    advance(tested, x, y)
+    for answers, actual in [*seen, (tested.predict(grid[None, :, None])[0], tested.breakpoints()[0])]:
         changed = np.diff(answers) != 0
         assert changed.any()
-        assert (np.diff(np.searchsorted(np.sort(found), grid))[changed] > 0).all()
+        assert (np.diff(np.searchsorted(np.sort(actual), grid))[changed] > 0).all()
 
 
 def test_the_breakpoints_of_support_vector_machines_are_unknown():
-    one = model({"kind": "wmv", "base": {"kind": "svm"}}, schema=LINE, batch=50)
-    advance(one, *drifting(100, schema=LINE))
-    assert one.breakpoints() is None
+    tested = model({"kind": "wmv", "base": {"kind": "svm"}}, schema=LINE, batch=50)
+    advance(tested, *drifting(100, schema=LINE))
+    assert tested.breakpoints() is None
 
 
 @pytest.mark.parametrize("kind", CHUNKED)
 @pytest.mark.parametrize(("chunk", "classes"), [(1, 2), (4, 1), (25, 40)])
-def test_tiny_chunks_a_lone_class_and_many_classes_are_learned(kind, chunk, classes):
+def test_tiny_chunks_a_single_class_and_many_classes_are_learned(kind, chunk, classes):
     y = (np.arange(3 * chunk + 1) % classes).astype(np.int16)
-    guesses = predictions({"kind": kind, "chunk": chunk}, 1.0 * y[:, None], y, schema=plane(classes, 1))
-    assert set(guesses[chunk:]) <= set(y[:-1])
+    predicted = predictions({"kind": kind, "chunk": chunk}, 1.0 * y[:, None], y, schema=numeric_schema(classes, 1))
+    assert set(predicted[chunk:]) <= set(y[:-1])
 
 
-def test_wmv_is_not_turned_around_by_experts_that_beat_chance_but_not_a_half():
+def test_wmv_is_not_turned_around_by_experts_that_beat_guessing_but_not_a_half():
     random = np.random.default_rng(0)
     truth = random.integers(10, size=3000)
     y = np.where(random.random(3000) < 0.7, random.integers(10, size=3000), truth).astype(np.int16)
-    guesses = predictions({"kind": "wmv", "chunk": 300}, 1.0 * truth[:, None], y, schema=plane(10, 1))
-    assert np.mean((guesses == truth)[1500:]) > 0.9
+    predicted = predictions({"kind": "wmv", "chunk": 300}, 1.0 * truth[:, None], y, schema=numeric_schema(10, 1))
+    assert np.mean((predicted == truth)[1500:]) > 0.9
 
 
 def test_inside_a_wrapper_the_weights_of_examples_count():
@@ -112,17 +118,20 @@ def test_inside_a_wrapper_the_weights_of_examples_count():
 
 
 def test_the_look_ahead_and_the_members_do_not_depend_on_the_blocks():
-    x, y = (part[None, :235] for part in turning(8))
-    outcomes = []
+    x, y = (part[None, :235] for part in rotating_classes(8))
+    outputs = []
     for cuts in ([0, 235], [0, 1, 19, 20, 21, 100, 101, 234, 235]):
-        one, shown = BoundWeighted(base=NearestMean(), chunk=30).model(build_context(1, plane(), batch=20, delay=3)), 0
+        tested, shown = (
+            BoundWeighted(base=NearestMean(), chunk=30).model(build_context(1, numeric_schema(), batch=20, delay=3)),
+            0,
+        )
         blocks = []
         for start, stop in pairwise(cuts):
-            one.preview(x[:, shown : (shown := stop - stop % 20 + 20)])
-            outcome = one.advance(x[:, start:stop], y[:, start:stop], np.arange(stop - start))
-            blocks.append(np.column_stack([outcome.predictions[0], *outcome.members]))
-        outcomes.append(np.vstack(blocks))
-    assert np.array_equal(*outcomes)
+            tested.preview(x[:, shown : (shown := stop - stop % 20 + 20)])
+            output = tested.advance(x[:, start:stop], y[:, start:stop], np.arange(stop - start))
+            blocks.append(np.column_stack([output.predictions[0], *output.members]))
+        outputs.append(np.vstack(blocks))
+    assert np.array_equal(*outputs)
 
 
 def test_a_run_gives_the_same_result_in_any_blocks():
@@ -134,12 +143,12 @@ def test_a_run_gives_the_same_result_in_any_blocks():
     assert not any(trace.failure for trace in whole.traces)
 
 
-def test_each_repeat_breaks_ties_by_its_own_chance():
-    # With two equal columns, only chance says which one a tree uses.
+def test_each_repeat_breaks_ties_by_its_own_random_numbers():
+    # With two equal columns, only the seed decides which one a tree uses.
     x = np.random.default_rng(0).normal(size=(1, 40, 1)).repeat(8, axis=0).repeat(2, axis=2)
-    one = model("cart", 8, schema=plane(), batch=40)
-    one.advance(x, (x[..., 0] > 0).astype(np.int16), NO_MARKS)
-    assert set(one.predict(np.tile([[-1.0, 1.0]], (8, 1, 1))).ravel()) == {0, 1}
+    tested = model("cart", 8, schema=numeric_schema(), batch=40)
+    tested.advance(x, (x[..., 0] > 0).astype(np.int16), NO_MARKS)
+    assert set(tested.predict(np.tile([[-1.0, 1.0]], (8, 1, 1))).ravel()) == {0, 1}
 
 
 @pytest.mark.parametrize("kind", [kind for kind in CHUNKED if learner(kind).facts().base])

@@ -23,7 +23,7 @@ def after_the_shift(*learners, **stream):
 
 def test_weighting_lowers_the_target_risk_of_a_linear_model_and_shrinks_the_effective_sample():
     options = {"flatten": 0}, {"ratio": "true"}, {"ratio": "logistic"}, {"ratio": "ulsif"}
-    (unweighted, *others), result = after_the_shift(*(weighted(**each) for each in options))
+    (unweighted, *others), result = after_the_shift(*(weighted(**option) for option in options))
     assert max(others) < unweighted / 3
     plain, true, *_ = (line.values[line.steps.searchsorted(3200)] for line in build_chart(result, "memory").lines)
     assert (plain, true) == (3000, pytest.approx(3000 / gaussian_d2(1, 0.5, -0.5, 1), rel=0.15))
@@ -62,15 +62,15 @@ def test_a_target_unlike_every_example_leaves_them_unweighted():
         ("transductive", 1, "needs a batch above 1"),
     ],
 )
-def test_what_cannot_run_is_refused_with_a_remedy_that_works(description, batch, reason):
+def test_what_cannot_run_is_refused_with_a_fix_that_works(description, batch, reason):
     session = experiment("majority", description, batch=batch)
-    with pytest.raises(driftlab.InputError, match=reason) as refusal:
+    with pytest.raises(driftlab.InputError, match=reason) as raised:
         driftlab.run(session)
-    _, place, value = refusal.value.fix
+    _, place, value = raised.value.fix
     assert driftlab.run(assign(session, place, value)).traces[1].failure is None
 
 
-def test_blocks_change_nothing_with_late_and_missing_labels():
+def test_blocks_change_nothing_with_delayed_and_missing_labels():
     learners = weighted(ratio="true"), weighted(ratio="ulsif"), "transductive"
     timing = {"batch": 50, "delay": 9, "budget": 0.5, "length": 251, "repeats": 2}
     session = experiment(*learners, stream={"kind": "covariate-shift"}, **timing)

@@ -2,15 +2,15 @@ import numpy as np
 from sklearn.datasets import make_moons
 
 from driftlab.core.schema import UNLABELLED
-from tests.learners.chunks.pupils import plane
+from tests.learners.chunks.helpers import numeric_schema
 from tests.learners.lessons import advance, model
 
 
 def second_batch(x, y, *, seen_ahead):
-    one = model("transductive", schema=plane(), batch=len(y) // 2, missing_labels=True)
+    tested = model("transductive", schema=numeric_schema(), batch=len(y) // 2, missing_labels=True)
     if seen_ahead:
-        one.preview(x[None])
-    return advance(one, x, y.astype(np.int16))[len(y) // 2 :]
+        tested.preview(x[None])
+    return advance(tested, x, y.astype(np.int16))[len(y) // 2 :]
 
 
 def test_one_label_on_each_moon_is_enough_only_when_the_batch_is_seen_whole():

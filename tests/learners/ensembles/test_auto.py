@@ -26,7 +26,7 @@ def weights(x, y, marks, **timing):
     return model(PAIR, **timing).advance(x[None], y[None], np.array(marks)).members.weights
 
 
-def test_a_blend_is_the_average_with_the_least_faded_squared_error():
+def test_a_mixture_is_the_average_with_the_least_faded_squared_error():
     random = np.random.default_rng(0)
     y = random.integers(3, size=300)
     forecasts = random.dirichlet(np.ones(3), (300, 4)) + np.eye(3)[y][:, None] * np.array([0, 0.8, 1, 1.2])[:, None]
@@ -53,27 +53,27 @@ def test_the_weights_pass_to_the_expert_that_suits_each_period():
 
 
 @pytest.mark.parametrize("timing", [{"delay": 30}, {"batch": 60}])
-def test_late_labels_judge_the_advice_that_was_given_at_the_time(timing):
+def test_delayed_labels_score_the_advice_that_was_given_at_the_time(timing):
     x, y = runs(3000, 0.5)
     assert weights(x, y, [2999])[0, NO_CHANGE] > 0.6
     assert weights(x, y, [2999], **timing)[0, NO_CHANGE] < 0.2
 
 
-def test_a_delay_too_long_to_record_is_judged_on_a_sample(monkeypatch):
+def test_a_delay_too_long_to_record_is_scored_on_a_sample(monkeypatch):
     monkeypatch.setattr(auto, "_MAX_LOG_BYTES", 500)
     x, y = runs(3000, 0.5)
     assert model(PAIR, delay=30).state.advice_log.entries.nbytes < 800
     assert weights(x, y, [2999], delay=30)[0, NO_CHANGE] < 0.1
 
 
-def test_probing_between_blocks_changes_nothing():
+def test_predicting_between_blocks_changes_nothing():
     x, y = runs(600, 0.5)
     y[::7] = UNLABELLED
-    one, guesses = model(PAIR, delay=9, missing_labels=True), []
+    tested, predicted = model(PAIR, delay=9, missing_labels=True), []
     for part in np.split(np.arange(600), 20):
-        one.predict(x[None])
-        guesses += advance(one, x[part], y[part]).tolist()
-    assert guesses == predictions(PAIR, x, y, delay=9, missing_labels=True).tolist()
+        tested.predict(x[None])
+        predicted += advance(tested, x[part], y[part]).tolist()
+    assert predicted == predictions(PAIR, x, y, delay=9, missing_labels=True).tolist()
 
 
 @pytest.mark.parametrize("timing", [{}, {"batch": 7, "delay": 11}])
@@ -83,7 +83,7 @@ def test_each_experts_predictions_are_those_that_it_makes_alone(timing):
     assert advice[BAYES, 0].tolist() == predictions("naive-bayes", x, y, **timing).tolist()
 
 
-def test_the_usual_pool_copes_with_wide_gappy_data_of_many_classes():
+def test_the_default_experts_cope_with_wide_data_with_missing_values_and_many_classes():
     random = np.random.default_rng(0)
     y = random.integers(20, size=500).astype(np.int16)
     x = random.normal(size=(20, 100))[y] + random.normal(size=(500, 100))

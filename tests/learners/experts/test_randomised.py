@@ -5,10 +5,10 @@ from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
-from tests.learners.updates import NO_MARKS, Pupil, context, drifting, learner, model, predictions
 
 from driftlab.theory.experts import fixed_share
 from tests.experiments import entries, experiment, summary
+from tests.learners.lessons import NO_MARKS, Pupil, build_context, drifting, learner, model, predictions
 
 X, Y = drifting(200)
 EXPERTS = "naive-bayes", "majority", "no-change"
@@ -19,7 +19,7 @@ def sharing(experts=EXPERTS, **options):
 
 
 def weighting(experts, **options):
-    return learner(sharing(["majority"] * experts, **options)).weighting(context())
+    return learner(sharing(["majority"] * experts, **options)).weighting(build_context())
 
 
 def by_the_paper(losses, eta, alpha):
@@ -40,11 +40,11 @@ def by_the_paper(losses, eta, alpha):
 def test_the_weights_are_those_of_exact_arithmetic(eta, alpha):
     random = np.random.default_rng(0)
     wrong, importance = random.random((120, 3)) < 0.5, random.choice([0.5, 1, 3], 120)
-    state, found = weighting(3, eta=eta, alpha=alpha), []
+    state, actual = weighting(3, eta=eta, alpha=alpha), []
     for row, weight in zip(wrong, importance.tolist(), strict=True):
         state.learn(0, row.astype(float), 0, weight)
-        found.append(state.weights[0].copy())
-    assert np.array(found) == pytest.approx(by_the_paper(wrong * importance[:, None], eta, alpha)[1:], abs=1e-11)
+        actual.append(state.weights[0].copy())
+    assert np.array(actual) == pytest.approx(by_the_paper(wrong * importance[:, None], eta, alpha)[1:], abs=1e-11)
 
 
 @pytest.mark.parametrize("eta", [5e-324, 1e-8, 1, 1.7e308])
@@ -57,7 +57,7 @@ def test_without_sharing_an_expert_draws_level_from_a_hundred_million_mistakes_b
     assert state.weights.tolist() == [[0.5, 0.5]]
 
 
-def test_the_least_share_there_is_still_lets_an_expert_return():
+def test_the_smallest_possible_share_still_lets_an_expert_return():
     state = weighting(5, eta=1.7e308, alpha=5e-324)
     for right in (0, 4, 1):
         state.learn(0, np.arange(5.0), right, 1.0)
@@ -66,17 +66,17 @@ def test_the_least_share_there_is_still_lets_an_expert_return():
 
 @pytest.mark.parametrize("timing", [{}, {"delay": 9}, {"batch": 8}])
 @pytest.mark.parametrize("alpha", [0, 0.05])
-def test_the_chances_reported_are_the_weights_when_each_draw_is_made(alpha, timing):
+def test_the_probabilities_reported_are_the_weights_when_each_draw_is_made(alpha, timing):
     wrong = Y[:, None] != np.array([predictions(expert, X, Y, **timing) for expert in EXPERTS]).T
     steps = np.arange(len(Y))
     learned = np.maximum(steps - steps % timing.get("batch", 1) - timing.get("delay", 0), 0)
     weights = by_the_paper(wrong.astype(int), 0.4, alpha)[learned]
-    outcome = model(sharing(eta=0.4, alpha=alpha), **timing).advance(X[None], Y[None], NO_MARKS)
-    assert outcome.expert_probabilities[:, 0] == pytest.approx(weights.T)
+    output = model(sharing(eta=0.4, alpha=alpha), **timing).advance(X[None], Y[None], NO_MARKS)
+    assert output.expert_probabilities[:, 0] == pytest.approx(weights.T)
 
 
 def test_experts_are_drawn_as_often_as_their_weights_say():
-    rule = learner(sharing(["majority"] * 4)).build_combiner(context())
+    rule = learner(sharing(["majority"] * 4)).build_combiner(build_context())
     rule.weighting.weights[0] = 0.2, 0, 0.8, 0
     drawn = []
     for rule.updates[0] in range(3000):
@@ -86,19 +86,19 @@ def test_experts_are_drawn_as_often_as_their_weights_say():
 
 
 def test_the_mistakes_made_average_to_the_expected_loss_even_when_an_expert_draws_too():
-    # Had both the same coins, the inner one would be asked only when it follows its first expert.
+    # Had both the same random numbers, the inner one would be asked only when it follows its first expert.
     inner = {"kind": "hedge", "eta": 1e-9, "experts": entries("naive-bayes", "no-change")}
     outer, repeats = {**inner, "experts": [inner, {"kind": "majority"}]}, 200
-    outcome = model(outer, repeats).advance(np.stack([X] * repeats), np.stack([Y] * repeats), NO_MARKS)
-    expected = (outcome.expert_probabilities * (outcome.advice != Y)).sum(axis=0)
-    assert (outcome.predictions != Y).mean() == pytest.approx(expected.mean(), abs=0.008)
+    output = model(outer, repeats).advance(np.stack([X] * repeats), np.stack([Y] * repeats), NO_MARKS)
+    expected = (output.expert_probabilities * (output.advice != Y)).sum(axis=0)
+    assert (output.predictions != Y).mean() == pytest.approx(expected.mean(), abs=0.008)
 
 
 @pytest.mark.parametrize("kind", ["weighted-majority", "hedge", "fixed-share"])
-def test_nested_it_judges_late_labels_on_fresh_advice_and_alone_on_the_advice_given(kind):
+def test_nested_it_scores_delayed_labels_on_fresh_advice_and_alone_on_the_advice_given(kind):
     # No-change, asked on arrival, repeats the label before last; asked when the label comes, the last.
     y = np.array([0, 1] * 30, np.int16)
-    x, late = np.zeros((len(y), 3)), context(delay=1)
+    x, late = np.zeros((len(y), 3)), build_context(delay=1)
     made = learner({"kind": kind, "experts": entries("no-change", "majority")})
     alone, nested = made.model(late), Pupil(made)
     for row, label in zip(x[:-1], y[:-1].tolist(), strict=True):
@@ -117,7 +117,7 @@ def test_without_sharing_fixed_share_is_hedge():
 @pytest.mark.parametrize(("bounds", "s"), [((), 3), ([{"kind": "fixed-share", "s": 12}], 12)])
 def test_the_hints_minimise_the_bound(bounds, s):
     tracker, hedge = (
-        one["bound_minimisers"] for one in summary(experiment(sharing(), "hedge", bounds=bounds))["learners"]
+        result["bound_minimisers"] for result in summary(experiment(sharing(), "hedge", bounds=bounds))["learners"]
     )
     assert hedge == {"eta": pytest.approx(math.sqrt(8 * math.log(3) / 400), rel=0.005)}
     assert tracker["alpha"] == pytest.approx(s / 399, rel=0.005)

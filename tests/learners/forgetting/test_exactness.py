@@ -18,18 +18,18 @@ def fresh(x, y, weights):
     return state
 
 
-def assert_same_statistics(found, expected):
-    def close(one, other):
-        return one == pytest.approx(other, rel=1e-9, abs=1e-9)
+def assert_same_statistics(actual, expected):
+    def close(value, other):
+        return value == pytest.approx(other, rel=1e-9, abs=1e-9)
 
     counted = expected.by_class[0, :, COUNT] > 0
-    assert close(found.prior, expected.prior) and close(found.tallies, expected.tallies)
-    assert close(found.by_class[0, :, [COUNT, SQUARES]], expected.by_class[0, :, [COUNT, SQUARES]])
-    assert close(found.by_class[0, :, MEAN][counted], expected.by_class[0, :, MEAN][counted])
+    assert close(actual.prior, expected.prior) and close(actual.tallies, expected.tallies)
+    assert close(actual.by_class[0, :, [COUNT, SQUARES]], expected.by_class[0, :, [COUNT, SQUARES]])
+    assert close(actual.by_class[0, :, MEAN][counted], expected.by_class[0, :, MEAN][counted])
 
 
 @pytest.mark.parametrize("size", [1, 4, 25])
-def test_a_window_equals_a_fresh_fit_at_every_step_through_wild_values_and_weights(size):
+def test_a_window_equals_a_fresh_fit_at_every_step_through_extreme_values_and_weights(size):
     x, y = drifting(160)
     x[[30, 31, 70], 0] = LARGEST_VALUE, LARGEST_VALUE, -1e12
     x[90:, 2] = np.arange(70) == 15
@@ -61,14 +61,14 @@ def test_a_feature_that_is_constant_in_the_window_is_ignored_again():
 )
 def test_millions_of_examples_leave_no_trace(description, weights):
     x, y = lesson(100_007, noise=0.2, missing=0.1)
-    one = model(description)
+    tested = model(description)
     for scale in np.geomspace(1e30, 1, 20):
-        advance(one, x * [scale, 1, 1] + [0, 0, 1000], y)
+        advance(tested, x * [scale, 1, 1] + [0, 0, 1000], y)
     x += [0, 0, 1000]
     expected = fresh(x[-len(weights) :], y[-len(weights) :], weights)
-    assert_same_statistics(one.state.base, expected)
-    assert np.mean(one.predict(x[None, :1000])[0] == [expected.predict(0, row) for row in x[:1000]]) > 0.99
-    assert one.note() == ""
+    assert_same_statistics(tested.state.base, expected)
+    assert np.mean(tested.predict(x[None, :1000])[0] == [expected.predict(0, row) for row in x[:1000]]) > 0.99
+    assert tested.note() == ""
 
 
 def test_fading_class_counts_are_the_faded_weights():
@@ -87,6 +87,6 @@ def test_a_class_that_has_faded_away_can_return():
     assert np.mean(pupil.study(x[:100], y[:100])[20:] == y[20:100]) > 0.8
 
 
-def test_a_vast_weight_leaves_the_spread_of_the_light_examples_around_it():
+def test_a_huge_weight_leaves_the_spread_of_the_light_examples_around_it():
     state = fresh(np.array([[1.1, 0, 0], [2.3, 0, 0], [7.7, 0, 0]]), [0, 0, 0], [1.0, 1.0, 1e15])
     assert state.by_class[0, 0, SQUARES, 0] == pytest.approx(6.6**2 + 5.4**2)

@@ -19,13 +19,13 @@ def table(path, text):
 
 @pytest.mark.parametrize(("example", "helps"), [("transfer-helps", True), ("transfer-hurts", False)])
 def test_a_similar_source_helps_and_a_different_one_hurts(example, helps):
-    nothing, head_start = (trace.scores.error_ci for trace in driftlab.run(load_path_or_example(example)).traces)
-    assert head_start[1] < nothing[0] if helps else head_start[0] > nothing[1]
+    without, with_pretraining = (trace.scores.error_ci for trace in driftlab.run(load_path_or_example(example)).traces)
+    assert with_pretraining[1] < without[0] if helps else with_pretraining[0] > without[1]
 
 
 def test_the_source_is_not_the_run_s_own_sample():
-    world = {"kind": "sea", "noise": 0.5, "drift": {"kind": "none"}}
-    result = summary(experiment(pretrained(world, examples=4), stream=world, length=4, repeats=2000))
+    stream = {"kind": "sea", "noise": 0.5, "drift": {"kind": "none"}}
+    result = summary(experiment(pretrained(stream, examples=4), stream=stream, length=4, repeats=2000))
     assert result["learners"][0]["error"] == pytest.approx(0.5, abs=0.03)
 
 
@@ -47,10 +47,10 @@ def test_features_categories_and_classes_are_paired_by_name(tmp_path):
         ({"kind": "file"}, "source.path: choose a data file"),
     ],
 )
-def test_a_source_that_cannot_serve_is_refused_with_the_reason(source, reason):
-    with pytest.raises(driftlab.InputError) as refusal:
+def test_a_source_that_does_not_fit_is_refused_with_the_reason(source, reason):
+    with pytest.raises(driftlab.InputError) as raised:
         driftlab.run(experiment(pretrained(source)))
-    assert str(refusal.value).startswith(f"learners[0].{reason}")
+    assert str(raised.value).startswith(f"learners[0].{reason}")
 
 
 def test_a_base_that_looks_ahead_is_refused():
@@ -68,7 +68,7 @@ def test_a_short_file_is_refused_and_is_saved_by_its_relative_path(tmp_path):
     assert saved.learners[0].source.checksum and saved == remembered(session)
 
 
-def test_the_name_of_a_source_is_no_mere_label():
+def test_the_name_of_a_source_affects_the_results():
     session, place = experiment(pretrained({"kind": "dataset"})), ("learners", 0, "source")
     assert not same_results(session, assign(session, (*place, "name"), "noaa"))
     assert assign(session, (*place, "kind"), "sine").learners[0].source.kind == "sine"

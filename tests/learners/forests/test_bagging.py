@@ -1,12 +1,8 @@
-import math
-
 import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from driftlab.learners.core.sampling import draw_feature_mask, poisson_cdf, poisson_count
 from driftlab.learners.trees.nodes import FIRST_CHILD
-from driftlab.numeric import rng
 from tests.experiments import experiment, summary
 from tests.learners.lessons import Pupil, advance, learner, lesson, model
 
@@ -17,7 +13,6 @@ MOA = {
     "arf": (11.53, 12.43, 21.76, 8.31),
     "srp": (15.58, 13.75, 21.09, 6.88),
 }
-KEY = rng.keys(1, 1, "test")[0]
 TEN = Schema(tuple(Feature(str(column)) for column in range(10)), ("no", "yes"))
 
 
@@ -30,26 +25,10 @@ def through_a_change(kind):
     """Its mistakes, and its members just before the classes trade places and at the end."""
     x, y = lesson(6000, column=1)
     y[3000:] = (y[3000:] + 1) % 3
-    outcome = model({"kind": kind, "subspace": 1} if kind == "srp" else kind).advance(
+    output = model({"kind": kind, "subspace": 1} if kind == "srp" else kind).advance(
         x[None], y[None], np.array([2999, 5999])
     )
-    return outcome.predictions[0] != y, outcome.members
-
-
-@pytest.mark.parametrize("rate", [0.1, 1, 6, 100])
-def test_counts_have_the_mean_and_variance_of_a_poisson_law(rate):
-    sums = poisson_cdf(rate)
-    counts = [poisson_count(sums, KEY, counter) for counter in range(3000)]
-    assert np.mean(counts) == pytest.approx(rate, abs=4 * math.sqrt(rate / 3000))
-    assert np.var(counts) == pytest.approx(rate, rel=0.2)
-
-
-def test_a_veil_shows_just_so_many_features_and_favours_none():
-    veils = np.empty((1000, 5))
-    for number, veil in enumerate(veils):
-        draw_feature_mask(veil, 3, KEY, number)
-    assert ((veils == 0).sum(axis=1) == 3).all()
-    assert (veils == 0).mean(axis=0) == pytest.approx(0.6, abs=0.05)
+    return output.predictions[0] != y, output.members
 
 
 @pytest.mark.parametrize("kind", ["leveraging-bagging", "arf", "srp"])
@@ -82,23 +61,23 @@ def test_online_bagging_keeps_its_members_whatever_happens():
 def test_a_replacement_that_grew_in_the_background_is_right_at_once():
     x, y = lesson(2000, column=1)
     y[1000:] = (y[1000:] + 1) % 3
-    one = model({"kind": "arf", "size": 1, "subspace": 1, "warning_delta": 0.5, "drift_delta": 1e-50})
-    outcome = one.advance(x[None], y[None], np.arange(len(y)))
-    seated = np.argmax(outcome.members.numbers[:, 0] == 2)
-    assert seated > 1050 and (outcome.predictions[0] == y)[seated + 1 :].all()
+    tested = model({"kind": "arf", "size": 1, "subspace": 1, "warning_delta": 0.5, "drift_delta": 1e-50})
+    output = tested.advance(x[None], y[None], np.arange(len(y)))
+    replaced_at = np.argmax(output.members.numbers[:, 0] == 2)
+    assert replaced_at > 1050 and (output.predictions[0] == y)[replaced_at + 1 :].all()
 
 
 def test_a_members_weight_is_its_accuracy():
     x, y = lesson(2000, noise=0.3)
-    outcome = model({"kind": "arf", "size": 1}).advance(x[None], y[None], np.array([1999]))
-    assert outcome.members.numbers[0, 0] == 1
-    assert outcome.members.weights[0, 0] == ((outcome.predictions[0] == y).sum() + 1) / 2002
+    output = model({"kind": "arf", "size": 1}).advance(x[None], y[None], np.array([1999]))
+    assert output.members.numbers[0, 0] == 1
+    assert output.members.weights[0, 0] == ((output.predictions[0] == y).sum() + 1) / 2002
 
 
 def test_each_leaf_of_a_forest_learns_its_own_six_features_of_ten():
-    one = model("arf", schema=TEN)
-    advance(one, *summed(1000))
-    trees = one.state.base
+    tested = model("arf", schema=TEN)
+    advance(tested, *summed(1000))
+    trees = tested.state.base
     seen = trees.leaves.by_class[:, :, 0].sum(axis=1) > 0
     leaves = seen.any(axis=1) & (trees.nodes.links[:, FIRST_CHILD] == 0)
     assert (seen[leaves].sum(axis=1) == 6).all()

@@ -1,4 +1,4 @@
-"""Inside a wrapper that does act, experts are still judged on what they said at the time."""
+"""Delayed labels and batches inside a wrapper: experts are still scored on what they predicted at the time."""
 
 import copy
 
@@ -30,7 +30,7 @@ EXPERTS = [{"kind": "no-change"}, {"kind": "naive-bayes"}]
     ],
     ids=lambda wrapper: wrapper["kind"],
 )
-def test_an_expert_that_needs_the_latest_label_is_not_followed_when_labels_are_late(interpreted, wrapper, kind):
+def test_an_expert_that_needs_the_latest_label_is_not_followed_when_labels_are_delayed(interpreted, wrapper, kind):
     def error(description):
         return np.mean(advance(model(description, delay=12), INPUTS, RUNS)[200:] != RUNS[200:])
 
@@ -39,14 +39,14 @@ def test_an_expert_that_needs_the_latest_label_is_not_followed_when_labels_are_l
 
 
 @pytest.mark.parametrize("kind", ["weighted-majority", "auto"])
-def test_nor_by_the_replacement_after_an_alarm(interpreted, kind):
+def test_the_replacement_after_an_alarm_does_not_follow_that_expert_either(interpreted, kind):
     flipped = np.where(np.arange(600)[:, None] < 200, 1 - INPUTS, INPUTS)
     detector, base = {"kind": "page-hinkley", "threshold": 15}, {"kind": kind, "experts": EXPERTS}
-    one = model({"kind": "reset-on-drift", "detector": detector, "base": base}, delay=12)
-    outcome = one.advance(flipped[None], RUNS[None], NO_MARKS)
-    assert (outcome.signals[0, 200:400] == ALARM).any()
+    tested = model({"kind": "reset-on-drift", "detector": detector, "base": base}, delay=12)
+    output = tested.advance(flipped[None], RUNS[None], NO_MARKS)
+    assert (output.signals[0, 200:400] == ALARM).any()
     # The best rule errs on 20%.
-    assert np.mean(outcome.predictions[0, 400:] != RUNS[400:]) < 0.3
+    assert np.mean(output.predictions[0, 400:] != RUNS[400:]) < 0.3
 
 
 @pytest.mark.parametrize("timing", [{"delay": 9}, {"batch": 10, "delay": 3}])
@@ -68,10 +68,10 @@ def test_a_refit_gives_the_weights_of_a_new_run_on_the_same_examples(interpreted
 def test_a_checkpoint_has_an_event_clock_of_its_own(interpreted):
     x, y = drifting(300)
     base = vote(*EXPERTS, hasty("smv", chunk=20))
-    one = model({"kind": "window", "size": 100, "period": 70, "base": base}, batch=4, delay=9)
-    advance(one, x[:150], y[:150])
-    twin, rest = copy.deepcopy(one), (x[None, 150:], y[None, 150:], np.arange(150))
-    assert one.advance(*rest).members.weights.tolist() == twin.advance(*rest).members.weights.tolist()
+    tested = model({"kind": "window", "size": 100, "period": 70, "base": base}, batch=4, delay=9)
+    advance(tested, x[:150], y[:150])
+    checkpoint, rest = copy.deepcopy(tested), (x[None, 150:], y[None, 150:], np.arange(150))
+    assert tested.advance(*rest).members.weights.tolist() == checkpoint.advance(*rest).members.weights.tolist()
 
 
 def test_a_frozen_model_raises_no_more_alarms(interpreted):
@@ -111,7 +111,7 @@ def test_a_learner_that_could_never_see_the_coming_batch_is_refused(outer):
         run(session)
 
 
-def test_deep_nesting_over_a_base_of_fixed_size_does_not_run_out_of_room(interpreted):
+def test_deep_nesting_over_a_base_of_fixed_size_does_not_run_out_of_capacity(interpreted):
     description = {"kind": "reset-on-drift"}
     for _ in range(6):
         description = {"kind": "window", "base": description}

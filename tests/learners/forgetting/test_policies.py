@@ -15,8 +15,8 @@ from tests.plugins import Centroid
 WRAPPERS = "window", "adaptive-window", "fading", "batch-selection", "periodic-retrain", "frozen"
 
 
-class Diary:
-    """A plain-Python base that predicts class 0, and lists its lessons by the numbers that their inputs give."""
+class RecordingClassifier:
+    """A plain-Python base that predicts class 0, and lists its updates by the numbers that their inputs give."""
 
     def __init__(self):
         self.numbers, self.weights = [], []
@@ -30,49 +30,51 @@ class Diary:
 
 
 @pytest.fixture
-def diaries(plugins, monkeypatch):
+def recorders(plugins, monkeypatch):
     """Yields, for a wrapper and labels, how many it has seen and what its base then knows."""
     made = []
-    monkeypatch.setattr(Centroid, "create", lambda *_: made.append(Diary()) or made[-1])
+    monkeypatch.setattr(Centroid, "create", lambda *_: made.append(RecordingClassifier()) or made[-1])
 
-    def follow(labels, **description):
+    def train(labels, **description):
         pupil = Pupil(learner({**description, "base": {"kind": "centroid"}}), schema=LINE)
         for number, label in enumerate(labels):
             pupil.ready().learn(0, np.array([float(number)]), int(label), 2.0)
             yield number + 1, made[-1]
 
-    return follow
+    return train
 
 
-def test_a_window_refits_once_a_period_and_learns_in_between(diaries):
-    for seen, diary in diaries([0] * 400, kind="window", size=150, period=7):
+def test_a_window_refits_once_a_period_and_learns_in_between(recorders):
+    for seen, recorder in recorders([0] * 400, kind="window", size=150, period=7):
         start = 0 if seen <= 150 else seen - (seen - 151) % 7 - 150
-        assert diary.numbers == list(range(start, seen))
+        assert recorder.numbers == list(range(start, seen))
 
 
-def test_fading_refits_with_faded_weights(diaries):
-    for seen, diary in diaries([0] * 100, kind="fading", half_life=5, period=10):
+def test_fading_refits_with_faded_weights(recorders):
+    for seen, recorder in recorders([0] * 100, kind="fading", half_life=5, period=10):
         refit = seen - seen % 10
-        assert diary.numbers == list(range(max(refit - 40, 0), seen))
-        assert diary.weights == pytest.approx([2 * 0.5 ** (max(refit - number, 0) / 5) for number in diary.numbers])
+        assert recorder.numbers == list(range(max(refit - 40, 0), seen))
+        assert recorder.weights == pytest.approx(
+            [2 * 0.5 ** (max(refit - number, 0) / 5) for number in recorder.numbers]
+        )
 
 
 @pytest.mark.parametrize(("size", "kept"), [(None, 20), (7, 7), (50, 50)])
-def test_periodic_retraining_changes_nothing_between_refits(diaries, size, kept):
-    for seen, diary in diaries([0] * 100, kind="periodic-retrain", period=20, size=size):
+def test_periodic_retraining_changes_nothing_between_refits(recorders, size, kept):
+    for seen, recorder in recorders([0] * 100, kind="periodic-retrain", period=20, size=size):
         refit = seen - seen % 20
-        assert diary.numbers == list(range(max(refit - kept, 0), refit or seen))
+        assert recorder.numbers == list(range(max(refit - kept, 0), refit or seen))
 
 
-def test_a_frozen_model_learns_its_first_examples_only(diaries):
-    for seen, diary in diaries([0] * 30, kind="frozen", after=12):
-        assert diary.numbers == list(range(min(seen, 12)))
+def test_a_frozen_model_learns_its_first_examples_only(recorders):
+    for seen, recorder in recorders([0] * 30, kind="frozen", after=12):
+        assert recorder.numbers == list(range(min(seen, 12)))
 
 
-def test_an_adaptive_window_shrinks_when_a_plain_loop_does(diaries):
+def test_an_adaptive_window_shrinks_when_a_plain_loop_does(recorders):
     wrong = np.random.default_rng(0).random(900) < np.repeat([0.1, 0.5, 0.1], 300)
     lengths = [0]
-    for seen, diary in diaries(wrong, kind="adaptive-window", size=200, recent=30, period=1):
+    for seen, recorder in recorders(wrong, kind="adaptive-window", size=200, recent=30, period=1):
         length = min(lengths[-1] + 1, 200)
         if length > 30:
             window = wrong[seen - length : seen]
@@ -80,7 +82,7 @@ def test_an_adaptive_window_shrinks_when_a_plain_loop_does(diaries):
             if window[-30:].mean() - window[:-30].mean() > 3 * spread:
                 length = max(int(0.8 * length), 30)
         lengths.append(length)
-        assert diary.numbers == list(range(seen - length, seen))
+        assert recorder.numbers == list(range(seen - length, seen))
     assert lengths[300] == lengths[-1] == 200 and min(lengths[300:350]) < 70
 
 
@@ -110,11 +112,11 @@ def test_batch_selection_uses_the_stored_batches_of_the_present_concept():
 def test_a_batch_base_is_fitted_on_all_that_is_kept_whatever_its_own_chunk(description, fitted):
     random = np.random.default_rng(0)
     x, y = random.random((730, 1)), random.integers(2, size=730).astype(np.int16)
-    one = model({**description, "base": {"kind": "cart", "chunk": 50, "min_split": 2}}, schema=LINE)
-    advance(one, x, y)
+    tested = model({**description, "base": {"kind": "cart", "chunk": 50, "min_split": 2}}, schema=LINE)
+    advance(tested, x, y)
     # A full tree recalls random labels exactly where it was fitted, and by luck elsewhere.
     expected = DecisionTreeClassifier().fit(x[fitted], y[fitted]).predict(x)
-    assert one.predict(x[None])[0].tolist() == expected.tolist()
+    assert tested.predict(x[None])[0].tolist() == expected.tolist()
 
 
 @pytest.mark.usefixtures("plugins")
@@ -124,21 +126,21 @@ def test_batch_and_plain_python_bases_learn_interpreted(kind, base):
     slow = {"frozen": {"after": 50}, "batch-selection": {"chunk": 50, "size": 2}}.get(kind, {"period": 50})
     x, y = lesson(200)
     x, y = x[y < 2], y[y < 2]
-    one = model({"kind": kind, **slow, "base": {"kind": base}})
-    assert np.mean(advance(one, x, y)[60:] == y[60:]) > 0.95
-    assert not one.compiled
+    tested = model({"kind": kind, **slow, "base": {"kind": base}})
+    assert np.mean(advance(tested, x, y)[60:] == y[60:]) > 0.95
+    assert not tested.compiled
 
 
-def test_a_refit_has_room_for_every_tree_that_it_grows():
+def test_a_refit_has_capacity_for_every_tree_that_it_grows():
     tree = hasty("vfdt", grace_period=2, tie_threshold=5)
     x, y = drifting(900)
-    one = model({"kind": "window", "size": 600, "period": 299, "base": tree}, 3)
-    one.advance(np.stack([x] * 3), np.stack([y] * 3), np.empty(0, np.int64))
+    tested = model({"kind": "window", "size": 600, "period": 299, "base": tree}, 3)
+    tested.advance(np.stack([x] * 3), np.stack([y] * 3), np.empty(0, np.int64))
     alone = model(tree)
     advance(alone, x[300:], y[300:])
-    assert one.state.base.nodes.sizes.tolist() == [alone.state.nodes.sizes[0]] * 3
+    assert tested.state.base.nodes.sizes.tolist() == [alone.state.nodes.sizes[0]] * 3
     assert alone.state.nodes.sizes[0] > 100
-    assert (one.predict(np.stack([x] * 3)) == alone.predict(x[None])).all()
+    assert (tested.predict(np.stack([x] * 3)) == alone.predict(x[None])).all()
 
 
 @pytest.mark.parametrize(
@@ -156,8 +158,8 @@ def test_a_wrapper_says_when_it_has_had_to_refit(kind, expected):
         model({"kind": kind, **shorter}),
     )
     assert refitting.note() == ""
-    for one in (refitting, forgetting):
-        advance(one, *drifting(2200))
+    for tested in (refitting, forgetting):
+        advance(tested, *drifting(2200))
     assert (refitting.note(), forgetting.note()) == (expected, "")
 
 
@@ -166,14 +168,14 @@ def test_a_wrapper_says_when_it_has_had_to_refit(kind, expected):
     [({"kind": "adaptive-window", "size": 50}, "recent"), ({"kind": "batch-selection", "chunk": 10**5}, "size")],
 )
 def test_settings_that_cannot_work_together_are_refused(description, place):
-    with pytest.raises(InputError) as refusal:
+    with pytest.raises(InputError) as raised:
         summary(experiment(description))
-    assert refusal.value.place == ("learners", 0, place)
+    assert raised.value.place == ("learners", 0, place)
 
 
-def test_forgetting_pays_under_drift_and_freezing_costs():
+def test_forgetting_helps_under_drift_and_freezing_hurts():
     session = experiment("naive-bayes", *WRAPPERS, stream={"kind": "stagger"}, length=24_000)
-    errors = {one["name"]: one["error"] for one in summary(session)["learners"]}
+    errors = {row["name"]: row["error"] for row in summary(session)["learners"]}
     never, frozen = errors.pop("naive-bayes"), errors.pop("frozen")
     assert 4 * max(errors.values()) < never < frozen
     assert errors["adaptive-window"] < errors["window"] < errors["periodic-retrain"]

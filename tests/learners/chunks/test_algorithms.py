@@ -1,4 +1,4 @@
-"""Each rule beside a plain loop, written from its description. A loop yields its experts and weights by number."""
+"""Each algorithm against a plain loop, written from its description. A loop yields experts and weights by number."""
 
 import math
 
@@ -13,7 +13,7 @@ from driftlab.learners.chunks.learn_nse import LearnNse
 from driftlab.learners.chunks.sea_ensemble import SeaEnsemble
 from driftlab.learners.chunks.sera import Sera
 from driftlab.learners.chunks.voting import Ftl, Smv, Wmv
-from tests.learners.chunks.pupils import CHUNK, NearestMean, chunks_of, course, fit, turning
+from tests.learners.chunks.helpers import CHUNK, NearestMean, chunks_of, fit, rotating_classes, run_chunks
 
 BASE, SIZE, FOLDS = NearestMean(), 5, 3
 
@@ -22,7 +22,7 @@ def error(expert, x, y):
     return np.mean(expert.predict(x) != y)
 
 
-def tally(experts, weights, x, classes):
+def vote_totals(experts, weights, x, classes):
     return sum(weights[number] * np.eye(classes)[expert.predict(x)] for number, expert in experts.items())
 
 
@@ -56,7 +56,7 @@ def learn_nse(chunks, classes, a=0.5, b=10, size=math.inf):
     for number, (x, y) in enumerate(chunks, 1):
         mass = np.ones(len(y))
         if experts:
-            right = tally(experts, weights, x, classes).argmax(axis=1) == y
+            right = vote_totals(experts, weights, x, classes).argmax(axis=1) == y
             mass[right] = (1 - right.mean()) / right.mean()
         experts[number], history[number] = fit(x, y), []
         for k, expert in experts.items():
@@ -75,13 +75,13 @@ def sea_ensemble(chunks, classes):
     members, waiting = {}, {}
     for number, (x, y) in enumerate(chunks, 1):
         if waiting:
-            shares = tally(members, dict.fromkeys(members, 1), x, classes) / SIZE
+            shares = vote_totals(members, dict.fromkeys(members, 1), x, classes) / SIZE
             quality = dict.fromkeys(members | waiting, 0)
             for k, expert in (members | waiting).items():
-                for share, said, label in zip(shares, expert.predict(x), y, strict=True):
+                for share, predicted_by, label in zip(shares, expert.predict(x), y, strict=True):
                     second, first = sorted(share)[-2:]
-                    if said != label:
-                        quality[k] -= 1 - abs(share[label] - share[said])
+                    if predicted_by != label:
+                        quality[k] -= 1 - abs(share[label] - share[predicted_by])
                     else:
                         quality[k] += 1 - abs(first - (second if share.argmax() == label else share[label]))
             worst = min(members, key=lambda k: round(quality[k], 9))
@@ -118,67 +118,74 @@ LOOPS = {
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", LOOPS)
-def test_a_rule_weighs_and_votes_as_a_plain_loop_does(name, classes):
+def test_an_algorithm_weights_and_votes_as_a_plain_loop_does(name, classes):
     learner, loop = LOOPS[name]
-    x, y = turning(classes=classes)
-    predictions, members = course(learner, x, y, classes)
-    coming = chunks_of(x, predictions)[1:]
-    for (inputs, guesses), ours, (experts, weights) in zip(
-        coming, members, loop(chunks_of(x, y), classes), strict=False
+    x, y = rotating_classes(classes=classes)
+    predictions, members = run_chunks(learner, x, y, classes)
+    next_chunk = chunks_of(x, predictions)[1:]
+    for (inputs, predicted), actual, (experts, weights) in zip(
+        next_chunk, members, loop(chunks_of(x, y), classes), strict=False
     ):
-        assert ours == pytest.approx(weights, abs=1e-9)
-        votes = tally(experts, weights, inputs, classes)
-        assert guesses.tolist() == votes.round(9).argmax(axis=1).tolist()
+        assert actual == pytest.approx(weights, abs=1e-9)
+        votes = vote_totals(experts, weights, inputs, classes)
+        assert predicted.tolist() == votes.round(9).argmax(axis=1).tolist()
 
 
 def test_wmv_reports_negative_weights_as_they_are():
-    assert min(course(Wmv(base=BASE), *turning())[1][-1].values()) < -1
+    assert min(run_chunks(Wmv(base=BASE), *rotating_classes())[1][-1].values()) < -1
 
 
 def test_bound_weighted_finds_the_minimum_of_its_objective():
-    x, y = turning(8)
+    x, y = rotating_classes(8)
     chunks = chunks_of(x, y)
-    members = course(BoundWeighted(base=BASE, size=SIZE, folds=FOLDS, divergence=0.4, l1=0.1), x, y)[1]
+    members = run_chunks(BoundWeighted(base=BASE, size=SIZE, folds=FOLDS, divergence=0.4, l1=0.1), x, y)[1]
 
-    def half_divergence(one, other):
-        gaps = np.vstack([(one <= point).mean(axis=0) - (other <= point).mean(axis=0) for point in [*one, *other]])
+    def half_divergence(sample, other):
+        gaps = np.vstack(
+            [(sample <= point).mean(axis=0) - (other <= point).mean(axis=0) for point in [*sample, *other]]
+        )
         return np.ptp(gaps, axis=0).max()
 
-    for now, ours in enumerate(members[:-1]):
+    for now, actual in enumerate(members[:-1]):
         inputs, labels = chunks[now]
-        assert list(ours) == list(range(1, now + 2))[-SIZE:]
-        said = [*(fit(*chunks[k - 1]).predict(inputs) for k in ours if k <= now), held_out(inputs, labels)]
-        prices = np.array([0.4 * half_divergence(chunks[k - 1][0], chunks[now + 1][0]) + 0.1 for k in ours])
+        assert list(actual) == list(range(1, now + 2))[-SIZE:]
+        predicted_by = [*(fit(*chunks[k - 1]).predict(inputs) for k in actual if k <= now), held_out(inputs, labels)]
+        penalties = np.array([0.4 * half_divergence(chunks[k - 1][0], chunks[now + 1][0]) + 0.1 for k in actual])
 
-        def objective(w, said=said, labels=labels, prices=prices):
-            return ((np.eye(2)[labels] - np.tensordot(w, np.eye(2)[said], 1)) ** 2).sum() / (2 * CHUNK) + prices @ w
+        def objective(w, predicted_by=predicted_by, labels=labels, penalties=penalties):
+            return ((np.eye(2)[labels] - np.tensordot(w, np.eye(2)[predicted_by], 1)) ** 2).sum() / (
+                2 * CHUNK
+            ) + penalties @ w
 
-        best = minimize(objective, np.ones(len(ours)), bounds=[(0, None)] * len(ours), tol=1e-12)
-        assert min(ours.values()) >= 0
-        assert objective(np.array(list(ours.values()))) == pytest.approx(best.fun, abs=1e-7)
+        best = minimize(objective, np.ones(len(actual)), bounds=[(0, None)] * len(actual), tol=1e-12)
+        assert min(actual.values()) >= 0
+        assert objective(np.array(list(actual.values()))) == pytest.approx(best.fun, abs=1e-7)
 
 
-def test_sera_recalls_the_rare_examples_nearest_by_mahalanobis_distance():
-    x, y = turning()
+def test_sera_selects_the_rare_examples_nearest_by_mahalanobis_distance():
+    x, y = rotating_classes()
     y[np.arange(len(y)) % 3 > 0] = 0
-    predictions = course(Sera(base=BASE, size=1, ratio=0.4, memory=25), x, y)[0]
+    predictions = run_chunks(Sera(base=BASE, size=1, ratio=0.4, memory=25), x, y)[0]
     store, chosen_among_more = [], 0
-    for (inputs, labels), (coming, guesses) in zip(chunks_of(x, y), chunks_of(x, predictions)[1:], strict=False):
+    for (inputs, labels), (next_chunk, predicted) in zip(chunks_of(x, y), chunks_of(x, predictions)[1:], strict=False):
         own = inputs[labels == 1]
         precision = np.linalg.inv(np.cov(own.T, bias=True) + 0.1 * np.diag(inputs.var(axis=0)))
         nearest = sorted(store, key=lambda row: (row - own.mean(axis=0)) @ precision @ (row - own.mean(axis=0)))
-        recalled = nearest[: max(round(0.4 * (labels == 0).sum()) - len(own), 0)]
-        expert = fit(np.vstack([inputs, *recalled]), np.append(labels, np.ones(len(recalled))))
-        assert guesses.tolist() == expert.predict(coming).tolist()
-        chosen_among_more += 0 < len(recalled) < len(store)
+        selected = nearest[: max(round(0.4 * (labels == 0).sum()) - len(own), 0)]
+        expert = fit(np.vstack([inputs, *selected]), np.append(labels, np.ones(len(selected))))
+        assert predicted.tolist() == expert.predict(next_chunk).tolist()
+        chosen_among_more += 0 < len(selected) < len(store)
         store = [*store, *own][-25:]
     assert chosen_among_more > 10
 
 
 def test_kbs_reweights_refits_and_predicts_as_a_plain_loop_does():
-    def lifts(said, y, mass):
+    def lifts(predicted_by, y, mass):
         def lift(p, c):
-            both, apart = mass[(said == p) & (y == c)].sum(), mass[said == p].sum() * mass[y == c].sum() / mass.sum()
+            both, apart = (
+                mass[(predicted_by == p) & (y == c)].sum(),
+                mass[predicted_by == p].sum() * mass[y == c].sum() / mass.sum(),
+            )
             return (len(y) * both / apart + 4) / (len(y) + 4) if apart else 1
 
         return np.array([[lift(p, c) for c in range(2)] for p in range(2)])
@@ -203,12 +210,12 @@ def test_kbs_reweights_refits_and_predicts_as_a_plain_loop_does():
 
         return predict, experts, cache
 
-    x, y = turning()
+    x, y = rotating_classes()
     chunks = chunks_of(x, y)
-    predictions = course(Kbs(base=BASE, size=99, span=2, folds=FOLDS), x, y)[0]
+    predictions = run_chunks(Kbs(base=BASE, size=99, span=2, folds=FOLDS), x, y)[0]
     variants, winners = [variant([], chunks[:1])], [0]
-    for (inputs, labels), (_, guesses) in zip(chunks[1:], chunks_of(x, predictions)[1:], strict=True):
-        assert guesses.tolist() == variants[winners[-1]][0](inputs).argmax(axis=1).tolist()
+    for (inputs, labels), (_, predicted) in zip(chunks[1:], chunks_of(x, predictions)[1:], strict=True):
+        assert predicted.tolist() == variants[winners[-1]][0](inputs).argmax(axis=1).tolist()
         winners.append(np.argmax([predict(inputs)[np.arange(CHUNK), labels].prod() for predict, *_ in variants]))
         _, experts, cache = variants[winners[-1]]
         variants = [variant(experts[:-1], [cache[-1], (inputs, labels)]), variant(experts, [(inputs, labels)])]

@@ -1,4 +1,4 @@
-"""A batch learner with no chance in it, and ways to take a chunk learner through a few chunks."""
+"""A batch learner with no randomness, and helpers that run a chunk learner through a few chunks."""
 
 from typing import NamedTuple
 
@@ -35,11 +35,11 @@ class NearestMean(BatchLearner):
         return fit(x, y, weights)
 
 
-def plane(classes=2, features=2):
+def numeric_schema(classes=2, features=2):
     return Schema(tuple(Feature(f"x{index}") for index in range(features)), tuple(map(str, range(classes))))
 
 
-def turning(chunks=16, classes=2, seed=0):
+def rotating_classes(chunks=16, classes=2, seed=0):
     """Classes on a circle, which turns through one and a half revolutions."""
     random = np.random.default_rng(seed)
     y = random.integers(classes, size=chunks * CHUNK).astype(np.int16)
@@ -51,13 +51,13 @@ def chunks_of(x, y):
     return list(zip(np.split(x, len(y) // CHUNK), np.split(y, len(y) // CHUNK), strict=True))
 
 
-def course(learner, x, y, classes=2, batch=CHUNK):
-    """The predictions, and each living member's weight by its number after every batch."""
-    model = learner.model(build_context(1, plane(classes, x.shape[1]), batch=batch))
+def run_chunks(learner, x, y, classes=2, batch=CHUNK):
+    """The predictions, and each member's weight by its number after every batch."""
+    model = learner.model(build_context(1, numeric_schema(classes, x.shape[1]), batch=batch))
     model.preview(x[None])
-    outcome = model.advance(x[None], y[None], np.arange(batch - 1, len(y), batch))
+    output = model.advance(x[None], y[None], np.arange(batch - 1, len(y), batch))
     members = [
         {number: weight for number, weight in zip(numbers, weights, strict=True) if number}
-        for numbers, weights in zip(*(part.tolist() for part in outcome.members[:2]), strict=True)
+        for numbers, weights in zip(*(part.tolist() for part in output.members[:2]), strict=True)
     ]
-    return outcome.predictions[0], members
+    return output.predictions[0], members
