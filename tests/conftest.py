@@ -54,7 +54,7 @@ def _no_downloads(monkeypatch, closed_address):
 @pytest.fixture
 def interpreted(monkeypatch):
     """Run the source of compiled code as it is, where a test has more nestings than could be compiled."""
-    monkeypatch.setattr(kernel.EntryPoint, "__call__", lambda driver, *arguments: driver._function(*arguments))
+    monkeypatch.setattr(kernel.EntryPoint, "__call__", lambda entry, *arguments: entry._function(*arguments))
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def test_a_raised_kind_may_explain_the_cases_that_hold_it_and_no_others(pin, rev
 def test_every_kind_that_another_makes_for_itself_counts_among_its_revisions(family, tmp_path, monkeypatch):
     made, initialise = [], Component.__init__
     monkeypatch.setattr(
-        "driftlab.jit.kernel.EntryPoint.__call__", lambda driver, *arguments: driver._function(*arguments)
+        "driftlab.jit.kernel.EntryPoint.__call__", lambda entry, *arguments: entry._function(*arguments)
     )
     monkeypatch.setattr(Component, "__init__", lambda self, **values: made.append(self) or initialise(self, **values))
     seen = set()

@@ -74,7 +74,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], inputs: Input
         check_outputs([path], inputs)
     # Unlike pathlib's, this does not raise at a loop of links.
     target, pieces = Path(os.path.realpath(path)), [content] if isinstance(content, bytes) else content
-    draft = target.parent / f".driftlab-{secrets.token_hex(6)}.tmp"
+    temporary = target.parent / f".driftlab-{secrets.token_hex(6)}.tmp"
     try:
         if stdout.is_named_by(path):
             stdout.write_file(pieces)
@@ -85,21 +85,21 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], inputs: Input
                 device.writelines(pieces)
             return
         _clear_abandoned_drafts(target.parent)
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         if target.is_file():
-            shutil.copymode(target, draft)
-        _replace(draft, target)
+            shutil.copymode(target, temporary)
+        _replace(temporary, target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
         with contextlib.suppress(OSError):
             # Windows deletes no file that is read-only, as the draft of such a file is.
-            draft.chmod(stat.S_IRUSR | stat.S_IWUSR)
+            temporary.chmod(stat.S_IRUSR | stat.S_IWUSR)
         with contextlib.suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 @functools.cache
@@ -113,11 +113,11 @@ def _clear_abandoned_drafts(folder: Path) -> None:
                     file.unlink()
 
 
-def _replace(draft: Path, target: Path) -> None:
+def _replace(temporary: Path, target: Path) -> None:
     """Windows replaces no file that is open, as one is for a moment while a virus scanner or an indexer reads it."""
     for pause in (*_WINDOWS_PAUSES, None):
         try:
-            draft.replace(target)
+            temporary.replace(target)
             return
         except PermissionError as error:
             if not _IS_WINDOWS:

@@ -10,11 +10,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+import numba
+import numpy
+
 from driftlab.core.files import cache_folder
 from driftlab.jit.import_graph import SourceFile, dependencies
 
-_SEAL = "seal"
-_LONGEST_WAIT_SECONDS = 180
+_CHECKSUM_FILE = "seal"
+_LOCK_TIMEOUT_SECONDS = 180
 _STARTED = time.time()
 
 
@@ -43,58 +46,56 @@ class Locator:
         return "0"
 
 
-def compile_once(compile_: Callable[[bool], Any], name: str, modules: set[str]) -> Any:
-    """Load or make the code of this name, which comes from these modules. ``compile_`` is told whether to cache.
+def compile_cached(compile_: Callable[[bool], Any], name: str, modules: set[str]) -> Any:
+    """Load or compile the code of this name, which comes from these modules. ``compile_`` is told whether to cache.
 
-    An entry is written aside and moved into place whole, so that two processes never meet in one. It is sealed
-    with a checksum, since damaged machine code would load, and then crash.
+    An entry is written to a temporary folder and renamed, so that two processes never write the same one. It has a
+    checksum, since damaged machine code would load, and then crash.
     """
-    import numba
-
     sources = dependencies(modules, Path(__file__).parents[1])
     # After an edit, this process may hold the old code, which must not be stored under the key of the new.
     if any(_STARTED < source.modified <= time.time() for source in sources):
         return compile_(False)
     entry = cache_folder() / "kernels" / source_hash(sources) / hashlib.sha256(name.encode()).hexdigest()[:16]
-    draft = entry.with_suffix(f".{secrets.token_hex(4)}")
-    usual = numba.config.CACHE_LOCATOR_CLASSES
-    turn = contextlib.ExitStack() if _is_whole(entry) else _turn_to_compile(entry)
+    temporary = entry.with_suffix(f".{secrets.token_hex(4)}")
+    previous_locators = numba.config.CACHE_LOCATOR_CLASSES
+    lock = contextlib.ExitStack() if _is_intact(entry) else _compile_lock(entry)
     try:
         numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{Locator.__name__}"
-        if _is_whole(entry):
+        if _is_intact(entry):
             Locator.folder = entry
             return compile_(True)
-        draft.mkdir(parents=True)
-        Locator.folder = draft
+        temporary.mkdir(parents=True)
+        Locator.folder = temporary
         compiled = compile_(True)
         with contextlib.suppress(OSError):
-            (draft / _SEAL).write_bytes(_checksum(draft))
-            if not _is_whole(entry):
+            (temporary / _CHECKSUM_FILE).write_bytes(_checksum(temporary))
+            if not _is_intact(entry):
                 shutil.rmtree(entry, ignore_errors=True)
-                draft.rename(entry)
+                temporary.rename(entry)
         return compiled
     except numba.core.errors.NumbaError:
         raise
     except Exception:
         return compile_(False)
     finally:
-        numba.config.CACHE_LOCATOR_CLASSES = usual
-        shutil.rmtree(draft, ignore_errors=True)
-        turn.close()
+        numba.config.CACHE_LOCATOR_CLASSES = previous_locators
+        shutil.rmtree(temporary, ignore_errors=True)
+        lock.close()
 
 
-def _turn_to_compile(entry: Path) -> contextlib.ExitStack:
+def _compile_lock(entry: Path) -> contextlib.ExitStack:
     """Wait for any process that is compiling the same, as all the workers of a sweep would. Close it afterwards."""
     from filelock import FileLock
 
-    turn = contextlib.ExitStack()
+    lock = contextlib.ExitStack()
     with contextlib.suppress(OSError, NotImplementedError):
-        turn.enter_context(FileLock(entry.with_suffix(".lock"), timeout=_LONGEST_WAIT_SECONDS))
-    return turn
+        lock.enter_context(FileLock(entry.with_suffix(".lock"), timeout=_LOCK_TIMEOUT_SECONDS))
+    return lock
 
 
 def source_hash(sources: list[SourceFile]) -> str:
-    """numba notices an edit to a driver's own file only, so the cache is keyed on all that its modules import."""
+    """numba notices an edit to an entry point's own file only, so the cache is keyed on all that its modules import."""
     digest = hashlib.sha256(_toolchain().encode())
     for source in sources:
         digest.update(f"{source.module} {source.digest}\n".encode())
@@ -103,17 +104,14 @@ def source_hash(sources: list[SourceFile]) -> str:
 
 def _toolchain() -> str:
     """All else that machine code depends on. Machines of different kinds may share a home folder."""
-    import numba
-    import numpy
-
     processor = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
     versions = sys.version_info[:2], numba.__version__, numpy.__version__
     return f"{versions} {processor} {numba.config.BOUNDSCHECK}"
 
 
-def _is_whole(entry: Path) -> bool:
+def _is_intact(entry: Path) -> bool:
     try:
-        return (entry / _SEAL).read_bytes() == _checksum(entry)
+        return (entry / _CHECKSUM_FILE).read_bytes() == _checksum(entry)
     except OSError:
         return False
 

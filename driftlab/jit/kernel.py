@@ -1,88 +1,72 @@
-"""How ordinary Python becomes machine code.
+"""The decorators that compile ordinary Python with numba.
 
-Compiled state is a NamedTuple of arrays marked ``@state``. Its methods, and the free functions marked
-``@inlined`` or ``@noinline``, stay plain Python: they are compiled only as part of a ``EntryPoint`` that reaches
-them, and run interpreted otherwise. Compiled code allocates nothing, so it needs no reference counting; scratch
-space belongs in the state. numba is not imported until the first driver is called.
+A compiled state is a NamedTuple of arrays marked ``@state``. Its methods, and the functions marked ``@inlined`` or
+``@noinline``, stay plain Python: they are compiled only as part of an ``EntryPoint`` that calls them, and otherwise run
+interpreted. Compiled code allocates nothing, so it needs no reference counting; scratch arrays belong in the state.
+numba is not imported until the first entry point is called.
 """
 
 import functools
-import inspect
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from driftlab.jit.cache import compile_once
-
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Class = TypeVar("_Class", bound=type)
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_LINK_ONLY_RELEASES = {(0, 68)}
-
 _states: dict[str, type] = {}
-_methods: dict[str, Callable[..., Any]] = {}
-_field_names: set[str] = set()
-_unregistered: list[Callable[[], None]] = []
-_compiling = threading.RLock()
+_pending: list[Callable[[Any], None]] = []
+"""What numba has yet to be told. Each is called with the module ``jit.compiler``."""
+_compile_lock = threading.RLock()
 
 
 def state(cls: _Class) -> _Class:
     """Let compiled code call the methods of a NamedTuple, or of a subclass of one that has mixins."""
-    # numba tells NamedTuples apart by name and fields alone, so namesakes would run each other's methods.
+    # numba tells NamedTuples apart by name and fields alone, so two of one name would run each other's methods.
     if cls.__name__ in _states:
         raise TypeError(f"there is already a compiled state called {cls.__name__}")
-    fields = set(cast(Any, cls)._fields)
-    methods = {name: member for name, member in inspect.getmembers(cls, inspect.isfunction) if name[0] != "_"}
-    # numba knows a method by its name alone, so the name must mean the same in every state.
-    if clashes := (methods.keys() & _field_names) | (fields & _methods.keys()):
-        raise TypeError(f"{cls.__name__}: {min(clashes)} is a field of one state and a method of another")
-    for name, method in methods.items():
-        if name not in _methods:
-            _methods[name] = method
-            _unregistered.append(functools.partial(_register_method, name))
-        elif method.__code__.co_argcount != _methods[name].__code__.co_argcount:
-            raise TypeError(f"{method.__qualname__} must take the arguments of {_methods[name].__qualname__}")
     _states[cls.__name__] = cls
-    _field_names.update(fields)
+    _pending.append(lambda compiler: compiler.register_methods(cls))
     return cls
 
 
 def inlined(function: _Function) -> _Function:
     """Let compiled code call a small or hot function."""
-    _unregistered.append(lambda: _register_function(function, lambda *_: function, inline=True))
+    _pending.append(lambda compiler: compiler.register_function(function, lambda *_: function, inline=True))
     return function
 
 
 def noinline(function: _Function) -> _Function:
     """Let compiled code call a large, rarely needed function, which is compiled only once."""
-    _unregistered.append(lambda: _register_function(function, lambda *_: function, inline=False))
+    _pending.append(lambda compiler: compiler.register_function(function, lambda *_: function, inline=False))
     return function
 
 
 def overridable(default: _Function) -> _Function:
-    """Make ``default(state, ...)`` give way to the state's own method of that name, where it has one."""
+    """Make ``default(state, ...)`` call the state's own method of that name instead, if it has one."""
     name = default.__name__
+
+    def implementation(cls: type) -> Any:
+        return getattr(cls, name) if overrides(cls, name) else default
 
     @functools.wraps(default)
     def dispatch(target: Any, *arguments: Any) -> Any:
-        return getattr(type(target), name, default)(target, *arguments)
+        return implementation(type(target))(target, *arguments)
 
     def resolve(target: Any, *_: Any) -> Any:
-        return getattr(target.instance_class, name, default)
+        return implementation(target.instance_class)
 
-    _unregistered.append(lambda: _register_function(dispatch, resolve, inline=True))
+    _pending.append(lambda compiler: compiler.register_function(dispatch, resolve, inline=True))
     return cast(_Function, dispatch)
 
 
-def extension(register: Callable[[], None]) -> Callable[[], None]:
-    """Have a function that extends numba called once, before the next compile."""
-    _unregistered.append(register)
-    return register
+def overrides(state_or_class: Any, name: str) -> bool:
+    """Whether a state has a method of this name. Unlike ``hasattr``, this is false for a field."""
+    return callable(getattr(state_or_class, name, None))
 
 
 def compilable(value: Any) -> bool:
@@ -93,7 +77,7 @@ def compilable(value: Any) -> bool:
 
 
 class EntryPoint(Generic[_Arguments, _Result]):
-    """A loop that is compiled for the arguments it is given, cached on disk, and run without the GIL.
+    """A function that is compiled for the arguments it is given, cached on disk, and run without the GIL.
 
     Given a state that holds plain Python objects, it runs the same source interpreted.
     """
@@ -103,76 +87,29 @@ class EntryPoint(Generic[_Arguments, _Result]):
         self._versions: dict[Any, Callable[..., _Result]] = {}
 
     def __call__(self, *arguments: _Arguments.args, **_: _Arguments.kwargs) -> _Result:
-        shape = tuple(map(_shape_of, arguments))
-        if shape not in self._versions:
-            with _compiling:
-                # Another thread may have made it meanwhile.
-                if shape not in self._versions:
-                    ready = all(map(compilable, arguments))
-                    self._versions[shape] = _compile(self._function, arguments) if ready else self._function
-        return self._versions[shape](*arguments)
+        key = tuple(map(_type_key, arguments))
+        if key not in self._versions:
+            with _compile_lock:
+                # Another thread may have compiled it meanwhile.
+                if key not in self._versions:
+                    self._versions[key] = self._compile(arguments)
+        return self._versions[key](*arguments)
+
+    def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., _Result]:
+        if not all(map(compilable, arguments)):
+            return self._function
+        from driftlab.jit import compiler
+
+        while _pending:
+            _pending.pop()(compiler)
+        return compiler.compile_entry_point(self._function, arguments)
 
 
-def _shape_of(value: Any) -> Any:
-    """All that a value's compiled type depends on. A state's arrays keep their types, so its class will do."""
+def _type_key(value: Any) -> Any:
+    """All that a value's compiled type depends on. A state's arrays keep their types, so its class is enough."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
     if isinstance(value, tuple):
         parts = (part for part in value if not isinstance(part, np.ndarray))
-        return type(value), *map(_shape_of, parts)
+        return type(value), *map(_type_key, parts)
     return type(value)
-
-
-def _compile(function: Callable[..., _Result], arguments: tuple[Any, ...]) -> Callable[..., _Result]:
-    import numba
-
-    if numba.config.DISABLE_JIT:
-        return function
-    while _unregistered:
-        _unregistered.pop()()
-    signature = tuple(map(numba.typeof, arguments))
-    compiler = functools.partial(numba.njit, signature, nogil=True, **_OPTIONS, **_pipeline("Whole"))
-    brought = {function.__module__}.union(*map(_modules_of, arguments))
-    if not all(name.startswith("driftlab.") for name in brought):
-        return compiler()(function)
-
-    name = f"{function.__module__}.{function.__name__}{signature}"
-    return compile_once(lambda cache: compiler(cache=cache)(function), name, brought)
-
-
-def _modules_of(value: Any) -> set[str]:
-    """The modules whose code a value brings along."""
-    return {type(value).__module__}.union(*map(_modules_of, value)) if isinstance(value, tuple) else set()
-
-
-def _register_method(name: str) -> None:
-    from numba import types
-    from numba.extending import overload_method
-
-    def resolve(target: Any, *_: Any) -> Any:
-        return getattr(target.instance_class, name, None)
-
-    resolve.__signature__ = inspect.signature(_methods[name])  # type: ignore[attr-defined]
-    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=_inner_options(inline=True))(resolve)
-
-
-def _register_function(function: Callable[..., Any], resolve: Callable[..., Any], inline: bool) -> None:
-    from numba.extending import overload
-
-    resolve.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    overload(function, strict=False, jit_options=_inner_options(inline))(resolve)
-
-
-def _inner_options(inline: bool) -> dict[str, Any]:
-    linking = _pipeline("Inlined" if inline else "LinkOnly") or {"forceinline": inline}
-    return {**_OPTIONS, "no_cpython_wrapper": True, **linking}
-
-
-def _pipeline(name: str) -> dict[str, Any]:
-    import numba
-
-    if numba.version_info.short not in _LINK_ONLY_RELEASES:
-        return {}
-    from driftlab.jit import pipelines
-
-    return {"pipeline_class": getattr(pipelines, name)}

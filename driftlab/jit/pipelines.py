@@ -1,8 +1,8 @@
-"""numba pipelines for a driver, and for the functions that are only ever called from other compiled code.
+"""numba pipelines for an entry point, and for the functions that are only ever called from other compiled code.
 
 numba optimises every function and makes machine code for it, then does both again for each caller up the chain.
-Leaving all that to the outermost driver shortens a first compile and gives the same final code. This leans on
-numba's internals, so ``kernel`` uses it only with the releases of numba that it is known to work with.
+Leaving all that to the entry point shortens a first compile and gives the same final code. This relies on numba's
+internals, which is why pyproject.toml allows only one minor release of numba.
 """
 
 from typing import Any
@@ -10,8 +10,12 @@ from typing import Any
 from llvmlite.binding import Linkage, create_new_module_pass_manager
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
+from numba.core.errors import NumbaError
 from numba.core.runtime import rtsys
 from numba.core.typed_passes import NopythonRewrites
+
+failures: list[tuple[Any, NumbaError]] = []
+"""The functions that have failed to compile, innermost first. numba's own report buries them among their callers."""
 
 
 class _Flags(Flags):
@@ -24,10 +28,17 @@ class _Flags(Flags):
         return isinstance(other, _Flags) and self._values == other._values
 
 
-class _Lean(Compiler):
+class _Compiler(Compiler):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.flags = _Flags(self.state.flags)
+
+    def compile_extra(self, function: Any) -> Any:
+        try:
+            return super().compile_extra(function)
+        except NumbaError as error:
+            failures.append((function, error))
+            raise
 
     def define_pipelines(self) -> list[Any]:
         [pipeline] = super().define_pipelines()
@@ -40,7 +51,7 @@ class _Lean(Compiler):
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        # Most are only declared, and a pass manager is dear to set up.
+        # Most are only declared, and a pass manager is costly to set up.
         for function in module.functions:
             if not function.is_declaration:
                 passes, builder = self._codegen._function_pass_manager()
@@ -49,7 +60,7 @@ class _Library(JITCodeLibrary):
 
 class _LinkOnlyLibrary(_Library):
     def add_linking_library(self, library: Any) -> None:
-        # The driver brings numba's runtime.
+        # The entry point links numba's runtime.
         if library is not rtsys.library:
             super().add_linking_library(library)
 
@@ -60,7 +71,7 @@ class _LinkOnlyLibrary(_Library):
         self._finalized = True
 
 
-class LinkOnly(_Lean):
+class LinkOnly(_Compiler):
     def compile_extra(self, function: Any) -> Any:
         context = self.state.targetctx
         self.state.flags.no_compile = True
@@ -81,7 +92,7 @@ class Inlined(LinkOnly):
         return result
 
 
-class _WholeLibrary(_Library):
+class _EntryPointLibrary(_Library):
     def _optimize_final_module(self) -> None:
         super()._optimize_final_module()
         for function in self._final_module.functions:
@@ -93,10 +104,10 @@ class _WholeLibrary(_Library):
         passes.run(self._final_module, self._codegen._pass_builder())
 
 
-class Whole(_Lean):
-    """For a driver. A state is hundreds of words, of which each outlined function is passed only those that it uses."""
+class EntryPoint(_Compiler):
+    """A state is hundreds of words, of which each ``noinline`` function is passed only those that it uses."""
 
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _WholeLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = _EntryPointLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)

@@ -10,24 +10,25 @@ import pytest
 from driftlab.jit import kernel
 from driftlab.jit.import_graph import dependencies
 from driftlab.learners.basic.majority import MajorityState
+from driftlab.learners.core.protocol import step
 from driftlab.numeric import rng
 from tests.experiments import python
 
-PACKAGE = Path(kernel.__file__).parent
+PACKAGE = Path(kernel.__file__).parents[1]
 DRAW = """
 import numba
-from driftlab import chance
+from driftlab.numeric import rng
 numba.config.DEBUG_CACHE = True
-print(chance.uniforms(chance.keys(1, 1, "test"), 0, 1, 1).item())
+print(rng.uniforms(rng.keys(1, 1, "test"), 0, 1, 1).item())
 """
 USER = """
-from . import kernel
+from .jit import kernel
 from .helper import NUMBER
 
 def add(value):
     return value + NUMBER
 
-driver = kernel.EntryPoint(add)
+entry_point = kernel.EntryPoint(add)
 """
 
 compiled_only = pytest.mark.skipif(os.environ.get("NUMBA_DISABLE_JIT") == "1", reason="nothing is compiled")
@@ -48,22 +49,90 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_two_states_cannot_share_a_name():
-    with pytest.raises(TypeError, match="already a compiled state called ClassCounts"):
+    with pytest.raises(TypeError, match="already a compiled state called MajorityState"):
         kernel.state(NamedTuple("MajorityState", [("counts", np.ndarray)]))
 
 
-def test_a_field_cannot_have_the_name_of_a_method():
-    with pytest.raises(TypeError, match="predict is a field of one state and a method of another"):
-        kernel.state(NamedTuple("Clashing", [("predict", int)]))
+@kernel.EntryPoint
+def one_step(state, x):
+    return step(state, 0, x, 1, 1.0)
 
 
-def test_methods_of_one_name_must_take_the_same_arguments():
-    class Misfit(NamedTuple):
-        def reset(self):
-            pass
+@kernel.state
+class CommonNames(NamedTuple):
+    """Its fields are named as methods of other states are, and its ``update`` takes other arguments than theirs."""
 
-    with pytest.raises(TypeError, match="must take the arguments of"):
-        kernel.state(Misfit)
+    step: float
+    reset: float
+    decay: float
+    weights: np.ndarray
+
+    def predict(self, slot, x):
+        return int(self._score(x) > 0)
+
+    def learn(self, slot, x, y, weight):
+        self.update(self.step * self.decay + self.reset)
+
+    def update(self, change, factor=2.0):
+        self.weights[0] += factor * change
+
+    def _score(self, x):
+        return self.weights[0] * x[0]
+
+
+@pytest.mark.parametrize("run", [one_step, one_step._function], ids=["compiled", "interpreted"])
+def test_fields_and_methods_may_have_any_name_and_a_method_may_be_private(run):
+    state = CommonNames(0.5, 1.0, 3.0, np.array([-1.0]))
+    assert [run(state, np.ones(1)) for _ in range(2)] == [0, 1]
+    assert state.weights[0] == 9
+    assert kernel.overrides(state, "update") and not kernel.overrides(state, "decay")
+
+
+class Weights(NamedTuple):
+    weights: np.ndarray
+
+    def predict(self, slot, x):
+        return 0
+
+
+@kernel.state
+class ArrayArithmetic(Weights):
+    def learn(self, slot, x, y, weight):
+        self.weights[:] += weight * x
+
+
+@kernel.state
+class NewArray(Weights):
+    def learn(self, slot, x, y, weight):
+        self.weights[0] = np.zeros(3)[0]
+
+
+@kernel.state
+class Misspelt(Weights):
+    def learn(self, slot, x, y, weight):
+        self.weight[0] = 1
+
+
+@kernel.state
+class OwnStep(Weights):
+    def step(self):
+        pass
+
+
+@compiled_only
+@pytest.mark.parametrize(
+    ("state", "message"),
+    [
+        (ArrayArithmetic, r"ArrayArithmetic.learn \(test_kernel.py, line \d+\): it allocates an array"),
+        (NewArray, r"NewArray.learn \(test_kernel.py, line \d+\): it allocates an array"),
+        (Misspelt, r"Misspelt.learn \(test_kernel.py, line \d+\): Unknown attribute 'weight'"),
+        (OwnStep, "its call of step does not match"),
+    ],
+)
+def test_code_that_cannot_be_compiled_gets_one_line_that_names_the_cause(state, message):
+    with pytest.raises(TypeError, match=message) as caught:
+        one_step(state(np.ones(3)), np.ones(3))
+    assert "\n" not in str(caught.value)
 
 
 def test_a_state_that_holds_a_python_object_is_not_compilable():
@@ -120,7 +189,7 @@ def checkout(cache, tmp_path, monkeypatch):
 
 def number_in_new_process(package, before=""):
     start = f"import sys; sys.path.insert(0, {str(package.parent)!r}); from driftlab import user"
-    return int(python("-c", f"{start}\n{before}\nprint(user.driver(0))"))
+    return int(python("-c", f"{start}\n{before}\nprint(user.entry_point(0))"))
 
 
 @compiled_only
@@ -133,6 +202,6 @@ def test_an_edit_to_a_helper_is_compiled_even_if_it_was_made_while_the_old_code_
 
 
 def test_a_kernel_depends_on_what_it_imports_and_not_on_the_whole_package():
-    found = {source.module for source in dependencies({"driftlab.learners.basic.naive_bayes"}, PACKAGE)}
-    assert {"driftlab.jit.kernel", "driftlab.core.schema", "driftlab.learners.core.columns"} <= found
-    assert not found & {"driftlab.learners.ensembles.dwm", "driftlab.catalog", "driftlab.api"}
+    modules = {source.module for source in dependencies({"driftlab.learners.basic.naive_bayes"}, PACKAGE)}
+    assert {"driftlab.jit.kernel", "driftlab.core.schema", "driftlab.learners.core.columns"} <= modules
+    assert not modules & {"driftlab.learners.ensembles.dwm", "driftlab.catalog", "driftlab.api"}

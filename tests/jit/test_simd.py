@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, any_lane, broadcast, frexp4, gather, load, padded, sqrt4, store, where
+from driftlab.jit.simd import LANES, any_lane, broadcast, frexp4, gather, load, sqrt4, store, where
+from driftlab.learners.core.arrays import padded
 
 
 def reckon(values, positions, out):

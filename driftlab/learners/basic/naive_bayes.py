@@ -3,8 +3,8 @@ from typing import NamedTuple
 
 from driftlab.core.schema import Floats, Schema
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, Vec4, any_lane, gather, load, padded, store, where
-from driftlab.learners.core.arrays import append, extend_rows, fill, softmax, total, zeros
+from driftlab.jit.simd import LANES, Vec4, any_lane, gather, load, store, where
+from driftlab.learners.core.arrays import append, extend_rows, fill, padded, softmax, total, zeros
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.columns import (
     COUNT,

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.jit.simd import where
+from driftlab.jit.simd import LANES, where
 
 MAX_ARRAY_BYTES = 4 << 30
 
@@ -37,6 +37,12 @@ def thinned_range(start: int, stop: int, limit: int) -> Integers:
     """At most ``limit`` numbers of a range: multiples of a power of two, so they stay put while a window slides."""
     stride = 1 << (max(int(stop - start) - 1, 0) // limit).bit_length()
     return np.arange(start + -start % stride, stop, stride)
+
+
+@kernel.inlined
+def padded(count: int) -> int:
+    """``count`` rounded up to whole SIMD vectors."""
+    return -(-count // LANES) * LANES
 
 
 @kernel.inlined

@@ -8,8 +8,8 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.jit import kernel
-from driftlab.jit.simd import LANES, any_lane, broadcast, load, padded, where
-from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, zeros
+from driftlab.jit.simd import LANES, any_lane, broadcast, load, where
+from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, padded, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
 from driftlab.learners.neighbours.metric import Metric, calibrate, forget_scales, measure, metric
