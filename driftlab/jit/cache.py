@@ -14,11 +14,11 @@ import numba
 import numpy
 
 from driftlab.core.files import cache_folder
+from driftlab.jit import IMPORT_TIME
 from driftlab.jit.import_graph import SourceFile, dependencies
 
 _CHECKSUM_FILE = "seal"
 _LOCK_TIMEOUT_SECONDS = 180
-_STARTED = time.time()
 
 
 class Locator:
@@ -54,7 +54,7 @@ def compile_cached(compile_: Callable[[bool], Any], name: str, modules: set[str]
     """
     sources = dependencies(modules, Path(__file__).parents[1])
     # After an edit, this process may hold the old code, which must not be stored under the key of the new.
-    if any(_STARTED < source.modified <= time.time() for source in sources):
+    if any(IMPORT_TIME < source.modified <= time.time() for source in sources):
         return compile_(False)
     entry = cache_folder() / "kernels" / source_hash(sources) / hashlib.sha256(name.encode()).hexdigest()[:16]
     temporary = entry.with_suffix(f".{secrets.token_hex(4)}")

@@ -51,7 +51,7 @@ class PrequentialLoop:
         self._inputs, self._labels = ExampleQueue(), ExampleQueue()
 
     def advance(self, x: Floats, y: Labels, record_at: Integers, exam: RiskRequest | None = None) -> BlockOutput:
-        signals = np.full(y.shape, NO_UPDATE, np.int16) if hasattr(self.state, "signal") else None
+        signals = np.full(y.shape, NO_UPDATE, np.int16) if kernel.overrides(self.state, "signal") else None
         outcome = BlockOutput(
             np.empty(y.shape, np.int16), MemberRecords.blank(len(record_at), self._max_members), signals=signals
         )

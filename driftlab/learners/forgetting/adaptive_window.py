@@ -50,7 +50,7 @@ class AdaptiveWindow(ForgettingLearner):
 
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)
-        window = WindowPolicy(self.size, self.period or 0, hasattr(base, "unlearn"))
+        window = WindowPolicy(self.size, self.period or 0, kernel.overrides(base, "unlearn"))
         policy = AdaptiveWindowPolicy(
             window, zeros(context.slots, self.size + 2), self.recent, self.threshold, self.shrink
         )

@@ -33,7 +33,7 @@ class Fading(ForgettingLearner):
 
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)
-        decays = hasattr(base, "decay")
+        decays = kernel.overrides(base, "decay")
         policy = FadingPolicy(0.5 ** (1 / self.half_life), self.period or math.ceil(self.half_life / 2), decays)
         return self.create_state(context, base, policy, 0 if decays else math.ceil(_HALF_LIVES_KEPT * self.half_life))
 

@@ -32,7 +32,7 @@ class Window(ForgettingLearner):
 
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)
-        policy = WindowPolicy(self.size, self.period or max(self.size // 10, 1), hasattr(base, "unlearn"))
+        policy = WindowPolicy(self.size, self.period or max(self.size // 10, 1), kernel.overrides(base, "unlearn"))
         return self.create_state(context, base, policy, self.size + 1)
 
 
