@@ -86,7 +86,9 @@ def test_a_broken_assumption_is_named_and_nothing_is_drawn(learner, stream, run,
 def test_each_learner_gets_its_own_theorems(learner, applicable):
     kinds = [*ONE_INCLUSION, *CONSISTENT, *LOWER, "window-drift", "bartlett-noisy"]
     session = experiment(learner, bounds=kinds, stream=intervals())
-    assert [one.kind for one in session.bounds if one.applicability(session.situation(0)).status == "proved"] == applicable
+    assert [
+        one.kind for one in session.bounds if one.applicability(session.situation(0)).status == "proved"
+    ] == applicable
 
 
 def test_a_short_memory_and_a_wider_class_weaken_the_bound():
