@@ -66,6 +66,6 @@ def test_naive_bayes_decides_a_close_call_with_its_logarithms_up_to_date():
         pupil.state.learn(0, row, int(label), 1.0)
         exact = copy.deepcopy(pupil.state)
         edge = found[: exact.list_breakpoints(0, found, 0)].min()
-        lagged += not np.array_equal(exact.heights, pupil.state.heights)
+        lagged += not np.array_equal(exact.log_constants, pupil.state.log_constants)
         assert {copy.deepcopy(pupil.state).predict(0, np.array([edge + step])) for step in (-1e-9, 1e-9)} == {0, 1}
     assert lagged > 10

@@ -63,17 +63,17 @@ class NaiveBayesState(NamedTuple):
     columns: Columns
     prior: Floats
     """[slot, class]"""
-    heights: Floats
+    log_constants: Floats
     """[slot, class]: twice the log of the prior times the Gaussians' peaks, in units of the overall spread."""
     peaks: Floats
     """[slot, class, latest or logged]. Both are 0 if the height was not the logarithm of one number."""
-    by_class: Floats
+    moments_by_class: Floats
     """[slot, class, moment, numeric feature], padded to whole quads with features that are always missing."""
     overall: Floats
     """[slot, centre or variance, numeric feature]"""
     fresh_for: Floats
     """[slot]: the weight still to come before the next refresh."""
-    tallies: Floats
+    category_counts: Floats
     """[slot, class, category], followed by each nominal feature's total."""
     distinct: Floats
     """[slot, nominal feature]: how many of its categories have any weight. Empty if all are declared."""
@@ -92,21 +92,21 @@ class NaiveBayesState(NamedTuple):
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         for label in range(len(out)):
-            self.update_height(slot, label)
+            self.refresh_log_constant(slot, label)
             out[label] = self.evidence(slot, label, x) / 2 if self.prior[slot, label] > 0 else -math.inf
         return softmax(out)
 
-    def update_height(self, slot: int, label: int) -> bool:
+    def refresh_log_constant(self, slot: int, label: int) -> bool:
         """Take the logarithm that was put off, if there is one."""
         peak = self.peaks[slot, label, _LATEST]
         if not abs(peak - self.peaks[slot, label, _LOGGED]) > 0:
             return False
-        self.heights[slot, label], self.peaks[slot, label, _LOGGED] = math.log(peak), peak
+        self.log_constants[slot, label], self.peaks[slot, label, _LOGGED] = math.log(peak), peak
         return True
 
     def evidence(self, slot: int, label: int, x: Floats) -> float:
         """Twice the log of a class's joint density, up to a term that all classes share."""
-        score, moments = self.heights[slot, label], self.by_class[slot, label]
+        score, moments = self.log_constants[slot, label], self.moments_by_class[slot, label]
         for feature in range(0, moments.shape[1], LANES):
             values, precision = gather(x, self.columns.numeric, feature), load(moments, PRECISION, feature)
             deviation = values - load(moments, MEAN, feature)
@@ -117,13 +117,13 @@ class NaiveBayesState(NamedTuple):
             else:
                 score = score - terms[0] - terms[1] - terms[2] - terms[3]
         if self.columns.nominal.size:
-            return _with_shares(self.columns, self.tallies[slot, label], self.distinct[slot], x, score)
+            return _with_shares(self.columns, self.category_counts[slot, label], self.distinct[slot], x, score)
         return score
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.prior[slot, y] += weight
         self.fresh_for[slot] -= weight
-        moments, overall = self.by_class[slot, y], self.overall[slot]
+        moments, overall = self.moments_by_class[slot, y], self.overall[slot]
         stale = self.fresh_for[slot] <= 0
         for feature in range(0, moments.shape[1], LANES):
             values = gather(x, self.columns.numeric, feature)
@@ -141,7 +141,7 @@ class NaiveBayesState(NamedTuple):
         stale = self.fresh_for[slot] <= 0
         for feature in range(self.columns.numeric.size):
             value = x[self.columns.numeric[feature]]
-            if value == value and not remove_value(self.by_class[slot, y], feature, value, weight):
+            if value == value and not remove_value(self.moments_by_class[slot, y], feature, value, weight):
                 _recount(self, slot, y, feature, rest)
                 stale = True
         _tally(self, slot, x, y, -weight)
@@ -152,8 +152,8 @@ class NaiveBayesState(NamedTuple):
         self.fresh_for[slot] *= factor
         fade(self.prior[slot], factor, MIN_WEIGHT)
         for label in range(self.prior.shape[1]):
-            moments = self.by_class[slot, label]
-            fade(self.tallies[slot, label], factor, MIN_WEIGHT)
+            moments = self.moments_by_class[slot, label]
+            fade(self.category_counts[slot, label], factor, MIN_WEIGHT)
             fade(moments[COUNT], factor, MIN_WEIGHT)
             fade(moments[SQUARES], factor, MIN_WEIGHT * MIN_VARIANCE)
             if self.prior[slot, label] > 0:
@@ -161,33 +161,35 @@ class NaiveBayesState(NamedTuple):
         for feature in range(self.distinct.shape[1]):
             self.distinct[slot, feature] = 0.0
             for category in range(self.columns.offsets[feature], self.columns.offsets[feature + 1]):
-                self.distinct[slot, feature] += _occurs(self.tallies[slot], category)
+                self.distinct[slot, feature] += _occurs(self.category_counts[slot], category)
 
     def set_prior(self, slot: int, label: int, weight: float) -> None:
         """Give a class a prior weight in a slot that has seen nothing."""
         self.prior[slot, label] = weight
-        self.heights[slot, label] = 2 * math.log(weight) if weight > 0 else 0.0
+        self.log_constants[slot, label] = 2 * math.log(weight) if weight > 0 else 0.0
 
     def reset(self, slot: int) -> None:
         self.fresh_for[slot] = 0.0
         fill(self.prior[slot], 0.0)
         fill(self.peaks[slot], 0.0)
         fill(self.overall[slot], 0.0)
-        fill(self.tallies[slot], 0.0)
+        fill(self.category_counts[slot], 0.0)
         fill(self.distinct[slot], 0.0)
-        fill(self.by_class[slot], 0.0)
+        fill(self.moments_by_class[slot], 0.0)
 
     def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
         """Where two classes' scores, each a parabola, are equal."""
         _catch_up(self, slot)
-        moments = self.by_class[slot]
+        moments = self.moments_by_class[slot]
         for one in range(len(moments)):
             for other in range(one):
                 if self.prior[slot, one] > 0 and self.prior[slot, other] > 0:
                     origin = moments[one, MEAN, 0]
                     apart, steepness = moments[other, MEAN, 0] - origin, moments[other, PRECISION, 0]
                     square = steepness - moments[one, PRECISION, 0]
-                    constant = self.heights[slot, one] - self.heights[slot, other] + steepness * apart * apart
+                    constant = (
+                        self.log_constants[slot, one] - self.log_constants[slot, other] + steepness * apart * apart
+                    )
                     discriminant = (steepness * apart) ** 2 - square * constant
                     # This form of the roots loses no digits when the two variances are nearly equal.
                     pivot = steepness * apart + math.copysign(math.sqrt(max(discriminant, 0.0)), apart)
@@ -200,7 +202,7 @@ class NaiveBayesState(NamedTuple):
     def memory_bytes(self, slot: int) -> float:
         # A tree's size at its memory cap follows from this, so it counts the model, and not how it is laid out.
         padding = self.overall.shape[2] - len(self.columns.numeric)
-        unused = self.by_class[slot, ..., :padding].nbytes + self.overall[slot, :, :padding].nbytes
+        unused = self.moments_by_class[slot, ..., :padding].nbytes + self.overall[slot, :, :padding].nbytes
         return sum(array[slot].nbytes for array in self[1:]) - unused - self.peaks[slot].nbytes
 
     def with_slots(self, slots: int) -> "NaiveBayesState":
@@ -216,14 +218,14 @@ def _less_lacking(score: float, terms: Vec4, lacking: Vec4, peaks: Vec4) -> floa
 
 
 @kernel.noinline
-def _with_shares(columns: Columns, tallies: Floats, distinct: Floats, x: Floats, score: float) -> float:
+def _with_shares(columns: Columns, category_counts: Floats, distinct: Floats, x: Floats, score: float) -> float:
     """Add the nominal features to a class's score."""
-    totals, product = tallies[columns.offsets[-1] :], 1.0
+    totals, product = category_counts[columns.offsets[-1] :], 1.0
     for feature in range(columns.nominal.size):
         category = columns.category(x, feature)
         if category >= 0:
             known = float(columns.declared_counts[feature]) or max(distinct[feature], 2.0)
-            product *= (tallies[category] + 1) / (totals[feature] + known)
+            product *= (category_counts[category] + 1) / (totals[feature] + known)
             if product < 1e-100:
                 score, product = score + 2 * math.log(product), 1.0
     return score + 2 * math.log(product)
@@ -234,28 +236,28 @@ def _tally(model: NaiveBayesState, slot: int, x: Floats, y: int, weight: float) 
     for feature in range(model.columns.nominal.size):
         category = model.columns.category(x, feature)
         if category >= 0:
-            before = model.tallies[slot, y, category]
-            model.tallies[slot, y, category] += weight
-            model.tallies[slot, y, model.columns.offsets[-1] + feature] += weight
+            before = model.category_counts[slot, y, category]
+            model.category_counts[slot, y, category] += weight
+            model.category_counts[slot, y, model.columns.offsets[-1] + feature] += weight
             if not model.columns.declared_counts[feature] and min(before, before + weight) <= _RESIDUE * abs(weight):
-                _count_category(model.tallies[slot], model.distinct[slot], y, feature, category, before, weight)
+                _count_category(model.category_counts[slot], model.distinct[slot], y, feature, category, before, weight)
 
 
 @kernel.noinline
 def _count_category(
-    tallies: Floats, distinct: Floats, y: int, feature: int, category: int, before: float, weight: float
+    category_counts: Floats, distinct: Floats, y: int, feature: int, category: int, before: float, weight: float
 ) -> None:
     """Keep the number of categories true when a class has gained its first example of one, or lost its last."""
-    tallies[y, category] = before
-    distinct[feature] -= _occurs(tallies, category)
-    tallies[y, category] = before + weight if weight > 0 else 0.0
-    distinct[feature] += _occurs(tallies, category)
+    category_counts[y, category] = before
+    distinct[feature] -= _occurs(category_counts, category)
+    category_counts[y, category] = before + weight if weight > 0 else 0.0
+    distinct[feature] += _occurs(category_counts, category)
 
 
 @kernel.inlined
-def _occurs(tallies: Floats, category: int) -> float:
-    for label in range(len(tallies)):
-        if tallies[label, category] > 0:
+def _occurs(category_counts: Floats, category: int) -> float:
+    for label in range(len(category_counts)):
+        if category_counts[label, category] > 0:
             return 1.0
     return 0.0
 
@@ -271,7 +273,7 @@ def _refresh(model: NaiveBayesState, slot: int, y: int, stale: bool) -> None:
 
 @kernel.noinline
 def _refit(model: NaiveBayesState, slot: int) -> None:
-    model.fresh_for[slot] = _pool(model.by_class[slot], model.prior[slot], model.overall[slot])
+    model.fresh_for[slot] = _pool(model.moments_by_class[slot], model.prior[slot], model.overall[slot])
     for label in range(model.prior.shape[1]):
         if model.prior[slot, label] > 0:
             _fit(model, slot, label)
@@ -282,14 +284,14 @@ def _catch_up(model: NaiveBayesState, slot: int) -> bool:
     """Bring all heights up to date. False if they were."""
     lagged = False
     for label in range(model.prior.shape[1]):
-        lagged |= model.update_height(slot, label)
+        lagged |= model.refresh_log_constant(slot, label)
     return lagged
 
 
 @kernel.noinline
 def _recount(model: NaiveBayesState, slot: int, y: int, feature: int, rest: RingBuffer) -> None:
     """Add up one class's moments of one feature afresh, as when a wild value or the last of a rare one has left."""
-    moments = model.by_class[slot, y]
+    moments = model.moments_by_class[slot, y]
     moments[COUNT, feature] = moments[MEAN, feature] = moments[SQUARES, feature] = 0.0
     for number in range(rest.oldest[slot], rest.arrived[slot]):
         place = rest.position_of(number)
@@ -299,13 +301,13 @@ def _recount(model: NaiveBayesState, slot: int, y: int, feature: int, rest: Ring
     # The feature may now be constant, and then nothing else would clear these.
     model.overall[slot, _VARIANCE, feature] = 0.0
     for label in range(model.prior.shape[1]):
-        model.by_class[slot, label, PRECISION, feature] = 0.0
+        model.moments_by_class[slot, label, PRECISION, feature] = 0.0
 
 
 @kernel.inlined
 def _fit(model: NaiveBayesState, slot: int, label: int) -> None:
     """Bring a class's precisions up to date, and its height to within the lag."""
-    moments, overall, prior = model.by_class[slot, label], model.overall[slot], model.prior[slot, label]
+    moments, overall, prior = model.moments_by_class[slot, label], model.overall[slot], model.prior[slot, label]
     # Factors are multiplied up and logged together, for as long as their product stays in range.
     height, product = 0.0, prior
     for feature in range(0, moments.shape[1], LANES):
@@ -320,7 +322,7 @@ def _fit(model: NaiveBayesState, slot: int, label: int) -> None:
             height, product = _multiply_within_range(height, product, factors, variance)
     peak, logged = product * prior, model.peaks[slot, label, _LOGGED]
     if height != 0 or not abs(peak - logged) < _LAG * logged:
-        model.heights[slot, label] = height + math.log(peak)
+        model.log_constants[slot, label] = height + math.log(peak)
         model.peaks[slot, label, _LOGGED] = peak = 0.0 if height != 0 else peak
     model.peaks[slot, label, _LATEST] = peak
 
@@ -335,23 +337,25 @@ def _multiply_within_range(height: float, product: float, factors: Vec4, varianc
 
 
 @kernel.inlined
-def _pool(by_class: Floats, prior: Floats, overall: Floats) -> float:
+def _pool(moments_by_class: Floats, prior: Floats, overall: Floats) -> float:
     """Refresh each feature's overall centre and variance, and return the weight seen."""
     for feature in range(overall.shape[1]):
         count = centre = squares = 0.0
         for label in range(prior.size):
-            weight = by_class[label, COUNT, feature]
+            weight = moments_by_class[label, COUNT, feature]
             if weight > 0:
-                deviation = by_class[label, MEAN, feature] - centre
-                squares += by_class[label, SQUARES, feature] + deviation * deviation * count * weight / (count + weight)
+                deviation = moments_by_class[label, MEAN, feature] - centre
+                squares += moments_by_class[label, SQUARES, feature] + deviation * deviation * count * weight / (
+                    count + weight
+                )
                 count += weight
                 centre += deviation * (weight / count)
         overall[_CENTRE, feature] = centre
         if squares > MIN_VARIANCE * count:
             overall[_VARIANCE, feature] = squares / count
         for label in range(prior.size):
-            if by_class[label, COUNT, feature] == 0:
-                by_class[label, MEAN, feature] = centre
+            if moments_by_class[label, COUNT, feature] == 0:
+                moments_by_class[label, MEAN, feature] = centre
     return total(prior)
 
 
@@ -360,11 +364,11 @@ def create_naive_bayes(schema: Schema, slots: int) -> NaiveBayesState:
     return NaiveBayesState(
         columns,
         prior=zeros(slots, classes),
-        heights=zeros(slots, classes),
+        log_constants=zeros(slots, classes),
         peaks=zeros(slots, classes, 2),
-        by_class=zeros(slots, classes, 4, padded(len(columns.numeric))),
+        moments_by_class=zeros(slots, classes, 4, padded(len(columns.numeric))),
         overall=zeros(slots, 2, padded(len(columns.numeric))),
         fresh_for=zeros(slots),
-        tallies=zeros(slots, classes, columns.offsets[-1] + len(columns.nominal)),
+        category_counts=zeros(slots, classes, columns.offsets[-1] + len(columns.nominal)),
         distinct=zeros(slots, 0 if columns.declared_counts.all() else len(columns.nominal)),
     )

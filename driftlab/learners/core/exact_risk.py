@@ -27,7 +27,7 @@ class RiskRequest(NamedTuple):
     """For each example of the block, its row of the laws, or -1."""
     risks: Floats
     """[repeat, row]; NaN where the learner cannot say where its prediction changes."""
-    fits: Floats
+    training_errors: Floats
     """[repeat, row]: the error on its stored examples, or NaN."""
     scratch: Floats
     query: Floats
@@ -79,7 +79,7 @@ def measure_risk(exam: RiskRequest, state: LearnerState, slot: int, row: int) ->
         elif says_one:
             wrong += laws.excess_at(row, scratch[index + 1]) - laws.excess_at(row, scratch[index])
     exam.risks[slot, row] = laws.risk(row, wrong)
-    exam.fits[slot, row] = training_error(state, slot)
+    exam.training_errors[slot, row] = training_error(state, slot)
     return True
 
 

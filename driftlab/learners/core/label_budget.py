@@ -64,7 +64,7 @@ class LabelBudget(NamedTuple):
         self.counts[slot, _BOUGHT] += bought
         return bought
 
-    def spent(self) -> float | None:
+    def queried_fraction(self) -> float | None:
         """The share of the labels on offer that it has bought."""
         offered, bought, _ = self.counts.sum(axis=0).tolist()
         return bought / offered if offered else None

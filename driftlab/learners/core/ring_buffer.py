@@ -23,12 +23,12 @@ class RingBuffer(NamedTuple):
     weights: Floats
     oldest: Integers
     arrived: Integers
-    fullest: Integers
+    max_arrived: Integers
     """The most examples that have arrived in any slot."""
     size: int
     """The most that a slot holds. With 0, examples are only counted."""
 
-    def held(self, slot: int) -> int:
+    def length(self, slot: int) -> int:
         return self.arrived[slot] - self.oldest[slot]
 
     def position_of(self, number: int) -> int:
@@ -43,14 +43,14 @@ class RingBuffer(NamedTuple):
             self.labels[slot, place], self.weights[slot, place] = y, weight
         self.arrived[slot] += 1
         self.oldest[slot] = max(self.oldest[slot], self.arrived[slot] - self.size)
-        self.fullest[0] = max(self.fullest[0], self.arrived[slot])
+        self.max_arrived[0] = max(self.max_arrived[0], self.arrived[slot])
 
     def reset(self, slot: int) -> None:
         self.oldest[slot] = self.arrived[slot] = 0
 
     def free_capacity(self) -> int:
         capacity = self.labels.shape[1]
-        return UNLIMITED if capacity == self.size else capacity - self.fullest[0]
+        return UNLIMITED if capacity == self.size else capacity - self.max_arrived[0]
 
     def resized(self) -> "RingBuffer":
         capacity = min(2 * self.labels.shape[1], self.size)
@@ -64,10 +64,10 @@ class RingBuffer(NamedTuple):
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:
         updates = thinned_range(self.oldest[slot], self.arrived[slot], limit)
         rows = slot, updates % self.size
-        return StoredExamples.unweighted(self.inputs[rows], self.labels[rows], updates, self.held(slot))
+        return StoredExamples.unweighted(self.inputs[rows], self.labels[rows], updates, self.length(slot))
 
     def memory_bytes(self, slot: int) -> float:
-        return int(self.held(slot)) * 8 * (self.inputs.shape[2] + 2)
+        return int(self.length(slot)) * 8 * (self.inputs.shape[2] + 2)
 
 
 def create_ring_buffer(context: BuildContext, size: int) -> RingBuffer:
@@ -78,6 +78,6 @@ def create_ring_buffer(context: BuildContext, size: int) -> RingBuffer:
         weights=zeros(*shape),
         oldest=zeros(context.slots, dtype=np.int64),
         arrived=zeros(context.slots, dtype=np.int64),
-        fullest=zeros(1, dtype=np.int64),
+        max_arrived=zeros(1, dtype=np.int64),
         size=size,
     )

@@ -18,11 +18,11 @@ _GAIN_SLACK, _SHARE_SLACK = 5e-4, 1e-6
 
 
 @kernel.noinline
-def bound_gains(by_class: Floats, ranges: Floats, sieve: Floats) -> tuple[float, float]:
+def bound_gains(moments_by_class: Floats, ranges: Floats, sieve: Floats) -> tuple[float, float]:
     """Write each threshold and a ceiling on its gain. Return the highest, and a floor under the second best feature."""
     ceiling = first = second = 0.0
     for feature in range(0, sieve.shape[2], LANES):
-        floors, ceilings = _sift(by_class, ranges, sieve, feature)
+        floors, ceilings = _sift(moments_by_class, ranges, sieve, feature)
         for lane in range(LANES):
             ceiling = max(ceiling, ceilings[lane])
             first, second = max(first, floors[lane]), max(second, min(first, floors[lane]))
@@ -30,12 +30,12 @@ def bound_gains(by_class: Floats, ranges: Floats, sieve: Floats) -> tuple[float,
 
 
 @kernel.inlined
-def _sift(by_class: Floats, ranges: Floats, sieve: Floats, feature: int) -> tuple[Vec4, Vec4]:
+def _sift(moments_by_class: Floats, ranges: Floats, sieve: Floats, feature: int) -> tuple[Vec4, Vec4]:
     """Bounds on the best gain of each of four features."""
     low, high = broadcast(math.inf), broadcast(-math.inf)
     whole = heaviest = floors = ceilings = classes = broadcast(0.0)
-    for label in range(len(by_class)):
-        weight = load(by_class, label, COUNT, feature)
+    for label in range(len(moments_by_class)):
+        weight = load(moments_by_class, label, COUNT, feature)
         lowest, highest = load(ranges, label, LOWEST, feature), load(ranges, label, HIGHEST, feature)
         low = where((weight > 0) & (lowest < low), lowest, low)
         high = where((weight > 0) & (highest > high), highest, high)
@@ -49,12 +49,12 @@ def _sift(by_class: Floats, ranges: Floats, sieve: Floats, feature: int) -> tupl
     if not any_lane(useful):
         return floors, ceilings
 
-    for label in range(len(by_class)):
-        weight, squares = load(by_class, label, COUNT, feature), load(by_class, label, SQUARES, feature)
+    for label in range(len(moments_by_class)):
+        weight, squares = load(moments_by_class, label, COUNT, feature), load(moments_by_class, label, SQUARES, feature)
         if any_lane(weight > 0):
             share, varied = weight / whole, (squares > 0) & (weight > 0)
             steepness = 1 / sqrt4(where(varied, 2 * squares, 1.0) / where(varied, weight, 1.0))
-            mean, highest = load(by_class, label, MEAN, feature), load(ranges, label, HIGHEST, feature)
+            mean, highest = load(moments_by_class, label, MEAN, feature), load(ranges, label, HIGHEST, feature)
             lowest = where(varied, load(ranges, label, LOWEST, feature), math.inf)
             classes = classes + _surprise(share)
             for index in range(THRESHOLDS):

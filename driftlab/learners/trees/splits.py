@@ -57,10 +57,10 @@ def divide(leaves: NaiveBayesState, leaf: int, ranges: Floats, feature: int, thr
         count = leaves.columns.offsets[nominal + 1] - first
         for branch in range(count):
             for label in range(branches.shape[1]):
-                branches[branch, label] = leaves.tallies[leaf, label, first + branch]
+                branches[branch, label] = leaves.category_counts[leaf, label, first + branch]
         return count
     for label in range(branches.shape[1]):
-        moments = leaves.by_class[leaf, label]
+        moments = leaves.moments_by_class[leaf, label]
         weight, below = moments[COUNT, feature], 0.0
         if threshold >= ranges[label, HIGHEST, feature]:
             below = weight

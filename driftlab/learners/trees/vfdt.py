@@ -70,10 +70,10 @@ class Vfdt(Learner):
             nodes(context.slots, capacity),
             leaves,
             known_classes(context),
-            ranges=zeros(capacity, context.classes, 2, leaves.by_class.shape[3]),
+            ranges=zeros(capacity, context.classes, 2, leaves.moments_by_class.shape[3]),
             counters=zeros(capacity, 2),
             branches=zeros(widest, context.classes),
-            sieve=zeros(PLANES, THRESHOLDS, leaves.by_class.shape[3]),
+            sieve=zeros(PLANES, THRESHOLDS, leaves.moments_by_class.shape[3]),
             veils=zeros(capacity, features),
             glimpse=zeros(features),
             seeds=context.keys.copy(),
@@ -141,7 +141,7 @@ class VfdtState(NamedTuple):
         if weight > 0:
             _teach(self, slot, leaf, seen, y, weight, bayes)
             # The next forecast will need it, and here nothing has to wait for it.
-            self.leaves.update_height(leaf, y)
+            self.leaves.refresh_log_constant(leaf, y)
 
     def reseed(self, slot: int, key: np.uint64) -> None:
         self.seeds[slot], self.veils_drawn[slot] = key, 0
@@ -200,7 +200,7 @@ def _teach(trees: VfdtState, slot: int, leaf: int, x: Floats, y: int, weight: fl
     ranges = trees.ranges[leaf, y]
     for feature in range(0, ranges.shape[1], LANES):
         values = gather(x, trees.leaves.columns.numeric, feature)
-        first = load(trees.leaves.by_class, leaf, y, COUNT, feature) == 0
+        first = load(trees.leaves.moments_by_class, leaf, y, COUNT, feature) == 0
         lowest, highest = load(ranges, LOWEST, feature), load(ranges, HIGHEST, feature)
         store(where(first | (values < lowest), values, lowest), ranges, LOWEST, feature)
         store(where(first | (values > highest), values, highest), ranges, HIGHEST, feature)
@@ -220,7 +220,7 @@ def _try_split(trees: VfdtState, slot: int, leaf: int) -> None:
         if trees.leaves.prior[leaf, label] > 0:
             trees.known.add_class(slot, label)
     bound = trees.known.max_gain(slot) * trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
-    ceiling, floor = bound_gains(trees.leaves.by_class[leaf], trees.ranges[leaf], trees.sieve)
+    ceiling, floor = bound_gains(trees.leaves.moments_by_class[leaf], trees.ranges[leaf], trees.sieve)
     if ceiling - floor <= bound and bound >= trees.tie_threshold and not len(trees.leaves.columns.nominal):
         return
     best, runner_up = best_splits(trees.leaves, leaf, trees.ranges[leaf], trees.sieve, floor, trees.branches)

@@ -145,7 +145,7 @@ class LearnerRun:
             tuple(map(totals, recorder.experts)),
             self._risk.curve(),
             *recorder.members(),
-            labels=self._purse.spent() if self._purse else None,
+            labels=self._purse.queried_fraction() if self._purse else None,
             regrets={switches: rows[: len(mistakes)] for switches, rows in recorder.regrets().items()},
             recent_mistakes=None if self.failure else recorder.recent_mistakes.flags,
             tracking=tracking(self._odometer, recorder.tally) if self._odometer and not self.failure else None,

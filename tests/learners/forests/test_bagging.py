@@ -78,7 +78,7 @@ def test_each_leaf_of_a_forest_learns_its_own_six_features_of_ten():
     tested = model("arf", schema=TEN)
     advance(tested, *summed(1000))
     trees = tested.state.base
-    seen = trees.leaves.by_class[:, :, 0].sum(axis=1) > 0
+    seen = trees.leaves.moments_by_class[:, :, 0].sum(axis=1) > 0
     leaves = seen.any(axis=1) & (trees.nodes.links[:, FIRST_CHILD] == 0)
     assert (seen[leaves].sum(axis=1) == 6).all()
     assert len(np.unique(seen[leaves], axis=0)) > 40
@@ -88,7 +88,7 @@ def test_each_leaf_of_a_forest_learns_its_own_six_features_of_ten():
 def test_patches_hide_features_from_any_base_but_leave_none_unseen(slot):
     pupil = Pupil(learner({"kind": "srp", "size": 2, "base": {"kind": "naive-bayes"}}), 4, TEN)
     pupil.study(*summed(5), slot=slot)
-    seen = pupil.state.base.by_class[:, :, 0, :10].sum(axis=1) > 0
+    seen = pupil.state.base.moments_by_class[:, :, 0, :10].sum(axis=1) > 0
     assert sorted(seen.sum(axis=1))[-3:] == [0, 6, 6] and seen.any(axis=0).all()
 
 

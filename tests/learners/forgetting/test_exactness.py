@@ -22,10 +22,10 @@ def assert_same_statistics(actual, expected):
     def close(value, other):
         return value == pytest.approx(other, rel=1e-9, abs=1e-9)
 
-    counted = expected.by_class[0, :, COUNT] > 0
-    assert close(actual.prior, expected.prior) and close(actual.tallies, expected.tallies)
-    assert close(actual.by_class[0, :, [COUNT, SQUARES]], expected.by_class[0, :, [COUNT, SQUARES]])
-    assert close(actual.by_class[0, :, MEAN][counted], expected.by_class[0, :, MEAN][counted])
+    counted = expected.moments_by_class[0, :, COUNT] > 0
+    assert close(actual.prior, expected.prior) and close(actual.category_counts, expected.category_counts)
+    assert close(actual.moments_by_class[0, :, [COUNT, SQUARES]], expected.moments_by_class[0, :, [COUNT, SQUARES]])
+    assert close(actual.moments_by_class[0, :, MEAN][counted], expected.moments_by_class[0, :, MEAN][counted])
 
 
 @pytest.mark.parametrize("size", [1, 4, 25])
@@ -49,9 +49,9 @@ def test_a_feature_that_is_constant_in_the_window_is_ignored_again():
     x[:, 2] = np.arange(len(y)) == 80
     pupil = Pupil(learner({"kind": "window", "size": 40}))
     pupil.study(x[:120], y[:120])
-    assert pupil.state.base.by_class[0, :, PRECISION, 1].all()
+    assert pupil.state.base.moments_by_class[0, :, PRECISION, 1].all()
     pupil.study(x[120:], y[120:])
-    assert not pupil.state.base.by_class[0, :, PRECISION, 1].any()
+    assert not pupil.state.base.moments_by_class[0, :, PRECISION, 1].any()
 
 
 @pytest.mark.parametrize(
@@ -89,4 +89,4 @@ def test_a_class_that_has_faded_away_can_return():
 
 def test_a_huge_weight_leaves_the_spread_of_the_light_examples_around_it():
     state = fresh(np.array([[1.1, 0, 0], [2.3, 0, 0], [7.7, 0, 0]]), [0, 0, 0], [1.0, 1.0, 1e15])
-    assert state.by_class[0, 0, SQUARES, 0] == pytest.approx(6.6**2 + 5.4**2)
+    assert state.moments_by_class[0, 0, SQUARES, 0] == pytest.approx(6.6**2 + 5.4**2)

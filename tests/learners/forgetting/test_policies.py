@@ -96,7 +96,7 @@ def test_batch_selection_uses_the_stored_batches_of_the_present_concept():
         used = np.repeat([newest - 5 < batch <= newest and concepts[batch] == concept for batch in range(8)], 60)
         expected = Pupil(learner("naive-bayes"))
         expected.study(x[used], y[used])
-        assert np.array_equal(pupil.state.base.by_class, expected.state.by_class)
+        assert np.array_equal(pupil.state.base.moments_by_class, expected.state.moments_by_class)
         assert pupil.state.stored_count(0) == used.sum()
 
 

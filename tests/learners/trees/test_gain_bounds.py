@@ -27,7 +27,7 @@ def leaf(seed):
 @pytest.mark.parametrize("seed", range(24))
 def test_the_sieve_brackets_the_exact_gains_closely(seed):
     trees = leaf(seed)
-    ceiling, floor = bound_gains(trees.leaves.by_class[0], trees.ranges[0], trees.sieve)
+    ceiling, floor = bound_gains(trees.leaves.moments_by_class[0], trees.ranges[0], trees.sieve)
     thresholds, ceilings = trees.sieve[[THRESHOLD, CEILING], :, :FEATURES]
     gains = np.zeros(thresholds.shape)
     for index, feature in np.ndindex(gains.shape):
