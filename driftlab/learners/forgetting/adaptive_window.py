@@ -70,7 +70,7 @@ class AdaptiveWindowPolicy(NamedTuple):
         counts, arrived = self.running_mistakes[slot], state.buffer.arrived[slot]
         total = counts[(arrived - 1) % len(counts)] + wrong
         counts[arrived % len(counts)] = total
-        length, recent = min(state.buffer.held(slot), self.window.size), self.recent_length
+        length, recent = min(state.buffer.length(slot), self.window.size), self.recent_length
         if length > recent:
             recent_mistakes = total - counts[(arrived - recent) % len(counts)]
             older_mistakes = total - counts[(arrived - length) % len(counts)] - recent_mistakes

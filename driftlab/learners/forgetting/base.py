@@ -150,7 +150,7 @@ class ForgettingState(_ForgettingFields, Forwarding):
 
     def stored_count(self, slot: int) -> float:
         if self.counts_buffer:
-            return float(self.buffer.held(slot) - self.excluded[slot])
+            return float(self.buffer.length(slot) - self.excluded[slot])
         return stored_count(self.base, slot)
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:

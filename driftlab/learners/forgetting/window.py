@@ -49,7 +49,7 @@ class WindowPolicy(NamedTuple):
     def slide_to(self, state: ForgettingState, slot: int, length: int) -> None:
         """Forget all but the latest ``length`` examples."""
         buffer, intact = state.buffer, self.unlearns
-        while buffer.held(slot) > length:
+        while buffer.length(slot) > length:
             position = buffer.position_of(buffer.oldest[slot])
             buffer.oldest[slot] += 1
             if intact:
@@ -59,7 +59,7 @@ class WindowPolicy(NamedTuple):
             # A refit each time the window has been wholly replaced keeps rounding errors from accumulating.
             due = not intact or buffer.oldest[slot] > state.fitted_at[slot]
         else:
-            period = self.period or max(buffer.held(slot) // 10, _MIN_PERIOD)
+            period = self.period or max(buffer.length(slot) // 10, _MIN_PERIOD)
             due = buffer.arrived[slot] - state.fitted_at[slot] >= period and (
                 state.batch_base or buffer.oldest[slot] > 0
             )

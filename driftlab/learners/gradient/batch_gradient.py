@@ -74,7 +74,7 @@ class BatchGradientState(_BatchGradientFields, Forwarding):
         self.buffer.reset(slot)
 
     def stored_count(self, slot: int) -> float:
-        return float(self.buffer.held(slot))
+        return float(self.buffer.length(slot))
 
     def free_capacity(self) -> int:
         return self.buffer.free_capacity()
@@ -95,7 +95,7 @@ def _take_step(state: BatchGradientState, slot: int) -> None:
     score_gradient, vector = linear.scores, linear.encoder.vector
     fill(gradient, 0.0)
     total_weight = squares = 0.0
-    for row in range(buffer.held(slot)):
+    for row in range(buffer.length(slot)):
         weight = buffer.weights[slot, row]
         linear.score(slot, buffer.inputs[slot, row], score_gradient)
         log_loss_gradient(score_gradient, buffer.labels[slot, row])

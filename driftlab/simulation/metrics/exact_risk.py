@@ -35,9 +35,9 @@ class ExactRiskMeter:
             paper = create_risk_request(laws, positions, count, repeats)
             outcome = self._model.advance(x, y, record_at, paper)
             if not self._every_step:
-                return outcome, Risks(steps, paper.risks, paper.fits)
+                return outcome, Risks(steps, paper.risks, paper.training_errors)
             columns = recorded - start - 1
-            return outcome, Risks(recorded, paper.risks[:, columns], paper.fits[:, columns], paper.risks)
+            return outcome, Risks(recorded, paper.risks[:, columns], paper.training_errors[:, columns], paper.risks)
 
         risks, outcomes = np.empty((repeats, len(steps))), []
         for row, (first, last) in enumerate(zip([0, *positions], [*positions, count], strict=True)):
