@@ -1,6 +1,5 @@
 """Every built-in component, in the order that pickers show them."""
 
-from driftlab.bounds.bartlett_noisy import BartlettNoisy
 from driftlab.bounds.base import Bound
 from driftlab.bounds.experts import FixedShareBound, HedgeBound, WeightedMajorityBound
 from driftlab.bounds.fixed_target import (
@@ -12,8 +11,8 @@ from driftlab.bounds.fixed_target import (
 )
 from driftlab.bounds.lower import BartlettLower, BartlettLowerExact
 from driftlab.bounds.multiple_expert import MultipleExpert
+from driftlab.bounds.sliding_window import BartlettNoisy, WindowDrift
 from driftlab.bounds.window_confidence import WindowConfidence
-from driftlab.bounds.window_drift import WindowDrift
 from driftlab.core.component import Component, register
 from driftlab.detectors.adwin import Adwin
 from driftlab.detectors.base import Detector

@@ -1,1 +1,1 @@
-"""Bounds: each knows its assumptions, its curve, and how to check itself against a run."""
+"""Theoretical bounds. Each states its assumptions, computes its curve, and tests a run for violations."""

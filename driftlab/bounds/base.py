@@ -1,5 +1,6 @@
-"""The bound family."""
+"""The base class of bounds, their assumptions, and helpers that write numbers as LaTeX."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Annotated, ClassVar, Literal, NamedTuple
@@ -28,7 +29,7 @@ def guessing_error(classes: int) -> float:
 
 @dataclass(frozen=True)
 class BoundContext:
-    """All that a bound may know of the experiment."""
+    """The facts about an experiment that a bound may use."""
 
     stream: StreamFacts
     learner: LearnerFacts
@@ -46,28 +47,37 @@ class BoundContext:
 
     @property
     def dimension(self) -> int:
-        """That of the learner's class; 0 if it has none."""
+        """The VC dimension of the learner's class, or 0 if it has none."""
         return self.learner.dimension or self.stream.dimension or 0
+
+    def immediate_labels(self) -> "Assumption":
+        """The assumption, common to most bounds, that no label is delayed, batched or withheld."""
+        otherwise = f"Labels are delayed by {self.delay:,}." if self.delay else "Labels come in batches."
+        if self.budget < 1:
+            otherwise = f"Only {100 * self.budget:.3g}% of the labels are queried."
+        holds = self.batch == 1 and self.delay == 0 and self.budget == 1
+        return Assumption("Each label arrives right after its prediction", holds, otherwise)
 
 
 class Assumption(NamedTuple):
     text: str
     holds: bool
     otherwise: str = ""
-    """What is the case instead, as a sentence."""
+    """The sentence to show if the assumption fails."""
 
 
 class Applicability(NamedTuple):
+    """Whether a bound applies to an experiment, and why."""
+
     status: Status
     reason: str
     assumptions: tuple[Assumption, ...]
     guarantee: GuaranteeType
     until: int | None = None
-    """If an intervention voids it: the last step at which it held."""
+    """The last step at which the bound held, if an intervention voids it."""
 
     @property
     def status_text(self) -> str:
-        """Its status in a few words."""
         return self.status if self.until is None else f"void after {self.until:,}"
 
 
@@ -77,55 +87,57 @@ class Bound(Component):
     group: ClassVar[str] = "Bounds"
     guarantee: ClassVar[GuaranteeType]
     quantity: ClassVar[str]
-    """What it bounds, as a noun phrase."""
+    """The bounded quantity, as a noun phrase."""
     is_rate: ClassVar[bool] = True
     """Whether its value is a probability rather than a count."""
     uses_gamma: ClassVar[bool] = False
-    """Whether its value is worked out from the stream's γ, so that it covers no faster stream."""
+    """Whether its value depends on the stream's γ, so that it does not cover a faster stream."""
     exaggeration: ClassVar[float] = 1
-    """By what factor it claims more than its theorem. Only the audit's controls do, to be caught at it."""
+    """A factor that makes it tighter than its theorem. The audit's controls set it, to show that the test can fail."""
 
-    learner: str | None = parameter(None, "The learner that it speaks of.", unset="the first", shape="choice")
+    learner: str | None = parameter(None, "The learner that it applies to.", unset="the first", shape="choice")
 
-    def assumptions(self, situation: BoundContext) -> list[Assumption]:
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
         raise NotImplementedError
 
     def assumptions_if_steered(self, planned: BoundContext, steered: StreamFacts) -> list[Assumption]:
-        """What must hold of a steered stream for the bound to stand as it was set up."""
-        # The number of changes only chooses a rival, which stays the same.
-        found = self.assumptions(replace(planned, stream=replace(steered, drifts=planned.stream.drifts)))
-        drawn, gamma = planned.stream.gamma, steered.gamma
-        if self.uses_gamma and drawn is not None and gamma is not None:
-            text = f"No step moves the law further than the γ = {drawn:.4g} that the curve is drawn for"
-            found.append(
-                Assumption(text, gamma <= drawn, f"The law moves {gamma:.4g} in a step, above γ = {drawn:.4g}.")
+        """The assumptions under which the bound, as set up for the unsteered stream, covers the steered one."""
+        # The number of changes only chooses the comparator of a regret, which stays the same.
+        assumptions = self.assumptions(replace(planned, stream=replace(steered, drifts=planned.stream.drifts)))
+        planned_gamma, gamma = planned.stream.gamma, steered.gamma
+        if self.uses_gamma and planned_gamma is not None and gamma is not None:
+            text = (
+                f"No step moves the distribution further than the γ = {planned_gamma:.4g} that the curve is drawn for"
             )
-        return found
+            otherwise = f"The distribution moves {gamma:.4g} in a step, above γ = {planned_gamma:.4g}."
+            assumptions.append(Assumption(text, gamma <= planned_gamma, otherwise))
+        return assumptions
 
-    def create_monitor(self, situation: BoundContext, steps: Integers) -> BoundMonitor:
-        """Start following a run that is recorded at these steps. Called only where the assumptions hold."""
+    def create_monitor(self, context: BoundContext, steps: Integers) -> BoundMonitor:
+        """Create the monitor for a run that is recorded at these steps. Called only where the assumptions hold."""
         raise NotImplementedError
 
-    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
-        """Its formula with the numbers of a reading that has a value, as lines of LaTeX."""
+    def worked_formula(self, context: BoundContext, latest: BoundValue) -> tuple[str, ...]:
+        """The formula with the run's numbers substituted, as lines of LaTeX. ``latest.value`` must be known."""
         return ()
 
-    def applicability(self, situation: BoundContext) -> Applicability:
-        assumptions = tuple(self.assumptions(situation))
-        if broken := [assumption.otherwise for assumption in assumptions if not assumption.holds]:
-            return Applicability(
-                "not-applicable", " ".join(dict.fromkeys(filter(None, broken))), assumptions, self.guarantee
-            )
-        return Applicability(
-            "proved", f"It bounds {self.quantity}, {self.guarantee.value}.", assumptions, self.guarantee
-        )
+    def applicability(self, context: BoundContext) -> Applicability:
+        assumptions = tuple(self.assumptions(context))
+        if all(assumption.holds for assumption in assumptions):
+            reason = f"It bounds {self.quantity}, {self.guarantee.value}."
+            return Applicability("proved", reason, assumptions, self.guarantee)
+        return Applicability("not-applicable", describe_failures(assumptions), assumptions, self.guarantee)
 
 
 AnyBound = Annotated[Bound, *any_of(Bound)]
 
 
-def typeset(number: float | None) -> str:
-    """A number in LaTeX."""
+def describe_failures(assumptions: Iterable[Assumption]) -> str:
+    """The sentences of the assumptions that fail, without repeats."""
+    return " ".join(dict.fromkeys(otherwise for _, holds, otherwise in assumptions if otherwise and not holds))
+
+
+def to_latex(number: float | None) -> str:
     if number is None or number != number:
         return r"\text{?}"
     if float(number).is_integer() and abs(number) < 1e10:
@@ -136,9 +148,7 @@ def typeset(number: float | None) -> str:
     return rf"10^{{{int(power)}}}" if digits == "1" else rf"{digits} \times 10^{{{int(power)}}}"
 
 
-def given(**values: float | None) -> str:
+def latex_values(**values: float | None) -> str:
     """A line of LaTeX that sets symbols to numbers. A name of several letters is a Greek one."""
-    symbols = (name if len(name) == 1 else f"\\{name}" for name in values)
-    return r", \quad ".join(
-        f"{symbol} = {typeset(value)}" for symbol, value in zip(symbols, values.values(), strict=True)
-    )
+    symbols = {name if len(name) == 1 else f"\\{name}": value for name, value in values.items()}
+    return r", \quad ".join(f"{symbol} = {to_latex(value)}" for symbol, value in symbols.items())

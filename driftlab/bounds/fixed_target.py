@@ -1,88 +1,88 @@
-"""What Bartlett's upper bounds for a fixed target under drifting inputs share."""
+"""Bartlett's upper bounds for a fixed target under drifting inputs, for one-inclusion and consistent learners."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 
-from driftlab.bounds.assumptions import known_drift, prompt_labels, realisable
-from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, given, typeset
-from driftlab.bounds.monitor import BoundValue, RiskMonitor, Risks
+from driftlab.bounds.base import Assumption, BoundContext, GuaranteeType, latex_values, to_latex
+from driftlab.bounds.monitor import BoundValue, Risks
+from driftlab.bounds.risk import UNKNOWN_STREAM, RiskBound, known_drift, stores_enough
 from driftlab.bounds.violation import mean_above
-from driftlab.core.schema import Floats, Integers
+from driftlab.core.schema import Floats
 from driftlab.theory import drift
 from driftlab.theory.drift import BARTLETT
 
 
-class FixedTargetBound(Bound):
+class FixedTargetBound(RiskBound):
     guarantee = GuaranteeType.EXPECTED
-    quantity = "the chance of a mistake"
+    quantity = "the probability of a mistake"
     uses_gamma = True
-    legend: ClassVar[str]
+    function: ClassVar[Callable[..., Any]]
+    """The value for d, γ and one step or an array of steps. It is NaN before the bound starts to hold."""
 
-    def of_learner(self, situation: BoundContext) -> list[Assumption]:
-        """What it asks beyond what they all do."""
+    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
+        """The assumptions that are particular to this bound."""
         raise NotImplementedError
 
-    def at(self, d: int, gamma: float, t: Any) -> Any:
-        """Its value at one step or an array of them; NaN before it starts to hold."""
+    def substituted_latex(self, d: int, gamma: float, t: int) -> str:
+        """The right-hand side with these numbers, in LaTeX."""
         raise NotImplementedError
 
-    def substituted(self, d: int, gamma: float, t: int) -> str:
-        """Its right-hand side with these numbers, in LaTeX."""
-        raise NotImplementedError
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
+        shared = known_drift(context), *_realisable(context), context.immediate_labels()
+        return [*self.extra_assumptions(context), *shared]
 
-    def assumptions(self, situation: BoundContext) -> list[Assumption]:
-        return [*self.of_learner(situation), known_drift(situation), *realisable(situation), prompt_labels(situation)]
-
-    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_MeanRisk":
-        return _MeanRisk(self, situation, len(steps))
-
-    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
-        d, gamma, t = _arguments(situation, reading.step)
-        shortened = [r"\text{t stops at the learner’s window plus 1}"] if t != reading.step else []
-        return (
-            given(d=d, gamma=gamma, t=t),
-            *shortened,
-            f"{self.substituted(d, gamma, int(t))} = {typeset(reading.value)}",
-        )
-
-
-def _arguments(situation: BoundContext, steps: Any) -> tuple[int, float, Any]:
-    """A learner that keeps W examples is never better off than at step W + 1."""
-    assert situation.stream.gamma is not None and situation.learner.window is not None
-    return situation.dimension, situation.stream.gamma, np.minimum(steps, situation.learner.window + 1)
-
-
-class _MeanRisk(RiskMonitor):
-    def __init__(self, bound: FixedTargetBound, situation: BoundContext, looks: int) -> None:
-        super().__init__(bound.legend, looks)
-        self._bound, self._situation = bound, situation
-
-    def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
-        upper = self._bound.at(*_arguments(self._situation, risks.steps)) / self._bound.exaggeration
+    def evaluate(self, context: BoundContext, risks: Risks, tests: int) -> tuple[Floats, BoundValue]:
+        upper = self.function(*_arguments(context, risks.steps)) / self.exaggeration
         value = None if np.isnan(upper[-1]) else float(upper[-1])
-        return upper, BoundValue(value, float(risks.values[:, -1].mean()), mean_above(risks.values, upper, self.looks))
+        return upper, BoundValue(value, float(risks.values[:, -1].mean()), mean_above(risks.values, upper, tests))
+
+    def worked_formula(self, context: BoundContext, latest: BoundValue) -> tuple[str, ...]:
+        d, gamma, t = _arguments(context, latest.step)
+        window_note = [r"\text{t stops at the learner’s window plus 1}"] if t != latest.step else []
+        substituted = f"{self.substituted_latex(d, gamma, int(t))} = {to_latex(latest.value)}"
+        return latex_values(d=d, gamma=gamma, t=t), *window_note, substituted
 
 
-def drift_cost(gamma: float, k: int) -> str:
-    """γ k (k − 1) / 2 in LaTeX."""
-    return rf"{typeset(gamma)} \cdot \frac{{{typeset(k)} \cdot {typeset(k - 1)}}}{{2}}"
+def _arguments(context: BoundContext, steps: Any) -> tuple[int, float, Any]:
+    """A learner that keeps W examples is never better off than at step W + 1."""
+    assert context.stream.gamma is not None and context.learner.window is not None
+    return context.dimension, context.stream.gamma, np.minimum(steps, context.learner.window + 1)
 
 
-# MERGED: Three upper bounds for the one-inclusion strategy, from the published one to the tightest.
+def _realisable(context: BoundContext) -> list[Assumption]:
+    """One target, in the learner's class, labels every example."""
+    stream, d = context.stream, context.dimension
+    noisy = UNKNOWN_STREAM if stream.noise is None else f"{100 * stream.noise:.3g}% of the labels are noise."
+    moving = UNKNOWN_STREAM if stream.fixed_target is None else "The target moves."
+    too_small = f"The learner's class has d = {d}, but the target needs {stream.dimension}."
+    return [
+        Assumption("No label is noise", stream.noise == 0, noisy),
+        Assumption("The target never changes", bool(stream.fixed_target), moving),
+        Assumption(
+            "The target is in the learner's class" + (f", of VC dimension d = {d}" if d else ""),
+            stream.dimension is not None and stream.dimension <= d,
+            UNKNOWN_STREAM if stream.dimension is None else too_small,
+        ),
+    ]
+
+
+def _drift_cost_latex(gamma: float, k: int) -> str:
+    return rf"{to_latex(gamma)} \cdot \frac{{{to_latex(k)} \cdot {to_latex(k - 1)}}}{{2}}"
 
 
 class _OneInclusionBound(FixedTargetBound):
-    def of_learner(self, situation: BoundContext) -> list[Assumption]:
-        holds = situation.learner.one_inclusion
+    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
+        holds = context.learner.one_inclusion
         return [Assumption("The learner is a one-inclusion strategy", holds, "This learner is not one-inclusion.")]
 
 
 class BartlettOneInclusion(_OneInclusionBound):
-    """Bartlett's Theorem 15: the one-inclusion strategy's chance of a mistake, when only the inputs drift.
+    """Bartlett's Theorem 15: the one-inclusion strategy's probability of a mistake, when only the inputs drift.
 
-    It falls as 2d/t, then levels off at a height that the drift sets. It jumps up where its two cases meet, as the
-    theorem does.
+    It falls as 2d/t, then levels off at a height that depends on the drift rate. It jumps up where its two cases
+    meet, as the theorem does.
     """
 
     title = "Bartlett's Theorem 15"
@@ -92,82 +92,67 @@ class BartlettOneInclusion(_OneInclusionBound):
         r"4 (d^2 \gamma)^{1/3} \text{ otherwise}",
     )
     citation = f"{BARTLETT}, Theorem 15."
+    function = staticmethod(drift.bartlett_one_inclusion)
 
     kind: str = "bartlett-one-inclusion"
 
-    def at(self, d: int, gamma: float, t: Any) -> Any:
-        return drift.bartlett_one_inclusion(d, gamma, t)
-
-    def substituted(self, d: int, gamma: float, t: int) -> str:
-        scale = rf"{d}^2 \cdot {typeset(gamma)}"
+    def substituted_latex(self, d: int, gamma: float, t: int) -> str:
+        scale = rf"{d}^2 \cdot {to_latex(gamma)}"
         if gamma * t**3 > 2 * d:
             return rf"4 ({scale})^{{1/3}}"
-        return rf"\frac{{2 \cdot {d}}}{{{typeset(t)}}} + \left( \frac{{{scale}}}{{2}} \right)^{{1/3}}"
+        return rf"\frac{{2 \cdot {d}}}{{{to_latex(t)}}} + \left( \frac{{{scale}}}{{2}} \right)^{{1/3}}"
 
 
 class BartlettInequality9(_OneInclusionBound):
-    """The inequality behind Theorem 15, at its best k: learn from the last k examples, and pay for their drift."""
+    """The inequality behind Theorem 15, at its best k: the error from the last k examples, plus their drift."""
 
     title = "Bartlett's inequality 9"
     legend = "inequality 9"
     formula = (r"\min_{1 \leq k \leq t} \; \frac{2d}{k} + \gamma \frac{k(k-1)}{2}",)
     citation = f"{BARTLETT}, inequality 9."
+    function = staticmethod(drift.bartlett_ineq9_min)
 
     kind: str = "bartlett-ineq9-min"
 
-    def at(self, d: int, gamma: float, t: Any) -> Any:
-        return drift.bartlett_ineq9_min(d, gamma, t)
-
-    def substituted(self, d: int, gamma: float, t: int) -> str:
+    def substituted_latex(self, d: int, gamma: float, t: int) -> str:
         k = int(drift.ineq9_best_k(d, gamma, t))
-        return rf"\frac{{2 \cdot {d}}}{{{typeset(k)}}} + {drift_cost(gamma, k)}"
+        return rf"\frac{{2 \cdot {d}}}{{{to_latex(k)}}} + {_drift_cost_latex(gamma, k)}"
 
 
 class OneInclusionSharp(_OneInclusionBound):
     """Inequality 9 with both terms about halved, and the tightest upper bound here.
 
-    At most d edges leave a vertex of the one-inclusion graph, where Bartlett allows 2d, and the last k laws are
-    compared with the middle one, where he takes the first.
+    At most d edges leave a vertex of the one-inclusion graph, where Bartlett allows 2d, and the last k distributions
+    are compared with the middle one, where he takes the first.
     """
 
     title = "Sharp one-inclusion"
     legend = "sharp bound"
     formula = (r"\min_{1 \leq k \leq t} \; \frac{d}{k} + \gamma \left\lfloor \frac{k^2}{4} \right\rfloor",)
     citation = f"Derived from Haussler, Littlestone and Warmuth (1990) and from {BARTLETT}, Lemma 12."
+    function = staticmethod(drift.one_inclusion_sharp)
 
     kind: str = "one-inclusion-sharp"
 
-    def at(self, d: int, gamma: float, t: Any) -> Any:
-        return drift.one_inclusion_sharp(d, gamma, t)
-
-    def substituted(self, d: int, gamma: float, t: int) -> str:
-        k = typeset(int(drift.sharp_best_k(d, gamma, t)))
-        return rf"\frac{{{d}}}{{{k}}} + {typeset(gamma)} \left\lfloor \frac{{{k}^2}}{{4}} \right\rfloor"
-
-
-# MERGED: Two upper bounds for any learner that fits its stored examples.
+    def substituted_latex(self, d: int, gamma: float, t: int) -> str:
+        k = to_latex(int(drift.sharp_best_k(d, gamma, t)))
+        return rf"\frac{{{d}}}{{{k}}} + {to_latex(gamma)} \left\lfloor \frac{{{k}^2}}{{4}} \right\rfloor"
 
 
 class _ConsistentBound(FixedTargetBound):
-    def of_learner(self, situation: BoundContext) -> list[Assumption]:
-        needed = situation.dimension + 1
-        kept = min(situation.learner.window or needed, (situation.length or needed + 1) - 1)
+    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
         return [
             Assumption(
                 "The learner's hypothesis is in its class and fits every example that it keeps",
-                situation.learner.consistent,
+                context.learner.consistent,
                 "This learner need not fit its examples with a function of a known class.",
             ),
-            Assumption(
-                "It comes to keep at least d + 1 examples",
-                kept >= needed,
-                f"It has {kept} examples of the {needed} needed.",
-            ),
+            stores_enough(context, context.dimension + 1, "d + 1"),
         ]
 
 
 class BartlettConsistent(_ConsistentBound):
-    """Bartlett's Theorem 17: the chance of a mistake of any consistent learner, when only the inputs drift.
+    """Bartlett's Theorem 17: the probability of a mistake of any consistent learner, when only the inputs drift.
 
     Its constants are large: at d = 1 it is below one half only for γ under about 6 in a billion.
     """
@@ -179,22 +164,20 @@ class BartlettConsistent(_ConsistentBound):
         r"19 u \log_2 \frac{16e}{u} \text{ otherwise}, \quad u = (d^2 \gamma)^{1/3}",
     )
     citation = f"{BARTLETT}, Theorem 17."
+    function = staticmethod(drift.bartlett_consistent)
 
     kind: str = "bartlett-consistent"
 
-    def of_learner(self, situation: BoundContext) -> list[Assumption]:
-        gamma, limit = situation.stream.gamma, 4 / (situation.dimension + 1) ** 2
-        instead = "" if gamma is None else f"γ = {gamma:.4g} is not between 0 and {limit:.4g}."
-        in_range = Assumption("γ is above 0 and below 4/(d + 1)²", 0 < (gamma or 0) < limit, instead)
-        return [*super().of_learner(situation), in_range]
+    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
+        gamma, limit = context.stream.gamma, 4 / (context.dimension + 1) ** 2
+        otherwise = "" if gamma is None else f"γ = {gamma:.4g} is not between 0 and {limit:.4g}."
+        in_range = Assumption("γ is above 0 and below 4/(d + 1)²", 0 < (gamma or 0) < limit, otherwise)
+        return [*super().extra_assumptions(context), in_range]
 
-    def at(self, d: int, gamma: float, t: Any) -> Any:
-        return drift.bartlett_consistent(d, gamma, t)
-
-    def substituted(self, d: int, gamma: float, t: int) -> str:
-        u = typeset((d * d * gamma) ** (1 / 3))
+    def substituted_latex(self, d: int, gamma: float, t: int) -> str:
+        u = to_latex((d * d * gamma) ** (1 / 3))
         if gamma * t**3 < 8 * d:
-            return rf"\frac{{4 \cdot {d + 1}}}{{{typeset(t)}}} \log_2 \frac{{8e}}{{{u}}} + 2 \cdot {u}"
+            return rf"\frac{{4 \cdot {d + 1}}}{{{to_latex(t)}}} \log_2 \frac{{8e}}{{{u}}} + 2 \cdot {u}"
         return rf"19 \cdot {u} \cdot \log_2 \frac{{16e}}{{{u}}}"
 
 
@@ -205,13 +188,11 @@ class BartlettConsistentMin(_ConsistentBound):
     legend = "Theorem 17, best k"
     formula = (r"\min_{d + 2 \leq k \leq t} \; \frac{2(d+1)}{k-1} \log_2 \frac{4e(k-1)}{d} + \gamma \frac{k(k-1)}{2}",)
     citation = f"{BARTLETT}, Lemmas 12 and 16."
+    function = staticmethod(drift.bartlett_consistent_min)
 
     kind: str = "bartlett-consistent-min"
 
-    def at(self, d: int, gamma: float, t: Any) -> Any:
-        return drift.bartlett_consistent_min(d, gamma, t)
-
-    def substituted(self, d: int, gamma: float, t: int) -> str:
+    def substituted_latex(self, d: int, gamma: float, t: int) -> str:
         k = int(drift.consistent_best_k(d, gamma, t))
-        seen = typeset(k - 1)
-        return rf"\frac{{2 \cdot {d + 1}}}{{{seen}}} \log_2 \frac{{4e \cdot {seen}}}{{{d}}} + {drift_cost(gamma, k)}"
+        seen, cost = to_latex(k - 1), _drift_cost_latex(gamma, k)
+        return rf"\frac{{2 \cdot {d + 1}}}{{{seen}}} \log_2 \frac{{4e \cdot {seen}}}{{{d}}} + {cost}"

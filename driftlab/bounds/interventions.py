@@ -1,9 +1,9 @@
-"""Where interventions end a bound."""
+"""Finding the intervention that breaks a bound's assumptions."""
 
 import bisect
 from collections.abc import Callable
 
-from driftlab.bounds.base import Applicability, Assumption, Bound, BoundContext
+from driftlab.bounds.base import Applicability, Assumption, Bound, BoundContext, describe_failures
 from driftlab.bounds.monitor import BoundValue
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.steering import Intervention, Steering
@@ -12,29 +12,29 @@ from driftlab.streams.steering import Intervention, Steering
 def steered_applicability(
     bound: Bound, planned: BoundContext, steering: Steering, facts: Callable[[Steering], StreamFacts]
 ) -> Applicability:
-    """The verdict on a whole steered run. A bound is set up for the unsteered stream, and keeps those constants."""
-    verdict = bound.applicability(planned)
+    """The applicability to a whole steered run. A bound keeps the constants of the unsteered stream."""
+    unsteered = bound.applicability(planned)
 
     def assumptions(at: int) -> list[Assumption]:
-        so_far = facts(Steering(one for one in steering.interventions if one.at <= at))
-        return bound.assumptions_if_steered(planned, so_far)
+        steered = facts(Steering(event for event in steering.interventions if event.at <= at))
+        return bound.assumptions_if_steered(planned, steered)
 
-    steps = sorted({one.at for one in steering.interventions}) if verdict.status != "not-applicable" else []
-    # Facts are about the run as a whole, so what one intervention breaks no later one mends.
-    first = bisect.bisect_left(steps, True, key=lambda at: not all(one.holds for one in assumptions(at)))
+    steps = sorted({event.at for event in steering.interventions}) if unsteered.status != "not-applicable" else []
+    # Facts are about the run as a whole, so no later intervention restores a broken assumption.
+    first = bisect.bisect_left(steps, True, key=lambda at: not all(holds for _, holds, _ in assumptions(at)))
     if first == len(steps):
-        return verdict
+        return unsteered
     at = steps[first]
-    found = tuple(assumptions(at))
-    causes = " ".join(dict.fromkeys(one.otherwise for one in found if not one.holds))
-    reason = f"Void after step {at:,} ({intervention_labels(steering.interventions, at)}), and {verdict.status} up to there. {causes}"
-    return Applicability("not-applicable", reason, found, verdict.guarantee, at)
+    at_failure = tuple(assumptions(at))
+    cause = intervention_labels(steering.interventions, at)
+    reason = f"Void after step {at:,} ({cause}), and {unsteered.status} up to there. {describe_failures(at_failure)}"
+    return Applicability("not-applicable", reason, at_failure, unsteered.guarantee, at)
 
 
 def intervention_labels(interventions: tuple[Intervention, ...], at: int) -> str:
-    return ", ".join(one.label for one in interventions if one.at == at)
+    return ", ".join(event.label for event in interventions if event.at == at)
 
 
-def voided_value(reading: BoundValue) -> BoundValue:
-    """What is left of the last reading of a bound that is void: its curve, and whether that was crossed."""
-    return BoundValue(violated=reading.violated, overlays=reading.overlays, rounds=reading.rounds)
+def voided_value(value: BoundValue) -> BoundValue:
+    """The part of a void bound's last value that still applies: its curves, and whether they were crossed."""
+    return BoundValue(violated=value.violated, overlays=value.overlays, rounds=value.rounds)

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, given, typeset
+from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, latex_values, to_latex
 from driftlab.bounds.monitor import BlockRecord, BoundMonitor, BoundValue, Overlay
 from driftlab.bounds.violation import mean_below
 from driftlab.core.schema import Integers
@@ -14,23 +14,23 @@ from driftlab.theory.drift import BARTLETT
 
 class _LowerBound(Bound):
     guarantee = GuaranteeType.FINALLY_EXPECTED
-    quantity = "any learner's chance of a mistake"
+    quantity = "any learner's probability of a mistake"
     legend: ClassVar[str]
 
-    def value(self, d: int, gamma: float, t: int) -> float:
+    def final_value(self, d: int, gamma: float, t: int) -> float:
         raise NotImplementedError
 
-    def assumptions(self, situation: BoundContext) -> list[Assumption]:
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
         return [
             Assumption(
                 "The stream is Theorem 18's, built for this run's length, with a fresh random target each repeat",
-                situation.stream.forces is not None,
+                context.stream.forces is not None,
                 "Only bartlett-adversary forces it; on other streams a lower error is normal.",
             )
         ]
 
-    def create_monitor(self, situation: BoundContext, steps: Integers) -> "_LastStep":
-        return _LastStep(self.legend, self.value(*_arguments(situation)) * self.exaggeration, int(steps[-1]))
+    def create_monitor(self, context: BoundContext, steps: Integers) -> "_LastStepMonitor":
+        return _LastStepMonitor(self.legend, self.final_value(*_arguments(context)) * self.exaggeration, int(steps[-1]))
 
 
 class BartlettLower(_LowerBound):
@@ -50,15 +50,15 @@ class BartlettLower(_LowerBound):
 
     kind: str = "bartlett-lower"
 
-    def value(self, d: int, gamma: float, t: int) -> float:
+    def final_value(self, d: int, gamma: float, t: int) -> float:
         return float(drift.bartlett_lower_drift_term(d, gamma) if gamma else drift.bartlett_lower_sampling_term(d, t))
 
-    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
-        d, gamma, t = _arguments(situation)
-        term = rf"\frac{{{min(d - 1, t)}}}{{2e \cdot {typeset(t)}}}"
+    def worked_formula(self, context: BoundContext, latest: BoundValue) -> tuple[str, ...]:
+        d, gamma, t = _arguments(context)
+        term = rf"\frac{{{min(d - 1, t)}}}{{2e \cdot {to_latex(t)}}}"
         if gamma:
-            term = rf"\frac{{\sqrt{{{typeset(gamma)} \cdot {d - 2}}}}}{{4e}}"
-        return given(d=d, gamma=gamma, t=t), f"{term} = {typeset(reading.value)}"
+            term = rf"\frac{{\sqrt{{{to_latex(gamma)} \cdot {d - 2}}}}}{{4e}}"
+        return latex_values(d=d, gamma=gamma, t=t), f"{term} = {to_latex(latest.value)}"
 
 
 class BartlettLowerExact(_LowerBound):
@@ -74,39 +74,36 @@ class BartlettLowerExact(_LowerBound):
 
     kind: str = "bartlett-lower-exact"
 
-    def assumptions(self, situation: BoundContext) -> list[Assumption]:
-        drifts = Assumption("γ is above 0", situation.stream.forces != "sampling", "With γ = 0 nothing drifts.")
-        return [*super().assumptions(situation), drifts]
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
+        drifts = Assumption("γ is above 0", context.stream.forces != "sampling", "With γ = 0 nothing drifts.")
+        return [*super().assumptions(context), drifts]
 
-    def value(self, d: int, gamma: float, t: int) -> float:
+    def final_value(self, d: int, gamma: float, t: int) -> float:
         return float(drift.bartlett_lower_exact(d, gamma))
 
-    def worked_formula(self, situation: BoundContext, reading: BoundValue) -> tuple[str, ...]:
-        d, gamma, _ = _arguments(situation)
+    def worked_formula(self, context: BoundContext, latest: BoundValue) -> tuple[str, ...]:
+        d, gamma, _ = _arguments(context)
         m = drift.adversary_m(d, gamma)
-        product = rf"\prod_{{l=1}}^{{{typeset(m - 1)}}} \left( 1 - \frac{{l}}{{{typeset(m)}^2}} \right)"
-        return given(
-            d=d, gamma=gamma, m=m
-        ), rf"\frac{{{d - 2}}}{{2 \cdot {typeset(m)}}} {product} = {typeset(reading.value)}"
+        product = rf"\prod_{{l=1}}^{{{to_latex(m - 1)}}} \left( 1 - \frac{{l}}{{{to_latex(m)}^2}} \right)"
+        substituted = rf"\frac{{{d - 2}}}{{2 \cdot {to_latex(m)}}} {product} = {to_latex(latest.value)}"
+        return latex_values(d=d, gamma=gamma, m=m), substituted
 
 
-def _arguments(situation: BoundContext) -> tuple[int, float, int]:
-    return situation.stream.dimension or 0, situation.stream.gamma or 0.0, situation.length or 0
+def _arguments(context: BoundContext) -> tuple[int, float, int]:
+    return context.stream.dimension or 0, context.stream.gamma or 0.0, context.length or 0
 
 
-class _LastStep(BoundMonitor):
+class _LastStepMonitor(BoundMonitor):
     def __init__(self, label: str, value: float, last: int) -> None:
         self._value, self._last = value, last
         overlay = Overlay("risk", label, np.array([last]), None, np.array([value]))
-        self._reading = BoundValue(value, overlays=(overlay,), vacuous=False, step=last)
+        self._latest = BoundValue(value, overlays=(overlay,), vacuous=False, step=last)
 
-    def observe(self, evidence: BlockRecord) -> None:
-        risks = evidence.risks
+    def observe(self, block: BlockRecord) -> None:
+        risks = block.risks
         if risks is not None and self._last in risks.steps[-1:]:
             last = risks.values[:, -1:]
-            self._reading = self._reading._replace(
-                measured=float(last.mean()), violated=mean_below(last, self._value, 1)
-            )
+            self._latest = self._latest._replace(measured=float(last.mean()), violated=mean_below(last, self._value, 1))
 
     def current_value(self) -> BoundValue:
-        return self._reading
+        return self._latest

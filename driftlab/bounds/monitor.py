@@ -5,11 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.learners.core.protocol import BlockLearner
-from driftlab.numeric.running_sums import with_last_point
 from driftlab.streams.base import Source
 
 
@@ -20,9 +17,9 @@ class Risks(NamedTuple):
     values: Floats
     """[repeat, recorded step]"""
     training_errors: Floats
-    """The same hypothesis's error on the examples that its learner has stored."""
+    """The same hypothesis's error on the learner's stored examples."""
     per_step: Floats | None = None
-    """[repeat, step], if a watch needs it and the learner can give it."""
+    """The risk at every step, as [repeat, step], if a monitor needs it and the learner can give it."""
 
     def select_steps(self, columns: slice) -> "Risks":
         return self._replace(
@@ -35,11 +32,11 @@ class CumulativeLosses(NamedTuple):
 
     expected: Floats
     best: Mapping[int, Integers]
-    """That of the best sequence of experts, by the most switches that it may make."""
+    """The loss of the best sequence of experts, keyed by the number of switches allowed."""
 
 
 class BlockRecord(NamedTuple):
-    """One learner's block, as [repeat, step]."""
+    """What one learner did on one block of examples. Arrays are [repeat, step]."""
 
     start: int
     scored: Flags
@@ -49,7 +46,7 @@ class BlockRecord(NamedTuple):
     risks: Risks | None = None
     totals: CumulativeLosses | None = None
     last_risk: Risks | None = None
-    """That of the block's last step, if it is not a recorded one. It ends a curve, and is no test of a bound."""
+    """The risk at the block's last step, if that is not a recorded one. It ends a curve, and is not tested."""
 
 
 class Overlay(NamedTuple):
@@ -92,68 +89,32 @@ class BoundValue(NamedTuple):
     """Whether it allows an error as large as that of guessing."""
     step: int | None = None
     terms: Mapping[str, float] = {}
-    """What the run has contributed to its formula, by symbol."""
+    """The values that the run has given to the formula's symbols."""
     rounds: tuple[PeriodTerms, ...] = ()
 
     @property
     def ratio_to_measured(self) -> float | None:
-        """The bound over what was measured."""
         if self.value is None or self.measured is None or not self.measured > 0:
             return None
         return self.value / self.measured
 
 
 class BoundMonitor(ABC):
-    """A bound following one run."""
+    """Evaluates a bound during one run, and tests whether the run violates it."""
 
     needs_every_risk = False
     seconds = 0.0
-    """The time that it has spent inside the model, which is not the learner's."""
+    """The time that it has spent in callbacks from the model, which must not count as the learner's."""
     switches: int | None = None
     """The entry of ``CumulativeLosses.best`` that it needs."""
     until: float = math.inf
-    """The last step that it is shown, at which a block ends."""
+    """The last step that it observes. The engine ends a block there."""
 
     def attach(self, model: BlockLearner, source: Source) -> None:  # noqa: B027
-        """Called before the first example, for a watch that must see more than the evidence."""
+        """Called before the first example, for a monitor that needs more than a ``BlockRecord``."""
 
     @abstractmethod
-    def observe(self, evidence: BlockRecord) -> None: ...
+    def observe(self, block: BlockRecord) -> None: ...
 
     @abstractmethod
     def current_value(self) -> BoundValue: ...
-
-
-class RiskMonitor(BoundMonitor):
-    """Collects the curve from the steps at which the risk is recorded."""
-
-    def __init__(self, label: str, looks: int) -> None:
-        self.looks = looks
-        self.latest = BoundValue(violated=False)
-        self._label = label
-        self._steps, self._upper = np.empty(looks, np.int64), np.empty(looks)
-        self._done = 0
-        self._last_risk: Risks | None = None
-
-    @abstractmethod
-    def judge(self, risks: Risks) -> tuple[Floats, BoundValue]:
-        """The curve at these steps, NaN where nothing is claimed, and the reading that they alone would give."""
-
-    def observe(self, evidence: BlockRecord) -> None:
-        risks, self._last_risk = evidence.risks, evidence.last_risk
-        if risks is None or not len(risks.steps):
-            return
-        upper, reading = self.judge(risks)
-        new = slice(self._done, self._done + len(upper))
-        self._steps[new], self._upper[new], self._done = risks.steps, upper, new.stop
-        self.latest = reading._replace(
-            violated=self.latest.violated or reading.violated,
-            vacuous=None if np.isnan(upper[-1]) else bool(upper[-1] >= 0.5),
-            step=int(risks.steps[-1]),
-        )
-
-    def current_value(self) -> BoundValue:
-        curve = self._steps[: self._done], self._upper[: self._done]
-        if last := self._last_risk:
-            curve = with_last_point(int(last.steps[0]), self.judge(last)[0], *curve)
-        return self.latest._replace(overlays=(Overlay("risk", self._label, *curve),))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.bounds.experts import comparator
+from driftlab.bounds.experts import comparator_label
 from driftlab.charts.chart import Chart, Line
 from driftlab.charts.lines import measured, overlays, thinned
 from driftlab.simulation.result import RunData
@@ -38,7 +38,7 @@ def regret_chart(result: RunData, draft: bool) -> Chart:
             lines += _expected(result, index, draft, says_expected=not all(drawing), says_rival=switching)
         elif trace.expert_mistakes:
             line = _made(result, index, trace.expert_mistakes, draft)
-            lines.append(replace(line, label=f"{line.label} vs {comparator(0)}") if switching else line)
+            lines.append(replace(line, label=f"{line.label} vs {comparator_label(0)}") if switching else line)
     measure, axis = ("Expected regret", "Extra loss") if all(drawing) else ("Regret", "Extra mistakes")
     title = f"{measure} against the best {'sequence of experts' if switching else 'expert'}"
     return Chart(title, axis, lines=(*lines, *overlays(result, "regret")))
@@ -58,7 +58,7 @@ def _expected(result: RunData, learner: int, draft: bool, says_expected: bool, s
     for switches, regret in sorted(result.traces[learner].regrets.items(), reverse=True):
         points = thinned(result, np.arange(1, len(regret)), draft)
         line = measured(result, learner, result.grid.steps[points], regret[points], _UNLIMITED)
-        label = line.label + " (expected)" * says_expected + f" vs {comparator(switches)}" * says_rival
+        label = line.label + " (expected)" * says_expected + f" vs {comparator_label(switches)}" * says_rival
         if lines:
             hidden = line.key in result.session.view.hidden
             line = replace(line, key=f"regret.{switches}.{line.key}", style="risk", hidden=hidden)

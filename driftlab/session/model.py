@@ -19,7 +19,7 @@ import driftlab.catalog  # noqa: F401  (a session may name any built-in kind)
 from driftlab.bounds.base import AnyBound, Applicability, Bound, BoundContext
 from driftlab.bounds.experts import FixedShareBound
 from driftlab.bounds.interventions import steered_applicability
-from driftlab.bounds.window_drift import WindowDrift
+from driftlab.bounds.sliding_window import WindowDrift
 from driftlab.core.component import FilePath, Settings, UnknownKind, did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.progress import ProgressCallback, no_progress

@@ -54,7 +54,7 @@ def test_the_risk_and_its_bounds_match_an_independent_simulation(stream, t, meas
     [
         ("one-inclusion", intervals(noise=0.1), {}, "10% of the labels are noise."),
         ("one-inclusion", intervals(target_speed=1e-4), {}, "The target moves."),
-        ("one-inclusion", intervals(), {"delay": 3}, "Labels come 3 late."),
+        ("one-inclusion", intervals(), {"delay": 3}, "Labels are delayed by 3."),
         ("one-inclusion", intervals(), {"batch": 2}, "Labels come in batches."),
         ({"kind": "one-inclusion", "d": 1}, intervals(d=2), {}, "class has d = 1, but the target needs 2."),
         ("naive-bayes", intervals(), {}, "This learner"),
@@ -64,11 +64,11 @@ def test_the_risk_and_its_bounds_match_an_independent_simulation(stream, t, meas
 def test_a_broken_assumption_is_named_and_nothing_is_drawn(learner, stream, run, reason, tmp_path):
     stream = stream or labels_file(tmp_path, "aaaaabbbbb")
     result = driftlab.run(experiment(learner, bounds=ONE_INCLUSION + CONSISTENT, stream=stream, **run))
-    for bound, (_, reading) in zip(result.to_dict()["bounds"], result.checks, strict=True):
+    for bound, (_, value) in zip(result.to_dict()["bounds"], result.checks, strict=True):
         assert (bound["status"], bound["value"], bound["violated"]) == ("not-applicable", None, None)
         assert bound["reason"].count(reason) == 1
         assert not all(assumption["holds"] for assumption in bound["assumptions"])
-        assert reading.overlays == ()
+        assert value.overlays == ()
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,8 @@ def test_a_broken_assumption_is_named_and_nothing_is_drawn(learner, stream, run,
 def test_each_learner_gets_its_own_theorems(learner, applicable):
     kinds = [*ONE_INCLUSION, *CONSISTENT, *LOWER, "window-drift", "bartlett-noisy"]
     session = experiment(learner, bounds=kinds, stream=intervals())
-    assert [
-        one.kind for one in session.bounds if one.applicability(session.situation(0)).status == "proved"
-    ] == applicable
+    context = session.situation(0)
+    assert [bound.kind for bound in session.bounds if bound.applicability(context).status == "proved"] == applicable
 
 
 def test_a_short_memory_and_a_wider_class_weaken_the_bound():
@@ -97,9 +96,9 @@ def test_a_short_memory_and_a_wider_class_weaken_the_bound():
 
 
 def test_without_drift_only_theorem_17_has_nothing_to_say():
-    found = bounds("one-inclusion", ONE_INCLUSION + CONSISTENT, intervals(gamma=0), length=100)
+    results = bounds("one-inclusion", ONE_INCLUSION + CONSISTENT, intervals(gamma=0), length=100)
     iid = 4 / 99 * math.log2(4 * math.e * 99)
-    assert [bound["value"] for bound in found] == pytest.approx([0.02, 0.02, 0.01, None, iid])
+    assert [bound["value"] for bound in results] == pytest.approx([0.02, 0.02, 0.01, None, iid])
 
 
 @pytest.mark.parametrize("learner", ["one-inclusion", "naive-bayes"])
@@ -115,7 +114,7 @@ def test_a_lower_bound_claims_only_the_term_that_the_stream_forces(learner):
 
 def test_a_lower_bound_is_drawn_at_the_last_step_alone():
     result = driftlab.run(experiment("one-inclusion", bounds=LOWER, stream=adversary(), length=200))
-    assert [reading.overlays[0].steps.tolist() for _, reading in result.checks] == [[200], [200]]
+    assert [value.overlays[0].steps.tolist() for _, value in result.checks] == [[200], [200]]
 
 
 def test_the_window_bound_is_the_window_error_plus_the_gap():
@@ -123,22 +122,22 @@ def test_the_window_bound_is_the_window_error_plus_the_gap():
     result = driftlab.run(
         experiment({"kind": "window-erm", "size": 300}, bounds=["window-drift"], stream=stream, repeats=50)
     )
-    (_, reading), risk = result.checks[0], result.traces[0].risk
-    [overlay] = reading.overlays
-    assert reading.value == pytest.approx(drift.window_drift(2, 1e-4 + 2 * 0.8e-4, 300, 0.05))
-    assert overlay.upper[-1] - reading.value == pytest.approx(risk.latest - reading.measured)
-    assert overlay.upper[-1] - reading.value == pytest.approx(0.1, abs=0.02)
+    (_, value), risk = result.checks[0], result.traces[0].risk
+    [overlay] = value.overlays
+    assert value.value == pytest.approx(drift.window_drift(2, 1e-4 + 2 * 0.8e-4, 300, 0.05))
+    assert overlay.upper[-1] - value.value == pytest.approx(risk.latest - value.measured)
+    assert overlay.upper[-1] - value.value == pytest.approx(0.1, abs=0.02)
     assert np.isnan(overlay.upper).tolist() == [True] * 2 + [False] * 398
 
 
-def test_theorem_20_picks_the_least_risk_that_its_window_can_vouch_for():
+def test_theorem_20_picks_the_least_risk_that_its_window_allows():
     learner, stream = {"kind": "window-erm", "size": 300}, intervals(gamma=1e-7)
     result = driftlab.run(experiment(learner, bounds=["bartlett-noisy"], stream=stream, repeats=20))
-    _, reading = result.checks[0]
-    needed = [drift.bartlett_noisy_k(1, eps, 1, 0.05) for eps in (reading.value, reading.value - 0.001)]
+    _, value = result.checks[0]
+    needed = [drift.bartlett_noisy_k(1, eps, 1, 0.05) for eps in (value.value, value.value - 0.001)]
     assert needed[0] <= 300 < needed[1]
-    assert reading.overlays[0].steps[np.isfinite(reading.overlays[0].upper)][0] == 301
-    assert reading.violated is False
+    assert value.overlays[0].steps[np.isfinite(value.overlays[0].upper)][0] == 301
+    assert value.violated is False
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,11 @@ from tests.experiments import entries, experiment, in_blocks, labels_file, summa
 from tests.learners.lessons import build_context
 
 
-class BoastfulHedge(HedgeBound):
+class ExaggeratedHedge(HedgeBound):
     exaggeration: ClassVar[float] = 10
 
 
-class BoastfulFixedShare(FixedShareBound):
+class ExaggeratedFixedShare(FixedShareBound):
     exaggeration: ClassVar[float] = 10
 
 
@@ -38,17 +38,17 @@ def play(description, rounds, adversary):
     return np.array([losses]), np.array(mistakes).T[:, None]
 
 
-def judge(bound, description, losses, mistakes):
+def monitor_value(bound, description, losses, mistakes):
     repeats, rounds = losses.shape
-    situation, steps = experiment(description, length=rounds, repeats=repeats).situation(0), np.arange(rounds + 1)
-    assert bound.applicability(situation).status == "proved"
-    watch = bound.create_monitor(situation, steps)
-    hindsight = RegretTracker(steps, repeats, len(mistakes), [watch.switches])
+    context, steps = experiment(description, length=rounds, repeats=repeats).situation(0), np.arange(rounds + 1)
+    assert bound.applicability(context).status == "proved"
+    monitor = bound.create_monitor(context, steps)
+    tracker = RegretTracker(steps, repeats, len(mistakes), [monitor.switches])
     for block in np.array_split(np.arange(rounds), min(rounds, 2)):
-        totals = hindsight.add(losses[:, block], mistakes[..., block].copy())
+        totals = tracker.add(losses[:, block], mistakes[..., block].copy())
         scored = np.ones((repeats, len(block)), bool)
-        watch.observe(BlockRecord(int(block[0]), scored, scored, None, totals=totals))
-    return watch.current_value()
+        monitor.observe(BlockRecord(int(block[0]), scored, scored, None, totals=totals))
+    return monitor.current_value()
 
 
 def against_the_heavy(step, weights):
@@ -81,21 +81,21 @@ def test_no_adversary_crosses_either_bound(adversary, experts, rounds, log_eta, 
     alpha = 10**log_share * (experts - 1) / experts * (1 - 1e-15)
     for bound, share in ((HedgeBound(), 0), (FixedShareBound(s=s % rounds), alpha)):
         description = sharing(experts, eta=10**log_eta, alpha=share)
-        assert judge(bound, description, *play(description, rounds, adversary)).violated is False
+        assert monitor_value(bound, description, *play(description, rounds, adversary)).violated is False
 
 
 @pytest.mark.parametrize(
-    ("true", "boast", "alpha", "adversary"),
+    ("true", "exaggerated", "alpha", "adversary"),
     [
-        (HedgeBound(), BoastfulHedge(), 0, against_the_heavy),
-        (FixedShareBound(s=9), BoastfulFixedShare(s=9), 0.04, in_turns),
+        (HedgeBound(), ExaggeratedHedge(), 0, against_the_heavy),
+        (FixedShareBound(s=9), ExaggeratedFixedShare(s=9), 0.04, in_turns),
     ],
 )
-def test_an_adversary_comes_close_and_catches_a_tenth_of_the_bound(true, boast, alpha, adversary):
+def test_an_adversary_comes_close_and_catches_a_tenth_of_the_bound(true, exaggerated, alpha, adversary):
     description = sharing(2, eta=0.5, alpha=alpha)
     game = play(description, 200, adversary)
-    assert 1 < judge(true, description, *game).ratio_to_measured < 2
-    assert judge(boast, description, *game).violated is True
+    assert 1 < monitor_value(true, description, *game).ratio_to_measured < 2
+    assert monitor_value(exaggerated, description, *game).violated is True
 
 
 @pytest.mark.parametrize(("loss", "violated"), [(0.8, False), (0.82, True)])
@@ -103,7 +103,7 @@ def test_a_forged_crossing_at_one_step_of_one_repeat_is_caught(loss, violated):
     losses, mistakes = np.zeros((2, 20)), np.zeros((2, 2, 20), bool)
     losses[1, 0], mistakes[..., 1:] = loss, True
     assert 0.8 < hedge(2, 1, 1) < 0.82
-    assert judge(HedgeBound(), sharing(2, eta=1, alpha=0), losses, mistakes).violated is violated
+    assert monitor_value(HedgeBound(), sharing(2, eta=1, alpha=0), losses, mistakes).violated is violated
 
 
 def test_a_run_reports_each_bound_and_plots_the_regret_that_it_bounds():
@@ -113,7 +113,7 @@ def test_a_run_reports_each_bound_and_plots_the_regret_that_it_bounds():
     assert [plain["value"], tracking["value"]] == pytest.approx(
         [hedge(3, 400, 0.1), fixed_share(3, 400, 3, 0.5, 0.001)]
     )
-    assert [(one["status"], one["violated"], one["vacuous"]) for one in (plain, tracking)] == [
+    assert [(bound["status"], bound["violated"], bound["vacuous"]) for bound in (plain, tracking)] == [
         ("proved", False, False)
     ] * 2
     assert plain["worked"][-1] == r"\frac{\ln 3}{0.1} + \frac{0.1 \cdot 400}{8} = 15.99"
@@ -150,18 +150,18 @@ def test_with_equal_weights_the_expected_loss_is_the_experts_mean_on_every_score
 
 def test_block_size_changes_no_digit():
     session = experiment("fixed-share", bounds=["fixed-share"], repeats=2)
-    one, other = in_blocks(session, 7), driftlab.run(session)
-    assert one.to_dict()["bounds"] == other.to_dict()["bounds"]
-    np.testing.assert_equal(one.traces[0].regrets, other.traces[0].regrets)
+    pieces, whole = in_blocks(session, 7), driftlab.run(session)
+    assert pieces.to_dict()["bounds"] == whole.to_dict()["bounds"]
+    np.testing.assert_equal(pieces.traces[0].regrets, whole.traces[0].regrets)
 
 
 def test_an_example_without_a_label_is_no_round(tmp_path):
     learner = {"kind": "fixed-share", "experts": entries("majority", "no-change")}
-    found = [
+    results = [
         summary(experiment(learner, stream=labels_file(tmp_path, labels), bounds=[{"kind": "fixed-share", "s": 2}]))
         for labels in ("aabbbbaaab", "  aab bb  baaab ")
     ]
-    assert found[0]["bounds"] == found[1]["bounds"]
+    assert results[0]["bounds"] == results[1]["bounds"]
 
 
 @pytest.mark.parametrize(("eta", "finite"), [(1e-4, True), (50, True), (5e-324, False), (1.7e308, False)])
@@ -184,11 +184,11 @@ def test_a_rate_far_from_the_tuned_one_makes_the_bound_vacuous(eta, finite):
         ("hedge", "fixed-share", {}, "With α = 0 the learner cannot follow s = 3 switches."),
         (sharing(alpha=0.7), "fixed-share", {}, "α = 0.7 is above (N − 1) / N for N = 3 experts."),
         ("fixed-share", {"kind": "fixed-share", "s": 400}, {}, "The run is too short for 400 switches."),
-        ("hedge", "hedge", {"budget": 0.5}, "Only 50% of the labels are bought."),
-        ("hedge", "hedge", {"delay": 3}, "Labels come 3 late."),
+        ("hedge", "hedge", {"budget": 0.5}, "Only 50% of the labels are queried."),
+        ("hedge", "hedge", {"delay": 3}, "Labels are delayed by 3."),
         ("fixed-share", "fixed-share", {"batch": 3}, "Labels come in batches."),
     ],
 )
 def test_outside_its_assumptions_it_says_why_and_gives_no_number(learner, bound, run, reason):
-    [found] = summary(experiment(learner, bounds=[bound], **run))["bounds"]
-    assert [found[key] for key in ("status", "reason", "value", "measured")] == ["not-applicable", reason, None, None]
+    [results] = summary(experiment(learner, bounds=[bound], **run))["bounds"]
+    assert [results[key] for key in ("status", "reason", "value", "measured")] == ["not-applicable", reason, None, None]

@@ -15,7 +15,7 @@ def with_bound(learner, **run):
     return experiment(learner, bounds=["weighted-majority"], **run)
 
 
-def watch(session):
+def create_monitor(session):
     return session.bounds[0].create_monitor(session.situation(0), np.arange(session.run.length + 1))
 
 
@@ -33,38 +33,40 @@ def test_the_bound_has_the_value_of_its_formula(experts, best, beta, value):
 def test_an_adversary_that_always_makes_the_vote_wrong_cannot_cross_the_bound(rounds, beta):
     advice = np.array(rounds * 5, float)
     session = with_bound(vote(*["majority"] * advice.shape[1], beta=beta), length=len(advice))
-    model, checker = (
+    model, monitor = (
         PrequentialLoop(session.learners[0].build_combiner(build_context()), build_context(), 0),
-        watch(session),
+        create_monitor(session),
     )
     for start, row in enumerate(advice):
         guess = model.state.predict(0, row)
-        label = np.array([next((opinion for opinion in row if opinion != guess), (guess + 1) % 3)], np.int16)
+        label = np.array(
+            [next((vote_of_expert for vote_of_expert in row if vote_of_expert != guess), (guess + 1) % 3)], np.int16
+        )
         wrong = advance(model, row[None], label) != label
-        checker.observe(BlockRecord(start, np.ones((1, 1), bool), wrong[None], (row != label)[:, None, None]))
-    assert checker.current_value().measured == len(advice)
-    assert checker.current_value().violated is False
+        monitor.observe(BlockRecord(start, np.ones((1, 1), bool), wrong[None], (row != label)[:, None, None]))
+    assert monitor.current_value().measured == len(advice)
+    assert monitor.current_value().violated is False
 
 
 @pytest.mark.parametrize(("mistakes", "violated"), [(2, False), (3, True)])
-def test_a_forged_crossing_in_one_repeat_is_caught_even_after_it_heals(mistakes, violated):
-    checker = watch(with_bound(vote("majority", "no-change"), length=20, repeats=2))
+def test_a_forged_crossing_in_one_repeat_is_caught_even_if_the_run_ends_below_the_bound(mistakes, violated):
+    monitor = create_monitor(with_bound(vote("majority", "no-change"), length=20, repeats=2))
     own, experts = np.zeros((2, 20), bool), np.zeros((2, 2, 20), bool)
     own[1, :mistakes] = experts[:, :, 5:] = True
     for block in (slice(0, 10), slice(10, 20)):
-        checker.observe(BlockRecord(block.start, np.ones((2, 10), bool), own[:, block], experts[..., block]))
-    assert checker.current_value().measured < checker.current_value().value
-    assert checker.current_value().violated is violated
+        monitor.observe(BlockRecord(block.start, np.ones((2, 10), bool), own[:, block], experts[..., block]))
+    assert monitor.current_value().measured < monitor.current_value().value
+    assert monitor.current_value().violated is violated
 
 
 def test_a_run_reports_the_bound_for_its_best_expert_and_draws_it():
     session = experiment(vote("majority", "naive-bayes"), "naive-bayes", bounds=["weighted-majority"])
     result = driftlab.run(session)
     own, best = (trace.mistakes[1:, 0] for trace in result.traces)
-    [(verdict, reading)] = result.checks
+    [(applicability, value)] = result.checks
     limit = (np.log(2) + best[-1] * np.log(2)) / np.log(4 / 3)
-    assert (verdict.status, *reading[:3]) == ("proved", pytest.approx(limit), own[-1], False)
-    ends = {overlay.plot: overlay.upper[-1] for overlay in reading.overlays}
+    assert (applicability.status, *value[:3]) == ("proved", pytest.approx(limit), own[-1], False)
+    ends = {overlay.plot: overlay.upper[-1] for overlay in value.overlays}
     assert ends == pytest.approx({"regret": limit - best[-1], "cumulative": limit / 400})
 
 
@@ -73,7 +75,7 @@ def test_a_run_reports_the_bound_for_its_best_expert_and_draws_it():
     ("learner", "run", "reason"),
     [
         ("dwm", {}, "not a weighted majority of a fixed list"),
-        ("weighted-majority", {"delay": 3}, "Labels come 3 late"),
+        ("weighted-majority", {"delay": 3}, "Labels are delayed by 3"),
         ("weighted-majority", {"batch": 3}, "Labels come in batches"),
         (vote("failing", "majority"), {}, "Its learner failed"),
     ],

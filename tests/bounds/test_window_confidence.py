@@ -18,7 +18,7 @@ def test_the_bound_has_the_value_of_its_formula(m, delta, value):
     assert (bound["status"], bound["measured"], bound["violated"]) == ("proved", None, None)
 
 
-def test_it_covers_the_true_chance_of_a_mistake_at_its_stated_rate():
+def test_it_covers_the_true_probability_of_a_mistake_at_its_stated_rate():
     # With labels that are pure noise, every learner errs with probability one half.
     result = driftlab.run(with_bound(100, 0.2, stream={"kind": "sea", "noise": 0.5}, length=200, repeats=2000))
     mistakes = result.traces[0].mistakes

@@ -16,7 +16,7 @@ def test_no_proved_bound_is_violated_and_tight_ones_are_caught_when_divided_by_t
 
 
 def test_a_wrong_formula_fails_the_audit_and_its_session_is_printed(capsys, monkeypatch):
-    monkeypatch.setattr(OneInclusionSharp, "at", lambda self, d, gamma, t: d / t / 3)
+    monkeypatch.setattr(OneInclusionSharp, "function", staticmethod(lambda d, gamma, t: d / t / 3))
     assert main(["audit", "--settings", "40"]) == 1
     assert '"kind": "one-inclusion-sharp"' in capsys.readouterr().out.split("Violated in:")[1]
 

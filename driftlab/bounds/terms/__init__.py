@@ -1,1 +1,1 @@
-"""The terms of the multiple-expert bound: exact on a known law, and estimated elsewhere."""
+"""The terms of the multiple-expert bound: exact on a known distribution, and estimated elsewhere."""

@@ -129,4 +129,4 @@ def test_the_card_and_the_inspector_of_a_void_bound_name_the_step(user):
     session = experiment("one-inclusion", stream={"kind": "intervals"}, bounds=["one-inclusion-sharp"])
     user.run(steered(session, (250, "speed", 4)))
     user.click("void after 250")
-    assert "The law moves 0.0004 in a step, above γ = 0.0001." in user.texts(user.window.workspace.inspector)
+    assert "The distribution moves 0.0004 in a step, above γ = 0.0001." in user.texts(user.window.workspace.inspector)

@@ -98,4 +98,4 @@ def test_rows_without_a_label_cost_nothing(tmp_path):
 
 def test_a_bound_that_needs_every_label_does_not_apply():
     session = experiment("one-inclusion", stream={"kind": "intervals"}, bounds=["one-inclusion-sharp"], budget=0.5)
-    assert session.bounds[0].applicability(session.situation(0)).reason == "Only 50% of the labels are bought."
+    assert session.bounds[0].applicability(session.situation(0)).reason == "Only 50% of the labels are queried."
