@@ -11,39 +11,39 @@ from driftlab.studies.base import PlotSpec, Series
 
 def study_charts(result: RunData) -> dict[str, Chart]:
     assert result.session.study is not None
-    return {name: _chart(result, sketch) for name, sketch in result.session.study.plot_specs().items()}
+    return {name: _chart(result, spec) for name, spec in result.session.study.plot_specs().items()}
 
 
 def summary_table(result: RunData) -> tuple[list[Column], list[Row]]:
     assert result.session.study is not None
     table = next(iter(result.tables.values()))
-    rates = [name in result.session.study.percent_columns for name in table]
+    is_percent = [name in result.session.study.percent_columns for name in table]
     columns = [Column(name.replace("_", " "), "", values.dtype.kind != "U") for name, values in table.items()]
     rows = zip(*(values.tolist() for values in table.values()), strict=True)
     # The last column takes up a window's spare width.
     note = Cell(outdated_note(result.outdated()))
-    return [*columns, Column("", "", numeric=False)], [Row((*map(_cell, row, rates), note), None) for row in rows]
+    return [*columns, Column("", "", numeric=False)], [Row((*map(_cell, row, is_percent), note), None) for row in rows]
 
 
-def _chart(result: RunData, sketch: PlotSpec) -> Chart:
-    x = result.tables[sketch.table][sketch.x]
+def _chart(result: RunData, spec: PlotSpec) -> Chart:
+    x = result.tables[spec.table][spec.x]
     return Chart(
-        sketch.title,
-        sketch.axis,
-        lines=tuple(_line(result, sketch, series) for series in sketch.series),
-        is_rate=sketch.is_rate,
+        spec.title,
+        spec.y_label,
+        lines=tuple(_line(result, spec, series) for series in spec.series),
+        is_rate=spec.is_rate,
         is_amount=True,
-        log_x=sketch.log_x,
-        log_y=sketch.log_y,
-        x_label=sketch.across,
+        log_x=spec.log_x,
+        log_y=spec.log_y,
+        x_label=spec.x_label,
         x_range=(float(x[0]), float(x[-1] if x[-1] > x[0] else x[0] + 1)),
-        y_range=sketch.limits,
+        y_range=spec.y_range,
     )
 
 
-def _line(result: RunData, sketch: PlotSpec, series: Series) -> Line:
-    table, hidden = result.tables[series.table or sketch.table], series.column in result.session.view.hidden
-    x, values = table[series.x or sketch.x], table[series.column].astype(float)
+def _line(result: RunData, spec: PlotSpec, series: Series) -> Line:
+    table, hidden = result.tables[series.table or spec.table], series.column in result.session.view.hidden
+    x, values = table[series.x or spec.x], table[series.column].astype(float)
     # There is no band until there are trials enough for one.
     has_band = series.high and np.isfinite(table[series.high]).any()
     low, high = (table[series.low], table[series.high]) if has_band else (None, None)

@@ -1,6 +1,6 @@
-"""The study family."""
+"""The base classes of studies, and the description of their plots."""
 
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -11,18 +11,20 @@ Tables = dict[str, dict[str, NDArray[Any]]]
 
 
 class Series(NamedTuple):
+    """One curve of a plot."""
+
     column: str
     label: str
     colour: int
     style: Literal["measured", "bound", "histogram", "points", "ink", "guide"] = "measured"
-    """Ink is the colour of text, as for what is exact or true. A guide is a thin grey level to go by."""
+    """An "ink" curve has the text colour, for exact or true values. A "guide" is a thin grey reference line."""
     variant: int = 0
-    """The pattern of a bound's dashes. Above 0, ink is dashed too."""
+    """The dash pattern of a bound. Above 0, an "ink" curve is dashed too."""
     low: str = ""
     """With ``high``, the columns of its band."""
     high: str = ""
     table: str = ""
-    """With ``x``, where it is, if not where its sketch says."""
+    """With ``x``, overrides the table and the horizontal column of its ``PlotSpec``."""
     x: str = ""
 
     @classmethod
@@ -32,50 +34,65 @@ class Series(NamedTuple):
 
 
 class PlotSpec(NamedTuple):
-    """One plot, as columns of a table. So a figure shows nothing that the tables lack."""
+    """One plot, described by columns of a table, so that a figure shows nothing that the tables lack."""
 
     title: str
     table: str
     x: str
-    """The column that runs across. It is sorted, and whole from the start."""
-    across: str
-    """The title of the horizontal axis, as ``axis`` is of the vertical one."""
-    axis: str
+    """The column for the horizontal axis. It is sorted, and complete before the first trial."""
+    x_label: str
+    y_label: str
     series: tuple[Series, ...]
     log_x: bool = False
     is_rate: bool = False
     log_y: bool = False
-    limits: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
     """The vertical range, if it should not follow the curves."""
 
 
-class StudyState(Protocol):
-    """A study under way."""
+class StudyState:
+    """A running study. A subclass implements ``run_trial`` or, to vectorise over trials, ``run_trials``."""
+
+    done = 0
+    """The number of finished trials."""
 
     def advance(self, start: int, count: int) -> None:
-        """Do the next trials. How they are cut into blocks changes nothing."""
+        """Run the next trials. The results must not depend on how the trials are divided into calls."""
+        self.run_trials(start, start + count)
+        self.done = start + count
+
+    def run_trials(self, start: int, stop: int) -> None:
+        for trial in range(start, stop):
+            self.run_trial(trial)
+
+    def run_trial(self, trial: int) -> None:
+        raise NotImplementedError
 
     def tables(self) -> Tables:
-        """What the trials so far have shown, in arrays that never change again."""
+        """The results of the finished trials, in arrays that never change again."""
+        raise NotImplementedError
 
 
 class Study(Component):
-    """A question with its own simulation, made of trials."""
+    """An experiment with its own simulation, which is repeated for a number of trials."""
 
     group: ClassVar[str] = "Studies"
     percent_columns: ClassVar[tuple[str, ...]] = ()
     """The columns of its summary that are shown in percent."""
 
+    if TYPE_CHECKING:
+        # Each study declares this field itself. Declared here, it would come first in forms and files.
+        trials: int
+
     @property
     def length(self) -> int:
-        """The number of trials."""
-        raise NotImplementedError
+        return self.trials
 
     def start(self, seed: int) -> StudyState:
         raise NotImplementedError
 
     def warnings(self) -> tuple[str, ...]:
-        """What a reader must know of these settings, such as a guarantee that they lose."""
+        """Caveats about these settings, such as a guarantee that does not hold under them."""
         return ()
 
     def plot_specs(self) -> dict[str, PlotSpec]:

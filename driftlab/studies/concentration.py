@@ -6,21 +6,21 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.numeric import rng
 from driftlab.numeric.running_sums import divide_or_nan
-from driftlab.studies.base import PlotSpec, Series, Study, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
 from driftlab.theory.concentration import chernoff_kl_tail, finite_class, hoeffding, hoeffding_tail, mcdiarmid
 
 _POINTS = 30
-_LEAST_CHANCE = 1e-6
-_MOST_DRAWS = 1 << 18
+_MIN_PROBABILITY = 1e-6
+_MAX_DRAWS = 1 << 18
 
 
 class Concentration(Study):
-    """How far a statistic of m independent examples strays from its expectation, beside the bounds on that.
+    """How far a statistic of m independent examples deviates from its expectation, compared with tail bounds.
 
-    Three plots show the chance of exceeding the expectation by ε or more: for the mean of m losses of 0 or 1; for a
-    mean whose weights fade with age; and for the share of m bins that m random balls leave empty, which is no mean of
-    independent terms. The fourth shows the worst gap between error and risk among N hypotheses. They err
-    independently, which leaves the union bound little to waste.
+    Three plots show the probability of exceeding the expectation by ε or more: for the mean of m losses of 0 or 1;
+    for a mean whose weights fade with age; and for the share of m bins that m random balls leave empty, which is not
+    a mean of independent terms. The fourth shows the worst gap between error and risk among N hypotheses. They err
+    independently, so the union bound is nearly tight.
 
     The table gives the deviation that each bound allows at δ, and the share of trials that went beyond it.
     """
@@ -39,18 +39,14 @@ class Concentration(Study):
 
     kind: str = "concentration"
     m: int = parameter(100, "The size of a sample.", unit="examples", ge=2, le=10_000)
-    p: float = parameter(0.2, "The risk: the chance that a loss is 1.", ge=0.001, le=0.999)
+    p: float = parameter(0.2, "The risk: the probability that a loss is 1.", ge=0.001, le=0.999)
     fading: float = parameter(0.95, "In the weighted mean, each weight over the next newer one.", ge=0.01, le=1)
     hypotheses: int = parameter(1000, "N: the size of the largest class.", ge=2, le=100_000)
     delta: float = parameter(0.05, "δ: the share of trials in which a bound may fail.", ge=1e-6, le=0.5)
     trials: int = parameter(30_000, "How many samples to draw.", ge=1, le=10**7)
 
-    @property
-    def length(self) -> int:
-        return self.trials
-
-    def start(self, seed: int) -> "_Samples":
-        return _Samples(self, seed)
+    def start(self, seed: int) -> StudyState:
+        return _ConcentrationState(self, seed)
 
     def plot_specs(self) -> dict[str, PlotSpec]:
         simulated = Series("simulated", "Simulated", 0, "points")
@@ -65,14 +61,14 @@ class Concentration(Study):
             "weighted-mean": (f"A mean whose weights fade by {self.fading:g}", bounded),
             "empty-bins": ("Not a mean: the share of empty bins", bounded),
         }
-        axes = "eps", "ε, above the expectation", "Chance of ε or more"
+        axes = "eps", "ε, above the expectation", "Probability of ε or more"
         worst = (
             Series("mean", "Mean", 0),
             Series("quantile", f"{100 * (1 - self.delta):g}% quantile", 2),
             Series("finite_class", "Finite-class bound", 2, "bound"),
         )
         return {
-            name: PlotSpec(title, name, *axes, (simulated, *others), log_y=True, limits=(_LEAST_CHANCE, 1.5))
+            name: PlotSpec(title, name, *axes, (simulated, *others), log_y=True, y_range=(_MIN_PROBABILITY, 1.5))
             for name, (title, others) in tails.items()
         } | {
             "worst-gap": PlotSpec(
@@ -81,23 +77,23 @@ class Concentration(Study):
         }
 
 
-class _Tail:
+class _TailCounts:
     """Counts the trials in which a statistic reached each of some levels."""
 
-    def __init__(self, expected: float, changes: list[float], lattice: int = 0) -> None:
-        """``changes`` are how far each input can move it. With a ``lattice``, it is a multiple of 1 over that."""
-        self.expected, self._changes = expected, changes
-        highest = min(expected + self.allowed(_LEAST_CHANCE), 1)
+    def __init__(self, expected: float, differences: list[float], denominator: int = 0) -> None:
+        """Input i moves it by at most ``differences[i]``. With a ``denominator``, it is a count divided by that."""
+        self.expected, self._differences = expected, differences
+        highest = min(expected + self.deviation_at(_MIN_PROBABILITY), 1)
         self.levels = np.linspace(expected, highest, _POINTS)
-        if lattice:
-            steps = np.arange(lattice + 1) / lattice
-            steps = steps[(steps >= expected) & (steps <= highest + 1 / lattice)]
+        if denominator:
+            steps = np.arange(denominator + 1) / denominator
+            steps = steps[(steps >= expected) & (steps <= highest + 1 / denominator)]
             self.levels = steps[:: math.ceil(len(steps) / _POINTS)]
         self._reached = np.zeros(len(self.levels), np.int64)
 
-    def allowed(self, delta: float) -> float:
+    def deviation_at(self, delta: float) -> float:
         """The deviation at which McDiarmid's bound is delta."""
-        return math.hypot(*self._changes) * hoeffding(1, 2 * delta)
+        return math.hypot(*self._differences) * hoeffding(1, 2 * delta)
 
     def add(self, values: Floats) -> None:
         self._reached += (values[:, None] >= self.levels).sum(axis=0)
@@ -106,21 +102,21 @@ class _Tail:
         return {"eps": self.levels - self.expected, "simulated": divide_or_nan(self._reached, trials)}
 
     def bound(self) -> dict[str, Floats]:
-        return {"mcdiarmid": np.array([mcdiarmid(self._changes, eps) for eps in self.levels - self.expected])}
+        return {"mcdiarmid": np.array([mcdiarmid(self._differences, eps) for eps in self.levels - self.expected])}
 
 
-class _Samples:
+class _ConcentrationState(StudyState):
     def __init__(self, study: Concentration, seed: int) -> None:
         from scipy.special import bdtr, bdtrc
 
-        self._study, self._seed, self._done = study, seed, 0
+        self._study, self._seed = study, seed
         m, p, delta = study.m, study.p, study.delta
         self._weights = study.fading ** np.arange(m)
         self._weights /= self._weights.sum()
         self._tails = {
-            "mean": (mean := _Tail(p, [1 / m] * m, m)),
-            "weighted-mean": (weighted := _Tail(p, self._weights.tolist())),
-            "empty-bins": (empty := _Tail((1 - 1 / m) ** m, [1 / m] * m, m)),
+            "mean": (mean := _TailCounts(p, [1 / m] * m, m)),
+            "weighted-mean": (weighted := _TailCounts(p, self._weights.tolist())),
+            "empty-bins": (empty := _TailCounts((1 - 1 / m) ** m, [1 / m] * m, m)),
         }
         binomial = {
             "exact": bdtrc(np.rint(mean.levels * m).astype(np.int64) - 1, m, p),
@@ -131,38 +127,39 @@ class _Samples:
         self._theory = {"mean": binomial, "weighted-mean": weighted.bound(), "empty-bins": empty.bound()}
 
         self._sizes = np.unique(np.geomspace(1, study.hypotheses, _POINTS).round().astype(np.int64))
-        self._at_most = bdtr(np.arange(m), m, p)
+        self._cdf = bdtr(np.arange(m), m, p)
         self._gaps, self._ranks = np.unique(np.abs(np.arange(m + 1) / m - p), return_inverse=True)
         self._worst = np.zeros((len(self._sizes), len(self._gaps)), np.int64)
 
-        self._claims = (
+        self._deviations_allowed = (
             ("Hoeffding", "mean", hoeffding(m, 2 * delta)),
-            ("Chernoff", "mean", _chernoff_allows(m, p, delta)),
-            ("McDiarmid", "weighted-mean", weighted.allowed(delta)),
-            ("McDiarmid", "empty-bins", empty.allowed(delta)),
+            ("Chernoff", "mean", _chernoff_deviation(m, p, delta)),
+            ("McDiarmid", "weighted-mean", weighted.deviation_at(delta)),
+            ("McDiarmid", "empty-bins", empty.deviation_at(delta)),
             ("Finite class", "worst-gap", finite_class(study.hypotheses, m, delta)),
         )
-        self._failures = np.zeros(len(self._claims), np.int64)
+        self._failures = np.zeros(len(self._deviations_allowed), np.int64)
 
-    def advance(self, start: int, count: int) -> None:
-        stride = max(_MOST_DRAWS // max(self._study.m, self._study.hypotheses), 1)
-        for first in range(start, start + count, stride):
-            statistics, ranks = self._try(first, min(stride, start + count - first))
+    def run_trials(self, start: int, stop: int) -> None:
+        block_size = max(_MAX_DRAWS // max(self._study.m, self._study.hypotheses), 1)
+        for first in range(start, stop, block_size):
+            statistics, ranks = self._simulate(first, min(block_size, stop - first))
             np.add.at(self._worst, (np.arange(len(self._sizes)), ranks), 1)
             deviations = {"worst-gap": self._gaps[ranks[:, -1]]}
             for name, tail in self._tails.items():
                 tail.add(statistics[name])
                 deviations[name] = statistics[name] - tail.expected
-            self._failures += [(deviations[name] > allowed).sum() for _, name, allowed in self._claims]
-        self._done = start + count
+            self._failures += [
+                (deviations[name] > deviation_at).sum() for _, name, deviation_at in self._deviations_allowed
+            ]
 
     def tables(self) -> Tables:
-        study, done = self._study, self._done
-        bounds, names, allowed = map(np.array, zip(*self._claims, strict=True))
+        study, done = self._study, self.done
+        bounds, names, deviation_at = map(np.array, zip(*self._deviations_allowed, strict=True))
         summary = {
             "bound": bounds,
             "statistic": names,
-            "allowed_deviation": allowed,
+            "allowed_deviation": deviation_at,
             "may_fail": np.full(len(bounds), study.delta),
             "failed": divide_or_nan(self._failures, done),
         }
@@ -176,7 +173,7 @@ class _Samples:
         tails = {name: tail.simulated(done) | self._theory[name] for name, tail in self._tails.items()}
         return {"summary": summary, **tails, "worst-gap": worst}
 
-    def _try(self, start: int, count: int) -> tuple[dict[str, Floats], Integers]:
+    def _simulate(self, start: int, count: int) -> tuple[dict[str, Floats], Integers]:
         """Each trial's statistics, and the rank of its worst gap as [trial, class size]."""
         study, m = self._study, self._study.m
 
@@ -192,12 +189,12 @@ class _Samples:
             "empty-bins": empty.sum(axis=1) / m,
         }
         # One draw gives a hypothesis its binomial count of mistakes, and only the fewest and the most can be worst.
-        luck, ends = draws("hypotheses", study.hypotheses), self._sizes - 1
-        extremes = [extreme.accumulate(luck, axis=1)[:, ends] for extreme in (np.minimum, np.maximum)]
-        return statistics, self._ranks[np.searchsorted(self._at_most, extremes, side="right")].max(axis=0)
+        uniforms, ends = draws("hypotheses", study.hypotheses), self._sizes - 1
+        extremes = [extreme.accumulate(uniforms, axis=1)[:, ends] for extreme in (np.minimum, np.maximum)]
+        return statistics, self._ranks[np.searchsorted(self._cdf, extremes, side="right")].max(axis=0)
 
 
-def _chernoff_allows(m: int, p: float, delta: float) -> float:
+def _chernoff_deviation(m: int, p: float, delta: float) -> float:
     """The deviation at which Chernoff's bound is delta, or else the largest that there can be."""
     from scipy.optimize import brentq
 

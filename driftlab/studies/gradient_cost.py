@@ -6,18 +6,18 @@ from driftlab.learners.gradient.linear import Logistic
 from driftlab.numeric import rng
 from driftlab.streams.base import AnyStream
 from driftlab.streams.generators.hyperplane import Hyperplane
-from driftlab.studies.base import PlotSpec, Series, Tables
-from driftlab.studies.learning_curves import TEST_HELP, SampleStudy, answers, draw_sample
+from driftlab.studies.base import PlotSpec, Series, StudyState, Tables
+from driftlab.studies.learning_curves import TEST_HELP, SampleStudy, draw_sample, holdout_predictions
 
-_STOPS = 24
+_POINTS = 24
 _NAMES = "stochastic", "batch"
 
 
 class GradientCost(SampleStudy):
     """Stochastic against batch gradient descent, by the examples that they have seen and by the work they have done.
 
-    Each trial draws a sample, and teaches it an example at a time to the learners logistic and batch-gradient. Both
-    fit the same model to the same loss. The first steps on the new example alone, and the second on all so far.
+    Each trial draws a sample, and trains the learners logistic and batch-gradient on it, one example at a time.
+    Both fit the same model to the same loss. The first steps on the new example alone, and the second on all so far.
 
     An operation is the gradient of one example's loss. It costs both learners the same: a multiplication and an
     addition for each weight to score the example, and as much again to apply the result. Predictions and the
@@ -38,51 +38,50 @@ class GradientCost(SampleStudy):
     trials: int = parameter(100, "How many samples to draw.", ge=1, le=10**4)
     source: AnyStream = parameter(Hyperplane(speed=0), "The stream that the samples are from.")
 
-    def start(self, seed: int) -> "_Race":
-        return _Race(self, seed)
+    def start(self, seed: int) -> StudyState:
+        return _GradientCostState(self, seed)
 
     def plot_specs(self) -> dict[str, PlotSpec]:
-        def sketch(across: str, title: str, axis: str) -> PlotSpec:
+        def plot(x: str, title: str, x_label: str) -> PlotSpec:
             series = tuple(
                 Series(name, f"{name.capitalize()} gradient", colour, low="low", high="high", table=name)
                 for colour, name in enumerate(_NAMES)
             )
-            return PlotSpec(title, "batch", across, axis, "Test error", series, log_x=True, is_rate=True)
+            return PlotSpec(title, "batch", x, x_label, "Test error", series, log_x=True, is_rate=True)
 
         return {
-            "examples": sketch("examples", "By examples seen", "Examples"),
-            "operations": sketch("operations", "By operations spent", "Gradients of one example"),
+            "examples": plot("examples", "By examples seen", "Examples"),
+            "operations": plot("operations", "By operations spent", "Gradients of one example"),
         }
 
 
-class _Race:
+class _GradientCostState(StudyState):
     def __init__(self, study: GradientCost, seed: int) -> None:
-        self._study, self._done = study, 0
+        self._study = study
         self._seeds = rng.keys(seed, study.trials, "samples").tolist()
-        self._stops = np.unique(np.geomspace(1, study.examples, _STOPS).round().astype(np.int64))
+        self._sizes = np.unique(np.geomspace(1, study.examples, _POINTS).round().astype(np.int64))
         batch = BatchGradient(rate=study.batch_rate, period=study.period)
         self._learners = Logistic(rate=study.stochastic_rate, rate_decay=study.rate_decay), batch
-        self._operations = self._stops, batch.gradient_counts(study.examples)[self._stops - 1]
-        self._errors = np.full((len(_NAMES), study.trials, len(self._stops)), np.nan)
+        self._operations = self._sizes, batch.gradient_counts(study.examples)[self._sizes - 1]
+        self._errors = np.full((len(_NAMES), study.trials, len(self._sizes)), np.nan)
 
-    def advance(self, start: int, count: int) -> None:
-        study = self._study
-        for trial, seed in enumerate(self._seeds[start : start + count], start):
-            sample = draw_sample(study.source, seed, study.examples, study.tests)
-            for index, learner in enumerate(self._learners):
-                self._errors[index, trial] = (answers(learner, sample, self._stops, seed) != sample.test_y).mean(axis=1)
-        self._done = start + count
+    def run_trial(self, trial: int) -> None:
+        study, seed = self._study, self._seeds[trial]
+        sample = draw_sample(study.source, seed, study.examples, study.tests)
+        for index, learner in enumerate(self._learners):
+            predictions = holdout_predictions(learner, sample, self._sizes, seed)
+            self._errors[index, trial] = (predictions != sample.test_y).mean(axis=1)
 
     def tables(self) -> Tables:
-        errors = self._errors[:, : max(self._done, 1)]
+        errors = self._errors[:, : max(self.done, 1)]
         means, (lows, highs) = errors.mean(axis=1), np.quantile(errors, [0.25, 0.75], axis=1)
         summary = {
             "gradient": np.array(_NAMES),
             "examples": np.full(len(_NAMES), self._study.examples),
-            "operations": np.array([spent[-1] for spent in self._operations]),
+            "operations": np.array([operations[-1] for operations in self._operations]),
             "test_error": means[:, -1],
         }
         return {"summary": summary} | {
-            name: {"examples": self._stops, "operations": spent, name: mean, "low": low, "high": high}
-            for name, spent, mean, low, high in zip(_NAMES, self._operations, means, lows, highs, strict=True)
+            name: {"examples": self._sizes, "operations": operations, name: mean, "low": low, "high": high}
+            for name, operations, mean, low, high in zip(_NAMES, self._operations, means, lows, highs, strict=True)
         }

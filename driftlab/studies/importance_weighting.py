@@ -2,19 +2,19 @@ import math
 
 from driftlab.core.component import parameter
 from driftlab.streams.generators.covariate_shift import SHIMODAIRA_CITATION, TwoNormals
-from driftlab.studies.base import PlotSpec, Series, Study, Tables
-from driftlab.studies.weighted_fits import Fits
-from driftlab.studies.weighted_gaps import Gaps, moments
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
+from driftlab.studies.weighted_fits import WeightedFits
+from driftlab.studies.weighted_gaps import WeightedGaps, weight_moments
 
 _SOURCE, _TARGET, _THIRD, _FOURTH = 1, 0, 2, 3
 
 
 class ImportanceWeighting(TwoNormals, Study):
-    """What weighting by the density ratio buys when a straight line is fitted to a parabola, and what it costs.
+    """The benefit and the cost of weighting by the density ratio, when a straight line is fitted to a parabola.
 
-    Each trial draws a sample from the source law, and fits lines by weighted least squares: to noisy values of the
-    parabola, and to the classes above and below it. Their risks under the target law are worked out by quadrature.
-    The fits shown are those of the first trial.
+    Each trial draws a sample from the source distribution, and fits lines by weighted least squares: to noisy values
+    of the parabola, and to the classes above and below it. Their risks under the target distribution are computed by
+    quadrature. The fits shown are those of the first trial.
 
     A second sample gives the gap between the target risk and the weighted training error, at its worst over a
     fixed list of rules that put a threshold on the second feature. The bounds are on that gap.
@@ -34,16 +34,12 @@ class ImportanceWeighting(TwoNormals, Study):
     delta: float = parameter(0.05, "δ: the share of trials in which a bound may fail.", ge=1e-6, le=0.5)
     trials: int = parameter(2000, "How many samples to draw.", ge=1, le=50_000)
 
-    @property
-    def length(self) -> int:
-        return self.trials
-
-    def start(self, seed: int) -> "_Trials":
-        gaps = Gaps(self, seed, self.trials, self.hypotheses, self.longest, self.delta)
-        return _Trials(gaps, Fits(self, seed, self.trials, self.examples, self.noise))
+    def start(self, seed: int) -> StudyState:
+        gaps = WeightedGaps(self, seed, self.trials, self.hypotheses, self.longest, self.delta)
+        return _ImportanceWeightingState(gaps, WeightedFits(self, seed, self.trials, self.examples, self.noise))
 
     def warnings(self) -> tuple[str, ...]:
-        largest, second = moments(self)
+        largest, second = weight_moments(self)
         always = "The bounds are for the true ratio. Estimated, flattened, clipped or normalised weights have none."
         if math.isinf(second):
             return "The largest weight and the second moment are infinite, so all three guarantees are lost.", always
@@ -62,7 +58,7 @@ class ImportanceWeighting(TwoNormals, Study):
         def points(column: str, label: str, colour: int) -> Series:
             return Series(column, label, colour, "points", table="sample")
 
-        laws = Series("source", "Source q", _SOURCE), Series("target", "Target p", _TARGET)
+        densities = Series("source", "Source q", _SOURCE), Series("target", "Target p", _TARGET)
         weights = Series("weight", "w = p / q", _TARGET), Series("flattened", "Flattened, λ = 0.5", _THIRD)
         values = points("y", "Sample", _THIRD), *fits("regression", "Truth")
         classes = points("above", "Class 1", _THIRD), points("below", "Class 0", _FOURTH), *fits("boundary", "Truth")
@@ -71,20 +67,20 @@ class ImportanceWeighting(TwoNormals, Study):
             Series("squared_bias", "Squared bias", _SOURCE),
             Series("variance", "Variance", _TARGET),
         )
-        largest, second = moments(self)
-        bounds = enumerate(zip(Gaps.BOUNDS, (largest, second, second), strict=True))
+        largest, second = weight_moments(self)
+        bounds = enumerate(zip(WeightedGaps.BOUNDS, (largest, second, second), strict=True))
         gaps = (
             Series("gap", "Weighted", _TARGET),
             Series("unweighted_gap", "Unweighted", _SOURCE),
-            *(Series(name, name, _TARGET, "bound", index) for index, (name, need) in bounds if math.isfinite(need)),
+            *(Series(name, name, _TARGET, "bound", index) for index, (name, moment) in bounds if math.isfinite(moment)),
         )
         quantile = f"Worst gap against n, {100 * (1 - self.delta):.6g}% quantile"
         return {
-            "densities": PlotSpec("Densities", "line", "x", "First feature", "Density", laws),
+            "densities": PlotSpec("Densities", "line", "x", "First feature", "Density", densities),
             "weights": PlotSpec("Weight function", "line", "x", "First feature", "Weight", weights),
-            "regression": PlotSpec("Regression", "line", "x", "First feature", "Value", values, limits=(-4, 8)),
+            "regression": PlotSpec("Regression", "line", "x", "First feature", "Value", values, y_range=(-4, 8)),
             "classification": PlotSpec(
-                "Classification", "line", "x", "First feature", "Second feature", classes, limits=(-3, 3)
+                "Classification", "line", "x", "First feature", "Second feature", classes, y_range=(-3, 3)
             ),
             "flatten": PlotSpec(
                 "Regression's target risk against λ", "flatten", "flatten", "λ", "Squared error", parts, log_y=True
@@ -93,15 +89,13 @@ class ImportanceWeighting(TwoNormals, Study):
         }
 
 
-class _Trials:
-    def __init__(self, gaps: Gaps, fits: Fits) -> None:
-        self._gaps, self._fits, self._done = gaps, fits, 0
+class _ImportanceWeightingState(StudyState):
+    def __init__(self, gaps: WeightedGaps, fits: WeightedFits) -> None:
+        self._gaps, self._fits = gaps, fits
 
-    def advance(self, start: int, count: int) -> None:
-        for trial in range(start, start + count):
-            self._gaps.attempt(trial)
-            self._fits.attempt(trial)
-        self._done = start + count
+    def run_trial(self, trial: int) -> None:
+        self._gaps.run_trial(trial)
+        self._fits.run_trial(trial)
 
     def tables(self) -> Tables:
-        return self._gaps.tables(self._done) | self._fits.tables(self._done)
+        return self._gaps.tables(self.done) | self._fits.tables(self.done)

@@ -1,10 +1,10 @@
-"""What the studies of real learners share: a sample from a stream, and a test after every few of its examples."""
+"""Learning curves for studies: train a learner on a sample of a stream, and test it at several training sizes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.errors import InputError
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels, Schema
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.protocol import BuildContext
@@ -17,15 +17,11 @@ TEST_HELP = "How many further examples of the source every model is tested on."
 
 
 class SampleStudy(Study):
-    """One that declares these three, and a ``source``."""
+    """A study that draws its examples from a stream. Subclasses declare these fields, and a ``source``."""
 
     examples: int
     tests: int
     trials: int
-
-    @property
-    def length(self) -> int:
-        return self.trials
 
     @property
     def source_length(self) -> int:
@@ -38,6 +34,9 @@ class Sample(NamedTuple):
     y: Labels
     test_x: Floats
     test_y: Labels
+
+    def build_context(self, learner: Learner, seed: int) -> BuildContext:
+        return BuildContext(self.schema, rng.keys(seed, 1, learner.kind), length=len(self.y))
 
 
 def draw_sample(stream: Stream, seed: int, examples: int, tests: int) -> Sample:
@@ -52,15 +51,10 @@ def draw_sample(stream: Stream, seed: int, examples: int, tests: int) -> Sample:
     return Sample(source.schema, x[:examples], y[:examples], x[examples:], y[examples:])
 
 
-def check(learner: Learner, sample: Sample, place: SessionPath) -> None:
-    learner.check_all(BuildContext(sample.schema, rng.keys(0, 1, learner.kind), length=len(sample.y)), place)
-
-
-def answers(learner: Learner, sample: Sample, stops: Integers, seed: int) -> Labels:
-    """What a new learner predicts for the test examples once it has learned so many, as [stop, test example]."""
-    context = BuildContext(sample.schema, rng.keys(seed, 1, learner.kind), length=len(sample.y))
-    model, found = learner.model(context), []
-    for start, end in zip([0, *stops], stops, strict=False):
+def holdout_predictions(learner: Learner, sample: Sample, sizes: Integers, seed: int) -> Labels:
+    """A new model's predictions for the test examples after each training size, as [size, test example]."""
+    model, predictions = learner.model(sample.build_context(learner, seed)), []
+    for start, end in zip([0, *sizes], sizes, strict=False):
         model.advance(sample.x[None, start:end], sample.y[None, start:end], np.empty(0, np.int64))
-        found.append(model.predict(sample.test_x[None])[0])
-    return np.array(found)
+        predictions.append(model.predict(sample.test_x[None])[0])
+    return np.array(predictions)

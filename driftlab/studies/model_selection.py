@@ -2,8 +2,8 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
-from driftlab.studies.averages import Averages
-from driftlab.studies.base import PlotSpec, Series, Study, Tables
+from driftlab.studies.averages import TrialAverages
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
 from driftlab.theory.concentration import srm
 
 _RULES = {
@@ -33,21 +33,17 @@ class ModelSelection(Study):
     kind: str = "model-selection"
     m: int = parameter(1000, "The size of a sample.", unit="examples", ge=20, le=100_000)
     boundaries: int = parameter(4, "How often the target's label changes along the line.", ge=1, le=100)
-    noise: float = parameter(0.15, "The chance that a label is flipped.", ge=0, le=0.5)
+    noise: float = parameter(0.15, "The probability that a label is flipped.", ge=0, le=0.5)
     classes: int = parameter(10, "How many classes there are. Each has twice the bins of the last.", ge=2, le=14)
     folds: int = parameter(5, "How many parts cross-validation cuts the sample into.", ge=2, le=20)
     delta: float = parameter(0.05, "δ: the share of trials in which the bound may fail.", ge=1e-6, le=0.5)
     trials: int = parameter(2000, "How many samples to draw.", ge=1, le=10**6)
 
-    @property
-    def length(self) -> int:
-        return self.trials
-
-    def start(self, seed: int) -> "_Fits":
-        return _Fits(self, seed)
+    def start(self, seed: int) -> StudyState:
+        return _ModelSelectionState(self, seed)
 
     def plot_specs(self) -> dict[str, PlotSpec]:
-        across = "classes", "bins", "Bins of the class"
+        x_axis = "classes", "bins", "Bins of the class"
         curves = (
             Series("training_error", "Training error", 3),
             Series("held_out_error", "Held-out error", 1),
@@ -57,12 +53,12 @@ class ModelSelection(Study):
         )
         picks = tuple(Series(*rule, colour, "histogram") for colour, rule in enumerate(_RULES.items()))
         return {
-            "risk": PlotSpec("Error as the class grows", *across, "Mean over trials", curves, log_x=True, is_rate=True),
-            "picks": PlotSpec("What each rule picks", *across, "Share of trials", picks, log_x=True, is_rate=True),
+            "risk": PlotSpec("Error as the class grows", *x_axis, "Mean over trials", curves, log_x=True, is_rate=True),
+            "picks": PlotSpec("What each rule picks", *x_axis, "Share of trials", picks, log_x=True, is_rate=True),
         }
 
 
-class _Fits(Averages):
+class _ModelSelectionState(TrialAverages):
     def __init__(self, study: ModelSelection, seed: int) -> None:
         rules, classes = len(_RULES), study.classes
         super().__init__(seed, study.kind, 2 * study.m, curves=(4, classes), picks=(rules, classes), picked=(4, rules))
@@ -73,8 +69,8 @@ class _Fits(Averages):
 
     def measure(self, draws: Floats) -> dict[str, Floats]:
         study, bins = self._study, 2**self._study.classes
-        x, luck = draws.reshape(2, -1)
-        labels = (x * (study.boundaries + 1)).astype(np.int64) % 2 ^ (luck < study.noise)
+        x, uniforms = draws.reshape(2, -1)
+        labels = (x * (study.boundaries + 1)).astype(np.int64) % 2 ^ (uniforms < study.noise)
         cells = (labels * study.folds + self._folds) * bins + (x * bins).astype(np.int64)
         counts = np.bincount(cells, minlength=2 * study.folds * bins).reshape(2, study.folds, bins)
         scores = []
@@ -96,9 +92,9 @@ class _Fits(Averages):
         classes = np.arange(1, study.classes + 1)
         picked = zip(("training_error", "true_risk", "bound", "bound_failed"), self.mean("picked"), strict=True)
         curves = zip(("training_error", "held_out_error", "true_risk", "bound"), self.mean("curves"), strict=True)
-        usual = np.where(np.isnan(picks[:, 0]), np.nan, 2 ** classes[picks.argmax(axis=1)])
+        most_common = np.where(np.isnan(picks[:, 0]), np.nan, 2 ** classes[picks.argmax(axis=1)])
         return {
-            "summary": {"rule": np.array([*_RULES.values()]), "usual_bins": usual, **dict(picked)},
+            "summary": {"rule": np.array([*_RULES.values()]), "usual_bins": most_common, **dict(picked)},
             "classes": {
                 "class": classes,
                 "bins": 2**classes,
@@ -109,7 +105,7 @@ class _Fits(Averages):
         }
 
     def _mass_of_ones(self, bins: int) -> Floats:
-        """The chance that an example falls in each bin and has the label 1."""
+        """The probability that an example falls in each bin and has the label 1."""
         pieces, noise = self._study.boundaries + 1, self._study.noise
         pairs, rest = np.divmod(np.linspace(0, pieces, bins + 1), 2)
         clean = np.diff(pairs + np.maximum(rest - 1, 0)) / pieces

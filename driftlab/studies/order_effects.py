@@ -9,16 +9,16 @@ from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.base import AnyStream
 from driftlab.streams.generators.concepts import Drift
 from driftlab.streams.generators.sea import Sea
-from driftlab.studies.base import PlotSpec, Series, Tables
-from driftlab.studies.learning_curves import TEST_HELP, SampleStudy, answers, check, draw_sample
+from driftlab.studies.base import PlotSpec, Series, StudyState, Tables
+from driftlab.studies.learning_curves import TEST_HELP, SampleStudy, draw_sample, holdout_predictions
 
-_STOPS = 20
+_POINTS = 20
 
 
 class OrderEffects(SampleStudy):
     """Whether a learner ends up with the same model when the same examples come in another order.
 
-    One sample is drawn, and each trial teaches it to every learner in a new random order. The first order is the
+    One sample is drawn, and each trial trains every learner on it in a new random order. The first order is the
     stream's own. On the way, orders have shown different examples, so every learner's models differ. At the end
     they have all shown the same, and whatever difference is left is due to the order alone.
 
@@ -38,25 +38,25 @@ class OrderEffects(SampleStudy):
     )
     source: AnyStream = parameter(Sea(noise=0, drift=Drift(kind="none")), "The stream that the sample is from.")
 
-    def start(self, seed: int) -> "_Orders":
-        return _Orders(self, seed)
+    def start(self, seed: int) -> StudyState:
+        return _OrderEffectsState(self, seed)
 
     def plot_specs(self) -> dict[str, PlotSpec]:
-        def sketch(title: str, axis: str, series: list[Series]) -> PlotSpec:
-            return PlotSpec(title, "curves", "examples", "Examples learned", axis, tuple(series), is_rate=True)
+        def plot(title: str, y_label: str, series: list[Series]) -> PlotSpec:
+            return PlotSpec(title, "curves", "examples", "Examples learned", y_label, tuple(series), is_rate=True)
 
-        plots, apart, ends = {}, [], []
+        plots, disagreement, final_errors = {}, [], []
         for index, learner in enumerate(self.learners):
             name, label = _name(index), learner.label
             mean = Series(f"{name}_error", "Mean and range", index, low=f"{name}_least", high=f"{name}_most")
             first = Series(f"{name}_first", "First order", index, "ink")
-            plots[name] = sketch(f"{label} in every order", "Test error", [mean, first])
-            apart.append(Series(f"{name}_disagreement", label, index))
-            ends.append(Series(f"{name}_final", label, index, "points"))
+            plots[name] = plot(f"{label} in every order", "Test error", [mean, first])
+            disagreement.append(Series(f"{name}_disagreement", label, index))
+            final_errors.append(Series(f"{name}_final", label, index, "points"))
         return plots | {
-            "disagreement": sketch("Disagreement with the first order", "Share of test examples", apart),
+            "disagreement": plot("Disagreement with the first order", "Share of test examples", disagreement),
             "final": PlotSpec(
-                "After all examples", "orders", "order", "Order", "Test error", tuple(ends), is_rate=True
+                "After all examples", "orders", "order", "Order", "Test error", tuple(final_errors), is_rate=True
             ),
         }
 
@@ -65,47 +65,51 @@ def _name(index: int) -> str:
     return f"learner-{index + 1}"
 
 
-class _Orders:
+class _OrderEffectsState(StudyState):
     def __init__(self, study: OrderEffects, seed: int) -> None:
-        self._study, self._seed, self._done = study, seed, 0
+        self._study, self._seed = study, seed
         self._sample = draw_sample(study.source, seed, study.examples, study.tests)
-        self._stops = np.unique(-(-study.examples * np.arange(1, _STOPS + 1) // _STOPS))
+        self._sizes = np.unique(-(-study.examples * np.arange(1, _POINTS + 1) // _POINTS))
         for index, learner in enumerate(study.learners):
-            check(learner, self._sample, ("study", "learners", index))
-        self._first = [answers(learner, self._sample, self._stops, seed) for learner in study.learners]
-        shape = len(study.learners), study.trials, len(self._stops)
-        self._errors, self._apart = np.full((2, *shape), np.nan)
+            learner.check_all(self._sample.build_context(learner, 0), ("study", "learners", index))
+        self._first = [holdout_predictions(learner, self._sample, self._sizes, seed) for learner in study.learners]
+        shape = len(study.learners), study.trials, len(self._sizes)
+        self._errors, self._disagreement = np.full((2, *shape), np.nan)
         self._models: list[set[int]] = [set() for _ in study.learners]
 
-    def advance(self, start: int, count: int) -> None:
+    def run_trial(self, trial: int) -> None:
         sample, size = self._sample, self._study.examples
-        for trial in range(start, start + count):
-            order = rng.permutation(rng.keys(self._seed, 1, f"order {trial}"), size, 0, size)[0]
-            shuffled = sample._replace(x=sample.x[order], y=sample.y[order])
-            for index, (learner, first) in enumerate(zip(self._study.learners, self._first, strict=True)):
-                guesses = answers(learner, shuffled, self._stops, self._seed) if trial else first
-                self._errors[index, trial] = (guesses != sample.test_y).mean(axis=1)
-                self._apart[index, trial] = (guesses != first).mean(axis=1)
-                self._models[index].add(hash(guesses[-1].tobytes()))
-        self._done = start + count
+        order = rng.permutation(rng.keys(self._seed, 1, f"order {trial}"), size, 0, size)[0]
+        shuffled = sample._replace(x=sample.x[order], y=sample.y[order])
+        for index, (learner, first) in enumerate(zip(self._study.learners, self._first, strict=True)):
+            predictions = holdout_predictions(learner, shuffled, self._sizes, self._seed) if trial else first
+            self._errors[index, trial] = (predictions != sample.test_y).mean(axis=1)
+            self._disagreement[index, trial] = (predictions != first).mean(axis=1)
+            self._models[index].add(hash(predictions[-1].tobytes()))
 
     def tables(self) -> Tables:
-        errors = self._errors[:, : max(self._done, 1)]
+        errors = self._errors[:, : max(self.done, 1)]
         least, mean, most = errors.min(axis=1), errors.mean(axis=1), errors.max(axis=1)
-        apart = divide_or_nan(self._apart[:, 1 : self._done].sum(axis=1), max(self._done - 1, 0))
+        disagreement = divide_or_nan(self._disagreement[:, 1 : self.done].sum(axis=1), max(self.done - 1, 0))
         summary = {
             "learner": np.array([learner.label for learner in self._study.learners]),
             "different_models": np.array([len(models) for models in self._models]),
             "least_error": least[:, -1],
             "mean_error": mean[:, -1],
             "most_error": most[:, -1],
-            "disagreement": apart[:, -1],
+            "disagreement": disagreement[:, -1],
         }
-        parts = {"error": mean, "least": least, "most": most, "first": errors[:, 0].copy(), "disagreement": apart}
+        parts = {
+            "error": mean,
+            "least": least,
+            "most": most,
+            "first": errors[:, 0].copy(),
+            "disagreement": disagreement,
+        }
         curves = {f"{_name(index)}_{part}": rows[index] for index in range(len(mean)) for part, rows in parts.items()}
         finals = {f"{_name(index)}_final": rows[:, -1].copy() for index, rows in enumerate(self._errors)}
         return {
             "summary": summary,
-            "curves": {"examples": self._stops, **curves},
+            "curves": {"examples": self._sizes, **curves},
             "orders": {"order": np.arange(1, self._study.trials + 1), **finals},
         }

@@ -7,14 +7,14 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats
 from driftlab.numeric import rng
-from driftlab.studies.averages import Averages
-from driftlab.studies.base import PlotSpec, Series, Study, Tables
+from driftlab.studies.averages import TrialAverages
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
 
 _ORDERS = {"teacher": "Teacher", "hardest": "Hardest first", "random": "Random order"}
 
 
 class Teaching(Study):
-    """A teacher who knows the target needs far fewer examples than chance does.
+    """A teacher who knows the target needs far fewer examples than random sampling does.
 
     Inputs are standard normal, and a plane through the origin labels them. The learner is logistic regression, which
     starts at 0 and takes one gradient step an example. Its true risk is exact: its angle to the target over π.
@@ -45,26 +45,22 @@ class Teaching(Study):
             raise InputError(f"cannot be more than the pool, {self.pool:,}", ("lessons",))
         return self
 
-    @property
-    def length(self) -> int:
-        return self.trials
-
-    def start(self, seed: int) -> "_Lessons":
-        return _Lessons(self, seed)
+    def start(self, seed: int) -> StudyState:
+        return _TeachingState(self, seed)
 
     def plot_specs(self) -> dict[str, PlotSpec]:
-        across = "examples", "Examples shown"
+        x_axis = "examples", "Examples shown"
         risks = tuple(Series.banded(*order, colour) for colour, order in enumerate(_ORDERS.items()))
         shares = tuple(Series(*order, colour) for colour, order in enumerate(_ORDERS.items()))
         risks += (Series("goal", "Goal", 0, "guide"),)
         reached = f"Trials that have reached a risk of {100 * self.goal:g}%"
         return {
-            "risk": PlotSpec("True risk", "risk", *across, "Mean over trials", risks, log_x=True, is_rate=True),
-            "reached": PlotSpec(reached, "reached", *across, "Share of trials", shares, log_x=True, is_rate=True),
+            "risk": PlotSpec("True risk", "risk", *x_axis, "Mean over trials", risks, log_x=True, is_rate=True),
+            "reached": PlotSpec(reached, "reached", *x_axis, "Share of trials", shares, log_x=True, is_rate=True),
         }
 
 
-class _Lessons(Averages):
+class _TeachingState(TrialAverages):
     def __init__(self, study: Teaching, seed: int) -> None:
         risks = dict.fromkeys(_ORDERS, study.lessons)
         super().__init__(seed, study.kind, study.pool * study.features, reached=(len(_ORDERS), study.lessons), **risks)
@@ -74,7 +70,7 @@ class _Lessons(Averages):
         # The inputs have no favoured direction, so the target may as well be the first axis. A row is then y x.
         pool = rng.normals(draws).reshape(self._study.pool, -1)
         pool *= np.copysign(1, pool[:, :1])
-        risks = self._teach(pool)
+        risks = self._train(pool)
         reached = np.minimum.accumulate(risks, axis=1) <= self._study.goal
         return {"reached": reached, **dict(zip(_ORDERS, risks, strict=True))}
 
@@ -93,22 +89,22 @@ class _Lessons(Averages):
         shares = dict(zip(_ORDERS, reached, strict=True))
         return {"summary": summary, "risk": risk, "reached": {"examples": examples, **shares}}
 
-    def _teach(self, pool: Floats) -> Floats:
-        """The true risk after each lesson, as [order, lesson]."""
+    def _train(self, pool: Floats) -> Floats:
+        """The true risk after each example, as [order, example]."""
         from scipy.special import expit
 
         study, orders = self._study, np.arange(len(_ORDERS))
         weights = np.zeros((study.lessons + 1, len(orders), study.features))
-        barred = np.zeros((len(orders), study.pool))
+        used = np.zeros((len(orders), study.pool))
         squares = (pool * pool).sum(axis=1)
-        for lesson in range(study.lessons):
-            now = weights[lesson]
-            margins = now @ pool.T
-            steps = study.step_size * expit(-margins[0])
-            lengths = np.sqrt(now[0] @ now[0] + steps * (2 * margins[0] + steps * squares))
-            cosines = (now[0, 0] + steps * pool[:, 0]) / lengths
+        for step in range(study.lessons):
+            current = weights[step]
+            margins = current @ pool.T
+            step_sizes = study.step_size * expit(-margins[0])
+            lengths = np.sqrt(current[0] @ current[0] + step_sizes * (2 * margins[0] + step_sizes * squares))
+            cosines = (current[0, 0] + step_sizes * pool[:, 0]) / lengths
             # The pool is in random order as it is drawn.
-            shown = [(barred[0] - cosines).argmin(), (barred[1] + margins[1]).argmin(), lesson]
-            barred[orders, shown] = np.inf
-            weights[lesson + 1] = now + study.step_size * expit(-margins[orders, shown])[:, None] * pool[shown]
+            shown = [(used[0] - cosines).argmin(), (used[1] + margins[1]).argmin(), step]
+            used[orders, shown] = np.inf
+            weights[step + 1] = current + study.step_size * expit(-margins[orders, shown])[:, None] * pool[shown]
         return np.arctan2(np.linalg.norm(weights[1:, :, 1:], axis=2), weights[1:, :, 0]).T / np.pi

@@ -1,4 +1,4 @@
-"""How far the target risk lies above the importance-weighted training error, beside the bounds on that."""
+"""How far the target risk lies above the importance-weighted training error, compared with the bounds on that gap."""
 
 import math
 
@@ -8,7 +8,7 @@ from driftlab.core.schema import Floats
 from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.generators.covariate_shift import TwoNormals, parabola
 from driftlab.studies.base import Tables
-from driftlab.studies.weighted_fits import Target, log_weights, source_sample
+from driftlab.studies.weighted_fits import TargetQuadrature, log_weights, source_sample
 from driftlab.theory.importance import (
     gaussian_d2,
     gaussian_max_weight,
@@ -23,40 +23,41 @@ _DIMENSION = 1
 """The VC dimension of thresholds."""
 
 
-def moments(laws: TwoNormals) -> tuple[float, float]:
-    """The largest weight, and the weights' second moment under the source law."""
-    normals = laws.target_mean, laws.target_sd, laws.source_mean, laws.source_sd
-    return gaussian_max_weight(*normals), gaussian_d2(*normals)
+def weight_moments(normals: TwoNormals) -> tuple[float, float]:
+    """The largest weight, and the weights' second moment under the source distribution."""
+    parameters = normals.target_mean, normals.target_sd, normals.source_mean, normals.source_sd
+    return gaussian_max_weight(*parameters), gaussian_d2(*parameters)
 
 
-class Gaps:
+class WeightedGaps:
     """The hypotheses predict class 1 where the second feature is above a threshold."""
 
     BOUNDS = "iw-bounded", "iw-second-moment", "iw-unbounded"
 
-    def __init__(self, laws: TwoNormals, seed: int, trials: int, hypotheses: int, longest: int, delta: float) -> None:
-        self._laws, self._seed, self._delta = laws, seed, delta
+    def __init__(
+        self, normals: TwoNormals, seed: int, trials: int, hypotheses: int, longest: int, delta: float
+    ) -> None:
+        self._normals, self._seed, self._delta = normals, seed, delta
         self._sizes = np.geomspace(10, longest, _SIZES).round().astype(np.int64)
-        self._stretch = self._sizes.searchsorted(np.arange(longest), side="right")
+        self._size_index = self._sizes.searchsorted(np.arange(longest), side="right")
         self._thresholds = np.linspace(-2, 2, hypotheses + 2)[1:-1]
-        self._risks = Target(laws, 4001).error(self._thresholds[:, None])
-        self._above, self._either_way, self._unweighted = np.empty((3, trials, _SIZES))
+        self._risks = TargetQuadrature(normals, 4001).error(self._thresholds[:, None])
+        self._signed, self._absolute, self._unweighted = np.empty((3, trials, _SIZES))
         self._bounds = np.array([self._bounds_at(n, hypotheses) for n in self._sizes.tolist()]).T
 
-    def attempt(self, trial: int) -> None:
-        x, height = source_sample(self._laws, self._seed, "gaps", trial, len(self._stretch), 2)
+    def run_trial(self, trial: int) -> None:
+        x, x2 = source_sample(self._normals, self._seed, "gaps", trial, len(self._size_index), 2)
         shape = _SIZES, 2, len(self._thresholds) + 1
-        cells = np.ravel_multi_index(
-            (self._stretch, height > parabola(x), self._thresholds.searchsorted(height)), shape
-        )
+        indices = self._size_index, x2 > parabola(x), self._thresholds.searchsorted(x2)
+        cells = np.ravel_multi_index(indices, shape)
 
         def gaps(weights: Floats | None) -> Floats:
             # As [size, class, threshold]: the weight at or below it, and last all the weight.
             below = np.bincount(cells, weights, math.prod(shape)).reshape(shape).cumsum(axis=0).cumsum(axis=2)
             return self._risks - (below[:, 1, :-1] + below[:, 0, -1:] - below[:, 0, :-1]) / self._sizes[:, None]
 
-        weighted = gaps(np.exp(log_weights(self._laws, x)))
-        self._above[trial], self._either_way[trial] = weighted.max(axis=1), np.abs(weighted).max(axis=1)
+        weighted = gaps(np.exp(log_weights(self._normals, x)))
+        self._signed[trial], self._absolute[trial] = weighted.max(axis=1), np.abs(weighted).max(axis=1)
         self._unweighted[trial] = gaps(None).max(axis=1)
 
     def tables(self, done: int) -> Tables:
@@ -64,13 +65,12 @@ class Gaps:
             return np.quantile(gaps[:done], 1 - self._delta, axis=0) if done else np.full(_SIZES, np.nan)
 
         # The first bound is on the gap in either direction.
-        bounded = np.stack([self._either_way[:done], self._above[:done], self._above[:done]])
-        failed = np.where(
-            np.isnan(self._bounds), np.nan, divide_or_nan((bounded > self._bounds[:, None]).sum(axis=1), done)
-        )
-        largest, second = moments(self._laws)
+        bounded = np.stack([self._absolute[:done], self._signed[:done], self._signed[:done]])
+        failures = (bounded > self._bounds[:, None]).sum(axis=1)
+        failed = np.where(np.isnan(self._bounds), np.nan, divide_or_nan(failures, done))
+        largest, second = weight_moments(self._normals)
         needs = np.array([largest, second, second])
-        gap = {"n": self._sizes, "gap": quantile(self._above), "unweighted_gap": quantile(self._unweighted)}
+        gap = {"n": self._sizes, "gap": quantile(self._signed), "unweighted_gap": quantile(self._unweighted)}
         summary = {
             "bound": np.array(self.BOUNDS),
             "status": np.where(np.isinf(needs), "lost", "proved"),
@@ -84,8 +84,8 @@ class Gaps:
         return {"summary": summary, "gap": gap | dict(zip(self.BOUNDS, self._bounds, strict=True))}
 
     def _bounds_at(self, n: int, hypotheses: int) -> list[float]:
-        """NaN where a bound says nothing."""
-        (largest, second), delta = moments(self._laws), self._delta
+        """The three bounds for n examples, with NaN for one that does not apply."""
+        (largest, second), delta = weight_moments(self._normals), self._delta
         values = (
             iw_bounded(largest, hypotheses, n, delta),
             iw_second_moment(second, hypotheses, n, delta),

@@ -13,13 +13,13 @@ def test_training_error_stays_under_both_bounds_in_every_trial(study, options):
 
 
 def test_weak_stumps_make_a_vote_that_fits_and_whose_least_margin_grows(study):
-    found = study("boosting", trials=10)
-    summary = found["summary"]
-    assert found["rounds"]["stump_error"].min() > 0.3
-    assert summary["training_error"][-1] == 0 < summary["test_error"][-1] < found["rounds"]["test_error"][0] / 4
+    results = study("boosting", trials=10)
+    summary = results["summary"]
+    assert results["rounds"]["stump_error"].min() > 0.3
+    assert summary["training_error"][-1] == 0 < summary["test_error"][-1] < results["rounds"]["test_error"][0] / 4
     assert (np.diff(summary["least_margin"]) > 0).all() and summary["least_margin"][-1] > 0
-    at_zero = np.abs(found["margins"]["margin"]).argmin()
-    assert found["margins"]["round_10"][at_zero] == pytest.approx(summary["training_error"][0])
+    at_zero = np.abs(results["margins"]["margin"]).argmin()
+    assert results["margins"]["round_10"][at_zero] == pytest.approx(summary["training_error"][0])
 
 
 def test_each_stump_is_the_best_and_the_product_is_the_exponential_loss():
@@ -37,5 +37,5 @@ def test_each_stump_is_the_best_and_the_product_is_the_exponential_loss():
 def test_boosting_stops_at_a_perfect_stump():
     x, y = np.array([[0.0, 1, 2, 3]]), np.array([1.0, 1, -1, -1])
     stumps = adaboost(x, y, 3)
-    assert np.count_nonzero(stumps.says) == 1
+    assert np.count_nonzero(stumps.coefficients) == 1
     assert (np.sign(stumps.votes(x)) == y).all()

@@ -18,7 +18,7 @@ def test_batch_gradient_gains_a_little_by_examples_and_loses_far_more_by_operati
 
 @pytest.mark.parametrize(("period", "size"), [(1, 100), (7, 100), (4, 10)])
 def test_the_operations_are_those_that_the_learner_performs(monkeypatch, period, size):
-    gradient = Mock(wraps=batch_gradient.log_loss_slopes)
+    gradient = Mock(wraps=batch_gradient.log_loss_gradient)
     monkeypatch.setattr(batch_gradient, "log_loss_gradient", gradient)
     learner = batch_gradient.BatchGradient(period=period, size=size)
     pupil, counted = Pupil(learner), []

@@ -29,9 +29,9 @@ def test_with_many_examples_the_risks_are_those_of_the_best_lines():
 
 
 @pytest.mark.parametrize("delta", [0.05, 0.5])
-@pytest.mark.parametrize("laws", [{}, {"target_mean": -0.5, "target_sd": 1}, {"target_mean": 0, "target_sd": 1.2}])
-def test_each_bound_fails_in_at_most_a_delta_share_of_trials(laws, delta):
-    tables = studied(delta=delta, **laws).tables
+@pytest.mark.parametrize("normals", [{}, {"target_mean": -0.5, "target_sd": 1}, {"target_mean": 0, "target_sd": 1.2}])
+def test_each_bound_fails_in_at_most_a_delta_share_of_trials(normals, delta):
+    tables = studied(delta=delta, **normals).tables
     proved = tables["summary"]["status"] == "proved"
     assert proved.sum() >= 2 and (tables["summary"]["share_failed"][proved] <= delta).all()
     assert not any((tables["gap"]["gap"] > tables["gap"][name]).any() for name in BOUNDS)
@@ -62,7 +62,7 @@ def test_a_lost_guarantee_is_named_and_not_drawn(target_sd, lost, said):
 
 
 @pytest.mark.parametrize(("source_sd", "target_sd"), [(0.1, 0.1), (0.1, 5), (5, 0.1)])
-def test_laws_far_apart_still_give_a_figure(source_sd, target_sd):
+def test_distributions_far_apart_still_give_a_figure(source_sd, target_sd):
     result = studied(5, examples=5, source_mean=-5, target_mean=5, source_sd=source_sd, target_sd=target_sd)
     assert len(figure_charts(result)) == 6 and np.isfinite(result.tables["flatten"]["risk"]).all()
     json.dumps(result.to_dict(), allow_nan=False)

@@ -5,10 +5,10 @@ import driftlab
 
 
 def test_the_teacher_needs_fewer_examples(study):
-    found = study("teaching", trials=25)
-    teacher, hardest, random = found["summary"]["median_examples"]
+    results = study("teaching", trials=25)
+    teacher, hardest, random = results["summary"]["median_examples"]
     assert 3 * teacher < hardest < random / 2
-    assert (found["risk"]["teacher_high"] < found["risk"]["random_low"]).all()
+    assert (results["risk"]["teacher_high"] < results["risk"]["random_low"]).all()
 
 
 def test_one_example_in_the_plane_leaves_the_risk_of_a_uniform_angle(study):

@@ -25,9 +25,9 @@ def test_equal_experts_have_the_variance_of_a_mean_of_correlated_binomials(overl
 
 
 def test_every_trial_is_in_its_histogram():
-    found = tables(experts=[1, 25], batch=1, best=0.001, worst=0.5)
+    results = tables(experts=[1, 25], batch=1, best=0.001, worst=0.5)
     for name in ("1-experts", "25-experts"):
-        assert [sum(found[name][rule]) for rule in ("ftl", "wmv")] == pytest.approx([1, 1])
+        assert [sum(results[name][rule]) for rule in ("ftl", "wmv")] == pytest.approx([1, 1])
 
 
 def test_a_worst_rate_below_the_best_is_refused():

@@ -14,20 +14,20 @@ def test_the_exact_tail_is_under_chernoff_which_is_under_hoeffding(study, m, p):
 
 
 def test_simulated_tails_match_the_exact_one_and_stay_under_mcdiarmid(study):
-    found = study("concentration", trials=10_000, hypotheses=2)
-    exact = found["mean"]["exact"]
-    assert (np.abs(found["mean"]["simulated"] - exact) <= 4 * np.sqrt(exact / 10_000) + 1e-4).all()
+    results = study("concentration", trials=10_000, hypotheses=2)
+    exact = results["mean"]["exact"]
+    assert (np.abs(results["mean"]["simulated"] - exact) <= 4 * np.sqrt(exact / 10_000) + 1e-4).all()
     for name in ("weighted-mean", "empty-bins"):
-        assert found[name]["simulated"][0] == pytest.approx(0.5, abs=0.08)
-        assert (found[name]["simulated"] <= found[name]["mcdiarmid"]).all()
+        assert results[name]["simulated"][0] == pytest.approx(0.5, abs=0.08)
+        assert (results[name]["simulated"] <= results[name]["mcdiarmid"]).all()
 
 
 @pytest.mark.parametrize("delta", [0.05, 0.5])
 @pytest.mark.parametrize(("m", "p"), SETTINGS)
 def test_each_bound_fails_in_at_most_a_delta_share_of_trials(study, m, p, delta):
-    found = study("concentration", m=m, p=p, delta=delta, hypotheses=50, trials=2000)
-    assert (found["summary"]["failed"] <= delta).all()
-    assert (found["worst-gap"]["quantile"] <= found["worst-gap"]["finite_class"]).all()
+    results = study("concentration", m=m, p=p, delta=delta, hypotheses=50, trials=2000)
+    assert (results["summary"]["failed"] <= delta).all()
+    assert (results["worst-gap"]["quantile"] <= results["worst-gap"]["finite_class"]).all()
 
 
 def test_failures_are_counted_at_the_deviation_where_a_bound_is_delta(study):
