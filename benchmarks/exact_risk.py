@@ -52,7 +52,7 @@ def _growth(passes: int) -> Iterator[list[str]]:
         for end in range(size, length + 1, _TIMED_STEPS):
             while simulation.position < end:
                 simulation.advance(end)
-            spent.append(simulation.result().traces[0].seconds)
+            spent.append(simulation.result().learners[0].seconds)
         step = 1e6 * min(later - earlier for earlier, later in pairwise(spent)) / _TIMED_STEPS
         yield [f"{size:,}", f"{step:.2f}", f"{step / math.log2(size):.2f}"]
 

@@ -39,7 +39,7 @@ def _rows(passes: int, examples: int) -> Iterator[list[str]]:
         session = driftlab.Session.from_dict({"stream": stream, "learners": [{"kind": "naive-bayes"}], "run": run})
         generating = learning = math.inf
         for _ in range(passes):
-            learning = min(learning, driftlab.run(session, 1).traces[0].seconds)
+            learning = min(learning, driftlab.run(session, 1).learners[0].seconds)
             generating = min(generating, _generate(session))
         each = (f"{1e9 * seconds / examples:.0f}" for seconds in (generating, learning))
         yield [title, *each, f"{generating / learning:.2f}"]

@@ -63,7 +63,7 @@ def core_rows() -> Iterator[list[str]]:
         seconds, digests = dict[int | None, float](), set()
         for workers in (1, None) * 2:
             began = time.perf_counter()
-            digests.add(tuple(trace.digest for trace in driftlab.run(session, workers).traces))
+            digests.add(tuple(trace.prediction_hash for trace in driftlab.run(session, workers).learners))
             seconds[workers] = min(time.perf_counter() - began, seconds.get(workers, float("inf")))
         same = "yes" if len(digests) == 1 else "NO"
         yield [name, f"{seconds[1]:.2f}", f"{seconds[None]:.2f}", f"{seconds[1] / seconds[None]:.2f}", same]

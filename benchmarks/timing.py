@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from driftlab import Session
-from driftlab.simulation.engine.loop import UNWATCHED_SECONDS, Simulation
+from driftlab.simulation.engine.loop import HEADLESS_BLOCK_SECONDS, Simulation
 
 
 class Effort(NamedTuple):
@@ -57,13 +57,13 @@ def measure(rows: Path, learner: dict[str, Any], effort: Effort) -> Measurement:
 
 def one_pass(session: Session) -> Measurement:
     # The constructor reads the file and compiles, so it comes before the clock starts.
-    simulation = Simulation(session, block_seconds=UNWATCHED_SECONDS)
+    simulation = Simulation(session, block_seconds=HEADLESS_BLOCK_SECONDS)
     began = time.perf_counter()
     while not simulation.finished:
         simulation.advance()
     result = simulation.result()
     seconds = time.perf_counter() - began
-    (trace,) = result.traces
+    (trace,) = result.learners
     if trace.scores.error is None:
         raise RuntimeError(f"{session.names[0]} has no error to report: {trace.failure}")
     return Measurement(result.examples, seconds, trace.scores.error)

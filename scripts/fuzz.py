@@ -40,7 +40,7 @@ from driftlab.session import png_metadata
 from driftlab.session.autosave import read_draft
 from driftlab.session.examples import examples
 from driftlab.simulation.result import RunData
-from driftlab.sweeps.cell_cache import Folder
+from driftlab.sweeps.cell_cache import CellCache
 from driftlab.sweeps.code_version import CodeVersion
 from driftlab.sweeps.grid import SweepGrid
 from driftlab.sweeps.result import SweepCell
@@ -127,7 +127,7 @@ def run(random: Random, folder: Path) -> None:
     few = {"repeats": min(found.run.repeats, 2), "probe": min(found.run.probe, 5)}
     found = found.model_copy(update={"run": found.run.model_copy(update=few)})
     result = driftlab.run(found, 1, until=min(found.run.length or 1, 25))
-    assert not (failures := [trace.failure for trace in result.traces if trace.failure]), failures[0]
+    assert not (failures := [trace.failure for trace in result.learners if trace.failure]), failures[0]
     _show(result)
 
 
@@ -200,8 +200,8 @@ def results(random: Random, folder: Path) -> None:
             for name, member in members.items():
                 archive.writestr(name, member)
         content = buffer.getvalue()
-    store.beside(folder / "case.driftlab").write_bytes(content)
-    _show(store.load_results(driftlab.load(store.session_beside(sample)), folder / "case.driftlab").result)
+    store.results_path(folder / "case.driftlab").write_bytes(content)
+    _show(store.load_results(driftlab.load(store.session_path_for(sample)), folder / "case.driftlab").result)
 
 
 def sweep_folder(random: Random, folder: Path) -> None:
@@ -212,7 +212,7 @@ def sweep_folder(random: Random, folder: Path) -> None:
     for earlier in folder.glob("cell-*"):
         earlier.unlink()
     (folder / sample.name).write_bytes(mutated_bytes(random, content) if random.random() < 0.5 else content)
-    cell = Folder(folder, CodeVersion(**record["edition"]), no_progress).load(record["key"], {})
+    cell = CellCache(folder, CodeVersion(**record["edition"]), no_progress).load(record["key"], {})
     if cell is None:
         raise InputError("it is passed over")
     assert replace(cell, revisions={}) == SweepCell.from_dict(record["cell"])

@@ -100,9 +100,9 @@ def outcome(stream: Entry, learner: Entry, timing: Entry, length: int) -> str:
         session = Session.from_dict({"stream": stream, "learners": [learner], "run": run})
         for workers in (1, 2):
             result = driftlab.run(session, workers, report=lambda activity, share: began.append(activity))
-            if failure := result.traces[0].failure:
+            if failure := result.learners[0].failure:
                 return f"failed: {failure}"
-            digests.add(result.traces[0].digest)
+            digests.add(result.learners[0].prediction_hash)
         json.dumps(result.to_dict(), allow_nan=False)
         figure_charts(result)
     except InputError as error:

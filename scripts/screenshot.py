@@ -20,7 +20,7 @@ from driftlab.gui.app.application import open_first
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.app.presentation_mode import PresentationMode
 from driftlab.gui.export.figure import Figure
-from driftlab.session.edits import assign, varied
+from driftlab.session.edits import assign, with_axes
 from driftlab.session.examples import FIRST_EXAMPLE, blank, for_data
 from driftlab.session.model import Session
 
@@ -73,7 +73,7 @@ def _changed(window: MainWindow) -> QImage:
 
 def _policy(window: MainWindow) -> QImage:
     session = assign(_pumps(), ("learners", 1), {"kind": "periodic-retrain"})
-    window.document.start(varied(session, {"learners.1.period": [24, 168, 720], "run.delay": [0, 168, 720]}), None)
+    window.document.start(with_axes(session, {"learners.1.period": [24, 168, 720], "run.delay": [0, 168, 720]}), None)
     window.commands["run"].trigger()
     _wait(lambda: not window.workspace.sweep_mode.runner.running)
     window.workspace.sweep_mode.page.tables.tabs.setCurrentIndex(1)

@@ -12,8 +12,8 @@ from tests.experiments import experiment
 def with_members(weights, **view):
     """The members are there, with these weights, from the first step to the last."""
     result = driftlab.run(experiment("dwm", view=view))
-    [trace] = result.traces
+    [trace] = result.learners
     rows = len(trace.member_steps), 1
     numbers = np.tile(np.arange(1, len(weights) + 1), rows)
     members = MemberRecords(numbers, np.tile(np.array(weights, float), rows), np.zeros(len(numbers)))
-    return replace(result, traces=(replace(trace, members=members),))
+    return replace(result, learners=(replace(trace, members=members),))

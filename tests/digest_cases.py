@@ -232,10 +232,10 @@ def _study(kind: str, folder: Path) -> Iterator[tuple[str, Case]]:
 
 
 def _predictions(session: Session) -> str | None:
-    [trace] = driftlab.run(session, workers=1).traces
+    [trace] = driftlab.run(session, workers=1).learners
     if trace.failure:
         return None
-    parts = [trace.digest[:12]]
+    parts = [trace.prediction_hash[:12]]
     if trace.alarms and len(trace.alarms.alarms):
         parts.append(f"alarms {_hash(trace.alarms.alarms, trace.alarms.warnings)}")
     # The weights of auto magnify the last bits of the system's exp and log.
@@ -268,7 +268,7 @@ def _signals(session: Session) -> str:
 
 
 def _reading(session: Session) -> str | None:
-    [(verdict, reading)] = driftlab.run(session, workers=1).checks
+    [(verdict, reading)] = driftlab.run(session, workers=1).bounds
     if reading.value is None:
         return None
     return _hash(verdict.status, reading.value, reading.measured or 0, list(reading.terms.values()))

@@ -20,7 +20,7 @@ def scene_of(simulation, pace="unhurried"):
 
 def inputs_at(scene, places):
     """Whole inputs, with the features out of view where the scene says that they are held."""
-    x = np.tile(scene.held, (len(places), 1))
+    x = np.tile(scene.fixed_values, (len(places), 1))
     x[:, scene.features] = places
     return x
 

@@ -134,7 +134,7 @@ def test_bad_input_is_refused_with_its_cause(data, options, message):
 def test_a_session_still_runs_by_position_and_by_keyword():
     reports, session = [], experiment()
     by_keyword = driftlab.run(session=session, workers=2, report=lambda *said: reports.append(said))
-    assert by_keyword.traces[0].digest == driftlab.run(session, 2).traces[0].digest
+    assert by_keyword.learners[0].prediction_hash == driftlab.run(session, 2).learners[0].prediction_hash
     assert reports[-1] == ("Running", 1.0)
 
 

@@ -8,7 +8,7 @@ from driftlab import InputError
 from driftlab.learners.core.base import Learner
 from driftlab.plugins import load_file, load_installed, loaded_files
 from driftlab.session.edits import with_sweep
-from driftlab.session.revalidate import refit
+from driftlab.session.revalidate import revalidate
 from tests.experiments import experiment, python, summary, vote
 from tests.extensions import RECENT_MEAN, SEASONS, constant, install, written
 
@@ -129,6 +129,6 @@ def test_after_a_reload_a_session_loses_the_values_and_axes_that_no_longer_fit(t
     load_file(written(tmp_path, constant()))
     session = with_sweep(experiment("constant"), {"learners.0.answer": [0, 1], "run.seed": [1, 2]})
     load_file(written(tmp_path, constant(field="guess")))
-    refitted, dropped = refit(session)
+    refitted, dropped = revalidate(session)
     assert dropped == ["learners[0].answer", "sweep.learners.0.answer"]
     assert refitted.to_dict()["sweep"] == {"run.seed": [1, 2]} and refitted.learners[0].guess == 0

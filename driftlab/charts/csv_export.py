@@ -9,8 +9,8 @@ import numpy as np
 
 from driftlab.charts.chart import Chart, SpaceContents
 from driftlab.core.schema import UNLABELLED, Feature, Floats, Integers
-from driftlab.simulation.space.decision_grid import Map
-from driftlab.simulation.space.scene import Dots
+from driftlab.simulation.space.decision_grid import DecisionGrid
+from driftlab.simulation.space.scene import Points
 from driftlab.tables.time_axis import TimeAxis
 
 
@@ -76,10 +76,10 @@ def space_rows(space: SpaceContents) -> Iterator[list[str | float]]:
             name = "" if label == UNLABELLED else scene.schema.classes[label]
             yield [what, who, numbers[row] if numbers else "", *map(_cell, features, place), name]
 
-    def dots(what: str, who: str, found: Dots) -> Iterator[list[str | float]]:
-        return rows(what, who, found.places, found.labels.tolist(), found.numbers.tolist())
+    def dots(what: str, who: str, found: Points) -> Iterator[list[str | float]]:
+        return rows(what, who, found.positions, found.labels.tolist(), found.numbers.tolist())
 
-    def corners(what: str, who: str, found: Map) -> Iterator[list[str | float]]:
+    def corners(what: str, who: str, found: DecisionGrid) -> Iterator[list[str | float]]:
         sides = [_asked(found, axis, feature) for axis, feature in enumerate(features)]
         places = np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1).reshape(-1, len(sides))
         return rows(what, who, places, found.at(places).tolist(), [])
@@ -87,16 +87,16 @@ def space_rows(space: SpaceContents) -> Iterator[list[str | float]]:
     yield ["what", "learner", "number", *(f"feature: {feature.name}" for feature in features), "class"]
     yield from dots("example", "", scene.examples)
     if scene.target:
-        yield from corners("target", "", scene.target.regions.map)
-    for sight in scene.sights:
+        yield from corners("target", "", scene.target.regions.grid)
+    for sight in scene.learners:
         if sight.regions:
-            yield from corners("prediction", space.names[sight.learner], sight.regions.map)
+            yield from corners("prediction", space.names[sight.learner], sight.regions.grid)
         if sight.memory:
             yield from dots("remembered", space.names[sight.learner], sight.memory)
 
 
-def _asked(found: Map, axis: int, feature: Feature) -> Floats:
-    nodes = found.nodes(axis)[:: (len(found.labels) - 1) // found.asked]
+def _asked(found: DecisionGrid, axis: int, feature: Feature) -> Floats:
+    nodes = found.coordinates(axis)[:: (len(found.labels) - 1) // found.asked]
     return np.unique(np.rint(nodes).clip(0, len(feature.categories) - 1)) if feature.categories else nodes
 
 

@@ -12,12 +12,12 @@ _ROUNDING = 1e-14
 
 
 def drift_chart(result: RunData, draft: bool) -> Chart:
-    if result.survey:
-        return _estimated(result, result.survey, draft)
-    if result.movement is None:
+    if result.drift_estimator:
+        return _estimated(result, result.drift_estimator, draft)
+    if result.drift_magnitude is None:
         return Chart("Drift", note="Only a generator's law is known, so there is nothing to measure on a file.")
     # A jump would lift the steered stream's own γ far above the one that bounds are drawn for.
-    movement, gamma = result.movement(), result.session.stream.facts(result.length).gamma
+    movement, gamma = result.drift_magnitude(), result.session.stream.facts(result.length).gamma
     done = movement.steps <= result.examples
     steps = movement.steps[done]
     curves = {"inputs (virtual drift)": movement.inputs}

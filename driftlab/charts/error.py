@@ -20,7 +20,7 @@ _WINDOWS_AT_ONCE = 300
 def error_chart(result: RunData, draft: bool) -> Chart:
     average, window = result.session.view.average, result.grid.window(result.session.run.window)
     lines = []
-    for index, trace in enumerate(result.traces):
+    for index, trace in enumerate(result.learners):
         steps, mistakes, scored = _counts(result, trace, window, draft)
         errors = divide_or_nan(mistakes, scored)
         errors[too_few_labels(result, steps, scored)] = np.nan
@@ -33,7 +33,7 @@ def error_chart(result: RunData, draft: bool) -> Chart:
         "fading": f"Fading error, time constant {window:,} examples",
     }
     title = "Error at each step" if average == "windowed" and window == 1 else titles[average]
-    if kinds := {trace.risk.estimated for trace in result.traces if trace.risk.known}:
+    if kinds := {trace.risk.estimated for trace in result.learners if trace.risk.known}:
         title += ", and " + ("true" if len(kinds) > 1 else "estimated" if True in kinds else "exact") + " risk"
     if (events := alarm_lines(result)) and result.session.run.repeats > 1:
         title += "; alarms of the first repeat"
@@ -42,7 +42,7 @@ def error_chart(result: RunData, draft: bool) -> Chart:
 
 
 def _risk(result: RunData, learner: int) -> list[Line]:
-    risk, session = result.traces[learner].risk, result.session
+    risk, session = result.learners[learner].risk, result.session
     if not risk.known:
         return []
     name = session.names[learner]
@@ -62,10 +62,12 @@ def _bayes(result: RunData) -> list[Line]:
 def _chance(result: RunData, bounds: list[Line]) -> list[Line]:
     """The level above which a bound says nothing, if one passes it."""
     upper = (line.values for line in bounds if line.style == "bound" and line.key not in result.session.view.hidden)
-    if not any(values is not None and (values >= result.chance).any() for values in upper):
+    if not any(values is not None and (values >= result.guessing_error).any() for values in upper):
         return []
     steps = np.unique([1, result.length])
-    return [Line("chance", "chance: vacuous above", 0, steps, np.full(len(steps), result.chance), style="guide")]
+    return [
+        Line("chance", "chance: vacuous above", 0, steps, np.full(len(steps), result.guessing_error), style="guide")
+    ]
 
 
 def _counts(

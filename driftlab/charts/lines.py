@@ -28,7 +28,7 @@ def thinned(result: RunData, points: Integers, draft: bool) -> Integers:
 def measured(result: RunData, learner: int, steps: Integers, values: Floats, limits: tuple[float, float]) -> Line:
     """The mean of [step, repeat] where there are labels, with its band wherever the repeats differ."""
     name = result.session.names[learner]
-    label = f"{name} (failed)" if result.traces[learner].failure else name
+    label = f"{name} (failed)" if result.learners[learner].failure else name
     line = Line(name, label, learner, steps, values.mean(axis=1))
     return over_labels(result, banded(line, margin_of_mean(values), limits), is_total=True)
 
@@ -42,9 +42,9 @@ def banded(line: Line, margin: Floats, limits: tuple[float, float]) -> Line:
 def overlays(result: RunData, *plots: str) -> list[Line]:
     """The bounds that are guarantees on these plots."""
     session, lines = result.session, list[Line]()
-    for index, (bound, (verdict, reading)) in enumerate(zip(session.bounds, result.checks, strict=True)):
+    for index, (bound, (verdict, reading)) in enumerate(zip(session.bounds, result.bounds, strict=True)):
         for overlay in (overlay for overlay in reading.overlays if overlay.plot in plots):
-            colour, style = session.subject(bound), "floor" if overlay.upper is None else "bound"
+            colour, style = session.learner_index(bound), "floor" if overlay.upper is None else "bound"
             label = f"{bound.learner}: {overlay.label}" if len(session.learners) > 1 else overlay.label
             if reading.vacuous:
                 label += " (vacuous)"

@@ -11,7 +11,7 @@ def memory_chart(result: RunData) -> Chart:
         return Chart("Memory", note="Add a learner that stores examples, nodes or members to see how many.")
     mixed, lines = len(set(units.values())) > 1, []
     for index, unit in units.items():
-        name, trace = session.names[index], result.traces[index]
+        name, trace = session.names[index], result.learners[index]
         lines.append(
             Line(name, f"{name}: {unit}" if mixed else name, index, trace.member_steps, trace.members.stored_counts)
         )

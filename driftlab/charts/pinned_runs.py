@@ -30,7 +30,9 @@ def with_pinned_runs(draw: Callable[[RunData, ViewState], Chart], result: RunDat
     present = result.session
     for number, ghost in enumerate(state.pinned_runs, 1):
         run = ghost.session.run.model_copy(update={"window": present.run.window})
-        theirs = draw(ghost.shown_as(ghost.session.model_copy(update={"view": present.view, "run": run})), ViewState())
+        theirs = draw(
+            ghost.with_session(ghost.session.model_copy(update={"view": present.view, "run": run})), ViewState()
+        )
         pin = "pinned" if len(state.pinned_runs) == 1 else f"pin {number}"
         for line in theirs.lines:
             if line.style == "measured" and theirs.y_label == contents.y_label:

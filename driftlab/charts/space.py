@@ -7,7 +7,7 @@ import numpy as np
 from driftlab.charts.chart import Chart, SpaceContents
 from driftlab.core.schema import Feature, Floats
 from driftlab.simulation.result import RunData
-from driftlab.simulation.space.scene import Dots, LearnerScene, Scene
+from driftlab.simulation.space.scene import LearnerScene, Points, Scene
 
 SPACE = "space"
 LAYERS = "examples", "memory", "target", "wrong"
@@ -34,7 +34,7 @@ def extra_figure_rows(charts: dict[str, Chart]) -> int:
     space = charts[SPACE].space if SPACE in charts else None
     if space is None:
         return 0
-    tiles = len(space.scene.sights)
+    tiles = len(space.scene.learners)
     if len(space.scene.features) == 1:
         return (tiles + 1) // 3 + (len(charts) > 1)
     return (tiles > 3) + (tiles > 6) + (tiles != 3 or len(charts) > 1)
@@ -50,7 +50,7 @@ def format_feature_value(feature: Feature, value: float, digits: int = 12) -> st
 
 def held_values(scene: Scene) -> list[str]:
     return [
-        f"{feature.name} = {format_feature_value(feature, scene.held[index])}"
+        f"{feature.name} = {format_feature_value(feature, scene.fixed_values[index])}"
         for index, feature in enumerate(scene.schema.features)
         if index not in scene.features
     ]
@@ -68,13 +68,13 @@ def learner_details(sight: LearnerScene, brief: bool = False) -> str:
     return " · ".join(parts)
 
 
-def jittered_positions(scene: Scene, dots: Dots) -> Floats:
+def jittered_positions(scene: Scene, dots: Points) -> Floats:
     """Where examples are drawn. Those of one category are spread over its band, each always to the same place."""
     nominal = np.array([bool(scene.schema.features[feature].categories) for feature in scene.features])
-    return dots.places + _JITTER * nominal * jitter(dots)[:, : len(nominal)]
+    return dots.positions + _JITTER * nominal * jitter(dots)[:, : len(nominal)]
 
 
-def jitter(dots: Dots) -> Floats:
+def jitter(dots: Points) -> Floats:
     """Two numbers between −1/2 and 1/2 for each example, which fill the square evenly."""
     return dots.numbers[:, None] * [_GOLDEN, _SILVER] % 1 - 0.5
 
@@ -88,11 +88,11 @@ def _caption(scene: Scene) -> str:
             f"The regions are a slice, with the other features held at usual values: {listed}. "
             "The examples are projected on it, so they need not match."
         )
-    if any(sight.wrong_share and sight.wrong_share.estimated for sight in scene.sights):
+    if any(sight.wrong_share and sight.wrong_share.estimated for sight in scene.learners):
         notes.append(f"≈: estimated from a sample of the current inputs{', not only the slice' * bool(held)}.")
     if any(scene.schema.features[feature].categories for feature in scene.features):
         notes.append("Examples are spread out within their category.")
-    places, (low, high) = scene.examples.places, np.array(scene.extent).T
+    places, (low, high) = scene.examples.positions, np.array(scene.extent).T
     if missing := np.isnan(places).any(axis=1).sum():
         notes.append(f"Not drawn: {missing:,} with a value missing.")
     if beyond := ((places < low) | (places > high)).any(axis=1).sum():

@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.charts.chart import Chart, Line, format_value
 from driftlab.charts.tables import Cell, Column, Row, outdated_note
-from driftlab.simulation.metrics.classification import finite
+from driftlab.simulation.metrics.classification import finite_or_none
 from driftlab.simulation.result import RunData
 from driftlab.studies.base import PlotSpec, Series
 
@@ -51,4 +51,4 @@ def _line(result: RunData, spec: PlotSpec, series: Series) -> Line:
 
 
 def _cell(value: str | float, is_rate: bool) -> Cell:
-    return Cell(value) if isinstance(value, str) else Cell(format_value(value, is_rate), finite(value))
+    return Cell(value) if isinstance(value, str) else Cell(format_value(value, is_rate), finite_or_none(value))

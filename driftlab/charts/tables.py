@@ -7,8 +7,8 @@ import numpy as np
 from driftlab.bounds.base import Bound
 from driftlab.bounds.monitor import BoundValue
 from driftlab.charts.chart import Line, format_value
-from driftlab.session.revisions import Change, describe
-from driftlab.simulation.metrics.classification import finite
+from driftlab.session.revisions import RevisionChange, format_changes
+from driftlab.simulation.metrics.classification import finite_or_none
 from driftlab.simulation.metrics.recovery import TOLERANCE, Recovery, mean_recovery
 from driftlab.simulation.result import LearnerResult, RunData
 
@@ -70,13 +70,13 @@ BOUND_COLUMNS = (
 def learner_rows(result: RunData) -> list[Row]:
     return [
         Row((Cell(name), *_figures(trace), Cell(_note(result, index))), index, bool(trace.failure))
-        for index, (name, trace) in enumerate(zip(result.session.names, result.traces, strict=True))
+        for index, (name, trace) in enumerate(zip(result.session.names, result.learners, strict=True))
     ]
 
 
 def bound_rows(result: RunData) -> list[Row]:
     rows = []
-    for bound, (verdict, reading) in zip(result.session.bounds, result.checks, strict=True):
+    for bound, (verdict, reading) in zip(result.session.bounds, result.bounds, strict=True):
         cells = (
             Cell(bound.kind),
             Cell(str(bound.learner)),
@@ -84,16 +84,19 @@ def bound_rows(result: RunData) -> list[Row]:
             *bound_value_cells(bound, reading),
             Cell("; ".join(filter(None, [outdated_note(result.outdated_bound(bound)), verdict.reason]))),
         )
-        rows.append(Row(cells, result.session.subject(bound), bool(reading.violated)))
+        rows.append(Row(cells, result.session.learner_index(bound), bool(reading.violated)))
     return rows
 
 
 def bound_value_cells(bound: Bound, reading: BoundValue) -> list[Cell]:
     """The value, what was measured, their ratio, and whether the bound was crossed."""
-    tightness = finite(reading.ratio_to_measured)
+    tightness = finite_or_none(reading.ratio_to_measured)
     ratio = "–" if tightness is None else f"{tightness:,.0f}×" if tightness >= 100 else f"{tightness:.3g}×"
     return [
-        *(Cell(format_value(value, bound.is_rate), finite(value)) for value in (reading.value, reading.measured)),
+        *(
+            Cell(format_value(value, bound.is_rate), finite_or_none(value))
+            for value in (reading.value, reading.measured)
+        ),
         Cell(ratio, tightness),
         Cell({None: "–", False: "no", True: "yes"}[reading.violated]),
     ]
@@ -102,13 +105,13 @@ def bound_value_cells(bound: Bound, reading: BoundValue) -> list[Cell]:
 def _figures(trace: LearnerResult) -> list[Cell]:
     error, interval, *gains = trace.scores
     risk = None if trace.failure else trace.risk.latest
-    tracking = finite(trace.tracking.score) if trace.tracking else None
+    tracking = finite_or_none(trace.tracking.score) if trace.tracking else None
     return [
         Cell(format_value(error, True), error),
         Cell(f"{100 * interval[0]:.2f}–{interval[1]:.2%}", interval[1] - interval[0]) if interval else Cell("–"),
         Cell(format_value(risk, True) + (" (est.)" if trace.risk.estimated and risk is not None else ""), risk),
         *(Cell("–" if gain is None else f"{gain:.3f}", gain) for gain in gains),
-        Cell(format_value(trace.labels, True), trace.labels),
+        Cell(format_value(trace.label_share, True), trace.label_share),
         Cell(format_value(tracking, False), tracking),
         Cell(format_seconds(trace.seconds), trace.seconds),
         Cell("–" if trace.memory is None else format_size(trace.memory), trace.memory),
@@ -116,17 +119,17 @@ def _figures(trace: LearnerResult) -> list[Cell]:
 
 
 def _note(result: RunData, index: int) -> str:
-    trace = result.traces[index]
+    trace = result.learners[index]
     outdated = outdated_note(result.outdated(result.session.learners[index]))
     if trace.failure:
         return "; ".join(filter(None, [outdated, f"Failed: {trace.failure}"]))
     hints = (f"{name}: {hint.text[0].lower()}{hint.text[1:]}" for name, hint in result.hints(index).items())
     slow = "" if trace.compiled else "Plain Python: the slow path"
-    return "; ".join(filter(None, [outdated, slow, trace.remark, *hints]))
+    return "; ".join(filter(None, [outdated, slow, trace.note, *hints]))
 
 
-def outdated_note(found: tuple[Change, ...]) -> str:
-    return f"Outdated: the code of {describe(change.kind for change in found)} changed" if found else ""
+def outdated_note(found: tuple[RevisionChange, ...]) -> str:
+    return f"Outdated: the code of {format_changes(change.kind for change in found)} changed" if found else ""
 
 
 def format_seconds(seconds: float) -> str:
@@ -167,7 +170,7 @@ CHANGE_COLUMNS = (
 def change_rows(result: RunData) -> list[Row]:
     """A row for each learner that has something to show."""
     rows = []
-    for index, (name, trace) in enumerate(zip(result.session.names, result.traces, strict=True)):
+    for index, (name, trace) in enumerate(zip(result.session.names, result.learners, strict=True)):
         found = result.recoveries(index)
         if not trace.failure and (trace.alarms or found):
             alarms, warnings, delay, missed, false = trace.alarms.detection if trace.alarms else (None,) * 5
@@ -180,7 +183,7 @@ def change_rows(result: RunData) -> list[Row]:
 def alarm_lines(result: RunData) -> list[Line]:
     """The first repeat's events. Each learner that detects has both lines, so that it keeps its place on the plot."""
     lines, hidden = [], result.session.view.hidden
-    for index, (name, trace) in enumerate(zip(result.session.names, result.traces, strict=True)):
+    for index, (name, trace) in enumerate(zip(result.session.names, result.learners, strict=True)):
         if trace.alarms:
             for variant, (noun, steps) in enumerate(
                 (("alarm", trace.alarms.alarms), ("warning", trace.alarms.warnings))

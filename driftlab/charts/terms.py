@@ -27,7 +27,7 @@ def terms_chart(result: RunData) -> Chart:
     if not (bounds := bounds_with_terms(session)):
         return Chart("Terms", note="Add the multiple-expert bound to a chunk ensemble to see its terms.")
     name = session.view.terms_of if session.view.terms_of in bounds else next(iter(bounds))
-    verdict, reading = result.checks[bounds[name]]
+    verdict, reading = result.bounds[bounds[name]]
     if verdict.status == "not-applicable":
         return Chart("Terms", note=verdict.reason)
     rounds, colour, proved = reading.rounds, session.names.index(name), verdict.status == "proved"
@@ -65,7 +65,7 @@ def terms_chart(result: RunData) -> Chart:
 
 def _judged(label: str, values: Floats, result: RunData) -> str:
     known = values[~np.isnan(values)]
-    return f"{label} (vacuous)" if len(known) and known[-1] >= result.chance else label
+    return f"{label} (vacuous)" if len(known) and known[-1] >= result.guessing_error else label
 
 
 def _share(rounds: tuple[PeriodTerms, ...], term: int, column: int, height: float) -> tuple[float, float, str]:

@@ -30,7 +30,7 @@ def weights_chart(result: RunData) -> Chart:
         return Chart("Weights", note="Add an ensemble to see its members' weights.")
     name = view.weights_of if view.weights_of in names else names[0]
     index = session.names.index(name)
-    trace, facts = result.traces[index], session.learners[index].facts()
+    trace, facts = result.learners[index], session.learners[index].facts()
     facts = facts.wrapped or facts
     ballot = _Ballot(trace.members, facts)
 

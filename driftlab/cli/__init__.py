@@ -15,7 +15,7 @@ from driftlab.core import error_log, gc_pause, stdout
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.session.data_files import DataChanged
-from driftlab.session.paths import path_of
+from driftlab.session.paths import dotted_path
 
 _FAULT = 1
 _BAD_INPUT = 2
@@ -116,7 +116,7 @@ def _main(arguments: list[str]) -> int:
             click.echo(f"{fix.text} with --locate PATH", err=True)
         elif fix:
             value = fix.value if isinstance(fix.value, str) else json.dumps(fix.value)
-            click.echo(f"{fix.text} with --set {shlex.quote(f'{path_of(fix.place)}={value}')}", err=True)
+            click.echo(f"{fix.text} with --set {shlex.quote(f'{dotted_path(fix.place)}={value}')}", err=True)
         return _BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)

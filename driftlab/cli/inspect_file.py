@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from driftlab.charts.tables import Column
 from driftlab.cli.terminal import echo, print_json, print_table, print_warning, progress
 from driftlab.core.parameters import parameters
-from driftlab.session.validation_messages import explain
+from driftlab.session.validation_messages import to_input_error
 from driftlab.streams.table_cache import load_table
 from driftlab.tables import Corrections
 from driftlab.tables.summary import Summary, summarise
@@ -51,7 +51,7 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
     try:
         corrections = Corrections.model_validate(said)
     except ValidationError as error:
-        raise explain(error) from None
+        raise to_input_error(error) from None
     with progress() as report:
         sheet = read_raw_table(file, corrections, report)
         summary = summarise(load_table(file, label, labels, report, corrections, sheet))

@@ -11,7 +11,7 @@ from driftlab.cli.terminal import echo, print_json, print_table, print_warning
 from driftlab.core.component import Component
 from driftlab.core.parameters import parameters
 from driftlab.plugins import load_installed
-from driftlab.session.example_index import mentions, synopses
+from driftlab.session.examples import list_example_info, matches_query
 
 _SECTIONS = "streams", "learners", "detectors", "bounds", "studies", "examples"
 
@@ -30,9 +30,11 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
         print_warning(fault)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
     for family in FAMILIES.values():
-        kinds = [one for name, one in family.kinds.items() if mentions(query, name, one.title, one.group, *one.help())]
+        kinds = [
+            one for name, one in family.kinds.items() if matches_query(query, name, one.title, one.group, *one.help())
+        ]
         catalog[family.plural] = [_describe(kind) for kind in kinds]
-    for example in synopses():
+    for example in list_example_info():
         if example.matches(query):
             keys = "name", "title", "notes", "topic", "kinds"
             catalog["examples"].append({key: getattr(example, key) for key in keys})

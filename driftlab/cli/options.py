@@ -17,13 +17,13 @@ from driftlab.core import stdout
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.files import Inputs, check_outputs
 from driftlab.results import store
-from driftlab.session.data_files import located
+from driftlab.session.data_files import with_located_files
 from driftlab.session.edits import assign, assign_text
 from driftlab.session.examples import examples, load_path_or_example
 from driftlab.session.inputs import input_files
 from driftlab.session.learner_names import is_learner_name
 from driftlab.session.model import Session
-from driftlab.session.paths import place_of, value_of
+from driftlab.session.paths import parse_path, parse_value
 
 if TYPE_CHECKING:
     from driftlab.simulation.result import RunData
@@ -51,14 +51,14 @@ class SessionRequest:
         for done, assignment in enumerate(self.assignments if edited else ()):
             before, session = session.sweep, assign_text(session, assignment)
             session = _with_given_names(session, self.assignments[: done + 1])
-            place = place_of(assignment.partition("=")[0])
+            place = parse_path(assignment.partition("=")[0])
             for axis in before if place != ("sweep",) else ():
                 if axis not in session.sweep:
                     print_warning(f"after {assignment} there is no {axis.path}, so it is not varied.")
                 elif axis.place == place:
                     print_warning(f"the sweep varies {axis.path}, so {assignment} changes no cell.")
         if self.locations:
-            session = located(session, self.locations)
+            session = with_located_files(session, self.locations)
         return session.model_copy(update={"require_checksums": False}) if self.accept_changed_data else session
 
     @property
@@ -91,13 +91,13 @@ def _decorated(command: _Command, options: Sequence[Callable[[_Command], _Comman
 
 
 def _given_names(assignments: Iterable[str]) -> dict[SessionPath, str]:
-    places = ((place_of(path), text) for path, _, text in (one.partition("=") for one in assignments))
-    return {place: value_of(text, place) for place, text in places if is_learner_name(place)}
+    places = ((parse_path(path), text) for path, _, text in (one.partition("=") for one in assignments))
+    return {place: parse_value(text, place) for place, text in places if is_learner_name(place)}
 
 
 def _with_given_names(session: Session, assignments: Sequence[str]) -> Session:
     """A new kind takes away the old name, but not one that the same command gave."""
-    changed = place_of(assignments[-1].partition("=")[0])
+    changed = parse_path(assignments[-1].partition("=")[0])
     for place, name in _given_names(assignments[:-1]).items():
         if len(changed) >= len(place) and changed[: len(place) - 1] == place[:-1] and changed != place:
             session = assign(session, place, name)
@@ -160,7 +160,7 @@ def figure_options(panels: str) -> Callable[[_Command], _Command]:
 def inputs_of(sources: Iterable[str], *sessions: Session) -> dict[Path, str]:
     """All that a command reads: the files or examples that it was given, their kept results, and what they need."""
     paths = [Path(source) if Path(source).is_file() else examples().get(source, Path(source)) for source in sources]
-    results = dict.fromkeys(map(store.beside, filter(store.has_results, paths)), "the session's kept results")
+    results = dict.fromkeys(map(store.results_path, filter(store.has_results, paths)), "the session's kept results")
     return results | dict.fromkeys(paths, "the session that is run") | input_files(*sessions)
 
 

@@ -30,13 +30,13 @@ from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.results import store
 from driftlab.results.archive import require_replaceable
-from driftlab.results.store import beside
+from driftlab.results.store import results_path
 from driftlab.session import storage
-from driftlab.session.data_files import as_run
+from driftlab.session.data_files import with_run_checksums
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.simulation.engine.loop import run
-from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 from driftlab.simulation.result import RunData
 from driftlab.simulation.space.observer import run_with_scene
 
@@ -50,7 +50,7 @@ from driftlab.simulation.space.observer import run_with_scene
 @session_options
 @click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
 @click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
-@click.option("--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cores to use.  [default: all]")
+@click.option("--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cores to use.  [default: all]")
 @click.option("--keep", is_flag=True, help="Keep the results beside the session file.")
 @click.option("--keep-as", type=OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
 @click.option("--kept", is_flag=True, help="Use the results that are kept beside the session file, and run nothing.")
@@ -83,7 +83,7 @@ def run_command(
     check_pinned_runs(session, others)
     inputs = inputs_of((source, *ghosts), session, *others)
     if keep:
-        inputs.pop(beside(Path(source)), None)
+        inputs.pop(results_path(Path(source)), None)
     require_outputs((csv, *kept_files(session, source, keep, keep_as, kept, until)), wanted.paths, inputs)
 
     with progress() as report:
@@ -105,7 +105,7 @@ def run_command(
         if csv:
             write_atomically(csv, curves_csv(figure_charts(result, panel, state)).encode(), inputs)
         wanted.write(result, page, state)
-    failures = [pair for pair in zip(result.session.names, result.traces, strict=True) if pair[1].failure]
+    failures = [pair for pair in zip(result.session.names, result.learners, strict=True) if pair[1].failure]
     for name, trace in failures:
         print_error(f"{name} failed: {trace.failure}")
     return 1 if failures else 0
@@ -165,17 +165,17 @@ def kept_files(
         raise InputError(f"with --set, these would not be the results of {source}; {advice}")
     if keep_as and keep_as.suffix != storage.SUFFIX:
         raise InputError(f"--keep-as names a session file, which ends in {storage.SUFFIX}")
-    require_replaceable(store.beside(path))
+    require_replaceable(store.results_path(path))
     if keep_as:
         _require_same_experiment(session, keep_as)
-    return [keep_as, store.beside(path)] if keep_as else [store.beside(path)]
+    return [keep_as, store.results_path(path)] if keep_as else [store.results_path(path)]
 
 
 def save_with_results(result: RunData, source: str, keep_as: Path | None) -> None:
     if keep_as:
         # Another run may have taken the name meanwhile.
         _require_same_experiment(result.session, keep_as)
-        storage.write(as_run(result.session, result.checksums), keep_as)
+        storage.write(with_run_checksums(result.session, result.checksums), keep_as)
     store.save_results(result, keep_as or Path(source))
 
 
@@ -188,7 +188,7 @@ def _require_same_experiment(session: Session, path: Path) -> None:
         except InputError:
             return
         if foreign:
-            raise InputError(f"{store.beside(path)} holds the results of another experiment; {advice}")
+            raise InputError(f"{store.results_path(path)} holds the results of another experiment; {advice}")
         return
     try:
         old = storage.load(path) if path.is_file() and storage.kind_of(path) == "session" else None
@@ -206,8 +206,8 @@ def _require_same_experiment(session: Session, path: Path) -> None:
 
 
 def explain_bounds(result: RunData) -> None:
-    for index, (bound, (verdict, reading)) in enumerate(zip(result.session.bounds, result.checks, strict=True)):
-        worked = result.worked(index)
+    for index, (bound, (verdict, reading)) in enumerate(zip(result.session.bounds, result.bounds, strict=True)):
+        worked = result.worked_formula(index)
         print_lines(
             [
                 "",

@@ -25,11 +25,11 @@ from driftlab.cli.options import (
 from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.files import write_atomically
-from driftlab.session.edits import varied
-from driftlab.session.learner_names import loses_name
+from driftlab.session.edits import with_axes
+from driftlab.session.learner_names import sweep_resets_name
 from driftlab.session.model import Session
-from driftlab.session.paths import path_of, place_of, value_of
-from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.session.paths import dotted_path, parse_path, parse_value
+from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 from driftlab.sweeps.engine import sweep
 from driftlab.sweeps.result import SweepResult
 
@@ -40,7 +40,7 @@ from driftlab.sweeps.result import SweepResult
 @session_options
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep cells here, and reuse those there.")
 @click.option(
-    "--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
+    "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, which must be one that you trust.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
@@ -68,8 +68,8 @@ def sweep_command(
 ) -> int:
     """Run SESSION once for each combination of the values that --vary and its own sweep give."""
     request = SessionRequest(assignments, locations, accept_changed_data)
-    session = varied(loaded or request.load(source), axes_of(variations))
-    session = varied(session, _name_axes(session, request.names))
+    session = with_axes(loaded or request.load(source), axes_of(variations))
+    session = with_axes(session, _name_axes(session, request.names))
     if not session.sweep:
         raise InputError("there is nothing to vary; add an axis, as in --vary run.seed=1,2,3")
     wanted = FigureRequest(**figure_values)
@@ -117,8 +117,8 @@ def sweep_instead(session: Session) -> int:
 def _name_axes(session: Session, names: dict[SessionPath, str]) -> dict[str, list[str]]:
     """A name that was set lasts through the changes of kind that would take it away, as an axis of one value."""
     varied_places = {axis.place for axis in session.sweep}
-    lost = (place for place in names if place not in varied_places and loses_name(session, place[:-1]))
-    return {path_of(place): [names[place]] for place in lost}
+    lost = (place for place in names if place not in varied_places and sweep_resets_name(session, place[:-1]))
+    return {dotted_path(place): [names[place]] for place in lost}
 
 
 def _watched(result: SweepResult, workers: int | None, out: Path | None, scheduler: str | None) -> SweepResult:
@@ -170,7 +170,7 @@ def axes_of(variations: Iterable[str]) -> dict[str, list[Any]]:
     axes: dict[SessionPath, tuple[str, list[Any]]] = {}
     for variation in variations:
         path, equals, text = variation.partition("=")
-        if not equals or not (place := place_of(path)):
+        if not equals or not (place := parse_path(path)):
             raise InputError(f"{variation!r} is not of the form PATH=a,b,c, as in learners.0.size=10,100")
         if place in axes:
             raise InputError("is varied twice; give all its values at once, with commas between", place)
@@ -191,5 +191,5 @@ def _values(text: str, place: SessionPath) -> Iterator[Any]:
         tail, comma, rest = text[end:].partition(",")
         if not (written := (text[:end] + tail).strip()):
             raise InputError("a value is missing; write them as in 10,100", place)
-        yield value_of(written, place)
+        yield parse_value(written, place)
         text = rest

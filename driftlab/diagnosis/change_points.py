@@ -32,9 +32,9 @@ class ChangePoint(NamedTuple):
 
 def list_alarms(result: RunData) -> list[ChangePoint]:
     """Those of the first repeat, of all learners, in order of time."""
-    traces = enumerate(result.traces)
+    learners = enumerate(result.learners)
     return sorted(
-        ChangePoint(step, index) for index, one in traces if one.alarms for step in one.alarms.alarms.tolist()
+        ChangePoint(step, index) for index, one in learners if one.alarms for step in one.alarms.alarms.tolist()
     )
 
 
@@ -47,7 +47,7 @@ def periods_around(result: RunData, occasion: ChangePoint) -> Periods:
     if occasion.learner is None:
         return periods_around_drift(result.facts, occasion.step, result.length)
     # An alarm speaks of the latest label that had arrived.
-    trace, delay = result.traces[occasion.learner], result.session.run.delay
+    trace, delay = result.learners[occasion.learner], result.session.run.delay
     alarm = max(occasion.step - delay, 0)
     raised = (trace.alarms.alarms - delay if trace.alarms else np.empty(0, np.int64)).clip(0)
     rise = partial(_rise, result, occasion.learner)
@@ -91,7 +91,7 @@ class _Rise(NamedTuple):
 
 def _rise(result: RunData, learner: int, first: int, alarm: int) -> _Rise:
     """Where the rate of mistakes most clearly rose between a step and an alarm."""
-    mistakes = result.traces[learner].mistakes
+    mistakes = result.learners[learner].mistakes
     steps = result.grid.steps[: len(mistakes)]
     low, high = np.searchsorted(steps, (max(first, alarm - _LONGEST_DELAY), alarm)).tolist()
     # The points of a very long run lie far apart, and it takes three to see a rise.

@@ -22,8 +22,8 @@ def validate(result: RunData) -> None:
     for name, table in result.tables.items():
         _require(len(set(map(len, table.values()))) == 1, "has columns of different lengths", "tables", name)
     study = result.session.study
-    _require(len(result.traces) == len(result.session.learners), "are not as many as the session's", "learners")
-    _require(len(result.checks) == len(result.session.bounds), "are not as many as the session's", "bounds")
+    _require(len(result.learners) == len(result.session.learners), "are not as many as the session's", "learners")
+    _require(len(result.bounds) == len(result.session.bounds), "are not as many as the session's", "bounds")
     if not study:
         _vet_curves(result)
     # What a bound or a study needs of its numbers is known only to itself, so it is asked to use them.
@@ -49,9 +49,9 @@ def _vet_curves(result: RunData) -> None:
     _require_steps(steps, length, "grid")
     _require_steps([result.last_scored or 0], length, "last_scored")
     _require_steps(result.facts.drifts, MAX_RUN_LENGTH, "stream", "drifts")
-    for index, trace in enumerate(result.traces):
+    for index, trace in enumerate(result.learners):
         _vet_learner(trace, result, index)
-    for index, (_, reading) in enumerate(result.checks):
+    for index, (_, reading) in enumerate(result.bounds):
         for overlay in reading.overlays:
             _require(overlay.upper is not None or overlay.lower is not None, "has an empty curve", "bounds", index)
             _require_steps(overlay.steps, length, "bounds", index)

@@ -11,7 +11,7 @@ from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAda
 
 from driftlab.core.component import FilePath
 from driftlab.core.errors import InputError, SessionPath
-from driftlab.session.paths import place_of, reach
+from driftlab.session.paths import get_parent, parse_path
 from driftlab.streams.file import CHECKSUMS
 
 MAX_AXES = 8
@@ -27,7 +27,7 @@ class Axis:
 
     @property
     def place(self) -> SessionPath:
-        return place_of(self.path)
+        return parse_path(self.path)
 
     @property
     def scope(self) -> SessionPath:
@@ -49,7 +49,7 @@ def misfits(axes: Sequence[Axis], raw: dict[str, Any]) -> dict[Axis, InputError]
         outer = (other.scope for other in axes if len(other.scope) < len(axis.scope) and other not in found)
         try:
             if not any(axis.place[: len(scope)] == scope for scope in outer):
-                reach(raw, axis.place)
+                get_parent(raw, axis.place)
         except InputError as error:
             found[axis] = InputError(error.reason, ("sweep", *error.place))
     return found
@@ -65,15 +65,15 @@ def _read(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
     if len(raw) > MAX_AXES:
         raise InputError(f"can vary at most {MAX_AXES} paths, not {len(raw):,}")
     for path, values in raw.items():
-        if not isinstance(path, str) or place_of(path)[:1] in ((), ("sweep",), ("format",)):
+        if not isinstance(path, str) or parse_path(path)[:1] in ((), ("sweep",), ("format",)):
             raise InputError(f"{path!r} is not a path that can vary, such as learners.0.size")
         if not isinstance(values, list | tuple) or not values:
-            raise InputError("must be a list of one value or more", place_of(path))
+            raise InputError("must be a list of one value or more", parse_path(path))
     if (cells := math.prod(map(len, raw.values()))) > MAX_CELLS:
         raise InputError(f"can have at most {MAX_CELLS:,} cells, not {cells:,}")
     axes: dict[SessionPath, Axis] = {}
     for path, values in raw.items():
-        if (place := place_of(path)) in axes:
+        if (place := parse_path(path)) in axes:
             raise InputError("is varied twice", place)
         axes[place] = Axis(path, _values(values, place, info))
     return tuple(axes.values())

@@ -85,7 +85,7 @@ def with_checksums(session: "Session", checksums: Checksums) -> "Session":
     return update(session).model_copy(update={"sweep_checksums": tuple(varied.items())})
 
 
-def as_run(session: "Session", checksums: Checksums) -> "Session":
+def with_run_checksums(session: "Session", checksums: Checksums) -> "Session":
     """The session with the checksums that a run recorded, all of which must be known."""
     for path, known in checksums.items():
         if known is None:
@@ -145,7 +145,7 @@ def match_files(old: Checksums, new: Checksums) -> dict[Path, Path]:
     return matches
 
 
-def moved(session: "Session", moves: Mapping[Path, Path]) -> "Session":
+def with_moved_files(session: "Session", moves: Mapping[Path, Path]) -> "Session":
     """The session with some of its files in other places."""
     spelling = {"serialise_path": lambda path: str(moves.get(path, path))}
     return session.from_dict(session.model_dump(mode="json", context=spelling))
@@ -157,8 +157,8 @@ def lost_files(session: "Session") -> Checksums:
     return {one.path: one.checksum for one, own in now.items() if own is None or one.checksum not in (None, own)}
 
 
-def located(session: "Session", places: Iterable[Path]) -> "Session":
+def with_located_files(session: "Session", places: Iterable[Path]) -> "Session":
     """The session with its lost files replaced by these, or by their namesakes in these folders."""
     lost = lost_files(session)
     files = (file for at in places for file in ([at / path.name for path in lost] if at.is_dir() else [at]))
-    return moved(session, match_files(lost, {file: own for file in files if (own := checksum(file))}))
+    return with_moved_files(session, match_files(lost, {file: own for file in files if (own := checksum(file))}))

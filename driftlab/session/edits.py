@@ -6,11 +6,13 @@ from typing import Any
 
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.learners.core.base import unique_name
+from driftlab.session import edits
 from driftlab.session.axes import Axis, misfits
 from driftlab.session.learner_names import outdated_names
 from driftlab.session.model import Session
-from driftlab.session.paths import path_of, place_of, reach, value_of
+from driftlab.session.paths import dotted_path, get_parent, parse_path, parse_value
 from driftlab.streams.file import CHECKSUMS
+from driftlab.streams.steering import InterventionKind, Steering
 
 
 def assign(session: Session, place: SessionPath, value: Any) -> Session:
@@ -18,7 +20,7 @@ def assign(session: Session, place: SessionPath, value: Any) -> Session:
     if place == ("sweep",):
         return with_sweep(session, value)
     raw = session.to_dict()
-    holder = reach(raw, place)
+    holder = get_parent(raw, place)
     if place[-1] == "kind" and place[-2:-1] != ("drift",) and len(place) > 1 and place[0] != "interventions":
         if holder["kind"] == value:
             return session
@@ -26,7 +28,7 @@ def assign(session: Session, place: SessionPath, value: Any) -> Session:
         return assign(session, place[:-1], {"kind": value, **kept})
     if isinstance(value, dict | list):
         for owner in outdated_names(session, place, value):
-            reach(raw, (*owner, "name"))["name"] = None
+            get_parent(raw, (*owner, "name"))["name"] = None
     holder[place[-1]] = value
 
     if place == ("stream",):
@@ -42,9 +44,9 @@ def assign(session: Session, place: SessionPath, value: Any) -> Session:
 def assign_text(session: Session, assignment: str) -> Session:
     """Apply ``run.seed=7``. The value is JSON, or else plain text."""
     path, equals, text = assignment.partition("=")
-    if not equals or not (place := place_of(path)):
+    if not equals or not (place := parse_path(path)):
         raise InputError(f"{assignment!r} is not of the form PATH=VALUE, as in run.seed=7")
-    return assign(session, place, value_of(text, place))
+    return assign(session, place, parse_value(text, place))
 
 
 def with_sweep(session: Session, sweep: Any) -> Session:
@@ -52,22 +54,22 @@ def with_sweep(session: Session, sweep: Any) -> Session:
     return Session.from_dict({**session.to_dict(), "sweep": sweep})
 
 
-def varied(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
+def with_axes(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
     """Add axes to the sweep. One whose path is varied already takes that axis's place."""
     own: dict[SessionPath, tuple[str, Sequence[Any]]] = {axis.place: (axis.path, axis.values) for axis in session.sweep}
-    own |= {place_of(path): (path, values) for path, values in axes.items()}
+    own |= {parse_path(path): (path, values) for path, values in axes.items()}
     return with_sweep(session, dict(own.values()))
 
 
 def append(session: Session, place: SessionPath, entry: dict[str, Any]) -> Session:
     raw = session.to_dict()
-    reach(raw, place)[place[-1]].append(entry)
+    get_parent(raw, place)[place[-1]].append(entry)
     return _made(raw)
 
 
 def duplicate(session: Session, place: SessionPath) -> Session:
     raw = session.to_dict()
-    entries, index = reach(raw, place), int(place[-1])
+    entries, index = get_parent(raw, place), int(place[-1])
     twin, bounds = dict(entries[index]), list(raw["bounds"])
     if "name" in twin:
         twin["name"] = unique_name(re.sub(r" \d+$", "", twin["name"]), {entry["name"] for entry in entries})
@@ -81,7 +83,7 @@ def remove(session: Session, place: SessionPath) -> Session:
     """Remove a list entry, and with a learner the bounds that speak of it."""
     raw = session.to_dict()
     bounds = list(raw["bounds"])
-    removed = reach(raw, place).pop(place[-1])
+    removed = get_parent(raw, place).pop(place[-1])
     _follow_axes(raw, place, -1)
     if place[:-1] == ("learners",):
         raw["bounds"] = [bound for bound in raw["bounds"] if bound["learner"] != removed["name"]]
@@ -113,7 +115,7 @@ def _substance(session: Session) -> object:
     raw = _without_checksums(session.to_dict())
     if session.study:
         return raw["study"], session.run.seed
-    bounds = [bound.model_dump() | {"learner": session.subject(bound)} for bound in session.bounds]
+    bounds = [bound.model_dump() | {"learner": session.learner_index(bound)} for bound in session.bounds]
     return raw["stream"], _unnamed(raw["learners"]), bounds, session.interventions, raw["run"] | {"window": None}
 
 
@@ -130,12 +132,12 @@ def _follow_axes(raw: dict[str, Any], place: SessionPath, shift: int) -> None:
     """An axis names a list's entry by position, which changes when the one at ``place`` is doubled or removed."""
     depth, moved = len(place) - 1, {}
     for path, values in raw.get("sweep", {}).items():
-        own = place_of(path)
+        own = parse_path(path)
         if len(own) > depth and own[:depth] == place[:-1] and isinstance(index := own[depth], int):
             if index == place[-1] and shift < 0:
                 continue
             if index > int(place[-1]):
-                path = path_of((*own[:depth], index + shift, *own[depth + 1 :]))
+                path = dotted_path((*own[:depth], index + shift, *own[depth + 1 :]))
         moved[path] = values
     raw["sweep"] = moved
 
@@ -156,3 +158,20 @@ def _follow_bounds(raw: dict[str, Any], before: list[dict[str, Any]]) -> None:
     now = {id(bound): f"bounds.{index}" for index, bound in enumerate(raw["bounds"])}
     moves = {f"bounds.{index}": now.get(id(bound)) for index, bound in enumerate(before)}
     raw["view"]["hidden"] = [moved for key in raw["view"]["hidden"] if (moved := moves.get(key, key))]
+
+
+# MERGED: Adding interventions to a session, and what they leave in force.
+
+
+def intervene(session: Session, at: int, kind: InterventionKind, value: float | None = None) -> Session:
+    """With an intervention in place of any of its kind at that step. One that sets what already holds is left out."""
+    others = [one for one in session.interventions if (one.at, one.kind) != (at, kind)]
+    raw = [one.model_dump() for one in others]
+    if kind == "drift" or value != steered_values(session, Steering(others), at)[kind]:
+        raw.append({"at": at, "kind": kind, "value": value})
+    return edits.assign(session, ("interventions",), raw)
+
+
+def steered_values(session: Session, steering: Steering, elapsed: int) -> dict[InterventionKind, float]:
+    """The noise and the speed of the example that follows so many."""
+    return {"noise": float(steering.noise(elapsed, session.stream.initial_noise)), "speed": steering.speed(elapsed)}

@@ -11,7 +11,7 @@ from driftlab.learners.adapters.instance import EstimatorInstance
 from driftlab.learners.core.base import Learner, unique_name
 from driftlab.session.model import Session
 from driftlab.session.run import Run
-from driftlab.session.validation_messages import explain
+from driftlab.session.validation_messages import to_input_error
 from driftlab.streams.base import Stream
 from driftlab.streams.in_memory import InMemoryStream
 from driftlab.tables.corrections import ROLES, Corrections
@@ -54,7 +54,7 @@ def _valid(settings: type[_Settings], raw: dict[str, Any]) -> _Settings:
     try:
         return settings.model_validate(raw)
     except ValidationError as error:
-        raise explain(error) from None
+        raise to_input_error(error) from None
 
 
 def _listed(given: Any) -> list[Any]:

@@ -32,7 +32,7 @@ def outdated_names(session: Session, place: SessionPath, value: Any) -> list[Ses
     ]
 
 
-def loses_name(session: Session, learner: SessionPath) -> bool:
+def sweep_resets_name(session: Session, learner: SessionPath) -> bool:
     """Whether a change of kind in the sweep takes away the name of the learner at this place."""
     for axis in session.sweep:
         values = [{"kind": value} for value in axis.values] if axis.place[-1] == "kind" else axis.values

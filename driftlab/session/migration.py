@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from driftlab.core.errors import InputError
-from driftlab.session.paths import path_of, place_of, reach
+from driftlab.session.paths import dotted_path, get_parent, parse_path
 
 FORMAT = 2
 
@@ -45,11 +45,11 @@ def _with_whole_sea_axes(raw: dict[str, Any]) -> dict[str, Any]:
         return raw
     axes = {}
     for path, values in sweep.items():
-        place = place_of(str(path))
+        place = parse_path(str(path))
         if place[1:] and place[-1] == "kind" and isinstance(values, list | tuple) and "sea" in values:
-            own, whole = {}, path_of(place[:-1])
+            own, whole = {}, dotted_path(place[:-1])
             with suppress(InputError):
-                own = reach(raw, place)
+                own = get_parent(raw, place)
             if own.get("kind") != "sea" and whole not in sweep:
                 path, values = whole, [own if kind == own.get("kind") else {"kind": kind} for kind in values]
         axes[path] = values

@@ -29,7 +29,7 @@ from driftlab.session.axes import Axes, misfits
 from driftlab.session.data_files import references, require_data
 from driftlab.session.migration import migrate
 from driftlab.session.run import Run
-from driftlab.session.validation_messages import explain
+from driftlab.session.validation_messages import to_input_error
 from driftlab.session.view import View
 from driftlab.streams.base import MAX_RUN_LENGTH, AnyStream, Request, Source, Stream, StreamFacts
 from driftlab.streams.steering import MAX_INTERVENTIONS, Intervention, Steering, sort_interventions
@@ -80,7 +80,7 @@ class Session(Settings):
         try:
             return cls.model_validate(raw, context={"folder": folder})
         except ValidationError as error:
-            raise explain(error) from None
+            raise to_input_error(error) from None
 
     def to_dict(self) -> dict[str, Any]:
         """Every value, as JSON values, with absolute paths."""
@@ -131,7 +131,7 @@ class Session(Settings):
     def names(self) -> list[str]:
         return [learner.label for learner in self.learners]
 
-    def subject(self, bound: Bound) -> int:
+    def learner_index(self, bound: Bound) -> int:
         """The position of the learner that a bound speaks of."""
         return self.names.index(bound.learner or self.names[0])
 
@@ -171,13 +171,13 @@ class Session(Settings):
         length, steering = length or self.run.length, self.steering(length)
         return self.stream.steered_facts(length, steering) if steering.interventions else self.stream.facts(length)
 
-    def verdict(self, bound: Bound, situation: BoundContext | None = None) -> Applicability:
+    def applicability(self, bound: Bound, situation: BoundContext | None = None) -> Applicability:
         """Whether one of its bounds applies, and if an intervention voids it, up to which step."""
-        situation = situation or self.situation(self.subject(bound))
+        situation = situation or self.bound_context(self.learner_index(bound))
         facts = functools.partial(self.stream.steered_facts, situation.length)
         return steered_applicability(bound, situation, self.steering(situation.length), facts)
 
-    def situation(self, learner: int, length: int | None = None, classes: int = 2) -> BoundContext:
+    def bound_context(self, learner: int, length: int | None = None, classes: int = 2) -> BoundContext:
         """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read.
 
         Like the outlook, it is of the unsteered stream: a live run is set up before anybody intervenes.
@@ -186,9 +186,9 @@ class Session(Settings):
         facts = self.stream.facts(length), self.learners[learner].facts()
         return BoundContext(*facts, length, run.repeats, run.batch, run.delay, classes, run.budget)
 
-    def outlook(self, learner: int) -> HintContext:
+    def hint_context(self, learner: int) -> HintContext:
         """What the hints of a learner, and of those nested in it, may know."""
-        own = [bound for bound in self.bounds if self.subject(bound) == learner]
+        own = [bound for bound in self.bounds if self.learner_index(bound) == learner]
         delta = next((bound for bound in own if isinstance(bound, WindowDrift)), WindowDrift()).delta
         tracking = next((bound for bound in own if isinstance(bound, FixedShareBound)), FixedShareBound())
         stream = self.stream.facts(self.run.length)

@@ -10,18 +10,18 @@ from driftlab.core.errors import InputError, SessionPath
 _TEXTS = "title", "notes", "name", "label", "learner"
 
 
-def place_of(path: str) -> SessionPath:
+def parse_path(path: str) -> SessionPath:
     """``learners.0.size`` and ``learners[0].size`` are the same place."""
     return tuple(
         int(part) if re.fullmatch(r"\d{1,9}", part) else part for part in re.findall(r"[^.\[\]]+", path.strip())
     )
 
 
-def path_of(place: SessionPath) -> str:
+def dotted_path(place: SessionPath) -> str:
     return ".".join(map(str, place))
 
 
-def value_of(text: str, place: SessionPath) -> Any:
+def parse_value(text: str, place: SessionPath) -> Any:
     """What somebody typed for a place: JSON, or else plain text."""
     try:
         value = json.loads(text)
@@ -30,7 +30,7 @@ def value_of(text: str, place: SessionPath) -> Any:
     return text if place[-1] in _TEXTS and isinstance(value, int | float) else value
 
 
-def reach(raw: Any, place: SessionPath) -> Any:
+def get_parent(raw: Any, place: SessionPath) -> Any:
     """The object or list that holds a place."""
     for depth, part in enumerate(place):
         last = depth == len(place) - 1

@@ -20,7 +20,7 @@ _QUOTED_FOLDERS = re.compile(rf"""(?<!\w)(['"]){_START}(?:(?!\1).)*[\\/](?=(?:(?
 _FOLDERS = re.compile(rf"""(?<![\w/\\.)\]%])(?<!:(?=//)){_START}[^\s'"]*[\\/](?=[^\s\\/])""")
 
 
-def as_shared(session: Session, folder: Path) -> dict[str, Any]:
+def redacted_dict(session: Session, folder: Path) -> dict[str, Any]:
     """A session as JSON values, without its notes, for a file in this folder."""
     spellings = _spellings(data_files(session), folder)
     raw = session.model_dump(mode="json", context={"serialise_path": lambda path: spellings.get(path, path.name)})

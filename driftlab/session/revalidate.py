@@ -6,10 +6,10 @@ from typing import Any
 from driftlab.core.component import UnknownKind
 from driftlab.core.errors import InputError, SessionPath, format_path
 from driftlab.session.model import Session
-from driftlab.session.paths import place_of, reach
+from driftlab.session.paths import get_parent, parse_path
 
 
-def refit(session: Session) -> tuple[Session, list[str]]:
+def revalidate(session: Session) -> tuple[Session, list[str]]:
     """The session under the present catalog, and the places whose values had to give way to their defaults."""
     raw, dropped = session.to_dict(), list[str]()
     while True:
@@ -29,12 +29,12 @@ def refit(session: Session) -> tuple[Session, list[str]]:
 def _drop(raw: dict[str, Any], place: SessionPath) -> SessionPath | None:
     """Delete the parameter, or the axis of a sweep, that a fault lies in. Returns its place, if there is one."""
     if place[:1] == ("sweep",):
-        paths = (path for path in raw.get("sweep") or () if place_of(path)[: len(place) - 1] == place[1:])
+        paths = (path for path in raw.get("sweep") or () if parse_path(path)[: len(place) - 1] == place[1:])
         place = ("sweep", next(paths, ""))
     while place and isinstance(place[-1], int):
         place = place[:-1]
     with suppress(InputError, KeyError):
         if len(place) > 1:
-            del reach(raw, place)[place[-1]]
+            del get_parent(raw, place)[place[-1]]
             return place
     return None

@@ -12,7 +12,7 @@ Revisions = dict[str, int | str]
 """Such as ``{"learner:cart": 1, "library:scikit-learn": "1.9.1"}``."""
 
 
-class Change(NamedTuple):
+class RevisionChange(NamedTuple):
     """A kind or library that is not what it was when a result was stored."""
 
     family: str
@@ -37,17 +37,17 @@ def revisions_of(*values: Any) -> Revisions:
     return dict(sorted(found.items()))
 
 
-def changes(stored: Revisions, current: Revisions) -> tuple[Change, ...]:
+def changed_revisions(stored: Revisions, current: Revisions) -> tuple[RevisionChange, ...]:
     """A kind with no stored revision was at 1. A library whose version is unknown, then or now, has not changed."""
     found = []
     for key, now in current.items():
         family, _, kind = key.partition(":")
         if (then := stored.get(key, now if family == LIBRARY else 1)) != now:
-            found.append(Change(family, kind, then, now))
+            found.append(RevisionChange(family, kind, then, now))
     return tuple(found)
 
 
-def describe(found: Iterable[Change | str]) -> str:
+def format_changes(found: Iterable[RevisionChange | str]) -> str:
     """As the subject of a sentence."""
     *first, last = map(str, found)
     return f"{', '.join(first)} and {last}" if first else last

@@ -9,11 +9,11 @@ from typing import Any, Literal
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.session import png_metadata
-from driftlab.session.data_files import Checksums, as_run, lost_files, with_checksums
+from driftlab.session.data_files import Checksums, lost_files, with_checksums, with_run_checksums
 from driftlab.session.from_arguments import refuse_unsavable
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
-from driftlab.session.redaction import as_shared
+from driftlab.session.redaction import redacted_dict
 
 SUFFIX = ".driftlab"
 MAX_BYTES = 4 << 20
@@ -56,7 +56,7 @@ def kind_of(path: Path) -> Literal["session", "picture", "data"]:
 
 def save(session: Session, path: str | os.PathLike[str]) -> None:
     """Write every value of a session. A failure leaves any old file whole, and its inputs are never replaced."""
-    write(remembered(session), Path(path))
+    write(prepare_for_saving(session), Path(path))
 
 
 def write(session: Session, path: Path) -> None:
@@ -75,7 +75,7 @@ def from_stored(raw: Any, folder: Path) -> Session:
     return Session.from_dict(raw, folder)
 
 
-def remembered(session: Session) -> Session:
+def prepare_for_saving(session: Session) -> Session:
     """A session as it is saved: with the present checksums of its files, unless it requires those that it has."""
     refuse_unsavable(session)
     if session.require_checksums:
@@ -83,12 +83,12 @@ def remembered(session: Session) -> Session:
     return with_checksums(session, {}).model_copy(update={"sweep_checksums": ()})
 
 
-def with_session(
+def embed_session(
     png: bytes, session: Session, destination: Path, checksums: Checksums | None = None, titled: bool = True
 ) -> bytes:
     """A PNG that carries its session and the ``checksums`` of the data that were run, but no text that it hides."""
     refuse_unsavable(session)
-    raw = as_shared(as_run(session, checksums or {}), destination.resolve().parent)
+    raw = redacted_dict(with_run_checksums(session, checksums or {}), destination.resolve().parent)
     return png_metadata.embed(png, json.dumps(raw if titled else raw | {"title": ""}).encode("ascii"))
 
 

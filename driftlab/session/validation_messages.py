@@ -33,7 +33,7 @@ _WORDING_WITHOUT_VALUE = {
 }
 
 
-def explain(error: ValidationError) -> InputError:
+def to_input_error(error: ValidationError) -> InputError:
     """The first thing wrong with a session, and its place."""
     found = error.errors()[0]
     kind, place, value = found["type"], found["loc"], found["input"]

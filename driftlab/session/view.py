@@ -7,12 +7,33 @@ from pydantic import NonNegativeInt, model_validator
 from driftlab.core.component import Settings, parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import LARGEST_VALUE
-from driftlab.session.sweep_view import SweepView
 from driftlab.streams.base import MAX_RUN_LENGTH
 
 PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
-MOST_TILES, MOST_RECENT = 9, 1000
+MAX_SPACE_LEARNERS, MAX_SPACE_EXAMPLES = 9, 1000
 """The learners and the examples that the space panel can show."""
+
+
+MeasureName = Literal["error", "risk", "kappa", "kappa_t", "kappa_m", "macro_f1", "seconds", "memory"]
+
+
+class SweepView(Settings):
+    chart: Literal["auto", "heat-map", "lines", "differences", "ranks"] = parameter(
+        "auto", "The chart in view. Auto takes a heat map for two paths or more, and otherwise lines."
+    )
+    measure: MeasureName = parameter("error", "What is drawn and ranked.")
+    learner: int | None = parameter(
+        None,
+        "The learner of the heat map, whom the differences are taken from, counted from 0.",
+        unset="the first that is varied",
+        ge=0,
+        lt=100,
+    )
+    across: str | None = parameter(None, "The path on the horizontal axis.", unset="the first")
+    up: str | None = parameter(None, "The path on a heat map's vertical axis.", unset="the next")
+    at: tuple[NonNegativeInt, ...] = parameter(
+        (), "For each path in turn, the value that it is held at while on no axis, counted from 0."
+    )
 
 
 class View(Settings):
@@ -39,10 +60,10 @@ class View(Settings):
         None, "The features that run across and up the space panel.", unset="the pair that says most of the class"
     )
     space_learners: tuple[str, ...] | None = parameter(
-        None, "The learners in the space panel.", unset="the first three", min_length=1, max_length=MOST_TILES
+        None, "The learners in the space panel.", unset="the first three", min_length=1, max_length=MAX_SPACE_LEARNERS
     )
     space_examples: int = parameter(
-        300, "How many of the latest examples the space panel shows.", unit="examples", ge=1, le=MOST_RECENT
+        300, "How many of the latest examples the space panel shows.", unit="examples", ge=1, le=MAX_SPACE_EXAMPLES
     )
     space_zoom: tuple[tuple[float, float], ...] | None = parameter(
         None,

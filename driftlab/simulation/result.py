@@ -17,8 +17,8 @@ from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.running_sums import Grid
 from driftlab.session.data_files import Checksums
 from driftlab.session.model import Session
-from driftlab.session.revisions import Change, Revisions, changes, revisions_of
-from driftlab.simulation.metrics.classification import Scores, finite
+from driftlab.session.revisions import RevisionChange, Revisions, changed_revisions, revisions_of
+from driftlab.simulation.metrics.classification import Scores, finite_or_none
 from driftlab.simulation.metrics.detection import Alarms
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
 from driftlab.simulation.metrics.recovery import Recovery, mean_recovery, recoveries
@@ -36,10 +36,10 @@ class LearnerResult:
     scores: Scores
     seconds: float
     memory: float | None
-    digest: str
+    prediction_hash: str
     compiled: bool
     failure: str | None
-    remark: str
+    note: str
     mistakes: NDArray[Any]
     expert_mistakes: tuple[NDArray[Any], ...]
     risk: RiskCurve
@@ -47,7 +47,7 @@ class LearnerResult:
     members: MemberRecords
     regrets: dict[int, Floats] = field(default_factory=dict, kw_only=True)
     """If it draws its experts: its expected loss less the best sequence's, by the most switches allowed."""
-    labels: float | None = field(default=None, kw_only=True)
+    label_share: float | None = field(default=None, kw_only=True)
     """The share of the labels that it bought, under a budget."""
     tracking: Tracking | None = field(default=None, kw_only=True)
     alarms: Alarms | None = field(default=None, kw_only=True)
@@ -62,7 +62,7 @@ class RunData:
     session: Session = field(repr=False)
     examples: int
     length: int
-    chance: float = field(default=0.5, repr=False)
+    guessing_error: float = field(default=0.5, repr=False)
     """The error of guessing."""
     warnings: tuple[str, ...] = ()
     facts: StreamFacts = field(default_factory=StreamFacts, repr=False)
@@ -73,12 +73,12 @@ class RunData:
     """The last step at which some repeat was scored."""
     recent_scored: Flags | None = field(default=None, repr=False, kw_only=True)
     """Which of the latest examples up to there were scored, as [repeat, step]."""
-    traces: tuple[LearnerResult, ...] = field(default=(), repr=False)
-    checks: tuple[tuple[Applicability, BoundValue], ...] = field(default=(), repr=False)
-    movement: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
+    learners: tuple[LearnerResult, ...] = field(default=(), repr=False)
+    bounds: tuple[tuple[Applicability, BoundValue], ...] = field(default=(), repr=False)
+    drift_magnitude: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
     """How far the stream moves at the steps of the grid, worked out when first asked for."""
     clock: TimeAxis | None = field(default=None, repr=False)
-    survey: DriftEstimator | None = field(default=None, repr=False, kw_only=True)
+    drift_estimator: DriftEstimator | None = field(default=None, repr=False, kw_only=True)
     """Estimates of the same, where the laws are not known exactly."""
     bayes: BayesCurve | None = field(default=None, repr=False, kw_only=True)
     tables: Tables = field(default_factory=dict, repr=False)
@@ -88,32 +88,32 @@ class RunData:
     revisions: Revisions | None = field(default=None, repr=False, kw_only=True)
     """Those of the code that made it."""
 
-    def outdated(self, *parts: Component) -> tuple[Change, ...]:
+    def outdated(self, *parts: Component) -> tuple[RevisionChange, ...]:
         """What has changed in the code since the run: of all its kinds, or of these parts and the stream."""
         if self.revisions is None:
             return ()
-        return changes(self.revisions, revisions_of((self.session.stream, *parts) if parts else self.session))
+        return changed_revisions(self.revisions, revisions_of((self.session.stream, *parts) if parts else self.session))
 
-    def outdated_bound(self, bound: Bound) -> tuple[Change, ...]:
-        return self.outdated(bound, self.session.learners[self.session.subject(bound)])
+    def outdated_bound(self, bound: Bound) -> tuple[RevisionChange, ...]:
+        return self.outdated(bound, self.session.learners[self.session.learner_index(bound)])
 
-    def shown_as(self, session: Session) -> "RunData":
+    def with_session(self, session: Session) -> "RunData":
         """The same run under the names and looks of a session that has the same results."""
         return replace(self, session=session)
 
-    def worked(self, index: int) -> tuple[str, ...]:
+    def worked_formula(self, index: int) -> tuple[str, ...]:
         """A bound's formula with the numbers of the latest step, as lines of LaTeX."""
-        bound, (_, reading) = self.session.bounds[index], self.checks[index]
-        if finite(reading.value) is None:
+        bound, (_, reading) = self.session.bounds[index], self.bounds[index]
+        if finite_or_none(reading.value) is None:
             return ()
-        situation = self.session.situation(self.session.subject(bound), self.length)
+        situation = self.session.bound_context(self.session.learner_index(bound), self.length)
         return bound.worked_formula(situation, reading)
 
     def hints(self, index: int) -> dict[str, Hint]:
-        return self.session.learners[index].hints(self.session.outlook(index))
+        return self.session.learners[index].hints(self.session.hint_context(index))
 
     def recoveries(self, index: int) -> list[Recovery]:
-        trace = self.traces[index]
+        trace = self.learners[index]
         noises = [one.at for one in self.session.interventions if one.kind == "noise"]
         steps, drifts = self.grid.steps, self.facts.drifts
         return [] if trace.failure else recoveries(steps, trace.mistakes, self.scored, drifts, noises)
@@ -127,22 +127,23 @@ class RunData:
             "examples": self.examples,
             "stream": {"gamma": self.facts.gamma, "drifts": list(self.facts.drifts)},
             "bayes_error": self.bayes and {"value": self.bayes.latest, "estimated": self.bayes.estimated},
-            "learners": [self._learner(index) for index in range(len(self.traces))],
-            "bounds": [self._bound(index) for index in range(len(self.checks))],
+            "learners": [self._learner(index) for index in range(len(self.learners))],
+            "bounds": [self._bound(index) for index in range(len(self.bounds))],
             "warnings": list(self.warnings),
             **_marked(self.outdated()),
         }
 
     def _learner(self, index: int) -> dict[str, Any]:
-        trace, found = self.traces[index], self.recoveries(index)
+        trace, found = self.learners[index], self.recoveries(index)
         return {
             "name": self.session.names[index],
             **trace.scores._asdict(),
             "error_ci": trace.scores.error_ci and list(trace.scores.error_ci),
             "risk": None if trace.failure else trace.risk.latest,
             "risk_estimated": trace.risk.estimated,
-            "labels": trace.labels,
-            "tracking": trace.tracking and {key: finite(value) for key, value in trace.tracking._asdict().items()},
+            "labels": trace.label_share,
+            "tracking": trace.tracking
+            and {key: finite_or_none(value) for key, value in trace.tracking._asdict().items()},
             "alarms": trace.alarms.alarms.tolist() if trace.alarms else [],
             "warnings": trace.alarms.warnings.tolist() if trace.alarms else [],
             "detection": trace.alarms.detection._asdict() if trace.alarms and not trace.failure else None,
@@ -150,37 +151,37 @@ class RunData:
             "recoveries": [each._asdict() for each in found],
             "seconds": trace.seconds,
             "memory": trace.memory,
-            "digest": None if trace.failure else trace.digest,
+            "digest": None if trace.failure else trace.prediction_hash,
             "compiled": trace.compiled,
             "failure": trace.failure,
-            "remark": trace.remark,
+            "remark": trace.note,
             "bound_minimisers": {name: hint.value for name, hint in self.hints(index).items()},
             **_marked(self.outdated(self.session.learners[index])),
         }
 
     def _bound(self, index: int) -> dict[str, Any]:
-        bound, (verdict, reading) = self.session.bounds[index], self.checks[index]
+        bound, (verdict, reading) = self.session.bounds[index], self.bounds[index]
         return {
             "kind": bound.kind,
             "learner": bound.learner,
             "status": verdict.status,
             "reason": verdict.reason,
             "void_after": verdict.until,
-            "value": finite(reading.value),
-            "measured": finite(reading.measured),
+            "value": finite_or_none(reading.value),
+            "measured": finite_or_none(reading.measured),
             "violated": reading.violated,
             "vacuous": reading.vacuous,
-            "tightness": finite(reading.ratio_to_measured),
-            "terms": {name: finite(value) for name, value in reading.terms.items()},
+            "tightness": finite_or_none(reading.ratio_to_measured),
+            "terms": {name: finite_or_none(value) for name, value in reading.terms.items()},
             "assumptions": [{"text": one.text, "holds": one.holds} for one in verdict.assumptions],
-            "worked": list(self.worked(index)),
+            "worked": list(self.worked_formula(index)),
             **_marked(self.outdated_bound(bound)),
         }
 
 
-def _marked(found: tuple[Change, ...]) -> dict[str, Any]:
+def _marked(found: tuple[RevisionChange, ...]) -> dict[str, Any]:
     return {"outdated": [change._asdict() for change in found]} if found else {}
 
 
 def _listed(column: NDArray[Any]) -> list[Any]:
-    return [value if isinstance(value, str) or finite(value) is not None else None for value in column.tolist()]
+    return [value if isinstance(value, str) or finite_or_none(value) is not None else None for value in column.tolist()]

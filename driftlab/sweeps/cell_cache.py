@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.core.progress import ProgressCallback
-from driftlab.session.revisions import LIBRARY, Change, Revisions, changes
+from driftlab.session.revisions import LIBRARY, RevisionChange, Revisions, changed_revisions
 from driftlab.sweeps.code_version import CodeVersion
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask, key_today, substituted
@@ -32,14 +32,14 @@ class _Stored(NamedTuple):
     other_version: bool
 
 
-class Folder:
+class CellCache:
     def __init__(self, path: Path, edition: CodeVersion, report: ProgressCallback) -> None:
         self._path, self._edition = path, edition._asdict()
         self._cells: defaultdict[str, list[_Stored]] = defaultdict(list)
         """By key. A cell that was run again after a kind changed is there once for each time."""
         self.outdated = 0
         """How many of the cells given came from another version."""
-        self.superseded: list[tuple[Change, ...]] = []
+        self.superseded: list[tuple[RevisionChange, ...]] = []
         """For each cell that is here but was not given, what has changed since it was run."""
         if os.path.lexists(path) and not path.is_dir():
             raise InputError(f"cannot keep cells in {path}: it is not a folder")
@@ -63,8 +63,10 @@ class Folder:
         """The cell of this key that was run with these revisions, by this version of driftlab if there is a choice."""
         if key not in self._cells:
             return None
-        best = min(self._cells[key], key=lambda one: (len(changes(one.cell.revisions, revisions)), one.other_version))
-        if changed := changes(best.cell.revisions, revisions):
+        best = min(
+            self._cells[key], key=lambda one: (len(changed_revisions(one.cell.revisions, revisions)), one.other_version)
+        )
+        if changed := changed_revisions(best.cell.revisions, revisions):
             self.superseded.append(changed)
             return None
         self.outdated += best.other_version

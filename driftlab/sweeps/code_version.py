@@ -23,7 +23,7 @@ class CodeVersion(NamedTuple):
     versions: dict[str, str]
 
 
-def edition() -> CodeVersion:
+def current_code_version() -> CodeVersion:
     from importlib import metadata
 
     versions = {}

@@ -12,14 +12,14 @@ from typing import Any, Protocol
 from driftlab.core.errors import InputError
 from driftlab.core.gc_pause import weak_callback
 from driftlab.session.data_files import require_sweep_data
-from driftlab.session.edits import varied
+from driftlab.session.edits import with_axes
 from driftlab.session.model import Session
-from driftlab.session.revisions import describe, revisions_of
-from driftlab.simulation.engine.thread_pool import MOST_WORKERS
-from driftlab.sweeps.cell_cache import Folder
-from driftlab.sweeps.code_version import edition
+from driftlab.session.revisions import format_changes, revisions_of
+from driftlab.simulation.engine.thread_pool import MAX_WORKERS
+from driftlab.sweeps.cell_cache import CellCache
+from driftlab.sweeps.code_version import current_code_version
 from driftlab.sweeps.result import SweepCell, SweepResult
-from driftlab.sweeps.task import CellTask, Orders
+from driftlab.sweeps.task import CellTask, TaskBuilder
 from driftlab.sweeps.workers.local_pool import LocalPool, usual_workers
 
 Watcher = Callable[[SweepResult, str], None]
@@ -62,29 +62,29 @@ def sweep(
     are kept in ``folder``, and not run again. A cell that fails has its reason in the result; bad input raises
     ``InputError``.
     """
-    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
-        raise InputError(f"the number of workers must be from 1 to {MOST_WORKERS}, not {workers!r}")
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
+        raise InputError(f"the number of workers must be from 1 to {MAX_WORKERS}, not {workers!r}")
     if scheduler is not None and not scheduler.strip():
         raise InputError("the scheduler's address is empty; it looks like tcp://HOST:8786")
-    return _Sweep(varied(session, vary) if vary else session, watch).run(workers, folder, scheduler)
+    return _Sweep(with_axes(session, vary) if vary else session, watch).run(workers, folder, scheduler)
 
 
 class _Sweep:
     def __init__(self, session: Session, watch: Watcher) -> None:
         self._result, self._watch = SweepResult.pending(session), watch
         self._grid = self._result.grid
-        self._edition = edition()
-        self._orders = Orders(self._edition.source, weak_callback(self._report))
+        self._edition = current_code_version()
+        self._orders = TaskBuilder(self._edition.source, weak_callback(self._report))
         self._unread = deque(range(len(self._grid)))
         self._waiting: deque[tuple[int, CellTask]] = deque()
         self._running: dict[int, CellTask] = {}
-        self._folder: Folder | None = None
+        self._folder: CellCache | None = None
         self._is_writable = False
 
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
         require_sweep_data(self._result.session, self._report)
-        self._folder = None if folder is None else Folder(Path(folder), self._edition, weak_callback(self._report))
+        self._folder = None if folder is None else CellCache(Path(folder), self._edition, weak_callback(self._report))
         with contextlib.closing(self._pool(workers, scheduler)) as pool:
             while self._unread or self._waiting or self._running:
                 if self._unread:
@@ -103,9 +103,9 @@ class _Sweep:
     def _pool(self, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler is None:
             return LocalPool(workers or usual_workers())
-        from driftlab.sweeps.workers.dask_pool import ClusterPool
+        from driftlab.sweeps.workers.dask_pool import DaskPool
 
-        return ClusterPool(scheduler.strip(), workers, self._edition, self._report)
+        return DaskPool(scheduler.strip(), workers, self._edition, self._report)
 
     def _read_ahead(self) -> None:
         """For one tick, so that the first cells of a large grid run while the orders of the rest are written."""
@@ -132,7 +132,7 @@ class _Sweep:
             )
         if self._folder and not self._unread and (superseded := self._folder.superseded):
             cells = "1 stored cell is" if len(superseded) == 1 else f"{len(superseded):,} stored cells are"
-            changed = describe(dict.fromkeys(change for cell in superseded for change in cell))
+            changed = format_changes(dict.fromkeys(change for cell in superseded for change in cell))
             self._warn(f"{cells} run again, since {changed} changed.")
 
     def _record_checksums(self, order: CellTask) -> None:

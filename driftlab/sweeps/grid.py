@@ -13,7 +13,7 @@ from driftlab.session.axes import Axis
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.learner_names import is_learner_name
 from driftlab.session.model import Session
-from driftlab.session.paths import reach
+from driftlab.session.paths import get_parent
 from driftlab.streams.file import CHECKSUMS
 
 
@@ -49,7 +49,7 @@ class SweepGrid:
         # The rest are set together, since one may be valid only with another.
         raw = session.to_dict()
         for axis in self._plain:
-            holder, key = reach(raw, axis.place), axis.place[-1]
+            holder, key = get_parent(raw, axis.place), axis.place[-1]
             holder[key] = copy.deepcopy(settings[axis.path])
             if key in CHECKSUMS and holder.get("kind") == "file":
                 holder[CHECKSUMS[str(key)]] = None

@@ -35,8 +35,8 @@ class SweepCell:
 
     @classmethod
     def of(cls, result: RunData) -> "SweepCell":
-        errors = (() if one.failure else divide_or_nan(one.mistakes[-1], result.scored[-1]) for one in result.traces)
-        risks = (() if one.failure else one.risk.by_repeat for one in result.traces)
+        errors = (() if one.failure else divide_or_nan(one.mistakes[-1], result.scored[-1]) for one in result.learners)
+        risks = (() if one.failure else one.risk.by_repeat for one in result.learners)
         return cls(
             result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)), revisions=result.revisions or {}
         )

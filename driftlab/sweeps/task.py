@@ -38,7 +38,7 @@ class CellTask:
     """A hash of what the session names but does not hold: data sets and the code of plug-ins."""
 
 
-class Orders:
+class TaskBuilder:
     """Writes the orders of one sweep."""
 
     def __init__(self, source: str, report: ProgressCallback) -> None:

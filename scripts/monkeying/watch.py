@@ -118,7 +118,7 @@ class Watch(QObject):
         self._window = window = MainWindow(Settings(str(self._folder / "settings.ini"), Settings.Format.IniFormat))
         window.show()
         open_first(window, None if self._chance.random() < 0.5 else str(self._chance.choice(self._cage.sessions)))
-        window.runner.status_changed.connect(lambda: self._raised(window.runner.status.fault))
+        window.runner.status_changed.connect(lambda: self._raised(window.runner.status.internal_error))
         self._tally["windows"] += 1
         if sum(isinstance(one, MainWindow) for one in QApplication.topLevelWidgets()) > 1:
             self._fault("a closed window lives on")
@@ -163,11 +163,13 @@ class Watch(QObject):
             return
         self._checked = result
         self._tally["digests checked"] += 1
-        for trace in result.traces:
+        for trace in result.learners:
             if trace.failure:
                 self._fault(f"a learner failed: {trace.failure}")
         faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
-        if [trace.digest for trace in result.traces] != [trace.digest for trace in driftlab.run(session).traces]:
+        if [trace.prediction_hash for trace in result.learners] != [
+            trace.prediction_hash for trace in driftlab.run(session).learners
+        ]:
             self._fault("the window's digests are not those of a headless run")
 
     def _tidy(self) -> None:

@@ -64,7 +64,7 @@ def test_the_risk_and_its_bounds_match_an_independent_simulation(stream, t, meas
 def test_a_broken_assumption_is_named_and_nothing_is_drawn(learner, stream, run, reason, tmp_path):
     stream = stream or labels_file(tmp_path, "aaaaabbbbb")
     result = driftlab.run(experiment(learner, bounds=ONE_INCLUSION + CONSISTENT, stream=stream, **run))
-    for bound, (_, value) in zip(result.to_dict()["bounds"], result.checks, strict=True):
+    for bound, (_, value) in zip(result.to_dict()["bounds"], result.bounds, strict=True):
         assert (bound["status"], bound["value"], bound["violated"]) == ("not-applicable", None, None)
         assert bound["reason"].count(reason) == 1
         assert not all(assumption["holds"] for assumption in bound["assumptions"])
@@ -86,7 +86,7 @@ def test_a_broken_assumption_is_named_and_nothing_is_drawn(learner, stream, run,
 def test_each_learner_gets_its_own_theorems(learner, applicable):
     kinds = [*ONE_INCLUSION, *CONSISTENT, *LOWER, "window-drift", "bartlett-noisy"]
     session = experiment(learner, bounds=kinds, stream=intervals())
-    context = session.situation(0)
+    context = session.bound_context(0)
     assert [bound.kind for bound in session.bounds if bound.applicability(context).status == "proved"] == applicable
 
 
@@ -114,7 +114,7 @@ def test_a_lower_bound_claims_only_the_term_that_the_stream_forces(learner):
 
 def test_a_lower_bound_is_drawn_at_the_last_step_alone():
     result = driftlab.run(experiment("one-inclusion", bounds=LOWER, stream=adversary(), length=200))
-    assert [value.overlays[0].steps.tolist() for _, value in result.checks] == [[200], [200]]
+    assert [value.overlays[0].steps.tolist() for _, value in result.bounds] == [[200], [200]]
 
 
 def test_the_window_bound_is_the_window_error_plus_the_gap():
@@ -122,7 +122,7 @@ def test_the_window_bound_is_the_window_error_plus_the_gap():
     result = driftlab.run(
         experiment({"kind": "window-erm", "size": 300}, bounds=["window-drift"], stream=stream, repeats=50)
     )
-    (_, value), risk = result.checks[0], result.traces[0].risk
+    (_, value), risk = result.bounds[0], result.learners[0].risk
     [overlay] = value.overlays
     assert value.value == pytest.approx(drift.window_drift(2, 1e-4 + 2 * 0.8e-4, 300, 0.05))
     assert overlay.upper[-1] - value.value == pytest.approx(risk.latest - value.measured)
@@ -133,7 +133,7 @@ def test_the_window_bound_is_the_window_error_plus_the_gap():
 def test_theorem_20_picks_the_least_risk_that_its_window_allows():
     learner, stream = {"kind": "window-erm", "size": 300}, intervals(gamma=1e-7)
     result = driftlab.run(experiment(learner, bounds=["bartlett-noisy"], stream=stream, repeats=20))
-    _, value = result.checks[0]
+    _, value = result.bounds[0]
     needed = [drift.bartlett_noisy_k(1, eps, 1, 0.05) for eps in (value.value, value.value - 0.001)]
     assert needed[0] <= 300 < needed[1]
     assert value.overlays[0].steps[np.isfinite(value.overlays[0].upper)][0] == 301

@@ -40,7 +40,7 @@ def play(description, rounds, adversary):
 
 def monitor_value(bound, description, losses, mistakes):
     repeats, rounds = losses.shape
-    context, steps = experiment(description, length=rounds, repeats=repeats).situation(0), np.arange(rounds + 1)
+    context, steps = experiment(description, length=rounds, repeats=repeats).bound_context(0), np.arange(rounds + 1)
     assert bound.applicability(context).status == "proved"
     monitor = bound.create_monitor(context, steps)
     tracker = RegretTracker(steps, repeats, len(mistakes), [monitor.switches])
@@ -143,7 +143,7 @@ def test_beside_a_vote_the_expected_regret_is_labelled_so_and_needs_no_bound():
 
 @pytest.mark.parametrize("run", [{}, {"budget": 0.3}, {"batch": 10}], ids=str)
 def test_with_equal_weights_the_expected_loss_is_the_experts_mean_on_every_scored_example(run):
-    [trace] = driftlab.run(experiment({"kind": "hedge", "eta": 1e-15}, **run)).traces
+    [trace] = driftlab.run(experiment({"kind": "hedge", "eta": 1e-15}, **run)).learners
     mistakes = np.array(trace.expert_mistakes)
     assert trace.regrets[0] == pytest.approx(mistakes.mean(axis=0) - mistakes.min(axis=0), abs=1e-9)
 
@@ -152,7 +152,7 @@ def test_block_size_changes_no_digit():
     session = experiment("fixed-share", bounds=["fixed-share"], repeats=2)
     pieces, whole = in_blocks(session, 7), driftlab.run(session)
     assert pieces.to_dict()["bounds"] == whole.to_dict()["bounds"]
-    np.testing.assert_equal(pieces.traces[0].regrets, whole.traces[0].regrets)
+    np.testing.assert_equal(pieces.learners[0].regrets, whole.learners[0].regrets)
 
 
 def test_an_example_without_a_label_is_no_round(tmp_path):

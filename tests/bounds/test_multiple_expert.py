@@ -20,7 +20,7 @@ def with_bound(stream, kind="wmv", base="erm", terms="exact", batch=50, **run):
 
 
 def rounds(session):
-    return driftlab.run(session).checks[0][1].rounds
+    return driftlab.run(session).bounds[0][1].rounds
 
 
 def intervals(**options):
@@ -69,7 +69,7 @@ def test_on_intervals_inputs_move_only_the_divergence_and_a_target_only_lambda()
 def test_on_sea_the_divergence_stays_near_0_and_lambda_jumps_at_each_change():
     session = with_bound({"kind": "sea"}, "smv", "cart", batch=250, length=12_000, repeats=3)
     result = driftlab.run(session)
-    (applicability, value), drifts = result.checks[0], np.array(result.facts.drifts)
+    (applicability, value), drifts = result.bounds[0], np.array(result.facts.drifts)
     joint = {period.start: period.terms[1] for period in value.rounds}
     assert applicability.status == "estimated" and "no guarantee" in build_chart(result, "terms").title
     assert np.mean([period.terms[2] for period in value.rounds]) < 0.03
@@ -102,7 +102,7 @@ def test_the_estimated_divergence_sees_inputs_that_move():
 )
 def test_the_exact_bound_is_never_crossed(kind, stream, batch, delay):
     result = driftlab.run(with_bound(stream, kind, batch=batch, delay=delay, length=6 * batch + 11, seed=batch))
-    applicability, value = result.checks[0]
+    applicability, value = result.bounds[0]
     assert (applicability.status, value.violated) == ("proved", False)
     for period in value.rounds:
         assert period.risk <= period.terms.sum() + 1e-9
@@ -118,7 +118,7 @@ def test_the_exact_risks_are_what_the_measured_losses_average():
 
 def test_the_vote_gets_no_bound_where_a_weight_was_negative():
     result = driftlab.run(with_bound(intervals(d=2, gamma=0, target_speed=0.005), length=1000))
-    clipped = [period.clipped for period in result.checks[0][1].rounds]
+    clipped = [period.clipped for period in result.bounds[0][1].rounds]
     doubled = next(line for line in build_chart(result, "terms").lines if line.key == "terms.doubled")
     assert 0 < sum(clipped) < len(clipped)
     assert np.isnan(doubled.values).tolist() == clipped
@@ -144,12 +144,15 @@ def test_sampled_terms_add_the_sampling_term():
     ],
 )
 def test_it_is_proved_only_for_experts_of_a_known_class_on_a_known_distribution(session, status):
-    assert session.bounds[0].applicability(session.situation(0)).status == status
+    assert session.bounds[0].applicability(session.bound_context(0)).status == status
 
 
 def test_a_file_with_gaps_gets_estimates_that_depend_on_no_block_size(tmp_path):
     session = with_bound(labels_file(tmp_path, "ab a" * 20 + " " * 30 + "bbab" * 13), base="stump", batch=20)
     whole, pieces = driftlab.run(session), in_blocks(session, 7)
     assert whole.to_dict()["bounds"] == pieces.to_dict()["bounds"]
-    assert [period.stop for period in pieces.checks[0][1].rounds] == [40, 60, 80, 120, 140, 160, 162]
-    assert whole.traces[0].digest == driftlab.run(session.model_copy(update={"bounds": ()})).traces[0].digest
+    assert [period.stop for period in pieces.bounds[0][1].rounds] == [40, 60, 80, 120, 140, 160, 162]
+    assert (
+        whole.learners[0].prediction_hash
+        == driftlab.run(session.model_copy(update={"bounds": ()})).learners[0].prediction_hash
+    )

@@ -16,7 +16,7 @@ def with_bound(learner, **run):
 
 
 def create_monitor(session):
-    return session.bounds[0].create_monitor(session.situation(0), np.arange(session.run.length + 1))
+    return session.bounds[0].create_monitor(session.bound_context(0), np.arange(session.run.length + 1))
 
 
 @pytest.mark.parametrize(("experts", "best", "beta", "value"), [(16, 0, 0.5, 9.63768336), (100, 50, 0.8, 149.6039351)])
@@ -62,8 +62,8 @@ def test_a_forged_crossing_in_one_repeat_is_caught_even_if_the_run_ends_below_th
 def test_a_run_reports_the_bound_for_its_best_expert_and_draws_it():
     session = experiment(vote("majority", "naive-bayes"), "naive-bayes", bounds=["weighted-majority"])
     result = driftlab.run(session)
-    own, best = (trace.mistakes[1:, 0] for trace in result.traces)
-    [(applicability, value)] = result.checks
+    own, best = (trace.mistakes[1:, 0] for trace in result.learners)
+    [(applicability, value)] = result.bounds
     limit = (np.log(2) + best[-1] * np.log(2)) / np.log(4 / 3)
     assert (applicability.status, *value[:3]) == ("proved", pytest.approx(limit), own[-1], False)
     ends = {overlay.plot: overlay.upper[-1] for overlay in value.overlays}

@@ -21,15 +21,15 @@ def test_the_bound_has_the_value_of_its_formula(m, delta, value):
 def test_it_covers_the_true_probability_of_a_mistake_at_its_stated_rate():
     # With labels that are pure noise, every learner errs with probability one half.
     result = driftlab.run(with_bound(100, 0.2, stream={"kind": "sea", "noise": 0.5}, length=200, repeats=2000))
-    mistakes = result.traces[0].mistakes
-    missed = np.abs((mistakes[200] - mistakes[100]) / 100 - 0.5) > result.checks[0][1].value
+    mistakes = result.learners[0].mistakes
+    missed = np.abs((mistakes[200] - mistakes[100]) / 100 - 0.5) > result.bounds[0][1].value
     assert 0.01 < missed.mean() <= 0.2
 
 
 def test_every_window_is_exactly_m_long_though_the_grid_is_coarser(tmp_path):
     labels = np.random.default_rng(0).integers(2, size=12_001)
     session = with_bound(333, stream=labels_file(tmp_path, map(str, labels)))
-    [overlay] = in_blocks(session, 777).checks[0][1].overlays
+    [overlay] = in_blocks(session, 777).bounds[0][1].overlays
     wrong = np.diff(labels, prepend=0) != 0
     assert overlay.steps[[0, -1]].tolist() == [335, 12_001]
     assert (overlay.upper + overlay.lower) / 2 == pytest.approx(

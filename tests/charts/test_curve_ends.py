@@ -10,7 +10,7 @@ from driftlab.charts.chart import NO_VIEW_STATE, ViewState
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, build_chart
 from driftlab.simulation.engine.loop import Simulation
-from driftlab.simulation.live.checkpoints import checked
+from driftlab.simulation.live.checkpoints import with_replay_warnings
 from tests.experiments import entries, everything, experiment, labels_file, vote
 
 LENGTH = 10_007
@@ -40,7 +40,7 @@ def viewed(result, panel="error", window=None, state=NO_VIEW_STATE, **view):
     session = result.session
     run = session.run.model_copy(update={"window": window or session.run.window})
     session = session.model_copy(update={"view": session.view.model_copy(update=view), "run": run})
-    return build_chart(result.shown_as(session), panel, state)
+    return build_chart(result.with_session(session), panel, state)
 
 
 def drawn(line):
@@ -85,7 +85,7 @@ def test_every_curve_reaches_the_last_example_however_the_run_got_there(session)
     whole = driftlab.run(session)
     assert set(ends(whole).values()) == {LENGTH}
     assert everything(simulation.result()) == everything(whole)
-    assert checked(stopped, whole).warnings == ()
+    assert with_replay_warnings(stopped, whole).warnings == ()
 
 
 def test_the_points_at_a_stop_are_those_of_a_run_that_ends_there(tmp_path):

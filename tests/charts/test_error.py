@@ -48,7 +48,7 @@ def test_nothing_is_drawn_for_the_unscored_first_batch():
 def test_the_band_ends_at_the_interval_in_the_table():
     result = driftlab.run(experiment(repeats=5, view={"average": "cumulative"}))
     [line] = build_chart(result, "error").lines
-    assert (line.low[-1], line.high[-1]) == pytest.approx(result.traces[0].scores.error_ci)
+    assert (line.low[-1], line.high[-1]) == pytest.approx(result.learners[0].scores.error_ci)
     assert 0 <= line.low.min() <= line.high.max() <= 1
 
 

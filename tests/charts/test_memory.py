@@ -17,8 +17,8 @@ def test_a_tree_grows_until_its_cap_and_then_says_so():
     result = driftlab.run(experiment(tree, length=2000))
     [nodes] = build_chart(result, "memory").lines
     assert nodes.values[0] == 1 < nodes.values[1000 // 2] == nodes.values[-1]
-    assert "stopped growing" in result.traces[0].remark
-    assert "stopped growing" in driftlab.run(experiment(vote("majority", tree), length=2000)).traces[0].remark
+    assert "stopped growing" in result.learners[0].note
+    assert "stopped growing" in driftlab.run(experiment(vote("majority", tree), length=2000)).learners[0].note
 
 
 def test_the_panel_opens_unasked_only_where_there_is_room():

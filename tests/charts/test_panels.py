@@ -13,21 +13,21 @@ from tests.experiments import experiment, vote
 
 def test_regret_is_against_the_best_expert_so_far():
     result = driftlab.run(experiment(vote("majority", "naive-bayes"), "majority", "naive-bayes"))
-    own, *experts = (trace.mistakes[1:, 0] for trace in result.traces)
+    own, *experts = (trace.mistakes[1:, 0] for trace in result.learners)
     [line] = build_chart(result, "regret").lines
     assert line.values.tolist() == (own - np.minimum(*experts)).tolist()
 
 
 def test_without_experts_regret_is_against_the_best_learner():
     result = driftlab.run(experiment("majority", "naive-bayes"))
-    worse, best = (trace.mistakes[-1, 0] for trace in result.traces)
+    worse, best = (trace.mistakes[-1, 0] for trace in result.learners)
     assert [line.values[-1] for line in build_chart(result, "regret").lines] == [worse - best, 0]
 
 
 def test_experts_share_the_vote_by_their_weights():
     result = driftlab.run(experiment("dwm", vote("majority", "no-change", name="V"), view={"weights_of": "V"}))
     layers = build_chart(result, "weights").layers
-    weights = 0.5 ** np.array(result.traces[1].expert_mistakes)[:, layers.steps, 0]
+    weights = 0.5 ** np.array(result.learners[1].expert_mistakes)[:, layers.steps, 0]
     assert layers.labels == ("majority", "no-change")
     assert layers.shares == pytest.approx(weights / weights.sum(axis=0))
 

@@ -20,7 +20,7 @@ def test_bounds_on_the_risk_are_drawn_beside_it_but_not_over_the_cumulative_erro
         *(("measured", 0), ("risk", 0)),
         *(("bound", 0), ("bound", 1), ("floor", 0)),
     ]
-    cumulative = result.shown_as(assign(result.session, ("view", "average"), "cumulative"))
+    cumulative = result.with_session(assign(result.session, ("view", "average"), "cumulative"))
     assert [line.style for line in build_chart(cumulative, "error").lines] == ["measured", "risk"]
 
 
@@ -33,7 +33,7 @@ def test_a_bound_above_chance_is_labelled_vacuous():
 
 def test_a_hidden_risk_stays_hidden_when_its_learner_is_renamed():
     result = run({"kind": "intervals"}, view={"hidden": ["risk.one-inclusion"]})
-    renamed = result.shown_as(assign(result.session, ("learners", 0, "name"), "Copycat"))
+    renamed = result.with_session(assign(result.session, ("learners", 0, "name"), "Copycat"))
     assert [line.hidden for line in build_chart(renamed, "error").lines] == [False, True]
 
 

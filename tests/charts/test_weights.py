@@ -15,7 +15,7 @@ def layers_of(result, *assignments):
     session = result.session
     for assignment in assignments:
         session = assign_text(session, assignment)
-    return build_chart(result.shown_as(session), "weights").layers
+    return build_chart(result.with_session(session), "weights").layers
 
 
 def test_in_the_example_a_concepts_experts_stand_out_again_each_time_it_returns():
@@ -62,9 +62,9 @@ def test_members_that_share_a_row_do_not_cancel_and_keep_their_own_histories():
 
 def test_a_lone_leader_gets_the_full_colour_however_many_follow():
     result = with_members([1] + [0] * 219)
-    numbers = result.traces[0].members.numbers
+    numbers = result.learners[0].members.numbers
     early = numbers.copy()
     early[:100, 10:] = 0
-    trace = replace(result.traces[0], members=result.traces[0].members._replace(numbers=early))
-    layers = layers_of(replace(result, traces=(trace,)))
+    trace = replace(result.learners[0], members=result.learners[0].members._replace(numbers=early))
+    layers = layers_of(replace(result, learners=(trace,)))
     assert (layers.levels[0] >= layers.max_level).all()

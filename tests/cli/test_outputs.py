@@ -10,7 +10,7 @@ import pytest
 
 import driftlab
 from driftlab.session.edits import assign_text, with_sweep
-from driftlab.session.storage import with_session
+from driftlab.session.storage import embed_session
 from driftlab.streams.dataset import DATASETS
 from tests.experiments import experiment
 from tests.extensions import constant
@@ -46,7 +46,7 @@ def files(command, own_catalog, monkeypatch):
     driftlab.save(with_sweep(session, {"stream": [on("axis.csv"), {"kind": "sea"}]}), "grid.driftlab")
     driftlab.save(experiment(stream=on("ghost.csv")), "g.driftlab")
     Path("s.driftlab-results").write_text("kept")
-    Path("f.png").write_bytes(with_session(png(), session, Path("f.png")))
+    Path("f.png").write_bytes(embed_session(png(), session, Path("f.png")))
     for runner in ("running.run", "running.recalled", "sweeping.sweep", "diagnosing.diagnose"):
         monkeypatch.setattr(f"driftlab.cli.{runner}", None)
 

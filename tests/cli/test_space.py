@@ -60,5 +60,5 @@ def test_only_its_own_examples_open_it():
 def test_the_examples_end_as_their_notes_say(name, shares):
     session = driftlab.load(examples()[name])
     alone = session.model_copy(update={"run": session.run.model_copy(update={"repeats": 1})})
-    assert [round(sight.wrong_share.value, 2) for sight in scene_of(stopped_at(alone)).sights] == list(shares)
+    assert [round(sight.wrong_share.value, 2) for sight in scene_of(stopped_at(alone)).learners] == list(shares)
     assert all(f"{share:.0%}" in session.notes for share in shares)

@@ -40,7 +40,7 @@ def test_pointing_at_a_term_names_one_experts_share(user):
     stream = {"kind": "intervals", "gamma": 0, "target_speed": 1e-3}
     learner = {"kind": "smv", "size": 4, "base": {"kind": "erm"}}
     user.run(experiment(learner, stream=stream, bounds=["multiple-expert"], batch=50))
-    view, last = user.window.workspace.area.panels["terms"].view, user.result.checks[0][1].rounds[-1]
+    view, last = user.window.workspace.area.panels["terms"].view, user.result.bounds[0][1].rounds[-1]
     assert view.isVisible()
     view.crosshair.point_at(400, float(view.plot.data_transform().y(last.terms[0] + last.shares[0, 2] / 2)))
     assert view.crosshair.part()[1] == f"Expert of examples 151–200, weight 25.00%: adds {last.shares[0, 2]:.2%} to λ"

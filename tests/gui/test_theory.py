@@ -40,7 +40,7 @@ def test_every_bound_that_applies_is_typeset_with_its_numbers(user, stream):
     result = user.run(experiment(*learners, stream=stream, bounds=bounds, length=1001))
     inspector = user.window.workspace.inspector
     inspector.show()
-    for index, (verdict, reading) in enumerate(result.checks):
+    for index, (verdict, reading) in enumerate(result.bounds):
         user.choose(inspector.picker, str(index))
         assert (f"At step {reading.step or 0:,}" in user.texts(inspector)) == (verdict.status == "proved")
         assert all(0 < one.sizeHint().height() < 80 for one in inspector.findChildren(Formula))

@@ -66,13 +66,13 @@ def timings_for(base):
 def shown(description, timing, on_a_line=False, repeats=1):
     stream = {"kind": "intervals"} if on_a_line else {"kind": "sea", "thresholds": [6, 13]}
     result = driftlab.run(experiment(description, stream=stream, length=150, repeats=repeats, **timing), workers=1)
-    [trace], layers = result.traces, weights_chart(result).layers
+    [trace], layers = result.learners, weights_chart(result).layers
     assert not trace.failure
     return {
-        "predictions": trace.digest,
+        "predictions": trace.prediction_hash,
         "alarms": (trace.alarms.alarms.tolist(), trace.alarms.warnings.tolist()) if trace.alarms else ([], []),
         "weights": layers and (layers.labels, trace.members.numbers.tolist(), trace.members.weights.tolist()),
-        "remark": trace.remark,
+        "remark": trace.note,
     }
 
 

@@ -4,14 +4,14 @@ import zipfile
 import pytest
 
 import driftlab
-from driftlab.results.store import beside, load_results, save_results
+from driftlab.results.store import load_results, results_path, save_results
 
 
 class Stored:
     """A session file with its results beside it."""
 
     def __init__(self, path, session):
-        self.path, self.file, self.session = path, beside(path), session
+        self.path, self.file, self.session = path, results_path(path), session
         self.result = driftlab.run(session)
         driftlab.save(session, path)
         self.keep()

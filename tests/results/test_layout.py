@@ -11,7 +11,7 @@ from driftlab.charts.panels import PANELS, build_chart, figure_charts
 from driftlab.results import layout, serialisers, store
 from driftlab.session.edits import assign
 from driftlab.session.examples import for_study
-from driftlab.simulation.engine.loop import begin
+from driftlab.simulation.engine.loop import create_run
 from driftlab.simulation.result import RunData
 from driftlab.studies.base import Study
 from driftlab.tables.time_axis import TimeAxis
@@ -37,7 +37,7 @@ def plain(value):
     if isinstance(value, TimeAxis):
         return value.name, list(value.cells), plain(value.sorted_values)
     if dataclasses.is_dataclass(value):
-        return [plain(getattr(value, one.name)) for one in dataclasses.fields(value) if one.name != "survey"]
+        return [plain(getattr(value, one.name)) for one in dataclasses.fields(value) if one.name != "drift_estimator"]
     if isinstance(value, tuple | list | dict):
         return [plain(part) for part in (value.items() if isinstance(value, dict) else value)]
     return "code" if callable(value) else "nan" if value != value else value
@@ -48,7 +48,7 @@ def assert_alike(found, result):
     assert plain(found) == plain(result)
     for average in ("windowed", "cumulative", "fading"):
         session = assign(result.session, ("view", "average"), average)
-        one, other = found.shown_as(session), result.shown_as(session)
+        one, other = found.with_session(session), result.with_session(session)
         assert plain([build_chart(one, panel) for panel in PANELS]) == plain(
             [build_chart(other, panel) for panel in PANELS]
         )
@@ -88,7 +88,7 @@ def test_the_times_of_a_file_come_back(store, tmp_path, time):
 
 @pytest.mark.parametrize("kind", Study.kinds)
 def test_a_study_comes_back_the_same(tmp_path, kind):
-    run = begin(for_study(kind), print)
+    run = create_run(for_study(kind), print)
     run.advance(1)
     # One trial fills every table, with gaps where a band needs more.
     result = dataclasses.replace(run.result(), length=1)

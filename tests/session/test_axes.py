@@ -64,5 +64,5 @@ def test_axes_follow_their_learner_and_leave_with_it():
 
 
 def test_varying_a_path_again_replaces_its_values_in_place():
-    session = edits.varied(sweeping({"learners.1.period": [1], "run.seed": [1]}), {"learners[1].period": [5, 6]})
+    session = edits.with_axes(sweeping({"learners.1.period": [1], "run.seed": [1]}), {"learners[1].period": [5, 6]})
     assert [axis.values for axis in session.sweep] == [(5, 6), (1,)]

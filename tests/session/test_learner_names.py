@@ -3,7 +3,7 @@ import pytest
 from driftlab.charts.sweep.axes import learner_names
 from driftlab.cli.options import SessionRequest
 from driftlab.cli.sweep import _name_axes
-from driftlab.session.edits import assign_text, varied
+from driftlab.session.edits import assign_text, with_axes
 from driftlab.session.examples import load_path_or_example
 from driftlab.sweeps.grid import SweepGrid
 from tests.experiments import experiment
@@ -48,8 +48,10 @@ def test_the_cells_of_a_sweep_are_named_by_their_kinds_unless_a_name_is_set():
     def names(session):
         return [learner_names(session)[0], *(SweepGrid(session).session(cell).names[0] for cell in (0, 1))]
 
-    session = varied(SEA, {"learners.0.kind": ["naive-bayes", "vfdt"]})
+    session = with_axes(SEA, {"learners.0.kind": ["naive-bayes", "vfdt"]})
     assert names(session) == ["Learner 1", "Naive Bayes", "vfdt"]
-    assert names(varied(session, _name_axes(session, {("learners", 0, "name"): "Mine"}))) == ["Mine"] * 3
-    nested = varied(experiment({"kind": "dwm", "name": "DWM of NB"}), {"learners.0.base.kind": ["naive-bayes", "vfdt"]})
+    assert names(with_axes(session, _name_axes(session, {("learners", 0, "name"): "Mine"}))) == ["Mine"] * 3
+    nested = with_axes(
+        experiment({"kind": "dwm", "name": "DWM of NB"}), {"learners.0.base.kind": ["naive-bayes", "vfdt"]}
+    )
     assert names(nested) == ["Learner 1", "DWM of NB", "dwm"]

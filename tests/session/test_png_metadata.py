@@ -6,7 +6,7 @@ import pytest
 
 from driftlab import InputError, load
 from driftlab.session.png_metadata import SIGNATURE
-from driftlab.session.storage import with_session
+from driftlab.session.storage import embed_session
 from tests.experiments import experiment
 
 SESSION = experiment({"kind": "vfdt", "name": "Žliobaitė's 木"})
@@ -29,7 +29,7 @@ def path(tmp_path):
 
 
 def test_a_picture_gives_back_its_session(path):
-    path.write_bytes(with_session(png(), SESSION, path))
+    path.write_bytes(embed_session(png(), SESSION, path))
     assert load(path) == SESSION
 
 
@@ -49,7 +49,7 @@ def test_the_session_survives_an_editor_that_rewrites_its_chunk(path, kind, data
 
 def test_a_picture_holds_no_absolute_path(path):
     near, far = path.parent / "data" / "x.csv", Path(path.anchor) / "private" / "someone" / "y.csv"
-    path.write_bytes(with_session(png(), experiment(stream={"kind": "file", "path": near, "labels": far}), path))
+    path.write_bytes(embed_session(png(), experiment(stream={"kind": "file", "path": near, "labels": far}), path))
     assert b'"path": "data/x.csv"' in path.read_bytes()
     assert b'"labels": "y.csv"' in path.read_bytes()
     assert load(path).stream.path == near
@@ -67,6 +67,6 @@ def test_a_picture_holds_no_absolute_path(path):
     ],
 )
 def test_a_picture_without_a_sound_session_says_why(path, spoil, cause):
-    path.write_bytes(spoil(with_session(png(), SESSION, path)))
+    path.write_bytes(spoil(embed_session(png(), SESSION, path)))
     with pytest.raises(InputError, match=cause):
         load(path)

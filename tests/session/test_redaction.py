@@ -16,10 +16,10 @@ from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure_charts
 from driftlab.cli import main
 from driftlab.results import store
-from driftlab.session.data_files import data_files, located
+from driftlab.session.data_files import data_files, with_located_files
 from driftlab.session.edits import assign, assign_text, with_sweep
-from driftlab.session.redaction import as_shared, folder_remover
-from driftlab.session.storage import with_session
+from driftlab.session.redaction import folder_remover, redacted_dict
+from driftlab.session.storage import embed_session
 from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, labels_file
 from tests.plugins import Centroid
@@ -45,7 +45,7 @@ def session(folders):
 
 
 def export(result, path):
-    path.write_bytes(with_session(png(), result.session, path, result.checksums))
+    path.write_bytes(embed_session(png(), result.session, path, result.checksums))
     return path
 
 
@@ -56,7 +56,7 @@ def test_a_picture_has_the_names_and_checksums_of_files_elsewhere_and_finds_them
     assert all(sha(file).encode() in path.read_bytes() for file in files)
     opened = driftlab.load(path)
     assert (opened.title, opened.notes) == ("On labels.csv", "")
-    assert data_files(located(opened, [file.parent for file in reversed(files)])) == files
+    assert data_files(with_located_files(opened, [file.parent for file in reversed(files)])) == files
 
 
 def test_a_missing_file_of_a_learner_is_asked_for_at_its_own_place(session, folders, capsys):
@@ -110,7 +110,7 @@ def test_a_sweep_records_the_files_of_its_cells(folders, tmp_path):
     with pytest.raises(InputError, match="has it moved"):
         driftlab.sweep(opened)
     with pytest.raises(InputError, match="made from other data"):
-        driftlab.sweep(located(opened, files))
+        driftlab.sweep(with_located_files(opened, files))
 
 
 def test_a_run_that_read_two_versions_of_a_file_vouches_for_neither(session, folders):
@@ -132,10 +132,10 @@ def test_a_stream_that_is_in_memory_keeps_its_checksum_when_another_run_reads_a_
 
 def test_results_name_no_folder_and_stay_current(session, folders):
     path, result = folders[2] / "k.driftlab", driftlab.run(session)
-    failed = replace(result.traces[0], failure=f"OSError: {folders[1]['path']} is locked")
+    failed = replace(result.learners[0], failure=f"OSError: {folders[1]['path']} is locked")
     driftlab.save(session, path)
-    store.save_results(replace(result, traces=(failed,), warnings=("See '/srv/alice/x y/log.txt'.",)), path)
-    text = zipfile.ZipFile(store.beside(path)).read("results.json").decode()
+    store.save_results(replace(result, learners=(failed,), warnings=("See '/srv/alice/x y/log.txt'.",)), path)
+    text = zipfile.ZipFile(store.results_path(path)).read("results.json").decode()
     assert "alice" not in text and "bob" not in text and "OSError: labels.csv is locked" in text
     found = store.load_results(driftlab.load(path), path)
     assert not found.staleness and found.result.checksums == result.checksums
@@ -167,7 +167,7 @@ def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
         experiment({"kind": "reading", "model_file": folders[0]["path"]}, length=9),
         folders[2] / "k.driftlab",
     )
-    assert "alice" not in json.dumps(as_shared(session, folders[2]))
+    assert "alice" not in json.dumps(redacted_dict(session, folders[2]))
     store.save_results(driftlab.run(session), path)
     assert not store.load_results(session, path).staleness
     with pytest.raises(InputError, match="a parameter names"):

@@ -5,7 +5,7 @@ import pytest
 import driftlab
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.session import revisions
-from driftlab.session.revisions import Change, changes, revisions_of
+from driftlab.session.revisions import RevisionChange, changed_revisions, revisions_of
 from tests.experiments import experiment
 
 
@@ -49,13 +49,15 @@ def test_a_plug_in_has_its_own_revision_and_that_of_the_kind_it_extends(own_cata
 
 def test_what_was_not_recorded_is_revision_1_or_an_unknown_version():
     current = {"learner:a": 1, "learner:b": 2, "library:river": "2.0"}
-    assert changes({}, current) == (Change("learner", "b", 1, 2),)
-    assert changes(current | {"learner:a": 2}, current) == (Change("learner", "a", 2, 1),)
-    assert changes(current | {"library:river": "1.0"}, current) == (Change("library", "river", "1.0", "2.0"),)
+    assert changed_revisions({}, current) == (RevisionChange("learner", "b", 1, 2),)
+    assert changed_revisions(current | {"learner:a": 2}, current) == (RevisionChange("learner", "a", 2, 1),)
+    assert changed_revisions(current | {"library:river": "1.0"}, current) == (
+        RevisionChange("library", "river", "1.0", "2.0"),
+    )
 
 
 def test_a_library_that_is_not_installed_has_not_changed(monkeypatch):
     stored = revisions_of(experiment("river"))
     assert stored["library:river"] == version("river")
     monkeypatch.setattr(revisions, "_version", lambda library: None)
-    assert not changes(stored, revisions_of(experiment("river")))
+    assert not changed_revisions(stored, revisions_of(experiment("river")))

@@ -3,7 +3,7 @@ import pytest
 import driftlab
 from driftlab.core.errors import InputError
 from driftlab.session import edits, storage
-from driftlab.session.steering import intervene
+from driftlab.session.edits import intervene
 from driftlab.streams.steering import MAX_INTERVENTIONS
 from tests.experiments import experiment, steered, summary
 

@@ -8,7 +8,7 @@ from driftlab.bounds.terms.mixture import average_distribution
 from driftlab.charts.panels import PANELS, build_chart
 from driftlab.charts.tables import bound_rows
 from driftlab.core.errors import InputError
-from driftlab.session.steering import intervene
+from driftlab.session.edits import intervene
 from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, labels_file, steered, summary
 from tests.streams.test_steering import GENERATORS, MOVING, SCRIPT, possible
@@ -30,7 +30,7 @@ def live(session, script):
         finish(simulation, step)
         # What the window asks for on the way must leave no trace.
         everything(simulation.result())
-        simulation.steer(intervene(simulation.session, simulation.free_from, *change))
+        simulation.steer(intervene(simulation.session, simulation.earliest_intervention, *change))
     return finish(simulation).result()
 
 
@@ -64,7 +64,7 @@ def test_a_replay_has_the_same_probes_alarms_and_bounds(stream, run, tmp_path):
     session = experiment(DETECTING, stream=stream, bounds=[{"kind": "window-confidence", "m": 50}], probe=20, **run)
     result = assert_replays(session)
     assert {150, 210, 333} <= set(result.facts.drifts)
-    assert result.checks[0][0].status == "proved"
+    assert result.bounds[0][0].status == "proved"
 
 
 def test_an_intervention_waits_for_the_end_of_a_batch_that_a_learner_has_seen():
@@ -132,7 +132,7 @@ def test_a_bound_ends_at_the_first_intervention_that_its_proof_does_not_allow(sc
     result, plain = assert_replays(session, script), driftlab.run(session)
     found = result.to_dict()["bounds"]
     assert [bound["void_after"] for bound in found] == [*[fixed_target] * 5, window, None]
-    for bound, (_, reading), (_, unsteered) in zip(found[:6], result.checks, plain.checks, strict=False):
+    for bound, (_, reading), (_, unsteered) in zip(found[:6], result.bounds, plain.bounds, strict=False):
         (curve,), (whole,), end = reading.overlays, unsteered.overlays, bound["void_after"]
         assert curve.steps[-1] == (end or 400) and bound["violated"] is False
         np.testing.assert_array_equal(curve.upper[:100], whole.upper[:100])
@@ -142,9 +142,9 @@ def test_a_bound_ends_at_the_first_intervention_that_its_proof_does_not_allow(sc
 def test_a_void_bound_names_its_step_everywhere_but_only_once_that_is_past():
     session = experiment("one-inclusion", stream=SLOW, bounds=["one-inclusion-sharp"], repeats=30)
     session = steered(session, (200, "noise", 0.4))
-    assert finish(Simulation(session), 200).result().checks[0][0].status == "proved"
+    assert finish(Simulation(session), 200).result().bounds[0][0].status == "proved"
     result = driftlab.run(session)
-    assert result.traces[0].risk.latest > result.checks[0][1].overlays[0].upper[-1]
+    assert result.learners[0].risk.latest > result.bounds[0][1].overlays[0].upper[-1]
     assert "sharp bound (void after 200: noise 40%)" in [line.label for line in build_chart(result, "error").lines]
     *_, status, _, _, _, crossed, reason = (cell.text for cell in bound_rows(result)[0].cells)
     assert (status, crossed) == ("void after 200", "no")
@@ -155,14 +155,14 @@ def test_theorem_20_stands_for_as_long_as_the_drift_is_below_its_own_limit():
     stream, learner = {"kind": "intervals", "gamma": 1e-9}, {"kind": "window-erm", "size": 2000}
     session = experiment(learner, stream=stream, bounds=["bartlett-noisy"], length=5000)
     session = steered(session, (100, "speed", 10), (3000, "speed", 20))
-    assert session.verdict(session.bounds[0]).until == 3000
+    assert session.applicability(session.bounds[0]).until == 3000
 
 
 @pytest.mark.parametrize("kind", ["weighted-majority", "hedge", "fixed-share"])
 def test_a_bound_on_every_sequence_outlasts_any_steering(kind):
     learner = {"kind": kind, "experts": [{"kind": "majority"}, {"kind": "naive-bayes"}]}
     result = assert_replays(experiment(learner, stream={"kind": "sine"}, bounds=[kind]))
-    verdict, reading = result.checks[0]
+    verdict, reading = result.bounds[0]
     assert (verdict.status, reading.step, reading.violated) == ("proved", 400, False)
 
 

@@ -20,5 +20,5 @@ def test_tracking_beats_converging_and_the_best_fixed_prediction_in_hindsight():
     session = load_path_or_example("black-and-white")
     white = examples(WORLD, session.run.length, repeats=session.run.repeats)[1].mean(axis=1)
     best_fixed = np.minimum(white, 1 - white).mean()
-    converging, short, long, adapted = (trace.scores.error for trace in driftlab.run(session).traces)
+    converging, short, long, adapted = (trace.scores.error for trace in driftlab.run(session).learners)
     assert long < adapted < 0.1 < short < best_fixed < converging

@@ -37,7 +37,7 @@ def test_there_is_a_band_only_where_the_repeats_differ(tmp_path, order):
     stream = labels_file(tmp_path, "aababbbaabababbbabaabbab") | {"order": order}
     result = run(experiment("naive-bayes", stream=stream, repeats=4))
     assert (build_chart(result, "error").lines[0].low is not None) == (order == "shuffled")
-    assert (result.traces[0].scores.error_ci is not None) == (order == "shuffled")
+    assert (result.learners[0].scores.error_ci is not None) == (order == "shuffled")
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 1000, 1025])

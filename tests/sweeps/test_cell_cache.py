@@ -10,7 +10,7 @@ import pytest
 import driftlab
 from driftlab import InputError, plugins
 from driftlab.session.edits import assign_text
-from driftlab.session.storage import remembered
+from driftlab.session.storage import prepare_for_saving
 from driftlab.sweeps import cell_cache, engine
 from driftlab.sweeps.code_version import CodeVersion, source_of_driftlab
 from driftlab.sweeps.result import SweepCell
@@ -71,7 +71,7 @@ def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, puppet, tmp_
         result = driftlab.sweep(session, folder=out)
         return result.reused, result.cells[0].errors[0][0]
 
-    assert [outcome(), outcome(), outcome(remembered(session))] == [(0, 0.25), (1, 0.25), (1, 0.25)]
+    assert [outcome(), outcome(), outcome(prepare_for_saving(session))] == [(0, 0.25), (1, 0.25), (1, 0.25)]
     assert outcome(assign_text(session, "run.length=2")) == (0, 0)
     labels_file(tmp_path, "aaaab")
     assert outcome() == (0, 0.2)
@@ -83,7 +83,7 @@ def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, puppet, tmp_
 def test_the_cells_of_another_version_are_used_with_a_warning(out, monkeypatch):
     driftlab.sweep(seeds(1), folder=out)
     before = contents(out)
-    monkeypatch.setattr(engine, "edition", lambda: CodeVersion(source_of_driftlab(), {"numpy": "99"}))
+    monkeypatch.setattr(engine, "current_code_version", lambda: CodeVersion(source_of_driftlab(), {"numpy": "99"}))
     result = driftlab.sweep(seeds(1), folder=out)
     assert result.reused == 1 and "another version" in result.warnings[0]
     assert before == contents(out)

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from driftlab.sweeps.comparison.pairs import paired
-from driftlab.sweeps.comparison.ranks import fewest_streams, nemenyi, rank
+from driftlab.sweeps.comparison import fewest_streams, nemenyi, paired_difference, rank_learners
 
 # Demšar (2006), Table 6: the AUC of four variants of C4.5, in thousandths. The paper ranks the two 975s as 2 and 3.
 AUC = np.array(
@@ -17,13 +16,13 @@ AUC = np.array(
 
 
 def unanimous(learners, streams):
-    return rank(np.tile(np.arange(learners, dtype=float), (streams, 1)))
+    return rank_learners(np.tile(np.arange(learners, dtype=float), (streams, 1)))
 
 
 @pytest.mark.parametrize("repeats", [2, 5, 40])
 def test_a_paired_interval_is_scipys(repeats):
     one, other = np.random.default_rng(repeats).random((2, repeats))
-    found = paired(one, other)
+    found = paired_difference(one, other)
     assert found.mean == pytest.approx(one.mean() - other.mean())
     assert found.interval == pytest.approx(tuple(stats.ttest_rel(one, other).confidence_interval()))
 
@@ -33,7 +32,7 @@ def test_pairing_finds_a_gap_that_the_spread_of_the_repeats_would_hide():
     shared = chance.normal(0.2, 0.05, 10)
     worse = shared + chance.normal(0.005, 0.001, 10)
     assert stats.ttest_ind(worse, shared).pvalue > 0.5
-    assert (paired(worse, shared).sign, paired(shared, worse).sign) == (1, -1)
+    assert (paired_difference(worse, shared).sign, paired_difference(shared, worse).sign) == (1, -1)
 
 
 @pytest.mark.parametrize(
@@ -41,13 +40,13 @@ def test_pairing_finds_a_gap_that_the_spread_of_the_repeats_would_hide():
     [([0.3], [0.1], "one repeat"), ([0.3] * 3, [0.1] * 3, "agree"), ([0.3, 0.4], [0.1, 0.2], "agree")],
 )
 def test_repeats_that_say_nothing_of_chance_give_no_interval_and_no_verdict(one, other, why):
-    found = paired(one, other)
+    found = paired_difference(one, other)
     assert (found.mean, found.interval, found.sign) == (pytest.approx(0.2), None, 0)
     assert why in found.caveat
 
 
 def test_the_ranks_of_demsars_example_are_the_published_ones():
-    ranking = rank(-AUC)
+    ranking = rank_learners(-AUC)
     assert ranking.means == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=5e-4)
     assert ranking.critical_difference == pytest.approx(1.25, abs=5e-3)
     # As in the paper, Friedman's test rejects and Nemenyi's is too weak to name a pair.
@@ -64,13 +63,13 @@ def test_nemenyis_values_are_those_of_the_published_table_and_of_scipy():
 @pytest.mark.parametrize("seed", range(5))
 def test_friedmans_test_is_scipys_with_many_ties(seed):
     losses = np.random.default_rng(seed).integers(0, 4, (9, 3 + seed)) / 10
-    ranking, expected = rank(losses), stats.friedmanchisquare(*losses.T)
+    ranking, expected = rank_learners(losses), stats.friedmanchisquare(*losses.T)
     assert (ranking.ranks == stats.rankdata(losses, axis=1)).all()
     assert (ranking.statistic, ranking.p) == pytest.approx((expected.statistic, expected.pvalue))
 
 
 def test_learners_that_always_tie_do_not_differ():
-    ranking = rank(np.tile([0.1 + 0.2, 0.3, 0.3], (8, 1)))
+    ranking = rank_learners(np.tile([0.1 + 0.2, 0.3, 0.3], (8, 1)))
     assert (ranking.statistic, ranking.p, ranking.groups()) == (0, 1, [(0, 2)])
     assert "no difference" in ranking.verdict()
 
@@ -79,7 +78,7 @@ def test_groups_overlap_and_none_lies_within_another():
     ranking = unanimous(5, 6)
     assert 2 < ranking.critical_difference < 3
     assert ranking.groups() == [(0, 2), (1, 3), (2, 4)]
-    assert ranking.apart(0, 3) and not ranking.apart(0, 2)
+    assert ranking.pair_differs(0, 3) and not ranking.pair_differs(0, 2)
     assert unanimous(3, 30).groups() == []
 
 
@@ -88,4 +87,4 @@ def test_too_few_streams_tell_nothing_even_when_they_agree(learners, needed):
     assert fewest_streams(learners) == needed
     short = unanimous(learners, needed - 1)
     assert short.groups() == [(0, learners - 1)] and f"at least {needed}" in short.verdict()
-    assert unanimous(learners, needed).apart(0, learners - 1)
+    assert unanimous(learners, needed).pair_differs(0, learners - 1)

@@ -102,4 +102,4 @@ def test_bad_arguments_are_refused(options, message):
 
 def test_run_takes_the_session_as_written_and_leaves_its_sweep_alone():
     runs = (driftlab.run(session) for session in (sweeping({"run.seed": [7, 8]}), experiment()))
-    assert len({result.traces[0].digest for result in runs}) == 1
+    assert len({result.learners[0].prediction_hash for result in runs}) == 1

@@ -2,7 +2,7 @@ import pytest
 
 from driftlab import InputError
 from driftlab.session.edits import assign_text, with_sweep
-from driftlab.session.storage import remembered
+from driftlab.session.storage import prepare_for_saving
 from driftlab.sweeps.grid import SweepGrid
 from tests.experiments import experiment, labels_file
 from tests.sweeps.experiments import sweeping
@@ -32,7 +32,7 @@ def test_values_that_are_valid_only_together_are_set_together():
 
 
 def test_another_file_is_not_held_to_the_checksum_of_the_first(tmp_path):
-    saved = remembered(experiment(stream=labels_file(tmp_path, "abab")))
+    saved = prepare_for_saving(experiment(stream=labels_file(tmp_path, "abab")))
     assert saved.stream.checksum
     assert SweepGrid(with_sweep(saved, {"stream.path": ["other.csv"]})).session(0).stream.checksum is None
 

@@ -13,7 +13,7 @@ import numpy as np
 from driftlab.core.errors import SessionPath
 from driftlab.core.schema import Floats
 from driftlab.session.axes import Axis
-from driftlab.session.learner_names import loses_name
+from driftlab.session.learner_names import sweep_resets_name
 from driftlab.session.model import Session
 
 
@@ -84,7 +84,7 @@ def learner_names(session: Session) -> list[str]:
         place = "learners", index
         if isinstance(own := given.get((*place, "name")), str):
             return own
-        is_varied = scopes & {place[:1], place, (*place, "name")} or loses_name(session, place)
+        is_varied = scopes & {place[:1], place, (*place, "name")} or sweep_resets_name(session, place)
         return f"Learner {index + 1}" if is_varied else session.names[index]
 
     return list(map(name, range(count)))

@@ -11,7 +11,7 @@ from driftlab.charts.sweep.axes import Dimension
 from driftlab.charts.sweep.chart import CellPoint, HeatMap, MinimiserMark, SweepChart, Ticks
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.schema import Floats
-from driftlab.session.paths import path_of
+from driftlab.session.paths import dotted_path
 
 _LOG_RATIO = 20
 
@@ -40,7 +40,7 @@ def optima(part: SweepSlice, own: Dimension) -> list[Optimum]:
         settled = all(part.state(cell) != "pending" for cell in cells) and np.isfinite(losses).any()
         best = np.flatnonzero(losses == np.nanmin(losses)).tolist() if settled else []
         hints = (part.figures(cell, part.learner).get("bound_minimisers", {}) for cell in cells)
-        name = path_of(own.axis.place[2:])
+        name = dotted_path(own.axis.place[2:])
         values = {hint[name] for hint in hints if name in hint and own.numbers is not None}
         found.append(Optimum(cells, best, values.pop() if len(values) == 1 else None))
     return found

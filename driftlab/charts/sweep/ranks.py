@@ -10,7 +10,7 @@ from driftlab.charts.sweep.axes import Dimension
 from driftlab.charts.sweep.chart import LearnerRank, RankDiagram, SweepChart
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.schema import Floats
-from driftlab.sweeps.comparison.ranks import Ranking, rank
+from driftlab.sweeps.comparison import Ranking, rank_learners
 
 MOST_ENTRANTS = 100
 
@@ -69,7 +69,7 @@ def contest(part: SweepSlice) -> RankTable | None:
     whole = np.isfinite(values).all(axis=1)
     if not whole.any():
         return None
-    ranking, firsts = rank(part.measure.sign * values[whole]), np.array(cells)[whole, 0].tolist()
+    ranking, firsts = rank_learners(part.measure.sign * values[whole]), np.array(cells)[whole, 0].tolist()
     remarks = [ranking.verdict()]
     if not whole.all():
         remarks.append(f"Left out for want of a value: {(~whole).sum():,} of {len(whole):,} streams.")

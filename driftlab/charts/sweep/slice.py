@@ -12,7 +12,7 @@ from driftlab.charts.sweep.chart import CellState
 from driftlab.charts.tables import format_seconds, format_size
 from driftlab.session.redaction import folder_remover
 from driftlab.simulation.metrics.classification import margin_of_mean
-from driftlab.sweeps.comparison.pairs import Difference, paired
+from driftlab.sweeps.comparison import Difference, paired_difference
 from driftlab.sweeps.result import SweepResult
 
 
@@ -115,7 +115,7 @@ class SweepSlice:
 
     def difference(self, cell: int, one: int, other: int) -> Difference | None:
         first, second = (self._repeats(cell, learner, self.paired_measure) for learner in (one, other))
-        return paired(first, second) if first and second else None
+        return paired_difference(first, second) if first and second else None
 
     def about(self, cell: int, learners: Sequence[int], figure: str) -> str:
         """What pointing at a cell reads out."""

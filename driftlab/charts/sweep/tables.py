@@ -10,7 +10,7 @@ from driftlab.charts.sweep.ranks import contest, obstacle, ranked_over
 from driftlab.charts.sweep.slice import MEASURES, Measure, SweepSlice
 from driftlab.charts.tables import LEARNER_COLUMNS, Cell, Column, Row
 from driftlab.core.errors import InputError
-from driftlab.simulation.metrics.classification import finite
+from driftlab.simulation.metrics.classification import finite_or_none
 
 _WIDEST_GRID = 50
 _LEARNER, _NOTE = LEARNER_COLUMNS[0], Column("Note", "Why a figure is missing.", numeric=False)
@@ -144,7 +144,9 @@ def ranks_table(part: SweepSlice) -> SweepTable:
         return SweepTable(title, columns, iter(()))
     order, means, rows = found.ranking.order, found.ranking.means.tolist(), []
     for place, index in enumerate(order):
-        beaten = [found.entrants[other].name for other in order[place + 1 :] if found.ranking.apart(index, other)]
+        beaten = [
+            found.entrants[other].name for other in order[place + 1 :] if found.ranking.pair_differs(index, other)
+        ]
         cells = Cell(found.entrants[index].name), Cell(f"{means[index]:.2f}", means[index]), Cell("; ".join(beaten))
         rows.append((None, Row(cells, found.entrants[index].learner)))
     return SweepTable(title, columns, iter(rows), found.verdict)
@@ -185,7 +187,7 @@ def _settings(part: SweepSlice, cell: int, shown: Sequence[Dimension]) -> Iterat
 
 
 def _figure(measure: Measure, value: float) -> Cell:
-    return Cell(measure.spell(value), finite(value))
+    return Cell(measure.spell(value), finite_or_none(value))
 
 
 def _missing(part: SweepSlice, cell: int, learner: int) -> str:

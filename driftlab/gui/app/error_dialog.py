@@ -83,7 +83,7 @@ class ExceptionHandler(QObject):
                 self._arrived.emit()
 
     def _follow_run(self) -> None:
-        fault = self._window.runner.status.fault
+        fault = self._window.runner.status.internal_error
         if fault is not None and fault is not self._run_fault:
             self.take(fault)
         self._run_fault = fault

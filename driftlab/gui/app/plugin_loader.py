@@ -12,7 +12,7 @@ from driftlab.core.errors import InputError
 from driftlab.gui.common.tasks import TaskRunner
 from driftlab.gui.common.widgets import as_sentence
 from driftlab.session.model import Session
-from driftlab.session.revalidate import refit
+from driftlab.session.revalidate import revalidate
 
 if TYPE_CHECKING:
     from driftlab.gui.app.main_window import MainWindow
@@ -52,7 +52,7 @@ class PluginLoader(TaskRunner):
         def work(_: object) -> None:
             for path in paths:
                 try:
-                    kinds = plugins.load_file(path, lambda: refit(session))
+                    kinds = plugins.load_file(path, lambda: revalidate(session))
                     loaded.append(f"Loaded {', '.join(kind.kind_name() for kind in kinds)} from {path.name}.")
                 except InputError as error:
                     faults.append(as_sentence(str(error)))
@@ -81,7 +81,7 @@ class PluginLoader(TaskRunner):
         """Put the new classes behind the open session and its history, and say what that cost."""
         document = self._window.document
         try:
-            session, dropped = refit(document.session)
+            session, dropped = revalidate(document.session)
         except InputError as error:
             # It was edited while the file was loading.
             return [as_sentence(str(error))]
@@ -100,5 +100,5 @@ def _refitted(history: list[Session]) -> list[Session]:
     kept = []
     for session in history:
         with contextlib.suppress(InputError):
-            kept.append(refit(session)[0])
+            kept.append(revalidate(session)[0])
     return kept

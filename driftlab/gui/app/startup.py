@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject
 from driftlab.gui.app.idle_queue import IdleQueue
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.common.tasks import TaskRunner
-from driftlab.simulation.live.warmup import rehearse_aside, warm_up
+from driftlab.simulation.live.warmup import warm_up, warm_up_in_subprocess
 
 _WORKBENCH = "driftlab.gui.app.workspace"
 
@@ -35,7 +35,7 @@ class Startup(QObject):
         window.closing.connect(self._shut_down)
 
     def _go_on(self) -> None:
-        self._process = rehearse_aside()
+        self._process = warm_up_in_subprocess()
         self._window.plugin_loader.find_installed()
         if self._source is not None:
             self._load(_WORKBENCH)

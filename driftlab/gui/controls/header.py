@@ -67,7 +67,7 @@ class Header(QWidget):
             return f"These kept results are stale: {reason}. Press Run (F5) to update them.", "warning"
         if self._runner.stale:
             return "The experiment has changed since these curves were drawn. Press Run (F5) to update them.", "info"
-        traces = zip(result.session.names, result.traces, strict=True)
-        if failures := [f"{name} failed. {trace.failure}" for name, trace in traces if trace.failure]:
+        learners = zip(result.session.names, result.learners, strict=True)
+        if failures := [f"{name} failed. {trace.failure}" for name, trace in learners if trace.failure]:
             return "\n".join(failures), "error"
         return " ".join(result.warnings), "warning"

@@ -56,7 +56,7 @@ class RunControls(QWidget):
             self._run.setIcon(theme.icon("pause" if going else "run"))
         self._stop.setEnabled(status.active)
         # Never Qt's busy bar, whose animation would take the GIL from a compile many times a second.
-        self.progress.setValue(round(_PROGRESS_STEPS * (status.share or 0)))
+        self.progress.setValue(round(_PROGRESS_STEPS * (status.progress or 0)))
         self.state.setText(_describe(status))
 
 

@@ -10,7 +10,7 @@ from driftlab.gui.app.actions import DRIFT_SHORTCUT
 from driftlab.gui.common.widgets import configure, label, row, tooltip
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.session.steering import in_force, intervene
+from driftlab.session.edits import intervene, steered_values
 from driftlab.streams.steering import INTERVENTION_KINDS, MAX_INTERVENTIONS, InterventionKind
 
 NOISES = tuple(percent / 100 for percent in range(50))
@@ -107,7 +107,7 @@ class SteeringBar(QWidget):
         step = status.result.examples if status.result and not self._runner.stale else 0
         # A change waits for the end of a batch that a learner has already seen.
         step = max([step, *(at for _, at in status.changes if 0 < at - step <= session.run.batch)])
-        levels = in_force(session, session.steering(), step)
+        levels = steered_values(session, session.steering(), step)
         self.noise.show_level(levels["noise"])
         self.speed.show_level(levels["speed"])
 

@@ -131,7 +131,7 @@ class DiagnosisDock(Dock):
     def _list(self, result: RunData) -> None:
         if not self.picker.view().isVisible():
             occasions = dict.fromkeys([*list_change_points(result), *filter(None, [self._occasion])])
-            self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.traces)}
+            self._offered = {str(one): one for one in occasions if (one.learner or 0) < len(result.learners)}
             titles = {key: format_change_point(one, result.session, result.clock) for key, one in self._offered.items()}
             self.picker.set_options({"": "Periods of your own", **titles}, str(self._occasion))
 

@@ -13,7 +13,7 @@ from driftlab.gui.diagnosis.histograms import grid_height, paint_grid, period_co
 from driftlab.gui.plotting.image_output import WIDTH, as_png, as_svg
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
-from driftlab.session.storage import with_session
+from driftlab.session.storage import embed_session
 
 _MARGIN, _SWATCH = 14, 16
 _INNER = WIDTH - 2 * _MARGIN
@@ -47,7 +47,7 @@ class FindingsFigure:
         """As "svg", or as "png", in which it may ``embed`` the session."""
         content = as_png(self._paint, self._size) if kind == "png" else as_svg(self._paint, self._size, self._title)
         if kind == "png" and embed:
-            content = with_session(content, self._session, path, self._checksums, titled=False)
+            content = embed_session(content, self._session, path, self._checksums, titled=False)
         write_atomically(path, content, input_files(self._session))
 
     def _add(self, text: str, font: QFont, colour: str, indent: int = 0) -> QRectF:

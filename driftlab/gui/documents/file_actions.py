@@ -17,7 +17,7 @@ from driftlab.gui.documents.results_saver import ResultsSaver
 from driftlab.gui.importing.open_preview import close_previews, preview
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.results.store import beside, session_beside
+from driftlab.results.store import results_path, session_path_for
 from driftlab.session import examples, storage
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
@@ -56,7 +56,7 @@ class FileActions:
 
     def open(self, path: Path, example: bool = False) -> bool:
         """Open and run a session or an exported PNG, or preview a data file. Only a session is ever saved back to."""
-        path = session_beside(path.absolute())
+        path = session_path_for(path.absolute())
         close_previews(self._window)
         try:
             kind = storage.kind_of(path)
@@ -93,7 +93,7 @@ class FileActions:
     def inputs(self) -> dict[Path, str]:
         """All that the open experiment and the runs on show were read from."""
         document, shown = self._document, filter(None, (self._runner.result, *self._runner.ghosts))
-        files = dict.fromkeys(map(beside, document.paths), "the session's kept results")
+        files = dict.fromkeys(map(results_path, document.paths), "the session's kept results")
         files |= dict.fromkeys(filter(None, (*document.paths, document.source)), "the session that is open")
         return files | input_files(document.session, *document.behind, *(result.session for result in shown))
 

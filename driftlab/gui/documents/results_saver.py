@@ -12,7 +12,7 @@ from driftlab.gui.common.tasks import TaskRunner
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.results import store
-from driftlab.results.store import Kept
+from driftlab.results.store import SavedResults
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 
@@ -55,7 +55,7 @@ class ResultsSaver(QObject):
         if session.sweep:
             self._banner.show_message("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
         elif result and result.examples == result.length and not self._runner.stale:
-            save = partial(store.save_results, result.shown_as(session), path)
+            save = partial(store.save_results, result.with_session(session), path)
             self._saving.start(lambda _: save(), lambda _: self._on_saved(path), partial(self._on_save_error, path))
         elif self._runner.status.active:
             self._awaited = session
@@ -86,7 +86,7 @@ class ResultsSaver(QObject):
 
     def _on_saved(self, path: Path) -> None:
         if path == self._document.path:
-            self._banner.show_message(f"Saved, with the results in {store.beside(path).name}.", transient=True)
+            self._banner.show_message(f"Saved, with the results in {store.results_path(path).name}.", transient=True)
 
     def _on_save_error(self, path: Path, error: Exception) -> None:
         self._save_failed = True
@@ -94,7 +94,7 @@ class ResultsSaver(QObject):
             f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "error"
         )
 
-    def _on_loaded(self, saved: Kept) -> None:
+    def _on_loaded(self, saved: SavedResults) -> None:
         always_stale = saved.changed_files or saved.result.outdated()
         self._runner.restore(saved.result, saved.staleness if always_stale else "")
 

@@ -112,9 +112,9 @@ class Cards(QWidget):
         """A new bound goes on the first learner that it applies to."""
         session, bound = self.document.session, kind.model_validate({})
         for index, name in enumerate(session.names):
-            if bound.applicability(session.situation(index)).status != "not-applicable":
+            if bound.applicability(session.bound_context(index)).status != "not-applicable":
                 return Choice("Apply here", kind, {"learner": name})
-        return Choice("Do not apply here", kind, remark=bound.applicability(session.situation(0)).reason)
+        return Choice("Do not apply here", kind, remark=bound.applicability(session.bound_context(0)).reason)
 
 
 def _survivors(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
@@ -204,11 +204,11 @@ class BoundCard(Card):
     def show_value(self, value: Any) -> None:
         session = self._cards.document.session
         bound = session.bounds[int(self._place[-1])]
-        verdict = session.verdict(bound)
+        verdict = session.applicability(bound)
         self._applies = verdict.status != "not-applicable"
         self._title.setText(bound.title)
         self.setAccessibleName(bound.title)
-        self.show_colour(session.subject(bound))
+        self.show_colour(session.learner_index(bound))
         self.status.setText(verdict.status_text.replace("-", " "))
         self.status.setObjectName(TONES[verdict.status])
         self.status.setToolTip(tooltip(f"{verdict.reason} Click for its formula and assumptions."))

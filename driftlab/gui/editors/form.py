@@ -29,7 +29,7 @@ from driftlab.gui.editors.session_field import Entry
 from driftlab.gui.importing.open_preview import IN_PREVIEW, PreviewLine
 from driftlab.gui.models.document import Document
 from driftlab.learners.core.base import Learner
-from driftlab.session.paths import path_of
+from driftlab.session.paths import dotted_path
 from driftlab.streams.base import Stream
 from driftlab.streams.file import File
 
@@ -141,7 +141,7 @@ class ComponentEditor(QWidget):
         self._form: Form | None = None
         self._help: Help | None = None
         self.picker = KindPicker(family, self._choose)
-        self.picker.setProperty("place", path_of((*place, "kind")))
+        self.picker.setProperty("place", dotted_path((*place, "kind")))
         self.help_button = button("help", "Help, formula and citation", self._show_help)
         self.help_button.setCheckable(True)
         self._problem = message_label()

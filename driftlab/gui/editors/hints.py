@@ -33,7 +33,7 @@ class HintLine(QWidget):
     def _hint(self) -> Hint | None:
         session, index = self._document.session, int(self._place[1])
         learner = dict(session.learners[index].tree(self._place[:2]))[self._place[:-1]]
-        return learner.hints(session.outlook(index)).get(str(self._place[-1]))
+        return learner.hints(session.hint_context(index)).get(str(self._place[-1]))
 
     def _take(self) -> None:
         if hint := self._hint():

@@ -9,7 +9,7 @@ from driftlab.core.parameters import Parameter
 from driftlab.gui.common.fields import ChoiceField, create_field
 from driftlab.gui.common.widgets import as_sentence, message_label, repolish, set_message, tooltip
 from driftlab.gui.models.document import Document
-from driftlab.session.paths import path_of
+from driftlab.session.paths import dotted_path
 
 _NOTHING = object()
 
@@ -23,7 +23,7 @@ class Entry:
         self.field = create_field(parameter, self._commit)
         self.field.setAccessibleName(parameter.title)
         self.field.setToolTip(tooltip(parameter.explanation))
-        self.field.setProperty("place", path_of(place))
+        self.field.setProperty("place", dotted_path(place))
         self.problem = message_label()
 
     def show_value(self, value: Any) -> None:

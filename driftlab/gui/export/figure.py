@@ -32,7 +32,7 @@ from driftlab.gui.plotting.plot import Plot
 from driftlab.gui.space.layout import PrintedSpace
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.inputs import input_files
-from driftlab.session.storage import with_session
+from driftlab.session.storage import embed_session
 from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
 
@@ -77,7 +77,7 @@ class Figure:
         self.image().save(buffer, "PNG")  # type: ignore[call-overload]
         png, result, page = bytes(buffer.data().data()), self._result, self._page
         self._write(
-            path, with_session(png, result.session, path, result.checksums, page.titled) if page.with_session else png
+            path, embed_session(png, result.session, path, result.checksums, page.titled) if page.with_session else png
         )
 
     def save_svg(self, path: Path) -> None:

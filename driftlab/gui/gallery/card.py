@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton
 from driftlab.core.files import RESOURCES
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import configure, tooltip
-from driftlab.session.example_index import Synopsis
+from driftlab.session.examples import ExampleInfo
 
 THUMBNAIL_SIZE = 560, 238
 _MARGIN, _RADIUS = 12, 9
@@ -21,7 +21,7 @@ def thumbnail_path(name: str, dark: bool) -> Path:
 
 
 class Card(QAbstractButton):
-    def __init__(self, synopsis: Synopsis) -> None:
+    def __init__(self, synopsis: ExampleInfo) -> None:
         super().__init__()
         self.synopsis = synopsis
         configure(self, accessibleName=synopsis.title, accessibleDescription=synopsis.notes)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from driftlab.gui.common.widgets import configure, label
 from driftlab.gui.gallery.card import Card
-from driftlab.session.example_index import Synopsis
+from driftlab.session.examples import ExampleInfo
 
 MARGIN = 28
 _NARROWEST_CARD, _WIDEST_CARD = 236, 300
@@ -24,7 +24,7 @@ class CardGrid(QScrollArea):
 
     left_upwards = Signal()
 
-    def __init__(self, synopses: list[Synopsis], chosen: Callable[[str], object]) -> None:
+    def __init__(self, synopses: list[ExampleInfo], chosen: Callable[[str], object]) -> None:
         super().__init__()
         configure(self, accessibleName="Examples", focusPolicy=Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -41,7 +41,7 @@ class CardGrid(QScrollArea):
             card.clicked.connect(partial(lambda name, *_: chosen(name), card.synopsis.name))
             card.installEventFilter(self)
 
-    def show_only(self, wanted: Callable[[Synopsis], bool]) -> None:
+    def show_only(self, wanted: Callable[[ExampleInfo], bool]) -> None:
         self.shown = [card for card in self.cards if wanted(card.synopsis)]
         self._lay_out()
         self._make_current(next(iter(self.shown), None))

@@ -12,7 +12,7 @@ from driftlab.gui.common.widgets import column, configure, label, row
 from driftlab.gui.documents.file_actions import FileActions
 from driftlab.gui.gallery.card_grid import MARGIN, CardGrid
 from driftlab.gui.gallery.sidebar import Sidebar
-from driftlab.session.example_index import synopses
+from driftlab.session.examples import list_example_info
 
 
 class Gallery(QWidget):
@@ -22,7 +22,7 @@ class Gallery(QWidget):
     def __init__(self, file_actions: FileActions, parent: QWidget) -> None:
         super().__init__(parent)
         configure(self, autoFillBackground=True, accessibleName="Gallery")
-        self._synopses = synopses()
+        self._synopses = list_example_info()
         self.sidebar = Sidebar(file_actions, [one.topic for one in self._synopses], self.left.emit)
         self.search = configure(QLineEdit(), objectName="search", accessibleName="Search the examples")
         self.search.setPlaceholderText("Search by question, learner, stream or bound")

@@ -11,7 +11,7 @@ from driftlab.gui.common.dialogs import DATA_FILES
 from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.widgets import configure, label, row
 from driftlab.gui.models.document import Document
-from driftlab.session.data_files import NEW_PATH, all_references, located, moved
+from driftlab.session.data_files import NEW_PATH, all_references, with_located_files, with_moved_files
 from driftlab.streams.file import CHECKSUMS, File
 from driftlab.tables import Corrections
 
@@ -78,5 +78,7 @@ def apply_remedy(window: QWidget, document: Document, fix: SuggestedFix) -> bool
         return True
     folder = next((parent for parent in old.parents if parent.is_dir()), Path())
     if chosen := QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]:
-        document.apply(located(moved(document.session, {old: Path(chosen)}), [Path(chosen).parent]))
+        document.apply(
+            with_located_files(with_moved_files(document.session, {old: Path(chosen)}), [Path(chosen).parent])
+        )
     return bool(chosen)

@@ -27,7 +27,7 @@ from driftlab.gui.importing import column_roles, contents
 from driftlab.gui.importing.grids import Grid
 from driftlab.gui.importing.options import Options
 from driftlab.gui.importing.reading import Findings, Reading
-from driftlab.session.validation_messages import explain
+from driftlab.session.validation_messages import to_input_error
 from driftlab.streams.file import File
 
 _MOST_WARNINGS = 4
@@ -95,7 +95,7 @@ class Preview(QDialog):
         try:
             stream = File.model_validate(self.stream.model_dump(mode="json") | changes)
         except ValidationError as error:
-            self.problem.show_message(as_sentence(str(explain(error))), "error")
+            self.problem.show_message(as_sentence(str(to_input_error(error))), "error")
             self.options.show_findings(self.findings)
             return
         self.stream = stream

@@ -133,7 +133,7 @@ class Document(QObject):
 
     def save(self, path: Path) -> None:
         storage.save(self.session, path)
-        self.session = self._saved = storage.remembered(self.session)
+        self.session = self._saved = storage.prepare_for_saving(self.session)
         self.path = path
         self.changed.emit()
 

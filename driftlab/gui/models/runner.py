@@ -13,7 +13,7 @@ from driftlab.gui.common.paint_throttle import PaintThrottle
 from driftlab.gui.common.tasks import join_with_timeout
 from driftlab.gui.models.document import Document
 from driftlab.session.edits import same_results
-from driftlab.simulation.live.playback import Change, Lens, Playback, Status
+from driftlab.simulation.live.playback import Observer, Playback, Status, SteeringEdit
 from driftlab.simulation.result import RunData
 
 _FRAME_MILLISECONDS = 33
@@ -51,7 +51,7 @@ class Runner(QObject):
         self._changes_seen = 0
         self._frozen = False
         """Whether Stop has held the moment that was on screen, which the worker may be a block beyond."""
-        self._lens: Lens | None = None
+        self._lens: Observer | None = None
         self._retired: list[Playback] = []
         self.paint_throttle = PaintThrottle(self, lambda: _SHARE_FLAT_OUT if self._duration is None else _SHARE_PACED)
         self._timer = QTimer(self, interval=_FRAME_MILLISECONDS)
@@ -85,7 +85,7 @@ class Runner(QObject):
     @property
     def latest(self) -> RunData | None:
         """The furthest moment of the run, wherever the scrubber is."""
-        return self.result and (self.status.latest or self.result).shown_as(self.result.session)
+        return self.result and (self.status.latest or self.result).with_session(self.result.session)
 
     @property
     def view_state(self) -> ViewState:
@@ -110,7 +110,7 @@ class Runner(QObject):
         self.outdated = outdated
         self.stale = bool(outdated) or not same_results(result.session, self._document.session)
         self.result = None
-        self._show(Status("finished", "Kept results", share=1, result=result, latest=result))
+        self._show(Status("finished", "Kept results", progress=1, result=result, latest=result))
 
     def seek(self, step: int) -> None:
         """Pause at any step of the run."""
@@ -123,14 +123,14 @@ class Runner(QObject):
         else:
             self._start(Playback(self._document.session, self._duration, True, self._lens, self.status.latest, step))
 
-    def set_observer(self, lens: Lens | None) -> None:
+    def set_observer(self, lens: Observer | None) -> None:
         """Have each moment shown, this one included, come with what the lens sees, in ``view_state``."""
         self._lens = lens
         if self._playback:
-            self._playback.look(lens)
+            self._playback.set_observer(lens)
             self._frozen = self._frozen and lens is None
 
-    def steer(self, change: Change) -> None:
+    def steer(self, change: SteeringEdit) -> None:
         """Change a run that is going or paused, between two of its blocks. The document follows."""
         if self._playback and self.status.active:
             self._playback.steer(change)
@@ -143,7 +143,7 @@ class Runner(QObject):
 
     @property
     def pinned(self) -> bool:
-        return (latest := self.latest) is not None and any(ghost.traces is latest.traces for ghost in self.ghosts)
+        return (latest := self.latest) is not None and any(ghost.learners is latest.learners for ghost in self.ghosts)
 
     def unpin(self) -> None:
         self.ghosts = ()
@@ -255,5 +255,5 @@ class Runner(QObject):
             run = result.session.run.model_copy(update={"window": session.run.window})
             session = self.result.session if self.result else result.session
             session = session.model_copy(update={"view": self._document.session.view, "run": run})
-        self.result = result and result.shown_as(session)
+        self.result = result and result.with_session(session)
         self.result_changed.emit()

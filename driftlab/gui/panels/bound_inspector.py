@@ -58,9 +58,9 @@ class BoundInspector(Dock):
             return
         bound = session.bounds[index]
         if result and result.session.bounds == session.bounds:
-            (verdict, reading), worked = result.checks[index], result.worked(index)
+            (verdict, reading), worked = result.bounds[index], result.worked_formula(index)
         else:
-            verdict, reading, worked = session.verdict(bound), BoundValue(), ()
+            verdict, reading, worked = session.applicability(bound), BoundValue(), ()
         if self._shown != (bound, verdict):
             self._shown, self._numbers, self._holder = (bound, verdict), None, column()
             self._show(*_statement(bound, verdict), self._holder, *_conditions(bound, verdict))

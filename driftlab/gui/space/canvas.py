@@ -128,7 +128,11 @@ class Canvas(QWidget):
         if self.chart.space is None:
             return ()
         scene = self.chart.space.scene
-        return self.zoom if self.zoom and len(self.zoom) == len(scene.whole) and not scene.warning else scene.whole
+        return (
+            self.zoom
+            if self.zoom and len(self.zoom) == len(scene.full_extent) and not scene.warning
+            else scene.full_extent
+        )
 
     def _magnify(self, centre: Floats, notches: float) -> None:
         self._view(centre[:, None] + (np.array(self._extent()) - centre[:, None]) * _NOTCH**notches)
@@ -136,7 +140,7 @@ class Canvas(QWidget):
     def _view(self, extent: Floats) -> None:
         """Show these ranges, or the nearest that lie within the whole."""
         assert self.chart.space is not None
-        low, high = np.array(self.chart.space.scene.whole).T
+        low, high = np.array(self.chart.space.scene.full_extent).T
         shares = np.diff(extent)[:, 0] / (high - low)
         if shares.min() > 0.999:
             self._set_zoom(None)

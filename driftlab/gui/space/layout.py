@@ -53,9 +53,13 @@ class Picture:
         values = (
             f"{one.name} = {format_feature_value(one, value, 5)}" for one, value in zip(features, place, strict=True)
         )
-        maps = [("True class" if scene.target.decided else "Likeliest", scene.target.regions)] if scene.target else []
-        maps += [(self._space.names[sight.learner], sight.regions) for sight in scene.sights if sight.regions]
-        answers = (f"{name}: {scene.schema.classes[found.map.at(place[None])[0]]}" for name, found in maps)
+        maps = (
+            [("True class" if scene.target.deterministic else "Likeliest", scene.target.regions)]
+            if scene.target
+            else []
+        )
+        maps += [(self._space.names[sight.learner], sight.regions) for sight in scene.learners if sight.regions]
+        answers = (f"{name}: {scene.schema.classes[found.grid.at(place[None])[0]]}" for name, found in maps)
         return [", ".join(values), *answers]
 
 

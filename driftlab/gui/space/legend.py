@@ -53,14 +53,17 @@ def _entries(space: SpaceContents) -> list[Entry]:
     classes = scene.schema.classes
     named = (f"class {name}" if name.lstrip("-").isdecimal() else name for name in classes[:_MOST_CLASSES])
     entries = [Entry("class", name, label) for label, name in enumerate(named)]
-    memories = [sight.memory for sight in scene.sights if sight.memory]
+    memories = [sight.memory for sight in scene.learners if sight.memory]
     optional = (
         (len(classes) > _MOST_CLASSES, Entry("more", f"and {len(classes) - _MOST_CLASSES:,} more")),
         ((scene.examples.labels == UNLABELLED).any(), Entry("class", "no label")),
-        (True, Entry("examples", f"latest {scene.span:,}")),
+        (True, Entry("examples", f"latest {scene.max_age:,}")),
         (memories, Entry("memory", "remembered")),
         (any(memory.lasting.any() for memory in memories), Entry("lasting", "long-term")),
-        (scene.target, Entry("target", "true boundary" if scene.target and scene.target.decided else "Bayes boundary")),
+        (
+            scene.target,
+            Entry("target", "true boundary" if scene.target and scene.target.deterministic else "Bayes boundary"),
+        ),
         (scene.target, Entry("wrong", "wrong")),
     )
     return entries + [entry for applies, entry in optional if applies]

@@ -17,7 +17,7 @@ from driftlab.gui.common.theme import Theme
 from driftlab.gui.plotting.transform import polygon
 from driftlab.gui.space.hatching import GAP, diagonals
 from driftlab.simulation.space.feature_ranges import Range
-from driftlab.simulation.space.scene import Dots, Shape
+from driftlab.simulation.space.scene import Points, Shape
 
 Mark = Literal["dot", "ring", "square"]
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
@@ -135,13 +135,13 @@ class SpacePainter:
         else:
             _rule(self.painter, self.colours, path)
 
-    def examples(self, x: Floats, y: Floats, dots: Dots, box: QRectF, size: float) -> None:
+    def examples(self, x: Floats, y: Floats, dots: Points, box: QRectF, size: float) -> None:
         """The newest are large and solid, and lie on top."""
         for index, shade in _in_view(x, y, dots, box):
             point, label = QPointF(x[index], y[index]), int(dots.labels[index])
             self.mark("dot", point, label, size * (0.62 + 0.38 * shade**2), 0.1 + 0.9 * shade)
 
-    def memory(self, x: Floats, y: Floats, dots: Dots, box: QRectF, size: float) -> None:
+    def memory(self, x: Floats, y: Floats, dots: Points, box: QRectF, size: float) -> None:
         for index, shade in _in_view(x, y, dots, box):
             kind: Mark = "square" if dots.lasting[index] else "ring"
             self.mark(kind, QPointF(x[index], y[index]), int(dots.labels[index]), size, 0.08 + 0.67 * shade)
@@ -155,7 +155,7 @@ class SpacePainter:
             self.painter.drawImage(centre - _reach(radius), _sprite(self.colours, kind, label, radius, opacity, ratio))
 
 
-def _in_view(x: Floats, y: Floats, dots: Dots, box: QRectF) -> list[tuple[int, float]]:
+def _in_view(x: Floats, y: Floats, dots: Points, box: QRectF) -> list[tuple[int, float]]:
     inside = np.flatnonzero((x >= box.left()) & (x <= box.right()) & (y >= box.top()) & (y <= box.bottom()))
     return list(zip(inside.tolist(), (np.ceil(dots.strengths[inside] * _SHADES) / _SHADES).tolist(), strict=True))
 

@@ -18,7 +18,7 @@ from driftlab.gui.models.runner import Runner
 from driftlab.gui.space.canvas import Canvas
 from driftlab.session import edits
 from driftlab.session.model import Session
-from driftlab.session.view import MOST_TILES
+from driftlab.session.view import MAX_SPACE_LEARNERS
 from driftlab.simulation.result import RunData
 from driftlab.simulation.space.build_scene import SceneRequest
 from driftlab.simulation.space.observer import SceneCache, SceneObserver
@@ -134,7 +134,9 @@ class SpacePanel(Dock):
         menu.clear()
         for name in session.names:
             after = [one for one in session.names if (one in shown) != (one == name)]
-            offer(name, name in shown, partial(self._set, "space_learners", after), 0 < len(after) <= MOST_TILES)
+            offer(
+                name, name in shown, partial(self._set, "space_learners", after), 0 < len(after) <= MAX_SPACE_LEARNERS
+            )
         menu.addSeparator()
         for layer, text in _LAYERS.items():
             offer(text, f"{SPACE}.{layer}" not in session.view.hidden, partial(self._toggle_layer, layer))

@@ -15,7 +15,7 @@ from driftlab.gui.space.axes import BELOW, paint_below
 from driftlab.gui.space.painter import RIGHT, Field, SpacePainter
 from driftlab.gui.space.plot_2d import paint_name
 from driftlab.simulation.space.feature_ranges import Range
-from driftlab.simulation.space.scene import Density, Dots, LearnerScene
+from driftlab.simulation.space.scene import Density, LearnerScene, Points
 
 # The shares of the height.
 _DENSITY, _EXAMPLES, _TARGET, _LEARNER = 1.2, 2.6, 0.3, 1.3
@@ -33,7 +33,7 @@ class Line:
             del shares["examples"]
         if not (scene.target or scene.density.exact):
             del shares["target"]
-        heights = [*shares.values(), *(_LEARNER if self._remembers(sight) else _TARGET for sight in scene.sights)]
+        heights = [*shares.values(), *(_LEARNER if self._remembers(sight) else _TARGET for sight in scene.learners)]
         unit = min((room.height() - BELOW - _HEADING * len(heights)) / sum(heights), _TALLEST_SHARE)
         fields, top = [], room.top() - 4
         for share in heights:
@@ -44,7 +44,7 @@ class Line:
             top = box.bottom()
         self.bottom = top + BELOW
         self._rows = dict(zip(shares, fields, strict=False))
-        owners: list[LearnerScene | None] = [*[None] * len(shares), *scene.sights]
+        owners: list[LearnerScene | None] = [*[None] * len(shares), *scene.learners]
         self.fields = list(zip(fields, owners, strict=True))
 
     def paint(self, brush: SpacePainter) -> None:
@@ -53,9 +53,9 @@ class Line:
         titles = {
             "density": ("Density", "exact" if self._density.exact else "estimated from the recent examples"),
             "examples": ("Examples", "newest at the top"),
-            "target": ("Target" if not scene.target or scene.target.decided else "Likeliest class", ""),
+            "target": ("Target" if not scene.target or scene.target.deterministic else "Likeliest class", ""),
         }
-        for row, (field, sight) in zip([*self._rows, *[""] * len(scene.sights)], self.fields, strict=True):
+        for row, (field, sight) in zip([*self._rows, *[""] * len(scene.learners)], self.fields, strict=True):
             heading = QRectF(field.box.left(), field.box.top() - 17, field.box.width(), 16)
             title, aside = (self._space.names[sight.learner], learner_details(sight)) if sight else titles[row]
             taken = QFontMetricsF(theme.font(12, bold=True)).horizontalAdvance(title) + 28
@@ -68,14 +68,14 @@ class Line:
             brush.outline(field.box)
         paint_below(brush, self.fields[-1][0], scene.schema.features[scene.features[0]])
 
-    def _remembers(self, sight: LearnerScene) -> Dots | None:
+    def _remembers(self, sight: LearnerScene) -> Points | None:
         return None if "memory" in self._space.hidden else sight.memory
 
     def _paint_density(self, brush: SpacePainter, field: Field) -> None:
         box, density = field.box, self._density
         feet, heads = _stacked(density)
         # Twice the uniform density is the usual top, so that the scale holds still as the mass moves.
-        steady = 2 / np.ptp(self._space.scene.whole[0]) if (density.ends > density.starts).all() else 1
+        steady = 2 / np.ptp(self._space.scene.full_extent[0]) if (density.ends > density.starts).all() else 1
         scale = (box.height() - 5) / max(heads.max(initial=0), steady)
         columns = (
             field.x(density.starts),

@@ -19,11 +19,11 @@ _TINT = 0.17
 class Plane:
     def __init__(self, space: SpaceContents, room: QRectF, extent: tuple[Range, ...]) -> None:
         scene = space.scene
-        self._space, count = space, len(scene.sights)
+        self._space, count = space, len(scene.learners)
         self._across, self._up = (scene.schema.features[index] for index in scene.features)
         self._beside = room_beside(self._up, extent[1])
-        self._heading = 3 + _LINE * (1 + any(map(learner_details, scene.sights)))
-        (left, right), (low, high) = scene.whole
+        self._heading = 3 + _LINE * (1 + any(map(learner_details, scene.learners)))
+        (left, right), (low, high) = scene.full_extent
         shape = (right - left) / (high - low)
         # Features that seem to share a scale are drawn to one, so that a circle is round.
         self._shapes = (shape, shape) if 1 / _LONGEST_SHAPE < shape < _LONGEST_SHAPE else (0.9, _LONGEST_SHAPE)
@@ -35,9 +35,9 @@ class Plane:
         needed = rows * (height + self._heading + 6) - 6 + BELOW
         first = room.top() + max(room.height() - needed, 0) / 3
         self.bottom = first + needed
-        self._brief = any(width_of(learner_details(sight)) > width - 8 for sight in scene.sights)
+        self._brief = any(width_of(learner_details(sight)) > width - 8 for sight in scene.learners)
         self.fields: list[tuple[Field, LearnerScene | None]] = []
-        for index, sight in enumerate(scene.sights):
+        for index, sight in enumerate(scene.learners):
             row, column = divmod(index, self._columns)
             top = first + self._heading + row * (height + self._heading + 6)
             box = QRectF(round(left + column * (width + _GAP)), round(top), width, height)
@@ -60,7 +60,7 @@ class Plane:
                 paint_below(brush, field, self._across)
 
     def _tile(self, room: QRectF, columns: int) -> tuple[int, int]:
-        rows = max(-(-len(self._space.scene.sights) // columns), 1)
+        rows = max(-(-len(self._space.scene.learners) // columns), 1)
         width = max((room.width() - self._beside + _GAP) / columns - _GAP, 12)
         height = max((room.height() - BELOW + 6) / rows - self._heading - 6, 12)
         narrowest, widest = self._shapes

@@ -9,7 +9,7 @@ import numpy as np
 
 from driftlab.core.errors import InputError
 from driftlab.session.axes import MAX_CELLS
-from driftlab.session.paths import place_of, value_of
+from driftlab.session.paths import parse_path, parse_value
 
 
 def listed(text: str, path: str, numeric: bool) -> list[Any]:
@@ -18,7 +18,7 @@ def listed(text: str, path: str, numeric: bool) -> list[Any]:
         return json.loads(f"[{text}]")
     except (ValueError, RecursionError):
         words = [word.strip() for word in re.split(r"[,;\s]" if numeric else ",", text) if word.strip()]
-        return [_number(word) if numeric and word != "null" else value_of(word, place_of(path)) for word in words]
+        return [_number(word) if numeric and word != "null" else parse_value(word, parse_path(path)) for word in words]
 
 
 def as_typed(values: Sequence[Any]) -> str:

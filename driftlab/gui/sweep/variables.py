@@ -10,7 +10,7 @@ from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.parameters import Parameter, parameters
 from driftlab.session.edits import assign, with_sweep
 from driftlab.session.model import Session
-from driftlab.session.paths import path_of, place_of, reach
+from driftlab.session.paths import dotted_path, get_parent, parse_path
 from driftlab.streams.file import CHECKSUMS
 from driftlab.sweeps.grid import SweepGrid
 
@@ -28,7 +28,7 @@ class Variable(NamedTuple):
 
     @property
     def name(self) -> str:
-        return path_of(self.place)
+        return dotted_path(self.place)
 
     @property
     def about(self) -> str:
@@ -72,11 +72,11 @@ def _within(settings: Settings, place: SessionPath, group: str, lead: str = "") 
 
 def parameter_at(session: Session, path: str) -> Parameter | None:
     """None for a path that the list does not offer, which a file may still name."""
-    return next((one.parameter for one in variables(session) if one.place == place_of(path)), None)
+    return next((one.parameter for one in variables(session) if one.place == parse_path(path)), None)
 
 
 def present_value(session: Session, place: SessionPath) -> Any:
-    return reach(session.to_dict(), place)[place[-1]]
+    return get_parent(session.to_dict(), place)[place[-1]]
 
 
 def first_values(session: Session, variable: Variable) -> list[Any]:
@@ -99,7 +99,7 @@ def with_values(session: Session, path: str, values: Sequence[Any] | None) -> Se
     sweep = {axis.path: list(axis.values) for axis in session.sweep} | {path: values}
     changed = with_sweep(session, {key: own for key, own in sweep.items() if own is not None} or None)
     if values is not None:
-        place, sample = place_of(path), {path: _thinned(values, _MOST_CHECKED)}
+        place, sample = parse_path(path), {path: _thinned(values, _MOST_CHECKED)}
         outer = (axis for axis in session.sweep if axis.path != path and place[: len(axis.scope)] == axis.scope)
         SweepGrid(with_sweep(session, {axis.path: _thinned(axis.values, 8) for axis in outer} | sample)).check()
     return changed

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QPushButton, QSpinBox, QWidget
 
 from driftlab.gui.common.widgets import button, column, configure, label, row
-from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 
 
 class Machine(NamedTuple):
@@ -19,7 +19,7 @@ class Machine(NamedTuple):
     @classmethod
     def read(cls, settings: QSettings) -> "Machine":
         workers, folder, scheduler = (str(settings.value(f"sweep/{key}") or "") for key in cls._fields)
-        count = min(int(workers), MOST_WORKERS) if workers.isdecimal() else 0
+        count = min(int(workers), MAX_WORKERS) if workers.isdecimal() else 0
         return cls(count or None, Path(folder) if folder else None, scheduler or None)
 
     def write(self, settings: QSettings) -> None:
@@ -38,7 +38,7 @@ class MachineDialog(QDialog):
         configure(self, windowTitle="Where sweeps run")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._settings, machine = settings, Machine.read(settings)
-        self.workers = configure(QSpinBox(), maximum=MOST_WORKERS, value=machine.workers or 0, accessibleName="Workers")
+        self.workers = configure(QSpinBox(), maximum=MAX_WORKERS, value=machine.workers or 0, accessibleName="Workers")
         configure(self.workers, specialValueText="one a core", buttonSymbols=QSpinBox.ButtonSymbols.NoButtons)
         self.folder = QLineEdit(str(machine.folder or ""), placeholderText="none")
         self.scheduler = QLineEdit(machine.scheduler or "", placeholderText="none, or such as tcp://HOST:8786")

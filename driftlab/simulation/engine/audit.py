@@ -54,9 +54,9 @@ def audit(settings: int, seed: int, report: ProgressCallback, repeats: int = 400
         session = _with_all_that_apply(_random_session(random, repeats), random)
         controls = tuple(_control(type(bound))(**dict(bound)) for bound in session.bounds)
         result = run(session.model_copy(update={"bounds": session.bounds + controls}), workers=1)
-        if failure := result.traces[0].failure:
+        if failure := result.learners[0].failure:
             raise RuntimeError(f"{failure}, in {session.to_dict()}")
-        readings = [reading for _, reading in result.checks]
+        readings = [reading for _, reading in result.bounds]
         for bound, reading, control in zip(session.bounds, readings, readings[len(controls) :], strict=False):
             findings[bound.kind].add(session, bound, reading, control)
     return findings
@@ -69,7 +69,7 @@ def _control(kind: type[Bound]) -> type[Bound]:
 
 
 def _with_all_that_apply(session: Session, random: np.random.Generator) -> Session:
-    situation, bounds = session.situation(0), []
+    situation, bounds = session.bound_context(0), []
     choices = {"delta": _pick(random, (0.01, 0.05, 0.3)), "m": int(random.integers(1, (situation.length or 1) + 1))}
     choices["s"] = _pick(random, (None, None, 0, 1, int(random.integers(2, 30))))
     for kind in Bound.kinds.values():

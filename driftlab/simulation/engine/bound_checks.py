@@ -19,8 +19,8 @@ class Checks:
         self._checks: list[tuple[int, Applicability, BoundMonitor | None]] = []
         self._situations = []
         for bound in session.bounds:
-            subject = session.subject(bound)
-            situation = replace(session.situation(subject, length, classes), stream=facts)
+            subject = session.learner_index(bound)
+            situation = replace(session.bound_context(subject, length, classes), stream=facts)
             verdict = bound.applicability(situation)
             watch = None if verdict.status == "not-applicable" else bound.create_monitor(situation, steps)
             self._checks.append((subject, verdict, watch))
@@ -29,7 +29,7 @@ class Checks:
 
     def follow(self, session: Session) -> None:
         """End each watch where the session's interventions void its bound."""
-        self._outcomes = list(map(session.verdict, session.bounds, self._situations))
+        self._outcomes = list(map(session.applicability, session.bounds, self._situations))
         for (_, _, watch), outcome in zip(self._checks, self._outcomes, strict=True):
             if watch:
                 watch.until = math.inf if outcome.until is None else outcome.until
@@ -41,10 +41,12 @@ class Checks:
     def watches(self, learner: int) -> list[BoundMonitor]:
         return [watch for subject, _, watch in self._checks if watch and subject == learner]
 
-    def readings(self, traces: Sequence[LearnerResult], position: int) -> tuple[tuple[Applicability, BoundValue], ...]:
+    def readings(
+        self, learners: Sequence[LearnerResult], position: int
+    ) -> tuple[tuple[Applicability, BoundValue], ...]:
         found = []
         for (subject, verdict, watch), outcome in zip(self._checks, self._outcomes, strict=True):
-            if traces[subject].failure:
+            if learners[subject].failure:
                 found.append((verdict._replace(status="not-applicable", reason="Its learner failed."), BoundValue()))
             elif watch and position > watch.until:
                 found.append((outcome, voided_value(watch.current_value())))

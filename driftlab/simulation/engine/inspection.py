@@ -7,7 +7,7 @@ import numpy as np
 from driftlab.core.schema import Floats, Labels
 from driftlab.learners.core.protocol import BlockLearner
 from driftlab.session.model import Session
-from driftlab.session.view import MOST_RECENT
+from driftlab.session.view import MAX_SPACE_EXAMPLES
 from driftlab.streams.base import Source
 
 _MOST_VALUES = 100_000
@@ -18,7 +18,7 @@ class Recent:
     """A ring, since a run pays for this whether or not anybody looks."""
 
     def __init__(self, features: int) -> None:
-        self._size = min(max(_MOST_VALUES // max(features, 1), _FEWEST), MOST_RECENT)
+        self._size = min(max(_MOST_VALUES // max(features, 1), _FEWEST), MAX_SPACE_EXAMPLES)
         self._x, self._y = np.zeros((self._size, features)), np.zeros(self._size, np.int16)
         self._seen = 0
 

@@ -18,8 +18,8 @@ from driftlab.numeric import rng
 from driftlab.numeric.running_sums import Grid, RunningSums
 from driftlab.session.run import Run
 from driftlab.simulation.engine.shards import RepeatShards, divisible
-from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool
-from driftlab.simulation.metrics.classification import Scores, finite, scores
+from driftlab.simulation.engine.thread_pool import SERIAL, ThreadPool
+from driftlab.simulation.metrics.classification import Scores, finite_or_none, scores
 from driftlab.simulation.metrics.detection import AlarmRecorder
 from driftlab.simulation.metrics.recorder import Recorder
 from driftlab.simulation.metrics.risk import RiskRecorder
@@ -83,7 +83,7 @@ class LearnerRun:
         if source.truth:
             every_step = any(watch.needs_every_risk for watch in self._watches)
             self._risk = RiskRecorder(team.examine(source.truth, course.grid, every_step))
-        team.advance(*context.empty_block(), np.empty(0, np.int64), ALONE)
+        team.advance(*context.empty_block(), np.empty(0, np.int64), SERIAL)
 
     @property
     def model(self) -> BlockLearner | None:
@@ -128,7 +128,7 @@ class LearnerRun:
         recorder, memory, remark = self._recorder, None, ""
         with self._guard():
             if self._team:
-                memory, remark = finite(self._team.models[0].memory_bytes()), self._team.note()
+                memory, remark = finite_or_none(self._team.models[0].memory_bytes()), self._team.note()
                 remark = remark or (note(self._purse) if self._chooses else "")
         # The step at which a learner failed is no point of the result's grid.
         totals = RunningSums.recorded if self.failure else RunningSums.to_date
@@ -145,7 +145,7 @@ class LearnerRun:
             tuple(map(totals, recorder.experts)),
             self._risk.curve(),
             *recorder.members(),
-            labels=self._purse.queried_fraction() if self._purse else None,
+            label_share=self._purse.queried_fraction() if self._purse else None,
             regrets={switches: rows[: len(mistakes)] for switches, rows in recorder.regrets().items()},
             recent_mistakes=None if self.failure else recorder.recent_mistakes.flags,
             tracking=tracking(self._odometer, recorder.tally) if self._odometer and not self.failure else None,

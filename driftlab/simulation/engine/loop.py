@@ -27,7 +27,7 @@ from driftlab.simulation.engine.lookahead import Lookahead
 from driftlab.simulation.engine.probe import Probe, probe_warnings
 from driftlab.simulation.engine.source_proxy import SourceProxy
 from driftlab.simulation.engine.study_run import StudyRun
-from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool, worker_count
+from driftlab.simulation.engine.thread_pool import SERIAL, ThreadPool, worker_count
 from driftlab.simulation.metrics.baselines import KappaBaselines
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
 from driftlab.simulation.result import RunData
@@ -35,7 +35,7 @@ from driftlab.streams.base import Source, StreamFacts
 from driftlab.streams.outliers import OutlierClipper
 from driftlab.streams.steering import sort_interventions
 
-_WATCHED_SECONDS, UNWATCHED_SECONDS = 0.1, 0.25
+_WATCHED_SECONDS, HEADLESS_BLOCK_SECONDS = 0.1, 0.25
 # Small enough to stay in the processor's cache.
 _PIECE_BYTES = 4 << 20
 _PIECES_A_BLOCK = 16
@@ -56,7 +56,7 @@ class Simulation:
     ) -> None:
         """``workers`` is the size of the crew that it will be given."""
         run = session.run
-        self.session, self._watched = session, block_seconds < UNWATCHED_SECONDS
+        self.session, self._watched = session, block_seconds < HEADLESS_BLOCK_SECONDS
         self._data = ChecksumRecord(references(session), session.require_checksums, report)
         # All is set up for the unsteered stream and then steered, so that a replay is the same as a live run.
         self._feed = SourceProxy(session.model_copy(update={"interventions": ()}).open_stream(report))
@@ -117,11 +117,11 @@ class Simulation:
         return self.position == self.length
 
     @property
-    def free_from(self) -> int:
+    def earliest_intervention(self) -> int:
         """The earliest step for an intervention: the number of examples that some learner has been shown."""
         return self.position + (self._lookahead.ahead if self._lookahead else 0)
 
-    def advance(self, limit: int | None = None, crew: ThreadPool = ALONE) -> None:
+    def advance(self, limit: int | None = None, crew: ThreadPool = SERIAL) -> None:
         """Run one block, which ends at step ``limit`` at the latest."""
         end = self.length if limit is None else min(limit, self.length)
         if end <= self.position:
@@ -168,7 +168,7 @@ class Simulation:
             self._recent.add(x, y)
             self._rivals.advance(x, bought, truth, scored)
             for lane in interpreted:
-                lane.advance(x, y, bought, truth, scored, ALONE)
+                lane.advance(x, y, bought, truth, scored, SERIAL)
             return following
 
         interpreted = [lane for lane in self._lanes if not lane.compiled]
@@ -183,8 +183,10 @@ class Simulation:
     def steer(self, session: Session) -> None:
         """Go on under a session that differs only in what it does to the stream from here on."""
         for one in sort_interventions(set(session.interventions) ^ set(self.session.interventions)):
-            if one.at < self.free_from:
-                raise InputError(f"it is too late to intervene at {one.at:,}: {self.free_from:,} examples are drawn")
+            if one.at < self.earliest_intervention:
+                raise InputError(
+                    f"it is too late to intervene at {one.at:,}: {self.earliest_intervention:,} examples are drawn"
+                )
         self._follow(session, session.steer_stream(self._feed.plain))
 
     def _follow(self, session: Session, source: Source) -> None:
@@ -204,14 +206,14 @@ class Simulation:
         if self._probe:
             self._probe.follow(source, facts)
 
-    def inside(self) -> SimulationView:
+    def view(self) -> SimulationView:
         models = tuple(lane.model for lane in self._lanes)
         return SimulationView(self.session, self._source, self.position, self._blocks.spent, self._recent, models)
 
     def result(self) -> RunData:
-        traces = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)
+        learners = tuple(lane.trace(*self._rivals.mistakes) for lane in self._lanes)
         if self._probe:
-            traces = self._probe.with_estimates(traces)
+            learners = self._probe.with_estimates(learners)
         return RunData(
             self.session,
             self.position,
@@ -221,13 +223,13 @@ class Simulation:
             self._facts,
             self._grid.including(self.position),
             self._scored.to_date(),
-            traces,
-            self._checks.readings(traces, self.position),
+            learners,
+            self._checks.readings(learners, self.position),
             self._movement and functools.partial(_movement_at, self.position, self._source.truth, self._movement),
             last_scored=self._recent_scored.end,
             recent_scored=self._recent_scored.flags,
             clock=self._source.time_axis,
-            survey=self._survey,
+            drift_estimator=self._survey,
             bayes=self._probe.bayes() if self._probe else None,
             revisions=self._revisions,
             checksums=self._data.checksums(),
@@ -260,7 +262,7 @@ def _checked_setup(session: Session, source: Source, facts: StreamFacts) -> Buil
     return context
 
 
-def begin(
+def create_run(
     session: Session, report: ProgressCallback, workers: int = 1, block_seconds: float = _WATCHED_SECONDS
 ) -> Simulation | StudyRun:
     if session.study:
@@ -275,15 +277,15 @@ def run(
 
     Their number changes no result. A learner that fails has its reason in the result; bad input raises ``InputError``.
     """
-    return completed(session, workers, report, until).result()
+    return run_until(session, workers, report, until).result()
 
 
-def completed(
+def run_until(
     session: Session, workers: int | None, report: ProgressCallback, until: int | None
 ) -> Simulation | StudyRun:
     """What ``run`` takes its result from."""
     workers = worker_count(workers)
-    simulation = begin(session, report, workers, UNWATCHED_SECONDS)
+    simulation = create_run(session, report, workers, HEADLESS_BLOCK_SECONDS)
     end = simulation.length if until is None else until
     if not 0 < end <= simulation.length:
         raise InputError(f"cannot stop at step {end:,}: the run has steps 1 to {simulation.length:,}")

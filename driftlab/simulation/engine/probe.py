@@ -75,8 +75,8 @@ class Probe:
             steps, values = np.append(steps, last.steps), np.append(values, last.values)
         return BayesCurve(steps, values, self._estimated or bool(last and last.estimated))
 
-    def with_estimates(self, traces: tuple[LearnerResult, ...]) -> tuple[LearnerResult, ...]:
-        pairs = zip(traces, self._risks, strict=True)
+    def with_estimates(self, learners: tuple[LearnerResult, ...]) -> tuple[LearnerResult, ...]:
+        pairs = zip(learners, self._risks, strict=True)
         return tuple(trace if trace.risk.known else replace(trace, risk=own.curve()) for trace, own in pairs)
 
     def measure(self, step: int) -> None:

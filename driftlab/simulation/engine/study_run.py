@@ -5,7 +5,7 @@ from driftlab.session.model import Session
 from driftlab.session.revisions import revisions_of
 from driftlab.simulation.engine.block_size import Blocks
 from driftlab.simulation.engine.limits import require_room_for_study
-from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool
+from driftlab.simulation.engine.thread_pool import SERIAL, ThreadPool
 from driftlab.simulation.result import RunData
 from driftlab.studies.base import Study
 
@@ -23,7 +23,7 @@ class StudyRun:
     def finished(self) -> bool:
         return self.position == self.length
 
-    def advance(self, limit: int | None = None, crew: ThreadPool = ALONE) -> None:
+    def advance(self, limit: int | None = None, crew: ThreadPool = SERIAL) -> None:
         count = self._blocks.begin(self.position, self.length if limit is None else min(limit, self.length))
         if count > 0:
             self._inquiry.advance(self.position, count)

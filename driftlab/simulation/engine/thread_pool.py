@@ -10,17 +10,17 @@ from driftlab.core.errors import InputError
 
 _Result = TypeVar("_Result")
 
-MOST_WORKERS = 256
+MAX_WORKERS = 256
 
 
 def worker_count(asked: int | None) -> int:
     """By default, the cores that this process may use."""
     if asked is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return min(cores, MOST_WORKERS)
+        return min(cores, MAX_WORKERS)
     if not (isinstance(asked, numbers.Real) and asked >= 1):
         raise InputError(f"the number of workers must be a whole number from 1 up, not {asked!r}")
-    return int(min(asked, MOST_WORKERS))
+    return int(min(asked, MAX_WORKERS))
 
 
 class ThreadPool:
@@ -53,4 +53,4 @@ class ThreadPool:
         return [own[index] if index in own else futures[index].result() for index in range(len(tasks))]
 
 
-ALONE = ThreadPool()
+SERIAL = ThreadPool()

@@ -88,10 +88,10 @@ def _position(simulation: Progress) -> int:
     return simulation.position
 
 
-def checked(replay: RunData, original: RunData) -> RunData:
+def with_replay_warnings(replay: RunData, original: RunData) -> RunData:
     """A replay, with a warning for each learner that has not done as it did before."""
     warnings = []
-    for name, again, before in zip(replay.session.names, replay.traces, original.traces, strict=True):
+    for name, again, before in zip(replay.session.names, replay.learners, original.learners, strict=True):
         row = min(len(again.mistakes), len(before.mistakes)) - 1
         # Either may end between two grid points.
         row -= replay.grid.steps[row] != original.grid.steps[row]

@@ -13,15 +13,15 @@ from driftlab.core.errors import InputError, format_exception, without_traceback
 from driftlab.core.gc_pause import release_freed_memory, weak_callback
 from driftlab.numeric.running_sums import Grid
 from driftlab.session.model import Session
-from driftlab.simulation.engine.loop import Simulation, begin
-from driftlab.simulation.engine.thread_pool import ALONE, ThreadPool, worker_count
-from driftlab.simulation.live.checkpoints import Checkpoints, Progress, checked
+from driftlab.simulation.engine.loop import Simulation, create_run
+from driftlab.simulation.engine.thread_pool import SERIAL, ThreadPool, worker_count
+from driftlab.simulation.live.checkpoints import Checkpoints, Progress, with_replay_warnings
 from driftlab.simulation.result import RunData
 
 Phase = Literal["idle", "preparing", "running", "paused", "finished", "stopped", "failed"]
-Lens = Callable[[Simulation], Any]
+Observer = Callable[[Simulation], Any]
 """Looks at a simulation between blocks, and changes nothing. What it returns is the status's ``scene``."""
-Change = Callable[[Session, int], Session]
+SteeringEdit = Callable[[Session, int], Session]
 """The session with one more intervention, given the earliest step at which there can be one."""
 
 _TICK_SECONDS, _BUSY_TICK, _LONGEST_TICK = 0.025, 0.08, 0.25
@@ -32,18 +32,18 @@ _STEPS_A_RUN = 500
 class Status:
     phase: Phase = "idle"
     activity: str = ""
-    share: float | None = None
+    progress: float | None = None
     """How much of the activity is done, where that is known."""
     result: RunData | None = None
     scene: Any = None
     """What the lens saw at the result's step."""
     seconds_left: float | None = None
     error: InputError | None = None
-    fault: Exception | None = None
+    internal_error: Exception | None = None
     """What went wrong, if it was not the input."""
     latest: RunData | None = None
     """The furthest moment so far, which is the result unless the run has been taken back."""
-    changes: tuple[tuple[Change, int], ...] = ()
+    changes: tuple[tuple[SteeringEdit, int], ...] = ()
     """How the run has been steered, and at which steps."""
 
     @property
@@ -71,7 +71,7 @@ class Playback:
         session: Session,
         duration: float | None,
         paused: bool = False,
-        lens: Lens | None = None,
+        lens: Observer | None = None,
         known: RunData | None = None,
         sought: int | None = None,
     ) -> None:
@@ -83,12 +83,12 @@ class Playback:
         self.stopping = False
         self.status = Status("preparing", "Preparing", result=known, latest=known)
         self._lens = lens
-        self._published: tuple[int, Lens | None] | None = None
+        self._published: tuple[int, Observer | None] | None = None
         self._sought = sought
-        self._changes = deque[Change]()
+        self._changes = deque[SteeringEdit]()
         self._steps_asked = self._steps_taken = 0
         self._simulation: Progress | None = None
-        self._history, self._workers, self._crew = Checkpoints(), worker_count(None), ALONE
+        self._history, self._workers, self._crew = Checkpoints(), worker_count(None), SERIAL
         self._order, self._lock, self._working = threading.Event(), threading.Lock(), False
         self._wake()
 
@@ -116,12 +116,12 @@ class Playback:
         self._steps_asked = self._steps_taken
         self._wake()
 
-    def look(self, lens: Lens | None) -> None:
+    def set_observer(self, lens: Observer | None) -> None:
         self._lens = lens
         if self.status.active or self.status.result:
             self._wake()
 
-    def steer(self, change: Change) -> None:
+    def steer(self, change: SteeringEdit) -> None:
         self._changes.append(change)
         self._order.set()
 
@@ -144,7 +144,9 @@ class Playback:
                 self._set(phase="failed", error=without_traceback(error))
             except Exception as error:
                 traceback.clear_frames(error.__traceback__)
-                self._set(phase="failed", error=InputError(f"The run failed. {format_exception(error)}"), fault=error)
+                self._set(
+                    phase="failed", error=InputError(f"The run failed. {format_exception(error)}"), internal_error=error
+                )
             with self._lock:
                 if self.status.phase == "failed" or not self._order.is_set():
                     self._working = False
@@ -189,7 +191,7 @@ class Playback:
                 if self._order.is_set():
                     break
             # At an easy pace, more threads would only compete with the window for the GIL.
-            crew = self._crew if self.duration is None or time.perf_counter() - began > _TICK_SECONDS / 2 else ALONE
+            crew = self._crew if self.duration is None or time.perf_counter() - began > _TICK_SECONDS / 2 else SERIAL
             if self._steps_taken < self._steps_asked:
                 self._steps_taken += simulation.position == limit and limit % stride == 0
                 target = simulation.position
@@ -206,7 +208,7 @@ class Playback:
 
     def _begin(self) -> Progress:
         # The stream keeps the callback, and checkpoints and results keep the stream.
-        self._simulation = begin(self.session, weak_callback(self._report), self._workers)
+        self._simulation = create_run(self.session, weak_callback(self._report), self._workers)
         self._history.follow(self._simulation, 0)
         return self._simulation
 
@@ -225,13 +227,13 @@ class Playback:
             if time.perf_counter() - began > _LONGEST_TICK:
                 if self._sought != step:
                     break
-                self._set(phase="paused", activity="Replaying", share=(simulation.position - start) / (step - start))
+                self._set(phase="paused", activity="Replaying", progress=(simulation.position - start) / (step - start))
             self._advance(simulation, step, self._crew)
         return simulation
 
-    def _steer(self, simulation: Progress, change: Change) -> None:
+    def _steer(self, simulation: Progress, change: SteeringEdit) -> None:
         assert isinstance(simulation, Simulation)
-        step = simulation.free_from
+        step = simulation.earliest_intervention
         try:
             session = change(self.session, step)
             simulation.steer(session)
@@ -249,11 +251,11 @@ class Playback:
         if result is None or self._published != (simulation.position, self._lens):
             result, scene = self._snapshot(simulation)
             if latest:
-                result = checked(result, latest)
+                result = with_replay_warnings(result, latest)
         self._set(
             phase="finished" if simulation.finished else phase,
             activity="",
-            share=simulation.position / simulation.length,
+            progress=simulation.position / simulation.length,
             result=result,
             scene=scene,
             seconds_left=seconds_left,
@@ -268,7 +270,7 @@ class Playback:
     def _report(self, activity: str, share: float | None) -> None:
         if self.stopping:
             raise _Stopped
-        self._set(activity=activity, share=share)
+        self._set(activity=activity, progress=share)
 
     def _set(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)

@@ -21,7 +21,7 @@ def warm_up() -> None:
     run(Session.from_dict(_SESSION))
 
 
-def rehearse_aside() -> "subprocess.Popen[bytes] | None":
+def warm_up_in_subprocess() -> "subprocess.Popen[bytes] | None":
     """With nothing compiled yet, rehearse in a second process, while this one is free to compile its learners.
 
     numba compiles one thing at a time in a process. The cache sees to it that the two never compile the same.

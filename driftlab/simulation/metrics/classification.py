@@ -28,11 +28,11 @@ def scores(tally: Integers, no_change_mistakes: Any, majority_mistakes: Any) -> 
     chance_mistakes = scored - divide_or_nan((actual * predicted).sum(axis=1), scored)
     seen = actual + predicted
     f1 = divide_or_nan((2 * correct / np.maximum(seen, 1)).sum(axis=1), (seen > 0).sum(axis=1))
-    error, margin = finite(errors.mean()), float(margin_of_mean(errors))
+    error, margin = finite_or_none(errors.mean()), float(margin_of_mean(errors))
     kappas = (1 - divide_or_nan(mistakes, rival) for rival in (chance_mistakes, no_change_mistakes, majority_mistakes))
     interval = (max(error - margin, 0.0), min(error + margin, 1.0)) if error is not None and margin > 0 else None
-    kappa, kappa_t, kappa_m = (finite(values.mean()) for values in kappas)
-    return Scores(error, interval, kappa, kappa_t, kappa_m, finite(f1.mean()))
+    kappa, kappa_t, kappa_m = (finite_or_none(values.mean()) for values in kappas)
+    return Scores(error, interval, kappa, kappa_t, kappa_m, finite_or_none(f1.mean()))
 
 
 def margin_of_mean(values: Floats) -> Floats:
@@ -43,7 +43,7 @@ def margin_of_mean(values: Floats) -> Floats:
     return _student(repeats - 1) * (values - values[..., :1]).std(axis=-1, ddof=1) / math.sqrt(repeats)
 
 
-def finite(value: float | None) -> float | None:
+def finite_or_none(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 

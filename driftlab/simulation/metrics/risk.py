@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.bounds.monitor import Risks
 from driftlab.core.schema import Floats, Integers
-from driftlab.simulation.metrics.classification import finite, margin_of_mean
+from driftlab.simulation.metrics.classification import finite_or_none, margin_of_mean
 
 
 class RiskCurve(NamedTuple):
@@ -26,7 +26,7 @@ class RiskCurve(NamedTuple):
 
     @property
     def latest(self) -> float | None:
-        return finite(self.mean[-1]) if len(self.mean) else None
+        return finite_or_none(self.mean[-1]) if len(self.mean) else None
 
 
 class BayesCurve(NamedTuple):
@@ -37,7 +37,7 @@ class BayesCurve(NamedTuple):
 
     @property
     def latest(self) -> float | None:
-        return finite(self.values[-1]) if len(self.values) else None
+        return finite_or_none(self.values[-1]) if len(self.values) else None
 
 
 class RiskRecorder:

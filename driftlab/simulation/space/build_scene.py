@@ -16,7 +16,7 @@ from driftlab.simulation.space.contours import area, boundary, regions
 from driftlab.simulation.space.decision_grid import Effort, map_classes
 from driftlab.simulation.space.disagreement import TestSet, disagreement, make_test_set
 from driftlab.simulation.space.feature_ranges import FeatureRanges, Range
-from driftlab.simulation.space.scene import Density, Dots, LearnerScene, Scene, Target
+from driftlab.simulation.space.scene import Density, LearnerScene, Points, Scene, Target
 from driftlab.streams.base import Oracle
 
 USUAL_LEARNERS = 3
@@ -72,7 +72,7 @@ def compose(inside: SimulationView, stage: FeatureRanges, aim: SceneRequest, eff
 
     ages = np.arange(len(y))[::-1]
     lasting = np.zeros(len(y), bool)
-    examples = Dots(x[:, features], y.astype(np.int64), inside.position - ages, 1 - ages / span, lasting, len(y))
+    examples = Points(x[:, features], y.astype(np.int64), inside.position - ages, 1 - ages / span, lasting, len(y))
     density = None
     if len(features) == 1:
         truth = inside.source.truth
@@ -82,7 +82,7 @@ def compose(inside: SimulationView, stage: FeatureRanges, aim: SceneRequest, eff
     tests = make_test_set(stage.oracle, step, len(schema.features), density, effort) if stage.oracle else None
     shown = [index for index in aim.learners if index < len(inside.models)]
     sights = tuple(_sight(index, inside.models[index], plane, effort, target, tests) for index in shown)
-    coarse = effort.patient and any(sight.regions and not sight.regions.map.complete for sight in sights)
+    coarse = effort.patient and any(sight.regions and not sight.regions.grid.complete for sight in sights)
     view = features, extent, whole, stage.usual
     return Scene(inside.position, schema, *view, examples, span, sights, target, density, warning, coarse)
 
@@ -116,7 +116,7 @@ def _target(oracle: Oracle, step: int, plane: _Slice, effort: Effort) -> Target:
         return chances.argmax(axis=0).astype(np.int16)
 
     found = map_classes(classify, plane.extent, effort, compiled=True)
-    return Target(regions(found), boundary(found), decided=max(doubts) < 1e-9)
+    return Target(regions(found), boundary(found), deterministic=max(doubts) < 1e-9)
 
 
 def _sight(
@@ -140,11 +140,11 @@ def _sight(
     memory = None
     if stored := stored_examples(model, 0, MOST_REMEMBERED):
         places = stored.x[:, plane.features]
-        memory = Dots(places, stored.y, stored.updates + 1, stored.weights, stored.long_term, stored.total)
+        memory = Points(places, stored.y, stored.updates + 1, stored.weights, stored.long_term, stored.total)
     if target is None:
         return LearnerScene(index, regions(found), memory, wrong_share=share)
-    finer = max(found, target.regions.map, key=lambda one: len(one.labels))
-    wrong = found.refined(len(finer.labels)) != target.regions.map.refined(len(finer.labels))
+    finer = max(found, target.regions.grid, key=lambda one: len(one.labels))
+    wrong = found.refined(len(finer.labels)) != target.regions.grid.refined(len(finer.labels))
     return LearnerScene(index, regions(found), memory, area(finer, wrong), share)
 
 
@@ -157,10 +157,10 @@ def _exact_density(truth: DistributionsAt, step: int) -> Density:
     return Density(starts[wide], ends[wide], laws.masses[0, wide], laws.ones[0, wide].astype(np.int64), True)
 
 
-def _histogram(examples: Dots, line: _Slice) -> Density:
+def _histogram(examples: Points, line: _Slice) -> Density:
     categories = len(line.schema.features[line.features[0]].categories)
     edges = np.arange(categories + 1) - 0.5 if categories else np.linspace(*line.extent[0], _BINS + 1)
-    values = examples.places[:, 0]
+    values = examples.positions[:, 0]
     inside = (values >= edges[0]) & (values <= edges[-1])
     bins = (np.searchsorted(edges, values[inside], side="right") - 1).clip(max=len(edges) - 2)
     parts, counts = np.unique(np.column_stack([bins, examples.labels[inside]]), axis=0, return_counts=True)

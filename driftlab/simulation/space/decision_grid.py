@@ -29,7 +29,7 @@ class Effort(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Map:
+class DecisionGrid:
     extent: tuple[Range, ...]
     labels: Labels
     """The class at each corner of a regular grid, as [across] or [across, up]."""
@@ -38,7 +38,7 @@ class Map:
     complete: bool
     """False if time ran out."""
 
-    def nodes(self, axis: int) -> Floats:
+    def coordinates(self, axis: int) -> Floats:
         return np.linspace(*self.extent[axis], len(self.labels))
 
     def at(self, places: Floats) -> Labels:
@@ -53,7 +53,7 @@ class Map:
         return self.labels[np.ix_(*[nearest] * self.labels.ndim)]
 
 
-def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort, compiled: bool = False) -> Map:
+def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort, compiled: bool = False) -> DecisionGrid:
     clock = work_clock(compiled)
     axes, began = len(extent), clock()
     even, finest = (cells * (8 if axes == 1 else 1) for cells in effort[:2])
@@ -63,13 +63,13 @@ def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort, c
     while True:
         corners, asking = np.argwhere(wanted), clock()
         if pace and asking - began + pace * len(corners) > effort.seconds:
-            return Map(extent, labels, min(even, len(labels) - 1), complete=False)
+            return DecisionGrid(extent, labels, min(even, len(labels) - 1), complete=False)
         if len(corners):
             finer[wanted] = classify(low + corners * ((high - low) / (len(finer) - 1)))
             pace = (clock() - asking) / len(corners)
         labels = finer
         if len(labels) > finest:
-            return Map(extent, labels, even, complete=True)
+            return DecisionGrid(extent, labels, even, complete=True)
         finer, wanted = _halved(labels, np.ones(labels.shape, bool) if len(labels) <= even else _at_changes(labels))
 
 

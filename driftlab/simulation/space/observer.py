@@ -9,7 +9,7 @@ from driftlab.core.errors import format_exception
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
-from driftlab.simulation.engine.loop import Simulation, completed
+from driftlab.simulation.engine.loop import Simulation, run_until
 from driftlab.simulation.result import RunData
 from driftlab.simulation.space.build_scene import SceneRequest, compose, warm_up
 from driftlab.simulation.space.decision_grid import Effort
@@ -55,7 +55,7 @@ class SceneObserver:
 
     def __call__(self, simulation: Simulation) -> Scene | str:
         """The scene, or why there is none. While the run moves, it may be that of a little earlier."""
-        inside, studio = simulation.inside(), self.studio
+        inside, studio = simulation.view(), self.studio
         if not inside.source.schema.features:
             return "The stream has no features."
         pace = "still" if self.pace == "moving" and simulation.finished else self.pace
@@ -90,7 +90,7 @@ def run_with_scene(
     session: Session, workers: int | None = None, *, report: ProgressCallback = no_progress, until: int | None = None
 ) -> tuple[RunData, Scene | str | None]:
     """As ``run``, with the scene of the last step."""
-    simulation = completed(session, workers, report, until)
+    simulation = run_until(session, workers, report, until)
     if not isinstance(simulation, Simulation):
         return simulation.result(), None
     report("Mapping the space", None)

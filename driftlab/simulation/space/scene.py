@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from driftlab.core.schema import Flags, Floats, Integers, Schema
-from driftlab.simulation.space.decision_grid import Map
+from driftlab.simulation.space.decision_grid import DecisionGrid
 from driftlab.simulation.space.feature_ranges import Range
 
 Shape = tuple[Floats, ...]
@@ -12,15 +12,15 @@ Shape = tuple[Floats, ...]
 
 
 class Regions(NamedTuple):
-    map: Map
+    grid: DecisionGrid
     areas: dict[int, Shape]
     """By class. The first covers everything, and the others lie on top."""
 
 
-class Dots(NamedTuple):
+class Points(NamedTuple):
     """Examples, projected on the features in view."""
 
-    places: Floats
+    positions: Floats
     """[example, axis]; NaN where a value is missing."""
     labels: Integers
     numbers: Integers
@@ -48,7 +48,7 @@ class Density(NamedTuple):
 class Target(NamedTuple):
     regions: Regions
     boundary: Shape
-    decided: bool
+    deterministic: bool
     """Whether the input decides the class, noise aside. Otherwise these are the regions of the likeliest class."""
 
 
@@ -63,7 +63,7 @@ class LearnerScene:
 
     learner: int
     regions: Regions | None = None
-    memory: Dots | None = None
+    memory: Points | None = None
     wrong: Shape = ()
     """Where it differs from the target."""
     wrong_share: Share | None = None
@@ -79,14 +79,14 @@ class Scene:
     features: tuple[int, ...]
     extent: tuple[Range, ...]
     """What was mapped."""
-    whole: tuple[Range, ...]
+    full_extent: tuple[Range, ...]
     """The same without any zoom."""
-    held: Floats
+    fixed_values: Floats
     """The value of every feature. Those that are not in view have it throughout the maps."""
-    examples: Dots
-    span: int
+    examples: Points
+    max_age: int
     """The age at which an example has faded away."""
-    sights: tuple[LearnerScene, ...]
+    learners: tuple[LearnerScene, ...]
     target: Target | None
     density: Density | None
     warning: str = ""

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from driftlab.core.errors import InputError, format_exception
 from driftlab.core.progress import ProgressCallback
-from driftlab.sweeps.code_version import CodeVersion, edition
+from driftlab.sweeps.code_version import CodeVersion, current_code_version
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask
 from driftlab.sweeps.workers.dask_task import run_cell
@@ -27,7 +27,7 @@ _PIECE_BYTES = 8 << 20
 _Value = TypeVar("_Value")
 
 
-class ClusterPool:
+class DaskPool:
     """Dask gives the cells of a worker that is lost to another."""
 
     def __init__(self, address: str, limit: int | None, own: CodeVersion, report: ProgressCallback) -> None:
@@ -101,7 +101,7 @@ class ClusterPool:
     def _count_workers(self) -> None:
         threads: dict[str, int] = self._ask(self._client.nthreads)
         if newcomers := [worker for worker in threads if worker not in self._threads]:
-            editions = self._ask(lambda: self._client.run(edition, workers=newcomers, on_error="return"))
+            editions = self._ask(lambda: self._client.run(current_code_version, workers=newcomers, on_error="return"))
             for worker in newcomers:
                 if isinstance(editions.get(worker), OSError | None):
                     # It has just left.

@@ -3,7 +3,7 @@
 import queue
 from typing import NamedTuple
 
-from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask
 from driftlab.sweeps.workers.process import ATTEMPTS, Answers, WorkerProcess
@@ -17,7 +17,7 @@ def usual_workers() -> int:
     import psutil
 
     # Unlike the count of a run's threads, joblib's heeds a container's quota, and a process too many costs memory.
-    return max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES, MOST_WORKERS))
+    return max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES, MAX_WORKERS))
 
 
 class _Task(NamedTuple):

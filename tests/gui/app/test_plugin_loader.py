@@ -43,13 +43,13 @@ def test_reloading_runs_the_new_code_under_a_new_form_and_undo_still_works(user,
     user.start(experiment("constant"))
     user.type("run.seed", "5")
     user.field("learners.0.answer")
-    error = user.run().traces[0].scores.error
+    error = user.run().learners[0].scores.error
     user.wait(user.window.commands["pin"].isEnabled)
     user.command("pin")
     written(tmp_path, constant(field="guess", default=1))
     assert "dropped or reset: learners[0].answer" in reload(user)
     user.wait_for("finished")
-    assert user.result.traces[0].scores.error == pytest.approx(1 - error)
+    assert user.result.learners[0].scores.error == pytest.approx(1 - error)
     assert user.field("learners.0.guess").text() == "1" and user.window.runner.ghosts
     user.command("undo")
     assert (user.session.run.seed, user.session.learners[0].guess) == (1, 1)
@@ -120,6 +120,6 @@ def test_an_estimator_is_picked_from_a_list_and_its_parameters_are_typed(user):
     assert "did you mean 'n_neighbors'?" in user.texts()
     user.type("learners.0.parameters", "n_neighbors = 3,weighted=False")
     assert user.field("learners.0.parameters").text() == "n_neighbors=3, weighted=false"
-    assert user.run().traces[0].failure is None
+    assert user.run().learners[0].failure is None
     user.type("learners.0.parameters", "")
     assert user.session.learners[0].parameters == {}

@@ -90,6 +90,6 @@ def test_only_an_empty_cache_gets_a_second_process(tmp_path, monkeypatch):
     # The real process, interpreted, which spares the compile.
     interpreted = {"NUMBA_DISABLE_JIT": "1"}
     monkeypatch.setattr(subprocess, "Popen", lambda call, env, **more: popen(call, env=env | interpreted, **more))
-    assert warmup.rehearse_aside().wait(60) == 0
+    assert warmup.warm_up_in_subprocess().wait(60) == 0
     (tmp_path / "kernels" / "something").mkdir()
-    assert warmup.rehearse_aside() is None
+    assert warmup.warm_up_in_subprocess() is None

@@ -9,7 +9,7 @@ SESSION = experiment("naive-bayes", "dwm", length=5000, window=200)
 
 
 def digests(result):
-    return [trace.digest for trace in result.traces]
+    return [trace.prediction_hash for trace in result.learners]
 
 
 def shows(user, step):
@@ -32,7 +32,7 @@ def test_a_drag_shows_that_moment_in_every_panel_and_the_table(user):
 
     fresh = driftlab.run(SESSION, until=step)
     assert (user.phase, digests(user.result)) == ("paused", digests(fresh))
-    assert user.column("Error") == [f"{trace.scores.error:.2%}" for trace in fresh.traces]
+    assert user.column("Error") == [f"{trace.scores.error:.2%}" for trace in fresh.learners]
     assert user.plot("error").chart.lines[0].steps[-1] == user.plot("weights").chart.layers.steps[-1] == step
     assert user.window.runner.latest.examples == 5000 and not user.window.document.modified
 

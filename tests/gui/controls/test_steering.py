@@ -34,7 +34,11 @@ def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user,
     user.set_speed(None)
     user.wait_for("finished")
     replay, plain = driftlab.run(user.session), driftlab.run(experiment("naive-bayes", length=20_000))
-    assert user.result.traces[0].digest == replay.traces[0].digest != plain.traces[0].digest
+    assert (
+        user.result.learners[0].prediction_hash
+        == replay.learners[0].prediction_hash
+        != plain.learners[0].prediction_hash
+    )
     Figure(user.result, "error", Page()).save_svg(tmp_path / "a.svg")
     assert ">drift<" in (tmp_path / "a.svg").read_text(encoding="utf-8")
 
@@ -72,7 +76,7 @@ def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
     user.wait(lambda: len(listed(user)) == 2)
     user.command("run")
     user.wait_for("finished")
-    assert user.result.traces[0].digest == driftlab.run(user.session).traces[0].digest
+    assert user.result.learners[0].prediction_hash == driftlab.run(user.session).learners[0].prediction_hash
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_typed_periods_are_compared_and_impossible_ones_explained(user, dock):
 
 def test_a_click_on_an_alarm_opens_it_around_that_alarm(user):
     result, dock = user.run(experiment(DETECTING, stream=SINE, length=1000)), user.window.workspace.what_changed
-    alarm = next(step for step in result.traces[0].alarms.alarms if step > 300)
+    alarm = next(step for step in result.learners[0].alarms.alarms if step > 300)
     widget, position = at(user, alarm)
     QTest.mouseClick(widget, LEFT, PLAIN, position)
     assert dock.isHidden()

@@ -56,7 +56,7 @@ def test_reopening_shows_the_results_with_no_run(keeper, launch, dialogs, path, 
     result = keeper.run(session)
     save(keeper, dialogs, path)
     assert "with the results in a.driftlab-results" in keeper.texts()
-    user, runs = reopen(launch, store.beside(path))
+    user, runs = reopen(launch, store.results_path(path))
     assert (runs, user.result.to_dict(), user.window.document.path) == ([], result.to_dict(), path)
     assert user.window.workspace.run_controls.state.text().startswith("Kept results")
     assert not user.window.runner.stale and not user.window.isWindowModified()
@@ -108,7 +108,7 @@ def test_results_of_changed_data_stay_stale_until_a_run(keeper, launch, dialogs,
 def test_damaged_results_are_explained_and_the_session_runs(keeper, launch, dialogs, path):
     keeper.run(SESSION)
     save(keeper, dialogs, path)
-    store.beside(path).write_bytes(store.beside(path).read_bytes()[:-40])
+    store.results_path(path).write_bytes(store.results_path(path).read_bytes()[:-40])
     user, runs = reopen(launch, path)
     assert runs == [SESSION] and "damaged or truncated" in user.texts()
 
@@ -123,19 +123,19 @@ def test_results_that_arrive_after_another_session_was_opened_are_dropped(keeper
 
 
 def test_a_window_whose_results_could_not_be_kept_stays_open_to_say_so(keeper, dialogs, path):
-    store.beside(path).write_text("my notes")
+    store.results_path(path).write_text("my notes")
     keeper.run(SESSION)
     keeper.type("title", "Mine")
     dialogs.will_answer(Answer.Save, path)
     assert not keeper.window.close()
-    assert "its results were not kept" in keeper.texts() and store.beside(path).read_text() == "my notes"
+    assert "its results were not kept" in keeper.texts() and store.results_path(path).read_text() == "my notes"
     assert keeper.window.close()
 
 
 def test_a_read_only_folder_leaves_both_files_and_the_user_told(keeper, dialogs, path, monkeypatch):
     keeper.run(SESSION)
     save(keeper, dialogs, path)
-    before, real = [file.read_bytes() for file in (path, store.beside(path))], Path.open
+    before, real = [file.read_bytes() for file in (path, store.results_path(path))], Path.open
 
     def refuse(file, mode="r", *others, **options):
         if file.parent == path.parent and "r" not in mode:
@@ -147,20 +147,20 @@ def test_a_read_only_folder_leaves_both_files_and_the_user_told(keeper, dialogs,
     monkeypatch.setattr(Path, "open", refuse)
     keeper.command("save")
     assert os.strerror(errno.EACCES) in keeper.texts() and keeper.window.isWindowModified()
-    assert [file.read_bytes() for file in (path, store.beside(path))] == before
+    assert [file.read_bytes() for file in (path, store.results_path(path))] == before
 
 
 def test_results_of_an_older_revision_are_marked_until_they_are_run_again(keeper, launch, dialogs, path, revise):
     keeper.run(SESSION)
     save(keeper, dialogs, path)
-    before = store.beside(path).read_bytes()
+    before = store.results_path(path).read_bytes()
     revise("learner:majority")
     user, runs = reopen(launch, path)
     assert not runs and "the learner majority (revision 1, now 2) changed after the run" in user.texts()
     assert [row.cells[-1].text for row in learner_rows(user.result)] == ["Outdated: the code of majority changed", ""]
     user.command("save")
     user.wait(lambda: not user.window.file_actions.results_saver.busy)
-    assert store.beside(path).read_bytes() == before
+    assert store.results_path(path).read_bytes() == before
     user.window.runner.restart()
     user.wait(lambda: runs and user.phase == "finished")
     assert not user.result.outdated() and "revision" not in user.texts()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 import driftlab
 from driftlab.cli import main
 from driftlab.session.edits import assign_text, with_sweep
-from driftlab.session.storage import with_session
+from driftlab.session.storage import embed_session
 from tests.experiments import experiment, labels_file
 from tests.gui.sweep.conftest import crew  # noqa: F401
 from tests.session.test_png_metadata import png
@@ -82,7 +82,7 @@ def test_the_files_of_a_pictures_sweep_are_located_and_checked(user, crew, dialo
     picture = tmp_path / "out" / "f.png"
     picture.parent.mkdir()
     session = with_sweep(driftlab.load(saved), {"stream.path": [str(data), str(other)]})
-    picture.write_bytes(with_session(png(), session, picture))
+    picture.write_bytes(embed_session(png(), session, picture))
     other.write_text("x,y\n1,a\n2,b\n")
     user.drop(picture)
     user.wait(lambda: "has it moved?" in user.texts())

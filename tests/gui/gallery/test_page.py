@@ -101,7 +101,7 @@ def test_the_open_experiment_waits_behind_it(user, leave):
     assert user.window.gallery.page.isVisible() and user.menu("File")["Gallery"].isEnabled()
     user.click(leave) if " " in leave else user.press(leave)
     assert not user.window.gallery.page.isVisible() and user.window.workspace.area.isEnabled()
-    assert user.result.traces is result.traces and user.window.saveState() == layout
+    assert user.result.learners is result.learners and user.window.saveState() == layout
 
 
 def test_it_opens_data_and_says_why_a_file_does_not_open(user, page, dialogs, tmp_path):

@@ -9,8 +9,8 @@ import pytest
 from PySide6.QtTest import QTest
 
 from driftlab.bounds.terms.evaluate import TermEvaluator
+from driftlab.session.edits import intervene
 from driftlab.session.examples import blank, for_study
-from driftlab.session.steering import intervene
 from driftlab.simulation.engine.learner_run import LearnerRun
 from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.engine.study_run import StudyRun
@@ -88,12 +88,12 @@ def crash(user, given):
     user.start(SESSION)
     user.command("run")
     user.wait_for("failed")
-    assert user.window.runner.status.fault.__traceback__
+    assert user.window.runner.status.internal_error.__traceback__
 
 
 def fail_a_learner(user, given):
     given.monkeypatch.setattr(Recorder, "record", divide_by_zero)
-    assert user.run(SESSION).traces[0].failure
+    assert user.run(SESSION).learners[0].failure
 
 
 def read_a_file(user, given):

@@ -11,7 +11,7 @@ LONG = experiment("majority", "no-change", length=50_000)
 
 
 def digests(result):
-    return [trace.digest for trace in result.traces]
+    return [trace.prediction_hash for trace in result.learners]
 
 
 def test_a_run_gives_what_the_command_line_does(user):
@@ -22,7 +22,7 @@ def test_a_run_gives_what_the_command_line_does(user):
     user.wait_for("finished")
     expected = driftlab.run(session)
     assert digests(user.result) == digests(expected)
-    assert user.column("Error") == [f"{trace.scores.error:.2%}" for trace in expected.traces]
+    assert user.column("Error") == [f"{trace.scores.error:.2%}" for trace in expected.learners]
     assert "Finished: 400 examples" in user.texts()
 
 

@@ -69,7 +69,7 @@ def test_zoom_is_shared_by_the_panels_and_kept_in_the_session(user, way_out):
 
 
 def test_every_choice_in_a_title_bar_draws_another_picture_without_a_new_run(user):
-    traces = user.run(SESSION).traces
+    learners = user.run(SESSION).learners
     for name in ("error", "weights"):
         for picker in filter(
             lambda picker: picker.isVisible(), user.window.workspace.area.panels[name].pickers.values()
@@ -79,7 +79,7 @@ def test_every_choice_in_a_title_bar_draws_another_picture_without_a_new_run(use
                 user.choose(picker, picker.itemData(index))
                 assert picture(user, name) != before
     assert user.plot("weights").chart.layers.style == user.session.view.weights_style == "stacked"
-    assert user.result.traces is traces
+    assert user.result.learners is learners
 
 
 def test_log_time_applies_to_all_panels_and_log_values_to_one(user):

@@ -37,4 +37,4 @@ def test_the_bounds_table_gives_each_status_with_its_reason(user):
     user.run(experiment(bounds=["window-confidence", "weighted-majority"], length=2000))
     table = user.window.workspace.tables.bounds
     assert user.column("Status", table) == ["proved", "not-applicable"]
-    assert user.column("Reason", table) == [verdict.reason for verdict, _ in user.result.checks]
+    assert user.column("Reason", table) == [verdict.reason for verdict, _ in user.result.bounds]

@@ -62,4 +62,4 @@ def test_the_csv_has_a_one_at_each_alarm():
     result = driftlab.run(SESSION)
     headings, *rows = (line.split(",") for line in curves_csv(figure_charts(result, "error")).splitlines())
     column = headings.index("error: reset-on-drift: alarm")
-    assert [int(row[0]) for row in rows if row[column] == "1.0"] == result.traces[1].alarms.alarms.tolist() != []
+    assert [int(row[0]) for row in rows if row[column] == "1.0"] == result.learners[1].alarms.alarms.tolist() != []

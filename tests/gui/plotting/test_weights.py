@@ -42,15 +42,15 @@ def pixels(result, dark=False, height=400):
 
 @pytest.mark.parametrize("way_out", ["click", "Escape", "undo"])
 def test_a_click_shows_the_history_of_the_expert_that_hover_names(user, way_out):
-    traces = user.run(MANY).traces
+    learners = user.run(MANY).learners
     click = point(user, 4000, 73)
     [(name, _)] = read_out(user)
     QTest.mouseClick(*click)
     number, chosen = user.session.view.weights_expert, user.plot("weights").chart.layers.selected
     assert name == chosen.label == f"expert {number}" and number == pytest.approx(73, abs=2)
-    weights = traces[0].members.weights[-1]
+    weights = learners[0].members.weights[-1]
     assert chosen.shares[-1] == pytest.approx(weights[number - 1] / weights.sum())
-    assert user.result.traces is traces
+    assert user.result.learners is learners
 
     if way_out == "Escape":
         user.window.workspace.area.panels["error"].view.setFocus()

@@ -41,11 +41,11 @@ def options(user):
 
 
 def test_it_is_closed_and_idle_until_asked_for_and_then_needs_no_rerun(user):
-    digest = user.run(experiment("naive-bayes")).traces[0]
+    digest = user.run(experiment("naive-bayes")).learners[0]
     assert panel(user).isHidden() and user.window.runner.view_state.scene is None
     user.click("Look inside")
     assert shown(user).step == 400 and user.phase == "finished" and not panel(user).invitation.isVisible()
-    assert (user.result.traces[0].digest, user.result.traces[0].seconds) == (digest.digest, digest.seconds)
+    assert (user.result.learners[0].prediction_hash, user.result.learners[0].seconds) == (digest.digest, digest.seconds)
     assert not user.window.document.modified and user.menu("View")["Space"].isChecked()
     user.press("Ctrl+I")
     user.wait(lambda: user.window.runner.view_state.scene is None)
@@ -57,12 +57,12 @@ def test_it_moves_with_the_run_and_is_in_full_when_paused_or_scrubbed(user):
     first = shown(user)
     shown(user, lambda scene: scene.step > first.step)
     user.command("run")
-    shown(user, lambda scene: scene.step == user.result.examples and len(scene.sights[0].regions.map.labels) == 513)
+    shown(user, lambda scene: scene.step == user.result.examples and len(scene.learners[0].regions.grid.labels) == 513)
     for step in (1500, 700):
         user.window.runner.seek(step)
         scene, fresh = shown(user, lambda scene, step=step: scene.step == step), scene_of(stopped_at(SESSION, step))
-        assert np.array_equal(scene.sights[0].regions.map.labels, fresh.sights[0].regions.map.labels)
-        assert np.array_equal(scene.examples.places, fresh.examples.places)
+        assert np.array_equal(scene.learners[0].regions.grid.labels, fresh.learners[0].regions.grid.labels)
+        assert np.array_equal(scene.examples.positions, fresh.examples.positions)
     assert panel(user).heading.text() == "Space after 700 examples"
 
 
@@ -123,10 +123,10 @@ def test_a_pair_is_chosen_exchanged_and_undone(user):
 
 def test_learners_are_put_side_by_side_and_keep_their_place_when_renamed(user):
     user.run(SESSION)
-    assert len(shown(user).sights) == 3
+    assert len(shown(user).learners) == 3
     for name in ("dwm", "majority", "no-change", "naive-bayes"):
         options(user)[name].trigger()
-    shown(user, lambda scene: [sight.learner for sight in scene.sights] == [3])
+    shown(user, lambda scene: [sight.learner for sight in scene.learners] == [3])
     assert not options(user)["dwm"].isEnabled()
     user.type("learners.3.name", "A & B")
     assert user.session.view.space_learners == ("A & B",) and options(user)["A && B"].isChecked()

@@ -22,7 +22,7 @@ def test_a_click_opens_that_cells_run_and_the_way_back_loses_nothing(user, sweep
     sweeper.click_cell(3)
     user.wait_for("finished")
     assert user.session.title == "Mine: size = 40, target speed = 0.004" and not user.session.sweep
-    assert user.result.traces[0].digest == result.cells[3].result["learners"][0]["digest"]
+    assert user.result.learners[0].prediction_hash == result.cells[3].result["learners"][0]["digest"]
     assert (
         user.window.workspace.area.isVisible()
         and user.window.workspace.tables.isVisible()

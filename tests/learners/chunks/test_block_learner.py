@@ -139,8 +139,8 @@ def test_a_run_gives_the_same_result_in_any_blocks():
         "learn-nse", "bound-weighted", vote("wmv", "majority"), batch=50, delay=9, repeats=2, length=230
     )
     whole, parts = (in_blocks(session, size) for size in (1000, 7))
-    assert [trace.digest for trace in whole.traces] == [trace.digest for trace in parts.traces]
-    assert not any(trace.failure for trace in whole.traces)
+    assert [trace.prediction_hash for trace in whole.learners] == [trace.prediction_hash for trace in parts.learners]
+    assert not any(trace.failure for trace in whole.learners)
 
 
 def test_each_repeat_breaks_ties_by_its_own_random_numbers():

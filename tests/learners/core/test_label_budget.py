@@ -84,11 +84,11 @@ def test_blocks_change_nothing_and_every_example_is_scored(spend):
     chunked = {"kind": "smv", "chunk": 40, "base": {"kind": "stump"}}
     session = experiment("no-change", chunked, vote("majority", "no-change"), budget=0.3, spend=spend, repeats=2)
     whole, pieces = driftlab.run(session), in_blocks(session, 7)
-    assert [trace.digest for trace in whole.traces] == [trace.digest for trace in pieces.traces]
+    assert [trace.prediction_hash for trace in whole.learners] == [trace.prediction_hash for trace in pieces.learners]
     assert whole.scored[-1].tolist() == [400, 400]
-    assert all(0.25 < trace.labels <= 0.3 for trace in whole.traces)
-    assert ("bought at random" in whole.traces[0].remark) == (spend == "uncertain")
-    assert whole.traces[0].scores.kappa_t == 0
+    assert all(0.25 < trace.label_share <= 0.3 for trace in whole.learners)
+    assert ("bought at random" in whole.learners[0].note) == (spend == "uncertain")
+    assert whole.learners[0].scores.kappa_t == 0
 
 
 def test_rows_without_a_label_cost_nothing(tmp_path):
@@ -98,4 +98,4 @@ def test_rows_without_a_label_cost_nothing(tmp_path):
 
 def test_a_bound_that_needs_every_label_does_not_apply():
     session = experiment("one-inclusion", stream={"kind": "intervals"}, bounds=["one-inclusion-sharp"], budget=0.5)
-    assert session.bounds[0].applicability(session.situation(0)).reason == "Only 50% of the labels are queried."
+    assert session.bounds[0].applicability(session.bound_context(0)).reason == "Only 50% of the labels are queried."

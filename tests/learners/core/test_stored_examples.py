@@ -15,8 +15,8 @@ def stored_after_run(learner, stream=CHANGE, limit=10**6):
     simulation = stopped_at(session)
     x, y = session.open_stream().read(0, 600)
     return (
-        stored_examples(simulation.inside().models[0], 0, limit),
-        simulation.result().traces[0].members.stored_counts[-1:].sum(),
+        stored_examples(simulation.view().models[0], 0, limit),
+        simulation.result().learners[0].members.stored_counts[-1:].sum(),
         x[0],
         y[0],
     )

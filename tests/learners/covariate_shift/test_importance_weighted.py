@@ -18,7 +18,7 @@ def after_the_shift(*learners, **stream):
     stream = {"kind": "covariate-shift", "drift": {"at": [3000]}, **stream}
     result = driftlab.run(experiment(*learners, stream=stream, length=3500, batch=500, repeats=3))
     before = result.grid.steps.searchsorted(3000)
-    return [(trace.mistakes[-1] - trace.mistakes[before]).mean() / 500 for trace in result.traces], result
+    return [(trace.mistakes[-1] - trace.mistakes[before]).mean() / 500 for trace in result.learners], result
 
 
 def test_weighting_lowers_the_target_risk_of_a_linear_model_and_shrinks_the_effective_sample():
@@ -50,8 +50,8 @@ def test_weights_are_flattened_then_clipped_then_normalised(options, expected):
 
 def test_a_target_unlike_every_example_leaves_them_unweighted():
     _, result = after_the_shift(weighted(ratio="true"), source_mean=-5, source_sd=0.1, target_mean=5, target_sd=0.1)
-    assert result.traces[0].failure is None
-    assert result.traces[0].members.stored_counts[result.traces[0].member_steps.searchsorted(3200)] == 3000
+    assert result.learners[0].failure is None
+    assert result.learners[0].members.stored_counts[result.learners[0].member_steps.searchsorted(3200)] == 3000
 
 
 @pytest.mark.parametrize(
@@ -67,13 +67,13 @@ def test_what_cannot_run_is_refused_with_a_fix_that_works(description, batch, re
     with pytest.raises(driftlab.InputError, match=reason) as raised:
         driftlab.run(session)
     _, place, value = raised.value.fix
-    assert driftlab.run(assign(session, place, value)).traces[1].failure is None
+    assert driftlab.run(assign(session, place, value)).learners[1].failure is None
 
 
 def test_blocks_change_nothing_with_delayed_and_missing_labels():
     learners = weighted(ratio="true"), weighted(ratio="ulsif"), "transductive"
     timing = {"batch": 50, "delay": 9, "budget": 0.5, "length": 251, "repeats": 2}
     session = experiment(*learners, stream={"kind": "covariate-shift"}, **timing)
-    whole, parts = (in_blocks(session, size).traces for size in (1000, 7))
-    assert [trace.digest for trace in whole] == [trace.digest for trace in parts]
+    whole, parts = (in_blocks(session, size).learners for size in (1000, 7))
+    assert [trace.prediction_hash for trace in whole] == [trace.prediction_hash for trace in parts]
     assert not any(trace.failure for trace in whole)

@@ -4,7 +4,7 @@ import pytest
 import driftlab
 from driftlab.session.edits import assign, same_results
 from driftlab.session.examples import load_path_or_example
-from driftlab.session.storage import remembered
+from driftlab.session.storage import prepare_for_saving
 from tests.experiments import experiment, summary
 
 
@@ -19,7 +19,9 @@ def table(path, text):
 
 @pytest.mark.parametrize(("example", "helps"), [("transfer-helps", True), ("transfer-hurts", False)])
 def test_a_similar_source_helps_and_a_different_one_hurts(example, helps):
-    without, with_pretraining = (trace.scores.error_ci for trace in driftlab.run(load_path_or_example(example)).traces)
+    without, with_pretraining = (
+        trace.scores.error_ci for trace in driftlab.run(load_path_or_example(example)).learners
+    )
     assert with_pretraining[1] < without[0] if helps else with_pretraining[0] > without[1]
 
 
@@ -34,7 +36,7 @@ def test_features_categories_and_classes_are_paired_by_name(tmp_path):
     run = "light,n,class\n" + "".join(f"{light},0.5,{label}\n" for light, label in rows[:2]) * 2 + "amber,0.5,wait\n"
     source = table(tmp_path / "source.csv", "n,light,class\n" + "0.5,green,go\n0.5,red,stop\n" * 10)
     session = experiment(pretrained(source, examples=20), stream=table(tmp_path / "run.csv", run))
-    assert np.diff(driftlab.run(session).traces[0].mistakes[:, 0]).tolist() == [0, 0, 0, 0, 1]
+    assert np.diff(driftlab.run(session).learners[0].mistakes[:, 0]).tolist() == [0, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,7 @@ def test_a_short_file_is_refused_and_is_saved_by_its_relative_path(tmp_path):
     driftlab.save(session, tmp_path / "saved.driftlab")
     assert '"path": "few.csv"' in (tmp_path / "saved.driftlab").read_text()
     saved = driftlab.load(tmp_path / "saved.driftlab")
-    assert saved.learners[0].source.checksum and saved == remembered(session)
+    assert saved.learners[0].source.checksum and saved == prepare_for_saving(session)
 
 
 def test_the_name_of_a_source_affects_the_results():

@@ -14,7 +14,7 @@ from driftlab.learners.core.protocol import BuildContext
 from driftlab.results import archive
 from driftlab.session import axes, model, storage
 from driftlab.simulation.engine import limits, memory_estimate, probe
-from driftlab.simulation.engine.thread_pool import MOST_WORKERS
+from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 from driftlab.tables import limits as tables
 from tests.experiments import experiment, vote
 
@@ -170,6 +170,6 @@ def test_the_page_on_limits_has_the_figures_of_the_code():
         *(tables.MAX_FEATURES, tables.MAX_CLASSES, tables.MAX_CATEGORIES, tables.MAX_ROWS, tables.MAX_CELLS),
         *(tables.MAX_SPARSE_CELLS, tables.MAX_LINE_BYTES, tables.MAX_UNPACKED_BYTES, tables.GZIP_RATIO_FROM_BYTES),
         *(tables.MAX_UNPACKING_MEMORY, page.MAX_PIXELS, page._MAX_AREA, page.MAX_DPI),
-        *(archive.MAX_JSON_BYTES, archive.MAX_ARRAY_BYTES, plugins.MAX_BYTES, MOST_WORKERS),
+        *(archive.MAX_JSON_BYTES, archive.MAX_ARRAY_BYTES, plugins.MAX_BYTES, MAX_WORKERS),
     ]
     assert f"grows {tables.MAX_GZIP_RATIO} times" in text

@@ -20,8 +20,8 @@ def regions(tmp_path):
 @pytest.mark.parametrize("description", [SEEING, vote(SEEING, "majority")], ids=["alone", "expert"])
 def test_a_learner_sees_the_whole_coming_batch_in_any_blocks(regions, description):
     session = experiment(description, stream=regions, batch=100)
-    whole, parts = (in_blocks(session, size).traces[0] for size in (2000, 7))
-    assert whole.digest == parts.digest
+    whole, parts = (in_blocks(session, size).learners[0] for size in (2000, 7))
+    assert whole.prediction_hash == parts.prediction_hash
     assert whole.scores.error < 0.2
 
 

@@ -9,7 +9,7 @@ LEARNERS = "naive-bayes", "dwm", "weighted-majority"
 
 
 def digests(result):
-    return [trace.digest for trace in result.traces]
+    return [trace.prediction_hash for trace in result.learners]
 
 
 def everything(result):
@@ -18,8 +18,8 @@ def everything(result):
     return (
         [learner | {"seconds": None} for learner in report["learners"]],
         report["bounds"],
-        [(trace.mistakes, trace.expert_mistakes, trace.member_steps, trace.members) for trace in result.traces],
-        [reading.overlays for _, reading in result.checks],
+        [(trace.mistakes, trace.expert_mistakes, trace.member_steps, trace.members) for trace in result.learners],
+        [reading.overlays for _, reading in result.bounds],
     )
 
 

@@ -23,13 +23,13 @@ def test_a_probe_changes_no_prediction_and_is_off_by_default(settings):
 
 
 def test_the_estimate_is_of_the_hypothesis_that_predicts_each_step_under_that_steps_law():
-    trace = run(experiment("no-change", stream={"kind": "stagger"}, length=60, repeats=2000, probe=10)).traces[0]
+    trace = run(experiment("no-change", stream={"kind": "stagger"}, length=60, repeats=2000, probe=10)).learners[0]
     assert trace.risk.steps.tolist() == list(range(1, 61))
     assert trace.risk.mean == pytest.approx(np.diff(trace.mistakes, axis=0).mean(axis=1), abs=0.04)
 
 
 def test_the_risk_jumps_at_an_abrupt_change_although_that_is_between_grid_points():
-    risk = run(experiment("naive-bayes", stream=REVERSING, length=5000, probe=300)).traces[0].risk
+    risk = run(experiment("naive-bayes", stream=REVERSING, length=5000, probe=300)).learners[0].risk
     before, after = risk.mean[np.searchsorted(risk.steps, [333, 334])]
     assert before < 0.2 and after == pytest.approx(1 - before, abs=0.03)
 
@@ -39,7 +39,7 @@ def test_a_single_repeats_band_shows_the_probes_own_error():
     covered = 0
     for seed in range(20):
         small, large = (
-            run(experiment(stream=stream, length=3, seed=seed, probe=n)).traces[0].risk for n in (100, 5000)
+            run(experiment(stream=stream, length=3, seed=seed, probe=n)).learners[0].risk for n in (100, 5000)
         )
         assert small.margin[-1] == pytest.approx(0.095, abs=0.01)
         covered += abs(small.latest - large.latest) <= small.margin[-1]
@@ -51,7 +51,7 @@ def test_the_curves_do_not_depend_on_the_blocks():
     whole, stepped = run(session), Simulation(session)
     while not stepped.finished:
         stepped.advance(stepped.position + 1)
-    assert np.array_equal(whole.traces[0].risk.mean, stepped.result().traces[0].risk.mean)
+    assert np.array_equal(whole.learners[0].risk.mean, stepped.result().learners[0].risk.mean)
     assert np.array_equal(whole.bayes.values, stepped.result().bayes.values)
 
 
@@ -64,7 +64,7 @@ def test_no_bound_takes_an_estimate_for_the_risk():
 def test_an_exact_risk_is_kept_and_its_bayes_error_is_the_noise():
     stream = {"kind": "intervals", "noise": 0.2}
     plain, probed = (run(experiment("naive-bayes", stream=stream, probe=probe)) for probe in (0, 10))
-    assert np.array_equal(plain.traces[0].risk.mean, probed.traces[0].risk.mean)
+    assert np.array_equal(plain.learners[0].risk.mean, probed.learners[0].risk.mean)
     assert set(probed.bayes.values) == {0.2}
     assert [line.label for line in build_chart(probed, "error").lines] == ["naive-bayes", "exact risk", "Bayes error"]
 
@@ -81,7 +81,7 @@ def test_estimates_are_labelled_everywhere():
 
 def test_a_probe_that_cannot_be_taken_is_explained(tmp_path):
     result = run(experiment(stream=labels_file(tmp_path, "abab"), probe=10))
-    assert "only a generator" in result.warnings[-1] and result.traces[0].risk.latest is None
+    assert "only a generator" in result.warnings[-1] and result.learners[0].risk.latest is None
     with pytest.raises(InputError, match=r"run\.probe: must be at most 2,000 with 10,000 repeats"):
         run(experiment(repeats=10_000, probe=2001))
 

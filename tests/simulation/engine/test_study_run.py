@@ -11,7 +11,7 @@ from driftlab.cli import main
 from driftlab.session.edits import assign, same_results
 from driftlab.session.examples import for_study
 from driftlab.session.json_schema import json_schema
-from driftlab.simulation.engine.loop import begin
+from driftlab.simulation.engine.loop import create_run
 from driftlab.studies.base import Study
 
 
@@ -21,7 +21,7 @@ def session(request):
 
 
 def test_a_study_draws_from_the_start_and_its_blocks_change_nothing(session):
-    stepped = begin(session, print)
+    stepped = create_run(session, print)
     while not stepped.finished:
         assert figure_charts(stepped.result())
         json.dumps(stepped.result().to_dict(), allow_nan=False)

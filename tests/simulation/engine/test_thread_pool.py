@@ -40,7 +40,7 @@ def test_the_repeats_of_one_learner_run_side_by_side(monkeypatch):
         advance(lane, *arguments)
 
     monkeypatch.setattr(loop.Lane, "advance", watched)
-    assert driftlab.run(experiment(repeats=5), 2).traces[0].failure is None
+    assert driftlab.run(experiment(repeats=5), 2).learners[0].failure is None
     assert set(met) == {2, 3}
 
 

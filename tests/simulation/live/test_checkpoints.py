@@ -8,7 +8,7 @@ from driftlab.session.edits import assign
 from driftlab.session.examples import examples
 from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.live import checkpoints as module
-from driftlab.simulation.live.checkpoints import Checkpoints, checked
+from driftlab.simulation.live.checkpoints import Checkpoints, with_replay_warnings
 from tests.experiments import everything, experiment
 
 SESSION = experiment("naive-bayes", "majority", length=2000, repeats=2)
@@ -97,9 +97,9 @@ def test_a_learner_that_cannot_be_copied_is_replayed_from_the_start(plugins, mon
 def test_a_learner_that_does_not_repeat_itself_is_named(plugins, monkeypatch):
     session, shared = experiment("majority", "centroid"), np.random.default_rng(1)
     original = driftlab.run(session)
-    assert checked(driftlab.run(session, until=300), original).warnings == ()
+    assert with_replay_warnings(driftlab.run(session, until=300), original).warnings == ()
     monkeypatch.setattr("tests.plugins.NearestMean.predict", lambda *_: shared.integers(2))
-    [warning] = checked(driftlab.run(session, until=300), original).warnings
+    [warning] = with_replay_warnings(driftlab.run(session, until=300), original).warnings
     assert warning.startswith("centroid does not repeat itself")
 
 

@@ -35,7 +35,7 @@ def ended(playback):
 
 
 def digests(result):
-    return [trace.digest for trace in result.traces]
+    return [trace.prediction_hash for trace in result.learners]
 
 
 def test_steps_pauses_and_changes_of_pace_leave_the_result_as_it_is(play):
@@ -51,7 +51,7 @@ def test_steps_pauses_and_changes_of_pace_leave_the_result_as_it_is(play):
     until(lambda: playback.status.result.examples > 30)
     playback.duration = None
     status = ended(playback)
-    assert (status.phase, status.share) == ("finished", 1)
+    assert (status.phase, status.progress) == ("finished", 1)
     assert digests(status.result) == digests(driftlab.run(SESSION))
 
 

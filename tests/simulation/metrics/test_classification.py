@@ -23,7 +23,7 @@ def test_late_labels_cost_what_they_should(tmp_path, run, error):
 
 
 def test_the_interval_is_students_for_the_mean_over_repeats():
-    [trace] = driftlab.run(experiment("naive-bayes", repeats=5)).traces
+    [trace] = driftlab.run(experiment("naive-bayes", repeats=5)).learners
     errors = trace.mistakes[-1] / 400
     assert trace.scores.error == pytest.approx(errors.mean())
     assert trace.scores.error_ci == pytest.approx(stats.t.interval(0.95, 4, errors.mean(), stats.sem(errors)))

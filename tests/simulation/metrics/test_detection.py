@@ -63,7 +63,7 @@ def test_a_flood_of_alarms_is_counted_in_full_and_listed_thinly_to_the_end():
 
 def test_a_run_reports_what_the_detector_makes_of_the_learners_mistakes():
     result = driftlab.run(experiment("reset-on-drift", "majority", stream={"kind": "stagger"}, length=3000, repeats=2))
-    raised = signals("ddm", np.diff(result.traces[0].mistakes[:, 0]).astype(float))
+    raised = signals("ddm", np.diff(result.learners[0].mistakes[:, 0]).astype(float))
     watching, blind = result.to_dict()["learners"]
     assert watching["alarms"] == (np.flatnonzero(raised == ALARM) + 1).tolist() != []
     assert watching["warnings"] == (np.flatnonzero(np.diff(1 * (raised == WARNING), prepend=0) > 0) + 1).tolist() != []
@@ -79,7 +79,7 @@ def test_an_alarm_is_dated_when_its_label_arrives(tmp_path, timing, step):
 
 def test_block_size_changes_no_alarm_under_batches_delay_and_a_budget():
     session = experiment("reset-on-drift", length=3000, repeats=3, batch=4, delay=9, budget=0.5)
-    one, other = (in_blocks(session, size).traces[0].alarms for size in (23, 3000))
+    one, other = (in_blocks(session, size).learners[0].alarms for size in (23, 3000))
     assert one.detection == other.detection and one.detection.warnings > 0
     assert (one.alarms.tolist(), one.warnings.tolist()) == (other.alarms.tolist(), other.warnings.tolist())
 

@@ -31,7 +31,7 @@ def test_the_risk_is_the_integral_of_the_last_hypothesis(learner, length, motion
 @pytest.mark.parametrize("stream", [NOISY, {"kind": "bartlett-adversary", "d": 6, "gamma": 0.02}])
 def test_the_risk_is_the_chance_of_a_mistake_at_each_step(stream, timing):
     result = driftlab.run(experiment("one-inclusion", COMMITTEE, stream=stream, length=20, repeats=2000, **timing))
-    for trace in result.traces:
+    for trace in result.learners:
         assert trace.risk.mean == pytest.approx(np.diff(trace.mistakes, axis=0).mean(axis=1), abs=0.04)
 
 
@@ -40,8 +40,8 @@ def test_block_size_and_bounds_change_no_risk():
     watched = experiment(
         *session.to_dict()["learners"], stream=NOISY, bounds=["window-confidence"], length=5200, repeats=2
     )
-    for one, other in zip(in_blocks(session, 97).traces, driftlab.run(watched).traces, strict=True):
-        assert one.digest == other.digest
+    for one, other in zip(in_blocks(session, 97).learners, driftlab.run(watched).learners, strict=True):
+        assert one.prediction_hash == other.prediction_hash
         assert (one.risk.steps == other.risk.steps).all()
         assert one.risk.mean == pytest.approx(other.risk.mean)
         assert one.risk.steps[[0, 1, -1]].tolist() == [1, 2, 5200]

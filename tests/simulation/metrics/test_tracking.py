@@ -47,6 +47,6 @@ def test_only_a_learner_with_weights_is_scored_and_scoring_changes_nothing():
 
 def test_the_criterion_picks_a_shorter_step_than_the_error_does():
     session = load_path_or_example("tracking-criterion")
-    scores, mistakes, changes = zip(*(trace.tracking for trace in driftlab.run(session).traces), strict=True)
+    scores, mistakes, changes = zip(*(trace.tracking for trace in driftlab.run(session).learners), strict=True)
     assert (session.names[np.argmin(scores)], session.names[np.argmin(mistakes)]) == ("step 0.01", "step 0.03")
     assert list(changes) == sorted(changes)

@@ -37,9 +37,9 @@ def test_the_true_rule_gives_the_generators_own_noiseless_labels_at_every_step(k
 )
 def test_the_mapped_target_labels_every_recent_noiseless_example_whose_cell_it_does_not_cross(stream, step):
     scene = scene_of(stopped_at(experiment(stream=stream, length=4000, view={"space_examples": 1000}), step))
-    assert scene.target.decided and len(scene.examples.labels) == 1000
-    found, cell = scene.target.regions.map, np.ptp(scene.extent, axis=1) / (len(scene.target.regions.map.labels) - 1)
-    corners = [found.at(scene.examples.places + cell * side) for side in product((-0.5, 0.5), repeat=len(cell))]
+    assert scene.target.deterministic and len(scene.examples.labels) == 1000
+    found, cell = scene.target.regions.grid, np.ptp(scene.extent, axis=1) / (len(scene.target.regions.grid.labels) - 1)
+    corners = [found.at(scene.examples.positions + cell * side) for side in product((-0.5, 0.5), repeat=len(cell))]
     clear = np.ptp(corners, axis=0) == 0
     assert clear.mean() > 0.98 and np.array_equal(corners[0][clear], scene.examples.labels[clear])
 
@@ -53,7 +53,7 @@ def test_the_boundary_is_that_of_the_step_shown():
 
 def test_overlapping_classes_have_a_bayes_boundary_midway_between_their_means():
     target = scene_of(stopped_at(experiment(stream={"kind": "gaussians", "drift": {"kind": "none"}}))).target
-    assert not target.decided
+    assert not target.deterministic
     assert np.concatenate(target.boundary)[:, 0] == pytest.approx(0, abs=0.03)
 
 
@@ -61,10 +61,10 @@ def test_overlapping_classes_have_a_bayes_boundary_midway_between_their_means():
 def test_regions_are_the_predictions_of_the_first_repeat(learner):
     simulation = stopped_at(experiment(learner, repeats=3))
     scene = scene_of(simulation)
-    found = scene.sights[0].regions.map
+    found = scene.learners[0].regions.grid
     corners = np.random.default_rng(0).integers(len(found.labels), size=(3000, 2))
-    places = np.column_stack([found.nodes(axis)[corners[:, axis]] for axis in range(2)])
-    first, second, _ = simulation.inside().models[0].predict(np.tile(inputs_at(scene, places), (3, 1, 1)))
+    places = np.column_stack([found.coordinates(axis)[corners[:, axis]] for axis in range(2)])
+    first, second, _ = simulation.view().models[0].predict(np.tile(inputs_at(scene, places), (3, 1, 1)))
     assert np.array_equal(found.labels[tuple(corners.T)], first) and not np.array_equal(first, second)
 
 
@@ -73,8 +73,8 @@ def test_regions_are_the_predictions_of_the_first_repeat(learner):
 def test_the_wrong_share_of_an_exact_stream_is_the_exact_risk_of_the_next_prediction(motion, zoom):
     stream = {"kind": "intervals", "d": 2, **motion}
     session = experiment({"kind": "window-erm", "size": 20}, stream=stream, view={"space_zoom": zoom})
-    (sight,) = scene_of(stopped_at(session, 399)).sights
-    assert sight.wrong_share.value == pytest.approx(driftlab.run(session).traces[0].risk.latest, abs=1e-3)
+    (sight,) = scene_of(stopped_at(session, 399)).learners
+    assert sight.wrong_share.value == pytest.approx(driftlab.run(session).learners[0].risk.latest, abs=1e-3)
     assert sight.wrong_share.value > 0.003 and learner_details(sight).startswith(
         f"wrong on {sight.wrong_share.value:.1%} of inputs ·"
     )
@@ -100,8 +100,8 @@ def test_the_wrong_share_estimates_the_error_on_the_examples_that_follow(stream,
     session = experiment({"kind": learner}, stream=stream, length=20_000)
     simulation, (x, y) = stopped_at(session, 320), session.open_stream().read(0, 20_000)
     (sight,), error = (
-        scene_of(simulation).sights,
-        np.mean(simulation.inside().models[0].predict(x[:, 320:]) != y[:, 320:]),
+        scene_of(simulation).learners,
+        np.mean(simulation.view().models[0].predict(x[:, 320:]) != y[:, 320:]),
     )
     assert sight.wrong_share.value == pytest.approx(error, abs=0.025)
     assert learner_details(sight).startswith("wrong on ≈") and learner_details(sight, brief=True).startswith("≈")
@@ -109,7 +109,7 @@ def test_the_wrong_share_estimates_the_error_on_the_examples_that_follow(stream,
 
 def test_a_file_has_no_wrong_share_since_its_rule_is_unknown(tmp_path):
     stream = table_file(tmp_path, "a,b,y\n" + "".join(f"{one % 7},{one % 5},{one % 2}\n" for one in range(50)))
-    assert scene_of(stopped_at(experiment(stream=stream, length=50))).sights[0].wrong_share is None
+    assert scene_of(stopped_at(experiment(stream=stream, length=50))).learners[0].wrong_share is None
 
 
 @pytest.mark.parametrize("length", [7, 2500])
@@ -119,7 +119,7 @@ def test_the_examples_are_the_latest_of_the_first_repeat_and_fade_with_age(lengt
     while not simulation.finished:
         simulation.advance(simulation.position + 333)
     examples, (x, y) = scene_of(simulation).examples, session.open_stream().read(0, length)
-    assert np.array_equal(examples.places, x[0, -300:][:, [2, 0]]) and np.array_equal(examples.labels, y[0, -300:])
+    assert np.array_equal(examples.positions, x[0, -300:][:, [2, 0]]) and np.array_equal(examples.labels, y[0, -300:])
     assert examples.numbers[-1] == length and examples.strengths[-1] == 1 and (np.diff(examples.strengths) > 0).all()
 
 
@@ -136,7 +136,9 @@ def test_the_density_of_an_exact_stream_is_its_law_and_otherwise_a_histogram():
 def test_the_adversary_has_a_target_only_at_its_points():
     scene = scene_of(stopped_at(experiment(stream={"kind": "bartlett-adversary"})))
     labels = dict(zip(scene.density.starts, scene.density.labels, strict=True))
-    assert scene.target is None and [labels[x] for x in scene.examples.places[:, 0]] == scene.examples.labels.tolist()
+    assert (
+        scene.target is None and [labels[x] for x in scene.examples.positions[:, 0]] == scene.examples.labels.tolist()
+    )
 
 
 def test_the_usual_pair_is_one_that_matters_only_jointly_and_reverses_half_way(tmp_path):
@@ -161,9 +163,9 @@ def test_a_file_may_have_categories_gaps_constants_and_an_outlier(tmp_path):
     session = experiment("naive-bayes", stream=table_file(tmp_path, "size,colour,same,y\n" + "".join(rows)))
     scene = scene_of(stopped_at(session))
     assert scene.features == (0, 1) and scene.extent[0][1] < 60 and scene.target is None
-    assert np.isnan(scene.examples.places).any() and UNLABELLED in scene.examples.labels
+    assert np.isnan(scene.examples.positions).any() and UNLABELLED in scene.examples.labels
     places = np.array([[20, scene.schema.features[1].categories.index(colour)] for colour in "rgb"])
-    assert [scene.schema.classes[label] for label in scene.sights[0].regions.map.at(places)] == ["no", "no", "yes"]
+    assert [scene.schema.classes[label] for label in scene.learners[0].regions.grid.at(places)] == ["no", "no", "yes"]
     other = scene_of(stopped_at(assign(session, ("view", "space_features"), ["same", "size"])))
     assert other.extent[0][0] < 3 < other.extent[0][1]
     assert scene.schema.features[1].categories[int(other.held[1])] == "b"

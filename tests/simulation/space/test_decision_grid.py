@@ -16,7 +16,7 @@ def disc(places):
 def test_looking_closer_only_at_changes_gives_the_whole_fine_grid_for_a_tenth_of_the_questions():
     asked = []
     found = map_classes(lambda places: asked.append(len(places)) or disc(places), SQUARE, Effort(32, 512))
-    every = np.stack(np.meshgrid(found.nodes(0), found.nodes(1), indexing="ij"), axis=-1).reshape(-1, 2)
+    every = np.stack(np.meshgrid(found.coordinates(0), found.coordinates(1), indexing="ij"), axis=-1).reshape(-1, 2)
     assert np.array_equal(found.labels.ravel(), disc(every))
     assert found.complete and sum(asked) < len(every) / 10
 

@@ -25,7 +25,7 @@ def test_looking_changes_no_result(stream, tmp_path):
     simulation, lens = Simulation(session), SceneObserver(SceneRequest.of(session), "still")
     while not simulation.finished:
         if simulation.position % 150 == 0:
-            assert all(sight.regions for sight in lens(simulation).sights)
+            assert all(sight.regions for sight in lens(simulation).learners)
         simulation.advance(simulation.position // 150 * 150 + 150)
     assert outcome(simulation.result()) == outcome(driftlab.run(session))
 
@@ -36,7 +36,9 @@ def test_a_thousand_repeats_ask_no_more_questions_than_one_and_show_the_same(mon
     one = scene_of(stopped_at(experiment("naive-bayes", length=100)))
     alone, asked[:] = sum(asked), []
     many = scene_of(stopped_at(experiment("naive-bayes", length=100, repeats=1000)))
-    assert sum(asked) == alone and np.array_equal(one.sights[0].regions.map.labels, many.sights[0].regions.map.labels)
+    assert sum(asked) == alone and np.array_equal(
+        one.learners[0].regions.grid.labels, many.learners[0].regions.grid.labels
+    )
 
 
 @pytest.mark.parametrize(("busy", "scenes"), [(True, 10), (False, 30)])
@@ -48,8 +50,8 @@ def test_a_busy_run_skips_more_frames_and_the_last_one_is_in_full(monkeypatch, b
 
     simulation = stopped_at(experiment(stream={"kind": "intervals"}), 1)
     monkeypatch.setattr(time, "perf_counter", lambda: clock["wall"])
-    inside = Simulation.inside
-    monkeypatch.setattr(Simulation, "inside", lambda run: inside(run)._replace(seconds=clock["work"]))
+    inside = Simulation.view
+    monkeypatch.setattr(Simulation, "view", lambda run: inside(run)._replace(seconds=clock["work"]))
     monkeypatch.setattr(lenses, "compose", lambda *arguments: spend(0.1, False) or compose(*arguments))
     lens, seen = SceneObserver(SceneRequest.of(simulation.session), "moving"), set()
     for _ in range(90):
@@ -60,12 +62,14 @@ def test_a_busy_run_skips_more_frames_and_the_last_one_is_in_full(monkeypatch, b
     while not simulation.finished:
         simulation.advance()
     last = lens(simulation)
-    assert last.step == 400 and len(last.sights[0].regions.map.labels) > len(seen.pop().sights[0].regions.map.labels)
+    assert last.step == 400 and len(last.learners[0].regions.grid.labels) > len(
+        seen.pop().learners[0].regions.grid.labels
+    )
 
 
 @pytest.mark.usefixtures("plugins")
 def test_a_learner_that_has_failed_has_a_note_and_the_others_their_regions():
-    failed, other = scene_of(stopped_at(experiment({"kind": "failing", "after": 5}, "majority"))).sights
+    failed, other = scene_of(stopped_at(experiment({"kind": "failing", "after": 5}, "majority"))).learners
     assert (failed.note, failed.regions) == ("It has failed.", None) and other.regions
 
 
@@ -73,7 +77,7 @@ def test_a_learner_that_cannot_answer_for_the_map_goes_on_with_the_run(monkeypat
     session = experiment("naive-bayes")
     simulation = stopped_at(session, 100)
     monkeypatch.setattr(PrequentialLoop, "predict", lambda model, x: 1 / 0)
-    assert scene_of(simulation).sights[0].note == "It cannot be mapped. ZeroDivisionError: division by zero"
+    assert scene_of(simulation).learners[0].note == "It cannot be mapped. ZeroDivisionError: division by zero"
     while not simulation.finished:
         simulation.advance()
     assert outcome(simulation.result()) == outcome(driftlab.run(session))

@@ -12,9 +12,9 @@ import pytest
 import driftlab
 from driftlab import InputError
 from driftlab.sweeps import engine
-from driftlab.sweeps.code_version import edition
+from driftlab.sweeps.code_version import current_code_version
 from driftlab.sweeps.job import SweepJob
-from driftlab.sweeps.task import Orders
+from driftlab.sweeps.task import TaskBuilder
 from driftlab.sweeps.workers import dask_pool, main
 from tests.experiments import experiment, labels_file
 from tests.sweeps.experiments import actors, digests, eventually, has_ended, serial_digests, sweeping
@@ -64,7 +64,7 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
         driftlab.sweep(session, scheduler=address)
 
     # Each file is away from its path from the moment that it has been read, before any worker could look for it.
-    send, hidden = dask_pool.ClusterPool._send, {}
+    send, hidden = dask_pool.DaskPool._send, {}
 
     def send_and_hide(crew, alias, path):
         pieces = send(crew, alias, path)
@@ -72,7 +72,7 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
             hidden[path] = path.rename(path.with_suffix(".away"))
         return pieces
 
-    monkeypatch.setattr(dask_pool.ClusterPool, "_send", send_and_hide)
+    monkeypatch.setattr(dask_pool.DaskPool, "_send", send_and_hide)
     monkeypatch.setattr(dask_pool, "_PIECE_BYTES", 1000)
     monkeypatch.setattr(dask_pool, "WORKERLESS_SECONDS", 90)
     workers = [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
@@ -93,13 +93,13 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
 
     for path, away in hidden.items():
         away.rename(path)
-    monkeypatch.setattr(engine, "edition", lambda: edition()._replace(source="another"))
+    monkeypatch.setattr(engine, "current_code_version", lambda: current_code_version()._replace(source="another"))
     with pytest.raises(InputError, match=r"the worker .* has driftlab .*, but this is .*another"):
         driftlab.sweep(session, scheduler=address)
 
 
 def test_a_worker_refuses_an_order_from_another_version():
-    order = Orders("one", lambda activity, share: None).write(experiment())
+    order = TaskBuilder("one", lambda activity, share: None).write(experiment())
     assert "another version" in json.loads(main.answer(order, "other"))["reason"]
     assert json.loads(main.answer(replace(order, source="other"), "other"))["reason"] is None
 

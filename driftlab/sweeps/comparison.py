@@ -5,11 +5,14 @@ Only ``scipy.special`` is used, since ``scipy.stats`` takes long enough to impor
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from driftlab.core.schema import Floats
+from driftlab.simulation.metrics.classification import margin_of_mean
 
 ALPHA = 0.05
 # A mean over repeats depends in its last bits on their order, which must not break a tie.
@@ -63,7 +66,7 @@ class Ranking:
         """Whether Friedman's test rejects, without which no pair is compared."""
         return not self.too_few and self.p < ALPHA
 
-    def apart(self, one: int, other: int) -> bool:
+    def pair_differs(self, one: int, other: int) -> bool:
         return self.differs and abs(self.means[one] - self.means[other]) >= self.critical_difference
 
     def groups(self) -> list[tuple[int, int]]:
@@ -86,7 +89,7 @@ class Ranking:
         return f"{test} Mean ranks at least {self.critical_difference:.2f} apart differ at the 5% level (Nemenyi)."
 
 
-def rank(losses: Floats) -> Ranking:
+def rank_learners(losses: Floats) -> Ranking:
     """``losses`` is [stream, learner], and lower is better."""
     losses = losses.round(_DIGITS)
     places = [
@@ -125,3 +128,39 @@ def nemenyi(learners: int) -> float:
         within = learners * step * (density * (ndtr(least + width) - ndtr(least)) ** (learners - 1)).sum()
         low, high = (width, high) if within < 1 - ALPHA else (low, width)
     return low / math.sqrt(2)
+
+
+# MERGED: The difference between two learners that saw the same examples.
+
+# Errors are ratios of counts, so equal differences can come out a rounding apart.
+_ROUNDING = 1e-13
+
+
+class Difference(NamedTuple):
+    mean: float
+    interval: tuple[float, float] | None
+    """Student's 95% interval for the mean, if the repeats give one."""
+    repeats: int
+
+    @property
+    def sign(self) -> int:
+        """The side of 0 that the whole interval lies on, or 0."""
+        return 0 if self.interval is None else (self.interval[0] > 0) - (self.interval[1] < 0)
+
+    @property
+    def caveat(self) -> str:
+        """Why there is no interval."""
+        if self.interval:
+            return ""
+        return "one repeat gives no interval" if self.repeats == 1 else "the repeats agree, so they give no interval"
+
+
+def paired_difference(one: Sequence[float], other: Sequence[float]) -> Difference:
+    """``one`` less ``other``, repeat by repeat. What both owe to a repeat's examples cancels."""
+    differences = np.subtract(one, other)
+    mean = float(differences.mean())
+    if np.ptp(differences) <= _ROUNDING:
+        # An interval of no width would claim a certainty that running one file again cannot give.
+        return Difference(mean, None, len(differences))
+    margin = float(margin_of_mean(differences))
+    return Difference(mean, (mean - margin, mean + margin), len(differences))

@@ -1,1 +1,0 @@
-"""Telling learners apart: two on the same examples, or many over several streams."""
