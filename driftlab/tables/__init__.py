@@ -1,4 +1,4 @@
-"""Data files as arrays: delimited text, ARFF, Parquet, workbooks, and pairs of a data file and a labels file."""
+"""Reading data files as arrays: delimited text, ARFF, Parquet, workbooks, and a data file with a labels file."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,16 +19,16 @@ def read_table(
     labels: Path | None = None,
     corrections: Corrections | None = None,
     report: ProgressCallback = no_progress,
-    sheet: "RawTable | None" = None,
+    raw: "RawTable | None" = None,
 ) -> Table:
-    """Read a data file whole, or raise an ``InputError`` that names the file and the cause.
+    """Read a whole data file, or raise an ``InputError`` that names the file and the cause.
 
-    ``label`` names the label column. ``labels`` is a second file with one label a row. ``sheet`` is the
-    file already cut into columns.
+    ``label`` names the label column. ``labels`` is a second file with one label a row. ``raw`` is the file already
+    split into columns, if the caller has that.
     """
     # Importing polars is slow, and most runs read no file.
     from driftlab.tables.formats import read_raw_table
-    from driftlab.tables.reader import interpret
+    from driftlab.tables.reader import build_table
 
     corrections = corrections or Corrections()
-    return interpret(sheet or read_raw_table(path, corrections, report), path, label, labels, corrections, report)
+    return build_table(raw or read_raw_table(path, corrections, report), path, label, labels, corrections, report)

@@ -1,4 +1,4 @@
-"""Weka's and MOA's ARFF files, dense or sparse, as named columns."""
+"""Reading Weka's and MOA's ARFF files, dense or sparse, as named columns."""
 
 import re
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.tables import limits
-from driftlab.tables.columns import Column, RawTable, clean, tidy
-from driftlab.tables.split_rows import Body, Record, gather, join, split_regular
+from driftlab.tables.columns import Column, RawTable, clean_cells, normalise_text
+from driftlab.tables.split_rows import Record, Rows, from_records, split_blocks, split_regular
 from driftlab.tables.text import Block, TextFile, count_byte
 
 START = re.compile(r"(?:\s|%.*)*+@(?:relation|attribute)\s", re.IGNORECASE)
@@ -24,7 +24,7 @@ WORD = re.compile(rf"""\s*({QUOTED}|[^\s'"]\S*)""")
 
 
 def is_arff(head: str) -> bool:
-    """Also one with a stray line at its top, which is then named, and not taken for the heading of a table."""
+    """Also true of a file with a stray line at its top, so that the line is reported and not read as a CSV header."""
     return bool(START.match(head) or (re.search(r"(?im)^@attribute\s", head) and DATA.search(head)))
 
 
@@ -33,7 +33,7 @@ def read_arff(text: TextFile) -> RawTable:
     if not data:
         raise InputError("the ARFF header has no @data line")
     header = text.head[: data.start()]
-    columns = declarations(header)
+    columns = _parse_header(header)
 
     def blocks() -> Iterator[Block]:
         cells = 0
@@ -43,17 +43,18 @@ def read_arff(text: TextFile) -> RawTable:
                 raise InputError(f"the sparse rows expand to more than the limit of {limits.MAX_SPARSE_CELLS:,} values")
             yield block
 
-    def split(block: Block, numeric: list[bool]) -> Body:
-        return split_dense(block, numeric) or gather(
-            records(block.data.decode(), block.first_line, columns), len(columns)
+    def split(block: Block, numeric: list[bool]) -> Rows:
+        return _split_dense(block, numeric) or from_records(
+            _parse_records(block.data.decode(), block.first_line, columns), len(columns)
         )
 
-    frame, lines = join(blocks, split, [column.kind == "numeric" for column in columns])
-    filled = zip(columns, frame, strict=True)
-    return RawTable([replace(one, cells=clean(cells, one.categories), lines=lines) for one, cells in filled], "ARFF")
+    frame, lines = split_blocks(blocks, split, [column.kind == "numeric" for column in columns])
+    pairs = zip(columns, frame, strict=True)
+    filled = [replace(column, cells=clean_cells(cells, column.categories), lines=lines) for column, cells in pairs]
+    return RawTable(filled, "ARFF")
 
 
-def split_dense(block: Block, numeric: list[bool]) -> Body | None:
+def _split_dense(block: Block, numeric: list[bool]) -> Rows | None:
     quotes = [quote for quote in "'\"" if quote.encode() in block.data] or ['"']
     if len(quotes) > 1 or any(mark in block.data for mark in b"%{\\"):
         return None
@@ -64,8 +65,8 @@ def split_dense(block: Block, numeric: list[bool]) -> Body | None:
     return split_regular(Block(rows, block.first_line + blank, block.line_count - blank), ",", quotes[0], numeric)
 
 
-def statements(text: str, first_line: int) -> Iterator[tuple[int, str]]:
-    """The numbered lines that say something, without their comments."""
+def _statements(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are not blank, without their comments."""
     for number, line in enumerate(text.split("\n"), first_line):
         if "%" in line and (code := BEFORE_COMMENT.match(line)):
             line = code[0]
@@ -73,26 +74,26 @@ def statements(text: str, first_line: int) -> Iterator[tuple[int, str]]:
             yield number, line.strip()
 
 
-def declarations(header: str) -> list[Column]:
+def _parse_header(header: str) -> list[Column]:
     columns: dict[str, Column] = {}
-    for line, statement in statements(header, 1):
+    for line, statement in _statements(header, 1):
         if statement.lower().startswith("@relation"):
             continue
         if not (attribute := ATTRIBUTE.fullmatch(statement)):
             raise InputError(f"line {line} is not of the form '@attribute name type'")
-        name = unquote(attribute[1])
+        name = _unquote(attribute[1])
         if name in columns:
             raise InputError(f"line {line} declares {name!r} a second time")
-        columns[name] = declare(name, attribute[2], line)
+        columns[name] = _parse_attribute(name, attribute[2], line)
     if not columns:
         raise InputError("the ARFF header declares no attributes")
     return list(columns.values())
 
 
-def declare(name: str, kind: str, line: int) -> Column:
+def _parse_attribute(name: str, kind: str, line: int) -> Column:
     column = Column(name, pl.Series(), np.empty(0, np.int64), "text")
     if kind.startswith("{") and kind.endswith("}"):
-        categories = tuple(filter(None, fields(kind[1:-1], line)))
+        categories = tuple(filter(None, _split_fields(kind[1:-1], line)))
         if not categories or len(set(categories)) < len(categories):
             raise InputError(f"line {line} must list the values of {name!r}, each of them once")
         return replace(column, categories=categories)
@@ -106,31 +107,33 @@ def declare(name: str, kind: str, line: int) -> Column:
     raise InputError(f"line {line}: the type {kind[:40]!r} is not numeric, string, date or a list in braces")
 
 
-def records(body: str, first_line: int, columns: list[Column]) -> Iterator[Record]:
-    zeros = [one.categories[0] if one.categories else "0" if one.kind == "numeric" else "" for one in columns]
-    for line, statement in statements(body, first_line):
+def _parse_records(body: str, first_line: int, columns: list[Column]) -> Iterator[Record]:
+    zeros = [
+        column.categories[0] if column.categories else "0" if column.kind == "numeric" else "" for column in columns
+    ]
+    for line, statement in _statements(body, first_line):
         if statement.endswith("}") and re.search(r",\s*\{[\d.\s]+\}$", statement):
             raise InputError(f"line {line} gives its row a weight, and weights are not supported")
         if not statement.startswith("{"):
-            yield line, fields(statement, line)
+            yield line, _split_fields(statement, line)
             continue
         if not statement.rstrip(",").endswith("}"):
             raise InputError(f"line {line} has no closing brace")
         row = zeros.copy()
-        for entry in scan(SPARSE_FIELD, statement.rstrip(",")[1:-1], line):
+        for entry in _scan(SPARSE_FIELD, statement.rstrip(",")[1:-1], line):
             if int(entry[1]) >= len(row):
                 raise InputError(f"line {line} sets attribute {entry[1]}, but the last one is {len(row) - 1}")
-            row[int(entry[1])] = unquote(entry[2])
+            row[int(entry[1])] = _unquote(entry[2])
         yield line, row
 
 
-def fields(text: str, line: int) -> list[str]:
+def _split_fields(text: str, line: int) -> list[str]:
     """Values are separated by commas or, where there are none, by spaces."""
     pattern = FIELD if "," in text else WORD
-    return [unquote(field[1]) for field in scan(pattern, text, line)]
+    return [_unquote(field[1]) for field in _scan(pattern, text, line)]
 
 
-def scan(pattern: re.Pattern[str], text: str, line: int) -> Iterator[re.Match[str]]:
+def _scan(pattern: re.Pattern[str], text: str, line: int) -> Iterator[re.Match[str]]:
     text, position = text.strip(), 0
     while position < len(text):
         if not (match := pattern.match(text, position)):
@@ -139,7 +142,7 @@ def scan(pattern: re.Pattern[str], text: str, line: int) -> Iterator[re.Match[st
         yield match
 
 
-def unquote(field: str) -> str:
+def _unquote(field: str) -> str:
     if field.startswith(("'", '"')):
         field = re.sub(r"\\(.)", lambda escape: " " if escape[1] in "nrt" else escape[1], field[1:-1])
-    return tidy(field)
+    return normalise_text(field)

@@ -1,4 +1,4 @@
-"""Numbering the categories of a nominal column or the classes of a label, and doubts about them."""
+"""Encoding the categories of a nominal column or the classes of a label, and warning of suspicious ones."""
 
 import re
 import unicodedata
@@ -10,31 +10,30 @@ import polars as pl
 from driftlab.core.errors import InputError
 from driftlab.core.schema import UNLABELLED, Labels
 from driftlab.tables.columns import Column, is_number
-from driftlab.tables.roles import ENOUGH_ROWS
+from driftlab.tables.roles import MIN_ROWS_TO_JUDGE
 from driftlab.tables.table import SORTED_BY_CLASS
 
 
-def encode(column: Column, limit: int, advice: str) -> tuple[tuple[str, ...], pl.Series]:
+def encode_categories(column: Column, limit: int, advice: str) -> tuple[tuple[str, ...], pl.Series]:
     """The categories in a stable order, and the index of each cell's category."""
     distinct = column.cells.unique().drop_nulls().sort()
     if (count := len(column.categories) or len(distinct)) > limit:
-        raise InputError(f"column {column.name!r} has {count:,} different values, over the limit of {advice}")
-    values = distinct.to_list()
-    spellings = [value if value in column.categories else format_category(value) for value in values]
-    categories = column.categories or tuple(sorted(set(spellings)))
-    if not column.categories and all(map(is_plain_number, categories)):
+        raise InputError(f"column {column.name!r} has {count:,} different values, over the limit of {limit:,} {advice}")
+    names = [value if value in column.categories else _format_category(value) for value in distinct.to_list()]
+    categories = column.categories or tuple(sorted(set(names)))
+    if not column.categories and all(map(_is_plain_number, categories)):
         categories = tuple(sorted(categories, key=float))
-    indices = {format_category(category): index for index, category in enumerate(categories)}
+    indices = {_format_category(category): index for index, category in enumerate(categories)}
     indices |= {category: index for index, category in enumerate(categories)}
-    codes = pl.Series([indices.get(spelling) for spelling in spellings], dtype=pl.Float64)
+    codes = pl.Series([indices.get(name) for name in names], dtype=pl.Float64)
     encoded = codes.gather(_positions(column.cells, distinct))
     if codes.has_nulls():
-        column.refuse(encoded.is_null() & column.cells.is_not_null(), "is not among its declared values")
+        column.reject(encoded.is_null() & column.cells.is_not_null(), "is not among its declared values")
     return categories, encoded
 
 
 def _positions(cells: pl.Series, distinct: pl.Series) -> pl.Series:
-    """Where each cell is among the sorted distinct values. Either way is several times faster than ``replace``."""
+    """The index of each cell among the sorted distinct values. Either way is several times faster than ``replace``."""
     if cells.dtype == pl.String:
         return cells.cast(pl.Enum(distinct)).to_physical()
     positions = pl.Series(np.searchsorted(distinct.to_numpy(), cells.to_numpy()), dtype=pl.UInt32)
@@ -42,24 +41,24 @@ def _positions(cells: pl.Series, distinct: pl.Series) -> pl.Series:
 
 
 def late_classes(y: Labels, classes: int) -> tuple[int, ...]:
-    """All but the first two to occur, which any task has."""
+    """All classes but the first two to occur. A learner may assume that any task has two."""
     known = y[y != UNLABELLED]
     first_two = known[0], known[np.argmax(known != known[0])]
     return tuple(label for label in range(classes) if label not in first_two)
 
 
-def is_plain_number(text: str) -> bool:
+def _is_plain_number(text: str) -> bool:
     return re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+][0-9]+)?", text) is not None
 
 
-def format_category(value: str | float) -> str:
-    """One spelling for each number, so that 1 and 1.0 are the same class."""
-    if isinstance(value, str) and (len(value) > 15 or not is_plain_number(value)):
+def _format_category(value: str | float) -> str:
+    """Write each number in one way, so that 1 and 1.0 are the same class."""
+    if isinstance(value, str) and (len(value) > 15 or not _is_plain_number(value)):
         return value
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def spelling_doubts(column: Column, categories: tuple[str, ...]) -> Iterator[str]:
+def spelling_warnings(column: Column, categories: tuple[str, ...]) -> Iterator[str]:
     if column.categories:
         return
     seen: dict[str, str] = {}
@@ -72,17 +71,17 @@ def spelling_doubts(column: Column, categories: tuple[str, ...]) -> Iterator[str
         yield f"Column {column.name!r} was read as categories: {categories[0]!r} is not a number."
 
 
-def label_doubts(name: str, classes: tuple[str, ...], y: Labels) -> Iterator[str]:
+def label_warnings(name: str, classes: tuple[str, ...], y: Labels) -> Iterator[str]:
     known = y[y != UNLABELLED]
     present = np.count_nonzero(np.bincount(known))
-    words = [one for one in classes if not is_number(one)]
-    crowded = 2 * present > len(known)
-    fractional = any("." in one for one in classes)
-    if not words and (present > 10 or crowded if fractional else present > ENOUGH_ROWS and crowded):
+    words = [text for text in classes if not is_number(text)]
+    mostly_unique = 2 * present > len(known)
+    fractional = any("." in text for text in classes)
+    if not words and (present > 10 or mostly_unique if fractional else present > MIN_ROWS_TO_JUDGE and mostly_unique):
         yield f"The label {name!r} looks continuous: each of its {present} different numbers is a class."
     elif present == 1:
         yield f"Every labelled row has the class {classes[known[0]]!r}."
-    elif len(known) >= ENOUGH_ROWS and np.count_nonzero(np.diff(known)) == present - 1:
+    elif len(known) >= MIN_ROWS_TO_JUDGE and np.count_nonzero(np.diff(known)) == present - 1:
         yield SORTED_BY_CLASS
     if 0 < 2 * len(words) < len(classes):
         yield f"The label {name!r} is mostly numbers, but {words[0]!r} is also a class."

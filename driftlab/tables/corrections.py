@@ -1,4 +1,4 @@
-"""What a user can say about a file, where the reader would otherwise go by its rules."""
+"""The options with which a user overrides what the reader detects."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -38,45 +38,45 @@ def _by_name(marks: dict[str, str]) -> BeforeValidator:
     return BeforeValidator(lambda value: next((name for name, mark in marks.items() if mark == value), value))
 
 
-def _text(value: Any) -> Any:
+def _number_to_text(value: Any) -> Any:
     """A name such as 2024 arrives from ``--set`` as a number."""
     return str(value) if type(value) in (int, float) else value
 
 
-def _listed(value: Any) -> Any:
+def _single_to_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
-Name = Annotated[str, BeforeValidator(_text)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Name = Annotated[str, BeforeValidator(_number_to_text)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_single_to_list)]
 Separator = Annotated[Literal["comma", "semicolon", "tab", "pipe", "space", "colon"], _by_name(SEPARATORS)]
 Decimal = Annotated[Literal["point", "comma"], _by_name(DECIMAL_MARKS)]
 
 
 class Dialect(Settings):
-    """How a file is cut into columns."""
+    """How a file is split into columns."""
 
     sheet: Name | None = parameter(None, "The sheet of a workbook.", unset="the first with a table")
     encoding: Encoding | None = parameter(
         None, "The encoding of a text file. Automatic is UTF-8, UTF-16 or Windows-1252.", unset="automatic"
     )
-    separator: Separator | None = parameter(None, "What stands between the fields of a row.", unset="automatic")
+    separator: Separator | None = parameter(None, "The separator between the fields of a row.", unset="automatic")
     decimal: Decimal | None = parameter(None, "The decimal mark. The other one marks thousands.", unset="automatic")
-    skip: int | None = parameter(None, "How many lines stand above the table.", unset="automatic", ge=0, le=10_000)
+    skip: int | None = parameter(None, "How many lines to skip above the table.", unset="automatic", ge=0, le=10_000)
     header: bool | None = parameter(None, "Whether the table's first row names the columns.", unset="automatic")
 
 
 class Corrections(Dialect):
-    """That, and what the columns mean."""
+    """How a file is split into columns, and what the columns mean."""
 
-    numeric: Names = parameter((), "Columns to use as numeric features, even if they would be set aside.")
-    nominal: Names = parameter((), "Columns to use as nominal features, even if they would be set aside.")
-    ignore: Names = parameter((), "Columns to set aside.")
+    numeric: Names = parameter((), "Columns to use as numeric features, even if they would be ignored.")
+    nominal: Names = parameter((), "Columns to use as nominal features, even if they would be ignored.")
+    ignore: Names = parameter((), "Columns to ignore.")
     missing: Names = parameter((), "Further values that mean missing, such as -999.")
     time: Name | None = parameter(None, "The column whose values label the time axis.", unset="count the examples")
 
     @model_validator(mode="after")
-    def _refuse_two_uses(self) -> Self:
+    def _require_one_role(self) -> Self:
         roles: dict[str, str] = {}
         for role in ROLES:
             for name in getattr(self, role):
@@ -85,5 +85,5 @@ class Corrections(Dialect):
         return self
 
     def values_of(self, part: type[Dialect]) -> dict[str, Any]:
-        """The values of ``Dialect`` or ``Corrections`` alone, out of a stream that has more."""
+        """The fields of ``Dialect`` or ``Corrections`` alone, from a stream that has more."""
         return {name: getattr(self, name) for name in part.model_fields}

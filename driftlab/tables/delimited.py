@@ -1,4 +1,4 @@
-"""Delimited text as named columns."""
+"""Reading delimited text, such as CSV, as named columns."""
 
 import csv
 from collections.abc import Iterable, Iterator
@@ -9,56 +9,60 @@ import polars as pl
 
 from driftlab.tables.columns import MISSING, RawTable, is_float, is_number
 from driftlab.tables.corrections import SEPARATORS, Dialect
-from driftlab.tables.header import Heading, find_heading
-from driftlab.tables.sniffing import find_separator, records, sample
-from driftlab.tables.split_rows import Body, gather, join, split_regular
+from driftlab.tables.header import Header, detect_header
+from driftlab.tables.sniffing import detect_separator, parse_records, sample_records
+from driftlab.tables.split_rows import Rows, from_records, split_blocks, split_regular
 from driftlab.tables.text import Block, TextFile, count_byte
 
-USUAL_SEPARATORS = "\t;|, "
-_TOP_LINES = 5000
+_MAX_TOP_LINES = 5000
 
 
-def read_delimited(text: TextFile, dialect: Dialect, candidates: str = USUAL_SEPARATORS) -> RawTable:
-    first, top = _top(text.head, dialect.skip or 0)
-    separator = SEPARATORS[dialect.separator] if dialect.separator else find_separator(top, candidates)
-    head = sample(top, separator, first)
+def read_delimited(text: TextFile, dialect: Dialect, is_labels_file: bool) -> RawTable:
+    # A space in a labels file is part of a label.
+    candidates = "\t;|," if is_labels_file else "\t;|, "
+    first, top = _top_lines(text.head, dialect.skip or 0)
+    separator = SEPARATORS[dialect.separator] if dialect.separator else detect_separator(top, candidates)
+    head = sample_records(top, separator, first)
     if len(head) < 2:
-        head = list(records(top, separator, first))
-    heading = find_heading(head, dialect, "line")
-    width = len(heading.names)
+        head = list(parse_records(top, separator, first))
+    header = detect_header(head, dialect, "line")
+    width = len(header.names)
 
-    def split(block: Block, numeric: list[bool]) -> Body:
+    def split(block: Block, numeric: list[bool]) -> Rows:
         if separator == " ":
             spaced = pl.Series([block.data.decode()]).str.replace_all(r"[ \t]{2,}|\t", " ")
             block = block._replace(data=spaced.str.replace_all(r"(?m)^ | $", "").item().encode())
         regular = split_regular(block, separator, '"', numeric)
-        return regular or gather(records(block.data.decode(), separator, block.first_line), width)
+        return regular or from_records(parse_records(block.data.decode(), separator, block.first_line), width)
 
-    body = join(lambda: whole_rows(text.blocks(heading.last_line, width)), split, expect_floats(heading, dialect))
-    sheet = heading.sheet("Delimited text", *body)
+    rows = split_blocks(
+        lambda: _cut_between_rows(text.blocks(header.last_line, width)), split, _expected_floats(header, dialect)
+    )
+    raw = header.to_raw_table("Delimited text", *rows)
     name = next(name for name, mark in SEPARATORS.items() if mark == separator)
-    return replace(sheet, dialect={"separator": name, **sheet.dialect})
+    return replace(raw, dialect={"separator": name, **raw.dialect})
 
 
-def _top(head: str, skip: int) -> tuple[int, str]:
-    """The lines from which the layout is told, and the number of the first."""
+def _top_lines(head: str, skip: int) -> tuple[int, str]:
+    """The lines from which the dialect is detected, after the number of the first of them."""
     rest = "".join(head.split("\n", skip)[skip:])
     filled = rest.lstrip("\n")
-    return 1 + skip + len(rest) - len(filled), "\n".join(filled.split("\n", _TOP_LINES)[:_TOP_LINES])
+    return 1 + skip + len(rest) - len(filled), "\n".join(filled.split("\n", _MAX_TOP_LINES)[:_MAX_TOP_LINES])
 
 
-def expect_floats(heading: Heading, dialect: Dialect) -> list[bool]:
-    width, rows = len(heading.names), heading.rows
+def _expected_floats(header: Header, dialect: Dialect) -> list[bool]:
+    """Which columns hold only plain numbers in the first rows."""
+    width, rows = len(header.names), header.rows
     # Beside decimal commas 1.234 may be a thousand, so there every cell stays text for now.
     if dialect.decimal == "comma" or any("," in cell and is_number(cell) for row in rows for cell in row):
         return [False] * width
-    filled = zip_longest(heading.names, *rows, fillvalue="")
+    filled = zip_longest(header.names, *rows, fillvalue="")
     columns = ([cell for cell in cells[1:] if cell.lower() not in MISSING] for cells in islice(filled, width))
     return [bool(cells) and all(map(is_float, cells)) for cells in columns]
 
 
-def whole_rows(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Blocks that do not end inside a quoted field that has a line break."""
+def _cut_between_rows(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Cut the blocks again, so that none ends inside a quoted field that has a line break."""
     rest = None
     for block in blocks:
         if rest:

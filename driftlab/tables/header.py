@@ -1,73 +1,74 @@
-"""What stands above the rows of a text file or a worksheet: titles, and the names of the columns."""
+"""The header of a text file or a worksheet: title rows, and the names of the columns."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Integers
-from driftlab.tables.columns import Column, RawTable, clean, tidy
+from driftlab.tables.columns import Column, RawTable, clean_cells, normalise_text
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.limits import check_shape
-from driftlab.tables.sniffing import count_titles, judge_header
+from driftlab.tables.sniffing import count_title_rows, has_header_row
 from driftlab.tables.split_rows import Record
 
-UNNAMED = "Unnamed: 0"
-TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_UNNAMED_INDEX = "Unnamed: 0"
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Heading:
+class Header:
     names: list[str]
     has_header: bool
     skipped: int
     last_line: int
-    """The data starts after this one."""
+    """The data starts after this line."""
     rows: list[list[str]]
     """The first rows of data."""
     warnings: list[str]
     unit: str
 
-    def sheet(self, kind: str, frame: pl.DataFrame, lines: Integers) -> RawTable:
+    def to_raw_table(self, file_format: str, frame: pl.DataFrame, lines: Integers) -> RawTable:
         columns = [
-            Column(name or f"column {position}", clean(cells), lines, unit=self.unit)
+            Column(name or f"column {position}", clean_cells(cells), lines, unit=self.unit)
             for position, (name, cells) in enumerate(zip(self.names, frame, strict=True), 1)
-            if name not in ("", UNNAMED) or not is_empty(cells)
+            if name not in ("", _UNNAMED_INDEX) or not _is_empty(cells)
         ]
         if not columns:
             raise InputError("the file has no data rows")
-        refuse_repeated([column.name for column in columns])
-        refuse_total(columns[0])
+        _check_unique_names([column.name for column in columns])
+        _check_no_totals_row(columns[0])
         warnings = self.warnings.copy()
         if self.has_header and len(columns) > 1 and all(column.cells[0] is None for column in columns):
             where = f"{self.unit.capitalize()} {lines[0]}"
             warnings.append(f"{where} has only missing values; remove it if it is a row of units.")
-        return RawTable(columns, kind, {"skip": self.skipped, "header": self.has_header}, tuple(warnings))
+        return RawTable(columns, file_format, {"skip": self.skipped, "header": self.has_header}, tuple(warnings))
 
 
-def find_heading(head: list[Record], dialect: Dialect, unit: str) -> Heading:
-    """``head`` is the first rows that are not blank, and ``unit`` is what their numbers count."""
+def detect_header(head: list[Record], dialect: Dialect, unit: str) -> Header:
+    """``head`` is the first rows that are not blank. ``unit`` is what their numbers count: "line" or "row"."""
     if not head:
         raise InputError("the file has no data rows")
     check_shape(0, len(head[-1][1]))
-    titles = count_titles([row for _, row in head]) if dialect.skip is None else 0
+    titles = count_title_rows([row for _, row in head]) if dialect.skip is None else 0
     line, rows = head[titles][0], [row for _, row in head[titles:]]
-    has_header, certain = judge_header(rows) if dialect.header is None else (dialect.header, True)
+    has_header, certain = has_header_row(rows) if dialect.header is None else (dialect.header, True)
     warnings = [f"Skipped the text above {unit} {line} as a title."] if titles else []
     if not certain:
-        reading = "the names of the columns" if has_header else "data, not as the names of the columns"
-        warnings.append(f"{unit.capitalize()} {line} was read as {reading}; check that this is right.")
+        guess = "the names of the columns" if has_header else "data, not as the names of the columns"
+        warnings.append(f"{unit.capitalize()} {line} was read as {guess}; check that this is right.")
     if not has_header:
-        return Heading([""] * len(rows[0]), False, line - 1, line - 1, rows, warnings, unit)
+        return Header([""] * len(rows[0]), False, line - 1, line - 1, rows, warnings, unit)
     if len(rows) < 2:
         raise InputError("the file has a header but no data rows")
-    return Heading(header_names(rows), True, line - 1, head[titles + 1][0] - 1, rows[1:], warnings, unit)
+    return Header(_column_names(rows), True, line - 1, head[titles + 1][0] - 1, rows[1:], warnings, unit)
 
 
-def header_names(rows: list[list[str]]) -> list[str]:
-    names = [tidy(name) for name in rows[0]]
+def _column_names(rows: list[list[str]]) -> list[str]:
+    names = [normalise_text(name) for name in rows[0]]
     while len(names) > len(rows[1]) and not names[-1]:
         names.pop()
     numbered = all(row[0] == str(number) for number, row in enumerate(rows[1:], 1))
@@ -75,21 +76,28 @@ def header_names(rows: list[list[str]]) -> list[str]:
         # R leaves its row numbers out of the header.
         names.insert(0, "")
     if any(names) and not names[0]:
-        names[0] = UNNAMED
+        names[0] = _UNNAMED_INDEX
     return names
 
 
-def is_empty(cells: pl.Series) -> bool:
+def _is_empty(cells: pl.Series) -> bool:
     return cells.null_count() == len(cells) or (cells.dtype == pl.String and (cells.str.strip_chars() == "").all())
 
 
-def refuse_repeated(names: list[str]) -> None:
+def normalise_names(names: Iterable[object]) -> list[str]:
+    """The column names of a Parquet file or a data frame, with a number in place of a blank one."""
+    normalised = [normalise_text(str(name)) or f"column {position}" for position, name in enumerate(names, 1)]
+    _check_unique_names(normalised)
+    return normalised
+
+
+def _check_unique_names(names: list[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"the header has {count} columns named {name!r}; give each its own name")
 
 
-def refuse_total(first: Column) -> None:
+def _check_no_totals_row(first: Column) -> None:
     last = first.cells[-1]
-    if isinstance(last, str) and TOTAL.fullmatch(last) and (first.cells == last).sum() == 1:
-        first.refuse(first.cells == last, "looks like the start of a totals row; remove that row")
+    if isinstance(last, str) and _TOTAL.fullmatch(last) and (first.cells == last).sum() == 1:
+        first.reject(first.cells == last, "looks like the start of a totals row; remove that row")

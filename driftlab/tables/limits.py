@@ -1,4 +1,4 @@
-"""How large a file may be."""
+"""The limits on a data file's size."""
 
 from driftlab.core.errors import InputError
 
@@ -25,7 +25,7 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 def check_gzip(size: int, packed: int) -> None:
-    """Only unpacking shows the size, so a file that swells as no real table does is refused sooner."""
+    """Reject a file early if it expands more than any real table does, since only unpacking shows its full size."""
     check_unpacked(size)
     if size > max(GZIP_RATIO_FROM_BYTES, MAX_GZIP_RATIO * packed):
         limit = f"{GZIP_RATIO_FROM_BYTES / 1e6:g} MB for one that grows {MAX_GZIP_RATIO} times or more"

@@ -1,4 +1,4 @@
-"""Telling from its first rows how a delimited file is laid out: separator, title rows and header."""
+"""Detecting from its first rows how a delimited file is laid out: separator, title rows and header."""
 
 import csv
 import re
@@ -8,20 +8,20 @@ from itertools import islice, zip_longest
 from statistics import mode
 
 from driftlab.core.errors import InputError
-from driftlab.tables.columns import LABEL_NAMES, MISSING, is_number, is_value, tidy
+from driftlab.tables.columns import LABEL_NAMES, MISSING, is_number, is_number_or_time, normalise_text
 from driftlab.tables.split_rows import Record
 
 SAMPLE_ROWS, SAMPLE_CELLS = 200, 20_000
-COMMENTS = re.compile(r"\A(?:# .*\n+)+")
-BADLY_SPLIT = re.compile(r"[\t;|,]|^\d+ +-?\d+$")
+_COMMENTS = re.compile(r"\A(?:# .*\n+)+")
+_BADLY_SPLIT = re.compile(r"[\t;|,]|^\d+ +-?\d+$")
 
 
-def records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:
-    """The rows that are not blank, each with the line on which it starts."""
+def parse_records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:
+    """Parse the rows that are not blank, each with the line on which it starts."""
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
     if separator == " ":
-        lines = (tidy(line) + "\n" for line in lines)
-    # Strict reading, which catches an unclosed quote, would also refuse a space after a closing one.
+        lines = (normalise_text(line) + "\n" for line in lines)
+    # Strict parsing, which catches an unclosed quote, would also reject a space after a closing one.
     padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
     lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -35,23 +35,23 @@ def records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:
         raise InputError(f"line {line} has a broken quotation or an overlong field ({error})") from error
 
 
-def sample(text: str, separator: str, first_line: int = 1) -> list[Record]:
-    """The first rows. A fault among them is reported when the whole file is read."""
-    found: list[Record] = []
+def sample_records(text: str, separator: str, first_line: int = 1) -> list[Record]:
+    """Parse the first rows. An error among them is reported later, when the whole file is read."""
+    records: list[Record] = []
     size = 0
     with suppress(InputError):
-        for record in islice(records(text, separator, first_line), SAMPLE_ROWS):
-            found.append(record)
+        for record in islice(parse_records(text, separator, first_line), SAMPLE_ROWS):
+            records.append(record)
             size += len(record[1])
-            if size > SAMPLE_CELLS and len(found) > 10:
+            if size > SAMPLE_CELLS and len(records) > 10:
                 break
-    return found
+    return records
 
 
-def find_separator(text: str, candidates: str) -> str:
+def detect_separator(text: str, candidates: str) -> str:
     """The separator that gives rows of one width, and leaves the fewest cells that look badly split."""
-    text = COMMENTS.sub("", text)
-    samples = {separator: [row for _, row in sample(text, separator)] for separator in candidates}
+    text = _COMMENTS.sub("", text)
+    samples = {separator: [row for _, row in sample_records(text, separator)] for separator in candidates}
     # Among quoted fields, a wrong separator ends the sample early, perhaps at a title that it splits neatly.
     enough = min(max(map(len, samples.values())), 10)
 
@@ -61,41 +61,41 @@ def find_separator(text: str, candidates: str) -> str:
         if width < 2:
             return -1 if any(len(row) > 1 for row in rows) else -2
         cells = [cell for row in rows if len(row) == width for cell in row]
-        bad = sum(bool(BADLY_SPLIT.search(cell)) and not is_number(cell) for cell in cells)
+        bad = sum(bool(_BADLY_SPLIT.search(cell)) and not is_number(cell) for cell in cells)
         return len(cells) / width / max(len(rows), enough) - bad / len(cells)
 
     return max(candidates, key=score)
 
 
-def count_titles(rows: list[list[str]]) -> int:
-    """How many rows stand above the table: all before a full header, else only lone texts and comments."""
+def count_title_rows(rows: list[list[str]]) -> int:
+    """Count the rows above the table: all that precede a full header, or else only single texts and comments."""
     width = mode(map(len, reversed(rows)))
     used = {index for row in rows[len(rows) // 2 :] for index, cell in enumerate(row[:width]) if cell}
     last = max(used, default=0)
     for start, row in enumerate(rows[:-1]):
         full = len(row) > last and all(row[index] for index in used - {0}) and not any(row[width:])
-        if full and not is_comment(rows[start:], width):
-            if judge_header(rows[start:]) == (True, True):
+        if full and not _is_comment(rows[start:], width):
+            if has_header_row(rows[start:]) == (True, True):
                 return start
             break
     for start, row in enumerate(rows):
-        lone = last > 0 and not any(row[1:]) and not is_value(row[0])
+        lone = last > 0 and not any(row[1:]) and not is_number_or_time(row[0])
         # A padded lone text that recurs below is a category in a row whose other values are missing.
         recurs = len(row) == width and any(other[0] == row[0] for other in rows[start + 1 :])
-        if not (lone and not recurs) and not is_comment(rows[start:], width):
+        if not (lone and not recurs) and not _is_comment(rows[start:], width):
             return start
     return 0
 
 
-def is_comment(rows: list[list[str]], width: int) -> bool:
-    """Whether the first row is one. A lone # can also name a column of row numbers."""
+def _is_comment(rows: list[list[str]], width: int) -> bool:
+    """Whether the first row is a comment. A lone # can also name a column of row numbers."""
     row = rows[0]
     names_a_column = len(row) == max(width, 2) and len(rows) > 1 and is_number(rows[1][0])
     return row[0].startswith("# ") or (row[0] == "#" and not names_a_column)
 
 
-def judge_header(rows: list[list[str]]) -> tuple[bool, bool]:
-    """Whether the first row names the columns, and whether that is beyond doubt."""
+def has_header_row(rows: list[list[str]]) -> tuple[bool, bool]:
+    """Whether the first row names the columns, and whether that is certain."""
     first, *rest = rows
     names = values = recurring = unseen = 0
     for cell, *below in zip_longest(first, *rest, fillvalue=""):
@@ -104,9 +104,9 @@ def judge_header(rows: list[list[str]]) -> tuple[bool, bool]:
             return True, True
         if cell.lower() in MISSING:
             continue
-        if is_value(cell):
+        if is_number_or_time(cell):
             values += 1
-        elif 2 * sum(map(is_value, below)) >= len(below) > 0:
+        elif 2 * sum(map(is_number_or_time, below)) >= len(below) > 0:
             names += 1
         elif cell in below:
             recurring += 1
@@ -114,7 +114,7 @@ def judge_header(rows: list[list[str]]) -> tuple[bool, bool]:
             unseen += 1
     if names > values:
         return True, True
-    if is_numbering(first) and (names or unseen or any("." in cell for row in rest for cell in row)):
+    if _is_numbering(first) and (names or unseen or any("." in cell for row in rest for cell in row)):
         return True, False
     if values:
         return False, not unseen
@@ -122,7 +122,7 @@ def judge_header(rows: list[list[str]]) -> tuple[bool, bool]:
     return 2 * recurring < filled, recurring == filled
 
 
-def is_numbering(row: list[str]) -> bool:
+def _is_numbering(row: list[str]) -> bool:
     """Whether a row starts 0, 1, 2, as the header of a data frame with unnamed columns does."""
     cells = (row if row[0] else row[1:])[:-1]
     return len(cells) > 1 and cells == [str(index) for index in range(len(cells))] and row[-1] not in cells

@@ -1,4 +1,4 @@
-"""Splitting the rows of a file into columns: by polars where the rows are regular, else one by one."""
+"""Splitting a file's rows into columns: with polars where the rows are regular, or else one by one."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -10,48 +10,49 @@ import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Integers
-from driftlab.tables.columns import MISSING, is_finite
+from driftlab.tables.columns import MISSING, all_finite
 from driftlab.tables.text import Block, count_byte
 
 Record = tuple[int, list[str]]
-Body = tuple[pl.DataFrame, Integers]
-Splitter = Callable[[Block, list[bool]], Body]
-"""It is told which columns to try as floats, which is much faster than converting them later."""
+Rows = tuple[pl.DataFrame, Integers]
+"""The cells, and the line of each row."""
+Splitter = Callable[[Block, list[bool]], Rows]
+"""Splits a block. It is told which columns to parse as floats, which is much faster than converting them later."""
 
-_BLOCKS_AT_ONCE = 3
+_MAX_PENDING_BLOCKS = 3
 
 
-def join(blocks: Callable[[], Iterable[Block]], split: Splitter, numeric: list[bool]) -> Body:
-    """The whole body: with floats in the columns that were expected to have them, or else all as text."""
+def split_blocks(blocks: Callable[[], Iterable[Block]], split: Splitter, numeric: list[bool]) -> Rows:
+    """Split all blocks. If a column that should be ``numeric`` is not, start again and keep every column as text."""
     frames: list[pl.DataFrame] = []
     lines = []
-    bodies = _overlapped(blocks(), split, numeric)
-    for frame, own_lines in bodies:
-        if (typed := with_floats(frame, numeric)) is None:
+    parts = _split_in_parallel(blocks(), split, numeric)
+    for frame, part_lines in parts:
+        if (typed := cast_floats(frame, numeric)) is None:
             frames.clear()
-            bodies.close()
-            return join(blocks, split, [False] * len(numeric))
+            parts.close()
+            return split_blocks(blocks, split, [False] * len(numeric))
         frames.append(typed)
-        lines.append(own_lines)
+        lines.append(part_lines)
     if not any(map(len, lines)):
         raise InputError("the file has a header but no data rows")
     return pl.concat(frames, rechunk=False), np.concatenate(lines)
 
 
-def _overlapped(blocks: Iterable[Block], split: Splitter, numeric: list[bool]) -> Generator[Body, None, None]:
-    """Split a few blocks at once, and read the next meanwhile."""
-    with ThreadPoolExecutor(_BLOCKS_AT_ONCE - 1, "driftlab-split") as pool:
-        waiting: deque[Future[Body]] = deque()
+def _split_in_parallel(blocks: Iterable[Block], split: Splitter, numeric: list[bool]) -> Generator[Rows, None, None]:
+    """Split a few blocks in threads, while the next is being read."""
+    with ThreadPoolExecutor(_MAX_PENDING_BLOCKS - 1, "driftlab-split") as pool:
+        pending: deque[Future[Rows]] = deque()
         for block in blocks:
             if not block.data.isspace():
-                waiting.append(pool.submit(split, block, numeric))
-            if len(waiting) == _BLOCKS_AT_ONCE:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+                pending.append(pool.submit(split, block, numeric))
+            if len(pending) == _MAX_PENDING_BLOCKS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
-def with_floats(frame: pl.DataFrame, numeric: list[bool]) -> pl.DataFrame | None:
-    """None if a column that should be numeric holds more than plain numbers and missing values."""
+def cast_floats(frame: pl.DataFrame, numeric: list[bool]) -> pl.DataFrame | None:
+    """Cast the ``numeric`` columns, or return None if one holds more than plain numbers and missing values."""
     if not any(flag and dtype == pl.String for flag, dtype in zip(numeric, frame.dtypes, strict=True)):
         return frame
     columns = frame.get_columns()
@@ -64,15 +65,15 @@ def with_floats(frame: pl.DataFrame, numeric: list[bool]) -> pl.DataFrame | None
                 others = cells.filter(values.is_null()).drop_nulls().unique()
                 if not all(other.lower() in MISSING for other in others):
                     return None
-            # The refusal of an infinity quotes it as the file spells it.
-            if not is_finite(values) and values.is_infinite().any():
+            # Text is kept, so that the error about an infinity can quote it as the file has it.
+            if not all_finite(values) and values.is_infinite().any():
                 return None
             columns[index] = values
     return pl.DataFrame(columns)
 
 
-def split_regular(block: Block, separator: str, quote: str, numeric: list[bool]) -> Body | None:
-    """Split a block in which each line is one whole row. For any other the answer is None."""
+def split_regular(block: Block, separator: str, quote: str, numeric: list[bool]) -> Rows | None:
+    """Split a block in which each line is one whole row. Return None for any other block."""
     data, lines = block.data, block.line_count
     if data.endswith(b"\n\n"):
         data = data.rstrip(b"\n")
@@ -81,15 +82,15 @@ def split_regular(block: Block, separator: str, quote: str, numeric: list[bool])
     # An unpaired quote can make polars panic, which it prints even when the exception is caught.
     if quoted and count_byte(data, quote) % 2:
         return None
-    frame = parse(data, separator, quote, numeric) if any(numeric) else None
+    frame = _read_csv(data, separator, quote, numeric) if any(numeric) else None
     if frame is None:
-        frame = parse(data, separator, quote, [False] * len(numeric))
-    if frame is None or frame.height != lines or has_blank_row(frame):
+        frame = _read_csv(data, separator, quote, [False] * len(numeric))
+    if frame is None or frame.height != lines or _has_blank_row(frame):
         return None
     texts = [cells for cells in frame if cells.dtype == pl.String] if quoted else []
     if any(cells.str.contains(quote, literal=True).any() for cells in texts):
         return None
-    # Polars refuses long rows and pads short ones in silence, which the count of separators shows.
+    # Polars rejects long rows but silently pads short ones, which the count of separators reveals.
     if frame.to_series(-1).has_nulls():
         within = sum(int(cells.str.count_matches(separator, literal=True).sum()) for cells in texts)
         if count_byte(data, separator) - within != frame.height * (frame.width - 1):
@@ -97,7 +98,7 @@ def split_regular(block: Block, separator: str, quote: str, numeric: list[bool])
     return frame, np.arange(block.first_line, block.first_line + frame.height)
 
 
-def parse(data: bytes, separator: str, quote: str, numeric: list[bool]) -> pl.DataFrame | None:
+def _read_csv(data: bytes, separator: str, quote: str, numeric: list[bool]) -> pl.DataFrame | None:
     schema = {str(index): pl.Float64 if flag else pl.String for index, flag in enumerate(numeric)}
     # Polars unpacks whatever starts as a zlib stream does, which a line of text may.
     if not data.startswith(b"x^"):
@@ -106,7 +107,7 @@ def parse(data: bytes, separator: str, quote: str, numeric: list[bool]) -> pl.Da
     return None
 
 
-def has_blank_row(frame: pl.DataFrame) -> bool:
+def _has_blank_row(frame: pl.DataFrame) -> bool:
     rows = frame
     for name in frame.columns:
         cells = rows[name]
@@ -120,8 +121,8 @@ def has_blank_row(frame: pl.DataFrame) -> bool:
     return True
 
 
-def gather(records: Iterable[Record], width: int) -> Body:
-    """Collect numbered rows as text, and refuse one of another width."""
+def from_records(records: Iterable[Record], width: int) -> Rows:
+    """Collect numbered rows as columns of text, and reject a row of another width."""
     lines, cells = [], []
     for line, row in records:
         if len(row) < width or any(row[width:]):

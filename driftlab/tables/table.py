@@ -1,4 +1,4 @@
-"""What reading a file gives."""
+"""The result of reading a data file."""
 
 from dataclasses import dataclass, field
 
@@ -8,20 +8,24 @@ from driftlab.tables.time_axis import TimeAxis
 SORTED_BY_CLASS = "The rows are sorted by class, so in file order a learner meets one class at a time."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """A file's examples in file order, the columns that were set aside, and what the user should know."""
+    """A file's examples in file order, with its ignored columns and the warnings for the user."""
 
     schema: Schema
     x: Floats
     y: Labels
-    reasons: dict[str, str] = field(default_factory=dict)
-    """Why each column that is neither the label nor a feature was set aside."""
+    ignore_reasons: dict[str, str] = field(default_factory=dict)
+    """Why each column that is neither the label nor a feature was ignored."""
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    """Those of the warnings that a summary of the columns makes needless: what was set aside, and what is missing."""
+    """The warnings about ignored columns and missing values, which a summary of the columns need not repeat."""
     time_axis: TimeAxis | None = None
+
+    def __deepcopy__(self, memo: object) -> "Table":
+        # A table never changes, and may be most of the memory in use.
+        return self
 
     @property
     def ignored(self) -> tuple[str, ...]:
-        return tuple(self.reasons)
+        return tuple(self.ignore_reasons)

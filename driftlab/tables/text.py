@@ -23,7 +23,7 @@ _AUTOMATIC_ENCODINGS = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "windows
 _NOT_TEXT = "binary or in an unknown encoding, or the file is cut short; choose its encoding, or save it as UTF-8"
 
 # An undecodable byte becomes a NUL, so that the check for binary data reports it with its line.
-codecs.register_error("driftlab-nul", lambda error: ("\0", len(error.object)))  # type: ignore[attr-defined]
+codecs.register_error("driftlab-nul", lambda error: ("\0", len(error.object)))
 
 
 class Block(NamedTuple):

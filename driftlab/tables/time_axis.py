@@ -17,49 +17,52 @@ _MULTIPLES = {
     "M": (1, 2, 3, 6),
     "Y": (1, 2, 5, 10, 20, 50, 100, 1000),
 }
-_LONGEST_TEXT = 32
+_MAX_LABEL_LENGTH = 32
 
 
 @dataclass(frozen=True, eq=False)
 class TimeAxis:
-    """Examples stay evenly spaced on the axis. A step, which counts from 1, has the time of its example."""
+    """The times of a stream's examples. They label the axis, on which the examples stay evenly spaced.
+
+    Steps count from 1, and a step has the time of its example.
+    """
 
     name: str
     cells: Sequence[str | float | None]
     sorted_values: NDArray[Any] | None
-    """The cells as dates or as numbers, if all are such and they never go back."""
+    """The cells as dates or numbers, if all can be parsed and they never decrease."""
 
     def cell(self, step: float) -> str | float | None:
         return self.cells[min(max(round(step), 1), len(self.cells)) - 1]
 
     def label(self, step: float) -> str:
-        """The time as the file has it, cut to suit a label."""
+        """The time as the file has it, shortened to fit a label."""
         cell = self.cell(step)
         if isinstance(cell, float):
             return f"{cell:.15g}"
-        return "" if cell is None else cell if len(cell) <= _LONGEST_TEXT else f"{cell[: _LONGEST_TEXT - 1]}…"
+        return "" if cell is None else cell if len(cell) <= _MAX_LABEL_LENGTH else f"{cell[: _MAX_LABEL_LENGTH - 1]}…"
 
-    def ticks(self, first: float, last: float, most: float) -> dict[int, str]:
-        """About ``most`` round times between two steps, each at the first example that is not earlier.
+    def ticks(self, first: float, last: float, max_ticks: float) -> dict[int, str]:
+        """About ``max_ticks`` round times between two steps, each at the first example that is not earlier.
 
-        There are none where the times are not in order, or too few are round.
+        There are none if the times are not in order, or if too few are round.
         """
         start, end = max(math.ceil(first), 1), min(math.floor(last), len(self.cells))
         if self.sorted_values is None or start >= end or self.sorted_values[start - 1] == self.sorted_values[end - 1]:
             return {}
-        rounded = _round_dates if self.sorted_values.dtype.kind == "M" else _round_numbers
-        times, texts = rounded(self.sorted_values[start - 1], self.sorted_values[end - 1], most)
+        round_times = _round_dates if self.sorted_values.dtype.kind == "M" else _round_numbers
+        times, texts = round_times(self.sorted_values[start - 1], self.sorted_values[end - 1], max_ticks)
         steps = np.searchsorted(self.sorted_values, times) + 1
         # Of the round times in a gap between two examples, the last is the nearest to the example after it.
-        found = {int(step): text for step, text in zip(steps, texts, strict=True) if start <= step <= end}
-        return found if len(found) > 1 else {}
+        ticks_by_step = {int(step): text for step, text in zip(steps, texts, strict=True) if start <= step <= end}
+        return ticks_by_step if len(ticks_by_step) > 1 else {}
 
 
-def _round_dates(first: np.datetime64, last: np.datetime64, most: float) -> tuple[NDArray[Any], list[str]]:
-    rough = (last - first) / np.timedelta64(1, "s") / most
+def _round_dates(first: np.datetime64, last: np.datetime64, max_ticks: float) -> tuple[NDArray[Any], list[str]]:
+    rough = (last - first) / np.timedelta64(1, "s") / max_ticks
     sizes = ((unit, multiple) for unit, multiples in _MULTIPLES.items() for multiple in multiples)
     unit, multiple = next((size for size in sizes if _SECONDS[size[0]] * size[1] >= rough), ("Y", 10_000))
-    low, high = (int(moment.astype(f"M8[{unit}]").astype(np.int64)) for moment in (first, last))
+    low, high = (int(time.astype(f"M8[{unit}]").astype(np.int64)) for time in (first, last))
     # Dates count from 1970, which is no round number of years.
     low -= (low + (1970 if unit == "Y" else 0)) % multiple
     times = np.arange(low, high + 1, multiple).astype(f"M8[{unit}]")
@@ -68,8 +71,8 @@ def _round_dates(first: np.datetime64, last: np.datetime64, most: float) -> tupl
     return times.astype(first.dtype), [text.replace("T", " ") for text in texts]
 
 
-def _round_numbers(first: float, last: float, most: float) -> tuple[NDArray[Any], list[str]]:
-    rough = max((last / 2 - first / 2) / most * 2, 1e-12 * max(abs(first), abs(last)), 1e-300)
+def _round_numbers(first: float, last: float, max_ticks: float) -> tuple[NDArray[Any], list[str]]:
+    rough = max((last / 2 - first / 2) / max_ticks * 2, 1e-12 * max(abs(first), abs(last)), 1e-300)
     power = 10.0 ** math.floor(math.log10(rough))
     size = next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= rough)
     texts = [f"{index * size:.13g}" for index in range(math.ceil(first / size), math.floor(last / size) + 1)]

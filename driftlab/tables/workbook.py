@@ -1,4 +1,4 @@
-"""A sheet of an xlsx workbook as named columns."""
+"""Reading a sheet of an xlsx workbook as named columns."""
 
 import zipfile
 from dataclasses import replace
@@ -12,66 +12,69 @@ from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.tables.columns import RawTable, is_float
 from driftlab.tables.corrections import Dialect
-from driftlab.tables.decode_process import unpack
-from driftlab.tables.header import find_heading
+from driftlab.tables.decode_process import decode_in_subprocess
+from driftlab.tables.header import detect_header
 from driftlab.tables.sniffing import SAMPLE_CELLS, SAMPLE_ROWS
-from driftlab.tables.split_rows import with_floats
+from driftlab.tables.split_rows import cast_floats
 
 
 class SheetError(InputError):
-    """A fault in one sheet, with the names of all, since another may be the one that is meant."""
+    """An error in one sheet. It carries the names of all sheets, since the user may have meant another."""
 
     sheets: tuple[str, ...] = ()
 
 
-def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, one_column: bool = False) -> RawTable:
-    _refuse_other_archive(path)
-    frame, answer = unpack(
-        path, "workbook", report, sheet=dialect.sheet, narrowest=int(not one_column), commas=dialect.decimal == "comma"
-    )
-    name, names = answer.get("sheet"), tuple(answer["sheets"])
+def read_workbook(path: Path, dialect: Dialect, report: ProgressCallback, is_labels_file: bool = False) -> RawTable:
+    _check_is_workbook(path)
+    options = {"sheet": dialect.sheet, "min_width": 1 if is_labels_file else 2, "decimal": dialect.decimal}
+    frame, reply = decode_in_subprocess(path, "workbook", report, **options)
+    name, names = reply.get("sheet"), tuple(reply["sheets"])
     try:
         if name is None:
             raise InputError(f"there is no sheet {dialect.sheet or ''!r}; {did_you_mean(dialect.sheet, names)}")
-        sheet = _table(frame, dialect, answer.get("commas", False))
+        raw = _read_sheet(frame, dialect, reply.get("decimal_commas", False))
     except InputError as error:
-        fault = SheetError(f"in sheet {name!r}, {error}" if name and len(names) > 1 else str(error))
-        fault.sheets = names
-        raise fault from error
-    chosen = [f"The workbook has {len(names)} sheets, and {name!r} was read."] if dialect.sheet is None else []
-    warnings = (*(chosen if len(names) > 1 else ()), *sheet.warnings)
-    return replace(sheet, dialect={"sheet": name, **sheet.dialect}, warnings=warnings, sheets=names)
+        sheet_error = SheetError(f"in sheet {name!r}, {error}" if name and len(names) > 1 else str(error))
+        sheet_error.sheets = names
+        raise sheet_error from error
+    note = f"The workbook has {len(names)} sheets, and {name!r} was read."
+    warnings = (note, *raw.warnings) if dialect.sheet is None and len(names) > 1 else raw.warnings
+    return replace(raw, dialect={"sheet": name, **raw.dialect}, warnings=warnings, sheets=names)
 
 
-def _refuse_other_archive(path: Path) -> None:
+def _check_is_workbook(path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError("the file is an xlsx workbook or a zip archive that is damaged or cut short") from error
     if not any(member.lower().startswith("xl") for member in members):
-        raise InputError("the file is a zip archive but no xlsx workbook; unpack it, or save it as xlsx or CSV")
+        raise InputError("the file is a zip archive but not an xlsx workbook; unpack it, or save it as xlsx or CSV")
 
 
-def _table(frame: pl.DataFrame, dialect: Dialect, commas: bool) -> RawTable:
+def _read_sheet(frame: pl.DataFrame, dialect: Dialect, decimal_commas: bool) -> RawTable:
     if frame.is_empty():
         raise InputError("there are no data rows")
     frame = frame.select(pl.all().fill_null("").str.strip_chars())
-    numbers = np.flatnonzero(frame.select(pl.any_horizontal(pl.all() != "")).to_series().to_numpy()) + 1
-    numbers = numbers[numbers > (dialect.skip or 0)]
-    first = numbers[: min(SAMPLE_ROWS, max(SAMPLE_CELLS // frame.width, 10))]
+    row_numbers = np.flatnonzero(frame.select(pl.any_horizontal(pl.all() != "")).to_series().to_numpy()) + 1
+    row_numbers = row_numbers[row_numbers > (dialect.skip or 0)]
+    first = row_numbers[: min(SAMPLE_ROWS, max(SAMPLE_CELLS // frame.width, 10))]
     head = [(int(number), list(row)) for number, row in zip(first, frame[first - 1].rows(), strict=True)]
-    heading = find_heading(head, dialect, "row")
-    numbers = numbers[numbers > heading.last_line]
-    frame = frame[numbers - 1]
-    sheet = heading.sheet("Workbook", pl.DataFrame([_typed(cells, commas) for cells in frame]), numbers)
+    header = detect_header(head, dialect, "row")
+    row_numbers = row_numbers[row_numbers > header.last_line]
+    frame = frame[row_numbers - 1]
+    raw = header.to_raw_table(
+        "Workbook", pl.DataFrame([_cast_column(cells, decimal_commas) for cells in frame]), row_numbers
+    )
     # A number in a cell says nothing about the decimal mark of numbers that were typed as text.
-    columns = [replace(one, kind="numeric") if one.cells.dtype == pl.Float64 else one for one in sheet.columns]
-    return replace(sheet, columns=columns)
+    columns = [
+        replace(column, kind="numeric") if column.cells.dtype == pl.Float64 else column for column in raw.columns
+    ]
+    return replace(raw, columns=columns)
 
 
-def _typed(cells: pl.Series, commas: bool) -> pl.Series:
+def _cast_column(cells: pl.Series, decimal_commas: bool) -> pl.Series:
     is_code = any(cell.isdigit() and not is_float(cell) for cell in cells.head(SAMPLE_ROWS))
-    in_thousands = commas and cells.str.contains(r"^-?\d+\.\d{3}$").any()
-    floats = None if is_code or in_thousands else with_floats(cells.to_frame(), [True])
+    in_thousands = decimal_commas and cells.str.contains(r"^-?\d+\.\d{3}$").any()
+    floats = None if is_code or in_thousands else cast_floats(cells.to_frame(), [True])
     return cells if floats is None else floats.to_series()

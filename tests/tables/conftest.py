@@ -19,12 +19,12 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def refusal(read):
-    """The message with which a file is refused."""
+def read_error(read):
+    """The message with which a file is rejected."""
 
-    def refusal(content, **options):
+    def read_error(content, **options):
         with pytest.raises(InputError) as caught:
             read(content, **options)
         return str(caught.value)
 
-    return refusal
+    return read_error

@@ -35,7 +35,7 @@ def test_declared_values_keep_their_meaning(read):
     assert (table.x[:, 0].tolist(), table.y.tolist()) == ([0, 1, 2], [1, 0, 1])
 
 
-def test_dates_are_set_aside_and_strings_are_nominal(read):
+def test_dates_are_ignored_and_strings_are_nominal(read):
     header = "@relation r\n@attribute on date 'yyyy'\n@attribute s string\n@attribute c integer\n@data\n"
     table = read(header + "2001,10,1\n2002,9,0\n")
     assert (table.ignored, table.schema.features) == (("on",), (Feature("s", ("9", "10")),))
@@ -58,10 +58,10 @@ def test_dates_are_set_aside_and_strings_are_nominal(read):
     ],
     ids=lambda value: value[-20:],
 )
-def test_a_broken_file_is_refused_with_the_line(refusal, text, expected):
-    assert expected in refusal(text)
+def test_a_broken_file_is_rejected_with_the_line(read_error, text, expected):
+    assert expected in read_error(text)
 
 
-def test_a_stray_line_at_the_top_is_named(refusal):
+def test_a_stray_line_at_the_top_is_named(read_error):
     text = "My data\n@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n2,b\n"
-    assert "line 1 is not of the form" in refusal(text)
+    assert "line 1 is not of the form" in read_error(text)

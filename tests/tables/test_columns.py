@@ -24,12 +24,12 @@ def test_a_named_label_overrides_the_rule(read):
     assert (table.schema.classes, table.x.tolist()) == (("p", "q"), [[1, 7], [2, 8]])
 
 
-def test_an_unknown_label_is_refused_with_the_nearest_name(refusal):
-    assert "the nearest name is 'outcome'" in refusal("a,outcome,b\n1,2,3\n", label="outcom")
+def test_an_unknown_label_is_rejected_with_the_nearest_name(read_error):
+    assert "the nearest name is 'outcome'" in read_error("a,outcome,b\n1,2,3\n", label="outcom")
 
 
-def test_an_empty_label_column_is_refused(refusal):
-    assert "'outcome' has no values" in refusal("a,b,outcome\n1,2,\n3,4,\n")
+def test_an_empty_label_column_is_rejected(read_error):
+    assert "'outcome' has no values" in read_error("a,b,outcome\n1,2,\n3,4,\n")
 
 
 def test_numeric_classes_are_merged_and_sorted_as_numbers(read):
@@ -61,10 +61,10 @@ def test_a_minus_beside_a_plus_is_a_class(read):
         ("remark", lambda row: ""),
     ],
 )
-def test_a_column_that_is_no_feature_is_set_aside_with_a_warning(read, name, cell):
+def test_a_column_that_is_not_a_feature_is_ignored_with_a_warning(read, name, cell):
     table = read(rows(f"{name},a,y", lambda row: f"{cell(row)},{row % 4},{row % 2}"))
     assert (table.ignored, table.x.shape) == ((name,), (30, 1))
-    assert f"{name!r} was set aside" in table.warnings[0]
+    assert f"{name!r} was ignored" in table.warnings[0]
 
 
 def test_a_duration_and_a_repeating_id_are_features(read):
@@ -87,8 +87,8 @@ def test_a_suspicious_column_gives_one_warning(read, row, expected):
     assert expected in warning
 
 
-def test_the_limits_are_enforced(read, refusal):
+def test_the_limits_are_enforced(read, read_error):
     assert len(read(rows("a,y", lambda row: f"1,{row}", 1000)).schema.classes) == 1000
-    assert "limit of 1,000 classes" in refusal(rows("a,y", lambda row: f"1,{row}", 1001))
-    assert "limit of 1,000 categories" in refusal(rows("a,y", lambda row: f"w{row // 2},1", 2002))
-    assert "limit is 10,000 features" in refusal("1," * 10_001 + "1\n")
+    assert "limit of 1,000 classes" in read_error(rows("a,y", lambda row: f"1,{row}", 1001))
+    assert "limit of 1,000 categories" in read_error(rows("a,y", lambda row: f"w{row // 2},1", 2002))
+    assert "limit is 10,000 features" in read_error("1," * 10_001 + "1\n")

@@ -12,8 +12,8 @@ def test_columns_are_retyped_ignored_and_restored(read):
     assert (table.x.tolist(), table.ignored, table.warnings) == ([[7, 1], [8, 0], [9, 1]], ("flow",), ())
 
 
-def test_a_column_that_mixes_words_and_numbers_is_mended_either_way(read, refusal):
-    assert "list it as a missing value, or make the column nominal" in refusal(PUMPS)
+def test_a_column_that_mixes_words_and_numbers_is_corrected_either_way(read, read_error):
+    assert "list it as a missing value, or make the column nominal" in read_error(PUMPS)
     assert read(PUMPS, nominal="flow").schema.features[1].categories == ("-999", "1.5", "off")
     table = read(PUMPS, missing=["OFF", "-999.0", "none"])
     np.testing.assert_array_equal(table.x[:, 1], [1.5, np.nan, np.nan])
@@ -48,12 +48,12 @@ def test_a_declared_type_can_be_overruled(read):
     ],
     ids=str,
 )
-def test_a_stated_dialect_replaces_the_guess(read, content, correction, x):
+def test_a_given_dialect_replaces_the_guess(read, content, correction, x):
     table = read(content, **correction)
     assert (table.x.tolist(), table.warnings) == (x, ())
 
 
-def test_a_stated_encoding_replaces_the_usual_one(read):
+def test_a_given_encoding_replaces_the_usual_one(read):
     assert read("a,y\n1,błąd\n".encode("cp1250"), encoding="windows-1250").schema.classes == ("błąd",)
 
 
@@ -66,10 +66,10 @@ def test_a_stated_encoding_replaces_the_usual_one(read):
         ),
         ({"ignore": "flw"}, "there is no column 'flw'; the nearest name is 'flow'"),
         ({"ignore": "state", "label": "state"}, "cannot be both the label and ignored"),
-        ({"decimal": "comma", "missing": "off"}, "line 2: '1.5' in column 'flow' is no number with ','"),
+        ({"decimal": "comma", "missing": "off"}, "line 2: '1.5' in column 'flow' is not a number with ','"),
         ({"skip": 9}, "no data rows"),
     ],
     ids=str,
 )
-def test_a_correction_that_cannot_hold_is_refused(refusal, correction, expected):
-    assert expected in refusal(PUMPS, **correction)
+def test_a_correction_that_cannot_hold_is_rejected(read_error, correction, expected):
+    assert expected in read_error(PUMPS, **correction)

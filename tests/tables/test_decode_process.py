@@ -14,7 +14,7 @@ from tests.tables.writing import parquet, workbook
 ROWS = [["flow", "state"], [1.5, "ok"], [2, "worn"]]
 
 
-def test_parquet_types_become_features_or_are_set_aside(read):
+def test_parquet_types_become_features_or_are_ignored(read):
     columns = {
         "__index_level_0__": [4, 9],
         "seen": pl.Series([datetime(2024, 1, 1), datetime(2024, 1, 2)]).dt.replace_time_zone("UTC"),
@@ -49,18 +49,18 @@ def test_numbers_typed_as_text_follow_their_decimal_mark_and_true_numbers_do_not
     assert table.x.tolist() == [[0.5, 1250, 1.255], [1000.5, 2500, 2.125]]
 
 
-def test_the_first_sheet_with_a_table_is_read_unless_another_is_named(read, refusal):
+def test_the_first_sheet_with_a_table_is_read_unless_another_is_named(read, read_error):
     book = workbook(Cover=[["Pumps"]], May=ROWS, June=[*ROWS, [3, "ok"], ["low", "ok"]])
     assert read(book).warnings == ("The workbook has 3 sheets, and 'May' was read.",)
-    assert "row 5: 'low' in column 'flow'" in refusal(book, sheet="June")
-    assert "there is no sheet 'Jun'; did you mean 'June'?" in refusal(book, sheet="Jun")
+    assert "row 5: 'low' in column 'flow'" in read_error(book, sheet="June")
+    assert "there is no sheet 'Jun'; did you mean 'June'?" in read_error(book, sheet="Jun")
 
 
 @pytest.mark.parametrize(
     "content", [parquet({"a": [1], "y": [0]})[:-20], workbook(ROWS)[:-20]], ids=["Parquet", "xlsx"]
 )
-def test_a_file_that_is_cut_short_is_refused(refusal, content):
-    assert "cut short" in refusal(content)
+def test_a_file_that_is_cut_short_is_rejected(read_error, content):
+    assert "cut short" in read_error(content)
 
 
 def test_cancelling_ends_the_decoder(tmp_path):
@@ -79,7 +79,7 @@ def test_cancelling_ends_the_decoder(tmp_path):
     assert not decoders[0].is_running()
 
 
-def test_a_full_disk_does_not_pass_for_a_damaged_file(refusal):
+def test_a_full_disk_does_not_pass_for_a_damaged_file(read_error):
     pl.DataFrame({"x": [0.5] * 200_000, "y": [0, 1] * 100_000}).write_parquet(file := io.BytesIO())
     with small_disk():
-        assert "which cannot be written: File too large" in refusal(file.getvalue())
+        assert "which cannot be written: File too large" in read_error(file.getvalue())

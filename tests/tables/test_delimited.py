@@ -8,7 +8,7 @@ from driftlab.core.schema import Feature, Schema
 CLEAN = "flow,site,state\n1200.5,süd,ok\n-0.25,west,worn\n7,süd,ok\n"
 SEMICOLONS = CLEAN.replace(",", ";")
 COMMAS = SEMICOLONS.replace(".", ",")
-TWINS = {
+VARIANTS = {
     "clean": CLEAN,
     "semicolons": SEMICOLONS,
     "tabs": CLEAN.replace(",", "\t"),
@@ -43,9 +43,9 @@ TWINS = {
 }
 
 
-@pytest.mark.parametrize("form", TWINS)
-def test_an_ordinary_file_reads_as_its_clean_twin(read, form):
-    table = read(TWINS[form])
+@pytest.mark.parametrize("form", VARIANTS)
+def test_an_ordinary_file_reads_as_its_clean_version(read, form):
+    table = read(VARIANTS[form])
     assert table.schema == Schema((Feature("flow"), Feature("site", ("süd", "west"))), ("ok", "worn"), "state")
     assert table.x.tolist() == [[1200.5, 0], [-0.25, 1], [7, 0]]
     assert table.y.tolist() == [0, 1, 0]
@@ -58,7 +58,7 @@ def test_comments_above_numbers_between_spaces_are_skipped(read):
 
 
 def test_a_skipped_title_is_reported(read):
-    assert read(TWINS["title"]).warnings == ("Skipped the text above line 3 as a title.",)
+    assert read(VARIANTS["title"]).warnings == ("Skipped the text above line 3 as a title.",)
     assert read(CLEAN).warnings == ()
 
 
@@ -113,5 +113,5 @@ def test_other_columns_settle_what_a_mark_before_three_digits_means(read):
     ],
     ids=lambda value: value[:24],
 )
-def test_a_broken_or_ambiguous_file_is_refused_with_the_cause(refusal, text, expected):
-    assert expected in refusal(text)
+def test_a_broken_or_ambiguous_file_is_rejected_with_the_cause(read_error, text, expected):
+    assert expected in read_error(text)

@@ -22,14 +22,14 @@ def test_the_row_count_tells_a_rare_first_label_from_a_header(read):
     assert read(DATA, labels="kind\nrare\nusual\nusual\n").schema.classes == ("rare", "usual")
 
 
-def test_a_pair_must_agree_in_length(refusal):
-    message = refusal(DATA, labels="1\n0\n")
+def test_a_pair_must_agree_in_length(read_error):
+    message = read_error(DATA, labels="1\n0\n")
     assert "labels.txt: the number of labels is 2" in message
     assert "data.txt has 3 rows" in message
 
 
-def test_a_labels_file_with_several_columns_is_refused(refusal):
-    assert "one label a row" in refusal(DATA, labels="1,0\n0,1\n1,0\n")
+def test_a_labels_file_with_several_columns_is_rejected(read_error):
+    assert "one label a row" in read_error(DATA, labels="1,0\n0,1\n1,0\n")
 
 
 @pytest.mark.parametrize(
@@ -47,11 +47,11 @@ def test_a_labels_file_with_several_columns_is_refused(refusal):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_what_is_no_table_is_refused_by_name(refusal, content, cause):
-    assert cause in refusal(content).partition("data.txt: ")[2]
+def test_what_is_not_a_table_is_rejected_by_name(read_error, content, cause):
+    assert cause in read_error(content).partition("data.txt: ")[2]
 
 
-def test_a_path_that_cannot_be_read_is_refused(tmp_path, monkeypatch):
+def test_a_path_that_cannot_be_read_is_rejected(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"absent\.csv: cannot be read: no such file"):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="it is a folder"):

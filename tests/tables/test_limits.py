@@ -1,4 +1,4 @@
-"""Small files that would unpack to far more. Where a true bomb would be slow to make, the limit is lowered."""
+"""Small files that would unpack to far more. Where such a file would be slow to make, the limit is lowered."""
 
 import gzip
 import io
@@ -25,9 +25,9 @@ def repeated(line, megabytes):
     ],
     ids=["rows", "blank lines", "long rows", "one line"],
 )
-def test_five_gigabytes_in_a_small_gzip_file_are_refused_before_any_is_parsed(refusal, monkeypatch, content, cause):
-    monkeypatch.delattr(split_rows, "parse")
-    assert cause in refusal(content)
+def test_five_gigabytes_in_a_small_gzip_file_are_rejected_before_any_is_parsed(read_error, monkeypatch, content, cause):
+    monkeypatch.delattr(split_rows, "_read_csv")
+    assert cause in read_error(content)
 
 
 @pytest.mark.parametrize(
@@ -39,26 +39,28 @@ def test_five_gigabytes_in_a_small_gzip_file_are_refused_before_any_is_parsed(re
     ],
     ids=["gzip", "xlsx", "Parquet"],
 )
-def test_the_unpacked_size_is_limited(refusal, monkeypatch, content):
+def test_the_unpacked_size_is_limited(read_error, monkeypatch, content):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 15_000)
-    assert "unpacked, the file is over the limit" in refusal(content)
+    assert "unpacked, the file is over the limit" in read_error(content)
 
 
-def test_parquet_with_too_many_values_is_refused_by_its_footer(refusal, monkeypatch):
+def test_parquet_with_too_many_values_is_rejected_by_its_footer(read_error, monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 1000)
-    assert "limit of 1,000 values" in refusal(parquet({"a": pl.zeros(501, eager=True), "y": pl.zeros(501, eager=True)}))
+    assert "limit of 1,000 values" in read_error(
+        parquet({"a": pl.zeros(501, eager=True), "y": pl.zeros(501, eager=True)})
+    )
 
 
-def test_a_sheet_whose_two_cells_span_billions_cannot_exhaust_the_memory(refusal, monkeypatch):
+def test_a_sheet_whose_two_cells_span_billions_cannot_exhaust_the_memory(read_error, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKING_MEMORY", 300_000_000)
     content = io.BytesIO()
     with xlsxwriter.Workbook(content) as book:
         sheet = book.add_worksheet()
         sheet.write("A1", 1)
         sheet.write("ALL100000", 1)
-    assert "more memory than the limit" in refusal(content.getvalue())
+    assert "more memory than the limit" in read_error(content.getvalue())
 
 
-def test_sparse_rows_are_counted_before_they_are_expanded(refusal):
+def test_sparse_rows_are_counted_before_they_are_expanded(read_error):
     header = "".join(f"@attribute a{index} numeric\n" for index in range(5000))
-    assert "sparse rows expand" in refusal(f"@relation r\n{header}@data\n" + "{0 1}\n" * 10_001)
+    assert "sparse rows expand" in read_error(f"@relation r\n{header}@data\n" + "{0 1}\n" * 10_001)

@@ -14,10 +14,10 @@ from tests.tables.writing import parquet, workbook
 WORDS = st.sampled_from(["oak", "red fir", "a,b", "c;d", 'e"f', "it's", "érable", "5%x", "{g}", "h|i", "=j", "k\nl"])
 ANY_NUMBER = st.floats(allow_infinity=False, allow_nan=False)
 CENTS = st.integers(-(10**9), 10**9).map(lambda cents: cents / 100)
-SHARING_A_FOLDER = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+SHARED_TMP_PATH = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-class Drawn(NamedTuple):
+class RandomTable(NamedTuple):
     names: list
     rows: list
     """None is a missing value. The label is last."""
@@ -33,7 +33,7 @@ def tables(draw, numbers=ANY_NUMBER):
     full = [0.5, *map(draw, kinds[1:]), draw(label)]
     gappy = st.tuples(*(kind | st.none() for kind in (*kinds, label))).filter(lambda row: set(row) != {None})
     rows = draw(st.permutations([full, *draw(st.lists(gappy, max_size=12))]))
-    return Drawn([*(f"größe {index}" for index in range(len(kinds))), "class"], rows)
+    return RandomTable([*(f"größe {index}" for index in range(len(kinds))), "class"], rows)
 
 
 def assert_same(table, drawn):
@@ -53,7 +53,7 @@ def assert_same(table, drawn):
 
 
 @st.composite
-def storing(draw):
+def encodings(draw):
     """A function from text to the arguments of ``read``. Only UTF-16 without a mark needs its encoding given."""
     end, encoding = (
         draw(st.sampled_from(["\n", "\r\n", "\r"])),
@@ -73,10 +73,10 @@ def delimited(drawn, separator, number=repr, missing="?", quote_all=False, gap="
     return gap.join(separator.join(map(field, row)) for row in (drawn.names, *drawn.rows))
 
 
-@settings(SHARING_A_FOLDER, max_examples=80)
+@settings(SHARED_TMP_PATH, max_examples=80)
 @given(
     tables(),
-    storing(),
+    encodings(),
     st.sampled_from(",;\t| "),
     st.sampled_from(["", "?", "NA", "null"]),
     st.booleans(),
@@ -87,7 +87,7 @@ def test_delimited_text(read, drawn, store, separator, missing, quote_all, title
     assert_same(read(**store(title + delimited(drawn, separator, repr, missing, quote_all, gap))), drawn)
 
 
-@SHARING_A_FOLDER
+@SHARED_TMP_PATH
 @given(tables(CENTS), st.sampled_from(",;\t"), st.sampled_from([",.", ".,", " ,", "'.", "\u202f,"]), st.booleans())
 def test_decimal_and_thousands_marks(read, drawn, separator, marks, grouped):
     def number(value):
@@ -96,30 +96,30 @@ def test_decimal_and_thousands_marks(read, drawn, separator, marks, grouped):
     assert_same(read(delimited(drawn, separator, number)), drawn)
 
 
-@SHARING_A_FOLDER
-@given(tables(), storing(), st.integers(1, 40))
+@SHARED_TMP_PATH
+@given(tables(), encodings(), st.integers(1, 40))
 def test_the_size_of_the_blocks_changes_nothing(read, drawn, store, size):
     # The layout is told from the first block, so that one holds some rows.
     opening = next(row for row in drawn.rows if None not in row)
-    start = Drawn(drawn.names, [opening] * 3)
-    whole = Drawn(drawn.names, start.rows + drawn.rows)
+    start = RandomTable(drawn.names, [opening] * 3)
+    whole = RandomTable(drawn.names, start.rows + drawn.rows)
     head = len((delimited(start, ";") + "\n").replace("\n", "\r\n").encode("utf-16"))
     with mock.patch.multiple(text, HEAD_BYTES=head, BLOCK_BYTES=size):
         assert_same(read(**store(delimited(whole, ";"))), whole)
 
 
-@SHARING_A_FOLDER
+@SHARED_TMP_PATH
 @given(tables(), st.sampled_from(",;\t"), st.booleans())
 def test_a_pair_of_files_with_or_without_a_header(read, drawn, separator, header):
-    data = delimited(Drawn(drawn.names[:-1], [(1.5, *row[1:-1]) for row in drawn.rows]), separator)
-    labels = delimited(Drawn(["class"], [row[-1:] for row in drawn.rows]), "\t", quote_all=True)
+    data = delimited(RandomTable(drawn.names[:-1], [(1.5, *row[1:-1]) for row in drawn.rows]), separator)
+    labels = delimited(RandomTable(["class"], [row[-1:] for row in drawn.rows]), "\t", quote_all=True)
     names = drawn.names if header else [*(f"column {place}" for place in range(1, len(drawn.names))), "class"]
     table = read(data if header else data.partition("\n")[2], labels=labels, separator=separator)
-    assert_same(table, Drawn(names, [(1.5, *row[1:]) for row in drawn.rows]))
+    assert_same(table, RandomTable(names, [(1.5, *row[1:]) for row in drawn.rows]))
 
 
-@SHARING_A_FOLDER
-@given(tables(), storing(), st.sampled_from("'\""), st.sampled_from(["dense", "closing comma", "sparse"]))
+@SHARED_TMP_PATH
+@given(tables(), encodings(), st.sampled_from("'\""), st.sampled_from(["dense", "closing comma", "sparse"]))
 def test_arff(read, drawn, store, quote, form):
     def field(cell):
         if not isinstance(cell, str):
@@ -139,14 +139,14 @@ def test_arff(read, drawn, store, quote, form):
     assert_same(read(**store("\n".join(lines))), drawn)
 
 
-@settings(SHARING_A_FOLDER, max_examples=8)
+@settings(SHARED_TMP_PATH, max_examples=8)
 @given(tables())
 def test_parquet(read, drawn):
     assert_same(read(parquet(drawn.columns())), drawn)
 
 
 # The writer keeps 16 digits.
-@settings(SHARING_A_FOLDER, max_examples=8)
+@settings(SHARED_TMP_PATH, max_examples=8)
 @given(tables(st.floats(-1e300, 1e300).map(lambda value: float(f"{value:.16g}"))), st.tuples(*[st.integers(0, 3)] * 2))
 def test_a_workbook(read, drawn, corner):
     assert_same(read(workbook([drawn.names, *drawn.rows], corner)), drawn)

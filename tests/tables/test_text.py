@@ -28,11 +28,11 @@ def test_a_late_accent_is_read_right_wherever_a_block_ends(read, monkeypatch, en
         assert read(content).schema.classes == ("ok", "usé€")
 
 
-def test_a_byte_that_does_not_fit_the_encoding_is_reported_with_its_line(refusal, monkeypatch):
+def test_a_byte_that_does_not_fit_the_encoding_is_reported_with_its_line(read_error, monkeypatch):
     content = "a,y\n1,é\n".encode() + b"2,\xe9\n"
-    assert "line 3 is binary or in an unknown encoding" in refusal(content, encoding="utf-8")
+    assert "line 3 is binary or in an unknown encoding" in read_error(content, encoding="utf-8")
     monkeypatch.setattr(text, "HEAD_BYTES", 10)
-    assert "line 3 is binary or in an unknown encoding" in refusal(content)
+    assert "line 3 is binary or in an unknown encoding" in read_error(content)
 
 
 def test_utf_8_with_a_stray_byte_near_its_first_accent_is_taken_for_windows_1252_with_a_warning(read):
@@ -46,15 +46,15 @@ def test_another_code_page_gives_a_warning_until_it_is_chosen(read):
     assert (guessed.x.tolist(), guessed.y.tolist()) == (chosen.x.tolist(), chosen.y.tolist())
 
 
-def test_text_that_no_automatic_encoding_fits_is_refused_until_one_is_chosen(read, refusal):
+def test_text_that_no_automatic_encoding_fits_is_rejected_until_one_is_chosen(read, read_error):
     content = "a,y\n1,ア、イ\n".encode("cp932")
-    assert "choose its encoding, or save it as UTF-8" in refusal(content)
+    assert "choose its encoding, or save it as UTF-8" in read_error(content)
     assert read(content, encoding="cp932").schema.classes == ("ア、イ",)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf_16_without_a_byte_order_mark_is_refused_until_its_order_is_chosen(read, refusal, encoding):
+def test_utf_16_without_a_byte_order_mark_is_rejected_until_its_order_is_chosen(read, read_error, encoding):
     content = "a,y\n1,süd\n".encode(encoding)
-    assert "choose its encoding" in refusal(content)
-    assert "choose utf-16-le or utf-16-be" in refusal(content, encoding="utf-16")
+    assert "choose its encoding" in read_error(content)
+    assert "choose utf-16-le or utf-16-be" in read_error(content, encoding="utf-16")
     assert read(content, encoding=encoding).schema.classes == ("süd",)

@@ -35,7 +35,7 @@ def test_times_that_are_ambiguous_unordered_or_words_are_only_quoted(time_axis, 
     assert (found.ticks(0, 3, 5), found.label(0), found.label(3)) == ({}, times[0], times[2])
 
 
-def test_the_column_chosen_for_the_time_axis_is_set_aside_without_a_warning(read):
+def test_the_column_chosen_for_the_time_axis_is_ignored_without_a_warning(read):
     text = "when,x,y\n2024-01-01,1,0\n2024-01-02,2,1\n"
-    assert "'when' was set aside" in read(text).warnings[0]
+    assert "'when' was ignored" in read(text).warnings[0]
     assert (read(text, time="when").ignored, read(text, time="when").warnings) == (("when",), ())
