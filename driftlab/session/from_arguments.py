@@ -13,7 +13,7 @@ from driftlab.session.model import Session
 from driftlab.session.run import Run
 from driftlab.session.validation_messages import to_input_error
 from driftlab.streams.base import Stream
-from driftlab.streams.in_memory import InMemoryStream
+from driftlab.streams.table_stream import InMemoryStream
 from driftlab.tables.corrections import ROLES, Corrections
 
 _Settings = TypeVar("_Settings", bound=Settings)

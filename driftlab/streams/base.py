@@ -184,7 +184,7 @@ class Stream(Component):
         # The bare class stands in for the stream of a study.
         raise InputError("this session is a study, which has no stream")
 
-    def steer(self, plain: Source, request: Request) -> Source:
+    def steer(self, unsteered: Source, request: Request) -> Source:
         """What it opened unsteered, under the request's steering. Reading goes on where it had got to."""
         return self.open(request)
 

@@ -36,10 +36,10 @@ class BlackAndWhite(Stream):
         schema = Schema((Feature("constant"),), ("black", "white"), "colour")
         return Source(schema, request.length, _Walker(self, request))
 
-    def steer(self, plain: Source, request: Request) -> Source:
+    def steer(self, unsteered: Source, request: Request) -> Source:
         """A forced drift exchanges the colours."""
-        assert isinstance(plain.read, _Walker)
-        return replace(plain, read=_Walker(self, request, plain.read.place))
+        assert isinstance(unsteered.read, _Walker)
+        return replace(unsteered, read=_Walker(self, request, unsteered.read.place))
 
 
 class _Walker:
@@ -55,6 +55,8 @@ class _Walker:
         if count:
             self.place[:] = path[:, -1:]
         elapsed = np.arange(start, start + count)
-        white = ((path + self._world.half) % self._ring >= self._ring // 2) ^ (self._steering.jumped(elapsed) % 2 == 1)
+        white = ((path + self._world.half) % self._ring >= self._ring // 2) ^ (
+            self._steering.drift_count(elapsed) % 2 == 1
+        )
         seen = white ^ rng.events(self._slips, start, count, self._steering.noise(elapsed, self._world.noise))
         return np.ones((*seen.shape, 1)), seen.astype(np.int16)

@@ -9,9 +9,9 @@ from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
-from driftlab.streams.noise import corrupt
-from driftlab.streams.orders import spread
-from driftlab.streams.schedule import Schedule, nothing_to_move
+from driftlab.streams.noise import add_label_noise
+from driftlab.streams.orders import standard_deviation
+from driftlab.streams.schedule import Schedule, incremental_error
 from driftlab.streams.timeline import Timeline
 from driftlab.tables import Table
 
@@ -29,7 +29,7 @@ class Injection(Schedule):
 
     def check(self) -> None:
         if self.kind == "incremental" and self.what != "shift-features":
-            raise nothing_to_move("a swap of labels" if self.what == "swap-labels" else "a permutation of features")
+            raise incremental_error("a swap of labels" if self.what == "swap-labels" else "a permutation of features")
 
 
 class Injector:
@@ -45,8 +45,8 @@ class Injector:
         self._shifts = np.zeros(len(features))
         if injection.what == "shift-features":
             for index in alike.get(0, ()):
-                self._shifts[index] = injection.shift * spread(table.x[:, index])
-        if len(timeline.starts) or len(self._steering.jumps):
+                self._shifts[index] = injection.shift * standard_deviation(table.x[:, index])
+        if len(timeline.starts) or len(self._steering.drift_steps):
             self._require_an_effect()
         if any(self._steering.noises) and self._classes < 2:
             raise InputError("noise cannot be added, since the data has only one class", ("interventions",))
@@ -55,22 +55,22 @@ class Injector:
         """A changed copy of a block."""
         x, y = x.copy(), y.copy()
         steering = self._steering
-        regimes = steering.stretches(start, y.shape[1])
-        for first, count, blend in (stretch for regime in regimes for stretch in self._timeline.stretches(*regime)):
-            part, forced = np.s_[:, first - start : first - start + count], int(steering.jumped(first))
+        regimes = steering.segments(start, y.shape[1])
+        for first, count, blend in (stretch for regime in regimes for stretch in self._timeline.segments(*regime)):
+            part, forced = np.s_[:, first - start : first - start + count], int(steering.drift_count(first))
             blend = blend._replace(old=blend.old + forced, new=blend.new + forced)
             if blend.moving and self._injection.kind == "incremental":
                 x[part] += blend.mix(float)[:, None] * self._shifts
                 continue
             old = self._changed(x[part], y[part], blend.old)
             if blend.moving:
-                late = rng.uniforms(self._keys, first, count, 1) < blend.share[:, None]
+                late = rng.uniforms(self._keys, first, count, 1) < blend.fraction[:, None]
                 new = self._changed(x[part], y[part], blend.new)
                 old = np.where(late, new[0], old[0]), np.where(late[..., 0], new[1], old[1])
             x[part], y[part] = old
         if steering.noises:
             draws = rng.uniforms(self._slips, start, y.shape[1], 1)[..., 0]
-            corrupt(y, draws, steering.noise(np.arange(start, start + y.shape[1]), 0.0), self._classes)
+            add_label_noise(y, draws, steering.noise(np.arange(start, start + y.shape[1]), 0.0), self._classes)
         return x, y
 
     def _changed(self, x: Floats, y: Labels, stage: int) -> tuple[Floats, Labels]:

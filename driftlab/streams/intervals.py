@@ -117,20 +117,20 @@ class Intervals(Stream):
 
     def _progress(self, steering: Steering, elapsed: Integers) -> Floats:
         """How far along its way the input's law is, from 0 to 1."""
-        steps = _to_and_fro(steering.clock(elapsed), self._sweep)
+        steps = _to_and_fro(steering.drift_time(elapsed), self._sweep)
         return steps / self._sweep if self.motion == "morph" else steps * self.gamma
 
     def _offset(self, steering: Steering, elapsed: Integers) -> Any:
         """A forced drift moves the boundaries by a whole swing, to the side on which there is room."""
-        forced = steering.jumped(elapsed) if len(steering.jumps) else 0
+        forced = steering.drift_count(elapsed) if len(steering.jumps) else 0
         if not self.target_speed:
             return _OFFSET - _SWING * (forced % 2)
         reach = min(_steps_within(_SWING, self.target_speed), 2.0**40)
         leads = [reach]
-        for clock in steering.clock(steering.jumps).tolist():
+        for drift_time in steering.drift_time(steering.jumps).tolist():
             # Within either half of the way there and back, the target keeps its direction.
-            leads.append(leads[-1] + (reach if (clock + leads[-1]) % (2 * reach) < reach else -reach))
-        place = _to_and_fro(steering.clock(elapsed) + np.array(leads)[forced] % (4 * reach), 2 * reach)
+            leads.append(leads[-1] + (reach if (drift_time + leads[-1]) % (2 * reach) < reach else -reach))
+        place = _to_and_fro(steering.drift_time(elapsed) + np.array(leads)[forced] % (4 * reach), 2 * reach)
         return _OFFSET + self.target_speed * (place - reach)
 
     def _laws(self, steering: Steering, steps: Integers) -> Distributions:

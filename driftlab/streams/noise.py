@@ -7,7 +7,7 @@ import numpy as np
 from driftlab.core.schema import UNLABELLED, Floats, Labels
 
 
-def corrupt(y: Labels, draws: Floats, noise: Any, classes: int) -> None:
+def add_label_noise(y: Labels, draws: Floats, noise: Any, classes: int) -> None:
     """Replace by another each label whose draw is below its noise. One that is missing stays so."""
     hit = (draws < noise) & (y != UNLABELLED)
     if classes == 2:

@@ -53,7 +53,7 @@ def easy_first(table: Table) -> Integers:
     return np.argsort(places, kind="stable")
 
 
-def spread(column: Floats) -> float:
+def standard_deviation(column: Floats) -> float:
     """The standard deviation of the values that are present."""
     present = column[~np.isnan(column)]
     return float(present.std()) if len(present) else 0.0
@@ -68,6 +68,6 @@ def _distances(table: Table, rows: Integers) -> Floats:
         if feature.categories and len(own):
             shares = np.bincount(own.astype(np.int64), minlength=len(feature.categories)) / len(own)
             total[known] += 1 - 2 * shares[column[known].astype(np.int64)] + (shares**2).sum()
-        elif len(own) and (scale := spread(column)):
+        elif len(own) and (scale := standard_deviation(column)):
             total[known] += ((column[known] - own.mean()) / scale) ** 2
     return total

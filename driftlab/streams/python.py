@@ -14,7 +14,7 @@ from driftlab.core.errors import InputError, format_with_line
 from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
-from driftlab.streams.noise import corrupt
+from driftlab.streams.noise import add_label_noise
 from driftlab.streams.steering import InterventionKind
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 
@@ -76,9 +76,9 @@ class PythonStream(Stream):
     def unsupported_reason(self, kind: InterventionKind) -> str:
         return "Only its own code knows how it drifts, so that cannot be sped up." if kind == "speed" else ""
 
-    def steer(self, plain: Source, request: Request) -> Source:
+    def steer(self, unsteered: Source, request: Request) -> Source:
         """As on a file, a forced drift gives every class the label of the next, and noise comes on top of its own."""
-        return replace(plain, read=_Relabelled(plain, request))
+        return replace(unsteered, read=_Relabelled(unsteered, request))
 
     def _known_drifts(self, length: int) -> tuple[int, ...]:
         steps: set[int] = set()
@@ -94,15 +94,19 @@ class PythonStream(Stream):
 
 @dataclass(frozen=True)
 class _Relabelled:
-    plain: Source
+    unsteered: Source
     request: Request
 
     def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
-        x, y = self.plain.read(start, count)
-        steering, elapsed, classes = self.request.steering, np.arange(start, start + count), self.plain.schema.classes
-        y = np.where(y == UNLABELLED, y, (y + steering.jumped(elapsed)) % len(classes)).astype(np.int16)
+        x, y = self.unsteered.read(start, count)
+        steering, elapsed, classes = (
+            self.request.steering,
+            np.arange(start, start + count),
+            self.unsteered.schema.classes,
+        )
+        y = np.where(y == UNLABELLED, y, (y + steering.drift_count(elapsed)) % len(classes)).astype(np.int16)
         draws = rng.uniforms(self.request.keys("noise"), start, count, 1)[..., 0]
-        corrupt(y, draws, steering.noise(elapsed, 0.0), len(classes))
+        add_label_noise(y, draws, steering.noise(elapsed, 0.0), len(classes))
         return x, y
 
 

@@ -68,7 +68,7 @@ class Steering:
 
     def __init__(self, interventions: Iterable[Intervention] = ()) -> None:
         self.interventions = tuple(interventions)
-        self.jumps, self._noise_from, self.speed_from = (
+        self.drift_steps, self._noise_from, self.speed_steps = (
             np.array([one.at for one in self.interventions if one.kind == kind], np.int64)
             for kind in INTERVENTION_KINDS
         )
@@ -76,37 +76,37 @@ class Steering:
             [one.level for one in self.interventions if one.kind == kind] for kind in INTERVENTION_KINDS[1:]
         )
         # The step that leads to the first steered example is already taken at the new speed.
-        self._turns, self._paces = np.append(0, np.maximum(self.speed_from - 1, 0)), np.array([1.0, *self.speeds])
+        self._turns, self._paces = np.append(0, np.maximum(self.speed_steps - 1, 0)), np.array([1.0, *self.speeds])
         self._clocks = np.append(0, np.cumsum(np.diff(self._turns) * self._paces[:-1]))
 
-    def jumped(self, elapsed: Any) -> Any:
+    def drift_count(self, elapsed: Any) -> Any:
         """How many drifts have been forced."""
-        return np.searchsorted(self.jumps, elapsed, side="right")
+        return np.searchsorted(self.drift_steps, elapsed, side="right")
 
     def noise(self, elapsed: Any, usual: float) -> Any:
         return np.array([usual, *self.noises])[np.searchsorted(self._noise_from, elapsed, side="right")]
 
     def speed(self, elapsed: int) -> float:
-        return float(self._paces[np.searchsorted(self.speed_from, elapsed, side="right")])
+        return float(self._paces[np.searchsorted(self.speed_steps, elapsed, side="right")])
 
-    def clock(self, elapsed: Any) -> Any:
+    def drift_time(self, elapsed: Any) -> Any:
         """How many examples the unsteered stream would have taken to drift as far."""
         if not self.speeds:
             return elapsed
-        leg = np.searchsorted(self.speed_from, elapsed, side="right")
+        leg = np.searchsorted(self.speed_steps, elapsed, side="right")
         return self._clocks[leg] + self._paces[leg] * (elapsed - self._turns[leg])
 
-    def reaching(self, clocks: Integers | Floats, length: int) -> Integers:
+    def steps_reaching(self, clocks: Integers | Floats, length: int) -> Integers:
         """The first example at which the clock has reached each of these, or ``length`` if none of a run has."""
         # Dividing by the speed could round differently from the clock itself.
         low, high = np.zeros(len(clocks), np.int64), np.full(len(clocks), length)
         for _ in range(length.bit_length()):
             middle = (low + high) // 2
-            there = (self.clock(middle) >= clocks) | (middle == high)
+            there = (self.drift_time(middle) >= clocks) | (middle == high)
             low, high = np.where(there, low, middle + 1), np.where(there, middle, high)
         return high
 
-    def stretches(self, start: int, count: int) -> Iterator[tuple[int, int]]:
+    def segments(self, start: int, count: int) -> Iterator[tuple[int, int]]:
         """A block cut at the interventions: each part's start and count."""
         cuts = dict.fromkeys(one.at for one in self.interventions if start < one.at < start + count)
         return ((first, last - first) for first, last in pairwise([start, *cuts, start + count]))
@@ -114,9 +114,9 @@ class Steering:
     def changes(self, initial_noise: float) -> tuple[Span, ...]:
         """Where it makes the law jump."""
         moved = np.diff([initial_noise, *self.noises]) != 0
-        return tuple(Span(at, at) for at in np.union1d(self.jumps, self._noise_from[moved]).tolist() if at)
+        return tuple(Span(at, at) for at in np.union1d(self.drift_steps, self._noise_from[moved]).tolist() if at)
 
-    def apart_from(self, scheduled: Container[int]) -> "Steering":
+    def without_drifts_at(self, scheduled: Container[int]) -> "Steering":
         """Without the drifts that a schedule makes at the same step anyway. The two could cancel out."""
         return Steering(one for one in self.interventions if one.kind != "drift" or one.at not in scheduled)
 

@@ -41,7 +41,7 @@ def load_table(
             _last_read.update(stamps)
             return table
     _latest.clear()
-    table = clipped(read_table(path, label, labels, corrections, report, sheet))
+    table = clip_huge_values(read_table(path, label, labels, corrections, report, sheet))
     _latest[:] = [(key, table)]
     _last_read.update({file: file_stamp(file) for file in stamps})
     return table
@@ -79,7 +79,7 @@ def checksum(path: Path, report: ProgressCallback = no_progress) -> str | None:
     return _checksums[key]
 
 
-def clipped(table: Table) -> Table:
+def clip_huge_values(table: Table) -> Table:
     if not max(np.fmax.reduce(table.x, None), -np.fmin.reduce(table.x, None)) > LARGEST_VALUE:
         return table
     np.clip(table.x, -LARGEST_VALUE, LARGEST_VALUE, out=table.x)

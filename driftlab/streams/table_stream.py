@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import PrivateAttr
 
 from driftlab.core.component import parameter
 from driftlab.core.progress import ProgressCallback
@@ -11,10 +12,11 @@ from driftlab.core.schema import UNLABELLED, Floats, Labels
 from driftlab.streams import orders
 from driftlab.streams.base import Request, Source, Stream
 from driftlab.streams.injection import Injection, Injector
-from driftlab.streams.schedule import NO_PACE
+from driftlab.streams.schedule import NO_DRIFT_TO_SPEED_UP
 from driftlab.streams.steering import InterventionKind
+from driftlab.streams.table_cache import clip_huge_values
 from driftlab.streams.timeline import Timeline
-from driftlab.tables import Table
+from driftlab.tables import Corrections, Table
 from driftlab.tables.table import SORTED_BY_CLASS
 
 _EVEN_STAGES = 4
@@ -47,7 +49,7 @@ class TableStream(Stream):
         self.drift.check()
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
-        return NO_PACE if kind == "speed" and self.drift.is_empty else ""
+        return NO_DRIFT_TO_SPEED_UP if kind == "speed" and self.drift.is_empty else ""
 
     def open(self, request: Request) -> Source:
         self.check()
@@ -59,17 +61,21 @@ class TableStream(Stream):
         length = min(request.length or rows, rows)
         rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
         missing_labels = bool((table.y == UNLABELLED).any())
-        plain = Source(table.schema, length, rows_in_order, missing_labels, warnings, clip_outliers=self.clip_outliers)
-        return self.steer(plain, request)
+        unsteered = Source(
+            table.schema, length, rows_in_order, missing_labels, warnings, clip_outliers=self.clip_outliers
+        )
+        return self.steer(unsteered, request)
 
-    def steer(self, plain: Source, request: Request) -> Source:
+    def steer(self, unsteered: Source, request: Request) -> Source:
         """A forced drift is one more injected change, and noise comes on top of whatever the data has."""
-        assert isinstance(plain.read, _Rows)
-        timeline, steering = self.drift.steered(_EVEN_STAGES, plain.length, request.steering, jumps_alike=True)
+        assert isinstance(unsteered.read, _Rows)
+        timeline, steering = self.drift.steered(
+            _EVEN_STAGES, unsteered.length, request.steering, forced_like_scheduled=True
+        )
         injects = len(timeline.starts) or steering.interventions
         request = replace(request, steering=steering)
-        injector = Injector(self.drift, timeline, plain.read.table, request) if injects else None
-        return replace(plain, read=replace(plain.read, injector=injector), injected=timeline.spans)
+        injector = Injector(self.drift, timeline, unsteered.read.table, request) if injects else None
+        return replace(unsteered, read=replace(unsteered.read, injector=injector), injected=timeline.spans)
 
     def _order(self, table: Table, request: Request) -> orders.Order:
         if self.order == "shuffled":
@@ -99,3 +105,36 @@ class _Rows:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # Reading changes nothing, and the table may be most of the memory in use.
         return self
+
+
+# MERGED: Data that a program hands over, which no session file can name.
+
+
+class _Held:
+    """Equal only to itself and shared by copies, unlike the arrays in it."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def __deepcopy__(self, memo: object) -> "_Held":
+        return self
+
+
+class InMemoryStream(TableStream):
+    title = "Data in memory"
+
+    kind: str = "memory"
+    _held: _Held = PrivateAttr()
+
+    def with_data(self, data: Any, y: Any, corrections: Corrections) -> "InMemoryStream":
+        from driftlab.tables.frames import read_frame
+
+        stream = self.model_copy()
+        stream._held = _Held(clip_huge_values(read_frame(data, y, corrections)))
+        return stream
+
+    def table(self, report: ProgressCallback) -> Table:
+        return self._held.table
+
+    def open(self, request: Request) -> Source:
+        return replace(super().open(request), time_axis=self._held.table.time_axis if self.order == "as-is" else None)

@@ -29,7 +29,7 @@ class Blend(NamedTuple):
 
     old: int
     new: int
-    share: Any = 0.0
+    fraction: Any = 0.0
     """How far along they are: one number for all, or one each."""
 
     @property
@@ -39,7 +39,7 @@ class Blend(NamedTuple):
     def mix(self, parameters: Callable[[int], Any]) -> Any:
         """A stage's parameters, moved that far towards those of the next."""
         old = parameters(self.old)
-        return old + self.share * (parameters(self.new) - old) if self.moving else old
+        return old + self.fraction * (parameters(self.new) - old) if self.moving else old
 
 
 class Timeline:
@@ -70,10 +70,10 @@ class Timeline:
 
     def at(self, step: int) -> Blend:
         """The blend of one example, counted from 1."""
-        changes, share = divmod(float(self.progress(np.array([step - 1]))[0]), 1)
-        return Blend(self.stage(int(changes)), self.stage(int(changes) + (share > 0)), share)
+        changes, fraction = divmod(float(self.progress(np.array([step - 1]))[0]), 1)
+        return Blend(self.stage(int(changes)), self.stage(int(changes) + (fraction > 0)), fraction)
 
-    def stretches(self, start: int, count: int) -> Iterator[tuple[int, int, Blend]]:
+    def segments(self, start: int, count: int) -> Iterator[tuple[int, int, Blend]]:
         """A block cut wherever its two stages change: each part's start, count and blend."""
         complete = int(self._ends.searchsorted(start, side="right"))
         if not count or complete == len(self.starts) or self.starts[complete] >= start + count:

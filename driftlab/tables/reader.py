@@ -1,14 +1,17 @@
 """Building a table from a file's columns: choosing the label and the features, and encoding their values."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
-from driftlab.core.schema import UNLABELLED, Feature, Labels, Schema
+from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Labels, Schema
 from driftlab.tables.categories import encode_categories, label_warnings, late_classes, spelling_warnings
 from driftlab.tables.columns import LABEL_NAMES, Column, RawTable, mark_missing
 from driftlab.tables.corrections import DECIMAL_MARKS, Corrections
@@ -18,7 +21,7 @@ from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 from driftlab.tables.numeric_columns import DecimalMarks, detect_decimal_marks, to_numeric
 from driftlab.tables.roles import chosen_roles, find_column, find_label, reason_to_ignore
 from driftlab.tables.table import Table
-from driftlab.tables.time_column import parse_time_column
+from driftlab.tables.time_axis import TimeAxis
 
 
 def build_table(
@@ -97,3 +100,34 @@ def _encode_feature(
     if not role:
         warnings += spelling_warnings(column, categories)
     return Feature(column.name, categories, declared=bool(column.categories)), codes
+
+
+# MERGED: Parsing the column that holds the times of the examples.
+
+_TIMES = ("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M:%S%.fZ", "T%H:%M", " %I:%M:%S %p", " %I:%M %p")
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")
+
+
+def parse_time_column(column: Column, marks: DecimalMarks) -> TimeAxis:
+    if not column.cells.count():
+        raise InputError(f"the time column {column.name!r} has no values")
+    with suppress(InputError):
+        column = to_numeric(column, marks, is_label=True)
+    cells = column.cells.rechunk()
+    values = None if cells.has_nulls() else _parse_dates(cells) if cells.dtype == pl.String else cells
+    usable = values is not None and values.is_sorted() and not (values.to_physical().abs() > LARGEST_VALUE).any()
+    texts = cast(Sequence[str | float | None], cells)
+    return TimeAxis(column.name, texts, values.to_numpy() if values is not None and usable else None)
+
+
+def _parse_dates(cells: pl.Series) -> pl.Series | None:
+    """The dates, if there is exactly one way to parse them. 01/02/2024 alone has two, and stays text."""
+
+    def parse(texts: pl.Series, pattern: str) -> pl.Series:
+        return texts.str.to_datetime(pattern, time_unit="us", strict=False)
+
+    if not cells.head(1).str.contains(r"\d{4}").all():
+        return None
+    patterns = [date + time for date in _DATES for time in _TIMES if not parse(cells.head(1), date + time).has_nulls()]
+    candidates = [dates for pattern in patterns if not (dates := parse(cells, pattern)).has_nulls()]
+    return candidates[0] if candidates and all(candidates[0].equals(other) for other in candidates) else None

@@ -44,10 +44,10 @@ class Agrawal(RuleGenerator):
 
     kind: str = "agrawal"
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(_FEATURES, numbered_names(2))
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return {2: 50, 0: 85_000, 8: 250_000}
 
     def inputs(self, draws: Floats) -> Floats:

@@ -16,15 +16,15 @@ class Generator(ConceptFamily):
 
     def open(self, request: Request) -> Source:
         self.check()
-        own, sampler, oracle = self.columns(), Sampler(self, request), GeneratorOracle(self, request)
-        schema = replace(own, features=own.features + numeric_features(self.padding, "irrelevant"))
+        own, sampler, oracle = self.base_schema(), Sampler(self, request), GeneratorOracle(self, request)
+        schema = replace(own, features=own.features + numeric_features(self.extra_features, "irrelevant"))
         return Source(schema, sampler.timeline.length, sampler.read, oracle=oracle, distances=oracle.distances)
 
 
 class RuleGenerator(Generator):
     """One whose concepts are rules that label the same law of inputs."""
 
-    decided = True
+    deterministic = True
 
     def inputs(self, draws: Floats) -> Floats:
         """Make inputs of draws, which may be overwritten."""
@@ -37,6 +37,6 @@ class RuleGenerator(Generator):
         x = self.inputs(draws)
         return x, self.rule(x, concept).astype(np.int16)
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
-        classes = np.arange(len(self.columns().classes))
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+        classes = np.arange(len(self.base_schema().classes))
         return np.zeros(len(x)), (classes[:, None] == self.rule(x, concept)).astype(float)

@@ -3,7 +3,13 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, Drift, never_still, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import (
+    Concept,
+    Drift,
+    continuous_drift_parameter,
+    numbered_names,
+    numeric_features,
+)
 
 
 class Checkerboard(RuleGenerator):
@@ -23,12 +29,12 @@ class Checkerboard(RuleGenerator):
         "IEEE Transactions on Neural Networks 22."
     )
     concepts = 8
-    endless = movable = True
+    unlimited = interpolates = True
 
     kind: str = "checkerboard"
     side: float = parameter(0.5, "a: the side of a square.", ge=0.001, le=1)
     turn: float = parameter(45.0, "How far each change turns the board.", unit="degrees", ge=-3600, le=3600)
-    drift: Drift = never_still()
+    drift: Drift = continuous_drift_parameter()
 
     @property
     def concepts_differ(self) -> bool:
@@ -38,7 +44,7 @@ class Checkerboard(RuleGenerator):
     def moves_between_concepts(self) -> bool:
         return self.turn != 0
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Integers:

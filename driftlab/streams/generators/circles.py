@@ -16,11 +16,11 @@ class Circles(RuleGenerator):
     title = "Circles"
     formula = (r"y = 1 \text{ if } (x_1 - c)^2 + (x_2 - 0.5)^2 \leq r^2",)
     citation = "Gama, Medas, Castillo and Rodrigues (2004), Learning with drift detection, SBIA."
-    movable = True
+    interpolates = True
 
     kind: str = "circles"
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Flags:

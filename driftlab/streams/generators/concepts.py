@@ -9,7 +9,7 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Feature, Floats, Labels, Schema
 from driftlab.streams.base import Request, Stream, StreamFacts
-from driftlab.streams.schedule import NO_PACE, Schedule, nothing_to_move
+from driftlab.streams.schedule import NO_DRIFT_TO_SPEED_UP, Schedule, incremental_error
 from driftlab.streams.steering import UNSTEERED, InterventionKind, Steering
 from driftlab.streams.timeline import Blend, Timeline
 
@@ -31,11 +31,11 @@ class Drift(Schedule):
         return super().unused_parameters() | {"rule": {"strength"}, "noise": {"recurring"}}.get(self.what, set())
 
 
-def label_noise(default: float) -> Any:
+def noise_parameter(default: float) -> Any:
     return parameter(default, "The chance that a label is replaced by another.", ge=0, le=0.5)
 
 
-def never_still() -> Any:
+def continuous_drift_parameter() -> Any:
     reason = "When and how it changes. Left out, the changes are incremental and each lasts up to the next."
     return parameter(Drift(kind="incremental", width=None), reason)
 
@@ -60,18 +60,18 @@ Walk = Callable[[int, int], Floats]
 class ConceptFamily(Stream):
     concepts: ClassVar[int] = 4
     """How many share a run whose changes are evenly spaced."""
-    endless: ClassVar[bool] = False
+    unlimited: ClassVar[bool] = False
     """Whether there are always more. Otherwise the first follows the last."""
-    movable: ClassVar[bool] = False
+    interpolates: ClassVar[bool] = False
     """Whether there are concepts between any two."""
-    decided: ClassVar[bool] = False
+    deterministic: ClassVar[bool] = False
     """Whether the input alone decides the label, noise aside."""
     random_walk: ClassVar[bool] = False
     """Whether it has a ``walk``, so that its laws differ between repeats, and move between changes too."""
     noisy_labels: ClassVar[bool] = True
     """False if it puts the noise somewhere else itself."""
 
-    noise: float = label_noise(0.0)
+    noise: float = noise_parameter(0.0)
     irrelevant: int = parameter(0, "How many more features there are, which say nothing of the class.", ge=0, le=1000)
     concept: int = parameter(1, "The concept that the run begins with.", ge=1, le=10**6)
     drift: Drift = parameter(Drift(), "When and how it changes.")
@@ -79,19 +79,19 @@ class ConceptFamily(Stream):
     @property
     def draws(self) -> int:
         """How many uniform draws make an example."""
-        return len(self.columns().features)
+        return len(self.base_schema().features)
 
     @property
-    def padding(self) -> int:
+    def extra_features(self) -> int:
         """How many irrelevant features it leaves to be added after its own."""
         return self.irrelevant
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         raise NotImplementedError
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         """For some features that matter, a value that cuts their mass about in half."""
-        return dict.fromkeys(range(len(self.columns().features)), 0.5)
+        return dict.fromkeys(range(len(self.base_schema().features)), 0.5)
 
     def walk(self, request: Request) -> Walk:
         raise NotImplementedError
@@ -100,7 +100,7 @@ class ConceptFamily(Stream):
         """Make examples of draws, which may be overwritten."""
         raise NotImplementedError
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         """The log density of each input, up to a term that all concepts share, and each class's chance there.
 
         The chances are [class, row], and leave out label noise.
@@ -110,12 +110,12 @@ class ConceptFamily(Stream):
     def timeline(self, length: int) -> Timeline:
         return self.drift.timeline(self.concepts, length)
 
-    def course(self, length: int, steering: Steering) -> tuple[Timeline, Steering]:
-        return self.drift.steered(self.concepts, length, steering, jumps_alike=self.drift.what == "rule")
+    def steered_timeline(self, length: int, steering: Steering) -> tuple[Timeline, Steering]:
+        return self.drift.steered(self.concepts, length, steering, forced_like_scheduled=self.drift.what == "rule")
 
-    def under(self, steering: Steering, elapsed: int) -> Self:
+    def with_steering(self, steering: Steering, elapsed: int) -> Self:
         """The family whose own schedule gives an example the law that it has under this steering."""
-        concept, noise = self.concept + int(steering.jumped(elapsed)), float(steering.noise(elapsed, self.noise))
+        concept, noise = self.concept + int(steering.drift_count(elapsed)), float(steering.noise(elapsed, self.noise))
         unchanged = (concept, noise) == (self.concept, self.noise)
         return self if unchanged else self.model_copy(update={"concept": concept, "noise": noise})
 
@@ -127,7 +127,7 @@ class ConceptFamily(Stream):
     @property
     def moves_inputs(self) -> bool:
         """Whether the next concept has another law of the inputs too."""
-        return not self.decided
+        return not self.deterministic
 
     @property
     def moves_between_concepts(self) -> bool:
@@ -137,7 +137,7 @@ class ConceptFamily(Stream):
     def unused_parameters(self) -> set[str]:
         # One change leaves none to go back, and two concepts take turns anyway.
         single = self.drift.at is not None and len(self.drift.at) < 2
-        alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.endless
+        alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.unlimited
         return {"recurring"} if single or alternating else set()
 
     def drift_titles(self) -> dict[str, str]:
@@ -148,32 +148,32 @@ class ConceptFamily(Stream):
     def unsupported_reason(self, kind: InterventionKind) -> str:
         if kind == "drift" and not self.concepts_differ:
             return "With these settings its next concept is the same as its last."
-        return NO_PACE if kind == "speed" and self.drift.is_empty else ""
+        return NO_DRIFT_TO_SPEED_UP if kind == "speed" and self.drift.is_empty else ""
 
-    def number_in(self, stage: int) -> int:
+    def concept_at(self, stage: int) -> int:
         number = self.concept - 1 + (stage if self.drift.what == "rule" else 0)
-        return number if self.endless else number % self.concepts
+        return number if self.unlimited else number % self.concepts
 
-    def noise_in(self, stage: int) -> float:
+    def noise_at(self, stage: int) -> float:
         raised = self.drift.what == "noise" and stage % 2
         return self.noise + self.drift.strength * (0.5 - self.noise) if raised else self.noise
 
-    def half_favoured_in(self, stage: int) -> tuple[int, float, bool]:
+    def favoured_half_at(self, stage: int) -> tuple[int, float, bool]:
         """A feature, its middle, and whether the half is below that."""
-        middles = list(self.middles().items())
-        return *middles[(stage - 1) // 2 % len(middles)], bool(stage % 2)
+        medians = list(self.medians().items())
+        return *medians[(stage - 1) // 2 % len(medians)], bool(stage % 2)
 
     def describe_stage(self, stage: int) -> str:
         if self.drift.what == "rule":
-            return f"concept {self.number_in(stage) + 1}"
+            return f"concept {self.concept_at(stage) + 1}"
         if self.drift.what == "noise":
-            return f"noise {100 * self.noise_in(stage):.3g}%"
+            return f"noise {100 * self.noise_at(stage):.3g}%"
         if not stage or not self.draws:
             return "usual"
-        own = self.columns()
+        own = self.base_schema()
         if self.drift.what == "balance":
             return f"class {own.classes[(stage - 1) % len(own.classes)]}"
-        feature, _, below = self.half_favoured_in(stage)
+        feature, _, below = self.favoured_half_at(stage)
         return f"{own.features[feature].name} {'low' if below else 'high'}"
 
     def facts(self, length: int | None) -> StreamFacts:
@@ -186,11 +186,11 @@ class ConceptFamily(Stream):
         )
 
     def check(self) -> None:
-        if not self.endless and self.concept > self.concepts:
+        if not self.unlimited and self.concept > self.concepts:
             place, reason = ("stream", "concept"), f"{self.kind} has {self.concepts} concepts, not {self.concept:,}"
             raise InputError(reason, place, SuggestedFix("Begin with the first", place, 1))
-        if self.drift.kind == "incremental" and self.drift.what == "rule" and not self.movable:
-            raise nothing_to_move(f"the rule of {self.kind}")
+        if self.drift.kind == "incremental" and self.drift.what == "rule" and not self.interpolates:
+            raise incremental_error(f"the rule of {self.kind}")
 
 
 def numeric_features(count: int, stem: str = "x") -> tuple[Feature, ...]:
@@ -201,7 +201,7 @@ def numbered_names(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(count)))
 
 
-def normalised(log_weights: Floats) -> tuple[Floats, Floats]:
+def log_sum_and_softmax(log_weights: Floats) -> tuple[Floats, Floats]:
     """The log of the total over the first axis, and each part's share of it."""
     top = log_weights.max(axis=0)
     shares = np.exp(log_weights - top)

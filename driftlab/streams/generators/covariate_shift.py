@@ -9,7 +9,7 @@ from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
 from driftlab.streams.steering import Steering
 from driftlab.streams.timeline import Blend, Timeline
 
@@ -52,7 +52,7 @@ class CovariateShift(TwoNormals, Generator):
     formula = (r"x_1 \sim N(\mu, \sigma^2), \quad x_2 \sim N(0, 1), \quad y = 1 \text{ if } x_2 > x_1^2 - 1",)
     citation = f"After {SHIMODAIRA_CITATION}"
     concepts = 2
-    movable = True
+    interpolates = True
 
     kind: str = "covariate-shift"
     mode: Literal["inputs", "selection"] = parameter(
@@ -60,14 +60,14 @@ class CovariateShift(TwoNormals, Generator):
     )
     prior: float = parameter(0.1, "In the mode selection, the target's share of class 1.", ge=0.001, le=0.999)
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(2), numbered_names(2))
 
     @property
     def draws(self) -> int:
         return 3
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return {0: self.source_mean if self.mode == "inputs" else 0, 1: 0}
 
     def unused_parameters(self) -> set[str]:
@@ -80,14 +80,16 @@ class CovariateShift(TwoNormals, Generator):
 
     def describe_stage(self, stage: int) -> str:
         return (
-            ("source", "target")[self.number_in(stage)] if self.drift.what == "rule" else super().describe_stage(stage)
+            ("source", "target")[self.concept_at(stage)] if self.drift.what == "rule" else super().describe_stage(stage)
         )
 
     def open(self, request: Request) -> Source:
         source = super().open(request)
         if self.drift.what != "rule":
             return source
-        return replace(source, ratio=functools.partial(self._ratio, *self.course(source.length, request.steering)))
+        return replace(
+            source, ratio=functools.partial(self._ratio, *self.steered_timeline(source.length, request.steering))
+        )
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         x, (mean, deviation, prior) = rng.normals(draws[:, :2]), self._law(concept)
@@ -98,10 +100,10 @@ class CovariateShift(TwoNormals, Generator):
         x[:, 0] = mean + deviation * x[:, 0]
         return x, (x[:, 1] > parabola(x[:, 0])).astype(np.int16)
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         mean, deviation, prior = self._law(concept)
         if self.mode == "selection":
-            return normalised(
+            return log_sum_and_softmax(
                 normal_log_density(x[:, 0], _CENTRES[:, None], 1) + np.log([1 - prior, prior]).reshape(2, -1)
             )
         above = x[:, 1] > parabola(x[:, 0])
@@ -115,7 +117,10 @@ class CovariateShift(TwoNormals, Generator):
         self, timeline: Timeline, steering: Steering, x: Floats, y: Labels, source: range, target: range
     ) -> Floats:
         old, new = (
-            [(self.under(steering, at), range(at, at + size)) for at, size in steering.stretches(one.start, len(one))]
+            [
+                (self.with_steering(steering, at), range(at, at + size))
+                for at, size in steering.segments(one.start, len(one))
+            ]
             for one in (source, target)
         )
         # Where the rule and the noise stay, the chance of the label cancels.
@@ -123,7 +128,7 @@ class CovariateShift(TwoNormals, Generator):
 
         def log_mean(parts: list[tuple[CovariateShift, range]], total: int) -> Floats:
             logs = [law._log_density(timeline, x, y, own, labelled) + np.log(len(own) / total) for law, own in parts]
-            return normalised(np.array(logs))[0]
+            return log_sum_and_softmax(np.array(logs))[0]
 
         return np.exp(log_mean(new, len(target)) - log_mean(old, len(source)))
 
@@ -141,8 +146,8 @@ class CovariateShift(TwoNormals, Generator):
         else:
             shares, masses = np.arange(2.0), np.array([(1 - towards_target).sum(), towards_target.sum()])
         terms = []
-        for share, mass in zip(shares[masses > 0], masses[masses > 0], strict=True):
-            density, probabilities = self.weigh(x, Concept(Blend(0, 1, share), self.noise))
+        for fraction, mass in zip(shares[masses > 0], masses[masses > 0], strict=True):
+            density, probabilities = self.densities(x, Concept(Blend(0, 1, fraction), self.noise))
             label = self.noise + (1 - 2 * self.noise) * probabilities[y, np.arange(len(y))] if labelled else 1
             terms.append(density + np.log(np.maximum(label, _IMPOSSIBLE) * mass / len(steps)))
-        return normalised(np.array(terms))[0]
+        return log_sum_and_softmax(np.array(terms))[0]

@@ -7,8 +7,8 @@ from driftlab.streams.generators.base import Generator
 from driftlab.streams.generators.concepts import (
     Concept,
     Drift,
-    never_still,
-    normalised,
+    continuous_drift_parameter,
+    log_sum_and_softmax,
     numbered_names,
     numeric_features,
 )
@@ -27,13 +27,13 @@ class Gaussians(Generator):
         "clustering on nonstationary environments and extreme verification latency, SDM."
     )
     concepts = 8
-    endless = movable = True
+    unlimited = interpolates = True
 
     kind: str = "gaussians"
     classes: int = parameter(2, "C: the number of classes.", ge=2, le=100)
     radius: float = parameter(1.5, "r: the radius of the circle.", unit="standard deviations", ge=0, le=1000)
     turn: float = parameter(45.0, "How far each change moves the means round.", unit="degrees", ge=-3600, le=3600)
-    drift: Drift = never_still()
+    drift: Drift = continuous_drift_parameter()
 
     @property
     def draws(self) -> int:
@@ -51,18 +51,18 @@ class Gaussians(Generator):
     def moves_between_concepts(self) -> bool:
         return self.turn != 0 and self.radius > 0
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(2), numbered_names(self.classes))
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return {0: 0, 1: 0}
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         y = (self.classes * draws[:, 0]).astype(np.int16)
         return rng.normals(draws[:, 1:]) + self._means(y, concept), y
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
-        return normalised(self._means(np.arange(self.classes, dtype=np.int16), concept) @ x.T)
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+        return log_sum_and_softmax(self._means(np.arange(self.classes, dtype=np.int16), concept) @ x.T)
 
     def _means(self, y: Labels, concept: Concept) -> Floats:
         angle = concept.blend.mix(lambda number: np.radians(number * self.turn)) + 2 * np.pi / self.classes * y[:, None]

@@ -6,7 +6,7 @@ from driftlab.jit import kernel
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, Drift, Walk, label_noise, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, Drift, Walk, noise_parameter, numbered_names, numeric_features
 from driftlab.streams.steering import InterventionKind
 
 _REVERSAL = 0.1
@@ -24,15 +24,15 @@ class Hyperplane(RuleGenerator):
     title = "Rotating hyperplane"
     formula = (r"y = 1 \text{ if } \sum_j w_j x_j \geq \frac{1}{2} \sum_j w_j",)
     citation = "Hulten, Spencer and Domingos (2001), Mining time-changing data streams, KDD."
-    endless = movable = random_walk = True
+    unlimited = interpolates = random_walk = True
 
     kind: str = "hyperplane"
     features: int = parameter(10, "The number of features.", ge=1, le=10_000)
-    noise: float = label_noise(0.05)
+    noise: float = noise_parameter(0.05)
     speed: float = parameter(0.001, "How far each weight moves.", unit="per example", ge=0, le=1)
     drift: Drift = parameter(Drift(kind="none"), "When and how it changes besides. Left out, it does not.")
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(self.features), numbered_names(2))
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
@@ -71,7 +71,7 @@ class _Weights:
         # It stops at the last step rather than after it, so that asking for that one again costs nothing.
         last = start + max(count - 1, 0)
         steering = self._request.steering
-        for first, moves in steering.stretches(self._position + 1, last - self._position):
+        for first, moves in steering.segments(self._position + 1, last - self._position):
             pace, self._position = steering.speed(first), first + moves - 1
             _wander(self._turns, self._weights, self._moves, pace, first - 1, start, self._position, found)
         return found

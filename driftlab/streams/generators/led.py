@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Feature, Floats, Labels, Schema
-from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 # Top, upper left, upper right, middle, lower left, lower right, bottom.
@@ -35,21 +35,21 @@ class Led(SwappingGenerator):
     def draws(self) -> int:
         return 1 + self.width
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(
             tuple(Feature(light.name, numbered_names(2)) for light in numeric_features(self.width)), numbered_names(10)
         )
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return {4: 0.5, 1: 0.5}
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         y, lights = (10 * draws[:, 0]).astype(np.int16), draws[:, 1:]
         x = (lights < 0.5).astype(float)
         x[:, : self.relevant] = _LIT[y] ^ (lights[:, : self.relevant] < concept.noise)
-        return self.placed(x, concept.number), y
+        return self.permute(x, concept.number), y
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         segments, noise = self.found(x, concept.number)[0].T, max(concept.noise, _LEAST_NOISE)
         wrong = _LIT @ (1 - segments) + ~_LIT @ segments
-        return normalised(wrong * math.log(noise) + (self.relevant - wrong) * math.log1p(-noise))
+        return log_sum_and_softmax(wrong * math.log(noise) + (self.relevant - wrong) * math.log1p(-noise))

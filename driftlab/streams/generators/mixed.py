@@ -19,7 +19,7 @@ class Mixed(RuleGenerator):
 
     kind: str = "mixed"
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema((Feature("v", _TRUTHS), Feature("w", _TRUTHS), *numeric_features(2)), numbered_names(2))
 
     def inputs(self, draws: Floats) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Labels
 from driftlab.streams.base import BayesError, Request
-from driftlab.streams.generators.concepts import ConceptFamily, normalised
+from driftlab.streams.generators.concepts import ConceptFamily, log_sum_and_softmax
 from driftlab.streams.generators.sampler import Sampler
 from driftlab.streams.timeline import Blend
 
@@ -43,16 +43,16 @@ class GeneratorOracle:
         return probes.padded(x, start), y
 
     def probabilities(self, step: int, x: Floats) -> Floats:
-        return _Noiseless(self._first, len(x), step).weigh(x[:, : x.shape[1] - self._family.padding])[1]
+        return _Noiseless(self._first, len(x), step).densities(x[:, : x.shape[1] - self._family.extra_features])[1]
 
     def bayes_error(self, step: int) -> BayesError:
         family, law = self._family, self._bayes(step)
         mixes_rules = law.blend.moving and (family.drift.kind, family.drift.what) == ("gradual", "rule")
-        if family.decided and not mixes_rules:
+        if family.deterministic and not mixes_rules:
             return BayesError(float(self._probes.at(step - 1).concept(law.blend, None).noise), estimated=False)
         key = (law.key,)
         if self._wanders or key not in self._known:
-            _, probabilities = law.weigh(law.inputs())
+            _, probabilities = law.densities(law.inputs())
             self._known[key] = (float(1 - probabilities.max(axis=0).mean()),)
         return BayesError(self._known[key][0], estimated=True)
 
@@ -64,7 +64,7 @@ class GeneratorOracle:
             return 0.0, 0.0, 0.0
         if self._wanders or key not in self._known:
             x = after.inputs()
-            (log_old, old), (log_new, new) = before.weigh(x), after.weigh(x)
+            (log_old, old), (log_new, new) = before.densities(x), after.densities(x)
             ratio = np.exp(np.minimum(log_old - log_new, 700))
             if self._probes.selective:
                 # Both laws then cover the same inputs, so the mean is known to be 1.
@@ -80,7 +80,7 @@ class GeneratorOracle:
 
     def _laws(self, repeats: int) -> Callable[[int], "_Law"]:
         family = self._family
-        size = min(_RULED_EXAMPLES if family.decided else _OVERLAPPING_EXAMPLES, _MOST_DRAWS // family.draws)
+        size = min(_RULED_EXAMPLES if family.deterministic else _OVERLAPPING_EXAMPLES, _MOST_DRAWS // family.draws)
         sampler = Sampler(family, replace(self._request, repeats=repeats), "truth ")
         return functools.partial(_Law, sampler, math.ceil(max(size, _FEWEST_EXAMPLES) / repeats))
 
@@ -98,13 +98,13 @@ class _Law:
         x, _ = self._sampler.draw(0, self._count, self.blend, self._walk)
         return x.reshape(-1, x.shape[2])
 
-    def weigh(self, x: Floats) -> tuple[Floats, Floats]:
-        """As ``ConceptFamily.weigh``, with the schedule and the noise."""
-        old, new, share = self.blend
+    def densities(self, x: Floats) -> tuple[Floats, Floats]:
+        """As ``ConceptFamily.densities``, with the schedule and the noise."""
+        old, new, fraction = self.blend
         if not (self.blend.moving and self._sampler.family.drift.kind == "gradual"):
             return self._weigh_one(x, self.blend)
         (log_old, before), (log_new, after) = (self._weigh_one(x, Blend(stage, stage)) for stage in (old, new))
-        density, sides = normalised(np.stack([log_old + math.log1p(-share), log_new + math.log(share)]))
+        density, sides = log_sum_and_softmax(np.stack([log_old + math.log1p(-fraction), log_new + math.log(fraction)]))
         return density, sides[0] * before + sides[1] * after
 
     @functools.cached_property
@@ -114,7 +114,7 @@ class _Law:
     def _weigh_one(self, x: Floats, blend: Blend) -> tuple[Floats, Floats]:
         sampler, classes = self._sampler, self._sampler.classes
         concept = sampler.concept(blend, self._walk)
-        density, probabilities = sampler.family.weigh(x, concept)
+        density, probabilities = sampler.family.densities(x, concept)
         if sampler.selective:
             probabilities = probabilities * [
                 sampler.kept(x, np.full(len(x), label), blend)[:, 0] for label in range(classes)

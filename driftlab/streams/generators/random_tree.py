@@ -24,7 +24,7 @@ class RandomTree(RuleGenerator):
     title = "Random tree"
     formula = (r"y = \text{the class of the leaf that } x \text{ reaches}",)
     citation = "Domingos and Hulten (2000), Mining high-speed data streams, KDD."
-    endless = True
+    unlimited = True
 
     kind: str = "random-tree"
     numeric: int = parameter(5, "The number of numeric features.", ge=0, le=1000)
@@ -47,13 +47,13 @@ class RandomTree(RuleGenerator):
             place, reason = ("stream", "depth"), f"the tree could have more than {_MOST_LEAVES:,} leaves"
             raise InputError(reason, place, SuggestedFix(f"Make it {depth} deep", place, depth))
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         nominal = (
             Feature(feature.name, numbered_names(self.categories)) for feature in numeric_features(self.nominal, "c")
         )
         return Schema((*numeric_features(self.numeric), *nominal), numbered_names(self.classes))
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return dict(enumerate([0.5] * self.numeric + [self.categories // 2] * self.nominal))
 
     def inputs(self, draws: Floats) -> Floats:

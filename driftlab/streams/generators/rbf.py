@@ -7,7 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
 
 # Rounding can leave a squared distance a little below 0.
 _NEAREST = 1e-24
@@ -25,7 +25,7 @@ class Rbf(Generator):
     citation = (
         "Bifet, Holmes, Pfahringer, Kirkby and Gavaldà (2009), New ensemble methods for evolving data streams, KDD."
     )
-    endless = movable = True
+    unlimited = interpolates = True
 
     kind: str = "rbf"
     features: int = parameter(10, "The number of features.", ge=1, le=1000)
@@ -42,7 +42,7 @@ class Rbf(Generator):
     def concepts_differ(self) -> bool:
         return self.distance > 0
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(self.features), numbered_names(self.classes))
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
@@ -53,12 +53,12 @@ class Rbf(Generator):
         centres = self._centres(concept, chosen) if concept.blend.moving else self._centres(concept)[chosen]
         return centres + offsets, clouds.labels[chosen]
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         clouds, centres = self._clouds(), self._centres(concept)
         squares = np.maximum((centres**2).sum(axis=1)[:, None] - 2 * centres @ x.T + (x**2).sum(axis=1), _NEAREST)
         # The normal density of the distance, spread over the sphere of that radius.
         logs = np.log(clouds.weights / clouds.spreads)[:, None] - squares / (2 * clouds.spreads[:, None] ** 2)
-        density, shares = normalised(logs - (self.features - 1) / 2 * np.log(squares))
+        density, shares = log_sum_and_softmax(logs - (self.features - 1) / 2 * np.log(squares))
         return density, (np.arange(self.classes)[:, None] == clouds.labels) @ shares
 
     def _clouds(self) -> "_Clouds":

@@ -10,7 +10,7 @@ from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
 from driftlab.streams.generators.concepts import Concept, ConceptFamily
-from driftlab.streams.noise import corrupt
+from driftlab.streams.noise import add_label_noise
 from driftlab.streams.timeline import Blend
 
 
@@ -20,8 +20,8 @@ class Sampler:
     def __init__(self, family: ConceptFamily, request: Request, role: str = "") -> None:
         assert request.length is not None, "a session fills in a generator's length"
         self.family, self.repeats = family, request.repeats
-        self.timeline, self._steering = family.course(request.length, request.steering)
-        self.classes = len(family.columns().classes)
+        self.timeline, self._steering = family.steered_timeline(request.length, request.steering)
+        self.classes = len(family.base_schema().classes)
         self.selective = family.drift.what in ("inputs", "balance")
         """Whether it drifts by dropping examples, which leaves all else about them as it was."""
         self._draws = family.draws
@@ -31,14 +31,14 @@ class Sampler:
     def at(self, elapsed: int) -> "Sampler":
         """The one to draw with after so many examples, given the interventions up to there."""
         steered = copy.copy(self)
-        steered.family = self.family.under(self._steering, elapsed)
+        steered.family = self.family.with_steering(self._steering, elapsed)
         return steered
 
     def read(self, start: int, count: int) -> tuple[Floats, Labels]:
         parts = [
             self.at(first).draw(first, size, blend, self._walk(first, size) if self._walk else None)
-            for regime in self._steering.stretches(start, count)
-            for first, size, blend in self.timeline.stretches(*regime)
+            for regime in self._steering.segments(start, count)
+            for first, size, blend in self.timeline.segments(*regime)
         ]
         x, y = parts[0] if len(parts) == 1 else (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
         return self.padded(x, start), y
@@ -50,20 +50,20 @@ class Sampler:
     def draw(self, start: int, count: int, blend: Blend, walk: Floats | None) -> tuple[Floats, Labels]:
         """Examples with the family's own features, as [repeat, step]."""
         if blend.moving and self.family.drift.kind == "gradual":
-            late = rng.uniforms(self._keys("mixture"), start, count, 1)[..., 0] < blend.share
+            late = rng.uniforms(self._keys("mixture"), start, count, 1)[..., 0] < blend.fraction
             (x, y), (new_x, new_y) = (self.draw(start, count, Blend(stage, stage), walk) for stage in blend[:2])
-            if self.selective or not self.family.decided:
+            if self.selective or not self.family.deterministic:
                 np.copyto(x, new_x, where=late[..., None])
             return x, y + late * (new_y - y)
         if blend.moving:
-            blend = blend._replace(share=np.broadcast_to(blend.share, (self.repeats, count)).reshape(-1, 1))
+            blend = blend._replace(fraction=np.broadcast_to(blend.fraction, (self.repeats, count)).reshape(-1, 1))
         concept = self.concept(blend, walk)
         x, y = self.candidates(start, count, concept)
         if self.selective and (blend.old or blend.new):
             self._select(x, y, start, count, blend, concept)
         if self.family.noisy_labels and np.any(concept.noise):
             draws = rng.uniforms(self._keys("noise"), start, count, 1).reshape(-1, 1)
-            corrupt(y[:, None], draws, concept.noise, self.classes)
+            add_label_noise(y[:, None], draws, concept.noise, self.classes)
         return x.reshape(self.repeats, count, x.shape[1]), y.reshape(self.repeats, count)
 
     def candidates(self, start: int, count: int, concept: Concept) -> tuple[Floats, Labels]:
@@ -72,15 +72,15 @@ class Sampler:
         return self.family.draw(draws.reshape(-1, self._draws), concept)
 
     def padded(self, x: Floats, start: int) -> Floats:
-        if not self.family.padding:
+        if not self.family.extra_features:
             return np.ascontiguousarray(x)
-        extra = rng.uniforms(self._keys("irrelevant"), start, x.shape[1], self.family.padding)
+        extra = rng.uniforms(self._keys("irrelevant"), start, x.shape[1], self.family.extra_features)
         return np.concatenate([x, extra], axis=2)
 
     def concept(self, blend: Blend, walk: Floats | None) -> Concept:
         family = self.family
-        numbers = Blend(family.number_in(blend.old), family.number_in(blend.new), blend.share)
-        noise = blend.mix(family.noise_in) if family.drift.what == "noise" else family.noise
+        numbers = Blend(family.concept_at(blend.old), family.concept_at(blend.new), blend.fraction)
+        noise = blend.mix(family.noise_at) if family.drift.what == "noise" else family.noise
         return Concept(numbers, noise, None if walk is None else walk.reshape(-1, walk.shape[-1]))
 
     def kept(self, x: Floats, y: Labels | Integers, blend: Blend) -> Floats:
@@ -89,7 +89,7 @@ class Sampler:
         def favoured(stage: int) -> Any:
             if self.family.drift.what == "balance":
                 return y == (stage - 1) % self.classes
-            feature, middle, below = self.family.half_favoured_in(stage)
+            feature, middle, below = self.family.favoured_half_at(stage)
             return (x[:, feature] < middle) == below
 
         def probabilities(stage: int) -> Floats:
@@ -104,7 +104,7 @@ class Sampler:
             repeats, steps = np.divmod(rows, count)
             keys = self._keys(f"attempt {attempt}")[repeats]
             draws = rng.uniforms_at(keys, start + steps, 1 + self._draws)
-            own = blend._replace(share=blend.share[rows]) if blend.moving else blend
+            own = blend._replace(fraction=blend.fraction[rows]) if blend.moving else blend
             dropped = draws[:, 0] >= self.kept(x[rows], y[rows], own)[:, 0]
             rows, attempt = rows[dropped], attempt + 1
             walk = None if concept.walk is None else concept.walk[rows]

@@ -6,7 +6,7 @@ from pydantic import Field
 from driftlab.core.component import parameter
 from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, label_noise, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, noise_parameter, numbered_names, numeric_features
 
 
 class Sea(RuleGenerator):
@@ -18,10 +18,10 @@ class Sea(RuleGenerator):
     title = "SEA concepts"
     formula = (r"y = 1 \text{ if } x_1 + x_2 \leq \theta",)
     citation = "Street and Kim (2001), A streaming ensemble algorithm (SEA) for large-scale classification, KDD."
-    movable = True
+    interpolates = True
 
     kind: str = "sea"
-    noise: float = label_noise(0.1)
+    noise: float = noise_parameter(0.1)
     thresholds: tuple[Annotated[float, Field(ge=0, le=20)], ...] = parameter(
         (8.0, 9.0, 7.0, 9.5), "θ of each concept, from 0 to 20.", min_length=1, max_length=100
     )
@@ -34,10 +34,10 @@ class Sea(RuleGenerator):
     def concepts_differ(self) -> bool:
         return len(set(self.thresholds)) > 1
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(3), numbered_names(2))
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return {0: 5, 1: 5}
 
     def inputs(self, draws: Floats) -> Floats:

@@ -17,7 +17,7 @@ class Sine(RuleGenerator):
 
     kind: str = "sine"
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Flags:

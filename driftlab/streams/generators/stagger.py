@@ -28,7 +28,7 @@ class Stagger(RuleGenerator):
 
     kind: str = "stagger"
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(_FEATURES, numbered_names(2))
 
     def inputs(self, draws: Floats) -> Floats:

@@ -13,7 +13,7 @@ class SwappingGenerator(Generator):
     """Its irrelevant features are of the same kind as the others, so that they can take their places."""
 
     relevant: ClassVar[int]
-    endless = True
+    unlimited = True
 
     swaps: int = parameter(
         3,
@@ -28,13 +28,13 @@ class SwappingGenerator(Generator):
         return self.relevant + self.irrelevant
 
     @property
-    def padding(self) -> int:
+    def extra_features(self) -> int:
         return 0
 
     def unused_parameters(self) -> set[str]:
         return super().unused_parameters() | (set() if self.irrelevant else {"swaps"})
 
-    def placed(self, x: Floats, number: int) -> Floats:
+    def permute(self, x: Floats, number: int) -> Floats:
         """Inputs that have the relevant features first, as a concept shows them."""
         return x.take(self._order(number), axis=1) if number else x
 

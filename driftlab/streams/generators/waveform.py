@@ -2,7 +2,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
-from driftlab.streams.generators.concepts import Concept, normalised, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 _WAVES = np.maximum(6.0 - np.abs(np.arange(1, 22) - np.array([[7], [15], [11]])), 0)
@@ -29,18 +29,18 @@ class Waveform(SwappingGenerator):
     def draws(self) -> int:
         return 2 + self.width
 
-    def columns(self) -> Schema:
+    def base_schema(self) -> Schema:
         return Schema(numeric_features(self.width), numbered_names(3))
 
-    def middles(self) -> dict[int, float]:
+    def medians(self) -> dict[int, float]:
         return {6: 2.5, 10: 3.3, 14: 2.5}
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         y, x = (3 * draws[:, 0]).astype(np.int16), rng.normals(draws[:, 2:])
         x[:, : self.relevant] += _STARTS[y] + draws[:, 1:2] * _WAYS[y]
-        return self.placed(x, concept.number), y
+        return self.permute(x, concept.number), y
 
-    def weigh(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
+    def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         """The density is taken against that of pure noise. Its integral over u is a difference of two normal tails."""
         from scipy.special import log_ndtr
 
@@ -51,4 +51,4 @@ class Waveform(SwappingGenerator):
         inside = np.minimum(along, length - along)
         near, far = log_ndtr(inside), log_ndtr(inside - length)
         start = _STARTS @ wave - (_STARTS**2).sum(axis=1, keepdims=True) / 2
-        return normalised(start + along**2 / 2 + near + np.log1p(-np.exp(far - near)) - np.log(length))
+        return log_sum_and_softmax(start + along**2 / 2 + near + np.log1p(-np.exp(far - near)) - np.log(length))

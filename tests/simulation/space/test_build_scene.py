@@ -12,7 +12,9 @@ from driftlab.streams.generators.concepts import ConceptFamily
 from tests.experiments import experiment, vote
 from tests.scenes import inputs_at, scene_of, stopped_at, table_file
 
-RULED = sorted(kind for kind, family in Stream.kinds.items() if issubclass(family, ConceptFamily) and family.decided)
+RULED = sorted(
+    kind for kind, family in Stream.kinds.items() if issubclass(family, ConceptFamily) and family.deterministic
+)
 
 
 @pytest.mark.parametrize("kind", [*RULED, "intervals"])

@@ -28,7 +28,7 @@ drifts = st.fixed_dictionaries(
 @settings(max_examples=20, derandomize=True, deadline=None)
 @given(drifts, st.sets(st.integers(0, LENGTH), max_size=5))
 def test_rows_depend_on_neither_the_blocks_nor_the_number_of_repeats(kind, drift, cuts):
-    if (drift["kind"], drift["what"]) == ("incremental", "rule") and not Stream.kinds[kind].movable:
+    if (drift["kind"], drift["what"]) == ("incremental", "rule") and not Stream.kinds[kind].interpolates:
         drift["kind"] = "gradual"
     stream = {"kind": kind, "drift": drift, "noise": 0.1, "irrelevant": 3}
     source = opened(stream, LENGTH, repeats=2)
