@@ -73,7 +73,7 @@ class Intervals(Stream):
             facts,
             gamma=float(max([facts.gamma or 0.0, *(self._largest_step(*regime) for regime in regimes), *jumps])),
             noise=max([self.noise, *steering.noises]),
-            fixed_target=facts.fixed_target and not steering.jumps.any(),
+            fixed_target=facts.fixed_target and not steering.drift_steps.any(),
             continuous_drift=bool(facts.gamma),
         )
 
@@ -122,12 +122,12 @@ class Intervals(Stream):
 
     def _offset(self, steering: Steering, elapsed: Integers) -> Any:
         """A forced drift moves the boundaries by a whole swing, to the side on which there is room."""
-        forced = steering.drift_count(elapsed) if len(steering.jumps) else 0
+        forced = steering.drift_count(elapsed) if len(steering.drift_steps) else 0
         if not self.target_speed:
             return _OFFSET - _SWING * (forced % 2)
         reach = min(_steps_within(_SWING, self.target_speed), 2.0**40)
         leads = [reach]
-        for drift_time in steering.drift_time(steering.jumps).tolist():
+        for drift_time in steering.drift_time(steering.drift_steps).tolist():
             # Within either half of the way there and back, the target keeps its direction.
             leads.append(leads[-1] + (reach if (drift_time + leads[-1]) % (2 * reach) < reach else -reach))
         place = _to_and_fro(steering.drift_time(elapsed) + np.array(leads)[forced] % (4 * reach), 2 * reach)
