@@ -1,4 +1,4 @@
-"""The upkeep of SAM-kNN's long-term memory: cleaning out contradictions, and halving by clustering."""
+"""SAM-kNN's long-term memory: cleaning it of contradictions, and compressing it by clustering."""
 
 import math
 
@@ -11,94 +11,93 @@ from driftlab.learners.neighbours.store import (
     UPDATES,
     WEIGHT,
     NeighbourStore,
-    blend,
-    gather,
-    relocate,
-    survey_from,
+    interpolate,
+    move_example,
 )
 from driftlab.numeric import rng
 
 
 @kernel.noinline
-def agreement(store: NeighbourStore, slot: int, found: int, y: int) -> float:
-    """The squared distance to the farthest of the neighbours just found that has class ``y``, or else 0."""
+def cleaning_radius(store: NeighbourStore, slot: int, count: int, y: int) -> float:
+    """Return the squared distance to the farthest of the neighbours just found that has class ``y``, or else 0."""
     radius = 0.0
-    for rank in range(found):
-        if store.labels[slot, store.nearest_places[rank]] == y:
-            radius = store.squares[store.nearest_places[rank]]
+    for rank in range(count):
+        if store.labels[slot, store.neighbours[rank]] == y:
+            radius = store.sq_distances[store.neighbours[rank]]
     return radius
 
 
 @kernel.noinline
-def clean(store: NeighbourStore, slot: int, found: int, y: int, radius: float, end: int) -> int:
-    """Drop the neighbours just found that contradict ``y`` within a radius. Return the new end of their run."""
-    nearest = store.nearest_places
-    for rank in range(found):
-        place = nearest[rank]
-        if store.labels[slot, place] != y and store.squares[place] <= radius:
+def clean(store: NeighbourStore, slot: int, count: int, y: int, radius: float, end: int) -> int:
+    """Drop the neighbours just found that contradict ``y`` within a radius. Return the new end of their range."""
+    nearest = store.neighbours
+    for rank in range(count):
+        index = nearest[rank]
+        if store.labels[slot, index] != y and store.sq_distances[index] <= radius:
             end -= 1
-            relocate(store, slot, end, place)
-            store.squares[place] = store.squares[end]
-            for later in range(rank + 1, found):
+            move_example(store, slot, end, index)
+            store.sq_distances[index] = store.sq_distances[end]
+            for later in range(rank + 1, count):
                 if nearest[later] == end:
-                    nearest[later] = place
+                    nearest[later] = index
     return end
 
 
 @kernel.noinline
-def sift(store: NeighbourStore, slot: int, first: int, start: int, end: int, k: int) -> int:
-    """Clean the places from ``first`` to ``start`` by each one from there to ``end``. Return where those left end."""
+def clean_against_window(store: NeighbourStore, slot: int, first: int, start: int, end: int, k: int) -> int:
+    """Clean the range ``first:start`` against each example of the window ``start:end``, and return its new end."""
     left = start
-    for place in range(start, end):
-        y = int(store.labels[slot, place])
-        survey_from(store, slot, place, start, end)
-        found = gather(store, slot, start, place, gather(store, slot, place + 1, end, 0, k), k)
-        radius = agreement(store, slot, found, y)
-        survey_from(store, slot, place, first, left)
-        left = clean(store, slot, gather(store, slot, first, left, 0, k), y, radius, left)
+    for index in range(start, end):
+        y = int(store.labels[slot, index])
+        store.measure_from_stored(slot, index, start, end)
+        count = store.select_nearest(slot, start, index, store.select_nearest(slot, index + 1, end, 0, k), k)
+        radius = cleaning_radius(store, slot, count, y)
+        store.measure_from_stored(slot, index, first, left)
+        left = clean(store, slot, store.select_nearest(slot, first, left, 0, k), y, radius, left)
     return left
 
 
 @kernel.noinline
-def halve(store: NeighbourStore, slot: int, end: int, key: np.uint64, owners: Integers) -> int:
-    """Replace each class among the first places by half as many cluster means, and return how many are left."""
-    labels, weights, gaps = store.labels[slot], store.attributes[slot, WEIGHT], store.attributes[slot, SCORE]
-    draws = store.counters[slot, UPDATES] * store.most_places
-    for label in range(len(store.ballot)):
+def compress_by_clustering(store: NeighbourStore, slot: int, end: int, key: np.uint64, cluster_of: Integers) -> int:
+    """Replace each class among the first ``end`` examples by half as many cluster means, and return the new end."""
+    labels, weights, distances = store.labels[slot], store.attributes[slot, WEIGHT], store.attributes[slot, SCORE]
+    draws = store.counters[slot, UPDATES] * store.max_size
+    for label in range(len(store.votes)):
         members = 0
-        for place in range(end):
-            gaps[place] = 1.0 if labels[place] == label else 0.0
-            members += int(labels[place] == label)
-        spread = float(members)
-        # k-means++: a seed is drawn with a chance in proportion to its squared distance from the earlier ones.
-        for turn in range(max(members // 2, min(members, 1))):
-            seed, left = -1, rng.uniform(key, draws) * spread
+        for index in range(end):
+            distances[index] = 1.0 if labels[index] == label else 0.0
+            members += int(labels[index] == label)
+        distance_sum = float(members)
+        # k-means++: a seed is drawn with probability proportional to its squared distance from the earlier ones.
+        for cluster in range(max(members // 2, min(members, 1))):
+            seed, left = -1, rng.uniform(key, draws) * distance_sum
             draws += 1
-            for place in range(end):
-                if gaps[place] > 0 and left >= 0:
-                    seed, left = place, left - gaps[place]
+            for index in range(end):
+                if distances[index] > 0 and left >= 0:
+                    seed, left = index, left - distances[index]
             if seed < 0:
                 break
-            survey_from(store, slot, seed, 0, end)
-            store.squares[seed], spread = 0.0, 0.0
-            for place in range(end):
-                if store.squares[place] < (math.inf if turn == 0 and labels[place] == label else gaps[place]):
-                    gaps[place], owners[place] = store.squares[place], seed
-                spread += gaps[place]
+            store.measure_from_stored(slot, seed, 0, end)
+            store.sq_distances[seed], distance_sum = 0.0, 0.0
+            for index in range(end):
+                closest = math.inf if cluster == 0 and labels[index] == label else distances[index]
+                if store.sq_distances[index] < closest:
+                    distances[index], cluster_of[index] = store.sq_distances[index], seed
+                distance_sum += distances[index]
 
-    sizes = gaps
-    for place in range(end):
-        sizes[place] = 1.0
-    for place in range(end):
-        seed = owners[place]
-        if seed != place:
-            weights[seed] += weights[place]
+    sizes = distances
+    for index in range(end):
+        sizes[index] = 1.0
+    for index in range(end):
+        seed = cluster_of[index]
+        if seed != index:
+            weights[seed] += weights[index]
             sizes[seed] += 1
-            blend(store, slot, place, seed, weights[place] / weights[seed])
+            interpolate(store, slot, index, seed, weights[index] / weights[seed])
     kept = 0
-    for place in range(end):
-        if owners[place] == place:
-            weights[place] /= sizes[place]
-            relocate(store, slot, place, kept)
+    for index in range(end):
+        if cluster_of[index] == index:
+            weights[index] /= sizes[index]
+            move_example(store, slot, index, kept)
             kept += 1
     return kept

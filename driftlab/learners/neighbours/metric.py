@@ -1,4 +1,4 @@
-"""The distance between examples, with each feature in units of its range, weighted by how it parts the classes."""
+"""The distance between examples, with each feature scaled by its range and by how well it separates the classes."""
 
 import math
 from typing import NamedTuple
@@ -11,13 +11,13 @@ from driftlab.learners.core.arrays import fill, total, zeros
 from driftlab.learners.core.columns import COUNT, MEAN, MIN_VARIANCE, SQUARES, accumulate
 from driftlab.learners.core.protocol import BuildContext
 
-_CENTRE, _SCALE, _SPREAD = range(3)
-# Values more than five standard deviations from the mean have no say in a scale.
-_WILD = 25.0
+_MEAN, _SCALE, _STD = range(3)
+# Values more than five standard deviations from the mean are outliers, and do not affect a scale.
+_OUTLIER_VARIANCES = 25.0
 # A feature that alone says nothing of the class may still matter beside others. Among few examples, any may.
-_LEAST_RELEVANCE, _DOUBTFUL_EXAMPLES = 0.01, 10
-# The most that one feature adds to a distance, so that a wild value leaves the others some digits.
-_FARTHEST = 1e5
+_MIN_RELEVANCE, _PRIOR_EXAMPLES = 0.01, 10
+# The most that one feature adds to a distance, so that an outlier does not round the other features away.
+_MAX_DIFFERENCE = 1e5
 
 
 @kernel.state
@@ -25,28 +25,31 @@ class Metric(NamedTuple):
     arities: Integers
     """Each feature's number of categories, 0 if it is numeric."""
     units: Floats
-    """[slot, centre or scale, feature]"""
+    """[slot, mean, scale or standard deviation, feature]"""
     class_moments: Floats
     """Scratch: [moment, class], with a last column for all classes."""
-    class_tallies: Floats
+    class_counts: Floats
     """Scratch: [class, category], with a last row for all classes."""
     standardised: bool
 
+    def reset(self, slot: int) -> None:
+        fill(self.units[slot], 0.0)
+        fill(self.units[slot, _SCALE], 1.0)
 
-def metric(context: BuildContext, standardised: bool) -> Metric:
+
+def create_metric(context: BuildContext, standardised: bool) -> Metric:
     arities = np.array([len(feature.categories) for feature in context.schema.features], np.int64)
     units = zeros(context.slots, 3, len(arities))
     units[:, _SCALE] = 1.0
-    return Metric(
-        arities, units, zeros(3, context.classes + 1), zeros(context.classes + 1, arities.max()), standardised
-    )
+    columns = context.classes + 1
+    return Metric(arities, units, zeros(3, columns), zeros(columns, arities.max()), standardised)
 
 
 @kernel.noinline
-def measure(metric: Metric, slot: int, x: Floats, points: Floats, start: int, squares: Floats) -> None:
+def compute_distances(metric: Metric, slot: int, x: Floats, points: Floats, start: int, squares: Floats) -> None:
     """Write the squared distances to the examples from ``start`` on, of ``points`` given as [feature, example].
 
-    A feature that ``x`` lacks is left out. One that a stored example lacks counts as a typical difference.
+    A feature that is missing in ``x`` is left out. One missing in a stored example counts as a typical difference.
     """
     for index in range(len(squares)):
         squares[index] = 0.0
@@ -58,89 +61,85 @@ def measure(metric: Metric, slot: int, x: Floats, points: Floats, start: int, sq
             for index in range(len(squares)):
                 squares[index] += 0.0 if stored[index] == value else scale * scale
             continue
-        unknown = 0.0
+        if_missing = 0.0
         if metric.standardised:
-            unknown = min(abs(value - metric.units[slot, _CENTRE, feature]) * scale, _FARTHEST) ** 2
-            unknown += (metric.units[slot, _SPREAD, feature] * scale) ** 2
-        farthest = _FARTHEST if metric.standardised else math.inf
+            if_missing = min(abs(value - metric.units[slot, _MEAN, feature]) * scale, _MAX_DIFFERENCE) ** 2
+            if_missing += (metric.units[slot, _STD, feature] * scale) ** 2
+        limit = _MAX_DIFFERENCE if metric.standardised else math.inf
         for index in range(len(squares)):
-            apart = abs(stored[index] - value) * scale
-            apart = farthest if apart > farthest else apart
-            squares[index] += apart * apart if apart == apart else unknown
+            difference = abs(stored[index] - value) * scale
+            difference = limit if difference > limit else difference
+            squares[index] += difference * difference if difference == difference else if_missing
 
 
 @kernel.noinline
-def calibrate(metric: Metric, slot: int, points: Floats, labels: Labels) -> None:
-    """Take the scales from the first examples, whose classes are ``labels``. The unlabelled are passed over."""
+def fit_scales(metric: Metric, slot: int, points: Floats, labels: Labels) -> None:
+    """Fit the scales to the first examples, whose classes are ``labels``. Unlabelled ones are skipped."""
     for feature in range(len(points) if metric.standardised else 0):
         values, units = points[feature], metric.units[slot]
         if metric.arities[feature]:
-            units[_SCALE, feature] = _nominal_scale(values, labels, metric.class_tallies)
+            units[_SCALE, feature] = _nominal_scale(values, labels, metric.class_counts)
         else:
             _fit_numeric(values, labels, metric.class_moments, units[:, feature])
 
 
 @kernel.inlined
 def _fit_numeric(values: Floats, labels: Labels, moments: Floats, units: Floats) -> None:
-    """The second pass leaves out the values that the first shows to be wild."""
-    whole = moments.shape[1] - 1
+    """Fit a numeric feature's ``units``. A second pass leaves out any outliers that the first has found."""
+    pooled = moments.shape[1] - 1
     limit = math.inf
-    units[_CENTRE] = units[_SCALE] = units[_SPREAD] = 0.0
+    units[_MEAN] = units[_SCALE] = units[_STD] = 0.0
     for _ in range(2):
         fill(moments, 0.0)
         low, high = math.inf, -math.inf
         for index in range(len(labels)):
-            if labels[index] != UNLABELLED and (values[index] - units[_CENTRE]) ** 2 <= limit:
+            if labels[index] != UNLABELLED and (values[index] - units[_MEAN]) ** 2 <= limit:
                 accumulate(moments, labels[index], values[index], 1.0)
                 low, high = min(low, values[index]), max(high, values[index])
         squares, freedom = 0.0, 1.0
-        for label in range(whole):
-            count, before = moments[COUNT, label], moments[COUNT, whole]
+        for label in range(pooled):
+            count, before = moments[COUNT, label], moments[COUNT, pooled]
             if count > 0:
-                apart = moments[MEAN, label] - moments[MEAN, whole]
-                moments[COUNT, whole] += count
-                moments[MEAN, whole] = moments[MEAN, label] - apart * (before / (before + count))
-                moments[SQUARES, whole] += moments[SQUARES, label] + apart * apart * before * count / (before + count)
+                difference = moments[MEAN, label] - moments[MEAN, pooled]
+                moments[COUNT, pooled] += count
+                moments[MEAN, pooled] = moments[MEAN, label] - difference * (before / (before + count))
+                moments[SQUARES, pooled] += moments[SQUARES, label] + difference * difference * before * count / (
+                    before + count
+                )
                 squares, freedom = squares + moments[SQUARES, label], freedom + count - 1
-        variance = moments[SQUARES, whole] / max(moments[COUNT, whole], 1.0)
+        variance = moments[SQUARES, pooled] / max(moments[COUNT, pooled], 1.0)
         if variance <= MIN_VARIANCE:
             break
-        units[_CENTRE], units[_SPREAD], limit = moments[MEAN, whole], math.sqrt(variance), _WILD * variance
-        units[_SCALE] = _emphasis(squares / variance, freedom, moments[COUNT, whole]) / (high - low)
-        if max((low - units[_CENTRE]) ** 2, (high - units[_CENTRE]) ** 2) <= limit:
+        units[_MEAN], units[_STD], limit = moments[MEAN, pooled], math.sqrt(variance), _OUTLIER_VARIANCES * variance
+        units[_SCALE] = _relevance(squares / variance, freedom, moments[COUNT, pooled]) / (high - low)
+        if max((low - units[_MEAN]) ** 2, (high - units[_MEAN]) ** 2) <= limit:
             break
 
 
 @kernel.inlined
-def _nominal_scale(values: Floats, labels: Labels, tallies: Floats) -> float:
-    """The same, with Gini impurity for variance, and a range of 1."""
-    whole = len(tallies) - 1
-    fill(tallies, 0.0)
+def _nominal_scale(values: Floats, labels: Labels, counts: Floats) -> float:
+    """Return a nominal feature's scale, with Gini impurity in place of variance, and a range of 1."""
+    pooled = len(counts) - 1
+    fill(counts, 0.0)
     for index in range(len(labels)):
         if labels[index] != UNLABELLED and values[index] == values[index]:
-            tallies[labels[index], int(values[index])] += 1
-            tallies[whole, int(values[index])] += 1
+            counts[labels[index], int(values[index])] += 1
+            counts[pooled, int(values[index])] += 1
     squares, freedom, overall = 0.0, 1.0, 0.0
-    for label in range(whole + 1):
-        count, impurity = total(tallies[label]), 1.0
+    for label in range(pooled + 1):
+        count, impurity = total(counts[label]), 1.0
         if count > 0:
-            for category in range(tallies.shape[1]):
-                impurity -= (tallies[label, category] / count) ** 2
-            if label == whole:
+            for category in range(counts.shape[1]):
+                impurity -= (counts[label, category] / count) ** 2
+            if label == pooled:
                 overall = impurity
             else:
                 squares, freedom = squares + count * impurity, freedom + count - 1
-    return _emphasis(squares / overall, freedom, total(tallies[whole])) if overall > 1e-12 else 0.0
+    return _relevance(squares / overall, freedom, total(counts[pooled])) if overall > 1e-12 else 0.0
 
 
 @kernel.inlined
-def _emphasis(squares: float, freedom: float, count: float) -> float:
-    """The root of the variance between the classes over that within. ``squares`` is in units of the overall one."""
+def _relevance(squares: float, freedom: float, count: float) -> float:
+    """Return √(between-class / within-class variance). ``squares`` is in units of the overall variance."""
     within = (squares + 1) / freedom
-    return math.sqrt((max(1 - within, 0.0) + _LEAST_RELEVANCE + _DOUBTFUL_EXAMPLES / count) / within)
-
-
-@kernel.inlined
-def forget_scales(metric: Metric, slot: int) -> None:
-    fill(metric.units[slot], 0.0)
-    fill(metric.units[slot, _SCALE], 1.0)
+    return math.sqrt((max(1 - within, 0.0) + _MIN_RELEVANCE + _PRIOR_EXAMPLES / count) / within)

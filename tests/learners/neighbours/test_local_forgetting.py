@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftlab.learners.core.protocol import stored_count
-from tests.learners.neighbours.plain import Example, mistakes, nearest, square, stripes, taught, winner
+from tests.learners.neighbours.reference import Example, mistakes, nearest, squared_distance, stripes, trained, winner
 
 
 @pytest.mark.parametrize(("reach", "decay", "threshold"), [(0.1, 0.7, 0.4), (1.0, 0.3, 0.5), (0.3, 0.0, 0.2)])
@@ -15,15 +15,17 @@ def test_it_predicts_as_a_plain_loop_does(reach, decay, threshold):
         expected.append(winner(nearest(examples, row, 3)))
         reached = nearest(examples, row, math.ceil(reach * len(examples)))
         for example in reached:
-            example.weight *= decay + (1 - decay) * (square(example.x, row) / square(reached[-1].x, row))
+            example.weight *= decay + (1 - decay) * (
+                squared_distance(example.x, row) / squared_distance(reached[-1].x, row)
+            )
         examples = [example for example in examples if example.weight >= threshold] + [Example(row, label)]
     options = {"k": 3, "reach": reach, "decay": decay, "threshold": threshold, "standardise": False}
-    one, guesses = taught({"kind": "local-forgetting", **options}, x, y)
-    assert guesses.tolist() == expected
-    assert stored_count(one.state, 0) == len(examples) < 150
+    fitted, predicted = trained({"kind": "local-forgetting", **options}, x, y)
+    assert predicted.tolist() == expected
+    assert stored_count(fitted.state, 0) == len(examples) < 150
 
 
-def test_it_follows_a_change_in_one_place_and_still_knows_the_place_that_the_stream_left():
+def test_it_follows_a_change_in_one_region_and_remembers_the_region_that_the_stream_left():
     away, changed = stripes(0, each=700, seed=1), stripes(0, 1, each=2500, seed=2)
     back = stripes(0, each=30, seed=3, noise=0)
     x = np.concatenate([away[0] + [0, 5], changed[0], back[0] + [0, 5]])
@@ -35,6 +37,6 @@ def test_it_follows_a_change_in_one_place_and_still_knows_the_place_that_the_str
 
 def test_when_it_is_full_it_goes_on_learning():
     x, y = stripes(0, 1, each=1000)
-    one, guesses = taught({"kind": "local-forgetting", "size": 150}, x, y)
-    assert stored_count(one.state, 0) <= 150
-    assert np.mean(guesses[-300:] != y[-300:]) < 0.2
+    fitted, predicted = trained({"kind": "local-forgetting", "size": 150}, x, y)
+    assert stored_count(fitted.state, 0) <= 150
+    assert np.mean(predicted[-300:] != y[-300:]) < 0.2

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from driftlab.learners.core.protocol import stored_count
-from driftlab.learners.neighbours.long_term import halve
+from driftlab.learners.neighbours.long_term import compress_by_clustering
 from tests.learners.lessons import advance, model
-from tests.learners.neighbours.plain import PLANE, Example, mistakes, nearest, square, stripes, taught
+from tests.learners.neighbours.reference import PLANE, Example, mistakes, nearest, squared_distance, stripes, trained
 
 K, SHORTEST = 3, 8
 
@@ -14,13 +14,15 @@ K, SHORTEST = 3, 8
 def vote(examples, x):
     votes = np.zeros(3)
     for example in nearest(examples, x, K):
-        votes[example.y] += 1 / math.sqrt(square(example.x, x))
+        votes[example.y] += 1 / math.sqrt(squared_distance(example.x, x))
     return int(votes.argmax()) if examples else -1
 
 
 def cleaned(memory, example, others):
-    agreeing = [square(other.x, example.x) for other in nearest(others, example.x, K) if other.y == example.y]
-    close = [old for old in nearest(memory, example.x, K) if square(old.x, example.x) <= max(agreeing, default=0)]
+    agreeing = [squared_distance(other.x, example.x) for other in nearest(others, example.x, K) if other.y == example.y]
+    close = [
+        old for old in nearest(memory, example.x, K) if squared_distance(old.x, example.x) <= max(agreeing, default=0)
+    ]
     return [old for old in memory if old.y == example.y or old not in close]
 
 
@@ -30,11 +32,11 @@ def replayed(window):
 
 def plain_sam(x, y):
     """Its predictions, and the sizes of its memories, while they are not full."""
-    short, long, guesses, memories, windows = [], [], [], [[], [], []], [[]]
+    short, long, predicted, memories, windows = [], [], [], [[], [], []], [[]]
     for example in map(Example, x, y):
         answers = [vote(memory, example.x) for memory in (short, long, short + long)]
         trusted = np.argmax([sum(record[len(record) - len(short) :]) for record in memories]) if long else 0
-        guesses.append(max(answers[trusted], 0))
+        predicted.append(max(answers[trusted], 0))
         for record, answer in zip(memories, answers, strict=True):
             record.append(answer == example.y)
         long = cleaned(long, example, short) if len(short) >= K else long
@@ -55,16 +57,16 @@ def plain_sam(x, y):
             for kept in short:
                 cut = cleaned(cut, kept, [other for other in short if other is not kept])
             long += cut
-    return guesses, len(short), len(long)
+    return predicted, len(short), len(long)
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_it_predicts_as_a_plain_loop_does(seed):
     x, y = stripes(0, 1, 0, each=70, seed=seed)
     expected, short, long = plain_sam(x, y)
-    one, guesses = taught({"kind": "sam-knn", "k": K, "min_window": SHORTEST, "standardise": False}, x, y)
-    assert guesses.tolist() == expected
-    assert stored_count(one.state, 0) == short + long < len(y)
+    fitted, predicted = trained({"kind": "sam-knn", "k": K, "min_window": SHORTEST, "standardise": False}, x, y)
+    assert predicted.tolist() == expected
+    assert stored_count(fitted.state, 0) == short + long < len(y)
     assert long > 0
 
 
@@ -74,11 +76,11 @@ def test_it_recovers_from_a_change_long_before_a_window_of_its_size():
     assert sam < 0.2 < 0.6 < window
 
 
-def test_the_long_term_memory_knows_a_place_that_the_stream_left():
+def test_the_long_term_memory_remembers_a_region_that_the_stream_left():
     away, here, back = stripes(1, each=300), stripes(0, each=2000, seed=1), stripes(1, each=150, seed=2, noise=0)
     x = np.concatenate([away[0] + [0, 5], here[0], back[0] + [0, 5]])
     y = np.concatenate([away[1], here[1], back[1]])
-    store = taught({"kind": "sam-knn", "size": 1500}, x[:-150], y[:-150])[0].state.store
+    store = trained({"kind": "sam-knn", "size": 1500}, x[:-150], y[:-150])[0].state.store
     long_term = store.points[0, 1, :300]
     assert (long_term > 5).sum() > 10
     sam, window = (mistakes({"kind": kind, "size": 1500}, x, y)[-150:].mean() for kind in ("sam-knn", "knn"))
@@ -88,10 +90,13 @@ def test_the_long_term_memory_knows_a_place_that_the_stream_left():
 @pytest.mark.parametrize(("size", "share"), [(2, 0.4), (5, 0.9), (200, 0.0), (200, 0.4)])
 def test_the_memories_never_outgrow_their_size(size, share):
     x, y = stripes(0, 1, 2, each=400)
-    one, held = model({"kind": "sam-knn", "size": size, "long_term_share": share, "min_window": 20}, schema=PLANE), []
+    fitted, held = (
+        model({"kind": "sam-knn", "size": size, "long_term_share": share, "min_window": 20}, schema=PLANE),
+        [],
+    )
     for index in range(len(y)):
-        advance(one, x[[index]], y[[index]])
-        held.append(stored_count(one.state, 0))
+        advance(fitted, x[[index]], y[[index]])
+        held.append(stored_count(fitted.state, 0))
     assert max(held) == size
     assert min(held) >= 1
 
@@ -99,9 +104,9 @@ def test_the_memories_never_outgrow_their_size(size, share):
 def test_clustering_halves_each_class_into_the_means_of_its_clusters():
     centres = np.random.default_rng(0).random((9, 2))
     labels = np.arange(9, dtype=np.int16) % 2
-    one, _ = taught({"kind": "knn"}, np.concatenate([centres - 1e-6, centres + 1e-6]), np.tile(labels, 2))
-    store = one.state.store
-    assert halve(store, 0, 18, one.state.keys[0], np.zeros(18, np.int64)) == 9
-    found, wanted = np.argsort(store.points[0, 0, :9]), np.argsort(centres[:, 0])
-    assert store.points[0].T[found] == pytest.approx(centres[wanted], abs=1e-12)
-    assert store.labels[0, found].tolist() == labels[wanted].tolist()
+    fitted, _ = trained({"kind": "knn"}, np.concatenate([centres - 1e-6, centres + 1e-6]), np.tile(labels, 2))
+    store = fitted.state.store
+    assert compress_by_clustering(store, 0, 18, fitted.state.keys[0], np.zeros(18, np.int64)) == 9
+    order, expected_order = np.argsort(store.points[0, 0, :9]), np.argsort(centres[:, 0])
+    assert store.points[0].T[order] == pytest.approx(centres[expected_order], abs=1e-12)
+    assert store.labels[0, order].tolist() == labels[expected_order].tolist()

@@ -15,16 +15,16 @@ class Example:
     x: np.ndarray
     y: int
     weight: float = 1.0
-    doubt: float = 0.0
+    outlier_score: float = 0.0
 
 
-def square(one, other):
-    return float(np.sum((one - other) ** 2))
+def squared_distance(first, second):
+    return float(np.sum((first - second) ** 2))
 
 
 def nearest(examples, x, count):
     newest_first = examples[::-1]
-    return sorted(newest_first, key=lambda example: square(example.x, x))[:count]
+    return sorted(newest_first, key=lambda example: squared_distance(example.x, x))[:count]
 
 
 def winner(neighbours):
@@ -42,11 +42,11 @@ def stripes(*shifts, each, seed=0, noise=0.1):
     return x, np.where(random.random(len(y)) < noise, random.integers(3, size=len(y)), y).astype(np.int16)
 
 
-def taught(description, x, y, schema=PLANE):
+def trained(description, x, y, schema=PLANE):
     """A model after some examples, and its predictions of them."""
-    one = model(description, schema=schema)
-    return one, advance(one, x, y)
+    fitted = model(description, schema=schema)
+    return fitted, advance(fitted, x, y)
 
 
 def mistakes(description, x, y, schema=PLANE):
-    return taught(description, x, y, schema)[1] != y
+    return trained(description, x, y, schema)[1] != y
