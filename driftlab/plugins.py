@@ -28,7 +28,7 @@ Kinds = tuple[type[Component], ...]
 _lock = threading.RLock()
 _files: dict[Path, tuple[bytes, Kinds]] = {}
 _imported: set[Path] = set()
-_faults: list[str] = []
+_errors: list[str] = []
 _searched = threading.Event()
 
 
@@ -61,7 +61,7 @@ def load_file(path: str | os.PathLike[str], accept: Callable[[], object] = tuple
             return tuple(kind for kind in earlier if kind.__module__ != name)
 
         try:
-            kinds = _all_or_nothing(execute, f"the plug-in {path}", str(path), accept)
+            kinds = _load_atomically(execute, f"the plug-in {path}", str(path), accept)
         except InputError:
             sys.modules.pop(name, None)
             if previous:
@@ -84,24 +84,24 @@ def source_files() -> list[Path]:
 def load_installed() -> tuple[str, ...]:
     """Load every entry point, unless that has been done. Returns what is wrong with those that are broken.
 
-    It waits to be asked, since a plug-in may import anything.
+    This is done only on demand, since a plug-in may import anything.
     """
     from importlib.metadata import entry_points
 
     with _lock:
-        # A draft belongs to a plug-in that is loading, which must not be credited with these kinds.
+        # Staged kinds belong to a plug-in that is loading, which must not be credited with these kinds.
         if not _searched.is_set() and STAGED_KINDS.get() is None:
             _searched.set()
             for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
                 title = f"the installed plug-in {entry.name!r} ({entry.value})"
                 try:
-                    _all_or_nothing(functools.partial(_enter, entry.load), title)
+                    _load_atomically(functools.partial(_load_entry_point, entry.load), title)
                 except InputError as error:
-                    _faults.append(str(error))
-        return tuple(_faults)
+                    _errors.append(str(error))
+        return tuple(_errors)
 
 
-def _enter(load: Callable[[], object]) -> Kinds:
+def _load_entry_point(load: Callable[[], object]) -> Kinds:
     target = load()
     if isinstance(target, type) and issubclass(target, Component):
         return (register(target),)
@@ -127,21 +127,21 @@ def _catalog() -> list[type[Component]]:
     return [kind for family in FAMILIES.values() for kind in family.known().values()]
 
 
-def _all_or_nothing(
+def _load_atomically(
     load: Callable[[], Kinds], title: str, file: str = "", accept: Callable[[], object] = tuple
 ) -> Kinds:
     """The kinds that ``load`` registers, with those that it returns as its own from before."""
     before, imported = set(_catalog()), set(sys.modules)
-    draft = {name: dict(family.known()) for name, family in FAMILIES.items()}
+    staged = {name: dict(family.known()) for name, family in FAMILIES.items()}
     outer = STAGED_KINDS.get()
-    token = STAGED_KINDS.set(draft)
+    token = STAGED_KINDS.set(staged)
     try:
         own = load()
         kinds = tuple(kind for kind in _catalog() if kind not in before or kind in own)
         if not kinds:
             raise InputError("it registers nothing; put @driftlab.register above a PythonLearner or PythonStream")
         for kind in kinds:
-            _vet(kind)
+            _validate_kind(kind)
         accept()
     except (Exception, SystemExit) as error:
         for module in {kind.__module__ for kind in _catalog()} - imported:
@@ -153,15 +153,15 @@ def _all_or_nothing(
     modules = (sys.modules.get(name) for name in set(sys.modules) - imported)
     _imported.update(Path(code) for module in modules if (code := getattr(module, "__dict__", {}).get("__file__")))
     if outer is not None:
-        outer.update(draft)
+        outer.update(staged)
     else:
         for name, family in FAMILIES.items():
             # A new dictionary, since another thread may be going through the old one.
-            family.kinds = draft[name]
+            family.kinds = staged[name]
     return kinds
 
 
-def _vet(kind: type[Component]) -> None:
+def _validate_kind(kind: type[Component]) -> None:
     """Find now what would otherwise fail in a picker or a form."""
     for name, field in kind.model_fields.items():
         if field.is_required():
@@ -169,11 +169,13 @@ def _vet(kind: type[Component]) -> None:
     for parameter in parameters(kind):
         declared: Any = kind.model_fields[parameter.name].annotation
         is_group = isinstance(declared, type) and issubclass(declared, Settings)
-        if (parameter.shape == "group" and not is_group) or not all(isinstance(one, str) for one in parameter.choices):
+        if (parameter.shape == "group" and not is_group) or not all(
+            isinstance(word, str) for word in parameter.choices
+        ):
             raise InputError(f'{kind.__name__}.{parameter.name} needs words for its choices, as in Literal["a", "b"]')
     try:
         kind.model_validate(kind.model_validate({}).model_dump(mode="json", warnings=False))
     except ValidationError as error:
-        found = error.errors()[0]
-        name = ".".join(map(str, (kind.__name__, *found["loc"])))
-        raise InputError(f"the default of {name} is not allowed: {found['msg']}") from None
+        first = error.errors()[0]
+        name = ".".join(map(str, (kind.__name__, *first["loc"])))
+        raise InputError(f"the default of {name} is not allowed: {first['msg']}") from None

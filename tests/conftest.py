@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from driftlab import plugins as plugging
+from driftlab import plugins as plugin_loading
 from driftlab.catalog import FAMILIES
 from driftlab.core.component import register
 from driftlab.jit import kernel
@@ -98,8 +98,8 @@ def own_catalog(monkeypatch):
     """Whatever plug-ins a test loads are gone after it, and entry points are looked for afresh."""
     for family in FAMILIES.values():
         monkeypatch.setattr(family, "kinds", dict(family.kinds))
-    for name, fresh in (("_files", {}), ("_faults", []), ("_searched", threading.Event())):
-        monkeypatch.setattr(plugging, name, fresh)
+    for name, fresh in (("_files", {}), ("_errors", []), ("_searched", threading.Event())):
+        monkeypatch.setattr(plugin_loading, name, fresh)
 
 
 @pytest.fixture
@@ -107,5 +107,5 @@ def puppet(own_catalog, tmp_path):
     """The plug-in file of the learner ``puppet``, loaded for one test."""
     path = tmp_path / "puppet.py"
     path.write_text(PLUGIN)
-    plugging.load_file(path)
+    plugin_loading.load_file(path)
     return path

@@ -32,7 +32,7 @@ from driftlab.core.errors import InputError
 
 _Kind = TypeVar("_Kind", bound="type[Component]")
 
-STAGED_KINDS: ContextVar[dict[str, dict[str, type[Any]]] | None] = ContextVar("draft", default=None)
+STAGED_KINDS: ContextVar[dict[str, dict[str, type[Any]]] | None] = ContextVar("staged_kinds", default=None)
 """While a plug-in loads: the kinds of each family as they would be with it, which no other thread sees."""
 
 
@@ -71,11 +71,11 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_truth_for_number(cls, value: Any, info: ValidationInfo) -> Any:
+    def _refuse_bool_for_number(cls, value: Any, info: ValidationInfo) -> Any:
         # pydantic would read true as 1.
-        truth = any(isinstance(part, bool) for part in (value if isinstance(value, list) else [value]))
+        has_bool = any(isinstance(part, bool) for part in (value if isinstance(value, list) else [value]))
         annotation = cls.model_fields[str(info.field_name)].annotation
-        if truth and bool not in (annotation, *get_args(annotation)):
+        if has_bool and bool not in (annotation, *get_args(annotation)):
             raise InputError("cannot be true or false")
         return value
 
@@ -115,9 +115,9 @@ class Component(Settings):
 
     @classmethod
     def known(cls) -> dict[str, type[Any]]:
-        """Its family's ``kinds``, or their draft."""
-        draft = STAGED_KINDS.get()
-        return cls.kinds if draft is None else draft[cls.family]
+        """Its family's ``kinds``, or the staged ones while a plug-in loads."""
+        staged = STAGED_KINDS.get()
+        return cls.kinds if staged is None else staged[cls.family]
 
     @classmethod
     def help(cls) -> list[str]:
@@ -166,17 +166,17 @@ def any_of(family: type[Component]) -> tuple[Any, ...]:
     return as_own_kind(), BeforeValidator(family.resolve), WithJsonSchema({"family": family.family})
 
 
-def _locate(path: Path, info: ValidationInfo) -> Path:
+def _resolve_path(path: Path, info: ValidationInfo) -> Path:
     if "\0" in str(path):
         raise InputError("a path cannot hold a null character")
     # Unlike pathlib's, these never raise: not for a name such as ~draft.csv, nor for a loop of links.
-    own = os.path.expanduser(path)  # noqa: PTH111
-    return Path(os.path.realpath(Path((info.context or {}).get("folder", "."), own)))
+    expanded = os.path.expanduser(path)  # noqa: PTH111
+    return Path(os.path.realpath(Path((info.context or {}).get("folder", "."), expanded)))
 
 
 def _serialise_path(path: Path, info: SerializationInfo) -> str:
     return (info.context or {}).get("serialise_path", str)(path)
 
 
-FilePath = Annotated[Path, AfterValidator(_locate), PlainSerializer(_serialise_path, when_used="json")]
+FilePath = Annotated[Path, AfterValidator(_resolve_path), PlainSerializer(_serialise_path, when_used="json")]
 """A file that a session names: absolute in memory, relative to the session's own file on disk."""

@@ -1,4 +1,4 @@
-"""The record of what went wrong in driftlab itself, as opposed to its input."""
+"""The log of internal errors and crashes, as opposed to bad input."""
 
 import contextlib
 import faulthandler
@@ -13,7 +13,7 @@ import platformdirs
 
 from driftlab.core.errors import InputError
 
-MAX_BYTES, _LONGEST_TRACE = 500_000, 20_000
+MAX_BYTES, _MAX_TRACE = 500_000, 20_000
 _PACKAGES = "driftlab", "PySide6-Essentials", "pyqtgraph", "numpy", "numba"
 
 listeners: list[Callable[[BaseException], None]] = []
@@ -25,7 +25,7 @@ def folder() -> Path:
 
 
 def report(error: BaseException) -> None:
-    """For a worker that catches every exception. Bad input is no fault, and with no window nobody listens."""
+    """For a worker that catches every exception: tell the listeners of an internal error; without a window there are none."""
     if not isinstance(error, InputError):
         for listener in listeners:
             listener(error)
@@ -38,16 +38,16 @@ def summary(error: BaseException) -> str:
 
 def details(error: BaseException) -> str:
     """All that a bug report needs."""
-    trace, half = "".join(traceback.format_exception(error)), _LONGEST_TRACE // 2
-    trace = trace if len(trace) <= _LONGEST_TRACE else f"{trace[:half]}\n…\n{trace[-half:]}"
+    trace, half = "".join(traceback.format_exception(error)), _MAX_TRACE // 2
+    trace = trace if len(trace) <= _MAX_TRACE else f"{trace[:half]}\n…\n{trace[-half:]}"
     system = f"Python {platform.python_version()} on {platform.system()} {platform.release()} {platform.machine()}"
-    return f"{time.strftime('%Y-%m-%d %H:%M:%S')}, {system}\n{', '.join(map(_release, _PACKAGES))}\n{trace}"
+    return f"{time.strftime('%Y-%m-%d %H:%M:%S')}, {system}\n{', '.join(map(_package_version, _PACKAGES))}\n{trace}"
 
 
 def write(text: str) -> Path | None:
     """Add to the log and return its path, or None if it cannot be written."""
     try:
-        path = _with_room("driftlab.log")
+        path = _rotated("driftlab.log")
         with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
             file.write(f"{text}\n")
     except OSError:
@@ -56,13 +56,13 @@ def write(text: str) -> Path | None:
 
 
 def enable_crash_log() -> None:
-    """If the process dies in compiled code, have it leave each thread's stack behind."""
+    """If the process dies in compiled code, write each thread's stack to a log."""
     if not faulthandler.is_enabled():
         with contextlib.suppress(OSError):
-            faulthandler.enable(_with_room("crashes.log").open("ab"))
+            faulthandler.enable(_rotated("crashes.log").open("ab"))
 
 
-def _with_room(name: str) -> Path:
+def _rotated(name: str) -> Path:
     path = folder() / name
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if path.is_file() and path.stat().st_size > MAX_BYTES:
@@ -70,7 +70,7 @@ def _with_room(name: str) -> Path:
     return path
 
 
-def _release(package: str) -> str:
+def _package_version(package: str) -> str:
     from importlib import metadata
 
     try:

@@ -1,4 +1,4 @@
-"""The one exception that stands for bad input."""
+"""``InputError``, the exception for bad input, and formatting any exception as one line."""
 
 import traceback
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +9,7 @@ SessionPath = tuple[str | int, ...]
 
 
 class SuggestedFix(NamedTuple):
-    """An edit that would mend a session: a button in the window, and a ``--set`` on the command line."""
+    """An edit that would repair a session: a button in the window, and a ``--set`` on the command line."""
 
     text: str
     place: SessionPath
@@ -27,25 +27,22 @@ class InputError(ValueError):
 
 
 def format_path(place: SessionPath) -> str:
-    """Write a place in a session as a person would: ``learners[1].base.kind``."""
+    """Write a path in a session as a person would: ``learners[1].base.kind``."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).removeprefix(".")
 
 
-# MERGED: An exception as a line of text.
-
-
 def format_exception(error: BaseException) -> str:
-    """Its class and its message, of which the second may be empty."""
+    """The exception's class, and its message if it has one."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def error_message(error: BaseException) -> str:
-    """Bad input speaks for itself, and any other exception is named."""
+    """The message alone for bad input, and with the class for any other exception."""
     return str(error) if isinstance(error, InputError) else format_exception(error)
 
 
 def without_traceback(error: _Error) -> _Error:
-    """For keeping. A traceback holds every variable of its frames, and so makes a cycle with whoever caught it."""
+    """For storing an error. A traceback holds its frames' variables, and so makes a cycle with whoever caught it."""
     error.__cause__ = error.__context__ = None
     return error.with_traceback(None)
 
@@ -53,11 +50,13 @@ def without_traceback(error: _Error) -> _Error:
 def format_with_line(error: BaseException, file: str = "") -> str:
     """What went wrong, after the last line of ``file`` that led to it, or else of the module being imported."""
     frames = traceback.extract_tb(error.__traceback__)
-    places = [(frame.filename, frame.lineno) for frame in frames if frame.name == "<module>" or frame.filename == file]
+    locations = [
+        (frame.filename, frame.lineno) for frame in frames if frame.name == "<module>" or frame.filename == file
+    ]
     text = error_message(error)
     if isinstance(error, SyntaxError) and error.lineno:
-        places.append((error.filename or file, error.lineno))
+        locations.append((error.filename or file, error.lineno))
         text = f"{type(error).__name__}: {error.msg}"
-    if own := [line for name, line in places if name == file]:
+    if own := [line for name, line in locations if name == file]:
         return f"line {own[-1]}: {text}"
-    return f"{places[-1][0]}, line {places[-1][1]}: {text}" if places else text
+    return f"{locations[-1][0]}, line {locations[-1][1]}: {text}" if locations else text

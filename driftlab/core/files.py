@@ -1,4 +1,4 @@
-"""Where driftlab keeps things, and how it writes them."""
+"""The resource and cache folders, and atomic writes that never replace an input."""
 
 import contextlib
 import functools
@@ -21,7 +21,7 @@ from driftlab.core.errors import InputError
 _PACKAGE = Path(__file__).parents[1]
 _IS_WINDOWS = sys.platform == "win32"
 _WINDOWS_PAUSES = 0.01, 0.05, 0.15, 0.3
-_DRAFT = re.compile(r"\.driftlab-[0-9a-f]{12}\.tmp")
+_TEMPORARY = re.compile(r"\.driftlab-[0-9a-f]{12}\.tmp")
 _ABANDONED_SECONDS = 24 * 3600
 
 Inputs = Mapping[Path, str]
@@ -84,7 +84,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], inputs: Input
             with path.open("wb") as device:
                 device.writelines(pieces)
             return
-        _clear_abandoned_drafts(target.parent)
+        _remove_abandoned_files(target.parent)
         with temporary.open("xb") as file:
             file.writelines(pieces)
             file.flush()
@@ -96,20 +96,20 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], inputs: Input
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
         with contextlib.suppress(OSError):
-            # Windows deletes no file that is read-only, as the draft of such a file is.
+            # Windows deletes no file that is read-only, as the temporary copy of such a file is.
             temporary.chmod(stat.S_IRUSR | stat.S_IWUSR)
         with contextlib.suppress(OSError):
             temporary.unlink()
 
 
 @functools.cache
-def _clear_abandoned_drafts(folder: Path) -> None:
-    """A kill leaves its draft behind. A folder is searched once, since a sweep writes thousands of files in one."""
+def _remove_abandoned_files(folder: Path) -> None:
+    """A killed process leaves its temporary file behind. A folder is searched once, since a sweep writes thousands of files in one."""
     with contextlib.suppress(OSError):
         for file in folder.iterdir():
             with contextlib.suppress(OSError):
                 # A younger one may be another process's, and still being written.
-                if _DRAFT.fullmatch(file.name) and time.time() - file.lstat().st_mtime > _ABANDONED_SECONDS:
+                if _TEMPORARY.fullmatch(file.name) and time.time() - file.lstat().st_mtime > _ABANDONED_SECONDS:
                     file.unlink()
 
 

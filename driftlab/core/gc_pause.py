@@ -1,4 +1,4 @@
-"""Python's garbage collector, and the memory that it frees."""
+"""Pausing the garbage collector, avoiding reference cycles, and returning freed memory."""
 
 import ctypes
 import gc
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 
 def release_freed_memory() -> None:
-    """Hand it back to the system. glibc would keep it in a pool for each thread, and every run has new threads."""
+    """Return freed memory to the system. glibc would keep it in a pool for each thread, and every run has new threads."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 
@@ -19,15 +19,15 @@ def weak_callback(method: Callable[..., None]) -> Callable[..., None]:
     reference = weakref.WeakMethod(method)
 
     def call(*arguments: object) -> None:
-        if living := reference():
-            living(*arguments)
+        if bound := reference():
+            bound(*arguments)
 
     return call
 
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """For imports, which make many objects and no garbage."""
+    """Disable the collector, as during imports, which make many objects and no garbage."""
     was_on = gc.isenabled()
     gc.disable()
     try:

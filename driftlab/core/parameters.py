@@ -31,7 +31,7 @@ _LIMITS = {
     "exclusiveMaximum": "below",
 }
 # Limits past this only guard against overflow, and would be noise in the help.
-_WORTH_STATING = 10**6
+_MAX_STATED_LIMIT = 10**6
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,13 @@ def parameters(settings: type[Settings]) -> tuple[Parameter, ...]:
     """In the order declared, a class's own before those that it inherits."""
     schema = settings.model_json_schema()
     own = [name for name in settings.__annotations__ if name in schema["properties"]]
-    found = []
+    declared = []
     for name in dict.fromkeys([*own, *schema["properties"]]):
         field = schema["properties"][name]
         field = {**field.get("anyOf", [{}])[0], **field}
         if "description" in field:
-            stated = [key for key in _LIMITS if abs(field.get(key, _WORTH_STATING)) < _WORTH_STATING]
-            found.append(
+            stated = [key for key in _LIMITS if abs(field.get(key, _MAX_STATED_LIMIT)) < _MAX_STATED_LIMIT]
+            declared.append(
                 Parameter(
                     name,
                     _shape(field),
@@ -81,7 +81,7 @@ def parameters(settings: type[Settings]) -> tuple[Parameter, ...]:
                     ", ".join(f"{_LIMITS[key]} {field[key]:,g}" for key in stated),
                 )
             )
-    return tuple(found)
+    return tuple(declared)
 
 
 def _shape(field: dict[str, Any]) -> Shape:

@@ -17,7 +17,7 @@ Flags = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
 Ratio = Callable[[Floats, Labels, range, range], Floats]
-"""For each example, its density under the mean law of the second range of positions over that of the first."""
+"""For each example, its density under the mean distribution of the second range of positions over that of the first."""
 
 UNLABELLED = -1
 LARGEST_VALUE = 1e100
@@ -42,4 +42,4 @@ class Schema:
     classes: tuple[str, ...]
     label: str = "class"
     late_classes: tuple[int, ...] = field(default=(), compare=False)
-    """Those that count only once a learner has seen them: all undeclared ones but the first two to occur."""
+    """The classes that count only once a learner has seen them: all undeclared ones but the first two to occur."""

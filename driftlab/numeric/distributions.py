@@ -1,4 +1,4 @@
-"""The exact law of an example that has one input and two classes, and how far such laws are apart."""
+"""Exact distributions of an example with one input and two classes, and the distances between them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from driftlab.jit import kernel
 
 @kernel.state
 class Distributions(NamedTuple):
-    """A law a row: pieces of the line within which the input is uniform, and single points, with the target's labels.
+    """One distribution in each row: intervals on which the input is uniform, or point masses, with their labels.
 
     The pieces are alike in all repeats. The points stay put, but each repeat has its own labels for them.
     """
@@ -51,13 +51,13 @@ class Distributions(NamedTuple):
         return (1 - self.excess[row, -1]) / 2
 
     def risk(self, row: int, disagreement: float) -> float:
-        """The chance of a mistake, given the mass on which a hypothesis differs from the target."""
-        # What is left of a difference of sums that should be 0 would stretch a log axis.
+        """The probability of a mistake, given the mass on which a hypothesis differs from the target."""
+        # Rounding error in a disagreement that should be 0 would stretch a log axis.
         return self.noise[row] + (1 - 2 * self.noise[row]) * (0.0 if disagreement < 1e-14 else disagreement)
 
 
 DistributionsAt = Callable[[Integers], Distributions]
-"""The laws of the examples at these steps, counted from 1."""
+"""The distributions of the examples at these steps, counted from 1."""
 
 
 def piecewise_uniform(edges: Floats, masses: Floats, ones: Flags, noise: Floats) -> Distributions:
@@ -69,30 +69,30 @@ def piecewise_uniform(edges: Floats, masses: Floats, ones: Flags, noise: Floats)
 
 
 def discrete(points: Floats, masses: Floats, ones: Flags) -> Distributions:
-    nothing = np.empty((len(masses), 0))
-    return Distributions(nothing, nothing, nothing.astype(bool), nothing, points, masses, ones, np.zeros(len(masses)))
+    empty = np.empty((len(masses), 0))
+    return Distributions(empty, empty, empty.astype(bool), empty, points, masses, ones, np.zeros(len(masses)))
 
 
 class DriftMagnitude(NamedTuple):
-    """Total variation distances from the law of the example before."""
+    """Total variation distances from the distribution of the example before."""
 
     steps: Integers
     inputs: Floats
-    """Virtual drift: between the laws of the input alone."""
+    """Virtual drift: between the distributions of the input alone."""
     rule: Floats
     """Real drift: what the change of target and noise would come to if the inputs stayed as they are now."""
     joint: Floats
 
 
-def exact_drift_magnitude(truth: DistributionsAt, steps: Integers) -> DriftMagnitude:
+def exact_drift_magnitude(distributions_at: DistributionsAt, steps: Integers) -> DriftMagnitude:
     steps = steps[steps > 1]
-    before, after = truth(steps - 1), truth(steps)
+    before, after = distributions_at(steps - 1), distributions_at(steps)
     if len(after.points):
         inputs = np.abs(after.point_masses - before.point_masses).sum(axis=1) / 2
         return DriftMagnitude(steps, inputs, np.zeros(len(steps)), inputs)
     edges = np.sort(np.hstack([before.edges, after.edges]), axis=1)
     (old, was), (new, now) = _refined(before, edges), _refined(after, edges)
-    # The chance, before and after, of the label that the target now gives.
+    # The probability, before and after, of the label that the target now gives.
     had, has = np.where(was == now, 1 - before.noise[:, None], before.noise[:, None]), 1 - after.noise[:, None]
     return DriftMagnitude(
         steps,
@@ -102,11 +102,11 @@ def exact_drift_magnitude(truth: DistributionsAt, steps: Integers) -> DriftMagni
     )
 
 
-def _refined(laws: Distributions, edges: Floats) -> tuple[Floats, Flags]:
-    """The masses and labels of the pieces between edges that include the laws' own."""
+def _refined(distributions: Distributions, edges: Floats) -> tuple[Floats, Flags]:
+    """The masses and labels of the pieces between edges that include the distributions' own."""
     pieces = np.zeros((len(edges), edges.shape[1] - 1), np.int64)
-    for inner in laws.edges.T[1:-1]:
+    for inner in distributions.edges.T[1:-1]:
         pieces += edges[:, :-1] >= inner[:, None]
-    widths = np.diff(laws.edges)
-    densities = laws.masses / np.where(widths > 0, widths, 1)
-    return np.take_along_axis(densities, pieces, 1) * np.diff(edges), np.take_along_axis(laws.ones, pieces, 1)
+    widths = np.diff(distributions.edges)
+    densities = distributions.masses / np.where(widths > 0, widths, 1)
+    return np.take_along_axis(densities, pieces, 1) * np.diff(edges), np.take_along_axis(distributions.ones, pieces, 1)

@@ -18,7 +18,7 @@ _FEISTEL_ROUNDS = 6
 
 
 def keys(seed: int, repeats: int, role: str) -> Keys:
-    """One key a repeat, for one use of chance. More repeats leave the earlier keys as they were."""
+    """One key for each repeat, for the use of randomness that ``role`` names. More repeats leave the earlier keys as they were."""
     digest = hashlib.shake_128(f"{seed} {role}".encode()).digest(8 * repeats)
     return np.frombuffer(digest, dtype="<u8").astype(np.uint64)
 
@@ -26,7 +26,7 @@ def keys(seed: int, repeats: int, role: str) -> Keys:
 @kernel.inlined
 def uniform(key: np.uint64, counter: int) -> float:
     """The key's draw number ``counter``, in [0, 1)."""
-    # The ufuncs wrap around in silence, where the operators would warn when interpreted.
+    # The ufuncs wrap around silently, where the operators would warn when interpreted.
     bits = np.add(key, np.multiply(np.uint64(counter), _STRIDE))
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MULTIPLIER)
     bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MULTIPLIER)
@@ -58,7 +58,7 @@ def normals(draws: Floats) -> Floats:
 
 
 def permutation(keys: Keys, size: int, start: int, count: int) -> Integers:
-    """Part of each key's permutation of ``range(size)``, as [key, place]. The rest is never worked out or stored."""
+    """Part of each key's permutation of ``range(size)``, as [key, position]. The rest is never computed or stored."""
     order = np.empty((len(keys), count), np.int64)
     _permute(keys, size, ((size - 1).bit_length() + 1) // 2, start, order)
     return order
@@ -69,16 +69,16 @@ def _permute(keys: Keys, size: int, half: int, start: int, order: Integers) -> N
     """A Feistel network permutes the numbers of 2 × ``half`` bits, and is applied until one is below the size."""
     span = 1 << half
     for repeat in range(order.shape[0]):
-        for place in range(order.shape[1]):
-            value = start + place
+        for position in range(order.shape[1]):
+            value = start + position
             while True:
                 left, right = value >> half, value & (span - 1)
-                for turn in range(_FEISTEL_ROUNDS):
-                    left, right = right, left ^ int(uniform(keys[repeat], turn * span + right) * span)
+                for round_ in range(_FEISTEL_ROUNDS):
+                    left, right = right, left ^ int(uniform(keys[repeat], round_ * span + right) * span)
                 value = left << half | right
                 if value < size:
                     break
-            order[repeat, place] = value
+            order[repeat, position] = value
 
 
 @kernel.EntryPoint

@@ -10,7 +10,7 @@ from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.jit import kernel
 
 _EVEN_POINTS = 5000
-_POINTS_A_DECADE = 40
+_POINTS_PER_DECADE = 40
 _RECENT_VALUES = 1 << 17
 
 
@@ -25,7 +25,7 @@ class Grid:
     def for_length(cls, length: int, points: int = _EVEN_POINTS) -> "Grid":
         round_numbers = (digit * 10**power for power in range(12) for digit in (1, 2, 5))
         stride = next(number for number in round_numbers if number * points >= length)
-        early = np.round(10 ** np.arange(0, np.log10(20 * stride), 1 / _POINTS_A_DECADE))
+        early = np.round(10 ** np.arange(0, np.log10(20 * stride), 1 / _POINTS_PER_DECADE))
         steps = np.concatenate([np.arange(0, length, stride), early[early < length], [length]])
         return cls(np.unique(steps.astype(np.int64)), stride)
 
@@ -53,7 +53,7 @@ class RunningSums:
         self.totals = np.zeros(repeats, dtype)
 
     def add(self, values: NDArray[Any]) -> None:
-        """Take the next block, as [repeat, step]."""
+        """Add the next block, as [repeat, step]."""
         count = values.shape[1]
         rows = steps_in_block(self._steps, self._position, count)
         self.totals = self.totals.copy()
@@ -82,7 +82,7 @@ class RecentFlags:
         """[repeat, step]. It is replaced, never changed."""
 
     def add(self, flags: Flags, scored: Flags) -> None:
-        """Take the next block, as [repeat, step]."""
+        """Add the next block, as [repeat, step]."""
         start, count = self._position, flags.shape[1]
         self._position += count
         if not scored[:, -1:].any():
@@ -122,5 +122,5 @@ def with_last_point(step: int, value: Any, steps: Integers, values: Floats) -> t
 
 
 def divide_or_nan(numerator: Any, denominator: Any) -> Floats:
-    """A quotient that is NaN, in silence, where the denominator is 0."""
+    """A quotient that is NaN, with no warning, where the denominator is 0."""
     return numerator / np.where(denominator == 0, np.nan, denominator)

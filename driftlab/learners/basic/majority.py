@@ -1,3 +1,5 @@
+"""The majority-class baseline."""
+
 from typing import NamedTuple
 
 from driftlab.core.schema import Floats
@@ -49,7 +51,7 @@ class MajorityState(NamedTuple):
     def reset(self, slot: int) -> None:
         fill(self.counts[slot], 0.0)
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         return count
 
     def memory_bytes(self, slot: int) -> float:

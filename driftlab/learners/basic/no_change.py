@@ -1,3 +1,5 @@
+"""The no-change baseline, which repeats the last label."""
+
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +42,7 @@ class NoChangeState(NamedTuple):
     def reset(self, slot: int) -> None:
         self.label[slot] = 0
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         return count
 
     def memory_bytes(self, slot: int) -> float:

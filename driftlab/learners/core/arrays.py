@@ -1,4 +1,4 @@
-"""Making the arrays of a state, and small operations on them that compiled code can use."""
+"""Allocating the arrays of a state, and small operations on them that compiled code can use."""
 
 import math
 from typing import Any
@@ -48,24 +48,24 @@ def padded(count: int) -> int:
 @kernel.inlined
 def argmax(values: Floats) -> int:
     """The position of the first largest value."""
-    best, most = 0, values[0]
+    best, largest = 0, values[0]
     for index in range(1, len(values)):
-        best, most = where(values[index] > most, index, best), max(most, values[index])
+        best, largest = where(values[index] > largest, index, best), max(largest, values[index])
     return best
 
 
 @kernel.inlined
 def nonnegative(index: int) -> int:
-    """An index that is not negative, put so that compiled code need not allow for counting from the end."""
+    """An index that is not negative, written so that compiled code need not allow for counting from the end."""
     return max(index, 0)
 
 
 @kernel.inlined
 def normalise(votes: Floats, out: Floats) -> bool:
     """Scale votes that are not negative to probabilities, equal ones if all are 0. It may be done in place."""
-    whole = total(votes)
+    sum_ = total(votes)
     for index in range(len(out)):
-        out[index] = votes[index] / whole if whole > 0 else 1 / len(out)
+        out[index] = votes[index] / sum_ if sum_ > 0 else 1 / len(out)
     return True
 
 
@@ -74,7 +74,7 @@ def softmax(scores: Floats) -> bool:
     """Turn logarithms into probabilities, in place."""
     top = nonnegative(argmax(scores))
     best, scores[top] = scores[top], 1.0
-    # Stepping over the top one by arithmetic spares an exponential, and a branch that could not be guessed.
+    # Skipping the largest by arithmetic saves an exponential, and an unpredictable branch.
     for other in range(len(scores) - 1):
         index = other + (other >= top)
         scores[index] = math.exp(scores[index] - best) if scores[index] < best else 1.0
@@ -98,17 +98,17 @@ def append(values: Floats, count: int, value: float) -> int:
 
 @kernel.noinline
 def sort(values: Floats) -> None:
-    """Shell's method, since NumPy's sort allocates."""
+    """Shell sort, in place, since NumPy's sort allocates."""
     gap = 1
     while 3 * gap < len(values):
         gap = 3 * gap + 1
     while gap:
         for index in range(gap, len(values)):
-            value, place = values[index], index
-            while place >= gap and values[place - gap] > value:
-                values[place] = values[place - gap]
-                place -= gap
-            values[place] = value
+            value, position = values[index], index
+            while position >= gap and values[position - gap] > value:
+                values[position] = values[position - gap]
+                position -= gap
+            values[position] = value
         gap //= 3
 
 
@@ -121,8 +121,8 @@ def total(values: Floats) -> float:
 
 
 @kernel.inlined
-def append_rows(found: Floats, count: int, rows: Floats) -> int:
+def append_rows(out: Floats, count: int, rows: Floats) -> int:
     for row in range(rows.shape[0]):
         for column in range(rows.shape[1]):
-            count = append(found, count, rows[row, column])
+            count = append(out, count, rows[row, column])
     return count

@@ -1,4 +1,4 @@
-"""The learner family."""
+"""``Learner``, the base class that declares a kind of learner, and what the engine may ask of one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,15 +12,15 @@ from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import BlockLearner, BuildContext, LearnerState
 
-_LONGEST_CHUNK, _SHORTEST_CHUNK, _FEWEST_CHUNKS = 500, 20, 10
-DEFAULT_CHUNK_HELP = f"a tenth of the run, from {_SHORTEST_CHUNK} to {_LONGEST_CHUNK} but at most a third of it"
+_MAX_CHUNK, _MIN_CHUNK, _MIN_CHUNKS = 500, 20, 10
+DEFAULT_CHUNK_HELP = f"a tenth of the run, from {_MIN_CHUNK} to {_MAX_CHUNK} but at most a third of it"
 
 
 def default_chunk(length: int | None) -> int:
-    """A chunk that leaves most of a run of this length to be predicted by what was learned."""
+    """A chunk size that leaves most of a run of this length to be predicted by what was learned."""
     if length is None:
-        return _LONGEST_CHUNK
-    return max(min(max(length // _FEWEST_CHUNKS, _SHORTEST_CHUNK), _LONGEST_CHUNK, length // 3), 2)
+        return _MAX_CHUNK
+    return max(min(max(length // _MIN_CHUNKS, _MIN_CHUNK), _MAX_CHUNK, length // 3), 2)
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class LearnerFacts:
     max_members: int = 0
     """The most weighted members that it has at once."""
     stores: str = ""
-    """What its ``occupancy`` counts, in the plural, if that changes over a run."""
+    """What its ``stored_count`` counts, in the plural, if that changes over a run."""
     experts: tuple[str, ...] = ()
     """The names of its members, if they are a list fixed in advance."""
     vote_penalty: float | None = None
     """If it takes a weighted vote of them, the factor on the weight of each one that errs."""
     learning_rate: float | None = None
-    """If it follows one of them drawn by weight, η: an error multiplies a weight by exp(−η)."""
+    """If it follows one of them sampled by weight, η: an error multiplies a weight by exp(−η)."""
     shared_weight: float = 0.0
     """The share α of each such weight that then passes to the others."""
     window: int | None = None
@@ -98,7 +98,7 @@ class HintContext(NamedTuple):
     dimension: int | None
     length: int | None
     delta: float
-    """The chance of being wrong that a bound allows."""
+    """The failure probability that a bound allows."""
     switches: int = 0
     """How often the best expert is taken to change."""
 
@@ -124,7 +124,7 @@ class Learner(Component):
 
     @property
     def seed_role(self) -> str:
-        """What its random numbers are keyed on. A wrapper has its base's, so that the two differ only by its acts."""
+        """What its random numbers are keyed on. A wrapper has its base's, so that the two draw the same ones."""
         return self.kind
 
     def facts(self) -> LearnerFacts:
@@ -135,22 +135,22 @@ class Learner(Component):
         return MemoryNeed(learned_fraction=1.0 if self.facts().experts else 0.0)
 
     def build(self, context: BuildContext) -> LearnerState:
-        """Its state before any example, for a run or for a wrapper."""
+        """The initial per-example state, for a run or for a wrapper."""
         raise NotImplementedError
 
     def model(self, context: BuildContext) -> BlockLearner:
-        """Its state as the engine sees it."""
+        """The initial model that the engine runs. By default this is the prequential loop around ``build``."""
         return PrequentialLoop(self.build(context), context, self.facts().max_members)
 
-    def active_model(self, context: BuildContext, purse: LabelBudget) -> BlockLearner:
-        """The same, when it learns only the labels that it chooses to buy."""
-        return PrequentialLoop(self.build(context), context, self.facts().max_members, purse)
+    def active_model(self, context: BuildContext, budget: LabelBudget) -> BlockLearner:
+        """The model for active learning, in which the learner queries labels within a budget."""
+        return PrequentialLoop(self.build(context), context, self.facts().max_members, budget)
 
     def check(self, context: BuildContext) -> None:
-        """Raise ``InputError``, with a place within this learner, if it cannot take part in such a run."""
+        """Raise ``InputError``, with a path within this learner, if it cannot take part in such a run."""
 
     def check_all(self, context: BuildContext, place: SessionPath) -> None:
-        """The same for this learner and all those nested in it, given its own place in the session."""
+        """``check`` this learner and all those nested in it, given its own path in the session."""
         for own, learner in self.tree(place):
             try:
                 learner.check(context)
@@ -162,11 +162,11 @@ class Learner(Component):
                 raise InputError(error.reason, own + error.place, fix) from None
 
     def hints(self, stream: HintContext) -> dict[str, Hint]:
-        """What theory has to say of its parameters on this stream, by name."""
+        """The values that theory suggests for its parameters on this stream, by name."""
         return {}
 
     def tree(self, place: SessionPath = ()) -> Iterator[tuple[SessionPath, "Learner"]]:
-        """This learner and all those nested in it, with their places."""
+        """This learner and all those nested in it, with their paths."""
         yield place, self
         for name, value in self:
             if isinstance(value, Learner):

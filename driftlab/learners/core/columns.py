@@ -1,4 +1,4 @@
-"""What learners that read features share: where each kind of feature is, and running moments."""
+"""The positions of numeric and nominal features, and their running moments."""
 
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ def columns_of(schema: Schema) -> Columns:
 @kernel.inlined
 def accumulate(moments: Floats, feature: int, value: float, weight: float) -> None:
     """Add a weighted value to a count, a mean and a sum of squared deviations (West 1979)."""
-    moments[COUNT, feature], moments[MEAN, feature], moments[SQUARES, feature] = _joined(
+    moments[COUNT, feature], moments[MEAN, feature], moments[SQUARES, feature] = _updated_moments(
         moments[COUNT, feature], moments[MEAN, feature], moments[SQUARES, feature], value, weight
     )
 
@@ -59,7 +59,7 @@ def accumulate(moments: Floats, feature: int, value: float, weight: float) -> No
 def accumulate_vec4(moments: Floats, feature: int, values: Vec4, weight: float) -> None:
     """The same for four features, leaving out those that are missing."""
     count, mean, squares = load(moments, COUNT, feature), load(moments, MEAN, feature), load(moments, SQUARES, feature)
-    new_count, new_mean, new_squares = _joined(count, mean, squares, values, weight)
+    new_count, new_mean, new_squares = _updated_moments(count, mean, squares, values, weight)
     present = values == values
     store(where(present, new_count, count), moments, COUNT, feature)
     store(where(present, new_mean, mean), moments, MEAN, feature)
@@ -67,10 +67,10 @@ def accumulate_vec4(moments: Floats, feature: int, values: Vec4, weight: float) 
 
 
 @kernel.inlined
-def _joined(count: Vec4, mean: Vec4, squares: Vec4, value: Vec4, weight: float) -> tuple[Vec4, Vec4, Vec4]:
+def _updated_moments(count: Vec4, mean: Vec4, squares: Vec4, value: Vec4, weight: float) -> tuple[Vec4, Vec4, Vec4]:
     deviation, share = value - mean, count / (count + weight)
     mean = value - deviation * share
-    # Under a vast weight the mean all but reaches the value, and their difference would be mostly rounding.
+    # Under a huge weight the mean all but reaches the value, and their difference would be mostly rounding.
     return count + weight, mean, squares + weight * deviation * where(share > 1e-4, value - mean, deviation * share)
 
 
@@ -91,6 +91,6 @@ def remove_value(moments: Floats, feature: int, value: float, weight: float) -> 
 
 @kernel.inlined
 def fade(values: Floats, factor: float, floor: float) -> None:
-    """Scale values that are not negative, and make 0 of those that fall below a floor."""
+    """Scale values that are not negative, and zero those that fall below a floor."""
     for index in range(len(values)):
         values[index] = values[index] * factor if values[index] >= floor else 0.0

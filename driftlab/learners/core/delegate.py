@@ -1,4 +1,4 @@
-"""A wrapper's state that leaves all the learning to its base, and only watches or prepares it."""
+"""A wrapper's state that leaves all the learning to its base, and calls a hook after each update and reset."""
 
 from typing import NamedTuple, Protocol
 
@@ -16,15 +16,15 @@ class LearnHook(Protocol):
     def memory_bytes(self, slot: int) -> float: ...
 
 
-class _RelayFields(NamedTuple):
+class _DelegateFields(NamedTuple):
     base: LearnerState
     hook: LearnHook
     reset_updates: int
-    """The most examples that the attendant teaches after a reset, for which there must always be room."""
+    """The most examples that the hook trains on after a reset, for which there must always be capacity."""
 
 
 @kernel.state
-class Delegate(_RelayFields, Forwarding):
+class Delegate(_DelegateFields, Forwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         prediction = step(self.base, slot, x, y, weight)
         self.hook.after_update(self.base, slot)

@@ -1,4 +1,4 @@
-"""Inputs as a vector of comparable numbers, for linear models."""
+"""Online standardisation and one-hot encoding, for linear models and networks."""
 
 import math
 from typing import NamedTuple
@@ -18,15 +18,15 @@ from driftlab.learners.core.columns import (
 )
 from driftlab.learners.core.protocol import BuildContext
 
-# One wild value must not outweigh everything that a model has learned.
-_MOST_DEVIATIONS = 10.0
-# This row of the moments holds the root of the precision, which is all that is ever wanted of it here.
+# One outlier must not outweigh everything that a model has learned.
+_MAX_DEVIATIONS = 10.0
+# This row of the moments holds the root of the precision, 1 / σ.
 _SCALE = PRECISION
 
 
 @kernel.state
 class Encoder(NamedTuple):
-    """Numeric features, then a 0 or 1 for each category, then a constant 1. What is missing is 0."""
+    """Numeric features, then the one-hot categories, then a constant 1 for the bias. A missing value is 0."""
 
     columns: Columns
     standardise: bool
@@ -39,9 +39,9 @@ class Encoder(NamedTuple):
         moments, numeric = self.moments[slot], len(self.columns.numeric)
         for feature in range(numeric):
             value = x[self.columns.numeric[feature]]
-            level = (value - moments[MEAN, feature]) * moments[_SCALE, feature]
-            level = min(max(level, -_MOST_DEVIATIONS), _MOST_DEVIATIONS) if self.standardise else value
-            self.vector[feature] = level if value == value else 0.0
+            encoded = (value - moments[MEAN, feature]) * moments[_SCALE, feature]
+            encoded = min(max(encoded, -_MAX_DEVIATIONS), _MAX_DEVIATIONS) if self.standardise else value
+            self.vector[feature] = encoded if value == value else 0.0
         for index in range(numeric, len(self.vector) - 1):
             self.vector[index] = 0.0
         for feature in range(len(self.columns.nominal)):
@@ -50,12 +50,12 @@ class Encoder(NamedTuple):
                 self.vector[numeric + category] = 1.0
         self.vector[-1] = 1.0
 
-    def decode(self, slot: int, feature: int, level: float) -> float:
-        """The value of a numeric feature that is encoded as ``level``, where there is one."""
+    def decode(self, slot: int, feature: int, encoded: float) -> float:
+        """The value of a numeric feature that is encoded as ``encoded``, where there is one."""
         scale = self.moments[slot, _SCALE, feature]
         if not self.standardise or scale == 0:
-            return level
-        return self.moments[slot, MEAN, feature] + level / scale
+            return encoded
+        return self.moments[slot, MEAN, feature] + encoded / scale
 
     def observe(self, slot: int, x: Floats, weight: float) -> None:
         for feature in range(len(self.columns.numeric)):
@@ -64,17 +64,17 @@ class Encoder(NamedTuple):
                 _include(self.moments[slot], feature, value, weight)
 
     def observe_clipped(self, slot: int, x: Floats) -> None:
-        """Observe an example once, and each value no further out than it is encoded.
+        """Update the moments with weight 1, each value clipped as it is when encoded.
 
-        A wild value or a vast weight would otherwise set a feature's scale for good.
+        An outlier or a huge weight would otherwise set a feature's scale for good.
         """
         moments = self.moments[slot]
         for feature in range(len(self.columns.numeric)):
             value = x[self.columns.numeric[feature]]
             if value == value:
                 deviation, scale = value - moments[MEAN, feature], moments[_SCALE, feature]
-                if abs(deviation) * scale > _MOST_DEVIATIONS:
-                    value = moments[MEAN, feature] + math.copysign(_MOST_DEVIATIONS / scale, deviation)
+                if abs(deviation) * scale > _MAX_DEVIATIONS:
+                    value = moments[MEAN, feature] + math.copysign(_MAX_DEVIATIONS / scale, deviation)
                 _include(moments, feature, value, 1.0)
 
     def reset(self, slot: int) -> None:

@@ -1,7 +1,7 @@
-"""Where a run is in its stream, for a learner at any depth of nesting.
+"""The event clock: which example a run is predicting or learning, for a learner at any depth of nesting.
 
 The prequential loop writes what it is doing, and to which example, into one small array that all the states of a model
-share. So a learner inside a wrapper knows when a label is late, though the wrapper passes it only the example.
+share. So a learner inside a wrapper knows when a label is delayed, though the wrapper passes it only the example.
 """
 
 from typing import TypeVar

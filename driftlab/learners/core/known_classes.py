@@ -18,8 +18,8 @@ class KnownClasses(NamedTuple):
     score_mask: Floats
     """[slot, class]: 0 if it is known, and otherwise minus infinity."""
     known_counts: Integers
-    first_mask: Floats
-    first_count: int
+    initial_mask: Floats
+    initial_count: int
 
     def add_class(self, slot: int, y: int) -> None:
         if self.score_mask[slot, y] < 0:
@@ -31,9 +31,9 @@ class KnownClasses(NamedTuple):
         return math.log2(max(self.known_counts[slot], 2))
 
     def reset(self, slot: int) -> None:
-        self.known_counts[slot] = self.first_count
-        for label in range(len(self.first_mask)):
-            self.score_mask[slot, label] = self.first_mask[label]
+        self.known_counts[slot] = self.initial_count
+        for label in range(len(self.initial_mask)):
+            self.score_mask[slot, label] = self.initial_mask[label]
 
 
 def known_classes(context: BuildContext) -> KnownClasses:

@@ -1,4 +1,4 @@
-"""The test-then-train loop, which runs a per-example learner over blocks."""
+"""Prequential (test-then-train) evaluation: the compiled loop that runs a per-example learner over blocks."""
 
 from collections import deque
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.jit import kernel
+from driftlab.learners.core import protocol
 from driftlab.learners.core.arrays import nonnegative
 from driftlab.learners.core.event_clock import LEARNING, PREDICTING, WAITING, labels_due, set_clock
 from driftlab.learners.core.exact_risk import RiskRequest, measure_risk
@@ -20,64 +21,54 @@ from driftlab.learners.core.protocol import (
     LearnerState,
     MemberRecords,
     StoredExamples,
-    free_capacity,
-    list_breakpoints,
-    list_members,
-    note,
-    preview,
-    resized,
-    signal,
-    step,
-    stored_count,
-    stored_examples,
 )
 
-# Why a driver returned.
-_DONE, _STATE_FULL, _EXAM_FULL = range(3)
+# Why a loop returned.
+_DONE, _STATE_FULL, _SCRATCH_FULL = range(3)
 
 
 class PrequentialLoop:
-    """A ``BlockLearner`` made of ``LearnerState``, one slot a repeat."""
+    """A ``BlockLearner`` that runs a ``LearnerState``, with one slot for each repeat."""
 
     def __init__(
-        self, state: LearnerState, context: BuildContext, max_members: int, purse: LabelBudget | None = None
+        self, state: LearnerState, context: BuildContext, max_members: int, budget: LabelBudget | None = None
     ) -> None:
         self.state = state
         self.compiled = kernel.compilable(state)
         self._context = context
         self._max_members = max_members
-        self._purse = purse
+        self._budget = budget
         self._position = 0
         self._inputs, self._labels = ExampleQueue(), ExampleQueue()
 
-    def advance(self, x: Floats, y: Labels, record_at: Integers, exam: RiskRequest | None = None) -> BlockOutput:
+    def advance(self, x: Floats, y: Labels, record_at: Integers, request: RiskRequest | None = None) -> BlockOutput:
         signals = np.full(y.shape, NO_UPDATE, np.int16) if kernel.overrides(self.state, "signal") else None
-        outcome = BlockOutput(
+        output = BlockOutput(
             np.empty(y.shape, np.int16), MemberRecords.blank(len(record_at), self._max_members), signals=signals
         )
-        driver: Callable[..., int] = _run_immediate
+        loop: Callable[..., int] = _run_immediate
         examples: tuple[Any, ...] = self._context.clock, self._position, x, y
-        if self._purse or not self._context.immediate:
-            # Labels that are not bought are struck from this copy, and from what is taken of it below.
-            y, waiting = y.copy() if self._purse else y, self._labels.length
+        if self._budget or not self._context.immediate:
+            # Labels that are not queried are removed from this copy, and from what is dequeued below.
+            y, waiting = y.copy() if self._budget else y, self._labels.length
             due = self._labels_due(y.shape[1])
             self._inputs.put(x)
             self._labels.put(y)
-            late = self._inputs.take(int(due[-1])), self._labels.take(int(due[-1]))
-            driver, examples = _run_deferred, (*examples[:2], self._purse, x, y, waiting, *late, due)
+            arrived = self._inputs.take(int(due[-1])), self._labels.take(int(due[-1]))
+            loop, examples = _run_delayed, (*examples[:2], self._budget, x, y, waiting, *arrived, due)
         cursor = np.zeros(4, np.int64)
-        while full := driver(
-            self.state, exam, *examples, outcome.predictions, signals, record_at, *outcome.members, cursor
+        while full := loop(
+            self.state, request, *examples, output.predictions, signals, record_at, *output.members, cursor
         ):
-            if exam and full == _EXAM_FULL:
-                exam = exam.resized_scratch()
+            if request and full == _SCRATCH_FULL:
+                request = request.resized_scratch()
             else:
-                self.state = resized(self.state)
+                self.state = protocol.resized(self.state)
         self._position += y.shape[1]
-        return outcome
+        return output
 
     def preview(self, x: Floats) -> None:
-        preview(self.state, x)
+        protocol.preview(self.state, x)
 
     def predict(self, x: Floats) -> Labels:
         predictions = np.empty(x.shape[:2], np.int16)
@@ -85,20 +76,20 @@ class PrequentialLoop:
         return predictions
 
     def breakpoints(self) -> Floats | None:
-        counts, found = np.zeros(self._context.slots, np.int64), np.empty((self._context.slots, 0))
-        _list_breakpoints(self.state, found, counts)
-        found = np.full((len(counts), counts.max()), np.nan)
-        _list_breakpoints(self.state, found, counts)
-        return found if np.count_nonzero(found == found) == counts.sum() else None
+        counts, points = np.zeros(self._context.slots, np.int64), np.empty((self._context.slots, 0))
+        _list_breakpoints(self.state, points, counts)
+        points = np.full((len(counts), counts.max()), np.nan)
+        _list_breakpoints(self.state, points, counts)
+        return points if np.count_nonzero(points == points) == counts.sum() else None
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
-        return stored_examples(self.state, slot, limit)
+        return protocol.stored_examples(self.state, slot, limit)
 
     def memory_bytes(self) -> float:
         return self.state.memory_bytes(0)
 
     def note(self) -> str:
-        return note(self.state)
+        return protocol.note(self.state)
 
     def _labels_due(self, count: int) -> Integers:
         """How many waiting examples have been learned before each step of a block, and after its last."""
@@ -110,7 +101,7 @@ class PrequentialLoop:
 @kernel.EntryPoint
 def _run_immediate(
     state: LearnerState,
-    exam: RiskRequest | None,
+    request: RiskRequest | None,
     clock: Integers,
     start: int,
     x: Floats,
@@ -123,41 +114,42 @@ def _run_immediate(
     stored_counts: Floats,
     cursor: Integers,
 ) -> int:
-    """Go on from the cursor until the block ends or something needs more room."""
-    slot, index, mark = cursor[0], cursor[1], cursor[2]
+    """Predict each example, then learn it, from the cursor until the block ends or an array must be resized."""
+    slot, index, record = cursor[0], cursor[1], cursor[2]
     while slot < y.shape[0]:
         while index < y.shape[1]:
             slot, index = nonnegative(slot), nonnegative(index)
             set_clock(clock, LEARNING, start + index)
-            full = _STATE_FULL if free_capacity(state) < 1 else _examine(exam, state, slot, index)
-            if full:
-                cursor[0], cursor[1], cursor[2] = slot, index, mark
-                return full
-            predictions[slot, index] = step(
-                state, slot, x[slot, index], nonnegative(int(np.int64(y[slot, index]))), 1.0
+            full = (
+                _STATE_FULL if protocol.free_capacity(state) < 1 else _measure_risk_if_due(request, state, slot, index)
             )
-            _listen(signals, state, slot, index)
-            if mark < record_at.size and record_at[mark] == index:
-                list_members(state, slot, numbers[mark], weights[mark])
-                stored_counts[mark] = stored_count(state, slot)
-                mark += 1
+            if full:
+                cursor[0], cursor[1], cursor[2] = slot, index, record
+                return full
+            label = nonnegative(int(np.int64(y[slot, index])))
+            predictions[slot, index] = protocol.step(state, slot, x[slot, index], label, 1.0)
+            _record_signal(signals, state, slot, index)
+            if record < record_at.size and record_at[record] == index:
+                protocol.list_members(state, slot, numbers[record], weights[record])
+                stored_counts[record] = protocol.stored_count(state, slot)
+                record += 1
             index += 1
         slot, index = slot + 1, 0
     return _DONE
 
 
 @kernel.EntryPoint
-def _run_deferred(
+def _run_delayed(
     state: LearnerState,
-    exam: RiskRequest | None,
+    request: RiskRequest | None,
     clock: Integers,
     start: int,
-    purse: LabelBudget | None,
+    budget: LabelBudget | None,
     x: Floats,
     y: Labels,
     waiting: int,
-    late_x: Floats,
-    late_y: Labels,
+    due_x: Floats,
+    due_y: Labels,
     due: Integers,
     predictions: Labels,
     signals: Labels | None,
@@ -167,33 +159,33 @@ def _run_deferred(
     stored_counts: Floats,
     cursor: Integers,
 ) -> int:
-    """The same for batches, late labels and missing ones: learn what is due, then predict."""
-    slot, index, learned, mark = cursor[0], cursor[1], cursor[2], cursor[3]
+    """The same for batches, and for delayed or missing labels: learn the labels that are due, then predict."""
+    slot, index, learned, record = cursor[0], cursor[1], cursor[2], cursor[3]
     while slot < x.shape[0]:
         set_clock(clock, WAITING, start + index)
         if learned < due[index]:
-            if free_capacity(state) < 1:
-                cursor[0], cursor[1], cursor[2], cursor[3] = slot, index, learned, mark
+            if protocol.free_capacity(state) < 1:
+                cursor[0], cursor[1], cursor[2], cursor[3] = slot, index, learned, record
                 return _STATE_FULL
-            if late_y[slot, learned] != UNLABELLED:
+            if due_y[slot, learned] != UNLABELLED:
                 set_clock(clock, LEARNING, start - waiting + learned)
-                state.learn(slot, late_x[slot, learned], int(np.int64(late_y[slot, learned])), 1.0)
-                _listen(signals, state, slot, index - 1)
+                state.learn(slot, due_x[slot, learned], int(np.int64(due_y[slot, learned])), 1.0)
+                _record_signal(signals, state, slot, index - 1)
             learned += 1
-        elif mark < len(record_at) and record_at[mark] < index:
-            list_members(state, slot, numbers[mark], weights[mark])
-            stored_counts[mark] = stored_count(state, slot)
-            mark += 1
+        elif record < len(record_at) and record_at[record] < index:
+            protocol.list_members(state, slot, numbers[record], weights[record])
+            stored_counts[record] = protocol.stored_count(state, slot)
+            record += 1
         elif index < x.shape[1]:
-            if _examine(exam, state, slot, index):
-                cursor[0], cursor[1], cursor[2], cursor[3] = slot, index, learned, mark
-                return _EXAM_FULL
+            if _measure_risk_if_due(request, state, slot, index):
+                cursor[0], cursor[1], cursor[2], cursor[3] = slot, index, learned, record
+                return _SCRATCH_FULL
             set_clock(clock, PREDICTING, start + index)
             predictions[slot, index] = state.predict(slot, x[slot, index])
-            if y[slot, index] != UNLABELLED and _declines(purse, state, slot, x[slot, index]):
+            if y[slot, index] != UNLABELLED and _skips_label(budget, state, slot, x[slot, index]):
                 y[slot, index] = UNLABELLED
-                if waiting + index < late_y.shape[1]:
-                    late_y[slot, waiting + index] = UNLABELLED
+                if waiting + index < due_y.shape[1]:
+                    due_y[slot, waiting + index] = UNLABELLED
             index += 1
         else:
             slot, index, learned = slot + 1, 0, 0
@@ -201,24 +193,24 @@ def _run_deferred(
 
 
 @kernel.inlined
-def _examine(exam: RiskRequest | None, state: LearnerState, slot: int, index: int) -> int:
-    if exam is None:
+def _measure_risk_if_due(request: RiskRequest | None, state: LearnerState, slot: int, index: int) -> int:
+    if request is None:
         return _DONE
-    row = exam.rows[index]
-    return _DONE if row < 0 or measure_risk(exam, state, slot, row) else _EXAM_FULL
+    row = request.rows[index]
+    return _DONE if row < 0 or measure_risk(request, state, slot, row) else _SCRATCH_FULL
 
 
 @kernel.inlined
-def _listen(signals: Labels | None, state: LearnerState, slot: int, index: int) -> None:
+def _record_signal(signals: Labels | None, state: LearnerState, slot: int, index: int) -> None:
     if signals is not None:
-        signals[slot, index] = max(signals[slot, index], signal(state, slot))
+        signals[slot, index] = max(signals[slot, index], protocol.signal(state, slot))
 
 
 @kernel.inlined
-def _declines(purse: LabelBudget | None, state: LearnerState, slot: int, x: Floats) -> bool:
-    if purse is None:
+def _skips_label(budget: LabelBudget | None, state: LearnerState, slot: int, x: Floats) -> bool:
+    if budget is None:
         return False
-    return not purse.queries(slot, purse.certainty(state, slot, x))
+    return not budget.queries(slot, budget.certainty(state, slot, x))
 
 
 @kernel.EntryPoint
@@ -229,16 +221,13 @@ def _predict(state: LearnerState, x: Floats, predictions: Labels) -> None:
 
 
 @kernel.EntryPoint
-def _list_breakpoints(state: LearnerState, found: Floats, counts: Integers) -> None:
+def _list_breakpoints(state: LearnerState, points: Floats, counts: Integers) -> None:
     for slot in range(len(counts)):
-        counts[slot] = list_breakpoints(state, slot, found[slot], 0)
-
-
-# MERGED: Examples that wait for their turn.
+        counts[slot] = protocol.list_breakpoints(state, slot, points[slot], 0)
 
 
 class ExampleQueue:
-    """Steps of all repeats, put in and taken out in blocks of any length, as [repeat, step]."""
+    """A FIFO queue of the steps of all repeats, put in and taken out in blocks of any length, as [repeat, step]."""
 
     def __init__(self) -> None:
         self._blocks: deque[NDArray[Any]] = deque()
@@ -249,7 +238,7 @@ class ExampleQueue:
         self.length += block.shape[1]
 
     def take(self, count: int) -> NDArray[Any]:
-        """A copy of the oldest steps. Even none has the shape of a block, so one must have been put in."""
+        """A copy of the oldest steps. An empty one still takes its shape from a block, so ``put`` must come first."""
         self.length -= count
         parts: list[NDArray[Any]] = []
         while count or not parts:

@@ -1,4 +1,9 @@
-"""The two protocols of a learner: one example at a time, and one block at a time."""
+"""The whole learner protocol.
+
+A ``LearnerState`` handles one example at a time, and is what most learners implement. The ``overridable`` functions are
+its optional methods, with their defaults. The engine sees only a ``BlockLearner``, which handles a block of examples;
+``PrequentialLoop`` makes one of a state.
+"""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -9,7 +14,7 @@ import numpy as np
 from driftlab.core.schema import Flags, Floats, Integers, Keys, Labels, Ratio, Schema
 from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import append, fill, zeros
+from driftlab.learners.core.arrays import append, argmax, fill, zeros
 from driftlab.learners.core.event_clock import event_clock
 
 UNLIMITED = 1 << 40
@@ -20,7 +25,7 @@ _State = TypeVar("_State")
 
 @dataclass(frozen=True)
 class BuildContext:
-    """What a learner is told before its first example."""
+    """What a learner is built for: the stream, the timing of its labels, and the number of copies."""
 
     schema: Schema
     keys: Keys
@@ -60,7 +65,7 @@ class BuildContext:
         return np.empty((self.slots, 0, len(self.schema.features))), np.empty((self.slots, 0), np.int16)
 
     def for_members(self, members: int, first_inherits: bool = False) -> "BuildContext":
-        """The setup of a wrapper's base, in which member i of slot s is slot ``s * members + i``.
+        """The context of a wrapper's base, in which member i of slot s is slot ``s * members + i``.
 
         Each member has a key of its own, but the first may inherit its slot's.
         """
@@ -91,13 +96,13 @@ class StoredExamples(NamedTuple):
 
 
 class LearnerState(Protocol):
-    """Many independent copies of a per-example learner: the repeats of a run, or the members of an ensemble.
+    """Independent copies of a per-example learner, one in each slot: a run's repeats, or an ensemble's members.
 
     A state may also define any of the ``overridable`` functions below as a method.
     """
 
     def predict(self, slot: int, x: Floats) -> int:
-        """The class of ``x``. It changes nothing but scratch space."""
+        """The predicted class of ``x``. This must change nothing but scratch space."""
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         """Learn one example, counted ``weight`` times; the weight is positive."""
@@ -119,7 +124,7 @@ def step(state: LearnerState, slot: int, x: Floats, y: int, weight: float) -> in
 
 @kernel.overridable
 def unlearn(state: LearnerState, slot: int, x: Floats, y: int, weight: float, rest: Any) -> bool:
-    """Take back an example. ``rest`` is a ``RingBuffer`` of those that remain, to recount what rounding would spoil.
+    """Undo ``learn``. ``rest`` is a ``RingBuffer`` of the remaining examples, to recompute what rounding would spoil.
 
     After False, the slot is unusable until it has been reset.
     """
@@ -139,14 +144,14 @@ def free_capacity(state: LearnerState) -> int:
 
 @kernel.inlined
 def free_capacity_for(state: LearnerState, updates: int) -> int:
-    """A wrapper's ``free_capacity``, if each of its examples may bring its base so many lessons."""
+    """A wrapper's ``free_capacity``, if each of its examples may cause this many updates of its base."""
     spare = free_capacity(state)
     return UNLIMITED if spare >= UNLIMITED else spare // updates
 
 
 @kernel.overridable
 def resized(state: _State) -> _State:
-    """The same state with more room. Never compiled."""
+    """The same state with larger arrays. Never compiled."""
     if not isinstance(state, tuple):
         return state
     return type(state)(*map(resized, state))
@@ -154,12 +159,12 @@ def resized(state: _State) -> _State:
 
 @kernel.overridable
 def list_members(state: LearnerState, slot: int, numbers: Integers, weights: Floats) -> None:
-    """Write each living member's number (from 1, in order of birth) and voting weight into zeroed arrays."""
+    """Write each current member's number (from 1, in order of creation) and voting weight into zeroed arrays."""
 
 
 @kernel.overridable
 def probabilities(state: LearnerState, slot: int, x: Floats, out: Floats) -> bool:
-    """Write each class's probability, that of ``predict`` being the largest unless it draws by chance.
+    """Write each class's probability. That of ``predict`` is the largest, unless the learner is randomised.
 
     False if the learner has none, and has only put a 1 at its prediction.
     """
@@ -169,8 +174,20 @@ def probabilities(state: LearnerState, slot: int, x: Floats, out: Floats) -> boo
 
 
 @kernel.overridable
+def margin(state: LearnerState, slot: int, x: Floats, scratch: Floats) -> float:
+    """The difference of the two largest probabilities, over their sum; NaN without probabilities."""
+    if not probabilities(state, slot, x, scratch):
+        return math.nan
+    best, runner_up = argmax(scratch), 0.0
+    for label in range(len(scratch)):
+        if label != best:
+            runner_up = max(runner_up, scratch[label])
+    return (scratch[best] - runner_up) / (scratch[best] + runner_up)
+
+
+@kernel.overridable
 def stored_count(state: LearnerState, slot: int) -> float:
-    """How many it now holds of what ``LearnerFacts.stores`` names."""
+    """How many items a slot stores now. ``LearnerFacts.stores`` says what they are."""
     return 0.0
 
 
@@ -185,22 +202,22 @@ def stored_examples(state: Any, slot: int, limit: int) -> StoredExamples | None:
 
 @kernel.overridable
 def signal(state: LearnerState, slot: int) -> int:
-    """What the latest lesson raised: ``QUIET``, ``WARNING`` (for as long as one lasts) or ``ALARM``."""
+    """The drift detector's status after the latest update: ``QUIET``, ``WARNING`` (for as long as one lasts) or ``ALARM``."""
     return QUIET
 
 
 @kernel.overridable
-def list_breakpoints(state: LearnerState, slot: int, found: Floats, count: int) -> int:
+def list_breakpoints(state: LearnerState, slot: int, out: Floats, count: int) -> int:
     """On a stream of one numeric feature, ``append`` every input at which the prediction may change.
 
     Extra ones do no harm. A NaN among them says that they are unknown.
     """
-    return append(found, count, math.nan)
+    return append(out, count, math.nan)
 
 
 @kernel.overridable
 def measure_positive(state: LearnerState, slot: int, edges: Floats, lengths: Floats) -> bool:
-    """Write the length of line predicted 1 up to each edge, from any origin, if that beats listing breakpoints."""
+    """Write the length of the region predicted 1 up to each edge, from any origin. False to use breakpoints instead."""
     return False
 
 
@@ -212,13 +229,13 @@ def training_error(state: LearnerState, slot: int) -> float:
 
 @kernel.overridable
 def note(state: Any) -> str:
-    """What the results table should say of a state or a model: by default what its parts say. Never compiled."""
+    """A note on a state or a model for the results table: by default that of its parts. Never compiled."""
     return next(filter(None, map(note, state)), "") if isinstance(state, tuple) else ""
 
 
 @kernel.overridable
 def preview(model: Any, x: Floats) -> None:
-    """Show a model or a state, and by default its parts, the inputs of the next whole batches. Never compiled."""
+    """Look ahead: pass the inputs of the next whole batches to a model or state, or its parts. Never compiled."""
     for part in model if isinstance(model, tuple) else ():
         preview(part, x)
 
@@ -248,18 +265,18 @@ def finish(state: LearnerState, slot: int) -> None:
 
 
 @kernel.overridable
-def list_weights(state: LearnerState, slot: int, found: Floats) -> int:
+def list_weights(state: LearnerState, slot: int, out: Floats) -> int:
     """If its hypothesis is a vector of fixed length, write as much of it as fits, and return that length."""
     return 0
 
 
 class MemberRecords(NamedTuple):
-    """An ensemble's members at several moments, as [moment, seat]. An empty seat has number 0."""
+    """An ensemble's members at several moments, as [moment, member index]. An unused index has number 0."""
 
     numbers: Integers
     weights: Floats
     stored_counts: Floats
-    """[moment]: its ``stored_count``, which any learner may have."""
+    """[moment]: the ``stored_count``, which any learner may have."""
 
     @classmethod
     def blank(cls, moments: int, max_members: int) -> "MemberRecords":
@@ -267,18 +284,18 @@ class MemberRecords(NamedTuple):
 
 
 class BlockOutput(NamedTuple):
-    """What a learner did with a block."""
+    """What a learner outputs for a block."""
 
     predictions: Labels
     """[repeat, step]"""
     members: MemberRecords
-    """The first repeat's members after each marked step."""
+    """The first repeat's members after each step in ``record_at``."""
     advice: Labels | None = None
     """The predictions of a fixed list of experts, as [expert, repeat, step]."""
     expert_probabilities: Floats | None = None
-    """If it follows one of them drawn by weight: the chance of each, likewise."""
+    """If it follows one expert sampled by weight: the probability of each, with the same axes."""
     signals: Labels | None = None
-    """[repeat, step]: the highest ``signal`` of the lessons that followed each prediction, or ``NO_UPDATE``."""
+    """[repeat, step]: the highest ``signal`` of the updates that followed each prediction, or ``NO_UPDATE``."""
 
 
 class BlockLearner(Protocol):
@@ -292,7 +309,7 @@ class BlockLearner(Protocol):
         """Test and train on the next block, given as [repeat, step]. An empty block only compiles."""
 
     def predict(self, x: Floats) -> Labels:
-        """What it would now predict for inputs given as [repeat, input]. It changes nothing."""
+        """Predictions for inputs given as [repeat, input]. This must change nothing."""
 
     def breakpoints(self) -> Floats | None:
         """Each repeat's ``list_breakpoints``, padded with NaN; None if they are unknown."""

@@ -34,12 +34,12 @@ class PythonLearner(Learner):
 
 
 class PythonLearnerState:
-    """``LearnerState`` made of Python objects, each created when it is first needed."""
+    """A ``LearnerState`` made of Python objects, each created when it is first needed."""
 
     def __init__(self, learner: PythonLearner, context: BuildContext) -> None:
         self._learner = learner
         self._context = context
-        self._living: dict[int, Classifier] = {}
+        self._classifiers: dict[int, Classifier] = {}
 
     def predict(self, slot: int, x: Floats) -> int:
         # A copy, since all learners of a repeat share the block and this one may keep or change its row.
@@ -49,21 +49,21 @@ class PythonLearnerState:
         return int(prediction)
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        judge = getattr(self._classifier(slot), "probabilities", None)
-        out[:] = judge(x.copy()) if judge else np.arange(len(out)) == self.predict(slot, x)
-        return judge is not None
+        method = getattr(self._classifier(slot), "probabilities", None)
+        out[:] = method(x.copy()) if method else np.arange(len(out)) == self.predict(slot, x)
+        return method is not None
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self._classifier(slot).learn(x.copy(), y, weight)
 
     def reset(self, slot: int) -> None:
-        self._living.pop(slot, None)
+        self._classifiers.pop(slot, None)
 
     def memory_bytes(self, slot: int) -> float:
-        return getattr(self._living.get(slot), "nbytes", math.nan)
+        return getattr(self._classifiers.get(slot), "nbytes", math.nan)
 
     def _classifier(self, slot: int) -> Classifier:
-        if slot not in self._living:
+        if slot not in self._classifiers:
             random = np.random.default_rng(int(self._context.keys[slot]))
-            self._living[slot] = self._learner.create(self._context.schema, random)
-        return self._living[slot]
+            self._classifiers[slot] = self._learner.create(self._context.schema, random)
+        return self._classifiers[slot]

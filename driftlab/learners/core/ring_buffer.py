@@ -1,4 +1,4 @@
-"""The latest examples of every slot, in rings that grow as they fill."""
+"""The latest examples of every slot, in ring buffers that grow as they fill."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class RingBuffer(NamedTuple):
     """A slot's examples are numbered from 0 as they arrive, and it holds those from ``oldest`` on."""
 
     inputs: Floats
-    """[slot, place, feature]"""
+    """[slot, position, feature]"""
     labels: Integers
     weights: Floats
     oldest: Integers
@@ -35,12 +35,12 @@ class RingBuffer(NamedTuple):
         return number % self.size
 
     def push(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        """Add an example, in place of the oldest if the ring is full."""
+        """Add an example, replacing the oldest if the buffer is full."""
         if self.size:
-            place = self.position_of(self.arrived[slot])
+            position = self.position_of(self.arrived[slot])
             for feature in range(len(x)):
-                self.inputs[slot, place, feature] = x[feature]
-            self.labels[slot, place], self.weights[slot, place] = y, weight
+                self.inputs[slot, position, feature] = x[feature]
+            self.labels[slot, position], self.weights[slot, position] = y, weight
         self.arrived[slot] += 1
         self.oldest[slot] = max(self.oldest[slot], self.arrived[slot] - self.size)
         self.max_arrived[0] = max(self.max_arrived[0], self.arrived[slot])

@@ -7,7 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers, Keys
 from driftlab.jit import kernel
 from driftlab.jit.simd import LANES, gather, load, store, where
-from driftlab.learners.basic.naive_bayes import NaiveBayesState, create_naive_bayes
+from driftlab.learners.basic.naive_bayes import NaiveBayesState
 from driftlab.learners.core.arrays import append, argmax, extend_rows, fill, normalise, total, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.columns import COUNT
@@ -65,7 +65,7 @@ class Vfdt(Learner):
         features = len(context.schema.features) if subspace else 0
         widest = max(2, *(len(feature.categories) for feature in context.schema.features))
         capacity = context.slots + widest + 62
-        leaves = create_naive_bayes(context.schema, capacity)
+        leaves = NaiveBayesState.empty(context.schema, capacity)
         return VfdtState(
             nodes(context.slots, capacity),
             leaves,

@@ -87,7 +87,7 @@ def test_blocks_change_nothing_and_every_example_is_scored(spend):
     assert [trace.prediction_hash for trace in whole.learners] == [trace.prediction_hash for trace in pieces.learners]
     assert whole.scored[-1].tolist() == [400, 400]
     assert all(0.25 < trace.label_share <= 0.3 for trace in whole.learners)
-    assert ("bought at random" in whole.learners[0].note) == (spend == "uncertain")
+    assert ("queried at random" in whole.learners[0].note) == (spend == "uncertain")
     assert whole.learners[0].scores.kappa_t == 0
 
 
