@@ -10,16 +10,17 @@ from pathlib import Path
 
 import click
 
-from driftlab.cli.plugin_option import accept_plugins, after_plugins
 from driftlab.core import error_log, gc_pause, stdout
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
+from driftlab.plugins import load_file
 from driftlab.session.data_files import DataChanged
 from driftlab.session.paths import dotted_path
 
-_FAULT = 1
+_INTERNAL_ERROR = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_PLUGIN_FLAG = "--plugin"
 _COMMANDS = {
     "run": ("run", "run_command"),
     "sweep": ("sweep", "sweep_command"),
@@ -31,10 +32,31 @@ _COMMANDS = {
     "plan": ("bound", "plan_command"),
     "audit": ("audit", "audit_command"),
     "reproduce": ("reproduce", "reproduce_command"),
-    "desktop-entry": ("desktop", "desktop_command"),
+    "desktop-entry": ("desktop_entry", "desktop_command"),
 }
 _NAMES = sorted([*_COMMANDS, "open"])
 _WITHOUT_KINDS = {"inspect", "bound", "plan", "audit", "reproduce", "desktop-entry"}
+
+
+def _add_plugin_option(command: click.Command) -> None:
+    option = click.Option(
+        [_PLUGIN_FLAG],
+        type=click.Path(path_type=Path),
+        multiple=True,
+        metavar="FILE",
+        expose_value=False,
+        callback=lambda context, option, paths: [stdout.reserved()(load_file)(path) for path in paths],
+        help="Run a Python file that adds learners or streams. May be repeated.",
+    )
+    command.params.append(option)
+
+
+def _skip_plugin_options(arguments: list[str]) -> int:
+    """The position of the first argument that is not a ``--plugin`` option."""
+    position = 0
+    while position < len(arguments) and arguments[position].partition("=")[0] == _PLUGIN_FLAG:
+        position += 2 if arguments[position] == _PLUGIN_FLAG else 1
+    return position
 
 
 class _Commands(click.Group):
@@ -49,7 +71,7 @@ class _Commands(click.Group):
             self.add_command(command := getattr(importlib.import_module(f"{__name__}.{module}"), name))
             command.callback = stdout.reserved()(command.callback)
             if cmd_name not in _WITHOUT_KINDS:
-                accept_plugins(command)
+                _add_plugin_option(command)
         return self.commands.get(cmd_name)
 
 
@@ -82,8 +104,8 @@ def _open_command(file: str | None) -> int:
         return open_window(file)
 
 
-accept_plugins(_driftlab)
-accept_plugins(_open_command)
+_add_plugin_option(_driftlab)
+_add_plugin_option(_open_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -97,7 +119,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _main(arguments: list[str]) -> int:
-    position = after_plugins(arguments)
+    position = _skip_plugin_options(arguments)
     first = "".join(arguments[position : position + 1])
     if position <= len(arguments) and not (first in _NAMES or first.startswith("-")):
         arguments.insert(position, "open")
@@ -126,4 +148,4 @@ def _main(arguments: list[str]) -> int:
         path = error_log.write(details)
         click.echo(f"Something went wrong in driftlab or a plug-in. {error_log.summary(error)}", err=True)
         click.echo(f"The details are in {path}" if path else details, err=True)
-        return _FAULT
+        return _INTERNAL_ERROR

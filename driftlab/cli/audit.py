@@ -25,20 +25,20 @@ def audit_command(settings: int, repeats: int, seed: int, as_json: bool) -> int:
     """
     with progress() as report:
         findings = audit(settings, seed, report, repeats)
-    violations = [session for found in findings.values() for session in found.violations]
-    caught = sum(found.controls_caught for found in findings.values())
+    violations = [session for finding in findings.values() for session in finding.violations]
+    caught = sum(finding.controls_caught for finding in findings.values())
     if as_json:
-        bounds = {kind: asdict(found) for kind, found in findings.items()}
+        bounds = {kind: asdict(finding) for kind, finding in findings.items()}
         print_json({"settings": settings, "violated": len(violations), "bounds": bounds})
     else:
         rows = [
             [
                 kind,
-                *map(str, (found.applied, found.informative, len(found.violations))),
-                f"{found.tightest:.2f}" if found.tightest else "–",
-                str(found.controls_caught),
+                *map(str, (finding.applied, finding.informative, len(finding.violations))),
+                f"{finding.tightest:.2f}" if finding.tightest else "–",
+                str(finding.controls_caught),
             ]
-            for kind, found in findings.items()
+            for kind, finding in findings.items()
         ]
         print_table([Column("Bound", "", numeric=False), *(Column(title, "") for title in _COLUMNS)], rows)
         echo(f"\n{settings:,} settings: {len(violations)} bounds violated, {caught:,} controls caught.")

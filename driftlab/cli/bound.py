@@ -28,12 +28,12 @@ def bound_command(context: click.Context, name: str | None, assignments: tuple[s
     """
     if name is not None:
         formula = find(name)
-        echo(_explanation(formula) if explain else format_exact(formula.evaluate(_by_name(assignments))))
+        echo(_explanation(formula) if explain else format_exact(formula.evaluate(_parse_assignments(assignments))))
     elif explain:
         echo(context.get_help())
     else:
         rows = [
-            ["" if index else topic, formula.id, formula.title, " ".join(one.name for one in formula.arguments)]
+            ["" if index else topic, formula.id, formula.title, " ".join(each.name for each in formula.arguments)]
             for topic, formulas in TOPICS.items()
             for index, formula in enumerate(formulas)
         ]
@@ -54,7 +54,7 @@ def plan_command(
 
     The class has VC dimension d. For example: driftlab plan d=4 eps=0.05
     """
-    plan = Plan.parse(_by_name(assignments))
+    plan = Plan.parse(_parse_assignments(assignments))
     require_outputs((csv,), (png, svg), {})
     if csv:
         write_atomically(csv, drift_map(plan).csv().encode())
@@ -80,7 +80,7 @@ def _report(plan: Plan) -> str:
     return page.getvalue().rstrip()
 
 
-def _by_name(assignments: Iterable[str]) -> dict[str, str]:
+def _parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
     texts: dict[str, str] = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")

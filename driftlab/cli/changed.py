@@ -18,7 +18,7 @@ from driftlab.diagnosis.sample import Period, Periods
 from driftlab.session.model import Session
 from driftlab.simulation.engine.loop import run
 
-_MOST_PRINTED = 20
+_MAX_PRINTED = 20
 
 
 @click.command("changed")
@@ -46,16 +46,14 @@ def changed_command(
     svg: Path | None,
     dark: bool,
     no_session: bool,
-    assignments: tuple[str, ...],
-    locations: tuple[Path, ...],
-    accept_changed_data: bool,
+    request: SessionRequest,
 ) -> None:
     """Say what changed between two periods of SESSION, which may also be a data file. By default, its two halves."""
     if (before is None) != (after is None) or (before is not None) + bool(alarm) + bool(drift) > 1:
         raise InputError("give both --before and --after, or else --alarm, or else --drift")
     if learner is not None and not alarm:
         raise InputError("--learner chooses among alarms, so it needs --alarm")
-    session = SessionRequest(assignments, locations, accept_changed_data).load(source)
+    session = request.load(source)
     figures = {kind: path for kind, path in (("png", png), ("svg", svg)) if path}
     require_outputs((), figures.values(), inputs_of([source], session))
 
@@ -63,9 +61,9 @@ def changed_command(
         if alarm:
             periods = _around_alarm(session, alarm, learner, report)
         else:
-            periods = _given(session, before, after, drift, report)
-        found = diagnose(session, periods, report, by_alarm=bool(alarm))
-    for warning in found.warnings:
+            periods = _chosen_periods(session, before, after, drift, report)
+        findings = diagnose(session, periods, report, by_alarm=bool(alarm))
+    for warning in findings.warnings:
         print_warning(warning)
     try:
         for kind, path in figures.items():
@@ -73,17 +71,17 @@ def changed_command(
             from driftlab.gui.diagnosis.figure import FindingsFigure
 
             start_without_display()
-            FindingsFigure(found, session, dark).save(kind, path, not no_session)
+            FindingsFigure(findings, session, dark).save(kind, path, not no_session)
     finally:
-        print_json(found.to_dict()) if as_json else _print(found)
+        print_json(findings.to_dict()) if as_json else _print(findings)
 
 
-def _given(
+def _chosen_periods(
     session: Session, before: str | None, after: str | None, drift: int | None, report: ProgressCallback
 ) -> Periods:
     stream = session.open_stream(report, repeats=1)
     if before is not None and after is not None:
-        return Periods(_period("--before", before, stream.length), _period("--after", after, stream.length))
+        return Periods(_parse_period("--before", before, stream.length), _parse_period("--after", after, stream.length))
     if not drift:
         return split_in_half(stream.length)
     facts = session.stream_facts(stream.length).with_changes(stream.injected)
@@ -92,34 +90,34 @@ def _given(
     return periods_around_drift(facts, facts.drifts[drift - 1], stream.length)
 
 
-def _period(option: str, text: str, length: int) -> Period:
+def _parse_period(option: str, text: str, length: int) -> Period:
     if not (match := re.fullmatch(r"([0-9]{0,18}):([0-9]{0,18})", re.sub("[,_ ]", "", text))):
         raise InputError(f"{option} takes two whole numbers, as in 1000:2000, not {text!r}")
     return Period(int(match[1] or 0), int(match[2] or length))
 
 
 def _around_alarm(session: Session, number: int, name: str | None, report: ProgressCallback) -> Periods:
-    detecting = [own for own, one in zip(session.names, session.learners, strict=True) if one.facts().detects]
+    detecting = [label for label, kind in zip(session.names, session.learners, strict=True) if kind.facts().detects]
     if not detecting:
         raise InputError("no learner of this session raises alarms; add one such as reset-on-drift, or give periods")
     if name is not None and name not in detecting:
         raise InputError(f"no learner that raises alarms is called {name!r}; {did_you_mean(name, detecting)}")
     result = run(session, report=report)
-    raised = [one for one in list_alarms(result) if name is None or one.learner == session.names.index(name)]
+    raised = [alarm for alarm in list_alarms(result) if name is None or alarm.learner == session.names.index(name)]
     if number > len(raised):
         raise InputError(f"there is no alarm number {number:,}: the run raised {len(raised):,}")
     return periods_around(result, raised[number - 1])
 
 
-def _print(found: Findings) -> None:
+def _print(findings: Findings) -> None:
     lines = [
-        headline(found),
-        *(format_period(name, one, found.time_axis) for name, one in found.periods._asdict().items()),
+        headline(findings),
+        *(format_period(name, period, findings.time_axis) for name, period in findings.periods._asdict().items()),
     ]
-    for answer in answers(found):
+    for answer in answers(findings):
         lines += ["", f"{answer.question}: {answer.outcome}", f"  {answer.detail}"]
     print_lines([*lines, ""])
-    rows = feature_rows(found)
-    print_table(FEATURE_COLUMNS, [[cell.text for cell in row.cells] for row in rows[:_MOST_PRINTED]])
-    rest = [f"… and {len(rows) - _MOST_PRINTED:,} more, which --json lists."] if len(rows) > _MOST_PRINTED else []
-    print_lines([*rest, "", caveat(found)])
+    rows = feature_rows(findings)
+    print_table(FEATURE_COLUMNS, [[cell.text for cell in row.cells] for row in rows[:_MAX_PRINTED]])
+    rest = [f"… and {len(rows) - _MAX_PRINTED:,} more, which --json lists."] if len(rows) > _MAX_PRINTED else []
+    print_lines([*rest, "", caveat(findings)])

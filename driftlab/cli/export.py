@@ -22,12 +22,10 @@ def export_command(
     source: str,
     out: Path,
     format: Format | None,
-    assignments: tuple[str, ...],
-    locations: tuple[Path, ...],
-    accept_changed_data: bool,
+    request: SessionRequest,
 ) -> None:
     """Write the examples of SESSION's first repeat to OUT, as CSV or as ARFF. With - they go to standard output."""
-    session = SessionRequest(assignments, locations, accept_changed_data).load(source)
+    session = request.load(source)
     check_outputs([STDOUT if out == Path("-") else out], inputs_of([source], session))
     if out == Path("-"):
         stdout.stream().buffer.writelines(stream_text(session, format or "csv", no_progress))

@@ -41,7 +41,7 @@ def _with_corrections(command: _Command) -> _Command:
 @click.option("--labels", type=_FILE, metavar="FILE", help="A second file with one label a row.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 @_with_corrections
-def inspect_command(file: Path, label: str | None, labels: Path | None, as_json: bool, **said: Any) -> None:
+def inspect_command(file: Path, label: str | None, labels: Path | None, as_json: bool, **values: Any) -> None:
     """Show what the reader understands of a data FILE.
 
     The options correct it, and are also the keys of a session's file stream.
@@ -49,7 +49,7 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
     from driftlab.tables.formats import read_raw_table
 
     try:
-        corrections = Corrections.model_validate(said)
+        corrections = Corrections.model_validate(values)
     except ValidationError as error:
         raise to_input_error(error) from None
     with progress() as report:
@@ -60,18 +60,18 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
     if as_json:
         print_json(summary.to_dict())
         return
-    found = (
+    dialect = (
         f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in sheet.dialect.items()
     )
-    echo(f"{summary.headline}\n{'; '.join([sheet.format, *found])}\n")
+    echo(f"{summary.headline}\n{'; '.join([sheet.format, *dialect])}\n")
     _print_tables(summary)
 
 
 def _print_tables(summary: Summary) -> None:
     titles = "Column", "Use", "Missing", "Values"
     rows = [
-        [one.name, one.title, "" if one.missing is None else f"{one.missing:,}", one.description]
-        for one in (summary.label, *summary.features, *summary.ignored)
+        [column.name, column.title, "" if column.missing is None else f"{column.missing:,}", column.description]
+        for column in (summary.label, *summary.features, *summary.ignored)
     ]
     print_table([Column(title, "", numeric=title == "Missing") for title in titles], rows)
     echo()

@@ -26,12 +26,12 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
     """
     only = words[0] if words and words[0] in _SECTIONS else None
     query = " ".join(words[1:] if only else words)
-    for fault in load_installed():
-        print_warning(fault)
+    for error in load_installed():
+        print_warning(error)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
     for family in FAMILIES.values():
         kinds = [
-            one for name, one in family.kinds.items() if matches_query(query, name, one.title, one.group, *one.help())
+            cls for name, cls in family.kinds.items() if matches_query(query, name, cls.title, cls.group, *cls.help())
         ]
         catalog[family.plural] = [_describe(kind) for kind in kinds]
     for example in list_example_info():

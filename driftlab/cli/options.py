@@ -1,5 +1,6 @@
-"""What ``driftlab run`` and ``driftlab sweep`` both take."""
+"""Options that several commands share, and the checks of their output paths."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -48,9 +49,9 @@ class SessionRequest:
     def load(self, source: str, edited: bool = True) -> Session:
         """The session of a file or an example. Unless it is to be ``edited``, ``--set`` does not apply."""
         session = load_path_or_example(source)
-        for done, assignment in enumerate(self.assignments if edited else ()):
+        for index, assignment in enumerate(self.assignments if edited else ()):
             before, session = session.sweep, assign_text(session, assignment)
-            session = _with_given_names(session, self.assignments[: done + 1])
+            session = _with_given_names(session, self.assignments[: index + 1])
             place = parse_path(assignment.partition("=")[0])
             for axis in before if place != ("sweep",) else ():
                 if axis not in session.sweep:
@@ -63,11 +64,19 @@ class SessionRequest:
 
     @property
     def names(self) -> dict[SessionPath, str]:
-        """The names that ``--set`` gives to learners, by their places."""
+        """The names that ``--set`` gives to learners, by their paths."""
         return _given_names(self.assignments)
 
 
-def session_options(command: _Command) -> _Command:
+def session_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that edit a session. The command gets their values as one ``request``."""
+
+    @functools.wraps(command)
+    def wrapper(
+        assignments: tuple[str, ...], locations: tuple[Path, ...], accept_changed_data: bool, **rest: Any
+    ) -> Any:
+        return command(request=SessionRequest(assignments, locations, accept_changed_data), **rest)
+
     options = (
         click.option(
             "--set", "assignments", multiple=True, metavar="PATH=VALUE", help="Change a value, as in run.seed=7."
@@ -81,7 +90,7 @@ def session_options(command: _Command) -> _Command:
         ),
         click.option("--accept-changed-data", is_flag=True, help="Run a PNG although its data files have changed."),
     )
-    return _decorated(command, options)
+    return _decorated(wrapper, options)
 
 
 def _decorated(command: _Command, options: Sequence[Callable[[_Command], _Command]]) -> _Command:
@@ -91,12 +100,12 @@ def _decorated(command: _Command, options: Sequence[Callable[[_Command], _Comman
 
 
 def _given_names(assignments: Iterable[str]) -> dict[SessionPath, str]:
-    places = ((parse_path(path), text) for path, _, text in (one.partition("=") for one in assignments))
+    places = ((parse_path(path), text) for path, _, text in (each.partition("=") for each in assignments))
     return {place: parse_value(text, place) for place, text in places if is_learner_name(place)}
 
 
 def _with_given_names(session: Session, assignments: Sequence[str]) -> Session:
-    """A new kind takes away the old name, but not one that the same command gave."""
+    """A new kind drops the old name, but not one that the same command gave."""
     changed = parse_path(assignments[-1].partition("=")[0])
     for place, name in _given_names(assignments[:-1]).items():
         if len(changed) >= len(place) and changed[: len(place) - 1] == place[:-1] and changed != place:
@@ -158,30 +167,30 @@ def figure_options(panels: str) -> Callable[[_Command], _Command]:
 
 
 def inputs_of(sources: Iterable[str], *sessions: Session) -> dict[Path, str]:
-    """All that a command reads: the files or examples that it was given, their kept results, and what they need."""
+    """All that a command reads: the files or examples that it was given, their saved results, and what they need."""
     paths = [Path(source) if Path(source).is_file() else examples().get(source, Path(source)) for source in sources]
-    results = dict.fromkeys(map(store.results_path, filter(store.has_results, paths)), "the session's kept results")
+    results = dict.fromkeys(map(store.results_path, filter(store.has_results, paths)), "the session's saved results")
     return results | dict.fromkeys(paths, "the session that is run") | input_files(*sessions)
 
 
 def require_outputs(
-    tables: Iterable[Path | None], figures: Iterable[Path | None], inputs: Inputs, coming: Path | None = None
+    tables: Iterable[Path | None], figures: Iterable[Path | None], inputs: Inputs, new_folder: Path | None = None
 ) -> None:
-    """Find now, not after a long run, what would make an export fail. ``coming`` is a folder about to be made."""
-    pictures = list(filter(None, figures))
-    paths = list(filter(None, (*tables, *pictures)))
-    check_outputs(filter(None, (coming, *paths)), inputs)
+    """Find now, not after a long run, what would make an export fail. ``new_folder`` is a folder about to be made."""
+    images = list(filter(None, figures))
+    paths = list(filter(None, (*tables, *images)))
+    check_outputs(filter(None, (new_folder, *paths)), inputs)
     check_outputs(filterfalse(stdout.is_named_by, paths), {STDOUT: "where standard output goes"})
     for path in filterfalse(stdout.is_named_by, paths):
         folder = path.absolute().parent
-        if not folder.is_dir() and not (coming and coming.absolute().is_relative_to(folder)):
+        if not folder.is_dir() and not (new_folder and new_folder.absolute().is_relative_to(folder)):
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
         # A pipe or a device is written to, and needs nothing of its folder.
         if os.path.isfile(path) or not os.path.exists(path):  # noqa: PTH110, PTH113
             folder = Path(os.path.realpath(path)).parent
             if folder.is_dir() and not os.access(folder, os.W_OK):
                 raise InputError(f"cannot write {path}: the folder {folder} is read-only")
-    if pictures:
+    if images:
         from driftlab.gui.qt_check import require_qt
 
         require_qt(display=False)

@@ -51,7 +51,7 @@ _ROWS = {
 def reproduce_command(names: tuple[str, ...], as_json: bool, repeats: int | None) -> int:
     """Rerun the table of Ditzler, Rosen and Polikar (2014), and print it beside theirs.
 
-    ROW is sea, sea-50k, elec2, noaa, spam or chess; by default all. A row whose data cannot be had is left empty.
+    ROW is sea, sea-50k, elec2, noaa, spam or chess; by default all. A row whose data is not available is left empty.
     """
     with progress() as report:
         rows = [_measure(name, repeats, report) for name in dict.fromkeys(names or _ROWS)]

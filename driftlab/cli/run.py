@@ -24,13 +24,12 @@ from driftlab.cli.options import (
     require_outputs,
     session_options,
 )
-from driftlab.cli.sweep import sweep_instead
+from driftlab.cli.sweep import run_as_sweep
 from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.results import store
 from driftlab.results.archive import require_replaceable
-from driftlab.results.store import results_path
 from driftlab.session import storage
 from driftlab.session.data_files import with_run_checksums
 from driftlab.session.edits import same_results
@@ -51,17 +50,15 @@ from driftlab.simulation.space.observer import run_with_scene
 @click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
 @click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
 @click.option("--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cores to use.  [default: all]")
-@click.option("--keep", is_flag=True, help="Keep the results beside the session file.")
-@click.option("--keep-as", type=OUT, metavar="OUT", help="Save the session as run, and keep the results beside that.")
-@click.option("--kept", is_flag=True, help="Use the results that are kept beside the session file, and run nothing.")
+@click.option("--keep", is_flag=True, help="Save the results beside the session file.")
+@click.option("--keep-as", type=OUT, metavar="OUT", help="Save the session as run, and the results beside that.")
+@click.option("--kept", is_flag=True, help="Use the results that are saved beside the session file, and run nothing.")
 def run_command(
     source: str,
     as_json: bool,
     explain: bool,
     csv: Path | None,
-    assignments: tuple[str, ...],
-    locations: tuple[Path, ...],
-    accept_changed_data: bool,
+    request: SessionRequest,
     until: int | None,
     ghosts: tuple[str, ...],
     workers: int | None,
@@ -71,25 +68,24 @@ def run_command(
     **figure_values: Any,
 ) -> int:
     """Run SESSION without a window: a session file, an exported PNG, a data file or the name of an example."""
-    request = SessionRequest(assignments, locations, accept_changed_data)
     session = request.load(source)
     if session.sweep:
-        return sweep_instead(session)
-    wanted = FigureRequest(**figure_values)
-    page, panel = wanted.page(), wanted.panel
+        return run_as_sweep(session)
+    figure = FigureRequest(**figure_values)
+    page, panel = figure.page(), figure.panel
     # What would make the export fail is found now, not after a long run.
     require_panel(session, panel)
     others = [request.load(ghost, edited=False) for ghost in ghosts]
     check_pinned_runs(session, others)
     inputs = inputs_of((source, *ghosts), session, *others)
     if keep:
-        inputs.pop(results_path(Path(source)), None)
-    require_outputs((csv, *kept_files(session, source, keep, keep_as, kept, until)), wanted.paths, inputs)
+        inputs.pop(store.results_path(Path(source)), None)
+    require_outputs((csv, *_files_to_save(session, source, keep, keep_as, kept, until)), figure.paths, inputs)
 
     with progress() as report:
-        shows_space = (csv or wanted.paths) and SPACE in (default_panels(session) if panel == ALL else [panel])
+        shows_space = (csv or figure.paths) and SPACE in (default_panels(session) if panel == ALL else [panel])
         if kept:
-            result, scene = recalled(session, source), None
+            result, scene = _load_saved(session, source), None
         elif shows_space:
             result, scene = run_with_scene(session, workers, report=report, until=until)
         else:
@@ -101,10 +97,10 @@ def run_command(
     with ExitStack() as afterwards:
         afterwards.callback(_print, result, as_json, explain)
         if keep or keep_as:
-            afterwards.callback(save_with_results, result, source, keep_as)
+            afterwards.callback(_save_results, result, source, keep_as)
         if csv:
             write_atomically(csv, curves_csv(figure_charts(result, panel, state)).encode(), inputs)
-        wanted.write(result, page, state)
+        figure.write(result, page, state)
     failures = [pair for pair in zip(result.session.names, result.learners, strict=True) if pair[1].failure]
     for name, trace in failures:
         print_error(f"{name} failed: {trace.failure}")
@@ -117,7 +113,7 @@ def _print(result: RunData, as_json: bool, explain: bool) -> None:
     else:
         _print_tables(result)
         if explain:
-            explain_bounds(result)
+            _explain_bounds(result)
 
 
 def _print_tables(result: RunData) -> None:
@@ -138,29 +134,26 @@ def _print_tables(result: RunData) -> None:
             print_table(columns, [[cell.text for cell in row.cells] for row in rows])
 
 
-# MERGED: The options of ``driftlab run`` that keep results, and that use them in place of a run.
+def _load_saved(session: Session, source: str) -> RunData:
+    """The results beside a session file, with an added warning if they are stale."""
+    saved = store.load_results(session, Path(source))
+    if not saved.staleness:
+        return saved.result
+    warning = f"These saved results are stale: {saved.staleness}."
+    return replace(saved.result, warnings=(warning, *saved.result.warnings))
 
 
-def recalled(session: Session, source: str) -> RunData:
-    """The results beside a session file, with a warning among their own if they are stale."""
-    found = store.load_results(session, Path(source))
-    if not found.staleness:
-        return found.result
-    warning = f"These kept results are stale: {found.staleness}."
-    return replace(found.result, warnings=(warning, *found.result.warnings))
-
-
-def kept_files(
+def _files_to_save(
     session: Session, source: str, keep: bool, keep_as: Path | None, uses_kept: bool, until: int | None
 ) -> list[Path]:
-    """The files that keeping the results of a run will write. All that can be is refused before it begins."""
+    """The files that saving the results will write. Whatever would stop that is refused now, before the run."""
     if sum([keep, keep_as is not None, uses_kept, until is not None]) > 1:
         raise click.UsageError("give only one of --keep, --keep-as, --kept and --until")
     if not keep and not keep_as:
         return []
     path, advice = keep_as or Path(source), f"use --keep-as NAME{storage.SUFFIX}"
     if keep and (not path.is_file() or storage.kind_of(path) != "session"):
-        raise InputError(f"results are kept beside a session file, which {source} is not; {advice}")
+        raise InputError(f"results are saved beside a session file, which {source} is not; {advice}")
     if keep and not same_results(storage.load(path), session):
         raise InputError(f"with --set, these would not be the results of {source}; {advice}")
     if keep_as and keep_as.suffix != storage.SUFFIX:
@@ -171,7 +164,7 @@ def kept_files(
     return [keep_as, store.results_path(path)] if keep_as else [store.results_path(path)]
 
 
-def save_with_results(result: RunData, source: str, keep_as: Path | None) -> None:
+def _save_results(result: RunData, source: str, keep_as: Path | None) -> None:
     if keep_as:
         # Another run may have taken the name meanwhile.
         _require_same_experiment(result.session, keep_as)
@@ -202,10 +195,8 @@ def _require_same_experiment(session: Session, path: Path) -> None:
         raise InputError(f"{path} has a title or notes of its own, so it was left alone; {advice}")
 
 
-# MERGED: ``driftlab run --explain``: the bounds inspector, as text.
-
-
-def explain_bounds(result: RunData) -> None:
+def _explain_bounds(result: RunData) -> None:
+    """The bounds inspector, as text."""
     for index, (bound, (verdict, reading)) in enumerate(zip(result.session.bounds, result.bounds, strict=True)):
         worked = result.worked_formula(index)
         print_lines(
@@ -216,7 +207,7 @@ def explain_bounds(result: RunData) -> None:
                 *(f"    {line}" for line in bound.formula),
                 *([f"  At step {reading.step:,}:"] if worked else []),
                 *(f"    {line}" for line in worked),
-                *(f"  [{'yes' if one.holds else ' no'}] {one.text}" for one in verdict.assumptions),
+                *(f"  [{'yes' if item.holds else ' no'}] {item.text}" for item in verdict.assumptions),
                 f"  {bound.citation}",
             ]
         )

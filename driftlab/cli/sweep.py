@@ -38,7 +38,7 @@ from driftlab.sweeps.result import SweepResult
 @click.argument("source", metavar="SESSION")
 @click.option("--vary", "variations", multiple=True, metavar="PATH=a,b,c", help="An axis of the grid. May be repeated.")
 @session_options
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep cells here, and reuse those there.")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Save cells here, and reuse those there.")
 @click.option(
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
 )
@@ -52,9 +52,7 @@ from driftlab.sweeps.result import SweepResult
 def sweep_command(
     source: str,
     variations: tuple[str, ...],
-    assignments: tuple[str, ...],
-    locations: tuple[Path, ...],
-    accept_changed_data: bool,
+    request: SessionRequest,
     out: Path | None,
     workers: int | None,
     scheduler: str | None,
@@ -67,45 +65,44 @@ def sweep_command(
     **figure_values: Any,
 ) -> int:
     """Run SESSION once for each combination of the values that --vary and its own sweep give."""
-    request = SessionRequest(assignments, locations, accept_changed_data)
-    session = with_axes(loaded or request.load(source), axes_of(variations))
+    session = with_axes(loaded or request.load(source), _parse_axes(variations))
     session = with_axes(session, _name_axes(session, request.names))
     if not session.sweep:
         raise InputError("there is nothing to vary; add an axis, as in --vary run.seed=1,2,3")
-    wanted = FigureRequest(**figure_values)
-    page, panel = wanted.page(), wanted.panel
+    figure = FigureRequest(**figure_values)
+    page, panel = figure.page(), figure.panel
     pending = SweepResult.pending(session)
     pending.grid.check()
-    if wanted.paths or panel != ALL:
+    if figure.paths or panel != ALL:
         require_sweep_panel(session, panel)
     if table:
         sweep_table(SweepSlice(pending), table)
     inputs = inputs_of([source], session) | dict.fromkeys(out.glob("cell-*.json") if out else (), "a finished cell")
-    require_outputs((csv, markdown, latex), wanted.paths, inputs, out)
+    require_outputs((csv, markdown, latex), figure.paths, inputs, out)
 
-    result = _watched(pending, workers, out, scheduler)
+    result = _run_with_progress(pending, workers, out, scheduler)
     if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
         raise InputError(str(result.cells[0].reason))
-    part = SweepSlice(result)
+    view = SweepSlice(result)
     # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
     try:
         for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
             if path:
-                write_atomically(path, write(sweep_table(part, table or "cells")).encode(), inputs)
-        wanted.write(result, page)
+                write_atomically(path, write(sweep_table(view, table or "cells")).encode(), inputs)
+        figure.write(result, page)
     finally:
         if as_json:
             print_json(result.to_dict())
         else:
-            _print_tables(part, table)
-    failed = _tell_troubles(result)
+            _print_tables(view, table)
+    failed = _print_failures(result)
     if result.unstored:
-        raise InputError(f"{result.unstored:,} of the cells could not be kept in {out}")
+        raise InputError(f"{result.unstored:,} of the cells could not be saved in {out}")
     return int(failed)
 
 
-def sweep_instead(session: Session) -> int:
-    """Hand ``driftlab run`` over, with the options that it was given."""
+def run_as_sweep(session: Session) -> int:
+    """Pass a ``driftlab run`` of a sweep's session on to this command, with the options that it was given."""
     context, shared = click.get_current_context(), {option.name for option in sweep_command.params}
     given = {name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
     for option in context.command.params:
@@ -115,13 +112,15 @@ def sweep_instead(session: Session) -> int:
 
 
 def _name_axes(session: Session, names: dict[SessionPath, str]) -> dict[str, list[str]]:
-    """A name that was set lasts through the changes of kind that would take it away, as an axis of one value."""
+    """Turn each name that ``--set`` gave into an axis of one value, if a change of kind would drop it."""
     varied_places = {axis.place for axis in session.sweep}
     lost = (place for place in names if place not in varied_places and sweep_resets_name(session, place[:-1]))
     return {dotted_path(place): [names[place]] for place in lost}
 
 
-def _watched(result: SweepResult, workers: int | None, out: Path | None, scheduler: str | None) -> SweepResult:
+def _run_with_progress(
+    result: SweepResult, workers: int | None, out: Path | None, scheduler: str | None
+) -> SweepResult:
     def watch(latest: SweepResult, activity: str) -> None:
         nonlocal result
         for warning in latest.warnings[len(result.warnings) :]:
@@ -134,17 +133,17 @@ def _watched(result: SweepResult, workers: int | None, out: Path | None, schedul
             return sweep(result.session, workers, folder=out, scheduler=scheduler, watch=watch)
     except (KeyboardInterrupt, InputError):
         if out and result.done:
-            click.echo(f"The finished cells are kept in {out}; the same command goes on from there.", err=True)
+            click.echo(f"The finished cells are saved in {out}; the same command resumes from there.", err=True)
         raise
 
 
-def _print_tables(part: SweepSlice, only: str | None) -> None:
-    count, reused = len(part.result.cells), part.result.reused
+def _print_tables(view: SweepSlice, only: str | None) -> None:
+    count, reused = len(view.result.cells), view.result.reused
     echo(f"{count:,} cell{'s' * (count != 1)}" + f", {reused:,} from the folder" * (reused > 0))
-    if part.result.session.study:
+    if view.result.session.study:
         echo("The tables of a study are printed with --json.")
-    for name in [only] if only else available_tables(part):
-        table = sweep_table(part, name)
+    for name in [only] if only else available_tables(view):
+        table = sweep_table(view, name)
         columns, rows = display_rows(table)
         if rows:
             print_lines(["", table.title])
@@ -152,9 +151,9 @@ def _print_tables(part: SweepSlice, only: str | None) -> None:
             print_lines([table.note] if table.note else [])
 
 
-def _tell_troubles(result: SweepResult) -> bool:
-    """Returns whether anything failed."""
-    for warning in dict.fromkeys(one for cell in result.cells for one in (cell.result or {}).get("warnings", ())):
+def _print_failures(result: SweepResult) -> bool:
+    """Print the cells' warnings and failures, and return whether anything failed."""
+    for warning in dict.fromkeys(text for cell in result.cells for text in (cell.result or {}).get("warnings", ())):
         print_warning(warning)
     failures = [(index, failure) for index, cell in enumerate(result.cells) for failure in cell.failures]
     for index, failure in failures:
@@ -163,10 +162,8 @@ def _tell_troubles(result: SweepResult) -> bool:
     return bool(failures)
 
 
-# MERGED: ``--vary PATH=a,b,c``
-
-
-def axes_of(variations: Iterable[str]) -> dict[str, list[Any]]:
+def _parse_axes(variations: Iterable[str]) -> dict[str, list[Any]]:
+    """The values of each ``--vary PATH=a,b,c``, by path."""
     axes: dict[SessionPath, tuple[str, list[Any]]] = {}
     for variation in variations:
         path, equals, text = variation.partition("=")
@@ -174,12 +171,12 @@ def axes_of(variations: Iterable[str]) -> dict[str, list[Any]]:
             raise InputError(f"{variation!r} is not of the form PATH=a,b,c, as in learners.0.size=10,100")
         if place in axes:
             raise InputError("is varied twice; give all its values at once, with commas between", place)
-        axes[place] = path.strip(), list(_values(text, place))
+        axes[place] = path.strip(), list(_split_values(text, place))
     return dict(axes.values())
 
 
-def _values(text: str, place: SessionPath) -> Iterator[Any]:
-    """A comma within a JSON object, list or string parts nothing."""
+def _split_values(text: str, place: SessionPath) -> Iterator[Any]:
+    """Split at the commas that are not inside a JSON object, list or string."""
     comma = ","
     while comma:
         text, end = text.lstrip(), 0

@@ -65,7 +65,7 @@ def _text_stream() -> TextIO:
 
 
 def printable(text: str) -> str:
-    """A name from a session must not be able to send the terminal commands."""
+    """Replace control characters, so that a name from a session cannot send escape sequences to the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

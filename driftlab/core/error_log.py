@@ -25,7 +25,7 @@ def folder() -> Path:
 
 
 def report(error: BaseException) -> None:
-    """For a worker that catches every exception: tell the listeners of an internal error; without a window there are none."""
+    """Pass an internal error that a worker caught to the listeners. Only the window adds any."""
     if not isinstance(error, InputError):
         for listener in listeners:
             listener(error)

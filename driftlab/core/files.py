@@ -104,7 +104,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], inputs: Input
 
 @functools.cache
 def _remove_abandoned_files(folder: Path) -> None:
-    """A killed process leaves its temporary file behind. A folder is searched once, since a sweep writes thousands of files in one."""
+    """Delete what killed processes left. A folder is searched once, since a sweep writes thousands of files in it."""
     with contextlib.suppress(OSError):
         for file in folder.iterdir():
             with contextlib.suppress(OSError):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 
 def release_freed_memory() -> None:
-    """Return freed memory to the system. glibc would keep it in a pool for each thread, and every run has new threads."""
+    """glibc would keep freed memory in a pool for each thread, and every run has new threads."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

@@ -18,7 +18,7 @@ _FEISTEL_ROUNDS = 6
 
 
 def keys(seed: int, repeats: int, role: str) -> Keys:
-    """One key for each repeat, for the use of randomness that ``role`` names. More repeats leave the earlier keys as they were."""
+    """One key for each repeat, for the use that ``role`` names. More repeats leave the earlier keys as they were."""
     digest = hashlib.shake_128(f"{seed} {role}".encode()).digest(8 * repeats)
     return np.frombuffer(digest, dtype="<u8").astype(np.uint64)
 

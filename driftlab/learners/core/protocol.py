@@ -202,7 +202,7 @@ def stored_examples(state: Any, slot: int, limit: int) -> StoredExamples | None:
 
 @kernel.overridable
 def signal(state: LearnerState, slot: int) -> int:
-    """The drift detector's status after the latest update: ``QUIET``, ``WARNING`` (for as long as one lasts) or ``ALARM``."""
+    """The drift status after the latest update: ``QUIET``, ``WARNING`` (for as long as one lasts) or ``ALARM``."""
     return QUIET
 
 
@@ -217,7 +217,7 @@ def list_breakpoints(state: LearnerState, slot: int, out: Floats, count: int) ->
 
 @kernel.overridable
 def measure_positive(state: LearnerState, slot: int, edges: Floats, lengths: Floats) -> bool:
-    """Write the length of the region predicted 1 up to each edge, from any origin. False to use breakpoints instead."""
+    """Write the length predicted 1 up to each edge, from any origin. False if breakpoints must be used instead."""
     return False
 
 
@@ -235,7 +235,7 @@ def note(state: Any) -> str:
 
 @kernel.overridable
 def preview(model: Any, x: Floats) -> None:
-    """Look ahead: pass the inputs of the next whole batches to a model or state, or its parts. Never compiled."""
+    """Show the next whole batches' inputs to a model or state that looks ahead, or to its parts. Never compiled."""
     for part in model if isinstance(model, tuple) else ():
         preview(part, x)
 

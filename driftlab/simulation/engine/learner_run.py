@@ -73,7 +73,7 @@ class LearnerRun:
         # Chance is keyed on the kind alone, so that a learner's name, position and company change nothing, and
         # neither does a parameter that a later version adds.
         context = replace(course.context, keys=rng.keys(run.seed, run.repeats, learner.seed_role))
-        frugal = functools.partial(learner.active_model, purse=self._purse) if self._chooses and self._purse else None
+        frugal = functools.partial(learner.active_model, budget=self._purse) if self._chooses and self._purse else None
         # An odometer and a purse are kept for all repeats at once.
         together = frugal or run.penalty is not None or not divisible(learner)
         self._team = team = RepeatShards(frugal or learner.model, context, 1 if together else course.cores)

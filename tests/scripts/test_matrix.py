@@ -8,7 +8,7 @@ from tests.experiments import python
 
 def interpreted(monkeypatch, arguments):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    monkeypatch.chdir(Path(__file__).parents[1])
+    monkeypatch.chdir(Path(__file__).parents[2])
     printed = python("-m", "scripts.matrix", *arguments.split())
     assert "planted index out of range was caught" in printed
     return printed.splitlines()[-1]
