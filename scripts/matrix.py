@@ -24,7 +24,7 @@ from driftlab.charts.panels import figure_charts
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.numeric import rng
-from tests.learners.roll import hasty
+from tests.learners.catalog_cases import quick
 
 Entry = dict[str, Any]
 
@@ -69,9 +69,9 @@ def streams(folder: Path, rows: int) -> dict[str, Entry]:
 
 def learners() -> dict[str, Entry]:
     """With settings under which a short run splits trees, outgrows stores and drops members."""
-    found = {kind: hasty(kind) for kind in FAMILIES["learner"].kinds}
+    found = {kind: quick(kind) for kind in FAMILIES["learner"].kinds}
     for kind in ("online-bagging", "leveraging-bagging", "srp"):
-        found[kind] |= {"size": 3, "base": hasty("vfdt")}
+        found[kind] |= {"size": 3, "base": quick("vfdt")}
     for kind in ("window", "knn", "sam-knn", "window-erm"):
         found[kind] |= {"size": 140}
     for kind, declared in FAMILIES["learner"].kinds.items():

@@ -47,7 +47,7 @@ def summary(session, **options):
     return driftlab.run(session, **options).to_dict()
 
 
-def everything(result):
+def full_output(result):
     """All that a result says and draws, but for its timings."""
     figures = result.to_dict()
     for learner in figures["learners"]:

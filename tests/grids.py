@@ -6,7 +6,7 @@ import driftlab
 from driftlab.session.edits import assign
 from driftlab.sweeps.result import SweepCell, SweepResult
 
-RIVALS = {
+COMPARISON = {
     "title": "Rivals",
     "stream": {"kind": "sea"},
     "learners": [{"kind": "naive-bayes", "name": "Bayes"}, {"kind": "majority"}, {"kind": "no-change"}],
@@ -21,11 +21,11 @@ WINDOWS = {
 STREAMS = {"stream": [{"kind": kind} for kind in ("sea", "hyperplane", "waveform", "rbf")]}
 
 
-def session(base=RIVALS, **parts):
+def session(base=COMPARISON, **parts):
     return driftlab.Session.from_dict(base | parts)
 
 
-def swept(base=RIVALS, **parts):
+def swept(base=COMPARISON, **parts):
     result = SweepResult.pending(session(base, **parts))
     cells = (SweepCell.of(driftlab.run(result.grid.session(index))) for index in range(len(result.cells)))
     return replace(result, cells=tuple(cells))

@@ -15,10 +15,10 @@ import driftlab
 from driftlab import InputError
 from driftlab.charts.panels import build_chart
 from tests.experiments import experiment, summary, vote
-from tests.learners.lessons import lesson
+from tests.learners.helpers import separable
 from tests.plugins import PLUGINS
 
-X, Y = lesson(120, noise=0.1, missing=0.1)
+X, Y = separable(120, noise=0.1, missing=0.1)
 COLUMNS = {
     "a": X[:, 0].tolist(),
     "colour": [None if code != code else "rgb"[int(code)] for code in X[:, 1]],

@@ -14,7 +14,7 @@ from driftlab.detectors.ddm import Ddm
 from driftlab.session.revisions import revisions_of
 from scripts import pin_digests
 from tests import digest_cases
-from tests.learners.lessons import setup
+from tests.learners.helpers import setup
 
 PARTS = 6
 # The wrapper is given the cases of the detector that it holds, which need no compile.

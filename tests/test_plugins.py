@@ -10,7 +10,7 @@ from driftlab.plugins import load_file, load_installed, loaded_files
 from driftlab.session.edits import with_sweep
 from driftlab.session.revalidate import revalidate
 from tests.experiments import experiment, python, summary, vote
-from tests.extensions import RECENT_MEAN, SEASONS, constant, install, written
+from tests.plugin_files import RECENT_MEAN, SEASONS, constant, install, written
 
 pytestmark = pytest.mark.usefixtures("own_catalog")
 

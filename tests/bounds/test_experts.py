@@ -12,7 +12,7 @@ from driftlab.charts.panels import build_chart
 from driftlab.simulation.metrics.regret import RegretTracker
 from driftlab.theory.experts import fixed_share, hedge
 from tests.experiments import entries, experiment, in_blocks, labels_file, summary
-from tests.learners.lessons import build_context
+from tests.learners.helpers import build_context
 
 
 class ExaggeratedHedge(HedgeBound):

@@ -8,7 +8,7 @@ from driftlab.bounds.monitor import BlockRecord
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.theory.experts import weighted_majority
 from tests.experiments import experiment, summary, vote
-from tests.learners.lessons import advance, build_context
+from tests.learners.helpers import advance, build_context
 
 
 def with_bound(learner, **run):

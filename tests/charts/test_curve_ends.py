@@ -11,7 +11,7 @@ from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, build_chart
 from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.live.checkpoints import with_replay_warnings
-from tests.experiments import entries, everything, experiment, labels_file, vote
+from tests.experiments import entries, experiment, full_output, labels_file, vote
 
 LENGTH = 10_007
 LABELS = np.random.default_rng(0).integers(2, size=LENGTH)
@@ -79,12 +79,12 @@ def test_every_curve_reaches_the_last_example_however_the_run_got_there(session)
     for step in (1_234, 7_003):
         while simulation.position < step:
             simulation.advance(step)
-    assert everything(simulation.result()) == everything(stopped)
+    assert full_output(simulation.result()) == full_output(stopped)
     while not simulation.finished:
         simulation.advance()
     whole = driftlab.run(session)
     assert set(ends(whole).values()) == {LENGTH}
-    assert everything(simulation.result()) == everything(whole)
+    assert full_output(simulation.result()) == full_output(whole)
     assert with_replay_warnings(stopped, whole).warnings == ()
 
 

@@ -7,7 +7,7 @@ import driftlab
 from driftlab.charts.panels import build_chart
 from driftlab.session.edits import assign_text
 from driftlab.session.examples import load_path_or_example
-from tests.ballots import with_members
+from tests.ensemble_results import with_members
 from tests.experiments import experiment, vote
 
 

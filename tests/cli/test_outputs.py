@@ -13,7 +13,7 @@ from driftlab.session.edits import assign_text, with_sweep
 from driftlab.session.storage import embed_session
 from driftlab.streams.dataset import DATASETS
 from tests.experiments import experiment
-from tests.extensions import constant
+from tests.plugin_files import constant
 from tests.session.test_png_metadata import png
 
 ROWS = "x,y\n" + "".join(f"{row % 7},{'ab'[row % 2]}\n" for row in range(100))

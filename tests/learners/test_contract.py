@@ -10,10 +10,11 @@ from driftlab.core.schema import UNLABELLED
 from driftlab.learners.core.arrays import argmax
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import list_breakpoints, probabilities, stored_count
-from tests.learners.lessons import (
+from tests.learners.catalog_cases import IGNORE_WEIGHTS, TIMED, WITH_BREAKPOINTS, examples, for_each_learner
+from tests.learners.helpers import (
     LINE,
-    NO_MARKS,
-    Pupil,
+    NO_RECORDS,
+    InterpretedLearner,
     advance,
     build_context,
     drifting,
@@ -22,33 +23,32 @@ from tests.learners.lessons import (
     predictions,
     schema_for,
 )
-from tests.learners.roll import IGNORE_WEIGHTS, TIMED, WITH_BREAKPOINTS, examples, over
 
 
-@over()
+@for_each_learner()
 def test_compiled_code_predicts_as_the_interpreted_source_does(description):
     x, y = examples(description)
-    assert predictions(description, x, y).tolist() == Pupil(learner(description)).study(x, y)
+    assert predictions(description, x, y).tolist() == InterpretedLearner(learner(description)).run_steps(x, y)
 
 
-@over()
+@for_each_learner()
 def test_a_step_is_a_prediction_and_then_a_lesson_and_asking_changes_nothing(description):
     x, y = examples(description)
-    pupil, guesses = Pupil(learner(description)), []
+    runner, guesses = InterpretedLearner(learner(description)), []
     out = np.empty(len(schema_for(learner(description)).classes))
     for index in range(len(y)):
-        guesses += pupil.answers([x[index]])
-        probabilities(pupil.state, 0, x[-index], out)
+        guesses += runner.predict_each([x[index]])
+        probabilities(runner.state, 0, x[-index], out)
         assert out.min() >= 0 and out.sum() == pytest.approx(1)
         if index % 8 == 0 and learner(description).facts().learning_rate is None:
-            assert out[pupil.answers([x[-index]])] == pytest.approx(out[argmax(out)])
-        pupil.ready().learn(0, x[index], int(y[index]), 1.0)
+            assert out[runner.predict_each([x[-index]])] == pytest.approx(out[argmax(out)])
+        runner.ready().learn(0, x[index], int(y[index]), 1.0)
     assert guesses == predictions(description, x, y).tolist()
     facts = learner(description).facts()
-    assert facts.chunked or (stored_count(pupil.state, 0) > 0) == bool(facts.stores)
+    assert facts.chunked or (stored_count(runner.state, 0) > 0) == bool(facts.stores)
 
 
-@over()
+@for_each_learner()
 def test_slots_are_independent(description):
     x, y = examples(description)
     alone = model(description, 3)
@@ -59,27 +59,27 @@ def test_slots_are_independent(description):
             one.advance(
                 np.stack([beside[part], x[part], beside[part]]),
                 np.stack([labels[part], y[part], labels[part]]),
-                NO_MARKS,
+                NO_RECORDS,
             )
             for one, beside, labels in ((alone, x, y), (crowded, other_x, other_y))
         ]
         assert guesses[0].predictions[1].tolist() == guesses[1].predictions[1].tolist()
 
 
-@over()
+@for_each_learner()
 def test_a_reset_slot_is_as_new_and_its_neighbour_is_untouched(description):
     x, y = examples(description)
-    used, new = Pupil(learner(description), 2), Pupil(learner(description), 2)
-    used.study(*examples(description, 120, seed=5), slot=0)
-    used.study(*examples(description, 120, seed=7), slot=1)
-    neighbour = used.answers(x[::4], slot=0)
+    used, new = InterpretedLearner(learner(description), 2), InterpretedLearner(learner(description), 2)
+    used.run_steps(*examples(description, 120, seed=5), slot=0)
+    used.run_steps(*examples(description, 120, seed=7), slot=1)
+    neighbour = used.predict_each(x[::4], slot=0)
     used.state.reset(1)
     assert used.state.memory_bytes(1) == new.state.memory_bytes(1)
-    assert used.study(x, y, slot=1) == new.study(x, y, slot=1)
-    assert used.answers(x[::4], slot=0) == neighbour
+    assert used.run_steps(x, y, slot=1) == new.run_steps(x, y, slot=1)
+    assert used.predict_each(x[::4], slot=0) == neighbour
 
 
-@over()
+@for_each_learner()
 def test_a_deep_copy_continues_identically(description):
     x, y = examples(description)
     one = model(description)
@@ -88,23 +88,23 @@ def test_a_deep_copy_continues_identically(description):
     assert advance(one, x[100:], y[100:]).tolist() == advance(twin, x[100:], y[100:]).tolist()
 
 
-@over(excluded=IGNORE_WEIGHTS)
+@for_each_learner(excluded=IGNORE_WEIGHTS)
 @pytest.mark.parametrize(("heavy", "light"), [(-1, -2), (-2, -1)])
 def test_a_heavy_example_outweighs_a_light_one(description, heavy, light):
     schema = schema_for(learner(description))
-    pupil, row = Pupil(learner(description)), np.array([0.5, 1, 0.5])[: len(schema.features)]
+    runner, row = InterpretedLearner(learner(description)), np.array([0.5, 1, 0.5])[: len(schema.features)]
     heavy, light = heavy + len(schema.classes), light + len(schema.classes)
-    pupil.ready().learn(0, row, heavy, 5.0)
-    pupil.ready().learn(0, row, light, 1.0)
-    assert pupil.answers([row]) == [heavy]
+    runner.ready().learn(0, row, heavy, 5.0)
+    runner.ready().learn(0, row, light, 1.0)
+    assert runner.predict_each([row]) == [heavy]
 
 
-@over()
+@for_each_learner()
 def test_block_size_changes_no_prediction(description):
     assert_blocks_change_nothing(description)
 
 
-@over(TIMED)
+@for_each_learner(TIMED)
 def test_block_size_changes_no_prediction_with_late_labels(description):
     assert_blocks_change_nothing(description, batch=7, delay=11)
 
@@ -116,37 +116,37 @@ def assert_blocks_change_nothing(description, **timing):
     assert np.concatenate(blocks).tolist() == predictions(description, x, y, **timing).tolist()
 
 
-@over({"naive-bayes", "dwm over vfdt", "window-erm", "wmv"})
+@for_each_learner({"naive-bayes", "dwm over vfdt", "window-erm", "wmv"})
 @pytest.mark.parametrize(("batch", "delay"), [(1, 0), (16, 0), (1, 5), (7, 11), (1, 999)])
 def test_labels_are_learned_when_a_plain_loop_would_learn_them(description, batch, delay):
     x, y = examples(description, 120)
     # A plain loop cannot tell a chunk learner of the examples that have no label, which count towards its chunks.
     if not learner(description).facts().chunked:
         y[::9] = UNLABELLED
-    pupil, expected, waiting = Pupil(learner(description)), [], []
+    runner, expected, waiting = InterpretedLearner(learner(description)), [], []
     for start in range(0, len(y), batch):
-        expected += pupil.answers(x[start : start + batch])
+        expected += runner.predict_each(x[start : start + batch])
         waiting += zip(x[start : start + batch], y[start : start + batch], strict=True)
         while len(waiting) > delay:
             row, label = waiting.pop(0)
             if label != UNLABELLED:
-                pupil.ready().learn(0, row, int(label), 1.0)
+                runner.ready().learn(0, row, int(label), 1.0)
     timing = build_context(1, schema_for(learner(description)), batch=batch, delay=delay, missing_labels=True)
     assert advance(PrequentialLoop(learner(description).build(timing), timing, 0), x, y).tolist() == expected
 
 
-@over()
+@for_each_learner()
 def test_the_footprint_is_that_of_one_repeat(description):
     x, y = examples(description)
     sizes = []
     for repeats in (1, 3):
         one = model(description, repeats)
-        one.advance(np.stack([x] * repeats), np.stack([y] * repeats), NO_MARKS)
+        one.advance(np.stack([x] * repeats), np.stack([y] * repeats), NO_RECORDS)
         sizes.append(one.memory_bytes())
     assert 0 < sizes[0] == sizes[1] < 2**20
 
 
-@over(TIMED)
+@for_each_learner(TIMED)
 def test_a_model_says_between_blocks_what_it_will_predict_next(description):
     x, y = examples(description)
     one = model(description)
@@ -155,14 +155,14 @@ def test_a_model_says_between_blocks_what_it_will_predict_next(description):
         assert advance(one, x[start : start + 30], y[start : start + 30])[0] == foreseen[0, 0]
 
 
-@over(WITH_BREAKPOINTS)
+@for_each_learner(WITH_BREAKPOINTS)
 def test_on_a_line_the_prediction_changes_only_at_the_breakpoints(description):
     x, y = drifting(240, schema=LINE)
-    pupil, grid = Pupil(learner(description), schema=LINE), np.linspace(-0.2, 1.2, 281) + 1e-4
+    runner, grid = InterpretedLearner(learner(description), schema=LINE), np.linspace(-0.2, 1.2, 281) + 1e-4
     for part in np.split(np.arange(len(y)), 6):
-        pupil.study(x[part], y[part])
+        runner.run_steps(x[part], y[part])
         found = np.empty(1000)
-        found = np.sort(found[: list_breakpoints(pupil.state, 0, found, 0)])
-        changed = np.diff(pupil.answers(grid[:, None])) != 0
+        found = np.sort(found[: list_breakpoints(runner.state, 0, found, 0)])
+        changed = np.diff(runner.predict_each(grid[:, None])) != 0
         assert not np.isnan(found).any()
         assert (np.diff(np.searchsorted(found, grid))[changed] > 0).all()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.experiments import experiment, summary
-from tests.learners.lessons import drifting, predictions
+from tests.learners.helpers import drifting, predictions
 
 EAGER = {"grace_period": 30, "delta": 0.05}
 LEARNERS = {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from tests.learners.roll import IGNORE_FEATURES, LEARNERS, patient
+from tests.learners.catalog_cases import IGNORE_FEATURES, LEARNERS, with_long_chunks
 
 ROWS = 2000
 ADAPTERS = {
@@ -22,7 +22,7 @@ def examples():
 
 
 def error(description, x, y):
-    description = patient(description)
+    description = with_long_chunks(description)
     batch = 100 if description["kind"] in ("bound-weighted", "importance-weighted", "transductive") else 1
     (found,) = driftlab.run(x, y, learners=[description], batch=batch, workers=1).to_dict()["learners"]
     return found["error"]

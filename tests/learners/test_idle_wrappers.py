@@ -12,8 +12,8 @@ from driftlab.learners.core import label_budget, protocol, sampling
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.forwarding import Forwarding
 from tests.experiments import experiment, vote
-from tests.learners.lessons import learner
-from tests.learners.roll import LEARNERS, ON_THE_LINE, hasty
+from tests.learners.catalog_cases import LEARNERS, UNIVARIATE, quick
+from tests.learners.helpers import learner
 
 NEVER, SILENT = 10**9, {"kind": "page-hinkley", "threshold": 1e9}
 IDLE = {
@@ -42,11 +42,11 @@ BASES = {
     **LEARNERS,
     "alarms": NERVOUS,
     "alarms of an expert": vote(NERVOUS, "no-change"),
-    "alarms of a member": hasty("dwm", base=NERVOUS),
+    "alarms of a member": quick("dwm", base=NERVOUS),
     "alarms in a bag": {"kind": "online-bagging", "size": 2, "base": NERVOUS},
     "no whole chunk": {"kind": "cart", "chunk": 1000},
     "a remark": {"kind": "knn", "max_memory": 0.001, "k": 3},
-    "experts that look ahead": vote(hasty("importance-weighted"), hasty("smv")),
+    "experts that look ahead": vote(quick("importance-weighted"), quick("smv")),
     "sklearn": {"kind": "sklearn", "estimator": "GaussianNB", "mini_batch": 20},
     "river": {"kind": "river", "estimator": "GaussianNB"},
 }
@@ -78,7 +78,7 @@ def shown(description, timing, on_a_line=False, repeats=1):
 
 @pytest.mark.parametrize(("name", "timing"), [(name, timing) for name in BASES for timing in timings_for(BASES[name])])
 def test_a_stack_of_idle_wrappers_changes_nothing_in_any_learner(interpreted, name, timing):
-    base, options = BASES[name], (TIMINGS[timing], name in ON_THE_LINE)
+    base, options = BASES[name], (TIMINGS[timing], name in UNIVARIATE)
     assert shown(idle(base, *STACK), *options) == shown(base, *options)
 
 

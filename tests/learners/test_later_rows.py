@@ -8,14 +8,14 @@ from driftlab.learners.adapters import river, sklearn
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.tables import read_table
 from tests.experiments import experiment
-from tests.learners.lessons import Pupil, advance, build_context, learner
-from tests.learners.roll import LEARNERS, ON_THE_LINE, hasty
+from tests.learners.catalog_cases import LEARNERS, UNIVARIATE, quick
+from tests.learners.helpers import InterpretedLearner, advance, build_context, learner
 
 EARLY, LATE = 400, 200
 FILE_LEARNERS = {
-    **{name: description for name, description in LEARNERS.items() if name not in {"pretrained", *ON_THE_LINE}},
+    **{name: description for name, description in LEARNERS.items() if name not in {"pretrained", *UNIVARIATE}},
     "logistic with IDBD": {"kind": "logistic", "meta_rate": 0.1},
-    "eager arf": hasty("arf", subspace=0.5, size=5),
+    "eager arf": quick("arf", subspace=0.5, size=5),
 }
 ADAPTERS = {
     **{f"sklearn {name}": {"kind": "sklearn", "estimator": name} for name in sklearn.CLASSIFIERS},
@@ -106,13 +106,13 @@ def test_declared_categories_count_from_the_start(tmp_path):
 
 def test_naive_bayes_counts_just_the_categories_that_it_still_holds(files):
     table = read_table(files["categories"])
-    pupil = Pupil(learner({"kind": "window", "size": 30}), schema=table.schema)
+    runner = InterpretedLearner(learner({"kind": "window", "size": 30}), schema=table.schema)
     for end in range(1, len(table.y) + 1):
-        pupil.ready().learn(0, table.x[end - 1], int(table.y[end - 1]), 0.1 * (1 + end % 3))
-        assert pupil.state.base.distinct[0, 0] == len(set(table.x[max(end - 30, 0) : end, 0]))
+        runner.ready().learn(0, table.x[end - 1], int(table.y[end - 1]), 0.1 * (1 + end % 3))
+        assert runner.state.base.distinct[0, 0] == len(set(table.x[max(end - 30, 0) : end, 0]))
     for _ in range(2):
-        pupil.state.base.decay(0, 1e-70)
-    assert not pupil.state.base.distinct.any()
+        runner.state.base.decay(0, 1e-70)
+    assert not runner.state.base.distinct.any()
 
 
 @pytest.mark.parametrize("kind", ["vfdt", "arf"])

@@ -5,8 +5,8 @@ import pytest
 
 import driftlab
 from driftlab.learners.core.base import default_chunk
-from tests.learners.lessons import learner
-from tests.learners.roll import LEARNERS
+from tests.learners.catalog_cases import LEARNERS
+from tests.learners.helpers import learner
 
 CHUNKED = [name for name in LEARNERS if " " not in name and learner(LEARNERS[name]).facts().chunked]
 WRAPPERS = "window", "frozen", "periodic-retrain", "batch-selection", "reset-on-drift", "online-bagging", "dwm"

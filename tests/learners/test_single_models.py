@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from tests.learners.lessons import LINE, Pupil, drifting, learner, lesson, predictions
+from tests.learners.helpers import LINE, InterpretedLearner, drifting, learner, predictions, separable
 
 X, Y = drifting(300)
 
@@ -20,7 +20,7 @@ def test_majority_predicts_the_first_of_the_commonest_classes():
 
 @pytest.mark.parametrize("standardise", [False, True])
 def test_the_perceptron_follows_the_textbook_rule(standardise):
-    x, y = lesson(300, noise=0.2)
+    x, y = separable(300, noise=0.2)
     x[5:][np.isnan(X[5:])] = np.nan
     weights, expected = np.zeros((3, 6)), []
     for seen, (row, label) in enumerate(zip(x, y, strict=True)):
@@ -47,25 +47,25 @@ def test_naive_bayes_picks_the_class_with_the_largest_posterior():
         gaussians = np.nansum(norm.logpdf(probes[:, ::2], np.nanmean(numbers, 0), np.sqrt(variances)), axis=1)
         shares = ((colours == probes[:, [1]]).sum(axis=1) + 1) / (len(colours) + 3)
         scores.append(np.log(len(own)) + gaussians + np.where(np.isnan(probes[:, 1]), 0, np.log(shares)))
-    pupil = Pupil(learner("naive-bayes"))
-    pupil.study(x, y)
-    assert pupil.answers(probes) == np.argmax(scores, axis=0).tolist()
+    runner = InterpretedLearner(learner("naive-bayes"))
+    runner.run_steps(x, y)
+    assert runner.predict_each(probes) == np.argmax(scores, axis=0).tolist()
 
 
 def test_naive_bayes_uses_a_feature_that_is_constant_within_each_class():
-    x, y = lesson(200)
+    x, y = separable(200)
     x[:, 0] = y
     assert predictions("naive-bayes", x, y)[100:].tolist() == y[100:].tolist()
 
 
 def test_naive_bayes_decides_a_close_call_with_its_logarithms_up_to_date():
     x, y = drifting(600, schema=LINE)
-    pupil, found, lagged = Pupil(learner("naive-bayes"), schema=LINE), np.empty(2), 0
-    pupil.study(x[:580], y[:580])
+    runner, found, lagged = InterpretedLearner(learner("naive-bayes"), schema=LINE), np.empty(2), 0
+    runner.run_steps(x[:580], y[:580])
     for row, label in zip(x[580:], y[580:], strict=True):
-        pupil.state.learn(0, row, int(label), 1.0)
-        exact = copy.deepcopy(pupil.state)
+        runner.state.learn(0, row, int(label), 1.0)
+        exact = copy.deepcopy(runner.state)
         edge = found[: exact.list_breakpoints(0, found, 0)].min()
-        lagged += not np.array_equal(exact.log_constants, pupil.state.log_constants)
-        assert {copy.deepcopy(pupil.state).predict(0, np.array([edge + step])) for step in (-1e-9, 1e-9)} == {0, 1}
+        lagged += not np.array_equal(exact.log_constants, runner.state.log_constants)
+        assert {copy.deepcopy(runner.state).predict(0, np.array([edge + step])) for step in (-1e-9, 1e-9)} == {0, 1}
     assert lagged > 10

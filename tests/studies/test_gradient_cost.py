@@ -5,7 +5,7 @@ import pytest
 
 import driftlab
 from driftlab.learners.gradient import batch_gradient
-from tests.learners.lessons import Pupil, drifting
+from tests.learners.helpers import InterpretedLearner, drifting
 
 
 def test_batch_gradient_gains_a_little_by_examples_and_loses_far_more_by_operations():
@@ -21,7 +21,7 @@ def test_the_operations_are_those_that_the_learner_performs(monkeypatch, period,
     gradient = Mock(wraps=batch_gradient.log_loss_gradient)
     monkeypatch.setattr(batch_gradient, "log_loss_gradient", gradient)
     learner = batch_gradient.BatchGradient(period=period, size=size)
-    pupil, counted = Pupil(learner), []
+    pupil, counted = InterpretedLearner(learner), []
     for row, label in zip(*drifting(24), strict=True):
         pupil.study([row], [label])
         counted.append(gradient.call_count)

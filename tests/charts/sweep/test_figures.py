@@ -19,7 +19,7 @@ from driftlab.charts.sweep.tables import available_tables, sweep_table
 from driftlab.session.edits import assign
 from driftlab.session.examples import examples
 from driftlab.sweeps.result import SweepCell, SweepResult
-from tests.grids import RIVALS, STREAMS, WINDOWS, session, swept, viewed
+from tests.grids import COMPARISON, STREAMS, WINDOWS, session, swept, viewed
 
 
 def chart(result, panel):
@@ -151,8 +151,8 @@ def test_a_chart_that_the_sweep_cannot_fill_is_refused_before_it_runs(panel, rea
     ("base", "sweep"),
     [
         ({"study": {"kind": "concentration"}}, {"run.seed": [1, 2]}),
-        (RIVALS, {"learners": [[{"kind": "dwm"}], [{"kind": "dwm"}, {"kind": "vfdt"}]], "stream.noise": [0, 0.0]}),
-        (RIVALS, {"stream.drift.at": [None, [5, 9]], "stream.kind": ["sea", "led"]}),
+        (COMPARISON, {"learners": [[{"kind": "dwm"}], [{"kind": "dwm"}, {"kind": "vfdt"}]], "stream.noise": [0, 0.0]}),
+        (COMPARISON, {"stream.drift.at": [None, [5, 9]], "stream.kind": ["sea", "led"]}),
     ],
 )
 def test_any_sweep_has_its_cells_listed_before_it_runs(base, sweep):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.experiments import experiment
-from tests.extensions import RECENT_MEAN, SEASONS, constant, install, written
+from tests.plugin_files import RECENT_MEAN, SEASONS, constant, install, written
 
 pytestmark = pytest.mark.usefixtures("own_catalog")
 

@@ -10,7 +10,7 @@ from driftlab.gui.common import theme
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.plotting.split_axes import SplitAxes
 from driftlab.gui.plotting.weights_heatmap import SHADES, heat_colours
-from tests.ballots import with_members
+from tests.ensemble_results import with_members
 from tests.experiments import experiment, vote
 from tests.gui.user import LEFT, PLAIN
 

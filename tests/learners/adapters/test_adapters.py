@@ -13,7 +13,7 @@ from driftlab.learners.adapters.base import Inputs
 from driftlab.session.edits import assign_text
 from tests.experiments import experiment, summary
 from tests.learners import test_contract as contract
-from tests.learners.lessons import MIXED, build_context, drifting, learner, lesson, predictions
+from tests.learners.helpers import MIXED, build_context, drifting, learner, predictions, separable
 
 
 def river(estimator="HoeffdingTreeClassifier", **parameters):
@@ -61,13 +61,13 @@ def test_a_river_tree_predicts_as_in_a_plain_loop_with_nominal_and_missing_value
 
 
 def test_a_river_forest_is_seeded_from_the_run():
-    x, y = lesson(150, noise=0.3)
+    x, y = separable(150, noise=0.3)
     model = forest.ARFClassifier(n_models=3, nominal_attributes=[1], seed=seed_of_a_run())
     assert predictions(river("ARFClassifier", n_models=3), x, y).tolist() == river_loop(model, x, y)
 
 
 def test_a_binary_river_classifier_runs_one_against_the_rest():
-    x, y = lesson(200, column=1, noise=0.1)
+    x, y = separable(200, column=1, noise=0.1)
     model = multiclass.OneVsRestClassifier(linear_model.LogisticRegression(optim.Adam(0.05)))
     described = river("LogisticRegression", optimizer={"Adam": {"lr": 0.05}}) | {"standardise": False}
     assert predictions(described, x, y).tolist() == river_loop(model, one_hot(x), y)
@@ -75,7 +75,7 @@ def test_a_binary_river_classifier_runs_one_against_the_rest():
 
 @pytest.mark.parametrize("rows", [1, 10])
 def test_sklearn_predicts_as_in_a_plain_loop(rows):
-    x, y = lesson(60, noise=0.1)
+    x, y = separable(60, noise=0.1)
     model = SGDClassifier("log_loss", alpha=0.1, random_state=seed_of_a_run())
     described = sklearn(loss="log_loss", alpha=0.1) | {"mini_batch": rows, "standardise": False}
     assert predictions(described, x, y).tolist() == sklearn_loop(model, one_hot(x), y, rows)
@@ -83,7 +83,7 @@ def test_sklearn_predicts_as_in_a_plain_loop(rows):
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
 def test_categorical_naive_bayes_gets_the_categories_and_one_for_missing():
-    x, y = lesson(40, column=1, noise=0.2, missing=0.2)
+    x, y = separable(40, column=1, noise=0.2, missing=0.2)
     x, schema = x[:, 1:2], Schema(MIXED.features[1:2], MIXED.classes)
     expected = sklearn_loop(CategoricalNB(min_categories=4), np.nan_to_num(x, nan=3), y)
     assert predictions(sklearn("CategoricalNB"), x, y, schema=schema).tolist() == expected
@@ -91,7 +91,7 @@ def test_categorical_naive_bayes_gets_the_categories_and_one_for_missing():
 
 @pytest.mark.parametrize("standardise", [False, True])
 def test_a_missing_number_becomes_the_mean_and_a_missing_category_no_category(standardise):
-    x, _ = lesson(50, missing=0.2)
+    x, _ = separable(50, missing=0.2)
     inputs, scaler = Inputs(MIXED, standardise), StandardScaler().fit(x)
     for row in x:
         inputs.learn(row)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import driftlab
-from tests.learners.lessons import lesson, predictions
+from tests.learners.helpers import predictions, separable
 
 LOGISTIC = {"model": "LogisticRegression", "n_models": 2}
 
@@ -25,7 +25,7 @@ LOGISTIC = {"model": "LogisticRegression", "n_models": 2}
 )
 def test_the_default_goes_by_the_estimator(kind, estimator, parameters, standardised):
     pytest.importorskip(kind)
-    x, y = lesson(80, noise=0.3)
+    x, y = separable(80, noise=0.3)
     x[:, [0, 2]] += 100
     described = {"kind": kind, "estimator": estimator, "parameters": parameters}
     usual, same, other = (

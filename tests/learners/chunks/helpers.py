@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.chunks.batch import BatchLearner
-from tests.learners.lessons import build_context
+from tests.learners.helpers import build_context
 
 CHUNK = 30
 

@@ -11,7 +11,7 @@ from driftlab.learners.chunks.svm import Svm
 from driftlab.learners.chunks.trees import Cart, Stump
 from tests.experiments import experiment, summary
 from tests.learners.chunks.helpers import CHUNK, chunks_of, numeric_schema, rotating_classes, run_chunks
-from tests.learners.lessons import LINE, MIXED, Pupil, build_context, drifting, learner, predictions
+from tests.learners.helpers import LINE, MIXED, InterpretedLearner, build_context, drifting, learner, predictions
 
 NOMINAL = Schema((Feature("colour", tuple("abcd")),), ("0", "1"))
 
@@ -70,9 +70,9 @@ def test_an_online_base_learns_its_own_chunk_and_nothing_else(plugins, base):
     x, y = drifting(600)
     actual = predictions({"kind": "smv", "size": 1, "chunk": 100, "base": base}, x, y)
     for start in range(100, 600, 100):
-        pupil = Pupil(learner(base))
-        pupil.study(x[start - 100 : start], y[start - 100 : start])
-        assert actual[start : start + 100].tolist() == pupil.answers(x[start : start + 100])
+        runner = InterpretedLearner(learner(base))
+        runner.run_steps(x[start - 100 : start], y[start - 100 : start])
+        assert actual[start : start + 100].tolist() == runner.predict_each(x[start : start + 100])
 
 
 def test_only_a_python_base_makes_an_ensemble_interpreted(plugins):

@@ -11,7 +11,17 @@ from driftlab.learners.chunks.voting import Wmv
 from driftlab.learners.core.base import Learner
 from tests.experiments import experiment, in_blocks, summary, vote
 from tests.learners.chunks.helpers import NearestMean, fit, numeric_schema, rotating_classes
-from tests.learners.lessons import LINE, NO_MARKS, Pupil, advance, build_context, drifting, learner, model, predictions
+from tests.learners.helpers import (
+    LINE,
+    NO_RECORDS,
+    InterpretedLearner,
+    advance,
+    build_context,
+    drifting,
+    learner,
+    model,
+    predictions,
+)
 
 CHUNKED = [kind for kind in Learner.kinds if learner(kind).facts().chunked]
 
@@ -82,8 +92,8 @@ def test_each_expert_and_the_vote_change_only_at_their_breakpoints(base):
 
     tested.add_observer(inspect)
     advance(tested, x, y)
-    for answers, actual in [*seen, (tested.predict(grid[None, :, None])[0], tested.breakpoints()[0])]:
-        changed = np.diff(answers) != 0
+    for predict_each, actual in [*seen, (tested.predict(grid[None, :, None])[0], tested.breakpoints()[0])]:
+        changed = np.diff(predict_each) != 0
         assert changed.any()
         assert (np.diff(np.searchsorted(np.sort(actual), grid))[changed] > 0).all()
 
@@ -111,10 +121,10 @@ def test_wmv_is_not_turned_around_by_experts_that_beat_guessing_but_not_a_half()
 
 
 def test_inside_a_wrapper_the_weights_of_examples_count():
-    pupil, row = Pupil(learner({"kind": "wmv", "chunk": 3})), np.zeros(3)
+    runner, row = InterpretedLearner(learner({"kind": "wmv", "chunk": 3})), np.zeros(3)
     for label, weight in [(0, 9.0)] * 3 + [(1, 1.0), (1, 1.0), (2, 5.0)] * 2:
-        pupil.ready().learn(0, row, label, weight)
-    assert pupil.answers([row]) == [2]
+        runner.ready().learn(0, row, label, weight)
+    assert runner.predict_each([row]) == [2]
 
 
 def test_the_look_ahead_and_the_members_do_not_depend_on_the_blocks():
@@ -147,7 +157,7 @@ def test_each_repeat_breaks_ties_by_its_own_random_numbers():
     # With two equal columns, only the seed decides which one a tree uses.
     x = np.random.default_rng(0).normal(size=(1, 40, 1)).repeat(8, axis=0).repeat(2, axis=2)
     tested = model("cart", 8, schema=numeric_schema(), batch=40)
-    tested.advance(x, (x[..., 0] > 0).astype(np.int16), NO_MARKS)
+    tested.advance(x, (x[..., 0] > 0).astype(np.int16), NO_RECORDS)
     assert set(tested.predict(np.tile([[-1.0, 1.0]], (8, 1, 1))).ravel()) == {0, 1}
 
 

@@ -13,7 +13,7 @@ from driftlab.learners.chunks.voting import Smv, Wmv
 from driftlab.session.edits import assign
 from tests.experiments import experiment, summary
 from tests.learners.chunks.helpers import NearestMean, numeric_schema, rotating_classes, run_chunks
-from tests.learners.lessons import NO_MARKS, build_context
+from tests.learners.helpers import NO_RECORDS, build_context
 
 
 def test_sera_finds_more_of_a_rare_class_than_a_tree_or_a_vote():
@@ -35,7 +35,7 @@ def test_kbs_learns_the_new_concept_while_the_old_one_still_dominates():
     seen = []
     model = Kbs(base=Stump()).model(build_context(1, numeric_schema(), batch=400))
     model.add_observer(lambda period: seen.append(period.snapshot.predictions(x) == (x[:, 1] > 0)))
-    model.advance(x[None], y[None], NO_MARKS)
+    model.advance(x[None], y[None], NO_RECORDS)
     before, during = (seen[batch].mean(axis=1).max() for batch in (4, 8))
     assert before < 0.6
     assert during > 0.95

@@ -12,7 +12,7 @@ from driftlab.core.schema import UNLABELLED
 from driftlab.learners.core.label_budget import create_label_budget, mask_unqueried
 from driftlab.numeric import rng
 from tests.experiments import experiment, in_blocks, labels_file, summary, vote
-from tests.learners.lessons import NO_MARKS, Pupil, build_context, drifting, learner, lesson
+from tests.learners.helpers import NO_RECORDS, InterpretedLearner, build_context, drifting, learner, separable
 
 
 def bought(budget, certainties):
@@ -40,34 +40,37 @@ def test_labels_go_to_the_least_certain_whatever_the_scale():
 def test_a_learner_learns_just_the_labels_that_it_bought(timing):
     x, y = drifting(200)
     y[::7] = UNLABELLED
-    pupil, wallet, waiting, expected = (
-        Pupil(learner("naive-bayes")),
+    runner, wallet, waiting, expected = (
+        InterpretedLearner(learner("naive-bayes")),
         create_label_budget(0.3, build_context().keys, 3),
         [],
         [],
     )
     for index, (row, label) in enumerate(zip(x, y, strict=True)):
-        expected += pupil.answers([row])
-        paid = label != UNLABELLED and wallet.queries(0, wallet.certainty(pupil.state, 0, row))
+        expected += runner.predict_each([row])
+        paid = label != UNLABELLED and wallet.queries(0, wallet.certainty(runner.state, 0, row))
         waiting.append((row, label, paid))
         while (index + 1) % timing.get("batch", 1) == 0 and len(waiting) > timing.get("delay", 0):
             row, label, paid = waiting.pop(0)
             if paid:
-                pupil.state.learn(0, row, int(label), 1.0)
+                runner.state.learn(0, row, int(label), 1.0)
     model = learner("naive-bayes").active_model(
         build_context(**timing), create_label_budget(0.3, build_context().keys, 3)
     )
     blocks = np.split(np.arange(200), [1, 3, 50, 52])
-    guesses = [model.advance(x[None, rows], y[None, rows], NO_MARKS).predictions[0] for rows in blocks]
+    guesses = [model.advance(x[None, rows], y[None, rows], NO_RECORDS).predictions[0] for rows in blocks]
     assert np.concatenate(guesses).tolist() == expected
 
 
 @pytest.mark.parametrize("description", ["naive-bayes", "perceptron", "vfdt", "dwm"])
 def test_a_learner_is_no_more_certain_between_two_classes_than_within_one(description):
-    pupil, certainty = Pupil(learner(description)), create_label_budget(1, build_context().keys, 3).certainty
-    pupil.study(*lesson(300))
+    runner, certainty = (
+        InterpretedLearner(learner(description)),
+        create_label_budget(1, build_context().keys, 3).certainty,
+    )
+    runner.run_steps(*separable(300))
     line = [np.array([value, np.nan, np.nan]) for value in np.linspace(0, 10, 101)]
-    certainties, border = [certainty(pupil.state, 0, row) for row in line], np.diff(pupil.answers(line)).argmax()
+    certainties, border = [certainty(runner.state, 0, row) for row in line], np.diff(runner.predict_each(line)).argmax()
     assert 0 <= min(certainties) == min(certainties[border : border + 2]) <= certainties[0] <= 1
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import driftlab
 from tests.experiments import experiment, summary, vote
-from tests.learners.lessons import advance, build_context, lesson
+from tests.learners.helpers import advance, build_context, separable
 from tests.plugins import Centroid
 
 pytestmark = pytest.mark.usefixtures("plugins")
@@ -52,9 +52,9 @@ def test_a_prediction_that_is_no_class_fails_the_learner(monkeypatch, guess):
 
 def test_a_learner_that_overwrites_its_row_harms_no_other(monkeypatch):
     behave(monkeypatch, lambda x, random: x.fill(0) or 0, lambda x, y, weight: x.fill(0))
-    x, y = lesson(5)
+    x, y = separable(5)
     advance(Centroid().model(build_context()), x, y)
-    assert np.array_equal(x, lesson(5)[0])
+    assert np.array_equal(x, separable(5)[0])
 
 
 def test_chance_depends_on_the_seed_but_not_on_name_or_company(monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from driftlab.learners.covariate_shift.density_ratio import ESTIMATORS
-from tests.learners.lessons import LINE, MIXED, lesson
+from tests.learners.helpers import LINE, MIXED, separable
 
 every_estimator = pytest.mark.parametrize("estimate", ESTIMATORS.values(), ids=ESTIMATORS)
 
@@ -23,7 +23,7 @@ def test_an_estimate_approaches_the_true_ratio_as_the_samples_grow(estimate):
 
 @every_estimator
 def test_a_category_that_became_commoner_is_weighted_up_despite_missing_values(estimate):
-    (source, _), (target, _) = lesson(900, missing=0.05), lesson(300, 1, missing=0.05)
+    (source, _), (target, _) = separable(900, missing=0.05), separable(300, 1, missing=0.05)
     target[:200, 1] = 2
     weights = estimate(source, target, MIXED)
     assert weights[source[:, 1] == 2].mean() > 3 * weights[source[:, 1] == 0].mean()

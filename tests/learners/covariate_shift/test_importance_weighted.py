@@ -6,7 +6,7 @@ from driftlab.charts.panels import build_chart
 from driftlab.session.edits import assign
 from driftlab.theory.importance import gaussian_d2
 from tests.experiments import experiment, in_blocks
-from tests.learners.lessons import learner
+from tests.learners.helpers import learner
 
 
 def weighted(**options):

@@ -3,7 +3,7 @@ from sklearn.datasets import make_moons
 
 from driftlab.core.schema import UNLABELLED
 from tests.learners.chunks.helpers import numeric_schema
-from tests.learners.lessons import advance, model
+from tests.learners.helpers import advance, model
 
 
 def second_batch(x, y, *, seen_ahead):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.learners.lessons import build_context, drifting, learner
+from tests.learners.helpers import build_context, drifting, learner
 
 X, Y = drifting(300)
 

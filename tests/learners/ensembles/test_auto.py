@@ -6,8 +6,8 @@ from driftlab.core.schema import UNLABELLED, Feature, Schema
 from driftlab.learners.ensembles import auto
 from driftlab.learners.ensembles.auto import create_stacking
 from tests.experiments import experiment, summary
-from tests.learners.lessons import NO_MARKS, advance, lesson, model, predictions
-from tests.learners.roll import LEARNERS, late_error
+from tests.learners.catalog_cases import LEARNERS, second_half_error
+from tests.learners.helpers import NO_RECORDS, advance, model, predictions, separable
 
 # Naive Bayes and no-change, which the contract suite has compiled.
 PAIR = LEARNERS["auto"]
@@ -17,7 +17,7 @@ BAYES, NO_CHANGE = range(2)
 def runs(count, noise):
     """Labels come in runs of 20, which the features tell only with noise."""
     y = (np.arange(count) // 20 % 3).astype(np.int16)
-    x = lesson(count)[0]
+    x = separable(count)[0]
     x[:, 0] = y + np.random.default_rng(1).normal(0, noise, count)
     return x, y
 
@@ -46,7 +46,7 @@ def test_a_mixture_is_the_average_with_the_least_faded_squared_error():
 
 
 def test_the_weights_pass_to_the_expert_that_suits_each_period():
-    x, y = (np.concatenate(parts) for parts in zip(lesson(1000), runs(1000, 5.0), strict=True))
+    x, y = (np.concatenate(parts) for parts in zip(separable(1000), runs(1000, 5.0), strict=True))
     first, second = weights(x, y, [999, 1199])
     assert first[BAYES] > 0.95 and second[NO_CHANGE] > 0.8
     assert first.sum() == pytest.approx(1) == second.sum()
@@ -79,7 +79,7 @@ def test_predicting_between_blocks_changes_nothing():
 @pytest.mark.parametrize("timing", [{}, {"batch": 7, "delay": 11}])
 def test_each_experts_predictions_are_those_that_it_makes_alone(timing):
     x, y = runs(300, 0.5)
-    advice = model(PAIR, **timing).advance(x[None], y[None], NO_MARKS).advice
+    advice = model(PAIR, **timing).advance(x[None], y[None], NO_RECORDS).advice
     assert advice[BAYES, 0].tolist() == predictions("naive-bayes", x, y, **timing).tolist()
 
 
@@ -89,7 +89,7 @@ def test_the_default_experts_cope_with_wide_data_with_missing_values_and_many_cl
     x = random.normal(size=(20, 100))[y] + random.normal(size=(500, 100))
     x[random.random(x.shape) < 0.1], x[:, 0], x[::9, 1] = np.nan, 3.0, 1e100
     schema = Schema(tuple(Feature(str(column)) for column in range(100)), tuple(map(str, range(20))))
-    assert late_error(predictions("auto", x, y, schema=schema), y) < 0.05
+    assert second_half_error(predictions("auto", x, y, schema=schema), y) < 0.05
 
 
 @pytest.mark.usefixtures("public_data")

@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 
 from tests.learners.ensembles.helpers import X, Y, members_at_the_end, weighted_vote
-from tests.learners.lessons import Pupil, advance, build_context, learner, predictions
+from tests.learners.helpers import InterpretedLearner, advance, build_context, learner, predictions
 
 
 @dataclass
 class Member:
-    pupil: Pupil
+    runner: InterpretedLearner
     number: int
     weight: float = 1.0
 
 
 def dwm_by_the_paper(period, beta, theta):
     """Figure 1 of Kolter and Maloof (2007): the predictions, and the members that are left."""
-    members, created, predicted = [Member(Pupil(learner("naive-bayes")), 1)], 1, []
+    members, created, predicted = [Member(InterpretedLearner(learner("naive-bayes")), 1)], 1, []
     for seen, (row, label) in enumerate(zip(X, Y, strict=True), 1):
-        votes = [member.pupil.answers([row])[0] for member in members]
+        votes = [member.runner.predict_each([row])[0] for member in members]
         predicted.append(weighted_vote(votes, [member.weight for member in members]))
         if seen % period == 0:
             weights = np.array([member.weight for member in members]) * np.where(votes == label, 1, beta)
@@ -27,9 +27,9 @@ def dwm_by_the_paper(period, beta, theta):
             members = [member for member in members if member.weight >= theta]
             if weighted_vote(votes, weights) != label:
                 created += 1
-                members.append(Member(Pupil(learner("naive-bayes")), created))
+                members.append(Member(InterpretedLearner(learner("naive-bayes")), created))
         for member in members:
-            member.pupil.study([row], [label])
+            member.runner.run_steps([row], [label])
     return predicted, {member.number: member.weight for member in members}
 
 

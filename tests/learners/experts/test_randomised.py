@@ -8,7 +8,7 @@ import pytest
 
 from driftlab.theory.experts import fixed_share
 from tests.experiments import entries, experiment, summary
-from tests.learners.lessons import NO_MARKS, Pupil, build_context, drifting, learner, model, predictions
+from tests.learners.helpers import NO_RECORDS, InterpretedLearner, build_context, drifting, learner, model, predictions
 
 X, Y = drifting(200)
 EXPERTS = "naive-bayes", "majority", "no-change"
@@ -71,7 +71,7 @@ def test_the_probabilities_reported_are_the_weights_when_each_draw_is_made(alpha
     steps = np.arange(len(Y))
     learned = np.maximum(steps - steps % timing.get("batch", 1) - timing.get("delay", 0), 0)
     weights = by_the_paper(wrong.astype(int), 0.4, alpha)[learned]
-    output = model(sharing(eta=0.4, alpha=alpha), **timing).advance(X[None], Y[None], NO_MARKS)
+    output = model(sharing(eta=0.4, alpha=alpha), **timing).advance(X[None], Y[None], NO_RECORDS)
     assert output.expert_probabilities[:, 0] == pytest.approx(weights.T)
 
 
@@ -89,7 +89,7 @@ def test_the_mistakes_made_average_to_the_expected_loss_even_when_an_expert_draw
     # Had both the same random numbers, the inner one would be asked only when it follows its first expert.
     inner = {"kind": "hedge", "eta": 1e-9, "experts": entries("naive-bayes", "no-change")}
     outer, repeats = {**inner, "experts": [inner, {"kind": "majority"}]}, 200
-    output = model(outer, repeats).advance(np.stack([X] * repeats), np.stack([Y] * repeats), NO_MARKS)
+    output = model(outer, repeats).advance(np.stack([X] * repeats), np.stack([Y] * repeats), NO_RECORDS)
     expected = (output.expert_probabilities * (output.advice != Y)).sum(axis=0)
     assert (output.predictions != Y).mean() == pytest.approx(expected.mean(), abs=0.008)
 
@@ -100,7 +100,7 @@ def test_nested_it_scores_delayed_labels_on_fresh_advice_and_alone_on_the_advice
     y = np.array([0, 1] * 30, np.int16)
     x, late = np.zeros((len(y), 3)), build_context(delay=1)
     made = learner({"kind": kind, "experts": entries("no-change", "majority")})
-    alone, nested = made.model(late), Pupil(made)
+    alone, nested = made.model(late), InterpretedLearner(made)
     for row, label in zip(x[:-1], y[:-1].tolist(), strict=True):
         nested.state.learn(0, row, label, 1.0)
     weights = np.zeros(2)
@@ -111,7 +111,7 @@ def test_nested_it_scores_delayed_labels_on_fresh_advice_and_alone_on_the_advice
 
 def test_without_sharing_fixed_share_is_hedge():
     hedge = {"kind": "hedge", "eta": 0.2, "experts": entries(*EXPERTS)}
-    assert Pupil(learner(sharing(eta=0.2, alpha=0))).study(X, Y) == predictions(hedge, X, Y).tolist()
+    assert InterpretedLearner(learner(sharing(eta=0.2, alpha=0))).run_steps(X, Y) == predictions(hedge, X, Y).tolist()
 
 
 @pytest.mark.parametrize(("bounds", "s"), [((), 3), ([{"kind": "fixed-share", "s": 12}], 12)])

@@ -3,7 +3,7 @@ import pytest
 
 from tests.experiments import vote
 from tests.learners.ensembles.helpers import X, Y, members_at_the_end, weighted_vote
-from tests.learners.lessons import predictions
+from tests.learners.helpers import predictions
 
 
 def test_weighted_majority_weights_each_expert_by_its_mistakes():

@@ -4,7 +4,7 @@ import pytest
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.trees.nodes import FIRST_CHILD
 from tests.experiments import experiment, summary
-from tests.learners.lessons import Pupil, advance, learner, lesson, model
+from tests.learners.helpers import InterpretedLearner, advance, learner, model, separable
 
 # Error in percent, of MOA as shipped in capymoa 0.15.1.
 MOA = {
@@ -23,7 +23,7 @@ def summed(count):
 
 def through_a_change(kind):
     """Its mistakes, and its members just before the classes trade places and at the end."""
-    x, y = lesson(6000, column=1)
+    x, y = separable(6000, column=1)
     y[3000:] = (y[3000:] + 1) % 3
     output = model({"kind": kind, "subspace": 1} if kind == "srp" else kind).advance(
         x[None], y[None], np.array([2999, 5999])
@@ -41,12 +41,12 @@ def test_members_are_replaced_at_a_change_and_not_before(kind):
 
 @pytest.mark.parametrize("kind", ["leveraging-bagging", "srp"])
 def test_detectors_see_the_mistake_after_learning_and_weights_the_one_before(kind):
-    x, y = lesson(600)
+    x, y = separable(600)
     y[:300] = 0
-    pupil = Pupil(learner({"kind": kind, "size": 1, "rate": 30, "base": {"kind": "no-change"}}))
-    right = np.sum(pupil.study(x, y) == y)
+    runner = InterpretedLearner(learner({"kind": kind, "size": 1, "rate": 30, "base": {"kind": "no-change"}}))
+    right = np.sum(runner.run_steps(x, y) == y)
     numbers, weights = np.zeros(1, np.int64), np.zeros(1)
-    pupil.state.list_members(0, numbers, weights)
+    runner.state.list_members(0, numbers, weights)
     # Its predictions go from always right to mostly wrong, but it is never wrong on what it has just learned.
     assert right < 450 and numbers[0] == 1
     assert weights[0] == ((right + 1) / 602 if kind == "srp" else 1)
@@ -59,7 +59,7 @@ def test_online_bagging_keeps_its_members_whatever_happens():
 
 
 def test_a_replacement_that_grew_in_the_background_is_right_at_once():
-    x, y = lesson(2000, column=1)
+    x, y = separable(2000, column=1)
     y[1000:] = (y[1000:] + 1) % 3
     tested = model({"kind": "arf", "size": 1, "subspace": 1, "warning_delta": 0.5, "drift_delta": 1e-50})
     output = tested.advance(x[None], y[None], np.arange(len(y)))
@@ -68,7 +68,7 @@ def test_a_replacement_that_grew_in_the_background_is_right_at_once():
 
 
 def test_a_members_weight_is_its_accuracy():
-    x, y = lesson(2000, noise=0.3)
+    x, y = separable(2000, noise=0.3)
     output = model({"kind": "arf", "size": 1}).advance(x[None], y[None], np.array([1999]))
     assert output.members.numbers[0, 0] == 1
     assert output.members.weights[0, 0] == ((output.predictions[0] == y).sum() + 1) / 2002
@@ -86,9 +86,9 @@ def test_each_leaf_of_a_forest_learns_its_own_six_features_of_ten():
 
 @pytest.mark.parametrize("slot", range(4))
 def test_patches_hide_features_from_any_base_but_leave_none_unseen(slot):
-    pupil = Pupil(learner({"kind": "srp", "size": 2, "base": {"kind": "naive-bayes"}}), 4, TEN)
-    pupil.study(*summed(5), slot=slot)
-    seen = pupil.state.base.moments_by_class[:, :, 0, :10].sum(axis=1) > 0
+    runner = InterpretedLearner(learner({"kind": "srp", "size": 2, "base": {"kind": "naive-bayes"}}), 4, TEN)
+    runner.run_steps(*summed(5), slot=slot)
+    seen = runner.state.base.moments_by_class[:, :, 0, :10].sum(axis=1) > 0
     assert sorted(seen.sum(axis=1))[-3:] == [0, 6, 6] and seen.any(axis=0).all()
 
 

@@ -9,8 +9,8 @@ from driftlab import InputError, run
 from driftlab.detectors.base import ALARM
 from driftlab.learners.core.protocol import resized
 from tests.experiments import experiment, summary, vote
-from tests.learners.lessons import NO_MARKS, advance, build_context, drifting, learner, model
-from tests.learners.roll import hasty
+from tests.learners.catalog_cases import quick
+from tests.learners.helpers import NO_RECORDS, advance, build_context, drifting, learner, model
 
 # Labels come in runs of 12, so repeating the last is nearly right, but always wrong after a delay of 12.
 RUNS = (np.arange(600) // 12 % 2).astype(np.int16)
@@ -43,7 +43,7 @@ def test_the_replacement_after_an_alarm_does_not_follow_that_expert_either(inter
     flipped = np.where(np.arange(600)[:, None] < 200, 1 - INPUTS, INPUTS)
     detector, base = {"kind": "page-hinkley", "threshold": 15}, {"kind": kind, "experts": EXPERTS}
     tested = model({"kind": "reset-on-drift", "detector": detector, "base": base}, delay=12)
-    output = tested.advance(flipped[None], RUNS[None], NO_MARKS)
+    output = tested.advance(flipped[None], RUNS[None], NO_RECORDS)
     assert (output.signals[0, 200:400] == ALARM).any()
     # The best rule errs on 20%.
     assert np.mean(output.predictions[0, 400:] != RUNS[400:]) < 0.3
@@ -67,7 +67,7 @@ def test_a_refit_gives_the_weights_of_a_new_run_on_the_same_examples(interpreted
 
 def test_a_checkpoint_has_an_event_clock_of_its_own(interpreted):
     x, y = drifting(300)
-    base = vote(*EXPERTS, hasty("smv", chunk=20))
+    base = vote(*EXPERTS, quick("smv", chunk=20))
     tested = model({"kind": "window", "size": 100, "period": 70, "base": base}, batch=4, delay=9)
     advance(tested, x[:150], y[:150])
     checkpoint, rest = copy.deepcopy(tested), (x[None, 150:], y[None, 150:], np.arange(150))
@@ -87,7 +87,7 @@ def test_a_batch_learner_is_frozen_on_all_its_examples_and_follows_its_chunks_un
     x, y = drifting(300)
     frozen = model({"kind": "frozen", "after": 120, "base": {"kind": "cart", "chunk": 50}})
     assert (
-        advance(frozen, x[:120], y[:120]).tolist() == advance(model(hasty("cart", chunk=50)), x[:120], y[:120]).tolist()
+        advance(frozen, x[:120], y[:120]).tolist() == advance(model(quick("cart", chunk=50)), x[:120], y[:120]).tolist()
     )
     whole = model({"kind": "cart", "chunk": 120})
     advance(whole, x[:120], y[:120])

@@ -8,8 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from driftlab.core.errors import InputError
 from tests.experiments import experiment, summary
-from tests.learners.lessons import LINE, Pupil, advance, drifting, learner, lesson, model
-from tests.learners.roll import hasty
+from tests.learners.catalog_cases import quick
+from tests.learners.helpers import LINE, InterpretedLearner, advance, drifting, learner, model, separable
 from tests.plugins import Centroid
 
 WRAPPERS = "window", "adaptive-window", "fading", "batch-selection", "periodic-retrain", "frozen"
@@ -36,9 +36,9 @@ def recorders(plugins, monkeypatch):
     monkeypatch.setattr(Centroid, "create", lambda *_: made.append(RecordingClassifier()) or made[-1])
 
     def train(labels, **description):
-        pupil = Pupil(learner({**description, "base": {"kind": "centroid"}}), schema=LINE)
+        runner = InterpretedLearner(learner({**description, "base": {"kind": "centroid"}}), schema=LINE)
         for number, label in enumerate(labels):
-            pupil.ready().learn(0, np.array([float(number)]), int(label), 2.0)
+            runner.ready().learn(0, np.array([float(number)]), int(label), 2.0)
             yield number + 1, made[-1]
 
     return train
@@ -88,16 +88,16 @@ def test_an_adaptive_window_shrinks_when_a_plain_loop_does(recorders):
 
 def test_batch_selection_uses_the_stored_batches_of_the_present_concept():
     concepts = [0, 1, 0, 0, 1, 1, 0, 1]
-    x, y = lesson(60 * len(concepts))
+    x, y = separable(60 * len(concepts))
     y = (y + np.repeat(concepts, 60)) % 3
-    pupil = Pupil(learner({"kind": "batch-selection", "chunk": 60, "size": 5}))
+    runner = InterpretedLearner(learner({"kind": "batch-selection", "chunk": 60, "size": 5}))
     for newest, concept in enumerate(concepts):
-        pupil.study(x[60 * newest :][:60], y[60 * newest :][:60])
+        runner.run_steps(x[60 * newest :][:60], y[60 * newest :][:60])
         used = np.repeat([newest - 5 < batch <= newest and concepts[batch] == concept for batch in range(8)], 60)
-        expected = Pupil(learner("naive-bayes"))
-        expected.study(x[used], y[used])
-        assert np.array_equal(pupil.state.base.moments_by_class, expected.state.moments_by_class)
-        assert pupil.state.stored_count(0) == used.sum()
+        expected = InterpretedLearner(learner("naive-bayes"))
+        expected.run_steps(x[used], y[used])
+        assert np.array_equal(runner.state.base.moments_by_class, expected.state.moments_by_class)
+        assert runner.state.stored_count(0) == used.sum()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_batch_base_is_fitted_on_all_that_is_kept_whatever_its_own_chunk(descr
 @pytest.mark.parametrize("kind", WRAPPERS)
 def test_batch_and_plain_python_bases_learn_interpreted(kind, base):
     slow = {"frozen": {"after": 50}, "batch-selection": {"chunk": 50, "size": 2}}.get(kind, {"period": 50})
-    x, y = lesson(200)
+    x, y = separable(200)
     x, y = x[y < 2], y[y < 2]
     tested = model({"kind": kind, **slow, "base": {"kind": base}})
     assert np.mean(advance(tested, x, y)[60:] == y[60:]) > 0.95
@@ -132,7 +132,7 @@ def test_batch_and_plain_python_bases_learn_interpreted(kind, base):
 
 
 def test_a_refit_has_capacity_for_every_tree_that_it_grows():
-    tree = hasty("vfdt", grace_period=2, tie_threshold=5)
+    tree = quick("vfdt", grace_period=2, tie_threshold=5)
     x, y = drifting(900)
     tested = model({"kind": "window", "size": 600, "period": 299, "base": tree}, 3)
     tested.advance(np.stack([x] * 3), np.stack([y] * 3), np.empty(0, np.int64))

@@ -3,20 +3,20 @@ import numpy as np
 import driftlab
 from driftlab.learners.core.protocol import MemberRecords, list_members
 from tests.experiments import experiment
-from tests.learners.lessons import Pupil, learner
+from tests.learners.helpers import InterpretedLearner, learner
 
 ROW = np.zeros(3)
 
 
 def models_in_use(concepts, **options):
     """The number of the model in use at the end of each concept, which is one class throughout."""
-    pupil, used = Pupil(learner({"kind": "recurring", "trial": 20, **options})), []
+    runner, used = InterpretedLearner(learner({"kind": "recurring", "trial": 20, **options})), []
     for label in concepts:
-        pupil.study([ROW] * 150, [label] * 150)
+        runner.run_steps([ROW] * 150, [label] * 150)
         numbers, weights, _ = MemberRecords.blank(1, options.get("size", 10) + 1)
-        list_members(pupil.state, 0, numbers[0], weights[0])
+        list_members(runner.state, 0, numbers[0], weights[0])
         used += numbers[weights == 1].tolist()
-    return used, pupil.state
+    return used, runner.state
 
 
 def test_a_concept_that_returns_gets_its_old_model_and_a_new_one_does_not():

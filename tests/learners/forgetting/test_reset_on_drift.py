@@ -3,7 +3,7 @@ import pytest
 
 from driftlab.detectors.base import ALARM, QUIET, WARNING
 from tests.experiments import experiment, summary
-from tests.learners.lessons import Pupil, learner
+from tests.learners.helpers import InterpretedLearner, learner
 
 ROW = np.zeros(3)
 # Naive Bayes with DDM in MOA, as shipped in capymoa 0.15.1: error in percent.
@@ -23,15 +23,15 @@ class ScriptedDetector:
 
 
 def scripted(*signals):
-    pupil = Pupil(learner("reset-on-drift"))
-    pupil.state = pupil.state._replace(detector=ScriptedDetector(*signals))
-    return pupil
+    runner = InterpretedLearner(learner("reset-on-drift"))
+    runner.state = runner.state._replace(detector=ScriptedDetector(*signals))
+    return runner
 
 
 def test_the_replacement_has_learned_from_the_last_warning_on_and_nothing_older():
-    pupil = scripted(QUIET, WARNING, WARNING, QUIET, WARNING, WARNING, ALARM)
-    pupil.study([ROW] * 7, [0, 0, 0, 0, 1, 2, 2])
-    state = pupil.state
+    runner = scripted(QUIET, WARNING, WARNING, QUIET, WARNING, WARNING, ALARM)
+    runner.run_steps([ROW] * 7, [0, 0, 0, 0, 1, 2, 2])
+    state = runner.state
     assert state.base.prior[state.model_in_use(0)].tolist() == [0, 1, 2]
     assert state.base.prior.sum() == 3
     assert state.detector.values == [0, 0, 0, 0, 1, 1, 1]

@@ -3,8 +3,8 @@ import pytest
 
 from driftlab.core.schema import LARGEST_VALUE
 from tests.experiments import experiment, summary
-from tests.learners.lessons import Pupil, learner, lesson, predictions
-from tests.learners.roll import late_error
+from tests.learners.catalog_cases import second_half_error
+from tests.learners.helpers import InterpretedLearner, learner, predictions, separable
 
 STOCHASTIC = pytest.mark.parametrize("kind", ["logistic", "linear-svm", "mlp"])
 SETTLING = {"kind": "logistic", "rate": 0.3, "rate_decay": 0.7}
@@ -31,34 +31,34 @@ def test_only_the_network_follows_a_curved_boundary():
 
 @STOCHASTIC
 def test_wrong_labels_of_any_weight_are_recovered_from(kind):
-    x, y = lesson(700)
-    pupil = Pupil(learner({"kind": kind, "rate": 0.1}))
+    x, y = separable(700)
+    runner = InterpretedLearner(learner({"kind": kind, "rate": 0.1}))
     for index, weight in enumerate([1.0, 1.0, 1e300, 1e-300, 1e12, 1e3] * 3):
-        pupil.state.learn(0, x[index], (int(y[index]) + 1) % 3, weight)
-    assert late_error(pupil.study(x, y), y) < 0.05
+        runner.state.learn(0, x[index], (int(y[index]) + 1) % 3, weight)
+    assert second_half_error(runner.run_steps(x, y), y) < 0.05
 
 
 @STOCHASTIC
 def test_an_outlier_does_not_spoil_its_own_feature(kind):
-    x, y = lesson(3000)
+    x, y = separable(3000)
     x[300, 0] = LARGEST_VALUE
-    assert late_error(predictions(kind, x, y), y) < 0.02
+    assert second_half_error(predictions(kind, x, y), y) < 0.02
 
 
 @STOCHASTIC
 def test_the_largest_rate_leaves_it_learning(kind):
-    x, y = lesson(2000, column=1)
-    assert late_error(predictions({"kind": kind, "rate": 1000}, x, y), y) < 0.05
+    x, y = separable(2000, column=1)
+    assert second_half_error(predictions({"kind": kind, "rate": 1000}, x, y), y) < 0.05
 
 
 def test_the_penalty_shrinks_every_weight_but_the_bias():
-    x, y = lesson(50)
-    free, penalised = (Pupil(learner({"kind": "logistic", "l2": l2})) for l2 in (0, 50))
-    free.study(x, y)
+    x, y = separable(50)
+    free, penalised = (InterpretedLearner(learner({"kind": "logistic", "l2": l2})) for l2 in (0, 50))
+    free.run_steps(x, y)
     before = penalised.state.base.weights[:] = free.state.base.weights.copy()
     penalised.state.base.encoder.moments[:] = free.state.base.encoder.moments
-    for pupil in (free, penalised):
-        pupil.study(x[:1], y[:1])
+    for runner in (free, penalised):
+        runner.run_steps(x[:1], y[:1])
     lost = free.state.base.weights - penalised.state.base.weights
     assert lost[..., :-1] == pytest.approx(before[..., :-1] / 2)
     assert np.all(lost[..., -1] == 0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from tests.learners.lessons import Pupil, advance, learner, model
+from tests.learners.helpers import InterpretedLearner, advance, learner, model
 
 
 def numeric(features):
@@ -12,17 +12,17 @@ def numeric(features):
 
 
 def test_one_parameter_follows_the_rule_of_the_paper():
-    pupil = Pupil(learner({"kind": "logistic", "rate": 0.05, "meta_rate": 0.1}), schema=numeric(1))
+    runner = InterpretedLearner(learner({"kind": "logistic", "rate": 0.05, "meta_rate": 0.1}), schema=numeric(1))
     # Two opposite weights stand for the paper's one, which doubles its step and its trace.
     log_step, weight, trace = math.log(0.1), 0.0, 0.0
     for label in np.repeat(np.random.default_rng(0).integers(2, size=30), 6):
-        pupil.study(np.ones((1, 1)), [label])
+        runner.run_steps(np.ones((1, 1)), [label])
         probability = 1 / (1 + math.exp(-weight))
         log_step += 0.05 * (label - probability) * trace
         step = math.exp(log_step)
         weight += step * (label - probability)
         trace = trace * max(0, 1 - step * probability * (1 - probability)) + step * (label - probability)
-    biases = pupil.state.base.weights[0, :, -1]
+    biases = runner.state.base.weights[0, :, -1]
     assert step > 0.15
     assert biases[1] - biases[0] == pytest.approx(weight)
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.core.protocol import probabilities
-from tests.learners.lessons import Pupil, advance, learner, lesson, model
+from tests.learners.helpers import InterpretedLearner, advance, learner, model, separable
 
 PLANE = Schema((Feature("a"), Feature("b")), ("0", "1"))
 
@@ -29,13 +29,13 @@ def standardised(x, by):
 def test_a_linear_model_takes_the_steps_of_scikit_learn(kind, loss, rate_decay):
     x, y = two_classes(200)
     weights = np.random.default_rng(1).uniform(0.5, 2, len(y))
-    pupil = Pupil(learner({"kind": kind, "rate": 0.02, "rate_decay": rate_decay, "l2": 0}), schema=PLANE)
+    runner = InterpretedLearner(learner({"kind": kind, "rate": 0.02, "rate_decay": rate_decay, "l2": 0}), schema=PLANE)
     for row, label, weight in zip(x, y, weights, strict=True):
-        pupil.state.learn(0, row, int(label), weight)
+        runner.state.learn(0, row, int(label), weight)
     # Two classes move apart by a step each, where scikit-learn has the one vector between them.
     peer = SGDClassifier(loss, penalty=None, learning_rate="invscaling", eta0=0.04, power_t=rate_decay, shuffle=False)
     peer.partial_fit([standardised(row, x[:index]) for index, row in enumerate(x)], y, [0, 1], weights)
-    assert np.diff(pupil.state.base.weights[0], axis=0)[0] == pytest.approx([*peer.coef_[0], *peer.intercept_])
+    assert np.diff(runner.state.base.weights[0], axis=0)[0] == pytest.approx([*peer.coef_[0], *peer.intercept_])
 
 
 def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
@@ -58,11 +58,11 @@ def loss(state, row, label):
 
 
 def test_a_network_steps_down_the_numerical_gradient_of_its_loss():
-    x, y = lesson(41, noise=0.3)
-    pupil = Pupil(learner({"kind": "mlp", "hidden": 5, "rate": 0.03, "l2": 0}))
-    pupil.study(x[:-1], y[:-1])
-    before, row, label = copy.deepcopy(pupil.state), x[-1], int(y[-1])
-    pupil.state.learn(0, row, label, 2.0)
+    x, y = separable(41, noise=0.3)
+    runner = InterpretedLearner(learner({"kind": "mlp", "hidden": 5, "rate": 0.03, "l2": 0}))
+    runner.run_steps(x[:-1], y[:-1])
+    before, row, label = copy.deepcopy(runner.state), x[-1], int(y[-1])
+    runner.state.learn(0, row, label, 2.0)
     for name in ("hidden_weights", "output_weights"):
         layer = getattr(before, name)
         gradient, start = np.zeros(layer.shape), loss(before, row, label)
@@ -71,4 +71,4 @@ def test_a_network_steps_down_the_numerical_gradient_of_its_loss():
             gradient[place] = (loss(before, row, label) - start) / 1e-7
             layer[place] -= 1e-7
         assert abs(gradient).max() > 0.01
-        assert (layer - getattr(pupil.state, name)) / 0.06 == pytest.approx(gradient, abs=1e-5)
+        assert (layer - getattr(runner.state, name)) / 0.06 == pytest.approx(gradient, abs=1e-5)

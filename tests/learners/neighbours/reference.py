@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftlab.core.schema import Feature, Schema
-from tests.learners.lessons import advance, model
+from tests.learners.helpers import advance, model
 
 PLANE = Schema((Feature("a"), Feature("b")), ("x", "y", "z"))
 

@@ -3,7 +3,7 @@ import pytest
 
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.core.protocol import stored_count
-from tests.learners.lessons import NO_MARKS, model
+from tests.learners.helpers import NO_RECORDS, model
 from tests.learners.neighbours.reference import (
     PLANE,
     Example,
@@ -58,7 +58,7 @@ def test_a_reservoir_keeps_every_example_equally_often():
     repeats, count, size = 2000, 40, 10
     fitted = model(knn(size=size, forget="reservoir"), repeats, schema=PLANE)
     x = np.tile(np.arange(count, dtype=float)[None, :, None], (repeats, 1, 2))
-    fitted.advance(x, np.zeros((repeats, count), np.int16), NO_MARKS)
+    fitted.advance(x, np.zeros((repeats, count), np.int16), NO_RECORDS)
     kept = fitted.state.store.points[:, 0].astype(int)
     assert all(len(set(sample)) == size for sample in kept)
     assert np.bincount(kept.ravel(), minlength=count) / repeats == pytest.approx(size / count, abs=0.04)

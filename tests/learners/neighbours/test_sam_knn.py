@@ -5,7 +5,7 @@ import pytest
 
 from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.neighbours.long_term import compress_by_clustering
-from tests.learners.lessons import advance, model
+from tests.learners.helpers import advance, model
 from tests.learners.neighbours.reference import PLANE, Example, mistakes, nearest, squared_distance, stripes, trained
 
 K, SHORTEST = 3, 8
@@ -34,10 +34,10 @@ def plain_sam(x, y):
     """Its predictions, and the sizes of its memories, while they are not full."""
     short, long, predicted, memories, windows = [], [], [], [[], [], []], [[]]
     for example in map(Example, x, y):
-        answers = [vote(memory, example.x) for memory in (short, long, short + long)]
+        predict_each = [vote(memory, example.x) for memory in (short, long, short + long)]
         trusted = np.argmax([sum(record[len(record) - len(short) :]) for record in memories]) if long else 0
-        predicted.append(max(answers[trusted], 0))
-        for record, answer in zip(memories, answers, strict=True):
+        predicted.append(max(predict_each[trusted], 0))
+        for record, answer in zip(memories, predict_each, strict=True):
             record.append(answer == example.y)
         long = cleaned(long, example, short) if len(short) >= K else long
         short.append(example)

@@ -8,13 +8,13 @@ from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.trees.binning import ORIGIN, WIDTH
 from driftlab.learners.trees.cvfdt import ALTERNATE, BORN, THRESHOLD
 from driftlab.learners.trees.node_pool import CHILD, FEATURE, SIBLING
-from tests.learners.lessons import advance, drifting, lesson, model, predictions
+from tests.learners.helpers import advance, drifting, model, predictions, separable
 
 QUICK = {"kind": "cvfdt", "size": 300, "grace_period": 20, "trial": 40, "tie_threshold": 0.3, "bins": 8}
 
 
 def changing(*columns, each, **options):
-    parts = [lesson(each, seed, column, **options) for seed, column in enumerate(columns)]
+    parts = [separable(each, seed, column, **options) for seed, column in enumerate(columns)]
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -61,7 +61,7 @@ def information(y):
 
 @pytest.mark.parametrize("column", [0, 1], ids=["numeric", "nominal"])
 def test_the_root_splits_when_and_where_a_plain_loop_says(column):
-    x, y = lesson(1000, column=column, noise=0.5)
+    x, y = separable(1000, column=column, noise=0.5)
     one = model({**QUICK, "size": 1000, "tie_threshold": 0})
     for end in range(20, len(y), 20):
         advance(one, x[end - 20 : end], y[end - 20 : end])
@@ -94,14 +94,14 @@ def test_after_a_change_an_alternate_grows_and_replaces_the_root_split():
 
 
 def test_an_alternate_that_only_ties_waits_and_one_that_falls_behind_is_dropped():
-    one, (other_x, other_y) = model({**QUICK, "trial": 300}), lesson(300, 1, column=0)
-    advance(one, *lesson(300, 0, column=1))
+    one, (other_x, other_y) = model({**QUICK, "trial": 300}), separable(300, 1, column=0)
+    advance(one, *separable(300, 0, column=1))
     for index in range(len(other_y)):
         advance(one, other_x[[index]], other_y[[index]])
         if one.state.boughs.links[0, 0, ALTERNATE]:
             break
     # The old concept is back, and refills the window in a first trial where the alternate's feature is missing.
-    x, y = lesson(600, 2, column=1)
+    x, y = separable(600, 2, column=1)
     x[:300, 0] = np.nan
     # In the second, the classes come one after another, and each is a surprise to both of its young leaves.
     x[300:, 0] = np.tile([-10, 30], 150)
@@ -113,7 +113,7 @@ def test_an_alternate_that_only_ties_waits_and_one_that_falls_behind_is_dropped(
 
 
 def test_it_recovers_from_a_swap_of_labels_that_a_hoeffding_tree_does_not():
-    x, y = lesson(9000, noise=0.1)
+    x, y = separable(9000, noise=0.1)
     y[6000:] = (y[6000:] + 1) % 3
     windowed, plain = (predictions(one, x, y) != y for one in ({"kind": "cvfdt", "size": 1000}, "vfdt"))
     assert windowed[7000:8000].mean() < 0.12

@@ -4,7 +4,7 @@ import pytest
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.trees.gain_bounds import CEILING, THRESHOLD, bound_gains
 from driftlab.learners.trees.splits import _gain, divide
-from tests.learners.lessons import Pupil, learner
+from tests.learners.helpers import InterpretedLearner, learner
 
 FEATURES = 6
 
@@ -14,7 +14,7 @@ def leaf(seed):
     random = np.random.default_rng(seed)
     classes, count = 2 + seed % 4, random.choice([4, 12, 60])
     schema = Schema(tuple(Feature(f"x{index}") for index in range(FEATURES)), tuple("abcde"[:classes]))
-    trees = Pupil(learner({"kind": "vfdt", "grace_period": 10**9}), schema=schema).state
+    trees = InterpretedLearner(learner({"kind": "vfdt", "grace_period": 10**9}), schema=schema).state
     y = random.choice(classes, count, p=random.dirichlet(np.ones(classes)))
     x = random.normal(size=(count, FEATURES)) + y[:, None] * random.exponential(2, FEATURES)
     x[:, 0] *= y > 0

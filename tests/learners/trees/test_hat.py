@@ -3,14 +3,14 @@ import pytest
 
 from driftlab.learners.core.protocol import note
 from driftlab.learners.trees.nodes import FIRST_CHILD
-from tests.learners.lessons import advance, build_context, learner, lesson, model, predictions
+from tests.learners.helpers import advance, build_context, learner, model, predictions, separable
 
 EAGER = {"kind": "hat", "grace_period": 10, "tie_threshold": 5, "trial": 20, "drift_delta": 0.5}
 
 
 def rotating(periods, length, **options):
     """The classes trade places at the start of each period."""
-    x, y = lesson(periods * length, **options)
+    x, y = separable(periods * length, **options)
     return x, ((y + np.arange(len(y)) // length) % 3).astype(np.int16)
 
 
@@ -29,7 +29,7 @@ def test_it_recovers_from_a_change_that_leaves_a_plain_tree_wrong():
 
 
 def test_without_drift_or_bootstrap_it_is_the_hoeffding_tree():
-    x, y = lesson(3000, noise=0.2, missing=0.1)
+    x, y = separable(3000, noise=0.2, missing=0.1)
     assert predictions({"kind": "hat", "bootstrap": False}, x, y).tolist() == predictions("vfdt", x, y).tolist()
 
 

@@ -9,7 +9,7 @@ from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.trees.binning import WIDTH
 from driftlab.learners.trees.node_pool import CHILD, FEATURE, SIBLING
 from tests.experiments import experiment, summary
-from tests.learners.lessons import NO_MARKS, advance, lesson, model
+from tests.learners.helpers import NO_RECORDS, advance, model, separable
 
 SCHEMA = Schema((Feature("a"), Feature("b", tuple("pqr")), Feature("c"), Feature("d", tuple("uv"))), tuple("xyz"))
 MISSING = math.inf
@@ -75,12 +75,12 @@ def test_in_any_order_it_grows_the_tree_of_batch_id3(seed):
     sorts = [np.argsort(y), np.argsort(x[:, 0]), np.argsort(-x[:, 2])]
     orders = np.array(sorts + [random.permutation(len(y)) for _ in range(5)])
     one = model({"kind": "id5r", "bins": bins}, len(orders), schema=SCHEMA)
-    one.advance(x[orders], y[orders], NO_MARKS)
+    one.advance(x[orders], y[orders], NO_RECORDS)
 
     expected, queries = id3(binned(x, x, bins), y), np.concatenate([x, sample(random, 100)[0]])
-    answers = [classify(expected, row) for row in binned(queries, x, bins)]
+    predict_each = [classify(expected, row) for row in binned(queries, x, bins)]
     assert [shape_in(one.state, slot) for slot in range(len(orders))] == [shape(expected)] * len(orders)
-    assert one.predict(np.stack([queries] * len(orders))).tolist() == [answers] * len(orders)
+    assert one.predict(np.stack([queries] * len(orders))).tolist() == [predict_each] * len(orders)
 
 
 def test_it_is_that_tree_after_every_example():
@@ -93,7 +93,7 @@ def test_it_is_that_tree_after_every_example():
 
 
 def test_a_feature_that_keeps_rising_moves_the_bins_seldom_but_is_followed():
-    x, y = lesson(20_000, column=1)
+    x, y = separable(20_000, column=1)
     x[:, 0] = np.arange(len(y))
     one, widths = model("id5r"), []
     for start in range(0, len(y), 10):
@@ -113,7 +113,7 @@ def test_it_fits_a_fixed_concept_but_cannot_follow_a_change():
 
 
 def test_at_its_memory_cap_it_keeps_its_tree_and_says_so():
-    x, y = lesson(1000, noise=0.2)
+    x, y = separable(1000, noise=0.2)
     one = model({"kind": "id5r", "max_memory": 0.1})
     advance(one, x[:100], y[:100])
     assert one.note() == ""

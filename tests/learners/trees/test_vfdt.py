@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from tests.learners.lessons import advance, build_context, learner, lesson
+from tests.learners.helpers import advance, build_context, learner, separable
 
 EAGER = {"grace_period": 10, "tie_threshold": 5}
 
@@ -24,23 +24,23 @@ def leaf(model, *row):
 
 
 def test_a_leaf_waits_for_the_grace_period():
-    x, y = lesson(200)
+    x, y = separable(200)
     assert (size(trained(x[:-1], y[:-1])), size(trained(x, y))) == (1, 3)
 
 
 def test_a_numeric_split_falls_between_the_classes():
-    model = trained(*lesson(200))
+    model = trained(*separable(200))
     assert leaf(model, -2, 0, -3) == leaf(model, 2, 2, 3) != leaf(model, 18, 0, -3) == leaf(model, 22, 2, 3)
 
 
 def test_a_nominal_split_has_a_leaf_for_each_category_that_starts_from_its_counts():
-    model = trained(*lesson(200, column=1))
+    model = trained(*separable(200, column=1))
     assert size(model) == 4
     assert [model.state.predict(0, np.array([0.0, colour, 0.0])) for colour in range(3)] == [0, 1, 2]
 
 
 def test_a_missing_value_follows_the_heaviest_branch():
-    x, y = lesson(200, column=1)
+    x, y = separable(200, column=1)
     x[:100, 1] = y[:100] = 1
     model = trained(x, y)
     assert leaf(model, 0, math.nan, 0) == leaf(model, 0, 1, 0) != 0
@@ -48,25 +48,25 @@ def test_a_missing_value_follows_the_heaviest_branch():
 
 def test_twin_features_split_only_when_the_bound_falls_below_the_tie_threshold():
     needed = math.ceil(math.log2(3) ** 2 * math.log(1 / 0.01) / (2 * 0.1**2))
-    x, y = lesson(needed)
+    x, y = separable(needed)
     x[:, 2] = x[:, 0]
     options = {"grace_period": 1, "delta": 0.01, "tie_threshold": 0.1}
     assert (size(trained(x[:-1], y[:-1], **options)), size(trained(x, y, **options))) == (1, 3)
 
 
-@pytest.mark.parametrize("labels", [lesson(3000, seed=1)[1], np.ones(3000, np.int16)], ids=["noise", "pure"])
+@pytest.mark.parametrize("labels", [separable(3000, seed=1)[1], np.ones(3000, np.int16)], ids=["noise", "pure"])
 def test_nothing_is_split_where_nothing_is_gained(labels):
-    assert size(trained(lesson(3000)[0], labels)) == 1
+    assert size(trained(separable(3000)[0], labels)) == 1
 
 
 def test_a_tree_learns_an_interaction_that_naive_bayes_cannot():
-    x, _ = lesson(20_000, column=1)
+    x, _ = separable(20_000, column=1)
     y = ((x[:, 0] > 0.5) ^ (x[:, 2] > 0.5)).astype(np.int16)
     assert np.mean(advance(trained(x, y), x[:2000], y[:2000]) != y[:2000]) < 0.05
 
 
 def test_the_pool_grows_and_a_felled_tree_gives_its_nodes_back():
-    x, y = lesson(2000, noise=0.8)
+    x, y = separable(2000, noise=0.8)
     model = learner({"kind": "vfdt", **EAGER}).model(build_context())
     first_capacity = len(model.state.counters)
     guesses = advance(model, x, y)
@@ -79,7 +79,7 @@ def test_the_pool_grows_and_a_felled_tree_gives_its_nodes_back():
 
 
 def test_a_tree_stops_growing_at_its_memory_cap():
-    x, y = lesson(2000, noise=0.8)
+    x, y = separable(2000, noise=0.8)
     cap = 0.02 * 2**20
     assert (
         0.9 * cap

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftlab.learners.core.protocol import training_error
-from tests.learners.lessons import LINE, Pupil, advance, learner, model
+from tests.learners.helpers import LINE, InterpretedLearner, advance, learner, model
 
 SAMPLES = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 1)), min_size=1, max_size=25)
 
@@ -21,22 +21,22 @@ def least_cost(x, y, weights, d):
 @given(SAMPLES, st.integers(1, 4), st.integers(1, 12))
 def test_no_function_of_the_class_fits_the_window_better(sample, d, size):
     x, y = np.array(sample, float).T
-    pupil = Pupil(learner({"kind": "window-erm", "d": d, "size": size}))
-    pupil.study(x[:, None], y)
+    runner = InterpretedLearner(learner({"kind": "window-erm", "d": d, "size": size}))
+    runner.run_steps(x[:, None], y)
     x, y = x[-size:], y[-size:]
-    mistakes = (pupil.answers(x[:, None]) != y).sum()
+    mistakes = (runner.predict_each(x[:, None]) != y).sum()
     assert mistakes == least_cost(x, y, np.ones(len(y)), d)
-    assert training_error(pupil.state, 0) == mistakes / len(y)
-    assert np.count_nonzero(np.diff(pupil.answers(np.arange(-1, 9, 0.25)[:, None]), prepend=0)) <= d
+    assert training_error(runner.state, 0) == mistakes / len(y)
+    assert np.count_nonzero(np.diff(runner.predict_each(np.arange(-1, 9, 0.25)[:, None]), prepend=0)) <= d
 
 
 @given(SAMPLES, st.integers(1, 4), st.sampled_from([0.7, 3.0]))
 def test_the_weighted_error_is_least_too(sample, d, half_life):
     x, y = np.array(sample, float).T
-    pupil = Pupil(learner({"kind": "weighted-erm", "d": d, "half_life": half_life}))
-    pupil.study(x[:, None], y)
+    runner = InterpretedLearner(learner({"kind": "weighted-erm", "d": d, "half_life": half_life}))
+    runner.run_steps(x[:, None], y)
     weights = 2 ** (np.arange(len(y)) / half_life)
-    assert weights @ (pupil.answers(x[:, None]) != y) == pytest.approx(least_cost(x, y, weights, d))
+    assert weights @ (runner.predict_each(x[:, None]) != y) == pytest.approx(least_cost(x, y, weights, d))
 
 
 def test_weights_stay_right_long_after_they_would_have_overflowed():
@@ -53,6 +53,6 @@ def test_weights_stay_right_long_after_they_would_have_overflowed():
 def test_inputs_with_no_float_between_them_are_still_parted():
     x = np.array([[1.0], [np.nextafter(1, 2)]])
     for kind in ("window-erm", "consistent"):
-        pupil = Pupil(learner(kind), schema=LINE)
-        pupil.study(x, [0, 1])
-        assert pupil.answers(x) == [0, 1]
+        runner = InterpretedLearner(learner(kind), schema=LINE)
+        runner.run_steps(x, [0, 1])
+        assert runner.predict_each(x) == [0, 1]

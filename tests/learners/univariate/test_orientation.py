@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from driftlab.learners.univariate.one_inclusion_table import labellings
 from driftlab.learners.univariate.orientation import answer, orient
 from tests.experiments import experiment, summary
-from tests.learners.lessons import Pupil, learner
+from tests.learners.helpers import InterpretedLearner, learner
 
 POINTS = 6
 
@@ -18,13 +18,13 @@ def vc_dimension(vertices):
     return max(mask.bit_count() for mask in masks if len({v & mask for v in vertices}) == 2 ** mask.bit_count())
 
 
-def answers(description, vertex):
+def predict_each(description, vertex):
     """What a learner says of each point, having seen the function's labels on the others."""
     said = {}
     for query in range(POINTS):
-        pupil, others = Pupil(learner(description)), [bit for bit in (2, 5, 0, 3, 1, 4) if bit != query]
-        pupil.study(-np.array(others, float)[:, None], [vertex >> bit & 1 for bit in others])
-        [said[1 << query]] = pupil.answers([np.array([-float(query)])])
+        runner, others = InterpretedLearner(learner(description)), [bit for bit in (2, 5, 0, 3, 1, 4) if bit != query]
+        runner.run_steps(-np.array(others, float)[:, None], [vertex >> bit & 1 for bit in others])
+        [said[1 << query]] = runner.predict_each([np.array([-float(query)])])
     return said
 
 
@@ -47,7 +47,7 @@ def test_the_closed_form_is_an_orientation_of_the_same_graph(d):
     arrows = orient(labellings(POINTS, d), d)
     assert vc_dimension(arrows) == d
     for vertex in arrows:
-        closed = answers("one-inclusion", vertex)
+        closed = predict_each("one-inclusion", vertex)
         assert sum(label != bool(vertex & bit) for bit, label in closed.items()) <= d
         for bit, label in closed.items():
             # Both are free to choose only where two functions fit, and for thresholds they choose alike.
@@ -59,7 +59,7 @@ def test_the_closed_form_is_an_orientation_of_the_same_graph(d):
 def test_the_graph_method_follows_the_oriented_graph(d):
     arrows = orient(labellings(POINTS, d), d)
     for vertex in arrows:
-        said = answers({"kind": "one-inclusion", "method": "graph", "d": d, "size": 7}, vertex)
+        said = predict_each({"kind": "one-inclusion", "method": "graph", "d": d, "size": 7}, vertex)
         assert said == {bit: answer(arrows, vertex, bit) for bit in said}
 
 

@@ -6,7 +6,7 @@ import pytest
 import driftlab
 from driftlab.simulation.engine import loop
 from driftlab.simulation.engine.thread_pool import ThreadPool
-from tests.experiments import everything, experiment, vote
+from tests.experiments import experiment, full_output, vote
 
 PRETRAINED = {"kind": "pretrained", "examples": 50}
 MIXED = "naive-bayes", "dwm", "reset-on-drift", vote("naive-bayes", "majority"), "hedge", PRETRAINED, "wmv"
@@ -23,7 +23,7 @@ MIXED = "naive-bayes", "dwm", "reset-on-drift", vote("naive-bayes", "majority"),
 )
 def test_sharing_learners_and_repeats_among_threads_changes_nothing(session, monkeypatch):
     monkeypatch.setattr(loop, "_PIECE_BYTES", 9000)
-    assert everything(driftlab.run(session, 3)) == everything(driftlab.run(session, 1))
+    assert full_output(driftlab.run(session, 3)) == full_output(driftlab.run(session, 1))
 
 
 def test_the_repeats_of_one_learner_run_side_by_side(monkeypatch):

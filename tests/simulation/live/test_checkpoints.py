@@ -9,7 +9,7 @@ from driftlab.session.examples import examples
 from driftlab.simulation.engine.loop import Simulation
 from driftlab.simulation.live import checkpoints as module
 from driftlab.simulation.live.checkpoints import Checkpoints, with_replay_warnings
-from tests.experiments import everything, experiment
+from tests.experiments import experiment, full_output
 
 SESSION = experiment("naive-bayes", "majority", length=2000, repeats=2)
 
@@ -44,12 +44,12 @@ def test_a_replay_from_a_checkpoint_equals_a_fresh_run_stopped_there(session):
     step = min(session.run.length * 7 // 10, 1700 + 2 * session.run.batch)
     simulation, history = Simulation(session), Checkpoints()
     run_to(simulation, step + step // 4, history, step // 3 + 1)
-    before = everything(simulation.result())
+    before = full_output(simulation.result())
 
     replay = history.nearest(step, simulation)
     assert 0 < replay.position < step
-    assert everything(run_to(replay, step).result()) == everything(driftlab.run(session, until=step))
-    assert everything(simulation.result()) == before
+    assert full_output(run_to(replay, step).result()) == full_output(driftlab.run(session, until=step))
+    assert full_output(simulation.result()) == before
 
 
 def test_a_checkpoint_serves_any_number_of_times_and_the_end_needs_no_replay():
@@ -57,7 +57,7 @@ def test_a_checkpoint_serves_any_number_of_times_and_the_end_needs_no_replay():
     present = finished
     for step in (1250, 1250, 1210, 30, 0):
         present = run_to(history.nearest(step, present), step)
-        assert everything(present.result()) == everything(run_to(Simulation(SESSION), step).result())
+        assert full_output(present.result()) == full_output(run_to(Simulation(SESSION), step).result())
     assert history.nearest(2000, present) is finished
 
 

@@ -11,7 +11,7 @@ from driftlab.simulation.metrics.detection import MOST_LISTED, AlarmRecorder
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.timeline import Span
 from tests.experiments import experiment, in_blocks, labels_file, summary, vote
-from tests.learners.lessons import NO_MARKS, build_context, drifting, learner, model
+from tests.learners.helpers import NO_RECORDS, build_context, drifting, learner, model
 
 CHANGES = StreamFacts(drifts=(100, 200, 300), spans=(Span(300, 350),))
 
@@ -89,7 +89,7 @@ def test_a_committee_passes_on_its_experts_signals_on_its_own_and_nested():
     committee = vote("majority", "reset-on-drift")
     nested = PrequentialLoop(learner(committee).build(build_context()), build_context(), 2)
     alone, *passed_on = (
-        one.advance(x, y, NO_MARKS).signals for one in (model("reset-on-drift"), model(committee), nested)
+        one.advance(x, y, NO_RECORDS).signals for one in (model("reset-on-drift"), model(committee), nested)
     )
     assert learner(committee).facts().detects and ALARM in alone
     assert all(raised.tolist() == alone.tolist() for raised in passed_on)

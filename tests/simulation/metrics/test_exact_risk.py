@@ -6,7 +6,7 @@ import pytest
 import driftlab
 from driftlab.streams.base import Request
 from tests.experiments import experiment, in_blocks, summary, vote
-from tests.learners.lessons import NO_MARKS, model
+from tests.learners.helpers import NO_RECORDS, model
 
 NOISY = {"kind": "intervals", "d": 2, "gamma": 0.01, "noise": 0.2, "target_speed": 0.001}
 COMMITTEE = vote("one-inclusion", "naive-bayes")
@@ -19,7 +19,7 @@ def test_the_risk_is_the_integral_of_the_last_hypothesis(learner, length, motion
     session = experiment(learner, stream=NOISY | {"motion": motion}, length=length)
     source = session.stream.open(Request(1, 1, length, print))
     twin, laws = model(learner, schema=source.schema), source.truth(np.array([length]))
-    twin.advance(*source.read(0, length - 1), NO_MARKS)
+    twin.advance(*source.read(0, length - 1), NO_RECORDS)
     fractions = (np.arange(20_000) + 0.5) / 20_000
     grid = laws.edges[0, :-1, None] + np.diff(laws.edges[0])[:, None] * fractions
     wrong = twin.predict(grid.reshape(1, -1, 1)).reshape(grid.shape) != laws.ones[0, :, None]

@@ -7,7 +7,7 @@ from driftlab.learners.core.protocol import step
 from driftlab.session.examples import load_path_or_example
 from driftlab.simulation.metrics.tracking import fit_odometer
 from tests.experiments import experiment, in_blocks, summary
-from tests.learners.lessons import Pupil, drifting, learner, model
+from tests.learners.helpers import InterpretedLearner, drifting, learner, model
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from tests.learners.lessons import Pupil, drifting, learner, model
     ids=["perceptron", "batch-gradient", "mlp", "frozen"],
 )
 def test_the_change_is_the_sum_of_the_squared_moves_of_all_weights(description, arrays):
-    watched, pupil, path = model(description), Pupil(learner(description)), []
+    watched, pupil, path = model(description), InterpretedLearner(learner(description)), []
     odometer = fit_odometer(watched, 1, 1.0)
     for row, label in zip(*drifting(40), strict=True):
         path.append(np.concatenate(arrays(pupil.state), axis=None))

@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from monkeying.cage import Cage, Settings
+from monkeying.whims import Whims
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QDockWidget
 
@@ -26,8 +28,6 @@ from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.common import exception_guard
 from driftlab.gui.common.fields import finish_editing
 from driftlab.session.model import Session
-from monkeying.cage import Cage, Settings
-from monkeying.whims import Whims
 
 SHORTEST_JUDGED = 2000
 _WARM_UP, _SAMPLES, _GROWTH = 0.4, 12, 1.1

@@ -10,7 +10,7 @@ from tests.experiments import experiment
 
 MIXED = Schema((Feature("a"), Feature("colour", ("r", "g", "b")), Feature("b")), ("x", "y", "z"))
 LINE = Schema((Feature("x"),), ("0", "1"))
-NO_MARKS = np.empty(0, np.int64)
+NO_RECORDS = np.empty(0, np.int64)
 
 
 def learner(description):
@@ -36,7 +36,7 @@ def model(description, slots=1, **options):
     return made.model(build_context(slots, **{"schema": schema_for(made), **options}))
 
 
-def lesson(count, seed=0, column=0, noise=0.0, missing=0.0):
+def separable(count, seed=0, column=0, noise=0.0, missing=0.0):
     """Examples of ``MIXED`` whose class can be read from one column."""
     random = np.random.default_rng(seed)
     y = random.integers(3, size=count)
@@ -53,11 +53,11 @@ def drifting(count, seed=0, schema=MIXED):
         x = random.random(count).round(2)
         y = np.where(np.arange(count) < count // 2, x > 0.5, abs(x - 0.4) < 0.2) ^ (random.random(count) < 0.1)
         return np.where(random.random(count) < 0.1, np.nan, x)[:, None], y.astype(np.int16)
-    halves = (lesson(count // 2, seed + column, column, noise=0.2, missing=0.1) for column in (0, 1))
+    halves = (separable(count // 2, seed + column, column, noise=0.2, missing=0.1) for column in (0, 1))
     return tuple(np.concatenate(parts) for parts in zip(*halves, strict=True))
 
 
-class Pupil:
+class InterpretedLearner:
     """A state that is run interpreted, an example at a time, and grown when it asks."""
 
     def __init__(self, learner, slots=1, schema=None):
@@ -68,16 +68,16 @@ class Pupil:
             self.state = resized(self.state)
         return self.state
 
-    def study(self, x, y, slot=0):
+    def run_steps(self, x, y, slot=0):
         return [step(self.ready(), slot, row, int(label), 1.0) for row, label in zip(x, y, strict=True)]
 
-    def answers(self, x, slot=0):
+    def predict_each(self, x, slot=0):
         return [self.state.predict(slot, row) for row in x]
 
 
 def advance(model, x, y):
     """A model's predictions for the next examples of its only repeat."""
-    return model.advance(x[None], y[None], NO_MARKS).predictions[0]
+    return model.advance(x[None], y[None], NO_RECORDS).predictions[0]
 
 
 def predictions(description, x, y, **options):

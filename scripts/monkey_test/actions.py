@@ -3,14 +3,14 @@
 import random
 from collections.abc import Callable
 
+from monkeying.cage import Cage
+from monkeying.hands import LEFT, PLAIN, Hands, controls
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMenu, QMessageBox, QWidget
 
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.editors.chooser import Chooser
-from monkeying.cage import Cage
-from monkeying.hands import LEFT, PLAIN, Hands, controls
 
 _FAVOURITES = "run", "run", "run", "restart", "step", "step-back", "stop", "undo", "undo", "redo", "pin", "drift-now"
 _SOMETIMES = "save", "export", "what-changed", "faster", "faster"
