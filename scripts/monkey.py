@@ -32,13 +32,13 @@ def main() -> int:
     if options.inside is None:
         return supervise()
 
-    from monkeying.watch import Watch
+    from monkey_test.supervisor import Supervisor
 
-    watch = Watch(options.inside, options.seed, set(options.learners.split(",")), options.patience)
+    supervisor = Supervisor(options.inside, options.seed, set(options.learners.split(",")), options.patience)
     if options.plant:
         runpy.run_path(str(options.plant))
     os.chdir(options.inside)
-    return 0 if watch.play(options.actions, 60 * options.minutes) else _FAULTS_FOUND
+    return 0 if supervisor.run(options.actions, 60 * options.minutes) else _FAULTS_FOUND
 
 
 def supervise() -> int:

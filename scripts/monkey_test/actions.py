@@ -3,28 +3,28 @@
 import random
 from collections.abc import Callable
 
-from monkeying.cage import Cage
-from monkeying.hands import LEFT, PLAIN, Hands, controls
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMenu, QMessageBox, QWidget
 
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.editors.chooser import Chooser
+from monkey_test.input_events import LEFT, PLAIN, InputEvents, controls
+from monkey_test.sandbox import Sandbox
 
-_FAVOURITES = "run", "run", "run", "restart", "step", "step-back", "stop", "undo", "undo", "redo", "pin", "drift-now"
-_SOMETIMES = "save", "export", "what-changed", "faster", "faster"
+_FREQUENT = "run", "run", "run", "restart", "step", "step-back", "stop", "undo", "undo", "redo", "pin", "drift-now"
+_OCCASIONAL = "save", "export", "what-changed", "faster", "faster"
 
 
-class Whims:
-    def __init__(self, cage: Cage, chance: random.Random, note: Callable[[str], None]) -> None:
-        self._cage, self._chance, self._note = cage, chance, note
-        self._hands = Hands(chance, note)
+class RandomActions:
+    def __init__(self, sandbox: Sandbox, generator: random.Random, log: Callable[[str], None]) -> None:
+        self._sandbox, self._random, self._log = sandbox, generator, log
+        self._input = InputEvents(generator, log)
         # A question or a menu runs a loop of its own, inside the action that opened it.
-        self._usher = QTimer(interval=30)
-        self._usher.timeout.connect(self._answer)
-        self._usher.start()
-        self.tidying = False
+        self._dialog_timer = QTimer(interval=30)
+        self._dialog_timer.timeout.connect(self._answer)
+        self._dialog_timer.start()
+        self.resetting = False
 
     def act(self, window: MainWindow) -> str:
         """Do one thing, and say of what sort it was."""
@@ -37,53 +37,53 @@ class Whims:
         others = [one for one in QApplication.topLevelWidgets() if one.isVisible() and one is not window]
         others = sorted((one for one in others if controls(one)), key=QWidget.windowTitle)
         front = QApplication.activeModalWidget()
-        if front or (others and self._chance.random() < 0.4):
-            self._use_dialog(front or self._chance.choice(others))
+        if front or (others and self._random.random() < 0.4):
+            self._use_dialog(front or self._random.choice(others))
             return "dialog"
         window.activateWindow()
         idle = window.runner.result is None or window.runner.stale or window.gallery.is_shown
-        whims: dict[Callable[[MainWindow], None], float] = {
+        weights: dict[Callable[[MainWindow], None], float] = {
             self._edit: 22,
             self._look: 40,
             self._command: 30 if idle else 16,
             self._menu: 6,
-            self._open: 1.5 if self._cage.allows(window.document.session) else 20,
+            self._open: 1.5 if self._sandbox.allows(window.document.session) else 20,
             self._arrange: 2,
             self._close: 0.2,
         }
-        (whim,) = self._chance.choices(list(whims), list(whims.values()))
-        whim(window)
-        return whim.__name__.strip("_")
+        (action,) = self._random.choices(list(weights), list(weights.values()))
+        action(window)
+        return action.__name__.strip("_")
 
     def _edit(self, window: MainWindow) -> None:
-        self._work_one(controls(window.workspace.experiment) or controls(window))
+        self._operate_one(controls(window.workspace.experiment) or controls(window))
 
     def _look(self, window: MainWindow) -> None:
-        self._work_one(controls(window, but=window.workspace.experiment))
+        self._operate_one(controls(window, but=window.workspace.experiment))
 
-    def _work_one(self, widgets: list[QWidget]) -> None:
+    def _operate_one(self, widgets: list[QWidget]) -> None:
         """Each class is as likely as any other, or buttons would crowd out the plots."""
         kinds: dict[tuple[type, bool], list[QWidget]] = {}
         for widget in widgets:
-            if not widget.accessibleName().startswith("Hide ") or self._chance.random() < 0.1:
+            if not widget.accessibleName().startswith("Hide ") or self._random.random() < 0.1:
                 kinds.setdefault((type(widget), widget.accessibleName().startswith("Add")), []).append(widget)
         if kinds:
-            (alike,) = self._chance.choices(list(kinds.values()), [len(alike) ** 0.5 for alike in kinds.values()])
-            self._hands.work(self._chance.choice(alike))
+            (alike,) = self._random.choices(list(kinds.values()), [len(alike) ** 0.5 for alike in kinds.values()])
+            self._input.operate(self._random.choice(alike))
 
     def _command(self, window: MainWindow) -> None:
-        action = window.commands[self._chance.choice(_FAVOURITES * 2 + _SOMETIMES)]
+        action = window.commands[self._random.choice(_FREQUENT * 2 + _OCCASIONAL)]
         focus = window.focusWidget()
-        self._hands.press(focus if focus and focus.isVisible() else window, action.shortcut().toString())
+        self._input.press(focus if focus and focus.isVisible() else window, action.shortcut().toString())
 
     def _menu(self, window: MainWindow) -> None:
         entries = _entries(window.menuBar())
-        menu = self._chance.choices(entries, [len(_entries(_submenu(one) or window)) + 2 for one in entries])[0]
-        self._hands.click(window.menuBar(), window.menuBar().actionGeometry(menu).center())
+        menu = self._random.choices(entries, [len(_entries(_submenu(one) or window)) + 2 for one in entries])[0]
+        self._input.click(window.menuBar(), window.menuBar().actionGeometry(menu).center())
 
     def _open(self, window: MainWindow) -> None:
-        path, data = self._cage.any_file(), QMimeData()
-        self._note(f"drop {path.name}")
+        path, data = self._sandbox.any_file(), QMimeData()
+        self._log(f"drop {path.name}")
         data.setUrls([QUrl.fromLocalFile(str(path))])
         where = QPointF(600, 60)
         QApplication.sendEvent(window, QDragEnterEvent(where.toPoint(), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
@@ -91,39 +91,39 @@ class Whims:
 
     def _arrange(self, window: MainWindow) -> None:
         docks = window.findChildren(QDockWidget) or [window.workspace.experiment]
-        dock, way = self._chance.choice(docks), self._chance.random()
+        dock, way = self._random.choice(docks), self._random.random()
         if way < 0.35:
-            size = self._chance.randint(300, 1366), self._chance.randint(300, 760)
-            self._note(f"resize to {size}")
+            size = self._random.randint(300, 1366), self._random.randint(300, 760)
+            self._log(f"resize to {size}")
             window.resize(*size)
         elif way < 0.5 and dock.isVisible():
-            self._note(f"float or dock {dock.objectName()}")
+            self._log(f"float or dock {dock.objectName()}")
             dock.setFloating(not dock.isFloating())
         else:
-            self._note(f"show {dock.objectName()}")
+            self._log(f"show {dock.objectName()}")
             if dock.isHidden():
                 dock.toggleViewAction().trigger()
 
     def _close(self, window: MainWindow) -> None:
-        self._note("close the window")
+        self._log("close the window")
         window.close()
 
     def _use_dialog(self, dialog: QWidget) -> None:
-        if self._chance.random() < 0.12:
-            self._note(f"close {type(dialog).__name__}")
+        if self._random.random() < 0.12:
+            self._log(f"close {type(dialog).__name__}")
             dialog.close()
         else:
-            self._work_one(controls(dialog))
+            self._operate_one(controls(dialog))
 
     def _choose(self, popup: QWidget) -> None:
-        if isinstance(popup, Chooser) and self._chance.random() < 0.7:
+        if isinstance(popup, Chooser) and self._random.random() < 0.7:
             names = {row.name for row in popup.rows if not isinstance(row, str)}
-            if names := names & self._cage.learners or names:
-                self._hands.type(popup.search, self._chance.choice(sorted(names)), "Return")
+            if names := names & self._sandbox.learners or names:
+                self._input.type(popup.search, self._random.choice(sorted(names)), "Return")
                 return
         target = popup.focusWidget() or next(iter(controls(popup)), popup)
-        moves = self._chance.choices(["Up", "Down", "Down", "PgDown"], k=self._chance.randrange(5))
-        self._hands.press(target, *moves, self._chance.choice(["Return"] * 5 + ["Esc"]))
+        moves = self._random.choices(["Up", "Down", "Down", "PgDown"], k=self._random.randrange(5))
+        self._input.press(target, *moves, self._random.choice(["Return"] * 5 + ["Esc"]))
 
     def _answer(self) -> None:
         # Later, since a timer does not fire again while its own slot is waiting in the next question.
@@ -134,18 +134,18 @@ class Whims:
         box, menu = QApplication.activeModalWidget(), QApplication.activePopupWidget()
         if isinstance(box, QMessageBox):
             discard = box.button(QMessageBox.StandardButton.Discard)
-            sure = discard and (self.tidying or self._chance.random() < 0.6)
-            button = discard if sure else self._chance.choice(box.buttons())
-            self._hands.click(button, button.rect().center())
+            sure = discard and (self.resetting or self._random.random() < 0.6)
+            button = discard if sure else self._random.choice(box.buttons())
+            self._input.click(button, button.rect().center())
         elif box and any(isinstance(one, QMessageBox) and one.isVisible() for one in QApplication.topLevelWidgets()):
-            self._note(f"close {type(box).__name__}, which covers a question")
+            self._log(f"close {type(box).__name__}, which covers a question")
             box.close()
         elif isinstance(menu, QMenu):
-            if (entries := _entries(menu)) and not self.tidying:
-                entry = self._chance.choice(entries)
-                self._note(f"choose {entry.text()!r}")
+            if (entries := _entries(menu)) and not self.resetting:
+                entry = self._random.choice(entries)
+                self._log(f"choose {entry.text()!r}")
                 menu.setActiveAction(entry)
-                self._hands.press(menu, "Return")
+                self._input.press(menu, "Return")
             else:
                 menu.close()
 

@@ -47,53 +47,53 @@ def name_of(widget: QWidget) -> str:
     return f"{type(widget).__name__} {widget.property('place') or widget.accessibleName() or text!r}"
 
 
-class Hands:
-    def __init__(self, chance: random.Random, note: Callable[[str], None]) -> None:
-        self._chance, self._note = chance, note
+class InputEvents:
+    def __init__(self, generator: random.Random, log: Callable[[str], None]) -> None:
+        self._random, self._log = generator, log
 
-    def work(self, widget: QWidget) -> None:
+    def operate(self, widget: QWidget) -> None:
         if widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not isinstance(widget, QAbstractButton):
             # Leaving a field applies it, which may rebuild the form.
             widget.setFocus()
         if not (isValid(widget) and widget.isVisible()):
-            self._note("leave a field")
+            self._log("leave a field")
         elif isinstance(widget, QAbstractButton):
             self.click(widget, widget.rect().center() if widget.width() < 40 else QPoint(8, widget.height() // 2))
         elif isinstance(widget, QLineEdit | QPlainTextEdit | QAbstractSpinBox):
-            text = self._chance.choice(_GOOD if self._chance.random() < 0.7 else _BAD)
-            self.type(widget, text, self._chance.choice(["Return", "Return", "Return", "Tab", "Esc", ""]))
+            text = self._random.choice(_GOOD if self._random.random() < 0.7 else _BAD)
+            self.type(widget, text, self._random.choice(["Return", "Return", "Return", "Tab", "Esc", ""]))
         elif isinstance(widget, QComboBox):
-            self.press(widget, self._chance.choice(["Up", "Down", "Down", "Space", "Space"]))
-        elif self._chance.random() < 0.4:
-            self.press(widget, *self._chance.choices(KEYS, k=3))
+            self.press(widget, self._random.choice(["Up", "Down", "Down", "Space", "Space"]))
+        elif self._random.random() < 0.4:
+            self.press(widget, *self._random.choices(KEYS, k=3))
         else:
             self._point(widget)
 
     def press(self, widget: QWidget, *keys: str) -> None:
-        self._note(f"press {' '.join(keys)} in {name_of(widget)}")
+        self._log(f"press {' '.join(keys)} in {name_of(widget)}")
         for key in filter(None, keys):
             if isValid(widget) and widget.isVisible():
                 QTest.keySequence(widget, QKeySequence(key))
 
     def type(self, widget: QLineEdit | QPlainTextEdit | QAbstractSpinBox, text: str, then: str) -> None:
-        self._note(f"type {text[:20]!r} in {name_of(widget)}")
+        self._log(f"type {text[:20]!r} in {name_of(widget)}")
         widget.selectAll()
         # QTest types only ASCII.
         QApplication.sendEvent(widget, QKeyEvent(QEvent.Type.KeyPress, 0 if text else Qt.Key.Key_Delete, PLAIN, text))
         self.press(widget, then)
 
     def click(self, widget: QWidget, at: QPoint) -> None:
-        self._note(f"click {name_of(widget)} at {at.toTuple()}")
+        self._log(f"click {name_of(widget)} at {at.toTuple()}")
         self._mouse(widget, (QEvent.Type.MouseButtonPress, at), (QEvent.Type.MouseButtonRelease, at))
 
     def _point(self, widget: QWidget) -> None:
         target, kinds = widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget, QEvent.Type
-        at, to = (QPoint(*(self._chance.randint(0, side) for side in (target.width(), target.height()))) for _ in "ab")
-        if self._chance.random() < 0.2:
+        at, to = (QPoint(*(self._random.randint(0, side) for side in (target.width(), target.height()))) for _ in "ab")
+        if self._random.random() < 0.2:
             # Legends and first rows are there.
             at = QPoint(at.x() // 2, 9)
-        gesture = self._chance.choice(["click", "click", "double-click", "drag", "drag", "wheel", "hover", "menu"])
-        self._note(f"{gesture} {name_of(widget)} at {at.toTuple()}, {to.toTuple()}")
+        gesture = self._random.choice(["click", "click", "double-click", "drag", "drag", "wheel", "hover", "menu"])
+        self._log(f"{gesture} {name_of(widget)} at {at.toTuple()}, {to.toTuple()}")
         click, far = [(kinds.MouseButtonPress, at), (kinds.MouseButtonRelease, at)], target.mapToGlobal(at)
         self._mouse(target, (kinds.MouseMove, at))
         if gesture == "click":
@@ -104,7 +104,7 @@ class Hands:
             moves = (kinds.MouseMove, (at + to) / 2), (kinds.MouseMove, to)
             self._mouse(target, click[0], *moves, (kinds.MouseButtonRelease, to))
         elif gesture == "wheel":
-            turn, phase = QPoint(0, 120 * self._chance.randint(-4, 8)), Qt.ScrollPhase.NoScrollPhase
+            turn, phase = QPoint(0, 120 * self._random.randint(-4, 8)), Qt.ScrollPhase.NoScrollPhase
             QApplication.sendEvent(target, QWheelEvent(at, far, QPoint(), turn, NONE, PLAIN, phase, False))
         elif gesture == "hover":
             QApplication.sendEvent(target, QHelpEvent(kinds.ToolTip, at, far))

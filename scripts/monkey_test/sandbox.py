@@ -20,20 +20,20 @@ from driftlab.sweeps.grid import SweepGrid
 
 _LONGEST, _MOST_REPEATS, _MOST_CELLS = 50_000, 10, 8
 _STUDIES = "concentration", "importance-weighting"
-_VOTES = {"weighted-majority", "hedge", "fixed-share"}
+_EXPERT_KINDS = {"weighted-majority", "hedge", "fixed-share"}
 _PLUGIN = """
 import driftlab
 
-class Parrot:
+class Model:
     last = 0
     def predict(self, x): return self.last
     def learn(self, x, y, weight): self.last = y
 
 @driftlab.register
-class Parroting(driftlab.PythonLearner):
+class LastLabel(driftlab.PythonLearner):
     "Repeats the last label."
-    kind: str = "parrot"
-    def create(self, schema, random): return Parrot()
+    kind: str = "last-label"
+    def create(self, schema, random): return Model()
 """
 
 
@@ -45,14 +45,16 @@ class Settings(QSettings):
         return {"sweep/scheduler": "", "sweep/workers": "1", "sweep/folder": stored and "cells"}.get(key, stored)
 
 
-class Cage:
-    def __init__(self, folder: Path, chance: random.Random, learners: set[str]) -> None:
-        self.folder, self._chance, self.learners = folder, chance, learners
-        self._nestings = {_nesting(Learner.kinds[kind].model_validate({}).model_dump()) for kind in learners - _VOTES}
-        self._nestings.add(("parrot",))
+class Sandbox:
+    def __init__(self, folder: Path, generator: random.Random, learners: set[str]) -> None:
+        self.folder, self._random, self.learners = folder, generator, learners
+        self._nestings = {
+            _nesting(Learner.kinds[kind].model_validate({}).model_dump()) for kind in learners - _EXPERT_KINDS
+        }
+        self._nestings.add(("last-label",))
         self._shorten_examples()
         self._write_files()
-        for target in ("simulation.playback.begin", "gui.export.stream.export_stream", "sweeps.job.sweep"):
+        for target in ("simulation.live.playback.begin", "gui.export.stream.export_stream", "sweeps.job.sweep"):
             self._guard(f"driftlab.{target}")
         patch.object(QFileDialog, "getOpenFileName", lambda _, title, *__: (self._to_open(title), "")).start()
         patch.object(QFileDialog, "getSaveFileName", lambda _, title, name, *__: (self._to_save(name), "")).start()
@@ -73,12 +75,12 @@ class Cage:
         return short and "dataset" not in _nesting(raw["stream"]) and all(map(self._is_cheap, raw["learners"]))
 
     def any_file(self) -> Path:
-        if self._chance.random() < 0.5:
-            return self._chance.choice(self.sessions)
-        return self._chance.choice(sorted(self.folder.glob("given/*")) + sorted(self.folder.glob("saved/*.[dp]*")))
+        if self._random.random() < 0.5:
+            return self._random.choice(self.sessions)
+        return self._random.choice(sorted(self.folder.glob("given/*")) + sorted(self.folder.glob("saved/*.[dp]*")))
 
     def _is_cheap(self, learner: dict[str, Any]) -> bool:
-        if learner["kind"] in _VOTES & self.learners:
+        if learner["kind"] in _EXPERT_KINDS & self.learners:
             return all(_nesting(expert) in self._nestings for expert in learner["experts"])
         return _nesting(learner) in self._nestings
 
@@ -116,7 +118,7 @@ class Cage:
                 self.sessions.append(path)
 
     def _write_files(self) -> None:
-        rows = [(self._chance.random(), self._chance.choice("uvw"), step) for step in range(400)]
+        rows = [(self._random.random(), self._random.choice("uvw"), step) for step in range(400)]
         table = "".join(f"{x:.3f},{colour},{step},{int((x > 0.5) == (step < 200))}\n" for x, colour, step in rows)
         heading = "@relation r\n@attribute x numeric\n@attribute c {u,v,w}\n@attribute t numeric\n@attribute y {0,1}\n"
         contents = {
@@ -126,7 +128,7 @@ class Cage:
             "ragged.csv": 'a,b\n1\n"2,3,4\n',
             "empty.csv": "",
             "cut.driftlab": '{"format": 1, "stream": {"kind": "sea"',
-            "unknown.driftlab": '{"format": 1, "stream": {"kind": "sea"}, "learners": [{"kind": "parrot"}]}',
+            "unknown.driftlab": '{"format": 1, "stream": {"kind": "sea"}, "learners": [{"kind": "last-label"}]}',
             "moved.driftlab": '{"format": 1, "stream": {"kind": "file", "path": "x"}, "learners": [{"kind": "dwm"}]}',
             "false.png": "no picture",
         }
@@ -134,16 +136,16 @@ class Cage:
             (self.folder / name).mkdir()
         for name, text in contents.items():
             (self.folder / "given" / name).write_text(text, encoding="utf-8")
-        for name, text in (("parrot.py", _PLUGIN), ("broken.py", "def (")):
+        for name, text in (("last_label.py", _PLUGIN), ("broken.py", "def (")):
             (self.folder / "plugins" / name).write_text(text, encoding="utf-8")
 
     def _to_open(self, title: str) -> str:
-        plugin = self._chance.choice(sorted(self.folder.glob("plugins/*.py")))
-        return "" if self._chance.random() < 0.1 else str(plugin if "plug-in" in title else self.any_file())
+        plugin = self._random.choice(sorted(self.folder.glob("plugins/*.py")))
+        return "" if self._random.random() < 0.1 else str(plugin if "plug-in" in title else self.any_file())
 
     def _to_save(self, suggested: str) -> str:
-        name = f"{self._chance.randrange(6)}{Path(suggested).suffix}"
-        return self._chance.choice(["", str(self.folder / "absent" / name), *[str(self.folder / "saved" / name)] * 8])
+        name = f"{self._random.randrange(6)}{Path(suggested).suffix}"
+        return self._random.choice(["", str(self.folder / "absent" / name), *[str(self.folder / "saved" / name)] * 8])
 
 
 def _nesting(raw: Any) -> tuple[str, ...]:

@@ -16,8 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from monkeying.cage import Cage, Settings
-from monkeying.whims import Whims
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QDockWidget
 
@@ -28,6 +26,8 @@ from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.common import exception_guard
 from driftlab.gui.common.fields import finish_editing
 from driftlab.session.model import Session
+from monkey_test.actions import RandomActions
+from monkey_test.sandbox import Sandbox, Settings
 
 SHORTEST_JUDGED = 2000
 _WARM_UP, _SAMPLES, _GROWTH = 0.4, 12, 1.1
@@ -57,7 +57,7 @@ def _spent(began: float) -> str:
     return f"{time.monotonic() - began:.0f} s ({cpu})"
 
 
-class Watch(QObject):
+class Supervisor(QObject):
     """After the warm-up the window refuses to close, since a new one would hide what the old one had piled up."""
 
     def __init__(self, folder: Path, seed: int, learners: set[str], patience: float) -> None:
@@ -65,20 +65,20 @@ class Watch(QObject):
         exception_guard.install()
         self._application = QApplication(["driftlab"])
         self._application.setQuitOnLastWindowClosed(False)
-        self._folder, self._seed, self._patience, self._chance = folder, seed, patience, random.Random(seed)
-        self._trail, self._recent = (folder / "trail.log").open("w", 1, "utf-8"), deque[str](maxlen=14)
-        self._done, self._faults, self._tally = 0, Counter[str](), Counter[str]()
-        self._cage = Cage(folder, self._chance, learners)
-        self._whims = Whims(self._cage, self._chance, self._note)
+        self._folder, self._seed, self._patience, self._random = folder, seed, patience, random.Random(seed)
+        self._log_file, self._recent = (folder / "trail.log").open("w", 1, "utf-8"), deque[str](maxlen=14)
+        self._done, self._faults, self._counts = 0, Counter[str](), Counter[str]()
+        self._sandbox = Sandbox(folder, self._random, learners)
+        self._actions = RandomActions(self._sandbox, self._random, self._log)
         self._checked: object = None
         sys.excepthook = lambda kind, error, trace: self._raised(error)
         threading.excepthook = lambda news: self._raised(news.exc_value)
         sys.unraisablehook = lambda news: self._raised(news.exc_value)
         error_log.listeners.append(self._raised)
         warnings.simplefilter("error", RuntimeWarning)
-        qInstallMessageHandler(lambda kind, context, text: self._hear(text))
+        qInstallMessageHandler(lambda kind, context, text: self._on_qt_message(text))
 
-    def play(self, actions: int, seconds: float) -> bool:
+    def run(self, actions: int, seconds: float) -> bool:
         """Whether all went well."""
         began, warm, samples = time.monotonic(), round(_WARM_UP * actions), []
         self._launch()
@@ -98,12 +98,12 @@ class Watch(QObject):
                 break
         for name in growing(samples) if len(samples) >= 3 else ():
             self._fault(f"{name} grew")
-        self._tidy()
+        self._reset()
         self._window.removeEventFilter(self)
         self._window.close()
         self._wait(lambda: threading.active_count() == 1, "a thread outlived the window")
         faulthandler.cancel_dump_traceback_later()
-        print(", ".join(f"{what}: {count:,}" for what, count in sorted(self._tally.items())))
+        print(", ".join(f"{what}: {count:,}" for what, count in sorted(self._counts.items())))
         print(f"Seed {self._seed}: {self._done:,} actions, {len(self._faults)} faults, {_spent(began)}")
         return not self._faults
 
@@ -117,9 +117,9 @@ class Watch(QObject):
         faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
         self._window = window = MainWindow(Settings(str(self._folder / "settings.ini"), Settings.Format.IniFormat))
         window.show()
-        open_first(window, None if self._chance.random() < 0.5 else str(self._chance.choice(self._cage.sessions)))
+        open_first(window, None if self._random.random() < 0.5 else str(self._random.choice(self._sandbox.sessions)))
         window.runner.status_changed.connect(lambda: self._raised(window.runner.status.internal_error))
-        self._tally["windows"] += 1
+        self._counts["windows"] += 1
         if sum(isinstance(one, MainWindow) for one in QApplication.topLevelWidgets()) > 1:
             self._fault("a closed window lives on")
 
@@ -128,12 +128,12 @@ class Watch(QObject):
         before, history, depth = document.session, document.undo_stack, len(document.undo_stack)
         faulthandler.dump_traceback_later(self._patience, exit=True)
         try:
-            self._tally[self._whims.act(window)] += 1
+            self._counts[self._actions.act(window)] += 1
             edited = document.undo_stack is history and len(history) == depth + 1 and not document.redo_stack
-            if edited and window.isVisible() and self._chance.random() < 0.25:
+            if edited and window.isVisible() and self._random.random() < 0.25:
                 self._check_undo(before)
             # None is input that was already queued, so that nothing is painted in between.
-            (rest,) = self._chance.choices([None, 0, 40, 450], [50, 39, 10, 1])
+            (rest,) = self._random.choices([None, 0, 40, 450], [50, 39, 10, 1])
             if rest is not None:
                 self._pause(rest)
             if rest and window.isVisible():
@@ -148,8 +148,8 @@ class Watch(QObject):
         finish_editing()
         after = document.session
         if len(document.undo_stack) == depth:
-            self._note("undo and redo")
-            self._tally["undos checked"] += 1
+            self._log("undo and redo")
+            self._counts["undos checked"] += 1
             for command, expected in (("undo", before), ("redo", after)):
                 self._window.commands[command].trigger()
                 if document.session != expected:
@@ -158,11 +158,11 @@ class Watch(QObject):
     def _check_run(self) -> None:
         runner, session = self._window.runner, self._window.document.session
         result = runner.status.result
-        self._tally["with a run on show"] += result is not None
+        self._counts["with a run on show"] += result is not None
         if runner.status.phase != "finished" or runner.stale or session.study or not result or result is self._checked:
             return
         self._checked = result
-        self._tally["digests checked"] += 1
+        self._counts["digests checked"] += 1
         for trace in result.learners:
             if trace.failure:
                 self._fault(f"a learner failed: {trace.failure}")
@@ -172,23 +172,23 @@ class Watch(QObject):
         ]:
             self._fault("the window's digests are not those of a headless run")
 
-    def _tidy(self) -> None:
+    def _reset(self) -> None:
         """Back to a blank experiment in the usual layout."""
-        self._note("tidy up")
-        self._whims.tidying = True
+        self._log("tidy up")
+        self._actions.resetting = True
         self._pause(50)
         for other in QApplication.topLevelWidgets():
             if other is not self._window and not isinstance(other, QDockWidget):
                 other.close()
         for command in ("new", "reset-layout"):
             self._window.commands[command].trigger()
-        self._whims.tidying = False
+        self._actions.resetting = False
 
     def _measure(self) -> Usage:
         # These are built on first use and then kept, which would look like growth if that came late.
         for command in ("gallery", "calculator"):
             self._window.commands[command].trigger()
-        self._tidy()
+        self._reset()
         self._pause(1500)
         gc.collect()
         self._pause(0)
@@ -206,21 +206,21 @@ class Watch(QObject):
     def _wait(self, condition: Callable[[], bool], otherwise: str) -> None:
         deadline = time.monotonic() + _COMPILE_SECONDS
         # Not always to the end, so that some actions fall while a run is prepared.
-        while not condition() and (not self._window.isVisible() or self._chance.random() < 0.99):
+        while not condition() and (not self._window.isVisible() or self._random.random() < 0.99):
             self._pause(40)
             if time.monotonic() > deadline:
                 self._fault(otherwise)
                 return
 
-    def _note(self, text: str) -> None:
+    def _log(self, text: str) -> None:
         self._recent.append(f"{self._done}: {text}")
-        print(self._recent[-1], file=self._trail)
+        print(self._recent[-1], file=self._log_file)
 
-    def _hear(self, text: str) -> None:
+    def _on_qt_message(self, text: str) -> None:
         if any(word in text for word in _FAULTY_MESSAGES):
             self._fault(f"Qt said: {text}")
         else:
-            self._tally[f"Qt said “{text[:60]}”"] += 1
+            self._counts[f"Qt said “{text[:60]}”"] += 1
 
     def _raised(self, error: BaseException | None) -> None:
         if error:

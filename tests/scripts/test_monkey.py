@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 
 _PLANT = """
 import time
-from monkeying.whims import Whims
+from monkey_test.actions import Whims
 
 def act_and_fail(whims, window):
     whims._hands.press(window, "F1")
@@ -44,6 +44,6 @@ def test_an_exception_and_a_hang_are_reported_with_the_actions_before_them(tmp_p
 @pytest.mark.parametrize(("megabytes", "grew"), [([300, 420, 300] * 4, []), (range(300, 372, 6), ["megabytes"])])
 def test_a_steady_climb_is_growth_and_a_spike_is_not(monkeypatch, megabytes, grew):
     monkeypatch.syspath_prepend(ROOT / "scripts")
-    from monkeying.watch import Usage, growing
+    from monkey_test.supervisor import Usage, growing
 
     assert growing([Usage(size, 900, 50_000, 8) for size in megabytes]) == grew
