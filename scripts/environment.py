@@ -76,7 +76,7 @@ def _fingerprint() -> str:
 
 
 def _create(folder: Path, python: Path) -> None:
-    """Make the environment, or mend what an interruption left of it."""
+    """Make the environment, or repair what an interruption left of it."""
     recent = f"import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})"
     usable = (folder / "pyvenv.cfg").is_file() and _succeeds(python, "-c", recent)
     if not usable and not _succeeds(sys.executable, "-m", "venv", "--clear", "--without-pip", folder, quiet=False):

@@ -1,4 +1,4 @@
-"""``python scripts/monkey.py --actions 10000 --seed 1`` works the real window at random, and exits with 1 on a fault.
+"""``python scripts/monkey.py --actions 10000 --seed 1`` drives the real window at random, exiting with 1 on a failure.
 
 The window lives in a child process with a temporary home, so that even a crash or a hang is followed by the actions
 that led to it.

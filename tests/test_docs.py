@@ -78,6 +78,22 @@ def test_the_plug_ins_shown_are_those_that_are_shipped():
     assert blocks("extending.md", "python")[:2] == shipped
 
 
+def test_the_compiled_learner_is_compiled_and_predicts_as_the_plain_one_does(own_catalog, tmp_path):
+    (code,) = blocks("extending.md", "python")[2:]
+    path = tmp_path / "centroid.py"
+    path.write_text("import driftlab\n" + code.replace("class Centroid(", "@driftlab.register\nclass Centroid("))
+    for plugin in (path, RESOURCES / "plugins" / "recent_mean.py"):
+        driftlab.load_plugin(plugin)
+    kinds = "centroid", "recent-mean"
+    learners = [*kinds, *({"kind": "window", "size": 100, "base": {"kind": kind}} for kind in kinds), "majority"]
+    compiled, plain, wrapped, wrapped_plain, majority = driftlab.run(
+        "sea", learners=learners, length=1000, repeats=2
+    ).learners
+    assert compiled.compiled and wrapped.compiled and not plain.compiled
+    assert compiled.prediction_hash == plain.prediction_hash != wrapped.prediction_hash == wrapped_plain.prediction_hash
+    assert compiled.scores.error < majority.scores.error - 0.1
+
+
 def test_the_adapter_examples_run():
     (text,) = blocks("extending.md", "json")
     assert driftlab.run("sea", learners=json.loads(text), length=40).summary()["failure"].is_null().all()

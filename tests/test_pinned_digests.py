@@ -14,7 +14,7 @@ from driftlab.detectors.ddm import Ddm
 from driftlab.session.revisions import revisions_of
 from scripts import pin_digests
 from tests import digest_cases
-from tests.learners.helpers import setup
+from tests.learners.helpers import build_context
 
 PARTS = 6
 # The wrapper is given the cases of the detector that it holds, which need no compile.
@@ -93,7 +93,7 @@ def test_every_kind_that_another_makes_for_itself_counts_among_its_revisions(fam
             if session.study:
                 session.study.start(1)
             else:
-                session.learners[0].model(setup(schema=session.open_stream().schema, batch=2))
+                session.learners[0].model(build_context(schema=session.open_stream().schema, batch=2))
             seen |= set(revisions_of(*made))
             assert set(revisions_of(*made)) <= set(revisions_of(session)), key
     assert seen

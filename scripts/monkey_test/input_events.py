@@ -1,4 +1,4 @@
-"""Working any widget with keys and clicks, by its Qt class alone, so that a new control needs no entry here."""
+"""Operating any widget with keys and clicks, by its Qt class alone, so that a new control needs no entry here."""
 
 import random
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Letting the monkey play, and watching for faults."""
+"""Running the random actions, and checking for failures."""
 
 import faulthandler
 import gc

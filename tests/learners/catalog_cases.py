@@ -1,4 +1,4 @@
-"""Every learner in the catalog, as the contract suite takes it. A new learner is picked up with no change here."""
+"""Every learner in the catalog, as the contract tests use it. A new learner is picked up with no change here."""
 
 import numpy as np
 import pytest
@@ -58,10 +58,10 @@ LEARNERS = {
 }
 UNIVARIATE = {name for name, description in LEARNERS.items() if schema_for(learner(description)) == LINE}
 IGNORE_FEATURES = {"no-change", "majority", *UNIVARIATE}
-# The lessons have three classes, and a stump has two leaves.
+# The examples have three classes, and a stump has two leaves.
 TOO_SIMPLE = {"stump", *IGNORE_FEATURES}
-# The others share one loop for batches and late labels, which is compiled anew for each. Three stand for them all.
-OWN_LOOP = {name for name, one in LEARNERS.items() if learner(one).facts().chunked or learner(one).facts().experts}
+# The others share one loop for batches and delayed labels, which is compiled anew for each. Three stand for them all.
+OWN_LOOP = {name for name, case in LEARNERS.items() if learner(case).facts().chunked or learner(case).facts().experts}
 TIMED = {"naive-bayes", "dwm over vfdt", "window-erm", *OWN_LOOP}
 WITH_BREAKPOINTS = {
     *("id5r", "cvfdt"),
@@ -80,5 +80,5 @@ def for_each_learner(only=LEARNERS, excluded=()):
     return pytest.mark.parametrize("description", [LEARNERS[name] for name in names], ids=names)
 
 
-def second_half_error(guesses, y):
-    return np.mean(guesses[len(y) // 2 :] != y[len(y) // 2 :])
+def second_half_error(predicted, y):
+    return np.mean(predicted[len(y) // 2 :] != y[len(y) // 2 :])

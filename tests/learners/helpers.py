@@ -1,4 +1,4 @@
-"""Examples to teach learners with, and ways to teach them outside a run."""
+"""Examples to train learners on, and ways to train them outside a run."""
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def drifting(count, seed=0, schema=MIXED):
 
 
 class InterpretedLearner:
-    """A state that is run interpreted, an example at a time, and grown when it asks."""
+    """A state that is run interpreted, an example at a time, and resized when it is full."""
 
     def __init__(self, learner, slots=1, schema=None):
         self.state = learner.build(build_context(slots, schema or schema_for(learner)))

@@ -32,18 +32,18 @@ def test_compiled_code_predicts_as_the_interpreted_source_does(description):
 
 
 @for_each_learner()
-def test_a_step_is_a_prediction_and_then_a_lesson_and_asking_changes_nothing(description):
+def test_a_step_is_a_prediction_and_then_an_update_and_predicting_changes_nothing(description):
     x, y = examples(description)
-    runner, guesses = InterpretedLearner(learner(description)), []
+    runner, predicted = InterpretedLearner(learner(description)), []
     out = np.empty(len(schema_for(learner(description)).classes))
     for index in range(len(y)):
-        guesses += runner.predict_each([x[index]])
+        predicted += runner.predict_each([x[index]])
         probabilities(runner.state, 0, x[-index], out)
         assert out.min() >= 0 and out.sum() == pytest.approx(1)
         if index % 8 == 0 and learner(description).facts().learning_rate is None:
             assert out[runner.predict_each([x[-index]])] == pytest.approx(out[argmax(out)])
         runner.ready().learn(0, x[index], int(y[index]), 1.0)
-    assert guesses == predictions(description, x, y).tolist()
+    assert predicted == predictions(description, x, y).tolist()
     facts = learner(description).facts()
     assert facts.chunked or (stored_count(runner.state, 0) > 0) == bool(facts.stores)
 
@@ -55,7 +55,7 @@ def test_slots_are_independent(description):
     crowded = model(description, 3)
     other_x, other_y = examples(description, len(y), seed=5)
     for part in np.split(np.arange(len(y)), 8):
-        guesses = [
+        predicted = [
             one.advance(
                 np.stack([beside[part], x[part], beside[part]]),
                 np.stack([labels[part], y[part], labels[part]]),
@@ -63,7 +63,7 @@ def test_slots_are_independent(description):
             )
             for one, beside, labels in ((alone, x, y), (crowded, other_x, other_y))
         ]
-        assert guesses[0].predictions[1].tolist() == guesses[1].predictions[1].tolist()
+        assert predicted[0].predictions[1].tolist() == predicted[1].predictions[1].tolist()
 
 
 @for_each_learner()
@@ -105,7 +105,7 @@ def test_block_size_changes_no_prediction(description):
 
 
 @for_each_learner(TIMED)
-def test_block_size_changes_no_prediction_with_late_labels(description):
+def test_block_size_changes_no_prediction_with_delayed_labels(description):
     assert_blocks_change_nothing(description, batch=7, delay=11)
 
 
@@ -136,7 +136,7 @@ def test_labels_are_learned_when_a_plain_loop_would_learn_them(description, batc
 
 
 @for_each_learner()
-def test_the_footprint_is_that_of_one_repeat(description):
+def test_the_memory_is_that_of_one_repeat(description):
     x, y = examples(description)
     sizes = []
     for repeats in (1, 3):
@@ -151,8 +151,8 @@ def test_a_model_says_between_blocks_what_it_will_predict_next(description):
     x, y = examples(description)
     one = model(description)
     for start in range(0, len(y), 30):
-        foreseen = one.predict(x[None, start : start + 1])
-        assert advance(one, x[start : start + 30], y[start : start + 30])[0] == foreseen[0, 0]
+        expected = one.predict(x[None, start : start + 1])
+        assert advance(one, x[start : start + 30], y[start : start + 30])[0] == expected[0, 0]
 
 
 @for_each_learner(WITH_BREAKPOINTS)
@@ -161,8 +161,8 @@ def test_on_a_line_the_prediction_changes_only_at_the_breakpoints(description):
     runner, grid = InterpretedLearner(learner(description), schema=LINE), np.linspace(-0.2, 1.2, 281) + 1e-4
     for part in np.split(np.arange(len(y)), 6):
         runner.run_steps(x[part], y[part])
-        found = np.empty(1000)
-        found = np.sort(found[: list_breakpoints(runner.state, 0, found, 0)])
+        points = np.empty(1000)
+        points = np.sort(points[: list_breakpoints(runner.state, 0, points, 0)])
         changed = np.diff(runner.predict_each(grid[:, None])) != 0
-        assert not np.isnan(found).any()
-        assert (np.diff(np.searchsorted(found, grid))[changed] > 0).all()
+        assert not np.isnan(points).any()
+        assert (np.diff(np.searchsorted(points, grid))[changed] > 0).all()

@@ -1,4 +1,4 @@
-"""A wrapper that never acts leaves a learner's predictions, alarms, weights and remarks as they are."""
+"""A wrapper that never acts leaves a learner's predictions, alarms, weights and notes as they are."""
 
 import functools
 import inspect
@@ -8,7 +8,7 @@ import pytest
 
 import driftlab
 from driftlab.charts.weights import weights_chart
-from driftlab.learners.core import label_budget, protocol, sampling
+from driftlab.learners.core import protocol
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.forwarding import Forwarding
 from tests.experiments import experiment, vote
@@ -37,21 +37,21 @@ TIMINGS = {
     "uncertain": {"budget": 0.6, "spend": "uncertain"},
     "all": {"delay": 5, "batch": 12, "budget": 0.6, "spend": "uncertain"},
 }
-NERVOUS = {"kind": "reset-on-drift", "detector": {"kind": "page-hinkley", "threshold": 1}}
+SENSITIVE = {"kind": "reset-on-drift", "detector": {"kind": "page-hinkley", "threshold": 1}}
 BASES = {
     **LEARNERS,
-    "alarms": NERVOUS,
-    "alarms of an expert": vote(NERVOUS, "no-change"),
-    "alarms of a member": quick("dwm", base=NERVOUS),
-    "alarms in a bag": {"kind": "online-bagging", "size": 2, "base": NERVOUS},
+    "alarms": SENSITIVE,
+    "alarms of an expert": vote(SENSITIVE, "no-change"),
+    "alarms of a member": quick("dwm", base=SENSITIVE),
+    "alarms in a bag": {"kind": "online-bagging", "size": 2, "base": SENSITIVE},
     "no whole chunk": {"kind": "cart", "chunk": 1000},
-    "a remark": {"kind": "knn", "max_memory": 0.001, "k": 3},
+    "a note": {"kind": "knn", "max_memory": 0.001, "k": 3},
     "experts that look ahead": vote(quick("importance-weighted"), quick("smv")),
     "sklearn": {"kind": "sklearn", "estimator": "GaussianNB", "mini_batch": 20},
     "river": {"kind": "river", "estimator": "GaussianNB"},
 }
 # One of each way in which a learner depends on what is around it.
-TYPICAL = "weighted-majority", "hedge", "auto", "mlp", "cart", "wmv", "importance-weighted", "alarms", "a remark"
+TYPICAL = "weighted-majority", "hedge", "auto", "mlp", "cart", "wmv", "importance-weighted", "alarms", "a note"
 
 
 def idle(base, *wrappers):
@@ -63,8 +63,8 @@ def timings_for(base):
     return [name for name, timing in TIMINGS.items() if "batch" in timing or not looks_ahead]
 
 
-def shown(description, timing, on_a_line=False, repeats=1):
-    stream = {"kind": "intervals"} if on_a_line else {"kind": "sea", "thresholds": [6, 13]}
+def observed(description, timing, univariate=False, repeats=1):
+    stream = {"kind": "intervals"} if univariate else {"kind": "sea", "thresholds": [6, 13]}
     result = driftlab.run(experiment(description, stream=stream, length=150, repeats=repeats, **timing), workers=1)
     [trace], layers = result.learners, weights_chart(result).layers
     assert not trace.failure
@@ -72,35 +72,42 @@ def shown(description, timing, on_a_line=False, repeats=1):
         "predictions": trace.prediction_hash,
         "alarms": (trace.alarms.alarms.tolist(), trace.alarms.warnings.tolist()) if trace.alarms else ([], []),
         "weights": layers and (layers.labels, trace.members.numbers.tolist(), trace.members.weights.tolist()),
-        "remark": trace.note,
+        "note": trace.note,
     }
 
 
-@pytest.mark.parametrize(("name", "timing"), [(name, timing) for name in BASES for timing in timings_for(BASES[name])])
+@pytest.mark.parametrize(
+    ("name", "timing"),
+    [
+        pytest.param(name, timing, marks=() if timing == "all" else pytest.mark.exhaustive)
+        for name in BASES
+        for timing in timings_for(BASES[name])
+    ],
+)
 def test_a_stack_of_idle_wrappers_changes_nothing_in_any_learner(interpreted, name, timing):
     base, options = BASES[name], (TIMINGS[timing], name in UNIVARIATE)
-    assert shown(idle(base, *STACK), *options) == shown(base, *options)
+    assert observed(idle(base, *STACK), *options) == observed(base, *options)
 
 
 @pytest.mark.parametrize("name", TYPICAL)
-def test_nor_does_any_one_of_them(interpreted, name):
-    alone = shown(BASES[name], TIMINGS["all"], repeats=2)
+def test_each_idle_wrapper_alone_changes_nothing(interpreted, name):
+    alone = observed(BASES[name], TIMINGS["all"], repeats=2)
     for wrapper in IDLE:
-        wrapped = shown(idle(BASES[name], wrapper), TIMINGS["all"], repeats=2)
+        wrapped = observed(idle(BASES[name], wrapper), TIMINGS["all"], repeats=2)
         assert wrapped | ({"weights": alone["weights"]} if wrapper == "recurring" else {}) == alone, wrapper
 
 
 @pytest.mark.parametrize("timing", ["at once", "all"])
-def test_nor_when_compiled(timing):
-    base = {"kind": "hedge", "experts": [NERVOUS, {"kind": "no-change"}]}
-    assert shown(idle(base, "window", "reset-on-drift"), TIMINGS[timing]) == shown(base, TIMINGS[timing])
+def test_idle_wrappers_change_nothing_when_compiled(timing):
+    base = {"kind": "hedge", "experts": [SENSITIVE, {"kind": "no-change"}]}
+    assert observed(idle(base, "window", "reset-on-drift"), TIMINGS[timing]) == observed(base, TIMINGS[timing])
 
 
-def test_the_cases_have_alarms_weights_and_remarks_to_lose(interpreted):
+def test_the_cases_have_alarms_weights_and_notes_to_lose(interpreted):
     for name in ("alarms", "alarms of an expert", "alarms of a member", "alarms in a bag"):
-        assert shown(BASES[name], {})["alarms"][0]
-    assert shown(BASES["a remark"], {})["remark"]
-    assert np.ptp(shown(BASES["weighted-majority"], {})["weights"][2]) > 0
+        assert observed(BASES[name], {})["alarms"][0]
+    assert observed(BASES["a note"], {})["note"]
+    assert np.ptp(observed(BASES["weighted-majority"], {})["weights"][2]) > 0
 
 
 def test_every_wrapper_in_the_catalog_is_tried():
@@ -108,9 +115,8 @@ def test_every_wrapper_in_the_catalog_is_tried():
     assert {kind for kind in forgetting if "base" in Learner.kinds[kind].model_fields} == IDLE.keys()
 
 
-def test_a_wrapper_forwards_every_question_of_the_protocol():
-    modules = protocol, sampling, label_budget
-    optional = {name for module in modules for name, one in vars(module).items() if hasattr(one, "__wrapped__")}
+def test_a_wrapper_forwards_every_query_of_the_protocol():
+    optional = {name for name, value in vars(protocol).items() if hasattr(value, "__wrapped__")}
     # These change a base, which a wrapper must know of, or reach the parts of any state by themselves.
     own = {"step", "step_probabilities", "unlearn", "decay", "reset_for_refit", "resized", "preview"}
     forwarded = {name for name, _ in inspect.getmembers(Forwarding, inspect.isfunction)}
