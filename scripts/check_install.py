@@ -22,10 +22,10 @@ import sys
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 from driftlab.cli import main
-from driftlab.gui import application
+from driftlab.gui.app import startup
 
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "settings")
-usual = application.open_first
+usual = startup.open_first
 
 def open_and_watch(window, source):
     def look():
@@ -40,7 +40,7 @@ def open_and_watch(window, source):
     usual(window, source)
     QTimer.singleShot(0, look)
 
-application.open_first = open_and_watch
+startup.open_first = open_and_watch
 sys.exit(main(sys.argv[1:]))
 """
 

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import QApplication
 
 from driftlab.charts.page import Page
 from driftlab.diagnosis.sample import Period, Periods
-from driftlab.gui.app.application import open_first
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.app.presentation_mode import PresentationMode
+from driftlab.gui.app.startup import open_first
 from driftlab.gui.export.figure import Figure
 from driftlab.session.edits import assign, with_axes
 from driftlab.session.examples import FIRST_EXAMPLE, blank, for_data

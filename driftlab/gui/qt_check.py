@@ -48,7 +48,7 @@ _PACKAGES = {
 
 
 def require_qt(display: bool) -> None:
-    """Raise ``InputError`` with the remedy if Qt could not open a window or, without ``display``, draw off screen."""
+    """Raise ``InputError``, with advice, if Qt could not open a window or, without ``display``, draw off screen."""
     if sys.platform != "linux":
         return
     platforms = _platforms() if display else ["offscreen"]
@@ -61,22 +61,24 @@ def require_qt(display: bool) -> None:
     failures = []
     # Qt goes on to the next platform when one fails, so any that loads will do.
     for platform in platforms:
-        files = [file for module in _MODULES for file in qt.glob(f"lib/libQt6{module}.so.6")] + _plugin(qt, platform)
+        files = [file for module in _MODULES for file in qt.glob(f"lib/libQt6{module}.so.6")] + _plugin_files(
+            qt, platform
+        )
         errors = {file: error for file in files if (error := _load_error(file))}
         if not errors:
             return
         failures.append(errors)
-    raise InputError(_advice(failures[0]))
+    raise InputError(_install_advice(failures[0]))
 
 
 def _platforms() -> list[str]:
-    """The platform plugins that Qt would try, in order, less those whose display is absent."""
+    """The platform plugins that Qt would try, in order, without those whose display is absent."""
     present = {
         "wayland": bool(os.environ.get("WAYLAND_DISPLAY")) or os.environ.get("XDG_SESSION_TYPE") == "wayland",
         "xcb": bool(os.environ.get("DISPLAY")),
     }
-    asked = [entry.partition(":")[0].lower() for entry in os.environ.get("QT_QPA_PLATFORM", "").split(";") if entry]
-    return [name for name in asked or present if present.get(name.partition("-")[0], True)]
+    requested = [entry.partition(":")[0].lower() for entry in os.environ.get("QT_QPA_PLATFORM", "").split(";") if entry]
+    return [name for name in requested or present if present.get(name.partition("-")[0], True)]
 
 
 def _qt_folder() -> Path:
@@ -87,14 +89,14 @@ def _qt_folder() -> Path:
     return Path(package.origin).parent / "Qt"
 
 
-def _plugin(qt: Path, platform: str) -> list[Path]:
+def _plugin_files(qt: Path, platform: str) -> list[Path]:
     # Older releases of Qt call the Wayland plugin wayland-generic.
     names = f"libq{platform}.so", f"libq{platform}-generic.so"
     return [file for name in names if (file := qt / "plugins" / "platforms" / name).is_file()]
 
 
 def _load_error(file: Path) -> str | None:
-    """Qt is about to load the same file, so a success wastes no time."""
+    """Why a library cannot be loaded, or None. Qt is about to load it anyway, so a success wastes no time."""
     try:
         ctypes.CDLL(str(file))
     except OSError as error:
@@ -102,10 +104,10 @@ def _load_error(file: Path) -> str | None:
     return None
 
 
-def _advice(errors: dict[Path, str]) -> str:
+def _install_advice(errors: dict[Path, str]) -> str:
     # The loader stops at the first library that it cannot find; ldd goes on to the rest.
     first = re.findall(r"^(\S+): cannot open shared object", "\n".join(errors.values()), re.MULTILINE)
-    missing = sorted({*first, *_not_found(list(errors))}, key=str.lower)
+    missing = sorted({*first, *_missing_libraries(list(errors))}, key=str.lower)
     if not missing:
         return f"Qt cannot be loaded: {next(iter(errors.values()))}"
     lines = [f"Qt needs system libraries that are not installed: {', '.join(missing)}"]
@@ -117,7 +119,7 @@ def _advice(errors: dict[Path, str]) -> str:
     return "\n".join(lines)
 
 
-def _not_found(files: Sequence[Path]) -> list[str]:
+def _missing_libraries(files: Sequence[Path]) -> list[str]:
     try:
         listing = subprocess.run(["ldd", *files], capture_output=True, text=True, errors="replace", check=False)
     except OSError:

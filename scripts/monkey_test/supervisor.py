@@ -21,8 +21,8 @@ from PySide6.QtWidgets import QApplication, QDockWidget
 
 import driftlab
 from driftlab.core import error_log
-from driftlab.gui.app.application import open_first
 from driftlab.gui.app.main_window import MainWindow
+from driftlab.gui.app.startup import open_first
 from driftlab.gui.common import exception_guard
 from driftlab.gui.common.fields import finish_editing
 from driftlab.session.model import Session

@@ -125,7 +125,7 @@ def test_every_control_of_a_dialog_has_a_name_and_is_reached(ran, tmp_path):
     for opening in (
         lambda: user.command("export"),
         lambda: user.command("calculator"),
-        lambda: user.command("sweep-machine"),
+        lambda: user.command("sweep-settings"),
         lambda: user.command("vary"),
         lambda: window.file_actions.open(tmp_path / labels_file(tmp_path, "0101")["path"]),
         lambda: ErrorDialog(window).show(),
@@ -163,9 +163,9 @@ def test_tab_goes_from_a_card_into_its_fields_under_a_ring(user):
     QApplication.processEvents()
     user.press("Tab")
     assert card.editor.isAncestorOf(inside := QApplication.focusWidget())
-    assert inside.findChild(focus._Ring).isVisible()
+    assert inside.findChild(focus._FocusRing).isVisible()
     user.press("Shift+Tab")
-    assert card.remove_button.hasFocus() and not inside.findChild(focus._Ring).isVisible()
+    assert card.remove_button.hasFocus() and not inside.findChild(focus._FocusRing).isVisible()
 
 
 def test_f6_visits_every_dock_and_f8_enlarges_one(ran):
@@ -180,7 +180,7 @@ def test_f6_visits_every_dock_and_f8_enlarges_one(ran):
     } < {*visited}
     assert any(map(window.workspace.experiment.isAncestorOf, visited))
     ran.press("Shift+F6")
-    assert visited[-2].hasFocus() and any(ring.isVisible() for ring in visited[-2].findChildren(focus._Ring))
+    assert visited[-2].hasFocus() and any(ring.isVisible() for ring in visited[-2].findChildren(focus._FocusRing))
     window.workspace.tables.learners.setFocus()
     height = window.workspace.tables.height()
     ran.press("F8")

@@ -1,177 +1,189 @@
-"""Every command of the window, in one table that feeds the menus, the toolbar and the shortcuts."""
+"""The window's commands, in one table that feeds the menus, the toolbar and the shortcuts."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QDockWidget, QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
 
-from driftlab.gui.app.desktop_entry import offer_desktop_entry
-from driftlab.gui.app.presentation_mode import PresentationMode
-from driftlab.gui.common import focus, theme
+from driftlab.core import desktop_entry
+from driftlab.core.errors import error_message
+from driftlab.gui.app.plugin_loader import PluginLoader
+from driftlab.gui.common import dialogs, focus
+from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.fields import finish_editing
-from driftlab.gui.common.widgets import configure
+from driftlab.gui.common.tasks import TaskRunner
+from driftlab.gui.common.widgets import as_sentence
+from driftlab.gui.documents.file_actions import FileActions
+from driftlab.gui.gallery.overlay import GalleryOverlay
+from driftlab.gui.models.document import Document
+from driftlab.gui.models.runner import Runner
 from driftlab.session.examples import example_groups, examples
 from driftlab.session.storage import load
 from driftlab.studies.base import Study
 
 if TYPE_CHECKING:
-    from driftlab.gui.app.main_window import MainWindow
+    from driftlab.gui.app.workspace import Workspace
 
-THEMES = "system", "light", "dark"
-DRIFT_SHORTCUT = "Ctrl+D"
-# Any other command acts on the open experiment, and so brings that into view.
-_BESIDE_THE_GALLERY = "gallery", "new", "open", "quit", "calculator", "about", "explain"
-_AFTER_A_START = "stop", "step-back", "pin", "drift-now", "back-to-sweep"
+# Every other command acts on the open experiment, and so dismisses the gallery.
+_KEEP_GALLERY = "gallery", "new", "open", "quit", "calculator", "about", "explain"
+_DISABLED_AT_FIRST = "stop", "step-back", "pin", "drift-now", "back-to-sweep"
 
 
-def commands(window: "MainWindow") -> dict[str, QAction]:
-    file_actions, document, runner = window.file_actions, window.document, window.runner
-    # Whatever is on the workbench is looked up late, since that builds it.
+def create_commands(
+    window: QMainWindow,
+    document: Document,
+    runner: Runner,
+    files: FileActions,
+    plugins: PluginLoader,
+    gallery: GalleryOverlay,
+    workspace: Callable[[], "Workspace"],
+    show_calculator: Callable[[], None],
+) -> dict[str, QAction]:
+    """The actions by name. ``workspace`` builds the workspace on its first call, so only a command may call it."""
     table: dict[str, tuple[str, str, Callable[[], object]]] = {
-        "gallery": ("&Gallery", "Ctrl+Shift+H", window.gallery.toggle),
-        "new": ("&New", "Ctrl+N", file_actions.new),
-        "open": ("&Open…", "Ctrl+O", file_actions.choose_and_open),
-        "save": ("&Save", "Ctrl+S", file_actions.save),
-        "save-as": ("Save &as…", "Ctrl+Shift+S", file_actions.save_as),
-        "export": ("&Export…", "Ctrl+E", lambda: window.workspace.export()),
-        "export-csv": ("Export the stream as &CSV…", "", lambda: window.workspace.export_stream("csv")),
-        "export-arff": ("Export the stream as AR&FF…", "", lambda: window.workspace.export_stream("arff")),
-        "load-plugin": ("Load &plug-in…", "Ctrl+L", window.plugin_loader.choose),
-        "reload-plugins": ("Re&load plug-ins", "Ctrl+Shift+L", window.plugin_loader.reload),
+        "gallery": ("&Gallery", "Ctrl+Shift+H", gallery.toggle),
+        "new": ("&New", "Ctrl+N", files.new),
+        "open": ("&Open…", "Ctrl+O", files.choose_and_open),
+        "save": ("&Save", "Ctrl+S", files.save),
+        "save-as": ("Save &as…", "Ctrl+Shift+S", files.save_as),
+        "export": ("&Export…", "Ctrl+E", lambda: workspace().export()),
+        "export-csv": ("Export the stream as &CSV…", "", lambda: workspace().export_stream("csv")),
+        "export-arff": ("Export the stream as AR&FF…", "", lambda: workspace().export_stream("arff")),
+        "load-plugin": ("Load &plug-in…", "Ctrl+L", plugins.choose),
+        "reload-plugins": ("Re&load plug-ins", "Ctrl+Shift+L", plugins.reload),
         "quit": ("&Quit", "Ctrl+Q", window.close),
         "undo": ("&Undo", "Ctrl+Z", document.undo),
         "redo": ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", document.redo),
-        "copy-figure": ("Copy &figure", "Ctrl+Shift+C", lambda: window.workspace.copy_figure()),
-        "run": ("", "F5; Ctrl+R", lambda: window.workspace.sweep_mode.in_charge.run_or_pause()),
+        "copy-figure": ("Copy &figure", "Ctrl+Shift+C", lambda: workspace().copy_figure()),
+        "run": ("", "F5; Ctrl+R", lambda: workspace().sweep_mode.active_runner.run_or_pause()),
         "step": ("S&tep", "F10", runner.step),
-        "step-back": ("Step &back", "F9", lambda: window.workspace.area.scrubber.step_back()),
+        "step-back": ("Step &back", "F9", lambda: workspace().area.scrubber.step_back()),
         "pin": ("&Pin as ghost curves", "Ctrl+G", runner.pin),
         "unpin": ("&Clear the pins", "Ctrl+Shift+G", runner.unpin),
-        "stop": ("&Stop", "Shift+F5; Ctrl+.", lambda: window.workspace.sweep_mode.in_charge.stop()),
-        "restart": ("R&estart", "Ctrl+Shift+R", lambda: window.workspace.sweep_mode.in_charge.restart()),
-        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", lambda: window.workspace.sweep_mode.vary()),
-        "back-to-sweep": ("&Back to the sweep", "Alt+Left", lambda: window.workspace.sweep_mode.back()),
-        "sweep-machine": ("&Where sweeps run…", "", lambda: window.workspace.sweep_mode.progress.choose_machine()),
-        "faster": ("&Faster", "Ctrl+]", lambda: window.workspace.change_speed(1)),
-        "slower": ("S&lower", "Ctrl+[", lambda: window.workspace.change_speed(-1)),
-        "whole-run": ("Show the &whole run", "Ctrl+0", lambda: window.workspace.area.show_whole_run()),
-        "reset-layout": ("&Reset layout", "", lambda: window.workspace.arrange()),
-        "what-changed": ("&What changed?", "Ctrl+Shift+W", lambda: window.workspace.what_changed.open()),
-        "calculator": ("&Calculator", "Ctrl+K", window.show_calculator),
-        "next-part": ("Go to the &next panel", "F6", partial(focus.next_part, window, 1)),
-        "previous-part": ("Go to the &previous panel", "Shift+F6", partial(focus.next_part, window, -1)),
+        "stop": ("&Stop", "Shift+F5; Ctrl+.", lambda: workspace().sweep_mode.active_runner.stop()),
+        "restart": ("R&estart", "Ctrl+Shift+R", lambda: workspace().sweep_mode.active_runner.restart()),
+        "vary": ("&Vary a parameter…", "Ctrl+Shift+V", lambda: workspace().experiment.vary_parameter()),
+        "back-to-sweep": ("&Back to the sweep", "Alt+Left", lambda: workspace().sweep_mode.return_to_sweep()),
+        "sweep-settings": ("&Where sweeps run…", "", lambda: workspace().sweep_mode.progress.edit_settings()),
+        "faster": ("&Faster", "Ctrl+]", lambda: workspace().run_controls.change_speed(1)),
+        "slower": ("S&lower", "Ctrl+[", lambda: workspace().run_controls.change_speed(-1)),
+        "whole-run": ("Show the &whole run", "Ctrl+0", lambda: workspace().area.show_whole_run()),
+        "reset-layout": ("&Reset layout", "", lambda: workspace().reset_layout()),
+        "what-changed": ("&What changed?", "Ctrl+Shift+W", lambda: workspace().what_changed.open()),
+        "calculator": ("&Calculator", "Ctrl+K", show_calculator),
+        "next-panel": ("Go to the &next panel", "F6", partial(focus.focus_next_panel, window, 1)),
+        "previous-panel": ("Go to the &previous panel", "Shift+F6", partial(focus.focus_next_panel, window, -1)),
         "enlarge": ("&Enlarge this panel", "F8", partial(focus.resize_dock, 1)),
         "shrink": ("&Shrink this panel", "F7", partial(focus.resize_dock, -1)),
-        "explain": ("&Explain this control", "F1", focus.explain),
-        "about": ("&About driftlab", "", window.about),
+        "explain": ("&Explain this control", "F1", focus.show_tooltip),
+        "about": ("&About driftlab", "", partial(_show_about, window)),
     }
-    actions = {}
-    for name, (text, keys, command) in table.items():
-        action = actions[name] = QAction(text, window, iconVisibleInMenu=False)
+
+    def trigger(name: str, *_: object) -> None:
+        finish_editing()
+        if name not in _KEEP_GALLERY:
+            gallery.dismiss()
+        table[name][2]()
+
+    # The steering bar connects "drift-now", and gives it its shortcut.
+    commands = {"drift-now": QAction("&Drift now", window)}
+    for name, (text, keys, _) in table.items():
+        action = commands[name] = QAction(text, window, iconVisibleInMenu=False)
         action.setShortcuts(QKeySequence.listFromString(keys))
         action.setToolTip(f"{action.iconText() or 'Run or pause'} ({action.shortcut().toString()})")
-        action.triggered.connect(partial(_perform, command, None if name in _BESIDE_THE_GALLERY else window))
-    actions["run"].setText("Run")
-    actions["drift-now"] = QAction("&Drift now", window, autoRepeat=False)
-    actions["drift-now"].setShortcut(DRIFT_SHORTCUT)
-    for name in _AFTER_A_START:
-        actions[name].setEnabled(False)
-    return actions
+        action.triggered.connect(partial(trigger, name))
+    commands["run"].setText("Run")
+    for name in _DISABLED_AT_FIRST:
+        commands[name].setEnabled(False)
+    return commands
 
 
-def _perform(command: Callable[[], object], to_reveal: "MainWindow | None", *_: object) -> None:
-    finish_editing()
-    if to_reveal:
-        to_reveal.gallery.dismiss()
-    command()
+def build_menus(
+    window: QMainWindow,
+    commands: dict[str, QAction],
+    files: FileActions,
+    banner: Banner,
+    workspace: Callable[[], "Workspace"],
+    view_options: Sequence[QAction],
+) -> None:
+    def add_menu(title: str, names: str) -> QMenu:
+        menu = window.menuBar().addMenu(title)
+        for name in names.split():
+            menu.addSeparator() if name == "|" else menu.addAction(actions[name])
+        return menu
 
-
-def build_menus(window: "MainWindow") -> None:
-    def menu(title: str, *names: str) -> QMenu:
-        made = window.menuBar().addMenu(title)
-        for name in names:
-            made.addSeparator() if name == "|" else made.addAction(window.commands[name])
-        return made
-
-    file = menu("&File", "new", "open", "|", "save", "save-as", "|", "export", "export-csv", "export-arff", "|", "quit")
-    file.insertActions(window.commands["quit"], [window.commands["load-plugin"], window.commands["reload-plugins"]])
-    file.insertSeparator(window.commands["quit"])
-    recent = QMenu("Open &recent", file)
-    file.insertMenu(file.actions()[2], recent)
-    studies = QMenu("New s&tudy", file)
-    file.insertMenu(window.commands["open"], studies)
+    studies, recent = QMenu("New s&tudy", window), QMenu("Open &recent", window)
     for name, kind in Study.kinds.items():
-        studies.addAction(kind.title, partial(window.file_actions.new, name))
-    file.insertAction(file.actions()[0], window.commands["gallery"])
-    file.insertAction(
-        file.actions()[file.actions().index(window.commands["save-as"]) + 1], window.file_actions.results_saver.option
+        studies.addAction(kind.title, partial(files.new, name))
+    recent.aboutToShow.connect(partial(_list_recent, files, recent))
+    actions = commands | {"studies": studies.menuAction(), "recent": recent.menuAction()}
+    actions["keep-results"] = files.results_saver.enabled_action
+    add_menu(
+        "&File",
+        "gallery new studies open recent | save save-as keep-results | export export-csv export-arff"
+        " | load-plugin reload-plugins | quit",
     )
-    recent.aboutToShow.connect(partial(_list_recent, window, recent))
-    menu("&Edit", "undo", "redo", "|", "copy-figure")
-    run = menu("&Run", "run", "step", "step-back", "stop", "restart", "|", "faster", "slower", "|", "pin", "unpin")
-    run.insertAction(window.commands["faster"], window.commands["drift-now"])
-    menu("&Sweep", "vary", "back-to-sweep", "|", "sweep-machine")
-
-    view = menu("&View", "whole-run", "next-part", "previous-part", "enlarge", "shrink", "|", "reset-layout", "|")
-    view.setObjectName("view")
-    # It lists the docks, so it needs them.
-    view.aboutToShow.connect(lambda: window.workspace)
-    view.addAction(PresentationMode(window).action)
-    themes = QActionGroup(view)
-    for name in THEMES:
-        action = view.addAction(f"{name.capitalize()} theme", partial(window.set_theme, name))
-        action.setCheckable(True)
-        action.setChecked(name == window.theme_name)
-        themes.addAction(action)
-
-    offer_desktop_entry(menu("&Tools", "what-changed", "calculator"), window.header.message)
-    bundled = menu("E&xamples")
-    bundled.aboutToShow.connect(partial(_list_examples, window, bundled))
-    menu("&Help", "explain", "about")
+    add_menu("&Edit", "undo redo | copy-figure")
+    add_menu("&Run", "run step step-back stop restart | drift-now faster slower | pin unpin")
+    add_menu("&Sweep", "vary back-to-sweep | sweep-settings")
+    view = add_menu("&View", "whole-run next-panel previous-panel enlarge shrink | reset-layout |")
+    view.addActions(view_options)
+    view.aboutToShow.connect(lambda: view.insertActions(commands["reset-layout"], workspace().dock_actions))
+    tools = add_menu("&Tools", "what-changed calculator")
+    if sys.platform == "linux":
+        _add_desktop_entry_action(tools, banner)
+    bundled = add_menu("E&xamples", "")
+    bundled.aboutToShow.connect(partial(_list_examples, files, bundled))
+    add_menu("&Help", "explain about")
 
 
-def list_docks(window: "MainWindow", docks: list[QDockWidget]) -> None:
-    if view := window.menuBar().findChild(QMenu, "view"):
-        view.insertActions(window.commands["reset-layout"], [dock.toggleViewAction() for dock in docks])
+def _show_about(window: QMainWindow) -> None:
+    text = f"driftlab {version('driftlab')}\nA lab for learning under drift, under the MIT licence."
+    dialogs.ask(window, text, dialogs.Answer.Close)
 
 
-def build_toolbar(window: "MainWindow", run_controls: QWidget) -> None:
-    bar = configure(QToolBar("Toolbar", window), objectName="toolbar", movable=False, iconSize=QSize(18, 18))
-    bar.toggleViewAction().setVisible(False)
-    for name in ("gallery", "open", "save", "undo", "redo", "|", "run", "step", "stop", "restart", "|", "export"):
-        if name == "export":
-            bar.addWidget(run_controls)
-        if name == "|":
-            bar.addSeparator()
-            continue
-        window.commands[name].setIcon(theme.icon(name))
-        bar.addAction(window.commands[name])
-        button = bar.widgetForAction(window.commands[name])
-        if isinstance(button, QToolButton) and name in ("run", "export"):
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setObjectName("primary" if name == "run" else "")
-    window.addToolBar(bar)
-    bar.show()
-
-
-def _list_recent(window: "MainWindow", menu: QMenu) -> None:
+def _list_recent(files: FileActions, menu: QMenu) -> None:
     menu.clear()
-    for path in window.file_actions.recent():
-        menu.addAction(str(path).replace("&", "&&"), partial(window.file_actions.open, path))
+    for path in files.recent():
+        menu.addAction(str(path).replace("&", "&&"), partial(files.open, path))
     if menu.isEmpty():
         menu.addAction("No recent files").setEnabled(False)
 
 
-def _list_examples(window: "MainWindow", menu: QMenu) -> None:
+def _list_examples(files: FileActions, menu: QMenu) -> None:
     if menu.isEmpty():
         paths = examples()
         for index, (heading, names) in enumerate(example_groups().items()):
-            # The first few are in plain sight.
-            place = menu.addMenu(heading) if index else menu
+            # The first group is in the menu itself, and the others are submenus.
+            group = menu.addMenu(heading) if index else menu
             for name in names:
-                place.addAction(load(paths[name]).title, partial(window.file_actions.open_example, name))
+                group.addAction(load(paths[name]).title, partial(files.open_example, name))
             if not index:
                 menu.addSeparator()
+
+
+def _add_desktop_entry_action(menu: QMenu, banner: Banner) -> None:
+    tasks = TaskRunner(menu, "desktop-entry", daemon=True)
+    action = menu.addAction("Show in the &applications menu")
+    action.setCheckable(True)
+    menu.aboutToShow.connect(lambda: action.setChecked(desktop_entry.is_installed()))
+
+    def finish(text: str, level: str) -> None:
+        action.setEnabled(True)
+        banner.show_message(text, level)
+
+    def toggle() -> None:
+        install = action.isChecked()
+        outcome = "is in the applications menu, and opens .driftlab files" if install else "has left the menu"
+        action.setEnabled(False)
+        tasks.start(
+            lambda _: desktop_entry.install() if install else desktop_entry.remove(),
+            lambda warnings: finish(" ".join([f"driftlab {outcome}.", *warnings]), "warning" if warnings else "info"),
+            lambda error: finish(as_sentence(error_message(error)), "error"),
+        )
+
+    action.triggered.connect(toggle)

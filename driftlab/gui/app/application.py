@@ -16,38 +16,23 @@ from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.app.startup import Startup
 from driftlab.gui.common import exception_guard
 from driftlab.gui.common.widgets import configure
-from driftlab.session.examples import examples
 from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
 
-_INTERRUPTED = 130
+_SIGINT_STATUS = 130
 
 
 def open_window(source: str | None) -> int:
     """Run the window until it is closed, and return the exit status."""
-    qInstallMessageHandler(_log)
+    qInstallMessageHandler(_on_qt_message)
     exception_guard.install()
     application = configure(QApplication(["driftlab"]), applicationName="driftlab", desktopFileName="driftlab")
     gc.freeze()
     window = MainWindow(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "driftlab", "driftlab"))
     ExceptionHandler(window)
-    Startup(window, source, open_first)
-    signal.signal(signal.SIGINT, lambda *_: window.close() and application.exit(_INTERRUPTED))
+    Startup(window, source)
+    signal.signal(signal.SIGINT, lambda *_: window.close() and application.exit(_SIGINT_STATUS))
     return application.exec()
-
-
-def open_first(window: MainWindow, source: str | None) -> None:
-    """What was asked for, or else the gallery. Then any work that a crash left behind is offered."""
-    if source is None:
-        window.gallery.show(way_back=False)
-    else:
-        window.header.message.show_message("")
-        if source in examples() and not Path(source).is_file():
-            window.file_actions.open_example(source)
-        else:
-            window.file_actions.open(Path(source))
-        window.gallery.dismiss()
-    window.crash_recovery.look_for_orphans()
 
 
 def start_without_display() -> None:
@@ -77,7 +62,7 @@ def export_without_window(
         figure.save_pdf(pdf)
 
 
-def _log(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+def _on_qt_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
     print(message, file=sys.stderr, flush=True)
     if kind == QtMsgType.QtFatalMsg:
         # Qt would abort, as it does when the display cannot be reached.

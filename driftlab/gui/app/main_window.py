@@ -1,23 +1,23 @@
-"""The main window. It starts as menus and the start page, and gets its workbench when that is first wanted."""
+"""The main window. It starts with only the menus and the start page, and builds its workspace on first use."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from driftlab.core.files import Inputs
 from driftlab.gui.app import actions
 from driftlab.gui.app.plugin_loader import PluginLoader
-from driftlab.gui.common import dialogs, focus, theme
+from driftlab.gui.app.presentation_mode import PresentationMode
+from driftlab.gui.common import focus, theme
 from driftlab.gui.common.widgets import bytes_setting, column, configure
 from driftlab.gui.controls.header import Header
 from driftlab.gui.documents.crash_recovery import CrashRecovery
 from driftlab.gui.documents.file_actions import FileActions
 from driftlab.gui.gallery.overlay import GalleryOverlay
-from driftlab.gui.importing.open_preview import close_previews
+from driftlab.gui.importing.open_preview import close_previews, preview
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 
@@ -32,42 +32,49 @@ class MainWindow(QMainWindow):
         super().__init__()
         configure(self, acceptDrops=True, windowIcon=theme.icon("driftlab"))
         self._settings = settings
-        self._bench: Workspace | None = None
+        self._workspace: Workspace | None = None
         self.theme_name = str(settings.value("theme", "system"))
         self._apply_theme()
-        focus.Rings(self)
+        focus.FocusRings(self)
         self.document = Document(self)
         self.runner = Runner(self.document)
         self.header = Header(self.document, self.runner)
-        self.plugin_loader = PluginLoader(self)
-        self.file_actions = FileActions(self, self.document, self.runner, self.header.message, settings)
-        drafts = Path(settings.fileName()).parent / "unsaved"
-        self.crash_recovery = CrashRecovery(self.document, self.file_actions.may_discard, self.header.message, drafts)
-        self.gallery = GalleryOverlay(self, self.file_actions, self.header, self.crash_recovery)
-        self.gallery.dismissed.connect(self._furnish)
+        banner, drafts = self.header.message, Path(settings.fileName()).parent / "unsaved"
+        self.file_actions = files = FileActions(self, self.document, self.runner, banner, settings)
+        self.plugin_loader = PluginLoader(self, self.document, self.runner, files, banner)
+        self.crash_recovery = CrashRecovery(self.document, files.may_discard, banner, drafts)
+        self.gallery = GalleryOverlay(self, files, self.header, self.crash_recovery)
+        self.gallery.dismissed.connect(self._build_workspace)
         self.document.replaced.connect(self.gallery.dismiss)
-        self.file_actions.find_plugin = self.plugin_loader.choose
+        self.plugin_loader.finished.connect(self._on_plugins_loaded)
+        files.about_to_open.connect(lambda: close_previews(self))
+        files.preview_requested.connect(lambda stream, on_accepted: preview(self, stream, "Open", on_accepted))
+        files.plugin_requested.connect(self.plugin_loader.choose)
         self._centre, centre = column(self.header, spacing=0), QWidget()
         centre.setLayout(self._centre)
         self.setCentralWidget(centre)
 
-        self.commands = actions.commands(self)
-        actions.build_menus(self)
-        self.document.changed.connect(self._show_state)
-        self.runner.result_changed.connect(self._show_state)
-        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
-        self._show_state()
+        workspace = self._build_workspace
+        self.commands = actions.create_commands(
+            self, self.document, self.runner, files, self.plugin_loader, self.gallery, workspace, self.show_calculator
+        )
+        view_options = PresentationMode(self, self.header, workspace).action, *self._create_theme_actions()
+        actions.build_menus(self, self.commands, files, banner, workspace, view_options)
+        self.document.changed.connect(self._update_state)
+        self.runner.result_changed.connect(self._update_state)
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._update_state()
         if not self.restoreGeometry(bytes_setting(settings, "geometry")):
-            room = self.screen().availableSize()
-            self.resize(min(room.width(), 1600), min(room.height() - 30, 980))
+            available = self.screen().availableSize()
+            self.resize(min(available.width(), 1600), min(available.height() - 30, 980))
 
     @property
     def workspace(self) -> "Workspace":
-        return self._furnish()
+        return self._build_workspace()
 
     @property
     def has_workspace(self) -> bool:
-        return self._bench is not None
+        return self._workspace is not None
 
     def inputs_in_use(self) -> Inputs:
         """The files that nothing saved from this window, or from a dialog of it, may replace."""
@@ -76,11 +83,7 @@ class MainWindow(QMainWindow):
     def set_theme(self, name: str) -> None:
         self.theme_name = name
         self._settings.setValue("theme", name)
-        self._follow_system()
-
-    def about(self) -> None:
-        text = f"driftlab {version('driftlab')}\nA lab for learning under drift, under the MIT licence."
-        dialogs.ask(self, text, dialogs.Answer.Close)
+        self._apply_theme()
 
     def show_calculator(self) -> None:
         from driftlab.gui.calculator.window import show_calculator
@@ -88,7 +91,7 @@ class MainWindow(QMainWindow):
         self.closing.connect(show_calculator(self).close, Qt.ConnectionType.UniqueConnection)
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        return focus.tab(self, next) or super().focusNextPrevChild(next)
+        return focus.focus_next_widget(self, next) or super().focusNextPrevChild(next)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -97,12 +100,12 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
         event.acceptProposedAction()
-        # Later, since the program that the file was dragged from waits for this to return.
+        # Deferred, since the drag's source application waits for this to return.
         QTimer.singleShot(0, self, lambda: self.file_actions.open(path))
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.gallery.is_shown:
-            self._furnish()
+            self._build_workspace()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.file_actions.may_discard():
@@ -110,37 +113,50 @@ class MainWindow(QMainWindow):
             return
         if self.isVisible():
             self._settings.setValue("geometry", self.saveGeometry())
-            if self._bench:
-                self._bench.remember_layout()
+            if self._workspace:
+                self._workspace.save_layout()
         close_previews(self)
         self.hide()
         self.closing.emit()
         self.crash_recovery.shut_down()
         self.file_actions.results_saver.shut_down()
-        if self._bench:
-            self._bench.shut_down()
+        if self._workspace:
+            self._workspace.shut_down()
         self.runner.shut_down()
 
-    def _furnish(self) -> "Workspace":
-        if self._bench is None:
+    def _build_workspace(self) -> "Workspace":
+        if self._workspace is None:
             from driftlab.gui.app.workspace import Workspace
 
-            self._bench = Workspace(self, self._settings)
-            self._bench.install(self._centre)
-            self.gallery.admit(self._bench.area)
-        return self._bench
+            self._workspace = Workspace(
+                self, self.document, self.runner, self.file_actions, self.header.message, self.commands, self._settings
+            )
+            self._workspace.install(self._centre)
+            self.gallery.cover_workspace(self._workspace.area)
+        return self._workspace
+
+    def _create_theme_actions(self) -> list[QAction]:
+        group = QActionGroup(self)
+        for name in ("system", "light", "dark"):
+            action = QAction(f"{name.capitalize()} theme", group, checkable=True, checked=name == self.theme_name)
+            action.triggered.connect(lambda *_, name=name: self.set_theme(name))
+        return group.actions()
+
+    def _on_plugins_loaded(self) -> None:
+        if self._workspace:
+            self._workspace.experiment.refresh()
+        if self.crash_recovery.isVisible():
+            # A draft that could not be read may have needed the new kinds.
+            self.crash_recovery.find_orphans()
 
     def _apply_theme(self) -> None:
         dark_system = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = self.theme_name == "dark" or (self.theme_name == "system" and dark_system)
         theme.apply(theme.DARK if dark else theme.LIGHT)
+        if self._workspace:
+            self._workspace.refresh()
 
-    def _follow_system(self) -> None:
-        self._apply_theme()
-        if self._bench:
-            self._bench.refresh()
-
-    def _show_state(self) -> None:
+    def _update_state(self) -> None:
         session = self.document.session
         self.setWindowTitle(f"{self.document.name.replace('[*]', '')}[*] – driftlab")
         self.setWindowModified(self.document.modified)
@@ -148,6 +164,6 @@ class MainWindow(QMainWindow):
         self.commands["redo"].setEnabled(bool(self.document.redo_stack))
         for name in ("export-csv", "export-arff"):
             self.commands[name].setEnabled(session.study is None)
-        self.commands["unpin"].setEnabled(bool(self.runner.ghosts))
+        self.commands["unpin"].setEnabled(bool(self.runner.pinned_runs))
         for name in ("export", "copy-figure"):
             self.commands[name].setEnabled(self.runner.result is not None or bool(session.sweep))

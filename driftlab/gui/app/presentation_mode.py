@@ -1,56 +1,56 @@
-"""The window as the back of a room needs it: the whole screen, with nothing but magnified plots and their controls."""
+"""Presentation mode: full screen, with only the magnified plots and their controls."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QApplication, QDockWidget, QGraphicsView
+from PySide6.QtWidgets import QApplication, QDockWidget, QGraphicsView, QMainWindow
 
 from driftlab.gui.common.widgets import MAGNIFICATION, configure
+from driftlab.gui.controls.header import Header
 
 if TYPE_CHECKING:
-    from driftlab.gui.app.main_window import MainWindow
+    from driftlab.gui.app.workspace import Workspace
 
 # The plots are laid out as if the screen were this high.
 _HEIGHT = 620
-_LETTERS = "QLabel, QToolButton#outlined {{ font-size: {:.0f}px; }} QLabel#title {{ font-size: {:.0f}px; }}"
+_FONT_STYLE = "QLabel, QToolButton#outlined {{ font-size: {:.0f}px; }} QLabel#title {{ font-size: {:.0f}px; }}"
 
 
 class PresentationMode(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QMainWindow, header: Header, workspace: Callable[[], "Workspace"]) -> None:
         super().__init__(window)
-        self._window = window
-        self._put_away: list[QDockWidget] = []
+        self._window, self._header, self._workspace = window, header, workspace
+        self._hidden_docks: list[QDockWidget] = []
         self.action = configure(QAction("Presen&t", window), checkable=True)
         self.action.setShortcut("F11")
-        self.action.toggled.connect(self._switch)
+        self.action.toggled.connect(self._on_toggled)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # The layout that is remembered on closing is the one for working.
+        # Leave presentation mode first, so that the normal layout is the one that is saved.
         if event.type() == QEvent.Type.Close:
             self.action.setChecked(False)
         return False
 
-    def _switch(self, on: bool) -> None:
-        window = self._window
+    def _on_toggled(self, on: bool) -> None:
+        window, workspace = self._window, self._workspace()
         factor = max(window.screen().size().height() / _HEIGHT, 1) if on else 1
         window.setProperty(MAGNIFICATION, factor)
-        for part in (window.header, window.workspace.area, window.workspace.steering):
-            part.setStyleSheet(_LETTERS.format(11 * factor + 2, 15 * factor) if on else "")
-        window.header.show_notes(not on)
+        for widget in (self._header, workspace.area, workspace.steering):
+            widget.setStyleSheet(_FONT_STYLE.format(11 * factor + 2, 15 * factor) if on else "")
+        self._header.set_notes_visible(not on)
         if on:
             window.installEventFilter(self)
-            self._put_away = [
-                dock for dock in (window.workspace.experiment, window.workspace.tables) if not dock.isHidden()
-            ]
+            self._hidden_docks = [dock for dock in (workspace.experiment, workspace.tables) if not dock.isHidden()]
         else:
             window.removeEventFilter(self)
-        for dock in self._put_away:
+        for dock in self._hidden_docks:
             dock.setHidden(on)
-        window.workspace.sweep_mode.arrange()
+        workspace.update_docks()
         full = Qt.WindowState.WindowFullScreen
         window.setWindowState(window.windowState() | full if on else window.windowState() & ~full)
-        # A view whose size stays would not notice.
+        # A view whose size did not change would not notice the new magnification.
         for view in window.findChildren(QGraphicsView):
             QApplication.sendEvent(view.viewport(), QResizeEvent(view.viewport().size(), view.viewport().size()))
         window.update()

@@ -1,50 +1,51 @@
-"""All of the window that the start page covers: editors, plots, tables and the toolbar."""
+"""Everything that the start page covers: the editors, plots, tables and toolbar. It is built on first use."""
 
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QApplication, QVBoxLayout
+from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QBoxLayout, QDockWidget, QMainWindow, QToolBar, QToolButton
 
 from driftlab.charts.page import Page
 from driftlab.charts.panels import ALL
 from driftlab.charts.stream_export import Format
-from driftlab.gui.app import actions
-from driftlab.gui.common.widgets import bytes_setting, column
+from driftlab.gui.common import theme
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.widgets import bytes_setting, column, configure
 from driftlab.gui.controls.run_controls import RunControls
 from driftlab.gui.controls.steering import SteeringBar
 from driftlab.gui.diagnosis.dock import DiagnosisDock
+from driftlab.gui.documents.file_actions import FileActions
 from driftlab.gui.editors.experiment import Experiment
 from driftlab.gui.editors.schedule import ScheduleEditor
 from driftlab.gui.export.dialog import ExportDialog
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.export.stream import StreamExport
+from driftlab.gui.models.document import Document
+from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.area import PanelArea
 from driftlab.gui.panels.bound_inspector import BoundInspector
 from driftlab.gui.panels.study import StudyView
 from driftlab.gui.panels.tables import TablesDock
 from driftlab.gui.sweep.mode import SweepMode
-from driftlab.simulation.result import RunData
-from driftlab.sweeps.result import SweepResult
 
-if TYPE_CHECKING:
-    from driftlab.gui.app.main_window import MainWindow
+_TOOLBAR = "gallery", "open", "save", "undo", "redo", "|", "run", "step", "stop", "restart", "|", "export"
+_SINGLE_RUN_COMMANDS = "step", "faster", "slower", "whole-run", "what-changed"
 
 
 class Workspace:
-    experiment: Experiment
-    area: PanelArea
-    study: StudyView
-    tables: TablesDock
-    inspector: BoundInspector
-    steering: SteeringBar
-    sweep_mode: SweepMode
-    what_changed: DiagnosisDock
-    stream_export: StreamExport
-    run_controls: RunControls
-
-    def __init__(self, window: "MainWindow", settings: QSettings) -> None:
-        self._window, self._settings = window, settings
-        document, runner, commands = window.document, window.runner, window.commands
+    def __init__(
+        self,
+        window: QMainWindow,
+        document: Document,
+        runner: Runner,
+        files: FileActions,
+        banner: Banner,
+        commands: dict[str, QAction],
+        settings: QSettings,
+    ) -> None:
+        self._window, self._document, self._runner, self._files = window, document, runner, files
+        self._banner, self._commands, self._settings = banner, commands, settings
+        self._in_sweep = False
+        self._hidden_for_sweep: list[QDockWidget] = []
         self.experiment = Experiment(document)
         self.area = PanelArea(document, runner, self.export)
         self.study = StudyView(document, runner)
@@ -52,81 +53,83 @@ class Workspace:
         self.inspector = BoundInspector(document, runner)
         self.tables.bound_chosen.connect(self.inspector.inspect)
         self.steering = SteeringBar(document, runner, commands["drift-now"], window.centralWidget())
-        self.sweep_mode = SweepMode(window, settings)
-        views = [panel.view for panel in self.area.panels.values()]
-        self.what_changed = DiagnosisDock(document, runner, views, window.file_actions.stem)
-        self.stream_export = StreamExport()
         self.run_controls = RunControls(runner, settings, commands["run"], commands["stop"])
+        self.sweep_mode = SweepMode(document, runner, files, banner, commands, settings)
+        self.sweep_mode.cell_opened.connect(self.area.setFocus)
+        views = [panel.view for panel in self.area.panels.values()]
+        self.what_changed = DiagnosisDock(document, runner, views, files.default_stem)
+        self.stream_export = StreamExport()
+        docks = self.experiment, *self.area.docks.values(), self.tables, self.inspector
+        self.dock_actions = [dock.toggleViewAction() for dock in docks]
 
-    def install(self, centre: QVBoxLayout) -> None:
-        """Move into the window, which has its size by now, and lay out as the last launch left it."""
+    def install(self, centre: QBoxLayout) -> None:
+        """Add the widgets to the window, which must have its size by now, and restore the saved layout."""
         window, sweep_mode = self._window, self.sweep_mode
-        centre.addLayout(column(self.stream_export, sweep_mode.message, sweep_mode.way_back, margins=(2, 0, 6, 0)))
-        for part in (self.area, self.steering, self.study, sweep_mode.page):
-            centre.addWidget(part, stretch=part is not self.steering)
+        centre.addLayout(column(self.stream_export, sweep_mode.message, sweep_mode.cell_banner, margins=(2, 0, 6, 0)))
+        for widget in (self.area, self.steering, self.study, sweep_mode.page):
+            centre.addWidget(widget, stretch=widget is not self.steering)
         window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
-        actions.list_docks(window, [self.experiment, *self.area.docks.values(), self.tables, self.inspector])
-        actions.build_toolbar(window, self.run_controls)
-        sweep_mode.take_controls()
-        window.document.changed.connect(self._show_state)
-        window.runner.result_changed.connect(self._show_state)
-        self.arrange()
+        self._build_toolbar()
+        self._document.changed.connect(self._update_state)
+        self._runner.result_changed.connect(self._update_state)
+        self.reset_layout()
         docks, panels = (bytes_setting(self._settings, key) for key in ("docks", "panels"))
         restored = window.restoreState(docks) and self.area.restoreState(panels)
-        self._show_state()
+        self._update_state()
         if not restored:
-            # Docks can be sized only once what holds them has its own size.
+            # Docks can be sized only once their container has its own size.
             for layout in filter(None, (window.layout(), centre)):
                 layout.activate()
-            self.arrange()
+            self.reset_layout()
         self.area.show_relevant(set(str(self._settings.value("dismissed", "")).split()))
 
-    def arrange(self) -> None:
-        """The layout of a first launch."""
+    def reset_layout(self) -> None:
         window, side = self._window, Qt.DockWidgetArea
         for area, dock in ((side.LeftDockWidgetArea, self.experiment), (side.BottomDockWidgetArea, self.tables)):
             window.addDockWidget(area, dock)
             dock.setFloating(False)
             dock.show()
-        for aside in (self.inspector, self.what_changed):
-            window.addDockWidget(side.RightDockWidgetArea, aside)
-            aside.setFloating(False)
-            aside.hide()
-        roomy = window.height() > 900
-        window.resizeDocks([self.experiment], [360 if roomy else 320], Qt.Orientation.Horizontal)
-        height = 180 if roomy else 128 if window.height() > 600 else 90
+        for optional in (self.inspector, self.what_changed):
+            window.addDockWidget(side.RightDockWidgetArea, optional)
+            optional.setFloating(False)
+            optional.hide()
+        tall = window.height() > 900
+        window.resizeDocks([self.experiment], [360 if tall else 320], Qt.Orientation.Horizontal)
+        height = 180 if tall else 128 if window.height() > 600 else 90
         window.resizeDocks([self.tables], [height], Qt.Orientation.Vertical)
         self.area.arrange()
-        self.sweep_mode.arrange()
+        self.update_docks()
 
-    def shown(self) -> RunData | SweepResult | None:
-        return self.sweep_mode.runner.result if self.sweep_mode.on else self._window.runner.result
+    def update_docks(self) -> None:
+        """In a sweep, hide the docks that are about a single run. Otherwise show those that a sweep hid."""
+        if not self.sweep_mode.active:
+            self._restore_docks()
+            return
+        self._hidden_for_sweep += [
+            dock for dock in (self.tables, self.inspector, self.what_changed) if not dock.isHidden()
+        ]
+        for dock in self._hidden_for_sweep:
+            dock.hide()
 
     def export(self, panel: str = ALL) -> None:
-        if result := self.shown():
-            ExportDialog(
-                self._window, result, panel, self._window.file_actions.stem(), self._window.runner.view_state
-            ).open()
+        if result := self.sweep_mode.active_runner.result:
+            ExportDialog(self._window, result, panel, self._files.default_stem(), self._runner.view_state).open()
 
     def export_stream(self, format: Format) -> None:
-        self.stream_export.start(self._window.document.session, self._window.file_actions.stem(), format)
+        self.stream_export.start(self._document.session, self._files.default_stem(), format)
 
     def copy_figure(self) -> None:
-        if result := self.shown():
-            figure = Figure(result, ALL, Page(), self._window.runner.view_state)
-            QApplication.clipboard().setImage(figure.image())
-            self._window.header.message.show_message("The figure is on the clipboard.", transient=True)
-
-    def change_speed(self, notches: int) -> None:
-        self.run_controls.speed.setValue(self.run_controls.speed.value() + notches)
+        if result := self.sweep_mode.active_runner.result:
+            QApplication.clipboard().setImage(Figure(result, ALL, Page(), self._runner.view_state).image())
+            self._banner.show_message("The figure is on the clipboard.", transient=True)
 
     def refresh(self) -> None:
-        for part in (self.area, self.study, self.tables, self.experiment, self.sweep_mode.page, self.what_changed):
-            part.refresh()
+        for widget in (self.area, self.study, self.tables, self.experiment, self.sweep_mode.page, self.what_changed):
+            widget.refresh()
 
-    def remember_layout(self) -> None:
-        self.sweep_mode.restore_docks()
+    def save_layout(self) -> None:
+        self._restore_docks()
         self._settings.setValue("docks", self._window.saveState())
         self._settings.setValue("panels", self.area.saveState())
         self._settings.setValue("dismissed", " ".join(self.area.update_dismissed()))
@@ -136,13 +139,46 @@ class Workspace:
         self.sweep_mode.runner.shut_down()
         self.what_changed.shut_down()
 
-    def _show_state(self) -> None:
-        window = self._window
-        self.sweep_mode.make_way()
-        self.area.setHidden(window.document.session.study is not None or self.sweep_mode.on)
-        self.study.setVisible(self.area.isHidden() and not self.sweep_mode.on)
-        self.sweep_mode.show_state()
-        window.commands["step-back"].setEnabled(self.area.scrubber.slider.isEnabled())
-        window.commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
-        if window.runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):
-            schedule.show_result(window.runner.result)
+    def _build_toolbar(self) -> None:
+        bar = configure(QToolBar("Toolbar", self._window), objectName="toolbar", movable=False, iconSize=QSize(18, 18))
+        bar.toggleViewAction().setVisible(False)
+        for name in _TOOLBAR:
+            if name == "|":
+                bar.addSeparator()
+                continue
+            bar.addAction(action := configure(self._commands[name], icon=theme.icon(name)))
+            if isinstance(button := bar.widgetForAction(action), QToolButton) and name in ("run", "export"):
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+                button.setObjectName("primary" if name == "run" else "")
+        self._sweep_progress_action = bar.insertWidget(self._commands["export"], self.sweep_mode.progress)
+        self._run_controls_action = bar.insertWidget(self._commands["export"], self.run_controls)
+        self._window.addToolBar(bar)
+        bar.show()
+
+    def _restore_docks(self) -> None:
+        while self._hidden_for_sweep:
+            self._hidden_for_sweep.pop().show()
+
+    def _update_state(self) -> None:
+        commands, in_sweep = self._commands, self.sweep_mode.active
+        is_study, in_cell = self._document.session.study is not None, bool(self._document.parent_sweeps)
+        # Hide one page before showing another: both at once would stretch the window beyond a small screen.
+        if not in_sweep:
+            self.sweep_mode.page.hide()
+        self.area.setHidden(is_study or in_sweep)
+        self.study.setVisible(is_study and not in_sweep)
+        self._sweep_progress_action.setVisible(in_sweep)
+        self._run_controls_action.setVisible(not in_sweep)
+        self.sweep_mode.cell_banner.setVisible(in_cell)
+        if in_sweep != self._in_sweep:
+            self._in_sweep = in_sweep
+            for name in _SINGLE_RUN_COMMANDS:
+                commands[name].setEnabled(not in_sweep)
+            self.update_docks()
+        self.sweep_mode.page.setVisible(in_sweep)
+        commands["back-to-sweep"].setEnabled(in_cell)
+        commands["vary"].setEnabled(not is_study)
+        commands["step-back"].setEnabled(self.area.scrubber.slider.isEnabled())
+        commands["pin"].setEnabled(self.area.scrubber.pin.isEnabled())
+        if self._runner.result and (schedule := self.experiment.findChild(ScheduleEditor)):
+            schedule.show_result(self._runner.result)

@@ -1,45 +1,44 @@
-"""Messages above the plots, in place of dialogs."""
+"""A message bar, used in place of a message box."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from driftlab.gui.common.widgets import button, configure, label, repolish, row
 
-_LONGEST = 900
+_MAX_CHARACTERS = 900
 
 
 class Banner(QFrame):
-    said = Signal(str, str)
+    message_shown = Signal(str, str)
 
-    def __init__(self) -> None:
+    def __init__(self, *extra_buttons: QWidget) -> None:
         super().__init__()
         configure(self, objectName="banner", visible=False)
         self.message = label(wrap=True)
-        self._fading = QTimer(self, singleShot=True, interval=3000)
-        self._fading.timeout.connect(self.hide)
+        self._hide_timer = QTimer(self, singleShot=True, interval=3000)
+        self._hide_timer.timeout.connect(self.hide)
         self._action: Callable[[], object] = self.hide
-        self._offer = QPushButton()
-        self._offer.clicked.connect(lambda: self._action())
-        self.parts = row(self.message, self._offer, button("close", "Dismiss", self.hide), margins=(10, 3, 3, 3))
-        self.parts.setStretch(0, 1)
-        self.setLayout(self.parts)
+        self._action_button = QPushButton()
+        self._action_button.clicked.connect(lambda: self._action())
+        buttons = self._action_button, *extra_buttons, button("close", "Dismiss", self.hide)
+        self.setLayout(row(self.message, *buttons, margins=(10, 3, 3, 3), stretch=self.message))
 
     def show_message(self, text: str, level: str = "info", transient: bool = False) -> None:
-        """Show a message, in the tone "info", "warning" or "error", or hide if there is none."""
-        self.message.setText(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
+        """Show a message at the level "info", "warning" or "error". An empty text hides the banner."""
+        self.message.setText(text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…")
         self.setProperty("level", level)
         repolish(self)
         self.setVisible(bool(text))
-        self._offer.hide()
-        self._fading.stop()
+        self._action_button.hide()
+        self._hide_timer.stop()
         if transient:
-            self._fading.start()
-        self.said.emit(text, level)
+            self._hide_timer.start()
+        self.message_shown.emit(text, level)
 
     def set_action(self, text: str, action: Callable[[], object]) -> None:
-        """Put a button beside the present message."""
+        """Show a button beside the current message."""
         self._action = action
-        self._offer.setText(text.replace("&", "&&"))
-        self._offer.show()
+        self._action_button.setText(text.replace("&", "&&"))
+        self._action_button.show()

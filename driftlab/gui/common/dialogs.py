@@ -1,4 +1,4 @@
-"""The few questions that need a dialog."""
+"""File dialogs and message boxes."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -11,29 +11,29 @@ from driftlab.core.files import Inputs, check_outputs
 
 Answer = QMessageBox.StandardButton
 
-_DATA = "*.csv *.tsv *.txt *.arff *.data *.dat *.labels *.gz *.parquet *.xlsx"
-DATA_FILES = f"Data ({_DATA});;All files (*)"
+_DATA_PATTERNS = "*.csv *.tsv *.txt *.arff *.data *.dat *.labels *.gz *.parquet *.xlsx"
+DATA_FILES = f"Data ({_DATA_PATTERNS});;All files (*)"
 
 
-def ask_open_path(parent: QWidget, folder: Path, kinds: str = "") -> Path | None:
-    kinds = kinds or f"Sessions, figures and data (*.driftlab *.png {_DATA});;All files (*)"
-    path = QFileDialog.getOpenFileName(parent, "Open", str(folder), kinds)[0]
+def ask_open_path(parent: QWidget, folder: Path, filters: str = "") -> Path | None:
+    filters = filters or f"Sessions, figures and data (*.driftlab *.png {_DATA_PATTERNS});;All files (*)"
+    path = QFileDialog.getOpenFileName(parent, "Open", str(folder), filters)[0]
     return Path(path) if path else None
 
 
 def ask_save_path(parent: QWidget, title: str, stem: Path, suffix: str, inputs: Inputs | None = None) -> Path | None:
-    """No input is ever proposed, and choosing one raises ``InputError``. By default they are those of the window."""
+    """Ask where to save. Choosing one of the ``inputs``, by default the window's, raises ``InputError``."""
     inputs = _inputs_of_window(parent) if inputs is None else inputs
     chosen = QFileDialog.getSaveFileName(
-        parent, title, _proposal(stem, suffix, inputs), f"{suffix[1:]} files (*{suffix})"
+        parent, title, _default_name(stem, suffix, inputs), f"{suffix[1:]} files (*{suffix})"
     )[0]
     if not chosen:
         return None
     path = Path(chosen if chosen.lower().endswith(suffix) else chosen + suffix)
     check_outputs([path], inputs)
     # The dialog asked about the name as typed, not about one with the suffix added.
-    is_settled = path == Path(chosen) or not path.exists()
-    return path if is_settled or ask(parent, f"Replace {path.name}?", Answer.Yes | Answer.No) == Answer.Yes else None
+    is_confirmed = path == Path(chosen) or not path.exists()
+    return path if is_confirmed or ask(parent, f"Replace {path.name}?", Answer.Yes | Answer.No) == Answer.Yes else None
 
 
 def _inputs_of_window(widget: QObject | None) -> Inputs:
@@ -42,7 +42,8 @@ def _inputs_of_window(widget: QObject | None) -> Inputs:
     return getattr(widget, "inputs_in_use", dict)()
 
 
-def _proposal(stem: Path, suffix: str, inputs: Inputs) -> str:
+def _default_name(stem: Path, suffix: str, inputs: Inputs) -> str:
+    """A file name to suggest that is none of the inputs."""
     while True:
         with suppress(InputError):
             check_outputs([Path(f"{stem}{suffix}")], inputs)

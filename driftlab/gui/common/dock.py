@@ -13,13 +13,13 @@ class Dock(QDockWidget):
         self.heading = ElidedLabel(name.capitalize())
         self.heading.setParent(bar)
         self.heading.setHidden(heading is not None)
-        lead = (heading, None) if heading else (self.heading,)
+        leading = (heading, None) if heading else (self.heading,)
         close = button("close", f"Hide {name}", self.close)
-        self._bar = row(*lead, *controls, close, spacing=1, margins=(0 if heading else 10, 2, 3, 0))
+        self._bar = row(*leading, *controls, close, spacing=1, margins=(0 if heading else 10, 2, 3, 0))
         bar.setLayout(self._bar)
         self.setTitleBarWidget(bar)
         self.setWidget(content)
 
     def add_control(self, control: QWidget) -> None:
-        """Put one more control right after the heading."""
+        """Insert a control right after the heading."""
         self._bar.insertWidget(1, control)

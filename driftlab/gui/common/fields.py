@@ -1,4 +1,4 @@
-"""A widget for each shape of parameter."""
+"""An input widget for each type of parameter."""
 
 import re
 from collections.abc import Callable
@@ -20,42 +20,40 @@ from driftlab.learners.adapters.options import format_options, parse_options
 Commit = Callable[[Any], None]
 
 
-def create_field(
-    parameter: Parameter, commit: Commit
-) -> "TextField | ChoiceField | FlagField | OptionalFlagField | ProseField":
+def create_field(parameter: Parameter, commit: Commit) -> "Field":
     if parameter.shape == "boolean":
-        return OptionalFlagField(parameter, commit) if parameter.unset else FlagField(commit)
+        return OptionalBoolField(parameter, commit) if parameter.unset else BoolField(commit)
     if parameter.shape == "choice":
         return ChoiceField(parameter, commit)
     if parameter.shape == "prose":
-        return ProseField(commit)
+        return MultilineField(commit)
     return PathField(parameter, commit) if parameter.shape == "path" else TextField(parameter, commit)
 
 
 def finish_editing() -> None:
     """Commit what is being typed. Shortcuts and tool buttons act without taking the focus away."""
     focused = QApplication.focusWidget()
-    if isinstance(focused, TextField | ProseField):
+    if isinstance(focused, TextField | MultilineField):
         focused.editingFinished.emit()
 
 
-def _is_for_the_window(event: QEvent, typing: bool) -> bool:
-    """A field claims undo even with nothing typed, and on X11 it takes three more keys for editing the line."""
-    if not isinstance(event, QKeyEvent):
+def _is_window_shortcut(event: QEvent, typing: bool) -> bool:
+    """Qt's fields override Undo even with nothing typed, and on X11 three more of the window's shortcuts."""
+    if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
         return False
     history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
     return (history and not typing) or QKeySequence(event.keyCombination()).toString() in ("Ctrl+D", "Ctrl+E", "Ctrl+K")
 
 
 class TextField(QLineEdit):
-    """Text and numbers. What is typed goes to the session as it is, so the session's own message explains it."""
+    """A field for text or numbers. It does not validate: the session does, and its message is shown."""
 
     def __init__(self, parameter: Parameter, commit: Commit) -> None:
         super().__init__(placeholderText=parameter.unset)
         self._parameter, self._commit = parameter, commit
         self._value: Any = None
         self.setMinimumWidth(40)
-        self.editingFinished.connect(self._finish)
+        self.editingFinished.connect(self._on_editing_finished)
 
     def show_value(self, value: Any) -> None:
         self._value = value
@@ -71,8 +69,7 @@ class TextField(QLineEdit):
         self.setCursorPosition(len(text) if self._parameter.shape == "path" or self.hasFocus() else 0)
 
     def event(self, event: QEvent) -> bool:
-        shortcut = event.type() == QEvent.Type.ShortcutOverride
-        return False if shortcut and _is_for_the_window(event, self.isModified()) else super().event(event)
+        return False if _is_window_shortcut(event, self.isModified()) else super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -80,7 +77,7 @@ class TextField(QLineEdit):
         else:
             super().keyPressEvent(event)
 
-    def _finish(self) -> None:
+    def _on_editing_finished(self) -> None:
         if self.isModified():
             self.setModified(False)
             self._commit(self._parse(self.text().strip()))
@@ -92,20 +89,20 @@ class TextField(QLineEdit):
         if not text and (self._parameter.unset or self._parameter.default is None):
             return None
         if self._parameter.shape == "integers":
-            return [_whole(word) for part in re.split(r"[\s;]+", text) for word in _split_commas(part)]
+            return [_parse_integer(word) for part in re.split(r"[\s;]+", text) for word in _split_commas(part)]
         if self._parameter.shape == "numbers":
-            # Among numbers that spaces set apart, a comma between digits is a decimal mark, and is refused.
+            # Where spaces separate the numbers, a comma between digits is a decimal mark, which the session rejects.
             return re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text.strip(",;"))
-        return _whole(text) if self._parameter.shape == "integer" else text
+        return _parse_integer(text) if self._parameter.shape == "integer" else text
 
 
 def _split_commas(text: str) -> list[str]:
     text = text.strip(",")
-    return [text] if isinstance(_whole(text), int) else [word for word in text.split(",") if word]
+    return [text] if isinstance(_parse_integer(text), int) else [word for word in text.split(",") if word]
 
 
-def _whole(text: str) -> Any:
-    """Read 50,000 and 5e4 as well as 50000. Anything else is left for the session to refuse."""
+def _parse_integer(text: str) -> Any:
+    """Read 50,000 and 5e4 as well as 50000. Anything else is left for the session to reject."""
     if re.fullmatch(r"\d{1,3}(,\d{3}){1,8}|\d{1,30}", text):
         return int(text.replace(",", ""))
     return float(text) if re.fullmatch(r"\d+(\.\d+)?[eE]\d+", text) else text
@@ -136,7 +133,7 @@ class ChoiceField(ComboBox):
         self.set_options({choice: self.titles.get(choice, choice) for choice in self.choices}, value)
 
 
-class FlagField(QCheckBox):
+class BoolField(QCheckBox):
     def __init__(self, commit: Commit) -> None:
         super().__init__()
         self.clicked.connect(lambda: commit(self.isChecked()))
@@ -145,7 +142,7 @@ class FlagField(QCheckBox):
         self.setChecked(value)
 
 
-class OptionalFlagField(ComboBox):
+class OptionalBoolField(ComboBox):
     def __init__(self, parameter: Parameter, commit: Commit) -> None:
         self._titles = {None: parameter.unset, True: "yes", False: "no"}
         values = {title: value for value, title in self._titles.items()}
@@ -155,28 +152,30 @@ class OptionalFlagField(ComboBox):
         self.set_options({title: title for title in self._titles.values()}, self._titles[value])
 
 
-class ProseField(QPlainTextEdit):
+class MultilineField(QPlainTextEdit):
     editingFinished = Signal()
 
     def __init__(self, commit: Commit) -> None:
         super().__init__(tabChangesFocus=True)
         self.setFixedHeight(130)
         self._commit = commit
-        self.editingFinished.connect(self._finish)
+        self.editingFinished.connect(self._on_editing_finished)
 
     def show_value(self, value: Any) -> None:
         if value != self.toPlainText():
             self.setPlainText(value)
         self.document().setModified(False)
 
-    def _finish(self) -> None:
+    def _on_editing_finished(self) -> None:
         if self.document().isModified():
             self._commit(self.toPlainText())
 
     def event(self, event: QEvent) -> bool:
-        shortcut = event.type() == QEvent.Type.ShortcutOverride
-        return False if shortcut and _is_for_the_window(event, self.document().isModified()) else super().event(event)
+        return False if _is_window_shortcut(event, self.document().isModified()) else super().event(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         self.editingFinished.emit()
+
+
+Field = TextField | ChoiceField | BoolField | OptionalBoolField | MultilineField

@@ -1,4 +1,4 @@
-"""Moving the keyboard's focus in the order in which things are seen, and showing where it is."""
+"""Keyboard focus: a tab order that follows the layout, moving between panels, and the focus ring."""
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QRegion
@@ -8,64 +8,65 @@ from shiboken6 import isValid
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import scroll_to, tooltip
 
-_RING, _RESIZING = 3, 40
+_RING_WIDTH, _RESIZE_STEP = 3, 40
 _BY_KEYBOARD = Qt.WidgetAttribute.WA_KeyboardFocusChange
 
 
-def stops(within: QWidget) -> list[QWidget]:
-    """Where Tab stops. Qt's own order is that of creation, which puts an opened card's fields after everything else."""
-    children = within.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    found = []
-    for child in _as_read([one for one in children if one.isVisible() and one.isEnabled() and not one.isWindow()]):
+def tab_stops(parent: QWidget) -> list[QWidget]:
+    """The tab stops in reading order. Qt's own order, that of creation, puts an opened card's fields last."""
+    children = parent.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    stops = []
+    usable = [child for child in children if child.isVisible() and child.isEnabled() and not child.isWindow()]
+    for child in _reading_order(usable):
         if child.focusPolicy().value & Qt.FocusPolicy.TabFocus.value and child.focusProxy() is None:
-            found.append(child)
-        found += stops(child)
-    return found
+            stops.append(child)
+        stops += tab_stops(child)
+    return stops
 
 
-def tab(window: QWidget, forwards: bool) -> bool:
-    """False if the focus is at no stop."""
-    order, present = stops(window), window.focusWidget()
-    if present is None or present not in order:
+def focus_next_widget(window: QWidget, forwards: bool) -> bool:
+    """Move the focus as Tab does. Returns False if the focus is not on a tab stop."""
+    order, current = tab_stops(window), window.focusWidget()
+    if current is None or current not in order:
         return False
-    order[(order.index(present) + (1 if forwards else -1)) % len(order)].setFocus(Qt.FocusReason.TabFocusReason)
+    order[(order.index(current) + (1 if forwards else -1)) % len(order)].setFocus(Qt.FocusReason.TabFocusReason)
     return True
 
 
-def next_part(window: QMainWindow, by: int) -> None:
-    """Go to the next dock, floating or not, or to the next stretch of controls between docks."""
-    parts: dict[QWidget, list[QWidget]] = {}
+def focus_next_panel(window: QMainWindow, step: int) -> None:
+    """Go to the next dock, floating or not, or to the next group of controls between docks."""
+    panels: dict[QWidget, list[QWidget]] = {}
     for top in (window, *(dock for dock in window.findChildren(QDockWidget) if dock.isFloating())):
-        for stop in stops(top):
-            parts.setdefault(_part_of(stop), []).append(stop)
-    order, focus = list(parts), QApplication.focusWidget()
-    here = order.index(_part_of(focus)) if focus and _part_of(focus) in order else -1 if by > 0 else 0
-    part = order[(here + by) % len(order)]
-    # A dock is entered at what it shows, not at the buttons of its title.
-    bar = part.titleBarWidget() if isinstance(part, QDockWidget) else None
-    stop = next((stop for stop in parts[part] if not (bar and bar.isAncestorOf(stop))), parts[part][0])
+        for stop in tab_stops(top):
+            panels.setdefault(_panel_of(stop), []).append(stop)
+    order, focus = list(panels), QApplication.focusWidget()
+    index = order.index(_panel_of(focus)) if focus and _panel_of(focus) in order else -1 if step > 0 else 0
+    panel = order[(index + step) % len(order)]
+    # Enter a dock at its contents, not at the buttons of its title bar.
+    bar = panel.titleBarWidget() if isinstance(panel, QDockWidget) else None
+    stop = next((stop for stop in panels[panel] if not (bar and bar.isAncestorOf(stop))), panels[panel][0])
     stop.activateWindow()
     stop.setFocus(Qt.FocusReason.ShortcutFocusReason)
     scroll_to(stop)
 
 
-def resize_dock(by: int) -> None:
+def resize_dock(step: int) -> None:
     focus = QApplication.focusWidget()
-    if focus and isinstance(dock := _part_of(focus), QDockWidget):
-        width, height = dock.width() + by * _RESIZING, dock.height() + by * _RESIZING
+    if focus and isinstance(dock := _panel_of(focus), QDockWidget):
+        width, height = dock.width() + step * _RESIZE_STEP, dock.height() + step * _RESIZE_STEP
         if dock.isFloating():
             dock.resize(width, height)
-        elif isinstance(holder := dock.parentWidget(), QMainWindow):
-            holder.resizeDocks([dock], [max(width, 1)], Qt.Orientation.Horizontal)
-            holder.resizeDocks([dock], [max(height, 1)], Qt.Orientation.Vertical)
+        elif isinstance(parent := dock.parentWidget(), QMainWindow):
+            parent.resizeDocks([dock], [max(width, 1)], Qt.Orientation.Horizontal)
+            parent.resizeDocks([dock], [max(height, 1)], Qt.Orientation.Vertical)
 
 
-def explain() -> None:
-    """Show what hovering over the control with the focus would."""
+def show_tooltip() -> None:
+    """Show the tooltip of the control that has the focus."""
     if (focus := QApplication.focusWidget()) is None:
         return
-    holder = focus.parentWidget()
-    text = focus.toolTip() or (holder and holder.toolTip())
+    parent = focus.parentWidget()
+    text = focus.toolTip() or (parent and parent.toolTip())
     if isinstance(focus, QTableView) and (cell := focus.currentIndex()).isValid():
         role = Qt.ItemDataRole.ToolTipRole
         heading = focus.model().headerData(cell.column(), Qt.Orientation.Horizontal, role)
@@ -74,25 +75,25 @@ def explain() -> None:
     QToolTip.showText(focus.mapToGlobal(QPoint(0, min(focus.height(), 30))), text, focus)
 
 
-class Rings(QObject):
-    """A ring marks the control to which the keyboard has moved the focus, in any window or dialog."""
+class FocusRings(QObject):
+    """Draws a ring around the control to which the keyboard has moved the focus, in any window or dialog."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self._ring: _Ring | None = None
+        self._ring: _FocusRing | None = None
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        application.focusChanged.connect(self._follow)
+        application.focusChanged.connect(self._on_focus_changed)
 
-    def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
+    def _on_focus_changed(self, old: QWidget | None, new: QWidget | None) -> None:
         if self._ring is not None and isValid(self._ring):
             self._ring.hide()
             self._ring.deleteLater()
         by_keyboard = new and not new.isWindow() and new.window().testAttribute(_BY_KEYBOARD)
-        self._ring = _Ring(new) if new and by_keyboard and not QApplication.mouseButtons() else None
+        self._ring = _FocusRing(new) if new and by_keyboard and not QApplication.mouseButtons() else None
 
 
-class _Ring(QWidget):
+class _FocusRing(QWidget):
     def __init__(self, control: QWidget) -> None:
         super().__init__(control)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -109,17 +110,19 @@ class _Ring(QWidget):
         colours = theme.current()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            # The inner line sets it off from a control of the accent's own colour.
+            # The inner line separates the ring from a control of the accent's own colour.
             for colour, inset, width in ((colours.surface, 2.5, 1), (colours.accent, 1, 2)):
                 painter.setPen(QPen(QColor(colour), width))
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(inset, inset, -inset, -inset), 3, 3)
 
     def _fit(self, control: QWidget) -> None:
         self.setGeometry(box := control.rect())
-        self.setMask(QRegion(box).subtracted(QRegion(box.adjusted(_RING, _RING, -_RING, -_RING))))
+        self.setMask(
+            QRegion(box).subtracted(QRegion(box.adjusted(_RING_WIDTH, _RING_WIDTH, -_RING_WIDTH, -_RING_WIDTH)))
+        )
 
 
-def _part_of(widget: QWidget) -> QWidget:
+def _panel_of(widget: QWidget) -> QWidget:
     while (parent := widget.parentWidget()) and not isinstance(widget, QDockWidget | QToolBar):
         if isinstance(parent, QMainWindow):
             break
@@ -127,16 +130,16 @@ def _part_of(widget: QWidget) -> QWidget:
     return widget
 
 
-def _as_read(widgets: list[QWidget], in_rows: bool = True, stuck: bool = False) -> list[QWidget]:
-    """Cut into rows, those into columns, and so on."""
-    spans = {one: (one.y(), one.y() + one.height()) if in_rows else (one.x(), one.x() + one.width()) for one in widgets}
+def _reading_order(widgets: list[QWidget], in_rows: bool = True, unsplit: bool = False) -> list[QWidget]:
+    """Sort by recursive XY-cut: split into rows, those into columns, and so on."""
+    spans = {w: (w.y(), w.y() + w.height()) if in_rows else (w.x(), w.x() + w.width()) for w in widgets}
     bands: list[list[QWidget]] = []
     end = 0
     for widget in sorted(widgets, key=spans.__getitem__):
         if not bands or spans[widget][0] >= end:
             bands.append([])
         bands[-1].append(widget)
-        end = max(spans[one][1] for one in bands[-1])
-    if len(widgets) < 2 or (stuck and len(bands) == 1):
+        end = max(spans[other][1] for other in bands[-1])
+    if len(widgets) < 2 or (unsplit and len(bands) == 1):
         return widgets
-    return [widget for band in bands for widget in _as_read(band, not in_rows, len(bands) == 1)]
+    return [widget for band in bands for widget in _reading_order(band, not in_rows, len(bands) == 1)]

@@ -1,4 +1,4 @@
-"""Colours, type and icons."""
+"""Colours, fonts and icons."""
 
 import functools
 from dataclasses import asdict, dataclass
@@ -12,6 +12,7 @@ from driftlab.core.files import RESOURCES
 
 FAMILY = "Inter"
 _ICON_SIZES = 15, 16, 18, 30, 32, 36, 128
+_Role = QPalette.ColorRole
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,11 @@ class Theme:
     error: str
     error_background: str
     learners: tuple[str, ...]
-    """After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness."""
+    """After Okabe and Ito, whose colours stay distinct under the common kinds of colour blindness."""
 
     def learner(self, index: int) -> QColor:
-        rounds, place = divmod(index, len(self.learners))
-        return QColor(self.learners[place]).darker(100 + 45 * (rounds % 3))
+        cycle, position = divmod(index, len(self.learners))
+        return QColor(self.learners[position]).darker(100 + 45 * (cycle % 3))
 
     def layer(self, index: int) -> QColor:
         return QColor(_LAYERS[index % len(_LAYERS)])
@@ -97,20 +98,19 @@ def apply(theme: Theme) -> None:
     sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8")).substitute(colours)
     if application.styleSheet() == sheet:
         return
-    role = QPalette.ColorRole
     palette = QPalette(QColor(theme.surface), QColor(theme.window))
     for colour, roles in (
-        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
-        (theme.surface, (role.Base, role.ToolTipBase)),
-        (theme.raised, (role.AlternateBase,)),
-        (theme.muted, (role.PlaceholderText,)),
-        (theme.button, (role.Highlight, role.Link)),
-        ("white", (role.HighlightedText,)),
+        (theme.text, (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText)),
+        (theme.surface, (_Role.Base, _Role.ToolTipBase)),
+        (theme.raised, (_Role.AlternateBase,)),
+        (theme.muted, (_Role.PlaceholderText,)),
+        (theme.button, (_Role.Highlight, _Role.Link)),
+        ("white", (_Role.HighlightedText,)),
     ):
-        for one in roles:
-            palette.setColor(one, QColor(colour))
-    for one in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor(theme.muted))
+        for role in roles:
+            palette.setColor(role, QColor(colour))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(theme.muted))
     if not application.styleSheet():
         application.setStyle("Fusion")
         application.setFont(font(13))
@@ -119,41 +119,41 @@ def apply(theme: Theme) -> None:
 
 
 def with_alpha(colour: QColor | str, alpha: int) -> QColor:
-    """A copy that lets what lies behind it show."""
+    """A translucent copy of a colour."""
     copy = QColor(colour)
     copy.setAlpha(alpha)
     return copy
 
 
-def blend_with_surface(colour: QColor, share: float, colours: Theme) -> QColor:
-    """So much of a colour, and the rest of the surface. Unlike a faint one, it hides what lies behind it."""
-    ground, parts = QColor(colours.surface), (QColor.red, QColor.green, QColor.blue)
-    return QColor(*(round(share * part(colour) + (1 - share) * part(ground)) for part in parts))
+def blend_with_surface(colour: QColor, fraction: float, colours: Theme) -> QColor:
+    """An opaque mix of ``fraction`` of a colour with the surface colour."""
+    surface, channels = QColor(colours.surface), (QColor.red, QColor.green, QColor.blue)
+    return QColor(*(round(fraction * channel(colour) + (1 - fraction) * channel(surface)) for channel in channels))
 
 
 def font(size: int, bold: bool = False) -> QFont:
     """The bundled typeface, so that a figure is laid out alike on every machine."""
     _install_fonts()
-    typeface = QFont(FAMILY)
-    typeface.setPixelSize(size)
-    typeface.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    typeface.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    return typeface
+    result = QFont(FAMILY)
+    result.setPixelSize(size)
+    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return result
 
 
 @functools.cache
 def icon(name: str) -> QIcon:
     """The icons are a grey that suits both themes. Disabled, they fade, where Qt would lighten them."""
-    drawing, made = QIcon(str(RESOURCES / "icons" / f"{name}.svg")), QIcon()
+    svg, result = QIcon(str(RESOURCES / "icons" / f"{name}.svg")), QIcon()
     # Pixmaps throughout: an SVG icon ignores a disabled pixmap unless it has exactly the size asked for.
     for size in _ICON_SIZES:
-        pixmap = drawing.pixmap(QSize(size, size), 1.0)
-        made.addPixmap(pixmap)
+        pixmap = svg.pixmap(QSize(size, size), 1.0)
+        result.addPixmap(pixmap)
         with QPainter(pixmap) as painter:
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
             painter.fillRect(pixmap.rect(), QColor(0, 0, 0, 90))
-        made.addPixmap(pixmap, QIcon.Mode.Disabled)
-    return made
+        result.addPixmap(pixmap, QIcon.Mode.Disabled)
+    return result
 
 
 @functools.cache

@@ -26,9 +26,9 @@ MAGNIFICATION = "magnification"
 _LAYOUT_LEVELS = 12
 
 _Object = TypeVar("_Object", bound=QObject)
-_Box = TypeVar("_Box", bound=QBoxLayout)
+_Margins = tuple[int, int, int, int]
 LayoutItem = QWidget | QLayout | int | None
-"""Something to lay out; a number is a space, and None is a stretch."""
+"""An item of a ``row`` or ``column``: a number is a fixed space, and None is a stretch."""
 
 
 def configure(target: _Object, **properties: object) -> _Object:
@@ -45,7 +45,7 @@ def bytes_setting(settings: QSettings, key: str) -> QByteArray:
 
 
 def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
-    """A label that never takes its text for markup. ``style`` is a name in the style sheet."""
+    """A plain-text label, which never renders markup. ``style`` is an object name in the style sheet."""
     widget = configure(QLabel(text), objectName=style, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     if wrap:
         widget.setMinimumWidth(40)
@@ -54,7 +54,7 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
 
 
 def message_label(style: str = "error") -> QLabel:
-    """A label for ``set_message``, which takes room only while it has something to say."""
+    """A label for ``set_message``, which is hidden while it has no text."""
     return configure(label(style=style, wrap=True), visible=False)
 
 
@@ -69,14 +69,20 @@ def as_sentence(text: str) -> str:
 
 
 def tooltip(text: str) -> str:
-    """A tooltip that wraps and shows its text as it is."""
+    """Escape text as HTML, so that a tooltip wraps it and shows it literally."""
     return f"<p>{html.escape(text)}</p>"
 
 
-def button(icon: str, name: str, pressed: Callable[[], object] | None = None) -> QToolButton:
+def button(icon: str, name: str, on_click: Callable[[], object] | None = None) -> QToolButton:
     widget = configure(QToolButton(), icon=theme.icon(icon), iconSize=QSize(15, 15), toolTip=name, accessibleName=name)
-    if pressed:
-        widget.clicked.connect(lambda: pressed())
+    if on_click:
+        widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def link_button(text: str, on_click: Callable[[], object], **properties: object) -> QToolButton:
+    widget = configure(QToolButton(), text=text, objectName="link", **properties)
+    widget.clicked.connect(lambda: on_click())
     return widget
 
 
@@ -104,7 +110,7 @@ def delete_widget(widget: QWidget) -> None:
 
 
 def magnification(widget: QWidget) -> float:
-    """How much larger than usual its window wants a plot drawn."""
+    """The factor by which plots in the widget's window are magnified, as in presentation mode."""
     return float(widget.window().property(MAGNIFICATION) or 1)
 
 
@@ -116,7 +122,7 @@ def enclosing_scroll_area(widget: QWidget) -> QScrollArea | None:
 
 
 def finish_layout() -> None:
-    """Each layout that grows asks the one around it to, so it takes a round for every level."""
+    """Process pending layout requests now. Each causes one in the enclosing layout, so every level takes a round."""
     for _ in range(_LAYOUT_LEVELS):
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
@@ -128,31 +134,37 @@ def scroll_to(widget: QWidget) -> None:
         area.ensureWidgetVisible(widget, 0, 8)
 
 
-def row(*parts: LayoutItem, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QHBoxLayout:
-    return _fill(QHBoxLayout(), parts, spacing, margins)
+def row(
+    *items: LayoutItem, spacing: int = 4, margins: _Margins = (0, 0, 0, 0), stretch: LayoutItem = None
+) -> QBoxLayout:
+    """A horizontal layout, in which the item ``stretch`` takes the spare room."""
+    return _fill(QHBoxLayout(), items, spacing, margins, stretch)
 
 
-def column(*parts: LayoutItem, spacing: int = 4, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), parts, spacing, margins)
+def column(
+    *items: LayoutItem, spacing: int = 4, margins: _Margins = (0, 0, 0, 0), stretch: LayoutItem = None
+) -> QBoxLayout:
+    """A vertical layout, in which the item ``stretch`` takes the spare room."""
+    return _fill(QVBoxLayout(), items, spacing, margins, stretch)
 
 
-def _fill(box: _Box, parts: Sequence[LayoutItem], spacing: int, margins: tuple[int, int, int, int]) -> _Box:
+def _fill(box: QBoxLayout, items: Sequence[LayoutItem], spacing: int, margins: _Margins, stretch: object) -> QBoxLayout:
     box.setSpacing(spacing)
     box.setContentsMargins(*margins)
-    for part in parts:
-        if part is None:
+    for item in items:
+        if item is None:
             box.addStretch(1)
-        elif isinstance(part, int):
-            box.addSpacing(part)
-        elif isinstance(part, QWidget):
-            box.addWidget(part)
+        elif isinstance(item, int):
+            box.addSpacing(item)
+        elif isinstance(item, QWidget):
+            box.addWidget(item, int(item is stretch))
         else:
-            box.addLayout(part)
+            box.addLayout(item, int(item is stretch))
     return box
 
 
 class ElidedLabel(QLabel):
-    """Plain text that shortens to fit."""
+    """A line of plain text that ends in an ellipsis if it does not fit."""
 
     def __init__(self, text: str = "", style: str = "heading") -> None:
         super().__init__(text)
@@ -173,16 +185,16 @@ class ElidedLabel(QLabel):
 class ComboBox(QComboBox):
     """A drop-down list of values that does not change when the page is scrolled over it."""
 
-    def __init__(self, name: str, chosen: Callable[[str], object], min_characters: int = 8) -> None:
+    def __init__(self, name: str, on_chosen: Callable[[str], object], min_characters: int = 8) -> None:
         super().__init__()
         configure(self, accessibleName=name, focusPolicy=Qt.FocusPolicy.StrongFocus, maxVisibleItems=30)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(min_characters)
         self._options: dict[str, str] = {}
-        self.activated.connect(lambda index: chosen(self.itemData(index)))
+        self.activated.connect(lambda index: on_chosen(self.itemData(index)))
 
     def set_options(self, options: dict[str, str], value: object) -> None:
-        """Show these titles, by value, with one of them selected."""
+        """Show the options, a mapping from value to title, and select ``value``."""
         if list(options.items()) != list(self._options.items()):
             self._options = options
             self.clear()

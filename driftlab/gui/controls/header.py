@@ -1,73 +1,111 @@
-"""Above the plots: the session's title and notes, and what the user should know about the run."""
+"""The area above the plots: the session's title and notes, messages, and the run's errors and warnings."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
-from driftlab.core.errors import SuggestedFix
+from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.dialogs import DATA_FILES
 from driftlab.gui.common.widgets import as_sentence, column, label, tooltip
-from driftlab.gui.importing.open_preview import apply_remedy
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.session.data_files import DataChanged
+from driftlab.session.data_files import NEW_PATH, DataChanged, all_references, with_located_files, with_moved_files
 
-_LONGEST_NOTES = 600
+_MAX_NOTES_CHARACTERS = 600
 
 
 class Header(QWidget):
     def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__()
         self._document, self._runner = document, runner
-        self._about_run, self._with_notes = ("", ""), True
+        self._notes_visible = True
         self.title, self.notes = label(style="title", wrap=True), label(style="muted", wrap=True)
-        self.message, self.run_message = Banner(), Banner()
+        self.message = Banner()
+        self.run_message = StatusBanner(document, self.message, runner.restart)
         self.setLayout(column(self.title, self.notes, self.message, self.run_message, spacing=2, margins=(2, 5, 6, 6)))
         document.replaced.connect(self.message.hide)
-        document.changed.connect(self._show_session)
-        runner.status_changed.connect(self._show_run)
-        self._show_session()
+        document.changed.connect(self._on_document_changed)
+        runner.status_changed.connect(self._on_status_changed)
+        self._on_document_changed()
 
-    def show_notes(self, shown: bool) -> None:
-        self._with_notes = shown
-        self._show_session()
+    def set_notes_visible(self, visible: bool) -> None:
+        self._notes_visible = visible
+        self._on_document_changed()
 
-    def _show_session(self) -> None:
+    def _on_document_changed(self) -> None:
         session = self._document.session
-        notes = " ".join(session.notes.split()) if self._with_notes else ""
+        notes = " ".join(session.notes.split()) if self._notes_visible else ""
         self.title.setText(session.title)
-        self.notes.setText(notes if len(notes) <= _LONGEST_NOTES else f"{notes[:_LONGEST_NOTES]}…")
-        self.notes.setToolTip(tooltip(session.notes) if len(notes) > _LONGEST_NOTES else "")
-        for part in (self.title, self.notes):
-            part.setVisible(bool(part.text()))
+        self.notes.setText(notes if len(notes) <= _MAX_NOTES_CHARACTERS else f"{notes[:_MAX_NOTES_CHARACTERS]}…")
+        self.notes.setToolTip(tooltip(session.notes) if len(notes) > _MAX_NOTES_CHARACTERS else "")
+        for text_label in (self.title, self.notes):
+            text_label.setVisible(bool(text_label.text()))
 
-    def _show_run(self) -> None:
-        """Each message is said once, so that one that was dismissed stays away."""
-        about = self._describe_run()
-        if about != self._about_run:
-            self._about_run = about
-            self.run_message.show_message(*about)
-            if (error := self._runner.status.error) and error.fix:
-                self.run_message.set_action(error.fix.text, partial(self._apply, error.fix))
-
-    def _apply(self, fix: SuggestedFix) -> None:
-        if apply_remedy(self.window(), self._document, fix):
-            self._runner.restart()
+    def _on_status_changed(self) -> None:
+        self.run_message.show_status(*self._describe_run(), self._runner.status.error)
 
     def _describe_run(self) -> tuple[str, str]:
         error, result = self._runner.status.error, self._runner.result
-        if isinstance(error, DataChanged):
-            return error.question, "warning"
         if error:
             where = " ".join(map(str, error.place))
             return as_sentence(f"{where}: {error.reason}") if where else error.reason, "error"
         if result is None:
             return "", ""
         if reason := self._runner.outdated:
-            return f"These kept results are stale: {reason}. Press Run (F5) to update them.", "warning"
+            return f"These saved results are stale: {reason}. Press Run (F5) to update them.", "warning"
         if self._runner.stale:
             return "The experiment has changed since these curves were drawn. Press Run (F5) to update them.", "info"
         learners = zip(result.session.names, result.learners, strict=True)
         if failures := [f"{name} failed. {trace.failure}" for name, trace in learners if trace.failure]:
             return "\n".join(failures), "error"
         return " ".join(result.warnings), "warning"
+
+
+class StatusBanner(Banner):
+    """The errors and warnings of a run or sweep. An error's suggested fix is a button, which also calls ``rerun``."""
+
+    def __init__(self, document: Document, messages: Banner, rerun: Callable[[], object]) -> None:
+        super().__init__()
+        self._document, self._messages, self._rerun = document, messages, rerun
+        self._status = "", ""
+
+    def show_status(self, text: str, level: str, error: InputError | None) -> None:
+        """Show a status only if it differs from the last, so that one that was dismissed stays hidden."""
+        if (text, level) != self._status:
+            self._status = text, level
+            self.show_with_fix(text, level, error)
+
+    def show_with_fix(self, text: str, level: str, error: InputError | None) -> None:
+        if isinstance(error, DataChanged):
+            text, level = error.question, "warning"
+        self.show_message(text, level)
+        if error and error.fix:
+            self.set_action(error.fix.text, partial(self._on_fix_clicked, error.fix))
+
+    def _on_fix_clicked(self, fix: SuggestedFix) -> None:
+        try:
+            if _apply_fix(self.window(), self._document, fix):
+                self._status = "", ""
+                self.hide()
+                self._rerun()
+        except InputError as error:
+            self._messages.show_message(as_sentence(str(error)), "error")
+
+
+def _apply_fix(window: QWidget, document: Document, fix: SuggestedFix) -> bool:
+    """Returns whether the fix was applied. For a missing file, ask where it is, and look for any others beside it."""
+    if fix.value != NEW_PATH:
+        document.assign(fix.place, fix.value)
+        return True
+    paths = (file.path for file in all_references(document.session) if file.place == fix.place)
+    if (old := next((path for path in paths if not path.exists()), None)) is None:
+        return True
+    folder = next((parent for parent in old.parents if parent.is_dir()), Path())
+    if chosen := QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]:
+        document.apply(
+            with_located_files(with_moved_files(document.session, {old: Path(chosen)}), [Path(chosen).parent])
+        )
+    return bool(chosen)

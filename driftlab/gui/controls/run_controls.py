@@ -9,9 +9,9 @@ from driftlab.gui.common.widgets import ElidedLabel, configure, label, row
 from driftlab.gui.models.runner import Runner
 from driftlab.simulation.live.playback import Status
 
-# The seconds that a whole run takes, from slowest to flat out.
+# The seconds that a whole run takes, from slowest to full speed.
 DURATIONS = 120, 60, 30, 15, 8, 4, 2, 1, None
-_USUAL_SPEED = DURATIONS.index(8)
+_DEFAULT_SPEED = DURATIONS.index(8)
 _PROGRESS_STEPS = 1000
 
 
@@ -19,48 +19,53 @@ class RunControls(QWidget):
     def __init__(self, runner: Runner, settings: QSettings, run: QAction, stop: QAction) -> None:
         super().__init__()
         self._runner, self._settings, self._run, self._stop = runner, settings, run, stop
-        self.speed = configure(
-            QSlider(Qt.Orientation.Horizontal), maximum=len(DURATIONS) - 1, pageStep=1, accessibleName="Speed"
-        )
+        self.speed = configure(QSlider(Qt.Orientation.Horizontal), maximum=len(DURATIONS) - 1, pageStep=1)
+        self.speed.setAccessibleName("Speed")
         self.speed.setFixedWidth(96)
         self.speed.setToolTip("How long a whole run takes. The speed never changes a result.")
-        self._pace = label(style="muted")
-        self._pace.setFixedWidth(74)
+        self._speed_label = label(style="muted")
+        self._speed_label.setFixedWidth(74)
         self.progress = configure(QProgressBar(), maximum=_PROGRESS_STEPS, textVisible=False, accessibleName="Progress")
         self.progress.setFixedWidth(130)
-        self.state = ElidedLabel()
-        self.state.setObjectName("muted")
-        layout = row(label("Speed", "muted"), self.speed, self._pace, self.progress, self.state, spacing=9)
-        layout.setStretchFactor(self.state, 1)
-        self.setLayout(layout)
+        self.state = ElidedLabel(style="muted")
+        self.setLayout(
+            row(label("Speed", "muted"), self.speed, self._speed_label, self.progress, self.state, spacing=9)
+        )
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
 
-        remembered = str(settings.value("speed", _USUAL_SPEED))
-        self.speed.setValue(int(remembered) if remembered.isdecimal() else _USUAL_SPEED)
-        self.speed.valueChanged.connect(self._set_speed)
-        runner.status_changed.connect(self._show_status)
-        self._set_speed()
-        self._show_status()
+        stored = str(settings.value("speed", _DEFAULT_SPEED))
+        self.speed.setValue(int(stored) if stored.isdecimal() else _DEFAULT_SPEED)
+        self.speed.valueChanged.connect(self._on_speed_changed)
+        runner.status_changed.connect(self._on_status_changed)
+        self._on_speed_changed()
+        self._on_status_changed()
 
-    def _set_speed(self) -> None:
+    def change_speed(self, steps: int) -> None:
+        self.speed.setValue(self.speed.value() + steps)
+
+    def _on_speed_changed(self) -> None:
         seconds = DURATIONS[self.speed.value()]
         self._runner.set_duration(seconds)
-        self._pace.setText("flat out" if seconds is None else f"{seconds} s a run")
+        self._speed_label.setText("full speed" if seconds is None else f"{seconds} s a run")
         self._settings.setValue("speed", self.speed.value())
 
-    def _show_status(self) -> None:
-        status, going = self._runner.status, self._runner.running
-        text = "Pause" if going else "Resume" if status.active else "Run"
-        if self._run.text() != text:
-            self._run.setText(text)
-            self._run.setIcon(theme.icon("pause" if going else "run"))
+    def _on_status_changed(self) -> None:
+        status = self._runner.status
+        update_run_action(self._run, self._runner.running, resumable=status.active)
         self._stop.setEnabled(status.active)
         # Never Qt's busy bar, whose animation would take the GIL from a compile many times a second.
         self.progress.setValue(round(_PROGRESS_STEPS * (status.progress or 0)))
-        self.state.setText(_describe(status))
+        self.state.setText(_format_status(status))
 
 
-def _describe(status: Status) -> str:
+def update_run_action(action: QAction, running: bool, resumable: bool) -> None:
+    text = "Pause" if running else "Resume" if resumable else "Run"
+    if action.text() != text:
+        action.setText(text)
+        action.setIcon(theme.icon("pause" if running else "run"))
+
+
+def _format_status(status: Status) -> str:
     result = status.result
     if status.phase == "preparing":
         return f"{status.activity}…"
@@ -72,10 +77,10 @@ def _describe(status: Status) -> str:
     position = f"{result.examples:,} of {result.length:,}"
     if status.phase != "running":
         return f"{status.phase.capitalize()} at {position}"
-    return position if status.seconds_left is None else f"{position}, {duration(status.seconds_left)} left"
+    return position if status.seconds_left is None else f"{position}, {format_duration(status.seconds_left)} left"
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     if seconds < 100:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

@@ -1,19 +1,19 @@
-"""Under the plots: going to any step of the run, and pinning it."""
+"""The time slider under the plots, and the buttons that pin a run."""
 
 from PySide6.QtCore import QLineF, QPointF, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QSpinBox, QStatusBar, QToolButton, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QSpinBox, QStatusBar, QWidget
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import configure, label, row, tooltip
+from driftlab.gui.common.widgets import configure, label, link_button, row, tooltip
 from driftlab.gui.models.runner import Runner
 from driftlab.simulation.live.playback import step_length
 
-_RADIUS, _MOST_MARKS = 6, 100
+_RADIUS, _MAX_MARKS = 6, 100
 
 
-class _Track(QSlider):
-    """A slider that goes where it is clicked, and shows how far the run has come and where its stream changes."""
+class _TimeSlider(QSlider):
+    """A slider that jumps to a click, and marks the furthest step reached and the stream's change points."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -36,22 +36,19 @@ class _Track(QSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, middle = theme.current(), self.height() / 2
-        lively = QColor(colours.accent if self.isEnabled() else colours.border)
-        faint = theme.with_alpha(lively, 70)
+        accent = QColor(colours.accent if self.isEnabled() else colours.border)
+        pale = theme.with_alpha(accent, 70)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for end, colour in (
-                (self.maximum(), QColor(colours.border)),
-                (self.reached, faint),
-                (self.value(), lively),
-            ):
+            bars = (self.maximum(), QColor(colours.border)), (self.reached, pale), (self.value(), accent)
+            for end, colour in bars:
                 painter.setPen(QPen(colour, 4, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(QLineF(self._x(0), middle, self._x(end), middle))
             painter.setPen(QPen(QColor(colours.muted), 1))
             for x in map(self._x, self.marks):
                 painter.drawLine(QLineF(x, middle - 5, x, middle + 5))
             painter.setPen(QPen(QColor(colours.text if self.hasFocus() else colours.window), 1.5))
-            painter.setBrush(lively)
+            painter.setBrush(accent)
             painter.drawEllipse(QPointF(self._x(self.value()), middle), _RADIUS, _RADIUS)
 
     def _x(self, step: int) -> float:
@@ -62,8 +59,10 @@ class Scrubber(QStatusBar):
     def __init__(self, runner: Runner) -> None:
         super().__init__(sizeGripEnabled=False)
         self._runner = runner
-        self._asked: int | None = None
-        self.slider = configure(_Track(), accessibleName="Time", toolTip="Drag to see any moment of the run (F9, F10)")
+        self._requested_step: int | None = None
+        self.slider = configure(
+            _TimeSlider(), accessibleName="Time", toolTip="Drag to see any moment of the run (F9, F10)"
+        )
         self.step = configure(
             QSpinBox(),
             accessibleName="Step shown",
@@ -72,39 +71,38 @@ class Scrubber(QStatusBar):
             alignment=Qt.AlignmentFlag.AlignRight,
             buttonSymbols=QAbstractSpinBox.ButtonSymbols.NoButtons,
         )
-        self.pin = _link("Pin", "Keep these curves as ghosts behind those of the next run (Ctrl+G)")
-        self.unpin = _link("Clear pins", "Remove the ghost curves (Ctrl+Shift+G)")
-        self.pin.clicked.connect(runner.pin)
-        self.unpin.clicked.connect(runner.unpin)
-        holder = QWidget()
-        holder.setLayout(row(label("Time", "muted"), self.slider, self.step, self.unpin, self.pin, spacing=6))
-        self.addPermanentWidget(holder, 1)
+        self.pin = link_button("Pin", runner.pin)
+        self.pin.setToolTip(tooltip("Keep these curves as ghosts behind those of the next run (Ctrl+G)"))
+        self.unpin = link_button("Clear pins", runner.unpin, toolTip=tooltip("Remove the ghost curves (Ctrl+Shift+G)"))
+        container = QWidget()
+        container.setLayout(row(label("Time", "muted"), self.slider, self.step, self.unpin, self.pin, spacing=6))
+        self.addPermanentWidget(container, 1)
         for control in (self.slider, self.step):
             control.valueChanged.connect(self._seek)
-        runner.result_changed.connect(self._show_run)
-        runner.status_changed.connect(self._show_run)
-        self._show_run()
+        runner.result_changed.connect(self._update_controls)
+        runner.status_changed.connect(self._update_controls)
+        self._update_controls()
 
     def step_back(self) -> None:
         stride = self.slider.singleStep()
         self.slider.setValue((self.slider.value() - 1) // stride * stride)
 
     def _seek(self, step: int) -> None:
-        self._asked = step
+        self._requested_step = step
         self._runner.seek(step)
 
-    def _show_run(self) -> None:
+    def _update_controls(self) -> None:
         runner = self._runner
         result, latest = runner.result, runner.status.latest
         usable = result is not None and not result.session.study
         self.pin.setEnabled(usable and not runner.running and not runner.pinned)
-        self.unpin.setVisible(bool(runner.ghosts))
+        self.unpin.setVisible(bool(runner.pinned_runs))
         length, position = (result.length, result.examples) if result else (1, 0)
         # Until a replay arrives, the handle stays where it was put.
-        if position == self._asked or not runner.seeking:
-            self._asked = None
+        if position == self._requested_step or not runner.seeking:
+            self._requested_step = None
         self.slider.reached = latest.examples if latest else 0
-        self.slider.marks = result.facts.change_steps(_MOST_MARKS).tolist() if result else []
+        self.slider.marks = result.facts.change_steps(_MAX_MARKS).tolist() if result else []
         for control in (self.slider, self.step):
             with QSignalBlocker(control):
                 control.setEnabled(usable and not runner.stale)
@@ -112,10 +110,6 @@ class Scrubber(QStatusBar):
                     control.setMaximum(length)
                     control.setSingleStep(step_length(length))
                 if not (runner.running and self.step.hasFocus() and control is self.step):
-                    control.setValue(position if self._asked is None else self._asked)
+                    control.setValue(position if self._requested_step is None else self._requested_step)
         self.slider.setPageStep(max(length // 10, 1))
         self.slider.update()
-
-
-def _link(text: str, explanation: str) -> QToolButton:
-    return configure(QToolButton(), text=text, toolTip=tooltip(explanation), objectName="link")

@@ -1,10 +1,9 @@
 """New, open, save and recent files."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QWidget
 
 from driftlab.core.component import UnknownKind
@@ -14,7 +13,6 @@ from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.dialogs import Answer
 from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.documents.results_saver import ResultsSaver
-from driftlab.gui.importing.open_preview import close_previews, preview
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.results.store import results_path, session_path_for
@@ -23,21 +21,26 @@ from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.streams.file import File
 
-_MOST_RECENT = 10
+_MAX_RECENT = 10
 
 
-class FileActions:
-    """A file is read before anything is given up for it, so one that cannot be read costs nothing."""
+class FileActions(QObject):
+    """A file is read before the open document is closed, so a file that cannot be read loses no work."""
+
+    about_to_open = Signal()
+    preview_requested = Signal(object, object)
+    """A data file's stream should be previewed. The second argument is to be called with the corrected stream."""
+    plugin_requested = Signal(object)
+    """The user wants to load a plug-in. The argument is to be called once it is loaded."""
 
     def __init__(
         self, window: QWidget, document: Document, runner: Runner, banner: Banner, settings: QSettings
     ) -> None:
+        super().__init__(window)
         self._window, self._document, self._runner = window, document, runner
         self._banner, self._settings = banner, settings
-        self._told_of_settings = False
+        self._warned_about_settings = False
         self.results_saver = ResultsSaver(document, runner, banner, settings)
-        self.find_plugin: Callable[[Callable[[], object]], None] | None = None
-        """Asks for a plug-in, and calls back once it is loaded."""
 
     def new(self, study: str | None = None) -> None:
         if self.may_discard():
@@ -47,24 +50,24 @@ class FileActions:
         self.open(examples.examples()[name], example=True)
 
     def choose_and_open(self) -> None:
-        if path := dialogs.ask_open_path(self._window, self.stem().parent):
+        if path := dialogs.ask_open_path(self._window, self.default_stem().parent):
             self.open(path)
 
     def choose_data(self) -> None:
-        if path := dialogs.ask_open_path(self._window, self.stem().parent, dialogs.DATA_FILES):
+        if path := dialogs.ask_open_path(self._window, self.default_stem().parent, dialogs.DATA_FILES):
             self.open(path)
 
     def open(self, path: Path, example: bool = False) -> bool:
         """Open and run a session or an exported PNG, or preview a data file. Only a session is ever saved back to."""
         path = session_path_for(path.absolute())
-        close_previews(self._window)
+        self.about_to_open.emit()
         try:
             kind = storage.kind_of(path)
             session = examples.for_data(path) if kind == "data" else storage.load(path)
         except InputError as error:
             self._banner.show_message(f"Could not open the file. {error}", "error")
-            if isinstance(error, UnknownKind) and (find := self.find_plugin):
-                self._banner.set_action("Load plug-in…", lambda: find(lambda: self.open(path)))
+            if isinstance(error, UnknownKind):
+                self._banner.set_action("Load plug-in…", lambda: self.plugin_requested.emit(lambda: self.open(path)))
             return False
         if kind == "data" and isinstance(session.stream, File):
             self._preview(session, session.stream)
@@ -74,8 +77,8 @@ class FileActions:
         self._document.start(session, path if kind == "session" and not example else None, example)
         self._document.source = None if self._document.path else path
         if not example:
-            self._remember(path)
-        self.results_saver.show_or_run()
+            self._add_recent(path)
+        self.results_saver.load_or_run()
         return True
 
     def save(self) -> bool:
@@ -85,80 +88,83 @@ class FileActions:
         finish_editing()
         inputs = {path: what for path, what in self.inputs().items() if path != self._document.path}
         try:
-            path = dialogs.ask_save_path(self._window, "Save the session", self.stem(), storage.SUFFIX, inputs)
+            path = dialogs.ask_save_path(self._window, "Save the session", self.default_stem(), storage.SUFFIX, inputs)
         except InputError as error:
-            return self._refuse(error)
+            return self._show_save_error(error)
         return path is not None and self._write(path)
 
     def inputs(self) -> dict[Path, str]:
-        """All that the open experiment and the runs on show were read from."""
-        document, shown = self._document, filter(None, (self._runner.result, *self._runner.ghosts))
-        files = dict.fromkeys(map(results_path, document.paths), "the session's kept results")
+        """Every file that the document and the runs shown were read from, each with a description."""
+        document, shown = self._document, filter(None, (self._runner.result, *self._runner.pinned_runs))
+        files = dict.fromkeys(map(results_path, document.paths), "the session's saved results")
         files |= dict.fromkeys(filter(None, (*document.paths, document.source)), "the session that is open")
-        return files | input_files(document.session, *document.behind, *(result.session for result in shown))
+        return files | input_files(document.session, *document.parent_sweeps, *(result.session for result in shown))
 
     def may_discard(self) -> bool:
-        while self._document.unsaved_behind:
-            if not self.may_leave():
+        """Ask about unsaved changes to the open session and its parent sweeps. Returns whether to go on."""
+        while self._document.unsaved_sweep:
+            if not self.may_close_current():
                 return False
-            self._document.leave()
-        return self.may_leave()
+            self._document.return_to_sweep()
+        return self.may_close_current()
 
-    def may_leave(self) -> bool:
-        """Results that are being written are waited for, so that a failure is seen while they can still be saved."""
+    def may_close_current(self) -> bool:
+        """Ask about unsaved changes. Also wait for results being saved, so that a failure is seen in time."""
         finish_editing()
         if not self._document.modified:
-            return self.results_saver.settle()
+            return self.results_saver.wait_until_saved()
         question = f"Save the changes to “{self._document.name}”?"
         answer = dialogs.ask(self._window, question, Answer.Save | Answer.Discard | Answer.Cancel)
-        return (self.save() if answer == Answer.Save else answer == Answer.Discard) and self.results_saver.settle()
+        return (
+            self.save() if answer == Answer.Save else answer == Answer.Discard
+        ) and self.results_saver.wait_until_saved()
 
     def recent(self) -> list[Path]:
         stored = self._settings.value("recent", [])
         return [Path(str(path)) for path in (stored if isinstance(stored, list) else [stored]) if path]
 
-    def stem(self) -> Path:
-        """Where to suggest saving, less the extension."""
+    def default_stem(self) -> Path:
+        """The path to suggest for saving, without its extension."""
         if self._document.path:
             return self._document.path.with_suffix("")
         name = "-".join(re.findall(r"\w+", self._document.name.lower()))[:60] or "untitled"
         return next((path.parent for path in self.recent()), Path.cwd()) / name
 
-    def _preview(self, plain: Session, stream: File) -> None:
+    def _preview(self, uncorrected: Session, stream: File) -> None:
         def start(corrected: File) -> None:
             if not self.may_discard():
-                self._preview(plain, corrected)
+                self._preview(uncorrected, corrected)
                 return
             # Corrections are an edit, so that closing the window asks about them.
-            self._document.start(plain)
+            self._document.start(uncorrected)
             self._document.assign(("stream",), corrected.model_dump(mode="json"))
-            self._remember(corrected.path or Path())
+            self._add_recent(corrected.path or Path())
             self._runner.restart()
 
-        preview(self._window, stream, "Open", start)
+        self.preview_requested.emit(stream, start)
 
     def _write(self, path: Path) -> bool:
         finish_editing()
         try:
             self._document.save(path)
         except InputError as error:
-            return self._refuse(error)
+            return self._show_save_error(error)
         self._banner.hide()
-        self._remember(path)
-        self.results_saver.keep()
+        self._add_recent(path)
+        self.results_saver.save()
         return True
 
-    def _refuse(self, error: InputError) -> bool:
+    def _show_save_error(self, error: InputError) -> bool:
         self._banner.show_message(f"The session was not saved: {error}.", "error")
         return False
 
-    def _remember(self, path: Path) -> None:
+    def _add_recent(self, path: Path) -> None:
         # Another instance may have added to the list.
         self._settings.sync()
         paths = dict.fromkeys([path, *self.recent()])
-        self._settings.setValue("recent", [str(path) for path in paths][:_MOST_RECENT])
+        self._settings.setValue("recent", [str(path) for path in paths][:_MAX_RECENT])
         self._settings.sync()
-        if self._settings.status() == QSettings.Status.AccessError and not self._told_of_settings:
-            self._told_of_settings = True
-            loss = "Recent files and settings will be forgotten"
-            self._banner.show_message(f"{loss}: {self._settings.fileName()} cannot be written.", "warning")
+        if self._settings.status() == QSettings.Status.AccessError and not self._warned_about_settings:
+            self._warned_about_settings = True
+            consequence = "Recent files and settings will be forgotten"
+            self._banner.show_message(f"{consequence}: {self._settings.fileName()} cannot be written.", "warning")

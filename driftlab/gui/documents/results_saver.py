@@ -1,4 +1,4 @@
-"""Keeping a finished run beside its session, and showing it again. Both happen in a worker thread."""
+"""Saving a finished run beside its session file, and loading it again, in the background."""
 
 from functools import partial
 from pathlib import Path
@@ -23,34 +23,34 @@ class ResultsSaver(QObject):
     def __init__(self, document: Document, runner: Runner, banner: Banner, settings: QSettings) -> None:
         super().__init__(document)
         self._document, self._runner, self._banner = document, runner, banner
-        self.option = QAction("&Keep results when saving", self, checkable=True)
-        self.option.setChecked(str(settings.value(_SETTING)) == "true")
-        self.option.toggled.connect(lambda on: settings.setValue(_SETTING, "true" if on else "false"))
-        self._awaited: Session | None = None
-        """A session that was saved while it ran."""
+        self.enabled_action = QAction("&Keep results when saving", self, checkable=True)
+        self.enabled_action.setChecked(str(settings.value(_SETTING)) == "true")
+        self.enabled_action.toggled.connect(lambda on: settings.setValue(_SETTING, "true" if on else "false"))
+        self._save_when_finished: Session | None = None
+        """A session that was saved while it was still running."""
         self._loading, self._saving = TaskRunner(self, "load-results"), TaskRunner(self, "save-results")
         self._save_failed = False
-        document.replaced.connect(self._forget)
+        document.replaced.connect(self._on_document_replaced)
         runner.about_to_start.connect(self._loading.abandon)
-        runner.status_changed.connect(self._keep_awaited)
+        runner.status_changed.connect(self._on_status_changed)
 
     @property
     def busy(self) -> bool:
         return self._loading.busy or self._saving.busy
 
-    def show_or_run(self) -> None:
-        """For a session that has just been opened."""
+    def load_or_run(self) -> None:
+        """Load the saved results of the session that was just opened, or else run it."""
         session, path = self._document.session, self._document.path
         if path and not session.sweep and store.has_results(path):
             self._loading.start(lambda _: store.load_results(session, path), self._on_loaded, self._on_load_error)
         else:
             self._runner.restart()
 
-    def keep(self) -> None:
-        """For a session that has just been saved."""
+    def save(self) -> None:
+        """Save the results of the session that was just saved, if the user has switched that on."""
         session, path, result = self._document.session, self._document.path, self._runner.latest
-        self._awaited = None
-        if not self.option.isChecked() or path is None or self._loading.busy:
+        self._save_when_finished = None
+        if not self.enabled_action.isChecked() or path is None or self._loading.busy:
             return
         if session.sweep:
             self._banner.show_message("Saved. A sweep keeps its cells in the folder under Sweep › Where sweeps run.")
@@ -58,15 +58,13 @@ class ResultsSaver(QObject):
             save = partial(store.save_results, result.with_session(session), path)
             self._saving.start(lambda _: save(), lambda _: self._on_saved(path), partial(self._on_save_error, path))
         elif self._runner.status.active:
-            self._awaited = session
-            self._banner.show_message("Saved. The results will be kept if the run gets to its end.")
+            self._save_when_finished = session
+            self._banner.show_message("Saved. The results will be saved if the run finishes.")
         else:
-            self._banner.show_message(
-                "Saved without results, since there is no finished run of this experiment.", "warning"
-            )
+            self._banner.show_message("Saved without results, since this experiment has no finished run.", "warning")
 
-    def settle(self) -> bool:
-        """Wait for what is being written, and say whether it all was."""
+    def wait_until_saved(self) -> bool:
+        """Block until the results being saved are written. Returns whether that succeeded."""
         self._save_failed = False
         self._saving.wait()
         return not self._save_failed
@@ -75,14 +73,14 @@ class ResultsSaver(QObject):
         self._loading.shut_down()
         self._saving.shut_down()
 
-    def _forget(self) -> None:
-        self._awaited = None
+    def _on_document_replaced(self) -> None:
+        self._save_when_finished = None
         self._loading.abandon()
 
-    def _keep_awaited(self) -> None:
-        awaited, result = self._awaited, self._runner.latest
-        if awaited and result and result.examples == result.length and same_results(awaited, self._document.session):
-            self.keep()
+    def _on_status_changed(self) -> None:
+        waiting, result = self._save_when_finished, self._runner.latest
+        if waiting and result and result.examples == result.length and same_results(waiting, self._document.session):
+            self.save()
 
     def _on_saved(self, path: Path) -> None:
         if path == self._document.path:
@@ -90,15 +88,14 @@ class ResultsSaver(QObject):
 
     def _on_save_error(self, path: Path, error: Exception) -> None:
         self._save_failed = True
-        self._banner.show_message(
-            f"{path.name} was saved, but its results were not kept: {error_message(error)}.", "error"
-        )
+        text = f"{path.name} was saved, but its results were not: {error_message(error)}."
+        self._banner.show_message(text, "error")
 
     def _on_loaded(self, saved: SavedResults) -> None:
         always_stale = saved.changed_files or saved.result.outdated()
         self._runner.restore(saved.result, saved.staleness if always_stale else "")
 
     def _on_load_error(self, error: Exception) -> None:
-        text = f"The kept results cannot be shown, so the session is run again. {error_message(error)}."
+        text = f"The saved results cannot be shown, so the session is run again. {error_message(error)}."
         self._banner.show_message(text, "warning")
         self._runner.restart()

@@ -39,6 +39,10 @@ class Experiment(Dock):
         for key, editor in self._editors.items():
             editor.show_value(raw[key])
 
+    def vary_parameter(self) -> None:
+        self.show()
+        self.sweep.offer()
+
     def _build(self) -> None:
         """Start afresh, with every card closed and no message left from another experiment."""
         document = self._document

@@ -98,7 +98,7 @@ class Form(QWidget):
                 part = part[key]
             editor.show_value(part)
         if self._of_stream:
-            unused = self._document.part(self._place).unused_parameters()
+            unused = self._document.value_at(self._place).unused_parameters()
             for name, (caption, entry) in self._rows.items():
                 entry.set_visible(caption, name not in unused)
 
@@ -156,7 +156,7 @@ class ComponentEditor(QWidget):
         self.picker.set_options({name: kind.title or name for name, kind in kinds.items()}, value["kind"])
         self._problem.hide()
         # By class, since a plug-in that is loaded again has new ones under the old names.
-        declared = type(self._document.part(self._place))
+        declared = type(self._document.value_at(self._place))
         if self._form is None or declared is not self._declared:
             self._kind, self._declared = value["kind"], declared
             if self._form:

@@ -65,7 +65,7 @@ class ScheduleEditor(QWidget):
                 line += 1
 
     def show_value(self, value: Any) -> None:
-        stream = self._document.part(self._place)
+        stream = self._document.value_at(self._place)
         unused = stream.drift.unused_parameters() | stream.unused_parameters()
         for name, (caption, entry) in self._fields.items():
             entry.show_value(value[name])
@@ -84,9 +84,9 @@ class ScheduleEditor(QWidget):
 
     def _show_timeline(self) -> None:
         session = self._document.session
-        stream, length = self._document.part(self._place), session.run.length
+        stream, length = self._document.value_at(self._place), session.run.length
         if len(self._place) > 1:
-            length = self._document.part(self._place[:-1]).source_length
+            length = self._document.value_at(self._place[:-1]).source_length
         elif self._measured and self._measured[0] == _extent(session):
             length = self._measured[1]
         for part in (self.view, self._add, self._remove):

@@ -13,7 +13,7 @@ from driftlab.session.examples import ExampleInfo
 
 THUMBNAIL_SIZE = 560, 238
 _MARGIN, _RADIUS = 12, 9
-_TITLE_LINE, _NOTES_LINE, _LINES = 19, 17, 4
+_TITLE_LINE_HEIGHT, _NOTES_LINE_HEIGHT, _MAX_LINES = 19, 17, 4
 
 
 def thumbnail_path(name: str, dark: bool) -> Path:
@@ -28,62 +28,66 @@ class Card(QAbstractButton):
         self.setToolTip(tooltip(synopsis.notes) + tooltip(f"{synopsis.name}: {', '.join(synopsis.kinds)}"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self._picture: tuple[object, QPixmap] = None, QPixmap()
+        self._cached: tuple[object, QPixmap] = None, QPixmap()
 
     def heightForWidth(self, width: int) -> int:
-        return round(self._picture_box(width).bottom()) + 10 + 2 * _TITLE_LINE + 2 * _NOTES_LINE + _MARGIN
+        return (
+            round(self._thumbnail_rect(width).bottom()) + 10 + 2 * _TITLE_LINE_HEIGHT + 2 * _NOTES_LINE_HEIGHT + _MARGIN
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, lit = theme.current(), self.hasFocus() or self.underMouse()
+        colours, highlighted = theme.current(), self.hasFocus() or self.underMouse()
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-            edge = 2 if self.hasFocus() else 1
-            painter.setPen(QPen(QColor(colours.accent if lit else colours.border), edge))
+            border = 2 if self.hasFocus() else 1
+            painter.setPen(QPen(QColor(colours.accent if highlighted else colours.border), border))
             painter.setBrush(QColor(colours.surface))
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(*[edge / 2] * 2, *[-edge / 2] * 2), _RADIUS, _RADIUS)
-            box = self._picture_box(self.width())
+            painter.drawRoundedRect(
+                QRectF(self.rect()).adjusted(*[border / 2] * 2, *[-border / 2] * 2), _RADIUS, _RADIUS
+            )
+            box = self._thumbnail_rect(self.width())
             if (picture := self._thumbnail(box, colours is theme.DARK)).isNull():
                 _paint_placeholder(painter, box, colours)
             else:
                 painter.drawPixmap(box.topLeft(), picture)
-            self._paint_words(painter, box, colours)
+            self._paint_text(painter, box, colours)
             if self.synopsis.form:
                 _paint_badge(painter, box, self.synopsis.form, colours)
 
-    def _picture_box(self, width: int) -> QRectF:
-        across = width - 2 * _MARGIN
-        return QRectF(_MARGIN, _MARGIN, across, round(across * THUMBNAIL_SIZE[1] / THUMBNAIL_SIZE[0]))
+    def _thumbnail_rect(self, width: int) -> QRectF:
+        inner_width = width - 2 * _MARGIN
+        return QRectF(_MARGIN, _MARGIN, inner_width, round(inner_width * THUMBNAIL_SIZE[1] / THUMBNAIL_SIZE[0]))
 
     def _thumbnail(self, box: QRectF, dark: bool) -> QPixmap:
-        """Read when it is first painted, so that cards out of sight cost nothing."""
+        """Load the thumbnail at the first paint, so that cards out of sight cost nothing."""
         size = (box.size() * self.devicePixelRatioF()).toSize()
-        if self._picture[0] != (size, dark):
+        if self._cached[0] != (size, dark):
             picture = QPixmap(str(thumbnail_path(self.synopsis.name, dark)))
             if not picture.isNull():
                 smoothly = Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
                 picture = picture.scaled(size, *smoothly)
                 picture.setDevicePixelRatio(self.devicePixelRatioF())
-            self._picture = (size, dark), picture
-        return self._picture[1]
+            self._cached = (size, dark), picture
+        return self._cached[1]
 
-    def _paint_words(self, painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
-        top, left = box.bottom() + 10, _LINES
-        for text, font, colour, height, most in (
-            (self.synopsis.title, theme.font(14, bold=True), colours.text, _TITLE_LINE, 2),
-            (self.synopsis.notes, theme.font(12), colours.muted, _NOTES_LINE, _LINES),
+    def _paint_text(self, painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
+        top, lines_left = box.bottom() + 10, _MAX_LINES
+        for text, font, colour, height, max_lines in (
+            (self.synopsis.title, theme.font(14, bold=True), colours.text, _TITLE_LINE_HEIGHT, 2),
+            (self.synopsis.notes, theme.font(12), colours.muted, _NOTES_LINE_HEIGHT, _MAX_LINES),
         ):
             painter.setFont(font)
             painter.setPen(QColor(colour))
-            for line in _wrapped(text, font, int(box.width()), min(most, left)):
+            for line in _wrap_text(text, font, int(box.width()), min(max_lines, lines_left)):
                 painter.drawText(QRectF(box.left(), top, box.width() + 4, height), line)
-                top, left = top + height, left - 1
+                top, lines_left = top + height, lines_left - 1
             top += 3
 
 
-def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
-    """At most so many lines, the last of them cut short if need be."""
+def _wrap_text(text: str, font: QFont, width: int, max_lines: int) -> list[str]:
+    """Wrap text into at most ``max_lines`` lines, and elide the last if need be."""
     metrics, words, lines = QFontMetricsF(font), text.split(), list[str]()
-    while words and len(lines) < most - 1:
+    while words and len(lines) < max_lines - 1:
         count = 1
         while count < len(words) and metrics.horizontalAdvance(" ".join(words[: count + 1])) < width - 1:
             count += 1
@@ -105,7 +109,7 @@ def _paint_badge(painter: QPainter, box: QRectF, text: str, colours: theme.Theme
 
 
 def _paint_placeholder(painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
-    """An emblem, small and grey, so that nobody takes it for a result."""
+    """Stand in for a missing thumbnail, with an icon so small and grey that nobody takes it for a result."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colours.hover))
     painter.drawRoundedRect(box, 6, 6)

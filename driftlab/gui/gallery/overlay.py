@@ -1,4 +1,4 @@
-"""Drawing the start page over the window, and taking it away."""
+"""Showing the start page over the window, and hiding it."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QToolBar, QVBoxLayout, QWidget
@@ -10,49 +10,49 @@ from driftlab.gui.gallery.page import Gallery
 
 
 class GalleryOverlay(QObject):
-    """The page lies over all but the menus, so the docks keep their layout, and a run goes on behind it."""
+    """The page covers all but the menu bar, so the docks keep their layout and a run continues behind it."""
 
     dismissed = Signal()
 
-    def __init__(self, window: QMainWindow, file_actions: FileActions, header: Header, offers: Banner) -> None:
+    def __init__(self, window: QMainWindow, file_actions: FileActions, header: Header, recovery_banner: Banner) -> None:
         super().__init__(window)
-        self._window, self._filing, self._offers = window, file_actions, offers
+        self._window, self._filing, self._recovery_banner = window, file_actions, recovery_banner
         self.page: Gallery | None = None
-        """Made when it is first wanted."""
+        """Created when it is first shown."""
         self._covered: list[QWidget] = []
         self._focus: QWidget | None = None
-        self._home = header.layout() or QVBoxLayout(header)
-        """Where the offers stand while the page is away."""
-        self._home.addWidget(offers)
-        header.message.said.connect(self._repeat)
+        self._header_layout = header.layout() or QVBoxLayout(header)
+        """Holds the recovery banner while the page is hidden."""
+        self._header_layout.addWidget(recovery_banner)
+        header.message.message_shown.connect(self._mirror_message)
 
     @property
     def is_shown(self) -> bool:
         return bool(self._covered)
 
-    def show(self, way_back: bool = True) -> None:
+    def show(self, can_go_back: bool = True) -> None:
         if self.is_shown:
             return
         window = self._window
         if self.page is None:
             self.page = Gallery(self._filing, window)
-            self.page.left.connect(self.dismiss)
+            self.page.closed.connect(self.dismiss)
             window.installEventFilter(self)
         self._focus = window.focusWidget()
-        self.page.sidebar.back.setVisible(way_back)
-        self.page.sidebar.list_recent()
+        self.page.sidebar.back.setVisible(can_go_back)
+        self.page.sidebar.update_recent()
         self.page.message.hide()
-        self.page.notices.addWidget(self._offers)
-        self._fit()
+        self.page.notices.addWidget(self._recovery_banner)
+        self._update_geometry()
         self.page.show()
         self.page.search.setFocus()
-        self._cover()
+        self._disable_covered()
 
-    def admit(self, focus: QWidget) -> None:
-        """The window has new parts. This one takes the focus as soon as they can be seen."""
+    def cover_workspace(self, focus: QWidget) -> None:
+        """Cover a workspace that was just built, if the page is shown. ``focus`` gets the focus once it is visible."""
         if self.is_shown:
             self._focus = focus
-            self._cover()
+            self._disable_covered()
         else:
             focus.setFocus()
 
@@ -61,9 +61,9 @@ class GalleryOverlay(QObject):
             return
         while self._covered:
             self._covered.pop().setEnabled(True)
-        self._home.addWidget(self._offers)
-        there = self._focus in self._window.findChildren(QWidget)
-        (self._focus if self._focus and there else self._window).setFocus()
+        self._header_layout.addWidget(self._recovery_banner)
+        still_exists = self._focus in self._window.findChildren(QWidget)
+        (self._focus if self._focus and still_exists else self._window).setFocus()
         self.page.hide()
         self.dismissed.emit()
 
@@ -72,26 +72,25 @@ class GalleryOverlay(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.LayoutRequest) and self.is_shown:
-            self._fit()
+            self._update_geometry()
         return False
 
-    def _cover(self) -> None:
+    def _disable_covered(self) -> None:
         window = self._window
-        parts = window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        self._covered = [
-            one for one in parts if one is window.centralWidget() or isinstance(one, QDockWidget | QToolBar)
-        ]
-        # Or Tab would wander among what cannot be seen.
-        for part in self._covered:
-            part.setEnabled(False)
-        self._fit()
+        children = window.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        bars = QDockWidget | QToolBar
+        self._covered = [child for child in children if child is window.centralWidget() or isinstance(child, bars)]
+        # Otherwise Tab would move to widgets that cannot be seen.
+        for widget in self._covered:
+            widget.setEnabled(False)
+        self._update_geometry()
 
-    def _fit(self) -> None:
+    def _update_geometry(self) -> None:
         assert self.page is not None
         menus = self._window.menuBar()
         self.page.setGeometry(self._window.rect().adjusted(0, 0 if menus.isNativeMenuBar() else menus.height(), 0, 0))
         self.page.raise_()
 
-    def _repeat(self, text: str, level: str) -> None:
+    def _mirror_message(self, text: str, level: str) -> None:
         if self.page and self.is_shown:
             self.page.message.show_message(text, level)

@@ -16,71 +16,68 @@ from driftlab.session.examples import list_example_info
 
 
 class Gallery(QWidget):
-    left = Signal()
-    """The user wants the open experiment back."""
+    closed = Signal()
+    """The user asked to go back to the open experiment."""
 
     def __init__(self, file_actions: FileActions, parent: QWidget) -> None:
         super().__init__(parent)
         configure(self, autoFillBackground=True, accessibleName="Gallery")
         self._synopses = list_example_info()
-        self.sidebar = Sidebar(file_actions, [one.topic for one in self._synopses], self.left.emit)
+        self.sidebar = Sidebar(file_actions, [synopsis.topic for synopsis in self._synopses], self.closed.emit)
         self.search = configure(QLineEdit(), objectName="search", accessibleName="Search the examples")
         self.search.setPlaceholderText("Search by question, learner, stream or bound")
         find = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         find.setText("Search")
         find.setShortcut(QKeySequence("Ctrl+F"))
-        find.triggered.connect(self._start_search)
+        find.triggered.connect(self._focus_search)
         self.search.setMaximumWidth(400)
-        self.message, self._nothing = Banner(), label(style="muted", wrap=True)
+        self.message, self._no_matches = Banner(), label(style="muted", wrap=True)
         self.card_grid = CardGrid(self._synopses, file_actions.open_example)
 
-        lead = "Open one to watch it run, and then change anything in it."
-        top = row(
-            column(label("Examples", "brand"), label(lead, "muted", wrap=True), spacing=0), self.search, spacing=20
-        )
-        top.setStretch(0, 1)
+        subtitle = "Open one to watch it run, and then change anything in it."
+        heading = column(label("Examples", "brand"), label(subtitle, "muted", wrap=True), spacing=0)
+        top = row(heading, self.search, spacing=20, stretch=heading)
         top.setStretch(1, 1)
-        self.notices = column(top, self.message, self._nothing, spacing=12, margins=(MARGIN, 18, MARGIN + 9, 16))
-        main = column(self.notices, self.card_grid, spacing=0)
-        main.setStretch(1, 1)
+        self.notices = column(top, self.message, self._no_matches, spacing=12, margins=(MARGIN, 18, MARGIN + 9, 16))
+        main = column(self.notices, self.card_grid, spacing=0, stretch=self.card_grid)
         self.setLayout(row(self.sidebar, main, spacing=0))
 
-        self.search.textChanged.connect(self._search)
+        self.search.textChanged.connect(self._on_search_changed)
         self.search.returnPressed.connect(self._open_first)
         self.sidebar.topics.currentRowChanged.connect(self._filter)
-        self.card_grid.left_upwards.connect(self.search.setFocus)
+        self.card_grid.exited_at_top.connect(self.search.setFocus)
         self._filter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The keys that the part with the focus had no use for."""
+        """Handle the keys that the focused widget ignored."""
         if event.key() == Qt.Key.Key_Escape:
             if self.search.text():
                 self.search.clear()
             elif self.sidebar.back.isVisible():
-                self.left.emit()
+                self.closed.emit()
         elif self.search.hasFocus():
             if event.key() == Qt.Key.Key_Down and self.card_grid.shown:
-                self.card_grid.go_to(self.card_grid.shown[0])
+                self.card_grid.focus_card(self.card_grid.shown[0])
         elif event.key() == Qt.Key.Key_Backspace or (event.text().strip() and event.text().isprintable()):
             self.search.setFocus()
             self.search.keyPressEvent(event)
 
-    def _start_search(self) -> None:
+    def _focus_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
 
-    def _search(self) -> None:
-        # A search is of all the examples. A topic can narrow it afterwards.
+    def _on_search_changed(self) -> None:
+        # A search covers all topics. Choosing one can narrow it afterwards.
         self.sidebar.topics.setCurrentRow(0)
         self._filter()
 
     def _filter(self) -> None:
         query, topic = self.search.text(), self.sidebar.topic
-        found = [one for one in self._synopses if one.matches(query)]
-        self.sidebar.show_counts(Counter(one.topic for one in found))
-        self.card_grid.show_only(lambda one: one in found and topic in ("", one.topic))
-        self._nothing.setText(f"No example{' on this topic' * bool(topic)} mentions “{query.strip()[:100]}”.")
-        self._nothing.setHidden(bool(self.card_grid.shown))
+        matches = [synopsis for synopsis in self._synopses if synopsis.matches(query)]
+        self.sidebar.show_counts(Counter(synopsis.topic for synopsis in matches))
+        self.card_grid.show_only(lambda synopsis: synopsis in matches and topic in ("", synopsis.topic))
+        self._no_matches.setText(f"No example{' on this topic' * bool(topic)} mentions “{query.strip()[:100]}”.")
+        self._no_matches.setHidden(bool(self.card_grid.shown))
 
     def _open_first(self) -> None:
         if self.card_grid.shown:

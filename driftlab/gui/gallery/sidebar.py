@@ -1,10 +1,10 @@
-"""The side of the start page: ways to begin, the topics, and recent files."""
+"""The start page's sidebar: New and Open, recent files, and the topics."""
 
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QFrame,
@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import column, configure, label, row, tooltip
 from driftlab.gui.documents.file_actions import FileActions
+from driftlab.gui.models.table import Index
 
-_WIDTH, _ROW, _MOST_RECENT = 256, 26, 5
+_WIDTH, _ROW_HEIGHT, _MAX_RECENT = 256, 26, 5
 _VALUE, _COUNT = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 
 
@@ -29,45 +30,43 @@ class Sidebar(QFrame):
         configure(self, objectName="sidebar")
         self.setFixedWidth(_WIDTH)
         self._filing = file_actions
-        emblem = label()
-        emblem.setPixmap(theme.icon("driftlab").pixmap(QSize(36, 36)))
+        logo = label()
+        logo.setPixmap(theme.icon("driftlab").pixmap(QSize(36, 36)))
         name = column(label("driftlab", "brand"), label("A lab for learning under drift", "muted"), spacing=0)
-        self.back = _entry("back", "Back to the experiment", go_back)
-        starts = (
-            _entry("add", "New experiment", file_actions.new),
-            _entry("open", "Open a session…", file_actions.choose_and_open),
-            _entry("table", "Open a data file…", file_actions.choose_data),
+        self.back = _sidebar_button("back", "Back to the experiment", go_back)
+        buttons = (
+            _sidebar_button("add", "New experiment", file_actions.new),
+            _sidebar_button("open", "Open a session…", file_actions.choose_and_open),
+            _sidebar_button("table", "Open a data file…", file_actions.choose_data),
         )
         self.recent, self.topics = _List("Recent files"), _List("Topics")
-        self.topics.setItemDelegate(_Counted(self))
+        self.topics.setItemDelegate(_CountDelegate(self))
         for topic in ("", *dict.fromkeys(topics)):
             self.topics.add(topic or "All examples", topic)
         self.topics.setCurrentRow(0)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.itemClicked.connect(lambda item: file_actions.open(Path(item.data(_VALUE))))
         self._recent_heading = label("Recent files", "section")
-        parts = self.back, *starts, self._recent_heading, self.recent, label("Topics", "section"), self.topics
-        layout = column(row(emblem, name, None, spacing=9, margins=(6, 0, 0, 14)), *parts, spacing=1)
-        layout.setContentsMargins(10, 18, 10, 8)
-        layout.setStretchFactor(self.topics, 1)
-        self.setLayout(layout)
+        widgets = self.back, *buttons, self._recent_heading, self.recent, label("Topics", "section"), self.topics
+        brand = row(logo, name, None, spacing=9, margins=(6, 0, 0, 14))
+        self.setLayout(column(brand, *widgets, spacing=1, margins=(10, 18, 10, 8), stretch=self.topics))
 
     @property
     def topic(self) -> str:
-        """Empty for all of them."""
+        """The selected topic, or an empty string for all topics."""
         return self.topics.currentItem().data(_VALUE)
 
     def show_counts(self, topics: Counter[str]) -> None:
         for item in map(self.topics.item, range(self.topics.count())):
             item.setData(_COUNT, topics[item.data(_VALUE)] if item.data(_VALUE) else topics.total())
 
-    def list_recent(self) -> None:
+    def update_recent(self) -> None:
         self.recent.clear()
-        for path in self._filing.recent()[:_MOST_RECENT]:
+        for path in self._filing.recent()[:_MAX_RECENT]:
             self.recent.add(path.name, str(path)).setToolTip(tooltip(str(path)))
-        self.recent.setFixedHeight(_ROW * self.recent.count())
-        for part in (self._recent_heading, self.recent):
-            part.setVisible(self.recent.count() > 0)
+        self.recent.setFixedHeight(_ROW_HEIGHT * self.recent.count())
+        for widget in (self._recent_heading, self.recent):
+            widget.setVisible(self.recent.count() > 0)
 
 
 class _List(QListWidget):
@@ -75,12 +74,12 @@ class _List(QListWidget):
         super().__init__()
         configure(self, accessibleName=name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumHeight(2 * _ROW)
+        self.setMinimumHeight(2 * _ROW_HEIGHT)
 
     def add(self, text: str, value: str) -> QListWidgetItem:
         item = QListWidgetItem(text, self)
         item.setData(_VALUE, value)
-        item.setSizeHint(QSize(0, _ROW))
+        item.setSizeHint(QSize(0, _ROW_HEIGHT))
         return item
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -90,18 +89,16 @@ class _List(QListWidget):
             super().keyPressEvent(event)
 
 
-class _Counted(QStyledItemDelegate):
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+class _CountDelegate(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         painter.setPen(QColor(theme.current().muted))
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         painter.drawText(option.rect.adjusted(0, 0, -9, 0), right, str(index.data(_COUNT) or ""))
 
 
-def _entry(icon: str, text: str, action: Callable[[], object]) -> QPushButton:
-    # With that, Enter presses it too.
+def _sidebar_button(icon: str, text: str, action: Callable[[], object]) -> QPushButton:
+    # autoDefault lets Enter press the button.
     button = configure(QPushButton(theme.icon(icon), f" {text}"), accessibleName=text, autoDefault=True)
     button.clicked.connect(lambda: action())
     return configure(button, iconSize=QSize(16, 16), objectName="back" if icon == "back" else "")

@@ -1,17 +1,14 @@
 """The ways into the preview, and finding a file that has moved."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
-from driftlab.core.errors import SessionPath, SuggestedFix
-from driftlab.gui.common.dialogs import DATA_FILES
+from driftlab.core.errors import SessionPath
 from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.widgets import configure, label, row
 from driftlab.gui.models.document import Document
-from driftlab.session.data_files import NEW_PATH, all_references, with_located_files, with_moved_files
 from driftlab.streams.file import CHECKSUMS, File
 from driftlab.tables import Corrections
 
@@ -52,7 +49,7 @@ class PreviewLine(QWidget):
         self.setLayout(row(self._button, self._count, None, spacing=8))
 
     def show_value(self, value: object) -> None:
-        stream = self._document.part(self._place)
+        stream = self._document.value_at(self._place)
         if isinstance(stream, File):
             said = stream.values_of(Corrections).values()
             count = sum(len(one) if isinstance(one, tuple) else one is not None for one in said)
@@ -61,24 +58,8 @@ class PreviewLine(QWidget):
 
     def _open(self) -> None:
         finish_editing()
-        document, stream = self._document, self._document.part(self._place)
+        document, stream = self._document, self._document.value_at(self._place)
         if isinstance(stream, File) and stream.path:
             preview(
                 self.window(), stream, "Apply", lambda new: document.assign(self._place, new.model_dump(mode="json"))
             )
-
-
-def apply_remedy(window: QWidget, document: Document, fix: SuggestedFix) -> bool:
-    """Returns whether it was applied. For a missing file it asks where that is, and looks for any others beside it."""
-    if fix.value != NEW_PATH:
-        document.assign(fix.place, fix.value)
-        return True
-    named = (one.path for one in all_references(document.session) if one.place == fix.place)
-    if (old := next((path for path in named if not path.exists()), None)) is None:
-        return True
-    folder = next((parent for parent in old.parents if parent.is_dir()), Path())
-    if chosen := QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]:
-        document.apply(
-            with_located_files(with_moved_files(document.session, {old: Path(chosen)}), [Path(chosen).parent])
-        )
-    return bool(chosen)

@@ -11,24 +11,26 @@ from driftlab.session.examples import blank
 from driftlab.session.model import Session
 
 
-class _SetAside(NamedTuple):
+class _State(NamedTuple):
+    """What is stored of a sweep's document while one of its cells is open."""
+
     session: Session
     saved: Session | None
     example: Session | None
     path: Path | None
     undo_stack: list[Session]
     redo_stack: list[Session]
-    modified: bool
+    modified: bool = False
 
 
 class Document(QObject):
-    """Sessions are immutable, so history is two lists of them."""
+    """Sessions are immutable, so the undo and redo stacks are lists of sessions."""
 
     changed = Signal()
     replaced = Signal()
     """Another experiment was opened. ``changed`` follows."""
     inspection_requested = Signal(int)
-    """Somebody wants to look into the bound at this position."""
+    """The user asked to inspect the bound with this index."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -40,12 +42,12 @@ class Document(QObject):
         self._example: Session | None = None
         self.undo_stack: list[Session] = []
         self.redo_stack: list[Session] = []
-        self._aside: list[_SetAside] = []
+        self._parents: list[_State] = []
 
     @property
     def modified(self) -> bool:
         if self._example and not self.path:
-            # Looking around in a bundled example is no work to be saved.
+            # In a bundled example, a change of view alone is not a modification.
             return self.session.model_copy(update={"view": self._example.view}) != self._example
         return self.session != self._saved
 
@@ -54,82 +56,81 @@ class Document(QObject):
         return self.path.name if self.path else self.session.title or "Untitled"
 
     def start(self, session: Session, path: Path | None = None, example: bool = False, unsaved: bool = False) -> None:
-        self._example = session if example else None
-        self.session, self._saved = session, None if unsaved else session
-        self.path, self.source, self.undo_stack, self.redo_stack, self._aside = path, None, [], [], []
-        self.replaced.emit()
-        self.changed.emit()
+        """Replace the document, and clear its history."""
+        self.source, self._parents = None, []
+        self._switch(_State(session, None if unsaved else session, session if example else None, path, [], []))
 
     @property
-    def behind(self) -> list[Session]:
-        """The sweeps whose cells were visited, the latest first."""
-        return [one.session for one in reversed(self._aside)]
+    def parent_sweeps(self) -> list[Session]:
+        """The sweeps from which the open cell was opened, the innermost first."""
+        return [state.session for state in reversed(self._parents)]
 
     @property
     def paths(self) -> list[Path]:
-        """Its own file, and those of the sweeps behind it."""
-        return list(filter(None, (self.path, *(one.path for one in self._aside))))
+        """The document's file, and those of its parent sweeps."""
+        return list(filter(None, (self.path, *(state.path for state in self._parents))))
 
     @property
-    def unsaved_behind(self) -> tuple[Session, Path | None] | None:
-        return next(((one.session, one.path) for one in self._aside if one.modified), None)
+    def unsaved_sweep(self) -> tuple[Session, Path | None] | None:
+        return next(((state.session, state.path) for state in self._parents if state.modified), None)
 
-    def visit(self, session: Session) -> None:
-        """Open a sweep's cell as an example, and set the sweep aside with its file and history until ``leave``."""
-        here = self.session, self._saved, self._example, self.path, self.undo_stack, self.redo_stack, self.modified
-        self._aside.append(_SetAside(*here))
-        self._switch(_SetAside(session, session, session, None, [], [], modified=False))
+    def open_cell(self, session: Session) -> None:
+        """Open a sweep's cell as an example, and store the sweep's file and history until ``return_to_sweep``."""
+        current = self.session, self._saved, self._example, self.path, self.undo_stack, self.redo_stack, self.modified
+        self._parents.append(_State(*current))
+        self._switch(_State(session, session, session, None, [], []))
 
-    def leave(self) -> None:
-        self._switch(self._aside.pop())
+    def return_to_sweep(self) -> None:
+        self._switch(self._parents.pop())
 
-    def _switch(self, to: _SetAside) -> None:
-        self.session, self._saved, self._example, self.path, self.undo_stack, self.redo_stack, _ = to
+    def _switch(self, state: _State) -> None:
+        self.session, self._saved, self._example, self.path, self.undo_stack, self.redo_stack, _ = state
         self.replaced.emit()
         self.changed.emit()
 
-    def renew(self, session: Session, modified: bool) -> None:
-        """Take the same experiment, made of a plug-in's new classes. Its file and history stay."""
+    def replace_classes(self, session: Session, modified: bool) -> None:
+        """Switch to the same session built from a reloaded plug-in's classes, keeping the file and history."""
         self.session = session
         self._saved = self._saved if modified else session
         self.changed.emit()
 
     def apply(self, session: Session) -> None:
+        """Make an edited session the current one, as one step to undo."""
         example = self._example
         if session.stream.caption != self.session.stream.caption:
             # A zoom chosen for one stream would hide most of the next.
             for setting in ("zoom", "space_zoom", "space_features"):
                 session = edits.assign(session, ("view", setting), None)
         if example and session.stream.caption != example.stream.caption:
-            # An example's title and notes would be untrue of another stream, and would end up on its figures.
-            untrue = (key for key in ("title", "notes") if getattr(session, key) == getattr(example, key))
-            session = session.model_copy(update=dict.fromkeys(untrue, ""))
+            # An example's title and notes would be wrong for another stream, and would end up on its figures.
+            inherited = (key for key in ("title", "notes") if getattr(session, key) == getattr(example, key))
+            session = session.model_copy(update=dict.fromkeys(inherited, ""))
         if session != self.session:
             self.redo_stack.clear()
-            self._move(self.undo_stack, session)
+            self._push(self.undo_stack, session)
 
-    def part(self, place: SessionPath) -> Any:
+    def value_at(self, place: SessionPath) -> Any:
         """The component or value at a place in the session."""
-        found: Any = self.session
+        value: Any = self.session
         for key in place:
-            found = found[key] if isinstance(key, int) else getattr(found, key)
-        return found
+            value = value[key] if isinstance(key, int) else getattr(value, key)
+        return value
 
     def assign(self, place: SessionPath, value: Any) -> None:
-        """Raises ``InputError``, and changes nothing, if the value will not do."""
+        """Set a value in the session. If it is invalid, raise ``InputError`` and change nothing."""
         self.apply(edits.assign(self.session, place, value))
 
     def toggle(self, setting: str, key: str) -> None:
-        """Put a key in one of the view's lists, or take it out."""
+        """Add a key to one of the view's lists, or remove it."""
         self.assign(("view", setting), sorted(set(getattr(self.session.view, setting)) ^ {key}))
 
     def undo(self) -> None:
         if self.undo_stack:
-            self._move(self.redo_stack, self.undo_stack.pop())
+            self._push(self.redo_stack, self.undo_stack.pop())
 
     def redo(self) -> None:
         if self.redo_stack:
-            self._move(self.undo_stack, self.redo_stack.pop())
+            self._push(self.undo_stack, self.redo_stack.pop())
 
     def save(self, path: Path) -> None:
         storage.save(self.session, path)
@@ -137,7 +138,7 @@ class Document(QObject):
         self.path = path
         self.changed.emit()
 
-    def _move(self, history: list[Session], session: Session) -> None:
+    def _push(self, history: list[Session], session: Session) -> None:
         history.append(self.session)
         self.session = session
         self.changed.emit()

@@ -1,4 +1,4 @@
-"""A table of figures as a Qt model."""
+"""A table of results as a Qt model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from driftlab.gui.common.widgets import dot_icon, tooltip
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 SORT_ROLE = Role.UserRole
-_ROOT = QModelIndex()
+ROOT = QModelIndex()
 
 
 class TableModel(QAbstractTableModel):
@@ -38,10 +38,10 @@ class TableModel(QAbstractTableModel):
             self._rows = rows
             self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(self.columns) - 1))
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from driftlab.gui.common.tasks import TaskRunner, join_with_timeout
 from driftlab.gui.models.document import Document
-from driftlab.gui.sweep.worker_settings import Machine
+from driftlab.gui.sweep.worker_settings import WorkerSettings
 from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.sweeps.job import SweepJob, SweepStatus
@@ -59,7 +59,7 @@ class SweepRunner(QObject):
     def start(self) -> None:
         self._retire()
         if session := self._session():
-            machine = Machine.read(self._settings)
+            machine = WorkerSettings.read(self._settings)
             self._job = SweepJob(session, machine.workers, machine.folder or self._scratch_folder(), machine.scheduler)
             self._timer.start()
             if "scipy.special" not in sys.modules:
@@ -69,9 +69,9 @@ class SweepRunner(QObject):
             earlier = self.status
             self._show(replace(self._job.status, result=earlier.result) if earlier else self._job.status)
 
-    def start_unasked(self) -> None:
+    def auto_start(self) -> None:
         """As any session runs when it is opened. Only Run ever reaches out to a cluster."""
-        if not Machine.read(self._settings).scheduler:
+        if not WorkerSettings.read(self._settings).scheduler:
             self.start()
 
     def restart(self) -> None:
@@ -101,7 +101,7 @@ class SweepRunner(QObject):
 
     def _session(self) -> Session | None:
         document = self._document
-        return next((one for one in (document.session, *document.behind) if one.sweep), None)
+        return next((one for one in (document.session, *document.parent_sweeps) if one.sweep), None)
 
     def _is_current(self) -> bool:
         session, ran = self._session(), self._status and self._status.result.session

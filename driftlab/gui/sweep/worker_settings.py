@@ -11,13 +11,13 @@ from driftlab.gui.common.widgets import button, column, configure, label, row
 from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 
 
-class Machine(NamedTuple):
+class WorkerSettings(NamedTuple):
     workers: int | None = None
     folder: Path | None = None
     scheduler: str | None = None
 
     @classmethod
-    def read(cls, settings: QSettings) -> "Machine":
+    def read(cls, settings: QSettings) -> "WorkerSettings":
         workers, folder, scheduler = (str(settings.value(f"sweep/{key}") or "") for key in cls._fields)
         count = min(int(workers), MAX_WORKERS) if workers.isdecimal() else 0
         return cls(count or None, Path(folder) if folder else None, scheduler or None)
@@ -32,12 +32,12 @@ class Machine(NamedTuple):
         return "On a cluster" if self.scheduler else local
 
 
-class MachineDialog(QDialog):
+class WorkerSettingsDialog(QDialog):
     def __init__(self, parent: QWidget, settings: QSettings) -> None:
         super().__init__(parent)
         configure(self, windowTitle="Where sweeps run")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._settings, machine = settings, Machine.read(settings)
+        self._settings, machine = settings, WorkerSettings.read(settings)
         self.workers = configure(QSpinBox(), maximum=MAX_WORKERS, value=machine.workers or 0, accessibleName="Workers")
         configure(self.workers, specialValueText="one a core", buttonSymbols=QSpinBox.ButtonSymbols.NoButtons)
         self.folder = QLineEdit(str(machine.folder or ""), placeholderText="none")
@@ -62,7 +62,7 @@ class MachineDialog(QDialog):
         folder = self.folder.text().strip()
         # Unlike pathlib's, this never raises for a name such as ~draft.
         path = Path(os.path.expanduser(folder)).absolute() if folder else None  # noqa: PTH111
-        Machine(self.workers.value() or None, path, self.scheduler.text().strip() or None).write(self._settings)
+        WorkerSettings(self.workers.value() or None, path, self.scheduler.text().strip() or None).write(self._settings)
         super().accept()
 
     def _browse(self) -> None:

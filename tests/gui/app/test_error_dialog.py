@@ -36,7 +36,7 @@ def told(user, monkeypatch, tmp_path):
 
 
 def test_a_fault_in_a_slot_is_shown_copied_and_logged_and_the_work_stays(user, told, monkeypatch, tmp_path):
-    user.window.crash_recovery._writing.setInterval(10**6)
+    user.window.crash_recovery._write_timer.setInterval(10**6)
     user.type("run.seed", "77")
     monkeypatch.setattr("driftlab.gui.common.dialogs.ask", fail)
     user.command("about")
@@ -59,7 +59,7 @@ def test_a_storm_of_failing_paints_gives_one_dialog_and_later_a_banner(user, tol
     for _ in range(10):
         repaint()
     dialog = told()
-    user.click("Carry on", dialog)
+    user.click("Continue", dialog)
     repaint()
     assert "again" not in user.texts() and not dialog.isVisible()
     assert (tmp_path / "logs" / "driftlab.log").read_text().count("Traceback") == 1
@@ -86,8 +86,8 @@ def test_faults_in_other_threads_share_the_dialog(user, told, dialogs, monkeypat
     monkeypatch.setattr("driftlab.gui.export.stream.export_stream", fail)
     dialogs.will_answer(tmp_path / "stream.csv")
     user.command("export-csv")
-    user.wait(lambda: "in _do" in dialog.details.toPlainText())
-    assert "2 faults" in told().summary.text()
+    user.wait(lambda: "in _run" in dialog.details.toPlainText())
+    assert "2 errors" in told().summary.text()
 
 
 def test_a_figure_whose_painting_fails_is_not_written(user, monkeypatch, tmp_path):
@@ -107,7 +107,7 @@ def test_every_override_that_qt_calls_is_shielded():
         for kind in kinds
         if issubclass(kind, QObject) and kind.__module__.startswith("driftlab")
         for name, method in vars(kind).items()
-        if isinstance(method, FunctionType) and not hasattr(method, "shielded")
+        if isinstance(method, FunctionType) and not hasattr(method, "guarded")
         if any(name in vars(base) for base in kind.__mro__ if base.__module__.startswith("PySide6"))
     }
     # These are not virtual, so only Python calls them.

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("own_catalog")
 
 
 def settled(user):
-    user.wait(lambda: not user.window.plugin_loader.busy)
+    user.wait(lambda: not user.window.plugin_loader.tasks.busy)
     return user.texts(user.window.header)
 
 
@@ -50,7 +50,7 @@ def test_reloading_runs_the_new_code_under_a_new_form_and_undo_still_works(user,
     assert "dropped or reset: learners[0].answer" in reload(user)
     user.wait_for("finished")
     assert user.result.learners[0].scores.error == pytest.approx(1 - error)
-    assert user.field("learners.0.guess").text() == "1" and user.window.runner.ghosts
+    assert user.field("learners.0.guess").text() == "1" and user.window.runner.pinned_runs
     user.command("undo")
     assert (user.session.run.seed, user.session.learners[0].guess) == (1, 1)
 
@@ -103,7 +103,7 @@ def test_installed_plug_ins_appear_and_a_broken_one_is_reported(user, tmp_path, 
     install(tmp_path, good=("window_entry", constant()), bad=("bad_window_entry", "1 / 0"))
     monkeypatch.syspath_prepend(tmp_path)
     user.field("learners.0.kind")
-    user.window.plugin_loader.find_installed()
+    user.window.plugin_loader.load_installed()
     assert "bad_window_entry.py, line 1: ZeroDivisionError" in settled(user)
     user.choose("learners.0.kind", "constant")
     assert user.session.learners[0].kind == "constant"

@@ -6,7 +6,6 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QMenu
 
 from driftlab.gui.app import startup
-from driftlab.gui.app.application import open_first
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.session.examples import FIRST_EXAMPLE
 from driftlab.simulation.live import warmup
@@ -39,7 +38,7 @@ def launched(_no_leaks, qtbot, dialogs, tmp_path, monkeypatch):
         windows.append(window)
         window.resize(1366, 740)
         monkeypatch.setattr(window.runner, "restart", lambda: None)
-        startup.Startup(window, source, open_first)
+        startup.Startup(window, source)
         return window
 
     yield start
@@ -58,14 +57,14 @@ def test_a_file_is_opened_after_the_window_has_appeared(launched, qtbot):
     assert (
         window.isVisible() and not window.has_workspace and FIRST_EXAMPLE in window.gallery.page.message.message.text()
     )
-    qtbot.waitUntil(lambda: window.has_workspace and not window.plugin_loader.busy)
+    qtbot.waitUntil(lambda: window.has_workspace and not window.plugin_loader.tasks.busy)
     assert "SEA" in window.windowTitle() and not window.gallery.is_shown and not window.header.message.isVisible()
     assert window.workspace.area.isVisible() and window.workspace.experiment.width() == 320
 
 
 def test_the_view_menu_lists_the_docks_and_leaves_the_start_page_on_top(launched):
     window = launched()
-    view = window.findChild(QMenu, "view")
+    view = next(menu for menu in window.findChildren(QMenu) if menu.title() == "&View")
     view.aboutToShow.emit()
     assert window.workspace.experiment.toggleViewAction() in view.actions()
     assert window.gallery.page.isAncestorOf(window.childAt(100, 300)) and not window.workspace.experiment.isEnabled()

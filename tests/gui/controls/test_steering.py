@@ -45,12 +45,12 @@ def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user,
 
 def test_a_drag_and_a_run_of_keys_each_write_one_intervention(user):
     bar = pause_at(user, experiment(), 100)
-    assert (bar.noise.reading.text(), bar.speed.reading.text()) == ("10%", "×1")
+    assert (bar.noise.value_label.text(), bar.speed.value_label.text()) == ("10%", "×1")
     bar.noise.slider.setSliderDown(True)
     for percent in range(11, 31):
         bar.noise.slider.setValue(percent)
     QTest.qWait(450)
-    assert (listed(user), bar.noise.reading.text()) == ([], "30%")
+    assert (listed(user), bar.noise.value_label.text()) == ([], "30%")
     bar.noise.slider.setSliderDown(False)
     for _ in range(SPEEDS.index(1)):
         QTest.keyClick(bar.speed.slider, Qt.Key.Key_Left)
@@ -62,9 +62,9 @@ def test_a_drag_and_a_run_of_keys_each_write_one_intervention(user):
 
 def test_the_sliders_show_what_holds_at_the_moment_shown(user):
     bar = pause_at(user, steered(experiment(), (100, "noise", 0.25), (100, "speed", 3)), 150)
-    assert (bar.noise.reading.text(), bar.noise.slider.value(), bar.speed.reading.text()) == ("25%", 25, "×3")
+    assert (bar.noise.value_label.text(), bar.noise.slider.value(), bar.speed.value_label.text()) == ("25%", 25, "×3")
     user.window.runner.seek(50)
-    user.wait(lambda: bar.noise.reading.text() == "10%")
+    user.wait(lambda: bar.noise.value_label.text() == "10%")
     assert len(listed(user)) == 2
 
 
@@ -89,7 +89,7 @@ def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
 )
 def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled, reason):
     bar = user.window.workspace.steering
-    assert not bar.action.isEnabled() and "going or paused" in bar.button.toolTip()
+    assert not bar.action.isEnabled() and "running or paused" in bar.button.toolTip()
     pause_at(user, session, 10)
     assert [control.isEnabled() for control in (bar.button, bar.noise, bar.speed)] == enabled
     assert reason in bar.speed.toolTip()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import driftlab
-from driftlab.gui.app.application import open_first
+from driftlab.gui.app.startup import open_first
 from driftlab.gui.common.dialogs import Answer
 from driftlab.session.autosave import Draft, write_draft
 from tests.experiments import experiment, labels_file
@@ -19,9 +19,9 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 import driftlab
-from driftlab.gui.app.main_window import Window
+from driftlab.gui.app.main_window import MainWindow
 application = QApplication([])
-window = Window(QSettings(sys.argv[1], QSettings.Format.IniFormat))
+window = MainWindow(QSettings(sys.argv[1], QSettings.Format.IniFormat))
 window.document.start(driftlab.load(sys.argv[2]), Path(sys.argv[2]))
 window.document.assign(("run", "seed"), 77)
 application.exec()
@@ -56,7 +56,7 @@ def test_the_work_of_a_killed_process_is_offered_and_not_before(start, folder, t
         try:
             early = start()
             early.wait(lambda: drafts(folder) or process.poll() is not None)
-            early.window.crash_recovery.look_for_orphans()
+            early.window.crash_recovery.find_orphans()
             assert not early.window.crash_recovery.isVisible() and early.window.close() and drafts(folder)
         finally:
             process.kill()

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import driftlab
-from driftlab.gui.app.application import open_first
+from driftlab.gui.app.startup import open_first
 from driftlab.gui.common.dialogs import Answer
 from driftlab.session.examples import FIRST_EXAMPLE, examples
 from tests.experiments import experiment

@@ -58,7 +58,7 @@ def test_reopening_shows_the_results_with_no_run(keeper, launch, dialogs, path, 
     assert "with the results in a.driftlab-results" in keeper.texts()
     user, runs = reopen(launch, store.results_path(path))
     assert (runs, user.result.to_dict(), user.window.document.path) == ([], result.to_dict(), path)
-    assert user.window.workspace.run_controls.state.text().startswith("Kept results")
+    assert user.window.workspace.run_controls.state.text().startswith("Saved results")
     assert not user.window.runner.stale and not user.window.isWindowModified()
     save(user, dialogs, copy := path.with_name("copy.driftlab"))
     assert store.load_results(session, copy).result.to_dict() == result.to_dict()
@@ -128,7 +128,7 @@ def test_a_window_whose_results_could_not_be_kept_stays_open_to_say_so(keeper, d
     keeper.type("title", "Mine")
     dialogs.will_answer(Answer.Save, path)
     assert not keeper.window.close()
-    assert "its results were not kept" in keeper.texts() and store.results_path(path).read_text() == "my notes"
+    assert "its results were not:" in keeper.texts() and store.results_path(path).read_text() == "my notes"
     assert keeper.window.close()
 
 

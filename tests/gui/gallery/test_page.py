@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import driftlab
-from driftlab.gui.app.application import open_first
+from driftlab.gui.app.startup import open_first
 from driftlab.gui.common import theme
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
 from driftlab.gui.importing.preview import Preview

@@ -2,14 +2,14 @@ import psutil
 import pytest
 from PySide6.QtTest import QTest
 
-from driftlab.gui.sweep.worker_settings import MachineDialog
+from driftlab.gui.sweep.worker_settings import WorkerSettingsDialog
 from driftlab.session import storage
 from tests.grids import WINDOWS, session, swept
 
 
 def set_machine(user, workers=0, folder="", scheduler=""):
     user.click("Where sweeps run")
-    dialog = next(one for one in user.window.findChildren(MachineDialog) if one.isVisible())
+    dialog = next(one for one in user.window.findChildren(WorkerSettingsDialog) if one.isVisible())
     dialog.workers.setValue(workers)
     QTest.keyClicks(dialog.folder, str(folder))
     QTest.keyClicks(dialog.scheduler, scheduler)
