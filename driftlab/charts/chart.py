@@ -10,15 +10,17 @@ from driftlab.simulation.space.scene import Scene
 from driftlab.streams.steering import Intervention
 from driftlab.tables.time_axis import TimeAxis
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 AWAITING, UNLABELLED = "awaiting labels", "no labels"
 
 Style = Literal[
     "measured", "risk", "bound", "floor", "quantity", "guide", "area", "ink", "histogram", "points", "events"
 ]
-"""A floor is a lower bound at single steps, and a guide is a level to go by. Quantities and areas belong to no
-learner and have colours of their own. Ink is the colour of text, for a second curve of one learner. Events
-are marks at their steps: alarms, or as variant 1, warnings."""
+"""How a line is drawn.
+
+"floor" is a lower bound at single steps, and "guide" a reference line. "quantity" and "area" belong to no learner and
+have their own colours. "ink" has the text colour. "events" are markers: alarms or, as variant 1, warnings.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +28,10 @@ class Line:
     """A measured curve with its 95% band, or a bound. A two-sided bound has both edges and no middle."""
 
     key: str
-    """What ``view.hidden`` calls it."""
+    """Its name in ``view.hidden``."""
     label: str
     colour: int
-    """The position of its learner, which has one colour everywhere."""
+    """The index of its learner, which has the same colour everywhere."""
     steps: Integers
     values: Floats | None
     low: Floats | None = None
@@ -37,18 +39,18 @@ class Line:
     style: Style = "measured"
     hidden: bool = False
     variant: int = 0
-    """Tells apart the bounds of one learner."""
+    """Selects a dash pattern, to distinguish the bounds of one learner."""
     base: Floats | None = None
-    """What an area is stacked on."""
+    """The lower edge of a stacked area."""
     segment_at: Callable[[int, float], tuple[float, float, str]] | None = None
-    """Given a point and a height within an area: where the part that is there begins and ends, and what it is."""
+    """For a point's index and a height within an area: the bottom, top and description of the segment there."""
     pinned_run: int = 0
     """Which pinned run it belongs to, counted from 1."""
 
     def curves(self) -> dict[str, Floats]:
         """Its columns of numbers, by name."""
-        parts = {self.label: self.values, f"{self.label} (low)": self.low, f"{self.label} (high)": self.high}
-        return {name: values for name, values in parts.items() if values is not None}
+        columns = {self.label: self.values, f"{self.label} (low)": self.low, f"{self.label} (high)": self.high}
+        return {name: values for name, values in columns.items() if values is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +74,14 @@ class WeightLayers:
     named: bool
     """Whether the layers are few and have names that are worth a legend."""
     span: int
-    """How many members, born one after another, each layer stands for."""
+    """How many consecutive members each layer combines."""
     levels: Floats
     """What a heat map shows: the shares if the layers are named, and otherwise each weight over the mean size."""
     max_level: float
     """The level at the end of the colour scale."""
     member_count: int
     member_weights: Callable[[int], MemberWeights]
-    """Given a member's number, from 1."""
+    """Gives the weights of one member by its number, from 1."""
     selected: MemberWeights | None
 
 
@@ -99,11 +101,11 @@ NO_VIEW_STATE = ViewState()
 
 @dataclass(frozen=True, eq=False)
 class SpaceContents:
-    """A scene, with all that is said of it."""
+    """The scene of the space panel, with its names and caption."""
 
     scene: Scene
     names: tuple[str, ...]
-    """Of all the run's learners."""
+    """The names of all the run's learners."""
     hidden: frozenset[str]
     caption: str
 
@@ -121,9 +123,9 @@ class Chart:
     spans: tuple[tuple[int, int], ...] = ()
     """The start and end of each change that takes time."""
     unlabelled: tuple[tuple[int, int], ...] = ()
-    """The start and end of each long stretch without labels, before the last label."""
+    """The start and end of each long range without labels, before the last label."""
     awaiting: tuple[int, int] | None = None
-    """The stretch after the last label."""
+    """The range after the last label."""
     interventions: tuple[Intervention, ...] = ()
     drifts_in_legend: bool = False
     """Whether its legend says what the drift marks are. One panel is enough."""
@@ -134,23 +136,23 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     x_label: str = ""
-    """The title of a horizontal axis that is not time. Such a chart has an ``extent``, and floats for steps."""
+    """The title of a horizontal axis that is not time. Such a chart has an ``x_range``, and floats for steps."""
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     """The vertical range, if it is fixed."""
     clock: TimeAxis | None = None
     """The time of each example, where the axis shows that in place of their number."""
     note: str = ""
-    """Why there is nothing to draw."""
+    """If there is nothing to draw, the reason."""
     space: SpaceContents | None = None
-    """What is drawn in place of lines and axes."""
+    """If set, it is drawn in place of lines and axes."""
 
     def format_step(self, step: float) -> str:
         time = self.clock.label(step) if self.clock else ""
         return f"{time}, after {step:,} examples" if time else f"After {step:,} examples"
 
     def missing_labels_text(self, step: float) -> str:
-        """What to say of a step that is in a shaded stretch."""
+        """The tooltip's text for a step in a range without labels, or an empty string."""
         if self.awaiting and self.awaiting[0] < step <= self.awaiting[1]:
             return AWAITING
         return UNLABELLED if any(start < step <= end for start, end in self.unlabelled) else ""
@@ -168,4 +170,4 @@ def format_value(value: float | None, is_rate: bool) -> str:
 
 
 def power_of_ten(exponent: int) -> str:
-    return f"10{str(exponent).translate(_RAISED)}"
+    return f"10{str(exponent).translate(_SUPERSCRIPTS)}"

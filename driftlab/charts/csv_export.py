@@ -1,16 +1,16 @@
-"""Curves and tables as text for a spreadsheet."""
+"""Curves and the space panel as CSV."""
 
 import csv
 import io
 import math
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from driftlab.charts.chart import Chart, SpaceContents
 from driftlab.core.schema import UNLABELLED, Feature, Floats, Integers
 from driftlab.simulation.space.decision_grid import DecisionGrid
-from driftlab.simulation.space.scene import Points
 from driftlab.tables.time_axis import TimeAxis
 
 
@@ -22,10 +22,7 @@ def curves_csv(charts: dict[str, Chart]) -> str:
     """
     spaces = [chart.space for chart in charts.values() if chart.space]
     if len(spaces) == len(charts):
-        cells = (
-            [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in space_rows(spaces[0])
-        )
-        return format_delimited(cells, ",")
+        return format_delimited(_space_rows(spaces[0]), ",")
     curves: list[tuple[str, Integers, Floats]] = []
     for panel, chart in charts.items():
         for line in chart.lines:
@@ -35,15 +32,15 @@ def curves_csv(charts: dict[str, Chart]) -> str:
             curves += [(f"{panel}: {name}", layers.steps, shares) for name, shares in pairs]
     steps = np.unique(np.concatenate([np.empty(0, np.int64), *(curve[1] for curve in curves)]))
     table = np.full((len(steps), len(curves)), np.nan)
-    for column, (_, own_steps, values) in enumerate(curves):
-        table[np.searchsorted(steps, own_steps), column] = values
+    for column, (_, curve_steps, values) in enumerate(curves):
+        table[np.searchsorted(steps, curve_steps), column] = values
     clocks = [chart.clock for chart in charts.values() if chart.clock][:1]
     rows = (
         [step, *(_time(clock, step) for clock in clocks), *("" if math.isnan(value) else value for value in row)]
         for step, row in zip(steps, table.tolist(), strict=True)
     )
-    across = next(iter(charts.values())).x_label or "step"
-    headings = [across, *(f"time: {clock.name}" for clock in clocks), *(curve[0] for curve in curves)]
+    x_title = next(iter(charts.values())).x_label or "step"
+    headings = [x_title, *(f"time: {clock.name}" for clock in clocks), *(curve[0] for curve in curves)]
     return format_delimited([headings, *rows], ",")
 
 
@@ -59,46 +56,41 @@ def format_delimited(rows: Iterable[Iterable[object]], separator: str) -> str:
 
 
 def escape_formula(name: str) -> str:
-    """A name that a spreadsheet will not take for a formula."""
+    """Prefix a name with an apostrophe if a spreadsheet would take it for a formula."""
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 
 
-# MERGED: The space panel as rows for a spreadsheet.
-
-
-def space_rows(space: SpaceContents) -> Iterator[list[str | float]]:
-    """The headings, then a row for each example, stored example, and corner of a map that was asked about."""
+def _space_rows(space: SpaceContents) -> Iterator[list[object]]:
+    """The headings, then a row for each example, stored example, and sampled node of a decision grid."""
     scene = space.scene
     features = [scene.schema.features[index] for index in scene.features]
 
-    def rows(what: str, who: str, places: Floats, labels: list[int], numbers: list[int]) -> Iterator[list[str | float]]:
-        for row, (place, label) in enumerate(zip(places.tolist(), labels, strict=True)):
-            name = "" if label == UNLABELLED else scene.schema.classes[label]
-            yield [what, who, numbers[row] if numbers else "", *map(_cell, features, place), name]
+    def rows(kind: str, learner: str, positions: Floats, labels: Any, numbers: Any = None) -> Iterator[list[object]]:
+        for row, (position, label) in enumerate(zip(positions.tolist(), labels.tolist(), strict=True)):
+            name = "" if label == UNLABELLED else escape_formula(scene.schema.classes[label])
+            number = "" if numbers is None else numbers[row]
+            yield [kind, escape_formula(learner), number, *map(_cell, features, position), name]
 
-    def dots(what: str, who: str, found: Points) -> Iterator[list[str | float]]:
-        return rows(what, who, found.positions, found.labels.tolist(), found.numbers.tolist())
-
-    def corners(what: str, who: str, found: DecisionGrid) -> Iterator[list[str | float]]:
-        sides = [_asked(found, axis, feature) for axis, feature in enumerate(features)]
-        places = np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1).reshape(-1, len(sides))
-        return rows(what, who, places, found.at(places).tolist(), [])
+    def grid_nodes(kind: str, learner: str, grid: DecisionGrid) -> Iterator[list[object]]:
+        sides = [_sampled_nodes(grid, axis, feature) for axis, feature in enumerate(features)]
+        positions = np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1).reshape(-1, len(sides))
+        return rows(kind, learner, positions, grid.at(positions))
 
     yield ["what", "learner", "number", *(f"feature: {feature.name}" for feature in features), "class"]
-    yield from dots("example", "", scene.examples)
+    yield from rows("example", "", scene.examples.positions, scene.examples.labels, scene.examples.numbers)
     if scene.target:
-        yield from corners("target", "", scene.target.regions.grid)
-    for sight in scene.learners:
-        if sight.regions:
-            yield from corners("prediction", space.names[sight.learner], sight.regions.grid)
-        if sight.memory:
-            yield from dots("remembered", space.names[sight.learner], sight.memory)
+        yield from grid_nodes("target", "", scene.target.regions.grid)
+    for learner in scene.learners:
+        if learner.regions:
+            yield from grid_nodes("prediction", space.names[learner.learner], learner.regions.grid)
+        if stored := learner.memory:
+            yield from rows("remembered", space.names[learner.learner], stored.positions, stored.labels, stored.numbers)
 
 
-def _asked(found: DecisionGrid, axis: int, feature: Feature) -> Floats:
-    nodes = found.coordinates(axis)[:: (len(found.labels) - 1) // found.asked]
+def _sampled_nodes(grid: DecisionGrid, axis: int, feature: Feature) -> Floats:
+    nodes = grid.coordinates(axis)[:: (len(grid.labels) - 1) // grid.asked]
     return np.unique(np.rint(nodes).clip(0, len(feature.categories) - 1)) if feature.categories else nodes
 
 
 def _cell(feature: Feature, value: float) -> str | float:
-    return "" if math.isnan(value) else feature.categories[int(value)] if feature.categories else value
+    return "" if math.isnan(value) else escape_formula(feature.categories[int(value)]) if feature.categories else value

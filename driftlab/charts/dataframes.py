@@ -11,15 +11,15 @@ from driftlab.charts.panels import ALL, figure_charts
 from driftlab.core.errors import InputError
 from driftlab.simulation.result import RunData
 
-_FIGURES = "error", "error_low", "error_high", "kappa", "kappa_t", "kappa_m", "macro_f1", "risk"
+_SCORES = "error", "error_low", "error_high", "kappa", "kappa_t", "kappa_m", "macro_f1", "risk"
 _SUMMARY: dict[str, Any] = {
     "learner": pl.String,
-    **dict.fromkeys((*_FIGURES, "labels", "recovery", "seconds", "memory"), pl.Float64),
+    **dict.fromkeys((*_SCORES, "labels", "recovery", "seconds", "memory"), pl.Float64),
     "risk_estimated": pl.Boolean,
     "alarms": pl.Int64,
     **dict.fromkeys(("digest", "failure"), pl.String),
 }
-_OF_A_LEARNER = "measured", "risk", "bound", "floor", "events"
+_LEARNER_STYLES = "measured", "risk", "bound", "floor", "events"
 
 
 def curves_frame(result: RunData, panel: str | None) -> pl.DataFrame:
@@ -41,7 +41,7 @@ def curves_frame(result: RunData, panel: str | None) -> pl.DataFrame:
 
 def _curves(chart: Chart, names: list[str]) -> Iterator[tuple[tuple[str, str | None, str], tuple[Any, ...]]]:
     for line in chart.lines:
-        learner = names[line.colour] if line.style in _OF_A_LEARNER and line.colour < len(names) else None
+        learner = names[line.colour] if line.style in _LEARNER_STYLES and line.colour < len(names) else None
         yield (line.label, learner, line.style), (line.steps, line.values, line.low, line.high)
     if layers := chart.layers:
         for label, shares in zip(layers.labels, layers.shares, strict=True):
@@ -52,8 +52,8 @@ def summary_frame(result: RunData) -> pl.DataFrame:
     if result.session.study:
         raise InputError('a study has no learners to sum up; its tables are in to_dict()["tables"]')
     rows = []
-    for found in result.to_dict()["learners"]:
-        low, high = found["error_ci"] or (None, None)
-        found |= {"learner": found["name"], "error_low": low, "error_high": high, "alarms": len(found["alarms"])}
-        rows.append({key: found[key] for key in _SUMMARY})
+    for record in result.to_dict()["learners"]:
+        low, high = record["error_ci"] or (None, None)
+        record |= {"learner": record["name"], "error_low": low, "error_high": high, "alarms": len(record["alarms"])}
+        rows.append({key: record[key] for key in _SUMMARY})
     return pl.DataFrame(rows, schema=_SUMMARY)

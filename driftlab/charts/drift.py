@@ -1,13 +1,15 @@
 """The drift panel."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from driftlab.charts.chart import Chart, Line
-from driftlab.core.schema import Floats
+from driftlab.core.schema import Floats, Integers
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
 from driftlab.simulation.result import RunData
 
-# Two laws that are equal can differ by this much once their masses have been rounded.
+# Two distributions that are equal can differ by this much once their masses have been rounded.
 _ROUNDING = 1e-14
 
 
@@ -15,37 +17,35 @@ def drift_chart(result: RunData, draft: bool) -> Chart:
     if result.drift_estimator:
         return _estimated(result, result.drift_estimator, draft)
     if result.drift_magnitude is None:
-        return Chart("Drift", note="Only a generator's law is known, so there is nothing to measure on a file.")
+        return Chart("Drift", note="A file's distribution is unknown, so its drift cannot be measured.")
     # A jump would lift the steered stream's own γ far above the one that bounds are drawn for.
-    movement, gamma = result.drift_magnitude(), result.session.stream.facts(result.length).gamma
-    done = movement.steps <= result.examples
-    steps = movement.steps[done]
-    curves = {"inputs (virtual drift)": movement.inputs}
+    magnitude, gamma = result.drift_magnitude(), result.session.stream.facts(result.length).gamma
+    done = magnitude.steps <= result.examples
+    steps = magnitude.steps[done]
+    curves = {"inputs (virtual drift)": magnitude.inputs}
     if not result.facts.fixed_target or result.facts.drifts:
-        curves |= {"target (real drift)": movement.rule, "both": movement.joint}
-    lines = [
-        Line(f"drift.{index}", label, index, steps, _cleaned(values)[done], style="quantity")
-        for index, (label, values) in enumerate(curves.items())
-    ]
+        curves |= {"target (real drift)": magnitude.rule, "both": magnitude.joint}
+    lines = _distance_lines(steps, {label: values[done] for label, values in curves.items()})
     if gamma is not None:
         label = f"{'' if gamma == result.facts.gamma else 'unsteered '}γ = {gamma:.4g}"
         lines.append(Line("drift.gamma", label, 0, steps, np.full(len(steps), gamma), style="guide"))
     return Chart("Distance moved at each step", "Total variation", lines=tuple(lines), is_amount=True)
 
 
-def _estimated(result: RunData, survey: DriftEstimator, draft: bool) -> Chart:
-    steps, inputs, rule, joint = (survey.up_to if draft else survey.ending_at)(result.examples)
+def _estimated(result: RunData, estimator: DriftEstimator, draft: bool) -> Chart:
+    steps, inputs, rule, joint = (estimator.up_to if draft else estimator.ending_at)(result.examples)
     curves = {"inputs (virtual drift)": inputs, "labels (real drift)": rule}
-    lines = tuple(
-        Line(f"drift.{index}", label, index, steps, _cleaned(values), style="quantity")
-        for index, (label, values) in enumerate(curves.items())
-    )
+    inputs_line, rule_line, joint_line = _distance_lines(steps, curves | {"both": joint})
+    lines = [inputs_line, rule_line]
     if all(values.max(initial=0) > _ROUNDING for values in curves.values()):
-        lines += (Line("drift.2", "both", 2, steps, _cleaned(joint), style="ink", variant=1),)
-    span = "at each step" if survey.lag == 1 else f"in {survey.lag:,} examples"
-    whose = ", first repeat" if result.facts.random_walk and result.session.run.repeats > 1 else ""
-    return Chart(f"Estimated distance moved {span}{whose}", "Total variation", lines=lines, is_amount=True)
+        lines.append(replace(joint_line, style="ink", variant=1))
+    span = "at each step" if estimator.lag == 1 else f"in {estimator.lag:,} examples"
+    repeat_note = ", first repeat" if result.facts.random_walk and result.session.run.repeats > 1 else ""
+    return Chart(f"Estimated distance moved {span}{repeat_note}", "Total variation", lines=tuple(lines), is_amount=True)
 
 
-def _cleaned(distances: Floats) -> Floats:
-    return np.where(distances < _ROUNDING, 0, distances)
+def _distance_lines(steps: Integers, curves: dict[str, Floats]) -> list[Line]:
+    return [
+        Line(f"drift.{index}", label, index, steps, np.where(values < _ROUNDING, 0, values), style="quantity")
+        for index, (label, values) in enumerate(curves.items())
+    ]

@@ -1,67 +1,66 @@
-"""Lines that the error and regret panels both make."""
+"""Line builders shared by the error and regret panels."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from driftlab.bounds.interventions import intervention_labels
-from driftlab.charts.chart import Line
-from driftlab.charts.unlabelled import over_labels, windows_with_enough_labels
+from driftlab.charts.chart import Line, Style
+from driftlab.charts.unlabelled import clip_to_labels, mask_sparse_windows
 from driftlab.core.schema import Floats, Integers
 from driftlab.simulation.metrics.classification import margin_of_mean
 from driftlab.simulation.result import RunData
 
 # With thousands of repeats, a frame works on fewer grid points rather than stall.
-_MOST_VALUES = 300_000
-_FEWEST_POINTS, _DRAFT_POINTS = 250, 1300
+_MAX_VALUES = 300_000
+_MIN_POINTS, _DRAFT_POINTS = 250, 1300
 
 
-def thinned(result: RunData, points: Integers, draft: bool) -> Integers:
-    """Some of these grid points, the early ones and the last among them."""
-    allowed = max(_MOST_VALUES // result.session.run.repeats, _FEWEST_POINTS)
+def subsample_points(result: RunData, points: Integers, draft: bool) -> Integers:
+    """An evenly spaced subset of these grid points, which always includes the early ones and the last."""
+    allowed = max(_MAX_VALUES // result.session.run.repeats, _MIN_POINTS)
     if draft and not (result.session.view.zoom or result.session.view.log_time):
         allowed = min(allowed, _DRAFT_POINTS)
-    every = -(-len(result.grid.steps) // allowed)
-    return points[(points % every == 0) | (points < _FEWEST_POINTS // 4) | (points == points.max(initial=0))]
+    stride = -(-len(result.grid.steps) // allowed)
+    return points[(points % stride == 0) | (points < _MIN_POINTS // 4) | (points == points.max(initial=0))]
 
 
-def measured(result: RunData, learner: int, steps: Integers, values: Floats, limits: tuple[float, float]) -> Line:
+def measured_line(result: RunData, learner: int, steps: Integers, values: Floats, limits: tuple[float, float]) -> Line:
     """The mean of [step, repeat] where there are labels, with its band wherever the repeats differ."""
     name = result.session.names[learner]
     label = f"{name} (failed)" if result.learners[learner].failure else name
     line = Line(name, label, learner, steps, values.mean(axis=1))
-    return over_labels(result, banded(line, margin_of_mean(values), limits), is_total=True)
+    return clip_to_labels(result, with_band(line, margin_of_mean(values), limits), is_total=True)
 
 
-def banded(line: Line, margin: Floats, limits: tuple[float, float]) -> Line:
+def with_band(line: Line, margin: Floats, limits: tuple[float, float]) -> Line:
     if line.values is None or not (margin > 0).any():
         return line
     return replace(line, low=np.clip(line.values - margin, *limits), high=np.clip(line.values + margin, *limits))
 
 
-def overlays(result: RunData, *plots: str) -> list[Line]:
-    """The bounds that are guarantees on these plots."""
+def bound_lines(result: RunData, *plots: str) -> list[Line]:
+    """The curves of the bounds that apply to these kinds of plot."""
     session, lines = result.session, list[Line]()
-    for index, (bound, (verdict, reading)) in enumerate(zip(session.bounds, result.bounds, strict=True)):
-        for overlay in (overlay for overlay in reading.overlays if overlay.plot in plots):
-            colour, style = session.learner_index(bound), "floor" if overlay.upper is None else "bound"
+    for index, (bound, (applicability, value)) in enumerate(zip(session.bounds, result.bounds, strict=True)):
+        for overlay in (overlay for overlay in value.overlays if overlay.plot in plots):
+            colour = session.learner_index(bound)
+            style: Style = "floor" if overlay.upper is None else "bound"
             label = f"{bound.learner}: {overlay.label}" if len(session.learners) > 1 else overlay.label
-            if reading.vacuous:
+            if value.vacuous:
                 label += " (vacuous)"
-            if verdict.until is not None:
-                label += f" (void after {verdict.until:,}: {intervention_labels(session.interventions, verdict.until)})"
+            if (until := applicability.until) is not None:
+                label += f" (void after {until:,}: {intervention_labels(session.interventions, until)})"
             variant = sum(line.colour == colour and line.style == style for line in lines)
             hidden = bound.learner in session.view.hidden
-            line = Line(
-                f"bounds.{index}", label, colour, overlay.steps, overlay.upper, None, None, "bound", hidden, variant
-            )
-            if overlay.upper is None:
-                line = replace(line, values=overlay.lower, style="floor")
-            elif overlay.lower is not None:
-                line = replace(line, values=None, low=overlay.lower, high=overlay.upper)
+            if overlay.upper is not None and overlay.lower is not None:
+                values, low, high = None, overlay.lower, overlay.upper
+            else:
+                values, low, high = overlay.lower if overlay.upper is None else overlay.upper, None, None
+            line = Line(f"bounds.{index}", label, colour, overlay.steps, values, low, high, style, hidden, variant)
             if overlay.plot == "windowed":
-                line = over_labels(result, windows_with_enough_labels(result, line), is_total=False)
+                line = clip_to_labels(result, mask_sparse_windows(result, line), is_total=False)
             elif overlay.plot != "risk":
-                line = over_labels(result, line, is_total=True)
+                line = clip_to_labels(result, line, is_total=True)
             lines.append(line)
     return lines

@@ -11,10 +11,9 @@ def memory_chart(result: RunData) -> Chart:
         return Chart("Memory", note="Add a learner that stores examples, nodes or members to see how many.")
     mixed, lines = len(set(units.values())) > 1, []
     for index, unit in units.items():
-        name, trace = session.names[index], result.learners[index]
-        lines.append(
-            Line(name, f"{name}: {unit}" if mixed else name, index, trace.member_steps, trace.members.stored_counts)
-        )
-    axis = "Number" if mixed else next(iter(units.values())).capitalize()
+        name, learner = session.names[index], result.learners[index]
+        label = f"{name}: {unit}" if mixed else name
+        lines.append(Line(name, label, index, learner.member_steps, learner.members.stored_counts))
+    y_label = "Number" if mixed else next(iter(units.values())).capitalize()
     title = "Memory in use" + (", first repeat" if session.run.repeats > 1 else "")
-    return Chart(title, axis, lines=tuple(lines))
+    return Chart(title, y_label, lines=tuple(lines))

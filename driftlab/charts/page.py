@@ -9,10 +9,10 @@ MAX_PIXELS = 16_000
 _MAX_AREA = 150_000_000
 
 # A figure is laid out in units of which this many make an inch. Its text is then about 8 points high in print.
-_UNITS_AN_INCH = 108
-_NARROWEST, _WIDEST = 340, 1400
+_UNITS_PER_INCH = 108
+_MIN_LAYOUT_WIDTH, _MAX_LAYOUT_WIDTH = 340, 1400
 _MAIN_PANEL, _OTHER_PANEL = 0.56, 0.26
-_LOWEST_PANEL = 150
+_MIN_PANEL_HEIGHT = 150
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Page:
     width: int = 2100
     """In pixels."""
     height: int | None = None
-    """In pixels; None suits it to the width."""
+    """In pixels; None chooses a height from the width."""
     dpi: int = 300
     dark: bool = False
     titled: bool = True
@@ -37,13 +37,14 @@ class Page:
     def pixels(self, panels: int) -> tuple[int, int]:
         if self.height:
             return self.width, self.height
-        other = max(_OTHER_PANEL, _LOWEST_PANEL / self._across())
-        main = max(_MAIN_PANEL if panels == 1 else 0.45, 2.1 * _LOWEST_PANEL / self._across())
+        other = max(_OTHER_PANEL, _MIN_PANEL_HEIGHT / self._layout_width())
+        main = max(_MAIN_PANEL if panels == 1 else 0.45, 2.1 * _MIN_PANEL_HEIGHT / self._layout_width())
         return self.width, round(self.width * (main + other * (panels - 1)))
 
     def scale(self, panels: int) -> float:
-        """Pixels to a layout unit: true to the dpi, unless that leaves the text no room or too small to see."""
-        return min(self.width / self._across(), self.pixels(panels)[1] / (_LOWEST_PANEL * (panels + 0.5)))
+        """Pixels per layout unit: true to the dpi, unless that leaves the text no room or too small to see."""
+        _, height = self.pixels(panels)
+        return min(self.width / self._layout_width(), height / (_MIN_PANEL_HEIGHT * (panels + 0.5)))
 
-    def _across(self) -> float:
-        return min(max(self.width / self.dpi * _UNITS_AN_INCH, _NARROWEST), _WIDEST)
+    def _layout_width(self) -> float:
+        return min(max(self.width / self.dpi * _UNITS_PER_INCH, _MIN_LAYOUT_WIDTH), _MAX_LAYOUT_WIDTH)

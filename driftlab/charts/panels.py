@@ -1,4 +1,4 @@
-"""The panels there are."""
+"""The list of panels, and the functions that build their charts for the window and for exports."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +12,7 @@ from driftlab.charts.regret import regret_chart
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.charts.study import study_charts
 from driftlab.charts.terms import bounds_with_terms, terms_chart
-from driftlab.charts.unlabelled import awaiting, long_gaps
+from driftlab.charts.unlabelled import awaiting_range, long_gaps
 from driftlab.charts.weights import ensemble_names, weights_chart
 from driftlab.core.errors import InputError
 from driftlab.session.model import Session
@@ -31,47 +31,47 @@ ALL = "all"
 
 
 def default_panels(session: Session) -> list[str]:
-    """The panels that the window opens unasked, and that make up the whole figure."""
+    """The panels that the window opens by default, which also make up the whole figure."""
     if session.study:
         return []
-    fills = {
+    is_useful = {
         "error": True,
         "weights": ensemble_names(session),
         "regret": len(session.learners) > 1 or any(learner.facts().experts for learner in session.learners),
         "terms": bounds_with_terms(session),
         "drift": session.stream_facts().gamma is not None or (session.run.probe and session.stream.default_length),
     }
-    has_room = sum(map(bool, fills.values())) < 3
-    fills["memory"] = has_room and any(learner.facts().stores for learner in session.learners)
-    return list[str](dict.fromkeys(session.view.panels or ())) or [name for name in PANELS if fills.get(name)]
+    has_room = sum(map(bool, is_useful.values())) < 3
+    is_useful["memory"] = has_room and any(learner.facts().stores for learner in session.learners)
+    return list[str](dict.fromkeys(session.view.panels or ())) or [name for name in PANELS if is_useful.get(name)]
 
 
 def build_chart(result: RunData, panel: str, state: ViewState = NO_VIEW_STATE) -> Chart:
-    """A panel's own contents, on the time axis that all panels share."""
+    """A panel's chart, on the time axis that all panels share."""
     if result.session.study:
         return Chart(panel.capitalize(), note="A study has its own figure.")
     view = result.session.view
-    contents = with_pinned_runs(PANELS[panel], result, state)
+    chart = with_pinned_runs(PANELS[panel], result, state)
     return replace(
-        contents,
-        lines=tuple(replace(line, hidden=True) if line.key in view.hidden else line for line in contents.lines),
-        length=max(one.length for one in (result, *state.pinned_runs)),
+        chart,
+        lines=tuple(replace(line, hidden=True) if line.key in view.hidden else line for line in chart.lines),
+        length=max(run.length for run in (result, *state.pinned_runs)),
         zoom=view.zoom if view.zoom and view.zoom[0] < min(view.zoom[1], result.length) else None,
         drifts=result.facts.drifts,
         spans=result.facts.spans,
         unlabelled=long_gaps(result),
-        awaiting=awaiting(result, state.draft),
-        interventions=tuple(one for one in result.session.interventions if one.at < result.length),
+        awaiting=awaiting_range(result, state.draft),
+        interventions=tuple(event for event in result.session.interventions if event.at < result.length),
         drifts_in_legend=panel == next(iter(PANELS)),
         log_x=view.log_time,
         clock=result.clock,
-        log_y=panel in view.log_panels and contents.layers is None,
+        log_y=panel in view.log_panels and chart.layers is None,
     )
 
 
 def figure_columns(charts: dict[str, Chart]) -> int:
-    """Charts of time stand one above another, and a study's in pairs."""
-    return 2 if len(charts) > 1 and all(contents.x_range for contents in charts.values()) else 1
+    """Charts over time are stacked in one column, and a study's are laid out in two."""
+    return 2 if len(charts) > 1 and all(chart.x_range for chart in charts.values()) else 1
 
 
 def require_panel(session: Session, panel: str) -> None:
@@ -84,12 +84,9 @@ def figure_charts(result: RunData, panel: str = ALL, state: ViewState = NO_VIEW_
     """The charts of an export: one panel, or all that have something to show."""
     require_panel(result.session, panel)
     if result.session.study:
-        return {name: contents for name, contents in study_charts(result).items() if panel in (ALL, name)}
-    charts = {
-        name: build_chart(result, name, state) for name in ([panel] if panel != ALL else default_panels(result.session))
-    }
+        return {name: chart for name, chart in study_charts(result).items() if panel in (ALL, name)}
+    names = default_panels(result.session) if panel == ALL else [panel]
+    charts = {name: build_chart(result, name, state) for name in names}
     if panel != ALL and charts[panel].note:
         raise InputError(f"the {panel} panel is empty. {charts[panel].note}")
-    return {name: contents for name, contents in charts.items() if not contents.note} or figure_charts(
-        result, "error", state
-    )
+    return {name: chart for name, chart in charts.items() if not chart.note} or figure_charts(result, "error", state)

@@ -1,4 +1,4 @@
-"""The curves of pinned runs, behind those of the present one."""
+"""The curves of pinned runs, drawn behind those of the current run. The menu calls them ghost curves."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -12,78 +12,74 @@ from driftlab.simulation.result import RunData
 from driftlab.streams.file import CHECKSUMS
 
 MAX_PINNED_RUNS = 4
-_MOST_DIFFERENCES, _LONGEST_VALUE = 2, 24
+_MAX_DIFFERENCES, _MAX_VALUE_LENGTH = 2, 24
 
 
 def check_pinned_runs(session: Session, others: Sequence[Session]) -> None:
     if len(others) > MAX_PINNED_RUNS:
         raise InputError(f"at most {MAX_PINNED_RUNS} runs can be drawn as ghosts, not {len(others)}")
-    if others and any(one.study for one in (session, *others)):
+    if others and any(other.study for other in (session, *others)):
         raise InputError("a study has no ghost curves")
 
 
-def with_pinned_runs(draw: Callable[[RunData, ViewState], Chart], result: RunData, state: ViewState) -> Chart:
-    """A result's chart, with the measured curves of its ghosts wherever they measure the same thing."""
-    contents, lines = draw(result, state), list[Line]()
-    if not any(line.style == "measured" for line in contents.lines):
-        return contents
-    present = result.session
-    for number, ghost in enumerate(state.pinned_runs, 1):
-        run = ghost.session.run.model_copy(update={"window": present.run.window})
-        theirs = draw(
-            ghost.with_session(ghost.session.model_copy(update={"view": present.view, "run": run})), ViewState()
-        )
+def with_pinned_runs(build: Callable[[RunData, ViewState], Chart], result: RunData, state: ViewState) -> Chart:
+    """A result's chart, with the measured curves of the pinned runs wherever they measure the same thing."""
+    chart, lines = build(result, state), list[Line]()
+    if not any(line.style == "measured" for line in chart.lines):
+        return chart
+    current = result.session
+    for number, pinned in enumerate(state.pinned_runs, 1):
+        run = pinned.session.run.model_copy(update={"window": current.run.window})
+        session = pinned.session.model_copy(update={"view": current.view, "run": run})
+        other = build(pinned.with_session(session), ViewState())
         pin = "pinned" if len(state.pinned_runs) == 1 else f"pin {number}"
-        for line in theirs.lines:
-            if line.style == "measured" and theirs.y_label == contents.y_label:
+        for line in other.lines:
+            if line.style == "measured" and other.y_label == chart.y_label:
                 # A long run is recorded more coarsely, and may not be able to use the same window.
-                changes = ["outdated"] if ghost.outdated(ghost.session.learners[line.colour]) else []
-                changes += [*_differences(ghost.session, present, line.colour), *_window(ghost, result)]
-                told = ", ".join(changes[:_MOST_DIFFERENCES] + ["…"] * (len(changes) > _MOST_DIFFERENCES))
-                label = f"{line.label} ({pin}: {told})" if told else f"{line.label} ({pin})"
-                colour = _colour(ghost.session.names[line.colour], line.colour, present)
-                lines.append(
-                    Line(f"ghost.{number}.{line.key}", label, colour, line.steps, line.values, pinned_run=number)
-                )
-    return replace(contents, lines=(*contents.lines, *lines))
+                changes = ["outdated"] if pinned.outdated(pinned.session.learners[line.colour]) else []
+                changes += [*_differences(pinned.session, current, line.colour), *_window_note(pinned, result)]
+                summary = ", ".join(changes[:_MAX_DIFFERENCES] + ["…"] * (len(changes) > _MAX_DIFFERENCES))
+                label = f"{line.label} ({pin}: {summary})" if summary else f"{line.label} ({pin})"
+                colour = _colour(pinned.session.names[line.colour], line.colour, current)
+                key = f"ghost.{number}.{line.key}"
+                lines.append(Line(key, label, colour, line.steps, line.values, pinned_run=number))
+    return replace(chart, lines=(*chart.lines, *lines))
 
 
-def _colour(name: str, position: int, present: Session) -> int:
-    """That of its namesake, or else one that no present learner has."""
-    return present.names.index(name) if name in present.names else len(present.names) + position
+def _colour(name: str, position: int, current: Session) -> int:
+    """The colour of the current learner of that name, or else one that no current learner has."""
+    return current.names.index(name) if name in current.names else len(current.names) + position
 
 
-def _window(ghost: RunData, result: RunData) -> list[str]:
+def _window_note(pinned: RunData, result: RunData) -> list[str]:
     smoothed = result.session.view.average != "cumulative"
-    theirs, ours = (one.grid.window(result.session.run.window) for one in (ghost, result))
+    theirs, ours = (run.grid.window(result.session.run.window) for run in (pinned, result))
     return [f"smoothed over {theirs:,}"] if smoothed and theirs != ours else []
 
 
-def _differences(then: Session, now: Session, learner: int) -> Iterator[str]:
-    """The settings that a pinned learner ran with, where they are not today's."""
-    name = then.names[learner]
-    if name in now.names:
-        twin = now.learners[now.names.index(name)]
-        yield from _unlike("", then.learners[learner].model_dump(mode="json"), twin.model_dump(mode="json"))
-    yield from _unlike("", then.stream.model_dump(mode="json"), now.stream.model_dump(mode="json"))
-    if then.interventions != now.interventions:
-        yield "steered otherwise" if then.interventions else "unsteered"
-    yield from _unlike("", *(one.run.model_dump(mode="json", exclude={"window"}) for one in (then, now)))
+def _differences(old: Session, new: Session, learner: int) -> Iterator[str]:
+    """The settings that a pinned learner ran with, where they differ from the current ones."""
+    name = old.names[learner]
+    if name in new.names:
+        namesake = new.learners[new.names.index(name)]
+        yield from _changed_values("", old.learners[learner].model_dump(mode="json"), namesake.model_dump(mode="json"))
+    yield from _changed_values("", old.stream.model_dump(mode="json"), new.stream.model_dump(mode="json"))
+    if old.interventions != new.interventions:
+        yield "steered otherwise" if old.interventions else "unsteered"
+    yield from _changed_values("", *(run.model_dump(mode="json", exclude={"window"}) for run in (old.run, new.run)))
 
 
-def _unlike(key: str, then: Any, now: Any) -> Iterator[str]:
-    if then == now:
+def _changed_values(key: str, old: Any, new: Any) -> Iterator[str]:
+    if old == new or key in CHECKSUMS.values():
         return
-    if key in CHECKSUMS.values():
-        return
-    if isinstance(then, str) and PurePath(then).is_absolute():
+    if isinstance(old, str) and PurePath(old).is_absolute():
         # A figure gets passed around, and folders often name people.
-        then = PurePath(then).name
-    if not isinstance(then, dict):
-        value = "other" if isinstance(then, list) else "unset" if then is None else str(then)[-_LONGEST_VALUE:]
+        old = PurePath(old).name
+    if not isinstance(old, dict):
+        value = "other" if isinstance(old, list) else "unset" if old is None else str(old)[-_MAX_VALUE_LENGTH:]
         yield f"{key.replace('_', ' ')} {value}"
-    elif not isinstance(now, dict) or then.get("kind") != now.get("kind"):
-        yield f"{key} {then.get('kind', 'other')}".strip()
+    elif not isinstance(new, dict) or old.get("kind") != new.get("kind"):
+        yield f"{key} {old.get('kind', 'other')}".strip()
     else:
-        for part, value in then.items():
-            yield from _unlike(part, value, now.get(part))
+        for part, value in old.items():
+            yield from _changed_values(part, value, new.get(part))

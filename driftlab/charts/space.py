@@ -11,11 +11,12 @@ from driftlab.simulation.space.scene import LearnerScene, Points, Scene
 
 SPACE = "space"
 LAYERS = "examples", "memory", "target", "wrong"
-"""What ``view.hidden`` can switch off, each after ``space.``."""
+"""The layers that ``view.hidden`` can hide, each with the prefix ``space.``."""
 
 _NO_RUN = "These curves have no run behind them. To look inside, press Run or move the scrubber."
-_MOST_HELD = 4
-_GOLDEN, _SILVER = 0.7548776662466927, 0.5698402909980532
+_MAX_LISTED = 4
+# The steps of the R2 low-discrepancy sequence.
+_R2_X, _R2_Y = 0.7548776662466927, 0.5698402909980532
 _JITTER = 0.72
 
 
@@ -56,47 +57,47 @@ def held_values(scene: Scene) -> list[str]:
     ]
 
 
-def learner_details(sight: LearnerScene, brief: bool = False) -> str:
+def learner_details(learner: LearnerScene, brief: bool = False) -> str:
     parts = []
-    if share := sight.wrong_share:
-        figure = f"{share.value:.0%}" if brief or (share.estimated and share.value >= 0.1) else f"{share.value:.1%}"
-        figure = "≈" * share.estimated + figure
-        parts.append(f"{figure} wrong" if brief else f"wrong on {figure} of inputs")
-    if memory := sight.memory:
+    if share := learner.wrong_share:
+        text = f"{share.value:.0%}" if brief or (share.estimated and share.value >= 0.1) else f"{share.value:.1%}"
+        text = "≈" * share.estimated + text
+        parts.append(f"{text} wrong" if brief else f"wrong on {text} of inputs")
+    if memory := learner.memory:
         drawn = f" ({len(memory.labels):,} drawn)" if len(memory.labels) < memory.total else ""
         parts.append(f"{memory.total:,} kept" if brief else f"remembers {memory.total:,}{drawn}")
     return " · ".join(parts)
 
 
-def jittered_positions(scene: Scene, dots: Points) -> Floats:
+def jittered_positions(scene: Scene, points: Points) -> Floats:
     """Where examples are drawn. Those of one category are spread over its band, each always to the same place."""
     nominal = np.array([bool(scene.schema.features[feature].categories) for feature in scene.features])
-    return dots.positions + _JITTER * nominal * jitter(dots)[:, : len(nominal)]
+    return points.positions + _JITTER * nominal * jitter(points)[:, : len(nominal)]
 
 
-def jitter(dots: Points) -> Floats:
+def jitter(points: Points) -> Floats:
     """Two numbers between −1/2 and 1/2 for each example, which fill the square evenly."""
-    return dots.numbers[:, None] * [_GOLDEN, _SILVER] % 1 - 0.5
+    return points.numbers[:, None] * [_R2_X, _R2_Y] % 1 - 0.5
 
 
 def _caption(scene: Scene) -> str:
-    """What a reader must know not to be misled."""
+    """The caveats that a reader needs to interpret the scene."""
     notes = [scene.warning] if scene.warning else []
     if held := held_values(scene):
-        listed = ", ".join(held[:_MOST_HELD]) + (f" and {len(held) - _MOST_HELD:,} more" * (len(held) > _MOST_HELD))
+        listed = ", ".join(held[:_MAX_LISTED]) + (f" and {len(held) - _MAX_LISTED:,} more" * (len(held) > _MAX_LISTED))
         notes.append(
             f"The regions are a slice, with the other features held at usual values: {listed}. "
             "The examples are projected on it, so they need not match."
         )
-    if any(sight.wrong_share and sight.wrong_share.estimated for sight in scene.learners):
+    if any(learner.wrong_share and learner.wrong_share.estimated for learner in scene.learners):
         notes.append(f"≈: estimated from a sample of the current inputs{', not only the slice' * bool(held)}.")
     if any(scene.schema.features[feature].categories for feature in scene.features):
         notes.append("Examples are spread out within their category.")
-    places, (low, high) = scene.examples.positions, np.array(scene.extent).T
-    if missing := np.isnan(places).any(axis=1).sum():
+    positions, (low, high) = scene.examples.positions, np.array(scene.extent).T
+    if missing := np.isnan(positions).any(axis=1).sum():
         notes.append(f"Not drawn: {missing:,} with a value missing.")
-    if beyond := ((places < low) | (places > high)).any(axis=1).sum():
-        notes.append(f"Beyond the axes: {beyond:,} of {len(places):,}.")
+    if beyond := ((positions < low) | (positions > high)).any(axis=1).sum():
+        notes.append(f"Beyond the axes: {beyond:,} of {len(positions):,}.")
     if scene.coarse:
         notes.append("A slow learner is mapped coarsely.")
     return " ".join(notes)

@@ -1,22 +1,22 @@
-"""The results table and the bounds table, for the window and the terminal alike."""
+"""The results, bounds and changes tables, shared by the window and the terminal."""
 
 from typing import NamedTuple
 
-import numpy as np
-
 from driftlab.bounds.base import Bound
 from driftlab.bounds.monitor import BoundValue
-from driftlab.charts.chart import Line, format_value
+from driftlab.charts.chart import format_value
 from driftlab.session.revisions import RevisionChange, format_changes
 from driftlab.simulation.metrics.classification import finite_or_none
 from driftlab.simulation.metrics.recovery import TOLERANCE, Recovery, mean_recovery
 from driftlab.simulation.result import LearnerResult, RunData
 
+_MAX_LISTED = 4
+
 
 class Cell(NamedTuple):
     text: str
     number: float | None = None
-    """What it sorts by, if not its text."""
+    """The sort key, if it is not the text."""
 
 
 class Column(NamedTuple):
@@ -24,6 +24,7 @@ class Column(NamedTuple):
     help: str
     numeric: bool = True
     optional: bool = False
+    """Whether it is left out when all its cells are empty."""
 
 
 class Row(NamedTuple):
@@ -38,14 +39,14 @@ LEARNER_COLUMNS = (
     Column("95% interval", "Student's interval for the mean over repeats. There is none where the repeats agree."),
     Column(
         "Risk",
-        "The chance of a mistake on the latest example, averaged over repeats: exact, or a probe's estimate.",
+        "The probability of a mistake on the latest example, averaged over repeats: exact, or a holdout estimate.",
         optional=True,
     ),
     Column("Kappa", "The gain over guessing with the same class frequencies: 0 is none, 1 is perfect."),
     Column("Kappa-T", "The gain over repeating the last label. Below 0, that does better."),
     Column("Kappa-M", "The gain over predicting the majority class so far."),
     Column("Macro-F1", "The F1 score of each class that occurs or is predicted, averaged."),
-    Column("Labels", "The share of the labels that it bought, under a budget.", optional=True),
+    Column("Labels", "The share of the labels that it queried, under a budget.", optional=True),
     Column(
         "Tracking",
         "Mistakes plus the run's penalty times the summed squared change of the weights. A score, not a guarantee.",
@@ -57,95 +58,14 @@ LEARNER_COLUMNS = (
 )
 BOUND_COLUMNS = (
     Column("Bound", "Its kind.", numeric=False),
-    Column("Learner", "The learner that it speaks of.", numeric=False),
+    Column("Learner", "The learner that it applies to.", numeric=False),
     Column("Status", "Proved where every assumption holds; vacuous where guessing would meet it.", numeric=False),
     Column("Value", "The bound at the latest step, averaged over repeats."),
     Column("Measured", "The quantity that it bounds, where that is known."),
-    Column("Tightness", "The bound over what was measured: 1 is as tight as can be."),
+    Column("Bound / measured", "The bound divided by the measured value: 1 is as tight as possible."),
     Column("Crossed", "Whether the run crossed it by more than its kind allows.", numeric=False),
     Column("Reason", "What it claims, or why it claims nothing here.", numeric=False),
 )
-
-
-def learner_rows(result: RunData) -> list[Row]:
-    return [
-        Row((Cell(name), *_figures(trace), Cell(_note(result, index))), index, bool(trace.failure))
-        for index, (name, trace) in enumerate(zip(result.session.names, result.learners, strict=True))
-    ]
-
-
-def bound_rows(result: RunData) -> list[Row]:
-    rows = []
-    for bound, (verdict, reading) in zip(result.session.bounds, result.bounds, strict=True):
-        cells = (
-            Cell(bound.kind),
-            Cell(str(bound.learner)),
-            Cell(verdict.status_text + (", vacuous" if reading.vacuous else "")),
-            *bound_value_cells(bound, reading),
-            Cell("; ".join(filter(None, [outdated_note(result.outdated_bound(bound)), verdict.reason]))),
-        )
-        rows.append(Row(cells, result.session.learner_index(bound), bool(reading.violated)))
-    return rows
-
-
-def bound_value_cells(bound: Bound, reading: BoundValue) -> list[Cell]:
-    """The value, what was measured, their ratio, and whether the bound was crossed."""
-    tightness = finite_or_none(reading.ratio_to_measured)
-    ratio = "–" if tightness is None else f"{tightness:,.0f}×" if tightness >= 100 else f"{tightness:.3g}×"
-    return [
-        *(
-            Cell(format_value(value, bound.is_rate), finite_or_none(value))
-            for value in (reading.value, reading.measured)
-        ),
-        Cell(ratio, tightness),
-        Cell({None: "–", False: "no", True: "yes"}[reading.violated]),
-    ]
-
-
-def _figures(trace: LearnerResult) -> list[Cell]:
-    error, interval, *gains = trace.scores
-    risk = None if trace.failure else trace.risk.latest
-    tracking = finite_or_none(trace.tracking.score) if trace.tracking else None
-    return [
-        Cell(format_value(error, True), error),
-        Cell(f"{100 * interval[0]:.2f}–{interval[1]:.2%}", interval[1] - interval[0]) if interval else Cell("–"),
-        Cell(format_value(risk, True) + (" (est.)" if trace.risk.estimated and risk is not None else ""), risk),
-        *(Cell("–" if gain is None else f"{gain:.3f}", gain) for gain in gains),
-        Cell(format_value(trace.label_share, True), trace.label_share),
-        Cell(format_value(tracking, False), tracking),
-        Cell(format_seconds(trace.seconds), trace.seconds),
-        Cell("–" if trace.memory is None else format_size(trace.memory), trace.memory),
-    ]
-
-
-def _note(result: RunData, index: int) -> str:
-    trace = result.learners[index]
-    outdated = outdated_note(result.outdated(result.session.learners[index]))
-    if trace.failure:
-        return "; ".join(filter(None, [outdated, f"Failed: {trace.failure}"]))
-    hints = (f"{name}: {hint.text[0].lower()}{hint.text[1:]}" for name, hint in result.hints(index).items())
-    slow = "" if trace.compiled else "Plain Python: the slow path"
-    return "; ".join(filter(None, [outdated, slow, trace.note, *hints]))
-
-
-def outdated_note(found: tuple[RevisionChange, ...]) -> str:
-    return f"Outdated: the code of {format_changes(change.kind for change in found)} changed" if found else ""
-
-
-def format_seconds(seconds: float) -> str:
-    return f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
-
-
-def format_size(size: float) -> str:
-    if size < 1024:
-        return f"{size:.0f} B"
-    return f"{size / 2**10:.1f} KiB" if size < 2**20 else f"{size / 2**20:,.1f} MiB"
-
-
-# MERGED: Alarms on the error panel, and the table of how each learner met the stream's changes.
-
-_MOST_NAMED = 4
-
 CHANGE_COLUMNS = (
     Column("Learner", "Its name in the session.", numeric=False),
     Column("Alarms", "Alarms in a run, averaged over repeats.", optional=True),
@@ -167,49 +87,102 @@ CHANGE_COLUMNS = (
 )
 
 
-def change_rows(result: RunData) -> list[Row]:
-    """A row for each learner that has something to show."""
+def learner_rows(result: RunData) -> list[Row]:
+    return [
+        Row((Cell(name), *_score_cells(learner), Cell(_note(result, index))), index, bool(learner.failure))
+        for index, (name, learner) in enumerate(zip(result.session.names, result.learners, strict=True))
+    ]
+
+
+def bound_rows(result: RunData) -> list[Row]:
     rows = []
-    for index, (name, trace) in enumerate(zip(result.session.names, result.learners, strict=True)):
-        found = result.recoveries(index)
-        if not trace.failure and (trace.alarms or found):
-            alarms, warnings, delay, missed, false = trace.alarms.detection if trace.alarms else (None,) * 5
-            decimals = int(result.session.run.repeats > 1)
-            counts = [_cell(count, decimals) for count in (alarms, warnings, missed, false)]
-            rows.append(Row((Cell(name), *counts[:2], _cell(delay), *counts[2:], *_recovery_cells(found)), index))
+    for bound, (applicability, value) in zip(result.session.bounds, result.bounds, strict=True):
+        cells = (
+            Cell(bound.kind),
+            Cell(str(bound.learner)),
+            Cell(applicability.status_text + (", vacuous" if value.vacuous else "")),
+            *bound_value_cells(bound, value),
+            Cell("; ".join(filter(None, [outdated_note(result.outdated_bound(bound)), applicability.reason]))),
+        )
+        rows.append(Row(cells, result.session.learner_index(bound), bool(value.violated)))
     return rows
 
 
-def alarm_lines(result: RunData) -> list[Line]:
-    """The first repeat's events. Each learner that detects has both lines, so that it keeps its place on the plot."""
-    lines, hidden = [], result.session.view.hidden
-    for index, (name, trace) in enumerate(zip(result.session.names, result.learners, strict=True)):
-        if trace.alarms:
-            for variant, (noun, steps) in enumerate(
-                (("alarm", trace.alarms.alarms), ("warning", trace.alarms.warnings))
-            ):
-                line = Line(
-                    f"events.{noun}",
-                    f"{name}: {noun}",
-                    index,
-                    steps,
-                    np.ones(len(steps)),
-                    style="events",
-                    hidden=name in hidden,
-                    variant=variant,
-                )
-                lines.append(line)
-    return lines
+def bound_value_cells(bound: Bound, value: BoundValue) -> list[Cell]:
+    """The bound, the measured value, their ratio, and whether the bound was crossed."""
+    ratio = finite_or_none(value.ratio_to_measured)
+    ratio_text = "–" if ratio is None else f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
+    return [
+        *(Cell(format_value(side, bound.is_rate), finite_or_none(side)) for side in (value.value, value.measured)),
+        Cell(ratio_text, ratio),
+        Cell({None: "–", False: "no", True: "yes"}[value.violated]),
+    ]
 
 
-def _cell(value: float | None, decimals: int = 0) -> Cell:
+def change_rows(result: RunData) -> list[Row]:
+    """A row for each learner that has something to show."""
+    rows = []
+    for index, (name, learner) in enumerate(zip(result.session.names, result.learners, strict=True)):
+        recoveries = result.recoveries(index)
+        if not learner.failure and (learner.alarms or recoveries):
+            alarms, warnings, delay, missed, false = learner.alarms.detection if learner.alarms else (None,) * 5
+            decimals = int(result.session.run.repeats > 1)
+            counts = [_number_cell(count, decimals) for count in (alarms, warnings, missed, false)]
+            rows.append(
+                Row((Cell(name), *counts[:2], _number_cell(delay), *counts[2:], *_recovery_cells(recoveries)), index)
+            )
+    return rows
+
+
+def _score_cells(learner: LearnerResult) -> list[Cell]:
+    error, interval, *kappas_and_f1 = learner.scores
+    risk = None if learner.failure else learner.risk.latest
+    tracking = finite_or_none(learner.tracking.score) if learner.tracking else None
+    return [
+        Cell(format_value(error, True), error),
+        Cell(f"{100 * interval[0]:.2f}–{interval[1]:.2%}", interval[1] - interval[0]) if interval else Cell("–"),
+        Cell(format_value(risk, True) + (" (est.)" if learner.risk.estimated and risk is not None else ""), risk),
+        *(Cell("–" if score is None else f"{score:.3f}", score) for score in kappas_and_f1),
+        Cell(format_value(learner.label_share, True), learner.label_share),
+        Cell(format_value(tracking, False), tracking),
+        Cell(format_seconds(learner.seconds), learner.seconds),
+        Cell("–" if learner.memory is None else format_size(learner.memory), learner.memory),
+    ]
+
+
+def _note(result: RunData, index: int) -> str:
+    learner = result.learners[index]
+    outdated = outdated_note(result.outdated(result.session.learners[index]))
+    if learner.failure:
+        return "; ".join(filter(None, [outdated, f"Failed: {learner.failure}"]))
+    hints = (f"{name}: {hint.text[0].lower()}{hint.text[1:]}" for name, hint in result.hints(index).items())
+    slow = "" if learner.compiled else "Plain Python: the slow path"
+    return "; ".join(filter(None, [outdated, slow, learner.note, *hints]))
+
+
+def outdated_note(changes: tuple[RevisionChange, ...]) -> str:
+    return f"Outdated: the code of {format_changes(change.kind for change in changes)} changed" if changes else ""
+
+
+def format_seconds(seconds: float) -> str:
+    return f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
+
+
+def format_size(size: float) -> str:
+    if size < 1024:
+        return f"{size:.0f} B"
+    return f"{size / 2**10:.1f} KiB" if size < 2**20 else f"{size / 2**20:,.1f} MiB"
+
+
+def _number_cell(value: float | None, decimals: int = 0) -> Cell:
     return Cell("–" if value is None else f"{value:,.{decimals}f}", value)
 
 
-def _recovery_cells(found: list[Recovery]) -> tuple[Cell, Cell]:
-    cell, lost = _cell(mean_recovery(found)), [f"{each.change:,}" for each in found if not each.recovered]
-    if not lost:
+def _recovery_cells(recoveries: list[Recovery]) -> tuple[Cell, Cell]:
+    cell = _number_cell(mean_recovery(recoveries))
+    unrecovered = [f"{recovery.change:,}" for recovery in recoveries if not recovery.recovered]
+    if not unrecovered:
         return cell, Cell("")
-    which = f"the change{'s' * (len(lost) > 1)} at {'; '.join(lost)}"
-    which = which if len(lost) <= _MOST_NAMED else f"{len(lost):,} of {len(found):,} changes"
+    which = f"the change{'s' * (len(unrecovered) > 1)} at {'; '.join(unrecovered)}"
+    which = which if len(unrecovered) <= _MAX_LISTED else f"{len(unrecovered):,} of {len(recoveries):,} changes"
     return cell._replace(text=f"≥ {cell.text}"), Cell(f"Not recovered from {which}")

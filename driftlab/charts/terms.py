@@ -1,13 +1,12 @@
 """The terms panel."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from driftlab.bounds.monitor import PeriodTerms
 from driftlab.bounds.multiple_expert import MultipleExpert
-from driftlab.charts.chart import Chart, Line, format_value
+from driftlab.charts.chart import Chart, Line, Style, format_value
 from driftlab.core.schema import Floats
 from driftlab.session.model import Session
 from driftlab.simulation.result import RunData
@@ -16,10 +15,10 @@ _TERMS = "source error", "λ (real drift)", "½ divergence (virtual drift)", "sa
 
 
 def bounds_with_terms(session: Session) -> dict[str, int]:
-    """The position of the first bound that has terms, for each learner that has one."""
+    """The index of the first bound that has terms, for each learner that has one."""
     pairs = reversed(list(enumerate(session.bounds)))
-    found = {str(bound.learner): index for index, bound in pairs if isinstance(bound, MultipleExpert)}
-    return dict(sorted(found.items(), key=lambda pair: pair[1]))
+    first_bounds = {str(bound.learner): index for index, bound in pairs if isinstance(bound, MultipleExpert)}
+    return dict(sorted(first_bounds.items(), key=lambda pair: pair[1]))
 
 
 def terms_chart(result: RunData) -> Chart:
@@ -27,53 +26,51 @@ def terms_chart(result: RunData) -> Chart:
     if not (bounds := bounds_with_terms(session)):
         return Chart("Terms", note="Add the multiple-expert bound to a chunk ensemble to see its terms.")
     name = session.view.terms_of if session.view.terms_of in bounds else next(iter(bounds))
-    verdict, reading = result.bounds[bounds[name]]
-    if verdict.status == "not-applicable":
-        return Chart("Terms", note=verdict.reason)
-    rounds, colour, proved = reading.rounds, session.names.index(name), verdict.status == "proved"
-    steps = np.array([one.stop for one in rounds], np.int64)
-    terms = np.array([one.terms for one in rounds]).reshape(-1, len(_TERMS)).T
+    applicability, value = result.bounds[bounds[name]]
+    if applicability.status == "not-applicable":
+        return Chart("Terms", note=applicability.reason)
+    periods, colour, proved = value.rounds, session.names.index(name), applicability.status == "proved"
+    steps = np.array([period.stop for period in periods], np.int64)
+    terms = np.array([period.terms for period in periods]).reshape(-1, len(_TERMS)).T
     total = terms.sum(axis=0)
 
-    lines, floor = [], np.zeros(len(steps))
+    lines, base = [], np.zeros(len(steps))
     for index, (label, values) in enumerate(zip(_TERMS, terms, strict=True)):
         if index == len(_TERMS) - 1 and len(values):
             label += f" ({values[-1]:.0%})" if values[-1] > 1 else "" if values.any() else " (none)"
         key = f"terms.{index}"
-        parts = partial(_share, rounds, index) if index < len(_TERMS) - 1 else None
-        lines.append(Line(key, label, index, steps, values, style="area", base=floor, segment_at=parts))
-        floor = floor if key in session.view.hidden else floor + values
+        segment_at = partial(_expert_segment, periods, index) if index < len(_TERMS) - 1 else None
+        lines.append(Line(key, label, index, steps, values, style="area", base=base, segment_at=segment_at))
+        base = base if key in session.view.hidden else base + values
 
-    def curve(key: str, label: str, values: object) -> Line:
-        return Line(f"terms.{key}", label, colour, steps, np.array(values, float))
+    def add_curve(key: str, label: str, values: object, style: Style = "measured", variant: int = 0) -> None:
+        lines.append(Line(f"terms.{key}", label, colour, steps, np.array(values, float), style=style, variant=variant))
 
     word = "bound" if proved else "estimate"
-    doubled = np.where([one.clipped for one in rounds], np.nan, 2 * total)
-    lines += [
-        curve("loss", "loss, averaged by weight", [one.loss for one in rounds]),
-        replace(curve("bound", _judged(f"its {word}", total, result), total), style="bound"),
-    ]
+    doubled = np.where([period.clipped for period in periods], np.nan, 2 * total)
+    add_curve("loss", "loss, averaged by weight", [period.loss for period in periods])
     if proved:
-        lines.insert(-1, replace(curve("risk", "its exact risk", [one.risk for one in rounds]), style="risk"))
-    lines += [
-        replace(curve("vote", "loss of the vote", [one.vote_loss for one in rounds]), style="ink"),
-        replace(curve("doubled", _judged(f"twice the {word}", doubled, result), doubled), style="ink", variant=1),
-    ]
+        add_curve("risk", "its exact risk", [period.risk for period in periods], "risk")
+    add_curve("bound", _mark_vacuous(f"its {word}", total, result), total, "bound")
+    add_curve("vote", "loss of the vote", [period.vote_loss for period in periods], "ink")
+    add_curve("doubled", _mark_vacuous(f"twice the {word}", doubled, result), doubled, "ink", variant=1)
     title = f"Terms of the bound on {name}" if proved else f"Estimated terms for {name}: no guarantee"
     return Chart(title, "Loss", lines=tuple(lines), is_rate=True)
 
 
-def _judged(label: str, values: Floats, result: RunData) -> str:
+def _mark_vacuous(label: str, values: Floats, result: RunData) -> str:
     known = values[~np.isnan(values)]
     return f"{label} (vacuous)" if len(known) and known[-1] >= result.guessing_error else label
 
 
-def _share(rounds: tuple[PeriodTerms, ...], term: int, column: int, height: float) -> tuple[float, float, str]:
-    """The expert at some height within a term, oldest at the bottom: where its slice starts and ends, and who it is."""
-    one = rounds[column]
-    tops = one.shares[:, 1 + term].cumsum()
+def _expert_segment(
+    periods: tuple[PeriodTerms, ...], term: int, column: int, height: float
+) -> tuple[float, float, str]:
+    """The bottom, top and description of the expert's segment at some height within a term. The oldest is lowest."""
+    period = periods[column]
+    tops = period.shares[:, 1 + term].cumsum()
     expert = min(int(np.searchsorted(tops, height)), len(tops) - 1)
-    (start, stop), weight, share = one.origins[expert], one.shares[expert, 0], one.shares[expert, 1 + term]
-    who = f"Expert of examples {start + 1:,}–{stop:,}, weight {format_value(weight, True)}"
-    text = f"{who}: adds {format_value(share, True)} to {_TERMS[term].partition(' (')[0]}"
+    (start, stop), weight, share = period.origins[expert], period.shares[expert, 0], period.shares[expert, 1 + term]
+    description = f"Expert of examples {start + 1:,}–{stop:,}, weight {format_value(weight, True)}"
+    text = f"{description}: adds {format_value(share, True)} to {_TERMS[term].partition(' (')[0]}"
     return float(tops[expert] - share), float(tops[expert]), text

@@ -1,4 +1,4 @@
-"""The stretches of a run that have no labels, over which no error is drawn."""
+"""The ranges of a run that have no labels, over which no error is drawn."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,32 +11,32 @@ from driftlab.core.schema import Flags, Floats, Integers
 from driftlab.simulation.result import RunData
 
 # Labels that are missing at random leave no gap of this many times their mean spacing.
-_SPACINGS = 20
-_LEAST_SHADED = 0.01
+_MIN_GAP_SPACINGS = 20
+_MIN_SHADED_SHARE = 0.01
 _ENOUGH_LABELS = 100
 
 
-def last_label(result: RunData) -> int:
-    """The last step that was scored. Results kept without it give the grid point that follows it."""
+def last_labelled_step(result: RunData) -> int:
+    """The last step that was scored. For saved results that lack it, the grid point that follows it."""
     if result.last_scored is not None:
         return max(result.last_scored, _first_batch(result))
     totals = result.scored.sum(axis=1)
     return max(int(result.grid.steps[np.searchsorted(totals, totals[-1])]), _first_batch(result))
 
 
-def awaiting(result: RunData, draft: bool) -> tuple[int, int] | None:
-    """The stretch after the last label. In a draft frame a short one would only flicker."""
-    start = last_label(result)
-    shortest = _LEAST_SHADED * result.length if draft else 1
+def awaiting_range(result: RunData, draft: bool) -> tuple[int, int] | None:
+    """The range after the last label. In a draft frame a short one would only flicker."""
+    start = last_labelled_step(result)
+    shortest = _MIN_SHADED_SHARE * result.length if draft else 1
     return (start, result.examples) if result.examples - start >= shortest else None
 
 
 def long_gaps(result: RunData) -> tuple[tuple[int, int], ...]:
-    return tuple((start, end) for start, end in _gaps(result, _LEAST_SHADED * result.length).tolist())
+    return tuple((start, end) for start, end in _gaps(result, _MIN_SHADED_SHARE * result.length).tolist())
 
 
 def too_few_labels(result: RunData, steps: Integers, scored: NDArray[Any]) -> Flags:
-    """Where a gap has left an average so few labels, given as [step, repeat], that it would only spike."""
+    """Where a gap leaves so few labels in an average that it would only spike. ``scored`` is [step, repeat]."""
     window = result.grid.window(result.session.run.window)
     gaps = _gaps(result, window / 2)
     if not len(gaps):
@@ -45,7 +45,7 @@ def too_few_labels(result: RunData, steps: Integers, scored: NDArray[Any]) -> Fl
     return _inside(steps, gaps + np.array([0, window])) & (counts < min(counts.max(initial=0) / 4, _ENOUGH_LABELS))
 
 
-def windows_with_enough_labels(result: RunData, line: Line) -> Line:
+def mask_sparse_windows(result: RunData, line: Line) -> Line:
     """A bound around a window's error, left out wherever that error is."""
     steps, window = result.grid.steps[: len(result.scored)], result.grid.window(result.session.run.window)
     if line.low is None or line.high is None or not len(_gaps(result, window / 2)):
@@ -55,12 +55,12 @@ def windows_with_enough_labels(result: RunData, line: Line) -> Line:
     return replace(line, low=np.where(few, np.nan, line.low), high=np.where(few, np.nan, line.high))
 
 
-def over_labels(result: RunData, line: Line, is_total: bool) -> Line:
+def clip_to_labels(result: RunData, line: Line, is_total: bool) -> Line:
     """A curve that ends at the last label, and is broken at each long gap.
 
-    A total stands still after the last label, so its next point gives its value there.
+    A total is constant after the last label, so its next point gives its value there.
     """
-    end, gaps = last_label(result), np.array(long_gaps(result), np.int64).reshape(-1, 2)
+    end, gaps = last_labelled_step(result), np.array(long_gaps(result), np.int64).reshape(-1, 2)
     if end == result.examples and not len(gaps):
         return line
     count = int(np.searchsorted(line.steps, end, side="right"))
@@ -69,19 +69,18 @@ def over_labels(result: RunData, line: Line, is_total: bool) -> Line:
     kept = np.flatnonzero(~_inside(steps, gaps))
     # A curve with few points may have none in a gap, and must break there all the same.
     breaks = gaps[(gaps[:, 1] > steps.min(initial=end)) & (gaps[:, 1] < steps.max(initial=0)), 1]
-    places = np.searchsorted(steps[kept], breaks)
+    positions = np.searchsorted(steps[kept], breaks)
 
     def cut(values: Floats | None) -> Floats | None:
-        return None if values is None else np.insert(values[kept], places, np.nan)
+        return None if values is None else np.insert(values[kept], positions, np.nan)
 
-    steps = np.insert(steps[kept], places, breaks)
+    steps = np.insert(steps[kept], positions, breaks)
     return replace(line, steps=steps, values=cut(line.values), low=cut(line.low), high=cut(line.high))
 
 
 def _first_batch(result: RunData) -> int:
-    """Its examples are not scored, though they have labels."""
-    batch = result.session.run.batch
-    return min(batch, result.examples) if batch > 1 else 0
+    """The number of examples so far that have labels but are not scored."""
+    return min(result.session.run.unscored, result.examples)
 
 
 def _gaps(result: RunData, shortest: float) -> Integers:
@@ -92,9 +91,11 @@ def _gaps(result: RunData, shortest: float) -> Integers:
     empty = np.diff(scored.sum(axis=1)) == 0
     edges = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
     gaps = np.maximum(result.grid.steps[edges[edges[:, 1] < len(empty)]], first)
-    return gaps[gaps[:, 1] - gaps[:, 0] >= max(shortest, _SPACINGS * last_label(result) / scored[-1].mean())]
+    return gaps[
+        gaps[:, 1] - gaps[:, 0] >= max(shortest, _MIN_GAP_SPACINGS * last_labelled_step(result) / scored[-1].mean())
+    ]
 
 
-def _inside(steps: Integers, stretches: Integers) -> Flags:
-    """Whether each step is after the start of some stretch, and not after its end."""
-    return np.searchsorted(stretches[:, 0], steps) > np.searchsorted(stretches[:, 1], steps)
+def _inside(steps: Integers, ranges: Integers) -> Flags:
+    """Whether each step is after the start of some range, and not after its end."""
+    return np.searchsorted(ranges[:, 0], steps) > np.searchsorted(ranges[:, 1], steps)

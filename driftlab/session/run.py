@@ -50,3 +50,8 @@ class Run(Settings):
         ge=0,
         le=10**9,
     )
+
+    @property
+    def unscored(self) -> int:
+        """The number of examples at the start that are not scored: the first batch, if there are batches."""
+        return self.batch if self.batch > 1 else 0

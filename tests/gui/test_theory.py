@@ -19,7 +19,7 @@ def test_the_inspector_gives_the_numbers_and_then_the_assumption_that_breaks(use
     user.click("Inspect")
     inspector = user.window.workspace.inspector
     text = user.texts(inspector)
-    assert "the chance of a mistake, on average over runs" in text and "Haussler" in text
+    assert "the probability of a mistake, on average over runs" in text and "Haussler" in text
     assert "5.52%" in text and "✗" not in text
     assert r"d = 1, \quad \gamma = 0.0001, \quad t = 100" in formulas(user) and "= 0.05524" in formulas(user)
 

@@ -20,7 +20,7 @@ from driftlab.session.model import Session
 @dataclass(frozen=True, eq=False)
 class Dimension:
     number: int
-    """Its position among the sweep's axes."""
+    """Its index among the sweep's axes."""
     axis: Axis
     title: str
     labels: tuple[str, ...]
@@ -34,85 +34,90 @@ class Dimension:
 
     @property
     def geometric(self) -> bool:
-        """Whether the values, but for a 0, lie more evenly on a logarithmic scale than on a linear one."""
+        """Whether the values, apart from a 0, lie more evenly on a logarithmic scale than on a linear one."""
         if self.numbers is None or self.numbers.min() < 0:
             return False
         positive = np.unique(self.numbers[self.numbers > 0])
         return len(positive) > 2 and _unevenness(np.log(positive)) < _unevenness(positive) - 1e-9
 
     @property
-    def owner(self) -> int | None:
-        """The learner that it is a setting of."""
-        place = self.axis.place
-        return place[1] if place[0] == "learners" and len(place) > 1 and isinstance(place[1], int) else None
+    def learner_index(self) -> int | None:
+        """The index of the learner whose parameter it varies, if any."""
+        path = self.axis.place
+        return path[1] if path[0] == "learners" and len(path) > 1 and isinstance(path[1], int) else None
 
     @property
     def is_of_stream(self) -> bool:
         return self.axis.place[0] == "stream"
 
-    def setting(self, at: int) -> str:
-        """One of its values in words that stand alone."""
-        named = self.axis.place[-1] == "kind" or isinstance(self.axis.values[at], dict)
-        return self.labels[at] if named else f"{_words(self.axis.place[-1:])} = {self.labels[at]}"
+    def format_setting(self, index: int) -> str:
+        """One of its values as text that needs no axis title, such as "size = 40"."""
+        named = self.axis.place[-1] == "kind" or isinstance(self.axis.values[index], dict)
+        return self.labels[index] if named else f"{_format_path(self.axis.place[-1:])} = {self.labels[index]}"
 
-    def between(self, value: float) -> float:
-        """Where any number lies among its ordered values, with the first at 0. Beyond them, at the nearest."""
+    def interpolated_index(self, value: float) -> float:
+        """The fractional index of a number among the sorted values, clipped to their range."""
         assert self.numbers is not None
-        known, places = np.sort(self.numbers), np.arange(len(self.numbers))
+        known, indices = np.sort(self.numbers), np.arange(len(self.numbers))
         if self.geometric and value >= known[known > 0][0]:
-            return float(np.interp(np.log(value), np.log(known[known > 0]), places[known > 0]))
-        return float(np.interp(value, known, places))
+            return float(np.interp(np.log(value), np.log(known[known > 0]), indices[known > 0]))
+        return float(np.interp(value, known, indices))
 
 
 def dimensions(session: Session) -> list[Dimension]:
-    found = []
-    for number, axis in enumerate(session.sweep):
-        numeric = all(type(value) in (int, float) and abs(value) < 1e300 for value in axis.values)
-        numbers = np.array(axis.values, float) if numeric else None
-        found.append(Dimension(number, axis, path_title(session, axis.place), value_labels(axis), numbers))
-    return found
+    return [
+        Dimension(number, axis, path_title(session, axis.place), value_labels(axis), _as_numbers(axis))
+        for number, axis in enumerate(session.sweep)
+    ]
+
+
+def _as_numbers(axis: Axis) -> Floats | None:
+    numeric = all(type(value) in (int, float) and abs(value) < 1e300 for value in axis.values)
+    return np.array(axis.values, float) if numeric else None
 
 
 def learner_names(session: Session) -> list[str]:
-    """A learner that the sweep replaces or renames goes by its number."""
+    """A learner that the sweep replaces or renames is named by its number."""
     lists = [axis.values for axis in session.sweep if axis.place == ("learners",)]
-    count = max((len(one) for one in lists[0] if isinstance(one, list)), default=0) if lists else len(session.learners)
+    count = len(session.learners)
+    if lists:
+        count = max((len(learners) for learners in lists[0] if isinstance(learners, list)), default=0)
     scopes = {axis.scope for axis in session.sweep}
     given = {axis.place: axis.values[0] for axis in session.sweep if len(axis.values) == 1}
 
     def name(index: int) -> str:
-        place = "learners", index
-        if isinstance(own := given.get((*place, "name")), str):
-            return own
-        is_varied = scopes & {place[:1], place, (*place, "name")} or sweep_resets_name(session, place)
+        path = "learners", index
+        if isinstance(assigned := given.get((*path, "name")), str):
+            return assigned
+        is_varied = scopes & {path[:1], path, (*path, "name")} or sweep_resets_name(session, path)
         return f"Learner {index + 1}" if is_varied else session.names[index]
 
     return list(map(name, range(count)))
 
 
-def path_title(session: Session, place: SessionPath) -> str:
+def path_title(session: Session, path: SessionPath) -> str:
     names = learner_names(session)
-    if place[0] == "learners" and len(place) > 1 and isinstance(place[1], int) and place[1] < len(names):
-        return ": ".join(filter(None, [names[place[1]], _words(place[2:])]))
-    return ": ".join(filter(None, [str(place[0]).capitalize(), _words(place[1:])]))
+    if path[0] == "learners" and len(path) > 1 and isinstance(path[1], int) and path[1] < len(names):
+        return ": ".join(filter(None, [names[path[1]], _format_path(path[2:])]))
+    return ": ".join(filter(None, [str(path[0]).capitalize(), _format_path(path[1:])]))
 
 
 def value_labels(axis: Axis) -> tuple[str, ...]:
-    """Short, and all different. Components of one kind are told apart by the settings that they differ in."""
+    """Short, distinct labels. Components of one kind are distinguished by the settings in which they differ."""
     labels = [_label(value, axis.place[-1]) for value in axis.values]
-    kin: dict[str, list[Any]] = {}
+    same_label: dict[str, list[Any]] = {}
     for label, value in zip(labels, axis.values, strict=True):
-        kin.setdefault(label, []).append(value)
-    labels = [_told_apart(label, value, kin[label]) for label, value in zip(labels, axis.values, strict=True)]
+        same_label.setdefault(label, []).append(value)
+    labels = [_disambiguate(label, value, same_label[label]) for label, value in zip(labels, axis.values, strict=True)]
     counts = Counter(labels)
-    return tuple(f"{label} #{at + 1}" if counts[label] > 1 else label for at, label in enumerate(labels))
+    return tuple(f"{label} #{index + 1}" if counts[label] > 1 else label for index, label in enumerate(labels))
 
 
-def _told_apart(label: str, value: Any, kin: list[Any]) -> str:
-    if len(kin) == 1 or not all(isinstance(other, dict) for other in kin):
+def _disambiguate(label: str, value: Any, same_label: list[Any]) -> str:
+    if len(same_label) == 1 or not all(isinstance(other, dict) for other in same_label):
         return label
-    own = [key for key, part in value.items() if any(other.get(key) != part for other in kin)]
-    details = [f"{_words((key,))} {_label(value[key], key)}" for key in own]
+    differing = [key for key, item in value.items() if any(other.get(key) != item for other in same_label)]
+    details = [f"{_format_path((key,))} {_label(value[key], key)}" for key in differing]
     return f"{label} ({', '.join(details)})" if details else label
 
 
@@ -123,7 +128,7 @@ def _label(value: Any, key: str | int) -> str:
     if isinstance(value, str):
         return PurePath(value).name if key in ("path", "labels") or PurePath(value).is_absolute() else value
     if isinstance(value, list):
-        return ", ".join(_label(part, key) for part in value)
+        return ", ".join(_label(item, key) for item in value)
     if type(value) is int:
         return f"{value:,}"
     if type(value) is float:
@@ -131,8 +136,8 @@ def _label(value: Any, key: str | int) -> str:
     return "unset" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _words(place: SessionPath) -> str:
-    return " ".join(str(part + 1 if isinstance(part, int) else part) for part in place).replace("_", " ")
+def _format_path(path: SessionPath) -> str:
+    return " ".join(str(item + 1 if isinstance(item, int) else item) for item in path).replace("_", " ")
 
 
 def _unevenness(points: Floats) -> float:

@@ -1,4 +1,4 @@
-"""What a chart of a sweep holds beyond its lines."""
+"""The data of a sweep's charts: cell positions, heat maps and rank diagrams."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ class CellPoint(NamedTuple):
     y: float
     state: CellState
     describe: Callable[[], str]
-    """What pointing at it reads out."""
+    """Gives the text to show when the pointer is over it."""
     text: str = ""
     level: float = float("nan")
-    """Its place on a heat map's scale of colours, from 0 to 1."""
+    """Its position on a heat map's colour scale, from 0 to 1."""
     best: bool = False
 
 
 class MinimiserMark(NamedTuple):
-    """A value that falls between the cells of a heat map."""
+    """The value that minimises a bound, which may fall between the cells of a heat map."""
 
     x: float
     y: float
@@ -41,7 +41,7 @@ class HeatMap:
     colour_ticks: Ticks
     """Levels of colour, and the values that they stand for."""
     best_label: str = ""
-    """What the cells that are marked as best are best of."""
+    """The legend's text for the cells that are marked as best."""
     marks: tuple[MinimiserMark, ...] = ()
     marks_on_x: bool = True
     """Whether the marks are values of the horizontal parameter."""
@@ -58,7 +58,7 @@ class RankDiagram:
     """A critical-difference diagram."""
 
     learners: tuple[LearnerRank, ...]
-    """From the best."""
+    """Sorted from the best."""
     groups: tuple[tuple[int, int], ...]
     critical_difference: float
     conclusion: str

@@ -9,8 +9,8 @@ from driftlab.charts.panels import ALL
 from driftlab.charts.sweep.axes import Dimension
 from driftlab.charts.sweep.chart import SweepChart
 from driftlab.charts.sweep.heat import heat_chart
-from driftlab.charts.sweep.lines import differences_chart, fanned, lines_chart
-from driftlab.charts.sweep.ranks import obstacle, ranked_over, ranks_chart
+from driftlab.charts.sweep.lines import differences_chart, lines_chart, series_dimension
+from driftlab.charts.sweep.ranks import ranked_dimensions, ranks_chart, why_no_ranks
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.errors import InputError
 from driftlab.session.model import Session
@@ -24,57 +24,57 @@ SWEEP_PANELS: dict[str, Callable[[SweepSlice], SweepChart]] = {
 }
 
 
-def available_panels(part: SweepSlice) -> list[str]:
+def available_panels(sweep: SweepSlice) -> list[str]:
     """The charts that this sweep can fill."""
-    fits = {
-        "heat-map": part.y_dimension,
+    available = {
+        "heat-map": sweep.y_dimension,
         "lines": True,
-        "differences": len(part.names) > 1,
-        "ranks": not obstacle(part),
+        "differences": len(sweep.names) > 1,
+        "ranks": not why_no_ranks(sweep),
     }
-    return [name for name in SWEEP_PANELS if part.names and fits[name]]
+    return [name for name in SWEEP_PANELS if sweep.names and available[name]]
 
 
-def selected_panel(part: SweepSlice) -> str:
-    names, asked = available_panels(part) or ["lines"], part.result.session.view.sweep.chart
-    return asked if asked in names else names[0]
+def selected_panel(sweep: SweepSlice) -> str:
+    names, requested = available_panels(sweep) or ["lines"], sweep.result.session.view.sweep.chart
+    return requested if requested in names else names[0]
 
 
-def plotted_dimensions(part: SweepSlice, panel: str) -> list[Dimension]:
-    """The paths that a chart shows whole. It holds each of the others at one value."""
+def plotted_dimensions(sweep: SweepSlice, panel: str) -> list[Dimension]:
+    """The dimensions whose values a chart shows. Each of the others is fixed at one value."""
     if panel == "ranks":
-        return ranked_over(part)
-    second = {"heat-map": part.y_dimension, "lines": fanned(part)}.get(panel)
-    return [part.x_dimension, second] if second else [part.x_dimension]
+        return ranked_dimensions(sweep)
+    second_dim = {"heat-map": sweep.y_dimension, "lines": series_dimension(sweep)}.get(panel)
+    return [sweep.x_dimension, second_dim] if second_dim else [sweep.x_dimension]
 
 
-def sweep_chart(part: SweepSlice, panel: str) -> SweepChart:
-    if not part.names:
+def sweep_chart(sweep: SweepSlice, panel: str) -> SweepChart:
+    if not sweep.names:
         return SweepChart("Sweep", note="A study has no one figure to draw. Open a cell to see its own.")
-    return SWEEP_PANELS[panel](part)
+    return SWEEP_PANELS[panel](sweep)
 
 
 def require_sweep_panel(session: Session, panel: str) -> None:
     """Refuse, before it has run, a chart that a sweep could not fill."""
-    part = SweepSlice(SweepResult.pending(session))
+    sweep = SweepSlice(SweepResult.pending(session))
     if panel not in (ALL, *SWEEP_PANELS):
         raise InputError(f"a sweep has no panel {panel!r}; choose one of {', '.join([ALL, *SWEEP_PANELS])}")
-    if (name := selected_panel(part) if panel == ALL else panel) not in available_panels(part):
-        raise InputError(f"the {name} panel is empty. {sweep_chart(part, name).note}")
+    if (name := selected_panel(sweep) if panel == ALL else panel) not in available_panels(sweep):
+        raise InputError(f"the {name} panel is empty. {sweep_chart(sweep, name).note}")
 
 
 def sweep_figure(result: SweepResult, panel: str = ALL) -> dict[str, SweepChart]:
     """One chart; or the one in view, with the ranks under it where whole streams are compared."""
     require_sweep_panel(result.session, panel)
-    part = SweepSlice(result)
-    names = [selected_panel(part) if panel == ALL else panel]
-    if panel == ALL and "ranks" in available_panels(part) and any(axis.scope == ("stream",) for axis in result.axes):
+    sweep = SweepSlice(result)
+    names = [selected_panel(sweep) if panel == ALL else panel]
+    if panel == ALL and "ranks" in available_panels(sweep) and any(axis.scope == ("stream",) for axis in result.axes):
         names = ["lines" if names == ["ranks"] else names[0], "ranks"]
-    return {name: sweep_chart(part, name) for name in names}
+    return {name: sweep_chart(sweep, name) for name in names}
 
 
 def sweep_caption(result: SweepResult, charts: Iterable[Chart]) -> str:
-    """What a reader must know to trust the figure."""
+    """The caption: the stream, the repeats, and whether the sweep is complete."""
     session, scopes = result.session, {axis.scope for axis in result.axes}
     replaced = scopes & {("stream",), ("stream", "path"), ("stream", "name")}
     notes = [] if replaced else [f"Stream: {session.stream.caption}."]

@@ -8,10 +8,10 @@ from driftlab.charts.sweep.tables import SweepTable
 from driftlab.charts.tables import Column
 
 _LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{character: f"\\{character}" for character in "&%$#_{}"},
     # A row that starts with [ or * would be read as an argument of the rule or line break before it.
-    **{sign: f"{{{sign}}}" for sign in "[]*"},
-    **{sign: f"${sign}$" for sign in "<>|"},
+    **{character: f"{{{character}}}" for character in "[]*"},
+    **{character: f"${character}$" for character in "<>|"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -26,8 +26,8 @@ def as_csv(table: SweepTable) -> str:
     columns = table.columns
     rows = (
         [
-            cell.number if one.numeric else escape_formula(cell.text)
-            for one, cell in zip(columns, row.cells, strict=True)
+            cell.number if column.numeric else escape_formula(cell.text)
+            for column, cell in zip(columns, row.cells, strict=True)
         ]
         for _, row in table.rows
     )
@@ -39,7 +39,7 @@ def as_markdown(table: SweepTable) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", _one_line(text))
 
     columns, rows = display_rows(table)
-    lines = [[column.title for column in columns], ["---:" if one.numeric else ":---" for one in columns], *rows]
+    lines = [[column.title for column in columns], ["---:" if column.numeric else ":---" for column in columns], *rows]
     body = "\n".join(f"| {' | '.join(map(escaped, line))} |" for line in lines)
     return "\n\n".join(filter(None, [f"Table: {escaped(table.title)}", body, escaped(table.note)])) + "\n"
 
@@ -48,7 +48,7 @@ def as_latex(table: SweepTable) -> str:
     """It needs the booktabs package."""
 
     def escaped(text: str) -> str:
-        return "".join(_LATEX.get(sign, sign) for sign in _one_line(text))
+        return "".join(_LATEX.get(character, character) for character in _one_line(text))
 
     def line(texts: list[str]) -> str:
         signed = (re.sub(r"^-(?=\d)", "$-$", escaped(text)) for text in texts)
@@ -77,9 +77,11 @@ FORMATS: dict[str, Callable[[SweepTable], str]] = {".csv": as_csv, ".md": as_mar
 def display_rows(table: SweepTable) -> tuple[list[Column], list[list[str]]]:
     """The rounded texts, without the columns that are empty throughout."""
     rows = [[cell.text for cell in row.cells] for _, row in table.rows]
-    used = [at for at in range(len(table.columns)) if not rows or any(row[at] not in ("", "–") for row in rows)]
-    return [table.columns[at] for at in used], [[row[at] for at in used] for row in rows]
+    used = [
+        index for index in range(len(table.columns)) if not rows or any(row[index] not in ("", "–") for row in rows)
+    ]
+    return [table.columns[index] for index in used], [[row[index] for index in used] for row in rows]
 
 
 def _one_line(text: str) -> str:
-    return "".join(sign if sign.isprintable() else " " for sign in text).strip()
+    return "".join(character if character.isprintable() else " " for character in text).strip()

@@ -17,7 +17,7 @@ _LOG_RATIO = 20
 
 
 class Optimum(NamedTuple):
-    """Of the values of a learner's own path, with all else held."""
+    """The best values of a learner's parameter, with every other dimension fixed."""
 
     cells: list[int]
     """One for each value, as listed."""
@@ -26,81 +26,86 @@ class Optimum(NamedTuple):
     minimiser: float | None
 
 
-def tuned(part: SweepSlice) -> Dimension | None:
-    """The axis that is a setting of the chosen learner. Nothing is best about a stream."""
-    return next((one for one in (part.x_dimension, part.y_dimension) if one and one.owner == part.learner), None)
+def tuned_dimension(sweep: SweepSlice) -> Dimension | None:
+    """The plotted dimension that is a parameter of the chosen learner. A stream's parameter has no best value."""
+    plotted = sweep.x_dimension, sweep.y_dimension
+    return next((dim for dim in plotted if dim and dim.learner_index == sweep.learner), None)
 
 
-def optima(part: SweepSlice, own: Dimension) -> list[Optimum]:
+def optima(sweep: SweepSlice, tuned: Dimension) -> list[Optimum]:
     """One for each value of the other axis, in the order drawn."""
-    other, found = part.y_dimension if own is part.x_dimension else part.x_dimension, []
-    for held in [{other: at} for at in other.order] if other else [{}]:
-        cells = [part.cell({**held, own: at}) for at in range(len(own.labels))]
-        losses = np.array([part.measure.sign * part.value(cell, part.learner, part.measure) for cell in cells])
-        settled = all(part.state(cell) != "pending" for cell in cells) and np.isfinite(losses).any()
-        best = np.flatnonzero(losses == np.nanmin(losses)).tolist() if settled else []
-        hints = (part.figures(cell, part.learner).get("bound_minimisers", {}) for cell in cells)
-        name = dotted_path(own.axis.place[2:])
-        values = {hint[name] for hint in hints if name in hint and own.numbers is not None}
-        found.append(Optimum(cells, best, values.pop() if len(values) == 1 else None))
-    return found
+    other_dim, results = sweep.y_dimension if tuned is sweep.x_dimension else sweep.x_dimension, []
+    for fixed in [{other_dim: index} for index in other_dim.order] if other_dim else [{}]:
+        cells = [sweep.cell({**fixed, tuned: index}) for index in range(len(tuned.labels))]
+        losses = np.array([sweep.measure.sign * sweep.selected_value(cell) for cell in cells])
+        complete = all(sweep.state(cell) != "pending" for cell in cells) and np.isfinite(losses).any()
+        best = np.flatnonzero(losses == np.nanmin(losses)).tolist() if complete else []
+        hints = (sweep.learner_json(cell, sweep.learner).get("bound_minimisers", {}) for cell in cells)
+        name = dotted_path(tuned.axis.place[2:])
+        values = {hint[name] for hint in hints if name in hint and tuned.numbers is not None}
+        results.append(Optimum(cells, best, values.pop() if len(values) == 1 else None))
+    return results
 
 
-def heat_chart(part: SweepSlice) -> SweepChart:
-    across, up, measure, learner = part.x_dimension, part.y_dimension, part.measure, part.learner
-    if up is None:
+def heat_title(sweep: SweepSlice) -> str:
+    suffix = sweep.title_suffix([sweep.x_dimension, sweep.y_dimension])
+    return f"{sweep.title(sweep.measure)} of {sweep.names[sweep.learner]}{suffix}"
+
+
+def heat_chart(sweep: SweepSlice) -> SweepChart:
+    x_dim, y_dim, measure, learner = sweep.x_dimension, sweep.y_dimension, sweep.measure, sweep.learner
+    if y_dim is None:
         return SweepChart("Heat map", note="A heat map takes two paths. Vary another.")
-    places = [(x, y, column, row) for y, row in enumerate(up.order) for x, column in enumerate(across.order)]
-    cells = [part.cell({across: column, up: row}) for _, _, column, row in places]
-    values = [part.value(cell, learner, measure) for cell in cells]
-    levels, scale = _colours(np.array(values), measure.spell)
-    own = tuned(part)
-    found = optima(part, own) if own else []
-    best = {optimum.cells[at] for optimum in found for at in optimum.best}
-    spots = []
-    for (x, y, _, _), cell, value, level in zip(places, cells, values, levels.tolist(), strict=True):
-        about, text = partial(part.reading, cell, learner), measure.spell(value)
-        spots.append(CellPoint(cell, x, y, part.state(cell, learner), about, text, level, cell in best))
+    positions = [(x, y, column, row) for y, row in enumerate(y_dim.order) for x, column in enumerate(x_dim.order)]
+    cells = [sweep.cell({x_dim: column, y_dim: row}) for _, _, column, row in positions]
+    values = [sweep.selected_value(cell) for cell in cells]
+    levels, scale = _colour_scale(np.array(values), measure.format)
+    tuned = tuned_dimension(sweep)
+    results = optima(sweep, tuned) if tuned else []
+    best = {optimum.cells[index] for optimum in results for index in optimum.best}
+    cell_points = []
+    for (x, y, _, _), cell, value, level in zip(positions, cells, values, levels.tolist(), strict=True):
+        describe, text = partial(sweep.describe_value, cell, learner), measure.format(value)
+        cell_points.append(CellPoint(cell, x, y, sweep.state(cell, learner), describe, text, level, cell in best))
     marks = tuple(
-        _mark(own, own is across, line, optimum.minimiser)
-        for line, optimum in enumerate(found)
-        if own and optimum.minimiser is not None
+        _minimiser_mark(tuned, tuned is x_dim, line, optimum.minimiser)
+        for line, optimum in enumerate(results)
+        if tuned and optimum.minimiser is not None
     )
+    best_label = f"measured best of its {'row' if tuned is x_dim else 'column'}"
     return SweepChart(
-        f"{part.title(measure)} of {part.names[learner]}{part.holding([across, up])}",
-        up.title,
-        x_label=across.title,
-        x_range=(-0.5, len(across.labels) - 0.5),
-        y_range=(-0.5, len(up.labels) - 0.5),
-        x_ticks=_ticks(across),
-        points=tuple(spots),
-        heat_map=HeatMap(
-            _ticks(up), scale, f"measured best of its {'row' if own is across else 'column'}", marks, own is across
-        ),
+        heat_title(sweep),
+        y_dim.title,
+        x_label=x_dim.title,
+        x_range=(-0.5, len(x_dim.labels) - 0.5),
+        y_range=(-0.5, len(y_dim.labels) - 0.5),
+        x_ticks=_ticks(x_dim),
+        points=tuple(cell_points),
+        heat_map=HeatMap(_ticks(y_dim), scale, best_label, marks, tuned is x_dim),
     )
 
 
-def _mark(own: Dimension, is_across: bool, line: int, value: float) -> MinimiserMark:
-    assert own.numbers is not None
-    beyond = int(value > own.numbers.max()) - int(value < own.numbers.min())
-    at = own.between(value) + beyond / 2
-    x, y = (at, float(line)) if is_across else (float(line), at)
+def _minimiser_mark(tuned: Dimension, is_x: bool, line: int, value: float) -> MinimiserMark:
+    assert tuned.numbers is not None
+    beyond = int(value > tuned.numbers.max()) - int(value < tuned.numbers.min())
+    index = tuned.interpolated_index(value) + beyond / 2
+    x, y = (index, float(line)) if is_x else (float(line), index)
     return MinimiserMark(x, y, f"{value:,.0f}" if value >= 100 else f"{value:.3g}", beyond)
 
 
 def _ticks(dimension: Dimension) -> Ticks:
-    return tuple((place, dimension.labels[at]) for place, at in enumerate(dimension.order))
+    return tuple((position, dimension.labels[index]) for position, index in enumerate(dimension.order))
 
 
-def _colours(values: Floats, spell: Callable[[float], str]) -> tuple[Floats, Ticks]:
+def _colour_scale(values: Floats, format: Callable[[float], str]) -> tuple[Floats, Ticks]:
     """The scale runs from the least value to the greatest, and is logarithmic if they are far apart."""
     if np.isnan(values).all():
         return values, ()
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     if low == high:
-        return values * 0 + 0.5, ((0.5, spell(low)),)
+        return values * 0 + 0.5, ((0.5, format(low)),)
     if 0 < _LOG_RATIO * low < high:
         levels, stops = np.log(values / low) / math.log(high / low), np.geomspace(low, high, 5)
     else:
         levels, stops = (values - low) / (high - low), np.linspace(low, high, 5)
-    return levels.clip(0, 1), tuple((index / 4, spell(stop)) for index, stop in enumerate(stops.tolist()))
+    return levels.clip(0, 1), tuple((index / 4, format(stop)) for index, stop in enumerate(stops.tolist()))

@@ -1,7 +1,7 @@
 """A measure, or the paired differences in it, against one path of a sweep."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from driftlab.charts.sweep.slice import Estimate, SweepSlice
 from driftlab.core.schema import Floats
 
 # As many as have colours of their own.
-_MOST_CURVES = 8
+_MAX_CURVES = 8
 _UNITS = {"seconds": " (s)", "memory": " (bytes)"}
 
 
@@ -23,7 +23,7 @@ class _Point(NamedTuple):
     cell: int
     estimate: Estimate
     state: CellState
-    about: Callable[[], str]
+    describe: Callable[[], str]
 
 
 class _Series(NamedTuple):
@@ -34,111 +34,103 @@ class _Series(NamedTuple):
     style: Style = "measured"
 
 
-def fanned(part: SweepSlice) -> Dimension | None:
-    """A lone learner gets a line for each value of a second path."""
-    return (
-        part.y_dimension
-        if part.y_dimension and len(part.names) == 1 and len(part.y_dimension.labels) <= _MOST_CURVES
-        else None
-    )
+def series_dimension(sweep: SweepSlice) -> Dimension | None:
+    """The second dimension, if the sweep's only learner gets a line for each of its values."""
+    y_dim = sweep.y_dimension
+    return y_dim if y_dim and len(sweep.names) == 1 and len(y_dim.labels) <= _MAX_CURVES else None
 
 
-def lines_chart(part: SweepSlice) -> SweepChart:
-    def points(learner: int, held: dict[Dimension, int]) -> list[_Point]:
-        found = []
-        for at in part.x_dimension.order:
-            cell = part.cell({**held, part.x_dimension: at})
-            estimate = part.estimate(cell, learner, part.measure)
-            found.append(_Point(cell, estimate, part.state(cell, learner), partial(part.reading, cell, learner)))
-        return found
+def lines_chart(sweep: SweepSlice) -> SweepChart:
+    def points(learner: int, fixed: dict[Dimension, int]) -> Iterator[_Point]:
+        for index in sweep.x_dimension.order:
+            cell = sweep.cell({**fixed, sweep.x_dimension: index})
+            estimate = sweep.estimate(cell, learner, sweep.measure)
+            yield _Point(cell, estimate, sweep.state(cell, learner), partial(sweep.describe_value, cell, learner))
 
-    if up := fanned(part):
-        series = [
-            _Series(f"{up.axis.path}={up.labels[at]}", up.setting(at), colour, points(0, {up: at}), "quantity")
-            for colour, at in enumerate(up.order)
-        ]
+    if y_dim := series_dimension(sweep):
+        series = []
+        for colour, index in enumerate(y_dim.order):
+            key, label = f"{y_dim.axis.path}={y_dim.labels[index]}", y_dim.format_setting(index)
+            series.append(_Series(key, label, colour, list(points(0, {y_dim: index})), "quantity"))
     else:
-        series = [_Series(name, name, learner, points(learner, {})) for learner, name in enumerate(part.names)]
-    measure = part.title(part.measure)
-    title = measure + (f" of {part.names[0]}" if up else "") + part.holding([part.x_dimension, up])
-    return replace(
-        _chart(part, title, measure + _UNITS.get(part.measure.key, ""), series), is_rate=part.measure.is_rate
-    )
+        series = [_Series(name, name, learner, list(points(learner, {}))) for learner, name in enumerate(sweep.names)]
+    measure = sweep.title(sweep.measure)
+    title = measure + (f" of {sweep.names[0]}" if y_dim else "") + sweep.title_suffix([sweep.x_dimension, y_dim])
+    chart = _chart(sweep, title, measure + _UNITS.get(sweep.measure.key, ""), series)
+    return replace(chart, is_rate=sweep.measure.is_rate)
 
 
-def differences_chart(part: SweepSlice) -> SweepChart:
-    if len(part.names) < 2:
+def differences_chart(sweep: SweepSlice) -> SweepChart:
+    if len(sweep.names) < 2:
         return SweepChart("Paired differences", note="A difference takes two learners. Add another.")
-    base, series, caveats = part.learner, [], set()
-    for learner, name in enumerate(part.names):
-        points, label = [], f"{name} − {part.names[base]}"
-        for at in part.x_dimension.order if learner != base else ():
-            cell, estimate, told = part.cell({part.x_dimension: at}), Estimate(), "–"
-            if found := part.difference(cell, learner, base):
-                estimate = Estimate(100 * found.mean, *(100 * edge for edge in found.interval or ()))
-                told = (
-                    f"{estimate.value:+.2f} points ({found.caveat or f'{estimate.low:+.2f} to {estimate.high:+.2f}'})"
-                )
-                caveats.add(found.caveat)
-            about = partial(part.about, cell, [learner, base], f"{label}: {told}")
-            points.append(_Point(cell, estimate, part.state(cell, learner, base), about))
+    base, series, caveats = sweep.learner, [], set()
+    for learner, name in enumerate(sweep.names):
+        points, label = [], f"{name} − {sweep.names[base]}"
+        for index in sweep.x_dimension.order if learner != base else ():
+            cell, estimate, text = sweep.cell({sweep.x_dimension: index}), Estimate(), "–"
+            if difference := sweep.difference(cell, learner, base):
+                estimate = Estimate(100 * difference.mean, *(100 * edge for edge in difference.interval or ()))
+                interval = difference.caveat or f"{estimate.low:+.2f} to {estimate.high:+.2f}"
+                text = f"{estimate.value:+.2f} points ({interval})"
+                caveats.add(difference.caveat)
+            describe = partial(sweep.describe, cell, [learner, base], f"{label}: {text}")
+            points.append(_Point(cell, estimate, sweep.state(cell, learner, base), describe))
         series += [_Series(name, label, learner, points)] if points else []
-    measure = part.title(part.paired_measure)
+    measure = sweep.title(sweep.paired_measure)
     caveat = f": {caveats.pop()}" if len(caveats) == 1 and "" not in caveats else ""
-    title = f"Paired differences in {measure.lower()}{part.holding([part.x_dimension])}{caveat}"
-    chart = _chart(part, title, "Percentage points", series, level=0)
+    title = f"Paired differences in {measure.lower()}{sweep.title_suffix([sweep.x_dimension])}{caveat}"
+    chart = _chart(sweep, title, "Percentage points", series, level=0)
     ends: Any = np.array(chart.x_range)
-    return replace(
-        chart, lines=(*chart.lines, Line("sweep.zero", "no difference", 0, ends, np.zeros(2), style="guide"))
-    )
+    zero = Line("sweep.zero", "no difference", 0, ends, np.zeros(2), style="guide")
+    return replace(chart, lines=(*chart.lines, zero))
 
 
-def _chart(part: SweepSlice, title: str, axis: str, series: Sequence[_Series], level: float = math.nan) -> SweepChart:
-    across, hidden = part.x_dimension, part.result.session.view.hidden
-    x, log, extent = _scale(across)
-    lines, spots, heights = [], list[CellPoint](), [level]
-    for index, one in enumerate(series):
-        joined = across.numbers is not None
+def _chart(sweep: SweepSlice, title: str, y_label: str, series: list[_Series], level: float = math.nan) -> SweepChart:
+    x_dim, hidden = sweep.x_dimension, sweep.result.session.view.hidden
+    x, log, x_range = _x_scale(x_dim)
+    lines, cell_points, heights = [], list[CellPoint](), [level]
+    for index, curve in enumerate(series):
+        joined = x_dim.numbers is not None
         # Categories have no order to draw a line in, and their intervals stand side by side.
-        own: Any = x if joined else x + (index - (len(series) - 1) / 2) * min(0.12, 0.6 / len(series))
-        values, low, high = np.array([point.estimate for point in one.points]).T
-        style = one.style if joined else "points"
-        lines.append(Line(one.key, one.label, one.colour, own, values, low, high, style, one.key in hidden))
-        if one.key not in hidden:
+        positions: Any = x if joined else x + (index - (len(series) - 1) / 2) * min(0.12, 0.6 / len(series))
+        values, low, high = np.array([point.estimate for point in curve.points]).T
+        style, is_hidden = curve.style if joined else "points", curve.key in hidden
+        lines.append(Line(curve.key, curve.label, curve.colour, positions, values, low, high, style, is_hidden))
+        if not is_hidden:
             heights += [*values, *low, *high]
-            spots += [
-                CellPoint(point.cell, at, point.estimate.value, point.state, point.about)
-                for at, point in zip(own.tolist(), one.points, strict=True)
+            cell_points += [
+                CellPoint(point.cell, position, point.estimate.value, point.state, point.describe)
+                for position, point in zip(positions.tolist(), curve.points, strict=True)
             ]
     return SweepChart(
         title,
-        axis,
+        y_label,
         lines=tuple(lines),
         is_amount=True,
         log_x=log,
-        x_label=across.title,
-        x_range=extent,
-        y_range=_limits(np.array(heights)),
-        x_ticks=tuple(zip(x.tolist(), (across.labels[at] for at in across.order), strict=True)),
-        points=tuple(spots),
+        x_label=x_dim.title,
+        x_range=x_range,
+        y_range=_y_range(np.array(heights)),
+        x_ticks=tuple(zip(x.tolist(), (x_dim.labels[index] for index in x_dim.order), strict=True)),
+        points=tuple(cell_points),
     )
 
 
-def _scale(across: Dimension) -> tuple[Floats, bool, tuple[float, float]]:
+def _x_scale(x_dim: Dimension) -> tuple[Floats, bool, tuple[float, float]]:
     """Categories are evenly spaced, and so are geometric values with a 0, which a logarithm has no place for."""
-    count, numbers = len(across.labels), across.numbers
-    if numbers is None or numbers.min() == numbers.max() or (across.geometric and numbers.min() == 0):
+    count, numbers = len(x_dim.labels), x_dim.numbers
+    if numbers is None or numbers.min() == numbers.max() or (x_dim.geometric and numbers.min() == 0):
         return np.arange(count, dtype=float), False, (-0.5, count - 0.5)
     x = np.sort(numbers)
     first, last = float(x[0]), float(x[-1])
-    if across.geometric:
+    if x_dim.geometric:
         margin = (last / first) ** 0.04
         return x, True, (first / margin, last * margin)
     return x, False, (first - 0.04 * (last - first), last + 0.04 * (last - first))
 
 
-def _limits(heights: Floats) -> tuple[float, float]:
-    """With room at the foot for the signs of the cells that have no value."""
+def _y_range(heights: Floats) -> tuple[float, float]:
+    """The vertical range, with room at the bottom for the markers of cells that have no value."""
     known = heights[np.isfinite(heights)]
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.09, 0.94)
     span = max(high - low, 0.02 * abs(high)) or 0.01

@@ -12,7 +12,7 @@ from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.schema import Floats
 from driftlab.sweeps.comparison import Ranking, rank_learners
 
-MOST_ENTRANTS = 100
+MAX_RANKED = 100
 
 
 class RankedLearner(NamedTuple):
@@ -24,80 +24,81 @@ class RankedLearner(NamedTuple):
 
 
 class RankTable(NamedTuple):
-    entrants: list[RankedLearner]
+    learners: list[RankedLearner]
     streams: list[str]
-    """Those on which every entrant has a value."""
+    """The streams on which every ranked learner has a value."""
     cells: list[int]
-    """The first entrant's on each of them."""
+    """The first ranked learner's cell on each of those streams."""
     values: Floats
-    """[stream, entrant]"""
+    """[stream, ranked learner]"""
     ranking: Ranking
     verdict: str
 
 
-def ranked_over(part: SweepSlice) -> list[Dimension]:
-    """The paths that make streams and entrants. The others are held."""
-    return [one for one in part.dimensions if one.is_of_stream or one.owner is not None]
+def ranked_dimensions(sweep: SweepSlice) -> list[Dimension]:
+    """The dimensions that vary the stream or a learner. The others are fixed."""
+    return [dim for dim in sweep.dimensions if dim.is_of_stream or dim.learner_index is not None]
 
 
-def obstacle(part: SweepSlice) -> str:
+def why_no_ranks(sweep: SweepSlice) -> str:
     """Why this sweep can have no ranks, whatever it measures."""
-    count = sum(math.prod(len(one.labels) for one in _own(part, learner)) for learner in range(len(part.names)))
-    if not any(one.is_of_stream for one in part.dimensions):
+    own_dimensions = (_learner_dimensions(sweep, learner) for learner in range(len(sweep.names)))
+    count = sum(math.prod(len(dim.labels) for dim in dims) for dims in own_dimensions)
+    if not any(dim.is_of_stream for dim in sweep.dimensions):
         return "Ranks are taken over several streams. Vary the stream, or one of its parameters."
-    if count > MOST_ENTRANTS:
-        return f"At most {MOST_ENTRANTS} learners and settings are ranked, not {count:,}."
+    if count > MAX_RANKED:
+        return f"At most {MAX_RANKED} learners and settings are ranked, not {count:,}."
     return "Ranks take two learners. Add another." if count < 2 else ""
 
 
-def contest(part: SweepSlice) -> RankTable | None:
-    if obstacle(part):
+def rank_table(sweep: SweepSlice) -> RankTable | None:
+    if why_no_ranks(sweep):
         return None
-    entrants = [
-        RankedLearner(_name(part, learner, settings), learner, settings)
-        for learner in range(len(part.names))
-        for settings in _combinations(_own(part, learner))
+    learners = [
+        RankedLearner(_name(sweep, learner, settings), learner, settings)
+        for learner in range(len(sweep.names))
+        for settings in _combinations(_learner_dimensions(sweep, learner))
     ]
-    varied = [one for one in part.dimensions if one.is_of_stream]
-    cells = [[part.cell(stream | one.settings) for one in entrants] for stream in _combinations(varied)]
-    values = np.array(
-        [
-            [part.value(cell, one.learner, part.measure) for cell, one in zip(row, entrants, strict=True)]
-            for row in cells
-        ]
-    )
-    whole = np.isfinite(values).all(axis=1)
-    if not whole.any():
+    varied = [dim for dim in sweep.dimensions if dim.is_of_stream]
+    cells = [[sweep.cell(stream | entry.settings) for entry in learners] for stream in _combinations(varied)]
+    indices = [entry.learner for entry in learners]
+    values = np.array([[sweep.value(*pair, sweep.measure) for pair in zip(row, indices, strict=True)] for row in cells])
+    complete = np.isfinite(values).all(axis=1)
+    if not complete.any():
         return None
-    ranking, firsts = rank_learners(part.measure.sign * values[whole]), np.array(cells)[whole, 0].tolist()
+    ranking, firsts = rank_learners(sweep.measure.sign * values[complete]), np.array(cells)[complete, 0].tolist()
     remarks = [ranking.verdict()]
-    if not whole.all():
-        remarks.append(f"Left out for want of a value: {(~whole).sum():,} of {len(whole):,} streams.")
-    if any(one.axis.scope != ("stream",) and one.axis.place[-1] not in ("path", "name") for one in varied):
+    if not complete.all():
+        remarks.append(f"Left out because a value is missing: {(~complete).sum():,} of {len(complete):,} streams.")
+    if any(dim.axis.scope != ("stream",) and dim.axis.place[-1] not in ("path", "name") for dim in varied):
         remarks.append("The test takes the streams as independent, which variations of one stream are not.")
-    streams = [part.settings(cell, varied) for cell in firsts]
-    return RankTable(entrants, streams, firsts, values[whole], ranking, " ".join(remarks))
+    streams = [sweep.settings(cell, varied) for cell in firsts]
+    return RankTable(learners, streams, firsts, values[complete], ranking, " ".join(remarks))
 
 
-def ranks_chart(part: SweepSlice) -> SweepChart:
-    title = f"Mean rank by {part.title(part.measure).lower()}{part.holding(ranked_over(part))}"
-    if (found := contest(part)) is None:
-        return SweepChart(title, note=obstacle(part) or "No stream has a value for every learner yet.")
-    ranking, entrants, means = found.ranking, found.entrants, found.ranking.means.tolist()
-    places = tuple(LearnerRank(entrants[index].name, entrants[index].learner, means[index]) for index in ranking.order)
+def ranks_title(sweep: SweepSlice) -> str:
+    return f"Mean rank by {sweep.title(sweep.measure).lower()}{sweep.title_suffix(ranked_dimensions(sweep))}"
+
+
+def ranks_chart(sweep: SweepSlice) -> SweepChart:
+    title = ranks_title(sweep)
+    if (table := rank_table(sweep)) is None:
+        return SweepChart(title, note=why_no_ranks(sweep) or "No stream has a value for every learner yet.")
+    ranking, learners, means = table.ranking, table.learners, table.ranking.means.tolist()
+    ranks = tuple(LearnerRank(learners[index].name, learners[index].learner, means[index]) for index in ranking.order)
     groups = tuple(ranking.groups())
-    verdict = found.verdict + (" A bar joins learners that cannot be told apart." if groups else "")
-    return SweepChart(title, x_range=(0, 1), diagram=RankDiagram(places, groups, ranking.critical_difference, verdict))
+    verdict = table.verdict + (" A bar joins learners that cannot be told apart." if groups else "")
+    return SweepChart(title, x_range=(0, 1), diagram=RankDiagram(ranks, groups, ranking.critical_difference, verdict))
 
 
-def _own(part: SweepSlice, learner: int) -> list[Dimension]:
-    return [one for one in part.dimensions if one.owner == learner]
+def _learner_dimensions(sweep: SweepSlice, learner: int) -> list[Dimension]:
+    return [dim for dim in sweep.dimensions if dim.learner_index == learner]
 
 
 def _combinations(varied: list[Dimension]) -> list[dict[Dimension, int]]:
-    return [dict(zip(varied, ats, strict=True)) for ats in itertools.product(*(one.order for one in varied))]
+    return [dict(zip(varied, indices, strict=True)) for indices in itertools.product(*(dim.order for dim in varied))]
 
 
-def _name(part: SweepSlice, learner: int, settings: dict[Dimension, int]) -> str:
-    words = ", ".join(one.setting(at) for one, at in settings.items())
-    return words if words and len(part.names) == 1 else ": ".join(filter(None, [part.names[learner], words]))
+def _name(sweep: SweepSlice, learner: int, settings: dict[Dimension, int]) -> str:
+    words = ", ".join(dim.format_setting(index) for dim, index in settings.items())
+    return words if words and len(sweep.names) == 1 else ": ".join(filter(None, [sweep.names[learner], words]))

@@ -1,4 +1,4 @@
-"""The part of a sweep that its view asks for, and the figures in it."""
+"""The part of a sweep that its view selects, and the measurements in it."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -20,11 +20,11 @@ class Measure(NamedTuple):
     key: str
     title: str
     is_rate: bool = False
-    """The rates are also known for each repeat."""
+    """Whether it is a probability. Those are also known for each repeat."""
     sign: int = 1
     """-1 where more is better."""
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         units = {"memory": format_size, "seconds": format_seconds}
         return units[self.key](value) if self.key in units and value == value else format_value(value, self.is_rate)
 
@@ -51,7 +51,10 @@ class Estimate(NamedTuple):
 
 
 class SweepSlice:
-    """A choice in the view that no longer fits the sweep falls back on the first that does."""
+    """A sweep with a chosen measure, learner and pair of axes, and a fixed value for each other dimension.
+
+    A choice in the view that no longer fits the sweep falls back on the first that does.
+    """
 
     def __init__(self, result: SweepResult) -> None:
         self.result, view = result, result.session.view.sweep
@@ -59,43 +62,42 @@ class SweepSlice:
         self.without_folders = folder_remover(result.session)
         self.measure = MEASURES[view.measure]
         self.paired_measure = self.measure if self.measure.is_rate else MEASURES["error"]
-        wanted = view.learner, *(one.owner for one in self.dimensions)
-        self.learner = next((one for one in wanted if one is not None and one < len(self.names)), 0)
-        self.x_dimension = min(
-            self.dimensions, key=lambda one: (one.axis.path != view.across, one.axis.path == view.up)
-        )
-        others = [one for one in self.dimensions if one is not self.x_dimension]
-        self.y_dimension = min(others, key=lambda one: one.axis.path != view.up, default=None)
-        asked = (*view.at, *(0,) * len(self.dimensions))
-        self.fixed_indices = tuple(at if at < size else 0 for at, size in zip(asked, result.grid.shape, strict=False))
+        wanted = view.learner, *(dim.learner_index for dim in self.dimensions)
+        self.learner = next((index for index in wanted if index is not None and index < len(self.names)), 0)
+        x_path, y_path = view.across, view.up
+        self.x_dimension = min(self.dimensions, key=lambda dim: (dim.axis.path != x_path, dim.axis.path == y_path))
+        others = [dim for dim in self.dimensions if dim is not self.x_dimension]
+        self.y_dimension = min(others, key=lambda dim: dim.axis.path != y_path, default=None)
+        requested = zip((*view.at, *(0,) * len(self.dimensions)), result.grid.shape, strict=False)
+        self.fixed_indices = tuple(index if index < size else 0 for index, size in requested)
 
-    def cell(self, moved: dict[Dimension, int]) -> int:
+    def cell(self, indices: dict[Dimension, int]) -> int:
         cell = 0
-        for one, held in zip(self.dimensions, self.fixed_indices, strict=True):
-            cell = cell * len(one.labels) + moved.get(one, held)
+        for dim, fixed_index in zip(self.dimensions, self.fixed_indices, strict=True):
+            cell = cell * len(dim.labels) + indices.get(dim, fixed_index)
         return cell
 
     def settings(self, cell: int, shown: Iterable[Dimension] | None = None) -> str:
-        position = self.result.grid.position(cell)
-        return ", ".join(one.setting(position[one.number]) for one in (self.dimensions if shown is None else shown))
+        position, shown = self.result.grid.position(cell), self.dimensions if shown is None else shown
+        return ", ".join(dim.format_setting(position[dim.number]) for dim in shown)
 
-    def holding(self, free: Sequence[Dimension | None]) -> str:
+    def title_suffix(self, free: Sequence[Dimension | None]) -> str:
         """The end of a title: the values of the paths that are on no axis."""
-        fixed = self.settings(self.cell({}), (one for one in self.dimensions if one not in free))
+        fixed = self.settings(self.cell({}), (dim for dim in self.dimensions if dim not in free))
         return f", at {fixed}" if fixed else ""
 
     def title(self, measure: Measure) -> str:
-        """It says so if any of the risks is a probe's estimate."""
-        figures = (one for cell in self.result.cells if cell.result for one in cell.result.get("learners", ()))
-        estimated = measure.key == "risk" and any(one["risk_estimated"] for one in figures)
+        """The measure's title, marked if any of the risks is a holdout estimate."""
+        entries = (entry for cell in self.result.cells if cell.result for entry in cell.result.get("learners", ()))
+        estimated = measure.key == "risk" and any(entry["risk_estimated"] for entry in entries)
         return measure.title + (" (estimated)" if estimated else "")
 
-    def figures(self, cell: int, learner: int) -> dict[str, Any]:
+    def learner_json(self, cell: int, learner: int) -> dict[str, Any]:
         learners = (self.result.cells[cell].result or {}).get("learners", ())
         return learners[learner] if learner < len(learners) else {}
 
     def failure(self, cell: int, learner: int) -> str:
-        return self.result.cells[cell].reason or self.figures(cell, learner).get("failure") or ""
+        return self.result.cells[cell].reason or self.learner_json(cell, learner).get("failure") or ""
 
     def state(self, cell: int, *learners: int) -> CellState:
         if any(self.failure(cell, learner) for learner in learners):
@@ -103,31 +105,34 @@ class SweepSlice:
         return "pending" if self.result.cells[cell].state == "pending" else "done"
 
     def value(self, cell: int, learner: int, measure: Measure) -> float:
-        value = self.figures(cell, learner).get(measure.key)
+        value = self.learner_json(cell, learner).get(measure.key)
         return math.nan if value is None or self.failure(cell, learner) else float(value)
+
+    def selected_value(self, cell: int) -> float:
+        return self.value(cell, self.learner, self.measure)
 
     def estimate(self, cell: int, learner: int, measure: Measure) -> Estimate:
         if measure.key == "error":
-            return Estimate(self.value(cell, learner, measure), *self.figures(cell, learner).get("error_ci") or ())
+            return Estimate(self.value(cell, learner, measure), *self.learner_json(cell, learner).get("error_ci") or ())
         value, repeats = self.value(cell, learner, measure), self._repeats(cell, learner, measure)
         margin = float(margin_of_mean(np.array(repeats))) if repeats else 0
         return Estimate(value, max(value - margin, 0), min(value + margin, 1)) if margin else Estimate(value)
 
-    def difference(self, cell: int, one: int, other: int) -> Difference | None:
-        first, second = (self._repeats(cell, learner, self.paired_measure) for learner in (one, other))
+    def difference(self, cell: int, learner: int, other: int) -> Difference | None:
+        first, second = (self._repeats(cell, index, self.paired_measure) for index in (learner, other))
         return paired_difference(first, second) if first and second else None
 
-    def about(self, cell: int, learners: Sequence[int], figure: str) -> str:
-        """What pointing at a cell reads out."""
+    def describe(self, cell: int, learners: Sequence[int], value_text: str) -> str:
+        """The text to show when the pointer is over a cell."""
         failure = next(filter(None, (self.failure(cell, learner) for learner in learners)), "")
-        told = {"done": figure, "pending": "Not run yet", "failed": f"Failed ({failure})"}[self.state(cell, *learners)]
-        return f"{told}, at {self.settings(cell)}"
+        texts = {"done": value_text, "pending": "Not run yet", "failed": f"Failed ({failure})"}
+        return f"{texts[self.state(cell, *learners)]}, at {self.settings(cell)}"
 
-    def reading(self, cell: int, learner: int) -> str:
+    def describe_value(self, cell: int, learner: int) -> str:
         estimate = self.estimate(cell, learner, self.measure)
-        value, low, high = map(self.measure.spell, estimate)
+        value, low, high = map(self.measure.format, estimate)
         interval = "" if math.isnan(estimate.low) else f" ({low} to {high})"
-        return self.about(cell, [learner], f"{self.names[learner]}: {value}{interval}")
+        return self.describe(cell, [learner], f"{self.names[learner]}: {value}{interval}")
 
     def _repeats(self, cell: int, learner: int, measure: Measure) -> tuple[float, ...] | None:
         outcome = self.result.cells[cell]

@@ -98,7 +98,7 @@ def _numbers(bound: Bound, reading: BoundValue, worked: tuple[str, ...]) -> QWid
         return label("The run fills in the numbers.", "muted", wrap=True)
     figures = QGridLayout()
     figures.setVerticalSpacing(1)
-    titles = "Bound", "Measured", "Tightness", "Crossed"
+    titles = "Bound", "Measured", "Bound / measured", "Crossed"
     for place, (title, cell) in enumerate(zip(titles, bound_value_cells(bound, reading), strict=True)):
         figures.addWidget(label(title, "muted"), 0, place)
         figures.addWidget(label(cell.text, "error" if reading.violated else ""), 1, place)

@@ -65,7 +65,7 @@ class Simulation:
         self.length = source.length
         self.position = 0
         self._revisions = revisions_of(session)
-        self._unscored = run.batch if run.batch > 1 else 0
+        self._unscored = run.unscored
         self._facts = session.stream.facts(self.length).with_changes(source.injected)
         context = _checked_setup(session, source, self._facts)
 
