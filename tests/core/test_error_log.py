@@ -39,6 +39,6 @@ def test_the_log_stays_bounded_and_keeps_the_latest(logs):
 
 
 def test_a_hard_crash_leaves_its_stack(logs):
-    code = "import faulthandler, driftlab.core.error_log as log; log.watch_for_crashes(); faulthandler._sigsegv()"
+    code = "import faulthandler, driftlab.core.error_log as log; log.enable_crash_log(); faulthandler._sigsegv()"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode
     assert 'File "<string>"' in (logs / "crashes.log").read_text()
