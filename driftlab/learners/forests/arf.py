@@ -40,7 +40,7 @@ class Arf(BaggingLearner):
         return Vfdt(**self.model_dump(include={"grace_period", "delta", "tie_threshold", "max_memory"}))
 
     def build_members(self, context: BuildContext) -> VfdtState:
-        return self.member().trees(context, subspace_size(context, self.subspace))
+        return self.member().build_trees(context, subspace_size(context, self.subspace))
 
     def build(self, context: BuildContext) -> BaggingState:
         return self.create_state(context, self.rate, self.drift_delta, self.warning_delta)

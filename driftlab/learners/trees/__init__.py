@@ -1,1 +1,1 @@
-"""Decision trees that grow as examples come."""
+"""Incremental decision trees."""

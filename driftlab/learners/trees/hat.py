@@ -9,24 +9,26 @@ from driftlab.detectors.adwin import Adwin, AdwinState, create_adwin
 from driftlab.detectors.base import ALARM
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import extend_rows, zeros
+from driftlab.learners.core.forwarding import Forwarding
 from driftlab.learners.core.protocol import BuildContext, free_capacity_for
 from driftlab.learners.core.sampling import poisson_cdf, poisson_count
-from driftlab.learners.trees.nodes import FIRST_CHILD
-from driftlab.learners.trees.vfdt import Vfdt, VfdtState, clear
+from driftlab.learners.trees.node_pool import FIRST_CHILD, SIBLING
+from driftlab.learners.trees.nodes import IF_MISSING
+from driftlab.learners.trees.vfdt import Vfdt, VfdtState, reset_leaf
 
-# Only so many alternates on one path learn an example, the highest first. That bounds the nodes that it can need.
-_MOST_ALTERNATES = 8
+# Only this many alternates on one path learn an example, the highest first. That bounds the nodes that it can add.
+_MAX_ALTERNATES = 8
 
 
 class Hat(Vfdt):
     """A Hoeffding tree that grows an alternate for any subtree whose error rises, and keeps the better of the two.
 
-    An ADWIN at every node watches the mistakes made below it. At an alarm an alternate starts from a single leaf.
-    Once both have seen enough, the one whose error e is significantly higher is dropped.
+    An ADWIN at every node monitors the error of its subtree. At an alarm, an alternate subtree starts from a single
+    leaf. Once both have seen enough examples, the one whose error e is significantly higher is dropped.
 
     Beyond the paper: leaves are those of the Hoeffding tree, with plain counts. As in MOA, a leaf counts an example
     a Poisson(1) number of times, but at least once, and so splits sooner. An alternate grows no alternates of its
-    own until it takes over. At the memory cap, a subtree whose error rises is cut back to a leaf at once.
+    own until it takes over. At the memory cap, a subtree whose error rises is pruned to a leaf at once.
     """
 
     title = "Hoeffding adaptive tree"
@@ -36,180 +38,165 @@ class Hat(Vfdt):
 
     kind: str = "hat"
     drift_delta: float = parameter(0.002, "δ of the ADWIN at each node.", gt=0, lt=1)
-    switch_delta: float = parameter(0.05, "δₛ: the chance allowed of dropping the better subtree.", gt=0, lt=1)
-    trial: int = parameter(300, "How much both must have seen to be compared.", unit="examples", ge=1, le=10**9)
+    switch_delta: float = parameter(0.05, "δₛ: the allowed probability of dropping the better subtree.", gt=0, lt=1)
+    trial: int = parameter(300, "How much both subtrees must see to be compared.", unit="examples", ge=1, le=10**9)
     bootstrap: bool = parameter(True, "Whether a leaf counts an example a random number of times, or once.")
 
     def build(self, context: BuildContext) -> "HatState":
-        trees = self.trees(context)
-        capacity = len(trees.counters)
+        tree = self.build_trees(context)
         state = HatState(
-            trees,
-            drift_watch=create_adwin(capacity, self.drift_delta),
-            alternate_of=zeros(capacity, dtype=np.int64),
+            tree,
+            detectors=create_adwin(len(tree.counters), self.drift_delta),
+            alternate_of=zeros(len(tree.counters), dtype=np.int64),
             poisson=poisson_cdf(1.0) if self.bootstrap else np.ones_like(poisson_cdf(1.0)),
-            counts_drawn=zeros(context.slots, dtype=np.int64),
+            draws=zeros(context.slots, dtype=np.int64),
             trial=self.trial,
             bound_scale=2 * math.log(2 / self.switch_delta),
         )
-        return state._replace(
-            tree=trees._replace(max_nodes=max(2, int(self.max_memory * 2**20 // state.memory_bytes(0))))
-        )
+        max_nodes = max(2, int(self.max_memory * 2**20 // state.memory_bytes(0)))
+        return state._replace(base=tree._replace(max_nodes=max_nodes))
 
 
-@kernel.state
-class HatState(NamedTuple):
-    """A slot's own node only passes examples to the real root, so that the root can be replaced like any child.
-
-    An alternate is an extra last child of its node. No example is sent there, but it is felled with the rest.
-    """
-
-    tree: VfdtState
-    drift_watch: AdwinState
-    """A slot for every node."""
+class _HatFields(NamedTuple):
+    base: VfdtState
+    detectors: AdwinState
+    """Has a slot for every node."""
     alternate_of: Integers
     poisson: Floats
-    counts_drawn: Integers
+    draws: Integers
     trial: int
     bound_scale: float
 
-    def predict(self, slot: int, x: Floats) -> int:
-        return self.tree.predict(slot, x)
 
-    def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return self.tree.probabilities(slot, x, out)
+@kernel.state
+class HatState(_HatFields, Forwarding):
+    """A slot's own node only passes examples to the real root, so that the root can be replaced like any child.
+
+    An alternate is an extra last child of its node. No example is routed there, but it is freed with the subtree.
+    """
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        nodes = self.tree.nodes
+        nodes = self.base.nodes
         if not nodes.links[slot, FIRST_CHILD]:
-            _plant(self, slot)
-        leaf = nodes.descend(slot, x)
-        guess = _teach(self, slot, leaf, x, y, weight)
-        parent, taught, mistake = slot, 0, 0.0 if guess == y else 1.0
+            nodes.split(slot, slot, 0, math.inf, 0)
+            nodes.links[slot, IF_MISSING] = _append_leaf(self, slot, slot)
+        leaf = nodes.find_leaf(slot, x)
+        prediction = _step_leaf(self, slot, leaf, x, y, weight)
+        parent, alternates, error = slot, 0, 0.0 if prediction == y else 1.0
         while parent != leaf:
             node = nodes.child_for(parent, x)
-            alarm = self.drift_watch.update(node, mistake) == ALARM
-            if (alarm or self.alternate_of[node]) and node != leaf and taught < _MOST_ALTERNATES:
-                taught += 1
-                if _challenge(self, slot, parent, node, alarm, x, y, weight):
+            alarm = self.detectors.update(node, error) == ALARM
+            if (alarm or self.alternate_of[node]) and node != leaf and alternates < _MAX_ALTERNATES:
+                alternates += 1
+                if _update_alternate(self, slot, parent, node, alarm, x, y, weight):
                     break
             parent = node
-        return guess
+        return prediction
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        self.tree.reset(slot)
-        self.counts_drawn[slot] = 0
+        self.base.reset(slot)
+        self.draws[slot] = 0
 
-    def reseed(self, slot: int, key: np.uint64) -> None:
-        self.tree.reseed(slot, key)
-
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        return self.tree.list_breakpoints(slot, found, count)
+    def reset_node(self, node: int) -> None:
+        self.detectors.reset(node)
+        self.alternate_of[node] = 0
 
     def stored_count(self, slot: int) -> float:
-        return max(self.tree.stored_count(slot) - 1, 1.0)
-
-    def note(self) -> str:
-        return self.tree.note()
+        return max(self.base.stored_count(slot) - 1, 1.0)
 
     def free_capacity(self) -> int:
-        return free_capacity_for(self.tree, 2 * _MOST_ALTERNATES + 2)
+        return free_capacity_for(self.base, 2 * _MAX_ALTERNATES + 2)
 
     def resized(self) -> "HatState":
-        tree = self.tree.resized()
+        tree = self.base.resized()
         capacity = len(tree.counters)
-        watch, alternates = self.drift_watch.with_slots(capacity), extend_rows(self.alternate_of, capacity)
-        return self._replace(tree=tree, drift_watch=watch, alternate_of=alternates)
+        detectors, alternates = self.detectors.with_slots(capacity), extend_rows(self.alternate_of, capacity)
+        return self._replace(base=tree, detectors=detectors, alternate_of=alternates)
 
     def memory_bytes(self, slot: int) -> float:
-        extra = self.drift_watch.memory_bytes(0) + self.alternate_of.itemsize
-        return self.tree.memory_bytes(slot) + extra * int(self.tree.nodes.sizes[slot])
+        extra = self.detectors.memory_bytes(0) + self.alternate_of.itemsize
+        return self.base.memory_bytes(slot) + extra * int(self.base.nodes.sizes[slot])
 
 
 @kernel.noinline
-def _plant(hat: HatState, slot: int) -> None:
-    nodes = hat.tree.nodes
-    root = _sprout(hat, slot, slot)
-    nodes.split(slot, slot, 0, math.inf, 0)
-    nodes.send_missing(slot, root)
-
-
-@kernel.noinline
-def _sprout(hat: HatState, slot: int, parent: int) -> int:
-    """Give a node a new leaf as its last child."""
-    leaf = hat.tree.nodes.issue_node(slot)
-    hat.tree.nodes.relink(parent, 0, leaf)
-    clear(hat.tree, slot, leaf)
-    _unwatch(hat, leaf)
-    return leaf
-
-
-@kernel.inlined
-def _unwatch(hat: HatState, node: int) -> None:
-    hat.drift_watch.reset(node)
-    hat.alternate_of[node] = 0
-
-
-@kernel.noinline
-def _teach(hat: HatState, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
-    count = max(poisson_count(hat.poisson, hat.tree.seeds[slot], hat.counts_drawn[slot]), 1)
-    hat.counts_drawn[slot] += 1
-    guess = hat.tree.step_at(slot, leaf, x, y, count * weight)
-    child = hat.tree.nodes.links[leaf, FIRST_CHILD]
-    while child:
-        _unwatch(hat, child)
-        child = hat.tree.nodes.after(child)
-    return guess
-
-
-@kernel.noinline
-def _challenge(hat: HatState, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float) -> bool:
-    """Start, teach and judge a node's alternate. True if the subtree that was there is gone."""
-    nodes, watch = hat.tree.nodes, hat.drift_watch
+def _update_alternate(
+    hat: HatState, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float
+) -> bool:
+    """Start, train and test a node's alternate. Return whether the node's subtree has been replaced or pruned."""
+    nodes, adwin = hat.base.nodes, hat.detectors
     # One change can raise several alarms, which must not keep restarting an alternate.
-    if alarm and (not hat.alternate_of[node] or watch.width(hat.alternate_of[node]) > hat.trial):
-        if hat.alternate_of[node]:
-            _discard(hat, slot, _detach(hat, node))
-        if nodes.sizes[slot] + 2 > hat.tree.max_nodes:
-            nodes.cut_back(slot, node)
-            clear(hat.tree, slot, node)
-            _unwatch(hat, node)
+    if alarm and (not hat.alternate_of[node] or adwin.width(hat.alternate_of[node]) > hat.trial):
+        _drop_alternate(hat, slot, node)
+        if nodes.sizes[slot] + 2 > hat.base.max_nodes:
+            nodes.prune(slot, node, FIRST_CHILD)
+            reset_leaf(hat.base, slot, node)
+            hat.reset_node(node)
             return True
-        hat.alternate_of[node] = _sprout(hat, slot, node)
+        hat.alternate_of[node] = _append_leaf(hat, slot, node)
 
-    alternate = below = hat.alternate_of[node]
-    leaf = nodes.descend(alternate, x)
-    mistake = 0.0 if _teach(hat, slot, leaf, x, y, weight) == y else 1.0
-    while True:
-        watch.update(below, mistake)
-        if below == leaf:
-            break
-        below = nodes.child_for(below, x)
+    alternate = on_path = hat.alternate_of[node]
+    leaf = nodes.find_leaf(alternate, x)
+    mistake = 0.0 if _step_leaf(hat, slot, leaf, x, y, weight) == y else 1.0
+    adwin.update(on_path, mistake)
+    while on_path != leaf:
+        on_path = nodes.child_for(on_path, x)
+        adwin.update(on_path, mistake)
 
-    if min(watch.width(node), watch.width(alternate)) <= hat.trial:
+    if min(adwin.width(node), adwin.width(alternate)) <= hat.trial:
         return False
-    error = watch.estimate(node)
-    lead = error - watch.estimate(alternate)
-    if lead * lead <= hat.bound_scale * error * (1 - error) * (1 / watch.width(node) + 1 / watch.width(alternate)):
+    error = adwin.estimate(node)
+    lead = error - adwin.estimate(alternate)
+    if lead * lead <= hat.bound_scale * error * (1 - error) * (1 / adwin.width(node) + 1 / adwin.width(alternate)):
         return False
-    _detach(hat, node)
     if lead > 0:
-        nodes.relink(parent, node, alternate)
-    _discard(hat, slot, node if lead > 0 else alternate)
+        _promote_alternate(hat, slot, parent, node)
+    else:
+        _drop_alternate(hat, slot, node)
     return lead > 0
 
 
-@kernel.inlined
-def _detach(hat: HatState, node: int) -> int:
-    alternate, hat.alternate_of[node] = hat.alternate_of[node], 0
-    hat.tree.nodes.relink(node, alternate, 0)
-    return alternate
+@kernel.noinline
+def _step_leaf(hat: HatState, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
+    """Predict and learn at a leaf, with a Poisson weight. If the leaf splits, its children start with no history."""
+    count = max(poisson_count(hat.poisson, hat.base.keys[slot], hat.draws[slot]), 1)
+    hat.draws[slot] += 1
+    prediction = hat.base.step_at(slot, leaf, x, y, count * weight)
+    child = hat.base.nodes.links[leaf, FIRST_CHILD]
+    while child:
+        hat.reset_node(child)
+        child = hat.base.nodes.links[child, SIBLING]
+    return prediction
 
 
 @kernel.noinline
-def _discard(hat: HatState, slot: int, top: int) -> None:
-    hat.tree.nodes.cut_back(slot, top)
-    hat.tree.nodes.return_node(slot, top)
+def _append_leaf(hat: HatState, slot: int, parent: int) -> int:
+    """Give a node a new leaf as its last child."""
+    last, link = hat.base.nodes.link_to(parent, 0)
+    leaf = hat.base.nodes.insert_leaf(slot, last, link)
+    reset_leaf(hat.base, slot, leaf)
+    hat.reset_node(leaf)
+    return leaf
+
+
+@kernel.noinline
+def _drop_alternate(hat: HatState, slot: int, node: int) -> None:
+    """Free a node's alternate, if it has one."""
+    before, link = hat.base.nodes.link_to(node, hat.alternate_of[node])
+    hat.base.nodes.prune(slot, before, link)
+    hat.alternate_of[node] = 0
+
+
+@kernel.inlined
+def _promote_alternate(hat: HatState, slot: int, parent: int, node: int) -> None:
+    """Put a node's alternate in its place among the parent's children, and free the node's subtree."""
+    nodes, links, alternate = hat.base.nodes, hat.base.nodes.links, hat.alternate_of[node]
+    links[nodes.link_to(node, alternate)] = 0
+    links[alternate, SIBLING], links[node, SIBLING] = links[node, SIBLING], 0
+    before, link = nodes.link_to(parent, node)
+    nodes.prune(slot, before, link)
+    links[before, link] = alternate
+    if links[parent, IF_MISSING] == node:
+        links[parent, IF_MISSING] = alternate

@@ -8,34 +8,34 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, extend_axis, fill, normalise, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
-from driftlab.learners.trees.binning import Bins, cover, encode, lattice, weighted_entropy
-from driftlab.learners.trees.node_pool import CHILD, FEATURE, OWN_LINKS, ROOT, SIBLING, NodePool, allocate, boughs, free
+from driftlab.learners.trees.binning import Bins, encode, weighted_entropy
+from driftlab.learners.trees.node_pool import EXTRA_LINKS, FEATURE, FIRST_CHILD, ROOT, SIBLING, NodePool
 
-# A node's row of its parent's feature, its count of examples, the first of a leaf's, its table, and the next node
-# that waits to be split. Examples and tables are numbered from 1; table 0 is scratch space.
-_ROW, _COUNT, _FIRST, _TABLE, _WAITING, _LINKS = range(OWN_LINKS, OWN_LINKS + 6)
+# A node's row of its parent's feature, its number of examples, a leaf's first example, its count table, and the next
+# node that waits to be split. Examples and tables are numbered from 1; table 0 is scratch space.
+_ROW, _COUNT, _FIRST_EXAMPLE, _TABLE, _NEXT_PENDING, _LINKS = range(EXTRA_LINKS, EXTRA_LINKS + 6)
 # After an example's rows come its class and the next example of its leaf.
 _LABEL, _NEXT = -2, -1
-# A slot's counters: examples stored, examples turned away, tables ever handed out, and the first one returned.
-_STORED, _REFUSED, _ISSUED, _RETURNED = range(4)
+# A slot's counters: examples stored, examples refused at the memory cap, tables ever allocated, and the first free one.
+_STORED, _REFUSED, _TABLES, _FREE_TABLE = range(4)
 
 # A smaller subtree keeps no table, and is grown again whenever an example reaches it.
-_TABLE_FROM, _EXAMPLES_A_TABLE = 24, 16
-_FIRST_EXAMPLES = 64
+_MIN_FOR_TABLE, _EXAMPLES_PER_TABLE = 24, 16
+_INITIAL_CAPACITY = 64
 _TIE = 1e-9
-# What moving the bins may cost: the examples sorted down again for each one learned, and the values in all at first.
+# The budget for moving the bins: recounted examples per update, and recounted values initially.
 _RECOUNT_RATE, _FREE_VALUES = 64, 2_000_000
 
 
 class Id5r(Learner):
-    """A decision tree that is, after every example, the tree that batch ID3 would grow from all of them so far.
+    """A decision tree that, after every example, equals the tree that batch ID3 would grow from all examples so far.
 
     Each node counts its examples by feature, value and class, and the tree is restructured wherever another feature
     has become the most informative. It neither prunes nor forgets, and the order of the examples does not matter.
     Of equally good features the first wins. A feature with one value at a node is not considered there.
 
     Beyond the paper: a subtree is restructured by sorting its examples down it again, not by transposing it, which
-    gives the same tree. A numeric feature has bins of equal width from its least value so far to its greatest. Where
+    gives the same tree. A numeric feature has bins of equal width from its minimum so far to its maximum. Where
     those change at nearly every step, the bins follow with a short lag. A missing value is a value of its own. At its
     memory cap it stops learning.
     """
@@ -47,7 +47,7 @@ class Id5r(Learner):
     revision = 2
 
     kind: str = "id5r"
-    bins: int = parameter(10, "The bins of a numeric feature.", ge=2, le=1000)
+    bins: int = parameter(10, "The number of bins of a numeric feature.", ge=2, le=1000)
     max_memory: float = parameter(64.0, "The size at which it stops learning.", unit="MiB", gt=0, le=4096)
 
     def facts(self) -> LearnerFacts:
@@ -55,13 +55,13 @@ class Id5r(Learner):
 
     def build(self, context: BuildContext) -> "Id5rState":
         features = len(context.schema.features)
-        bins = lattice(context, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
+        bins = Bins.empty(context, self.bins, _RECOUNT_RATE, _FREE_VALUES // features)
         rows, slots = int(bins.first_rows[-1]), context.slots
-        # Every split has two branches or more, so there are fewer than two nodes an example.
-        each = 8 * (2 * features + 3 + 2 * (_LINKS + context.classes) + rows * context.classes / _EXAMPLES_A_TABLE)
+        # Every split has two branches or more, so there are fewer than two nodes per example.
+        words = 2 * features + 3 + 2 * (_LINKS + context.classes) + rows * context.classes / _EXAMPLES_PER_TABLE
         return Id5rState(
             bins,
-            boughs(slots, 1, _LINKS),
+            NodePool.empty(slots, _LINKS),
             class_totals=zeros(slots, 1, context.classes),
             count_tables=zeros(slots, 1, rows, context.classes),
             next_tables=zeros(slots, 1, dtype=np.int64),
@@ -71,18 +71,18 @@ class Id5r(Learner):
             child_by_row=zeros(rows, dtype=np.int64),
             counters=zeros(slots, 4, dtype=np.int64),
             high_water=zeros(1, dtype=np.int64),
-            most_examples=max(1, int(self.max_memory * 2**20 / each)),
+            max_examples=max(1, int(self.max_memory * 2**20 / (8 * words))),
         ).resized()
 
 
 @kernel.state
 class Id5rState(NamedTuple):
-    lattice: Bins
-    boughs: NodePool
+    bins: Bins
+    pool: NodePool
     class_totals: Floats
     """[slot, node, class]"""
     count_tables: Floats
-    """[slot, table, row, class]. A table only saves work: a node that finds none to spare does without."""
+    """[slot, table, row, class]. A table only saves work: if none is free, a node does without."""
     next_tables: Integers
     raw_examples: Floats
     """[slot, example, feature], and last the weight."""
@@ -91,38 +91,38 @@ class Id5rState(NamedTuple):
     child_by_row: Integers
     counters: Integers
     high_water: Integers
-    most_examples: int
+    max_examples: int
 
     def predict(self, slot: int, x: Floats) -> int:
-        return argmax(self.class_totals[slot, _descend(self, slot, x)])
+        return argmax(self.class_totals[slot, _find_node(self, slot, x)])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return normalise(self.class_totals[slot, _descend(self, slot, x)], out)
+        return normalise(self.class_totals[slot, _find_node(self, slot, x)], out)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        if self.counters[slot, _STORED] == self.most_examples:
+        if self.counters[slot, _STORED] == self.max_examples:
             self.counters[slot, _REFUSED] += 1
         else:
             _insert(self, slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
-        self.lattice.reset(slot)
-        self.boughs.reset(slot)
+        self.bins.reset(slot)
+        self.pool.reset(slot)
         fill(self.counters[slot], 0)
         fill(self.class_totals[slot, ROOT], 0.0)
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        return self.lattice.list_breakpoints(slot, found, count)
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
+        return self.bins.list_breakpoints(slot, out, count)
 
     def free_capacity(self) -> int:
         capacity = self.raw_examples.shape[1] - 1
-        return UNLIMITED if capacity == self.most_examples else capacity - self.high_water[0]
+        return UNLIMITED if capacity == self.max_examples else capacity - self.high_water[0]
 
     def resized(self) -> "Id5rState":
-        examples = min(max(2 * self.raw_examples.shape[1], _FIRST_EXAMPLES), self.most_examples)
-        tables = examples // _EXAMPLES_A_TABLE + 1
+        examples = min(max(2 * self.raw_examples.shape[1], _INITIAL_CAPACITY), self.max_examples)
+        tables = examples // _EXAMPLES_PER_TABLE + 1
         return self._replace(
-            boughs=self.boughs.with_capacity(2 * examples),
+            pool=self.pool.with_capacity(2 * examples),
             class_totals=extend_axis(self.class_totals, 1, 2 * examples),
             count_tables=extend_axis(self.count_tables, 1, tables),
             next_tables=extend_axis(self.next_tables, 1, tables),
@@ -131,87 +131,62 @@ class Id5rState(NamedTuple):
         )
 
     def stored_count(self, slot: int) -> float:
-        return self.boughs.stored_count(slot)
+        return float(self.pool.size(slot))
 
     def memory_bytes(self, slot: int) -> float:
-        node = self.boughs.links[slot, 0].nbytes + self.class_totals[slot, 0].nbytes
+        node = self.pool.links[slot, 0].nbytes + self.class_totals[slot, 0].nbytes
         example = self.raw_examples[slot, 0].nbytes + self.coded_examples[slot, 0].nbytes
-        tables = self.count_tables[slot, 0].nbytes * int(self.counters[slot, _ISSUED])
+        tables = self.count_tables[slot, 0].nbytes * int(self.counters[slot, _TABLES])
         return node * self.stored_count(slot) + example * int(self.counters[slot, _STORED]) + tables
 
     def note(self) -> str:
-        stopped = f"stopped growing at its memory cap of {self.most_examples:,} examples"
+        stopped = f"stopped growing at its memory cap of {self.max_examples:,} examples"
         return stopped if self.counters[:, _REFUSED].any() else ""
 
 
-@kernel.inlined
-def _branch(links: Integers, node: int, rows: Integers) -> int:
-    """The child that an example goes to, or 0."""
-    child = links[node, CHILD]
-    while child and links[child, _ROW] != rows[links[node, FEATURE]]:
-        child = links[child, SIBLING]
-    return child
-
-
 @kernel.noinline
-def _descend(trees: Id5rState, slot: int, x: Floats) -> int:
-    encode(trees.lattice, slot, x, trees.query_rows)
-    node = ROOT
-    while True:
-        child = _branch(trees.boughs.links[slot], node, trees.query_rows)
-        if not child:
-            return node
-        node = child
-
-
-@kernel.noinline
-def _insert(trees: Id5rState, slot: int, x: Floats, y: int, weight: float) -> None:
-    links, raw, coded = trees.boughs.links[slot], trees.raw_examples[slot], trees.coded_examples[slot]
-    example = trees.counters[slot, _STORED] = trees.counters[slot, _STORED] + 1
-    trees.high_water[0] = max(trees.high_water[0], example)
+def _insert(tree: Id5rState, slot: int, x: Floats, y: int, weight: float) -> None:
+    """Store an example, pass it down while the splits stay the best, and regrow the subtree where one does not."""
+    links, raw, coded = tree.pool.links[slot], tree.raw_examples[slot], tree.coded_examples[slot]
+    example = tree.counters[slot, _STORED] = tree.counters[slot, _STORED] + 1
+    tree.high_water[0] = max(tree.high_water[0], example)
     for feature in range(len(x)):
         raw[example, feature] = x[feature]
     raw[example, -1], coded[example, _LABEL] = weight, y
-    rebinned = cover(trees.lattice, slot, x, example)
+    rebinned = tree.bins.extend_range(slot, x, example)
     for stored in range(1 if rebinned else example, example + 1):
-        encode(trees.lattice, slot, raw[stored, :-1], coded[stored])
+        encode(tree.bins, slot, raw[stored, :-1], coded[stored])
 
     node = ROOT
     while links[node, _TABLE] and not rebinned:
-        table = trees.count_tables[slot, links[node, _TABLE]]
-        _tally(table, coded[example], weight)
-        if _best_feature(trees.lattice, table) != links[node, FEATURE]:
+        table = tree.count_tables[slot, links[node, _TABLE]]
+        _add_to_table(table, coded[example], weight)
+        if _best_feature(tree.bins, table) != links[node, FEATURE]:
             break
         links[node, _COUNT] += 1
-        trees.class_totals[slot, node, y] += weight
-        node = _branch(links, node, coded[example]) or _add_leaf(
-            trees, slot, node, coded[example, links[node, FEATURE]]
-        )
+        tree.class_totals[slot, node, y] += weight
+        row = coded[example, links[node, FEATURE]]
+        node = _child_for(links, node, coded[example]) or _add_leaf(tree, slot, node, row)
 
     # A leaf stays one if all its examples are still of one class, or still alike in every feature.
-    settled, mixed = not links[node, CHILD] and not rebinned, weighted_entropy(trees.class_totals[slot, node]) > 0
-    for feature in range(len(x) if mixed and settled else 0):
-        settled &= coded[example, feature] == coded[links[node, _FIRST], feature]
-    settled &= mixed or not links[node, _COUNT] or trees.class_totals[slot, node, y] > 0
-    _collapse(trees, slot, node)
-    _hold(trees, slot, node, example)
-    if not settled:
-        _expand(trees, slot, node)
-
-
-@kernel.inlined
-def _tally(table: Floats, example: Integers, weight: float) -> None:
-    for feature in range(len(example) + _LABEL):
-        table[example[feature], example[_LABEL]] += weight
+    stays_leaf = not links[node, FIRST_CHILD] and not rebinned
+    mixed = weighted_entropy(tree.class_totals[slot, node]) > 0
+    for feature in range(len(x) if mixed and stays_leaf else 0):
+        stays_leaf &= coded[example, feature] == coded[links[node, _FIRST_EXAMPLE], feature]
+    stays_leaf &= mixed or not links[node, _COUNT] or tree.class_totals[slot, node, y] > 0
+    _collapse(tree, slot, node)
+    _attach_example(tree, slot, node, example)
+    if not stays_leaf:
+        _grow_id3(tree, slot, node)
 
 
 @kernel.noinline
-def _best_feature(lattice: Bins, table: Floats) -> int:
-    """The one that leaves the least entropy, or -1 if each has a single value."""
+def _best_feature(bins: Bins, table: Floats) -> int:
+    """Return the feature that leaves the least entropy, or -1 if each has a single value."""
     best, least = -1, np.inf
-    for feature in range(len(lattice.arities)):
+    for feature in range(len(bins.arities)):
         left, weight, values = 0.0, 0.0, 0
-        for row in range(lattice.first_rows[feature], lattice.first_rows[feature + 1]):
+        for row in range(bins.first_rows[feature], bins.first_rows[feature + 1]):
             before = weight
             for label in range(table.shape[1]):
                 weight += table[row, label]
@@ -222,81 +197,107 @@ def _best_feature(lattice: Bins, table: Floats) -> int:
     return best
 
 
-@kernel.noinline
-def _add_leaf(trees: Id5rState, slot: int, parent: int, row: int) -> int:
-    leaf = allocate(trees.boughs, slot, parent, CHILD)
-    trees.boughs.links[slot, leaf, _ROW] = row
-    fill(trees.class_totals[slot, leaf], 0.0)
-    return leaf
-
-
 @kernel.inlined
-def _hold(trees: Id5rState, slot: int, leaf: int, example: int) -> None:
-    links, coded = trees.boughs.links[slot, leaf], trees.coded_examples[slot, example]
-    coded[_NEXT], links[_FIRST] = links[_FIRST], example
-    links[_COUNT] += 1
-    trees.class_totals[slot, leaf, coded[_LABEL]] += trees.raw_examples[slot, example, -1]
-
-
-@kernel.inlined
-def _collapse(trees: Id5rState, slot: int, top: int) -> None:
-    """Make a subtree into one leaf with all its examples."""
-    links, coded, counters = trees.boughs.links[slot], trees.coded_examples[slot], trees.counters[slot]
+def _collapse(tree: Id5rState, slot: int, top: int) -> None:
+    """Collapse a subtree into one leaf that holds all its examples."""
+    links, coded, counters = tree.pool.links[slot], tree.coded_examples[slot], tree.counters[slot]
     node = top
     while True:
         table = links[node, _TABLE]
         if table:
-            trees.next_tables[slot, table], counters[_RETURNED], links[node, _TABLE] = counters[_RETURNED], table, 0
-        node = free(trees.boughs, slot, top, CHILD)
+            tree.next_tables[slot, table], counters[_FREE_TABLE], links[node, _TABLE] = counters[_FREE_TABLE], table, 0
+        node = tree.pool.free(slot, top, FIRST_CHILD)
         if not node:
             return
-        while links[node, _FIRST]:
-            example = links[node, _FIRST]
-            links[node, _FIRST] = coded[example, _NEXT]
-            coded[example, _NEXT], links[top, _FIRST] = links[top, _FIRST], example
+        while links[node, _FIRST_EXAMPLE]:
+            example = links[node, _FIRST_EXAMPLE]
+            links[node, _FIRST_EXAMPLE] = coded[example, _NEXT]
+            coded[example, _NEXT], links[top, _FIRST_EXAMPLE] = links[top, _FIRST_EXAMPLE], example
 
 
 @kernel.inlined
-def _expand(trees: Id5rState, slot: int, top: int) -> None:
-    """Batch ID3, from a leaf."""
-    links, coded, children = trees.boughs.links[slot], trees.coded_examples[slot], trees.child_by_row
-    waiting, links[top, _WAITING] = top, -1
-    while waiting >= 0:
-        node, waiting = waiting, links[waiting, _WAITING]
-        if not weighted_entropy(trees.class_totals[slot, node]) > 0:
+def _grow_id3(tree: Id5rState, slot: int, top: int) -> None:
+    """Grow a leaf into a subtree by batch ID3."""
+    links, coded, children = tree.pool.links[slot], tree.coded_examples[slot], tree.child_by_row
+    pending, links[top, _NEXT_PENDING] = top, -1
+    while pending >= 0:
+        node, pending = pending, links[pending, _NEXT_PENDING]
+        if not weighted_entropy(tree.class_totals[slot, node]) > 0:
             continue
-        number = _spare_table(trees, slot) if links[node, _COUNT] >= _TABLE_FROM else 0
-        table, example = trees.count_tables[slot, number], links[node, _FIRST]
+        number = _next_free_table(tree, slot) if links[node, _COUNT] >= _MIN_FOR_TABLE else 0
+        table, example = tree.count_tables[slot, number], links[node, _FIRST_EXAMPLE]
         fill(table, 0.0)
         while example:
-            _tally(table, coded[example], trees.raw_examples[slot, example, -1])
+            _add_to_table(table, coded[example], tree.raw_examples[slot, example, -1])
             example = coded[example, _NEXT]
-        feature = _best_feature(trees.lattice, table)
+        feature = _best_feature(tree.bins, table)
         if feature < 0:
             continue
         if number:
-            _take_table(trees, slot, number)
+            _take_table(tree, slot, number)
         links[node, FEATURE], links[node, _TABLE] = feature, number
-        fill(children[trees.lattice.first_rows[feature] : trees.lattice.first_rows[feature + 1]], 0)
-        while links[node, _FIRST]:
-            example = links[node, _FIRST]
-            row, links[node, _FIRST] = coded[example, feature], coded[example, _NEXT]
+        fill(children[tree.bins.first_rows[feature] : tree.bins.first_rows[feature + 1]], 0)
+        while links[node, _FIRST_EXAMPLE]:
+            example = links[node, _FIRST_EXAMPLE]
+            row, links[node, _FIRST_EXAMPLE] = coded[example, feature], coded[example, _NEXT]
             if not children[row]:
-                children[row] = _add_leaf(trees, slot, node, row)
-                links[children[row], _WAITING], waiting = waiting, children[row]
-            _hold(trees, slot, children[row], example)
+                children[row] = _add_leaf(tree, slot, node, row)
+                links[children[row], _NEXT_PENDING], pending = pending, children[row]
+            _attach_example(tree, slot, children[row], example)
+
+
+@kernel.noinline
+def _find_node(tree: Id5rState, slot: int, x: Floats) -> int:
+    encode(tree.bins, slot, x, tree.query_rows)
+    node = ROOT
+    while True:
+        child = _child_for(tree.pool.links[slot], node, tree.query_rows)
+        if not child:
+            return node
+        node = child
 
 
 @kernel.inlined
-def _spare_table(trees: Id5rState, slot: int) -> int:
-    counters = trees.counters[slot]
-    affordable = counters[_ISSUED] < counters[_STORED] // _EXAMPLES_A_TABLE
-    return counters[_RETURNED] or (counters[_ISSUED] + 1 if affordable else 0)
+def _child_for(links: Integers, node: int, rows: Integers) -> int:
+    """Return the child that an example goes to, or 0."""
+    child = links[node, FIRST_CHILD]
+    while child and links[child, _ROW] != rows[links[node, FEATURE]]:
+        child = links[child, SIBLING]
+    return child
+
+
+@kernel.noinline
+def _add_leaf(tree: Id5rState, slot: int, parent: int, row: int) -> int:
+    leaf = tree.pool.allocate(slot, parent, FIRST_CHILD)
+    tree.pool.links[slot, leaf, _ROW] = row
+    fill(tree.class_totals[slot, leaf], 0.0)
+    return leaf
 
 
 @kernel.inlined
-def _take_table(trees: Id5rState, slot: int, number: int) -> None:
-    if number == trees.counters[slot, _RETURNED]:
-        trees.counters[slot, _RETURNED] = trees.next_tables[slot, number]
+def _attach_example(tree: Id5rState, slot: int, leaf: int, example: int) -> None:
+    links, coded = tree.pool.links[slot, leaf], tree.coded_examples[slot, example]
+    coded[_NEXT], links[_FIRST_EXAMPLE] = links[_FIRST_EXAMPLE], example
+    links[_COUNT] += 1
+    tree.class_totals[slot, leaf, coded[_LABEL]] += tree.raw_examples[slot, example, -1]
+
+
+@kernel.inlined
+def _add_to_table(table: Floats, example: Integers, weight: float) -> None:
+    for feature in range(len(example) + _LABEL):
+        table[example[feature], example[_LABEL]] += weight
+
+
+@kernel.inlined
+def _next_free_table(tree: Id5rState, slot: int) -> int:
+    counters = tree.counters[slot]
+    affordable = counters[_TABLES] < counters[_STORED] // _EXAMPLES_PER_TABLE
+    return counters[_FREE_TABLE] or (counters[_TABLES] + 1 if affordable else 0)
+
+
+@kernel.inlined
+def _take_table(tree: Id5rState, slot: int, number: int) -> None:
+    if number == tree.counters[slot, _FREE_TABLE]:
+        tree.counters[slot, _FREE_TABLE] = tree.next_tables[slot, number]
     else:
-        trees.counters[slot, _ISSUED] = number
+        tree.counters[slot, _TABLES] = number

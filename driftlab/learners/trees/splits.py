@@ -7,10 +7,10 @@ from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayesState
 from driftlab.learners.core.columns import COUNT, MEAN, SQUARES
-from driftlab.learners.trees.gain_bounds import CEILING, HIGHEST, LOWEST, SMALLEST_BRANCH, THRESHOLD, THRESHOLDS
+from driftlab.learners.trees.gain_bounds import HIGHEST, LOWEST, MIN_BRANCH_FRACTION, THRESHOLD, THRESHOLDS, UPPER
 
-# With more branches than this, none need take a fair share. Such a split wants so many examples a cell instead.
-_MANY_BRANCHES, _FULL_CELL = 100, 5
+# A split with more branches than this needs a minimum of examples per branch and class, instead of two large branches.
+_MANY_BRANCHES, _MIN_CELL = 100, 5
 
 
 class Split(NamedTuple):
@@ -23,34 +23,37 @@ class Split(NamedTuple):
 
 @kernel.noinline
 def best_splits(
-    leaves: NaiveBayesState, leaf: int, ranges: Floats, sieve: Floats, floor: float, branches: Floats
+    leaves: NaiveBayesState, leaf: int, ranges: Floats, candidates: Floats, lower: float, branches: Floats
 ) -> tuple[Split, float]:
-    """The best split, and the gain of the best on any other feature. ``branches`` is scratch space.
+    """Return the best split, and the best gain of any other feature. ``branches`` is scratch space.
 
-    ``sieve`` and ``floor`` are from ``sift_splits``. A split whose ceiling is under the floor is neither of the two.
+    ``candidates`` and ``lower`` come from ``bound_gains``. A split whose upper bound is below ``lower`` is skipped.
     """
-    best, runner_up = Split(0.0, -1, 0.0), 0.0
+    best, second_gain = Split(0.0, -1, 0.0), 0.0
     numeric = len(leaves.columns.numeric)
     for feature in range(numeric + len(leaves.columns.nominal)):
         candidate = Split(0.0, feature, 0.0)
         for index in range(THRESHOLDS if feature < numeric else 1):
-            if feature < numeric and sieve[CEILING, index, feature] <= floor:
+            if feature < numeric and candidates[UPPER, index, feature] <= lower:
                 continue
-            threshold = sieve[THRESHOLD, index, feature] if feature < numeric else math.nan
+            threshold = candidates[THRESHOLD, index, feature] if feature < numeric else math.nan
             declared = feature < numeric or leaves.columns.declared_counts[feature - numeric] > 0
-            gain = _gain(branches, divide(leaves, leaf, ranges, feature, threshold, branches), declared)
+            count = branch_weights(leaves, leaf, ranges, feature, threshold, branches)
+            gain = _information_gain(branches, count, declared)
             if gain > candidate.gain:
                 candidate = Split(gain, feature, threshold)
         if candidate.gain > best.gain:
-            best, runner_up = candidate, best.gain
+            best, second_gain = candidate, best.gain
         else:
-            runner_up = max(runner_up, candidate.gain)
-    return best, runner_up
+            second_gain = max(second_gain, candidate.gain)
+    return best, second_gain
 
 
 @kernel.noinline
-def divide(leaves: NaiveBayesState, leaf: int, ranges: Floats, feature: int, threshold: float, branches: Floats) -> int:
-    """Write the weight that a split sends each way into [branch, class], and return the number of branches."""
+def branch_weights(
+    leaves: NaiveBayesState, leaf: int, ranges: Floats, feature: int, threshold: float, branches: Floats
+) -> int:
+    """Write the weight that a split sends to each [branch, class], and return the number of branches."""
     nominal = feature - len(leaves.columns.numeric)
     if nominal >= 0:
         first = leaves.columns.offsets[nominal]
@@ -65,47 +68,47 @@ def divide(leaves: NaiveBayesState, leaf: int, ranges: Floats, feature: int, thr
         if threshold >= ranges[label, HIGHEST, feature]:
             below = weight
         elif threshold >= ranges[label, LOWEST, feature] and moments[SQUARES, feature] > 0:
-            spread = math.sqrt(2 * moments[SQUARES, feature] / weight)
-            below = weight * 0.5 * math.erfc((moments[MEAN, feature] - threshold) / spread)
+            scale = math.sqrt(2 * moments[SQUARES, feature] / weight)
+            below = weight * 0.5 * math.erfc((moments[MEAN, feature] - threshold) / scale)
         branches[0, label] = below
         branches[1, label] = weight - below
     return 2
 
 
 @kernel.inlined
-def _gain(branches: Floats, count: int, declared: bool = True) -> float:
-    """The mutual information of branch and class, or 0 unless two branches take a fair share."""
+def _information_gain(branches: Floats, count: int, declared: bool = True) -> float:
+    """Return the mutual information of branch and class, or 0 unless two branches are large enough."""
     total = information = 0.0
     classes = 0
     for label in range(branches.shape[1]):
         weight = 0.0
         for branch in range(count):
             weight += branches[branch, label]
-            information += _surprise(branches[branch, label])
-        information -= _surprise(weight)
+            information += _xlog2x(branches[branch, label])
+        information -= _xlog2x(weight)
         total += weight
         classes += weight > 0
-    fair = taken = 0
+    large = nonempty = 0
     for branch in range(count):
         weight = 0.0
         for label in range(branches.shape[1]):
             weight += branches[branch, label]
-        information -= _surprise(weight)
-        fair += weight > SMALLEST_BRANCH * total
-        taken += weight > 0
+        information -= _xlog2x(weight)
+        large += weight > MIN_BRANCH_FRACTION * total
+        nonempty += weight > 0
     # Until undeclared categories have recurred, they may be the first few of very many.
-    if not declared and total <= 2 * _FULL_CELL * taken:
+    if not declared and total <= 2 * _MIN_CELL * nonempty:
         return 0.0
-    if (count if declared else taken) > _MANY_BRANCHES:
-        if total <= _FULL_CELL * taken * classes:
+    if (count if declared else nonempty) > _MANY_BRANCHES:
+        if total <= _MIN_CELL * nonempty * classes:
             return 0.0
-        # Chance alone gives a gain that goes as chi-squared. Its mean and five standard deviations are taken off.
-        freedom = (taken - 1) * (classes - 1)
+        # Under independence the gain is chi-squared distributed. Subtract its mean and five standard deviations.
+        freedom = (nonempty - 1) * (classes - 1)
         information -= (freedom + 5 * math.sqrt(2 * freedom)) / (2 * math.log(2))
-        fair = taken
-    return (information + _surprise(total)) / total if fair >= 2 else 0.0
+        large = nonempty
+    return (information + _xlog2x(total)) / total if large >= 2 else 0.0
 
 
 @kernel.inlined
-def _surprise(weight: float) -> float:
+def _xlog2x(weight: float) -> float:
     return weight * math.log2(weight) if weight > 0 else 0.0

@@ -15,28 +15,29 @@ from driftlab.learners.core.known_classes import KnownClasses, known_classes
 from driftlab.learners.core.protocol import BuildContext, LearnerState
 from driftlab.learners.core.sampling import apply_mask, draw_feature_mask
 from driftlab.learners.trees.gain_bounds import HIGHEST, LOWEST, PLANES, THRESHOLDS, bound_gains
-from driftlab.learners.trees.nodes import FIRST_CHILD, Nodes, nodes
-from driftlab.learners.trees.splits import best_splits, divide
+from driftlab.learners.trees.node_pool import FIRST_CHILD, LAST_ALLOCATED, SIBLING
+from driftlab.learners.trees.nodes import IF_MISSING, Nodes
+from driftlab.learners.trees.splits import Split, best_splits, branch_weights
 
-# What a leaf counts: the weight seen since its last try at a split, and naive Bayes's lead over the majority.
-_UNTRIED, _BAYES_LEAD = range(2)
+# A leaf's counters: the weight seen since its last split attempt, and naive Bayes's lead over the majority class.
+_SINCE_ATTEMPT, _BAYES_LEAD = range(2)
 
-GRACE_PERIOD_HELP = "How long a leaf waits between tries at a split."
-DELTA_HELP = "δ: the chance allowed of splitting on the wrong feature."
+GRACE_PERIOD_HELP = "How long a leaf waits between split attempts."
+DELTA_HELP = "δ: the allowed probability of splitting on the wrong feature."
 TIE_HELP = "τ: gains closer than this count as a tie."
 MEMORY_HELP = "The size at which a tree stops growing."
 
 
 class Vfdt(Learner):
-    """A decision tree that splits a leaf once the Hoeffding bound says that its best feature really is the best.
+    """A decision tree that splits a leaf once the Hoeffding bound shows that its best feature really is the best.
 
     It never revises a split, so it follows drift only by growing. A leaf predicts with naive Bayes or with its
-    majority class, whichever has been right more often there (Holmes, Kirkby and Pfahringer 2005).
+    majority class, whichever has been more accurate there (Holmes, Kirkby and Pfahringer 2005).
 
     Beyond the paper: a numeric feature is tried at 10 thresholds, with a Gaussian for each class. A missing
     value follows the heaviest branch. A feature of over 100 categories is tried only once there are 5 examples for
-    each class in each category seen, and its gain is lowered by what chance alone could give. Categories that are not
-    declared count as a leaf sees them, and it waits for 10 examples a category. At its memory cap the tree stops
+    each class in each category seen, and its gain is lowered by what random noise could give. Categories that are not
+    declared count as a leaf sees them, and it waits for 10 examples per category. At its memory cap the tree stops
     splitting and its leaves go on learning.
     """
 
@@ -58,50 +59,52 @@ class Vfdt(Learner):
         return LearnerFacts(stores="nodes")
 
     def build(self, context: BuildContext) -> LearnerState:
-        return self.trees(context)
+        return self.build_trees(context)
 
-    def trees(self, context: BuildContext, subspace: int = 0) -> "VfdtState":
+    def build_trees(self, context: BuildContext, subspace: int = 0) -> "VfdtState":
         """Unless ``subspace`` is 0, each leaf sees only that many features, drawn at random."""
-        features = len(context.schema.features) if subspace else 0
-        widest = max(2, *(len(feature.categories) for feature in context.schema.features))
-        capacity = context.slots + widest + 62
+        masked = len(context.schema.features) if subspace else 0
+        max_branches = max(2, *(len(feature.categories) for feature in context.schema.features))
+        capacity = context.slots + max_branches + 62
         leaves = NaiveBayesState.empty(context.schema, capacity)
-        return VfdtState(
-            nodes(context.slots, capacity),
+        state = VfdtState(
+            Nodes.empty(context.slots, capacity),
             leaves,
             known_classes(context),
             ranges=zeros(capacity, context.classes, 2, leaves.moments_by_class.shape[3]),
             counters=zeros(capacity, 2),
-            branches=zeros(widest, context.classes),
-            sieve=zeros(PLANES, THRESHOLDS, leaves.moments_by_class.shape[3]),
-            veils=zeros(capacity, features),
-            glimpse=zeros(features),
-            seeds=context.keys.copy(),
-            veils_drawn=zeros(context.slots, dtype=np.int64),
+            masks=zeros(capacity, masked),
+            masked_x=zeros(masked),
+            branches=zeros(max_branches, context.classes),
+            candidates=zeros(PLANES, THRESHOLDS, leaves.moments_by_class.shape[3]),
+            keys=context.keys.copy(),
+            masks_drawn=zeros(context.slots, dtype=np.int64),
             subspace=subspace,
             grace_period=self.grace_period,
             bound_scale=math.sqrt(-math.log(self.delta) / 2),
             tie_threshold=self.tie_threshold,
             max_nodes=0,
-        ).limited_to(self.max_memory * 2**20)
+        )
+        return state._replace(max_nodes=int(self.max_memory * 2**20 // state.memory_bytes(0)))
 
 
 @kernel.state
 class VfdtState(NamedTuple):
     nodes: Nodes
     leaves: NaiveBayesState
-    """A slot for every node."""
+    """Has a slot for every node."""
     known: KnownClasses
     ranges: Floats
     """[node, class, lowest or highest, numeric feature]"""
     counters: Floats
+    masks: Floats
+    """[node, feature]: the random subspaces. A root has its own only once it is reseeded."""
+    masked_x: Floats
+    """Scratch, as are ``branches`` and ``candidates``."""
     branches: Floats
-    sieve: Floats
-    veils: Floats
-    """[node, feature]. A root has its own only once it is reseeded."""
-    glimpse: Floats
-    seeds: Keys
-    veils_drawn: Integers
+    candidates: Floats
+    keys: Keys
+    masks_drawn: Integers
     subspace: int
     grace_period: int
     bound_scale: float
@@ -109,155 +112,155 @@ class VfdtState(NamedTuple):
     max_nodes: int
 
     def predict(self, slot: int, x: Floats) -> int:
-        leaf = self.nodes.descend(slot, x)
+        leaf = self.nodes.find_leaf(slot, x)
         if self.counters[leaf, _BAYES_LEAD] >= 0:
-            return self.leaves.predict(leaf, self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x)
+            return self.leaves.predict(leaf, self._visible(leaf, x))
         return argmax(self.leaves.prior[leaf])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        leaf = self.nodes.descend(slot, x)
+        leaf = self.nodes.find_leaf(slot, x)
         if self.counters[leaf, _BAYES_LEAD] >= 0:
-            seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
-            return self.leaves.probabilities(leaf, seen, out)
+            return self.leaves.probabilities(leaf, self._visible(leaf, x), out)
         return normalise(self.leaves.prior[leaf], out)
 
+    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        self.step(slot, x, y, weight)
+
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        return self.step_at(slot, self.nodes.descend(slot, x), x, y, weight)
+        return self.step_at(slot, self.nodes.find_leaf(slot, x), x, y, weight)
 
     def step_at(self, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
-        seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
-        bayes = self.leaves.predict(leaf, seen)
-        guess = bayes if self.counters[leaf, _BAYES_LEAD] >= 0 else argmax(self.leaves.prior[leaf])
-        _teach(self, slot, leaf, seen, y, weight, bayes)
-        return guess
+        visible = self._visible(leaf, x)
+        bayes = self.leaves.predict(leaf, visible)
+        prediction = bayes if self.counters[leaf, _BAYES_LEAD] >= 0 else argmax(self.leaves.prior[leaf])
+        self._update_leaf(slot, leaf, visible, y, weight, bayes)
+        return prediction
 
     def step_probabilities(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
-        leaf = self.nodes.descend(slot, x)
-        seen = self.glimpse if apply_mask(x, self.veils[leaf], self.glimpse) else x
-        self.leaves.probabilities(leaf, seen, out)
+        leaf = self.nodes.find_leaf(slot, x)
+        visible = self._visible(leaf, x)
+        self.leaves.probabilities(leaf, visible, out)
         bayes = argmax(out)
         if self.counters[leaf, _BAYES_LEAD] < 0:
             normalise(self.leaves.prior[leaf], out)
         if weight > 0:
-            _teach(self, slot, leaf, seen, y, weight, bayes)
-            # The next forecast will need it, and here nothing has to wait for it.
+            self._update_leaf(slot, leaf, visible, y, weight, bayes)
+            # The next call will need this logarithm, and here no other instruction has to wait for it.
             self.leaves.refresh_log_constant(leaf, y)
 
+    def _update_leaf(self, slot: int, leaf: int, x: Floats, y: int, weight: float, bayes: int) -> None:
+        """Update a leaf's statistics, and attempt a split once per grace period. Naive Bayes predicted ``bayes``."""
+        self.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(argmax(self.leaves.prior[leaf]) == y))
+        ranges = self.ranges[leaf, y]
+        for feature in range(0, ranges.shape[1], LANES):
+            values = gather(x, self.leaves.columns.numeric, feature)
+            first = load(self.leaves.moments_by_class, leaf, y, COUNT, feature) == 0
+            lowest, highest = load(ranges, LOWEST, feature), load(ranges, HIGHEST, feature)
+            store(where(first | (values < lowest), values, lowest), ranges, LOWEST, feature)
+            store(where(first | (values > highest), values, highest), ranges, HIGHEST, feature)
+        self.leaves.learn(leaf, x, y, weight)
+
+        self.counters[leaf, _SINCE_ATTEMPT] += weight
+        if self.counters[leaf, _SINCE_ATTEMPT] >= self.grace_period:
+            self.counters[leaf, _SINCE_ATTEMPT] = 0.0
+            _attempt_split(self, slot, leaf)
+
+    def _visible(self, leaf: int, x: Floats) -> Floats:
+        """Return ``x`` with the features outside the leaf's subspace missing."""
+        return self.masked_x if apply_mask(x, self.masks[leaf], self.masked_x) else x
+
+    def reset(self, slot: int) -> None:
+        self.nodes.prune(slot, slot, FIRST_CHILD)
+        self.known.reset(slot)
+        reset_leaf(self, slot, slot)
+
     def reseed(self, slot: int, key: np.uint64) -> None:
-        self.seeds[slot], self.veils_drawn[slot] = key, 0
-        clear(self, slot, slot)
+        self.keys[slot], self.masks_drawn[slot] = key, 0
+        reset_leaf(self, slot, slot)
+
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
+        edge = -math.inf
+        while edge < math.inf:
+            leaf, edge = self.nodes.leaf_above(slot, edge)
+            count = self.leaves.list_breakpoints(leaf, out, append(out, count, edge))
+        return count
 
     def stored_count(self, slot: int) -> float:
         return float(self.nodes.sizes[slot])
 
     def note(self) -> str:
-        full = (self.nodes.sizes + 2 > self.max_nodes).any()
-        return "It stopped growing at its memory cap" if full else ""
-
-    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        self.step(slot, x, y, weight)
-
-    def reset(self, slot: int) -> None:
-        self.nodes.fell(slot)
-        self.known.reset(slot)
-        clear(self, slot, slot)
-
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        edge = -math.inf
-        while edge < math.inf:
-            leaf, edge = self.nodes.leaf_above(slot, edge)
-            count = self.leaves.list_breakpoints(leaf, found, append(found, count, edge))
-        return count
+        return "It stopped growing at its memory cap" if (self.nodes.sizes + 2 > self.max_nodes).any() else ""
 
     def free_capacity(self) -> int:
-        return self.nodes.spare() // len(self.branches)
+        return self.nodes.free_nodes() // len(self.branches)
 
     def resized(self) -> "VfdtState":
-        capacity, used = 2 * len(self.counters), self.nodes.ever_issued()
+        capacity, used = 2 * len(self.counters), self.nodes.counters[LAST_ALLOCATED] + 1
         # The reserve for a wide split is large. Left uncopied, it takes no real memory until it is used.
         leaves = NaiveBayesState(self.leaves.columns, *(array[:used] for array in self.leaves[1:]))
-        return self._replace(
-            nodes=self.nodes.with_capacity(capacity),
-            leaves=leaves.with_slots(capacity),
-            ranges=extend_rows(self.ranges[:used], capacity),
-            counters=extend_rows(self.counters[:used], capacity),
-            veils=extend_rows(self.veils[:used], capacity),
-        )
+        arrays = {name: extend_rows(getattr(self, name)[:used], capacity) for name in ("ranges", "counters", "masks")}
+        return self._replace(nodes=self.nodes.with_capacity(capacity), leaves=leaves.with_slots(capacity), **arrays)
 
     def memory_bytes(self, slot: int) -> float:
         ranges = self.ranges[..., : len(self.leaves.columns.numeric)]
-        arrays = self.nodes.links, self.nodes.thresholds, ranges, self.counters, self.veils
-        node = self.leaves.memory_bytes(0) + sum(array[0].nbytes for array in arrays)
-        return node * int(self.nodes.sizes[slot])
+        arrays = self.nodes.links, self.nodes.thresholds, ranges, self.counters, self.masks
+        per_node = self.leaves.memory_bytes(0) + sum(array[0].nbytes for array in arrays)
+        return per_node * int(self.nodes.sizes[slot])
 
-    def limited_to(self, size: float) -> "VfdtState":
-        return self._replace(max_nodes=int(size // self.memory_bytes(0)))
+
+@kernel.noinline
+def _attempt_split(tree: VfdtState, slot: int, leaf: int) -> None:
+    """Split a leaf if its best feature beats the second best by more than the Hoeffding bound, or they are tied."""
+    if tree.nodes.sizes[slot] + 2 > tree.max_nodes:
+        return
+    for label in range(tree.branches.shape[1]):
+        if tree.leaves.prior[leaf, label] > 0:
+            tree.known.add_class(slot, label)
+    epsilon = tree.known.max_gain(slot) * tree.bound_scale / math.sqrt(total(tree.leaves.prior[leaf]))
+    tied = epsilon < tree.tie_threshold
+
+    # Cheap bounds on the numeric features' gains rule out most attempts.
+    upper, lower = bound_gains(tree.leaves.moments_by_class[leaf], tree.ranges[leaf], tree.candidates)
+    if upper - lower <= epsilon and not tied and not len(tree.leaves.columns.nominal):
+        return
+    best, second_gain = best_splits(tree.leaves, leaf, tree.ranges[leaf], tree.candidates, lower, tree.branches)
+    if best.gain >= 1e-9 and (best.gain - second_gain > epsilon or tied):
+        _split_leaf(tree, slot, leaf, best)
 
 
 @kernel.inlined
-def _teach(trees: VfdtState, slot: int, leaf: int, x: Floats, y: int, weight: float, bayes: int) -> None:
-    trees.counters[leaf, _BAYES_LEAD] += weight * (int(bayes == y) - int(argmax(trees.leaves.prior[leaf]) == y))
-    ranges = trees.ranges[leaf, y]
-    for feature in range(0, ranges.shape[1], LANES):
-        values = gather(x, trees.leaves.columns.numeric, feature)
-        first = load(trees.leaves.moments_by_class, leaf, y, COUNT, feature) == 0
-        lowest, highest = load(ranges, LOWEST, feature), load(ranges, HIGHEST, feature)
-        store(where(first | (values < lowest), values, lowest), ranges, LOWEST, feature)
-        store(where(first | (values > highest), values, highest), ranges, HIGHEST, feature)
-    trees.leaves.learn(leaf, x, y, weight)
-
-    trees.counters[leaf, _UNTRIED] += weight
-    if trees.counters[leaf, _UNTRIED] >= trees.grace_period:
-        trees.counters[leaf, _UNTRIED] = 0.0
-        _try_split(trees, slot, leaf)
-
-
-@kernel.noinline
-def _try_split(trees: VfdtState, slot: int, leaf: int) -> None:
-    if trees.nodes.sizes[slot] + 2 > trees.max_nodes:
+def _split_leaf(tree: VfdtState, slot: int, leaf: int, split: Split) -> None:
+    """Give a leaf its children, if they fit. Each starts with the class weights that the split sends to it."""
+    count = branch_weights(tree.leaves, leaf, tree.ranges[leaf], split.feature, split.threshold, tree.branches)
+    if tree.nodes.sizes[slot] + count > tree.max_nodes:
         return
-    for label in range(trees.branches.shape[1]):
-        if trees.leaves.prior[leaf, label] > 0:
-            trees.known.add_class(slot, label)
-    bound = trees.known.max_gain(slot) * trees.bound_scale / math.sqrt(total(trees.leaves.prior[leaf]))
-    ceiling, floor = bound_gains(trees.leaves.moments_by_class[leaf], trees.ranges[leaf], trees.sieve)
-    if ceiling - floor <= bound and bound >= trees.tie_threshold and not len(trees.leaves.columns.nominal):
-        return
-    best, runner_up = best_splits(trees.leaves, leaf, trees.ranges[leaf], trees.sieve, floor, trees.branches)
-    if best.gain < 1e-9 or (best.gain - runner_up <= bound and bound >= trees.tie_threshold):
-        return
-    count = divide(trees.leaves, leaf, trees.ranges[leaf], best.feature, best.threshold, trees.branches)
-    if trees.nodes.sizes[slot] + count > trees.max_nodes:
-        return
-
-    columns = trees.leaves.columns
-    nominal = best.feature - len(columns.numeric)
-    column = columns.nominal[nominal] if nominal >= 0 else columns.numeric[best.feature]
-    trees.nodes.split(slot, leaf, column, best.threshold, count)
-    child, heaviest = trees.nodes.links[leaf, FIRST_CHILD], -1.0
+    columns = tree.leaves.columns
+    nominal = split.feature - len(columns.numeric)
+    column = columns.nominal[nominal] if nominal >= 0 else columns.numeric[split.feature]
+    tree.nodes.split(slot, leaf, column, split.threshold, count)
+    child, heaviest = tree.nodes.links[leaf, FIRST_CHILD], -1.0
     undeclared = nominal >= 0 and not columns.declared_counts[nominal]
-    first_draw = trees.veils_drawn[slot]
+    first_draw = tree.masks_drawn[slot]
     for branch in range(count):
-        drawn = trees.veils_drawn[slot]
-        # How many branches are empty depends on the rows to come, so they reuse a draw and take none of their own.
-        reuses = undeclared and total(trees.branches[branch]) == 0
-        trees.veils_drawn[slot] = first_draw if reuses else drawn
-        clear(trees, slot, child)
+        weight, drawn = total(tree.branches[branch]), tree.masks_drawn[slot]
+        # The number of empty branches depends on later rows, so they reuse a mask and take no draw of their own.
+        reuses = undeclared and weight == 0
+        tree.masks_drawn[slot] = first_draw if reuses else drawn
+        reset_leaf(tree, slot, child)
         if reuses:
-            trees.veils_drawn[slot] = drawn
-        for label in range(trees.branches.shape[1]):
-            trees.leaves.set_prior(child, label, trees.branches[branch, label])
-        if total(trees.branches[branch]) > heaviest:
-            heaviest = total(trees.branches[branch])
-            trees.nodes.send_missing(leaf, child)
-        child = trees.nodes.after(child)
+            tree.masks_drawn[slot] = drawn
+        for label in range(tree.branches.shape[1]):
+            tree.leaves.set_prior(child, label, tree.branches[branch, label])
+        if weight > heaviest:
+            heaviest, tree.nodes.links[leaf, IF_MISSING] = weight, child
+        child = tree.nodes.links[child, SIBLING]
 
 
 @kernel.noinline
-def clear(trees: VfdtState, slot: int, node: int) -> None:
-    """Make a leaf forget everything."""
-    if trees.subspace:
-        draw_feature_mask(trees.veils[node], trees.subspace, trees.seeds[slot], trees.veils_drawn[slot])
-        trees.veils_drawn[slot] += 1
-    trees.leaves.reset(node)
-    fill(trees.counters[node], 0.0)
+def reset_leaf(tree: VfdtState, slot: int, node: int) -> None:
+    """Clear a leaf's statistics, and draw its subspace."""
+    if tree.subspace:
+        draw_feature_mask(tree.masks[node], tree.subspace, tree.keys[slot], tree.masks_drawn[slot])
+        tree.masks_drawn[slot] += 1
+    tree.leaves.reset(node)
+    fill(tree.counters[node], 0.0)

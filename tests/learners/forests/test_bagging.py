@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from driftlab.learners.trees.nodes import FIRST_CHILD
+from driftlab.learners.trees.node_pool import FIRST_CHILD
 from tests.experiments import experiment, summary
 from tests.learners.helpers import InterpretedLearner, advance, learner, model, separable
 

@@ -6,8 +6,8 @@ import pytest
 
 from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.trees.binning import ORIGIN, WIDTH
-from driftlab.learners.trees.cvfdt import ALTERNATE, BORN, THRESHOLD
-from driftlab.learners.trees.node_pool import CHILD, FEATURE, SIBLING
+from driftlab.learners.trees.cvfdt import ALTERNATE, CREATED, THRESHOLD
+from driftlab.learners.trees.node_pool import FEATURE, FIRST_CHILD, SIBLING
 from tests.learners.helpers import advance, drifting, model, predictions, separable
 
 QUICK = {"kind": "cvfdt", "size": 300, "grace_period": 20, "trial": 40, "tie_threshold": 0.3, "bins": 8}
@@ -18,39 +18,37 @@ def changing(*columns, each, **options):
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def reached(state, x, lessons, node=0):
-    """Every node, alternates included, with those of some lessons whose examples go there."""
-    links, threshold = state.boughs.links[0], state.gauges[0, node, THRESHOLD]
-    yield node, lessons
+def reached(state, x, updates, node=0):
+    """Every node, alternates included, with those of some updates whose examples go there."""
+    links, threshold = state.pool.links[0], state.stats[0, node, THRESHOLD]
+    yield node, updates
     if links[node, ALTERNATE]:
-        yield from reached(state, x, lessons, links[node, ALTERNATE])
-    child, branch, values = links[node, CHILD], 0, x[lessons, links[node, FEATURE]]
+        yield from reached(state, x, updates, links[node, ALTERNATE])
+    child, branch, values = links[node, FIRST_CHILD], 0, x[updates, links[node, FEATURE]]
     while child:
         goes = values == branch if math.isnan(threshold) else (values >= threshold if branch else values < threshold)
-        yield from reached(state, x, lessons[goes], child)
+        yield from reached(state, x, updates[goes], child)
         child, branch = links[child, SIBLING], branch + 1
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_every_node_counts_just_the_examples_of_the_window_that_it_has_met(seed):
+def test_every_node_counts_just_the_examples_of_the_window_that_it_has_seen(seed):
     x, y = (np.concatenate(parts) for parts in zip(drifting(1200, seed), drifting(1200, seed + 9), strict=True))
     x[700, 2] = 1e6
-    one, alternates = model(QUICK), 0
+    fitted, alternates = model(QUICK), 0
     for end in range(37, len(y), 37):
-        advance(one, x[end - 37 : end], y[end - 37 : end])
-        state, widths = one.state, one.state.lattice.extents[0, WIDTH]
-        values = np.where(
-            widths > 0, ((x - state.lattice.extents[0, ORIGIN]) // (widths + (widths == 0))).clip(0, 7), x
-        )
+        advance(fitted, x[end - 37 : end], y[end - 37 : end])
+        state, widths = fitted.state, fitted.state.bins.extents[0, WIDTH]
+        values = np.where(widths > 0, ((x - state.bins.extents[0, ORIGIN]) // (widths + (widths == 0))).clip(0, 7), x)
         rows = np.where(np.isnan(x), [8, 3, 8], values).astype(int) + np.array([0, 9, 13])
         nodes = dict(reached(state, x, np.arange(max(end - 300, 0), end)))
         assert len(nodes) == stored_count(state, 0)
-        for node, lessons in nodes.items():
+        for node, updates in nodes.items():
             expected = np.zeros((23, 3))
-            for index in lessons[lessons >= state.boughs.links[0, node, BORN]]:
+            for index in updates[updates >= state.pool.links[0, node, CREATED]]:
                 expected[[*rows[index], -1], y[index]] += 1
             assert state.count_tables[0, node].tolist() == expected.tolist()
-            alternates += bool(state.boughs.links[0, node, ALTERNATE])
+            alternates += bool(state.pool.links[0, node, ALTERNATE])
     assert alternates > 2
     assert widths[2] < 10
 
@@ -62,31 +60,31 @@ def information(y):
 @pytest.mark.parametrize("column", [0, 1], ids=["numeric", "nominal"])
 def test_the_root_splits_when_and_where_a_plain_loop_says(column):
     x, y = separable(1000, column=column, noise=0.5)
-    one = model({**QUICK, "size": 1000, "tie_threshold": 0})
+    fitted = model({**QUICK, "size": 1000, "tie_threshold": 0})
     for end in range(20, len(y), 20):
-        advance(one, x[end - 20 : end], y[end - 20 : end])
+        advance(fitted, x[end - 20 : end], y[end - 20 : end])
         seen, labels, best = x[:end], y[:end], []
-        for feature, width in enumerate(one.state.lattice.extents[0, WIDTH]):
-            edges = one.state.lattice.extents[0, ORIGIN, feature] + np.arange(1, 8) * width if width else [math.nan]
+        for feature, width in enumerate(fitted.state.bins.extents[0, WIDTH]):
+            edges = fitted.state.bins.extents[0, ORIGIN, feature] + np.arange(1, 8) * width if width else [math.nan]
             sides = [seen[:, feature] >= edge if width else seen[:, feature] for edge in edges]
             left = [sum(information(labels[side == value]) for value in set(side)) for side in sides]
             best.append(((information(labels) - min(left)) / end, feature, edges[np.argmin(left)]))
         first, second, _ = sorted(best, reverse=True)
         due = first[0] - second[0] > math.log2(3) * math.sqrt(math.log(1e4) / (2 * end))
-        assert (stored_count(one.state, 0) > 1) == due
+        assert (stored_count(fitted.state, 0) > 1) == due
         if due:
             break
     assert due
-    assert one.state.boughs.links[0, 0, FEATURE] == column
-    assert one.state.gauges[0, 0, THRESHOLD] == pytest.approx(first[2], nan_ok=True)
+    assert fitted.state.pool.links[0, 0, FEATURE] == column
+    assert fitted.state.stats[0, 0, THRESHOLD] == pytest.approx(first[2], nan_ok=True)
 
 
 def test_after_a_change_an_alternate_grows_and_replaces_the_root_split():
     x, y = changing(1, 0, each=3000, noise=0.1)
-    one, history = model({**QUICK, "size": 1000, "trial": 300}), []
+    fitted, history = model({**QUICK, "size": 1000, "trial": 300}), []
     for start in range(0, len(y), 10):
-        advance(one, x[start : start + 10], y[start : start + 10])
-        root = one.state.boughs.links[0, 0]
+        advance(fitted, x[start : start + 10], y[start : start + 10])
+        root = fitted.state.pool.links[0, 0]
         history.append((root[FEATURE], bool(root[ALTERNATE])))
     assert set(history[50:300]) == {(1, False)}
     assert history[history.index((0, False), 300) - 1] == (1, True)
@@ -94,11 +92,11 @@ def test_after_a_change_an_alternate_grows_and_replaces_the_root_split():
 
 
 def test_an_alternate_that_only_ties_waits_and_one_that_falls_behind_is_dropped():
-    one, (other_x, other_y) = model({**QUICK, "trial": 300}), separable(300, 1, column=0)
-    advance(one, *separable(300, 0, column=1))
+    fitted, (other_x, other_y) = model({**QUICK, "trial": 300}), separable(300, 1, column=0)
+    advance(fitted, *separable(300, 0, column=1))
     for index in range(len(other_y)):
-        advance(one, other_x[[index]], other_y[[index]])
-        if one.state.boughs.links[0, 0, ALTERNATE]:
+        advance(fitted, other_x[[index]], other_y[[index]])
+        if fitted.state.pool.links[0, 0, ALTERNATE]:
             break
     # The old concept is back, and refills the window in a first trial where the alternate's feature is missing.
     x, y = separable(600, 2, column=1)
@@ -106,23 +104,23 @@ def test_an_alternate_that_only_ties_waits_and_one_that_falls_behind_is_dropped(
     # In the second, the classes come one after another, and each is a surprise to both of its young leaves.
     x[300:, 0] = np.tile([-10, 30], 150)
     x[300:, 1] = y[300:] = np.repeat([0, 1, 2], 100)
-    advance(one, x[:-1], y[:-1])
-    assert one.state.boughs.links[0, 0, ALTERNATE]
-    advance(one, x[-1:], y[-1:])
-    assert one.state.boughs.links[0, 0, [ALTERNATE, FEATURE]].tolist() == [0, 1]
+    advance(fitted, x[:-1], y[:-1])
+    assert fitted.state.pool.links[0, 0, ALTERNATE]
+    advance(fitted, x[-1:], y[-1:])
+    assert fitted.state.pool.links[0, 0, [ALTERNATE, FEATURE]].tolist() == [0, 1]
 
 
 def test_it_recovers_from_a_swap_of_labels_that_a_hoeffding_tree_does_not():
     x, y = separable(9000, noise=0.1)
     y[6000:] = (y[6000:] + 1) % 3
-    windowed, plain = (predictions(one, x, y) != y for one in ({"kind": "cvfdt", "size": 1000}, "vfdt"))
+    windowed, plain = (predictions(description, x, y) != y for description in ({"kind": "cvfdt", "size": 1000}, "vfdt"))
     assert windowed[7000:8000].mean() < 0.12
     assert plain[7000:8000].mean() > 0.3
 
 
 def test_at_its_memory_cap_it_goes_on_learning_and_says_so():
     x, y = changing(1, 0, each=2000, noise=0.1)
-    one = model({**QUICK, "max_memory": 0.003})
-    assert np.mean(advance(one, x, y)[-500:] != y[-500:]) < 0.2
-    assert stored_count(one.state, 0) <= 5
-    assert "stopped growing" in one.note()
+    fitted = model({**QUICK, "max_memory": 0.003})
+    assert np.mean(advance(fitted, x, y)[-500:] != y[-500:]) < 0.2
+    assert stored_count(fitted.state, 0) <= 5
+    assert "stopped growing" in fitted.note()

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from driftlab.core.schema import Feature, Schema
-from driftlab.learners.trees.gain_bounds import CEILING, THRESHOLD, bound_gains
-from driftlab.learners.trees.splits import _gain, divide
+from driftlab.learners.trees.gain_bounds import THRESHOLD, UPPER, bound_gains
+from driftlab.learners.trees.splits import _information_gain, branch_weights
 from tests.learners.helpers import InterpretedLearner, learner
 
 FEATURES = 6
 
 
 def leaf(seed):
-    """A root that has seen rare classes, gaps, uneven weights, and features of all sizes, one constant in a class."""
+    """A root that has seen rare classes, NaNs, uneven weights, and features of all sizes, one constant in a class."""
     random = np.random.default_rng(seed)
     classes, count = 2 + seed % 4, random.choice([4, 12, 60])
     schema = Schema(tuple(Feature(f"x{index}") for index in range(FEATURES)), tuple("abcde"[:classes]))
@@ -25,14 +25,14 @@ def leaf(seed):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_the_sieve_brackets_the_exact_gains_closely(seed):
+def test_the_bounds_bracket_the_exact_gains_closely(seed):
     trees = leaf(seed)
-    ceiling, floor = bound_gains(trees.leaves.moments_by_class[0], trees.ranges[0], trees.sieve)
-    thresholds, ceilings = trees.sieve[[THRESHOLD, CEILING], :, :FEATURES]
+    upper, lower = bound_gains(trees.leaves.moments_by_class[0], trees.ranges[0], trees.candidates)
+    thresholds, uppers = trees.candidates[[THRESHOLD, UPPER], :, :FEATURES]
     gains = np.zeros(thresholds.shape)
     for index, feature in np.ndindex(gains.shape):
-        count = divide(trees.leaves, 0, trees.ranges[0], feature, thresholds[index, feature], trees.branches)
-        gains[index, feature] = _gain(trees.branches, count)
-    assert (gains <= ceilings + 1e-12).all() and (ceilings <= gains + 1e-3).all()
-    assert ceiling == ceilings.max()
-    assert -1e-12 <= np.sort(gains.max(axis=0))[-2] - floor <= 1e-3
+        count = branch_weights(trees.leaves, 0, trees.ranges[0], feature, thresholds[index, feature], trees.branches)
+        gains[index, feature] = _information_gain(trees.branches, count)
+    assert (gains <= uppers + 1e-12).all() and (uppers <= gains + 1e-3).all()
+    assert upper == uppers.max()
+    assert -1e-12 <= np.sort(gains.max(axis=0))[-2] - lower <= 1e-3

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from driftlab.learners.core.protocol import note
-from driftlab.learners.trees.nodes import FIRST_CHILD
+from driftlab.learners.trees.node_pool import FIRST_CHILD, SIBLING
 from tests.learners.helpers import advance, build_context, learner, model, predictions, separable
 
 EAGER = {"kind": "hat", "grace_period": 10, "tie_threshold": 5, "trial": 20, "drift_delta": 0.5}
@@ -15,11 +15,11 @@ def rotating(periods, length, **options):
 
 
 def reachable(nodes, top):
-    found, child = [top], nodes.links[top, FIRST_CHILD]
+    out, child = [top], nodes.links[top, FIRST_CHILD]
     while child:
-        found += reachable(nodes, child)
-        child = nodes.after(child)
-    return found
+        out += reachable(nodes, child)
+        child = nodes.links[child, SIBLING]
+    return out
 
 
 def test_it_recovers_from_a_change_that_leaves_a_plain_tree_wrong():
@@ -42,12 +42,12 @@ def test_an_alternate_takes_over_only_after_its_trial():
 @pytest.mark.parametrize("column", [0, 1])
 def test_every_node_is_in_the_tree_or_in_the_pool(column):
     x, y = rotating(12, 500, column=column, noise=0.3, missing=0.1)
-    one, sizes = model(EAGER), []
+    fitted, sizes = model(EAGER), []
     for part in np.split(np.arange(len(y)), 60):
-        advance(one, x[part], y[part])
-        nodes = one.state.tree.nodes
+        advance(fitted, x[part], y[part])
+        nodes = fitted.state.tree.nodes
         held = reachable(nodes, 0)
-        assert len(held) == len(set(held)) == nodes.sizes[0] == len(nodes.links) - nodes.spare()
+        assert len(held) == len(set(held)) == nodes.sizes[0] == len(nodes.links) - nodes.free_nodes()
         sizes.append(len(held))
     assert min(np.diff(sizes)) < -20
 
@@ -55,8 +55,8 @@ def test_every_node_is_in_the_tree_or_in_the_pool(column):
 def test_at_its_memory_cap_it_says_so_and_still_follows_a_change():
     x, y = rotating(2, 2000, column=1)
     size = learner("hat").build(build_context()).memory_bytes(0)
-    one = model({"kind": "hat", "max_memory": 5.5 * size / 2**20})
-    advance(one, x[:2000], y[:2000])
-    assert "memory cap" in note(one)
-    assert (advance(one, x[2000:], y[2000:]) == y[2000:])[100:].all()
-    assert one.memory_bytes() <= 5.5 * size
+    fitted = model({"kind": "hat", "max_memory": 5.5 * size / 2**20})
+    advance(fitted, x[:2000], y[:2000])
+    assert "memory cap" in note(fitted)
+    assert (advance(fitted, x[2000:], y[2000:]) == y[2000:])[100:].all()
+    assert fitted.memory_bytes() <= 5.5 * size

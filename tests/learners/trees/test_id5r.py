@@ -7,7 +7,7 @@ import pytest
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.trees.binning import WIDTH
-from driftlab.learners.trees.node_pool import CHILD, FEATURE, SIBLING
+from driftlab.learners.trees.node_pool import FEATURE, FIRST_CHILD, SIBLING
 from tests.experiments import experiment, summary
 from tests.learners.helpers import NO_RECORDS, advance, model, separable
 
@@ -60,8 +60,8 @@ def shape(tree):
 
 
 def shape_in(state, slot, node=0):
-    links, children = state.boughs.links[slot], []
-    child = links[node, CHILD]
+    links, children = state.pool.links[slot], []
+    child = links[node, FIRST_CHILD]
     while child:
         children.append(shape_in(state, slot, child))
         child = links[child, SIBLING]
@@ -74,31 +74,31 @@ def test_in_any_order_it_grows_the_tree_of_batch_id3(seed):
     (x, y), bins = sample(random, random.integers(5, 500)), int(random.integers(2, 12))
     sorts = [np.argsort(y), np.argsort(x[:, 0]), np.argsort(-x[:, 2])]
     orders = np.array(sorts + [random.permutation(len(y)) for _ in range(5)])
-    one = model({"kind": "id5r", "bins": bins}, len(orders), schema=SCHEMA)
-    one.advance(x[orders], y[orders], NO_RECORDS)
+    fitted = model({"kind": "id5r", "bins": bins}, len(orders), schema=SCHEMA)
+    fitted.advance(x[orders], y[orders], NO_RECORDS)
 
     expected, queries = id3(binned(x, x, bins), y), np.concatenate([x, sample(random, 100)[0]])
-    predict_each = [classify(expected, row) for row in binned(queries, x, bins)]
-    assert [shape_in(one.state, slot) for slot in range(len(orders))] == [shape(expected)] * len(orders)
-    assert one.predict(np.stack([queries] * len(orders))).tolist() == [predict_each] * len(orders)
+    answers = [classify(expected, row) for row in binned(queries, x, bins)]
+    assert [shape_in(fitted.state, slot) for slot in range(len(orders))] == [shape(expected)] * len(orders)
+    assert fitted.predict(np.stack([queries] * len(orders))).tolist() == [answers] * len(orders)
 
 
 def test_it_is_that_tree_after_every_example():
     x, y = sample(np.random.default_rng(0), 150)
-    one = model({"kind": "id5r", "bins": 4}, schema=SCHEMA)
-    advance(one, x[:4], y[:4])
+    fitted = model({"kind": "id5r", "bins": 4}, schema=SCHEMA)
+    advance(fitted, x[:4], y[:4])
     for end in range(5, len(y)):
-        advance(one, x[end - 1 : end], y[end - 1 : end])
-        assert shape_in(one.state, 0) == shape(id3(binned(x[:end], x[:end], 4), y[:end]))
+        advance(fitted, x[end - 1 : end], y[end - 1 : end])
+        assert shape_in(fitted.state, 0) == shape(id3(binned(x[:end], x[:end], 4), y[:end]))
 
 
 def test_a_feature_that_keeps_rising_moves_the_bins_seldom_but_is_followed():
     x, y = separable(20_000, column=1)
     x[:, 0] = np.arange(len(y))
-    one, widths = model("id5r"), []
+    fitted, widths = model("id5r"), []
     for start in range(0, len(y), 10):
-        advance(one, x[start : start + 10], y[start : start + 10])
-        widths.append(one.state.lattice.extents[0, WIDTH, 0])
+        advance(fitted, x[start : start + 10], y[start : start + 10])
+        widths.append(fitted.state.bins.extents[0, WIDTH, 0])
     assert len(set(widths[1000:])) < 64
     assert 10 * widths[-1] == pytest.approx(len(y), rel=1 / 50)
 
@@ -114,12 +114,12 @@ def test_it_fits_a_fixed_concept_but_cannot_follow_a_change():
 
 def test_at_its_memory_cap_it_keeps_its_tree_and_says_so():
     x, y = separable(1000, noise=0.2)
-    one = model({"kind": "id5r", "max_memory": 0.1})
-    advance(one, x[:100], y[:100])
-    assert one.note() == ""
-    advance(one, x[100:500], y[100:500])
-    nodes = stored_count(one.state, 0)
-    assert np.mean(advance(one, x[500:], y[500:]) != y[500:]) < 0.4
-    assert stored_count(one.state, 0) == nodes
-    assert one.memory_bytes() <= 0.1 * 2**20
-    assert "stopped growing" in one.note()
+    fitted = model({"kind": "id5r", "max_memory": 0.1})
+    advance(fitted, x[:100], y[:100])
+    assert fitted.note() == ""
+    advance(fitted, x[100:500], y[100:500])
+    nodes = stored_count(fitted.state, 0)
+    assert np.mean(advance(fitted, x[500:], y[500:]) != y[500:]) < 0.4
+    assert stored_count(fitted.state, 0) == nodes
+    assert fitted.memory_bytes() <= 0.1 * 2**20
+    assert "stopped growing" in fitted.note()

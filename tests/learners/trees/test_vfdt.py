@@ -20,7 +20,7 @@ def size(model):
 
 
 def leaf(model, *row):
-    return model.state.nodes.descend(0, np.array(row, dtype=float))
+    return model.state.nodes.find_leaf(0, np.array(row, dtype=float))
 
 
 def test_a_leaf_waits_for_the_grace_period():
@@ -65,17 +65,17 @@ def test_a_tree_learns_an_interaction_that_naive_bayes_cannot():
     assert np.mean(advance(trained(x, y), x[:2000], y[:2000]) != y[:2000]) < 0.05
 
 
-def test_the_pool_grows_and_a_felled_tree_gives_its_nodes_back():
+def test_the_pool_grows_and_a_reset_tree_gives_its_nodes_back():
     x, y = separable(2000, noise=0.8)
     model = learner({"kind": "vfdt", **EAGER}).model(build_context())
     first_capacity = len(model.state.counters)
-    guesses = advance(model, x, y)
-    capacity, spare = len(model.state.counters), model.state.nodes.spare()
-    assert first_capacity < size(model) == capacity - spare
+    predicted = advance(model, x, y)
+    capacity, free_nodes = len(model.state.counters), model.state.nodes.free_nodes()
+    assert first_capacity < size(model) == capacity - free_nodes
     model.state.reset(0)
-    assert model.state.nodes.spare() == capacity - 1
-    assert advance(model, x, y).tolist() == guesses.tolist()
-    assert (len(model.state.counters), model.state.nodes.spare()) == (capacity, spare)
+    assert model.state.nodes.free_nodes() == capacity - 1
+    assert advance(model, x, y).tolist() == predicted.tolist()
+    assert (len(model.state.counters), model.state.nodes.free_nodes()) == (capacity, free_nodes)
 
 
 def test_a_tree_stops_growing_at_its_memory_cap():
@@ -93,12 +93,12 @@ def test_many_features_with_many_categories_do_not_exhaust_memory():
     categories = tuple(map(str, range(1000)))
     schema = Schema(tuple(Feature(str(column), categories) for column in range(10)), ("no", "yes"))
     y = np.arange(300, dtype=np.int16) % 2
-    guesses = advance(learner("vfdt").model(build_context(schema=schema)), np.outer(y, np.ones(10)), y)
-    assert guesses[10:].tolist() == y[10:].tolist()
+    predicted = advance(learner("vfdt").model(build_context(schema=schema)), np.outer(y, np.ones(10)), y)
+    assert predicted[10:].tolist() == y[10:].tolist()
 
 
 @pytest.mark.parametrize(("related", "nodes"), [(True, 301), (False, 1)])
-def test_hundreds_of_even_categories_are_split_on_if_they_tell_the_class(related, nodes):
+def test_hundreds_of_even_categories_are_split_on_if_they_predict_the_class(related, nodes):
     random = np.random.default_rng(0)
     category = random.integers(300, size=20_000)
     y = (category if related else random.permutation(category)).astype(np.int16) % 2
