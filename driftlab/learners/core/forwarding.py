@@ -18,10 +18,10 @@ def forwarded_facts(base: Learner) -> LearnerFacts:
     )
 
 
-class Forwarding:
-    """A mixin for a state with a ``base``, which forwards every query to the base model in use.
+class ModelForwarding:
+    """A mixin for a state with a ``base``, which forwards every query but ``signal`` to the base model in use.
 
-    A wrapper adds how it learns and is reset, and overrides only what it really changes.
+    The state adds how it learns and is reset, and overrides only what it really changes.
     """
 
     __slots__ = ()
@@ -43,9 +43,6 @@ class Forwarding:
 
     def margin(self, slot: int, x: Floats, scratch: Floats) -> float:
         return protocol.margin(self.base, self.model_in_use(slot), x, scratch)
-
-    def signal(self, slot: int) -> int:
-        return protocol.signal(self.base, self.model_in_use(slot))
 
     def finish(self, slot: int) -> None:
         protocol.finish(self.base, self.model_in_use(slot))
@@ -79,3 +76,12 @@ class Forwarding:
 
     def note(self) -> str:
         return protocol.note(self.base)
+
+
+class Forwarding(ModelForwarding):
+    """The mixin for a wrapper, whose base may detect drift. The loop records signals only if a state has ``signal``."""
+
+    __slots__ = ()
+
+    def signal(self, slot: int) -> int:
+        return protocol.signal(self.base, self.model_in_use(slot))

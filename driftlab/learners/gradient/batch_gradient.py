@@ -7,7 +7,7 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.base import LearnerFacts, MemoryNeed
-from driftlab.learners.core.forwarding import Forwarding
+from driftlab.learners.core.forwarding import ModelForwarding
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE, RingBuffer, create_ring_buffer
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot, log_loss_gradient
@@ -60,7 +60,7 @@ class _BatchGradientFields(NamedTuple):
 
 
 @kernel.state
-class BatchGradientState(_BatchGradientFields, Forwarding):
+class BatchGradientState(_BatchGradientFields, ModelForwarding):
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         self.base.known.add_class(slot, y)
         self.base.encoder.observe_clipped(slot, x)

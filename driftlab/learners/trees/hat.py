@@ -9,7 +9,7 @@ from driftlab.detectors.adwin import Adwin, AdwinState, create_adwin
 from driftlab.detectors.base import ALARM
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import extend_rows, zeros
-from driftlab.learners.core.forwarding import Forwarding
+from driftlab.learners.core.forwarding import ModelForwarding
 from driftlab.learners.core.protocol import BuildContext, free_capacity_for
 from driftlab.learners.core.sampling import poisson_cdf, poisson_count
 from driftlab.learners.trees.node_pool import FIRST_CHILD, SIBLING
@@ -69,7 +69,7 @@ class _HatFields(NamedTuple):
 
 
 @kernel.state
-class HatState(_HatFields, Forwarding):
+class HatState(_HatFields, ModelForwarding):
     """A slot's own node only passes examples to the real root, so that the root can be replaced like any child.
 
     An alternate is an extra last child of its node. No example is routed there, but it is freed with the subtree.

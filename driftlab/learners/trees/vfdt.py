@@ -114,13 +114,14 @@ class VfdtState(NamedTuple):
     def predict(self, slot: int, x: Floats) -> int:
         leaf = self.nodes.find_leaf(slot, x)
         if self.counters[leaf, _BAYES_LEAD] >= 0:
-            return self.leaves.predict(leaf, self._visible(leaf, x))
+            return self.leaves.predict(leaf, self.masked_x if apply_mask(x, self.masks[leaf], self.masked_x) else x)
         return argmax(self.leaves.prior[leaf])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         leaf = self.nodes.find_leaf(slot, x)
         if self.counters[leaf, _BAYES_LEAD] >= 0:
-            return self.leaves.probabilities(leaf, self._visible(leaf, x), out)
+            visible = self.masked_x if apply_mask(x, self.masks[leaf], self.masked_x) else x
+            return self.leaves.probabilities(leaf, visible, out)
         return normalise(self.leaves.prior[leaf], out)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
@@ -130,7 +131,7 @@ class VfdtState(NamedTuple):
         return self.step_at(slot, self.nodes.find_leaf(slot, x), x, y, weight)
 
     def step_at(self, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
-        visible = self._visible(leaf, x)
+        visible = self.masked_x if apply_mask(x, self.masks[leaf], self.masked_x) else x
         bayes = self.leaves.predict(leaf, visible)
         prediction = bayes if self.counters[leaf, _BAYES_LEAD] >= 0 else argmax(self.leaves.prior[leaf])
         self._update_leaf(slot, leaf, visible, y, weight, bayes)
@@ -138,7 +139,7 @@ class VfdtState(NamedTuple):
 
     def step_probabilities(self, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
         leaf = self.nodes.find_leaf(slot, x)
-        visible = self._visible(leaf, x)
+        visible = self.masked_x if apply_mask(x, self.masks[leaf], self.masked_x) else x
         self.leaves.probabilities(leaf, visible, out)
         bayes = argmax(out)
         if self.counters[leaf, _BAYES_LEAD] < 0:
@@ -164,10 +165,6 @@ class VfdtState(NamedTuple):
         if self.counters[leaf, _SINCE_ATTEMPT] >= self.grace_period:
             self.counters[leaf, _SINCE_ATTEMPT] = 0.0
             _attempt_split(self, slot, leaf)
-
-    def _visible(self, leaf: int, x: Floats) -> Floats:
-        """Return ``x`` with the features outside the leaf's subspace missing."""
-        return self.masked_x if apply_mask(x, self.masks[leaf], self.masked_x) else x
 
     def reset(self, slot: int) -> None:
         self.nodes.prune(slot, slot, FIRST_CHILD)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.core.protocol import probabilities
-from tests.learners.helpers import InterpretedLearner, advance, learner, model, separable
+from tests.learners.helpers import NO_RECORDS, InterpretedLearner, advance, learner, model, separable
 
 PLANE = Schema((Feature("a"), Feature("b")), ("0", "1"))
 
@@ -72,3 +72,9 @@ def test_a_network_steps_down_the_numerical_gradient_of_its_loss():
             layer[place] -= 1e-7
         assert abs(gradient).max() > 0.01
         assert (layer - getattr(runner.state, name)) / 0.06 == pytest.approx(gradient, abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["logistic", "batch-gradient"])
+def test_the_loop_records_no_drift_signals_for_a_linear_model(kind):
+    x, y = two_classes(10)
+    assert model(kind, schema=PLANE).advance(x[None], y[None], NO_RECORDS).signals is None

@@ -45,7 +45,7 @@ def test_every_node_is_in_the_tree_or_in_the_pool(column):
     fitted, sizes = model(EAGER), []
     for part in np.split(np.arange(len(y)), 60):
         advance(fitted, x[part], y[part])
-        nodes = fitted.state.tree.nodes
+        nodes = fitted.state.base.nodes
         held = reachable(nodes, 0)
         assert len(held) == len(set(held)) == nodes.sizes[0] == len(nodes.links) - nodes.free_nodes()
         sizes.append(len(held))
