@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import driftlab
 from driftlab.bounds.terms.mixture import average_distribution, half_divergence, joint_error, sampled_half_divergence
 from driftlab.charts.panels import build_chart
-from driftlab.learners.univariate.segments import min_cost_intervals
+from driftlab.learners.univariate.erm import min_cost_intervals
 from driftlab.streams.base import Request
 from driftlab.theory.ensembles import ditzler_sampling
 from tests.experiments import experiment, in_blocks, labels_file, summary

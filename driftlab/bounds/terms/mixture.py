@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.core.schema import Floats
-from driftlab.learners.univariate.segments import min_cost_intervals
+from driftlab.learners.univariate.erm import min_cost_intervals
 from driftlab.numeric.distributions import DistributionsAt
 
 _BLOCK_STEPS = 20_000

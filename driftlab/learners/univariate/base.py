@@ -5,10 +5,10 @@ from driftlab.core.errors import InputError
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.protocol import BuildContext
 
-LARGEST_WINDOW = 10**7
+MAX_WINDOW = 10**7
 
 
-class LineLearner(Learner):
+class UnivariateLearner(Learner):
     """Its class is every function that is 0 at the far left and changes at most d times, of VC dimension d."""
 
     group = "Learning theory"

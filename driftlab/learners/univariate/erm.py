@@ -3,15 +3,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.core.schema import Floats, Labels
+from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.learners.chunks.batch import BatchLearner
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.univariate.base import LineLearner
-from driftlab.learners.univariate.segments import min_cost_intervals
+from driftlab.learners.univariate.base import UnivariateLearner
 
 
-class Erm(LineLearner, BatchLearner):
+class Erm(UnivariateLearner, BatchLearner):
     """The threshold or union of intervals that makes the fewest errors on a whole chunk.
 
     The minimum is exact. As the base of a chunk ensemble it gives experts from the class of the intervals stream,
@@ -48,3 +47,22 @@ class _Union(NamedTuple):
 
     def breakpoints(self) -> Floats:
         return self.cuts
+
+
+# MERGED: The cheapest union of intervals, given what each stretch of the line costs.
+
+
+def min_cost_intervals(cumulative: Floats, d: int) -> tuple[float, Integers]:
+    """The least cost of a set that begins and ends at d places in all, and those places.
+
+    ``cumulative[i]`` is the cost of taking in everything before place i. After an odd number of places the set runs
+    to the end. Two places that coincide cancel, and of equally cheap places the last is chosen.
+    """
+    best, offers = np.zeros(len(cumulative)), []
+    for change in range(d):
+        offers.append(best + (cumulative if change % 2 else -cumulative))
+        best = np.minimum.accumulate(offers[-1])
+    places, end = np.empty(d, np.int64), len(cumulative) - 1
+    for change in reversed(range(d)):
+        end = places[change] = end - int(offers[change][end::-1].argmin())
+    return float(best[-1] + (cumulative[-1] if d % 2 else 0)), places

@@ -1,12 +1,18 @@
+import math
+from typing import NamedTuple
+
 from driftlab.core.component import parameter
+from driftlab.core.schema import Floats
+from driftlab.jit import kernel
+from driftlab.learners.core.arrays import append, fill, zeros
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts, MemoryNeed
-from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.univariate.base import LARGEST_WINDOW, LineLearner
-from driftlab.learners.univariate.incremental_erm import ErmState, minimisers
+from driftlab.learners.core.protocol import BuildContext, StoredExamples
+from driftlab.learners.univariate.base import MAX_WINDOW, UnivariateLearner
+from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, summarise_upwards, treaps
 from driftlab.theory.drift import window_drift_best_k
 
 
-class WindowErm(LineLearner):
+class WindowErm(UnivariateLearner):
     """Predicts with a function of its class that makes the fewest errors on the last examples.
 
     The minimum is exact, with noise or without. A long window averages noise away, and a short one follows drift.
@@ -17,7 +23,7 @@ class WindowErm(LineLearner):
     citation = "Helmbold and Long (1994), Machine Learning 14; Bartlett (1992), COLT, Theorem 20."
 
     kind: str = "window-erm"
-    size: int = parameter(100, "k: the length of the window.", unit="examples", ge=1, le=LARGEST_WINDOW)
+    size: int = parameter(100, "k: the length of the window.", unit="examples", ge=1, le=MAX_WINDOW)
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(
@@ -25,7 +31,7 @@ class WindowErm(LineLearner):
         )
 
     def hints(self, stream: HintContext) -> dict[str, Hint]:
-        d, longest = self.d or stream.dimension, min((stream.length or 0) - 1, LARGEST_WINDOW)
+        d, longest = self.d or stream.dimension, min((stream.length or 0) - 1, MAX_WINDOW)
         if stream.gamma is None or d is None or longest < d:
             return {}
         best = int(window_drift_best_k(d, stream.gamma, stream.delta, longest))
@@ -41,3 +47,182 @@ class WindowErm(LineLearner):
 
     def build(self, context: BuildContext) -> ErmState:
         return minimisers(context, self.dimension(context), self.size)
+
+
+_HALF_LIVES_KEPT = 40
+
+
+class WeightedErm(UnivariateLearner):
+    """Predicts with a function of its class that has the least weighted error, where older examples count less.
+
+    The minimum is exact. An example is dropped after 40 half-lives, when it counts under a trillionth of a new one.
+    """
+
+    title = "Weighted ERM"
+    formula = (r"h_t = \operatorname{argmin}_h \sum_{i < t} 2^{(i - t) / \tau} \, [h(x_i) \neq y_i]",)
+
+    kind: str = "weighted-erm"
+    half_life: float = parameter(
+        30.0,
+        "τ: the age at which an example counts half.",
+        unit="examples",
+        ge=0.1,
+        le=MAX_WINDOW // _HALF_LIVES_KEPT,
+    )
+
+    @property
+    def _size(self) -> int:
+        return math.ceil(_HALF_LIVES_KEPT * self.half_life)
+
+    def facts(self) -> LearnerFacts:
+        return LearnerFacts(stores="examples", window=self._size, dimension=self.d, consistent=True, in_class=True)
+
+    def build(self, context: BuildContext) -> ErmState:
+        return minimisers(context, self.dimension(context), self._size, 2 ** (1 / self.half_life))
+
+
+# MERGED: Exact error minimisation over unions of intervals, kept up to date in O(d² log n) an example.
+# MERGED: A hypothesis is a count of the changes made so far, which rises along the line from 0 to d and whose parity is the
+# MERGED: label. Each subtree knows its least cost for every way that the count can enter and rise.
+
+# After the weight of each label at a node's input: its own example's label and weight.
+_LABEL, _WEIGHT = 2, 3
+# For each slot: the weight stored, and the factor on the next example's.
+_STORED, _SCALE = range(2)
+_LARGEST_SCALE = 1e100
+
+
+@kernel.state
+class ErmState(NamedTuple):
+    tree: Treap
+    weights: Floats
+    """[slot, node, 4]"""
+    costs: Floats
+    """[slot, node, label on entering the subtree, changes within it]"""
+    cuts: Floats
+    """[slot, change]: the present hypothesis."""
+    sums: Floats
+    growth: float
+    """How much more each example counts than the one before. That spares fading all the older ones."""
+
+    def predict(self, slot: int, x: Floats) -> int:
+        passed = 0
+        for change in range(self.cuts.shape[1]):
+            passed += self.cuts[slot, change] <= x[0]
+        return int(passed & 1)
+
+    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        if x[0] == x[0]:
+            _store(self, slot, x[0], y, weight)
+            for change in range(self.cuts.shape[1]):
+                self.cuts[slot, change] = _place(self, slot, change)
+
+    def reset(self, slot: int) -> None:
+        self.tree.reset(slot)
+        fill(self.cuts[slot], math.inf)
+        self.sums[slot, _STORED], self.sums[slot, _SCALE] = 0.0, 1.0
+
+    def split_cost(self, slot: int, node: int, label: int, before: int, after: int) -> float:
+        """A subtree's least cost with so many changes before its root and so many after."""
+        own = (label + before) & 1
+        left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
+        return (
+            self.costs[slot, left, label, before]
+            + self.weights[slot, node, 1 - own]
+            + self.costs[slot, right, own, after]
+        )
+
+    def summarise(self, slot: int, node: int) -> None:
+        for label in range(2):
+            for changes in range(self.costs.shape[3]):
+                least = math.inf
+                for before in range(changes + 1):
+                    least = min(least, self.split_cost(slot, node, label, before, changes - before))
+                self.costs[slot, node, label, changes] = least
+
+    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
+        for change in range(self.cuts.shape[1]):
+            count = append(found, count, self.cuts[slot, change])
+        return count
+
+    def training_error(self, slot: int) -> float:
+        stored = self.sums[slot, _STORED]
+        return self.costs[slot, self.tree.root(slot), 0, -1] / stored if stored > 0 else math.nan
+
+    def stored_count(self, slot: int) -> float:
+        return float(self.tree.held(slot))
+
+    def free_capacity(self) -> int:
+        return self.tree.free_capacity()
+
+    def resized(self) -> "ErmState":
+        widen = self.tree.widen
+        return self._replace(tree=self.tree.resized(), weights=widen(self.weights), costs=widen(self.costs))
+
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        stored = self.tree.labelled_examples(slot, limit, self.weights[slot, :, _LABEL])
+        return stored._replace(weights=self.growth ** (stored.updates - stored.updates.max(initial=0.0)))
+
+    def memory_bytes(self, slot: int) -> float:
+        return self.tree.bytes_with(slot, (self.weights, self.costs))
+
+
+def minimisers(context: BuildContext, d: int, size: int, growth: float = 1.0) -> ErmState:
+    tree = treaps(context, size)
+    shape = tree.inputs.shape
+    cuts, sums = zeros(context.slots, d), zeros(context.slots, 2)
+    cuts[:], sums[:, _SCALE] = math.inf, 1
+    return ErmState(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
+
+
+@kernel.noinline
+def _store(state: ErmState, slot: int, x: float, y: int, weight: float) -> None:
+    tree, weights, sums = state.tree, state.weights[slot], state.sums[slot]
+    if tree.held(slot) == tree.size:
+        oldest = tree.retire(slot)
+        sums[_STORED] -= weights[oldest, _WEIGHT]
+        node, label = tree.find(slot, tree.inputs[slot, oldest]), int(weights[oldest, _LABEL])
+        if node == oldest:
+            remove(state, slot, node)
+        else:
+            weights[node, label] = max(weights[node, label] - weights[oldest, _WEIGHT], 0.0)
+            summarise_upwards(state, slot, node)
+
+    # No boundary can part equal inputs, so the newest takes over the weights of the others.
+    twin = tree.find(slot, x)
+    if twin:
+        remove(state, slot, twin)
+    node = tree.enlist(slot, x)
+    weights[node, 0], weights[node, 1] = weights[twin, 0], weights[twin, 1]
+    weights[node, _LABEL], weights[node, _WEIGHT] = y, weight * sums[_SCALE]
+    weights[node, y] += weights[node, _WEIGHT]
+    sums[_STORED] += weights[node, _WEIGHT]
+    insert(state, slot, node)
+
+    sums[_SCALE] *= state.growth
+    if sums[_SCALE] > _LARGEST_SCALE:
+        sums[_STORED], sums[_SCALE] = sums[_STORED] / _LARGEST_SCALE, sums[_SCALE] / _LARGEST_SCALE
+        for node in range(1, tree.used(slot) + 1):
+            for column in (0, 1, _WEIGHT):
+                weights[node, column] /= _LARGEST_SCALE
+            costs = state.costs[slot, node]
+            for index in range(costs.size):
+                costs.flat[index] /= _LARGEST_SCALE
+
+
+@kernel.noinline
+def _place(state: ErmState, slot: int, change: int) -> float:
+    """Where a best hypothesis makes one of its changes. Of equally good ones, it is that which changes latest."""
+    entering, leaving, low, high = 0, state.cuts.shape[1], -math.inf, math.inf
+    node = state.tree.root(slot)
+    while node:
+        own, least = entering, math.inf
+        for count in range(entering, leaving + 1):
+            cost = state.split_cost(slot, node, entering & 1, count - entering, leaving - count)
+            if cost < least:
+                own, least = count, cost
+        if change < own:
+            leaving, high, node = own, state.tree.inputs[slot, node], state.tree.links[slot, node, LEFT]
+        else:
+            entering, low, node = own, state.tree.inputs[slot, node], state.tree.links[slot, node, RIGHT]
+    return low if low == -math.inf else between(low, high)

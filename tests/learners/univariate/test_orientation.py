@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftlab.learners.univariate.one_inclusion_table import labellings
+from driftlab.learners.univariate.one_inclusion import labellings
 from driftlab.learners.univariate.orientation import answer, orient
 from tests.experiments import experiment, summary
 from tests.learners.helpers import InterpretedLearner, learner
