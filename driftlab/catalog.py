@@ -69,8 +69,8 @@ from driftlab.learners.trees.id5r import Id5r
 from driftlab.learners.trees.vfdt import Vfdt
 from driftlab.learners.univariate.consistent import Consistent
 from driftlab.learners.univariate.erm import Erm
+from driftlab.learners.univariate.incremental_erm import WeightedErm, WindowErm
 from driftlab.learners.univariate.one_inclusion import OneInclusion
-from driftlab.learners.univariate.window_erm import WeightedErm, WindowErm
 from driftlab.streams.adversary import BartlettAdversary
 from driftlab.streams.base import Stream
 from driftlab.streams.black_and_white import BlackAndWhite
