@@ -28,7 +28,7 @@ class Consistent(UnivariateLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self.size, dimension=self.d, consistent=True, in_class=True)
 
-    def build(self, context: BuildContext) -> NeighbourLabelState:
+    def build(self, context: BuildContext) -> "NeighbourLabelState":
         return neighbours(context, self.size, nearest=True, most_changes=self.dimension(context))
 
 
@@ -135,7 +135,7 @@ class NeighbourLabelState(NamedTuple):
         return self.tree.bytes_with(slot, (self.cells,))
 
 
-def neighbours(context: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> NeighbourLabelState:
+def neighbours(context: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> "NeighbourLabelState":
     tree = treaps(context, size)
     return NeighbourLabelState(tree, zeros(*tree.inputs.shape, 7), nearest, float(most_changes))
 

@@ -45,7 +45,7 @@ class WindowErm(UnivariateLearner):
     def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
         return MemoryNeed(examples=self.size)
 
-    def build(self, context: BuildContext) -> ErmState:
+    def build(self, context: BuildContext) -> "ErmState":
         return minimisers(context, self.dimension(context), self.size)
 
 
@@ -77,7 +77,7 @@ class WeightedErm(UnivariateLearner):
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self._size, dimension=self.d, consistent=True, in_class=True)
 
-    def build(self, context: BuildContext) -> ErmState:
+    def build(self, context: BuildContext) -> "ErmState":
         return minimisers(context, self.dimension(context), self._size, 2 ** (1 / self.half_life))
 
 
@@ -167,7 +167,7 @@ class ErmState(NamedTuple):
         return self.tree.bytes_with(slot, (self.weights, self.costs))
 
 
-def minimisers(context: BuildContext, d: int, size: int, growth: float = 1.0) -> ErmState:
+def minimisers(context: BuildContext, d: int, size: int, growth: float = 1.0) -> "ErmState":
     tree = treaps(context, size)
     shape = tree.inputs.shape
     cuts, sums = zeros(context.slots, d), zeros(context.slots, 2)
