@@ -8,13 +8,12 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-import pyqtgraph as pg
 import shiboken6
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from driftlab import InputError, Session, load, run
-from driftlab.charts.chart import Chart, SpaceContents, ViewState
+from driftlab.charts.chart import Chart, ViewState
 from driftlab.charts.panels import default_panels, figure_charts
 from driftlab.charts.space import SPACE
 from driftlab.charts.sweep.chart import SweepChart
@@ -22,8 +21,9 @@ from driftlab.charts.sweep.figures import sweep_figure
 from driftlab.gui.app.application import start_without_display
 from driftlab.gui.common import theme
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
+from driftlab.gui.plotting.image_output import FigureScene
 from driftlab.gui.plotting.plot import Plot
-from driftlab.gui.space.layout import Picture
+from driftlab.gui.space.plot import SpacePlot
 from driftlab.gui.sweep.plot import SweepPlot
 from driftlab.session.examples import examples
 from driftlab.simulation.space.observer import run_with_scene
@@ -51,40 +51,32 @@ def telling_chart(name: str, session: Session) -> Chart:
 def picture(chart: Chart, colours: theme.Theme) -> QImage:
     image = QImage(*THUMBNAIL_SIZE, QImage.Format.Format_RGB32)
     image.fill(QColor(colours.surface))
+    kind = SpacePlot if chart.space else SweepPlot if isinstance(chart, SweepChart) else Plot
+    scene, plot = FigureScene(), kind(for_print=True)
+    plot.show_chart(chart, colours)
+    size = (THUMBNAIL_SIZE[0] / _SCALE, THUMBNAIL_SIZE[1] / _SCALE)
+    if chart.space:
+        size = 400, 560 if len(chart.space.scene.features) == 1 else 300
+    plot.box.setFixedWidth(size[0])
+    plot.box.setFixedHeight(size[1])
+    scene.place(plot, QRectF(0, 0, 1000, 1000))
+    shown = tiles_box(plot) if isinstance(plot, SpacePlot) else plot.box.rect()
     with QPainter(image) as painter:
-        paint_space(painter, chart.space, colours) if chart.space else paint_plot(painter, chart, colours)
+        scale = max(THUMBNAIL_SIZE[0] / shown.width(), THUMBNAIL_SIZE[1] / shown.height())
+        painter.translate(THUMBNAIL_SIZE[0] / 2, THUMBNAIL_SIZE[1] / 2)
+        painter.scale(scale, scale)
+        painter.translate(-shown.center())
+        painter.setClipRect(shown.adjusted(-1, -1, 1, 1))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        plot.paint_contents(painter, plot.data_transform())
+    shiboken6.delete(scene)
     return image
 
 
-def paint_space(painter: QPainter, space: SpaceContents, colours: theme.Theme) -> None:
-    """Its tiles, or on a line its examples."""
-    whole = Picture(space, QRectF(0, 0, 400, 600 if len(space.scene.features) == 1 else 340), for_print=True)
-    boxes = [field.box for field, _ in whole.body.fields]
-    box = boxes[0] | boxes[-1] if len(space.scene.features) == 2 else boxes[1]
-    scale = max(THUMBNAIL_SIZE[0] / box.width(), THUMBNAIL_SIZE[1] / box.height())
-    painter.translate(THUMBNAIL_SIZE[0] / 2, THUMBNAIL_SIZE[1] / 2)
-    painter.scale(scale, scale)
-    painter.translate(-box.center())
-    whole.paint(painter, colours)
-
-
-def paint_plot(painter: QPainter, chart: Chart, colours: theme.Theme) -> None:
-    view, plot = (
-        pg.GraphicsView(background=None),
-        (SweepPlot if isinstance(chart, SweepChart) else Plot)(for_print=True),
-    )
-    view.addItem(plot)
-    plot.show_chart(chart, colours)
-    plot.box.setFixedWidth(THUMBNAIL_SIZE[0] / _SCALE)
-    plot.box.setFixedHeight(THUMBNAIL_SIZE[1] / _SCALE)
-    plot.setGeometry(QRectF(0, 0, *THUMBNAIL_SIZE))
-    plot.layout.activate()
-    for part in (plot.legend, plot.left, plot.bottom):
-        part.setOpacity(0)
-    box = plot.box.mapRectToScene(plot.box.rect())
-    plot.scene().render(painter, QRectF(0, 0, *THUMBNAIL_SIZE), box, Qt.AspectRatioMode.IgnoreAspectRatio)
-    view.close()
-    shiboken6.delete(view)
+def tiles_box(plot: SpacePlot) -> QRectF:
+    """All the tiles, or with one feature the row of examples."""
+    boxes = [tile.box for tile in plot.lay_out().tiles]
+    return boxes[0] | boxes[-1] if len(plot.ranges()) == 2 else boxes[1]
 
 
 def with_few_colours(image: QImage) -> QImage:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from driftlab.charts.planner import drift_map
+from driftlab.charts.planner import planner_chart
 from driftlab.charts.tables import Column
 from driftlab.cli.options import OUT, require_outputs
 from driftlab.cli.terminal import echo, print_json, print_table
@@ -57,15 +57,15 @@ def plan_command(
     plan = Plan.parse(_parse_assignments(assignments))
     require_outputs((csv,), (png, svg), {})
     if csv:
-        write_atomically(csv, drift_map(plan).csv().encode())
+        write_atomically(csv, planner_chart(plan).csv().encode())
     if png or svg:
         from driftlab.gui.app.application import start_without_display
-        from driftlab.gui.calculator import export
+        from driftlab.gui.calculator.plot import PlannerFigure
 
         start_without_display()
         for kind, path in (("png", png), ("svg", svg)):
             if path:
-                export.save(drift_map(plan), kind, path, dark)
+                PlannerFigure(planner_chart(plan), dark).save(kind, path)
     print_json(plan.to_dict()) if as_json else echo(_report(plan))
 
 

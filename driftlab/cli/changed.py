@@ -71,7 +71,7 @@ def changed_command(
             from driftlab.gui.diagnosis.figure import FindingsFigure
 
             start_without_display()
-            FindingsFigure(findings, session, dark).save(kind, path, not no_session)
+            FindingsFigure(findings, session, dark, not no_session).save(kind, path)
     finally:
         print_json(findings.to_dict()) if as_json else _print(findings)
 

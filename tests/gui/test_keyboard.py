@@ -223,10 +223,10 @@ def test_keys_sort_explain_and_inspect_in_the_tables(ran):
 
 def test_enter_reads_the_middle_of_the_space(user):
     user.run(experiment("naive-bayes", view={"panels": ["space"]}))
-    canvas = user.window.workspace.area.space.canvas
-    user.wait(lambda: canvas.chart.space)
-    canvas.setFocus()
+    view = user.window.workspace.area.space.view
+    user.wait(lambda: view.plot.chart.space)
+    view.setFocus()
     user.press("Return")
-    assert "naive-bayes: " in canvas.accessibleDescription() and "naive-bayes: " in QToolTip.text()
+    assert "naive-bayes: " in view.accessibleDescription() and "naive-bayes: " in QToolTip.text()
     QToolTip.hideText()
     user.wait(lambda: not QToolTip.isVisible())

@@ -17,7 +17,7 @@ def test_a_study_is_edited_run_exported_and_reopened(user, dialogs, tmp_path):
     assert user.column("experts", window.workspace.tables.study) == ["3", "9"]
     assert window.workspace.tables.study.isVisible() and not window.workspace.area.isVisible()
 
-    Figure(user.result, "all", Page(700, None, 100)).save_png(tmp_path / "study.png")
+    Figure(user.result, "all", Page(700, None, 100)).save("png", tmp_path / "study.png")
     assert driftlab.load(tmp_path / "study.png") == user.session
     dialogs.will_answer(tmp_path / "study.driftlab")
     user.command("save")
@@ -42,7 +42,10 @@ def test_pointing_at_a_term_names_one_experts_share(user):
     user.run(experiment(learner, stream=stream, bounds=["multiple-expert"], batch=50))
     view, last = user.window.workspace.area.panels["terms"].view, user.result.bounds[0][1].rounds[-1]
     assert view.isVisible()
-    view.crosshair.point_at(400, float(view.plot.data_transform().y(last.terms[0] + last.shares[0, 2] / 2)))
-    assert view.crosshair.part()[1] == f"Expert of examples 151–200, weight 25.00%: adds {last.shares[0, 2]:.2%} to λ"
-    view.crosshair.point_at(400, float(view.plot.data_transform().y(1.5 * last.terms.sum())))
-    assert view.crosshair.part() is None
+    view.crosshair.move_to(400, float(view.plot.data_transform().y(last.terms[0] + last.shares[0, 2] / 2)))
+    assert (
+        view.crosshair.area_segment()[1]
+        == f"Expert of examples 151–200, weight 25.00%: adds {last.shares[0, 2]:.2%} to λ"
+    )
+    view.crosshair.move_to(400, float(view.plot.data_transform().y(1.5 * last.terms.sum())))
+    assert view.crosshair.area_segment() is None

@@ -14,6 +14,6 @@ def test_a_study_is_painted_with_no_trial_and_with_one(qapp, tmp_path, kind):
     run, pictures = create_run(for_study(kind), print), set()
     for trials in (0, 1):
         run.advance(trials)
-        Figure(run.result(), "all", Page(600, None, 100)).save_png(tmp_path / "study.png")
+        Figure(run.result(), "all", Page(600, None, 100)).save("png", tmp_path / "study.png")
         pictures.add((tmp_path / "study.png").read_bytes())
     assert len(pictures) == 2

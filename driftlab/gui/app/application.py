@@ -54,12 +54,9 @@ def export_without_window(
 
     start_without_display()
     figure = Figure(result, panel, page, state)
-    if png:
-        figure.save_png(png)
-    if svg:
-        figure.save_svg(svg)
-    if pdf:
-        figure.save_pdf(pdf)
+    for format, path in (("png", png), ("svg", svg), ("pdf", pdf)):
+        if path:
+            figure.save(format, path)
 
 
 def _on_qt_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:

@@ -1,45 +1,45 @@
-"""Any one formula: what it says, its arguments and its value."""
+"""The calculator's list of formulas, and the page that explains and evaluates one."""
 
 import math
 
 from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
 
-from driftlab.gui.calculator.fields import Fields
-from driftlab.gui.calculator.parts import figure_label, scrolling, surface
-from driftlab.gui.calculator.signs import with_signs
+from driftlab.gui.calculator.fields import ArgumentFields
+from driftlab.gui.calculator.parts import scrolling, surface, value_label
+from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import column, configure, label, row, set_message
 from driftlab.gui.editors.help import Formula as Typeset
 from driftlab.theory.calculator import FORMULAS, TOPICS
 from driftlab.theory.calculator.formula import Formula, format_exact
 
-_ID = Qt.ItemDataRole.UserRole
-_FIRST = "bartlett-one-inclusion"
+_ID_ROLE = Qt.ItemDataRole.UserRole
+_DEFAULT_FORMULA = "bartlett-one-inclusion"
 _LIST_STYLE = "QListWidget { border: none; outline: none; } QListWidget::item { padding: 0 6px; }"
 
 
-class Sheet(QWidget):
+class FormulaPage(QWidget):
     def __init__(self, formula: Formula, texts: dict[str, str]) -> None:
         """``texts`` is what was last typed for this formula, and is kept up to date."""
         super().__init__()
         self.formula, self._texts = formula, texts
         self._value: float | None = None
         wide = any(argument.is_list for argument in formula.arguments)
-        self.fields = Fields(formula.arguments, formula.describe, 190 if wide else 110)
+        self.fields = ArgumentFields(formula.arguments, formula.describe, 190 if wide else 110)
         for name, text in texts.items():
             self.fields.boxes[name].setText(text)
-        self.value, self.verdict = figure_label(22), label(style="warning", wrap=True)
+        self.value, self.warning = value_label(22), label(style="warning", wrap=True)
         self.copy = configure(QPushButton("Copy value"), toolTip="Copy the value, with all its digits")
         self.copy.clicked.connect(self._copy)
         result = configure(QFrame(), objectName="card")
-        result.setLayout(column(row(self.value, None, self.copy), self.verdict, margins=(14, 9, 10, 9)))
+        result.setLayout(column(row(self.value, None, self.copy), self.warning, margins=(14, 9, 10, 9)))
         self.setLayout(
             column(
                 row(label(formula.title, "title"), None, label(formula.id, "muted")),
                 column(*map(Typeset, formula.latex), spacing=8, margins=(0, 4, 0, 4)),
-                label(with_signs(formula.meaning), wrap=True),
-                label(with_signs(formula.validity.value), "heading", wrap=True),
+                label(with_symbols(formula.meaning), wrap=True),
+                label(with_symbols(formula.validity.value), "heading", wrap=True),
                 self.fields,
                 result,
                 label(formula.citation, "muted", wrap=True),
@@ -53,29 +53,29 @@ class Sheet(QWidget):
 
     def _compute(self) -> None:
         self._texts.update(self.fields.texts())
-        value = self._value = self.fields.answer(self.formula.evaluate)
-        self.value.setText("–" if value is None else _readable(value))
+        value = self._value = self.fields.evaluate(self.formula.evaluate)
+        self.value.setText("–" if value is None else _format_value(value))
         self.copy.setEnabled(value is not None)
         trivial = self.formula.trivial
         vacuous = value is not None and trivial is not None and value >= trivial
-        set_message(self.verdict, f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
+        set_message(self.warning, f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
 
     def _copy(self) -> None:
         if self._value is not None:
             QApplication.clipboard().setText(format_exact(self._value))
 
 
-def _readable(value: float) -> str:
+def _format_value(value: float) -> str:
     if math.isinf(value):
         return "∞"
-    return f"{value:,.0f}" if 1e5 <= value < 1e15 else with_signs(f"{value:,.6g}")
+    return f"{value:,.0f}" if 1e5 <= value < 1e15 else with_symbols(f"{value:,.6g}")
 
 
-class _List(QListWidget):
+class _FormulaList(QListWidget):
     def moveCursor(self, action: QListWidget.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         """Qt goes nowhere when a key such as Home lands on a heading."""
         index = super().moveCursor(action, modifiers)
-        return index if index.data(_ID) else index.siblingAtRow(index.row() + 1)
+        return index if index.data(_ID_ROLE) else index.siblingAtRow(index.row() + 1)
 
 
 class Formulas(QWidget):
@@ -83,35 +83,37 @@ class Formulas(QWidget):
         super().__init__()
         self._typed: dict[str, dict[str, str]] = {name: {} for name in FORMULAS}
         self.search = configure(QLineEdit(), placeholderText="Search", accessibleName="Search the formulas")
-        self.list = configure(_List(), accessibleName="Formulas", styleSheet=_LIST_STYLE)
+        self.list = configure(_FormulaList(), accessibleName="Formulas", styleSheet=_LIST_STYLE)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._area = scrolling(QWidget())
         side = configure(QFrame(), objectName="surface")
         side.setFixedWidth(320)
         side.setLayout(column(self.search, self.list, spacing=6, margins=(10, 10, 4, 6)))
         self.setLayout(row(side, self._area, spacing=6))
-        self._show(_FIRST)
-        self._list_matches("")
-        self.search.textChanged.connect(self._list_matches)
-        self.list.currentItemChanged.connect(self._follow)
+        self._show_formula(_DEFAULT_FORMULA)
+        self._filter("")
+        self.search.textChanged.connect(self._filter)
+        self.list.currentItemChanged.connect(self._on_item_changed)
 
-    def _list_matches(self, words: str) -> None:
+    def _filter(self, words: str) -> None:
         self.list.clear()
-        found = []
+        items = []
         for topic, formulas in TOPICS.items():
-            matches = [formula for formula in formulas if _mentions(topic, formula, words)]
+            matches = [formula for formula in formulas if _matches(topic, formula, words)]
             if matches:
                 self._add_heading(topic)
             for formula in matches:
-                found.append(item := QListWidgetItem(formula.title, self.list))
-                item.setData(_ID, formula.id)
+                items.append(item := QListWidgetItem(formula.title, self.list))
+                item.setData(_ID_ROLE, formula.id)
                 item.setToolTip(formula.id)
                 item.setSizeHint(QSize(0, 23))
-        if not found:
+        if not items:
             self._add_heading("No formula matches")
             return
-        exact = (item for name in (words.strip(), self.sheet.formula.id) for item in found if item.data(_ID) == name)
-        self.list.setCurrentItem(next(exact, found[0]))
+        exact = (
+            item for name in (words.strip(), self.page.formula.id) for item in items if item.data(_ID_ROLE) == name
+        )
+        self.list.setCurrentItem(next(exact, items[0]))
 
     def _add_heading(self, text: str) -> None:
         heading = QListWidgetItem(text, self.list)
@@ -119,16 +121,15 @@ class Formulas(QWidget):
         heading.setFont(theme.font(12, bold=True))
         heading.setSizeHint(QSize(0, 28))
 
-    def _follow(self, item: QListWidgetItem | None) -> None:
-        if item and item.data(_ID) not in (None, self.sheet.formula.id):
-            self._show(item.data(_ID))
+    def _on_item_changed(self, item: QListWidgetItem | None) -> None:
+        if item and item.data(_ID_ROLE) not in (None, self.page.formula.id):
+            self._show_formula(item.data(_ID_ROLE))
 
-    def _show(self, name: str) -> None:
-        self.sheet = Sheet(FORMULAS[name], self._typed[name])
+    def _show_formula(self, name: str) -> None:
+        self.page = FormulaPage(FORMULAS[name], self._typed[name])
+        self._area.setWidget(surface(self.page))
 
-        self._area.setWidget(surface(self.sheet))
 
-
-def _mentions(topic: str, formula: Formula, words: str) -> bool:
+def _matches(topic: str, formula: Formula, words: str) -> bool:
     text = f"{topic} {formula.id} {formula.title} {formula.citation}".casefold()
     return all(word in text for word in words.casefold().split())

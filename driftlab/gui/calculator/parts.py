@@ -7,7 +7,7 @@ from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import configure, label
 
 
-def figure_label(size: int) -> QLabel:
+def value_label(size: int) -> QLabel:
     flags = Qt.TextInteractionFlag.TextSelectableByMouse
     return configure(label(), font=theme.font(size, bold=True), textInteractionFlags=flags)
 

@@ -1,125 +1,116 @@
-"""The planner: what a class and a target error allow, in figures and on a map."""
+"""The planner: the drift rates that a VC dimension and a target error allow, as numbers and as a plot."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSizeF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from driftlab.charts.planner import DriftMap, drift_map
+from driftlab.charts.planner import planner_chart
 from driftlab.core.errors import InputError
-from driftlab.gui.calculator import export
-from driftlab.gui.calculator.drawing import Drawing, colour_of
-from driftlab.gui.calculator.fields import Fields
-from driftlab.gui.calculator.parts import figure_label, scrolling, surface
-from driftlab.gui.calculator.signs import with_signs
+from driftlab.gui.calculator.fields import ArgumentFields
+from driftlab.gui.calculator.parts import scrolling, surface, value_label
+from driftlab.gui.calculator.plot import PlannerFigure, PlannerPlot, category_colour
+from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import dialogs, theme
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.widgets import as_sentence, column, dot_icon, label, row
+from driftlab.gui.plotting.view import PlotView
 from driftlab.theory.calculator.planner import ARGUMENTS, MIN_ERROR, SETTING, Finding, Plan
 
 
-class PlannerView(QWidget):
+class PlannerView(PlotView):
     picked = Signal(float)
     """The error under the pointer, on a click or a drag."""
 
-    def __init__(self, shown: DriftMap) -> None:
-        super().__init__(accessibleName="Drift rate against target error")
-        self.map = shown
-        self.setMinimumSize(400, 280)
-        self.setCursor(Qt.CursorShape.SplitHCursor)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    def drawing(self) -> Drawing:
-        return Drawing(self.map, QSizeF(self.size()), theme.current())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setOpacity(1 if self.isEnabled() else 0.25)
-            self.drawing().paint(painter)
+    def __init__(self) -> None:
+        super().__init__(PlannerPlot(), "Drift rate against target error", min_height=280)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.viewport().setCursor(Qt.CursorShape.SplitHCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            self.picked.emit(self.drawing().error_at(event.position().x()))
+            x = min(max(self.map_to_box(event.position()).x(), 0), self.plot.box.width())
+            self.picked.emit(float(self.plot.data_transform().x.invert(x)))
 
 
-class Card(QFrame):
+class FindingCard(QFrame):
     def __init__(self, finding: Finding) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._standing, self._dot = finding.category, label()
-        self.figure, self.sentence = figure_label(16), label(style="muted", wrap=True)
-        heading = row(self._dot, label(with_signs(finding.title)), None)
-        self.setLayout(column(heading, self.figure, self.sentence, spacing=1, margins=(10, 6, 10, 7)))
-        self._colour()
+        self._category, self._dot = finding.category, label()
+        self.condition, self.explanation = value_label(16), label(style="muted", wrap=True)
+        heading = row(self._dot, label(with_symbols(finding.title)), None)
+        self.setLayout(column(heading, self.condition, self.explanation, spacing=1, margins=(10, 6, 10, 7)))
 
     def show_finding(self, finding: Finding | None) -> None:
-        self.figure.setText(with_signs(finding.condition) if finding else "–")
-        self.sentence.setText(with_signs(finding.explanation) if finding else "")
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange:
-            self._colour()
-        super().changeEvent(event)
-
-    def _colour(self) -> None:
-        self._dot.setPixmap(dot_icon(colour_of(self._standing, theme.current())).pixmap(13))
+        self.condition.setText(with_symbols(finding.condition) if finding else "–")
+        self.explanation.setText(with_symbols(finding.explanation) if finding else "")
+        self._dot.setPixmap(dot_icon(category_colour(self._category, theme.current())).pixmap(13))
 
 
 class Planner(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._folder = Path()
-        self._smallest: float | None = None
-        self.fields = Fields(ARGUMENTS, lambda argument: f"{argument.help} {as_sentence(argument.range_text)}", 84)
+        self._min_error: float | None = None
+        self.fields = ArgumentFields(
+            ARGUMENTS, lambda argument: f"{argument.help} {as_sentence(argument.range_text)}", 84
+        )
         plan = Plan.parse(self.fields.texts())
-        self.cards = {finding.key: Card(finding) for finding in plan.findings()}
+        self.cards = {finding.key: FindingCard(finding) for finding in plan.findings()}
         side = QWidget()
         side.setLayout(column(self.fields, *self.cards.values(), None, spacing=6, margins=(12, 10, 12, 10)))
         area = scrolling(side)
         area.setFixedWidth(380)
 
-        self.view, self.message = PlannerView(drift_map(plan)), Banner()
+        self.chart, self.view, self.message = planner_chart(plan), PlannerView(), Banner()
         self._title = label(style="title", wrap=True)
         self._title.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.buttons = {kind: QPushButton(f"Save {kind.upper()}…") for kind in ("csv", "svg", "png")}
-        for kind, button in self.buttons.items():
-            button.clicked.connect(partial(self._save, kind))
+        self.buttons = {format: QPushButton(f"Save {format.upper()}…") for format in ("csv", "svg", "png")}
+        for format, button in self.buttons.items():
+            button.clicked.connect(partial(self._save, format))
         top = row(self._title, *self.buttons.values(), spacing=6)
-        note = label(f"{with_signs(SETTING)} Open means that none of these bounds decides.", "muted", wrap=True)
+        note = label(f"{with_symbols(SETTING)} Open means that none of these bounds decides.", "muted", wrap=True)
         plot = surface(QWidget())
         plot.setLayout(column(top, self.message, self.view, note, spacing=8, margins=(14, 10, 12, 10)))
         self.setLayout(row(area, plot, spacing=6))
-        self.fields.edited.connect(self._compute)
-        self.view.picked.connect(self._pick)
-        self._compute()
+        self.fields.edited.connect(self._update)
+        self.view.picked.connect(self._on_error_picked)
+        self._update()
 
-    def _pick(self, error: float) -> None:
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._update()
+        super().changeEvent(event)
+
+    def _on_error_picked(self, error: float) -> None:
         # The axis holds still under the pointer.
-        self._smallest = float(self.view.map.errors[0])
+        self._min_error = float(self.chart.errors[0])
         self.fields.boxes["eps"].setText(f"{max(error, MIN_ERROR):.2g}")
-        self._smallest = None
+        self._min_error = None
 
-    def _compute(self) -> None:
-        plan = self.fields.answer(Plan.parse)
+    def _update(self) -> None:
+        plan = self.fields.evaluate(Plan.parse)
         findings = {finding.key: finding for finding in plan.findings()} if plan else {}
         for key, card in self.cards.items():
             card.show_finding(findings.get(key))
-        for widget in (self.view, *self.buttons.values()):
+        for widget in list[QWidget]([self.view, *self.buttons.values()]):
             widget.setEnabled(plan is not None)
         if plan:
-            self.view.map = drift_map(plan, self._smallest)
-            self._title.setText(self.view.map.title)
-        self.view.update()
+            self.chart = planner_chart(plan, self._min_error)
+            self._title.setText(self.chart.title)
+        self.view.show_chart(self.chart)
+        self.view.plot.setOpacity(1 if plan else 0.25)
 
-    def _save(self, kind: str, *_: object) -> None:
+    def _save(self, format: str, *_: object) -> None:
         try:
-            if path := dialogs.ask_save_path(self, f"Save {kind.upper()}", self._folder / "plan", f".{kind}"):
-                export.save(self.view.map, kind, path)
+            if path := dialogs.ask_save_path(self, f"Save {format.upper()}", self._folder / "plan", f".{format}"):
+                PlannerFigure(self.chart).save(format, path)
                 self._folder = path.parent
                 self.message.show_message(f"Saved {path.name}.", transient=True)
         except InputError as error:

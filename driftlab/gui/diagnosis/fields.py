@@ -1,4 +1,4 @@
-"""The two periods as numbers."""
+"""Spin boxes for the starts and ends of the two periods."""
 
 from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
@@ -7,7 +7,7 @@ from driftlab.charts.diagnosis import format_period_times
 from driftlab.diagnosis.sample import Period, Periods
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import ComboBox, configure, dot_icon, label, tooltip
-from driftlab.gui.diagnosis.histograms import period_colour
+from driftlab.gui.diagnosis.histograms import bar_colour
 from driftlab.tables.time_axis import TimeAxis
 
 _HELP = {"start": "The number of examples that come before the period.", "end": "The period's last example."}
@@ -19,7 +19,7 @@ class PeriodFields(QWidget):
     def __init__(self, picker: ComboBox) -> None:
         super().__init__()
         self.boxes: dict[str, QSpinBox] = {}
-        self._keys, self._times = (label(), label()), (label(style="muted", wrap=True), label(style="muted", wrap=True))
+        self._dots, self._times = (label(), label()), (label(style="muted", wrap=True), label(style="muted", wrap=True))
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(3)
@@ -27,9 +27,9 @@ class PeriodFields(QWidget):
         grid.addWidget(picker, 0, 2, 1, 3)
         for side, name in enumerate(Periods._fields):
             start, end = (self._box(name, edge) for edge in Period._fields)
-            for place, part in enumerate((self._keys[side], label(name.capitalize()), start, label("to"), end)):
-                grid.addWidget(part, 1 + 2 * side, place)
-                grid.setColumnStretch(place, part in (start, end))
+            for column, widget in enumerate((self._dots[side], label(name.capitalize()), start, label("to"), end)):
+                grid.addWidget(widget, 1 + 2 * side, column)
+                grid.setColumnStretch(column, widget in (start, end))
             grid.addWidget(self._times[side], 2 + 2 * side, 2, 1, 3)
         self.show_times(None)
 
@@ -44,11 +44,11 @@ class PeriodFields(QWidget):
             configure(box, maximum=length, singleStep=10 ** max(len(str(length)) - 3, 0), value=value)
         self.blockSignals(False)
 
-    def show_times(self, clock: TimeAxis | None) -> None:
+    def show_times(self, time_axis: TimeAxis | None) -> None:
         for side, period in enumerate(self.periods):
-            self._keys[side].setPixmap(dot_icon(period_colour(side, theme.current(), 150 + 105 * side)).pixmap(14))
-            self._times[side].setText(format_period_times(period, clock))
-            self._times[side].setVisible(clock is not None)
+            self._dots[side].setPixmap(dot_icon(bar_colour(side, theme.current())).pixmap(14))
+            self._times[side].setText(format_period_times(period, time_axis))
+            self._times[side].setVisible(time_axis is not None)
 
     def _box(self, name: str, edge: str) -> QSpinBox:
         box = self.boxes[f"{name} {edge}"] = configure(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from driftlab.gui.common import theme
-from driftlab.gui.plotting.transform import between
+from driftlab.gui.plotting.primitives import polygon_between
 from driftlab.streams.timeline import Timeline
 
 # More would be a smear, and could not be told apart by the mouse either.
@@ -66,7 +66,7 @@ class Track:
                 shades.setdefault(name, theme.blend_with_surface(colours.layer(len(shades)), _SHADE, colours))
             )
             shown = slice(max(int(np.argmax(share > 0)) - 1, 0), np.searchsorted(progress, changes + 1) + 2)
-            painter.drawPolygon(between(x[shown], (floor - share * area.height())[shown], floor[shown]))
+            painter.drawPolygon(polygon_between(x[shown], (floor - share * area.height())[shown], floor[shown]))
             # A name stands where its stage leads, and clear of the line of the next change.
             if len(leads := x[(progress > changes - 0.5) & (progress <= changes)]):
                 names.append((name, QRectF(leads[0], area.top(), leads[-1] - leads[0], area.height())))

@@ -28,7 +28,7 @@ _SIZES = {
     "Web (1200 px)": Page(1200, None, 144),
 }
 _CUSTOM, _LAST_PAGE = "Custom", "lastExportedPage"
-_FORMATS = {"csv": Figure.save_csv, "svg": Figure.save_svg, "pdf": Figure.save_pdf, "png": Figure.save_png}
+_FORMATS = "csv", "svg", "pdf", "png"
 
 
 class ExportDialog(QDialog):
@@ -39,24 +39,21 @@ class ExportDialog(QDialog):
         configure(self, windowTitle="Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._result, self._stem, self._state = result, stem, state
-        self._redraw = QTimer(self, singleShot=True, interval=80)
-        self._redraw.timeout.connect(self._show_preview)
+        self._preview_timer = QTimer(self, singleShot=True, interval=80)
+        self._preview_timer.timeout.connect(self._show_preview)
 
-        self.panel = ComboBox("Panel", lambda _: self._change())
+        self.panel = ComboBox("Panel", lambda _: self._on_changed())
         if isinstance(result, SweepResult):
-            self.panel.set_options(
-                {ALL: "The sweep's figure", **with_titles(available_panels(SweepSlice(result)))}, panel
-            )
+            whole, panels = "The sweep's figure", available_panels(SweepSlice(result))
         else:
-            self.panel.set_options(
-                {ALL: "All as one figure", **with_titles([*figure_charts(result, ALL, state), *{panel} - {ALL}])}, panel
-            )
+            whole, panels = "All as one figure", [*figure_charts(result, ALL, state), *{panel} - {ALL}]
+        self.panel.set_options({ALL: whole, **with_titles(panels)}, panel)
         self.preset = ComboBox("Size", self._use_preset, min_characters=16)
         self.preset.set_options({name: name for name in (*_SIZES, _CUSTOM)}, None)
-        self.width_box = self._number(100, MAX_PIXELS, " px")
-        self.height_box = self._number(0, MAX_PIXELS, " px")
+        self.width_box = self._spin_box(100, MAX_PIXELS, " px")
+        self.height_box = self._spin_box(0, MAX_PIXELS, " px")
         self.height_box.setSpecialValueText("automatic")
-        self.dpi_box = self._number(MIN_DPI, MAX_DPI, " dpi")
+        self.dpi_box = self._spin_box(MIN_DPI, MAX_DPI, " dpi")
         self.titled, self.dark = QCheckBox("Title"), QCheckBox("Dark background")
         self.with_session = QCheckBox("Session in the PNG")
         form = QFormLayout()
@@ -64,16 +61,16 @@ class ExportDialog(QDialog):
         for title, field in zip(("Panel", "Size", "Width", "Height", "Resolution"), fields, strict=True):
             form.addRow(title, configure(field, accessibleName=title))
         for option in (self.titled, self.dark, self.with_session):
-            option.toggled.connect(self._change)
+            option.toggled.connect(self._on_changed)
             form.addRow("", option)
 
-        self.measures, self.message = label(style="muted", wrap=True), label(wrap=True)
+        self.size_label, self.message = label(style="muted", wrap=True), label(wrap=True)
         hint = "Open a PNG with its session in driftlab to get the experiment back. It holds no notes and no data."
-        self.unfinished = label(_unfinished(result), "warning", wrap=True)
+        self.unfinished = label(_unfinished_note(result), "warning", wrap=True)
         side = QWidget()
         side.setFixedWidth(270)
-        remarks = self.measures, label(hint, "muted", wrap=True), self.unfinished
-        side.setLayout(column(form, *remarks, None, self.message, spacing=12))
+        notes = self.size_label, label(hint, "muted", wrap=True), self.unfinished
+        side.setLayout(column(form, *notes, None, self.message, spacing=12))
         self.preview = label(style="preview")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -92,32 +89,32 @@ class ExportDialog(QDialog):
         self.setLayout(layout)
         self.resize(QSize(960, 620).boundedTo(parent.screen().availableSize() * 0.9))
         self._use_page(parent.property(_LAST_PAGE) or next(iter(_SIZES.values())))
-        self.finished.connect(partial(self._leave_page, parent))
+        self.finished.connect(partial(self._remember_page, parent))
 
     def page(self) -> Page:
         size = self.width_box.value(), self.height_box.value() or None, self.dpi_box.value()
         return Page(*size, **self._options())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._redraw.start()
+        self._preview_timer.start()
 
     def _options(self) -> dict[str, bool]:
         return {name: getattr(self, name).isChecked() for name in ("dark", "titled", "with_session")}
 
-    def _number(self, lowest: int, highest: int, unit: str) -> QSpinBox:
+    def _spin_box(self, minimum: int, maximum: int, unit: str) -> QSpinBox:
         box = configure(
-            QSpinBox(), minimum=lowest, maximum=highest, suffix=unit, buttonSymbols=QSpinBox.ButtonSymbols.NoButtons
+            QSpinBox(), minimum=minimum, maximum=maximum, suffix=unit, buttonSymbols=QSpinBox.ButtonSymbols.NoButtons
         )
-        box.valueChanged.connect(self._customise)
+        box.valueChanged.connect(self._on_size_edited)
         return box
 
-    def _customise(self) -> None:
+    def _on_size_edited(self) -> None:
         self.preset.setCurrentText(_CUSTOM)
-        self._change()
+        self._on_changed()
 
-    def _change(self) -> None:
+    def _on_changed(self) -> None:
         self.message.clear()
-        self._redraw.start()
+        self._preview_timer.start()
 
     def _use_preset(self, name: str) -> None:
         if page := _SIZES.get(name):
@@ -133,52 +130,52 @@ class ExportDialog(QDialog):
         plain = Page(page.width, page.height, page.dpi)
         self.preset.setCurrentText(next((name for name, size in _SIZES.items() if size == plain), _CUSTOM))
 
-    def _leave_page(self, parent: QWidget, *_: object) -> None:
-        """For the window's next export, since a figure takes several tries."""
+    def _remember_page(self, parent: QWidget, *_: object) -> None:
+        """Keep the settings for the window's next export, since a figure takes several tries."""
         with suppress(InputError):
             parent.setProperty(_LAST_PAGE, self.page())
 
-    def _figure(self) -> Figure | None:
+    def _create_figure(self) -> Figure | None:
         try:
             return Figure(self._result, self.panel.currentData(), self.page(), self._state)
         except InputError as error:
-            self._say(as_sentence(str(error)), "error")
+            self._show_message(as_sentence(str(error)), "error")
             return None
 
     def _show_preview(self) -> None:
-        if drawing := self._figure():
-            ratio, size = self.devicePixelRatioF(), drawing.pixels
+        if figure := self._create_figure():
+            ratio, size = self.devicePixelRatioF(), figure.pixels
             fitted = size.scaled(self.preview.size() * 0.96 * ratio, Qt.AspectRatioMode.KeepAspectRatio)
-            pixmap = QPixmap.fromImage(drawing.image(fitted))
+            pixmap = QPixmap.fromImage(figure.image(fitted))
             pixmap.setDevicePixelRatio(ratio)
             self.preview.setPixmap(pixmap)
             width, height, dpi = size.width(), size.height(), self.dpi_box.value()
-            self.measures.setText(f"{width:,} × {height:,} pixels, or {width / dpi:.3g} × {height / dpi:.3g} inches.")
+            self.size_label.setText(f"{width:,} × {height:,} pixels, or {width / dpi:.3g} × {height / dpi:.3g} inches.")
 
     def _copy(self) -> None:
-        if drawing := self._figure():
-            QApplication.clipboard().setImage(drawing.image())
-            self._say("Copied to the clipboard.", "success")
+        if figure := self._create_figure():
+            QApplication.clipboard().setImage(figure.image())
+            self._show_message("Copied to the clipboard.", "success")
 
     def _save(self, suffix: str) -> None:
-        drawing = self._figure()
+        figure = self._create_figure()
         try:
-            if drawing and (path := ask_save_path(self, f"Save {suffix.upper()}", self._stem, f".{suffix}")):
-                _FORMATS[suffix](drawing, path)
+            if figure and (path := ask_save_path(self, f"Save {suffix.upper()}", self._stem, f".{suffix}")):
+                figure.save(suffix, path)
                 self._stem = path.with_suffix("")
-                self._say(f"Saved {path.name}.", "success")
+                self._show_message(f"Saved {path.name}.", "success")
         except InputError as error:
-            self._say(as_sentence(str(error)), "error")
+            self._show_message(as_sentence(str(error)), "error")
 
-    def _say(self, text: str, level: str) -> None:
+    def _show_message(self, text: str, level: str) -> None:
         self.message.setText(text)
         self.message.setObjectName(level)
         repolish(self.message)
 
 
-def _unfinished(result: RunData | SweepResult) -> str:
+def _unfinished_note(result: RunData | SweepResult) -> str:
     if isinstance(result, SweepResult):
-        done, whole, unit = result.done, len(result.cells), "cells"
+        done, total, unit = result.done, len(result.cells), "cells"
     else:
-        done, whole, unit = result.examples, result.length, "trials" if result.session.study else "examples"
-    return f"This shows {done:,} of the {whole:,} {unit}." if done < whole else ""
+        done, total, unit = result.examples, result.length, "trials" if result.session.study else "examples"
+    return f"This shows {done:,} of the {total:,} {unit}." if done < total else ""

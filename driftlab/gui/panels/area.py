@@ -18,11 +18,11 @@ from driftlab.gui.panels.panel import Panel
 from driftlab.gui.space.panel import SpacePanel
 from driftlab.session.model import Session
 
-_WAITING = {"preparing": "Preparing…", "failed": "The run could not start."}
+_PHASE_NOTES = {"preparing": "Preparing…", "failed": "The run could not start."}
 _WIDE = "error", "terms"
 _HEIGHTS = {"error": 570, "terms": 800, "drift": 250}
 _SPACE_SHARE = 0.6
-_COMPILING = "Learners are compiled on first use only, so later runs start at once."
+_COMPILING_NOTE = "Learners are compiled on first use only, so later runs start at once."
 
 
 class PanelArea(QMainWindow):
@@ -33,39 +33,39 @@ class PanelArea(QMainWindow):
         self._document, self._runner = document, runner
         self._zoom: list[int] | None = None
         # A zoom becomes part of the session once the wheel rests, so that it is one step to undo.
-        self._settling = QTimer(self, singleShot=True, interval=400)
-        self._settling.timeout.connect(lambda: document.assign(("view", "zoom"), self._zoom))
+        self._zoom_timer = QTimer(self, singleShot=True, interval=400)
+        self._zoom_timer.timeout.connect(lambda: document.assign(("view", "zoom"), self._zoom))
         self._phase = runner.status.phase
-        self._drawn: Session | None = None
+        self._drawn_session: Session | None = None
         # Most runs are prepared too soon for a sentence to be read.
-        self._patience = QTimer(self, singleShot=True, interval=500)
-        self._patience.timeout.connect(self.refresh)
+        self._slow_start_timer = QTimer(self, singleShot=True, interval=500)
+        self._slow_start_timer.timeout.connect(self.refresh)
         self.panels = {name: Panel(name, document, export) for name in PANELS if name != SPACE}
-        """Those on the time axis."""
+        """Those that share the time axis, which is all but the space panel."""
         self.space = SpacePanel(document, runner, export)
         self.docks: dict[str, Panel | SpacePanel] = {**self.panels, SPACE: self.space}
-        self.space.visibilityChanged.connect(partial(self._reveal, self.space))
+        self.space.visibilityChanged.connect(partial(self._update_panel, self.space))
         self.space.toggleViewAction().triggered.connect(self._widen_space)
-        self.panels["error"].add_control(self.space.invitation)
+        self.panels["error"].add_control(self.space.open_button)
         for panel in self.panels.values():
-            panel.view.pointed.connect(self._point_at)
-            panel.view.double_clicked.connect(self.show_whole_run)
+            panel.view.crosshair_moved.connect(self._move_crosshairs)
+            panel.view.zoom_out_requested.connect(self.show_whole_run)
             panel.whole_run.clicked.connect(self.show_whole_run)
-            panel.view.plot.box.sigRangeChangedManually.connect(partial(self._follow, panel))
-            panel.visibilityChanged.connect(partial(self._reveal, panel))
+            panel.view.plot.box.sigRangeChangedManually.connect(partial(self._on_zoomed, panel))
+            panel.visibilityChanged.connect(partial(self._update_panel, panel))
         self.scrubber = Scrubber(runner)
         self.setStatusBar(self.scrubber)
         self.dismissed: set[str] = set()
         """The panels that the user closed while they had something to show. They stay closed."""
-        self._relevant = set(default_panels(document.session))
+        self._defaults = set(default_panels(document.session))
         self.arrange()
-        document.changed.connect(self._follow_session)
-        runner.result_changed.connect(self._follow_run)
-        runner.status_changed.connect(self._show_waiting)
-        document.replaced.connect(self._settling.stop)
+        document.changed.connect(self._on_session_changed)
+        runner.result_changed.connect(self._on_result_changed)
+        runner.status_changed.connect(self._on_status_changed)
+        document.replaced.connect(self._zoom_timer.stop)
 
     def arrange(self) -> None:
-        """The wide panels one above another, and the others side by side below them. The space stands beside all."""
+        """Stack the wide panels, put the others side by side below them, and the space panel beside them all."""
         for panel in self.docks.values():
             self.removeDockWidget(panel)
             panel.setFloating(False)
@@ -76,28 +76,28 @@ class PanelArea(QMainWindow):
             direction = Qt.Orientation.Vertical if previous.name in _WIDE else Qt.Orientation.Horizontal
             self.splitDockWidget(previous, panel, direction)
         self.show_relevant(set())
-        self._share_out()
+        self._resize_panels()
 
     def show_relevant(self, dismissed: set[str]) -> None:
         self.dismissed = dismissed
         for name, panel in self.docks.items():
-            panel.setVisible(name in self._relevant - dismissed)
+            panel.setVisible(name in self._defaults - dismissed)
 
     def update_dismissed(self) -> set[str]:
         closed = {name for name, panel in self.docks.items() if panel.isHidden()}
-        self.dismissed = (self.dismissed | self._relevant) & closed
+        self.dismissed = (self.dismissed | self._defaults) & closed
         return self.dismissed
 
-    def _follow_session(self) -> None:
-        """A panel opens when the experiment comes to fill it, and closes when it no longer does."""
-        now = set(default_panels(self._document.session))
-        if now != self._relevant:
-            dismissed, changed, self._relevant = self.update_dismissed(), now ^ self._relevant, now
+    def _on_session_changed(self) -> None:
+        """Open a panel when the session comes to have something for it, and close it when it no longer does."""
+        defaults = set(default_panels(self._document.session))
+        if defaults != self._defaults:
+            dismissed, changed, self._defaults = self.update_dismissed(), defaults ^ self._defaults, defaults
             for name in changed - dismissed:
-                self.docks[name].setVisible(name in now)
-            self._share_out()
+                self.docks[name].setVisible(name in defaults)
+            self._resize_panels()
 
-    def _share_out(self) -> None:
+    def _resize_panels(self) -> None:
         shown = [panel for panel in self.panels.values() if not panel.isHidden() and not panel.isFloating()]
         narrow = [panel for panel in shown if panel.name not in _WIDE]
         rows = [panel for panel in shown if panel.name in _WIDE] + narrow[:1]
@@ -111,66 +111,66 @@ class PanelArea(QMainWindow):
             pair = [self.panels["error"], self.space]
             self.resizeDocks(pair, [self.width() - width, width], Qt.Orientation.Horizontal)
 
-    def _follow_run(self) -> None:
-        """The next moment of a run can wait its turn, but an edit must show at once."""
+    def _on_result_changed(self) -> None:
+        """The next frame of a run is throttled, but an edit must show at once."""
         result = self._runner.result
-        if self._runner.status.phase == "running" and result and result.session is self._drawn:
-            self._runner.paint_throttle.request(self._draw_slowly)
+        if self._runner.status.phase == "running" and result and result.session is self._drawn_session:
+            self._runner.paint_throttle.request(self._draw_in_steps)
         else:
             self.refresh()
 
-    def _draw_slowly(self) -> Iterator[None]:
+    def _draw_in_steps(self) -> Iterator[None]:
         if result := self._runner.result:
             state = self._runner.view_state._replace(draft=True)
             for panel in self.panels.values():
                 if not panel.isHidden():
                     yield from panel.show_result_in_steps(result, state)
                     yield
-            self._reveal(self.space, not self.space.isHidden())
+            self._update_panel(self.space, not self.space.isHidden())
 
     def refresh(self) -> None:
-        self._runner.paint_throttle.cancel(self._draw_slowly)
-        self._drawn = self._runner.result.session if self._runner.result else None
+        self._runner.paint_throttle.cancel(self._draw_in_steps)
+        self._drawn_session = self._runner.result.session if self._runner.result else None
         for panel in self.docks.values():
-            self._reveal(panel, not panel.isHidden())
+            self._update_panel(panel, not panel.isHidden())
 
     def show_whole_run(self) -> None:
-        self._settling.stop()
+        self._zoom_timer.stop()
         self._document.assign(("view", "zoom"), None)
         for panel in self.panels.values():
             panel.view.plot.box.setXRange(*panel.view.plot.box.state["limits"]["xLimits"], padding=0)
 
-    def _show_waiting(self) -> None:
-        """Only a new phase redraws: Python that paints holds the GIL, which a compile needs."""
+    def _on_status_changed(self) -> None:
+        """Redraw only for a new phase: Python that paints holds the GIL, which a compile needs."""
         phase = self._runner.status.phase
         if phase != self._phase:
             was_running, self._phase = self._phase == "running", phase
-            self._patience.start() if phase == "preparing" else self._patience.stop()
+            self._slow_start_timer.start() if phase == "preparing" else self._slow_start_timer.stop()
             if was_running or self._runner.result is None:
                 self.refresh()
 
-    def _reveal(self, panel: Panel | SpacePanel, visible: bool) -> None:
+    def _update_panel(self, panel: Panel | SpacePanel, visible: bool) -> None:
         if visible:
             panel.show_result(self._runner.result, self._runner.view_state, self._note(panel))
 
     def _note(self, panel: Panel | SpacePanel) -> str:
-        note = _WAITING.get(self._phase, "Press Run to start.")
-        first = next((one for one in self.docks.values() if not one.isHidden()), None)
-        slow = self._phase == "preparing" and not self._patience.isActive()
-        return f"{note}\n{_COMPILING}" if slow and panel is first else note
+        note = _PHASE_NOTES.get(self._phase, "Press Run to start.")
+        first = next((dock for dock in self.docks.values() if not dock.isHidden()), None)
+        slow = self._phase == "preparing" and not self._slow_start_timer.isActive()
+        return f"{note}\n{_COMPILING_NOTE}" if slow and panel is first else note
 
-    def _point_at(self, step: float | None) -> None:
+    def _move_crosshairs(self, step: float | None) -> None:
         for panel in self.panels.values():
-            panel.view.crosshair.point_at(step)
+            panel.view.crosshair.move_to(step)
 
-    def _follow(self, moved: Panel, *_: Any) -> None:
-        data_transform = moved.view.plot.data_transform()
-        if data_transform.chart.note:
+    def _on_zoomed(self, moved: Panel, *_: Any) -> None:
+        chart, transform = moved.view.plot.chart, moved.view.plot.data_transform()
+        if chart.note:
             return
         for panel in self.panels.values():
             if panel is not moved:
-                panel.view.plot.box.setXRange(*data_transform.across, padding=0)
-        first, last = data_transform.step_at([0, data_transform.width]).round(6)
-        whole = first <= 1 and last >= data_transform.chart.length
+                panel.view.plot.box.setXRange(*transform.x_range, padding=0)
+        first, last = transform.x.invert([0, transform.box.width()]).round(6)
+        whole = first <= 1 and last >= chart.length
         self._zoom = None if whole else [math.floor(first), math.ceil(last)]
-        self._settling.start()
+        self._zoom_timer.start()

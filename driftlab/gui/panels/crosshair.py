@@ -1,146 +1,111 @@
-"""The line and read-out that follow the pointer."""
-
-from typing import Any
+"""The lines and the read-out that follow the pointer."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
-from driftlab.charts.chart import Line, WeightLayers
+from driftlab.charts.chart import Line
 from driftlab.core.schema import Integers
-from driftlab.gui.common import theme
-from driftlab.gui.plotting.curves import colour_of
-from driftlab.gui.plotting.legend import unlabelled_colour
-from driftlab.gui.plotting.markers import read_events
-from driftlab.gui.plotting.plot import BoxItem, Plot
+from driftlab.gui.common.theme import with_alpha
+from driftlab.gui.plotting.curves import line_colour
+from driftlab.gui.plotting.markers import read_events, unlabelled_colour
+from driftlab.gui.plotting.plot import Plot
+from driftlab.gui.plotting.primitives import RIGHT, draw_rules, draw_text, elide, text_width
 from driftlab.gui.plotting.transform import Transform
-from driftlab.gui.plotting.weights import read_layers
+from driftlab.gui.plotting.weights import WeightAxes
 
-_ROW, _PADDING = 17, 7
+_ROW_HEIGHT, _PADDING = 17, 7
 
 Reading = tuple[QColor, str, str]
+"""A curve's colour, name and value."""
 
 
-class Crosshair(BoxItem):
+class Crosshair:
     def __init__(self, plot: Plot) -> None:
-        super().__init__(plot)
         self.step: float | None = None
-        self._height: float | None = None
-        self.setZValue(10)
-        plot.box.sigResized.connect(self.fit)
+        self._y: float | None = None
+        self._plot, self._item = plot, plot.add_overlay(self._paint, z=10)
 
-    def point_at(self, step: float | None, height: float | None = None) -> None:
+    def move_to(self, step: float | None, y: float | None = None) -> None:
         """Mark a step. Given the pointer's height in pixels too, read out what is there."""
-        self.step, self._height = step, height
-        self.update()
+        self.step, self._y = step, y
+        self._item.update()
 
     def readings(self) -> tuple[float, list[Reading]]:
-        """The recorded step nearest the pointer, and each curve's value there."""
-        data_transform, colours = self.plot.data_transform(), self.plot.colours
-        chart, found = data_transform.chart, list[Reading]()
-        if self.step is None or self._height is None:
-            return 0, found
+        """Return the recorded step nearest to the pointer, and each curve's value there."""
+        transform, chart, colours = self._plot.data_transform(), self._plot.chart, self._plot.colours
+        if self.step is None or self._y is None or (chart.layers and not self._is_within(chart.layers.steps)):
+            return 0, []
         if chart.layers:
-            return self._layer_reading(data_transform, chart.layers, self.step, self._height)
+            column = _nearest(chart.layers.steps, self.step)
+            return int(chart.layers.steps[column]), WeightAxes(transform, chart, colours).readings(column, self._y)
         shown = (line for line in chart.lines if not line.hidden and line.style not in ("guide", "events"))
-        lines = [line for line in shown if _covers(data_transform, line.steps, self.step)]
+        lines, readings = [line for line in shown if self._is_within(line.steps)], []
         if missing := chart.missing_labels_text(self.step):
             lines = [line for line in lines if _is_drawn_at(line, self.step)]
-            found.append((unlabelled_colour(colours), missing, ""))
+            readings.append((unlabelled_colour(colours), missing, ""))
         step = lines[0].steps[_nearest(lines[0].steps, self.step)].item() if lines else round(self.step)
         for line in lines:
             texts = [chart.format_value(values[_nearest(line.steps, step)]) for values in line.curves().values()]
-            edges = " to ".join(texts[-2:])
-            text = edges if len(texts) < 3 else f"{texts[0]}  ({edges})"
-            found.append((colour_of(line, colours), line.label, text))
-        return step, found + read_events(data_transform, self.step, colours)
+            band = " to ".join(texts[-2:])
+            readings.append(
+                (line_colour(line, colours), line.label, band if len(texts) < 3 else f"{texts[0]}  ({band})")
+            )
+        return step, readings + read_events(transform, chart, self.step, colours)
 
-    def part(self) -> tuple[QLineF, str] | None:
-        """The part of an area that is under the pointer: its extent in pixels, and what it is."""
-        data_transform = self.plot.data_transform()
-        if self.step is None or self._height is None:
+    def area_segment(self) -> tuple[QRectF, str] | None:
+        """Find the segment of a stacked area that is under the pointer: a box that marks it, and its description."""
+        if self.step is None or self._y is None:
             return None
-        level = data_transform.coordinate_at(self._height)
-        level = 10**level if data_transform.chart.log_y else level
-        for line in data_transform.chart.lines:
-            if line.segment_at and not line.hidden and _covers(data_transform, line.steps, self.step):
+        transform = self._plot.data_transform()
+        level = float(transform.y.invert(self._y))
+        for line in self._plot.chart.lines:
+            if line.segment_at and not line.hidden and self._is_within(line.steps):
                 assert line.base is not None and line.values is not None
                 point = _nearest(line.steps, self.step)
                 if 0 <= level - line.base[point] < line.values[point]:
                     *ends, text = line.segment_at(point, level - line.base[point])
-                    x, (low, high) = (
-                        float(data_transform.x(line.steps[point])),
-                        data_transform.y(line.base[point] + np.array(ends)),
-                    )
-                    return QLineF(x, low, x, min(high, low - 1)), text
+                    bottom, top = transform.y(line.base[point] + np.array(ends))
+                    return QRectF(float(transform.x(line.steps[point])) - 4, top, 8, max(bottom - top, 1)), text
         return None
 
     def heading(self, step: float) -> str:
-        chart = self.plot.chart
-        if part := self.part():
-            return part[1]
+        chart = self._plot.chart
+        if segment := self.area_segment():
+            return segment[1]
         return f"{chart.x_label}: {step:.3g}" if chart.x_range else chart.format_step(step)
 
-    def _layer_reading(
-        self, data_transform: Transform, layers: WeightLayers, step: float, height: float
-    ) -> tuple[int, list[Reading]]:
-        if not _covers(data_transform, layers.steps, step):
-            return 0, []
-        column = _nearest(layers.steps, step)
-        return int(layers.steps[column]), read_layers(data_transform, layers, column, height, self.plot.colours)
+    def _is_within(self, steps: Integers) -> bool:
+        x = self._plot.data_transform().x
+        return len(steps) > 0 and bool(x(steps[0]) - 4 <= x(self.step) <= x(steps[-1]) + 4)
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        data_transform, colours = self.plot.data_transform(), self.plot.colours
-        if self.step is None or data_transform.chart.note:
+    def _paint(self, painter: QPainter, transform: Transform) -> None:
+        if self.step is None or self._plot.chart.note:
             return
-        x = float(data_transform.x(self.step))
-        painter.setPen(QPen(QColor(colours.muted), 1))
-        painter.drawLine(QLineF(x, 0, x, data_transform.height))
+        box, colours, x = transform.box, self._plot.colours, float(transform.x(self.step))
+        draw_rules(painter, box, colours.muted, x=[int(x) + 0.5])
         step, readings = self.readings()
-        if not readings or self._height is None:
+        if not readings or self._y is None:
             return
-        painter.setPen(QPen(QColor(colours.border), 1))
-        painter.drawLine(QLineF(0, self._height, data_transform.width, self._height))
-        readings = readings[: max(int(data_transform.height - 2 * _PADDING) // _ROW - 1, 1)]
-        painter.setFont(theme.font(12))
-        metrics = QFontMetricsF(painter.font())
-        labels = [
-            metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, data_transform.width / 3)
-            for _, label, _ in readings
-        ]
-        heading = self.heading(step)
-        if part := self.part():
-            painter.fillRect(
-                QRectF(part[0].p1(), part[0].p2()).normalized().adjusted(-4, 0, 4, 0), QColor(colours.text)
-            )
-        widest = max(map(metrics.horizontalAdvance, labels)) + max(
-            metrics.horizontalAdvance(one[2]) for one in readings
-        )
-        width = max(widest + 28, metrics.horizontalAdvance(heading)) + 2 * _PADDING
-        left = x + 12 if x + 12 + width < data_transform.width else max(x - 12 - width, 1)
-        card = QRectF(left, 1, width, (len(readings) + 1) * _ROW + 2 * _PADDING - 2)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setBrush(QColor(colours.surface))
-        painter.setOpacity(0.88)
-        painter.drawRoundedRect(card, 5, 5)
-        painter.setOpacity(1)
-        text = QRectF(left + _PADDING, _PADDING, width - 2 * _PADDING, _ROW)
-        painter.setPen(QColor(colours.muted))
-        painter.drawText(text, heading)
-        for label, (colour, _label, value) in zip(labels, readings, strict=True):
-            text.translate(0, _ROW)
+        draw_rules(painter, box, colours.border, y=[int(self._y) + 0.5])
+        if segment := self.area_segment():
+            painter.fillRect(segment[0], QColor(colours.text))
+        readings, heading = readings[: max(int(box.height() - 2 * _PADDING) // _ROW_HEIGHT - 1, 1)], self.heading(step)
+        names = [elide(name, box.width() / 3, 12, middle=True) for _, name, _ in readings]
+        widest = max(text_width(name, 12) for name in names) + max(text_width(value, 12) for *_, value in readings)
+        width = max(widest + 28, text_width(heading, 12)) + 2 * _PADDING
+        left = x + 12 if x + 12 + width < box.width() else max(x - 12 - width, 1)
+        painter.setBrush(with_alpha(colours.surface, 224))
+        painter.drawRoundedRect(QRectF(left, 1, width, (len(readings) + 1) * _ROW_HEIGHT + 2 * _PADDING - 2), 5, 5)
+        row = QRectF(left + _PADDING, _PADDING - 1, width - 2 * _PADDING, _ROW_HEIGHT)
+        draw_text(painter, row, heading, colours.muted, 12)
+        for name, (colour, _, value) in zip(names, readings, strict=True):
+            row.translate(0, _ROW_HEIGHT)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour)
-            painter.drawEllipse(QPointF(text.left() + 4, text.top() + 7.5), 4, 4)
-            painter.setPen(QColor(colours.text))
-            painter.drawText(text.adjusted(14, 0, 0, 0), label)
-            painter.drawText(text, Qt.AlignmentFlag.AlignRight, value)
-
-
-def _covers(data_transform: Transform, steps: Integers, step: float) -> bool:
-    return len(steps) > 0 and bool(
-        data_transform.x(steps[0]) - 4 <= data_transform.x(step) <= data_transform.x(steps[-1]) + 4
-    )
+            painter.drawEllipse(QPointF(row.left() + 4, row.center().y()), 4, 4)
+            draw_text(painter, row.adjusted(14, 0, 0, 0), name, colours.text, 12)
+            draw_text(painter, row, value, colours.text, 12, RIGHT)
 
 
 def _is_drawn_at(line: Line, step: float) -> bool:

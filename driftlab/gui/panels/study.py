@@ -1,4 +1,4 @@
-"""The centre of the window while it holds a study."""
+"""A study's plots, which take the place of the panels."""
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
@@ -8,7 +8,7 @@ from driftlab.charts.study import study_charts
 from driftlab.gui.common.widgets import ElidedLabel, column, configure, delete_widget, row
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.gui.panels.panel import PlotView
+from driftlab.gui.panels.view import PanelView
 
 
 class StudyView(QWidget):
@@ -33,18 +33,18 @@ class StudyView(QWidget):
             self.tiles = {name: Tile(self._document) for name in charts}
             for index, tile in enumerate(self.tiles.values()):
                 self._grid.addWidget(tile, *divmod(index, figure_columns(charts)))
-        for name, contents in charts.items():
-            self.tiles[name].heading.setText(contents.title)
-            self.tiles[name].view.setAccessibleName(f"{contents.title} plot")
-            self.tiles[name].view.show_chart(contents)
+        for name, chart in charts.items():
+            self.tiles[name].heading.setText(chart.title)
+            self.tiles[name].view.setAccessibleName(f"{chart.title} plot")
+            self.tiles[name].view.show_chart(chart)
 
 
 class Tile(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
         configure(self, objectName="surface")
-        self.heading, self.view = ElidedLabel(), PlotView()
-        self.view.pointed.connect(self.view.crosshair.point_at)
+        self.heading, self.view = ElidedLabel(), PanelView()
+        self.view.crosshair_moved.connect(self.view.crosshair.move_to)
         self.view.plot.legend.toggled.connect(lambda key: document.toggle("hidden", key))
         layout = column(row(self.heading, margins=(10, 6, 4, 2)), self.view, spacing=0)
         layout.setStretch(1, 1)

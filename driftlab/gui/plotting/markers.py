@@ -1,142 +1,169 @@
-"""Alarms and warnings, in a lane for each learner along the top of a plot."""
+"""What a time plot marks besides its curves: alarms, warnings, interventions, true changes and missing labels.
+
+Alarms and warnings are the chart's events. They have a row for each learner along the top of the plot.
+"""
 
 import itertools
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen
 
-from driftlab.charts.chart import Chart, Line
-from driftlab.gui.common import theme
+from driftlab.charts.chart import AWAITING, UNLABELLED, Chart, Line
 from driftlab.gui.common.theme import Theme, with_alpha
-from driftlab.gui.plotting.transform import Range, Transform
+from driftlab.gui.plotting.legend import Entry, patch_entry
+from driftlab.gui.plotting.primitives import CENTRE, draw_rules, draw_text, text_width
+from driftlab.gui.plotting.transform import Transform
 
-_LANE, _LARGEST_SHARE = 11.0, 0.3
-_HALF_WIDTH = 4.0
-_REACH = 5
-
-
-def with_headroom(chart: Chart, up: Range, height: float) -> Range:
-    """A vertical range that keeps the curves below the lanes."""
-    lanes, (low, high) = _lanes(chart), up
-    taken = len(lanes) * _lane_height(len(lanes), height)
-    return low, high + (high - low) * taken / (height - taken)
+_ROW_HEIGHT, _MAX_ROWS_SHARE = 11.0, 0.3
+_ALARM_HALF_WIDTH, _HIT_DISTANCE = 4.0, 5
+_LABEL_HEIGHT, _LABEL_PADDING, _MAX_LABEL_ROWS = 15, 4, 3
 
 
-def lanes_depth(data_transform: Transform) -> float:
-    lanes = len(_lanes(data_transform.chart))
-    return lanes * _lane_height(lanes, data_transform.height)
+def events_height(chart: Chart, box: QRectF) -> float:
+    """The pixels that the rows of events take together."""
+    return min(_ROW_HEIGHT * len(_event_learners(chart)), _MAX_ROWS_SHARE * box.height())
 
 
-def paint_events(painter: QPainter, data_transform: Transform, colours: Theme) -> None:
-    lanes = _lanes(data_transform.chart)
-    height = _lane_height(len(lanes), data_transform.height)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for place, learner in enumerate(lanes):
-        lane, colour = QRectF(0, place * height, data_transform.width, 0.85 * height), colours.learner(learner)
-        painter.fillRect(lane, with_alpha(colour, 20))
-        for line in reversed([line for line in _shown(data_transform.chart) if line.colour == learner]):
-            x = data_transform.x(line.steps)
-            x = np.unique(x[(x >= 0) & (x <= data_transform.width)].round())
+def unlabelled_colour(colours: Theme, over_layers: bool = False) -> QColor:
+    return with_alpha(colours.warning_background, 150 if over_layers else 190)
+
+
+def marker_entries(chart: Chart, colours: Theme) -> list[Entry]:
+    """The alarms of all learners share one legend entry, and so do their warnings."""
+    events = [line for line in chart.lines if line.style == "events" and len(line.steps)]
+    entries = []
+    for variant, line in sorted({line.variant: line for line in sorted(events, key=lambda x: not x.hidden)}.items()):
+        swatch = partial(_paint_event, variant, QColor(colours.text), _ALARM_HALF_WIDTH)
+        entries.append(Entry(line.label.rpartition(": ")[2], swatch, 12, line.key, line.hidden))
+    shaded = [UNLABELLED] * bool(chart.unlabelled) + [AWAITING] * bool(chart.awaiting)
+    if shaded and chart.drifts_in_legend:
+        outline = QPen(with_alpha(colours.warning, 110), 0.7)
+        entries.append(patch_entry(", or ".join(shaded), unlabelled_colour(colours), outline=outline))
+    if chart.drifts and chart.drifts_in_legend:
+        entries.append(Entry("true change", partial(_paint_drift_swatch, bool(chart.spans), colours)))
+    return entries
+
+
+def paint_background_markers(painter: QPainter, transform: Transform, chart: Chart, colours: Theme) -> None:
+    """Paint all but the events."""
+    box, over_layers = transform.box, bool(chart.layers)
+    for left, right in _merge_overlapping(transform.x(chart.spans, margin=1).tolist()):
+        painter.fillRect(QRectF(left, 0, right - left, box.height()), _span_colour(colours, over_layers))
+    for left, right in transform.x([*filter(None, (*chart.unlabelled, chart.awaiting))], margin=3).tolist():
+        shaded = QRectF(right, 0, min(left - right, -2), box.height()).normalized()
+        painter.fillRect(shaded, unlabelled_colour(colours, over_layers))
+    drifts, interventions = (
+        np.unique(transform.x(steps, margin=2).round(1))
+        for steps in (chart.drifts, [intervention.at for intervention in chart.interventions])
+    )
+    if over_layers:
+        # Grey dots would be lost among the colours.
+        draw_rules(painter, box, colours.surface, x=drifts)
+    draw_rules(painter, box, _drift_pen(colours), x=drifts)
+    draw_rules(painter, box, colours.warning, x=interventions)
+    # The panel that explains the drift marks also names the interventions.
+    for label, text in intervention_labels(transform, chart) if chart.drifts_in_legend else ():
+        painter.fillRect(label.adjusted(0.5, 0, -0.5, 0), with_alpha(colours.warning_background, 215))
+        draw_text(painter, label, text, colours.warning, align=CENTRE)
+
+
+def intervention_labels(transform: Transform, chart: Chart) -> list[tuple[QRectF, str]]:
+    """Place a label for each step's interventions in the highest free row. With no free row it is left out."""
+    box, placed = transform.box, list[tuple[QRectF, str]]()
+    rows = min(max(int(box.height() / 3 / _LABEL_HEIGHT), 1), _MAX_LABEL_ROWS)
+    tops = [events_height(chart, box) + 1 + row * (_LABEL_HEIGHT + 1) for row in range(rows)]
+    for step, group in itertools.groupby(chart.interventions, lambda intervention: intervention.at):
+        x, text = float(transform.x(step)), ", ".join(intervention.label for intervention in group)
+        width = text_width(text) + 2 * _LABEL_PADDING
+        labels = (QRectF(x if x + width <= box.width() else x - width, top, width, _LABEL_HEIGHT) for top in tops)
+        free = [label for label in labels if not any(label.intersects(other) for other, _ in placed)]
+        if free and 0 <= x <= box.width():
+            placed.append((free[0], text))
+    return placed
+
+
+def paint_events(painter: QPainter, transform: Transform, chart: Chart, colours: Theme) -> None:
+    learners, width = _event_learners(chart), transform.box.width()
+    for index, learner in enumerate(learners):
+        height, colour = events_height(chart, transform.box) / len(learners), colours.learner(learner)
+        row = QRectF(0, index * height, width, 0.85 * height)
+        painter.fillRect(row, with_alpha(colour, 20))
+        for line in reversed([line for line in _shown_events(chart) if line.colour == learner]):
+            x = transform.x(line.steps)
+            x = np.unique(x[(x >= 0) & (x <= width)].round())
             # Triangles that overlap would run together into a bar, so those with close neighbours become ticks.
             gaps = np.diff(x, prepend=-np.inf, append=np.inf)
-            for middle, gap in zip(x.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
-                _paint_event(painter, middle, lane, line, colour, min(gap / 2, _HALF_WIDTH))
+            for centre, gap in zip(x.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
+                box = QRectF(centre, row.top(), 0, row.height())
+                _paint_event(line.variant, colour, min(gap / 2, _ALARM_HALF_WIDTH), painter, box)
 
 
-def event_entries(chart: Chart) -> list[tuple[str, Line]]:
-    """One legend entry for the alarms of all learners, and one for their warnings."""
-    lines = [line for line in chart.lines if line.style == "events" and len(line.steps)]
-    chosen = {line.variant: line for line in sorted(lines, key=lambda line: not line.hidden)}
-    return [(line.label.rpartition(": ")[2], line) for _, line in sorted(chosen.items())]
-
-
-def paint_event_swatch(painter: QPainter, swatch: QRectF, line: Line, colours: Theme) -> None:
-    _paint_event(painter, swatch.center().x(), swatch, line, QColor(colours.text), _HALF_WIDTH)
-
-
-def read_events(data_transform: Transform, step: float, colours: Theme) -> list[tuple[QColor, str, str]]:
-    """Colour, name and steps of the events within a few pixels of a step. Alarms first, as the card may be cut."""
+def read_events(transform: Transform, chart: Chart, step: float, colours: Theme) -> list[tuple[QColor, str, str]]:
+    """List the colour, name and steps of the events near a step. Alarms are first, as the read-out may be cut short."""
     readings = []
-    for line in sorted(_shown(data_transform.chart), key=lambda line: line.variant):
-        near = line.steps[np.abs(data_transform.x(line.steps) - data_transform.x(step)) <= _REACH]
+    for line in sorted(_shown_events(chart), key=lambda line: line.variant):
+        near = line.steps[np.abs(transform.x(line.steps) - transform.x(step)) <= _HIT_DISTANCE]
         if len(near):
             text = f"at {near[0]:,}" if len(near) == 1 else f"{len(near):,} from {near[0]:,} to {near[-1]:,}"
             readings.append((colours.learner(line.colour), line.label, text))
     return readings
 
 
-def alarm_at(data_transform: Transform, x: float, y: float) -> tuple[int, int] | None:
-    """The step and the learner of the alarm that is drawn at a point."""
-    lanes = _lanes(data_transform.chart)
-    place = int(y // _lane_height(len(lanes), data_transform.height))
-    for line in _shown(data_transform.chart):
-        if not line.variant and len(line.steps) and lanes.index(line.colour) == place:
-            distances = np.abs(data_transform.x(line.steps) - x)
-            if distances.min() <= _REACH:
+def alarm_at(transform: Transform, chart: Chart, point: QPointF) -> tuple[int, int] | None:
+    """Find the step and the learner of the alarm that is drawn at a point."""
+    learners = _event_learners(chart)
+    for line in _shown_events(chart):
+        row = int(point.y() * len(learners) / events_height(chart, transform.box))
+        if not line.variant and len(line.steps) and learners.index(line.colour) == row:
+            distances = np.abs(transform.x(line.steps) - point.x())
+            if distances.min() <= _HIT_DISTANCE:
                 return int(line.steps[distances.argmin()]), line.colour
     return None
 
 
-def _shown(chart: Chart) -> list[Line]:
+def _shown_events(chart: Chart) -> list[Line]:
     return [line for line in chart.lines if line.style == "events" and not line.hidden]
 
 
-def _lanes(chart: Chart) -> list[int]:
-    return sorted({line.colour for line in _shown(chart)})
+def _event_learners(chart: Chart) -> list[int]:
+    return sorted({line.colour for line in _shown_events(chart)})
 
 
-def _lane_height(lanes: int, height: float) -> float:
-    return min(_LANE, _LARGEST_SHARE * height / max(lanes, 1))
-
-
-def _paint_event(painter: QPainter, x: float, lane: QRectF, line: Line, colour: QColor, half_width: float) -> None:
+def _paint_event(is_warning: int, colour: QColor, half_width: float, painter: QPainter, box: QRectF) -> None:
     """A warning is a short faint tick, and an alarm a triangle, or a full tick where there is no room for one."""
-    if line.variant or half_width < 2:
-        top = lane.center().y() if line.variant else lane.top()
-        painter.setPen(QPen(with_alpha(colour, 150 if line.variant else 255), 1, c=Qt.PenCapStyle.FlatCap))
-        painter.drawLine(QLineF(x, top, x, lane.bottom()))
-        return
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    corners = (x - half_width, lane.top()), (x + half_width, lane.top()), (x, lane.bottom())
-    painter.drawPolygon([QPointF(*corner) for corner in corners])
-    painter.setBrush(Qt.BrushStyle.NoBrush)
+    x = box.center().x()
+    if is_warning or half_width < 2:
+        painter.setPen(QPen(with_alpha(colour, 150 if is_warning else 255), 1, c=Qt.PenCapStyle.FlatCap))
+        painter.drawLine(QLineF(x, box.center().y() if is_warning else box.top(), x, box.bottom()))
+    else:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        corners = (x - half_width, box.top()), (x + half_width, box.top()), (x, box.bottom())
+        painter.drawPolygon([QPointF(*corner) for corner in corners])
 
 
-# MERGED: The marks of a run's interventions.
-
-_FLAG_HEIGHT, _PADDING, _MOST_ROWS = 15, 4, 3
-
-
-def flags(data_transform: Transform) -> list[tuple[QRectF, str]]:
-    """What each step's interventions did, in the highest row that is free. With no room there is only a line."""
-    metrics, placed = QFontMetricsF(theme.font(11)), list[tuple[QRectF, str]]()
-    rows = min(max(int(data_transform.height / 3 / _FLAG_HEIGHT), 1), _MOST_ROWS)
-    tops = [lanes_depth(data_transform) + 1 + row * (_FLAG_HEIGHT + 1) for row in range(rows)]
-    for at, group in itertools.groupby(data_transform.chart.interventions, lambda one: one.at):
-        x, text = float(data_transform.x(at)), ", ".join(one.label for one in group)
-        width = metrics.horizontalAdvance(text) + 2 * _PADDING
-        boxes = (
-            QRectF(x if x + width <= data_transform.width else x - width, top, width, _FLAG_HEIGHT) for top in tops
-        )
-        free = [box for box in boxes if not any(box.intersects(other) for other, _ in placed)]
-        if free and 0 <= x <= data_transform.width:
-            placed.append((free[0], text))
-    return placed
+def _drift_pen(colours: Theme) -> QPen:
+    return QPen(QColor(colours.muted), 1, Qt.PenStyle.DotLine)
 
 
-def paint_interventions(painter: QPainter, data_transform: Transform, colours: Theme) -> None:
-    """The panel that explains the drift marks also names the interventions."""
-    painter.setPen(QPen(QColor(colours.warning), 1))
-    for x in set(
-        data_transform.x([one.at for one in data_transform.chart.interventions])
-        .clip(-2, data_transform.width + 2)
-        .round(1)
-        .tolist()
-    ):
-        painter.drawLine(QLineF(x, 0, x, data_transform.height))
-    painter.setFont(theme.font(11))
-    for box, text in flags(data_transform) if data_transform.chart.drifts_in_legend else ():
-        painter.fillRect(box.adjusted(0.5, 0, -0.5, 0), theme.with_alpha(colours.warning_background, 215))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+def _span_colour(colours: Theme, over_layers: bool = False) -> QColor:
+    """The shade of a change that takes time."""
+    return with_alpha(colours.surface, 80) if over_layers else with_alpha(colours.muted, 30)
+
+
+def _paint_drift_swatch(with_span: bool, colours: Theme, painter: QPainter, box: QRectF) -> None:
+    if with_span:
+        painter.fillRect(box.adjusted(box.width() / 2, -2, 2, 2), _span_colour(colours))
+    draw_rules(painter, box.adjusted(0, -2, 0, 2), _drift_pen(colours), x=[box.center().x()])
+
+
+def _merge_overlapping(intervals: list[list[float]]) -> list[list[float]]:
+    merged: list[list[float]] = []
+    for left, right in intervals:
+        if merged and left <= merged[-1][1]:
+            merged[-1][1] = right
+        else:
+            merged.append([left, right])
+    return merged

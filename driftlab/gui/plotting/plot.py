@@ -1,168 +1,196 @@
 """One chart as a pyqtgraph item. The window and the exports use the same one."""
 
-import html
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from driftlab.charts.chart import Chart
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
-from driftlab.gui.plotting.axes import Axis
-from driftlab.gui.plotting.curves import paint_floors
-from driftlab.gui.plotting.legend import Legend
-from driftlab.gui.plotting.markers import with_headroom
-from driftlab.gui.plotting.paint_chart import strokes
-from driftlab.gui.plotting.split_axes import SplitAxes
-from driftlab.gui.plotting.transform import Range, Transform, on_axis, vertical_range
+from driftlab.gui.plotting.axes import TICK_LABELS_HEIGHT, TITLE_HEIGHT, Axis, Ticks, number_ticks, time_ticks
+from driftlab.gui.plotting.curves import line_entry, paint_lines, paint_lower_bounds
+from driftlab.gui.plotting.legend import Entry, Legend
+from driftlab.gui.plotting.markers import events_height, marker_entries, paint_background_markers, paint_events
+from driftlab.gui.plotting.primitives import CENTRE, PaintedItem, clipped, draw_paragraph, draw_rules, text_width
+from driftlab.gui.plotting.transform import Range, Transform, fit_y_range, to_axis
+from driftlab.gui.plotting.weights import MAX_NAME_WIDTH, WeightAxes
 
-_LONGEST_TITLE = 60
-_AXIS_WIDTH, _LONGEST_NAME, _OVERHANG = 62, 110, 10
+Margins = tuple[float, float, float]
+"""The space to the left of a plot's box, to its right, and below it."""
+
+_Y_AXIS_WIDTH, _AXIS_OVERHANG, _CONTENTS_OVERHANG = 62, 24, 10
 
 
 class Plot(pg.GraphicsLayout):
+    """A legend above a box with two axes. The box is a ``ViewBox``, which zooms and pans the horizontal axis.
+
+    Other kinds of plot override ``legend_entries``, ``margins``, ``x_ticks``, ``y_ticks`` and ``paint_contents``.
+    All painting is in the pixels of the box.
+    """
+
     def __init__(self, for_print: bool = False) -> None:
         super().__init__()
         self.chart, self.colours, self.for_print = Chart(""), theme.LIGHT, for_print
-        self.legend = Legend(with_title=for_print)
+        self._titles, self._y_range = ("", ""), (0.0, 1.0)
+        self._prerendered: tuple[Chart, Theme, Transform, QImage] | None = None
+        self.legend = Legend(for_print)
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
-        self.box.setMouseEnabled(x=True, y=False)
         self.box.disableAutoRange()
         self.box.setMinimumHeight(10)
-        self.left, self.bottom = Axis("left"), Axis("bottom")
+        self.x_axis, self.y_axis = _AxisItem(self), _AxisItem(self)
         self.addItem(self.legend, 0, 1)
-        self.addItem(self.left, 1, 0)
+        self.addItem(self.y_axis, 1, 0)
         self.addItem(self.box, 1, 1)
-        self.addItem(self.bottom, 2, 1)
+        self.addItem(self.x_axis, 2, 1)
         self.layout.setSpacing(0)
-        self.layout.setContentsMargins(4, 0, 24, 2)
-        for axis in (self.left, self.bottom):
-            axis.linkToView(self.box)
-        for part in () if for_print else (self.legend, self.left, self.bottom):
-            part.setCacheMode(self.CacheMode.DeviceCoordinateCache)
-        self._canvas = _Canvas(self)
-        self.box.sigResized.connect(self._canvas.fit)
-        self._floors = _Floors(self)
-        self._floors.setParentItem(self)
-        self.box.geometryChanged.connect(self._floors.fit)
-        self.box.sigXRangeChanged.connect(self._fit_vertically)
-        self.box.sigResized.connect(self._fit_vertically)
+        self._canvas = self.add_overlay(self._paint_canvas, 1, _CONTENTS_OVERHANG, cached=not for_print)
+        self.box.sigXRangeChanged.connect(self._update_axes)
+        self.box.sigResized.connect(self._update_axes)
 
-    def show_chart(self, chart: Chart, colours: Theme, time_title: bool = True, value_title: bool = True) -> None:
+    def show_chart(self, chart: Chart, colours: Theme, x_title: bool = True, y_title: bool = True) -> None:
         previous, self.chart, self.colours = self.chart, chart, colours
-        layers = chart.layers
-        metrics = QFontMetricsF(theme.font(11))
-        labels = layers.labels if layers and layers.named and layers.style == "heat-map" else ()
-        names = tuple(metrics.elidedText(name, Qt.TextElideMode.ElideRight, _LONGEST_NAME) for name in labels)
-        self.axis_width = max(
-            [
-                _AXIS_WIDTH + 10 * (chart.is_amount and not chart.is_rate),
-                *(metrics.horizontalAdvance(name) + 32 for name in names),
-            ]
-        )
-        self.left.dress(
-            chart.y_label if value_title else "",
-            colours,
-            chart.log_y,
-            chart.is_rate,
-            (lambda: SplitAxes(self.data_transform(), layers).ticks(names)) if layers else None,
-            whole=not (chart.is_rate or chart.is_amount),
-        )
-        self.left.setWidth(self.axis_width)
-        across = html.escape(chart.clock.name[:_LONGEST_TITLE]) if chart.clock else chart.x_label or "Examples"
-        self.bottom.dress(
-            across if time_title else "", colours, chart.log_x, whole=not chart.x_range, clock=chart.clock
-        )
-        self.bottom.setHeight(36 if time_title else 22)
-        for axis in (self.left, self.bottom):
-            axis.setOpacity(0 if chart.note else 1)
-        self.legend.show_chart(chart, colours)
+        x_label = chart.clock.name if chart.clock else chart.x_label or "Examples"
+        self._titles = x_label if x_title else "", chart.y_label if y_title else ""
+        left, right, bottom = self.margins()
+        self.y_axis.setFixedWidth(left)
+        self.x_axis.setFixedHeight(bottom)
+        self.layout.setContentsMargins(4, 0, right, 2)
+        self.legend.show_entries(self.legend_entries(), colours, chart.title)
         self.box.setMouseEnabled(x=chart.x_range is None, y=False)
         if chart.x_range:
             self.box.setLimits(xMin=None, xMax=None, minXRange=None)
-            self.box.setXRange(*on_axis(chart.x_range, chart.log_x), padding=0)
+            self.box.setXRange(*to_axis(chart.x_range, chart.log_x), padding=0)
         elif (chart.length, chart.log_x, chart.zoom) != (previous.length, previous.log_x, previous.zoom):
-            first, last = self._coordinates((0, chart.length))
+            first, last = self._steps_to_axis((0, chart.length))
             self.box.setLimits(xMin=first, xMax=last, minXRange=min(0.3 if chart.log_x else 10, last - first))
-            self.box.setXRange(*self._coordinates(chart.zoom or (0, chart.length)), padding=0)
-        self._fit_vertically()
+            self.box.setXRange(*self._steps_to_axis(chart.zoom or (0, chart.length)), padding=0)
+        self._update_axes()
 
-    def sketch(self, chart: Chart, colours: Theme, pixel_ratio: float) -> Iterator[None]:
-        """Paint a chart in advance, as it is iterated. Showing it then costs a copy, unless the plot has changed."""
-        data_transform = replace(self.data_transform(), chart=chart)
-        data_transform = replace(data_transform, up=_fitted(data_transform))
-        width, height = (math.ceil(side * pixel_ratio) for side in (data_transform.width, data_transform.height))
+    def prerender(self, chart: Chart, colours: Theme, pixel_ratio: float) -> Iterator[None]:
+        """Paint a chart in advance, a little at each iteration, so that showing it costs only a copy."""
+        transform = self._transform(chart, self._fit_y_range(chart))
+        width, height = (math.ceil(side * pixel_ratio) for side in (transform.box.width(), transform.box.height()))
         image = QImage(width, height, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(pixel_ratio)
         image.fill(QColor(colours.surface))
         with QPainter(image) as painter:
-            yield from strokes(painter, data_transform, (self.left, self.bottom), colours, for_print=False)
-        self._canvas.sketch = data_transform, colours, image
+            painter.setClipRect(transform.box)
+            yield from self._paint_chart(painter, transform, chart, colours)
+        self._prerendered = chart, colours, transform, image
 
     def data_transform(self) -> Transform:
-        across, up = self.box.viewRange()
-        return Transform(self.chart, tuple(across), tuple(up), max(self.box.width(), 1), max(self.box.height(), 1))
+        return self._transform(self.chart, self._y_range)
 
-    def _coordinates(self, steps: Range) -> Range:
-        if self.chart.log_x:
-            return math.log10(max(steps[0], 1)), math.log10(max(steps[1], 2))
-        return steps
+    def add_overlay(
+        self, draw: Callable[[QPainter, Transform], None], z: float, overhang: float = 0, cached: bool = False
+    ) -> PaintedItem:
+        """Add an item that covers the box, and is painted by ``draw``."""
+        item = PaintedItem(lambda painter: draw(painter, self.data_transform()), overhang, cached)
+        item.setParentItem(self)
+        item.setZValue(z)
+        item.setGeometry(self.box.geometry())
+        self.box.geometryChanged.connect(lambda: item.setGeometry(self.box.geometry()))
+        return item
 
-    def _fit_vertically(self, *_: Any) -> None:
-        data_transform, sketch = self.data_transform(), self._canvas.sketch
-        known = sketch and replace(sketch[0], up=data_transform.up) == data_transform and sketch[0].up
-        self.box.setYRange(*known or _fitted(data_transform), padding=0)
-        self._canvas.update()
-        self._floors.update()
+    def legend_entries(self) -> list[Entry]:
+        chart, colours = self.chart, self.colours
+        entries = [line_entry(line, colours) for line in chart.lines if line.style != "events"]
+        layers = WeightAxes(self.data_transform(), chart, colours).legend_entries() if chart.layers else []
+        return entries + layers + marker_entries(chart, colours)
 
+    def margins(self) -> Margins:
+        """They do not depend on the ticks, so that the box holds still during a run."""
+        chart, layers = self.chart, self.chart.layers
+        names = layers.labels if layers and layers.named and layers.style == "heat-map" else ()
+        widths = (min(text_width(name), MAX_NAME_WIDTH) + 32 for name in names)
+        left = max([_Y_AXIS_WIDTH + 10 * (chart.is_amount and not chart.is_rate), *widths])
+        return left, _AXIS_OVERHANG, TICK_LABELS_HEIGHT + TITLE_HEIGHT * bool(self._titles[0])
 
-def _fitted(data_transform: Transform) -> Range:
-    return with_headroom(
-        data_transform.chart, vertical_range(data_transform.chart, data_transform.across), data_transform.height
-    )
+    def x_ticks(self, transform: Transform, chart: Chart) -> Ticks | None:
+        """None hides both axes."""
+        if chart.clock:
+            return time_ticks(transform.x, chart.clock)
+        return number_ticks(transform.x, 75, integer=not chart.x_range)
 
+    def y_ticks(self, transform: Transform, chart: Chart) -> Ticks:
+        if chart.layers:
+            return WeightAxes(transform, chart, self.colours).ticks()
+        return number_ticks(transform.y, 23, percent=chart.is_rate, integer=not (chart.is_rate or chart.is_amount))
 
-class BoxItem(pg.GraphicsWidget):
-    """An item that covers a plot's box, and paints in its pixels."""
-
-    def __init__(self, plot: Plot) -> None:
-        super().__init__(plot.box)
-        self.plot = plot
-
-    def fit(self, *_: Any) -> None:
-        self.setGeometry(self.plot.box.rect())
-
-
-class _Floors(BoxItem):
-    """Reaches a little beyond the box, which clips its own children."""
-
-    def fit(self, *_: Any) -> None:
-        self.setGeometry(self.plot.box.geometry().adjusted(0, 0, _OVERHANG, _OVERHANG))
-        self.setZValue(1)
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        painter.setClipRect(self.rect())
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        paint_floors(painter, self.plot.data_transform(), self.plot.colours)
-
-
-class _Canvas(BoxItem):
-    """The whole chart as one item."""
-
-    def __init__(self, plot: Plot) -> None:
-        super().__init__(plot)
-        self.sketch: tuple[Transform, Theme, QImage] | None = None
-        if not plot.for_print:
-            self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        plot, data_transform = self.plot, self.plot.data_transform()
-        if self.sketch and self.sketch[:2] == (data_transform, plot.colours):
-            painter.drawImage(0, 0, self.sketch[2])
+    def paint_contents(self, painter: QPainter, transform: Transform) -> None:
+        if self._prerendered and self._prerendered[:3] == (self.chart, self.colours, transform):
+            painter.drawImage(0, 0, self._prerendered[3])
         else:
-            list(strokes(painter, data_transform, (plot.left, plot.bottom), plot.colours, plot.for_print))
+            with clipped(painter, transform.box):
+                list(self._paint_chart(painter, transform, self.chart, self.colours))
+        paint_lower_bounds(painter, transform, self.chart.lines, self.colours)
+
+    def _paint_canvas(self, painter: QPainter, transform: Transform) -> None:
+        if self.chart.note:
+            box = transform.box.adjusted(0, 0, self.margins()[1] - self.margins()[0], 0)
+            draw_paragraph(painter, box, self.chart.note, self.colours.muted, 13, CENTRE)
+        else:
+            self.paint_contents(painter, transform)
+
+    def _paint_chart(self, painter: QPainter, transform: Transform, chart: Chart, colours: Theme) -> Iterator[None]:
+        if chart.layers:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            WeightAxes(transform, chart, colours).paint(painter)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.for_print)
+        if not chart.layers:
+            x = self.x_ticks(transform, chart) if chart.x_range and chart.log_x and chart.log_y else None
+            draw_rules(painter, transform.box, colours.grid, x or (), self.y_ticks(transform, chart))
+        paint_background_markers(painter, transform, chart, colours)
+        yield
+        yield from paint_lines(painter, transform, chart.lines, colours, self.for_print)
+        yield
+        paint_events(painter, transform, chart, colours)
+
+    def _transform(self, chart: Chart, y_range: Range) -> Transform:
+        box = QRectF(0, 0, max(self.box.width(), 1), max(self.box.height(), 1))
+        return Transform(box, tuple(self.box.viewRange()[0]), y_range, chart.log_x, chart.log_y)
+
+    def _fit_y_range(self, chart: Chart) -> Range:
+        """The range leaves room above the curves for the rows of events."""
+        transform = self.data_transform()
+        (low, high), taken = fit_y_range(chart, transform.x_range), events_height(chart, transform.box)
+        return low, high + (high - low) * taken / (transform.box.height() - taken)
+
+    def _steps_to_axis(self, steps: Range) -> Range:
+        return (math.log10(max(steps[0], 1)), math.log10(max(steps[1], 2))) if self.chart.log_x else steps
+
+    def _update_axes(self, *_: Any) -> None:
+        chart, ready = self.chart, self._prerendered
+        is_ready = ready and ready[0] is chart and ready[2] == self._transform(chart, ready[2].y_range)
+        self._y_range = ready[2].y_range if ready and is_ready else self._fit_y_range(chart)
+        transform, (x_title, y_title) = self.data_transform(), self._titles
+        if chart.note or (x_ticks := self.x_ticks(transform, chart)) is None:
+            self.x_axis.show_axis(None)
+            self.y_axis.show_axis(None)
+        else:
+            self.x_axis.show_axis(Axis("bottom", x_ticks, x_title, _AXIS_OVERHANG))
+            self.y_axis.show_axis(Axis("left", self.y_ticks(transform, chart), y_title, _AXIS_OVERHANG))
+        self._canvas.update()
+
+
+class _AxisItem(PaintedItem):
+    """The margin that holds one of a plot's axes. It is repainted only when the axis changes."""
+
+    def __init__(self, plot: Plot) -> None:
+        super().__init__(self._paint_axis, _AXIS_OVERHANG, cached=not plot.for_print)
+        self._plot, self._colours = plot, plot.colours
+        self.axis: Axis | None = None
+
+    def show_axis(self, axis: Axis | None) -> None:
+        if (axis, self._plot.colours) != (self.axis, self._colours):
+            self.axis, self._colours = axis, self._plot.colours
+            self.update()
+
+    def _paint_axis(self, painter: QPainter) -> None:
+        if self.axis:
+            box = self.mapRectFromParent(self._plot.box.geometry())
+            self.axis.paint(painter, box, self._colours, self.width())

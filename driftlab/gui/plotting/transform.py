@@ -1,12 +1,12 @@
-"""From a chart's numbers to the pixels of its plot."""
+"""The mapping from data to pixels, and the choice of a chart's vertical range."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtGui import QPolygonF
+from PySide6.QtCore import QRectF
 
 from driftlab.charts.chart import Chart, Line
 from driftlab.core.schema import Floats
@@ -14,64 +14,77 @@ from driftlab.core.schema import Floats
 Range = tuple[float, float]
 
 # The first errors of a run are 0 or 100%. On a linear axis they may leave the plot rather than flatten the rest.
-_SETTLING = 0.01
+_WARM_UP_SHARE = 0.01
 
 
-def on_axis(values: Any, log: bool) -> Floats:
-    """Axis coordinates: the values, or their logarithms, with minus infinity for what has none."""
+def to_axis(values: Any, log: bool) -> Floats:
+    """Convert to axis coordinates: the values, or their logarithms, with minus infinity for a value that has none."""
     values = np.asarray(values, dtype=float)
     with np.errstate(divide="ignore"):
         return np.log10(np.maximum(values, 0)) if log else values
 
 
 @dataclass(frozen=True)
+class Scale:
+    """A function from values to pixels. It takes ``low`` to ``start`` and ``high`` to ``end``, in axis coordinates."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+    log: bool = False
+    margin: float | None = None
+    """If given, pixels are clamped to this far beyond each end."""
+
+    def __call__(self, values: Any, margin: float | None = None) -> Floats:
+        slope, margin = (self.end - self.start) / (self.high - self.low), margin or self.margin
+        pixels = self.start + (to_axis(values, self.log) - self.low) * slope
+        first, last = sorted((self.start, self.end))
+        return pixels if margin is None else np.clip(pixels, first - margin, last + margin)
+
+    def invert(self, pixels: Any) -> Floats:
+        position = self.low + (np.asarray(pixels) - self.start) * ((self.high - self.low) / (self.end - self.start))
+        return 10**position if self.log else position
+
+
+@dataclass(frozen=True)
 class Transform:
-    chart: Chart
-    across: Range
-    """In axis coordinates, as is ``up``."""
-    up: Range
-    width: float
-    height: float
+    """A box of pixels, and the ranges that it shows, in axis coordinates."""
 
-    def x(self, steps: Any) -> Floats:
-        first, last = self.across
-        return (on_axis(steps, self.chart.log_x) - first) * (self.width / (last - first))
+    box: QRectF
+    x_range: Range
+    y_range: Range = (0, 1)
+    log_x: bool = False
+    log_y: bool = False
 
-    def y(self, values: Any) -> Floats:
-        low, high = self.up
-        pixels = (high - on_axis(values, self.chart.log_y)) * (self.height / (high - low))
-        return np.clip(pixels, -20 * self.height, 21 * self.height)
+    @cached_property
+    def x(self) -> Scale:
+        return Scale(*self.x_range, self.box.left(), self.box.right(), self.log_x)
 
-    def step_at(self, x: Any) -> Floats:
-        position = self.across[0] + np.asarray(x) * ((self.across[1] - self.across[0]) / self.width)
-        return 10**position if self.chart.log_x else position
-
-    def coordinate_at(self, y: float) -> float:
-        return self.up[1] - y * (self.up[1] - self.up[0]) / self.height
+    @cached_property
+    def y(self) -> Scale:
+        """Clamped, so that a curve that falls to 0 on a logarithmic axis is still drawn."""
+        return Scale(*self.y_range, self.box.bottom(), self.box.top(), self.log_y, 20 * self.box.height())
 
     def visible(self, x: Floats) -> slice:
-        """The sorted pixels that are in the plot, and a neighbour on each side."""
-        first, last = np.searchsorted(x, (0, self.width))
+        """Select those of the sorted pixels that are in the box, and a neighbour on each side."""
+        first, last = np.searchsorted(x, (self.box.left(), self.box.right()))
         return slice(max(int(first) - 1, 0), int(last) + 1)
 
 
-def vertical_range(chart: Chart, across: Range) -> Range:
-    """A range, in axis coordinates, that holds what is drawn between two times."""
+def fit_y_range(chart: Chart, x_range: Range) -> Range:
+    """Choose a range that holds what is drawn within ``x_range``. Both are in axis coordinates."""
     if chart.y_range:
-        low, high = on_axis(chart.y_range, chart.log_y).tolist()
+        low, high = to_axis(chart.y_range, chart.log_y).tolist()
         return low, high
-    if chart.layers:
-        # Its storeys have ranges of their own.
-        return 0, 1
     shown = [np.empty(0)]
     for line in chart.lines:
         if not line.hidden and len(line.steps) and line.style != "events":
-            times = on_axis(line.steps, chart.log_x)
-            settled = (
-                0 if chart.log_x or chart.x_range or not chart.is_rate else min(_SETTLING * across[1], times[-1] / 2)
-            )
-            within = (times >= max(across[0], settled or -math.inf)) & (times <= across[1])
-            shown += [on_axis(values[within], chart.log_y) for values in _spanned(chart, line)]
+            x, first = to_axis(line.steps, chart.log_x), x_range[0]
+            if chart.is_rate and not (chart.log_x or chart.x_range):
+                first = max(first, min(_WARM_UP_SHARE * x_range[1], x[-1] / 2))
+            within = (x >= first) & (x <= x_range[1])
+            shown += [to_axis(values[within], chart.log_y) for values in _curves_to_fit(chart, line)]
     values = np.concatenate(shown)
     values = values[np.isfinite(values)]
     if not len(values):
@@ -95,8 +108,8 @@ def vertical_range(chart: Chart, across: Range) -> Range:
     return math.floor(low / unit) * unit, min(top, 1.02) if chart.is_rate else top
 
 
-def _spanned(chart: Chart, line: Line) -> list[Floats]:
-    """The curves that the range must hold. A bound that is above 100% throughout is labelled, and left off."""
+def _curves_to_fit(chart: Chart, line: Line) -> list[Floats]:
+    """A bound that is above 100% throughout is in the legend, but does not stretch the range."""
     if line.values is None:
         return list(line.curves().values())
     top = line.values if line.base is None else line.base + line.values
@@ -105,16 +118,3 @@ def _spanned(chart: Chart, line: Line) -> list[Floats]:
     if line.base is not None:
         return [line.base, top]
     return [top] if chart.log_y else list(line.curves().values())
-
-
-def polygon(x: Floats, y: Floats) -> QPolygonF:
-    if not len(x):
-        return QPolygonF()
-    points = pg.functions.create_qpolygonf(len(x))
-    memory = pg.functions.ndarray_from_qpolygonf(points)
-    memory[:, 0], memory[:, 1] = x, y
-    return points
-
-
-def between(x: Floats, one: Floats, other: Floats) -> QPolygonF:
-    return polygon(np.concatenate([x, x[::-1]]), np.concatenate([one, other[::-1]]))

@@ -1,210 +1,188 @@
-"""The marks of the space panel: regions, the boundary, hatching and examples."""
+"""Painting the parts of the space panel: decision regions, the true boundary, hatching and examples."""
 
 import functools
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen
 
-from driftlab.core.schema import UNLABELLED, Floats
+from driftlab.core.schema import UNLABELLED, Feature, Floats
 from driftlab.gui.common import theme
-from driftlab.gui.common.theme import Theme
-from driftlab.gui.plotting.transform import polygon
-from driftlab.gui.space.hatching import GAP, diagonals
-from driftlab.simulation.space.feature_ranges import Range
+from driftlab.gui.common.theme import Theme, blend_with_surface, with_alpha
+from driftlab.gui.plotting.axes import Ticks, category_ticks, number_ticks
+from driftlab.gui.plotting.primitives import clipped, draw_text, polygon
+from driftlab.gui.plotting.transform import Scale, Transform
 from driftlab.simulation.space.scene import Points, Shape
 
-Mark = Literal["dot", "ring", "square"]
-LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+Symbol = Literal["dot", "ring", "square"]
+HATCH_GAP = 5.0
+MAX_OFFSCREEN = 20_000
+"""How many pixels outside a tile a shape may reach, however far the view is zoomed in."""
 
 # The first two are far apart in lightness as well as hue, and unlike the first learners' colours.
 _ON_LIGHT = "#5b4fd1 #ee9a0c #12a393 #e0467c #3aa0e8 #7a9a1d #9a5b2e #b44fd0 #d63b2f #52657d"
 _ON_DARK = "#9c92ff #ffb938 #35d0bd #ff7aa6 #62bcff #a9cc45 #cf9365 #dc8af2 #ff7365 #9db1c9"
-_SHADES = 10
-_FAR = 50
+_OPACITY_LEVELS = 10
 
 
-@dataclass(frozen=True)
-class Field:
-    """A box on the page that shows some ranges. A line has no second one."""
+def feature_ticks(scale: Scale, feature: Feature) -> Ticks:
+    if feature.categories:
+        shown = range(max(math.ceil(scale.low), 0), min(math.floor(scale.high) + 1, len(feature.categories)))
+        width = 50 if scale.end > scale.start else 80
+        return category_ticks(scale, [(index, feature.categories[index]) for index in shown], width)
+    return number_ticks(scale, 42)
 
-    box: QRectF
-    extent: tuple[Range, ...]
 
-    def x(self, values: Floats) -> Floats:
-        low, high = self.extent[0]
-        return self.box.left() + self.box.width() * np.clip((values - low) / (high - low), -_FAR, _FAR)
+def class_colour(label: int, colours: Theme, strength: float = 1.0) -> QColor:
+    """A ``strength`` below 1 blends it with the background."""
+    dark = colours is theme.DARK
+    named = (_ON_DARK if dark else _ON_LIGHT).split()
+    if label < len(named):
+        full = QColor(colours.muted if label == UNLABELLED else named[label])
+    else:
+        full = QColor.fromHslF(label * 0.381966 % 1, 0.6, (0.6 if dark else 0.38) + 0.06 * (label % 3))
+    if dark and strength < 0.25:
+        # Blended so weakly with the blue-grey background, a warm colour would turn olive.
+        return QColor.fromHslF(max(full.hslHueF() - 0.015, 0), 0.42 * full.hslSaturationF(), 0.1 + 0.5 * strength)
+    return blend_with_surface(full, strength, colours)
 
-    def y(self, values: Floats) -> Floats:
-        low, high = self.extent[1]
-        return self.box.bottom() - self.box.height() * np.clip((values - low) / (high - low), -_FAR, _FAR)
 
-    def place_at(self, point: QPointF) -> Floats:
-        box, (low, high) = self.box, np.array(self.extent).T
-        shares = (point.x() - box.left()) / box.width(), (box.bottom() - point.y()) / box.height()
-        return low + shares[: len(low)] * (high - low)
+def shape_path(tile: Transform, shape: Shape) -> QPainterPath:
+    """With one feature, an interval fills the tile's height, and a point is a line across it."""
+    path, box = QPainterPath(), tile.box
+    for points in shape:
+        x = tile.x(points[:, 0], MAX_OFFSCREEN)
+        if points.shape[1] == 2:
+            path.addPolygon(polygon(x, tile.y(points[:, 1], MAX_OFFSCREEN)))
+        elif len(x) == 2:
+            path.addRect(QRectF(x[0], box.top(), x[1] - x[0], box.height()))
+        else:
+            path.addPolygon(polygon(x.repeat(2), np.array([box.top(), box.bottom()])))
+    return path
 
-    def path(self, shape: Shape) -> QPainterPath:
-        """On a line, a stretch fills the box's height, and a point is a stroke across it."""
-        path, box = QPainterPath(), self.box
-        for points in shape:
-            x = self.x(points[:, 0])
-            if points.shape[1] == 2:
-                path.addPolygon(polygon(x, self.y(points[:, 1])))
-            elif len(x) == 2:
-                path.addRect(QRectF(x[0], box.top(), x[1] - x[0], box.height()))
-            else:
-                path.addPolygon(polygon(x.repeat(2), np.array([box.top(), box.bottom()])))
-        return path
+
+def hatch_lines(path: QPainterPath) -> list[QLineF]:
+    """Find the parts of the lines x + y = k · ``HATCH_GAP`` that are inside a path, by the even-odd rule.
+
+    A clip will not do: Qt writes a shaped one wrongly to SVG, and some viewers ignore clips.
+    """
+    polygons = path.toSubpathPolygons()
+    rings = [pg.functions.ndarray_from_qpolygonf(ring).copy() for ring in polygons]
+    if not rings:
+        return []
+    starts, ends = np.concatenate(rings), np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
+    before, after = starts.sum(axis=1) / HATCH_GAP, ends.sum(axis=1) / HATCH_GAP
+    first = np.ceil(np.minimum(before, after)).astype(int)
+    crossed = np.ceil(np.maximum(before, after)).astype(int) - first
+    edges = np.arange(len(first)).repeat(crossed)
+    lines = first[edges] + np.arange(len(edges)) - (crossed.cumsum() - crossed)[edges]
+    x = starts[edges, 0] + (ends - starts)[edges, 0] * (lines - before[edges]) / (after - before)[edges]
+    points = np.column_stack([x, lines * HATCH_GAP - x])[np.lexsort((x, lines))]
+    return [QLineF(*segment) for segment in points.reshape(-1, 4).tolist()]
 
 
 @dataclass(frozen=True)
 class SpacePainter:
+    """On screen it paints symbols and hatching from cached images, which is far quicker but not sharp in print."""
+
     painter: QPainter
     colours: Theme
     for_print: bool
 
-    def colour(self, label: int, strength: float = 1.0) -> QColor:
-        """A class's colour, or so much of it over the background."""
-        dark = self.colours is theme.DARK
-        named = (_ON_DARK if dark else _ON_LIGHT).split()
-        if label < len(named):
-            full = QColor(self.colours.muted if label == UNLABELLED else named[label])
-        else:
-            full = QColor.fromHslF(label * 0.381966 % 1, 0.6, (0.6 if dark else 0.38) + 0.06 * (label % 3))
-        if dark and strength < 0.25:
-            # Mixed with so little into the blue-grey ground, a warm colour would turn olive.
-            return QColor.fromHslF(max(full.hslHueF() - 0.015, 0), 0.42 * full.hslSaturationF(), 0.1 + 0.5 * strength)
-        ground = QColor(self.colours.surface)
-        pairs = (ground.red(), full.red()), (ground.green(), full.green()), (ground.blue(), full.blue())
-        red, green, blue = (round(under + strength * (over - under)) for under, over in pairs)
-        return QColor(red, green, blue)
+    def draw_learner_name(self, box: QRectF, learner: int, name: str) -> None:
+        """The name follows a dash in the colour that the learner has in the other panels."""
+        self.painter.fillRect(QRectF(box.left(), box.center().y() - 1.5, 12, 3), self.colours.learner(learner))
+        draw_text(self.painter, box.adjusted(17, 0, 0, 0), name, self.colours.text, 12, bold=True)
 
-    @contextmanager
-    def within(self, box: QRectF) -> Iterator[None]:
-        """The clip is set back by hand, since Qt's SVG writer does not notice a ``restore``."""
-        before = self.painter.clipBoundingRect()
-        self.painter.setClipRect(box)
-        yield
-        self.painter.setClipRect(before)
-
-    def text(self, box: QRectF, text: str, size: int = 11, side: Qt.AlignmentFlag = LEFT, ink: str = "muted") -> None:
-        """One line, shortened to fit. The ink is muted, plain or bold."""
-        font = theme.font(size, bold=ink == "bold")
-        self.painter.setFont(font)
-        self.painter.setPen(QColor(self.colours.muted if ink == "muted" else self.colours.text))
-        shown = QFontMetricsF(font).elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, box.width() + 1)
-        flags = side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
-        self.painter.drawText(box, flags, shown)
-
-    def prose(self, box: QRectF, text: str, size: int, alignment: Qt.AlignmentFlag) -> None:
-        self.painter.setFont(theme.font(size))
-        self.painter.setPen(QColor(self.colours.muted))
-        self.painter.drawText(box, alignment | Qt.TextFlag.TextWordWrap, text)
-
-    def outline(self, box: QRectF) -> None:
-        self.painter.setPen(QPen(QColor(self.colours.border), 1))
+    def draw_border(self, box: QRectF) -> None:
+        self.painter.setPen(QColor(self.colours.border))
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
         self.painter.drawRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))
 
-    def regions(self, field: Field, areas: dict[int, Shape], strength: float, edged: bool = False) -> None:
-        paths = {label: field.path(shape) for label, shape in areas.items()}
+    def draw_regions(self, tile: Transform, areas: dict[int, Shape], strength: float, outlined: bool = False) -> None:
+        paths = {label: shape_path(tile, shape) for label, shape in areas.items()}
         for label, path in paths.items():
-            self.painter.fillPath(path, self.colour(label, strength))
+            self.painter.fillPath(path, class_colour(label, self.colours, strength))
         # Qt is quick with a pen of one pixel, and slow with any wider.
-        with self.within(field.box.adjusted(1, 1, -1, -1)):
-            for label in list(paths)[1:] if edged else ():
-                self.painter.strokePath(paths[label], QPen(self.colour(label, 0.8), 1))
+        with clipped(self.painter, tile.box.adjusted(1, 1, -1, -1)):
+            for label in list(paths)[1:] if outlined else ():
+                self.painter.strokePath(paths[label], QPen(class_colour(label, self.colours, 0.8), 1))
 
-    def boundary(self, path: QPainterPath, width: float = 1.7) -> None:
-        halo = QColor(self.colours.surface)
-        halo.setAlpha(170)
-        for colour, extra in ((halo, 2.0), (QColor(self.colours.text), 0.0)):
-            pen = QPen(colour, width + extra, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.BevelJoin)
-            self.painter.strokePath(path, pen)
+    def draw_boundary(self, path: QPainterPath, width: float = 1.7) -> None:
+        self.painter.strokePath(path, QPen(with_alpha(self.colours.surface, 170), width + 2, c=Qt.PenCapStyle.FlatCap))
+        self.painter.strokePath(path, QPen(QColor(self.colours.text), width, c=Qt.PenCapStyle.FlatCap))
 
-    def hatch(self, path: QPainterPath) -> None:
-        """A pattern is ten times as quick as lines, but would not be sharp in print."""
+    def draw_hatching(self, path: QPainterPath) -> None:
         if not self.for_print:
-            self.painter.fillPath(path, QBrush(_pattern(self.colours, self.painter.deviceTransform().m11())))
-        else:
-            _rule(self.painter, self.colours, path)
+            self.painter.fillPath(path, QBrush(_hatch_pattern(self.colours, self.painter.deviceTransform().m11())))
+        elif lines := hatch_lines(path):
+            self.painter.setPen(QPen(with_alpha(self.colours.text, 125), 0.8, c=Qt.PenCapStyle.FlatCap))
+            self.painter.drawLines(lines)
 
-    def examples(self, x: Floats, y: Floats, dots: Points, box: QRectF, size: float) -> None:
+    def draw_examples(self, x: Floats, y: Floats, points: Points, box: QRectF, size: float) -> None:
         """The newest are large and solid, and lie on top."""
-        for index, shade in _in_view(x, y, dots, box):
-            point, label = QPointF(x[index], y[index]), int(dots.labels[index])
-            self.mark("dot", point, label, size * (0.62 + 0.38 * shade**2), 0.1 + 0.9 * shade)
+        for index, strength in _visible_points(x, y, points, box):
+            point, label = QPointF(x[index], y[index]), int(points.labels[index])
+            self.draw_symbol("dot", point, label, size * (0.62 + 0.38 * strength**2), 0.1 + 0.9 * strength)
 
-    def memory(self, x: Floats, y: Floats, dots: Points, box: QRectF, size: float) -> None:
-        for index, shade in _in_view(x, y, dots, box):
-            kind: Mark = "square" if dots.lasting[index] else "ring"
-            self.mark(kind, QPointF(x[index], y[index]), int(dots.labels[index]), size, 0.08 + 0.67 * shade)
+    def draw_stored_examples(self, x: Floats, y: Floats, points: Points, box: QRectF, size: float) -> None:
+        for index, strength in _visible_points(x, y, points, box):
+            symbol: Symbol = "square" if points.lasting[index] else "ring"
+            self.draw_symbol(
+                symbol, QPointF(x[index], y[index]), int(points.labels[index]), size, 0.08 + 0.67 * strength
+            )
 
-    def mark(self, kind: Mark, centre: QPointF, label: int, radius: float, opacity: float) -> None:
-        if self.for_print:
-            _draw(self, kind, centre, label, radius, opacity)
+    def draw_symbol(self, symbol: Symbol, centre: QPointF, label: int, radius: float, opacity: float = 1) -> None:
+        painter = self.painter
+        if not self.for_print:
+            image, offset = _symbol_image(self.colours, symbol, label, radius, opacity, painter.deviceTransform().m11())
+            painter.drawImage(centre - offset, image)
+            return
+        colour = with_alpha(class_colour(label, self.colours), round(255 * opacity))
+        rim = with_alpha(self.colours.surface, round(204 * opacity**2))
+        painter.setPen(QPen(rim, 0.6) if symbol == "dot" else QPen(colour, 0.9))
+        painter.setBrush(colour if symbol == "dot" else Qt.BrushStyle.NoBrush)
+        if symbol == "square":
+            painter.drawRect(QRectF(centre.x() - 0.8 * radius, centre.y() - 0.8 * radius, 1.6 * radius, 1.6 * radius))
         else:
-            # Thousands of smooth circles would take a whole frame.
-            ratio = self.painter.deviceTransform().m11()
-            self.painter.drawImage(centre - _reach(radius), _sprite(self.colours, kind, label, radius, opacity, ratio))
+            painter.drawEllipse(centre, radius, radius)
 
 
-def _in_view(x: Floats, y: Floats, dots: Points, box: QRectF) -> list[tuple[int, float]]:
+def _visible_points(x: Floats, y: Floats, points: Points, box: QRectF) -> list[tuple[int, float]]:
+    """List the index and strength of each. The strengths are rounded, so that few images are needed."""
     inside = np.flatnonzero((x >= box.left()) & (x <= box.right()) & (y >= box.top()) & (y <= box.bottom()))
-    return list(zip(inside.tolist(), (np.ceil(dots.strengths[inside] * _SHADES) / _SHADES).tolist(), strict=True))
-
-
-@functools.lru_cache(maxsize=64)
-def _reach(radius: float) -> QPointF:
-    return QPointF(math.ceil(radius) + 1, math.ceil(radius) + 1)
+    strengths = np.ceil(points.strengths[inside] * _OPACITY_LEVELS) / _OPACITY_LEVELS
+    return list(zip(inside.tolist(), strengths.tolist(), strict=True))
 
 
 @functools.lru_cache(maxsize=4096)
-def _sprite(colours: Theme, kind: Mark, label: int, radius: float, opacity: float, ratio: float) -> QImage:
-    centre = _reach(radius)
-    return _tile(
-        2 * centre.x(), ratio, lambda on: _draw(SpacePainter(on, colours, True), kind, centre, label, radius, opacity)
-    )
+def _symbol_image(
+    colours: Theme, symbol: Symbol, label: int, radius: float, opacity: float, pixel_ratio: float
+) -> tuple[QImage, QPointF]:
+    """Return the image and its centre."""
+    centre = QPointF(1, 1) * (math.ceil(radius) + 1)
+    arguments = symbol, centre, label, radius, opacity
+    return _render(colours, 2 * centre.x(), pixel_ratio, lambda painter: painter.draw_symbol(*arguments)), centre
 
 
 @functools.lru_cache(maxsize=8)
-def _pattern(colours: Theme, ratio: float) -> QImage:
-    side, beyond = 8 * GAP, QPainterPath()
-    beyond.addRect(-side, -side, 3 * side, 3 * side)
-    return _tile(side, ratio, lambda on: _rule(on, colours, beyond))
+def _hatch_pattern(colours: Theme, pixel_ratio: float) -> QImage:
+    side, path = 8 * HATCH_GAP, QPainterPath()
+    path.addRect(-side, -side, 3 * side, 3 * side)
+    return _render(colours, side, pixel_ratio, lambda painter: painter.draw_hatching(path))
 
 
-def _tile(side: float, ratio: float, paint: Callable[[QPainter], None]) -> QImage:
-    image = QImage(math.ceil(side * ratio), math.ceil(side * ratio), QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
+def _render(colours: Theme, side: float, pixel_ratio: float, draw: Callable[[SpacePainter], None]) -> QImage:
+    pixels = math.ceil(side * pixel_ratio)
+    image = QImage(pixels, pixels, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(pixel_ratio)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        paint(painter)
+        draw(SpacePainter(painter, colours, for_print=True))
     return image
-
-
-def _rule(painter: QPainter, colours: Theme, path: QPainterPath) -> None:
-    ink = QColor(colours.text)
-    ink.setAlpha(125)
-    painter.setPen(QPen(ink, 0.8, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
-    if lines := diagonals(path):
-        painter.drawLines(lines)
-
-
-def _draw(brush: SpacePainter, kind: Mark, centre: QPointF, label: int, radius: float, opacity: float) -> None:
-    painter, colour, rim = brush.painter, brush.colour(label), QColor(brush.colours.surface)
-    colour.setAlphaF(opacity)
-    rim.setAlphaF(0.8 * opacity**2)
-    painter.setPen(QPen(rim, 0.6) if kind == "dot" else QPen(colour, 0.9))
-    painter.setBrush(colour if kind == "dot" else Qt.BrushStyle.NoBrush)
-    if kind == "square":
-        painter.drawRect(QRectF(centre.x() - 0.8 * radius, centre.y() - 0.8 * radius, 1.6 * radius, 1.6 * radius))
-    else:
-        painter.drawEllipse(centre, radius, radius)

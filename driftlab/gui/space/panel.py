@@ -15,7 +15,7 @@ from driftlab.gui.common.dock import Dock
 from driftlab.gui.common.widgets import ComboBox, button, configure
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.gui.space.canvas import Canvas
+from driftlab.gui.space.view import SpaceView
 from driftlab.session import edits
 from driftlab.session.model import Session
 from driftlab.session.view import MAX_SPACE_LEARNERS
@@ -24,14 +24,14 @@ from driftlab.simulation.space.build_scene import SceneRequest
 from driftlab.simulation.space.observer import SceneCache, SceneObserver
 from driftlab.simulation.space.scene import Scene
 
-_LAYERS = {
+_LAYER_TITLES = {
     "examples": "Recent examples",
-    "memory": "What is remembered",
+    "memory": "Stored examples",
     "target": "True boundary",
     "wrong": "Where it is wrong",
 }
-_INVITATION = "See the examples, each learner's decision regions and the true boundary (Ctrl+I)"
-_COUNTS = 100, 300, 1000
+_OPEN_TOOLTIP = "See the examples, each learner's decision regions and the true boundary (Ctrl+I)"
+_EXAMPLE_COUNTS = 100, 300, 1000
 
 
 class SpacePanel(Dock):
@@ -39,36 +39,41 @@ class SpacePanel(Dock):
 
     def __init__(self, document: Document, runner: Runner, export: Callable[[str], None]) -> None:
         self._document, self._runner = document, runner
-        self.canvas = Canvas()
+        self.view = SpaceView()
         self.pickers = [
-            configure(ComboBox(f"Feature {way}", partial(self._pick, axis), min_characters=5), objectName="flat")
-            for axis, way in enumerate(("across", "up"))
+            configure(
+                ComboBox(f"Feature on the {name} axis", partial(self._on_feature_chosen, axis), min_characters=5),
+                objectName="flat",
+            )
+            for axis, name in enumerate("xy")
         ]
-        self.whole = configure(QToolButton(), text="Zoom out", objectName="link", toolTip="0, or double-click")
+        self.zoom_out_button = configure(
+            QToolButton(), text="Zoom out", objectName="link", toolTip="0, or double-click"
+        )
         self.options = configure(QToolButton(), text="Show…", accessibleName="Learners and layers to show")
         self.options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.options.setMenu(QMenu(self.options))
         self._export = button("export", f"Export {SPACE}", lambda: export(SPACE))
-        super().__init__(SPACE, self.canvas, self.whole, *self.pickers, self.options, self._export)
+        super().__init__(SPACE, self.view, self.zoom_out_button, *self.pickers, self.options, self._export)
         self.toggleViewAction().setShortcut(QKeySequence("Ctrl+I"))
-        self.invitation = configure(QToolButton(), text="Look inside", objectName="link", toolTip=_INVITATION)
-        """A way in, for another panel to show while this one is closed."""
-        self.invitation.clicked.connect(self.toggleViewAction().trigger)
-        self.toggleViewAction().toggled.connect(self.invitation.setHidden)
-        self._studio, self._open = SceneCache(), False
-        self._lens: SceneObserver | None = None
+        self.open_button = configure(QToolButton(), text="Look inside", objectName="link", toolTip=_OPEN_TOOLTIP)
+        """For another panel to show while this one is closed."""
+        self.open_button.clicked.connect(self.toggleViewAction().trigger)
+        self.toggleViewAction().toggled.connect(self.open_button.setHidden)
+        self._cache, self._is_open = SceneCache(), False
+        self._observer: SceneObserver | None = None
         self._shown: tuple[Any, ...] = ()
         # A zoom becomes part of the session once the wheel rests, so that it is one step to undo.
-        self._settling = QTimer(self, singleShot=True, interval=300)
-        self._settling.timeout.connect(lambda: self._set("space_zoom", self.canvas.zoom))
-        self.canvas.zoomed.connect(self._settling.start)
-        self.canvas.toggled.connect(self._toggle_layer)
-        self.whole.clicked.connect(self.canvas.zoom_out)
-        self.options.menu().aboutToShow.connect(self._list_options)
-        self.visibilityChanged.connect(self._follow_visibility)
-        document.replaced.connect(self._settling.stop)
-        document.changed.connect(self._aim)
-        runner.status_changed.connect(self._aim)
+        self._zoom_timer = QTimer(self, singleShot=True, interval=300)
+        self._zoom_timer.timeout.connect(lambda: self._set("space_zoom", self.view.plot.zoom))
+        self.view.zoomed.connect(self._zoom_timer.start)
+        self.view.plot.legend.toggled.connect(partial(document.toggle, "hidden"))
+        self.zoom_out_button.clicked.connect(self.view.zoom_out)
+        self.options.menu().aboutToShow.connect(self._fill_menu)
+        self.visibilityChanged.connect(self._on_visibility_changed)
+        document.replaced.connect(self._zoom_timer.stop)
+        document.changed.connect(self._update_observer)
+        runner.status_changed.connect(self._update_observer)
 
     def show_result(self, result: RunData | None, state: ViewState, note: str) -> None:
         """``note`` says why, if there is no result."""
@@ -80,39 +85,42 @@ class SpacePanel(Dock):
             return
         self._shown = shown
         chart = space_chart(result, scene) if result else Chart(self.windowTitle(), note=note)
-        if not self._settling.isActive():
-            self.canvas.zoom = session.view.space_zoom
-        self.canvas.show_chart(chart)
+        if not self._zoom_timer.isActive():
+            self.view.plot.zoom = session.view.space_zoom
+        self.view.show_chart(chart)
+        self.view.setAccessibleDescription(chart.space.caption if chart.space else chart.note)
         self.heading.setText(chart.title)
         self._export.setEnabled(chart.space is not None)
-        self.whole.setVisible(chart.space is not None and session.view.space_zoom is not None)
+        self.zoom_out_button.setVisible(chart.space is not None and session.view.space_zoom is not None)
         features = scene.schema.features if isinstance(scene, Scene) else ()
         for axis, picker in enumerate(self.pickers):
             picker.setVisible(len(features) > 2)
             # Choosing again would move the highlight of a list that is open.
             if isinstance(scene, Scene) and len(features) > 2 and not picker.view().isVisible():
-                picker.set_options({one.name: one.name for one in features}, features[scene.features[axis]].name)
+                picker.set_options({each.name: each.name for each in features}, features[scene.features[axis]].name)
                 picker.setToolTip(picker.accessibleName())
 
     def _session(self) -> Session:
-        """That of the curves, which may have other learners than the document."""
+        """The session of the shown run, which may have other learners than the document."""
         return self._runner.result.session if self._runner.result else self._document.session
 
-    def _follow_visibility(self, visible: bool) -> None:
-        self._open = visible
-        self._aim()
+    def _on_visibility_changed(self, visible: bool) -> None:
+        self._is_open = visible
+        self._update_observer()
 
-    def _aim(self) -> None:
-        lens, session = None, self._session()
-        if self._open and not session.study:
-            lens = SceneObserver(SceneRequest.of(session), "moving" if self._runner.running else "still", self._studio)
-        if lens != self._lens:
-            self._lens = lens
-            self._runner.set_observer(lens)
+    def _update_observer(self) -> None:
+        observer, session = None, self._session()
+        if self._is_open and not session.study:
+            observer = SceneObserver(
+                SceneRequest.of(session), "moving" if self._runner.running else "still", self._cache
+            )
+        if observer != self._observer:
+            self._observer = observer
+            self._runner.set_observer(observer)
 
-    def _pick(self, axis: int, name: str) -> None:
+    def _on_feature_chosen(self, axis: int, name: str) -> None:
         """Choosing the feature of the other axis exchanges the two."""
-        space = self.canvas.chart.space
+        space = self.view.plot.chart.space
         assert space is not None
         names = [feature.name for feature in space.scene.schema.features]
         chosen = self._document.session.view.space_features
@@ -120,33 +128,34 @@ class SpacePanel(Dock):
         pair = list(chosen if chosen and set(chosen) <= set(names) else (names[i] for i in space.scene.features))
         if pair[axis] != name:
             pair[axis], pair[1 - axis] = name, pair[axis] if pair[1 - axis] == name else pair[1 - axis]
-            self._settling.stop()
+            self._zoom_timer.stop()
             unzoomed = edits.assign(self._document.session, ("view", "space_zoom"), None)
             self._document.apply(edits.assign(unzoomed, ("view", "space_features"), pair))
 
-    def _list_options(self) -> None:
+    def _fill_menu(self) -> None:
         menu, session = self.options.menu(), self._session()
         shown = [session.names[index] for index in SceneRequest.of(session).learners]
 
-        def offer(text: str, checked: bool, chosen: Callable[[], None], enabled: bool = True) -> None:
-            configure(menu.addAction(text.replace("&", "&&"), chosen), checkable=True, checked=checked, enabled=enabled)
+        def add(text: str, checked: bool, slot: Callable[[], None], enabled: bool = True) -> None:
+            configure(menu.addAction(text.replace("&", "&&"), slot), checkable=True, checked=checked, enabled=enabled)
 
         menu.clear()
         for name in session.names:
-            after = [one for one in session.names if (one in shown) != (one == name)]
-            offer(
-                name, name in shown, partial(self._set, "space_learners", after), 0 < len(after) <= MAX_SPACE_LEARNERS
+            toggled = [other for other in session.names if (other in shown) != (other == name)]
+            add(
+                name,
+                name in shown,
+                partial(self._set, "space_learners", toggled),
+                0 < len(toggled) <= MAX_SPACE_LEARNERS,
             )
         menu.addSeparator()
-        for layer, text in _LAYERS.items():
-            offer(text, f"{SPACE}.{layer}" not in session.view.hidden, partial(self._toggle_layer, layer))
+        for layer, text in _LAYER_TITLES.items():
+            key = f"{SPACE}.{layer}"
+            add(text, key not in session.view.hidden, partial(self._document.toggle, "hidden", key))
         menu.addSeparator()
-        for count in _COUNTS:
+        for count in _EXAMPLE_COUNTS:
             chosen = count == session.view.space_examples
-            offer(f"The latest {count:,} examples", chosen, partial(self._set, "space_examples", count))
-
-    def _toggle_layer(self, layer: str) -> None:
-        self._document.toggle("hidden", f"{SPACE}.{layer}")
+            add(f"The latest {count:,} examples", chosen, partial(self._set, "space_examples", count))
 
     def _set(self, setting: str, value: Any) -> None:
         self._document.assign(("view", setting), value)

@@ -34,7 +34,7 @@ class SweepPage(QSplitter):
         self.choices, self.canvas, self.tables = Choices(document), SweepCanvas(), SweepTables(banner, stem)
         top = configure(QFrame(), objectName="surface")
         self.title, self.reading = ElidedLabel(), configure(ElidedLabel(), objectName="", visible=False)
-        self.canvas.pointed.connect(self._read_out)
+        self.canvas.highlighted.connect(self._read_out)
         layout = column(self.choices, row(self.title, self.reading, margins=(11, 2, 4, 0)), self.canvas, spacing=2)
         layout.setStretch(2, 1)
         top.setLayout(layout)

@@ -1,146 +1,97 @@
-"""A chart of a sweep as a pyqtgraph item, for the window and the exports."""
+"""A sweep's plot, for the window and the exports: lines, a heat map or a critical-difference diagram."""
 
-import html
-import math
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
 
 from driftlab.charts.chart import Chart
-from driftlab.charts.sweep.chart import CellPoint, SweepChart
-from driftlab.gui.common import theme
+from driftlab.charts.sweep.chart import SweepChart
 from driftlab.gui.common.theme import Theme
-from driftlab.gui.plotting.legend import Sign
-from driftlab.gui.plotting.plot import BoxItem, Plot
-from driftlab.gui.sweep.cells import MOST_WHISKERS, centres, paint_intervals, paint_key, paint_tiles, tile_colour
+from driftlab.gui.plotting.axes import Axis, Ticks, category_ticks
+from driftlab.gui.plotting.legend import Entry
+from driftlab.gui.plotting.plot import Margins, Plot
+from driftlab.gui.plotting.primitives import PaintedItem, text_width
+from driftlab.gui.plotting.transform import Transform
+from driftlab.gui.sweep.cells import cell_centres, paint_error_bars, paint_symbol, paint_tiles, tile_colour
 from driftlab.gui.sweep.critical_difference import DiagramLayout, paint_diagram
 
-_LONGEST_LABEL, _SCALE_WIDTH, _SCALE_STEPS = 150, 62, 64
-_MOST_LABELS, _LOWEST_BOX = 120, 130
+_MAX_ROW_LABEL_WIDTH, _MIN_BOX_HEIGHT = 150, 130
+_COLOUR_BAR_WIDTH, _COLOUR_BAR_STEPS = 66, 64
+_MAX_ERROR_BARS = 150
+"""A line of more points has a band instead."""
 
 
 class SweepPlot(Plot):
+    chart: SweepChart
+
     def __init__(self, for_print: bool = False) -> None:
         super().__init__(for_print)
-        self.contents = SweepChart("")
-        self._cells, self._scale = _Cells(self), _Scale(self)
-        self._cells.setZValue(2)
-        self.box.sigResized.connect(self._cells.fit)
-        self.addItem(self._scale, 1, 2)
-        self._scale.setFixedWidth(0)
+        self.chart, self._with_error_bars = SweepChart(""), SweepChart("").lines
+        self._colour_bar = PaintedItem(self._paint_colour_bar, overhang=4)
+        self.addItem(self._colour_bar, 1, 2)
 
-    def show_chart(self, chart: Chart, colours: Theme, time_title: bool = True, value_title: bool = True) -> None:
-        assert isinstance(chart, SweepChart)
-        self.contents, heat = chart, chart.heat_map
-        lines = tuple(
-            one if len(one.steps) > MOST_WHISKERS else replace(one, low=None, high=None) for one in chart.lines
-        )
-        self.legend.signs = _signs(chart)
-        super().show_chart(replace(chart, lines=lines, y_label=html.escape(chart.y_label), x_label=" "), colours)
-        self.bottom.dress(html.escape(chart.x_label), colours, chart.log_x, given=self._column_labels)
-        if heat:
-            metrics = QFontMetricsF(theme.font(11))
-            self.left.dress(html.escape(chart.y_label), colours, False, given=self._row_labels)
-            self.axis_width = min(max(metrics.horizontalAdvance(text) for _, text in heat.y_ticks), _LONGEST_LABEL) + 34
-        if chart.diagram:
-            self.axis_width = 4
-            self.bottom.setHeight(1)
-            for axis in (self.left, self.bottom):
-                axis.setOpacity(0)
-        self.left.setWidth(self.axis_width)
-        self._scale.setFixedWidth(_SCALE_WIDTH if heat else 0)
-        self.layout.setContentsMargins(4, 0, 4 if heat else 8 if chart.diagram else 24, 2)
-        for item in (self._cells, self._scale):
-            item.update()
+    def show_chart(self, chart: Chart, colours: Theme, x_title: bool = True, y_title: bool = True) -> None:
+        self._with_error_bars = short = tuple(line for line in chart.lines if len(line.steps) <= _MAX_ERROR_BARS)
+        lines = tuple(replace(line, low=None, high=None) if line in short else line for line in chart.lines)
+        super().show_chart(replace(chart, lines=lines), colours)
+        self._colour_bar.setFixedWidth(_COLOUR_BAR_WIDTH if self.chart.heat_map else 0)
+        self._colour_bar.update()
 
     def needed_height(self) -> float:
-        """That of its box, at its present width."""
-        diagram = self.contents.diagram
-        return DiagramLayout(diagram, max(self.box.width(), 1)).height if diagram else _LOWEST_BOX
+        """The height that the box needs at its present width."""
+        diagram = self.chart.diagram
+        return DiagramLayout(diagram, max(self.box.width(), 1)).height if diagram else _MIN_BOX_HEIGHT
 
-    def spot_at(self, point: QPointF) -> CellPoint | None:
-        """The tile under a point of the box, or the nearest cell of a line plot."""
-        data_transform, chart = self.data_transform(), self.contents
-        if not chart.points or not self.box.rect().contains(point):
+    def point_index_at(self, position: QPointF) -> int | None:
+        """Find the tile under a position in the box, or the nearest cell of a line plot."""
+        if not self.chart.points or not self.box.rect().contains(position):
             return None
-        x, y = centres(data_transform, chart.points)
-        return chart.points[np.hypot(x - point.x(), y - point.y()).argmin()]
+        x, y = cell_centres(self.data_transform(), self.chart.points)
+        return int(np.hypot(x - position.x(), y - position.y()).argmin())
 
-    def _column_labels(self) -> dict[float, str]:
-        """As many as fit. Numbers are thinned out, and names are shortened first."""
-        data_transform, metrics, ticks = self.data_transform(), QFontMetricsF(theme.font(11)), self.contents.x_ticks
-        room, labels, free = max(data_transform.width / max(len(ticks), 1) - 7, 56), {}, -math.inf
-        ticks = ticks[:: len(ticks) // _MOST_LABELS + 1]
-        for value, text in ticks:
-            label = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)
-            x, half = float(data_transform.x(value)), metrics.horizontalAdvance(label) / 2 + 3
-            if x - half >= free:
-                labels[math.log10(value) if self.chart.log_x else value], free = label, x + half
-        return labels
+    def legend_entries(self) -> list[Entry]:
+        heat_map, points = self.chart.heat_map, self.chart.points
+        labels = {
+            "best": heat_map and any(point.best for point in points) and heat_map.best_label,
+            "minimiser": heat_map and heat_map.marks and "the bound's minimiser",
+            "pending": any(point.state == "pending" for point in points) and "not run yet",
+            "failed": any(point.state == "failed" for point in points) and "failed",
+        }
+        symbols = [Entry(text, partial(paint_symbol, symbol, self.colours)) for symbol, text in labels.items() if text]
+        return super().legend_entries() + symbols
 
-    def _row_labels(self) -> dict[float, str]:
-        ticks, metrics = self.contents.heat_map.y_ticks if self.contents.heat_map else (), QFontMetricsF(theme.font(11))
-        every = max(math.ceil(15 * len(ticks) / self.data_transform().height), 1)
-        return {y: metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _LONGEST_LABEL) for y, text in ticks[::every]}
+    def margins(self) -> Margins:
+        if heat_map := self.chart.heat_map:
+            widest = max(text_width(text) for _, text in heat_map.y_ticks)
+            return min(widest, _MAX_ROW_LABEL_WIDTH) + 32, 4, super().margins()[2]
+        return (8, 12, 1) if self.chart.diagram else super().margins()
 
+    def x_ticks(self, transform: Transform, chart: Chart) -> Ticks | None:
+        return None if self.chart.diagram else category_ticks(transform.x, self.chart.x_ticks, 56)
 
-def _signs(chart: SweepChart) -> dict[str, Sign]:
-    heat, states = chart.heat_map, {spot.state for spot in chart.points}
-    labels = {
-        "best": heat and any(spot.best for spot in chart.points) and heat.best_label,
-        "minimiser": heat and heat.marks and "the bound's minimiser",
-        "pending": "pending" in states and "not run yet",
-        "failed": "failed" in states and "failed",
-    }
+    def y_ticks(self, transform: Transform, chart: Chart) -> Ticks:
+        if heat_map := self.chart.heat_map:
+            return category_ticks(transform.y, heat_map.y_ticks, _MAX_ROW_LABEL_WIDTH)
+        return super().y_ticks(transform, chart)
 
-    def sign(key: str) -> Sign:
-        return lambda painter, box, colours: paint_key(painter, box.adjusted(1, 1, -1, -1), key, colours)
-
-    return {label: sign(key) for key, label in labels.items() if label}
-
-
-class _Cells(BoxItem):
-    plot: SweepPlot
-
-    def __init__(self, plot: SweepPlot) -> None:
-        super().__init__(plot)
-        if not plot.for_print:
-            self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        chart, colours, data_transform = self.plot.contents, self.plot.colours, self.plot.data_transform()
-        if chart.heat_map or chart.diagram:
-            painter.fillRect(self.rect().adjusted(-1, -1, 1, 1), QColor(colours.surface))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    def paint_contents(self, painter: QPainter, transform: Transform) -> None:
+        chart = self.chart
         if chart.diagram:
-            paint_diagram(painter, self.rect(), chart.diagram, colours)
+            paint_diagram(painter, transform.box, chart.diagram, self.colours)
         elif chart.heat_map:
-            paint_tiles(painter, data_transform, chart, chart.heat_map, colours)
+            paint_tiles(painter, transform, chart.points, chart.heat_map, self.colours)
         else:
-            paint_intervals(painter, data_transform, chart, colours)
+            super().paint_contents(painter, transform)
+            paint_error_bars(painter, transform, self._with_error_bars, chart.points, self.colours)
 
-
-class _Scale(pg.GraphicsWidget):
-    """What a heat map's colours mean."""
-
-    def __init__(self, plot: SweepPlot) -> None:
-        super().__init__()
-        self._plot = plot
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        heat, colours, height = self._plot.contents.heat_map, self._plot.colours, self.height()
-        if not heat or not heat.colour_ticks:
-            return
-        painter.setClipRect(self.rect())
-        for step in range(_SCALE_STEPS):
-            top = height * step / _SCALE_STEPS
-            painter.fillRect(QRectF(8, top, 9, height - top), tile_colour(1 - step / (_SCALE_STEPS - 1), colours))
-        painter.setFont(theme.font(10))
-        painter.setPen(QPen(QColor(colours.muted), 1))
-        for level, text in heat.colour_ticks:
-            y = min(max(height * (1 - level), 6), height - 6)
-            painter.drawText(QRectF(21, y - 7, _SCALE_WIDTH, 14), Qt.AlignmentFlag.AlignVCenter, text)
+    def _paint_colour_bar(self, painter: QPainter) -> None:
+        heat_map, bar = self.chart.heat_map, Transform(QRectF(8, 0, 9, self._colour_bar.height()), (0, 1))
+        if heat_map and heat_map.colour_ticks:
+            for step in range(_COLOUR_BAR_STEPS):
+                colour = tile_colour(1 - step / (_COLOUR_BAR_STEPS - 1), self.colours)
+                painter.fillRect(bar.box.adjusted(0, bar.box.height() * step / _COLOUR_BAR_STEPS, 0, 0), colour)
+            ticks = {float(bar.y(level)): text for level, text in heat_map.colour_ticks}
+            Axis("right", ticks).paint(painter, bar.box, self.colours)

@@ -94,8 +94,8 @@ def test_a_figure_whose_painting_fails_is_not_written(user, monkeypatch, tmp_pat
     user.type("run.length", "300")
     figure = Figure(user.run(), "error", Page())
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("driftlab.gui.plotting.legend.Legend._paint_mark", fail)
-        figure.save_png(tmp_path / "figure.png")
+        patch.setattr("driftlab.gui.plotting.legend.draw_text", fail)
+        figure.save("png", tmp_path / "figure.png")
     assert not (tmp_path / "figure.png").exists()
 
 

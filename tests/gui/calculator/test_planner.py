@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QImage
 
 from driftlab.gui.common import theme
@@ -11,26 +11,31 @@ def planner(calculator):
 
 
 def colour_at(view, error, rate):
-    drawing, image = view.drawing(), view.grab().toImage()
-    return image.pixelColor(QPoint(int(drawing.x(error)), int(drawing.y(rate))) * image.devicePixelRatio())
+    image = view.grab().toImage()
+    return image.pixelColor(position(view, error, rate) * image.devicePixelRatio())
+
+
+def position(view, error, rate):
+    transform = view.plot.data_transform()
+    return view.map_from_box(QPointF(float(transform.x(error)), float(transform.y(rate))))
 
 
 def test_the_figures_follow_the_typing(planner, retype):
-    assert planner.cards["necessary_gamma"].figure.text() == "γ ≥ 0.148"
+    assert planner.cards["necessary_gamma"].condition.text() == "γ ≥ 0.148"
     retype(planner.fields.boxes["d"], "1")
     retype(planner.fields.boxes["eps"], "0.1")
-    assert planner.cards["sufficient_gamma"].figure.text() == "γ < 1.56 × 10⁻⁵"
-    assert planner.cards["sufficient_t"].figure.text() == "t > 25"
-    assert "d of at least 3" in planner.cards["necessary_gamma"].sentence.text()
+    assert planner.cards["sufficient_gamma"].condition.text() == "γ < 1.56 × 10⁻⁵"
+    assert planner.cards["sufficient_t"].condition.text() == "t > 25"
+    assert "d of at least 3" in planner.cards["necessary_gamma"].explanation.text()
 
 
 def test_a_bad_value_is_explained_and_leaves_no_stale_figure_to_read_or_save(planner, retype):
     retype(planner.fields.boxes["eps"], "5")
-    assert "at most 0.5" in planner.fields.problems["eps"].text()
-    assert {card.figure.text() for card in planner.cards.values()} == {"–"}
+    assert "at most 0.5" in planner.fields.messages["eps"].text()
+    assert {card.condition.text() for card in planner.cards.values()} == {"–"}
     assert not any(widget.isEnabled() for widget in (planner.view, *planner.buttons.values()))
     retype(planner.fields.boxes["eps"], "0.5")
-    assert planner.fields.problems["eps"].isHidden() and planner.buttons["png"].isEnabled()
+    assert planner.fields.messages["eps"].isHidden() and planner.buttons["png"].isEnabled()
 
 
 @pytest.mark.parametrize("colours", [theme.LIGHT, theme.DARK], ids=["light", "dark"])
@@ -43,13 +48,13 @@ def test_each_region_is_tinted_only_where_it_is_proved(planner, colours):
 
 
 def test_dragging_on_the_plot_picks_the_error_and_the_axis_holds_still(planner, qtbot):
-    view = planner.view
-    qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=QPoint(round(view.drawing().x(0.2)), 200))
+    view = planner.view.viewport()
+    qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=position(planner.view, 0.2, 1e-5))
     assert planner.fields.texts()["eps"] == "0.2"
     for x in (3, 2, 1):
         qtbot.mouseMove(view, QPoint(x, 200))
     qtbot.mouseRelease(view, Qt.MouseButton.LeftButton, pos=QPoint(1, 200))
-    assert view.map.plan.eps == view.map.errors[0] == 0.001
+    assert planner.chart.plan.eps == planner.chart.errors[0] == 0.001
 
 
 def test_the_plot_is_saved_in_each_format_and_a_failure_is_explained(planner, retype, dialogs, tmp_path):

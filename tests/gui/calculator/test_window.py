@@ -12,6 +12,6 @@ def test_the_shortcut_opens_one_calculator_that_keeps_its_values_and_closes_with
     calculator.close()
     window.commands["calculator"].trigger()
     assert window.findChildren(Calculator) == [calculator]
-    assert calculator.isVisible() and calculator.planner.view.map.plan.d == 9
+    assert calculator.isVisible() and calculator.planner.chart.plan.d == 9
     window.close()
     assert not calculator.isVisible()

@@ -59,7 +59,7 @@ def test_a_live_frame_is_painted_in_advance_and_looks_the_same(user, monkeypatch
     direct = pixels()
     assert len(list(panel.show_result_in_steps(result, user.window.runner.view_state))) > 4
     painted = []
-    monkeypatch.setattr(plot, "strokes", lambda _, frame, *rest: painted.append(frame) or ())
+    monkeypatch.setattr(plot, "paint_lines", lambda _, transform, *rest: painted.append(transform) or ())
     assert np.abs(pixels() - direct).mean() < 0.5
     assert not painted
 

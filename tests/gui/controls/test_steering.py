@@ -7,7 +7,7 @@ from driftlab.charts.page import Page
 from driftlab.gui.controls.steering import SPEEDS
 from driftlab.gui.editors.interventions import Interventions
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.plotting.markers import flags
+from driftlab.gui.plotting.markers import intervention_labels
 from driftlab.streams.steering import MAX_INTERVENTIONS
 from tests.experiments import experiment, steered
 
@@ -30,7 +30,8 @@ def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user,
     user.press("Ctrl+D")
     user.wait(lambda: listed(user) and user.result.examples > listed(user)[0][0])
     assert user.phase == "running" and not user.window.runner.stale
-    assert [text for _, text in flags(user.plot("error").data_transform())] == ["drift"]
+    plot = user.plot("error")
+    assert [text for _, text in intervention_labels(plot.data_transform(), plot.chart)] == ["drift"]
     user.set_speed(None)
     user.wait_for("finished")
     replay, plain = driftlab.run(user.session), driftlab.run(experiment("naive-bayes", length=20_000))
@@ -39,7 +40,7 @@ def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user,
         == replay.learners[0].prediction_hash
         != plain.learners[0].prediction_hash
     )
-    Figure(user.result, "error", Page()).save_svg(tmp_path / "a.svg")
+    Figure(user.result, "error", Page()).save("svg", tmp_path / "a.svg")
     assert ">drift<" in (tmp_path / "a.svg").read_text(encoding="utf-8")
 
 

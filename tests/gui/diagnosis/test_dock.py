@@ -117,7 +117,7 @@ def test_a_file_shows_its_clock_and_the_table_chooses_a_histogram(user, dialogs,
     dock.pages.tabs.setCurrentIndex(1)
     assert user.column("Feature", dock.pages.table) == ["moving", "still"]
     dock.pages.table.selectRow(1)
-    assert [shift.name for shift in dock.pages.chosen.shifts] == ["still"]
+    assert [shift.name for shift in dock.pages.selected_histogram.shifts] == ["still"]
 
     dialogs.will_answer(tmp_path / "f.png", tmp_path / "f.svg", tmp_path / "none" / "f.svg")
     for kind in ("PNG", "SVG", "SVG"):

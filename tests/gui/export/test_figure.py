@@ -15,7 +15,7 @@ from tests.experiments import experiment, labels_file, python
 
 
 def svg_texts(session, path):
-    Figure(driftlab.run(session), "error", Page()).save_svg(path)
+    Figure(driftlab.run(session), "error", Page()).save("svg", path)
     return [element.text for element in ElementTree.parse(path).iterfind(".//{*}text")]
 
 
@@ -81,7 +81,7 @@ def test_a_pdf_is_one_page_of_vectors_at_the_printed_size_with_its_font(tmp_path
 def test_a_one_column_legend_puts_three_short_names_in_a_row(tmp_path):
     names = "Naive Bayes", "DWM", "Weighted vote"
     result = driftlab.run(experiment(*({"kind": "majority", "name": name} for name in names)))
-    Figure(result, "error", Page(2040, None, 600)).save_svg(tmp_path / "f.svg")
+    Figure(result, "error", Page(2040, None, 600)).save("svg", tmp_path / "f.svg")
     texts = ElementTree.parse(tmp_path / "f.svg").iterfind(".//{*}text")
     heights = [element.get("y") for element in texts if element.text in names]
     assert len(heights) == 3 and len(set(heights)) == 1

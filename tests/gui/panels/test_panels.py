@@ -21,7 +21,7 @@ def shows_colour(user, panel, colour):
 
 def time_ranges(user):
     return {
-        tuple(round(end) for end in user.plot(name).data_transform().across) for name in ("error", "weights", "regret")
+        tuple(round(end) for end in user.plot(name).data_transform().x_range) for name in ("error", "weights", "regret")
     }
 
 
@@ -86,7 +86,9 @@ def test_log_time_applies_to_all_panels_and_log_values_to_one(user):
     user.run(SESSION)
     for switch in ("log x", "log y"):
         user.click(switch, user.window.workspace.area.panels["error"])
-    assert user.plot("regret").data_transform().step_at(user.plot("regret").box.width() / 2) == pytest.approx(2000**0.5)
+    assert user.plot("regret").data_transform().x.invert(user.plot("regret").box.width() / 2) == pytest.approx(
+        2000**0.5
+    )
     assert (user.plot("error").chart.log_y, user.plot("regret").chart.log_y) == (True, False)
 
 

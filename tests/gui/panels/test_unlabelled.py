@@ -21,7 +21,7 @@ def test_stretches_without_labels_are_shaded_named_and_read_out(user, tmp_path):
         widget, position = user.point("error", step)
         found[step] = [label for _, label, _ in view.crosshair.readings()[1]]
         if step > 200:
-            view.crosshair.point_at(None)
+            view.crosshair.move_to(None)
             image = widget.grab().toImage()
             column = [image.pixelColor(position.x(), position.y() + y) for y in range(-40, 40)]
             assert all(colour.red() > colour.blue() + 15 for colour in column), "a band crosses the shade"
@@ -31,7 +31,7 @@ def test_stretches_without_labels_are_shaded_named_and_read_out(user, tmp_path):
 def test_a_figure_shades_what_awaits_labels(user, tmp_path):
     result = user.run(experiment(stream=labels_file(tmp_path, LABELS[500:])))
     figure = Figure(result, "error", Page(700, None, 100))
-    figure.save_svg(tmp_path / "error.svg")
+    figure.save("svg", tmp_path / "error.svg")
     assert ">awaiting labels<" in (tmp_path / "error.svg").read_text()
     image = figure.image()
     before, after = (image.pixelColor(x, 85) for x in (300, 620))

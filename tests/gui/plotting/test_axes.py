@@ -20,8 +20,7 @@ def timed(tmp_path):
 
 
 def labels(plot):
-    ticks = plot.bottom.tickValues(*plot.data_transform().across, plot.box.width())[0][1]
-    return dict(zip(map(round, ticks), plot.bottom.tickStrings(ticks, 1, 1), strict=True))
+    return {round(float(plot.data_transform().x.invert(x))): text for x, text in plot.x_axis.axis.ticks.items()}
 
 
 def test_round_dates_stand_at_their_examples_and_the_crosshair_gives_the_time(user, timed):
@@ -32,8 +31,8 @@ def test_round_dates_stand_at_their_examples_and_the_crosshair_gives_the_time(us
 
 def test_times_and_their_name_stay_text_in_exports(user, timed, tmp_path):
     figure = Figure(user.run(timed("<b>when</b>", lambda row: f"=A{row}<i>")), "error", Page())
-    figure.save_svg(tmp_path / "f.svg")
-    figure.save_csv(tmp_path / "f.csv")
+    figure.save("svg", tmp_path / "f.svg")
+    figure.save("csv", tmp_path / "f.csv")
     texts = {text.strip() for text in ElementTree.parse(tmp_path / "f.svg").getroot().itertext()}
     assert {"<b>when</b>", "=A199<i>"} <= texts
     header, *_, last = (tmp_path / "f.csv").read_text().splitlines()

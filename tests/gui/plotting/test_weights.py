@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 from driftlab.charts.page import Page
 from driftlab.gui.common import theme
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.plotting.split_axes import SplitAxes
-from driftlab.gui.plotting.weights_heatmap import SHADES, heat_colours
+from driftlab.gui.plotting.heat_map import heat_pixels
+from driftlab.gui.plotting.weights import WeightAxes
 from tests.ensemble_results import with_members
 from tests.experiments import experiment, vote
 from tests.gui.user import LEFT, PLAIN
@@ -19,9 +19,9 @@ FEW = experiment(vote("majority", "no-change", "naive-bayes", beta=0.999))
 
 
 def point(user, step, level):
-    """Move the pointer to a level of the upper storey, and return what a click there takes."""
+    """Move the pointer to a level of the upper axes, and return what a click there takes."""
     plot, view = user.plot("weights"), user.window.workspace.area.panels["weights"].view
-    upper = SplitAxes(plot.data_transform(), plot.chart.layers).upper
+    upper = WeightAxes(plot.data_transform(), plot.chart, plot.colours).upper
     position = view.mapFromScene(plot.box.mapToScene(QPointF(float(upper.x(step)), float(upper.y(level)))))
     # From somewhere else, since a pointer that is already there makes no event.
     for place in (QPoint(), view.viewport().mapTo(user.window, position)):
@@ -85,7 +85,7 @@ def test_a_negative_weight_is_orange_and_a_positive_one_never_is(qapp, dark):
     low, middle, high = (column[round(len(column) * part)] for part in (0.85, 0.5, 0.15))
     assert middle[0] > middle[1] > middle[2]
     assert low.tolist() == high.tolist()
-    positive = heat_colours(theme.DARK if dark else theme.LIGHT)[SHADES:].astype(int)
+    positive = heat_pixels(np.linspace(0, 1, 500), theme.DARK if dark else theme.LIGHT).astype(int)
     assert (positive[:, 0] < positive[:, 1] + 5).all()
 
 

@@ -2,14 +2,14 @@ import csv
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QHelpEvent, QImage, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
 import driftlab
 from driftlab.gui.common import theme
-from driftlab.gui.space.painter import SpacePainter
+from driftlab.gui.space.painter import class_colour
 from tests.experiments import experiment
 from tests.gui.user import LEFT, PLAIN
 from tests.scenes import scene_of, stopped_at, table_file
@@ -24,14 +24,15 @@ def panel(user):
 
 def shown(user, condition=lambda scene: True):
     """The scene on the screen, once there is one of that kind."""
-    user.wait(lambda: (space := panel(user).canvas.chart.space) and condition(space.scene))
-    return panel(user).canvas.chart.space.scene
+    user.wait(lambda: (space := panel(user).view.plot.chart.space) and condition(space.scene))
+    return panel(user).view.plot.chart.space.scene
 
 
 def pixel(user, tile, *place):
-    field = panel(user).canvas.picture().body.fields[tile][0]
-    y = field.y(np.array(place[1])) if len(place) > 1 else field.box.top() + 3
-    return QPoint(round(float(field.x(np.array(place[0])))), round(float(y)))
+    view = panel(user).view
+    transform = view.plot.lay_out().tiles[tile]
+    y = transform.y(place[1]) if len(place) > 1 else transform.box.top() + 3
+    return view.map_from_box(QPointF(float(transform.x(place[0])), float(y)))
 
 
 def options(user):
@@ -41,15 +42,18 @@ def options(user):
 
 
 def test_it_is_closed_and_idle_until_asked_for_and_then_needs_no_rerun(user):
-    digest = user.run(experiment("naive-bayes")).learners[0]
+    before = user.run(experiment("naive-bayes")).learners[0]
     assert panel(user).isHidden() and user.window.runner.view_state.scene is None
     user.click("Look inside")
-    assert shown(user).step == 400 and user.phase == "finished" and not panel(user).invitation.isVisible()
-    assert (user.result.learners[0].prediction_hash, user.result.learners[0].seconds) == (digest.digest, digest.seconds)
+    assert shown(user).step == 400 and user.phase == "finished" and not panel(user).open_button.isVisible()
+    assert (user.result.learners[0].prediction_hash, user.result.learners[0].seconds) == (
+        before.prediction_hash,
+        before.seconds,
+    )
     assert not user.window.document.modified and user.menu("View")["Space"].isChecked()
     user.press("Ctrl+I")
     user.wait(lambda: user.window.runner.view_state.scene is None)
-    assert panel(user).isHidden() and panel(user).invitation.isVisible()
+    assert panel(user).isHidden() and panel(user).open_button.isVisible()
 
 
 def test_it_moves_with_the_run_and_is_in_full_when_paused_or_scrubbed(user):
@@ -82,7 +86,7 @@ def test_a_layout_from_before_there_was_a_space_panel_still_gives_it_room(launch
     user = launch()
     user.run(SESSION)
     shown(user)
-    assert panel(user).canvas.width() > 400 and panel(user).canvas.height() > 300
+    assert panel(user).view.width() > 400 and panel(user).view.height() > 300
 
 
 @pytest.mark.parametrize("name", ["light", "dark"])
@@ -91,24 +95,24 @@ def test_the_regions_are_painted_in_their_classes_colours_where_they_are(user, n
     hidden = {"hidden": ["space.examples", "space.wrong"]}
     user.run(experiment("naive-bayes", length=2000, view=OPEN | hidden | {"space_features": ["x3", "x2"]}))
     shown(user)
-    image, brush = panel(user).canvas.grab().toImage(), SpacePainter(None, theme.current(), False)
+    image = panel(user).view.grab().toImage()
     for place, label in (((2, 0.5), 1), ((9, 0.5), 1), ((2, 9), 0)):
-        assert image.pixelColor(pixel(user, 0, *place)).name() == brush.colour(label, 0.17).name()
+        assert image.pixelColor(pixel(user, 0, *place)).name() == class_colour(label, theme.current(), 0.17).name()
 
 
 def test_a_line_has_a_row_for_the_density_the_examples_the_target_and_each_learner(user):
     user.run(experiment("window-erm", "majority", stream={"kind": "intervals"}, view=OPEN))
     shown(user)
-    image, brush = panel(user).canvas.grab().toImage(), SpacePainter(None, theme.current(), False)
-    assert len(panel(user).canvas.picture().body.fields) == 5 and not panel(user).pickers[0].isVisible()
+    image = panel(user).view.grab().toImage()
+    assert len(panel(user).view.plot.lay_out().tiles) == 5 and not panel(user).pickers[0].isVisible()
     for row in (2, 3):
         colours = [image.pixelColor(pixel(user, row, x)).name() for x in (0.2, 0.8)]
-        assert colours == [brush.colour(label, 0.8).name() for label in (0, 1)]
+        assert colours == [class_colour(label, theme.current(), 0.8).name() for label in (0, 1)]
 
 
 def test_a_pair_is_chosen_exchanged_and_undone(user):
     user.run(SESSION)
-    assert shown(user).features == (0, 1) and "held at usual values: x3 = " in panel(user).canvas.chart.space.caption
+    assert shown(user).features == (0, 1) and "held at usual values: x3 = " in panel(user).view.plot.chart.space.caption
     user.choose(panel(user).pickers[1], "x3")
     shown(user, lambda scene: scene.features == (0, 2))
     user.choose(panel(user).pickers[0], "x3")
@@ -130,18 +134,23 @@ def test_learners_are_put_side_by_side_and_keep_their_place_when_renamed(user):
     assert not options(user)["dwm"].isEnabled()
     user.type("learners.3.name", "A & B")
     assert user.session.view.space_learners == ("A & B",) and options(user)["A && B"].isChecked()
-    assert panel(user).canvas.chart.space.names[3] == "A & B"
+    assert panel(user).view.plot.chart.space.names[3] == "A & B"
 
 
 def test_layers_are_switched_in_the_legend_or_the_menu(user):
     user.run(SESSION)
     shown(user)
-    canvas, pictures = panel(user).canvas, []
+    view = panel(user).view
+
+    def second_tile():
+        box = view.plot.lay_out().tiles[1].box
+        return view.grab(QRect(view.map_from_box(box.topLeft()), box.size().toSize())).toImage()
+
     for layer in ("examples", "target", "wrong"):
-        pictures.append(canvas.grab(canvas.picture().body.fields[1][0].box.toRect()).toImage())
-        box = next(box for box, entry in canvas.picture().key.boxes if entry.kind == layer)
-        QTest.mouseClick(canvas, LEFT, PLAIN, box.center().toPoint())
-        assert canvas.grab(canvas.picture().body.fields[1][0].box.toRect()).toImage() != pictures[-1]
+        before, legend = second_tile(), view.plot.legend
+        box = next(box for box, entry in legend.boxes if entry.key == f"space.{layer}")
+        QTest.mouseClick(view.viewport(), LEFT, PLAIN, view.mapFromScene(legend.mapToScene(box.center())))
+        assert second_tile() != before
     options(user)["True boundary"].trigger()
     assert user.session.view.hidden == ("space.examples", "space.wrong")
     options(user)["The latest 1,000 examples"].trigger()
@@ -150,25 +159,25 @@ def test_layers_are_switched_in_the_legend_or_the_menu(user):
 
 def test_it_has_a_zoom_of_its_own_by_wheel_drag_and_keys(user):
     user.run(SESSION)
-    whole, canvas = shown(user).extent, panel(user).canvas
+    whole, view = shown(user).extent, panel(user).view
     at = QPointF(pixel(user, 0, 2, 2))
     turn = QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase, False
-    QApplication.sendEvent(canvas, QWheelEvent(at, canvas.mapToGlobal(at), *turn))
+    QApplication.sendEvent(view.viewport(), QWheelEvent(at, view.mapToGlobal(at), *turn))
     closer = shown(user, lambda scene: scene.extent != whole).extent
     assert np.ravel(closer) == pytest.approx([0.98, 6.1] * 2, abs=0.1) and user.session.view.zoom is None
     start, end = pixel(user, 0, 4, 4), pixel(user, 0, 2, 4)
-    QTest.mousePress(canvas, LEFT, PLAIN, start)
-    QTest.mouseMove(canvas, end)
-    QTest.mouseRelease(canvas, LEFT, PLAIN, end)
-    QTest.keyClick(canvas, Qt.Key.Key_Up)
+    QTest.mousePress(view.viewport(), LEFT, PLAIN, start)
+    QTest.mouseMove(view.viewport(), end)
+    QTest.mouseRelease(view.viewport(), LEFT, PLAIN, end)
+    QTest.keyClick(view, Qt.Key.Key_Up)
     moved = shown(user, lambda scene: scene.extent != closer).extent
     assert np.ravel(np.subtract(moved, closer)) == pytest.approx([2, 2, 0.512, 0.512], abs=0.06)
     user.click("Zoom out")
     shown(user, lambda scene: scene.extent == whole)
-    QTest.keyClick(canvas, Qt.Key.Key_Plus)
-    assert np.ravel(canvas.zoom) == pytest.approx([1, 9, 1, 9])
-    QTest.mouseDClick(canvas, LEFT, PLAIN, start)
-    assert canvas.zoom is None
+    QTest.keyClick(view, Qt.Key.Key_Plus)
+    assert np.ravel(view.plot.zoom) == pytest.approx([1, 9, 1, 9])
+    QTest.mouseDClick(view.viewport(), LEFT, PLAIN, start)
+    assert view.plot.zoom is None
     user.scroll("error", 1000, 3)
     user.wait(lambda: user.session.view.zoom)
     assert user.session.view.space_zoom is None
@@ -178,8 +187,8 @@ def test_the_pointer_reads_a_place_and_names_stay_text(user, tmp_path):
     rows = "".join(f"{row % 10},{'ab'[row % 3 > 0]},{'<i>' if row % 10 < 5 else 'high'}\n" for row in range(300))
     user.run(experiment("naive-bayes", stream=table_file(tmp_path, f"<b>,kind,y\n{rows}"), view=OPEN))
     shown(user)
-    canvas, at = panel(user).canvas, pixel(user, 0, 1, 1)
-    QApplication.sendEvent(canvas, QHelpEvent(QEvent.Type.ToolTip, at, canvas.mapToGlobal(at)))
+    view, at = panel(user).view, pixel(user, 0, 1, 1)
+    QApplication.sendEvent(view.viewport(), QHelpEvent(QEvent.Type.ToolTip, at, view.mapToGlobal(at)))
     text = QToolTip.text()
     QToolTip.hideText()
     user.wait(lambda: not QToolTip.isVisible())
@@ -188,9 +197,9 @@ def test_the_pointer_reads_a_place_and_names_stay_text(user, tmp_path):
 
 def test_a_restored_result_says_that_there_is_no_run_until_the_scrubber_makes_one(user):
     user.start(SESSION)
-    assert panel(user).canvas.chart.note == "Press Run to start."
+    assert panel(user).view.plot.chart.note == "Press Run to start."
     user.window.runner.restore(driftlab.run(SESSION))
-    assert panel(user).canvas.chart.note.startswith("These curves have no run behind them.")
+    assert panel(user).view.plot.chart.note.startswith("These curves have no run behind them.")
     user.window.runner.seek(50)
     shown(user, lambda scene: scene.step == 50)
 

@@ -66,7 +66,7 @@ class Sweeper:
 
     @property
     def chart(self):
-        return self.page.canvas.plot.contents
+        return self.page.canvas.plot.chart
 
     @property
     def states(self):

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 from driftlab.charts.page import Page
 from driftlab.charts.sweep.chart import LearnerRank, RankDiagram, SweepChart
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.sweep import critical_difference as drawing
+from driftlab.gui.sweep import critical_difference as module
 from driftlab.session.edits import with_sweep
 from driftlab.sweeps.comparison import rank_learners
 from driftlab.sweeps.result import SweepResult
@@ -32,10 +32,10 @@ def ranked(count):
 @pytest.mark.parametrize("size", [(240, 120), (340, 900), (740, 300), (1500, 700)])
 @pytest.mark.parametrize("diagram", [TIED, *map(ranked, (2, 3, 9, 20))], ids=lambda one: str(len(one.learners)))
 def test_bars_cross_the_stems_of_their_group_alone_and_names_have_room(diagram, size):
-    layout, scale = drawing.fitted(diagram, QRectF(0, 0, *size))
+    layout, scale = module.fit_diagram(diagram, QRectF(0, 0, *size))
     width = size[0] / scale
     assert layout.height * scale <= size[1] + 1
-    assert layout.axis[1] - layout.axis[0] >= 0.599 * width
+    assert layout.axis.box.width() >= 0.599 * width
     for (first, last), bar in zip(diagram.groups, layout.bars, strict=True):
         near = [index for index, x in enumerate(layout.stems) if bar.x1() - 3 <= x <= bar.x2() + 3]
         assert near == list(range(first, last + 1))
@@ -49,11 +49,11 @@ def test_bars_cross_the_stems_of_their_group_alone_and_names_have_room(diagram, 
 
 @pytest.mark.parametrize("diagram", [TIED, ranked(20)], ids=["6", "20"])
 def test_a_one_column_figure_grows_to_hold_every_name_whole_at_full_size(monkeypatch, tmp_path, diagram):
-    charts, scales, fitted = {"ranks": SweepChart("Mean rank", x_range=(0, 1), diagram=diagram)}, [], drawing.fitted
+    charts, scales, fitted = {"ranks": SweepChart("Mean rank", x_range=(0, 1), diagram=diagram)}, [], module.fit_diagram
     monkeypatch.setattr("driftlab.gui.export.figure.sweep_figure", lambda *_: charts)
-    monkeypatch.setattr(drawing, "fitted", lambda *given: scales.append(fitted(*given)[1]) or fitted(*given))
+    monkeypatch.setattr(module, "fit_diagram", lambda *given: scales.append(fitted(*given)[1]) or fitted(*given))
     result = SweepResult.pending(with_sweep(experiment(), {"run.seed": [1, 2]}))
-    Figure(result, "ranks", Page(2040, None, 600)).save_svg(tmp_path / "ranks.svg")
+    Figure(result, "ranks", Page(2040, None, 600)).save("svg", tmp_path / "ranks.svg")
     written = "".join("".join(ET.parse(tmp_path / "ranks.svg").getroot().itertext()).split())
     assert all("".join(f"{place.name}({place.rank:.2f})".split()) in written for place in diagram.learners)
     assert set(scales) == {1}

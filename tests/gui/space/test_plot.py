@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainterPath, QTransform
 from driftlab.charts.chart import ViewState
 from driftlab.charts.page import Page
 from driftlab.gui.export.figure import Figure
-from driftlab.gui.space.hatching import GAP, diagonals
+from driftlab.gui.space.painter import HATCH_GAP, hatch_lines
 from driftlab.simulation.space.observer import run_with_scene
 from tests.experiments import experiment
 
@@ -24,16 +24,16 @@ def test_hatching_covers_a_shape_evenly_and_leaves_its_hole():
     ring = QPainterPath()
     for radius in (80, 30):
         ring.addEllipse(QPointF(100, 100), radius, radius)
-    lines = diagonals(ring)
+    lines = hatch_lines(ring)
     assert all(ring.contains(line.pointAt(share)) for line in lines for share in (0.1, 0.5, 0.9))
-    assert sum(line.length() for line in lines) * GAP / 2**0.5 == pytest.approx(np.pi * (80**2 - 30**2), rel=0.01)
+    assert sum(line.length() for line in lines) * HATCH_GAP / 2**0.5 == pytest.approx(np.pi * (80**2 - 30**2), rel=0.01)
 
 
 @pytest.mark.parametrize("stream", ["sea", "intervals"])
 @pytest.mark.parametrize("panels", [["space", "error"], ["error", "space"]])
 def test_no_text_of_an_svg_is_clipped_away(stream, panels, tmp_path):
     result, scene = run_with_scene(experiment("majority", stream={"kind": stream}, view={"panels": panels}))
-    Figure(result, "all", Page(), ViewState(scene)).save_svg(tmp_path / "figure.svg")
+    Figure(result, "all", Page(), ViewState(scene)).save("svg", tmp_path / "figure.svg")
     root = ElementTree.parse(tmp_path / "figure.svg").getroot()
     clips = {f"url(#{clip.get('id')})": numbers(clip[0].get("d")) for clip in root.iter(f"{SVG}clipPath")}
     checked = []

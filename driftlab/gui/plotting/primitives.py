@@ -1,0 +1,112 @@
+"""Text, lines, polygons and clipping, and a graphics item that paints with a function."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
+
+from driftlab.core.schema import Floats
+from driftlab.gui.common import theme
+
+Colour = QColor | str
+Align = Qt.AlignmentFlag
+LEFT, CENTRE, RIGHT = Align.AlignLeft, Align.AlignCenter, Align.AlignRight
+
+
+class PaintedItem(pg.GraphicsWidget):
+    """``draw`` may paint up to ``overhang`` pixels outside the item. A cached item is redrawn only on ``update``."""
+
+    def __init__(self, draw: Callable[[QPainter], None], overhang: float = 0, cached: bool = False) -> None:
+        self._draw, self._overhang = draw, QMarginsF() + overhang
+        super().__init__()
+        if cached:
+            self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
+
+    def boundingRect(self) -> QRectF:
+        return self.rect().marginsAdded(self._overhang)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        # Qt's SVG writer would otherwise keep the clip of the item painted before.
+        painter.setClipRect(self.boundingRect())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._draw(painter)
+
+
+@contextmanager
+def clipped(painter: QPainter, box: QRectF) -> Iterator[None]:
+    """The clip is set back by hand, since Qt's SVG writer does not notice a ``restore``."""
+    before = painter.clipBoundingRect()
+    painter.setClipRect(box)
+    yield
+    painter.setClipRect(before)
+
+
+@functools.lru_cache(maxsize=4096)
+def text_width(text: str, size: int = 11, bold: bool = False) -> float:
+    return QFontMetricsF(theme.font(size, bold)).horizontalAdvance(text)
+
+
+def elide(text: str, width: float, size: int = 11, bold: bool = False, middle: bool = False) -> str:
+    if text_width(text, size, bold) <= width + 1:
+        return text
+    mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
+    return QFontMetricsF(theme.font(size, bold)).elidedText(text, mode, width)
+
+
+def draw_text(
+    painter: QPainter,
+    where: QRectF | QPointF,
+    text: str,
+    colour: Colour,
+    size: int = 11,
+    align: Align = LEFT,
+    bold: bool = False,
+) -> None:
+    """Draw one line of plain text, centred vertically, at a point or in a box. In a box it is elided to fit."""
+    painter.setFont(theme.font(size, bold))
+    painter.setPen(QColor(colour))
+    flags = align | Align.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
+    if isinstance(where, QRectF):
+        painter.drawText(where, flags, elide(text, where.width(), size, bold))
+    else:
+        painter.drawText(QRectF(where, where), flags, text)
+
+
+def paragraph_height(text: str, width: float, size: int = 11, bold: bool = False) -> float:
+    metrics = QFontMetricsF(theme.font(size, bold))
+    return metrics.boundingRect(QRectF(0, 0, width, 0), Qt.TextFlag.TextWordWrap, text).height()
+
+
+def draw_paragraph(
+    painter: QPainter, box: QRectF, text: str, colour: Colour, size: int = 11, align: Align = LEFT, bold: bool = False
+) -> None:
+    painter.setFont(theme.font(size, bold))
+    painter.setPen(QColor(colour))
+    painter.drawText(box, align | Qt.TextFlag.TextWordWrap, text)
+
+
+def draw_rules(painter: QPainter, box: QRectF, pen: QPen | Colour, x: Any = (), y: Any = ()) -> None:
+    """Draw lines across a box: vertical ones at the pixels ``x``, and horizontal ones at ``y``."""
+    painter.setPen(pen if isinstance(pen, QPen) else QColor(pen))
+    for pixel in x:
+        painter.drawLine(QLineF(pixel, box.top(), pixel, box.bottom()))
+    for pixel in y:
+        painter.drawLine(QLineF(box.left(), pixel, box.right(), pixel))
+
+
+def polygon(x: Floats, y: Floats) -> QPolygonF:
+    if not len(x):
+        return QPolygonF()
+    points = pg.functions.create_qpolygonf(len(x))
+    memory = pg.functions.ndarray_from_qpolygonf(points)
+    memory[:, 0], memory[:, 1] = x, y
+    return points
+
+
+def polygon_between(x: Floats, y1: Floats, y2: Floats) -> QPolygonF:
+    return polygon(np.concatenate([x, x[::-1]]), np.concatenate([y1, y2[::-1]]))

@@ -1,0 +1,126 @@
+"""The space panel's plot, for the window and the exports: a legend, tiles with their own axes, and a caption."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter, QPainterPath
+
+from driftlab.charts.chart import Chart
+from driftlab.charts.space import SPACE, format_feature_value
+from driftlab.core.schema import UNLABELLED, Floats
+from driftlab.gui.common.theme import Theme
+from driftlab.gui.plotting.legend import Entry, patch_entry
+from driftlab.gui.plotting.plot import Margins, Plot
+from driftlab.gui.plotting.primitives import draw_paragraph, elide, paragraph_height
+from driftlab.gui.plotting.transform import Range, Transform
+from driftlab.gui.space.painter import SpacePainter, class_colour
+from driftlab.gui.space.plot_1d import Tiles1d
+from driftlab.gui.space.plot_2d import Tiles2d
+
+_MAX_CLASSES, _MAX_CLASS_WIDTH = 10, 150
+
+
+class SpacePlot(Plot):
+    zoom: tuple[Range, ...] | None = None
+    """The ranges that the user asked for. A new scene for them takes a moment to arrive."""
+
+    def ranges(self) -> tuple[Range, ...]:
+        """The ranges in view, one for each feature."""
+        if self.chart.space is None:
+            return ()
+        scene = self.chart.space.scene
+        if self.for_print:
+            return scene.extent
+        return (
+            self.zoom
+            if self.zoom and len(self.zoom) == len(scene.full_extent) and not scene.warning
+            else scene.full_extent
+        )
+
+    def lay_out(self) -> Tiles1d | Tiles2d:
+        space, box = self.chart.space, self.data_transform().box
+        assert space is not None
+        # A line is kept even for no caption, so that the tiles hold still when one comes and goes.
+        area = box.adjusted(0, 1, 0, -paragraph_height(space.caption or " ", box.width()) - 2)
+        return (Tiles2d if len(space.scene.features) == 2 else Tiles1d)(space, area, self.ranges())
+
+    def tile_at(self, point: QPointF) -> Transform | None:
+        return (
+            next((tile for tile in self.lay_out().tiles if tile.box.contains(point)), None) if self.ranges() else None
+        )
+
+    def values_at(self, tile: Transform, point: QPointF) -> Floats:
+        return np.array([tile.x.invert(point.x()), tile.y.invert(point.y())])[: len(self.ranges())]
+
+    def describe(self, point: QPointF) -> list[str]:
+        """List the features' values at a point, and the class that the target and each learner give them."""
+        space, tile = self.chart.space, self.tile_at(point)
+        if space is None or tile is None:
+            return []
+        scene, values = space.scene, self.values_at(tile, point)
+        pairs = zip((scene.schema.features[index] for index in scene.features), values, strict=True)
+        where = ", ".join(f"{feature.name} = {format_feature_value(feature, value, 5)}" for feature, value in pairs)
+        maps = (
+            [("True class" if scene.target.deterministic else "Likeliest", scene.target.regions)]
+            if scene.target
+            else []
+        )
+        maps += [(space.names[learner.learner], learner.regions) for learner in scene.learners if learner.regions]
+        return [where, *(f"{name}: {scene.schema.classes[regions.grid.at(values[None])[0]]}" for name, regions in maps)]
+
+    def legend_entries(self) -> list[Entry]:
+        if (space := self.chart.space) is None:
+            return []
+
+        def entry(text: str, symbol: str, width: float, layer: str = "", label: int = UNLABELLED) -> Entry:
+            swatch = partial(_paint_swatch, symbol, label, self.colours, self.for_print)
+            return Entry(text, swatch, width, layer and f"{SPACE}.{layer}", layer in space.hidden)
+
+        scene, classes = space.scene, space.scene.schema.classes
+        names = (f"class {name}" if name.lstrip("-").isdecimal() else name for name in classes[:_MAX_CLASSES])
+        entries = [entry(elide(name, _MAX_CLASS_WIDTH, 12), "class", 12, label=i) for i, name in enumerate(names)]
+        stored = [learner.memory for learner in scene.learners if learner.memory]
+        boundary = "true boundary" if scene.target and scene.target.deterministic else "Bayes boundary"
+        optional = (
+            (len(classes) > _MAX_CLASSES, patch_entry(f"and {len(classes) - _MAX_CLASSES:,} more")._replace(width=-5)),
+            ((scene.examples.labels == UNLABELLED).any(), entry("no label", "class", 12)),
+            (True, entry(f"latest {scene.max_age:,}", "examples", 22, "examples")),
+            (stored, entry("stored", "ring", 10, "memory")),
+            (any(points.lasting.any() for points in stored), entry("long-term", "square", 10, "memory")),
+            (scene.target, entry(boundary, "boundary", 16, "target")),
+            (scene.target, entry("wrong", "hatching", 13, "wrong")),
+        )
+        return entries + [item for applies, item in optional if applies and not (self.for_print and item.hidden)]
+
+    def margins(self) -> Margins:
+        return 8, 14, 1
+
+    def x_ticks(self, transform: Transform, chart: Chart) -> None:
+        return None
+
+    def paint_contents(self, painter: QPainter, transform: Transform) -> None:
+        if self.chart.space:
+            tiles = self.lay_out()
+            tiles.paint(SpacePainter(painter, self.colours, self.for_print))
+            caption = transform.box.adjusted(0, tiles.bottom + 2, 0, 4)
+            draw_paragraph(painter, caption, self.chart.space.caption, self.colours.muted)
+
+
+def _paint_swatch(symbol: str, label: int, colours: Theme, for_print: bool, painter: QPainter, box: QRectF) -> None:
+    space_painter, centre, path = SpacePainter(painter, colours, for_print), box.center(), QPainterPath()
+    if symbol == "class":
+        painter.fillRect(box.adjusted(0, -1, 0, 1), class_colour(label, colours, 0.25))
+        space_painter.draw_symbol("dot", centre, label, 3.4)
+    elif symbol == "examples":
+        for offset, radius, opacity in ((-8, 2.0, 0.3), (-1, 2.6, 0.6), (7, 3.3, 1.0)):
+            space_painter.draw_symbol("dot", centre + QPointF(offset, 0), label, radius, opacity)
+    elif symbol == "boundary":
+        path.addPolygon([QPointF(box.left(), centre.y()), QPointF(box.right(), centre.y())])
+        space_painter.draw_boundary(path)
+    elif symbol == "hatching":
+        path.addRect(box)
+        space_painter.draw_hatching(path)
+        space_painter.draw_border(box)
+    else:
+        space_painter.draw_symbol("ring" if symbol == "ring" else "square", centre, label, 4)
