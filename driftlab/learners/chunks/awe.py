@@ -36,7 +36,7 @@ class _AweEnsemble(Ensemble[Awe]):
         kept = top_indices(-errors, self.learner.size)
         frequencies, errors = chunk.class_frequencies(self.context.classes), errors[kept]
         weights = np.maximum((frequencies * (1 - frequencies)).sum() - errors, 0)
-        # No expert beats guessing on a chunk of one class. The best then vote alone.
-        self.set_members(
-            [experts[index] for index in kept], weights if weights.any() else 1.0 * (errors == errors.min())
-        )
+        if not weights.any():
+            # No expert beats guessing on a chunk of one class. The best then vote alone.
+            weights = 1.0 * (errors == errors.min())
+        self.set_members([experts[index] for index in kept], weights)

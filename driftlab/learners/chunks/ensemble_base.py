@@ -50,10 +50,10 @@ class ChunkEnsemble(ChunkLearner):
         return MemoryNeed(copies=copies, shared_arrays=False)
 
     def check(self, context: BuildContext) -> None:
-        for place, part in self.base.tree(("base",)):
+        for path, part in self.base.tree(("base",)):
             if part.facts().looks_ahead:
                 raise InputError(
-                    f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", place
+                    f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", path
                 )
 
     def create_model_store(self, context: BuildContext) -> ModelStore:

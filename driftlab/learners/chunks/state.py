@@ -43,12 +43,8 @@ class ChunkState:
         facts: LearnerFacts,
         is_batch_learner: bool,
     ) -> None:
-        self._create_ensemble, self._context, self._facts, self._is_batch_learner = (
-            create_ensemble,
-            context,
-            facts,
-            is_batch_learner,
-        )
+        self._create_ensemble, self._context = create_ensemble, context
+        self._facts, self._is_batch_learner = facts, is_batch_learner
         self._chunk = facts.chunk_length(context.batch, context.length)
         self._fallback = Majority().build(context)
         self._entries: dict[int, _Slot] = {}

@@ -152,8 +152,8 @@ class DwmState(NamedTuple):
         return free_capacity_for(self.base, self.weights.shape[1] + 1)
 
     def memory_bytes(self, slot: int) -> float:
-        max_members = np.flatnonzero(self.numbers[slot]).tolist()
-        return sum(self.base.memory_bytes(self.member_slot(slot, index)) + 16 for index in max_members)
+        indices = np.flatnonzero(self.numbers[slot]).tolist()
+        return sum(self.base.memory_bytes(self.member_slot(slot, index)) + 16 for index in indices)
 
 
 @kernel.noinline

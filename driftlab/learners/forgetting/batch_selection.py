@@ -73,15 +73,15 @@ def _select_batches(policy: BatchSelectionPolicy, state: ForgettingState, slot: 
     chunk, end = policy.chunk, state.buffer.arrived[slot]
     oldest, newest = max(end - len(policy.selected) * chunk, 0), end - chunk
     state.buffer.oldest[slot] = oldest
-    older, expected = (newest - oldest) // chunk, 0.0
+    older, newest_mistakes = (newest - oldest) // chunk, 0.0
     if older:
         for fold in range(2):
             refit_on_range(state, slot, newest + fold, end, 2, 1.0)
-            expected += _count_mistakes(state, slot, newest + 1 - fold, end, 2)
+            newest_mistakes += _count_mistakes(state, slot, newest + 1 - fold, end, 2)
         refit_on_range(state, slot, newest, end, 1, 1.0)
     for batch in range(older):
         mistakes = _count_mistakes(state, slot, oldest + batch * chunk, oldest + (batch + 1) * chunk, 1)
-        policy.selected[batch] = not significantly_worse(mistakes, chunk, expected, chunk, policy.threshold)
+        policy.selected[batch] = not significantly_worse(mistakes, chunk, newest_mistakes, chunk, policy.threshold)
     policy.selected[older] = True
 
     reset_for_refit(state.base, slot)

@@ -47,9 +47,9 @@ class Pretrained(Learner):
         return forwarded_facts(self.base)
 
     def check(self, context: BuildContext) -> None:
-        for place, part in self.base.tree(("base",)):
+        for path, part in self.base.tree(("base",)):
             if part.facts().looks_ahead:
-                raise InputError(f"{part.kind} uses the inputs of the coming batch, so it cannot be pretrained", place)
+                raise InputError(f"{part.kind} uses the inputs of the coming batch, so it cannot be pretrained", path)
         SchemaMapping(open_auxiliary(self.source, 0, 1, self.examples).schema, context.schema)
 
     def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:

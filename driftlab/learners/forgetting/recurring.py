@@ -143,12 +143,9 @@ class RecurringState(_RecurringFields, Forwarding):
         return free_capacity_for(self.base, 2)
 
     def memory_bytes(self, slot: int) -> float:
-        max_members = [*np.flatnonzero(self.records[slot, :, _NUMBER]).tolist(), int(self.counters[slot, _CANDIDATE])]
-        state = sum(
-            self.base.memory_bytes(self.member_slot(slot, index)) + self.records[slot, index].nbytes
-            for index in max_members
-        )
-        return state + self.detector.memory_bytes(slot)
+        used = [*np.flatnonzero(self.records[slot, :, _NUMBER]).tolist(), int(self.counters[slot, _CANDIDATE])]
+        models = sum(self.base.memory_bytes(self.member_slot(slot, index)) for index in used)
+        return models + self.records[slot, used].nbytes + self.detector.memory_bytes(slot)
 
 
 @kernel.noinline

@@ -65,7 +65,7 @@ def test_svm_alone_predicts_each_chunk_as_scikit_learn_fitted_on_the_one_before(
 
 
 @pytest.mark.parametrize("base", [{"kind": "vfdt", "grace_period": 10, "tie_threshold": 0.9}, "perceptron", "centroid"])
-def test_an_online_base_learns_its_own_chunk_and_nothing_else(plugins, base):
+def test_an_online_base_learns_its_own_chunk_and_nothing_else(interpreted, plugins, base):
     base = {"kind": base} if isinstance(base, str) else base
     x, y = drifting(600)
     actual = predictions({"kind": "smv", "size": 1, "chunk": 100, "base": base}, x, y)
