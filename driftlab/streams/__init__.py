@@ -1,1 +1,1 @@
-"""Streams: generators and files, read block by block for all repeats at once."""
+"""Streams: synthetic generators and data files, read in blocks for all repeats at once."""

@@ -15,7 +15,7 @@ class BartlettAdversary(Stream):
     """The sequence of Bartlett's Theorem 18, which no learner can follow to its last step.
 
     There are d points, whose labels are fair coins tossed afresh in each repeat. Two of them hold all the mass
-    until, in the run's last m steps, one hands its share to the other k = d − 2. Some of those are still unseen at
+    until, in the run's last m steps, one passes its mass to the other k = d − 2. Some of those are still unseen at
     the end, and any learner gets an unseen point wrong half the time.
 
     With γ = 0 nothing drifts: in a run of t examples, up to d − 1 points have mass 1/t each, and one has the rest.
@@ -31,7 +31,7 @@ class BartlettAdversary(Stream):
     kind: str = "bartlett-adversary"
     d: int = parameter(4, "The number of points, and the VC dimension.", ge=3, le=1000)
     gamma: float = parameter(
-        1e-3, "γ: how far the input's law may move, in total variation.", unit="per example", ge=0, le=1
+        1e-3, "γ: how far the input distribution may move, in total variation.", unit="per example", ge=0, le=1
     )
 
     def facts(self, length: int | None) -> StreamFacts:
@@ -41,7 +41,7 @@ class BartlettAdversary(Stream):
         )
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
-        return "The adversary is one fixed construction, which forces its bound only as it stands."
+        return "The adversary is one fixed construction, which forces its bound only if it is left unchanged."
 
     def open(self, request: Request) -> Source:
         length = request.length or 0
@@ -63,14 +63,14 @@ class BartlettAdversary(Stream):
             chosen = np.where(draws < rare * each, among_rare % self.d, draws >= rare * each + first)
             return points[chosen][..., None], np.take_along_axis(target, chosen, axis=1).astype(np.int16)
 
-        def laws(steps: Integers) -> Distributions:
+        def distributions(steps: Integers) -> Distributions:
             rare, each, first = self._masses(steps, length)
             masses = np.zeros((len(steps), self.d))
             masses[:, 0], masses[:, 1] = first, np.maximum(1 - rare * each - first, 0)
             masses[:, (2 + np.arange(rare)) % self.d] = each[:, None]
             return discrete(points, masses, target)
 
-        return exact_source(request, read, laws)
+        return exact_source(request, read, distributions)
 
     def _m(self) -> int:
         return adversary_m(self.d, self.gamma)

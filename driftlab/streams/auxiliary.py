@@ -1,19 +1,20 @@
-"""Examples from a stream that is a parameter of a learner or a study, rather than the stream of a run."""
+"""Reading a stream that is a parameter of a learner or a study, and not the stream of the run."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from driftlab.core.errors import InputError
+from driftlab.core.progress import no_progress
 from driftlab.core.schema import UNLABELLED, Floats, Labels, Schema
 from driftlab.streams.base import Request, Source, Stream
 from driftlab.streams.outliers import OutlierClipper
 
 
 def open_auxiliary(stream: Stream, seed: int, repeats: int, length: int) -> Source:
-    """Open it for exactly that many examples. An error has its place under ``source``."""
+    """Open a stream for exactly ``length`` examples. An error's path is under ``source``."""
     try:
-        source = stream.open(Request(seed, repeats, length, lambda activity, share: None))
+        source = stream.open(Request(seed, repeats, length, no_progress))
     except InputError as error:
         raise InputError(error.reason, ("source", *error.place[1:])) from None
     if source.length < length:
@@ -22,10 +23,10 @@ def open_auxiliary(stream: Stream, seed: int, repeats: int, length: int) -> Sour
 
 
 class SchemaMapping:
-    """Puts one stream's examples in the terms of another, or raises ``InputError`` to say why it cannot.
+    """Converts one stream's examples to the schema of another, or raises ``InputError`` to say why it cannot.
 
-    Features are paired by name if the source has all the names, and otherwise by position. Categories and classes
-    are paired by name, and the source may lack some.
+    Features are paired by name if the source has all the names, and otherwise by position. Categories and classes are
+    paired by name, and the source may lack some.
     """
 
     def __init__(self, source: Schema, target: Schema) -> None:
@@ -36,16 +37,18 @@ class SchemaMapping:
             self._columns = list(range(len(names)))
         else:
             have, need = len(names), len(target.features)
-            raise _misfit(f"it has {have:,} feature{'s' * (have != 1)}, and the run's stream has {need:,}")
+            raise _mismatch_error(f"it has {have:,} feature{'s' * (have != 1)}, and the run's stream has {need:,}")
         self._categories = {}
         for position, (column, theirs) in enumerate(zip(self._columns, target.features, strict=True)):
             ours = source.features[column]
             if bool(ours.categories) != bool(theirs.categories):
                 own, other = ("nominal", "numeric") if ours.categories else ("numeric", "nominal")
-                raise _misfit(f"its feature {ours.name!r} is {own}, and {theirs.name!r} of the run's stream is {other}")
+                raise _mismatch_error(
+                    f"its feature {ours.name!r} is {own}, and {theirs.name!r} of the run's stream is {other}"
+                )
             if ours.categories:
-                self._categories[position] = _paired(ours.categories, theirs.categories, f"{ours.name!r} value")
-        self._classes = _paired(source.classes, target.classes, "class")
+                self._categories[position] = _map_names(ours.categories, theirs.categories, f"{ours.name!r} value")
+        self._classes = _map_names(source.classes, target.classes, "class")
 
     def apply(self, x: Floats, y: Labels) -> tuple[Floats, Labels]:
         x = np.ascontiguousarray(x[..., self._columns])
@@ -54,14 +57,14 @@ class SchemaMapping:
         return x, np.where(y == UNLABELLED, UNLABELLED, np.array(self._classes)[y]).astype(np.int16, order="C")
 
 
-def _paired(ours: tuple[str, ...], theirs: tuple[str, ...], what: str) -> list[int]:
-    places = {name: place for place, name in enumerate(theirs)}
+def _map_names(ours: tuple[str, ...], theirs: tuple[str, ...], what: str) -> list[int]:
+    indices = {name: index for index, name in enumerate(theirs)}
     for name in ours:
-        if name not in places:
+        if name not in indices:
             known = ", ".join(map(repr, theirs[:6])) + ", …" * (len(theirs) > 6)
-            raise _misfit(f"it has the {what} {name!r}, and the run's stream has only {known}")
-    return [places[name] for name in ours]
+            raise _mismatch_error(f"it has the {what} {name!r}, and the run's stream has only {known}")
+    return [indices[name] for name in ours]
 
 
-def _misfit(reason: str) -> InputError:
+def _mismatch_error(reason: str) -> InputError:
     return InputError(f"does not fit: {reason}", ("source",))

@@ -1,4 +1,4 @@
-"""The stream family."""
+"""The base class of streams, what a run asks of one, and what it gets back."""
 
 import copy
 from collections.abc import Callable
@@ -22,7 +22,7 @@ MAX_RUN_LENGTH = 2 * 10**9
 
 @dataclass(frozen=True)
 class Request:
-    """What a run asks of its stream."""
+    """The arguments with which a run opens its stream."""
 
     seed: int
     repeats: int
@@ -31,7 +31,7 @@ class Request:
     steering: Steering = UNSTEERED
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # It never changes, and its report may lead to a thread.
+        # A request never changes, and its callback may refer to a thread.
         return self
 
     def keys(self, role: str) -> Keys:
@@ -40,31 +40,31 @@ class Request:
 
 @dataclass(frozen=True)
 class StreamFacts:
-    """What is true of a stream by construction. Bounds and charts read these, never a class."""
+    """What is true of a stream by construction. Bounds and charts read these facts, and never test its class."""
 
     drifts: tuple[int, ...] = ()
     """The number of examples before each change starts."""
     spans: tuple[Span, ...] = ()
-    """Those of the changes that take time."""
+    """The changes that take time: the gradual and incremental ones."""
     random_walk: bool = False
-    """Whether its law also moves by chance, in each repeat its own way."""
+    """Whether the distribution also moves at random, differently in each repeat."""
     gamma: float | None = None
-    """Where examples are independent and their laws known: no step moves the law further, in total variation."""
+    """The most that a step moves the distribution, in total variation, if known. Examples are then independent."""
     noise: float | None = None
-    """The largest chance that a label differs from the target's, where there is a known target."""
+    """The largest probability that a label differs from the target's, if there is a known target."""
     fixed_target: bool | None = None
     dimension: int | None = None
     """The VC dimension of a class of unions of intervals that holds every target."""
     forces: Literal["drift", "sampling"] | None = None
-    """The term of the lower bound that it forces on every learner at its last step."""
+    """The term of the lower bound that the stream forces on every learner at its last step."""
     scheduled: bool = False
-    """Whether it has a schedule, which may be one of no changes."""
+    """Whether the stream has a schedule, even an empty one."""
     continuous_drift: bool = False
-    """Whether its law also moves a little at every step, between the changes that are listed."""
+    """Whether the distribution also moves a little at every step, between the listed changes."""
 
     @property
     def lists_every_change(self) -> bool:
-        """Whether it is taken to hold still apart from its ``drifts``."""
+        """Whether the stream is taken to be stationary apart from its ``drifts``."""
         return not (self.random_walk or self.continuous_drift) and (
             bool(self.drifts) or self.scheduled or self.gamma == 0
         )
@@ -74,10 +74,10 @@ class StreamFacts:
         spans = sorted({*self.spans, *(change for change in changes if change.end > change.start)})
         return replace(self, drifts=tuple(drifts), spans=tuple(spans))
 
-    def change_steps(self, most: int) -> Integers:
-        """The numbers of examples at which changes start and end, or an even choice of them if there are many."""
+    def change_steps(self, limit: int) -> Integers:
+        """The steps at which changes start and end, or an evenly spaced subset if there are more than ``limit``."""
         edges = np.unique(np.array([*self.drifts, *(span.end for span in self.spans)], np.int64))
-        return edges[:: len(edges) // most + 1]
+        return edges[:: len(edges) // limit + 1]
 
 
 class BayesError(NamedTuple):
@@ -86,23 +86,24 @@ class BayesError(NamedTuple):
 
 
 class Oracle(Protocol):
-    """What a generator knows of the law of the example at any step, counted from 1. Asking changes no run."""
+    """A generator's knowledge of the distribution at any step, counted from 1. Querying it changes no run."""
 
     def sample(self, step: int, start: int, count: int) -> tuple[Floats, Labels]:
-        """Part of an endless labelled sample from that law, as [repeat, example], independent of the run's examples.
+        """Part of an endless labelled sample from that distribution, as [repeat, example].
 
-        All steps use the same random numbers, so that samples differ only as far as their laws do.
+        It is independent of the run's examples. All steps use the same random numbers, so that two samples differ only
+        as far as their distributions do.
         """
 
     def probabilities(self, step: int, x: Floats) -> Floats:
-        """Each class's chance at these inputs, in the first repeat and before any label noise, as [class, row]."""
+        """The class probabilities at these inputs, in the first repeat and before label noise, as [class, row]."""
 
     def bayes_error(self, step: int) -> BayesError:
-        """The least risk that any hypothesis has under that law, averaged over repeats."""
+        """The least risk of any hypothesis under that distribution, averaged over the repeats."""
 
 
 Distances = Callable[[int, int], tuple[float, float, float]]
-"""Estimates of how far the law at one step is from that at a later one, in the terms of ``laws.DriftMagnitude``."""
+"""Estimates the distances between the distributions at a step and at a later one, as in ``DriftMagnitude``."""
 
 
 @dataclass(frozen=True)
@@ -112,25 +113,25 @@ class Source:
     schema: Schema
     length: int
     read: Callable[[int, int], tuple[Floats, Labels]]
-    """Given a start and a count, the inputs and labels as [repeat, step]. Blocks are read in order."""
+    """Given a start and a count, returns the inputs and labels as [repeat, step]. Blocks are read in order."""
     missing_labels: bool = False
     """Whether some examples have no label."""
     warnings: tuple[str, ...] = ()
     truth: DistributionsAt | None = None
     time_axis: TimeAxis | None = None
-    """The time of each example, where the time axis is to show that."""
+    """The time of each example, if the axis is to show times."""
     oracle: Oracle | None = None
     distances: Distances | None = None
     ratio: Ratio | None = None
     injected: tuple[Span, ...] = ()
-    """Changes that are not among the stream's facts, since their places depend on the length of its data."""
+    """Changes that are not among the stream's facts, since their positions depend on the length of its data."""
     clip_outliers: bool = False
-    """Whether learners are to get its rows through an ``OutlierClipper``. Its first rows can then be read twice."""
+    """Whether learners get the rows through an ``OutlierClipper``. The first rows may then be read twice."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """One that goes on by itself from the same place. Functions are shared, so none may hold any state."""
-        own = {name: part for name, part in vars(self).items() if name not in ("schema", "time_axis", "injected")}
-        return replace(self, **copy.deepcopy(own, memo))
+        """A copy continues independently from the same position. Functions are shared, so none may hold state."""
+        copied = {name: part for name, part in vars(self).items() if name not in ("schema", "time_axis", "injected")}
+        return replace(self, **copy.deepcopy(copied, memo))
 
 
 class Stream(Component):
@@ -142,39 +143,39 @@ class Stream(Component):
 
     @property
     def caption(self) -> str:
-        """What a figure calls it."""
+        """The stream's name in a figure."""
         return self.title
 
     def facts(self, length: int | None) -> StreamFacts:
         return StreamFacts()
 
     def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
-        """The same under interventions that it does not refuse, and that lie within the run."""
+        """The facts under these interventions, all of which the stream supports and which lie within the run."""
         return self.facts(length).with_changes(steering.changes(self.initial_noise))
 
     @property
     def initial_noise(self) -> float:
-        """The noise until an intervention sets it."""
+        """The noise before any intervention sets it."""
         return getattr(self, "noise", 0.0)
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
-        """Why it cannot take interventions of a kind, as a sentence; nothing if it can."""
+        """A sentence on why the stream cannot take interventions of this kind, or "" if it can."""
         return "This stream cannot be steered."
 
     def timeline(self, length: int) -> Timeline | None:
-        """When it changes, if it has a schedule."""
+        """When the stream changes, if it has a schedule."""
         return None
 
     def describe_stage(self, stage: int) -> str:
-        """A word or two on a stage of that timeline."""
+        """A short label for a stage of the timeline."""
         return ""
 
     def unused_parameters(self) -> set[str]:
-        """Its parameters, and those of its schedule, that make no difference, given the others."""
+        """The parameters of the stream and its schedule that have no effect, given the others."""
         return set()
 
     def drift_titles(self) -> dict[str, str]:
-        """What a form calls those choices of its schedule whose own names would mislead."""
+        """The titles that a form shows for those choices of the schedule whose own names would mislead."""
         return {}
 
     def check(self) -> None:
@@ -185,7 +186,7 @@ class Stream(Component):
         raise InputError("this session is a study, which has no stream")
 
     def steer(self, unsteered: Source, request: Request) -> Source:
-        """What it opened unsteered, under the request's steering. Reading goes on where it had got to."""
+        """Apply the request's steering to a source that was opened without. Reading continues where it had got to."""
         return self.open(request)
 
 

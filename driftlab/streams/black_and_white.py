@@ -12,10 +12,10 @@ from driftlab.streams.steering import InterventionKind
 class BlackAndWhite(Stream):
     """A random walk along a corridor whose left half is black and whose right half is white.
 
-    The label is the colour at the walker's place. The place is hidden and the only feature is constant, so a linear
-    model has one parameter. The walk starts anywhere with equal chance and stays put at a wall, so nothing drifts:
-    each colour has the chance 1/2 at every step, and any fixed prediction errs half the time. But colours come in
-    long stretches, which a learner that never settles can follow.
+    The label is the colour at the walker's position. The position is hidden and the only feature is constant, so a
+    linear model has one parameter. The walk starts uniformly at random and stays put at a wall, so nothing drifts:
+    each colour has probability 1/2 at every step, and any fixed prediction errs half the time. But colours come in
+    long runs, which a learner that keeps adapting can track.
 
     In the paper the walker looks at the colour now and then. Here it looks after every step.
     """
@@ -25,11 +25,11 @@ class BlackAndWhite(Stream):
     citation = "Sutton, Koop and Silver (2007), On the role of tracking in stationary environments, ICML."
 
     kind: str = "black-and-white"
-    half: int = parameter(10, "N / 2: the length of each colour's half.", unit="places", ge=1, le=10**6)
-    noise: float = parameter(0.0, "The chance that a colour is seen wrongly.", ge=0, le=0.5)
+    half: int = parameter(10, "N / 2: the length of each colour's half.", unit="positions", ge=1, le=10**6)
+    noise: float = parameter(0.0, "The probability that a colour is seen wrongly.", ge=0, le=0.5)
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
-        return "Its law stands still, so there is no drift to speed up or slow down." if kind == "speed" else ""
+        return "It is stationary, so there is no drift to speed up or slow down." if kind == "speed" else ""
 
     def open(self, request: Request) -> Source:
         assert request.length is not None
@@ -39,24 +39,23 @@ class BlackAndWhite(Stream):
     def steer(self, unsteered: Source, request: Request) -> Source:
         """A forced drift exchanges the colours."""
         assert isinstance(unsteered.read, _Walker)
-        return replace(unsteered, read=_Walker(self, request, unsteered.read.place))
+        return replace(unsteered, read=_Walker(self, request, unsteered.read.position))
 
 
 class _Walker:
-    def __init__(self, world: BlackAndWhite, request: Request, place: Integers | None = None) -> None:
+    def __init__(self, world: BlackAndWhite, request: Request, position: Integers | None = None) -> None:
         self._world, self._steering = world, request.steering
         # A corridor with walls is a ring of twice its length, folded.
-        self._ring, self._moves, self._slips = 4 * world.half, request.keys("moves"), request.keys("noise")
+        self._ring, self._move_keys, self._noise_keys = 4 * world.half, request.keys("moves"), request.keys("noise")
         first = (self._ring * rng.uniforms(request.keys("start"), 0, 1, 1)[:, 0]).astype(np.int64)
-        self.place = first if place is None else place
+        self.position = first if position is None else position
 
     def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
-        path = self.place + np.cumsum(2 * rng.events(self._moves, start, count, 0.5) - 1, axis=1)
+        path = self.position + np.cumsum(2 * rng.events(self._move_keys, start, count, 0.5) - 1, axis=1)
         if count:
-            self.place[:] = path[:, -1:]
+            self.position[:] = path[:, -1:]
         elapsed = np.arange(start, start + count)
-        white = ((path + self._world.half) % self._ring >= self._ring // 2) ^ (
-            self._steering.drift_count(elapsed) % 2 == 1
-        )
-        seen = white ^ rng.events(self._slips, start, count, self._steering.noise(elapsed, self._world.noise))
+        white = (path + self._world.half) % self._ring >= self._ring // 2
+        white ^= self._steering.drift_count(elapsed) % 2 == 1
+        seen = white ^ rng.events(self._noise_keys, start, count, self._steering.noise(elapsed, self._world.noise))
         return np.ones((*seen.shape, 1)), seen.astype(np.int16)

@@ -21,8 +21,9 @@ else:
 
 
 def local_files() -> list[Path]:
-    """Wherever a file of a public data set is, or would be looked for."""
-    folders = [cache_folder() / "data", *(Path(own).expanduser() for own in [os.environ.get("DRIFTLAB_DATA")] if own)]
+    """Every path at which a file of a public data set is looked for."""
+    user_folder = os.environ.get("DRIFTLAB_DATA")
+    folders = [cache_folder() / "data", *([Path(user_folder).expanduser()] if user_folder else [])]
     return [folder / name for folder in folders for entry in DATASETS.values() for name in entry["files"]]
 
 

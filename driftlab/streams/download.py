@@ -16,45 +16,45 @@ _ATTEMPTS = 3
 
 def fetch(address: str, name: str, checksum: str, report: ProgressCallback) -> Path:
     """The path of a file whose SHA-256 is ``checksum``."""
-    if own_folder := os.environ.get("DRIFTLAB_DATA"):
-        own = Path(own_folder).expanduser().resolve() / name
-        if own.is_file():
-            if table_cache.checksum(own, report) != checksum:
-                raise InputError(f"{own} is not the published file: its checksum differs")
-            return own
-    kept = cache_folder() / "data" / name
-    if table_cache.checksum(kept, report) != checksum:
-        _download(address, kept, checksum, report)
-    return kept
+    if user_folder := os.environ.get("DRIFTLAB_DATA"):
+        user_file = Path(user_folder).expanduser().resolve() / name
+        if user_file.is_file():
+            if table_cache.checksum(user_file, report) != checksum:
+                raise InputError(f"{user_file} is not the published file: its checksum differs")
+            return user_file
+    cached = cache_folder() / "data" / name
+    if table_cache.checksum(cached, report) != checksum:
+        _download(address, cached, checksum, report)
+    return cached
 
 
 def _download(address: str, path: Path, checksum: str, report: ProgressCallback) -> None:
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)
-    store = pooch.Pooch(path.parent, f"{address}/", {path.name: f"sha256:{checksum}"}, retry_if_failed=_ATTEMPTS - 1)
-    download = _Download(path.name, report)
+    registry = pooch.Pooch(path.parent, f"{address}/", {path.name: f"sha256:{checksum}"}, retry_if_failed=_ATTEMPTS - 1)
+    downloader = _Downloader(path.name, report)
     try:
-        store.fetch(path.name, downloader=download)
-    except (OSError, ValueError, _Permanent) as error:
-        if download.failure is None and isinstance(error, OSError):
+        registry.fetch(path.name, downloader=downloader)
+    except (OSError, ValueError, _PermanentError) as error:
+        if downloader.failure is None and isinstance(error, OSError):
             reason = getattr(error.__cause__ or error, "strerror", None) or error
             advice = "DRIFTLAB_CACHE can name another folder"
             raise InputError(f"{path.name} could not be saved in {path.parent}: {reason}. {advice}") from error
-        causes = ", then ".join(dict.fromkeys([*download.failures, download.failure or "its checksum differs"]))
-        attempts = f" in {download.attempts} attempts" if download.attempts > 1 else ""
+        causes = ", then ".join(dict.fromkeys([*downloader.failures, downloader.failure or "its checksum differs"]))
+        attempts = f" in {downloader.attempts} attempts" if downloader.attempts > 1 else ""
         raise InputError(
             f"{path.name} could not be downloaded{attempts}: {causes}. Get it from {address}/{path.name} and put it "
             f"in {path.parent}, or in a folder named by DRIFTLAB_DATA"
         ) from error
 
 
-class _Permanent(Exception):
-    """A failure that waiting would not mend. pooch retries only the errors of requests, and a wrong checksum."""
+class _PermanentError(Exception):
+    """A failure that retrying would not fix. pooch retries only the errors of requests, and a wrong checksum."""
 
 
-class _Download:
-    """A downloader for pooch that notes why each attempt failed, and the latest. It is also the progress bar."""
+class _Downloader:
+    """A downloader for pooch that records why each attempt failed. It also acts as pooch's progress bar."""
 
     def __init__(self, name: str, report: ProgressCallback) -> None:
         self.attempts = self.total = self._done = 0
@@ -62,7 +62,7 @@ class _Download:
         self.failures: list[str] = []
         self._name, self._report = name, report
 
-    def __call__(self, url: str, file: str, store: Any) -> None:
+    def __call__(self, url: str, file: str, registry: Any) -> None:
         import pooch
         import requests
 
@@ -70,19 +70,19 @@ class _Download:
         self.total, self._done, self.failure = 0, 0, None
         self.update(0)
         try:
-            pooch.HTTPDownloader(progressbar=self, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)(url, file, store)
+            pooch.HTTPDownloader(progressbar=self, chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)(url, file, registry)
         except requests.RequestException as error:
-            self.failure, may_pass = _cause(error)
+            self.failure, transient = _describe_failure(error)
             self.failures.append(self.failure)
             # A connection that has worked once may come back.
-            if not may_pass and (self.attempts == 1 or error.response is not None):
-                raise _Permanent from error
+            if not transient and (self.attempts == 1 or error.response is not None):
+                raise _PermanentError from error
             raise
 
     def update(self, size: int) -> None:
         self._done += size
-        again = f", attempt {self.attempts} of {_ATTEMPTS}" if self.attempts > 1 else ""
-        self._report(f"Downloading {self._name}{again}", min(self._done / self.total, 1) if self.total else None)
+        retry = f", attempt {self.attempts} of {_ATTEMPTS}" if self.attempts > 1 else ""
+        self._report(f"Downloading {self._name}{retry}", min(self._done / self.total, 1) if self.total else None)
 
     def reset(self) -> None:
         self._done = 0
@@ -91,8 +91,8 @@ class _Download:
         pass
 
 
-def _cause(error: Any) -> tuple[str, bool]:
-    """In words, and whether it may pass."""
+def _describe_failure(error: Any) -> tuple[str, bool]:
+    """Return the cause in words, and whether it may be transient."""
     import requests
     from urllib3.exceptions import MaxRetryError, ReadTimeoutError
 
@@ -105,8 +105,8 @@ def _cause(error: Any) -> tuple[str, bool]:
     if isinstance(inner, MaxRetryError):
         if isinstance(error, requests.exceptions.SSLError):
             return f"no secure connection could be made ({inner.reason})", False
-        end = "proxy" if isinstance(error, requests.exceptions.ProxyError) else "server"
-        return f"there is no connection to the {end}", False
+        peer = "proxy" if isinstance(error, requests.exceptions.ProxyError) else "server"
+        return f"there is no connection to the {peer}", False
     if isinstance(inner, ReadTimeoutError):
         return f"the server sent nothing for {_TIMEOUT_SECONDS} seconds", True
     if isinstance(error, requests.ConnectionError | requests.exceptions.ChunkedEncodingError):

@@ -1,4 +1,4 @@
-"""What streams whose laws are known exactly share."""
+"""The source and oracle of the one-feature streams whose distributions are known exactly."""
 
 from collections.abc import Callable
 
@@ -21,24 +21,24 @@ class _ExactOracle:
         self._keys, self._truth = request.keys("probe"), truth
 
     def sample(self, step: int, start: int, count: int) -> tuple[Floats, Labels]:
-        laws = self._truth(np.array([step]))
-        where, within, flips = rng.uniforms(self._keys, start, count, 3).transpose(2, 0, 1)
-        totals = (laws.point_masses if len(laws.points) else laws.masses)[0].cumsum()
-        chosen = np.searchsorted(totals / totals[-1], where, side="right")
-        if len(laws.points):
-            x, ones = laws.points[chosen], np.take_along_axis(laws.point_ones, chosen, axis=1)
+        exact = self._truth(np.array([step]))
+        choices, within, flips = rng.uniforms(self._keys, start, count, 3).transpose(2, 0, 1)
+        totals = (exact.point_masses if len(exact.points) else exact.masses)[0].cumsum()
+        chosen = np.searchsorted(totals / totals[-1], choices, side="right")
+        if len(exact.points):
+            x, ones = exact.points[chosen], np.take_along_axis(exact.point_ones, chosen, axis=1)
         else:
-            x, ones = laws.edges[0, chosen] + within * np.diff(laws.edges[0])[chosen], laws.ones[0, chosen]
-        return x[..., None], (ones ^ (flips < laws.noise[0])).astype(np.int16)
+            x, ones = exact.edges[0, chosen] + within * np.diff(exact.edges[0])[chosen], exact.ones[0, chosen]
+        return x[..., None], (ones ^ (flips < exact.noise[0])).astype(np.int16)
 
     def probabilities(self, step: int, x: Floats) -> Floats:
-        """Where the law has no mass, the nearest piece or point decides."""
-        laws = self._truth(np.array([step]))
-        if len(laws.points):
-            ones = laws.point_ones[0, np.searchsorted((laws.points[1:] + laws.points[:-1]) / 2, x[:, 0])]
+        """Where the distribution has no mass, the nearest piece or point decides."""
+        exact = self._truth(np.array([step]))
+        if len(exact.points):
+            ones = exact.point_ones[0, np.searchsorted((exact.points[1:] + exact.points[:-1]) / 2, x[:, 0])]
         else:
-            wide = np.diff(laws.edges[0]) > 0
-            ones = laws.ones[0, wide][np.searchsorted(laws.edges[0, :-1][wide][1:], x[:, 0], side="right")]
+            has_width = np.diff(exact.edges[0]) > 0
+            ones = exact.ones[0, has_width][np.searchsorted(exact.edges[0, :-1][has_width][1:], x[:, 0], side="right")]
         return np.array([~ones, ones], float)
 
     def bayes_error(self, step: int) -> BayesError:

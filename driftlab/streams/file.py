@@ -46,16 +46,12 @@ class File(Corrections, TableStream):
         return load_table(self.path, self.label, self.labels, report, self)
 
     def open(self, request: Request) -> Source:
-        source, time_axis = super().open(request), self.table(request.report).time_axis
-        warnings = (*self.checksum_warnings(request.report), *source.warnings)
-        if time_axis and self.order != "as-is":
-            time_axis = None
-            warnings += (f"The axis counts examples, not {self.time!r}, since the rows are not in the file's order.",)
-        return replace(source, warnings=warnings, time_axis=time_axis)
+        source = super().open(request)
+        return replace(source, warnings=(*self.checksum_warnings(request.report), *source.warnings))
 
     def checksum_warnings(self, report: ProgressCallback) -> list[str]:
         """A warning for each file that is not the one that the session was saved with."""
-        files = ((getattr(self, key), getattr(self, sum_key)) for key, sum_key in CHECKSUMS.items())
+        files = ((getattr(self, key), getattr(self, checksum_key)) for key, checksum_key in CHECKSUMS.items())
         return [
             f"{file.name} has changed since the session was saved, or is another file: its checksum differs."
             for file, saved in files

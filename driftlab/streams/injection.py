@@ -1,4 +1,4 @@
-"""Drift put into a table's rows at known places."""
+"""Injecting drift into a table's rows at known steps."""
 
 from typing import Literal
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
-from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
+from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
-from driftlab.streams.noise import add_label_noise
+from driftlab.streams.noise import add_steered_noise, rotate_labels
 from driftlab.streams.orders import standard_deviation
 from driftlab.streams.schedule import Schedule, incremental_error
 from driftlab.streams.timeline import Timeline
@@ -35,47 +35,43 @@ class Injection(Schedule):
 class Injector:
     def __init__(self, injection: Injection, timeline: Timeline, table: Table, request: Request) -> None:
         self._injection, self._timeline, self._keys = injection, timeline, request.keys("mixture")
-        self._steering, self._slips = request.steering, request.keys("noise")
-        self._classes = len(table.schema.classes)
+        self._request, self._steering, self._classes = request, request.steering, len(table.schema.classes)
         features = table.schema.features
-        alike: dict[int, list[int]] = {}
+        by_type: dict[int, list[int]] = {}
         for index, feature in enumerate(features):
-            alike.setdefault(len(feature.categories), []).append(index)
-        self._groups = list(alike.values())
+            by_type.setdefault(len(feature.categories), []).append(index)
+        self._groups = list(by_type.values())
         self._shifts = np.zeros(len(features))
         if injection.what == "shift-features":
-            for index in alike.get(0, ()):
+            for index in by_type.get(0, ()):
                 self._shifts[index] = injection.shift * standard_deviation(table.x[:, index])
         if len(timeline.starts) or len(self._steering.drift_steps):
-            self._require_an_effect()
+            self._check_has_effect()
         if any(self._steering.noises) and self._classes < 2:
             raise InputError("noise cannot be added, since the data has only one class", ("interventions",))
 
     def apply(self, x: Floats, y: Labels, start: int) -> tuple[Floats, Labels]:
-        """A changed copy of a block."""
+        """Return a copy of a block with the drift and the steering applied."""
         x, y = x.copy(), y.copy()
         steering = self._steering
-        regimes = steering.segments(start, y.shape[1])
-        for first, count, blend in (stretch for regime in regimes for stretch in self._timeline.segments(*regime)):
+        for first, count, blend in steering.timeline_segments(self._timeline, start, y.shape[1]):
             part, forced = np.s_[:, first - start : first - start + count], int(steering.drift_count(first))
             blend = blend._replace(old=blend.old + forced, new=blend.new + forced)
             if blend.moving and self._injection.kind == "incremental":
                 x[part] += blend.mix(float)[:, None] * self._shifts
                 continue
-            old = self._changed(x[part], y[part], blend.old)
+            old = self._apply_stage(x[part], y[part], blend.old)
             if blend.moving:
-                late = rng.uniforms(self._keys, first, count, 1) < blend.fraction[:, None]
-                new = self._changed(x[part], y[part], blend.new)
-                old = np.where(late, new[0], old[0]), np.where(late[..., 0], new[1], old[1])
+                is_new = rng.uniforms(self._keys, first, count, 1) < blend.fraction[:, None]
+                new = self._apply_stage(x[part], y[part], blend.new)
+                old = np.where(is_new, new[0], old[0]), np.where(is_new[..., 0], new[1], old[1])
             x[part], y[part] = old
-        if steering.noises:
-            draws = rng.uniforms(self._slips, start, y.shape[1], 1)[..., 0]
-            add_label_noise(y, draws, steering.noise(np.arange(start, start + y.shape[1]), 0.0), self._classes)
+        add_steered_noise(y, start, self._request, self._classes)
         return x, y
 
-    def _changed(self, x: Floats, y: Labels, stage: int) -> tuple[Floats, Labels]:
+    def _apply_stage(self, x: Floats, y: Labels, stage: int) -> tuple[Floats, Labels]:
         if self._injection.what == "swap-labels":
-            return x, np.where(y == UNLABELLED, y, (y + stage % self._classes) % self._classes)
+            return x, rotate_labels(y, stage, self._classes)
         if self._injection.what == "shift-features":
             return x + stage * self._shifts, y
         order: Integers = np.arange(x.shape[2])
@@ -83,12 +79,12 @@ class Injector:
             order[group] = np.roll(group, stage)
         return x.take(order, axis=2), y
 
-    def _require_an_effect(self) -> None:
-        what, place = self._injection.what, ("stream", "drift", "what")
-        instead = SuggestedFix("Swap the labels instead", place, "swap-labels") if self._classes > 1 else None
+    def _check_has_effect(self) -> None:
+        what, path = self._injection.what, ("stream", "drift", "what")
+        fix = SuggestedFix("Swap the labels instead", path, "swap-labels") if self._classes > 1 else None
         if what == "swap-labels" and self._classes < 2:
-            raise InputError("labels cannot be swapped, since the data has only one class", place)
+            raise InputError("labels cannot be swapped, since the data has only one class", path)
         if what == "permute-features" and all(len(group) < 2 for group in self._groups):
-            raise InputError("features cannot be permuted, since no two are of one type", place, instead)
+            raise InputError("features cannot be permuted, since no two are of one type", path, fix)
         if what == "shift-features" and self._injection.shift and not self._shifts.any():
-            raise InputError("features cannot be shifted, since no numeric one varies", place, instead)
+            raise InputError("features cannot be shifted, since no numeric one varies", path, fix)

@@ -16,7 +16,7 @@ from driftlab.streams.steering import InterventionKind, Steering
 
 _BINS = 20
 _SLIDE_WIDTH = 0.5
-# In units of 1/d: where the first boundary is, and how far a moving target strays to either side.
+# In units of 1/d: where the first boundary is, and how far a moving target moves to either side.
 _OFFSET, _SWING = 0.53, 0.4
 
 
@@ -24,10 +24,10 @@ class Intervals(Stream):
     """One input between 0 and 1, labelled by a threshold or a union of intervals. Its drift and any risk are exact.
 
     The target is 0 at the left and changes d times, at (i + 0.53)/d. A morph moves the input's mass from the even
-    of 20 bins to the odd ones and back. A slide moves a uniform window of width 1/2 to and fro. With γ = 0 the
+    of 20 bins to the odd ones and back. A slide moves a uniform window of width 1/2 back and forth. With γ = 0 the
     input is uniform throughout.
 
-    A moving target shifts all its boundaries together, to and fro by up to 0.4/d. Where inputs and target both
+    A moving target shifts all its boundaries together, back and forth by up to 0.4/d. Where inputs and target both
     move, the stream's γ is the sum of their largest steps, which no step exceeds.
     """
 
@@ -40,13 +40,13 @@ class Intervals(Stream):
     d: int = parameter(1, "The VC dimension: 1 for a threshold, 2j for a union of j intervals.", ge=1, le=100)
     gamma: float = parameter(
         1e-4,
-        "γ: how far the input's law moves, in total variation. A morph rounds it down to 1 over a whole number.",
+        "γ: how far the input distribution moves, in total variation. A morph rounds it down to 1 over a whole number.",
         unit="per example",
         ge=0,
         le=1,
     )
-    motion: Literal["morph", "slide"] = parameter("morph", "How the input's law moves.")
-    noise: float = parameter(0.0, "The chance that a label is flipped.", ge=0, lt=0.5)
+    motion: Literal["morph", "slide"] = parameter("morph", "How the input distribution moves.")
+    noise: float = parameter(0.0, "The probability that a label is flipped.", ge=0, lt=0.5)
     target_speed: float = parameter(
         0.0, "The total length of line that changes label.", unit="per example", ge=0, le=_SWING
     )
@@ -63,23 +63,22 @@ class Intervals(Stream):
         return StreamFacts(gamma=gamma, noise=self.noise, fixed_target=not self.target_speed, dimension=self.d)
 
     def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
-        """Its γ is never below the unsteered one, and counts a jump in full."""
+        """The steered γ is never below the unsteered one, and counts an abrupt change in full."""
         facts = super().steered_facts(length, steering)
-        regimes = ((steering.noise(one.at, self.noise), steering.speed(one.at)) for one in steering.interventions)
-        jumps = exact_drift_magnitude(
-            functools.partial(self._laws, steering), np.array(facts.drifts, np.int64) + 1
-        ).joint
+        states = ((steering.noise(item.at, self.noise), steering.speed(item.at)) for item in steering.interventions)
+        truth = functools.partial(self._distributions, steering)
+        jumps = exact_drift_magnitude(truth, np.array(facts.drifts, np.int64) + 1).joint
         return replace(
             facts,
-            gamma=float(max([facts.gamma or 0.0, *(self._largest_step(*regime) for regime in regimes), *jumps])),
+            gamma=float(max([facts.gamma or 0.0, *(self._largest_step(*state) for state in states), *jumps])),
             noise=max([self.noise, *steering.noises]),
             fixed_target=facts.fixed_target and not steering.drift_steps.any(),
             continuous_drift=bool(facts.gamma),
         )
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
-        still = kind == "speed" and not (self.gamma or self.target_speed)
-        return "Its γ and its target speed are 0, so there is no drift to speed up or slow down." if still else ""
+        stationary = kind == "speed" and not (self.gamma or self.target_speed)
+        return "Its γ and its target speed are 0, so there is no drift to speed up or slow down." if stationary else ""
 
     def open(self, request: Request) -> Source:
         steering = request.steering
@@ -101,24 +100,24 @@ class Intervals(Stream):
                 y ^= rng.events(flips, start, count, noise)
             return x[..., None], y
 
-        return exact_source(request, read, functools.partial(self._laws, steering))
+        return exact_source(request, read, functools.partial(self._distributions, steering))
 
-    def _largest_step(self, noise: float, pace: float) -> float:
-        inputs = 1 / self._sweep if self.motion == "morph" else self.gamma
-        densest = 2 if self.gamma else 1
-        return min(pace * (inputs + (1 - 2 * noise) * self.target_speed * densest), 1.0)
+    def _largest_step(self, noise: float, speed: float) -> float:
+        inputs = 1 / self._sweep_length if self.motion == "morph" else self.gamma
+        max_density = 2 if self.gamma else 1
+        return min(speed * (inputs + (1 - 2 * noise) * self.target_speed * max_density), 1.0)
 
     @property
-    def _sweep(self) -> float:
-        """The steps from one end of the input's motion to the other."""
+    def _sweep_length(self) -> float:
+        """The number of steps from one end of the input's motion to the other."""
         if self.motion == "morph":
             return float(np.ceil((1 - 1e-12) / self.gamma)) if self.gamma else np.inf
         return _steps_within(1, self.gamma)
 
     def _progress(self, steering: Steering, elapsed: Integers) -> Floats:
-        """How far along its way the input's law is, from 0 to 1."""
-        steps = _to_and_fro(steering.drift_time(elapsed), self._sweep)
-        return steps / self._sweep if self.motion == "morph" else steps * self.gamma
+        """How far the input distribution has moved from one end of its motion to the other, from 0 to 1."""
+        steps = _triangle_wave(steering.drift_time(elapsed), self._sweep_length)
+        return steps / self._sweep_length if self.motion == "morph" else steps * self.gamma
 
     def _offset(self, steering: Steering, elapsed: Integers) -> Any:
         """A forced drift moves the boundaries by a whole swing, to the side on which there is room."""
@@ -126,20 +125,28 @@ class Intervals(Stream):
         if not self.target_speed:
             return _OFFSET - _SWING * (forced % 2)
         reach = min(_steps_within(_SWING, self.target_speed), 2.0**40)
-        leads = [reach]
-        for drift_time in steering.drift_time(steering.drift_steps).tolist():
+        phase_shifts = [reach]
+        for time in steering.drift_time(steering.drift_steps).tolist():
             # Within either half of the way there and back, the target keeps its direction.
-            leads.append(leads[-1] + (reach if (drift_time + leads[-1]) % (2 * reach) < reach else -reach))
-        place = _to_and_fro(steering.drift_time(elapsed) + np.array(leads)[forced] % (4 * reach), 2 * reach)
-        return _OFFSET + self.target_speed * (place - reach)
+            phase_shifts.append(
+                phase_shifts[-1] + (reach if (time + phase_shifts[-1]) % (2 * reach) < reach else -reach)
+            )
+        position = _triangle_wave(
+            steering.drift_time(elapsed) + np.array(phase_shifts)[forced] % (4 * reach), 2 * reach
+        )
+        return _OFFSET + self.target_speed * (position - reach)
 
-    def _laws(self, steering: Steering, steps: Integers) -> Distributions:
+    def _distributions(self, steering: Steering, steps: Integers) -> Distributions:
         elapsed = steps[:, None] - 1
         progress, offset = self._progress(steering, elapsed), self._offset(steering, elapsed)
         morphing = self.gamma and self.motion == "morph"
         start = _SLIDE_WIDTH * progress
-        own = np.linspace(0, 1, _BINS + 1) if morphing else np.array([0.0, 1.0])
-        parts = [own, (np.arange(self.d) + offset) / self.d, *([] if morphing else [start, start + _SLIDE_WIDTH])]
+        fixed_edges = np.linspace(0, 1, _BINS + 1) if morphing else np.array([0.0, 1.0])
+        parts = [
+            fixed_edges,
+            (np.arange(self.d) + offset) / self.d,
+            *([] if morphing else [start, start + _SLIDE_WIDTH]),
+        ]
         edges = np.sort(np.hstack([np.broadcast_to(part, (len(steps), part.shape[-1])) for part in parts]), axis=1)
         middles = (edges[:, :-1] + edges[:, 1:]) / 2
         density: Any = 1
@@ -155,7 +162,7 @@ def _steps_within(distance: float, speed: float) -> float:
     return float(np.floor(distance / speed)) if speed else np.inf
 
 
-def _to_and_fro(elapsed: Any, sweep: float) -> Floats:
+def _triangle_wave(elapsed: Any, sweep: float) -> Floats:
     """0, 1, ..., ``sweep``, ..., 1, 0, 1 and so on."""
     phase = np.fmod(elapsed, 2 * sweep)
     return np.minimum(phase, 2 * sweep - phase)

@@ -11,7 +11,7 @@ from driftlab.tables import Table
 Order = Callable[[int, int], Integers]
 """Given a start and a count, the rows as [repeat, step]."""
 
-_MOST_STORED = 1 << 24
+_MAX_STORED_INDICES = 1 << 24
 
 
 def fixed(rows: Integers, repeats: int) -> Order:
@@ -19,8 +19,8 @@ def fixed(rows: Integers, repeats: int) -> Order:
 
 
 def shuffled(keys: Keys, rows: int) -> Order:
-    """The first repeats keep a whole permutation each. Past a limit on memory, the others work theirs out in parts."""
-    stored = np.empty((min(max(_MOST_STORED // rows, 1), len(keys)), rows), np.min_scalar_type(rows))
+    """The first repeats store a whole permutation each. Past a memory limit, the others compute theirs by block."""
+    stored = np.empty((min(max(_MAX_STORED_INDICES // rows, 1), len(keys)), rows), np.min_scalar_type(rows))
     for key, order in zip(keys, stored, strict=False):
         order[:] = np.random.default_rng(int(key)).permutation(rows)
 
@@ -36,21 +36,21 @@ def by_class(table: Table) -> Integers:
 
 
 def easy_first(table: Table) -> Integers:
-    """Each class from its most typical row to its least, the classes dealt out in proportion, and no label last.
+    """Each class from its most typical row to its least, with the classes interleaved and unlabelled rows last.
 
-    A row is the more typical, the nearer it is to its own class's mean than to any other's.
+    A row is more typical the nearer it is to its own class's mean than to any other's.
     """
-    places = np.full(len(table.y), 2.0)
-    members = [np.flatnonzero(table.y == label) for label in np.unique(table.y[table.y != UNLABELLED])]
-    own, other = np.zeros(len(places)), np.full(len(places), np.inf)
-    for rows in members:
+    positions = np.full(len(table.y), 2.0)
+    class_rows = [np.flatnonzero(table.y == label) for label in np.unique(table.y[table.y != UNLABELLED])]
+    to_own_class, to_other_class = np.zeros(len(positions)), np.full(len(positions), np.inf)
+    for rows in class_rows:
         distances = _distances(table, rows)
-        own[rows], distances[rows] = distances[rows], np.inf
-        np.minimum(other, distances, out=other)
-    hardness = own - other if len(members) > 1 else own
-    for rows in members:
-        places[rows[np.argsort(hardness[rows], kind="stable")]] = (np.arange(len(rows)) + 0.5) / len(rows)
-    return np.argsort(places, kind="stable")
+        to_own_class[rows], distances[rows] = distances[rows], np.inf
+        np.minimum(to_other_class, distances, out=to_other_class)
+    hardness = to_own_class - to_other_class if len(class_rows) > 1 else to_own_class
+    for rows in class_rows:
+        positions[rows[np.argsort(hardness[rows], kind="stable")]] = (np.arange(len(rows)) + 0.5) / len(rows)
+    return np.argsort(positions, kind="stable")
 
 
 def standard_deviation(column: Floats) -> float:
@@ -60,14 +60,14 @@ def standard_deviation(column: Floats) -> float:
 
 
 def _distances(table: Table, rows: Integers) -> Floats:
-    """Every row's squared distance from the mean of some. Numbers are standardised, and categories are indicators."""
+    """Each row's squared distance from the mean of ``rows``, with numbers standardised and categories one-hot."""
     total = np.zeros(len(table.y))
     for feature, column in zip(table.schema.features, table.x.T, strict=True):
-        known, own = ~np.isnan(column), column[rows]
-        own = own[~np.isnan(own)]
-        if feature.categories and len(own):
-            shares = np.bincount(own.astype(np.int64), minlength=len(feature.categories)) / len(own)
-            total[known] += 1 - 2 * shares[column[known].astype(np.int64)] + (shares**2).sum()
-        elif len(own) and (scale := standard_deviation(column)):
-            total[known] += ((column[known] - own.mean()) / scale) ** 2
+        known, values = ~np.isnan(column), column[rows]
+        values = values[~np.isnan(values)]
+        if feature.categories and len(values):
+            frequencies = np.bincount(values.astype(np.int64), minlength=len(feature.categories)) / len(values)
+            total[known] += 1 - 2 * frequencies[column[known].astype(np.int64)] + (frequencies**2).sum()
+        elif len(values) and (scale := standard_deviation(column)):
+            total[known] += ((column[known] - values.mean()) / scale) ** 2
     return total

@@ -1,4 +1,4 @@
-"""Clipping a value that lies far outside all earlier ones, which would set its feature's scale for good.
+"""Clipping a value that lies far outside all earlier ones, which would otherwise distort its feature's scale.
 
 It is done once for all learners, so that a model which starts afresh still gains from the stream's whole history.
 """
@@ -13,26 +13,28 @@ from driftlab.core.schema import Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.streams.base import Source
 
-# These rows are judged against each other, since nothing comes before them.
-_FIRST_ROWS = 30
-# An outlier lies beyond the range so far by this many times its width, at the least and at the most.
-_NEAREST, _FARTHEST = 2.0, 20.0
-# Until a feature has changed so often its range says little, and an outlier is this many times its size.
-_SETTLED, _SIZES = 10, 1000.0
-# A feature's standard deviation is that of its first so many changes.
-_MEASURED = 200
-# A long sample of a normal law spans about 6.5 deviations. This brings its square to the nearest reach.
+# These rows are compared with each other, since nothing comes before them.
+_WARM_UP_ROWS = 30
+# An outlier lies beyond the range so far by a multiple of its width that is between these two.
+_MIN_MARGIN, _MAX_MARGIN = 2.0, 20.0
+# Until a feature has changed this often its range says little, and an outlier is this many times its magnitude.
+_MIN_CHANGES, _EARLY_FACTOR = 10, 1000.0
+# A feature's standard deviation is estimated from this many of its first changes.
+_VARIANCE_SAMPLE = 200
+# A long normal sample spans about 6.5 deviations. Dividing the square of that by this gives the least margin.
 _NORMAL_SPAN = 20.0
-# So many outliers of a feature are taken for accidents, and later ones for values that may matter.
-_ACCIDENTS = 2
-# Outliers are counted, each fading by this factor a step. Above the limit, the feature has moved.
-_FADING, _MOVED = 0.95, 2.5
-# A repeated outlier of up to so many times the feature's size is a level, as 0 is for a lamp that is off.
-_CODE_SIZES = 10.0
-_MOST_NAMED = 3
+# This many outliers of a feature are taken for glitches, and later ones for values that may matter.
+_MAX_GLITCHES = 2
+# The count of recent outliers decays by this factor a step. Above the threshold, the feature has shifted.
+_DECAY, _SHIFT_THRESHOLD = 0.95, 2.5
+# A repeated outlier of up to this many times the feature's magnitude is a real level, as 0 is for a lamp that is off.
+_SENTINEL_FACTOR = 10.0
+_MAX_NAMES_SHOWN = 3
 
-# What is kept of a feature. The last four are of its outliers: their number, the latest, its step, and the faded count.
-_LOW, _HIGH, _CHANGES, _PREVIOUS, _MEAN, _SQUARES, _COUNT, _LATEST, _STEP, _RECENT, _RECORD = range(11)
+# The fields of a feature's record. The last four concern its outliers: their number, the latest, its step, and the
+# decayed count.
+_LOW, _HIGH, _CHANGES, _PREVIOUS, _MEAN, _SQUARES, _COUNT, _LATEST, _STEP, _RECENT = range(10)
+_RECORD_SIZE = 10
 
 
 class OutlierClipper:
@@ -40,47 +42,47 @@ class OutlierClipper:
 
     def __init__(self, source: Source) -> None:
         self._read, self._features = source.read, source.schema.features
-        self._state: _Clipping | None = None
+        self._state: _ClipperState | None = None
         if source.clip_outliers:
-            first, _ = source.read(0, min(_FIRST_ROWS, source.length))
+            first, _ = source.read(0, min(_WARM_UP_ROWS, source.length))
             numeric = np.flatnonzero([not feature.categories for feature in self._features]).astype(np.uint32)
-            records = np.zeros((len(first), len(numeric), _RECORD))
+            records = np.zeros((len(first), len(numeric), _RECORD_SIZE))
             records[..., [_LOW, _HIGH, _PREVIOUS, _LATEST]] = math.nan
-            self._state = _Clipping(numeric, records, np.zeros(len(self._features), np.int64))
-            _clipped(self._state, _from_the_middle(first), 0)
+            self._state = _ClipperState(numeric, records, np.zeros(len(self._features), np.int64))
+            _clip_block(self._state, _sort_from_median(first), 0)
             records[..., [_COUNT, _STEP, _RECENT]] = self._state.clipped[:] = 0
 
     def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
         x, y = self._read(start, count)
-        return _clipped(self._state, x, start) if self._state else x, y
+        return _clip_block(self._state, x, start) if self._state else x, y
 
     def warnings(self) -> tuple[str, ...]:
-        """What has been clipped so far in the first repeat."""
+        """A warning about the values that have been clipped so far in the first repeat."""
         if not self._state or not (count := self._state.clipped.sum()):
             return ()
         names = [repr(self._features[column].name) for column in np.flatnonzero(self._state.clipped)]
-        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        more = f" and {len(names) - _MAX_NAMES_SHOWN:,} more" if len(names) > _MAX_NAMES_SHOWN else ""
         values = "1 value was" if count == 1 else f"{count:,} values were"
-        where = ", ".join(names[:_MOST_NAMED]) + more
+        where = ", ".join(names[:_MAX_NAMES_SHOWN]) + more
         return (f"{values} far outside the earlier ones and clipped, in {where}; see the stream's clip_outliers.",)
 
 
-def _from_the_middle(x: Floats) -> Floats:
+def _sort_from_median(x: Floats) -> Floats:
     """Each feature's values in order of their distance from its median, the missing ones last."""
-    middle = np.take_along_axis(np.sort(x, axis=1), np.count_nonzero(x == x, axis=1, keepdims=True) // 2, axis=1)
-    return np.take_along_axis(x, np.argsort(abs(x - middle), axis=1, kind="stable"), axis=1)
+    median = np.take_along_axis(np.sort(x, axis=1), np.count_nonzero(x == x, axis=1, keepdims=True) // 2, axis=1)
+    return np.take_along_axis(x, np.argsort(abs(x - median), axis=1, kind="stable"), axis=1)
 
 
 @kernel.state
-class _Clipping(NamedTuple):
+class _ClipperState(NamedTuple):
     numeric: NDArray[np.uint32]
     feature_records: Floats
-    """[repeat, numeric feature, what is kept]"""
+    """[repeat, numeric feature, field]"""
     clipped: Integers
     """[feature]"""
 
 
-def _clipped(state: _Clipping, x: Floats, start: int) -> Floats:
+def _clip_block(state: _ClipperState, x: Floats, start: int) -> Floats:
     """The block may be part of the table itself, so it is copied before anything is changed."""
     cursor = np.zeros(2, np.int64)
     if not _clip(state, x, start, cursor, False):
@@ -90,8 +92,8 @@ def _clipped(state: _Clipping, x: Floats, start: int) -> Floats:
 
 
 @kernel.EntryPoint
-def _clip(state: _Clipping, x: Floats, start: int, cursor: Integers, in_place: bool) -> bool:
-    """Go on from the cursor. Unless ``in_place``, stop with False before the first row that holds an outlier."""
+def _clip(state: _ClipperState, x: Floats, start: int, cursor: Integers, in_place: bool) -> bool:
+    """Continue from the cursor. Unless ``in_place``, return False before the first row that holds an outlier."""
     for repeat in range(cursor[0], x.shape[0]):
         records = state.feature_records[repeat]
         for index in range(cursor[1], x.shape[1]):
@@ -100,17 +102,17 @@ def _clip(state: _Clipping, x: Floats, start: int, cursor: Integers, in_place: b
                 value, record = row[state.numeric[feature]], records[feature]
                 if value != value or value == record[_PREVIOUS]:
                     continue
-                if record[_LOW] <= value <= record[_HIGH] and record[_CHANGES] >= _MEASURED:
+                if record[_LOW] <= value <= record[_HIGH] and record[_CHANGES] >= _VARIANCE_SAMPLE:
                     continue
                 if not _is_outlier(record, value):
                     _include(record, value)
                 elif not in_place:
                     cursor[0], cursor[1] = repeat, index
                     return False
-                elif _has_moved(record, value, start + index):
+                elif _has_shifted(record, value, start + index):
                     _include(record, value)
                 else:
-                    margin = record[_HIGH] - record[_LOW] if record[_COUNT] > _ACCIDENTS else 0.0
+                    margin = record[_HIGH] - record[_LOW] if record[_COUNT] > _MAX_GLITCHES else 0.0
                     row[state.numeric[feature]] = min(max(value, record[_LOW] - margin), record[_HIGH] + margin)
                     state.clipped[state.numeric[feature]] += repeat == 0
         cursor[1] = 0
@@ -120,13 +122,13 @@ def _clip(state: _Clipping, x: Floats, start: int, cursor: Integers, in_place: b
 @kernel.inlined
 def _is_outlier(record: Floats, value: float) -> bool:
     low, high, changes = record[_LOW], record[_HIGH], record[_CHANGES]
-    reach = _SIZES * max(abs(low), abs(high), 1.0)
-    if changes >= _SETTLED:
-        # A young range may be far too narrow, and one that spans many deviations shows a long tail.
+    margin = _EARLY_FACTOR * max(abs(low), abs(high), 1.0)
+    if changes >= _MIN_CHANGES:
+        # An early range may be far too narrow, and one that spans many deviations shows a long tail.
         deviation = math.sqrt(record[_SQUARES] / changes)
-        tail = ((high - low) / deviation) ** 2 / _NORMAL_SPAN if deviation > 0 else _FARTHEST
-        reach = (high - low) * min(max(_NEAREST, 10 * _SETTLED / changes, tail), _FARTHEST)
-    return value < low - reach or value > high + reach
+        tail = ((high - low) / deviation) ** 2 / _NORMAL_SPAN if deviation > 0 else _MAX_MARGIN
+        margin = (high - low) * min(max(_MIN_MARGIN, 10 * _MIN_CHANGES / changes, tail), _MAX_MARGIN)
+    return value < low - margin or value > high + margin
 
 
 @kernel.inlined
@@ -134,7 +136,7 @@ def _include(record: Floats, value: float) -> None:
     record[_LOW] = record[_LOW] if record[_LOW] < value else value
     record[_HIGH] = record[_HIGH] if record[_HIGH] > value else value
     record[_PREVIOUS] = value
-    if record[_CHANGES] < _MEASURED:
+    if record[_CHANGES] < _VARIANCE_SAMPLE:
         record[_CHANGES] += 1
         deviation = value - record[_MEAN]
         record[_MEAN] += deviation / record[_CHANGES]
@@ -142,10 +144,10 @@ def _include(record: Floats, value: float) -> None:
 
 
 @kernel.inlined
-def _has_moved(record: Floats, value: float, step: int) -> bool:
-    """Count an outlier. A large one that repeats the last is a code, such as -9999, and no sign of a change."""
+def _has_shifted(record: Floats, value: float, step: int) -> bool:
+    """Count an outlier. A large one that repeats the last is a sentinel, such as -9999, and no sign of a shift."""
     record[_COUNT] += 1
-    if value != record[_LATEST] or abs(value) <= _CODE_SIZES * max(abs(record[_LOW]), abs(record[_HIGH])):
-        record[_RECENT] = record[_RECENT] * _FADING ** (step - record[_STEP]) + 1
+    if value != record[_LATEST] or abs(value) <= _SENTINEL_FACTOR * max(abs(record[_LOW]), abs(record[_HIGH])):
+        record[_RECENT] = record[_RECENT] * _DECAY ** (step - record[_STEP]) + 1
         record[_LATEST], record[_STEP] = value, step
-    return record[_RECENT] > _MOVED if record[_CHANGES] >= _SETTLED else record[_COUNT] > _ACCIDENTS
+    return record[_RECENT] > _SHIFT_THRESHOLD if record[_CHANGES] >= _MIN_CHANGES else record[_COUNT] > _MAX_GLITCHES

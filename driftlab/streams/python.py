@@ -12,16 +12,15 @@ import numpy as np
 
 from driftlab.core.errors import InputError, format_with_line
 from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Floats, Keys, Labels, Schema
-from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source, Stream, StreamFacts
-from driftlab.streams.noise import add_label_noise
+from driftlab.streams.noise import add_steered_noise, rotate_labels
 from driftlab.streams.steering import InterventionKind
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 
-_MOST_DRIFTS = 10_000
+_MAX_DRIFTS = 10_000
 
 
-class Maker(Protocol):
+class ExampleGenerator(Protocol):
     def example(self, step: int, random: np.random.Generator) -> tuple[Any, Any]:
         """The input and the label of the example that has ``step`` others before it."""
 
@@ -32,7 +31,7 @@ class PythonStream(Stream):
     group = "Plug-ins"
 
     features: ClassVar[Sequence[str] | Mapping[str, Sequence[Any]]] = ()
-    """Their names, or the categories under each name, of which a numeric feature has none."""
+    """The features' names, or a mapping from each name to its categories, which are empty for a numeric one."""
     classes: ClassVar[Sequence[Any]] = (0, 1)
     gaps: ClassVar[bool] = False
     """Whether a label may be None."""
@@ -45,8 +44,8 @@ class PythonStream(Stream):
         """The input and the label of the example that has ``step`` others before it. Steps come in order."""
         raise NotImplementedError(f"{type(self).__name__} must define example(step, random)")
 
-    def create(self, random: np.random.Generator) -> Maker:
-        """What makes one repeat's examples. A stream that remembers anything returns a new object here."""
+    def create(self, random: np.random.Generator) -> ExampleGenerator:
+        """Return the object that generates one repeat's examples. A stream with state returns a new object here."""
         return self
 
     def drifts(self, length: int) -> Iterable[int]:
@@ -54,7 +53,7 @@ class PythonStream(Stream):
         return ()
 
     def facts(self, length: int | None) -> StreamFacts:
-        # Forms ask too. A fault is reported when the stream is opened.
+        # Forms also ask for the facts, and must not fail. The error is reported when the stream is opened.
         with contextlib.suppress(InputError):
             return StreamFacts(self._known_drifts(length or 0))
         return StreamFacts()
@@ -64,7 +63,7 @@ class PythonStream(Stream):
         if length is None:
             raise InputError(f"is required, since {self.kind} does not end by itself", ("run", "length"))
         self._known_drifts(length)
-        with _blaming(self):
+        with _reporting_errors(self):
             self.check()
             reader = _Reader(self, request.keys("python"))
         return Source(reader.schema, length, reader, self.gaps)
@@ -78,56 +77,51 @@ class PythonStream(Stream):
 
     def steer(self, unsteered: Source, request: Request) -> Source:
         """As on a file, a forced drift gives every class the label of the next, and noise comes on top of its own."""
-        return replace(unsteered, read=_Relabelled(unsteered, request))
+        return replace(unsteered, read=_SteeredReader(unsteered, request))
 
     def _known_drifts(self, length: int) -> tuple[int, ...]:
         steps: set[int] = set()
-        with _blaming(self):
+        with _reporting_errors(self):
             for count, step in enumerate(self.drifts(length)):
                 if not isinstance(step, numbers.Integral):
                     raise InputError(f"drifts gave {step!r}, which is not a whole number")
-                if count == _MOST_DRIFTS:
-                    raise InputError(f"drifts gave more than the limit of {_MOST_DRIFTS:,} steps")
+                if count == _MAX_DRIFTS:
+                    raise InputError(f"drifts gave more than the limit of {_MAX_DRIFTS:,} steps")
                 steps.add(int(step))
         return tuple(sorted(step for step in steps if 0 < step < length))
 
 
 @dataclass(frozen=True)
-class _Relabelled:
+class _SteeredReader:
     unsteered: Source
     request: Request
 
     def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
         x, y = self.unsteered.read(start, count)
-        steering, elapsed, classes = (
-            self.request.steering,
-            np.arange(start, start + count),
-            self.unsteered.schema.classes,
-        )
-        y = np.where(y == UNLABELLED, y, (y + steering.drift_count(elapsed)) % len(classes)).astype(np.int16)
-        draws = rng.uniforms(self.request.keys("noise"), start, count, 1)[..., 0]
-        add_label_noise(y, draws, steering.noise(elapsed, 0.0), len(classes))
+        classes = len(self.unsteered.schema.classes)
+        y = rotate_labels(y, self.request.steering.drift_count(np.arange(start, start + count)), classes)
+        add_steered_noise(y, start, self.request, classes)
         return x, y
 
 
 @contextlib.contextmanager
-def _blaming(stream: PythonStream, reader: "_Reader | None" = None) -> Iterator[None]:
+def _reporting_errors(stream: PythonStream, reader: "_Reader | None" = None) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
         file = getattr(sys.modules.get(type(stream).__module__), "__file__", None) or ""
-        fault = format_with_line(error, file)
-        moment = f" at step {reader.step:,}" if reader else ""
-        where = f"{file}, " if fault.startswith("line ") else ""
-        raise InputError(f"{stream.kind} failed{moment}: {where}{fault}", ("stream",)) from error
+        description = format_with_line(error, file)
+        when = f" at step {reader.step:,}" if reader else ""
+        where = f"{file}, " if description.startswith("line ") else ""
+        raise InputError(f"{stream.kind} failed{when}: {where}{description}", ("stream",)) from error
 
 
-class _Names:
-    """Classes or categories. One is given as declared, or by its index if they are words."""
+class _NameIndex:
+    """The indices of classes or categories. A value is given as it was declared or, if all are text, by its index."""
 
-    def __init__(self, values: Sequence[Any], what: str, fewest: int, most: int) -> None:
-        if isinstance(values, str) or not fewest <= len(values) <= most:
-            raise InputError(f"{what} must be a list of {fewest} to {most:,} names, not {values!r:.60}")
+    def __init__(self, values: Sequence[Any], what: str, min_count: int, max_count: int) -> None:
+        if isinstance(values, str) or not min_count <= len(values) <= max_count:
+            raise InputError(f"{what} must be a list of {min_count} to {max_count:,} names, not {values!r:.60}")
         self.texts = tuple(map(str, values))
         self.indices: dict[Any, int] = {value: index for index, value in enumerate(values)}
         if min(len(self.indices), len(set(self.texts))) < len(values):
@@ -143,54 +137,54 @@ class _Names:
 
 
 class _Reader:
-    """Each repeat has a generator of its own and takes its steps in order, so blocks change nothing."""
+    """Each repeat has its own random generator and takes its steps in order, so the block size changes nothing."""
 
     def __init__(self, stream: PythonStream, keys: Keys) -> None:
         self._stream, self._keys = stream, keys
         declared = stream.features
-        names = _Names(declared if isinstance(declared, str) else list(declared), "features", 1, MAX_FEATURES).texts
-        listed = declared.values() if isinstance(declared, Mapping) else [()] * len(names)
+        names = _NameIndex(declared if isinstance(declared, str) else list(declared), "features", 1, MAX_FEATURES).texts
+        category_lists = declared.values() if isinstance(declared, Mapping) else [()] * len(names)
         self._categories = [
-            _Names(values or (), f"the categories of {name!r}", 0, MAX_CATEGORIES)
-            for name, values in zip(names, listed, strict=True)
+            _NameIndex(values or (), f"the categories of {name!r}", 0, MAX_CATEGORIES)
+            for name, values in zip(names, category_lists, strict=True)
         ]
-        self._classes = _Names(stream.classes, "classes", 2, MAX_CLASSES)
-        features = (Feature(name, own.texts) for name, own in zip(names, self._categories, strict=True))
+        self._classes = _NameIndex(stream.classes, "classes", 2, MAX_CLASSES)
+        features = (Feature(name, categories.texts) for name, categories in zip(names, self._categories, strict=True))
         self.schema = Schema(tuple(features), self._classes.texts)
-        self._begin()
+        self._restart()
 
     def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
         x = np.empty((len(self._keys), count, len(self._categories)))
         y = np.empty(x.shape[:2], np.int16)
-        with _blaming(self._stream, self):
+        with _reporting_errors(self._stream, self):
             if start < self.step:
-                self._begin()
+                self._restart()
             while self.step < start + count:
-                for repeat, (maker, random) in enumerate(self._makers):
-                    made = maker.example(self.step, random)
+                for repeat, (generator, random) in enumerate(self._generators):
+                    example = generator.example(self.step, random)
                     if self.step >= start:
-                        x[repeat, self.step - start], y[repeat, self.step - start] = self._checked(made)
+                        x[repeat, self.step - start], y[repeat, self.step - start] = self._validate_example(example)
                 self.step += 1
         return x, y
 
-    def _begin(self) -> None:
+    def _restart(self) -> None:
         self.step = 0
-        generators = (np.random.default_rng(int(key)) for key in self._keys)
-        self._makers = [(self._stream.create(random), random) for random in generators]
+        randoms = (np.random.default_rng(int(key)) for key in self._keys)
+        self._generators = [(self._stream.create(random), random) for random in randoms]
 
-    def _checked(self, made: Any) -> tuple[list[float], int]:
-        if not isinstance(made, tuple | list) or len(made) != 2:
-            raise InputError(f"example must return an input and a label, not {made!r:.60}")
-        row, label = made
+    def _validate_example(self, example: Any) -> tuple[list[float], int]:
+        if not isinstance(example, tuple | list) or len(example) != 2:
+            raise InputError(f"example must return an input and a label, not {example!r:.60}")
+        row, label = example
         row = row.tolist() if isinstance(row, np.ndarray) else row
         if not isinstance(row, tuple | list) or len(row) != len(self._categories):
             raise InputError(f"the input must be a list of {len(self._categories):,} values, not {row!r:.60}")
         if label is None and not self._stream.gaps:
             raise InputError("the label is None; a stream that leaves labels out says gaps = True")
-        values = [self._value(column, value) for column, value in enumerate(row)]
+        values = [self._validate_value(column, value) for column, value in enumerate(row)]
         return values, UNLABELLED if label is None else self._classes.index(label, "the label")
 
-    def _value(self, column: int, value: Any) -> float:
+    def _validate_value(self, column: int, value: Any) -> float:
         name, categories = self.schema.features[column].name, self._categories[column]
         is_number = isinstance(value, float | int | np.floating | np.integer | np.bool_)
         if value is None or (is_number and value != value):

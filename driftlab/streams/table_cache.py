@@ -1,4 +1,4 @@
-"""Reading a stream's table once, however often the run restarts, and knowing a file again."""
+"""A cache of the table that was read last, so that a restart is instant, and the checksums of data files."""
 
 import hashlib
 from dataclasses import replace
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 _CHUNK_BYTES = 1 << 22
 
-_latest: list[tuple[object, Table]] = []
+_cached_table: list[tuple[object, Table]] = []
 _checksums: dict[object, str] = {}
-_last_read: dict[Path, object] = {}
+_last_read_stamps: dict[Path, object] = {}
 
 
 def load_table(
@@ -27,33 +27,30 @@ def load_table(
     labels: Path | None,
     report: ProgressCallback,
     corrections: Corrections | None = None,
-    sheet: "RawTable | None" = None,
+    raw: "RawTable | None" = None,
 ) -> Table:
-    """Read a table, or reuse it if its files have not changed, so that a restart is instant.
-
-    ``sheet`` is the file's columns, where the caller has them already.
-    """
+    """As ``read_table``, but reuse the last table if its files and options have not changed."""
     corrections = corrections or Corrections()
     stamps = {file: file_stamp(file) for file in (path, labels) if file}
     key = stamps[path], label, labels and stamps[labels], corrections.values_of(Corrections)
-    for known, table in _latest[:]:
-        if known == key:
-            _last_read.update(stamps)
+    for cached_key, table in _cached_table[:]:
+        if cached_key == key:
+            _last_read_stamps.update(stamps)
             return table
-    _latest.clear()
-    table = clip_huge_values(read_table(path, label, labels, corrections, report, sheet))
-    _latest[:] = [(key, table)]
-    _last_read.update({file: file_stamp(file) for file in stamps})
+    _cached_table.clear()
+    table = clip_huge_values(read_table(path, label, labels, corrections, report, raw))
+    _cached_table[:] = [(key, table)]
+    _last_read_stamps.update({file: file_stamp(file) for file in stamps})
     return table
 
 
 def last_read_stamp(path: Path) -> object:
-    """The stamp that a file had when its table was last handed out."""
-    return _last_read.get(path)
+    """The stamp that a file had when its table was last returned."""
+    return _last_read_stamps.get(path)
 
 
 def file_stamp(path: Path) -> tuple[object, ...]:
-    """What changes whenever a file does."""
+    """A value that changes whenever the file does."""
     try:
         status = path.stat()
     except OSError:

@@ -1,4 +1,4 @@
-"""What streams that replay a table share."""
+"""The base class of streams that replay a table, and the stream of data in memory."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -19,8 +19,8 @@ from driftlab.streams.timeline import Timeline
 from driftlab.tables import Corrections, Table
 from driftlab.tables.table import SORTED_BY_CLASS
 
-_EVEN_STAGES = 4
-CLIP_HELP = "Whether a number far outside all earlier ones is moved in to them, so that it cannot spoil a feature."
+_DEFAULT_STAGES = 4
+CLIP_HELP = "Whether a value far outside the range of all earlier ones is clipped, to protect its feature's scale."
 
 
 class TableStream(Stream):
@@ -32,14 +32,14 @@ class TableStream(Stream):
         "Shuffling removes any drift, and is done afresh for each repeat. By class gives one class after another. "
         "Easy first starts with the rows that are most typical of their class.",
     )
-    drift: Injection = parameter(Injection(kind="none"), "Changes put into the ordered rows. Left out, there are none.")
+    drift: Injection = parameter(Injection(kind="none"), "Drift injected into the ordered rows. By default, none.")
     clip_outliers: bool = parameter(True, CLIP_HELP)
 
     def table(self, report: ProgressCallback) -> Table:
         raise NotImplementedError
 
     def timeline(self, length: int) -> Timeline:
-        return self.drift.timeline(_EVEN_STAGES, length)
+        return self.drift.timeline(_DEFAULT_STAGES, length)
 
     def describe_stage(self, stage: int) -> str:
         change = {"swap-labels": "swap", "permute-features": "move", "shift-features": "shift"}[self.drift.what]
@@ -60,18 +60,16 @@ class TableStream(Stream):
             warnings += (f"The run asks for {request.length:,} examples, but the data ends after {rows:,}.",)
         length = min(request.length or rows, rows)
         rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
-        missing_labels = bool((table.y == UNLABELLED).any())
-        unsteered = Source(
-            table.schema, length, rows_in_order, missing_labels, warnings, clip_outliers=self.clip_outliers
-        )
-        return self.steer(unsteered, request)
+        if (axis := table.time_axis) and self.order != "as-is":
+            warnings += (f"The axis counts examples, not {axis.name!r}, since the rows are not in the file's order.",)
+            axis = None
+        source = Source(table.schema, length, rows_in_order, bool((table.y == UNLABELLED).any()), warnings)
+        return self.steer(replace(source, time_axis=axis, clip_outliers=self.clip_outliers), request)
 
     def steer(self, unsteered: Source, request: Request) -> Source:
         """A forced drift is one more injected change, and noise comes on top of whatever the data has."""
         assert isinstance(unsteered.read, _Rows)
-        timeline, steering = self.drift.steered(
-            _EVEN_STAGES, unsteered.length, request.steering, forced_like_scheduled=True
-        )
+        timeline, steering = self.drift.steered(_DEFAULT_STAGES, unsteered.length, request.steering)
         injects = len(timeline.starts) or steering.interventions
         request = replace(request, steering=steering)
         injector = Injector(self.drift, timeline, unsteered.read.table, request) if injects else None
@@ -103,38 +101,24 @@ class _Rows:
         return self.injector.apply(x, y, start) if self.injector else (x, y)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # Reading changes nothing, and the table may be most of the memory in use.
-        return self
-
-
-# MERGED: Data that a program hands over, which no session file can name.
-
-
-class _Held:
-    """Equal only to itself and shared by copies, unlike the arrays in it."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-
-    def __deepcopy__(self, memo: object) -> "_Held":
+        # Reading changes no state.
         return self
 
 
 class InMemoryStream(TableStream):
+    """Arrays or a data frame that a program passes to ``driftlab.run``. No session file can refer to them."""
+
     title = "Data in memory"
 
     kind: str = "memory"
-    _held: _Held = PrivateAttr()
+    _table: Table = PrivateAttr()
 
     def with_data(self, data: Any, y: Any, corrections: Corrections) -> "InMemoryStream":
         from driftlab.tables.frames import read_frame
 
         stream = self.model_copy()
-        stream._held = _Held(clip_huge_values(read_frame(data, y, corrections)))
+        stream._table = clip_huge_values(read_frame(data, y, corrections))
         return stream
 
     def table(self, report: ProgressCallback) -> Table:
-        return self._held.table
-
-    def open(self, request: Request) -> Source:
-        return replace(super().open(request), time_axis=self._held.table.time_axis if self.order == "as-is" else None)
+        return self._table

@@ -1,4 +1,4 @@
-"""Where each example of a run stands among its changes."""
+"""The position of each example of a run among the scheduled changes."""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -8,12 +8,12 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Integers
 
-_GROWTH = 4.0
+_EXPONENTIAL_RATE = 4.0
 
-RATES: dict[str, Callable[[Floats], Floats]] = {
+_RATES: dict[str, Callable[[Floats], Floats]] = {
     "constant": lambda time: time,
     "sinusoidal": lambda time: (1 - np.cos(np.pi * time)) / 2,
-    "exponential": lambda time: np.expm1(_GROWTH * time) / np.expm1(_GROWTH),
+    "exponential": lambda time: np.expm1(_EXPONENTIAL_RATE * time) / np.expm1(_EXPONENTIAL_RATE),
 }
 
 
@@ -25,29 +25,32 @@ class Span(NamedTuple):
 
 
 class Blend(NamedTuple):
-    """Examples on the way from one stage to the next. Stages are numbered from 0, and a settled one is its own next."""
+    """Examples between two stages. Stages are numbered from 0, and outside a change ``old`` equals ``new``."""
 
     old: int
     new: int
     fraction: Any = 0.0
-    """How far along they are: one number for all, or one each."""
+    """How far the change has got, from 0 to 1: one number for all examples, or one each."""
 
     @property
     def moving(self) -> bool:
         return self.old != self.new
 
     def mix(self, parameters: Callable[[int], Any]) -> Any:
-        """A stage's parameters, moved that far towards those of the next."""
+        """Interpolate between the parameters of the two stages."""
         old = parameters(self.old)
         return old + self.fraction * (parameters(self.new) - old) if self.moving else old
 
 
 class Timeline:
-    """Changes that overlap add up, so a stage never shows before its change starts, nor after the next is complete."""
+    """The changes of a run. A stage is the concept between two of them.
+
+    Overlapping changes add up, so a stage never appears before its change starts, nor after the next is complete.
+    """
 
     def __init__(self, starts: list[int], width: int, rate: str, recurring: bool, length: int) -> None:
         self.starts, self.width, self.length = np.array(starts, np.int64), width, length
-        self._ends, self._rate, self._recurring = self.starts + width, RATES[rate], recurring
+        self._ends, self._rate, self._recurring = self.starts + width, _RATES[rate], recurring
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -56,7 +59,7 @@ class Timeline:
         return tuple(span for span in spans if span.end)
 
     def progress(self, elapsed: Integers) -> Floats:
-        """How many changes, whole or in part, lie behind the examples that follow these sorted numbers of others."""
+        """How many changes, with fractions, have happened after each of these sorted numbers of examples."""
         done = np.searchsorted(self._ends, elapsed, side="right").astype(float)
         if self.width and len(elapsed):
             for start in self.starts[(self.starts <= elapsed[-1]) & (self._ends > elapsed[0])].tolist():
@@ -74,7 +77,7 @@ class Timeline:
         return Blend(self.stage(int(changes)), self.stage(int(changes) + (fraction > 0)), fraction)
 
     def segments(self, start: int, count: int) -> Iterator[tuple[int, int, Blend]]:
-        """A block cut wherever its two stages change: each part's start, count and blend."""
+        """Cut a block wherever its pair of stages changes, and give each part's start, count and blend."""
         complete = int(self._ends.searchsorted(start, side="right"))
         if not count or complete == len(self.starts) or self.starts[complete] >= start + count:
             return iter([(start, count, Blend(self.stage(complete), self.stage(complete)))])

@@ -1,4 +1,4 @@
-"""Building a table from a file's columns: choosing the label and the features, and encoding their values."""
+"""Building a table from a file's columns: choosing the label, the features and the time, and encoding them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +23,9 @@ from driftlab.tables.roles import chosen_roles, find_column, find_label, reason_
 from driftlab.tables.table import Table
 from driftlab.tables.time_axis import TimeAxis
 
+_TIMES = ("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M:%S%.fZ", "T%H:%M", " %I:%M:%S %p", " %I:%M %p")
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")
+
 
 def build_table(
     raw: RawTable, path: Path, label: str | None, labels: Path | None, options: Corrections, report: ProgressCallback
@@ -32,7 +35,7 @@ def build_table(
         columns = [mark_missing(column, options.missing) for column in raw.columns]
         roles = chosen_roles(columns, options)
         marks = detect_decimal_marks(columns, options.decimal and DECIMAL_MARKS[options.decimal])
-        time_axis = None if options.time is None else parse_time_column(find_column(columns, options.time), marks)
+        time_axis = None if options.time is None else _parse_time_column(find_column(columns, options.time), marks)
         if labels is None:
             candidates = [column for column in columns if label is not None or roles.get(column.name) != "ignore"]
             target = find_label(candidates or columns, label)
@@ -102,13 +105,7 @@ def _encode_feature(
     return Feature(column.name, categories, declared=bool(column.categories)), codes
 
 
-# MERGED: Parsing the column that holds the times of the examples.
-
-_TIMES = ("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M:%S%.fZ", "T%H:%M", " %I:%M:%S %p", " %I:%M %p")
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")
-
-
-def parse_time_column(column: Column, marks: DecimalMarks) -> TimeAxis:
+def _parse_time_column(column: Column, marks: DecimalMarks) -> TimeAxis:
     if not column.cells.count():
         raise InputError(f"the time column {column.name!r} has no values")
     with suppress(InputError):

@@ -54,7 +54,7 @@ def test_such_a_shuffle_favours_no_pair_of_neighbours():
 
 
 def test_thousands_of_shuffles_take_bounded_memory_and_do_not_depend_on_their_number(monkeypatch):
-    monkeypatch.setattr(orders, "_MOST_STORED", 100_000)
+    monkeypatch.setattr(orders, "_MAX_STORED_INDICES", 100_000)
     keys = rng.keys(1, 5000, "test")
     few = orders.shuffled(keys[:4], 50_000)(0, 50_000)
     tracemalloc.start()

@@ -1,1 +1,1 @@
-"""Generators: each is a family of concepts, and any of them follows any schedule."""
+"""Synthetic streams. Each generator is a family of concepts, which can follow any drift schedule."""

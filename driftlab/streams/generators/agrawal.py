@@ -15,7 +15,7 @@ _FEATURES = (
 )
 _LOWEST = np.array([20_000, 10_000, 20, 0, 0, 0, 50_000, 1, 0], float)
 _RANGES = np.array([130_000, 65_000, 61, 5, 20, 9, 100_000, 30, 500_000], float)
-_WHOLE = [2, 3, 4, 5, 7]
+_INTEGER_FEATURES = [2, 3, 4, 5, 7]
 
 # Each row is for one age: under 40, under 60, and older. An amount is the lower end of a band.
 _SALARIES = np.array([50_000, 75_000, 25_000])
@@ -52,7 +52,7 @@ class Agrawal(RuleGenerator):
 
     def inputs(self, draws: Floats) -> Floats:
         x = draws * _RANGES
-        x[:, _WHOLE] = np.floor(x[:, _WHOLE])
+        x[:, _INTEGER_FEATURES] = np.floor(x[:, _INTEGER_FEATURES])
         x += _LOWEST
         x[:, 1] *= x[:, 0] < 75_000
         x[:, 6] *= 9 - x[:, 5]
@@ -62,26 +62,26 @@ class Agrawal(RuleGenerator):
         salary, commission, age, education, _, _, value, years, loan = x.T
         group, income = (age >= 40).astype(np.int64) + (age >= 60), salary + commission
 
-        def paid(amount: Floats) -> Flags:
+        def in_salary_band(amount: Floats) -> Flags:
             return _within(amount, _SALARIES[group], _SALARY_BAND)
 
-        def educated() -> Flags:
+        def in_education_band() -> Flags:
             return (_EDUCATION[group, 0] <= education) & (education <= _EDUCATION[group, 1])
 
-        def left(expenses: Floats) -> Flags:
+        def has_income_left(expenses: Floats) -> Flags:
             return 2 * income / 3 > expenses
 
         rules = (
             lambda: group != 1,
-            lambda: paid(salary),
-            educated,
-            lambda: _within(salary, _SALARIES_BY_EDUCATION[group, educated().astype(int)], _SALARY_BAND),
-            lambda: _within(loan, _LOANS_BY_SALARY[group, paid(salary).astype(int)], _LOAN_BAND),
-            lambda: paid(income),
-            lambda: left(loan / 5 + 20_000),
-            lambda: left(5000 * education + 20_000),
-            lambda: left(5000 * education + loan / 5 + 10_000),
-            lambda: left(5000 * education - value * np.maximum(years - 20, 0) / 50 + 10_000),
+            lambda: in_salary_band(salary),
+            in_education_band,
+            lambda: _within(salary, _SALARIES_BY_EDUCATION[group, in_education_band().astype(int)], _SALARY_BAND),
+            lambda: _within(loan, _LOANS_BY_SALARY[group, in_salary_band(salary).astype(int)], _LOAN_BAND),
+            lambda: in_salary_band(income),
+            lambda: has_income_left(loan / 5 + 20_000),
+            lambda: has_income_left(5000 * education + 20_000),
+            lambda: has_income_left(5000 * education + loan / 5 + 10_000),
+            lambda: has_income_left(5000 * education - value * np.maximum(years - 20, 0) / 50 + 10_000),
         )
         return rules[concept.number]()
 

@@ -1,4 +1,4 @@
-"""The two classes that a generator derives from."""
+"""The base classes of generators."""
 
 from dataclasses import replace
 
@@ -12,22 +12,22 @@ from driftlab.streams.generators.sampler import Sampler
 
 
 class Generator(ConceptFamily):
-    """A family of concepts, of which each is a joint law of input and label."""
+    """A family of concepts, each a joint distribution of input and label, that can be opened as a stream."""
 
     def open(self, request: Request) -> Source:
         self.check()
-        own, sampler, oracle = self.base_schema(), Sampler(self, request), GeneratorOracle(self, request)
-        schema = replace(own, features=own.features + numeric_features(self.extra_features, "irrelevant"))
+        base, sampler, oracle = self.base_schema(), Sampler(self, request), GeneratorOracle(self, request)
+        schema = replace(base, features=base.features + numeric_features(self.extra_features, "irrelevant"))
         return Source(schema, sampler.timeline.length, sampler.read, oracle=oracle, distances=oracle.distances)
 
 
 class RuleGenerator(Generator):
-    """One whose concepts are rules that label the same law of inputs."""
+    """A generator whose concepts are labelling rules for one fixed input distribution."""
 
     deterministic = True
 
     def inputs(self, draws: Floats) -> Floats:
-        """Make inputs of draws, which may be overwritten."""
+        """Turn uniform random numbers, which may be overwritten, into inputs."""
         return draws
 
     def rule(self, x: Floats, concept: Concept) -> Flags | Integers:

@@ -1,14 +1,12 @@
 import numpy as np
 
 from driftlab.core.component import parameter
-from driftlab.core.schema import Floats, Integers, Schema
+from driftlab.core.schema import Floats, Integers
 from driftlab.streams.generators.base import RuleGenerator
 from driftlab.streams.generators.concepts import (
     Concept,
     Drift,
     continuous_drift_parameter,
-    numbered_names,
-    numeric_features,
 )
 
 
@@ -44,10 +42,7 @@ class Checkerboard(RuleGenerator):
     def moves_between_concepts(self) -> bool:
         return self.turn != 0
 
-    def base_schema(self) -> Schema:
-        return Schema(numeric_features(2), numbered_names(2))
-
     def rule(self, x: Floats, concept: Concept) -> Integers:
         angle = concept.blend.mix(lambda number: np.radians([number * self.turn]))[..., 0]
-        (across, up), cosine, sine = x.T / self.side, np.cos(angle), np.sin(angle)
-        return (np.floor(across * cosine - up * sine) + np.floor(across * sine + up * cosine)).astype(np.int64) & 1
+        (x1, x2), cosine, sine = x.T / self.side, np.cos(angle), np.sin(angle)
+        return (np.floor(x1 * cosine - x2 * sine) + np.floor(x1 * sine + x2 * cosine)).astype(np.int64) & 1

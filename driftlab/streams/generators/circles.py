@@ -1,8 +1,8 @@
 import numpy as np
 
-from driftlab.core.schema import Flags, Floats, Schema
+from driftlab.core.schema import Flags, Floats
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept
 
 _CIRCLES = np.array([[0.2, 0.15], [0.4, 0.2], [0.6, 0.25], [0.8, 0.3]])
 
@@ -19,9 +19,6 @@ class Circles(RuleGenerator):
     interpolates = True
 
     kind: str = "circles"
-
-    def base_schema(self) -> Schema:
-        return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
         centre, radius = concept.blend.mix(_CIRCLES.__getitem__).T

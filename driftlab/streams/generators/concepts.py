@@ -1,4 +1,4 @@
-"""What a generator has to say of its concepts. Examples come as flat rows here, whatever their repeat and step."""
+"""The interface through which a generator defines its concepts. Examples are flat rows, without repeat or step."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -17,34 +17,38 @@ from driftlab.streams.timeline import Blend, Timeline
 class Drift(Schedule):
     what: Literal["rule", "inputs", "balance", "noise"] = parameter(
         "rule",
-        "What each change does: go on to the next concept, favour another half of the inputs, favour another class, "
+        "What each change does: switch to the next concept, favour another half of the inputs, favour another class, "
         "or raise the noise and lower it again.",
     )
     strength: float = parameter(
         0.75,
-        "The share of the examples that are not favoured which is dropped, or of the way to 50% that the noise rises.",
+        "The fraction of unfavoured examples that is dropped, or of the way to 50% that the noise rises.",
         ge=0,
         le=0.95,
     )
+
+    @property
+    def changes_concept(self) -> bool:
+        return self.what == "rule"
 
     def unused_parameters(self) -> set[str]:
         return super().unused_parameters() | {"rule": {"strength"}, "noise": {"recurring"}}.get(self.what, set())
 
 
 def noise_parameter(default: float) -> Any:
-    return parameter(default, "The chance that a label is replaced by another.", ge=0, le=0.5)
+    return parameter(default, "The probability that a label is replaced by another.", ge=0, le=0.5)
 
 
 def continuous_drift_parameter() -> Any:
-    reason = "When and how it changes. Left out, the changes are incremental and each lasts up to the next."
-    return parameter(Drift(kind="incremental", width=None), reason)
+    description = "When and how it changes. By default, the changes are incremental and each lasts up to the next."
+    return parameter(Drift(kind="incremental", width=None), description)
 
 
 class Concept(NamedTuple):
     """The concept of some rows. Whatever differs between them is given as [row, parameter]."""
 
     blend: Blend
-    """In the family's own numbers, from 0. It moves only during an incremental change of the rule."""
+    """The concepts' numbers in the family, from 0. They differ only during an incremental change of the rule."""
     noise: Any
     walk: Any = None
 
@@ -54,79 +58,77 @@ class Concept(NamedTuple):
 
 
 Walk = Callable[[int, int], Floats]
-"""Given a start and a count, the parameters that wander by themselves, as [repeat, step, parameter]."""
+"""Given a start and a count, returns the parameters that follow a random walk, as [repeat, step, parameter]."""
 
 
 class ConceptFamily(Stream):
     concepts: ClassVar[int] = 4
-    """How many share a run whose changes are evenly spaced."""
+    """How many concepts a run with evenly spaced changes goes through."""
     unlimited: ClassVar[bool] = False
-    """Whether there are always more. Otherwise the first follows the last."""
+    """Whether there is always a further concept. Otherwise the first follows the last."""
     interpolates: ClassVar[bool] = False
-    """Whether there are concepts between any two."""
+    """Whether there are concepts between any two, as an incremental change needs."""
     deterministic: ClassVar[bool] = False
     """Whether the input alone decides the label, noise aside."""
     random_walk: ClassVar[bool] = False
-    """Whether it has a ``walk``, so that its laws differ between repeats, and move between changes too."""
+    """Whether it has a ``walk``, so that its distributions differ between repeats, and move between changes too."""
     noisy_labels: ClassVar[bool] = True
-    """False if it puts the noise somewhere else itself."""
+    """False if the family applies the noise itself, to something other than the labels."""
 
     noise: float = noise_parameter(0.0)
-    irrelevant: int = parameter(0, "How many more features there are, which say nothing of the class.", ge=0, le=1000)
+    irrelevant: int = parameter(0, "The number of extra features, which are independent of the class.", ge=0, le=1000)
     concept: int = parameter(1, "The concept that the run begins with.", ge=1, le=10**6)
     drift: Drift = parameter(Drift(), "When and how it changes.")
 
     @property
     def draws(self) -> int:
-        """How many uniform draws make an example."""
+        """How many uniform random numbers make an example."""
         return len(self.base_schema().features)
 
     @property
     def extra_features(self) -> int:
-        """How many irrelevant features it leaves to be added after its own."""
+        """How many irrelevant features the sampler appends to the family's own."""
         return self.irrelevant
 
     def base_schema(self) -> Schema:
-        raise NotImplementedError
+        """The schema without the extra features. By default, points in the plane and two classes."""
+        return Schema(numeric_features(2), numbered_names(2))
 
     def medians(self) -> dict[int, float]:
-        """For some features that matter, a value that cuts their mass about in half."""
+        """The approximate medians of some relevant features, by index."""
         return dict.fromkeys(range(len(self.base_schema().features)), 0.5)
 
     def walk(self, request: Request) -> Walk:
         raise NotImplementedError
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
-        """Make examples of draws, which may be overwritten."""
+        """Turn uniform random numbers, which may be overwritten, into examples."""
         raise NotImplementedError
 
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
-        """The log density of each input, up to a term that all concepts share, and each class's chance there.
+        """The log density of each input, up to a term that all concepts share, and the class probabilities there.
 
-        The chances are [class, row], and leave out label noise.
+        The probabilities are [class, row], and leave out label noise.
         """
         raise NotImplementedError
 
     def timeline(self, length: int) -> Timeline:
         return self.drift.timeline(self.concepts, length)
 
-    def steered_timeline(self, length: int, steering: Steering) -> tuple[Timeline, Steering]:
-        return self.drift.steered(self.concepts, length, steering, forced_like_scheduled=self.drift.what == "rule")
-
     def with_steering(self, steering: Steering, elapsed: int) -> Self:
-        """The family whose own schedule gives an example the law that it has under this steering."""
+        """A copy whose own schedule gives an example the distribution that it has under this steering."""
         concept, noise = self.concept + int(steering.drift_count(elapsed)), float(steering.noise(elapsed, self.noise))
         unchanged = (concept, noise) == (self.concept, self.noise)
         return self if unchanged else self.model_copy(update={"concept": concept, "noise": noise})
 
     @property
     def concepts_differ(self) -> bool:
-        """False where its settings make each concept the same as the one before."""
+        """False if the settings make each concept the same as the one before."""
         return True
 
     @property
     def moves_inputs(self) -> bool:
-        """Whether the next concept has another law of the inputs too."""
+        """Whether the next concept also has another input distribution."""
         return not self.deterministic
 
     @property
@@ -135,7 +137,7 @@ class ConceptFamily(Stream):
         return self.concepts_differ
 
     def unused_parameters(self) -> set[str]:
-        # One change leaves none to go back, and two concepts take turns anyway.
+        # A single change has no second one to return, and two concepts alternate anyway.
         single = self.drift.at is not None and len(self.drift.at) < 2
         alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.unlimited
         return {"recurring"} if single or alternating else set()
@@ -159,7 +161,7 @@ class ConceptFamily(Stream):
         return self.noise + self.drift.strength * (0.5 - self.noise) if raised else self.noise
 
     def favoured_half_at(self, stage: int) -> tuple[int, float, bool]:
-        """A feature, its middle, and whether the half is below that."""
+        """A feature, its median, and whether the favoured half is below that."""
         medians = list(self.medians().items())
         return *medians[(stage - 1) // 2 % len(medians)], bool(stage % 2)
 
@@ -170,11 +172,11 @@ class ConceptFamily(Stream):
             return f"noise {100 * self.noise_at(stage):.3g}%"
         if not stage or not self.draws:
             return "usual"
-        own = self.base_schema()
+        schema = self.base_schema()
         if self.drift.what == "balance":
-            return f"class {own.classes[(stage - 1) % len(own.classes)]}"
+            return f"class {schema.classes[(stage - 1) % len(schema.classes)]}"
         feature, _, below = self.favoured_half_at(stage)
-        return f"{own.features[feature].name} {'low' if below else 'high'}"
+        return f"{schema.features[feature].name} {'low' if below else 'high'}"
 
     def facts(self, length: int | None) -> StreamFacts:
         return self.steered_facts(length, UNSTEERED)
@@ -187,8 +189,8 @@ class ConceptFamily(Stream):
 
     def check(self) -> None:
         if not self.unlimited and self.concept > self.concepts:
-            place, reason = ("stream", "concept"), f"{self.kind} has {self.concepts} concepts, not {self.concept:,}"
-            raise InputError(reason, place, SuggestedFix("Begin with the first", place, 1))
+            path, reason = ("stream", "concept"), f"{self.kind} has {self.concepts} concepts, not {self.concept:,}"
+            raise InputError(reason, path, SuggestedFix("Begin with the first", path, 1))
         if self.drift.kind == "incremental" and self.drift.what == "rule" and not self.interpolates:
             raise incremental_error(f"the rule of {self.kind}")
 
@@ -202,8 +204,8 @@ def numbered_names(count: int) -> tuple[str, ...]:
 
 
 def log_sum_and_softmax(log_weights: Floats) -> tuple[Floats, Floats]:
-    """The log of the total over the first axis, and each part's share of it."""
+    """The log-sum-exp and the softmax over the first axis. SciPy's two functions would do the work twice."""
     top = log_weights.max(axis=0)
-    shares = np.exp(log_weights - top)
-    total = shares.sum(axis=0)
-    return top + np.log(total), shares / total
+    weights = np.exp(log_weights - top)
+    total = weights.sum(axis=0)
+    return top + np.log(total), weights / total

@@ -5,11 +5,11 @@ from typing import Any, Literal
 import numpy as np
 
 from driftlab.core.component import Settings, parameter
-from driftlab.core.schema import Floats, Labels, Schema
+from driftlab.core.schema import Floats, Labels
 from driftlab.numeric import rng
 from driftlab.streams.base import Request, Source
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax
 from driftlab.streams.steering import Steering
 from driftlab.streams.timeline import Blend, Timeline
 
@@ -18,12 +18,12 @@ SHIMODAIRA_CITATION = (
     "function, Journal of Statistical Planning and Inference 90."
 )
 _CENTRES = np.array([-0.75, 0.75])
-_MOST_LAWS = 64
-_IMPOSSIBLE = 1e-290
+_MAX_MIXTURE_PARTS = 64
+_MIN_PROBABILITY = 1e-290
 
 
 def parabola(x: Floats) -> Floats:
-    """What no straight line can fit."""
+    """The class boundary, which no straight line can fit."""
     return x * x - 1
 
 
@@ -32,19 +32,19 @@ def normal_log_density(x: Floats, mean: Any, deviation: Any) -> Floats:
 
 
 class TwoNormals(Settings):
-    source_mean: float = parameter(-0.5, "The mean of the first feature under the source law.", ge=-5, le=5)
+    source_mean: float = parameter(-0.5, "The mean of the first feature in the source distribution.", ge=-5, le=5)
     source_sd: float = parameter(1.0, "Its standard deviation there.", ge=0.1, le=5)
-    target_mean: float = parameter(1.0, "Its mean under the target law.", ge=-5, le=5)
+    target_mean: float = parameter(1.0, "Its mean in the target distribution.", ge=-5, le=5)
     target_sd: float = parameter(0.5, "Its standard deviation there.", ge=0.1, le=5)
 
 
 class CovariateShift(TwoNormals, Generator):
-    """Points in the plane that come first from a source law and then from a target law, with a known density ratio.
+    """Points in the plane from a source distribution and then a target distribution, with a known density ratio.
 
-    The two laws are its two concepts. In the mode "inputs", the first feature changes its mean and spread, and
+    The two distributions are its two concepts. In the mode "inputs", the first feature changes its mean and spread, and
     the rule stays. That rule is a parabola, so the best straight line depends on where the inputs fall.
 
-    In the mode "selection", the classes are standard normal clouds whose means are 1.5 apart. The source is
+    In the mode "selection", the classes are standard normal clusters whose means are 1.5 apart. The source is
     rebalanced to half of each class, and the target is not. The ratio then depends on the label.
     """
 
@@ -56,12 +56,9 @@ class CovariateShift(TwoNormals, Generator):
 
     kind: str = "covariate-shift"
     mode: Literal["inputs", "selection"] = parameter(
-        "inputs", "What differs between source and target: the law of the first feature, or the share of each class."
+        "inputs", "What differs between source and target: the first feature's distribution, or the class priors."
     )
-    prior: float = parameter(0.1, "In the mode selection, the target's share of class 1.", ge=0.001, le=0.999)
-
-    def base_schema(self) -> Schema:
-        return Schema(numeric_features(2), numbered_names(2))
+    prior: float = parameter(0.1, "In the mode selection, the target's prior of class 1.", ge=0.001, le=0.999)
 
     @property
     def draws(self) -> int:
@@ -88,11 +85,12 @@ class CovariateShift(TwoNormals, Generator):
         if self.drift.what != "rule":
             return source
         return replace(
-            source, ratio=functools.partial(self._ratio, *self.steered_timeline(source.length, request.steering))
+            source,
+            ratio=functools.partial(self._ratio, *self.drift.steered(self.concepts, source.length, request.steering)),
         )
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
-        x, (mean, deviation, prior) = rng.normals(draws[:, :2]), self._law(concept)
+        x, (mean, deviation, prior) = rng.normals(draws[:, :2]), self._parameters(concept)
         if self.mode == "selection":
             y = (draws[:, 2] < prior).astype(np.int16)
             x[:, 0] += _CENTRES[y]
@@ -101,7 +99,7 @@ class CovariateShift(TwoNormals, Generator):
         return x, (x[:, 1] > parabola(x[:, 0])).astype(np.int16)
 
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
-        mean, deviation, prior = self._law(concept)
+        mean, deviation, prior = self._parameters(concept)
         if self.mode == "selection":
             return log_sum_and_softmax(
                 normal_log_density(x[:, 0], _CENTRES[:, None], 1) + np.log([1 - prior, prior]).reshape(2, -1)
@@ -109,9 +107,9 @@ class CovariateShift(TwoNormals, Generator):
         above = x[:, 1] > parabola(x[:, 0])
         return normal_log_density(x[:, 0], mean, deviation), np.array([~above, above], float)
 
-    def _law(self, concept: Concept) -> Floats:
-        laws = np.array([[self.source_mean, self.source_sd, 0.5], [self.target_mean, self.target_sd, self.prior]])
-        return concept.blend.mix(laws.__getitem__).T
+    def _parameters(self, concept: Concept) -> Floats:
+        parameters = np.array([[self.source_mean, self.source_sd, 0.5], [self.target_mean, self.target_sd, self.prior]])
+        return concept.blend.mix(parameters.__getitem__).T
 
     def _ratio(
         self, timeline: Timeline, steering: Steering, x: Floats, y: Labels, source: range, target: range
@@ -119,35 +117,38 @@ class CovariateShift(TwoNormals, Generator):
         old, new = (
             [
                 (self.with_steering(steering, at), range(at, at + size))
-                for at, size in steering.segments(one.start, len(one))
+                for at, size in steering.segments(period.start, len(period))
             ]
-            for one in (source, target)
+            for period in (source, target)
         )
-        # Where the rule and the noise stay, the chance of the label cancels.
-        labelled = self.mode == "selection" or len({law.noise for law, _ in old + new}) > 1
+        # Where the rule and the noise stay, the probability of the label cancels.
+        labelled = self.mode == "selection" or len({stream.noise for stream, _ in old + new}) > 1
 
         def log_mean(parts: list[tuple[CovariateShift, range]], total: int) -> Floats:
-            logs = [law._log_density(timeline, x, y, own, labelled) + np.log(len(own) / total) for law, own in parts]
+            logs = [
+                stream._log_density(timeline, x, y, steps, labelled) + np.log(len(steps) / total)
+                for stream, steps in parts
+            ]
             return log_sum_and_softmax(np.array(logs))[0]
 
         return np.exp(log_mean(new, len(target)) - log_mean(old, len(source)))
 
     def _log_density(self, timeline: Timeline, x: Floats, y: Labels, steps: range, labelled: bool) -> Floats:
-        """Of each example, or only of its input, under the mean of the laws of these steps."""
+        """The log density of each example, or only of its input, under the mean distribution of these steps."""
         changes = timeline.progress(np.arange(steps.start, steps.stop))
         towards_target = 1 - np.abs((changes + self.concept - 1) % 2 - 1)
         if self.drift.kind == "incremental":
-            shares, masses = np.unique(towards_target, return_counts=True)
-            if len(shares) > _MOST_LAWS:
-                # Neighbouring laws are pooled, since one for each step would cost the square of the steps.
-                pools = np.rint((shares - shares[0]) / np.ptp(shares) * (_MOST_LAWS - 1)).astype(int)
-                shares, masses = np.bincount(pools, shares * masses), np.bincount(pools, masses)
-                shares = shares / masses.clip(1)
+            fractions, masses = np.unique(towards_target, return_counts=True)
+            if len(fractions) > _MAX_MIXTURE_PARTS:
+                # Similar distributions are pooled, since one for each step would take quadratic time.
+                pools = np.rint((fractions - fractions[0]) / np.ptp(fractions) * (_MAX_MIXTURE_PARTS - 1)).astype(int)
+                fractions, masses = np.bincount(pools, fractions * masses), np.bincount(pools, masses)
+                fractions = fractions / masses.clip(1)
         else:
-            shares, masses = np.arange(2.0), np.array([(1 - towards_target).sum(), towards_target.sum()])
+            fractions, masses = np.arange(2.0), np.array([(1 - towards_target).sum(), towards_target.sum()])
         terms = []
-        for fraction, mass in zip(shares[masses > 0], masses[masses > 0], strict=True):
+        for fraction, mass in zip(fractions[masses > 0], masses[masses > 0], strict=True):
             density, probabilities = self.densities(x, Concept(Blend(0, 1, fraction), self.noise))
             label = self.noise + (1 - 2 * self.noise) * probabilities[y, np.arange(len(y))] if labelled else 1
-            terms.append(density + np.log(np.maximum(label, _IMPOSSIBLE) * mass / len(steps)))
+            terms.append(density + np.log(np.maximum(label, _MIN_PROBABILITY) * mass / len(steps)))
         return log_sum_and_softmax(np.array(terms))[0]

@@ -15,9 +15,9 @@ from driftlab.streams.generators.concepts import (
 
 
 class Gaussians(Generator):
-    """Equally likely classes in the plane, each a standard normal cloud, whose means go round a circle.
+    """Equally likely classes in the plane, each a standard normal cluster, whose means move around a circle.
 
-    The means are evenly spaced. The clouds overlap, so even the best rule errs: with two classes, Φ(−r) of the time.
+    The means are evenly spaced. The clusters overlap, so even the best rule errs: with two classes, Φ(−r) of the time.
     """
 
     title = "Moving Gaussians"
@@ -32,7 +32,7 @@ class Gaussians(Generator):
     kind: str = "gaussians"
     classes: int = parameter(2, "C: the number of classes.", ge=2, le=100)
     radius: float = parameter(1.5, "r: the radius of the circle.", unit="standard deviations", ge=0, le=1000)
-    turn: float = parameter(45.0, "How far each change moves the means round.", unit="degrees", ge=-3600, le=3600)
+    turn: float = parameter(45.0, "How far each change rotates the means.", unit="degrees", ge=-3600, le=3600)
     drift: Drift = continuous_drift_parameter()
 
     @property

@@ -9,7 +9,7 @@ from driftlab.streams.generators.base import RuleGenerator
 from driftlab.streams.generators.concepts import Concept, Drift, Walk, noise_parameter, numbered_names, numeric_features
 from driftlab.streams.steering import InterventionKind
 
-_REVERSAL = 0.1
+_REVERSAL_PROBABILITY = 0.1
 
 
 class Hyperplane(RuleGenerator):
@@ -30,7 +30,7 @@ class Hyperplane(RuleGenerator):
     features: int = parameter(10, "The number of features.", ge=1, le=10_000)
     noise: float = noise_parameter(0.05)
     speed: float = parameter(0.001, "How far each weight moves.", unit="per example", ge=0, le=1)
-    drift: Drift = parameter(Drift(kind="none"), "When and how it changes besides. Left out, it does not.")
+    drift: Drift = parameter(Drift(kind="none"), "When and how it changes besides. By default, it does not.")
 
     def base_schema(self) -> Schema:
         return Schema(numeric_features(self.features), numbered_names(2))
@@ -42,7 +42,7 @@ class Hyperplane(RuleGenerator):
         return {"none": "only the steady turning"} if self.speed else {}
 
     def walk(self, request: Request) -> Walk:
-        return _Weights(self, request).during
+        return _WeightWalk(self, request).read
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
         weights = concept.walk
@@ -55,40 +55,42 @@ class Hyperplane(RuleGenerator):
         return np.where((reversals + np.arange(self.features)[::-1]) // self.features % 2, -1.0, 1.0)
 
 
-class _Weights:
-    """Goes on from where it was last asked, or else from the start."""
+class _WeightWalk:
+    """Continues from the position of the last read, or restarts if an earlier one is asked for."""
 
     def __init__(self, plane: Hyperplane, request: Request) -> None:
-        self._plane, self._request, self._turns = plane, request, request.keys("reversals")
+        self._plane, self._request, self._keys = plane, request, request.keys("reversals")
         self._position: int | None = None
 
-    def during(self, start: int, count: int) -> Floats:
+    def read(self, start: int, count: int) -> Floats:
         features, speed, keys = self._plane.features, self._plane.speed, self._request.keys
         if self._position is None or start < self._position:
             self._position, self._weights = 0, rng.uniforms(keys("weights"), 0, 1, features)[:, 0]
             self._moves = np.where(rng.events(keys("directions"), 0, features, 0.5), speed, -speed)
-        found = np.empty((len(self._turns), count, features))
+        out = np.empty((len(self._keys), count, features))
         # It stops at the last step rather than after it, so that asking for that one again costs nothing.
         last = start + max(count - 1, 0)
         steering = self._request.steering
         for first, moves in steering.segments(self._position + 1, last - self._position):
-            pace, self._position = steering.speed(first), first + moves - 1
-            _wander(self._turns, self._weights, self._moves, pace, first - 1, start, self._position, found)
-        return found
+            speed_factor, self._position = steering.speed(first), first + moves - 1
+            _walk_weights(self._keys, self._weights, self._moves, speed_factor, first - 1, start, self._position, out)
+        return out
 
 
 @kernel.EntryPoint
-def _wander(
-    turns: Keys, weights: Floats, moves: Floats, pace: float, position: int, start: int, last: int, found: Floats
+def _walk_weights(
+    keys: Keys, weights: Floats, moves: Floats, speed_factor: float, position: int, start: int, last: int, out: Floats
 ) -> None:
     features = weights.shape[1]
-    for repeat in range(len(turns)):
-        key = turns[repeat]
+    for repeat in range(len(keys)):
+        key = keys[repeat]
         for step in range(position, last + 1):
-            if 0 <= step - start < found.shape[1]:
+            if 0 <= step - start < out.shape[1]:
                 for feature in range(features):
-                    found[repeat, step - start, feature] = weights[repeat, feature]
+                    out[repeat, step - start, feature] = weights[repeat, feature]
             if step < last:
                 for feature in range(features):
-                    weights[repeat, feature] += pace * moves[repeat, feature]
-                    moves[repeat, feature] *= 1 - 2 * (rng.uniform(key, step * features + feature) < _REVERSAL)
+                    weights[repeat, feature] += speed_factor * moves[repeat, feature]
+                    moves[repeat, feature] *= 1 - 2 * (
+                        rng.uniform(key, step * features + feature) < _REVERSAL_PROBABILITY
+                    )

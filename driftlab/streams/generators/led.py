@@ -11,11 +11,11 @@ from driftlab.streams.generators.swapping import SwappingGenerator
 _DIGITS = "1110111", "0010010", "1011101", "1011011", "0111010", "1101011", "1101111", "1010010", "1111111", "1111011"
 _LIT = np.array([[light == "1" for light in digit] for digit in _DIGITS])
 # With no noise at all, a pattern that is no digit would have no nearest one.
-_LEAST_NOISE = 1e-12
+_MIN_NOISE = 1e-12
 
 
 class Led(SwappingGenerator):
-    """Which of ten digits a faulty display of seven segments means to show.
+    """Which of ten digits a faulty display of seven segments is meant to show.
 
     The noise is in the segments, not the labels: at 10%, no learner can err less than 26%. The irrelevant features
     are fair coins.
@@ -28,8 +28,8 @@ class Led(SwappingGenerator):
     noisy_labels = False
 
     kind: str = "led"
-    noise: float = parameter(0.1, "η: the chance that each segment is inverted.", ge=0, le=0.5)
-    irrelevant: int = parameter(17, "How many more lights there are, which say nothing of the digit.", ge=0, le=1000)
+    noise: float = parameter(0.1, "η: the probability that each segment is inverted.", ge=0, le=0.5)
+    irrelevant: int = parameter(17, "The number of extra lights, which are independent of the digit.", ge=0, le=1000)
 
     @property
     def draws(self) -> int:
@@ -50,6 +50,6 @@ class Led(SwappingGenerator):
         return self.permute(x, concept.number), y
 
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
-        segments, noise = self.found(x, concept.number)[0].T, max(concept.noise, _LEAST_NOISE)
+        segments, noise = self.relevant_features(x, concept.number).T, max(concept.noise, _MIN_NOISE)
         wrong = _LIT @ (1 - segments) + ~_LIT @ segments
         return log_sum_and_softmax(wrong * math.log(noise) + (self.relevant - wrong) * math.log1p(-noise))

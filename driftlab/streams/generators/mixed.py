@@ -3,7 +3,7 @@ from driftlab.streams.generators.base import RuleGenerator
 from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
 from driftlab.streams.generators.sine import wave
 
-_TRUTHS = "false", "true"
+_BOOLEANS = "false", "true"
 
 
 class Mixed(RuleGenerator):
@@ -20,12 +20,12 @@ class Mixed(RuleGenerator):
     kind: str = "mixed"
 
     def base_schema(self) -> Schema:
-        return Schema((Feature("v", _TRUTHS), Feature("w", _TRUTHS), *numeric_features(2)), numbered_names(2))
+        return Schema((Feature("v", _BOOLEANS), Feature("w", _BOOLEANS), *numeric_features(2)), numbered_names(2))
 
     def inputs(self, draws: Floats) -> Floats:
         draws[:, :2] = draws[:, :2] >= 0.5
         return draws
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
-        v, w, across, up = x.T
-        return (v + w + (up < wave(across)) >= 2) == bool(concept.number)
+        v, w, x1, x2 = x.T
+        return (v + w + (x2 < wave(x1)) >= 2) == bool(concept.number)

@@ -11,7 +11,7 @@ from driftlab.core.schema import Feature, Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
 from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
 
-_MOST_LEAVES = 10**6
+_MAX_LEAVES = 10**6
 
 
 class RandomTree(RuleGenerator):
@@ -32,20 +32,18 @@ class RandomTree(RuleGenerator):
     categories: int = parameter(5, "The number of categories of each nominal feature.", ge=2, le=100)
     classes: int = parameter(2, "The number of classes.", ge=2, le=100)
     depth: int = parameter(5, "The depth at which every node is a leaf.", ge=1, le=19)
-    first_leaves: int = parameter(3, "The least depth of a leaf.", ge=0, le=19)
-    leaf_chance: float = parameter(0.15, "The chance that a node is a leaf, from that depth on.", ge=0, le=1)
+    first_leaves: int = parameter(3, "The minimum depth of a leaf.", ge=0, le=19)
+    leaf_chance: float = parameter(0.15, "The probability that a node is a leaf, from that depth on.", ge=0, le=1)
 
     def check(self) -> None:
         super().check()
         if not self.numeric + self.nominal:
-            place = "stream", "numeric"
-            raise InputError(
-                "a tree needs at least one feature", place, SuggestedFix("Add a numeric feature", place, 1)
-            )
-        if self._leaves(self.depth) > _MOST_LEAVES:
-            depth = max(depth for depth in range(self.depth) if self._leaves(depth) <= _MOST_LEAVES)
-            place, reason = ("stream", "depth"), f"the tree could have more than {_MOST_LEAVES:,} leaves"
-            raise InputError(reason, place, SuggestedFix(f"Make it {depth} deep", place, depth))
+            path = "stream", "numeric"
+            raise InputError("a tree needs at least one feature", path, SuggestedFix("Add a numeric feature", path, 1))
+        if self._max_leaves(self.depth) > _MAX_LEAVES:
+            depth = max(depth for depth in range(self.depth) if self._max_leaves(depth) <= _MAX_LEAVES)
+            path, reason = ("stream", "depth"), f"the tree could have more than {_MAX_LEAVES:,} leaves"
+            raise InputError(reason, path, SuggestedFix(f"Make it {depth} deep", path, depth))
 
     def base_schema(self) -> Schema:
         nominal = (
@@ -61,7 +59,7 @@ class RandomTree(RuleGenerator):
         return draws
 
     def rule(self, x: Floats, concept: Concept) -> Integers:
-        tree, rows, nodes = _grow(self, concept.number), np.arange(len(x)), np.zeros(len(x), np.int64)
+        tree, rows, nodes = _grow_tree(self, concept.number), np.arange(len(x)), np.zeros(len(x), np.int64)
         for _ in range(self.depth):
             features = tree.features[nodes]
             values = x[rows, features]
@@ -69,7 +67,7 @@ class RandomTree(RuleGenerator):
             nodes = np.where(features < 0, nodes, tree.children[nodes] + branches)
         return tree.labels[nodes]
 
-    def _leaves(self, depth: int) -> int:
+    def _max_leaves(self, depth: int) -> int:
         wide = min(depth, self.nominal)
         return self.categories**wide * 2 ** (depth - wide if self.numeric else 0)
 
@@ -84,23 +82,23 @@ class _Tree(NamedTuple):
 
 
 @functools.lru_cache(maxsize=8)
-def _grow(shape: RandomTree, number: int) -> _Tree:
-    # Of this module's draws, only random() is the same in every version of Python.
+def _grow_tree(settings: RandomTree, number: int) -> _Tree:
+    # Of the random module's functions, only random() is the same in every version of Python.
     draw = random.Random(number).random
     nodes: list[tuple[int, float, int, int]] = []
-    waiting: deque[tuple[int, dict[int, tuple[float, float]], tuple[int, ...]]] = deque()
-    waiting.append((0, {}, tuple(range(shape.numeric + shape.nominal))))
-    while waiting:
-        depth, ranges, free = waiting.popleft()
-        if depth == shape.depth or not free or (depth >= shape.first_leaves and draw() < shape.leaf_chance):
-            nodes.append((-1, 0.0, 0, int(draw() * shape.classes)))
+    queue: deque[tuple[int, dict[int, tuple[float, float]], tuple[int, ...]]] = deque()
+    queue.append((0, {}, tuple(range(settings.numeric + settings.nominal))))
+    while queue:
+        depth, ranges, free = queue.popleft()
+        if depth == settings.depth or not free or (depth >= settings.first_leaves and draw() < settings.leaf_chance):
+            nodes.append((-1, 0.0, 0, int(draw() * settings.classes)))
             continue
         feature = free[int(draw() * len(free))]
         low, high = ranges.get(feature, (0.0, 1.0))
         threshold = low + draw() * (high - low)
-        nodes.append((feature, threshold, len(nodes) + 1 + len(waiting), 0))
-        if feature < shape.numeric:
-            waiting += [(depth + 1, ranges | {feature: side}, free) for side in ((low, threshold), (threshold, high))]
+        nodes.append((feature, threshold, len(nodes) + 1 + len(queue), 0))
+        if feature < settings.numeric:
+            queue += [(depth + 1, ranges | {feature: side}, free) for side in ((low, threshold), (threshold, high))]
         else:
-            waiting += [(depth + 1, ranges, tuple(other for other in free if other != feature))] * shape.categories
+            queue += [(depth + 1, ranges, tuple(other for other in free if other != feature))] * settings.categories
     return _Tree(*map(np.array, zip(*nodes, strict=True)))

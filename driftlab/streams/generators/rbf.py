@@ -10,11 +10,11 @@ from driftlab.streams.generators.base import Generator
 from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
 
 # Rounding can leave a squared distance a little below 0.
-_NEAREST = 1e-24
+_MIN_SQUARED_DISTANCE = 1e-24
 
 
 class Rbf(Generator):
-    """Clouds round random centres in the unit cube, each with a random class, weight and spread.
+    """Clusters around random centres in the unit cube, each with a random class, weight and spread.
 
     An example is a centre, picked by weight, moved in a random direction by a normal distance. A change moves every
     centre along a straight line of its own, which is reflected by the walls of the cube.
@@ -30,9 +30,9 @@ class Rbf(Generator):
     kind: str = "rbf"
     features: int = parameter(10, "The number of features.", ge=1, le=1000)
     classes: int = parameter(2, "The number of classes.", ge=2, le=100)
-    centres: int = parameter(50, "The number of clouds.", ge=1, le=1000)
+    centres: int = parameter(50, "The number of clusters.", ge=1, le=1000)
     distance: float = parameter(0.5, "How far each change moves a centre.", ge=0, le=1000)
-    model: int = parameter(1, "The seed of the clouds, which all repeats share.", ge=0, lt=2**64)
+    model: int = parameter(1, "The seed of the clusters, which all repeats share.", ge=0, lt=2**64)
 
     @property
     def draws(self) -> int:
@@ -46,47 +46,49 @@ class Rbf(Generator):
         return Schema(numeric_features(self.features), numbered_names(self.classes))
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
-        clouds = self._clouds()
-        chosen = np.searchsorted(clouds.weights.cumsum()[:-1], draws[:, 0], side="right")
+        clusters = self._clusters()
+        chosen = np.searchsorted(clusters.weights.cumsum()[:-1], draws[:, 0], side="right")
         normals = rng.normals(draws[:, 1:])
-        offsets = _unit(normals[:, 1:]) * (normals[:, 0] * clouds.spreads[chosen])[:, None]
+        offsets = _unit(normals[:, 1:]) * (normals[:, 0] * clusters.spreads[chosen])[:, None]
         centres = self._centres(concept, chosen) if concept.blend.moving else self._centres(concept)[chosen]
-        return centres + offsets, clouds.labels[chosen]
+        return centres + offsets, clusters.labels[chosen]
 
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
-        clouds, centres = self._clouds(), self._centres(concept)
-        squares = np.maximum((centres**2).sum(axis=1)[:, None] - 2 * centres @ x.T + (x**2).sum(axis=1), _NEAREST)
+        clusters, centres = self._clusters(), self._centres(concept)
+        squares = np.maximum(
+            (centres**2).sum(axis=1)[:, None] - 2 * centres @ x.T + (x**2).sum(axis=1), _MIN_SQUARED_DISTANCE
+        )
         # The normal density of the distance, spread over the sphere of that radius.
-        logs = np.log(clouds.weights / clouds.spreads)[:, None] - squares / (2 * clouds.spreads[:, None] ** 2)
-        density, shares = log_sum_and_softmax(logs - (self.features - 1) / 2 * np.log(squares))
-        return density, (np.arange(self.classes)[:, None] == clouds.labels) @ shares
+        logs = np.log(clusters.weights / clusters.spreads)[:, None] - squares / (2 * clusters.spreads[:, None] ** 2)
+        density, posteriors = log_sum_and_softmax(logs - (self.features - 1) / 2 * np.log(squares))
+        return density, (np.arange(self.classes)[:, None] == clusters.labels) @ posteriors
 
-    def _clouds(self) -> "_Clouds":
-        return _scatter(self.model, self.centres, self.features, self.classes)
+    def _clusters(self) -> "_Clusters":
+        return _random_clusters(self.model, self.centres, self.features, self.classes)
 
     def _centres(self, concept: Concept, chosen: Any = slice(None)) -> Floats:
-        clouds, travelled = self._clouds(), concept.blend.mix(lambda number: number * self.distance)
-        unfolded = clouds.starts[chosen] + travelled * clouds.headings[chosen]
+        clusters, travelled = self._clusters(), concept.blend.mix(lambda number: number * self.distance)
+        unfolded = clusters.starts[chosen] + travelled * clusters.directions[chosen]
         return np.abs(unfolded - 2 * np.rint(unfolded / 2))
 
 
-class _Clouds(NamedTuple):
+class _Clusters(NamedTuple):
     starts: Floats
-    headings: Floats
+    directions: Floats
     labels: Labels
     weights: Floats
     spreads: Floats
 
 
 @functools.lru_cache(maxsize=4)
-def _scatter(model: int, centres: int, features: int, classes: int) -> _Clouds:
-    starts, headings, rest = (
+def _random_clusters(model: int, centres: int, features: int, classes: int) -> _Clusters:
+    starts, directions, rest = (
         rng.uniforms(rng.keys(model, 1, f"rbf {role}"), 0, centres, width)[0]
         for role, width in (("starts", features), ("headings", features), ("clouds", 3))
     )
     labels, weights, spreads = (rest[:, 0] * classes).astype(np.int16), 1 - rest[:, 1], 1 - rest[:, 2]
-    return _Clouds(starts, _unit(rng.normals(headings)), labels, weights / weights.sum(), spreads)
+    return _Clusters(starts, _unit(rng.normals(directions)), labels, weights / weights.sum(), spreads)
 
 
 def _unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.maximum((vectors**2).sum(axis=1, keepdims=True), _NEAREST))
+    return vectors / np.sqrt(np.maximum((vectors**2).sum(axis=1, keepdims=True), _MIN_SQUARED_DISTANCE))

@@ -1,8 +1,8 @@
 import numpy as np
 
-from driftlab.core.schema import Flags, Floats, Schema
+from driftlab.core.schema import Flags, Floats
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept
 
 
 class Sine(RuleGenerator):
@@ -16,9 +16,6 @@ class Sine(RuleGenerator):
     citation = "Gama, Medas, Castillo and Rodrigues (2004), Learning with drift detection, SBIA."
 
     kind: str = "sine"
-
-    def base_schema(self) -> Schema:
-        return Schema(numeric_features(2), numbered_names(2))
 
     def rule(self, x: Floats, concept: Concept) -> Flags:
         second, reverse = divmod(concept.number, 2)

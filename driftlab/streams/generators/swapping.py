@@ -1,4 +1,4 @@
-"""Drift for problems that were published without any: the features that matter change places."""
+"""Drift for generators that were published without any: the relevant features change places."""
 
 from typing import ClassVar
 
@@ -35,19 +35,18 @@ class SwappingGenerator(Generator):
         return super().unused_parameters() | (set() if self.irrelevant else {"swaps"})
 
     def permute(self, x: Floats, number: int) -> Floats:
-        """Inputs that have the relevant features first, as a concept shows them."""
+        """Move the features of inputs that have the relevant ones first to their places in a concept."""
         return x.take(self._order(number), axis=1) if number else x
 
-    def found(self, x: Floats, number: int) -> tuple[Floats, Floats]:
-        """The relevant features of a concept's inputs, and the others."""
-        x = x.take(np.argsort(self._order(number)), axis=1)
-        return x[:, : self.relevant], x[:, self.relevant :]
+    def relevant_features(self, x: Floats, number: int) -> Floats:
+        """The relevant features of a concept's inputs, in their original order."""
+        return x.take(np.argsort(self._order(number)), axis=1)[:, : self.relevant]
 
     def _order(self, number: int) -> Integers:
         order = np.arange(self.width)
         if not number or self.irrelevant < self.swaps:
             return np.roll(order, number)
-        own = ((number - 1) * self.swaps + np.arange(self.swaps)) % self.relevant
-        others = self.relevant + ((number - 1) * (self.swaps + 1) + np.arange(self.swaps)) % self.irrelevant
-        order[own], order[others] = others, own
+        relevant = ((number - 1) * self.swaps + np.arange(self.swaps)) % self.relevant
+        irrelevant = self.relevant + ((number - 1) * (self.swaps + 1) + np.arange(self.swaps)) % self.irrelevant
+        order[relevant], order[irrelevant] = irrelevant, relevant
         return order

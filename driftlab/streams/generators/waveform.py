@@ -8,7 +8,7 @@ from driftlab.streams.generators.swapping import SwappingGenerator
 _WAVES = np.maximum(6.0 - np.abs(np.arange(1, 22) - np.array([[7], [15], [11]])), 0)
 # Each class lies along the line from one wave to another.
 _STARTS = _WAVES[[1, 2, 2]]
-_WAYS = _WAVES[[0, 0, 1]] - _STARTS
+_DIRECTIONS = _WAVES[[0, 0, 1]] - _STARTS
 
 
 class Waveform(SwappingGenerator):
@@ -37,16 +37,16 @@ class Waveform(SwappingGenerator):
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         y, x = (3 * draws[:, 0]).astype(np.int16), rng.normals(draws[:, 2:])
-        x[:, : self.relevant] += _STARTS[y] + draws[:, 1:2] * _WAYS[y]
+        x[:, : self.relevant] += _STARTS[y] + draws[:, 1:2] * _DIRECTIONS[y]
         return self.permute(x, concept.number), y
 
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         """The density is taken against that of pure noise. Its integral over u is a difference of two normal tails."""
         from scipy.special import log_ndtr
 
-        wave = self.found(x, concept.number)[0].T
-        length = np.linalg.norm(_WAYS, axis=1, keepdims=True)
-        along = (_WAYS @ wave - (_WAYS * _STARTS).sum(axis=1, keepdims=True)) / length
+        wave = self.relevant_features(x, concept.number).T
+        length = np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
+        along = (_DIRECTIONS @ wave - (_DIRECTIONS * _STARTS).sum(axis=1, keepdims=True)) / length
         # By symmetry, measured from the nearer end, where the tails do not cancel.
         inside = np.minimum(along, length - along)
         near, far = log_ndtr(inside), log_ndtr(inside - length)
