@@ -12,113 +12,112 @@ from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods
 from driftlab.simulation.result import RunData
 from driftlab.streams.base import StreamFacts
 
-USUAL = 2000
+_DEFAULT_PERIOD = 2000
 """The length of a period, where there is room."""
-MOST_LISTED = 500
+_MAX_LISTED = 500
 
-_ENOUGH = 300
-"""A period reaches past a neighbouring alarm rather than be shorter."""
-_NEIGHBOURS = 20
-_CLEAR = 10.0
-"""A gain in log likelihood that chance seldom gives, wherever the cut is put."""
-_LONGEST_DELAY = 10_000
+_SHORT_PERIOD = 300
+"""A period extends past a neighbouring alarm rather than be shorter than this."""
+_MAX_NEIGHBOURS = 20
+_MIN_GAIN = 10.0
+"""A gain in log-likelihood that a constant error rate seldom gives, wherever the cut is put."""
+_MAX_DELAY = 10_000
 
 
 class ChangePoint(NamedTuple):
     step: int
     learner: int | None = None
-    """Whose alarm it is. None for a change that the stream is known to make."""
+    """The learner that raised the alarm. None for a known change of the stream."""
 
 
 def list_alarms(result: RunData) -> list[ChangePoint]:
-    """Those of the first repeat, of all learners, in order of time."""
+    """The alarms of all learners in the first repeat, in order of time."""
     learners = enumerate(result.learners)
-    return sorted(
-        ChangePoint(step, index) for index, one in learners if one.alarms for step in one.alarms.alarms.tolist()
-    )
+    steps = ((index, learner.alarms.alarms.tolist()) for index, learner in learners if learner.alarms)
+    return sorted(ChangePoint(step, index) for index, alarms in steps for step in alarms)
 
 
 def list_change_points(result: RunData) -> list[ChangePoint]:
     """The first known changes, and then the first alarms."""
-    return [*map(ChangePoint, result.facts.drifts[:MOST_LISTED]), *list_alarms(result)[:MOST_LISTED]]
+    return [*map(ChangePoint, result.facts.drifts[:_MAX_LISTED]), *list_alarms(result)[:_MAX_LISTED]]
 
 
-def periods_around(result: RunData, occasion: ChangePoint) -> Periods:
-    if occasion.learner is None:
-        return periods_around_drift(result.facts, occasion.step, result.length)
-    # An alarm speaks of the latest label that had arrived.
-    trace, delay = result.learners[occasion.learner], result.session.run.delay
-    alarm = max(occasion.step - delay, 0)
-    raised = (trace.alarms.alarms - delay if trace.alarms else np.empty(0, np.int64)).clip(0)
-    rise = partial(_rise, result, occasion.learner)
+def periods_around(result: RunData, point: ChangePoint) -> Periods:
+    if point.learner is None:
+        return periods_around_drift(result.facts, point.step, result.length)
+    # An alarm concerns the latest label that had arrived.
+    learner, delay = result.learners[point.learner], result.session.run.delay
+    alarm = max(point.step - delay, 0)
+    raised = (learner.alarms.alarms - delay if learner.alarms else np.empty(0, np.int64)).clip(0)
+    rise = partial(_find_error_rise, result, point.learner)
     # Many alarms are false, so a neighbour bounds a period only if the mistakes clearly rose before it.
-    earlier = pairwise([0, *raised[raised < alarm][-_NEIGHBOURS:].tolist()])
-    previous = max((step for first, step in earlier if rise(first, step).clear), default=0)
-    later = (rise(alarm, step) for step in raised[raised > alarm][:_NEIGHBOURS].tolist())
-    stop = min((one.onset for one in later if one.clear), default=result.length)
+    earlier = pairwise([0, *raised[raised < alarm][-_MAX_NEIGHBOURS:].tolist()])
+    previous = max((step for first, step in earlier if rise(first, step).significant), default=0)
+    later = (rise(alarm, step) for step in raised[raised > alarm][:_MAX_NEIGHBOURS].tolist())
+    stop = min((candidate.onset for candidate in later if candidate.significant), default=result.length)
     end = max(alarm - 2 * (alarm - rise(previous, alarm).onset), (previous + alarm) // 2)
-    before = Period(min(max(previous, end - USUAL), end - _ENOUGH), end)
-    return _fitted(before, Period(alarm, max(min(stop, alarm + USUAL), alarm + _ENOUGH)), result.length)
+    before = Period(min(max(previous, end - _DEFAULT_PERIOD), end - _SHORT_PERIOD), end)
+    after = Period(alarm, max(min(stop, alarm + _DEFAULT_PERIOD), alarm + _SHORT_PERIOD))
+    return _make_valid(before, after, result.length)
 
 
 def periods_around_drift(facts: StreamFacts, start: int, length: int) -> Periods:
-    """The still stretches on either side. Where there is none, the nearest quarter of the change stands in."""
+    """The stationary periods on either side. Where there is none, the nearest quarter of the change is used."""
     ends = dict(facts.spans)
     end = ends.get(start, start)
     previous = max((ends.get(other, other) for other in facts.drifts if other < start), default=0)
     following = min((other for other in facts.drifts if other > start), default=length)
-    part = min((end - start) // 4, USUAL)
-    before, after = Period(max(previous, start - USUAL), start), Period(end, min(following, end + USUAL))
-    if before.length < min(part, _ENOUGH):
-        before = Period(start, start + part)
-    if after.length < min(part, _ENOUGH):
-        after = Period(end - part, end)
-    return _fitted(before, after, length)
+    quarter = min((end - start) // 4, _DEFAULT_PERIOD)
+    before = Period(max(previous, start - _DEFAULT_PERIOD), start)
+    after = Period(end, min(following, end + _DEFAULT_PERIOD))
+    if before.length < min(quarter, _SHORT_PERIOD):
+        before = Period(start, start + quarter)
+    if after.length < min(quarter, _SHORT_PERIOD):
+        after = Period(end - quarter, end)
+    return _make_valid(before, after, length)
 
 
 def periods_around_step(step: int, length: int) -> Periods:
-    return _fitted(Period(step - USUAL, step), Period(step, step + USUAL), length)
+    return _make_valid(Period(step - _DEFAULT_PERIOD, step), Period(step, step + _DEFAULT_PERIOD), length)
 
 
 def split_in_half(length: int) -> Periods:
-    return _fitted(Period(0, length // 2), Period(length // 2, length), length)
+    return _make_valid(Period(0, length // 2), Period(length // 2, length), length)
 
 
-class _Rise(NamedTuple):
+class _ErrorRise(NamedTuple):
     onset: int
-    clear: bool
+    significant: bool
 
 
-def _rise(result: RunData, learner: int, first: int, alarm: int) -> _Rise:
-    """Where the rate of mistakes most clearly rose between a step and an alarm."""
+def _find_error_rise(result: RunData, learner: int, first: int, alarm: int) -> _ErrorRise:
+    """Find where the error rate most clearly rose between a step and an alarm."""
     mistakes = result.learners[learner].mistakes
     steps = result.grid.steps[: len(mistakes)]
-    low, high = np.searchsorted(steps, (max(first, alarm - _LONGEST_DELAY), alarm)).tolist()
+    low, high = np.searchsorted(steps, (max(first, alarm - _MAX_DELAY), alarm)).tolist()
     # The points of a very long run lie far apart, and it takes three to see a rise.
     points = slice(max(min(low, high - 2), 0), high + 1)
     steps, counts = steps[points].astype(float), mistakes[points, 0].astype(float)
     if len(steps) < 3:
-        return _Rise((first + alarm) // 2, False)
+        return _ErrorRise((first + alarm) // 2, False)
     steps, counts, origin = steps - steps[0], counts - counts[0], steps[0]
     early, late = (counts[1:-1], steps[1:-1]), (counts[-1] - counts[1:-1], steps[-1] - steps[1:-1])
-    gains = _likelihood(*early) + _likelihood(*late) - _likelihood(counts[-1], steps[-1])
+    gains = _log_likelihood(*early) + _log_likelihood(*late) - _log_likelihood(counts[-1], steps[-1])
     gains *= np.sign(late[0] / late[1] - early[0] / early[1])
-    return _Rise(min(int(origin + steps[1 + gains.argmax()]), alarm), gains.max() > _CLEAR)
+    return _ErrorRise(min(int(origin + steps[1 + gains.argmax()]), alarm), gains.max() > _MIN_GAIN)
 
 
-def _likelihood(mistakes: Floats, examples: Floats) -> Floats:
-    """Its logarithm, under the rate that fits best."""
+def _log_likelihood(mistakes: Floats, examples: Floats) -> Floats:
+    """The binomial log-likelihood at the maximum-likelihood rate."""
     right = examples - mistakes
     return mistakes * np.log(np.maximum(mistakes, 1) / examples) + right * np.log(np.maximum(right, 1) / examples)
 
 
-def _fitted(before: Period, after: Period, length: int) -> Periods:
-    """Moved and stretched as little as it takes to be valid."""
+def _make_valid(before: Period, after: Period, length: int) -> Periods:
+    """Move and extend the periods as little as it takes to make them valid."""
     if length < 2 * MIN_PERIOD_LENGTH:
         raise InputError(f"two periods take at least {2 * MIN_PERIOD_LENGTH} examples, and the stream has {length:,}")
     end = min(max(before.end, MIN_PERIOD_LENGTH), length - MIN_PERIOD_LENGTH)
     start = min(max(after.start, end), length - MIN_PERIOD_LENGTH)
-    return Periods(
-        Period(max(min(before.start, end - MIN_PERIOD_LENGTH), 0), end),
-        Period(start, min(max(after.end, start + MIN_PERIOD_LENGTH), length)),
-    )
+    before = Period(max(min(before.start, end - MIN_PERIOD_LENGTH), 0), end)
+    return Periods(before, Period(start, min(max(after.end, start + MIN_PERIOD_LENGTH), length)))

@@ -1,4 +1,4 @@
-"""The columns that the models see."""
+"""The design matrix of the models: a selection of the features, as ranks and one-hot columns."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -6,82 +6,99 @@ from typing import NamedTuple
 import numpy as np
 
 from driftlab.core.schema import Flags, Floats, Integers
-from driftlab.diagnosis.bins import BINS, MISSING, Codes
+from driftlab.diagnosis.bins import CODES, MISSING_BIN, Codes
 from driftlab.diagnosis.sample import Sample
 
-MOST_FEATURES = 64
-_MOST_COLUMNS = 128
-_CLEAR = 2.0
+MAX_FEATURES = 64
+_MAX_COLUMNS = 128
+_MIN_Z = 2.0
 
 
-class Design(NamedTuple):
+class BinnedSample(NamedTuple):
+    """A sample with the bins of its features, as [feature, row], and each row's binned class and block."""
+
+    sample: Sample
+    codes: Codes
+    classes: Codes
+    blocks: Integers
+    check_cancelled: Callable[[], None]
+
+    @property
+    def is_labelled(self) -> Flags:
+        return self.classes != MISSING_BIN
+
+
+class DesignMatrix(NamedTuple):
     x: Floats
-    """Between 0 and 1: ranks of numbers, and indicators of categories and of missing values."""
-    owners: Integers
-    """The feature behind each column."""
+    """Values between 0 and 1: ranks of numbers, one-hot categories, and indicators of missing values."""
+    column_features: Integers
+    """The index of the feature that each column encodes."""
     confounded: bool
-    """Whether the features that were left out tell both the period and the class, and so could feign a new rule."""
+    """Whether the omitted features predict both the period and the class, and so could look like a new rule."""
 
 
-def design(sample: Sample, codes: Codes, classes: Codes, training: Flags, pulse: Callable[[], None]) -> Design:
-    """For all rows. Only the training rows have a say in which features are kept."""
-    columns, owners = list[Floats](), list[int]()
-    left_out = np.ones(len(codes), bool)
-    for feature in _screened(_pulsing(codes[:, training], pulse), classes[training], sample.late[training]):
-        own = _encoded(sample.x[:, feature], codes[feature], bool(sample.schema.features[feature].categories))
-        if len(columns) + len(own) <= _MOST_COLUMNS:
-            columns += own
-            owners += [feature] * len(own)
-            left_out[feature] = False
+def build_design_matrix(data: BinnedSample, training: Flags) -> DesignMatrix:
+    """Encode all rows. Only the training rows decide which features are selected."""
+    sample, codes, classes, _, check_cancelled = data
+    columns, column_features = list[Floats](), list[int]()
+    omitted = np.ones(len(codes), bool)
+    training_codes = _cancellable(codes[:, training], check_cancelled)
+    for feature in _select_features(training_codes, classes[training], sample.is_after[training]):
+        encoded = _encode(sample.x[:, feature], codes[feature], bool(sample.schema.features[feature].categories))
+        if len(columns) + len(encoded) <= _MAX_COLUMNS:
+            columns += encoded
+            column_features += [feature] * len(encoded)
+            omitted[feature] = False
     if not columns:
-        return Design(np.zeros((len(sample.y), 1)), np.array([-1]), False)
-    groupings = sample.late.astype(np.int8), classes
-    confounded = all(_tells(_pulsing(codes[left_out], pulse), groups, training) for groups in groupings)
-    return Design(np.column_stack(columns), np.array(owners), confounded)
+        return DesignMatrix(np.zeros((len(sample.y), 1)), np.array([-1]), False)
+    groupings = sample.is_after.astype(np.int8), classes
+    confounded = all(_predicts(_cancellable(codes[omitted], check_cancelled), groups, training) for groups in groupings)
+    return DesignMatrix(np.column_stack(columns), np.array(column_features), confounded)
 
 
-def _pulsing(codes: Codes, pulse: Callable[[], None]) -> Iterator[Codes]:
-    """Column by column, with a chance to cancel at each."""
+def _cancellable(codes: Codes, check_cancelled: Callable[[], None]) -> Iterator[Codes]:
+    """Iterate over the columns, checking for cancellation before each."""
     for column in codes:
-        pulse()
+        check_cancelled()
         yield column
 
 
-def _tells(codes: Iterable[Codes], groups: Codes, training: Flags) -> bool:
-    """Whether these columns' votes, summed, favour the true group on the other rows. Weak voters add up."""
-    members = np.eye(groups.max() + 1)[groups]
-    taught, judged = (members[rows] - members[rows].mean(axis=0) for rows in (training, ~training))
-    votes = np.zeros(judged.shape)
+def _predicts(codes: Iterable[Codes], groups: Codes, training: Flags) -> bool:
+    """Whether these columns' summed votes favour the true group on the test rows. Weak predictors add up."""
+    one_hot = np.eye(groups.max() + 1)[groups]
+    train, test = (one_hot[rows] - one_hot[rows].mean(axis=0) for rows in (training, ~training))
+    votes = np.zeros(test.shape)
     for column in codes:
         # A trend pools the evidence of all bins, and a table finds what is no trend.
         trend = (column - column[training].mean()) / max(column[training].std(), 1)
-        table = np.eye(BINS + 1)[column[training]].T @ taught
-        votes += np.outer(trend[~training], trend[training] @ taught) + 2 * table[column[~training]]
-    terms = ((votes - votes.mean(axis=0)) * judged).sum(axis=1)
-    return bool(terms.sum() > _CLEAR * np.sqrt(terms @ terms) + 1e-9)
+        table = np.eye(CODES)[column[training]].T @ train
+        votes += np.outer(trend[~training], trend[training] @ train) + 2 * table[column[~training]]
+    terms = ((votes - votes.mean(axis=0)) * test).sum(axis=1)
+    return bool(terms.sum() > _MIN_Z * np.sqrt(terms @ terms) + 1e-9)
 
 
-def _encoded(values: Floats, codes: Codes, nominal: bool) -> list[Floats]:
+def _encode(values: Floats, codes: Codes, nominal: bool) -> list[Floats]:
+    from scipy.stats import rankdata
+
     if nominal:
         used = np.unique(codes)
         return [(codes == code).astype(float) for code in used[len(used) <= 2 :]]
-    present, ranks = codes != MISSING, np.full(len(values), 0.5)
-    _, inverse, counts = np.unique(values[present], return_inverse=True, return_counts=True)
-    ranks[present] = (counts.cumsum() - counts / 2)[inverse] / max(len(inverse), 1)
+    present, ranks = codes != MISSING_BIN, np.full(len(values), 0.5)
+    ranks[present] = (rankdata(values[present]) - 0.5) / max(present.sum(), 1)
     return [column for column in (ranks, 1.0 - present) if np.ptp(column)]
 
 
-def _screened(codes: Iterable[Codes], classes: Codes, late: Flags) -> list[int]:
-    """In turn, the features that say most of the period, of the class, and of both together."""
-    groups = late.astype(np.int64), classes.astype(np.int64), 2 * classes.astype(np.int64) + late
+def _select_features(codes: Iterable[Codes], classes: Codes, is_after: Flags) -> list[int]:
+    """Take in turn the features most associated with the period, with the class, and with both together."""
+    groups = is_after.astype(np.int64), classes.astype(np.int64), 2 * classes.astype(np.int64) + is_after
     scores = np.array([[_association(column, group) for group in groups] for column in codes]).reshape(-1, len(groups))
-    in_turn = np.argsort(-scores, axis=0, kind="stable").ravel().tolist()
-    return list(dict.fromkeys(in_turn))[:MOST_FEATURES]
+    interleaved = np.argsort(-scores, axis=0, kind="stable").ravel().tolist()
+    return list(dict.fromkeys(interleaved))[:MAX_FEATURES]
 
 
 def _association(column: Codes, groups: Integers) -> float:
-    """Pearson's statistic, in standard deviations above what chance gives."""
-    table = np.bincount(groups * (BINS + 1) + column, minlength=(groups.max() + 1) * (BINS + 1)).reshape(-1, BINS + 1)
+    """Pearson's chi-squared statistic, in standard deviations above its mean under independence."""
+    table = np.bincount(groups * CODES + column, minlength=(groups.max() + 1) * CODES).reshape(-1, CODES)
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(column)
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)

@@ -1,63 +1,66 @@
-"""From two periods of a session's stream to what changed between them."""
+"""The entry point: comparing two periods of a session's stream, and giving a verdict."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from driftlab.core.progress import ProgressCallback
-from driftlab.diagnosis.design_matrix import MOST_FEATURES
+from driftlab.diagnosis.design_matrix import MAX_FEATURES
 from driftlab.diagnosis.findings import Findings, Verdict
 from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods, Sample, draw_sample
-from driftlab.diagnosis.two_sample_tests import Evidence
+from driftlab.diagnosis.two_sample_tests import TwoSampleTests
 from driftlab.session.data_files import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.streams.base import Source
 from driftlab.streams.table_stream import TableStream
 
-_LEAST_KEPT, _DOUBTFUL = 0.25, 0.05
+_MIN_KEPT, _NO_SHIFT_P = 0.25, 0.05
 _CHOSEN_BY_ALARM = "An alarm chose the periods from these same examples, so p-values may be too small."
 
 
 def diagnose(session: Session, periods: Periods, report: ProgressCallback, by_alarm: bool = False) -> Findings:
-    """Of the first repeat. The same session and periods always give the same findings."""
-    data = ChecksumRecord(references(session.stream, ("stream",)), session.require_checksums, report)
+    """Compare the periods in the first repeat. The same session and periods always give the same findings."""
+    record = ChecksumRecord(references(session.stream, ("stream",)), session.require_checksums, report)
     source = session.open_stream(report, repeats=1)
-    sample, notes = draw_sample(source, periods, skips(session, source), report), [_CHOSEN_BY_ALARM] if by_alarm else []
+    sample = draw_sample(source, periods, allows_skipping(session, source), report)
+    notes = [_CHOSEN_BY_ALARM] if by_alarm else []
     if source.time_axis and any(feature.name == source.time_axis.name for feature in sample.schema.features):
         sample = sample.without(source.time_axis.name)
         notes.append(f"{source.time_axis.name} is left out, since it is the time.")
-    found = compare(sample, report)
-    warnings = *source.warnings, *found.warnings, *notes
-    return replace(found, periods=periods, time_axis=source.time_axis, warnings=warnings, checksums=data.checksums())
+    findings = compare(sample, report)
+    warnings = *source.warnings, *findings.warnings, *notes
+    checksums = record.checksums()
+    return replace(findings, periods=periods, time_axis=source.time_axis, warnings=warnings, checksums=checksums)
 
 
-def skips(session: Session, source: Source) -> bool:
-    """Whether an example does not depend on those before it having been read, as it may in a walk or a plug-in."""
+def allows_skipping(session: Session, source: Source) -> bool:
+    """Whether an example can be read without those before it, which a random walk or a plug-in may not allow."""
     return isinstance(session.stream, TableStream) or source.oracle is not None or source.truth is not None
 
 
 def compare(sample: Sample, report: ProgressCallback) -> Findings:
-    """The periods that it gives are positions in the sample."""
-    evidence, (before, after) = Evidence(sample.rounded(report), report), sample.sizes
+    """Compare the two parts of a sample. The periods of the findings are positions in the sample."""
+    tests, (before, after) = TwoSampleTests(sample.rounded(report), report), sample.sizes
     return Findings(
         Periods(Period(0, before), Period(before, before + after)),
         sample.sizes,
-        _verdict(evidence, report),
-        evidence.features,
-        evidence.balance,
-        evidence.inputs,
-        evidence.rule,
-        evidence.dependence.block_length(sample) if evidence.dependence.found else None,
-        tuple(_warnings(evidence)),
+        _verdict(tests, report),
+        tests.features,
+        tests.balance,
+        tests.inputs,
+        tests.rule,
+        tests.dependence.block_length(sample) if tests.dependence.detected else None,
+        tuple(_warnings(tests)),
     )
 
 
-def _verdict(evidence: Evidence, report: ProgressCallback) -> Verdict:
-    inputs, rule, balance = evidence.inputs, evidence.rule, evidence.balance
-    if balance and balance.moved and (_classes_held(evidence, report) if inputs.moved else not rule.moved):
-        return "balance"
-    if balance and balance.moved and (part := evidence.part) and part.inputs.moved and _classes_held(part, report):
-        return "balance"
+def _verdict(tests: TwoSampleTests, report: ProgressCallback) -> Verdict:
+    inputs, rule, balance = tests.inputs, tests.rule, tests.balance
+    if balance and balance.moved:
+        if _explained_by_balance(tests, report) if inputs.moved else not rule.moved:
+            return "balance"
+        if (segment := tests.changed_segment) and segment.inputs.moved and _explained_by_balance(segment, report):
+            return "balance"
     if rule.p is None:
         return "cannot-tell"
     if rule.moved:
@@ -65,22 +68,22 @@ def _verdict(evidence: Evidence, report: ProgressCallback) -> Verdict:
     return "inputs" if inputs.moved else "nothing"
 
 
-def _classes_held(evidence: Evidence, report: ProgressCallback) -> bool:
-    """Whether the shift of the inputs is gone once every stretch with its own class balance is thinned to the same."""
-    rows = evidence.labelled
+def _explained_by_balance(tests: TwoSampleTests, report: ProgressCallback) -> bool:
+    """Whether the input shift disappears once all segments are subsampled to the same class priors."""
+    rows = tests.labelled
     assert rows is not None
-    parts = np.split(rows.y, sorted((*evidence.class_segmentation.cuts, rows.sizes[0])))
-    shares = np.array([np.bincount(part, minlength=len(rows.schema.classes)) / len(part) for part in parts])
-    kept = np.concatenate([shares.min(axis=0)[part] / own[part] for part, own in zip(parts, shares, strict=True)])
-    thinned = rows.only(np.random.default_rng(0).random(len(kept)) < kept)
+    parts = np.split(rows.y, sorted((*tests.class_segmentation.cuts, rows.sizes[0])))
+    priors = np.array([np.bincount(part, minlength=len(rows.schema.classes)) / len(part) for part in parts])
+    kept = np.concatenate([priors.min(axis=0)[part] / prior[part] for part, prior in zip(parts, priors, strict=True)])
+    subsample = rows.subset(np.random.default_rng(0).random(len(kept)) < kept)
     # With few rows left, finding no shift would show nothing.
-    if min(thinned.sizes) < MIN_PERIOD_LENGTH or shares.min(axis=0).sum() < _LEAST_KEPT:
+    if min(subsample.sizes) < MIN_PERIOD_LENGTH or priors.min(axis=0).sum() < _MIN_KEPT:
         return False
-    return Evidence(thinned, report).inputs.p > _DOUBTFUL
+    return TwoSampleTests(subsample, report).inputs.p > _NO_SHIFT_P
 
 
-def _warnings(evidence: Evidence) -> list[str]:
-    sample, dependence, warnings = evidence.sample, evidence.dependence, []
+def _warnings(tests: TwoSampleTests) -> list[str]:
+    sample, dependence, warnings = tests.sample, tests.dependence, []
     if dependence.column is not None:
         name = [*(feature.name for feature in sample.schema.features), sample.schema.label][dependence.column]
         length = dependence.block_length(sample)
@@ -90,9 +93,9 @@ def _warnings(evidence: Evidence) -> list[str]:
         )
     if dependence.outlasts_blocks(sample):
         warnings.append("The dependence outlasts those blocks, so p-values may be too small. Try longer periods.")
-    if len(sample.schema.features) > MOST_FEATURES:
+    if len(sample.schema.features) > MAX_FEATURES:
         warnings.append(
-            f"Every feature is tested alone, but the joint test and the rule's use at most {MOST_FEATURES} of the "
-            f"{len(sample.schema.features):,}: those that say most of the period and the class."
+            f"Every feature is tested alone, but the joint test and the rule's use at most {MAX_FEATURES} of the "
+            f"{len(sample.schema.features):,}: those most associated with the period and the class."
         )
     return warnings

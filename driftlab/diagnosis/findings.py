@@ -1,4 +1,4 @@
-"""What a comparison of two periods found. Every figure in it is an estimate."""
+"""The result of comparing two periods. Every figure in it is an estimate."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -15,15 +15,15 @@ Verdict = Literal["nothing", "inputs", "rule", "both", "balance", "cannot-tell"]
 
 
 class Shift(NamedTuple):
-    """Of one feature, or of the class."""
+    """The change in the distribution of one feature, or of the class."""
 
     name: str
     size: float
-    """The most that the share of examples changed in any range of its values, or any set of its categories."""
+    """The largest change in the fraction of examples within any range of its values, or any set of its categories."""
     p: float
     histogram: Histogram
     change_points: tuple[int, ...] = ()
-    """The number of examples before each change that it makes inside a period."""
+    """The number of examples before each of its changes inside a period."""
 
     @property
     def moved(self) -> bool:
@@ -34,14 +34,14 @@ class Shift(NamedTuple):
         return figures | {"change_points": list(self.change_points), "histogram": self.histogram._asdict()}
 
 
-class Inputs(NamedTuple):
+class InputShift(NamedTuple):
     p: float
-    """Of the features one by one and together, corrected for asking both."""
+    """The p-value of the features singly and jointly, corrected for testing both."""
     joint_p: float
     accuracy: float
-    """Of a model that tells an input's period. Guessing gets a half."""
+    """The accuracy of a model that predicts an input's period. Guessing gets a half."""
     overlap: float
-    """The share of their mass that the two laws of inputs have in common."""
+    """The probability mass that the two input distributions have in common."""
 
     @property
     def moved(self) -> bool:
@@ -53,13 +53,13 @@ class PermutationImportance(NamedTuple):
     p: float
 
 
-class Rule(NamedTuple):
+class RuleChange(NamedTuple):
     p: float | None = None
     """None if it could not be tested."""
     size: float | None = None
-    """The share of the labels that moved, where the periods overlap. It tends to be too low."""
+    """The fraction of the labels that changed, where the periods overlap. It tends to be too low."""
     features: tuple[PermutationImportance, ...] = ()
-    """Those on which it moved, the clearest first."""
+    """The features on which the rule changed, the most significant first."""
     obstacle: Literal["overlap", "labels", "width"] | None = None
 
     @property
@@ -74,17 +74,17 @@ class Findings:
     """How many examples of each period were used."""
     verdict: Verdict
     features: tuple[Shift, ...]
-    """Those that moved, and then the others, each by falling size."""
+    """The features that moved, and then the others, each group by decreasing size."""
     balance: Shift | None
     """None if a period has too few labels."""
-    inputs: Inputs
-    rule: Rule
+    inputs: InputShift
+    rule: RuleChange
     block: int | None
-    """The rows in a block, if they were found to depend on one another."""
+    """The number of rows in a block, if the rows were found to be dependent."""
     warnings: tuple[str, ...]
     time_axis: TimeAxis | None = field(default=None, repr=False)
     checksums: Checksums = field(default_factory=dict, repr=False)
-    """Those of the data files, as they were read for these findings."""
+    """The checksums of the data files, as they were read for these findings."""
 
     def to_dict(self) -> dict[str, Any]:
         periods = {
@@ -98,7 +98,7 @@ class Findings:
         rule = {
             "moved": None if self.rule.p is None else self.rule.moved,
             **self.rule._asdict(),
-            "features": [one._asdict() for one in self.rule.features],
+            "features": [feature._asdict() for feature in self.rule.features],
         }
         return {
             **periods,

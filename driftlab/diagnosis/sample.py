@@ -12,10 +12,10 @@ from driftlab.diagnosis.rounding import without_rounding_errors
 from driftlab.streams.base import Source
 
 MIN_PERIOD_LENGTH = 40
-MOST_ROWS, MOST_CELLS = 4000, 4_000_000
-"""Of each period."""
+MAX_ROWS, MAX_CELLS = 4000, 4_000_000
+"""The limits for each period."""
 
-_BLOCK_CELLS, _LEAP_CELLS = 50_000, 20_000_000
+_BLOCK_CELLS, _SKIP_CELLS = 50_000, 20_000_000
 
 
 class Period(NamedTuple):
@@ -53,18 +53,18 @@ class Sample:
     schema: Schema
     x: Floats
     y: Labels
-    late: Flags
-    """Whether each is of the period after."""
+    is_after: Flags
+    """Whether each row is in the later period."""
     positions: Integers | None = None
-    """How many examples of the stream come before each. None if these rows are the stream."""
+    """How many examples of the stream precede each row. None if these rows are the whole stream."""
 
     @property
     def sizes(self) -> tuple[int, int]:
-        return int((~self.late).sum()), int(self.late.sum())
+        return int((~self.is_after).sum()), int(self.is_after.sum())
 
-    def only(self, rows: Flags) -> "Sample":
+    def subset(self, rows: Flags) -> "Sample":
         positions = None if self.positions is None else self.positions[rows]
-        return Sample(self.schema, self.x[rows], self.y[rows], self.late[rows], positions)
+        return Sample(self.schema, self.x[rows], self.y[rows], self.is_after[rows], positions)
 
     def without(self, name: str) -> "Sample":
         kept = [index for index, feature in enumerate(self.schema.features) if feature.name != name]
@@ -72,7 +72,7 @@ class Sample:
         return replace(self, schema=schema, x=self.x[:, kept])
 
     def rounded(self, report: ProgressCallback) -> "Sample":
-        """With numbers made equal that differ only by rounding."""
+        """A copy in which numbers that differ only by rounding errors are equal."""
         x = self.x.astype(float)
         for index, feature in enumerate(self.schema.features):
             report("Sorting the values", index / x.shape[1])
@@ -80,27 +80,23 @@ class Sample:
                 x[:, index] = without_rounding_errors(x[:, index])
         return replace(self, x=x)
 
-    def places(self) -> Integers:
-        """Each row's position within its period."""
-        return np.concatenate([np.arange(size) for size in self.sizes])
 
-
-def draw_sample(source: Source, periods: Periods, skips: bool, report: ProgressCallback) -> Sample:
-    """Of the first repeat. ``skips`` says whether the source may be read with gaps."""
+def draw_sample(source: Source, periods: Periods, allows_skipping: bool, report: ProgressCallback) -> Sample:
+    """Sample the first repeat. ``allows_skipping`` says whether parts of the source may be left unread."""
     periods.check(source.length)
     width = max(len(source.schema.features), 1)
     generator = np.random.default_rng(0)
-    chosen = [_spread(period, min(MOST_ROWS, MOST_CELLS // width), generator) for period in periods]
+    chosen = [_stratified_rows(period, min(MAX_ROWS, MAX_CELLS // width), generator) for period in periods]
     rows = np.concatenate(chosen)
     x, y = np.empty((len(rows), len(source.schema.features))), np.empty(len(rows), np.int16)
     done = position = 0
     while done < len(rows):
         report("Reading the periods", position / periods.after.end)
-        # A stream that wanders works its way through a gap, so a long one is leapt in parts that can be cancelled.
-        first = min(int(rows[done]), position + _LEAP_CELLS // width) if skips else position
+        # A random walk must still be computed through a gap, so a long gap is skipped in parts that can be cancelled.
+        first = min(int(rows[done]), position + _SKIP_CELLS // width) if allows_skipping else position
         position = min(first + _BLOCK_CELLS // width, int(rows[-1]) + 1)
         block = slice(done, int(np.searchsorted(rows, position)))
-        if skips:
+        if allows_skipping:
             position = int(rows[block].max(initial=first)) + 1
         inputs, labels = source.read(first, position - first)
         x[block], y[block] = inputs[0, rows[block] - first], labels[0, rows[block] - first]
@@ -108,8 +104,8 @@ def draw_sample(source: Source, periods: Periods, skips: bool, report: ProgressC
     return Sample(source.schema, x, y, np.arange(len(rows)) >= len(chosen[0]), rows)
 
 
-def _spread(period: Period, most: int, generator: np.random.Generator) -> Integers:
-    """One row at random from each of some equal parts. A fixed stride could fall in step with a daily cycle."""
-    count = min(period.length, most)
+def _stratified_rows(period: Period, max_rows: int, generator: np.random.Generator) -> Integers:
+    """One random row from each of some equal parts. A fixed stride could coincide with a daily cycle."""
+    count = min(period.length, max_rows)
     edges = period.start + np.arange(count + 1) * period.length // count
     return generator.integers(edges[:-1], edges[1:])

@@ -1,3 +1,5 @@
+from typing import Literal
+
 import numpy as np
 
 from driftlab.core.component import parameter
@@ -36,9 +38,8 @@ class BartlettAdversary(Stream):
 
     def facts(self, length: int | None) -> StreamFacts:
         gamma = (self.d - 2) / self._m() ** 2 if self.gamma else 0.0
-        return StreamFacts(
-            gamma=gamma, noise=0.0, fixed_target=True, dimension=self.d, forces="drift" if self.gamma else "sampling"
-        )
+        forces: Literal["drift", "sampling"] = "drift" if self.gamma else "sampling"
+        return StreamFacts(gamma=gamma, noise=0.0, fixed_target=True, dimension=self.d, forces=forces)
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
         return "The adversary is one fixed construction, which forces its bound only if it is left unchanged."
@@ -47,9 +48,8 @@ class BartlettAdversary(Stream):
         length = request.length or 0
         if self.gamma and length < (m := self._m()):
             if m > MAX_RUN_LENGTH:
-                raise InputError(
-                    f"is so small that the drift would outlast {MAX_RUN_LENGTH:,} examples", ("stream", "gamma")
-                )
+                reason = f"is so small that the drift would outlast {MAX_RUN_LENGTH:,} examples"
+                raise InputError(reason, ("stream", "gamma"))
             reason = f"at d = {self.d} and γ = {self.gamma:g} the adversary needs m = {m:,} examples, not {length:,}"
             raise InputError(reason, ("run", "length"), SuggestedFix(f"Run {m:,} examples", ("run", "length"), m))
         inputs = request.keys("inputs")

@@ -43,9 +43,8 @@ class SchemaMapping:
             ours = source.features[column]
             if bool(ours.categories) != bool(theirs.categories):
                 own, other = ("nominal", "numeric") if ours.categories else ("numeric", "nominal")
-                raise _mismatch_error(
-                    f"its feature {ours.name!r} is {own}, and {theirs.name!r} of the run's stream is {other}"
-                )
+                reason = f"its feature {ours.name!r} is {own}, and {theirs.name!r} of the run's stream is {other}"
+                raise _mismatch_error(reason)
             if ours.categories:
                 self._categories[position] = _map_names(ours.categories, theirs.categories, f"{ours.name!r} value")
         self._classes = _map_names(source.classes, target.classes, "class")

@@ -65,9 +65,8 @@ class StreamFacts:
     @property
     def lists_every_change(self) -> bool:
         """Whether the stream is taken to be stationary apart from its ``drifts``."""
-        return not (self.random_walk or self.continuous_drift) and (
-            bool(self.drifts) or self.scheduled or self.gamma == 0
-        )
+        changes_known = bool(self.drifts) or self.scheduled or self.gamma == 0
+        return changes_known and not (self.random_walk or self.continuous_drift)
 
     def with_changes(self, changes: tuple[Span, ...]) -> "StreamFacts":
         drifts = sorted({*self.drifts, *(change.start for change in changes)})

@@ -125,15 +125,11 @@ class Intervals(Stream):
         if not self.target_speed:
             return _OFFSET - _SWING * (forced % 2)
         reach = min(_steps_within(_SWING, self.target_speed), 2.0**40)
-        phase_shifts = [reach]
+        shifts = [reach]
         for time in steering.drift_time(steering.drift_steps).tolist():
             # Within either half of the way there and back, the target keeps its direction.
-            phase_shifts.append(
-                phase_shifts[-1] + (reach if (time + phase_shifts[-1]) % (2 * reach) < reach else -reach)
-            )
-        position = _triangle_wave(
-            steering.drift_time(elapsed) + np.array(phase_shifts)[forced] % (4 * reach), 2 * reach
-        )
+            shifts.append(shifts[-1] + (reach if (time + shifts[-1]) % (2 * reach) < reach else -reach))
+        position = _triangle_wave(steering.drift_time(elapsed) + np.array(shifts)[forced] % (4 * reach), 2 * reach)
         return _OFFSET + self.target_speed * (position - reach)
 
     def _distributions(self, steering: Steering, steps: Integers) -> Distributions:
@@ -142,11 +138,8 @@ class Intervals(Stream):
         morphing = self.gamma and self.motion == "morph"
         start = _SLIDE_WIDTH * progress
         fixed_edges = np.linspace(0, 1, _BINS + 1) if morphing else np.array([0.0, 1.0])
-        parts = [
-            fixed_edges,
-            (np.arange(self.d) + offset) / self.d,
-            *([] if morphing else [start, start + _SLIDE_WIDTH]),
-        ]
+        window = [] if morphing else [start, start + _SLIDE_WIDTH]
+        parts = [fixed_edges, (np.arange(self.d) + offset) / self.d, *window]
         edges = np.sort(np.hstack([np.broadcast_to(part, (len(steps), part.shape[-1])) for part in parts]), axis=1)
         middles = (edges[:, :-1] + edges[:, 1:]) / 2
         density: Any = 1

@@ -34,9 +34,8 @@ class Intervention(Settings):
     @model_validator(mode="after")
     def _check_value(self) -> Self:
         if (self.value is None) != (self.kind == "drift"):
-            raise InputError(
-                "a drift takes none" if self.kind == "drift" else f"is required for {self.kind}", ("value",)
-            )
+            reason = "a drift takes none" if self.kind == "drift" else f"is required for {self.kind}"
+            raise InputError(reason, ("value",))
         if self.kind == "noise" and self.amount >= 0.5:
             raise InputError(f"must be below 0.5, not {self.value!r}", ("value",))
         return self

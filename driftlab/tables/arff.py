@@ -44,9 +44,8 @@ def read_arff(text: TextFile) -> RawTable:
             yield block
 
     def split(block: Block, numeric: list[bool]) -> Rows:
-        return _split_dense(block, numeric) or from_records(
-            _parse_records(block.data.decode(), block.first_line, columns), len(columns)
-        )
+        dense = _split_dense(block, numeric)
+        return dense or from_records(_parse_records(block.data.decode(), block.first_line, columns), len(columns))
 
     frame, lines = split_blocks(blocks, split, [column.kind == "numeric" for column in columns])
     pairs = zip(columns, frame, strict=True)
@@ -108,9 +107,8 @@ def _parse_attribute(name: str, kind: str, line: int) -> Column:
 
 
 def _parse_records(body: str, first_line: int, columns: list[Column]) -> Iterator[Record]:
-    zeros = [
-        column.categories[0] if column.categories else "0" if column.kind == "numeric" else "" for column in columns
-    ]
+    # A sparse row leaves out the values that are 0 or the first category.
+    zeros = [(*column.categories, "0" if column.kind == "numeric" else "")[0] for column in columns]
     for line, statement in _statements(body, first_line):
         if statement.endswith("}") and re.search(r",\s*\{[\d.\s]+\}$", statement):
             raise InputError(f"line {line} gives its row a weight, and weights are not supported")

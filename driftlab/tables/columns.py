@@ -101,9 +101,8 @@ def clean_cells(cells: pl.Series, categories: tuple[str, ...] = ()) -> pl.Series
     start = cells.head(_SAMPLE_CELLS)
     if 2 * start.n_unique() < len(start):
         distinct = cells.unique().drop_nulls()
-        if len(distinct) < _SAMPLE_CELLS and all(
-            normalise_text(cell) == cell and cell.lower() not in MISSING for cell in distinct
-        ):
+        is_clean = (normalise_text(cell) == cell and cell.lower() not in MISSING for cell in distinct)
+        if len(distinct) < _SAMPLE_CELLS and all(is_clean):
             return cells
     # Normalising is slow, and ASCII needs none.
     if cells.str.contains(r"[^\x00-\x7f]").any():

@@ -35,9 +35,8 @@ def read_delimited(text: TextFile, dialect: Dialect, is_labels_file: bool) -> Ra
         regular = split_regular(block, separator, '"', numeric)
         return regular or from_records(parse_records(block.data.decode(), separator, block.first_line), width)
 
-    rows = split_blocks(
-        lambda: _cut_between_rows(text.blocks(header.last_line, width)), split, _expected_floats(header, dialect)
-    )
+    numeric = _expected_floats(header, dialect)
+    rows = split_blocks(lambda: _cut_between_rows(text.blocks(header.last_line, width)), split, numeric)
     raw = header.to_raw_table("Delimited text", *rows)
     name = next(name for name, mark in SEPARATORS.items() if mark == separator)
     return replace(raw, dialect={"separator": name, **raw.dialect})

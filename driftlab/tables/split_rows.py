@@ -113,9 +113,8 @@ def _has_blank_row(frame: pl.DataFrame) -> bool:
         cells = rows[name]
         if cells.dtype == pl.Float64 and not cells.has_nulls():
             return False
-        rows = rows.filter(
-            cells.is_null() if cells.dtype == pl.Float64 else cells.fill_null("").str.strip_chars() == ""
-        )
+        is_blank = cells.is_null() if cells.dtype == pl.Float64 else cells.fill_null("").str.strip_chars() == ""
+        rows = rows.filter(is_blank)
         if rows.is_empty():
             return False
     return True

@@ -63,9 +63,8 @@ def _read_sheet(frame: pl.DataFrame, dialect: Dialect, decimal_commas: bool) -> 
     header = detect_header(head, dialect, "row")
     row_numbers = row_numbers[row_numbers > header.last_line]
     frame = frame[row_numbers - 1]
-    raw = header.to_raw_table(
-        "Workbook", pl.DataFrame([_cast_column(cells, decimal_commas) for cells in frame]), row_numbers
-    )
+    frame = pl.DataFrame([_cast_column(cells, decimal_commas) for cells in frame])
+    raw = header.to_raw_table("Workbook", frame, row_numbers)
     # A number in a cell says nothing about the decimal mark of numbers that were typed as text.
     columns = [
         replace(column, kind="numeric") if column.cells.dtype == pl.Float64 else column for column in raw.columns

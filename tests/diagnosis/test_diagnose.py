@@ -13,7 +13,7 @@ from tests.experiments import experiment, steered
 
 ROWS = 500
 HALVES = Periods(Period(0, ROWS), Period(ROWS, 2 * ROWS))
-LATE = np.arange(2 * ROWS) >= ROWS
+IS_AFTER = np.arange(2 * ROWS) >= ROWS
 seeds = pytest.mark.parametrize("seed", [1, 2, 3])
 
 
@@ -23,11 +23,11 @@ def generated(kind, seed, what="rule", **options):
     return diagnose(session, HALVES, no_progress)
 
 
-def of(x, y, features=None, late=LATE):
+def of(x, y, features=None, is_after=IS_AFTER):
     schema = Schema(
         numeric_features(x.shape[1]) if features is None else features, numbered_names(max(int(y.max()) + 1, 2))
     )
-    return compare(Sample(schema, x, y.astype(np.int16), late), no_progress)
+    return compare(Sample(schema, x, y.astype(np.int16), is_after), no_progress)
 
 
 def normal(seed, features=3):
@@ -71,15 +71,15 @@ def test_covariate_shift_under_a_curved_rule_is_no_new_rule_though_the_balance_m
 @seeds
 def test_inputs_and_rule_that_move_at_once_are_told_apart_by_feature(seed):
     x = normal(seed)
-    x[LATE, 2] += 1
-    found = of(x, (x[:, 0] > 0) ^ LATE)
+    x[IS_AFTER, 2] += 1
+    found = of(x, (x[:, 0] > 0) ^ IS_AFTER)
     assert (found.verdict, moved(found), on(found)) == ("both", ["x3"], {"x1"})
 
 
 def test_a_feature_that_only_shifted_is_not_named_as_the_place_of_a_new_rule():
-    x, late = np.random.default_rng(2).normal(size=(3000, 3)), np.arange(3000) >= 1500
-    x[late, 2] += 1.3
-    assert on(of(x, x[:, 0] > 0.8 * late, late=late)) == {"x1"}
+    x, is_after = np.random.default_rng(2).normal(size=(3000, 3)), np.arange(3000) >= 1500
+    x[is_after, 2] += 1.3
+    assert on(of(x, x[:, 0] > 0.8 * is_after, is_after=is_after)) == {"x1"}
 
 
 @seeds
@@ -107,8 +107,8 @@ def test_a_class_that_becomes_commoner_is_put_down_to_the_balance():
 
 def test_a_joint_change_is_caught_though_every_marginal_is_the_very_same():
     x = normal(1)
-    x[LATE] = x[~LATE]
-    x[np.argsort(x[LATE, 0]) + ROWS, 1] = np.sort(x[LATE, 1])
+    x[IS_AFTER] = x[~IS_AFTER]
+    x[np.argsort(x[IS_AFTER, 0]) + ROWS, 1] = np.sort(x[IS_AFTER, 1])
     found = of(x, x[:, 2] > 0)
     assert [feature.size for feature in found.features] == pytest.approx([0, 0, 0])
     assert found.inputs.moved and not found.rule.moved
@@ -118,14 +118,14 @@ def test_a_joint_change_is_caught_though_every_marginal_is_the_very_same():
 def test_the_rule_is_not_judged_where_the_periods_do_not_overlap():
     x = normal(1)
     x[:, 0] = np.arange(2 * ROWS)
-    found = of(x, (x[:, 1] > 0) ^ LATE)
+    found = of(x, (x[:, 1] > 0) ^ IS_AFTER)
     assert (found.verdict, found.rule.obstacle, found.to_dict()["rule"]["moved"]) == ("cannot-tell", "overlap", None)
     assert "hardly overlap in x1." in answers(found)[1].detail
     assert headline(found) == "The inputs moved; cannot tell whether the rule did"
 
 
 def test_features_left_out_of_a_wide_file_do_not_feign_a_new_rule():
-    x = normal(1, 300) + 0.1 * LATE[:, None]
+    x = normal(1, 300) + 0.1 * IS_AFTER[:, None]
     found = of(x, x.sum(axis=1) > 15)
     assert found.rule.obstacle == "width" and "at most 64 of the 300" in found.warnings[0]
 
@@ -145,8 +145,8 @@ def test_dependence_longer_than_any_block_is_admitted():
 
 def test_categories_and_missing_values_count_as_shifts():
     x, generator = normal(1), np.random.default_rng(2)
-    x[:, 0] = np.where(LATE & (generator.random(2 * ROWS) < 0.4), 29, generator.integers(30, size=2 * ROWS))
-    x[LATE & (generator.random(2 * ROWS) < 0.2), 1] = np.nan
+    x[:, 0] = np.where(IS_AFTER & (generator.random(2 * ROWS) < 0.4), 29, generator.integers(30, size=2 * ROWS))
+    x[IS_AFTER & (generator.random(2 * ROWS) < 0.2), 1] = np.nan
     found = of(x, x[:, 2] > 0, (Feature("town", tuple(f"t{one}" for one in range(30))), *numeric_features(2)))
     assert (found.verdict, moved(found)) == ("inputs", ["town", "x1"])
     town, gappy = (feature.histogram for feature in found.features[:2])
@@ -156,20 +156,20 @@ def test_categories_and_missing_values_count_as_shifts():
 
 
 def test_without_labels_only_the_inputs_are_judged():
-    x = normal(1) + LATE[:, None] / 2
-    found = of(x, np.where(LATE, UNLABELLED, x[:, 0] > 0))
+    x = normal(1) + IS_AFTER[:, None] / 2
+    found = of(x, np.where(IS_AFTER, UNLABELLED, x[:, 0] > 0))
     assert (found.verdict, found.rule.obstacle, found.balance) == ("cannot-tell", "labels", None)
     assert found.inputs.moved and answers(found)[2].outcome == "cannot tell"
 
 
 @pytest.mark.parametrize("values", [[0.0], [np.nan], [1e100, -1e100, np.nan], np.geomspace(1e-300, 1e100, 77)])
 def test_the_shortest_periods_of_odd_values_and_one_class_give_plain_json(values):
-    found = of(np.resize(values, (80, 1)), np.zeros(80), late=np.arange(80) >= 40)
+    found = of(np.resize(values, (80, 1)), np.zeros(80), is_after=np.arange(80) >= 40)
     assert not found.rule.moved and json.dumps(found.to_dict(), allow_nan=False)
 
 
 def test_a_stream_whose_only_feature_was_its_time_is_judged_by_its_labels():
-    found = of(np.empty((2 * ROWS, 0)), normal(1)[:, 0] > LATE)
+    found = of(np.empty((2 * ROWS, 0)), normal(1)[:, 0] > IS_AFTER)
     assert (found.verdict, found.features, found.balance.moved) == ("rule", (), True)
 
 

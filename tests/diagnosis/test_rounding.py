@@ -3,9 +3,9 @@ import pytest
 
 from driftlab.core.schema import Feature
 from driftlab.diagnosis.bins import histogram
-from driftlab.diagnosis.marginals import shift
+from driftlab.diagnosis.marginals import shift_size
 from driftlab.diagnosis.rounding import without_rounding_errors
-from tests.diagnosis.test_diagnose import LATE, ROWS, moved, normal, of
+from tests.diagnosis.test_diagnose import IS_AFTER, ROWS, moved, normal, of
 
 DOSES = np.random.default_rng(0).choice([0.1, 0.2, 0.3, 1 / 3, -0.7, 0.0], ROWS)
 NOISE, COUNTS = np.random.default_rng(1).normal(size=ROWS), np.arange(ROWS) % 3.0
@@ -25,7 +25,7 @@ STORED = {
 
 
 def shift_between(before, after):
-    return shift(without_rounding_errors(np.concatenate([before, after])), False, LATE)
+    return shift_size(without_rounding_errors(np.concatenate([before, after])), False, IS_AFTER)
 
 
 @pytest.mark.parametrize("stored", STORED)
@@ -67,7 +67,7 @@ def test_nor_have_values_that_were_computed_another_way(kind):
     ],
 )
 def test_small_shifts_and_those_on_a_large_offset_stay(values, step):
-    real = shift(np.round((np.concatenate([values, values + step]) - values[0]) / step, 2), False, LATE)
+    real = shift_size(np.round((np.concatenate([values, values + step]) - values[0]) / step, 2), False, IS_AFTER)
     assert real > 0.15 and shift_between(values, values + step) == pytest.approx(real, abs=0.01)
 
 
@@ -87,4 +87,4 @@ def test_neither_the_histogram_nor_the_models_see_rounding():
 
 
 def test_large_ids_have_bars_with_names_of_their_own():
-    assert histogram(1.7e9 + LATE, Feature("id"), LATE).names == ("1700000000", "1700000001")
+    assert histogram(1.7e9 + IS_AFTER, Feature("id"), IS_AFTER).names == ("1700000000", "1700000001")

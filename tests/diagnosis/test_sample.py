@@ -6,20 +6,20 @@ import pytest
 from driftlab.core.errors import InputError
 from driftlab.core.progress import no_progress
 from driftlab.diagnosis import sample
-from driftlab.diagnosis.diagnose import skips
+from driftlab.diagnosis.diagnose import allows_skipping
 from driftlab.diagnosis.sample import Period, Periods, draw_sample
 from tests.experiments import experiment, steered
 
 
 def drawn(session, periods, report=no_progress):
     source = session.open_stream()
-    return draw_sample(source, periods, skips(session, source), report)
+    return draw_sample(source, periods, allows_skipping(session, source), report)
 
 
 @pytest.mark.parametrize("kind", ["sea", "hyperplane", "rbf", "intervals", "black-and-white"])
 def test_the_periods_hold_the_examples_that_a_run_sees(kind, monkeypatch):
     monkeypatch.setattr(sample, "_BLOCK_CELLS", 300)
-    monkeypatch.setattr(sample, "_LEAP_CELLS", 900)
+    monkeypatch.setattr(sample, "_SKIP_CELLS", 900)
     session = experiment(stream={"kind": kind}, length=3000)
     if not session.stream.unsupported_reason("drift"):
         session = steered(session, (2000, "drift"))
@@ -39,11 +39,11 @@ def test_a_long_period_is_sampled_throughout_and_little_of_it_is_read():
         replace(source, read=read), Periods(Period(0, 100), Period(10**9, 2 * 10**9)), True, no_progress
     )
     assert found.sizes == (100, 4000) and sum(counts) < 10**6
-    assert np.array_equal((found.x[found.late, 0] - 10**9) // 250_000, np.arange(4000))
+    assert np.array_equal((found.x[found.is_after, 0] - 10**9) // 250_000, np.arange(4000))
 
 
 def test_a_wide_stream_gives_fewer_rows(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_CELLS", 300)
+    monkeypatch.setattr(sample, "MAX_CELLS", 300)
     assert drawn(experiment(), Periods(Period(0, 200), Period(200, 400))).sizes == (100, 100)
 
 

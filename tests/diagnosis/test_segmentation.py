@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
-from driftlab.core.progress import no_progress
 
 from benchmarks.change_points import CHANGES, PLACES, STATIONARY, autoregression, halves_compared
 from driftlab.charts.diagnosis import answers, headline
+from driftlab.core.progress import no_progress
 from driftlab.core.schema import UNLABELLED
-from driftlab.diagnosis.bins import binned
+from driftlab.diagnosis.bins import to_bins
 from driftlab.diagnosis.segmentation import segment
 from tests.diagnosis.test_diagnose import ROWS, moved, normal, of
 
 
 def segmented(values):
-    return segment([values], binned(values, False)[None], [False], len(values) // 2, no_progress)[0]
+    return segment([values], to_bins(values, False)[None], [False], len(values) // 2, no_progress)[0]
 
 
 @pytest.mark.parametrize("coefficient", [0, 0.9, 0.99])

@@ -183,9 +183,8 @@ class ConceptFamily(Stream):
 
     def steered_facts(self, length: int | None, steering: Steering) -> StreamFacts:
         scheduled = self.drift.timeline(self.concepts, length or 0, steering).spans
-        return StreamFacts(random_walk=self.random_walk, scheduled=True).with_changes(
-            scheduled + steering.changes(self.noise)
-        )
+        facts = StreamFacts(random_walk=self.random_walk, scheduled=True)
+        return facts.with_changes(scheduled + steering.changes(self.noise))
 
     def check(self) -> None:
         if not self.unlimited and self.concept > self.concepts:

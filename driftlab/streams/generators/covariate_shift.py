@@ -76,18 +76,16 @@ class CovariateShift(TwoNormals, Generator):
         return {"rule": "inputs: source to target", "inputs": "inputs: favour one half"}
 
     def describe_stage(self, stage: int) -> str:
-        return (
-            ("source", "target")[self.concept_at(stage)] if self.drift.what == "rule" else super().describe_stage(stage)
-        )
+        if self.drift.what != "rule":
+            return super().describe_stage(stage)
+        return ("source", "target")[self.concept_at(stage)]
 
     def open(self, request: Request) -> Source:
         source = super().open(request)
         if self.drift.what != "rule":
             return source
-        return replace(
-            source,
-            ratio=functools.partial(self._ratio, *self.drift.steered(self.concepts, source.length, request.steering)),
-        )
+        timeline, steering = self.drift.steered(self.concepts, source.length, request.steering)
+        return replace(source, ratio=functools.partial(self._ratio, timeline, steering))
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         x, (mean, deviation, prior) = rng.normals(draws[:, :2]), self._parameters(concept)
@@ -101,9 +99,8 @@ class CovariateShift(TwoNormals, Generator):
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         mean, deviation, prior = self._parameters(concept)
         if self.mode == "selection":
-            return log_sum_and_softmax(
-                normal_log_density(x[:, 0], _CENTRES[:, None], 1) + np.log([1 - prior, prior]).reshape(2, -1)
-            )
+            log_priors = np.log([1 - prior, prior]).reshape(2, -1)
+            return log_sum_and_softmax(normal_log_density(x[:, 0], _CENTRES[:, None], 1) + log_priors)
         above = x[:, 1] > parabola(x[:, 0])
         return normal_log_density(x[:, 0], mean, deviation), np.array([~above, above], float)
 
@@ -114,21 +111,15 @@ class CovariateShift(TwoNormals, Generator):
     def _ratio(
         self, timeline: Timeline, steering: Steering, x: Floats, y: Labels, source: range, target: range
     ) -> Floats:
-        old, new = (
-            [
-                (self.with_steering(steering, at), range(at, at + size))
-                for at, size in steering.segments(period.start, len(period))
-            ]
-            for period in (source, target)
-        )
+        old, new = (list(steering.segments(period.start, len(period))) for period in (source, target))
         # Where the rule and the noise stay, the probability of the label cancels.
-        labelled = self.mode == "selection" or len({stream.noise for stream, _ in old + new}) > 1
+        labelled = self.mode == "selection" or len({steering.noise(start, self.noise) for start, _ in old + new}) > 1
 
-        def log_mean(parts: list[tuple[CovariateShift, range]], total: int) -> Floats:
-            logs = [
-                stream._log_density(timeline, x, y, steps, labelled) + np.log(len(steps) / total)
-                for stream, steps in parts
-            ]
+        def log_mean(parts: list[tuple[int, int]], total: int) -> Floats:
+            logs = []
+            for start, count in parts:
+                stream, steps = self.with_steering(steering, start), range(start, start + count)
+                logs.append(stream._log_density(timeline, x, y, steps, labelled) + np.log(count / total))
             return log_sum_and_softmax(np.array(logs))[0]
 
         return np.exp(log_mean(new, len(target)) - log_mean(old, len(source)))

@@ -91,6 +91,5 @@ def _walk_weights(
             if step < last:
                 for feature in range(features):
                     weights[repeat, feature] += speed_factor * moves[repeat, feature]
-                    moves[repeat, feature] *= 1 - 2 * (
-                        rng.uniform(key, step * features + feature) < _REVERSAL_PROBABILITY
-                    )
+                    reverses = rng.uniform(key, step * features + feature) < _REVERSAL_PROBABILITY
+                    moves[repeat, feature] *= 1 - 2 * reverses

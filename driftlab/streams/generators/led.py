@@ -36,9 +36,8 @@ class Led(SwappingGenerator):
         return 1 + self.width
 
     def base_schema(self) -> Schema:
-        return Schema(
-            tuple(Feature(light.name, numbered_names(2)) for light in numeric_features(self.width)), numbered_names(10)
-        )
+        lights = (Feature(light.name, numbered_names(2)) for light in numeric_features(self.width))
+        return Schema(tuple(lights), numbered_names(10))
 
     def medians(self) -> dict[int, float]:
         return {4: 0.5, 1: 0.5}

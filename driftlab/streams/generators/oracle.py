@@ -33,11 +33,8 @@ class GeneratorOracle:
         # Another thread may be computing distances, so their state is made anew and not copied.
         duplicate = copy.copy(self)
         duplicate._holdout, duplicate._bayes = copy.deepcopy((self._holdout, self._bayes), memo)
-        duplicate._earlier, duplicate._later, duplicate._cache = (
-            self._distributions(1),
-            self._distributions(1),
-            self._cache.copy(),
-        )
+        duplicate._earlier, duplicate._later = self._distributions(1), self._distributions(1)
+        duplicate._cache = self._cache.copy()
         return duplicate
 
     def sample(self, step: int, start: int, count: int) -> tuple[Floats, Labels]:
@@ -84,9 +81,8 @@ class GeneratorOracle:
 
     def _distributions(self, repeats: int) -> Callable[[int], "_Distribution"]:
         family = self._family
-        size = min(
-            _DETERMINISTIC_EXAMPLES if family.deterministic else _OVERLAPPING_EXAMPLES, _MAX_DRAWS // family.draws
-        )
+        wanted = _DETERMINISTIC_EXAMPLES if family.deterministic else _OVERLAPPING_EXAMPLES
+        size = min(wanted, _MAX_DRAWS // family.draws)
         sampler = Sampler(family, replace(self._request, repeats=repeats), "truth ")
         return functools.partial(_Distribution, sampler, math.ceil(max(size, _MIN_EXAMPLES) / repeats))
 
@@ -108,9 +104,8 @@ class _Distribution:
         if not (self.blend.moving and self._sampler.family.drift.kind == "gradual"):
             return self._concept_densities(x, self.blend)
         (log_old, before), (log_new, after) = (self._concept_densities(x, Blend(stage, stage)) for stage in (old, new))
-        density, weights = log_sum_and_softmax(
-            np.stack([log_old + math.log1p(-fraction), log_new + math.log(fraction)])
-        )
+        weighted = np.stack([log_old + math.log1p(-fraction), log_new + math.log(fraction)])
+        density, weights = log_sum_and_softmax(weighted)
         return density, weights[0] * before + weights[1] * after
 
     @functools.cached_property
@@ -122,9 +117,8 @@ class _Distribution:
         concept = sampler.concept(blend, self._walk)
         density, probabilities = sampler.family.densities(x, concept)
         if sampler.uses_rejection:
-            probabilities = probabilities * [
-                sampler.acceptance(x, np.full(len(x), label), blend)[:, 0] for label in range(classes)
-            ]
+            acceptance = [sampler.acceptance(x, np.full(len(x), label), blend)[:, 0] for label in range(classes)]
+            probabilities = probabilities * acceptance
             accepted = probabilities.sum(axis=0)
             density, probabilities = density + np.log(accepted / self._acceptance_rate(blend)), probabilities / accepted
         if self._noisy and sampler.family.noisy_labels:

@@ -46,9 +46,8 @@ class RandomTree(RuleGenerator):
             raise InputError(reason, path, SuggestedFix(f"Make it {depth} deep", path, depth))
 
     def base_schema(self) -> Schema:
-        nominal = (
-            Feature(feature.name, numbered_names(self.categories)) for feature in numeric_features(self.nominal, "c")
-        )
+        categories = numbered_names(self.categories)
+        nominal = (Feature(feature.name, categories) for feature in numeric_features(self.nominal, "c"))
         return Schema((*numeric_features(self.numeric), *nominal), numbered_names(self.classes))
 
     def medians(self) -> dict[int, float]:

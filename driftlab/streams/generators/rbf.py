@@ -55,9 +55,8 @@ class Rbf(Generator):
 
     def densities(self, x: Floats, concept: Concept) -> tuple[Floats, Floats]:
         clusters, centres = self._clusters(), self._centres(concept)
-        squares = np.maximum(
-            (centres**2).sum(axis=1)[:, None] - 2 * centres @ x.T + (x**2).sum(axis=1), _MIN_SQUARED_DISTANCE
-        )
+        squares = (centres**2).sum(axis=1)[:, None] - 2 * centres @ x.T + (x**2).sum(axis=1)
+        squares = np.maximum(squares, _MIN_SQUARED_DISTANCE)
         # The normal density of the distance, spread over the sphere of that radius.
         logs = np.log(clusters.weights / clusters.spreads)[:, None] - squares / (2 * clusters.spreads[:, None] ** 2)
         density, posteriors = log_sum_and_softmax(logs - (self.features - 1) / 2 * np.log(squares))
