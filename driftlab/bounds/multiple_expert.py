@@ -80,11 +80,11 @@ class MultipleExpert(Bound):
         assumptions += _exactness_assumptions(context)
         if self.terms == "sampled":
             assumptions += (Assumption("Its samples are unbiased: there is no label budget", context.budget == 1),)
-        sense = GuaranteeType.SURE if self.terms == "exact" else GuaranteeType.PROBABLE
+        guarantee = GuaranteeType.SURE if self.terms == "exact" else GuaranteeType.PROBABLE
         if status == "not-applicable":
-            return Applicability(status, reason, assumptions, sense)
+            return Applicability(status, reason, assumptions, guarantee)
         if all(assumption.holds for assumption in assumptions):
-            return Applicability("proved", f"It bounds {self.quantity}, {sense.value}.", assumptions, sense)
+            return Applicability("proved", f"It bounds {self.quantity}, {guarantee.value}.", assumptions, guarantee)
         return Applicability("estimated", _ESTIMATED_REASON.format(self.quantity), assumptions, GuaranteeType.PROBABLE)
 
     def create_monitor(self, context: BoundContext, steps: Integers) -> "_PeriodMonitor":

@@ -44,7 +44,7 @@ def planner_chart(plan: Plan, min_error: float | None = None) -> PlannerChart:
     lines = (
         Line("sufficient_gamma", "Sufficient (Theorem 15)", 0, errors, rates["sufficient_gamma"], style="bound"),
         Line("sharp_gamma", "Sufficient (sharpened)", 0, errors, sharp, floor, sharp),
-        Line("necessary_gamma", "No learner survives (Theorem 18)", 1, errors, necessary, necessary, ceiling),
+        Line("necessary_gamma", "No learner tolerates it (Theorem 18)", 1, errors, necessary, necessary, ceiling),
         Line("helmbold_long", scaling, 0, errors, rates["helmbold_long"], style="guide", variant=1),
     )
     return PlannerChart(

@@ -19,35 +19,27 @@ _UNLIMITED = -math.inf, math.inf
 
 def regret_chart(result: RunData, draft: bool) -> Chart:
     """Plot each learner that has experts against its best expert so far, or else all against the best learner."""
-    facts = [learner.facts() for learner in result.session.learners]
-    if not any(learner_facts.experts for learner_facts in facts):
-        running = {
-            index: learner_result.mistakes
-            for index, learner_result in enumerate(result.learners)
-            if not learner_result.failure
-        }
+    ensembles = [learner.facts() for learner in result.session.learners if learner.facts().experts]
+    if not ensembles:
+        running = {index: learner.mistakes for index, learner in enumerate(result.learners) if not learner.failure}
         if len(running) < 2:
             return Chart("Regret", note="Regret needs a second learner, or one that has experts.")
         best = [functools.reduce(np.minimum, running.values())]
-        lines = [_actual_regret(result, index, best, draft) for index in running]
-        return Chart(
-            "Regret against the best learner", "Extra mistakes", lines=(*lines, *bound_lines(result, "regret"))
-        )
+        lines = [_actual_regret(result, index, best, draft) for index in running] + bound_lines(result, "regret")
+        return Chart("Regret against the best learner", "Extra mistakes", lines=tuple(lines))
 
     if result.session.run.budget < 1 and result.session.run.spend == "uncertain":
         return Chart("Regret", note="Experts' own mistakes are not counted while each learner picks its labels.")
-    randomised = [learner_facts.learning_rate is not None for learner_facts in facts if learner_facts.experts]
-    switching = any(any(learner_result.regrets) for learner_result in result.learners)
+    all_randomised = all(ensemble.learning_rate is not None for ensemble in ensembles)
+    switching = any(any(learner.regrets) for learner in result.learners)
     lines = []
-    for index, learner_result in enumerate(result.learners):
-        if learner_result.regrets:
-            lines += _expected_regret(
-                result, index, draft, names_expected=not all(randomised), names_comparator=switching
-            )
-        elif learner_result.expert_mistakes:
-            line = _actual_regret(result, index, learner_result.expert_mistakes, draft)
+    for index, learner in enumerate(result.learners):
+        if learner.regrets:
+            lines += _expected_regret(result, index, draft, "" if all_randomised else " (expected)", switching)
+        elif learner.expert_mistakes:
+            line = _actual_regret(result, index, learner.expert_mistakes, draft)
             lines.append(replace(line, label=f"{line.label} vs {comparator_label(0)}") if switching else line)
-    measure, y_label = ("Expected regret", "Extra loss") if all(randomised) else ("Regret", "Extra mistakes")
+    measure, y_label = ("Expected regret", "Extra loss") if all_randomised else ("Regret", "Extra mistakes")
     title = f"{measure} against the best {'sequence of experts' if switching else 'expert'}"
     return Chart(title, y_label, lines=(*lines, *bound_lines(result, "regret")))
 
@@ -60,15 +52,13 @@ def _actual_regret(result: RunData, learner: int, comparators: Sequence[NDArray[
     return measured_line(result, learner, result.grid.steps[points], regret.astype(float), _UNLIMITED)
 
 
-def _expected_regret(
-    result: RunData, learner: int, draft: bool, names_expected: bool, names_comparator: bool
-) -> list[Line]:
+def _expected_regret(result: RunData, learner: int, draft: bool, suffix: str, name_comparator: bool) -> list[Line]:
     """A line for each number of switches. The largest is the learner's main line, and the others are lighter."""
     lines: list[Line] = []
     for switches, regret in sorted(result.learners[learner].regrets.items(), reverse=True):
         points = subsample_points(result, np.arange(1, len(regret)), draft)
         line = measured_line(result, learner, result.grid.steps[points], regret[points], _UNLIMITED)
-        label = line.label + " (expected)" * names_expected + f" vs {comparator_label(switches)}" * names_comparator
+        label = line.label + suffix + f" vs {comparator_label(switches)}" * name_comparator
         if lines:
             hidden = line.key in result.session.view.hidden
             line = replace(line, key=f"regret.{switches}.{line.key}", style="risk", hidden=hidden)

@@ -1,5 +1,6 @@
 """The terms panel."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -16,9 +17,11 @@ _TERMS = "source error", "λ (real drift)", "½ divergence (virtual drift)", "sa
 
 def bounds_with_terms(session: Session) -> dict[str, int]:
     """The index of the first bound that has terms, for each learner that has one."""
-    pairs = reversed(list(enumerate(session.bounds)))
-    first_bounds = {str(bound.learner): index for index, bound in pairs if isinstance(bound, MultipleExpert)}
-    return dict(sorted(first_bounds.items(), key=lambda pair: pair[1]))
+    first_bounds: dict[str, int] = {}
+    for index, bound in enumerate(session.bounds):
+        if isinstance(bound, MultipleExpert):
+            first_bounds.setdefault(str(bound.learner), index)
+    return first_bounds
 
 
 def terms_chart(result: RunData) -> Chart:
@@ -63,11 +66,9 @@ def _mark_vacuous(label: str, values: Floats, result: RunData) -> str:
     return f"{label} (vacuous)" if len(known) and known[-1] >= result.guessing_error else label
 
 
-def _expert_segment(
-    periods: tuple[PeriodTerms, ...], term: int, column: int, height: float
-) -> tuple[float, float, str]:
+def _expert_segment(periods: Sequence[PeriodTerms], term: int, point: int, height: float) -> tuple[float, float, str]:
     """The bottom, top and description of the expert's segment at some height within a term. The oldest is lowest."""
-    period = periods[column]
+    period = periods[point]
     tops = period.shares[:, 1 + term].cumsum()
     expert = min(int(np.searchsorted(tops, height)), len(tops) - 1)
     (start, stop), weight, share = period.origins[expert], period.shares[expert, 0], period.shares[expert, 1 + term]

@@ -91,9 +91,8 @@ def _gaps(result: RunData, shortest: float) -> Integers:
     empty = np.diff(scored.sum(axis=1)) == 0
     edges = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
     gaps = np.maximum(result.grid.steps[edges[edges[:, 1] < len(empty)]], first)
-    return gaps[
-        gaps[:, 1] - gaps[:, 0] >= max(shortest, _MIN_GAP_SPACINGS * last_labelled_step(result) / scored[-1].mean())
-    ]
+    random_gap = _MIN_GAP_SPACINGS * last_labelled_step(result) / scored[-1].mean()
+    return gaps[gaps[:, 1] - gaps[:, 0] >= max(shortest, random_gap)]
 
 
 def _inside(steps: Integers, ranges: Integers) -> Flags:

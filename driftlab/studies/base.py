@@ -24,8 +24,7 @@ class Series(NamedTuple):
     """With ``high``, the columns of its band."""
     high: str = ""
     table: str = ""
-    """With ``x``, overrides the table and the horizontal column of its ``PlotSpec``."""
-    x: str = ""
+    """If set, it replaces the table of its ``PlotSpec``."""
 
     @classmethod
     def banded(cls, column: str, label: str, colour: int) -> "Series":

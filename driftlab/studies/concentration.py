@@ -67,14 +67,12 @@ class Concentration(Study):
             Series("quantile", f"{100 * (1 - self.delta):g}% quantile", 2),
             Series("finite_class", "Finite-class bound", 2, "bound"),
         )
-        return {
+        plots = {
             name: PlotSpec(title, name, *axes, (simulated, *others), log_y=True, y_range=(_MIN_PROBABILITY, 1.5))
             for name, (title, others) in tails.items()
-        } | {
-            "worst-gap": PlotSpec(
-                "The worst of N hypotheses", "worst-gap", "hypotheses", "N", "|error − risk|", worst, log_x=True
-            )
         }
+        gap_axes = "hypotheses", "N", "|error − risk|"
+        return plots | {"worst-gap": PlotSpec("The worst of N hypotheses", "worst-gap", *gap_axes, worst, log_x=True)}
 
 
 class _TailCounts:
@@ -149,17 +147,15 @@ class _ConcentrationState(StudyState):
             for name, tail in self._tails.items():
                 tail.add(statistics[name])
                 deviations[name] = statistics[name] - tail.expected
-            self._failures += [
-                (deviations[name] > deviation_at).sum() for _, name, deviation_at in self._deviations_allowed
-            ]
+            self._failures += [(deviations[name] > allowed).sum() for _, name, allowed in self._deviations_allowed]
 
     def tables(self) -> Tables:
         study, done = self._study, self.done
-        bounds, names, deviation_at = map(np.array, zip(*self._deviations_allowed, strict=True))
+        bounds, names, allowed = map(np.array, zip(*self._deviations_allowed, strict=True))
         summary = {
             "bound": bounds,
             "statistic": names,
-            "allowed_deviation": deviation_at,
+            "allowed_deviation": allowed,
             "may_fail": np.full(len(bounds), study.delta),
             "failed": divide_or_nan(self._failures, done),
         }

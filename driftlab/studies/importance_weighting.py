@@ -75,16 +75,13 @@ class ImportanceWeighting(TwoNormals, Study):
             *(Series(name, name, _TARGET, "bound", index) for index, (name, moment) in bounds if math.isfinite(moment)),
         )
         quantile = f"Worst gap against n, {100 * (1 - self.delta):.6g}% quantile"
+        x_axis, lambda_axis = ("line", "x", "First feature"), ("flatten", "flatten", "λ")
         return {
-            "densities": PlotSpec("Densities", "line", "x", "First feature", "Density", densities),
-            "weights": PlotSpec("Weight function", "line", "x", "First feature", "Weight", weights),
-            "regression": PlotSpec("Regression", "line", "x", "First feature", "Value", values, y_range=(-4, 8)),
-            "classification": PlotSpec(
-                "Classification", "line", "x", "First feature", "Second feature", classes, y_range=(-3, 3)
-            ),
-            "flatten": PlotSpec(
-                "Regression's target risk against λ", "flatten", "flatten", "λ", "Squared error", parts, log_y=True
-            ),
+            "densities": PlotSpec("Densities", *x_axis, "Density", densities),
+            "weights": PlotSpec("Weight function", *x_axis, "Weight", weights),
+            "regression": PlotSpec("Regression", *x_axis, "Value", values, y_range=(-4, 8)),
+            "classification": PlotSpec("Classification", *x_axis, "Second feature", classes, y_range=(-3, 3)),
+            "flatten": PlotSpec("Regression's target risk against λ", *lambda_axis, "Squared error", parts, log_y=True),
             "gap": PlotSpec(quantile, "gap", "n", "Examples", "Gap", gaps, log_x=True, log_y=True),
         }
 

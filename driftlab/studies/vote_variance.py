@@ -16,7 +16,7 @@ _MAX_DRAWS = 1 << 20
 
 
 class VoteVariance(Study):
-    """Why spread the weight: the more experts share it, the smaller the variance of a batch's loss.
+    """Why to spread the weight: the more experts share it, the smaller the variance of a batch's loss.
 
     Each trial draws experts with random error rates, and weighs them on one batch: all on the leader, or by their
     log-odds, clipped at 0 and scaled to sum to 1. The loss on a fresh batch, averaged with those weights, is an
@@ -57,12 +57,8 @@ class VoteVariance(Study):
 
     def plot_specs(self) -> dict[str, PlotSpec]:
         axes = "variance", "Variance of the loss estimate", "Share of trials"
-        return {
-            _table_name(count): PlotSpec(
-                f"{count} expert{'s' * (count > 1)}", _table_name(count), *axes, _RULES, log_x=True, is_rate=True
-            )
-            for count in self.experts
-        }
+        titles = {_table_name(count): f"{count} expert{'s' * (count > 1)}" for count in self.experts}
+        return {name: PlotSpec(title, name, *axes, _RULES, log_x=True, is_rate=True) for name, title in titles.items()}
 
 
 def _table_name(count: int) -> str:
@@ -83,9 +79,7 @@ class _VoteVarianceState(StudyState):
             block_size = max(_MAX_DRAWS // (experts * self._study.batch), 1)
             for first in range(start, stop, block_size):
                 new = slice(first, min(first + block_size, stop))
-                self._variances[row, :, new], self._losses[row, :, new] = self._simulate(
-                    experts, first, new.stop - first
-                )
+                self._variances[row, :, new], self._losses[row, :, new] = self._simulate(experts, new)
                 self._counts[row] += [np.histogram(values, self._edges)[0] for values in self._variances[row, :, new]]
 
     def tables(self) -> Tables:
@@ -102,9 +96,9 @@ class _VoteVarianceState(StudyState):
         }
         return {"summary": summary, **histograms}
 
-    def _simulate(self, experts: int, start: int, count: int) -> tuple[Floats, Floats]:
+    def _simulate(self, experts: int, trials: slice) -> tuple[Floats, Floats]:
         """The variance and the expected loss, as [rule, trial]."""
-        study, m = self._study, self._study.batch
+        study, m, start, count = self._study, self._study.batch, trials.start, trials.stop - trials.start
 
         def draws(role: str, width: int) -> Floats:
             return rng.uniforms(rng.keys(self._seed, 1, f"{role} {experts}"), start, count, width)[0]

@@ -9,14 +9,7 @@ from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.streams.generators.covariate_shift import TwoNormals, parabola
 from driftlab.studies.base import Tables
 from driftlab.studies.weighted_fits import TargetQuadrature, log_weights, source_sample
-from driftlab.theory.importance import (
-    gaussian_d2,
-    gaussian_max_weight,
-    iw_bounded,
-    iw_deviation,
-    iw_second_moment,
-    iw_unbounded,
-)
+from driftlab.theory import importance
 
 _SIZES = 13
 _DIMENSION = 1
@@ -26,7 +19,7 @@ _DIMENSION = 1
 def weight_moments(normals: TwoNormals) -> tuple[float, float]:
     """The largest weight, and the weights' second moment under the source distribution."""
     parameters = normals.target_mean, normals.target_sd, normals.source_mean, normals.source_sd
-    return gaussian_max_weight(*parameters), gaussian_d2(*parameters)
+    return importance.gaussian_max_weight(*parameters), importance.gaussian_d2(*parameters)
 
 
 class WeightedGaps:
@@ -86,9 +79,10 @@ class WeightedGaps:
     def _bounds_at(self, n: int, hypotheses: int) -> list[float]:
         """The three bounds for n examples, with NaN for one that does not apply."""
         (largest, second), delta = weight_moments(self._normals), self._delta
+        in_range = importance.iw_deviation(_DIMENSION, n, delta) <= 1
         values = (
-            iw_bounded(largest, hypotheses, n, delta),
-            iw_second_moment(second, hypotheses, n, delta),
-            iw_unbounded(second, _DIMENSION, n, delta) if iw_deviation(_DIMENSION, n, delta) <= 1 else math.inf,
+            importance.iw_bounded(largest, hypotheses, n, delta),
+            importance.iw_second_moment(second, hypotheses, n, delta),
+            importance.iw_unbounded(second, _DIMENSION, n, delta) if in_range else math.inf,
         )
         return [value if math.isfinite(value) else math.nan for value in values]

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,14 @@ from tests.experiments import experiment, in_blocks, labels_file, summary
 
 def with_bound(m, delta=0.05, **options):
     return experiment("no-change", bounds=[{"kind": "window-confidence", "m": m, "delta": delta}], **options)
+
+
+def intervals(**options):
+    return {"kind": "intervals", **options}
+
+
+def bounds(learner, kinds, stream, **run):
+    return summary(experiment(learner, bounds=kinds, stream=stream, **run))["bounds"]
 
 
 @pytest.mark.parametrize(
@@ -45,3 +55,11 @@ def test_it_does_not_apply_to_a_file_shorter_than_its_window(tmp_path):
     [bound] = summary(with_bound(5, stream=labels_file(tmp_path, "abba")))["bounds"]
     assert (bound["status"], bound["value"]) == ("not-applicable", None)
     assert "shorter than the window of 5" in bound["reason"]
+
+
+def test_the_window_confidence_is_checked_where_the_risk_is_exact():
+    confidence = {"kind": "window-confidence", "m": 100}
+    [bound] = bounds("majority", [confidence], intervals(noise=0.49), repeats=1000)
+    # The mean distance of a binomial share from one half.
+    assert bound["measured"] == pytest.approx(0.5 / 10 * math.sqrt(2 / math.pi), rel=0.1)
+    assert bound["violated"] is False

@@ -21,6 +21,6 @@ def test_a_tree_grows_until_its_cap_and_then_says_so():
     assert "stopped growing" in driftlab.run(experiment(vote("majority", tree), length=2000)).learners[0].note
 
 
-def test_the_panel_opens_unasked_only_where_there_is_room():
+def test_the_panel_opens_by_default_only_where_there_is_room():
     assert default_panels(experiment("vfdt", "majority")) == ["error", "regret", "memory"]
     assert default_panels(experiment("dwm", "majority")) == ["error", "weights", "regret"]

@@ -31,7 +31,7 @@ def test_in_the_example_a_concepts_experts_stand_out_again_each_time_it_returns(
     ("weights", "style"),
     [([1] * 39, "stacked"), ([1] * 41, "heat-map"), ([1] * 5 + [0.01] * 90, "stacked"), ([1, -0.1], "heat-map")],
 )
-def test_a_heat_map_is_chosen_for_many_voices_or_a_negative_weight_unless_a_style_was_picked(weights, style):
+def test_a_heat_map_is_chosen_for_many_effective_members_or_a_negative_weight_unless_a_style_was_picked(weights, style):
     result = with_members(weights)
     assert layers_of(result).style == style
     for picked in ("stacked", "heat-map"):
@@ -60,11 +60,28 @@ def test_members_that_share_a_row_do_not_cancel_and_keep_their_own_histories():
     assert (layers.selected.label, layers.selected.shares[-1]) == ("member 600", -1 / 600)
 
 
-def test_a_lone_leader_gets_the_full_colour_however_many_follow():
+def test_a_dominant_member_gets_the_full_colour_however_many_follow():
     result = with_members([1] + [0] * 219)
     numbers = result.learners[0].members.numbers
     early = numbers.copy()
     early[:100, 10:] = 0
-    trace = replace(result.learners[0], members=result.learners[0].members._replace(numbers=early))
-    layers = layers_of(replace(result, learners=(trace,)))
+    learner = replace(result.learners[0], members=result.learners[0].members._replace(numbers=early))
+    layers = layers_of(replace(result, learners=(learner,)))
     assert (layers.levels[0] >= layers.max_level).all()
+
+
+def test_experts_share_the_vote_by_their_weights():
+    result = driftlab.run(experiment("dwm", vote("majority", "no-change", name="V"), view={"weights_of": "V"}))
+    layers = build_chart(result, "weights").layers
+    weights = 0.5 ** np.array(result.learners[1].expert_mistakes)[:, layers.steps, 0]
+    assert layers.labels == ("majority", "no-change")
+    assert layers.shares == pytest.approx(weights / weights.sum(axis=0))
+
+
+@pytest.mark.parametrize(("length", "grouped"), [(400, False), (10_000, True)])
+def test_members_are_added_and_removed_and_always_share_the_whole_vote(length, grouped):
+    layers = build_chart(driftlab.run(experiment({"kind": "dwm", "period": 1}, length=length)), "weights").layers
+    assert np.nansum(layers.shares, axis=0) == pytest.approx(1)
+    assert np.isnan(layers.shares[:, -1]).any() and np.isnan(layers.shares[-1, 0])
+    assert len(layers.labels) == len(layers.shares) <= 400
+    assert (layers.span > 1) == grouped

@@ -25,6 +25,11 @@ CURVES = [
     (drift.bartlett_lower, 1),
     (lambda d, gamma, k: drift.window_drift(d, gamma, k, 0.05), 4),
 ]
+X, STEP = np.linspace(-25, 25, 100_001, retstep=True)
+
+
+def density(mean, sigma):
+    return np.exp(-(((X - mean) / sigma) ** 2) / 2) / (sigma * math.sqrt(2 * math.pi))
 
 
 @pytest.mark.parametrize(("minimum", "best_k", "lowest", "term"), MINIMA)
@@ -126,3 +131,10 @@ def test_the_window_of_theorem_20_makes_its_tail_small_enough():
 def test_each_curve_levels_off_at_the_error_of_guessing_near_its_known_drift_rate(level, rates):
     for d, gamma in zip((1, 2, 4, 10), rates, strict=True):
         assert level(d, gamma, 10**9) < 0.5 < level(d, gamma * 1.3, 10**9)
+
+
+@pytest.mark.parametrize(("shift", "sigma"), [(0.01, 1), (-1, 2), (4, 0.8)])
+def test_the_total_variation_of_gaussians_is_the_integral_and_under_pinskers_bound(shift, sigma):
+    exact = drift.tv_gaussian(shift, sigma)
+    assert exact == pytest.approx(np.abs(density(shift, sigma) - density(0, sigma)).sum() * STEP / 2, rel=1e-6)
+    assert exact < drift.tv_pinsker(shift**2 / (2 * sigma**2)) == pytest.approx(abs(shift) / sigma / 2)

@@ -59,22 +59,15 @@ class Formula:
 
     def describe(self, argument: Argument) -> str:
         """An argument's meaning and all its limits."""
-        constraints = "".join(
-            f" It must {constraint.requirement}."
-            for constraint in self.constraints
-            if constraint.argument == argument.name
-        )
-        return f"{argument.help} {argument.range_text.capitalize()}.{constraints}"
+        sentences = (f" It must {requirement}." for name, requirement, _ in self.constraints if name == argument.name)
+        return f"{argument.help} {argument.range_text.capitalize()}.{''.join(sentences)}"
 
     def evaluate(self, texts: Mapping[str, str]) -> float:
         """Parse the arguments and compute the value, which is not clipped. An overflow gives infinity."""
         values = parse_arguments(self.id, self.arguments, texts)
-        for constraint in self.constraints:
-            if not constraint.holds(SimpleNamespace(**values)):
-                raise InputError(
-                    f"must {constraint.requirement}, but is {texts[constraint.argument].strip()}",
-                    (constraint.argument,),
-                )
+        for name, requirement, holds in self.constraints:
+            if not holds(SimpleNamespace(**values)):
+                raise InputError(f"must {requirement}, but is {texts[name].strip()}", (name,))
         with np.errstate(over="ignore"):
             return float(self.function(**values))
 

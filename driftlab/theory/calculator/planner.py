@@ -52,12 +52,8 @@ class Plan:
     def to_dict(self) -> dict[str, Any]:
         findings = self.findings()
         values = {finding.key: finding.value for finding in findings}
-        return {
-            "d": self.d,
-            "eps": self.eps,
-            **values,
-            "notes": {finding.key: finding.explanation for finding in findings},
-        }
+        notes = {finding.key: finding.explanation for finding in findings}
+        return {"d": self.d, "eps": self.eps, **values, "notes": notes}
 
     def _sufficient(self) -> Finding:
         rate = drift.bartlett_sufficient_gamma(self.d, self.eps)
@@ -79,7 +75,7 @@ class Plan:
         return Finding("sharp_gamma", "Sufficient by the sharpened bound", "learnable", rate, condition, explanation)
 
     def _necessary(self) -> Finding:
-        rate, condition = None, "does not apply"
+        title, rate, condition = "Drift rate that no learner tolerates", None, "does not apply"
         if self.d < 3:
             explanation = "The lower bound (Theorem 18) needs d of at least 3."
         elif self.eps > MAX_LOWER_BOUND_ERROR:
@@ -90,9 +86,7 @@ class Plan:
             rate = drift.bartlett_necessary_gamma(self.d, self.eps)
             condition = f"gamma >= {_format_rounded(rate, ROUND_CEILING)}"
             explanation = f"From this rate on, some stream forces an error of {self.error} on any learner (Theorem 18)."
-        return Finding(
-            "necessary_gamma", "Drift rate that no learner tolerates", "impossible", rate, condition, explanation
-        )
+        return Finding("necessary_gamma", title, "impossible", rate, condition, explanation)
 
     def _scaling(self) -> Finding:
         speed, condition = None, "does not apply"

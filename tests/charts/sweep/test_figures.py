@@ -26,7 +26,7 @@ def chart(result, panel):
     return sweep_chart(SweepSlice(result), panel)
 
 
-def figure(result, cell, learner=0, key="error"):
+def cell_value(result, cell, learner=0, key="error"):
     return result.cells[cell].result["learners"][learner][key]
 
 
@@ -36,8 +36,8 @@ def test_lines_show_each_learners_error_and_interval_in_rising_order():
     assert [line.label for line in lines] == result.session.names
     for learner, line in enumerate(lines):
         assert line.steps.tolist() == [0, 0.1, 0.2]
-        assert line.values.tolist() == [figure(result, cell, learner) for cell in (1, 2, 0)]
-        assert [line.low[2], line.high[2]] == pytest.approx(figure(result, 0, learner, "error_ci"))
+        assert line.values.tolist() == [cell_value(result, cell, learner) for cell in (1, 2, 0)]
+        assert [line.low[2], line.high[2]] == pytest.approx(cell_value(result, 0, learner, "error_ci"))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_lines_show_each_learners_error_and_interval_in_rising_order():
 )
 def test_the_axis_is_logarithmic_where_the_values_are_geometric(values, log, places):
     drawn = chart(SweepResult.pending(session(sweep={"run.delay": values})), "lines")
-    assert (drawn.log_x, [place for place, _ in drawn.x_ticks]) == (log, places)
+    assert (drawn.log_x, [position for position, _ in drawn.x_ticks]) == (log, places)
     assert drawn.x_range[0] < places[0] and places[-1] < drawn.x_range[1]
 
 
@@ -61,10 +61,10 @@ def test_streams_are_categories_with_labels_that_tell_them_apart():
     drawn = chart(SweepResult.pending(session(sweep={"stream": streams})), "lines")
     assert [text for _, text in drawn.x_ticks] == ["sea", "sea (noise 0.2)", "x.csv", "led"]
     assert {line.style for line in drawn.lines} == {"points"}
-    assert len({spot.x for spot in drawn.points}) == 12
+    assert len({point.x for point in drawn.points}) == 12
 
 
-def test_a_learner_that_is_replaced_goes_by_its_number():
+def test_a_learner_that_is_replaced_is_named_by_its_number():
     (axis,) = dimensions(session(sweep={"learners.1.kind": ["dwm", "vfdt"]}))
     assert axis.title == "Learner 2: kind"
 
@@ -72,26 +72,26 @@ def test_a_learner_that_is_replaced_goes_by_its_number():
 def test_a_heat_map_marks_each_rows_best_window_and_the_bounds_minimiser_whichever_way_it_is_turned():
     result = swept(WINDOWS)
     drawn = chart(result, "heat-map")
-    assert [spot.text for spot in drawn.points] == [f"{figure(result, cell):.2%}" for cell in (0, 2, 4, 1, 3, 5)]
-    best = [min((row, row + 2, row + 4), key=lambda cell: figure(result, cell)) for row in (0, 1)]
-    assert [spot.cell for spot in drawn.points if spot.best] == best == [2, 3]
-    minimisers = [figure(result, cell, key="bound_minimisers")["size"] for cell in (0, 1)]
+    assert [point.text for point in drawn.points] == [f"{cell_value(result, cell):.2%}" for cell in (0, 2, 4, 1, 3, 5)]
+    best = [min((row, row + 2, row + 4), key=lambda cell: cell_value(result, cell)) for row in (0, 1)]
+    assert [point.cell for point in drawn.points if point.best] == best == [2, 3]
+    minimisers = [cell_value(result, cell, key="bound_minimisers")["size"] for cell in (0, 1)]
     assert [(mark.x, mark.y) for mark in drawn.heat_map.marks] == [
         (pytest.approx(np.log10(size / 4)), row) for row, size in enumerate(minimisers)
     ]
     turned = chart(viewed(result, across="stream.target_speed"), "heat-map")
     assert [(mark.y, mark.x) for mark in turned.heat_map.marks] == [(mark.x, mark.y) for mark in drawn.heat_map.marks]
-    assert [spot.cell for spot in chart(viewed(result, measure="kappa"), "heat-map").points if spot.best] == best
+    assert [point.cell for point in chart(viewed(result, measure="kappa"), "heat-map").points if point.best] == best
 
 
 def test_pending_and_failed_cells_say_so_and_no_best_is_named_too_soon():
     result = swept(WINDOWS)
     result = replace(result, cells=(SweepCell(reason="It broke"), *result.cells[1:5], SweepCell()))
     for panel in ("heat-map", "lines"):
-        spots = {spot.cell: spot for spot in chart(result, panel).points}
-        assert [spots[cell].state for cell in (0, 1, 5)] == ["failed", "done", "pending"]
-        assert "It broke" in spots[0].describe()
-    assert [spot.cell for spot in chart(result, "heat-map").points if spot.best] == [2]
+        points = {point.cell: point for point in chart(result, panel).points}
+        assert [points[cell].state for cell in (0, 1, 5)] == ["failed", "done", "pending"]
+        assert "It broke" in points[0].describe()
+    assert [point.cell for point in chart(result, "heat-map").points if point.best] == [2]
     assert "Stopped after 5 of 6" in sweep_caption(result, [])
 
 
@@ -100,7 +100,7 @@ def test_a_third_path_is_held_at_the_chosen_value_and_the_title_says_so():
     result = viewed(SweepResult.pending(session(sweep=sweep)), up="run.seed", at=[0, 1], learner=1)
     drawn = chart(result, "heat-map")
     assert drawn.title == "Error of majority, at delay = 5"
-    assert {result.grid.settings(spot.cell)["run.delay"] for spot in drawn.points} == {5} and len(drawn.points) == 6
+    assert {result.grid.settings(point.cell)["run.delay"] for point in drawn.points} == {5} and len(drawn.points) == 6
     outdated = SweepSlice(viewed(result, across="run.batch", at=[9, 9, 9, 9], learner=7))
     assert (outdated.x_dimension.number, outdated.fixed_indices, outdated.learner) == (0, (0, 0, 0), 0)
 
@@ -125,13 +125,13 @@ def test_repeats_of_a_file_give_a_difference_without_an_interval_or_a_verdict(tm
 
 def test_ranks_are_over_the_streams_on_which_every_learner_has_a_value():
     result = swept(sweep=STREAMS)
-    errors = np.array([[figure(result, cell, learner) for learner in range(3)] for cell in range(4)])
+    errors = np.array([[cell_value(result, cell, learner) for learner in range(3)] for cell in range(4)])
     diagram = sweep_figure(result)["ranks"].diagram
-    assert [place.rank for place in diagram.learners] == sorted(stats.rankdata(errors, axis=1).mean(axis=0))
+    assert [entry.rank for entry in diagram.learners] == sorted(stats.rankdata(errors, axis=1).mean(axis=0))
     assert f"{stats.friedmanchisquare(*errors.T).statistic:.2f}" in diagram.conclusion
     assert chart(viewed(result, measure="kappa"), "ranks").diagram.learners[0].name == "Bayes"
     short = chart(replace(result, cells=(*result.cells[:2], SweepCell(), SweepCell(reason="No"))), "ranks").diagram
-    assert "Too few streams" in short.verdict and "2 of 4" in short.verdict and short.groups == ((0, 2),)
+    assert "Too few streams" in short.conclusion and "2 of 4" in short.conclusion and short.groups == ((0, 2),)
 
 
 def test_a_learners_own_settings_are_ranked_and_variations_of_one_stream_get_a_warning():
@@ -156,10 +156,14 @@ def test_a_chart_that_the_sweep_cannot_fill_is_refused_before_it_runs(panel, rea
     ],
 )
 def test_any_sweep_has_its_cells_listed_before_it_runs(base, sweep):
-    part = SweepSlice(SweepResult.pending(session(base, sweep=sweep)))
-    tables = {name: list(sweep_table(part, name).rows) for name in available_tables(part)}
-    assert {cell for cell, _ in tables["cells"]} == set(range(len(part.result.cells)))
-    assert all(spot.state == "pending" for name in available_panels(part) for spot in sweep_chart(part, name).points)
+    sweep_slice = SweepSlice(SweepResult.pending(session(base, sweep=sweep)))
+    tables = {name: list(sweep_table(sweep_slice, name).rows) for name in available_tables(sweep_slice)}
+    assert {cell for cell, _ in tables["cells"]} == set(range(len(sweep_slice.result.cells)))
+    assert all(
+        point.state == "pending"
+        for name in available_panels(sweep_slice)
+        for point in sweep_chart(sweep_slice, name).points
+    )
 
 
 def test_the_showcases_notes_hold_on_its_fastest_and_slowest_rows():
@@ -167,10 +171,10 @@ def test_the_showcases_notes_hold_on_its_fastest_and_slowest_rows():
     sizes, speeds = (list(axis.values) for axis in example.sweep)
     sweep = {"learners.0.size": sizes[:6], "stream.target_speed": [speeds[0], speeds[-1]]}
     result = swept(assign(example, ("sweep",), sweep).to_dict())
-    part = SweepSlice(result)
-    for optimum in optima(part, part.x_dimension):
+    sweep_slice = SweepSlice(result)
+    for optimum in optima(sweep_slice, sweep_slice.x_dimension):
         assert 5 <= optimum.minimiser / sizes[optimum.best[0]] <= 16
-    excess = np.array([figure(result, cell) for cell in (0, 2, 4, 6)]) - 0.1
+    excess = np.array([cell_value(result, cell) for cell in (0, 2, 4, 6)]) - 0.1
     assert excess[:-1] / excess[1:] == pytest.approx(2, abs=0.25)
 
 
@@ -178,5 +182,5 @@ def test_the_notes_on_many_streams_hold():
     result = swept(driftlab.load(examples()["many-streams"]).to_dict())
     assert sum(np.argmin(np.mean(cell.errors, axis=1)) == 1 for cell in result.cells) == 9
     diagram = chart(result, "ranks").diagram
-    assert [place.name for place in diagram.learners[:2]] == ["DWM", "Naive Bayes"] and (0, 1) in diagram.groups
+    assert [entry.name for entry in diagram.learners[:2]] == ["DWM", "Naive Bayes"] and (0, 1) in diagram.groups
     assert diagram.learners[1].rank - diagram.learners[0].rank == pytest.approx(1)

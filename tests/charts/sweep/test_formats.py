@@ -14,36 +14,36 @@ NAMES = '=SUM(A1), "x"', r"[a](b) | <i>*c*</i> &amp; \d", r"\input{x} 5% $_^~#"
 
 
 @pytest.fixture(scope="module")
-def part():
+def sweep_slice():
     kinds = "naive-bayes", "majority", "no-change"
     learners = [{"kind": kind, "name": name} for kind, name in zip(kinds, NAMES, strict=True)]
     return SweepSlice(swept(learners=learners, sweep=STREAMS))
 
 
-def test_csv_has_the_numbers_in_full(part):
-    rows = list(csv.DictReader(io.StringIO(as_csv(sweep_table(part, "cells")))))
-    figures = [one for cell in part.result.cells for one in cell.result["learners"]]
-    assert [float(row["Error"]) for row in rows] == [one["error"] for one in figures]
-    assert [float(row["Kappa-M"]) for row in rows] == [one["kappa_m"] for one in figures]
+def test_csv_has_the_numbers_in_full(sweep_slice):
+    rows = list(csv.DictReader(io.StringIO(as_csv(sweep_table(sweep_slice, "cells")))))
+    learners = [learner for cell in sweep_slice.result.cells for learner in cell.result["learners"]]
+    assert [float(row["Error"]) for row in rows] == [learner["error"] for learner in learners]
+    assert [float(row["Kappa-M"]) for row in rows] == [learner["kappa_m"] for learner in learners]
     assert {row["Final risk"] for row in rows} == {""}
 
 
 @pytest.mark.parametrize("name", ["cells", "differences", "streams", "ranks"])
-def test_no_name_in_a_csv_passes_for_a_formula(part, name):
-    texts = [text for row in csv.reader(io.StringIO(as_csv(sweep_table(part, name)))) for text in row]
+def test_no_name_in_a_csv_passes_for_a_formula(sweep_slice, name):
+    texts = [text for row in csv.reader(io.StringIO(as_csv(sweep_table(sweep_slice, name)))) for text in row]
     assert f"'{NAMES[0]}" in texts and not any(text.startswith("=") for text in texts)
 
 
-def test_markdown_renders_names_as_they_were_written(part):
-    tokens = MarkdownIt("commonmark").enable("table").parse(as_markdown(sweep_table(part, "streams")))
+def test_markdown_renders_names_as_they_were_written(sweep_slice):
+    tokens = MarkdownIt("commonmark").enable("table").parse(as_markdown(sweep_table(sweep_slice, "streams")))
     inline = [token.children for token in tokens if token.type == "inline"]
     assert {child.type for children in inline for child in children} == {"text"}
     assert ["".join(child.content for child in children) for children in inline][1:6] == ["Stream", *NAMES, "sea"]
     assert sum(token.type == "tr_open" for token in tokens) == 5
 
 
-def test_latex_escapes_names_and_keeps_its_columns(part):
-    text = as_latex(sweep_table(part, "ranks"))
+def test_latex_escapes_names_and_keeps_its_columns(sweep_slice):
+    text = as_latex(sweep_table(sweep_slice, "ranks"))
     assert r"\textbackslash{}input\{x\} 5\% \$\_\textasciicircum{}\textasciitilde{}\#" in text
     assert r"{[}a{]}(b) $|$ $<$i$>${*}c{*}$<$/i$>$ \&amp;" in text
     assert text.isascii() and "Friedman" in text
@@ -51,9 +51,9 @@ def test_latex_escapes_names_and_keeps_its_columns(part):
     assert [line.count(" & ") + 1 for line in text.splitlines() if line.endswith(r"\\")] == [columns] * 4
 
 
-def test_an_unknown_table_is_refused_with_the_choices(part):
+def test_an_unknown_table_is_refused_with_the_choices(sweep_slice):
     with pytest.raises(InputError, match="cells, differences, streams, ranks"):
-        sweep_table(part, "best")
+        sweep_table(sweep_slice, "best")
 
 
 def test_the_grid_is_the_heat_map_of_the_learner_that_is_varied():

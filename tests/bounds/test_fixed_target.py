@@ -1,12 +1,8 @@
-"""Bartlett's overlays: when they apply, and what they then say."""
-
 import math
 
-import numpy as np
 import pytest
 
 import driftlab
-from driftlab.theory import drift
 from tests.experiments import experiment, labels_file, summary
 
 ONE_INCLUSION = ["bartlett-one-inclusion", "bartlett-ineq9-min", "one-inclusion-sharp"]
@@ -99,60 +95,3 @@ def test_without_drift_only_theorem_17_has_nothing_to_say():
     results = bounds("one-inclusion", ONE_INCLUSION + CONSISTENT, intervals(gamma=0), length=100)
     iid = 4 / 99 * math.log2(4 * math.e * 99)
     assert [bound["value"] for bound in results] == pytest.approx([0.02, 0.02, 0.01, None, iid])
-
-
-@pytest.mark.parametrize("learner", ["one-inclusion", "naive-bayes"])
-def test_a_lower_bound_claims_only_the_term_that_the_stream_forces(learner):
-    loose, exact = bounds(learner, LOWER, adversary(d=3, gamma=1e-3), length=32, repeats=3000)
-    assert loose["value"] == pytest.approx(1 / 32 / (4 * math.e))
-    assert loose["value"] < exact["value"] < drift.bartlett_lower(3, 1e-3, 32)
-    assert (loose["violated"], exact["violated"]) == (False, False)
-    loose, exact = bounds(learner, LOWER, adversary(d=5, gamma=0), length=40, repeats=3000)
-    assert loose["measured"] > 0.95 * loose["value"]
-    assert (loose["value"], exact["status"]) == (pytest.approx(4 / (80 * math.e)), "not-applicable")
-
-
-def test_a_lower_bound_is_drawn_at_the_last_step_alone():
-    result = driftlab.run(experiment("one-inclusion", bounds=LOWER, stream=adversary(), length=200))
-    assert [value.overlays[0].steps.tolist() for _, value in result.bounds] == [[200], [200]]
-
-
-def test_the_window_bound_is_the_window_error_plus_the_gap():
-    stream = intervals(d=2, noise=0.1, target_speed=1e-4)
-    result = driftlab.run(
-        experiment({"kind": "window-erm", "size": 300}, bounds=["window-drift"], stream=stream, repeats=50)
-    )
-    (_, value), risk = result.bounds[0], result.learners[0].risk
-    [overlay] = value.overlays
-    assert value.value == pytest.approx(drift.window_drift(2, 1e-4 + 2 * 0.8e-4, 300, 0.05))
-    assert overlay.upper[-1] - value.value == pytest.approx(risk.latest - value.measured)
-    assert overlay.upper[-1] - value.value == pytest.approx(0.1, abs=0.02)
-    assert np.isnan(overlay.upper).tolist() == [True] * 2 + [False] * 398
-
-
-def test_theorem_20_picks_the_least_risk_that_its_window_allows():
-    learner, stream = {"kind": "window-erm", "size": 300}, intervals(gamma=1e-7)
-    result = driftlab.run(experiment(learner, bounds=["bartlett-noisy"], stream=stream, repeats=20))
-    _, value = result.bounds[0]
-    needed = [drift.bartlett_noisy_k(1, eps, 1, 0.05) for eps in (value.value, value.value - 0.001)]
-    assert needed[0] <= 300 < needed[1]
-    assert value.overlays[0].steps[np.isfinite(value.overlays[0].upper)][0] == 301
-    assert value.violated is False
-
-
-@pytest.mark.parametrize(
-    ("size", "gamma", "reason"),
-    [(300, 1e-6, "above the 5.52e-07"), (20, 0, "too short for any ε"), (400, 0, "to fill")],
-)
-def test_theorem_20_says_which_of_its_conditions_fails(size, gamma, reason):
-    [bound] = bounds({"kind": "window-erm", "size": size}, ["bartlett-noisy"], intervals(gamma=gamma))
-    assert bound["status"] == "not-applicable"
-    assert reason in bound["reason"]
-
-
-def test_the_window_confidence_is_checked_where_the_risk_is_exact():
-    confidence = {"kind": "window-confidence", "m": 100}
-    [bound] = bounds("majority", [confidence], intervals(noise=0.49), repeats=1000)
-    # The mean distance of a binomial share from one half.
-    assert bound["measured"] == pytest.approx(0.5 / 10 * math.sqrt(2 / math.pi), rel=0.1)
-    assert bound["violated"] is False

@@ -28,8 +28,8 @@ BOUNDS = (
 def on_file(folder, *missing, learners=("no-change",), **options):
     """A session whose labels are missing in these slices, and the mistakes of no-change, which are NaN there."""
     known = np.ones(LENGTH, bool)
-    for part in missing:
-        known[part] = False
+    for rows in missing:
+        known[rows] = False
     wrong = np.full(LENGTH, np.nan)
     wrong[known] = np.diff(LABELS[known], prepend=0) != 0
     stream = labels_file(folder, np.where(known, LABELS.astype(str), " "))
@@ -50,9 +50,9 @@ def drawn(line):
 def ends(result, state=NO_VIEW_STATE):
     charts = [viewed(result, state=state, average=average) for average in AVERAGES]
     charts += [viewed(result, panel, state=state) for panel in PANELS]
-    lines = [(one.title, line) for one in charts for line in one.lines if line.style not in ("events", "guide")]
-    found = {(title, line.label): drawn(line)[-1] for title, line in lines}
-    return found | {(one.title, ""): one.layers.steps[-1] for one in charts if one.layers}
+    lines = [(chart.title, line) for chart in charts for line in chart.lines if line.style not in ("events", "guide")]
+    last_steps = {(title, line.label): drawn(line)[-1] for title, line in lines}
+    return last_steps | {(chart.title, ""): chart.layers.steps[-1] for chart in charts if chart.layers}
 
 
 @pytest.mark.parametrize("until", [None, 7_003])
@@ -70,7 +70,7 @@ def test_the_last_point_is_the_error_over_exactly_the_last_window(tmp_path, unti
         experiment(*VOTES, bounds=BOUNDS, length=LENGTH, repeats=2, probe=20),
         experiment("erm", "dwm", stream={"kind": "intervals"}, bounds=["window-drift"], length=LENGTH),
     ],
-    ids=["experts and a probe", "exact risk"],
+    ids=["experts and a holdout sample", "exact risk"],
 )
 def test_every_curve_reaches_the_last_example_however_the_run_got_there(session):
     stopped, simulation = driftlab.run(session, until=7_003), Simulation(session)
@@ -90,8 +90,8 @@ def test_every_curve_reaches_the_last_example_however_the_run_got_there(session)
 
 def test_the_points_at_a_stop_are_those_of_a_run_that_ends_there(tmp_path):
     sessions = [on_file(tmp_path, learners=VOTES, bounds=BOUNDS[:2], length=length)[0] for length in (None, 7_003)]
-    sessions = [one.model_copy(update={"learners": one.learners[:1]}) for one in sessions]
-    stopped, short = (driftlab.run(one, until=7_003).curves("all").filter(step=7_003) for one in sessions)
+    sessions = [session.model_copy(update={"learners": session.learners[:1]}) for session in sessions]
+    stopped, short = (driftlab.run(session, until=7_003).curves("all").filter(step=7_003) for session in sessions)
     assert len(stopped) >= 6
     assert stopped.rows() == short.rows()
 
@@ -108,29 +108,29 @@ def test_errors_end_at_the_last_label_and_the_rest_awaits_labels(tmp_path, last)
     session, wrong = on_file(tmp_path, np.s_[last:], window=1000)
     result = driftlab.run(session)
     for average, expected in (("windowed", wrong[last - 1000 : last]), ("cumulative", wrong[:last])):
-        contents = viewed(result, average=average)
-        assert (contents.awaiting, contents.unlabelled) == ((last, LENGTH), ())
-        assert (contents.lines[0].steps[-1], contents.lines[0].values[-1]) == (last, pytest.approx(expected.mean()))
+        chart = viewed(result, average=average)
+        assert (chart.awaiting, chart.unlabelled) == ((last, LENGTH), ())
+        assert (chart.lines[0].steps[-1], chart.lines[0].values[-1]) == (last, pytest.approx(expected.mean()))
     assert result.curves()["step"].max() == last
     assert curves_csv({"error": viewed(result)}).splitlines()[-1].startswith(f"{last},")
 
 
-def test_regrets_bands_bounds_and_ghosts_end_there_too_but_weights_go_on(tmp_path):
+def test_regrets_bands_bounds_and_pinned_runs_end_there_too_but_weights_go_on(tmp_path):
     session, _ = on_file(tmp_path, np.s_[8_003:], learners=VOTES, bounds=BOUNDS, repeats=2)
     result = driftlab.run(session)
-    found = ends(result, ViewState(pinned_runs=(result,)))
-    assert {title.split()[0] for (title, _), end in found.items() if end != 8_003} == {"Weights"}
-    assert sum("pinned" in label for _, label in found) >= 8
+    last_steps = ends(result, ViewState(pinned_runs=(result,)))
+    assert {title.split()[0] for (title, _), end in last_steps.items() if end != 8_003} == {"Weights"}
+    assert sum("pinned" in label for _, label in last_steps) >= 8
     assert viewed(result, "weights").awaiting == (8_003, LENGTH)
 
 
 @pytest.mark.parametrize("average", AVERAGES)
 def test_nothing_is_drawn_in_a_long_gap_and_nothing_spikes_after_it(tmp_path, average):
     session, wrong = on_file(tmp_path, np.s_[:1_500], np.s_[4_000:7_000], window=500)
-    contents = viewed(driftlab.run(session), average=average)
-    [line] = contents.lines
+    chart = viewed(driftlab.run(session), average=average)
+    [line] = chart.lines
     steps = drawn(line)
-    assert (contents.unlabelled, contents.awaiting) == (((0, 1_500), (4_000, 7_000)), None)
+    assert (chart.unlabelled, chart.awaiting) == (((0, 1_500), (4_000, 7_000)), None)
     assert not ((steps <= 1_500) | ((steps > 4_000) & (steps <= 7_000))).any()
     assert {1_700, 4_000, 7_200, LENGTH} <= set(steps)
     assert np.isnan(line.values[line.steps == 7_000]).tolist() == [True]
@@ -148,27 +148,27 @@ def test_the_window_bound_is_drawn_only_where_its_error_is(tmp_path):
 
 def test_labels_that_are_missing_at_random_break_no_curve(tmp_path):
     session, _ = on_file(tmp_path, np.flatnonzero(np.random.default_rng(1).random(LENGTH - 1) < 0.98), window=1000)
-    contents = viewed(driftlab.run(session))
-    assert (contents.unlabelled, contents.awaiting) == ((), None)
-    assert np.isfinite(contents.lines[0].values[contents.lines[0].steps > 1000]).all()
+    chart = viewed(driftlab.run(session))
+    assert (chart.unlabelled, chart.awaiting) == ((), None)
+    assert np.isfinite(chart.lines[0].values[chart.lines[0].steps > 1000]).all()
 
 
 def test_a_run_that_has_met_no_label_yet_awaits_them(tmp_path):
     session, _ = on_file(tmp_path, np.s_[:3_000], learners=VOTES, bounds=BOUNDS)
     result = driftlab.run(session, until=2_001)
-    for contents in (viewed(result, "regret"), *(viewed(result, average=average) for average in AVERAGES)):
-        assert contents.awaiting == (0, 2_001)
-        assert not any(len(drawn(line)) for line in contents.lines if line.style == "measured")
+    for chart in (viewed(result, "regret"), *(viewed(result, average=average) for average in AVERAGES)):
+        assert chart.awaiting == (0, 2_001)
+        assert not any(len(drawn(line)) for line in chart.lines if line.style == "measured")
 
 
 def test_an_unscored_first_batch_is_not_taken_for_missing_labels():
     for until in (100, 400):
-        contents = viewed(driftlab.run(experiment(batch=200), until=until))
-        assert (contents.unlabelled, contents.awaiting) == ((), None)
+        chart = viewed(driftlab.run(experiment(batch=200), until=until))
+        assert (chart.unlabelled, chart.awaiting) == ((), None)
 
 
-def test_results_that_were_kept_without_the_latest_mistakes_end_within_a_stride(tmp_path):
+def test_results_that_were_saved_without_the_latest_mistakes_end_within_a_stride(tmp_path):
     session, wrong = on_file(tmp_path, np.s_[8_003:], window=1000)
-    contents = viewed(replace(driftlab.run(session), last_scored=None, recent_scored=None))
-    assert (contents.awaiting, contents.lines[0].steps[-1]) == ((8_005, LENGTH), 8_005)
-    assert contents.lines[0].values[-1] == pytest.approx(wrong[7_005:8_003].mean())
+    chart = viewed(replace(driftlab.run(session), last_scored=None, recent_scored=None))
+    assert (chart.awaiting, chart.lines[0].steps[-1]) == ((8_005, LENGTH), 8_005)
+    assert chart.lines[0].values[-1] == pytest.approx(wrong[7_005:8_003].mean())
