@@ -198,6 +198,7 @@ def test_a_rate_far_from_the_tuned_one_makes_the_bound_vacuous(eta, finite):
         ("fixed-share", "fixed-share", {"batch": 3}, "Labels come in batches."),
     ],
 )
+@pytest.mark.usefixtures("interpreted")
 def test_outside_its_assumptions_it_says_why_and_gives_no_number(learner, bound, run, reason):
     [results] = summary(experiment(learner, bounds=[bound], **run))["bounds"]
     assert [results[key] for key in ("status", "reason", "value", "measured")] == ["not-applicable", reason, None, None]
@@ -264,6 +265,7 @@ def test_a_run_reports_the_bound_for_its_best_expert_and_draws_it():
         (vote("failing", "majority"), {}, "Its learner failed"),
     ],
 )
+@pytest.mark.usefixtures("interpreted")
 def test_outside_its_assumptions_the_mistake_bound_says_why_and_gives_no_number(learner, run, reason):
     [bound] = summary(with_bound(learner, **run))["bounds"]
     assert reason in bound["reason"]

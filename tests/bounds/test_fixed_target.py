@@ -57,6 +57,7 @@ def test_the_risk_and_its_bounds_match_an_independent_simulation(stream, t, meas
         ("one-inclusion", None, {}, "drift rate and target class are not known."),
     ],
 )
+@pytest.mark.usefixtures("interpreted")
 def test_a_broken_assumption_is_named_and_nothing_is_drawn(learner, stream, run, reason, tmp_path):
     stream = stream or labels_file(tmp_path, "aaaaabbbbb")
     result = driftlab.run(experiment(learner, bounds=ONE_INCLUSION + CONSISTENT, stream=stream, **run))
