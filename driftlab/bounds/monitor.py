@@ -102,7 +102,7 @@ class BoundValue(NamedTuple):
 class BoundMonitor(ABC):
     """Evaluates a bound during one run, and tests whether the run violates it."""
 
-    needs_every_risk = False
+    needs_risk_per_step = False
     seconds = 0.0
     """The time that it has spent in callbacks from the model, which must not count as the learner's."""
     switches: int | None = None

@@ -46,7 +46,7 @@ class WindowConfidence(Bound):
 class _WindowMonitor(BoundMonitor):
     """Keeps sums at both ends of every window, so that each is exactly m long whatever the run's grid."""
 
-    needs_every_risk = True
+    needs_risk_per_step = True
 
     def __init__(self, bound: WindowConfidence, grid: Integers, context: BoundContext) -> None:
         ends = grid[grid >= bound.m]

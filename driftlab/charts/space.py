@@ -49,7 +49,7 @@ def format_feature_value(feature: Feature, value: float, digits: int = 12) -> st
     return f"{value + 0.0:,.{digits}g}"
 
 
-def held_values(scene: Scene) -> list[str]:
+def format_fixed_values(scene: Scene) -> list[str]:
     return [
         f"{feature.name} = {format_feature_value(feature, scene.fixed_values[index])}"
         for index, feature in enumerate(scene.schema.features)
@@ -83,7 +83,7 @@ def jitter(points: Points) -> Floats:
 def _caption(scene: Scene) -> str:
     """The caveats that a reader needs to interpret the scene."""
     notes = [scene.warning] if scene.warning else []
-    if held := held_values(scene):
+    if held := format_fixed_values(scene):
         listed = ", ".join(held[:_MAX_LISTED]) + (f" and {len(held) - _MAX_LISTED:,} more" * (len(held) > _MAX_LISTED))
         notes.append(
             f"The regions are a slice, with the other features held at usual values: {listed}. "

@@ -56,9 +56,9 @@ class FormulaPage(QWidget):
         value = self._value = self.fields.evaluate(self.formula.evaluate)
         self.value.setText("–" if value is None else _format_value(value))
         self.copy.setEnabled(value is not None)
-        trivial = self.formula.trivial
-        vacuous = value is not None and trivial is not None and value >= trivial
-        set_message(self.warning, f"Vacuous: what it bounds cannot exceed {trivial:g} anyway." if vacuous else "")
+        vacuous_from = self.formula.vacuous_from
+        vacuous = value is not None and vacuous_from is not None and value >= vacuous_from
+        set_message(self.warning, f"Vacuous: what it bounds cannot exceed {vacuous_from:g} anyway." if vacuous else "")
 
     def _copy(self) -> None:
         if self._value is not None:

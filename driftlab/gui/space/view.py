@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip
 
-from driftlab.charts.space import held_values
+from driftlab.charts.space import format_fixed_values
 from driftlab.core.schema import Floats
 from driftlab.gui.plotting.transform import Range
 from driftlab.gui.plotting.view import ARROW_KEYS, ZOOM_KEYS, PlotView
@@ -79,7 +79,7 @@ class SpaceView(PlotView):
             event.ignore()
 
     def _held_values(self) -> list[str]:
-        return held_values(self.plot.chart.space.scene)[:_MAX_HELD_VALUES] if self.plot.chart.space else []
+        return format_fixed_values(self.plot.chart.space.scene)[:_MAX_HELD_VALUES] if self.plot.chart.space else []
 
     def _show_tooltip(self, lines: list[str], position: QPoint) -> None:
         text = "<br>".join(map(html.escape, lines))

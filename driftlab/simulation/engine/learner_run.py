@@ -81,7 +81,7 @@ class LearnerRun:
         for watch in self._watches:
             watch.attach(team.models[0], source)
         if source.truth:
-            every_step = any(watch.needs_every_risk for watch in self._watches)
+            every_step = any(watch.needs_risk_per_step for watch in self._watches)
             self._risk = RiskRecorder(team.examine(source.truth, course.grid, every_step))
         team.advance(*context.empty_block(), np.empty(0, np.int64), SERIAL)
 

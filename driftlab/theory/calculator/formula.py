@@ -52,7 +52,7 @@ class Formula:
         return self.function.__name__.replace("_", "-")
 
     @property
-    def trivial(self) -> float | None:
+    def vacuous_from(self) -> float | None:
         """The value from which the formula is vacuous: 1 for an upper bound on a probability or a mean in [0, 1]."""
         is_upper_bound = self.validity in (Validity.ALWAYS, Validity.IN_EXPECTATION, Validity.HIGH_PROBABILITY)
         return 1 if is_upper_bound and not self.is_condition else None

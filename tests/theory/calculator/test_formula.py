@@ -29,7 +29,7 @@ def test_each_formula_is_declared_once_with_the_arguments_of_its_function():
 
 @pytest.mark.parametrize("name", FORMULAS)
 def test_the_example_of_each_formula_is_not_vacuous(name):
-    assert 0 < value(name) < (FORMULAS[name].trivial or math.inf)
+    assert 0 < value(name) < (FORMULAS[name].vacuous_from or math.inf)
 
 
 @pytest.mark.parametrize("name", FORMULAS)
