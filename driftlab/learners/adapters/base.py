@@ -1,7 +1,6 @@
-"""What the two adapters share."""
+"""What the River and scikit-learn adapters share: parameter checks, input encoding and sample weights."""
 
 import inspect
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -13,18 +12,18 @@ from driftlab.learners.core.columns import columns_of
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.python import PythonLearner, PythonLearnerState
 
-LARGEST_SIZE = 1000
-MOST_LESSONS = 100
-STANDARDISE = (
-    "Whether numeric features are shifted and scaled by their mean and deviation so far. Left unset, they are for "
+_MAX_SIZE = 1000
+_MAX_REPEATS = 100
+STANDARDISE_HELP = (
+    "Whether numeric features are shifted and scaled by their mean and deviation so far. If unset, they are for "
     "linear models, networks and nearest neighbours, alone or as the base of an ensemble."
 )
 
 _SIZES = {"n_models", "n_estimators", "n_factors", "hidden_layer_sizes"}
-_MOST_LAYERS = 10
+_MAX_LAYERS = 10
 # The packages, of either library, whose estimators depend on the units of their features.
 _NEED_SCALING = {"linear_model", "neural_network", "facto", "neighbors"}
-_WITHHELD = {
+_RESERVED = {
     **dict.fromkeys(("seed", "random_state"), "it follows the run's seed"),
     **dict.fromkeys(("nominal_attributes", "min_categories"), "it follows the stream"),
     "n_jobs": "an estimator runs in one thread",
@@ -43,52 +42,52 @@ class Adapter(PythonLearner):
         return hash(self.model_dump_json())
 
     def build(self, context: BuildContext) -> PythonLearnerState:
-        return _Estimators(self, context)
+        return _AdapterState(self, context)
 
     def check(self, context: BuildContext) -> None:
-        """Most estimators look at their parameters only when they learn, so one is given a short lesson."""
+        """Most estimators validate their parameters only when they learn, so one is trained on two examples."""
         row = np.array([0.0 if feature.categories else 1.0 for feature in context.schema.features])
         try:
             classifier: Any = self.create(context.schema, np.random.default_rng(0))
-            classifier.rehearse(row)
+            classifier.warm_up(row)
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"{self.library} cannot run this: {type(error).__name__}: {error}") from None
 
 
-class _Estimators(PythonLearnerState):
+class _AdapterState(PythonLearnerState):
     def __init__(self, adapter: Adapter, context: BuildContext) -> None:
         super().__init__(adapter, context)
-        self._remark = f"{adapter.library}'s {adapter.estimator}"
+        self._note = f"{adapter.library}'s {adapter.estimator}"
 
     def note(self) -> str:
-        return self._remark
+        return self._note
 
 
-def vet(estimator: type, given: dict[str, Any], place: SessionPath) -> dict[str, inspect.Parameter]:
-    """Its parameters by name, once those that are given are known to be among them and within the limits."""
+def check_parameters(estimator: type, given: dict[str, Any], place: SessionPath) -> dict[str, inspect.Parameter]:
+    """Check the given parameters' names and limits, and return all of the estimator's parameters by name."""
     signature = inspect.signature(estimator).parameters
-    known = {name: one for name, one in signature.items() if one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL)}
-    free = [name for name in known if name not in _WITHHELD]
+    known = {name: arg for name, arg in signature.items() if arg.kind not in (arg.VAR_KEYWORD, arg.VAR_POSITIONAL)}
+    settable = [name for name in known if name not in _RESERVED]
     for name, value in given.items():
-        if name in known and name in _WITHHELD:
-            raise InputError(f"cannot be set, since {_WITHHELD[name]}", (*place, name))
+        if name in known and name in _RESERVED:
+            raise InputError(f"cannot be set, since {_RESERVED[name]}", (*place, name))
         if name not in known:
-            choice = f"{did_you_mean(name, free)} It has {', '.join(free)}" if free else "it has none"
+            choice = f"{did_you_mean(name, settable)} It has {', '.join(settable)}" if settable else "it has none"
             raise InputError(f"{estimator.__name__} has no such parameter; {choice}", (*place, name))
         sizes = (value if isinstance(value, list) else [value]) if name in _SIZES else []
-        if len(sizes) > _MOST_LAYERS:
-            raise InputError(f"can have at most {_MOST_LAYERS} entries", (*place, name))
-        if not all(type(size) is int and 0 < size <= LARGEST_SIZE for size in sizes):
-            raise InputError(f"must be a whole number from 1 to {LARGEST_SIZE:,}, not {value!r:.40}", (*place, name))
+        if len(sizes) > _MAX_LAYERS:
+            raise InputError(f"can have at most {_MAX_LAYERS} entries", (*place, name))
+        if not all(type(size) is int and 0 < size <= _MAX_SIZE for size in sizes):
+            raise InputError(f"must be a whole number from 1 to {_MAX_SIZE:,}, not {value!r:.40}", (*place, name))
     return known
 
 
 def needs_scaling(estimator: Any) -> bool:
-    """Whether it is plainly such an estimator, or is made of them alone. A pipeline sees to its own scaling."""
-    homes = [kind.__module__.split(".") for kind in type(estimator).__mro__]
-    packages = {home[1] for home in homes if home[0] in ("river", "sklearn") and len(home) > 1}
+    """Whether an estimator, or every base of an ensemble, depends on the features' units. A pipeline scales itself."""
+    modules = [kind.__module__.split(".") for kind in type(estimator).__mro__]
+    packages = {path[1] for path in modules if path[0] in ("river", "sklearn") and len(path) > 1}
     if packages & _NEED_SCALING:
         return True
     if not packages & {"ensemble", "drift", "multiclass"}:
@@ -102,34 +101,54 @@ def draw_seed(random: np.random.Generator) -> int:
     return int(random.integers(2**31))
 
 
-def updates(weight: float, random: np.random.Generator) -> Iterable[int]:
-    """For an estimator that takes no weights: on average as many lessons as the weight."""
-    whole, part = divmod(min(weight, MOST_LESSONS), 1)
-    return range(int(whole) + bool(part and random.random() < part))
+class EstimatorClassifier:
+    """The base class of a ``Classifier`` that wraps an estimator of either library."""
+
+    _takes_weights: bool
+
+    def __init__(self, model: Any, schema: Schema, random: np.random.Generator, standardise: bool | None) -> None:
+        self.model, self._classes, self._random = model, len(schema.classes), random
+        self._encoder = RowEncoder(schema, needs_scaling(model) if standardise is None else standardise)
+        self._fitted = False
+
+    def predict(self, x: Floats) -> int:
+        raise NotImplementedError
+
+    def _repeats(self, weight: float) -> int:
+        """How often to learn an example. If the estimator takes no weights, that is on average the weight."""
+        if self._takes_weights:
+            return 1
+        whole, part = divmod(min(weight, _MAX_REPEATS), 1)
+        return int(whole) + bool(part and self._random.random() < part)
+
+    def _normalise(self, values: Floats, x: Floats) -> Floats:
+        """Scale the estimator's probabilities to sum to 1. If they are unusable, put a 1 at its prediction."""
+        usable = np.isfinite(values).all() and values.min() >= 0 and values.sum() > 0
+        return values / values.sum() if usable else np.eye(1, self._classes, self.predict(x))[0]
 
 
-class Inputs:
-    """Rows for an estimator that takes only numbers: a 0 or 1 for each category, and the mean for what is missing.
+class RowEncoder:
+    """Encodes rows for an estimator that takes only numbers: one-hot categories, and the mean for a missing value.
 
-    A category that is not declared gets its number and its column when it is first learned, and is missing until then.
+    A category that is not declared gets its code and its column when it is first learned, and is missing until then.
     """
 
     def __init__(self, schema: Schema, standardise: bool) -> None:
         self._columns, self._standardise = columns_of(schema), standardise
         self._numeric, self._nominal = self._columns.numeric, self._columns.nominal
         self._count, self._mean, self._squares = (np.zeros(len(self._numeric)) for _ in range(3))
-        starts = np.cumsum([0, *(max(len(one.categories), 1) * one.declared for one in schema.features)])
-        self._numeric_at, sizes = starts[self._numeric], np.diff(self._columns.offsets)
+        starts = np.cumsum([0, *(max(len(feature.categories), 1) * feature.declared for feature in schema.features)])
+        self._numeric_columns, sizes = starts[self._numeric], np.diff(self._columns.offsets)
         declared = np.repeat(self._columns.declared_counts > 0, sizes)
-        # For all categories laid end to end: the number within its feature, and the column.
-        self._numbers = np.where(declared, np.arange(len(declared)) - self._columns.offsets[:-1].repeat(sizes), np.nan)
-        self._places = self._numbers + starts[self._nominal].repeat(sizes)
+        # For all categories laid end to end: the code within its feature, and the one-hot column.
+        self._codes = np.where(declared, np.arange(len(declared)) - self._columns.offsets[:-1].repeat(sizes), np.nan)
+        self._category_columns = self._codes + starts[self._nominal].repeat(sizes)
         self._known = self._columns.declared_counts.copy()
         self._width = len(self._numeric) + len(declared)
         self.fixed_width = int(starts[-1])
-        """The first columns, which hold the numbers and the declared categories."""
+        """The number of leading columns, which hold the numbers and the declared categories."""
         self.used_width = self.fixed_width
-        """The columns that have a meaning so far. The rest are 0."""
+        """The number of columns in use so far. The rest are 0."""
 
     def learn(self, x: Floats) -> None:
         values = x[self._numeric]
@@ -140,27 +159,27 @@ class Inputs:
         self._mean += change / np.maximum(self._count, 1)
         self._squares += change * (values - self._mean)
         for feature in range(len(self._nominal)):
-            if (category := self._columns.category(x, feature)) >= 0 and np.isnan(self._numbers[category]):
-                self._numbers[category], self._places[category] = self._known[feature], self.used_width
+            if (category := self._columns.category(x, feature)) >= 0 and np.isnan(self._codes[category]):
+                self._codes[category], self._category_columns[category] = self._known[feature], self.used_width
                 self._known[feature] += 1
                 self.used_width += 1
 
-    def scaled(self, x: Floats) -> Floats:
-        """The row with a number for each category, and with its missing values as they were."""
+    def ordinal(self, x: Floats) -> Floats:
+        """Return the row with each category as its code, and with missing values left as NaN."""
         row = x.copy()
         if len(self._nominal):
-            row[self._nominal] = self._look_up(self._numbers, x)
+            row[self._nominal] = self._look_up(self._codes, x)
         if self._standardise:
             deviation = np.sqrt(self._squares / np.maximum(self._count, 1))
             row[self._numeric] = (x[self._numeric] - self._mean) / np.where(deviation > 0, deviation, np.inf)
         return row
 
-    def spread(self, x: Floats) -> Floats:
-        row, values = np.zeros(self._width), self.scaled(x)[self._numeric]
-        row[self._numeric_at] = np.where(values == values, values, 0 if self._standardise else self._mean)
+    def one_hot(self, x: Floats) -> Floats:
+        row, values = np.zeros(self._width), self.ordinal(x)[self._numeric]
+        row[self._numeric_columns] = np.where(values == values, values, 0 if self._standardise else self._mean)
         if len(self._nominal):
-            places = self._look_up(self._places, x)
-            row[places[places == places].astype(np.int64)] = 1
+            columns = self._look_up(self._category_columns, x)
+            row[columns[columns == columns].astype(np.int64)] = 1
         return row
 
     def _look_up(self, table: Floats, x: Floats) -> Floats:

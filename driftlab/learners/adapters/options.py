@@ -30,7 +30,7 @@ def parse_options(text: str) -> Any:
             word = _WORD.match(rest)
             if name[1] in options:
                 raise InputError(f"{name[1]} is given twice")
-            options[name[1]], end = (_bare(word[0]), word.end()) if word else json.JSONDecoder().raw_decode(rest)
+            options[name[1]], end = (_parse_word(word[0]), word.end()) if word else json.JSONDecoder().raw_decode(rest)
             rest = rest[end:].lstrip().removeprefix(",")
     except (json.JSONDecodeError, RecursionError):
         rest = rest or "?"
@@ -39,7 +39,7 @@ def parse_options(text: str) -> Any:
     return options
 
 
-def _bare(word: str) -> Any:
+def _parse_word(word: str) -> Any:
     if word.startswith("'") or word in _PYTHON_WORDS:
         return _PYTHON_WORDS.get(word, word.strip("'"))
     for number in (int, float):
@@ -50,14 +50,14 @@ def _bare(word: str) -> Any:
     return json.loads(word) if word in ("true", "false", "null") else word
 
 
-def _plain(value: Any, place: SessionPath = ()) -> Any:
+def _to_json_value(value: Any, place: SessionPath = ()) -> Any:
     if len(place) > 8:
         raise InputError("is nested too deeply", place)
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _plain(part, (*place, key)) for key, part in value.items()}
+        return {key: _to_json_value(part, (*place, key)) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(part, (*place, index)) for index, part in enumerate(value)]
+        return [_to_json_value(part, (*place, index)) for index, part in enumerate(value)]
     if isinstance(value, float) and not math.isfinite(value):
         raise InputError("must be a finite number", place)
     if value is not None and not isinstance(value, str | int | float):
@@ -65,11 +65,11 @@ def _plain(value: Any, place: SessionPath = ()) -> Any:
     return value
 
 
-def _read(raw: Any) -> Any:
+def _validate(raw: Any) -> Any:
     raw = parse_options(raw) if isinstance(raw, str) else {} if raw is None else raw
     if not isinstance(raw, dict):
         raise InputError(f'must be an object such as {{"alpha": 0.1}}, not {raw!r:.40}')
-    return _plain(raw)
+    return _to_json_value(raw)
 
 
-Options = Annotated[dict[str, Any], BeforeValidator(_read)]
+Options = Annotated[dict[str, Any], BeforeValidator(_validate)]

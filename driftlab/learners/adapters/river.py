@@ -1,15 +1,14 @@
 import importlib
 import inspect
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from driftlab.core.component import did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.schema import Floats, Schema
-from driftlab.learners.adapters.base import STANDARDISE, Adapter, Inputs, draw_seed, needs_scaling, updates, vet
+from driftlab.learners.adapters.base import STANDARDISE_HELP, Adapter, EstimatorClassifier, check_parameters, draw_seed
 from driftlab.learners.adapters.options import Options
 
 
@@ -17,7 +16,7 @@ def _by_name(modules: dict[str, str]) -> dict[str, str]:
     return {name: module for module, names in modules.items() for name in names.split()}
 
 
-# Nothing is imported but what these tables name.
+# Only what these tables name is ever imported.
 CLASSIFIERS = _by_name(
     {
         "tree": "HoeffdingTreeClassifier HoeffdingAdaptiveTreeClassifier ExtremelyFastDecisionTreeClassifier "
@@ -42,30 +41,28 @@ _PARTS = {
 }
 """What a parameter may hold, by the last word of its name."""
 _TREE: dict[str, Any] = {"HoeffdingTreeClassifier": {}}
-_USUAL: dict[str, dict[str, Any]] = {
-    # River's own base, spelt out so that it is told of the nominal features.
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    # River's own base, given explicitly so that it is told of the nominal features.
     "SRPClassifier": {"model": {"HoeffdingTreeClassifier": {"grace_period": 50, "delta": 0.01}}},
     # River's own engine draws random numbers when it predicts.
     "KNNClassifier": {"engine": {"LazySearch": {"window_size": 200}}},
 }
-# Given any other word, River prints a note and goes on with its default.
-_WORDS = {"split_criterion": ("gini", "info_gain", "hellinger"), "leaf_prediction": ("mc", "nb", "nba")}
-# These take their columns from their first rows, so each feature of undeclared categories is given some to spare.
+# Given any other value, River prints a note and goes on with its default.
+_CHOICES = {"split_criterion": ("gini", "info_gain", "hellinger"), "leaf_prediction": ("mc", "nb", "nba")}
+# These take their columns from their first rows, so each feature with undeclared categories gets spare ones.
 _KEEP_FIRST_COLUMNS, _SPARE_COLUMNS = {"SRPClassifier", "AMFClassifier"}, 32
 _TYPES: dict[str, tuple[type, ...]] = {"bool": (bool,), "int": (int,), "float": (int, float), "str": (str,)}
 _TYPE_NAMES = {"bool": "true or false", "int": "a whole number", "float": "a number", "str": "text"}
 
-if TYPE_CHECKING:
-    Name = str
-else:
-    Name = Literal[tuple(CLASSIFIERS)]
+Name: Any = Literal[tuple(CLASSIFIERS)]
+RowFormat = Literal["one-hot", "ordinal", "named"]
 
 
 class River(Adapter):
     """A classifier of the River library, which must be installed. It runs as plain Python.
 
-    Its trees get nominal and missing values as they are. The others get a 0 or 1 for each category, and the mean so
-    far for a missing number. With more than two classes, a binary classifier runs one against the rest.
+    Its trees get nominal and missing values as they are. The others get one-hot encoded categories, and the mean so
+    far for a missing number. With more than two classes, a binary classifier runs one-vs-rest.
     """
 
     title = "River classifier"
@@ -79,15 +76,13 @@ class River(Adapter):
     parameters: Options = parameter(
         {}, "Its arguments, as in grace_period=50, split_criterion=gini.", unset="name=value, …", shape="options"
     )
-    standardise: bool | None = parameter(None, STANDARDISE, unset="automatic")
+    standardise: bool | None = parameter(None, STANDARDISE_HELP, unset="automatic")
 
     def create(self, schema: Schema, random: np.random.Generator) -> "RiverClassifier":
-        maker = _Maker(schema, random)
-        model = maker.make(self.estimator, CLASSIFIERS, self.parameters, ("parameters",))
-        inputs = Inputs(schema, needs_scaling(model) if self.standardise is None else self.standardise)
-        return RiverClassifier(
-            model, schema, random, PositionalRows(inputs, schema, model, maker.takes_nominal), inputs
-        )
+        factory = _Factory(schema, random)
+        model = factory.make(self.estimator, CLASSIFIERS, self.parameters, ("parameters",))
+        rows: RowFormat = "ordinal" if factory.takes_nominal else "one-hot"
+        return RiverClassifier(model, schema, random, self.standardise, rows)
 
 
 def _import(module: str) -> Any:
@@ -98,7 +93,9 @@ def _import(module: str) -> Any:
         raise InputError(f"River {cause}; install it with: pip install river", ("kind",)) from None
 
 
-class _Maker:
+class _Factory:
+    """Builds a River estimator, and those nested in it, from JSON parameters."""
+
     def __init__(self, schema: Schema, random: np.random.Generator) -> None:
         self._nominal = [index for index, feature in enumerate(schema.features) if feature.categories]
         self._random = random
@@ -108,8 +105,8 @@ class _Maker:
         estimator = getattr(_import(table[name]), name, None)
         if estimator is None:
             raise InputError(f"this version of River has no {name}; upgrade it with: pip install -U river", place)
-        known = vet(estimator, given, place)
-        values = ({"model": _TREE} if "model" in known else {}) | _USUAL.get(name, {}) | given
+        known = check_parameters(estimator, given, place)
+        values = ({"model": _TREE} if "model" in known else {}) | _DEFAULTS.get(name, {}) | given
         arguments = {key: self._argument(known[key], value, (*place, key)) for key, value in values.items()}
         if "seed" in known:
             arguments["seed"] = draw_seed(self._random)
@@ -122,8 +119,8 @@ class _Maker:
             return self._part(table, value, place)
         if value is None and declared.default is None:
             return None
-        spelt = f"{declared.annotation} {type(declared.default).__name__}"
-        words = set(re.findall(r"\w+", spelt.partition("[")[0])) & _TYPES.keys()
+        type_text = f"{declared.annotation} {type(declared.default).__name__}"
+        words = set(re.findall(r"\w+", type_text.partition("[")[0])) & _TYPES.keys()
         if declared.annotation is declared.empty and "int" in words:
             words = {"float"}
         if not words:
@@ -131,7 +128,7 @@ class _Maker:
         if not any(type(value) in _TYPES[word] for word in words):
             wanted = " or ".join(_TYPE_NAMES[word] for word in sorted(words - {"int"} if "float" in words else words))
             raise InputError(f"must be {wanted}, not {value!r:.40}", place)
-        if value not in (choices := _WORDS.get(declared.name, (value,))):
+        if value not in (choices := _CHOICES.get(declared.name, (value,))):
             raise InputError(f"must be one of {', '.join(choices)}; {did_you_mean(value, choices)}", place)
         return value
 
@@ -145,57 +142,53 @@ class _Maker:
         return self.make(name, table, given, (*place, name))
 
 
-class PositionalRows:
-    """Rows keyed by position. River keeps keys in sets, where the order of words differs between processes."""
-
-    def __init__(self, inputs: Inputs, schema: Schema, model: Any, native: bool = False) -> None:
-        self._inputs, self._native = inputs, schema if native else None
+class RiverClassifier(EstimatorClassifier):
+    def __init__(
+        self, model: Any, schema: Schema, random: np.random.Generator, standardise: bool | None, rows: RowFormat
+    ) -> None:
+        super().__init__(model, schema, random, standardise)
+        self._features, self._row_format = schema.features, rows
         undeclared = sum(not feature.declared for feature in schema.features)
         spare = _SPARE_COLUMNS * undeclared if type(model).__name__ in _KEEP_FIRST_COLUMNS else 0
-        self._blank = dict.fromkeys(range(max(inputs.fixed_width + spare, 1)), 0.0)
-
-    def __call__(self, x: Floats) -> dict[Any, Any]:
-        if self._native is None:
-            return self._blank | dict(enumerate(self._inputs.spread(x)[: self._inputs.used_width].tolist()))
-        pairs = enumerate(zip(self._native.features, self._inputs.scaled(x).tolist(), strict=True))
-        return {key: int(value) if feature.categories else value for key, (feature, value) in pairs if value == value}
-
-
-class RiverClassifier:
-    def __init__(
-        self,
-        model: Any,
-        schema: Schema,
-        random: np.random.Generator,
-        rows: Callable[[Floats], dict[Any, Any]],
-        inputs: Inputs | None = None,
-    ) -> None:
-        self._classes, self._random, self._rows, self._inputs = len(schema.classes), random, rows, inputs
-        self._weighs = "w" in inspect.signature(model.learn_one).parameters
+        self._zeros = dict.fromkeys(range(max(self._encoder.fixed_width + spare, 1)), 0.0)
+        self._takes_weights = "w" in inspect.signature(model.learn_one).parameters
         self._binary = not model._multiclass and self._classes == 2
-        self._taught = False
-        self.model = model if model._multiclass or self._binary else _import("multiclass").OneVsRestClassifier(model)
+        if not (model._multiclass or self._binary):
+            self.model = _import("multiclass").OneVsRestClassifier(model)
 
     def predict(self, x: Floats) -> int:
         # Some ensembles build their members from the first row that they are shown, even one to predict.
-        return int(self.model.predict_one(self._rows(x)) or 0) if self._taught else 0
+        return int(self.model.predict_one(self._row(x)) or 0) if self._fitted else 0
 
     def probabilities(self, x: Floats) -> Floats:
-        found = np.zeros(self._classes)
-        for label, chance in self.model.predict_proba_one(self._rows(x)).items() if self._taught else ():
-            found[int(label)] = chance
-        usable = np.isfinite(found).all() and found.min() >= 0 and found.sum() > 0
-        return found / found.sum() if usable else np.eye(1, self._classes, self.predict(x))[0]
+        values = np.zeros(self._classes)
+        for label, probability in self.model.predict_proba_one(self._row(x)).items() if self._fitted else ():
+            values[int(label)] = probability
+        return self._normalise(values, x)
 
     def learn(self, x: Floats, y: int, weight: float) -> None:
-        if self._inputs:
-            self._inputs.learn(x)
+        if self._row_format != "named":
+            self._encoder.learn(x)
         label = bool(y) if self._binary else y
-        for _ in [0] if self._weighs else updates(weight, self._random):
-            self.model.learn_one(self._rows(x), label, **({"w": weight} if self._weighs else {}))
-            self._taught = True
+        for _ in range(self._repeats(weight)):
+            self.model.learn_one(self._row(x), label, **({"w": weight} if self._takes_weights else {}))
+            self._fitted = True
 
-    def rehearse(self, x: Floats) -> None:
+    def warm_up(self, x: Floats) -> None:
         for label in (0, 1):
             self.learn(x, label, 1.0)
         self.predict(x)
+
+    def _row(self, x: Floats) -> dict[Any, Any]:
+        """Keys are positions unless names are needed: River's sets order strings differently in each process."""
+        if self._row_format == "one-hot":
+            return self._zeros | dict(enumerate(self._encoder.one_hot(x)[: self._encoder.used_width].tolist()))
+        named = self._row_format == "named"
+        row: dict[Any, Any] = {}
+        for key, value in enumerate((x if named else self._encoder.ordinal(x)).tolist()):
+            feature = self._features[key]
+            if value == value and named:
+                row[feature.name] = feature.categories[int(value)] if feature.categories else value
+            elif value == value:
+                row[key] = int(value) if feature.categories else value
+        return row

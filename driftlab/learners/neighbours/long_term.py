@@ -6,14 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Integers
 from driftlab.jit import kernel
-from driftlab.learners.neighbours.store import (
-    SCORE,
-    UPDATES,
-    WEIGHT,
-    NeighbourStore,
-    interpolate,
-    move_example,
-)
+from driftlab.learners.neighbours.store import SCORE, UPDATES, WEIGHT, NeighbourStore, interpolate, move_example
 from driftlab.numeric import rng
 
 

@@ -4,7 +4,7 @@ A count table has a row for each bin or category of each feature, and one for a 
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Bins(NamedTuple):
     bin_count: int
 
     @classmethod
-    def empty(cls, context: BuildContext, bin_count: int, recount_rate: int, free_recounts: int) -> "Bins":
+    def empty(cls, context: BuildContext, bin_count: int, recount_rate: int, free_recounts: int) -> Self:
         """The budget for refitting is ``free_recounts`` recounted examples, and ``recount_rate`` more per update."""
         features = context.schema.features
         arities = np.array([len(feature.categories) for feature in features], np.int64)

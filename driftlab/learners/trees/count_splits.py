@@ -1,20 +1,15 @@
-"""Splits and predictions from a CVFDT node's count table, which is indexed by [row, class]."""
+"""Splits and predictions from a CVFDT node's count table, which is indexed by [row, class].
+
+A gain here is in bits times the node's weight, and a value at a threshold goes to the second branch.
+"""
 
 import math
-from typing import NamedTuple
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, normalise, total
 from driftlab.learners.trees.binning import WIDTH, Bins, weighted_entropy
-
-
-class Split(NamedTuple):
-    gain: float
-    """In bits, times the weight of the node."""
-    feature: int
-    threshold: float
-    """For a numeric feature: the smallest value that goes to the second branch."""
+from driftlab.learners.trees.splits import Split
 
 
 @kernel.noinline

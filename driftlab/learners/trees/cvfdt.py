@@ -11,8 +11,9 @@ from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.known_classes import KnownClasses, known_classes
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
 from driftlab.learners.trees.binning import Bins, clear_ranges, encode, fit_bins, observe
-from driftlab.learners.trees.count_splits import Split, best_count_splits, naive_bayes_votes, split_on
+from driftlab.learners.trees.count_splits import best_count_splits, naive_bayes_votes, split_on
 from driftlab.learners.trees.node_pool import EXTRA_LINKS, FEATURE, FIRST_CHILD, ROOT, SIBLING, NodePool
+from driftlab.learners.trees.splits import Split
 
 # A node's alternate subtree, and the first update that it counted.
 ALTERNATE, CREATED, _LINKS = range(EXTRA_LINKS, EXTRA_LINKS + 3)
@@ -107,18 +108,14 @@ class CvfdtState(NamedTuple):
     max_nodes: int
 
     def predict(self, slot: int, x: Floats) -> int:
-        encode(self.bins, slot, x, self.query_rows)
-        return _predict_at(self, slot, _predicting_node(self, slot, ROOT, ROOT, x))
+        _class_votes(self, slot, x, self.sides[0])
+        return argmax(self.sides[0])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        encode(self.bins, slot, x, self.query_rows)
-        node = _predicting_node(self, slot, ROOT, ROOT, x)
-        table = self.count_tables[slot, node]
-        if self.stats[slot, node, _BAYES_LEAD] > 0:
-            naive_bayes_votes(self.bins, slot, table, self.query_rows, out)
-        else:
-            for label in range(len(out)):
-                out[label] = max(table[-1, label], 0.0)
+        _class_votes(self, slot, x, out)
+        # Subtracting examples can leave a count just below 0.
+        for label in range(len(out)):
+            out[label] = max(out[label], 0.0)
         return normalise(out, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
@@ -337,23 +334,22 @@ def _predicting_node(tree: CvfdtState, slot: int, top: int, predicting: int, x: 
 
 
 @kernel.noinline
-def _predict_at(tree: CvfdtState, slot: int, node: int) -> int:
+def _class_votes(tree: CvfdtState, slot: int, x: Floats, votes: Floats) -> None:
+    encode(tree.bins, slot, x, tree.query_rows)
+    node = _predicting_node(tree, slot, ROOT, ROOT, x)
     if tree.stats[slot, node, _BAYES_LEAD] > 0:
-        return _predict_bayes(tree, slot, node)
-    return argmax(tree.count_tables[slot, node, -1])
-
-
-@kernel.inlined
-def _predict_bayes(tree: CvfdtState, slot: int, node: int) -> int:
-    naive_bayes_votes(tree.bins, slot, tree.count_tables[slot, node], tree.query_rows, tree.sides[0])
-    return argmax(tree.sides[0])
+        naive_bayes_votes(tree.bins, slot, tree.count_tables[slot, node], tree.query_rows, votes)
+    else:
+        for label in range(len(votes)):
+            votes[label] = tree.count_tables[slot, node, -1, label]
 
 
 @kernel.noinline
 def _predict_and_score(tree: CvfdtState, slot: int, node: int, y: int, weight: float) -> int:
     """Return a node's prediction, and then score its naive Bayes against its majority class."""
-    stats = tree.stats[slot, node]
-    by_bayes, majority = _predict_bayes(tree, slot, node), argmax(tree.count_tables[slot, node, -1])
+    stats, table = tree.stats[slot, node], tree.count_tables[slot, node]
+    naive_bayes_votes(tree.bins, slot, table, tree.query_rows, tree.sides[0])
+    by_bayes, majority = argmax(tree.sides[0]), argmax(table[-1])
     prediction = by_bayes if stats[_BAYES_LEAD] > 0 else majority
     stats[_BAYES_LEAD] *= 1 - 1 / tree.window.shape[1]
     stats[_BAYES_LEAD] += weight * (int(by_bayes == y) - int(majority == y))

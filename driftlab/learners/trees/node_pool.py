@@ -4,7 +4,7 @@ A node links to its first child and to its next sibling. Node 0 is a root and so
 Freed nodes form a list through their sibling links.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class NodePool(NamedTuple):
     """The most nodes that any slot has had."""
 
     @classmethod
-    def empty(cls, slots: int, links: int) -> "NodePool":
+    def empty(cls, slots: int, links: int) -> Self:
         return cls(zeros(slots, 1, links, dtype=np.int64), zeros(slots, 3, dtype=np.int64), np.ones(1, np.int64))
 
     def allocate(self, slot: int, parent: int, link: int) -> int:

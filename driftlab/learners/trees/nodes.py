@@ -1,7 +1,7 @@
 """The structure of the Hoeffding trees of all slots, which share one pool of nodes."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Nodes(NamedTuple):
     counters: Integers
 
     @classmethod
-    def empty(cls, slots: int, capacity: int) -> "Nodes":
+    def empty(cls, slots: int, capacity: int) -> Self:
         counters = np.array([slots - 1, 0, 0], np.int64)
         return cls(zeros(capacity, 4, dtype=np.int64), zeros(capacity), np.ones(slots, np.int64), counters)
 

@@ -1,4 +1,4 @@
-"""The search for a leaf's best split, by information gain."""
+"""The search for a leaf's best split, by information gain in bits. Numeric features are numbered first."""
 
 import math
 from typing import NamedTuple
@@ -15,10 +15,9 @@ _MANY_BRANCHES, _MIN_CELL = 100, 5
 
 class Split(NamedTuple):
     gain: float
-    """In bits."""
     feature: int
-    """Counting the numeric features first, then the nominal ones."""
     threshold: float
+    """NaN for a nominal feature."""
 
 
 @kernel.noinline
@@ -76,7 +75,7 @@ def branch_weights(
 
 
 @kernel.inlined
-def _information_gain(branches: Floats, count: int, declared: bool = True) -> float:
+def _information_gain(branches: Floats, count: int, declared: bool) -> float:
     """Return the mutual information of branch and class, or 0 unless two branches are large enough."""
     total = information = 0.0
     classes = 0

@@ -1,1 +1,1 @@
-"""Learners for one input and two classes, whose hypotheses are thresholds and unions of intervals."""
+"""Learners for one numeric feature and two classes, whose hypotheses are thresholds and unions of intervals."""

@@ -1,4 +1,4 @@
-"""What learners on the line share."""
+"""The base class of the univariate learners."""
 
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
@@ -9,13 +9,13 @@ MAX_WINDOW = 10**7
 
 
 class UnivariateLearner(Learner):
-    """Its class is every function that is 0 at the far left and changes at most d times, of VC dimension d."""
+    """Its hypothesis class, of VC dimension d, is every function that starts at 0 and changes at most d times."""
 
     group = "Learning theory"
 
     d: int | None = parameter(
         None,
-        "The VC dimension of its class: 1 for thresholds, 2j for unions of j intervals.",
+        "The VC dimension of its hypothesis class: 1 for thresholds, 2j for unions of j intervals.",
         unset="the stream's",
         ge=1,
         le=1000,

@@ -1,5 +1,5 @@
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
@@ -8,13 +8,17 @@ from driftlab.learners.core.arrays import append, zeros
 from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.univariate.base import MAX_WINDOW, UnivariateLearner
-from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, treaps
+from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, insert, midpoint, remove
+
+# A node's own label, and then its subtree's summary: the lowest and highest input, their labels, the length between
+# them that is predicted 1, and the number of label changes.
+_LABEL, _LOW, _HIGH, _FIRST, _LAST, _ONES, _CHANGES = range(7)
 
 
 class Consistent(UnivariateLearner):
-    """Predicts with a function of its class that fits every stored example, changing halfway between neighbours.
+    """Predicts with a hypothesis of its class that fits every stored example, changing halfway between neighbours.
 
-    Beyond the paper: when noise or a moving target leaves no such function, it forgets its oldest examples until
+    Beyond the paper: when noise or a moving target leaves no such hypothesis, it forgets its oldest examples until
     there is one.
     """
 
@@ -23,31 +27,31 @@ class Consistent(UnivariateLearner):
     citation = "Bartlett (1992), Learning with a slowly changing distribution, COLT, Theorem 17."
 
     kind: str = "consistent"
-    size: int = parameter(10**6, "The most that it keeps.", unit="examples", ge=1, le=MAX_WINDOW)
+    size: int = parameter(10**6, "The most examples that it keeps.", unit="examples", ge=1, le=MAX_WINDOW)
 
     def facts(self) -> LearnerFacts:
         return LearnerFacts(stores="examples", window=self.size, dimension=self.d, consistent=True, in_class=True)
 
     def build(self, context: BuildContext) -> "NeighbourLabelState":
-        return neighbours(context, self.size, nearest=True, most_changes=self.dimension(context))
-
-
-# MERGED: Predicting the label of a stored neighbour, with the exact risk in logarithmic time.
-
-# A node's own label, then its subtree's end inputs, their labels, the length predicted 1 between them, and how
-# often the label changes there.
-_LABEL, _LOW, _HIGH, _FIRST, _LAST, _ONES, _CHANGES = range(7)
+        return NeighbourLabelState.empty(context, self.size, nearest=True, max_changes=self.dimension(context))
 
 
 @kernel.state
 class NeighbourLabelState(NamedTuple):
+    """Predicts the label of an adjacent stored example. Subtree summaries give the exact risk in logarithmic time."""
+
     tree: Treap
-    cells: Floats
-    """[slot, node, summary]"""
+    stats: Floats
+    """[slot, node, statistic]"""
     nearest: bool
-    """Whether a label reaches halfway to its neighbours, or only rightwards and all the way."""
-    most_changes: float
+    """Whether it predicts the nearest example's label, or else that of the nearest at or left of the query."""
+    max_changes: float
     """The oldest examples are forgotten until the labels, read from a 0 at the far left, change no more often."""
+
+    @classmethod
+    def empty(cls, context: BuildContext, size: int, nearest: bool, max_changes: float = math.inf) -> Self:
+        tree = Treap.empty(context, size)
+        return cls(tree, zeros(*tree.inputs.shape, 7), nearest, float(max_changes))
 
     def predict(self, slot: int, x: Floats) -> int:
         below = above = 0
@@ -57,60 +61,65 @@ class NeighbourLabelState(NamedTuple):
                 below, node = node, self.tree.links[slot, node, RIGHT]
             else:
                 above, node = node, self.tree.links[slot, node, LEFT]
-        if self.nearest and above and (not below or x[0] >= between(inputs[below], inputs[above])):
+        if self.nearest and above and (not below or x[0] >= midpoint(inputs[below], inputs[above])):
             below = above
-        return int(self.cells[slot, below, _LABEL])
+        return int(self.stats[slot, below, _LABEL])
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if x[0] != x[0]:
             return
         if self.tree.held(slot) == self.tree.size:
-            _forget_oldest(self, slot)
-        twin = self.tree.find(slot, x[0])
-        if twin:
-            remove(self, slot, twin)
-        node = self.tree.enlist(slot, x[0])
-        self.cells[slot, node, _LABEL] = y
+            self._forget_oldest(slot)
+        duplicate = self.tree.find(slot, x[0])
+        if duplicate:
+            remove(self, slot, duplicate)
+        node = self.tree.add_newest(slot, x[0])
+        self.stats[slot, node, _LABEL] = y
         insert(self, slot, node)
-        while self.changes(slot) > self.most_changes:
-            _forget_oldest(self, slot)
+        while self.changes(slot) > self.max_changes:
+            self._forget_oldest(slot)
 
     def reset(self, slot: int) -> None:
         self.tree.reset(slot)
 
     def changes(self, slot: int) -> float:
-        whole = self.cells[slot, self.tree.root(slot)]
-        return whole[_FIRST] + whole[_CHANGES]
+        root = self.stats[slot, self.tree.root(slot)]
+        return root[_FIRST] + root[_CHANGES]
 
     def cut(self, low: float, high: float) -> float:
-        """Where the prediction passes from one stored input's label to the next one's."""
-        return between(low, high) if self.nearest else high
+        """Return where the prediction changes from one stored input's label to the next one's."""
+        return midpoint(low, high) if self.nearest else high
 
     def ones_in_gap(self, low: float, low_label: float, high: float, high_label: float) -> float:
         cut = self.cut(low, high)
         return low_label * (cut - low) + high_label * (high - cut)
 
+    def _forget_oldest(self, slot: int) -> None:
+        node = self.tree.drop_oldest(slot)
+        if self.tree.find(slot, self.tree.inputs[slot, node]) == node:
+            remove(self, slot, node)
+
     def summarise(self, slot: int, node: int) -> None:
-        cells, x = self.cells[slot], self.tree.inputs[slot, node]
+        stats, x = self.stats[slot], self.tree.inputs[slot, node]
         left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
-        label = first = last = cells[node, _LABEL]
+        label = first = last = stats[node, _LABEL]
         low, high, ones, changes = x, x, 0.0, 0.0
         if left:
-            low, first = cells[left, _LOW], cells[left, _FIRST]
-            ones += cells[left, _ONES] + self.ones_in_gap(cells[left, _HIGH], cells[left, _LAST], x, label)
-            changes += cells[left, _CHANGES] + (cells[left, _LAST] != label)
+            low, first = stats[left, _LOW], stats[left, _FIRST]
+            ones += stats[left, _ONES] + self.ones_in_gap(stats[left, _HIGH], stats[left, _LAST], x, label)
+            changes += stats[left, _CHANGES] + (stats[left, _LAST] != label)
         if right:
-            high, last = cells[right, _HIGH], cells[right, _LAST]
-            ones += cells[right, _ONES] + self.ones_in_gap(x, label, cells[right, _LOW], cells[right, _FIRST])
-            changes += cells[right, _CHANGES] + (cells[right, _FIRST] != label)
-        cells[node, _LOW], cells[node, _HIGH], cells[node, _FIRST], cells[node, _LAST] = low, high, first, last
-        cells[node, _ONES], cells[node, _CHANGES] = ones, changes
+            high, last = stats[right, _HIGH], stats[right, _LAST]
+            ones += stats[right, _ONES] + self.ones_in_gap(x, label, stats[right, _LOW], stats[right, _FIRST])
+            changes += stats[right, _CHANGES] + (stats[right, _FIRST] != label)
+        stats[node, _LOW], stats[node, _HIGH], stats[node, _FIRST], stats[node, _LAST] = (low, high, first, last)
+        stats[node, _ONES], stats[node, _CHANGES] = ones, changes
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
-        whole = self.cells[slot, self.tree.root(slot)]
-        for rank in range(int(whole[_CHANGES])):
-            count = append(found, count, _change(self, slot, rank))
-        return append(found, count, whole[_LOW]) if whole[_FIRST] else count
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
+        root = self.stats[slot, self.tree.root(slot)]
+        for rank in range(int(root[_CHANGES])):
+            count = append(out, count, _find_change(self, slot, rank))
+        return append(out, count, root[_LOW]) if root[_FIRST] else count
 
     def measure_positive(self, slot: int, edges: Floats, lengths: Floats) -> bool:
         if self.changes(slot) <= len(edges):
@@ -126,64 +135,52 @@ class NeighbourLabelState(NamedTuple):
         return self.tree.free_capacity()
 
     def resized(self) -> "NeighbourLabelState":
-        return self._replace(tree=self.tree.resized(), cells=self.tree.widen(self.cells))
+        return self._replace(tree=self.tree.resized(), stats=self.tree.extend(self.stats))
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:
-        return self.tree.labelled_examples(slot, limit, self.cells[slot, :, _LABEL])
+        return self.tree.labelled_examples(slot, limit, self.stats[slot, :, _LABEL])
 
     def memory_bytes(self, slot: int) -> float:
-        return self.tree.bytes_with(slot, (self.cells,))
-
-
-def neighbours(context: BuildContext, size: int, nearest: bool, most_changes: float = math.inf) -> "NeighbourLabelState":
-    tree = treaps(context, size)
-    return NeighbourLabelState(tree, zeros(*tree.inputs.shape, 7), nearest, float(most_changes))
+        return self.tree.bytes_with(slot, (self.stats,))
 
 
 @kernel.inlined
-def _forget_oldest(state: NeighbourLabelState, slot: int) -> None:
-    node = state.tree.retire(slot)
-    if state.tree.find(slot, state.tree.inputs[slot, node]) == node:
-        remove(state, slot, node)
-
-
-@kernel.inlined
-def _change(state: NeighbourLabelState, slot: int, rank: float) -> float:
-    """Where the label changes, after as many earlier changes as ``rank``."""
-    cells, node = state.cells[slot], state.tree.root(slot)
+def _find_change(state: NeighbourLabelState, slot: int, rank: float) -> float:
+    """Return the position of label change number ``rank``, counted from 0."""
+    stats, node = state.stats[slot], state.tree.root(slot)
     while True:
-        x, label = state.tree.inputs[slot, node], cells[node, _LABEL]
+        x, label = state.tree.inputs[slot, node], stats[node, _LABEL]
         left, right = state.tree.links[slot, node, LEFT], state.tree.links[slot, node, RIGHT]
-        if rank < cells[left, _CHANGES]:
+        if rank < stats[left, _CHANGES]:
             node = left
             continue
-        rank -= cells[left, _CHANGES] + (left != 0 and cells[left, _LAST] != label)
+        rank -= stats[left, _CHANGES] + (left != 0 and stats[left, _LAST] != label)
         if rank < 0:
-            return state.cut(cells[left, _HIGH], x)
-        rank -= cells[right, _FIRST] != label
+            return state.cut(stats[left, _HIGH], x)
+        rank -= stats[right, _FIRST] != label
         if rank < 0:
-            return state.cut(x, cells[right, _LOW])
+            return state.cut(x, stats[right, _LOW])
         node = right
 
 
 @kernel.inlined
 def _ones_up_to(state: NeighbourLabelState, slot: int, edge: float) -> float:
-    """The length predicted 1 from the lowest stored input to an edge; negative if the edge comes first."""
-    cells, inputs, node = state.cells[slot], state.tree.inputs[slot], state.tree.root(slot)
+    """Return the length predicted 1 from the lowest stored input to an edge; negative if the edge comes first."""
+    stats, inputs, node = state.stats[slot], state.tree.inputs[slot], state.tree.root(slot)
     ones, below, above = 0.0, 0, 0
     while node:
         left = state.tree.links[slot, node, LEFT]
         if inputs[node] > edge:
             above, node = node, left
             continue
-        x, label = inputs[node], cells[node, _LABEL]
+        x, label = inputs[node], stats[node, _LABEL]
         if left:
-            ones += cells[left, _ONES] + state.ones_in_gap(cells[left, _HIGH], cells[left, _LAST], x, label)
-            x, label = cells[left, _LOW], cells[left, _FIRST]
+            ones += stats[left, _ONES] + state.ones_in_gap(stats[left, _HIGH], stats[left, _LAST], x, label)
+            x, label = stats[left, _LOW], stats[left, _FIRST]
         if below:
-            ones += state.ones_in_gap(inputs[below], cells[below, _LABEL], x, label)
+            ones += state.ones_in_gap(inputs[below], stats[below, _LABEL], x, label)
         below, node = node, state.tree.links[slot, node, RIGHT]
     if not below:
-        return (edge - inputs[above]) * cells[above, _LABEL] * state.nearest
+        return (edge - inputs[above]) * stats[above, _LABEL] * state.nearest
     cut = min(state.cut(inputs[below], inputs[above]), edge) if above else edge
-    return ones + cells[below, _LABEL] * (cut - inputs[below]) + cells[above, _LABEL] * (edge - cut)
+    return ones + stats[below, _LABEL] * (cut - inputs[below]) + stats[above, _LABEL] * (edge - cut)

@@ -11,10 +11,10 @@ from driftlab.learners.univariate.base import UnivariateLearner
 
 
 class Erm(UnivariateLearner, BatchLearner):
-    """The threshold or union of intervals that makes the fewest errors on a whole chunk.
+    """Empirical risk minimisation: the threshold or union of intervals with the fewest errors on a whole chunk.
 
-    The minimum is exact. As the base of a chunk ensemble it gives experts from the class of the intervals stream,
-    for which the terms of the multiple-expert bound are exact. On its own it is fitted afresh on each chunk.
+    The minimum is exact. As the base of a chunk ensemble it gives experts from the hypothesis class of the intervals
+    stream, for which the terms of the multiple-expert bound are exact. On its own it is refitted on each chunk.
     """
 
     title = "ERM on a chunk"
@@ -26,16 +26,16 @@ class Erm(UnivariateLearner, BatchLearner):
     def facts(self) -> LearnerFacts:
         return replace(super().facts(), dimension=self.d, in_class=True)
 
-    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> "_Union":
+    def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> "_IntervalUnion":
         present = ~np.isnan(x[:, 0])
         inputs, ranks = np.unique(x[present, 0], return_inverse=True)
         costs = np.bincount(ranks, np.where(y, -weights, weights)[present], len(inputs))
-        _, places = min_cost_intervals(np.concatenate([[0], costs.cumsum()]), self.dimension(context))
+        _, positions = min_cost_intervals(np.concatenate([[0], costs.cumsum()]), self.dimension(context))
         middles = np.maximum((inputs[:-1] + inputs[1:]) / 2, np.nextafter(inputs[:-1], np.inf))
-        return _Union(np.concatenate([[-np.inf][: len(inputs)], middles, [np.inf]])[places])
+        return _IntervalUnion(np.concatenate([[-np.inf][: len(inputs)], middles, [np.inf]])[positions])
 
 
-class _Union(NamedTuple):
+class _IntervalUnion(NamedTuple):
     cuts: Floats
 
     @property
@@ -49,20 +49,17 @@ class _Union(NamedTuple):
         return self.cuts
 
 
-# MERGED: The cheapest union of intervals, given what each stretch of the line costs.
-
-
 def min_cost_intervals(cumulative: Floats, d: int) -> tuple[float, Integers]:
-    """The least cost of a set that begins and ends at d places in all, and those places.
+    """Return the least cost of a union of intervals with d end points in all, and the positions of those end points.
 
-    ``cumulative[i]`` is the cost of taking in everything before place i. After an odd number of places the set runs
-    to the end. Two places that coincide cancel, and of equally cheap places the last is chosen.
+    ``cumulative[i]`` is the cost of including everything before position i. If d is odd, the last interval runs to the
+    end. Two end points that coincide cancel, and of equally cheap positions the last is chosen.
     """
-    best, offers = np.zeros(len(cumulative)), []
+    best, costs = np.zeros(len(cumulative)), []
     for change in range(d):
-        offers.append(best + (cumulative if change % 2 else -cumulative))
-        best = np.minimum.accumulate(offers[-1])
-    places, end = np.empty(d, np.int64), len(cumulative) - 1
+        costs.append(best + (cumulative if change % 2 else -cumulative))
+        best = np.minimum.accumulate(costs[-1])
+    positions, end = np.empty(d, np.int64), len(cumulative) - 1
     for change in reversed(range(d)):
-        end = places[change] = end - int(offers[change][end::-1].argmin())
-    return float(best[-1] + (cumulative[-1] if d % 2 else 0)), places
+        end = positions[change] = end - int(costs[change][end::-1].argmin())
+    return float(best[-1] + (cumulative[-1] if d % 2 else 0)), positions

@@ -1,5 +1,7 @@
+"""Empirical risk minimisation over unions of intervals, on a sliding window or with fading weights."""
+
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
@@ -8,12 +10,19 @@ from driftlab.learners.core.arrays import append, fill, zeros
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.univariate.base import MAX_WINDOW, UnivariateLearner
-from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, between, insert, remove, summarise_upwards, treaps
+from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, insert, midpoint, remove, summarise_upwards
 from driftlab.theory.drift import window_drift_best_k
+
+_HALF_LIVES_KEPT = 40
+# A node's weights are those of label 0 and label 1 at its input, and then its own example's label and weight.
+_LABEL, _WEIGHT = 2, 3
+# A slot's sums: the weight stored, and the factor on the next example's weight.
+_STORED, _SCALE = range(2)
+_MAX_SCALE = 1e100
 
 
 class WindowErm(UnivariateLearner):
-    """Predicts with a function of its class that makes the fewest errors on the last examples.
+    """Predicts with a hypothesis of its class that makes the fewest errors on a sliding window of examples.
 
     The minimum is exact, with noise or without. A long window averages noise away, and a short one follows drift.
     """
@@ -46,16 +55,13 @@ class WindowErm(UnivariateLearner):
         return MemoryNeed(examples=self.size)
 
     def build(self, context: BuildContext) -> "ErmState":
-        return minimisers(context, self.dimension(context), self.size)
-
-
-_HALF_LIVES_KEPT = 40
+        return ErmState.empty(context, self.dimension(context), self.size)
 
 
 class WeightedErm(UnivariateLearner):
-    """Predicts with a function of its class that has the least weighted error, where older examples count less.
+    """Predicts with a hypothesis of its class that has the lowest weighted error, where older examples count less.
 
-    The minimum is exact. An example is dropped after 40 half-lives, when it counts under a trillionth of a new one.
+    The minimum is exact. An example is dropped after 40 half-lives, when its weight is below 10⁻¹² of a new one's.
     """
 
     title = "Weighted ERM"
@@ -63,11 +69,7 @@ class WeightedErm(UnivariateLearner):
 
     kind: str = "weighted-erm"
     half_life: float = parameter(
-        30.0,
-        "τ: the age at which an example counts half.",
-        unit="examples",
-        ge=0.1,
-        le=MAX_WINDOW // _HALF_LIVES_KEPT,
+        30.0, "τ: the age at which an example counts half.", unit="examples", ge=0.1, le=MAX_WINDOW // _HALF_LIVES_KEPT
     )
 
     @property
@@ -78,32 +80,35 @@ class WeightedErm(UnivariateLearner):
         return LearnerFacts(stores="examples", window=self._size, dimension=self.d, consistent=True, in_class=True)
 
     def build(self, context: BuildContext) -> "ErmState":
-        return minimisers(context, self.dimension(context), self._size, 2 ** (1 / self.half_life))
-
-
-# MERGED: Exact error minimisation over unions of intervals, kept up to date in O(d² log n) an example.
-# MERGED: A hypothesis is a count of the changes made so far, which rises along the line from 0 to d and whose parity is the
-# MERGED: label. Each subtree knows its least cost for every way that the count can enter and rise.
-
-# After the weight of each label at a node's input: its own example's label and weight.
-_LABEL, _WEIGHT = 2, 3
-# For each slot: the weight stored, and the factor on the next example's.
-_STORED, _SCALE = range(2)
-_LARGEST_SCALE = 1e100
+        return ErmState.empty(context, self.dimension(context), self._size, 2 ** (1 / self.half_life))
 
 
 @kernel.state
 class ErmState(NamedTuple):
+    """Keeps an exact minimiser up to date in O(d² log n) per example, by dynamic programming over a treap.
+
+    A hypothesis is a count of its changes so far, which rises from 0 to d along the line, and whose parity is the
+    label. Each subtree stores its least cost for each label on entering it, and each number of changes within it.
+    """
+
     tree: Treap
     weights: Floats
     """[slot, node, 4]"""
     costs: Floats
     """[slot, node, label on entering the subtree, changes within it]"""
     cuts: Floats
-    """[slot, change]: the present hypothesis."""
+    """[slot, change]: the current hypothesis."""
     sums: Floats
     growth: float
-    """How much more each example counts than the one before. That spares fading all the older ones."""
+    """Each example's weight over that of the one before. This avoids fading all the older ones."""
+
+    @classmethod
+    def empty(cls, context: BuildContext, d: int, size: int, growth: float = 1.0) -> Self:
+        tree = Treap.empty(context, size)
+        shape = tree.inputs.shape
+        cuts, sums = zeros(context.slots, d), zeros(context.slots, 2)
+        cuts[:], sums[:, _SCALE] = math.inf, 1
+        return cls(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
 
     def predict(self, slot: int, x: Floats) -> int:
         passed = 0
@@ -115,7 +120,7 @@ class ErmState(NamedTuple):
         if x[0] == x[0]:
             _store(self, slot, x[0], y, weight)
             for change in range(self.cuts.shape[1]):
-                self.cuts[slot, change] = _place(self, slot, change)
+                self.cuts[slot, change] = _find_cut(self, slot, change)
 
     def reset(self, slot: int) -> None:
         self.tree.reset(slot)
@@ -123,7 +128,7 @@ class ErmState(NamedTuple):
         self.sums[slot, _STORED], self.sums[slot, _SCALE] = 0.0, 1.0
 
     def split_cost(self, slot: int, node: int, label: int, before: int, after: int) -> float:
-        """A subtree's least cost with so many changes before its root and so many after."""
+        """Return a subtree's least cost, given the numbers of changes before and after its root."""
         own = (label + before) & 1
         left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
         return (
@@ -140,9 +145,9 @@ class ErmState(NamedTuple):
                     least = min(least, self.split_cost(slot, node, label, before, changes - before))
                 self.costs[slot, node, label, changes] = least
 
-    def list_breakpoints(self, slot: int, found: Floats, count: int) -> int:
+    def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         for change in range(self.cuts.shape[1]):
-            count = append(found, count, self.cuts[slot, change])
+            count = append(out, count, self.cuts[slot, change])
         return count
 
     def training_error(self, slot: int) -> float:
@@ -156,8 +161,8 @@ class ErmState(NamedTuple):
         return self.tree.free_capacity()
 
     def resized(self) -> "ErmState":
-        widen = self.tree.widen
-        return self._replace(tree=self.tree.resized(), weights=widen(self.weights), costs=widen(self.costs))
+        extend = self.tree.extend
+        return self._replace(tree=self.tree.resized(), weights=extend(self.weights), costs=extend(self.costs))
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:
         stored = self.tree.labelled_examples(slot, limit, self.weights[slot, :, _LABEL])
@@ -167,19 +172,11 @@ class ErmState(NamedTuple):
         return self.tree.bytes_with(slot, (self.weights, self.costs))
 
 
-def minimisers(context: BuildContext, d: int, size: int, growth: float = 1.0) -> "ErmState":
-    tree = treaps(context, size)
-    shape = tree.inputs.shape
-    cuts, sums = zeros(context.slots, d), zeros(context.slots, 2)
-    cuts[:], sums[:, _SCALE] = math.inf, 1
-    return ErmState(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
-
-
 @kernel.noinline
 def _store(state: ErmState, slot: int, x: float, y: int, weight: float) -> None:
     tree, weights, sums = state.tree, state.weights[slot], state.sums[slot]
     if tree.held(slot) == tree.size:
-        oldest = tree.retire(slot)
+        oldest = tree.drop_oldest(slot)
         sums[_STORED] -= weights[oldest, _WEIGHT]
         node, label = tree.find(slot, tree.inputs[slot, oldest]), int(weights[oldest, _LABEL])
         if node == oldest:
@@ -188,31 +185,31 @@ def _store(state: ErmState, slot: int, x: float, y: int, weight: float) -> None:
             weights[node, label] = max(weights[node, label] - weights[oldest, _WEIGHT], 0.0)
             summarise_upwards(state, slot, node)
 
-    # No boundary can part equal inputs, so the newest takes over the weights of the others.
-    twin = tree.find(slot, x)
-    if twin:
-        remove(state, slot, twin)
-    node = tree.enlist(slot, x)
-    weights[node, 0], weights[node, 1] = weights[twin, 0], weights[twin, 1]
+    # No boundary can separate equal inputs, so the newest takes over the weights of the others.
+    duplicate = tree.find(slot, x)
+    if duplicate:
+        remove(state, slot, duplicate)
+    node = tree.add_newest(slot, x)
+    weights[node, 0], weights[node, 1] = weights[duplicate, 0], weights[duplicate, 1]
     weights[node, _LABEL], weights[node, _WEIGHT] = y, weight * sums[_SCALE]
     weights[node, y] += weights[node, _WEIGHT]
     sums[_STORED] += weights[node, _WEIGHT]
     insert(state, slot, node)
 
     sums[_SCALE] *= state.growth
-    if sums[_SCALE] > _LARGEST_SCALE:
-        sums[_STORED], sums[_SCALE] = sums[_STORED] / _LARGEST_SCALE, sums[_SCALE] / _LARGEST_SCALE
+    if sums[_SCALE] > _MAX_SCALE:
+        sums[_STORED], sums[_SCALE] = sums[_STORED] / _MAX_SCALE, sums[_SCALE] / _MAX_SCALE
         for node in range(1, tree.used(slot) + 1):
             for column in (0, 1, _WEIGHT):
-                weights[node, column] /= _LARGEST_SCALE
+                weights[node, column] /= _MAX_SCALE
             costs = state.costs[slot, node]
             for index in range(costs.size):
-                costs.flat[index] /= _LARGEST_SCALE
+                costs.flat[index] /= _MAX_SCALE
 
 
 @kernel.noinline
-def _place(state: ErmState, slot: int, change: int) -> float:
-    """Where a best hypothesis makes one of its changes. Of equally good ones, it is that which changes latest."""
+def _find_cut(state: ErmState, slot: int, change: int) -> float:
+    """Return where the best hypothesis makes one of its changes. Ties go to the hypothesis that changes latest."""
     entering, leaving, low, high = 0, state.cuts.shape[1], -math.inf, math.inf
     node = state.tree.root(slot)
     while node:
@@ -225,4 +222,4 @@ def _place(state: ErmState, slot: int, change: int) -> float:
             leaving, high, node = own, state.tree.inputs[slot, node], state.tree.links[slot, node, LEFT]
         else:
             entering, low, node = own, state.tree.inputs[slot, node], state.tree.links[slot, node, RIGHT]
-    return low if low == -math.inf else between(low, high)
+    return low if low == -math.inf else midpoint(low, high)

@@ -1,10 +1,10 @@
 """The latest examples of each slot, in order of their input, with a summary of every subtree.
 
 A treap is a search tree that random priorities keep at logarithmic depth (Seidel and Aragon 1996). Its owner keeps
-the summaries, and has a method ``summarise(slot, node)`` that works one out from those of the node's children.
+the summaries, and has a method ``summarise(slot, node)`` that computes one from those of the node's children.
 """
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamp
 from driftlab.numeric import rng
 
 LEFT, RIGHT, _PARENT = range(3)
-_ROOT, _ARRIVED, _GONE = range(3)
-_FIRST_CAPACITY = 64
+_ROOT, _ARRIVED, _DROPPED = range(3)
+_INITIAL_CAPACITY = 64
 _PRIORITY_KEY = np.uint64(0)
 
 
@@ -32,15 +32,22 @@ class Treap(NamedTuple):
     """[slot, node, left, right or parent]"""
     inputs: Floats
     counters: Integers
-    fullest: Integers
+    high_water: Integers
     """The highest node that any slot has used."""
     size: int
+
+    @classmethod
+    def empty(cls, context: BuildContext, size: int) -> Self:
+        size = min(size, context.length or size)
+        shape = context.slots, min(size, _INITIAL_CAPACITY) + 1
+        counters = zeros(context.slots, 3, dtype=np.int64)
+        return cls(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
 
     def root(self, slot: int) -> int:
         return self.counters[slot, _ROOT]
 
     def held(self, slot: int) -> int:
-        return self.counters[slot, _ARRIVED] - self.counters[slot, _GONE]
+        return self.counters[slot, _ARRIVED] - self.counters[slot, _DROPPED]
 
     def used(self, slot: int) -> int:
         return min(self.counters[slot, _ARRIVED], self.size)
@@ -51,38 +58,55 @@ class Treap(NamedTuple):
             node = self.links[slot, node, int(x > self.inputs[slot, node])]
         return node
 
-    def enlist(self, slot: int, x: float) -> int:
-        """The node of a new example, for its owner to fill in and ``insert``."""
+    def add_newest(self, slot: int, x: float) -> int:
+        """Return the node of a new example, for its owner to fill in and ``insert``."""
         node = self.counters[slot, _ARRIVED] % self.size + 1
         self.counters[slot, _ARRIVED] += 1
         self.inputs[slot, node] = x
-        self.fullest[0] = max(self.fullest[0], node)
+        self.high_water[0] = max(self.high_water[0], node)
         return node
 
-    def retire(self, slot: int) -> int:
-        """The node of the oldest example, for its owner to take out."""
-        self.counters[slot, _GONE] += 1
-        return (self.counters[slot, _GONE] - 1) % self.size + 1
+    def drop_oldest(self, slot: int) -> int:
+        """Return the node of the oldest example, for its owner to ``remove``."""
+        self.counters[slot, _DROPPED] += 1
+        return (self.counters[slot, _DROPPED] - 1) % self.size + 1
+
+    def set_child(self, slot: int, node: int, parent: int, side: int) -> None:
+        if parent:
+            self.links[slot, parent, side] = node
+        else:
+            self.counters[slot, _ROOT] = node
+        if node:
+            self.links[slot, node, _PARENT] = parent
+
+    def rotate_up(self, slot: int, node: int) -> None:
+        """Rotate a node above its parent."""
+        links = self.links[slot]
+        parent = links[node, _PARENT]
+        side, grandparent = int(links[parent, RIGHT] == node), links[parent, _PARENT]
+        self.set_child(slot, links[node, 1 - side], parent, side)
+        self.set_child(slot, node, grandparent, int(links[grandparent, RIGHT] == parent))
+        self.set_child(slot, parent, node, 1 - side)
 
     def reset(self, slot: int) -> None:
-        self.counters[slot, _ROOT] = self.counters[slot, _ARRIVED] = self.counters[slot, _GONE] = 0
+        self.counters[slot, _ROOT] = self.counters[slot, _ARRIVED] = self.counters[slot, _DROPPED] = 0
 
     def labelled_examples(self, slot: int, limit: int, labels: Floats) -> StoredExamples:
-        """The owner's ``stored_examples``, given the label of each node."""
-        updates = thinned_range(self.counters[slot, _GONE], self.counters[slot, _ARRIVED], limit)
+        """Return the owner's ``stored_examples``, given the label of each node."""
+        updates = thinned_range(self.counters[slot, _DROPPED], self.counters[slot, _ARRIVED], limit)
         nodes = updates % self.size + 1
         return StoredExamples.unweighted(self.inputs[slot, nodes, None], labels[nodes], updates, self.held(slot))
 
     def free_capacity(self) -> int:
         capacity = self.inputs.shape[1] - 1
-        return UNLIMITED if capacity >= self.size else capacity - self.fullest[0]
+        return UNLIMITED if capacity >= self.size else capacity - self.high_water[0]
 
-    def widen(self, array: Any) -> Any:
-        """An array of [slot, node, ...] with room for more nodes."""
+    def extend(self, array: Any) -> Any:
+        """Copy an array of [slot, node, ...], with room for more nodes."""
         return extend_axis(array, 1, min(4 * array.shape[1], self.size + 1))
 
     def resized(self) -> "Treap":
-        return self._replace(links=self.widen(self.links), inputs=self.widen(self.inputs))
+        return self._replace(links=self.extend(self.links), inputs=self.extend(self.inputs))
 
     def bytes_with(self, slot: int, arrays: tuple[Any, ...]) -> float:
         arrays += self.links, self.inputs
@@ -96,13 +120,6 @@ class Owner(Protocol):
     def summarise(self, slot: int, node: int) -> None: ...
 
 
-def treaps(context: BuildContext, size: int) -> Treap:
-    size = min(size, context.length or size)
-    shape = context.slots, min(size, _FIRST_CAPACITY) + 1
-    counters = zeros(context.slots, 3, dtype=np.int64)
-    return Treap(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
-
-
 @kernel.noinline
 def insert(owner: Owner, slot: int, node: int) -> None:
     tree = owner.tree
@@ -111,9 +128,9 @@ def insert(owner: Owner, slot: int, node: int) -> None:
         parent, side = below, int(tree.inputs[slot, node] > tree.inputs[slot, below])
         below = tree.links[slot, parent, side]
     tree.links[slot, node, LEFT] = tree.links[slot, node, RIGHT] = 0
-    _hang(tree, slot, node, parent, side)
+    tree.set_child(slot, node, parent, side)
     while parent and _priority(node) > _priority(parent):
-        _lift(tree, slot, node)
+        tree.rotate_up(slot, node)
         owner.summarise(slot, parent)
         parent = tree.links[slot, node, _PARENT]
     summarise_upwards(owner, slot, node)
@@ -124,9 +141,9 @@ def remove(owner: Owner, slot: int, node: int) -> None:
     links = owner.tree.links[slot]
     while links[node, LEFT] and links[node, RIGHT]:
         side = int(_priority(links[node, RIGHT]) > _priority(links[node, LEFT]))
-        _lift(owner.tree, slot, links[node, side])
+        owner.tree.rotate_up(slot, links[node, side])
     parent = links[node, _PARENT]
-    _hang(owner.tree, slot, links[node, LEFT] + links[node, RIGHT], parent, int(links[parent, RIGHT] == node))
+    owner.tree.set_child(slot, links[node, LEFT] + links[node, RIGHT], parent, int(links[parent, RIGHT] == node))
     summarise_upwards(owner, slot, parent)
 
 
@@ -138,8 +155,8 @@ def summarise_upwards(owner: Owner, slot: int, node: int) -> None:
 
 
 @kernel.inlined
-def between(low: float, high: float) -> float:
-    """Halfway, but above ``low`` even where no float lies between the two."""
+def midpoint(low: float, high: float) -> float:
+    """Return the point halfway, but above ``low`` even where no float lies between the two."""
     middle = (low + high) / 2
     return middle if middle > low else high
 
@@ -147,24 +164,3 @@ def between(low: float, high: float) -> float:
 @kernel.inlined
 def _priority(node: int) -> float:
     return rng.uniform(_PRIORITY_KEY, node)
-
-
-@kernel.inlined
-def _hang(tree: Treap, slot: int, node: int, parent: int, side: int) -> None:
-    if parent:
-        tree.links[slot, parent, side] = node
-    else:
-        tree.counters[slot, _ROOT] = node
-    if node:
-        tree.links[slot, node, _PARENT] = parent
-
-
-@kernel.inlined
-def _lift(tree: Treap, slot: int, node: int) -> None:
-    """Rotate a node above its parent."""
-    links = tree.links[slot]
-    parent = links[node, _PARENT]
-    side, grandparent = int(links[parent, RIGHT] == node), links[parent, _PARENT]
-    _hang(tree, slot, links[node, 1 - side], parent, side)
-    _hang(tree, slot, node, grandparent, int(links[grandparent, RIGHT] == parent))
-    _hang(tree, slot, parent, node, 1 - side)

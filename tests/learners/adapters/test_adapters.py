@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from driftlab import InputError, load, run, save
 from driftlab.core.schema import Schema
-from driftlab.learners.adapters.base import Inputs
+from driftlab.learners.adapters.base import RowEncoder
 from driftlab.session.edits import assign_text
 from tests.experiments import experiment, summary
 from tests.learners import test_contract as contract
@@ -37,20 +37,20 @@ def one_hot(x):
 
 
 def river_loop(model, x, y):
-    guesses = []
+    predicted = []
     for row, label in zip(x.tolist(), y.tolist(), strict=True):
         present = {key: value for key, value in enumerate(row) if value == value}
-        guesses.append(model.predict_one(present) or 0)
+        predicted.append(model.predict_one(present) or 0)
         model.learn_one(present, label)
-    return guesses
+    return predicted
 
 
 def sklearn_loop(model, x, y, rows=1):
-    guesses = [0] * rows
+    predicted = [0] * rows
     for end in range(rows, len(y), rows):
         model.partial_fit(x[end - rows : end], y[end - rows : end], classes=[0, 1, 2])
-        guesses += model.predict(x[end : end + rows]).tolist()
-    return guesses
+        predicted += model.predict(x[end : end + rows]).tolist()
+    return predicted
 
 
 def test_a_river_tree_predicts_as_in_a_plain_loop_with_nominal_and_missing_values():
@@ -92,22 +92,22 @@ def test_categorical_naive_bayes_gets_the_categories_and_one_for_missing():
 @pytest.mark.parametrize("standardise", [False, True])
 def test_a_missing_number_becomes_the_mean_and_a_missing_category_no_category(standardise):
     x, _ = separable(50, missing=0.2)
-    inputs, scaler = Inputs(MIXED, standardise), StandardScaler().fit(x)
+    encoder, scaler = RowEncoder(MIXED, standardise), StandardScaler().fit(x)
     for row in x:
-        inputs.learn(row)
+        encoder.learn(row)
     first, last = (scaler.transform([[3, 0, 0]])[0, 0], 0) if standardise else (3, scaler.mean_[2])
-    assert inputs.spread(np.array([3, np.nan, np.nan])) == pytest.approx([first, 0, 0, 0, last])
-    assert inputs.spread(np.array([3, 2, np.nan]))[1:4].tolist() == [0, 0, 1]
+    assert encoder.one_hot(np.array([3, np.nan, np.nan])) == pytest.approx([first, 0, 0, 0, last])
+    assert encoder.one_hot(np.array([3, 2, np.nan]))[1:4].tolist() == [0, 0, 1]
 
 
-def test_weights_are_passed_on_or_else_become_repeated_lessons():
+def test_weights_are_passed_on_or_else_become_repeated_updates():
     row = np.array([1.0, 0, 2.0])
-    weighing, repeating, bayes = created(river()), created(river("PriorClassifier")), created(sklearn("MultinomialNB"))
+    weighted, repeating, bayes = created(river()), created(river("PriorClassifier")), created(sklearn("MultinomialNB"))
     for _ in range(400):
-        weighing.learn(row, 1, 2.25)
+        weighted.learn(row, 1, 2.25)
         repeating.learn(row, 1, 2.25)
     bayes.learn(row, 1, 2.25)
-    assert weighing.model.summary["total_observed_weight"] == 900
+    assert weighted.model.summary["total_observed_weight"] == 900
     assert repeating.model.counts[1] == pytest.approx(900, abs=30)
     assert isinstance(bayes.model, MultinomialNB) and bayes.model.class_count_.tolist() == [0, 2.25, 0]
 
@@ -127,7 +127,7 @@ def test_adapters_keep_the_contract(description, rule):
 
 def test_adapters_nest_in_wrappers():
     wrapped = {"kind": "dwm", "base": river(), "max_members": 2}, {"kind": "frozen", "base": sklearn("GaussianNB")}
-    found = summary(
+    result = summary(
         experiment(
             wrapped[0],
             wrapped[1] | {"after": 100},
@@ -136,9 +136,9 @@ def test_adapters_nest_in_wrappers():
             length=300,
         )
     )
-    *errors, baseline = (one["error"] for one in found["learners"])
+    *errors, baseline = (entry["error"] for entry in result["learners"])
     assert max(errors) < baseline
-    assert found["learners"][0]["remark"] == "River's HoeffdingTreeClassifier"
+    assert result["learners"][0]["remark"] == "River's HoeffdingTreeClassifier"
 
 
 @pytest.mark.parametrize(

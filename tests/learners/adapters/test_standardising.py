@@ -59,4 +59,4 @@ def test_so_is_rivers_alone_or_in_an_ensemble_but_not_a_pipeline():
 def test_a_saved_choice_is_kept():
     learners = [{"kind": "sklearn", "standardise": False}, {"kind": "sklearn"}]
     session = driftlab.Session.from_dict({"format": 1, "stream": {"kind": "sea"}, "learners": learners})
-    assert [one.standardise for one in session.learners] == [False, None]
+    assert [entry.standardise for entry in session.learners] == [False, None]

@@ -32,7 +32,7 @@ def test_the_bounds_bracket_the_exact_gains_closely(seed):
     gains = np.zeros(thresholds.shape)
     for index, feature in np.ndindex(gains.shape):
         count = branch_weights(trees.leaves, 0, trees.ranges[0], feature, thresholds[index, feature], trees.branches)
-        gains[index, feature] = _information_gain(trees.branches, count)
+        gains[index, feature] = _information_gain(trees.branches, count, True)
     assert (gains <= uppers + 1e-12).all() and (uppers <= gains + 1e-3).all()
     assert upper == uppers.max()
     assert -1e-12 <= np.sort(gains.max(axis=0))[-2] - lower <= 1e-3

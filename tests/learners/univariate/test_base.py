@@ -14,7 +14,7 @@ def test_a_file_needs_d_to_be_given_except_for_the_closed_form(tmp_path):
     with pytest.raises(driftlab.InputError, match=r"learners\[0\].d: must be given"):
         summary(experiment("window-erm", stream=stream))
     learners = summary(experiment({"kind": "window-erm", "d": 1}, "one-inclusion", stream=stream))["learners"]
-    assert [(one["error"], one["risk"]) for one in learners] == [(1 / 8, None)] * 2
+    assert [(entry["error"], entry["risk"]) for entry in learners] == [(1 / 8, None)] * 2
 
 
 def test_d_follows_the_stream_unless_given():

@@ -10,7 +10,7 @@ SAMPLES = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 1)), max_size=30
 QUERIES = np.arange(-1, 13.3, 0.3)
 
 
-def taught(sample, **description):
+def trained(sample, **description):
     runner = InterpretedLearner(learner(description))
     runner.run_steps(np.array([[x] for x, _ in sample], float), [y for _, y in sample])
     return runner
@@ -20,12 +20,12 @@ def taught(sample, **description):
 def test_one_inclusion_copies_the_label_at_or_left_of_the_query(sample, size):
     stored = dict(sample[-size:])
     expected = [stored.get(max((x for x in stored if x <= query), default=None), 0) for query in QUERIES]
-    assert taught(sample, kind="one-inclusion", size=size).predict_each(QUERIES[:, None]) == expected
+    assert trained(sample, kind="one-inclusion", size=size).predict_each(QUERIES[:, None]) == expected
 
 
 @given(SAMPLES, st.integers(1, 4))
 def test_a_consistent_learner_is_in_its_class_and_fits_the_latest_examples_that_any_function_could(sample, d):
-    runner, latest = taught(sample, kind="consistent", d=d), {}
+    runner, latest = trained(sample, kind="consistent", d=d), {}
     assert np.count_nonzero(np.diff(runner.predict_each(QUERIES[:, None]), prepend=0)) <= d
     for x, y in reversed(sample):
         if latest.setdefault(x, y) != y or np.count_nonzero(np.diff([0, *map(latest.get, sorted(latest))])) > d:

@@ -14,8 +14,8 @@ SAMPLES = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 1)), min_size=1, 
 def least_cost(x, y, weights, d):
     """By trying every place for every change."""
     places = np.arange(9) - 0.5
-    guesses = ((x[:, None] >= cuts).sum(axis=1) % 2 for cuts in combinations_with_replacement(places, d))
-    return min(weights @ (guess != y) for guess in guesses)
+    predictions = ((x[:, None] >= cuts).sum(axis=1) % 2 for cuts in combinations_with_replacement(places, d))
+    return min(weights @ (prediction != y) for prediction in predictions)
 
 
 @given(SAMPLES, st.integers(1, 4), st.integers(1, 12))
