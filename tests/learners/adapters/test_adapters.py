@@ -116,9 +116,9 @@ def test_weights_are_passed_on_or_else_become_repeated_updates():
 @pytest.mark.parametrize(
     "rule",
     [
-        contract.test_a_step_is_a_prediction_and_then_a_lesson_and_asking_changes_nothing,
+        contract.test_a_step_is_a_prediction_and_then_an_update_and_predicting_changes_nothing,
         contract.test_a_deep_copy_continues_identically,
-        contract.test_block_size_changes_no_prediction_with_late_labels,
+        contract.test_block_size_changes_no_prediction_with_delayed_labels,
     ],
 )
 def test_adapters_keep_the_contract(description, rule):
