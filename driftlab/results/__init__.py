@@ -1,1 +1,1 @@
-"""Finished runs, kept in a file beside their session."""
+"""Saving the results of a finished run beside its session file, and loading them."""

@@ -1,4 +1,4 @@
-"""The container of kept results: a ZIP file of a marker, a JSON document and the bytes of its arrays."""
+"""The container of a results file: a ZIP file of a marker, a JSON document and the bytes of its arrays."""
 
 import io
 import json
@@ -16,23 +16,23 @@ MAX_ARRAY_BYTES = 1 << 30
 
 _MARKER, _DOCUMENT, _ARRAYS = "mimetype", "results.json", "arrays.bin"
 _MEDIA_TYPE = b"application/x-driftlab-results"
-# The marker comes first and is not packed, as in an OpenDocument file, so even a truncated file is known as ours.
+# The marker comes first and is not compressed, as in an OpenDocument file, so even a truncated file is recognised.
 _SIGNATURE, _SIGNATURE_AT = _MARKER.encode() + _MEDIA_TYPE, 30
-_ZIP_FAULTS = zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError
+_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError
 
 
 def require_replaceable(path: Path) -> None:
-    """Refuse a place that holds somebody else's file, or results that only a later driftlab could make again."""
+    """Refuse a path that holds somebody else's file, or results that only a later driftlab could make again."""
     try:
         if not path.exists() and not path.is_symlink():
             return
-        if not _is_ours(path):
+        if not _has_signature(path):
             raise InputError(f"{path} is not a results file of driftlab's, so it was left alone; rename or move it")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     try:
         _unpack(path, with_arrays=False)
-    except _Newer as error:
+    except _NewerFormat as error:
         raise InputError(f"{path} was left alone: {error}") from None
     except InputError:
         return
@@ -53,40 +53,40 @@ def write(path: Path, document: dict[str, Any], arrays: list[memoryview]) -> Non
 
 
 def read(path: Path) -> tuple[dict[str, Any], bytes]:
-    """The document and the bytes of the arrays."""
+    """Return the JSON document and the bytes of the arrays."""
     return _unpack(path, with_arrays=True)
 
 
-class _Newer(InputError):
+class _NewerFormat(InputError):
     pass
 
 
 def _unpack(path: Path, with_arrays: bool) -> tuple[dict[str, Any], bytes]:
     try:
-        if not _is_ours(path):
+        if not _has_signature(path):
             raise InputError("it is not a results file of driftlab's")
         with zipfile.ZipFile(path) as archive:
             _check_sizes(archive.getinfo(_DOCUMENT).file_size, 0)
-            document = _versioned(json.loads(_member(archive, _DOCUMENT)))
+            document = _check_format(json.loads(_read_member(archive, _DOCUMENT)))
             _check_sizes(0, archive.getinfo(_ARRAYS).file_size)
-            return document, _member(archive, _ARRAYS) if with_arrays else b""
+            return document, _read_member(archive, _ARRAYS) if with_arrays else b""
     except InputError:
         raise
-    except _ZIP_FAULTS:
+    except _ZIP_ERRORS:
         raise InputError("it is damaged or truncated") from None
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror or error}") from None
 
 
-def _is_ours(path: Path) -> bool:
+def _has_signature(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(_SIGNATURE_AT + len(_SIGNATURE))[_SIGNATURE_AT:] == _SIGNATURE
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more than its declared size is ever unpacked, which other methods of packing would not promise."""
+def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Decompress no more than a member's declared size, which other compression methods would not guarantee."""
     entry = archive.getinfo(name)
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile
@@ -94,12 +94,12 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(entry.file_size + 1)
 
 
-def _versioned(document: Any) -> dict[str, Any]:
+def _check_format(document: Any) -> dict[str, Any]:
     version = document.get("format") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
         raise InputError("it is damaged: it does not say which format it has")
     if version > FORMAT:
-        raise _Newer(f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab")
+        raise _NewerFormat(f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab")
     return document
 
 

@@ -1,123 +1,162 @@
-"""Every key of a stored result.
+"""Every key of a results file, with its type.
 
-The keys and words here are a promise to all later releases. To store a new field, add a ``Key`` that is ``late``.
-If a field is renamed, keep its key and give the ``attribute``.
+The keys are a promise to all later releases. A renamed field keeps its key, through ``_key``. A new field needs a
+default, for the files that lack it.
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PlainSerializer, TypeAdapter, WrapValidator
 
 from driftlab.bounds.base import Applicability, Assumption, GuaranteeType
 from driftlab.bounds.monitor import BoundValue, Overlay, PeriodTerms
+from driftlab.core.schema import Floats, Integers
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.running_sums import Grid
-from driftlab.results.serialisers import (
-    COUNT,
-    FLAG,
-    NUMBER,
-    TEXT,
-    ArrayWriter,
-    Key,
-    ReadContext,
-    Serialiser,
-    array,
-    converted,
-    keyed,
-    many,
-    maybe,
-    one_of,
-    record,
-)
-from driftlab.results.stored_types import Cells, Column, Surveyed
-from driftlab.session.model import Session
+from driftlab.results.serialisers import COUNT, COUNT_AS_KEY, FLAG, NUMBER, TEXT, array, converted, dict_of, record, tuple_of
 from driftlab.simulation.metrics.classification import Scores
 from driftlab.simulation.metrics.detection import Alarms, Detection
+from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
 from driftlab.simulation.metrics.risk import BayesCurve, RiskCurve
 from driftlab.simulation.metrics.tracking import Tracking
-from driftlab.simulation.result import LearnerResult, RunData
-from driftlab.streams.base import StreamFacts
+from driftlab.simulation.result import BoundResult, LearnerResult, RunData
+from driftlab.streams.base import MAX_RUN_LENGTH, StreamFacts
 from driftlab.streams.timeline import Span
 from driftlab.tables.time_axis import TimeAxis
 
-LEFT_OUT = {RunData: {"session", "revisions", "checksums"}}
-"""The fields that have no key here. They are stored beside the result."""
+
+class _StoredEstimator(DriftEstimator):
+    """The drift estimates of a finished run, which need no stream."""
+
+    def __init__(self, lag: int, estimates: DriftMagnitude) -> None:
+        self.lag, self.estimates = lag, estimates
+
+    @classmethod
+    def of(cls, estimator: DriftEstimator) -> "_StoredEstimator":
+        return cls(estimator.lag, estimator.up_to(MAX_RUN_LENGTH))
+
+    def up_to(self, position: int) -> DriftMagnitude:
+        count = np.searchsorted(self.estimates.steps, position, side="right")
+        return DriftMagnitude._make(column[:count] for column in self.estimates)
+
+    ending_at = up_to
+
+
+@dataclass(frozen=True)
+class _PackedCells(Sequence[Any]):
+    """The cells of a time column, of which there may be millions: numbers, or else texts laid end to end.
+
+    NaN and empty text stand for a missing cell.
+    """
+
+    numbers: Floats | None
+    utf8: NDArray[np.uint8] | None
+    ends: Integers | None
+
+    @classmethod
+    def of(cls, cells: Sequence[str | float | None]) -> "_PackedCells":
+        if isinstance(cells, cls):
+            return cells
+        values = list(cells)
+        if not any(isinstance(value, str) for value in values):
+            return cls(np.array(values, float), None, None)
+        texts = [str(value or "").encode() for value in values]
+        return cls(None, np.frombuffer(b"".join(texts), np.uint8), np.cumsum(list(map(len, texts)), dtype=np.int64))
+
+    def __len__(self) -> int:
+        if self.numbers is not None:
+            return len(self.numbers)
+        return 0 if self.utf8 is None or self.ends is None else len(self.ends)
+
+    def __getitem__(self, index: Any) -> Any:
+        if self.numbers is not None:
+            return None if np.isnan(self.numbers[index]) else float(self.numbers[index])
+        assert self.utf8 is not None and self.ends is not None
+        start = self.ends[index - 1] if index else 0
+        return self.utf8[start : self.ends[index]].tobytes().decode(errors="replace") or None
+
+
+def _key(key: str, field_type: Any, default: Any = ...) -> Any:
+    """A field whose key in the file is not its name."""
+    return field_type, Field(default, alias=key)
+
 
 _STEPS, _CURVE, _TOTALS = array("i", "points"), array("fi", "points"), array("fi", "totals", "repeats")
-_FIGURE = maybe(NUMBER)
-_RECENT = Key(maybe(array("b", "repeats", "recent")), late=True)
-
-REVISIONS = keyed(
-    Serialiser(lambda value, _: value, lambda raw, spot: (TEXT if type(raw) is str else COUNT).read(raw, spot))
-)
+_RECENT_FLAGS = array("b", "repeats", "recent")
 
 _STREAM = record(
     StreamFacts,
-    drifts=many(COUNT),
-    spans=many(record(Span, start=COUNT, end=COUNT)),
-    wanders=Key(FLAG, "random_walk"),
-    gamma=_FIGURE,
-    noise=_FIGURE,
-    fixed_target=maybe(FLAG),
-    dimension=maybe(COUNT),
-    forces=maybe(one_of(("drift", "sampling"))),
+    drifts=tuple_of(COUNT),
+    spans=tuple_of(record(Span, start=COUNT, end=COUNT)),
+    random_walk=_key("wanders", FLAG),
+    gamma=NUMBER | None,
+    noise=NUMBER | None,
+    fixed_target=FLAG | None,
+    dimension=COUNT | None,
+    forces=Literal["drift", "sampling"] | None,
     scheduled=FLAG,
-    glides=Key(FLAG, "continuous_drift", late=True),
+    continuous_drift=_key("glides", FLAG, False),
 )
 _SCORES = record(
     Scores,
-    error=_FIGURE,
-    error_ci=maybe(many(NUMBER, 2)),
-    kappa=_FIGURE,
-    kappa_t=_FIGURE,
-    kappa_m=_FIGURE,
-    macro_f1=_FIGURE,
+    error=NUMBER | None,
+    error_ci=tuple[NUMBER, NUMBER] | None,
+    kappa=NUMBER | None,
+    kappa_t=NUMBER | None,
+    kappa_m=NUMBER | None,
+    macro_f1=NUMBER | None,
 )
-_DETECTION = record(Detection, alarms=NUMBER, warnings=NUMBER, delay=_FIGURE, missed=_FIGURE, false_alarms=_FIGURE)
-_SEATS = "moments", "seats"
+_DETECTION = record(
+    Detection, alarms=NUMBER, warnings=NUMBER, delay=NUMBER | None, missed=NUMBER | None, false_alarms=NUMBER | None
+)
 _LEARNER = record(
     LearnerResult,
     scores=_SCORES,
     seconds=NUMBER,
-    memory=_FIGURE,
-    digest=Key(TEXT, "prediction_hash"),
+    memory=NUMBER | None,
+    prediction_hash=_key("digest", TEXT),
     compiled=FLAG,
-    failure=maybe(TEXT),
-    remark=Key(TEXT, "note"),
+    failure=TEXT | None,
+    note=_key("remark", TEXT),
     mistakes=_TOTALS,
-    recent_mistakes=_RECENT,
-    expert_mistakes=many(_TOTALS),
-    regrets=keyed(_TOTALS, numbered=True),
-    risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=many(NUMBER)),
+    recent_mistakes=(_RECENT_FLAGS | None, None),
+    expert_mistakes=tuple_of(_TOTALS),
+    regrets=dict_of(_TOTALS, COUNT_AS_KEY),
+    risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=tuple_of(NUMBER)),
     member_steps=_STEPS,
     members=record(
         MemberRecords,
-        numbers=array("i", *_SEATS),
-        weights=array("f", *_SEATS),
-        held=Key(array("f", "moments"), "stored_counts"),
+        numbers=array("i", "points", "members"),
+        weights=array("f", "points", "members"),
+        stored_counts=_key("held", array("f", "points")),
     ),
-    labels=Key(_FIGURE, "label_share"),
-    tracking=maybe(record(Tracking, score=NUMBER, mistakes=NUMBER, change=NUMBER)),
-    alarms=maybe(record(Alarms, alarms=array("i", "alarms"), warnings=array("i", "warnings"), detection=_DETECTION)),
+    label_share=_key("labels", NUMBER | None),
+    tracking=record(Tracking, score=NUMBER, mistakes=NUMBER, change=NUMBER) | None,
+    alarms=record(Alarms, alarms=array("i", None), warnings=array("i", None), detection=_DETECTION) | None,
 )
 
-_SENSES = {
-    "expected": GuaranteeType.EXPECTED,
-    "finally-expected": GuaranteeType.FINALLY_EXPECTED,
-    "probable": GuaranteeType.PROBABLE,
-    "sure": GuaranteeType.SURE,
+_GUARANTEE_KEYS = {
+    GuaranteeType.EXPECTED: "expected",
+    GuaranteeType.FINALLY_EXPECTED: "finally-expected",
+    GuaranteeType.PROBABLE: "probable",
+    GuaranteeType.SURE: "sure",
 }
-_VERDICT = record(
+_GUARANTEES = {key: guarantee for guarantee, key in _GUARANTEE_KEYS.items()}
+_APPLICABILITY = record(
     Applicability,
-    status=one_of(("proved", "estimated", "not-applicable")),
+    status=Literal["proved", "estimated", "not-applicable"],
     reason=TEXT,
-    assumptions=many(record(Assumption, text=TEXT, holds=FLAG, otherwise=TEXT)),
-    sense=Key(one_of(_SENSES), "guarantee"),
-    until=Key(maybe(COUNT), late=True),
+    assumptions=tuple_of(record(Assumption, text=TEXT, holds=FLAG, otherwise=TEXT)),
+    guarantee=_key("sense", converted(Literal[*_GUARANTEES], _GUARANTEE_KEYS.get, _GUARANTEES.get)),
+    until=(COUNT | None, None),
 )
-_ROUND = record(
+_PERIOD_TERMS = record(
     PeriodTerms,
     start=COUNT,
     stop=COUNT,
@@ -130,72 +169,70 @@ _ROUND = record(
     risk=NUMBER,
     vote_risk=NUMBER,
 )
-_READING = record(
+_BOUND_VALUE = record(
     BoundValue,
-    value=_FIGURE,
-    measured=_FIGURE,
-    violated=maybe(FLAG),
-    overlays=many(record(Overlay, plot=TEXT, label=TEXT, steps=_STEPS, upper=maybe(_CURVE), lower=maybe(_CURVE))),
-    vacuous=maybe(FLAG),
-    step=maybe(COUNT),
-    terms=keyed(NUMBER),
-    rounds=many(_ROUND),
+    value=NUMBER | None,
+    measured=NUMBER | None,
+    violated=FLAG | None,
+    overlays=tuple_of(record(Overlay, plot=TEXT, label=TEXT, steps=_STEPS, upper=_CURVE | None, lower=_CURVE | None)),
+    vacuous=FLAG | None,
+    step=COUNT | None,
+    terms=dict_of(NUMBER),
+    rounds=tuple_of(_PERIOD_TERMS),
 )
-_BOUND = converted(
-    record(SimpleNamespace, verdict=_VERDICT, reading=_READING),
-    lambda pair: SimpleNamespace(verdict=pair[0], reading=pair[1]),
-    lambda bound: (bound.verdict, bound.reading),
-)
+_BOUND = record(BoundResult, applicability=_key("verdict", _APPLICABILITY), value=_key("reading", _BOUND_VALUE))
 
-_MOVEMENT = record(DriftMagnitude, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
-_CELLS = record(Column, numbers=maybe(array("f", "rows")), utf8=maybe(array("u", "bytes")), ends=maybe(_STEPS))
-_CLOCK = record(
+_MAGNITUDE = record(DriftMagnitude, steps=_STEPS, inputs=_CURVE, rule=_CURVE, joint=_CURVE)
+_LAZY_MAGNITUDE = converted(_MAGNITUDE, lambda compute: compute(), lambda magnitude: lambda: magnitude)
+_ESTIMATOR = record(_StoredEstimator, lag=COUNT, estimates=_key("movement", _MAGNITUDE))
+_CELLS = record(_PackedCells, numbers=array("f", None) | None, utf8=array("u", None) | None, ends=_STEPS | None)
+_TIME_AXIS = record(
     TimeAxis,
     name=TEXT,
-    cells=converted(_CELLS, Column.of, Cells),
-    moments=Key(maybe(array("fiM", "rows")), "sorted_values"),
+    cells=converted(_CELLS, _PackedCells.of),
+    sorted_values=_key("moments", array("fiM", None) | None),
 )
-_NUMBERS = array("fib", "rows")
+_TEXTS = TypeAdapter[Any](tuple_of(TEXT), config={"defer_build": True})
 
 
-def _write_column(values: Any, heap: ArrayWriter) -> Any:
-    return values.tolist() if values.dtype.kind == "U" else _NUMBERS.write(values, heap)
+def _write_column(values: Any, info: Any) -> Any:
+    return values.tolist() if values.dtype.kind == "U" else info.context.add(values)
 
 
-def _read_column(raw: Any, spot: ReadContext) -> Any:
+def _read_column(raw: Any, read_array: Callable[[Any], Any], info: Any) -> Any:
     if not isinstance(raw, list):
-        return _NUMBERS.read(raw, spot._replace(axes={}))
-    texts = many(TEXT).read(raw, spot)
+        return read_array(raw)
+    texts = _TEXTS.validate_python(raw)
     # NumPy pads every text to the length of the longest.
-    spot.spend(4 * len(texts) * max(map(len, texts), default=0))
+    info.context.reserve(4 * len(texts) * max(map(len, texts), default=0))
     return np.array(texts, str)
 
 
-def result_of(session: Session) -> Serialiser:
-    """The form of a result of this session."""
-    return record(
-        RunData,
-        session,
-        examples=COUNT,
-        length=COUNT,
-        chance=Key(NUMBER, "guessing_error"),
-        warnings=many(TEXT),
-        stream=Key(_STREAM, "facts"),
-        grid=record(Grid, steps=_STEPS, stride=COUNT),
-        scored=_TOTALS,
-        last_scored=Key(maybe(COUNT), late=True),
-        recent_scored=_RECENT,
-        learners=many(_LEARNER),
-        bounds=many(_BOUND),
-        movement=Key(
-            maybe(converted(_MOVEMENT, lambda work_out: work_out(), lambda movement: lambda: movement)),
-            "drift_magnitude",
-        ),
-        survey=Key(
-            maybe(converted(record(Surveyed, lag=COUNT, movement=_MOVEMENT), Surveyed.of, lambda survey: survey)),
-            "drift_estimator",
-        ),
-        clock=maybe(_CLOCK),
-        bayes=maybe(record(BayesCurve, steps=_STEPS, values=_CURVE, estimated=FLAG)),
-        tables=keyed(keyed(Serialiser(_write_column, _read_column))),
-    )
+_COLUMN: Any = Annotated[array("fib", None), WrapValidator(_read_column), PlainSerializer(_write_column)]
+_RESULT = record(
+    RunData,
+    dict,
+    examples=COUNT,
+    length=COUNT,
+    guessing_error=_key("chance", NUMBER),
+    warnings=tuple_of(TEXT),
+    facts=_key("stream", _STREAM),
+    grid=record(Grid, steps=_STEPS, stride=COUNT),
+    scored=_TOTALS,
+    last_scored=(COUNT | None, None),
+    recent_scored=(_RECENT_FLAGS | None, None),
+    learners=tuple_of(_LEARNER),
+    bounds=tuple_of(_BOUND),
+    drift_magnitude=_key("movement", _LAZY_MAGNITUDE | None),
+    drift_estimator=_key("survey", converted(_ESTIMATOR, _StoredEstimator.of) | None),
+    clock=_TIME_AXIS | None,
+    bayes=record(BayesCurve, steps=_STEPS, values=_CURVE, estimated=FLAG) | None,
+    tables=dict_of(dict_of(_COLUMN)),
+)
+_REVISION: Any = Annotated[TEXT | COUNT, PlainSerializer(lambda revision: revision)]
+
+DOCUMENT = TypeAdapter[Any](
+    record(SimpleNamespace, checksums=tuple_of(TEXT | None), revisions=(dict_of(_REVISION), {}), result=_RESULT),
+    config={"defer_build": True},
+)
+"""All of ``results.json`` but the versions and the session. Its ``result`` is read as the arguments of ``RunData``."""

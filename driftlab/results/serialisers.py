@@ -1,210 +1,158 @@
-"""The forms that a stored value can take. Each says how to write it as JSON, and checks it on the way back."""
+"""The pydantic types of a results file. Each writes a value as JSON, and validates it when it is read.
+
+Containers stop at their first invalid entry, so that a hostile file cannot fill the memory with error reports.
+"""
 
 import math
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    WrapSerializer,
+    WrapValidator,
+    create_model,
+)
 
-from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.errors import InputError
 
-_TYPES = {
-    "bool": "|b1",
-    "uint8": "|u1",
-    "int16": "<i2",
-    "int32": "<i4",
-    "int64": "<i8",
-    "float32": "<f4",
-    "float64": "<f8",
-    "datetime64[us]": "<M8[us]",
-}
+_DTYPE_NAMES = "bool", "uint8", "int16", "int32", "int64", "float32", "float64", "datetime64[us]"
 _ALIGNMENT = 8
-_LONGEST_AXIS = 2**31
+_MAX_AXIS_LENGTH = 2**31
 _TEXT_ALLOWANCE = 16 << 20
 
 
-@dataclass
 class ArrayWriter:
-    """The bytes of the arrays, as they are gathered for writing."""
+    """The context of serialisation, which collects the bytes of all arrays."""
 
-    pieces: list[memoryview] = field(default_factory=list)
-    size: int = 0
+    def __init__(self) -> None:
+        self.pieces: list[memoryview] = []
+        self._size = 0
 
-    def add(self, array: Any) -> int:
-        """Returns where it starts."""
-        start, flat = self.size, np.ascontiguousarray(array, _TYPES[array.dtype.name]).reshape(-1).view(np.uint8)
+    def add(self, values: Any) -> dict[str, Any]:
+        """Append an array, and return the JSON object that refers to it."""
+        values, offset = np.asarray(values), self._size
+        flat = np.ascontiguousarray(values, values.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
         padding = -flat.size % _ALIGNMENT
         self.pieces += [flat.data, memoryview(bytes(padding))]
-        self.size += flat.size + padding
-        return start
+        self._size += flat.size + padding
+        return {"type": values.dtype.name, "shape": list(values.shape), "offset": offset}
 
 
 class ArrayReader:
-    """The same bytes, as they are read. Arrays that overlap must not make a small file stand for a vast result."""
+    """The context of validation, which holds the bytes of all arrays."""
 
     def __init__(self, content: bytes) -> None:
-        self.content, self.allowance = content, len(content) + _TEXT_ALLOWANCE
+        self.content, self._allowance = content, len(content) + _TEXT_ALLOWANCE
+        self.axis_lengths: dict[str, int] = {}
+        """The length of each named axis in the record that is being read."""
+
+    def reserve(self, size: int) -> None:
+        """Count bytes against the file's size, so that overlapping arrays cannot make a small file a vast result."""
+        self._allowance -= size
+        if self._allowance < 0:
+            raise InputError("is more than the file holds")
 
 
-class ReadContext(NamedTuple):
-    """Where a value is being read."""
-
-    stock: ArrayReader
-    place: SessionPath
-    axes: dict[str, int]
-    """The length of each named axis, as the arrays before this one in the same record have it."""
-
-    def at(self, key: str | int) -> "ReadContext":
-        return self._replace(place=(*self.place, key))
-
-    def require(self, holds: object, reason: str) -> None:
-        if not holds:
-            raise InputError(reason, self.place)
-
-    def spend(self, size: int) -> None:
-        self.stock.allowance -= size
-        self.require(self.stock.allowance >= 0, "is more than the file holds")
-
-
-class Serialiser(NamedTuple):
-    write: Callable[[Any, ArrayWriter], Any]
-    read: Callable[[Any, ReadContext], Any]
-
-
-def _plain(what: str, convert: Callable[[Any], Any], valid: Callable[[Any], bool]) -> Serialiser:
-    def read(raw: Any, spot: ReadContext) -> Any:
-        spot.require(valid(raw), f"must be {what}")
-        return raw
-
-    return Serialiser(lambda value, _: convert(value), read)
-
-
-TEXT = _plain("text", str, lambda raw: isinstance(raw, str) and not re.search("[\ud800-\udfff]", raw))
-FLAG = _plain("true or false", bool, lambda raw: isinstance(raw, bool))
-COUNT = _plain("a whole number from 0 up", int, lambda raw: type(raw) is int and 0 <= raw < 2**62)
-
-
-def _write_number(value: Any, _: ArrayWriter) -> Any:
+def _write_number(value: Any) -> Any:
     if isinstance(value, int | np.integer):
         return int(value)
     return float(value) if math.isfinite(value) else str(float(value))
 
 
-def _read_number(raw: Any, spot: ReadContext) -> Any:
+def _read_number(raw: Any) -> Any:
     if raw in ("nan", "inf", "-inf"):
         return float(raw)
-    spot.require(type(raw) is float or (type(raw) is int and abs(raw) < 2**63), "must be a number")
-    return raw
+    if type(raw) is float or (type(raw) is int and abs(raw) < 2**63):
+        return raw
+    raise InputError("must be a number")
 
 
-NUMBER = Serialiser(_write_number, _read_number)
+# A length constraint makes pydantic decode the text, and so refuse half a surrogate pair.
+TEXT: Any = Annotated[str, Field(strict=True, min_length=0), PlainSerializer(str)]
+FLAG: Any = Annotated[bool, Field(strict=True), PlainSerializer(bool)]
+COUNT: Any = Annotated[int, Field(strict=True, ge=0, lt=2**62), PlainSerializer(int)]
+COUNT_AS_KEY: Any = Annotated[int, Field(ge=0, lt=2**62), PlainSerializer(int)]
+NUMBER: Any = Annotated[Any, PlainValidator(_read_number), PlainSerializer(_write_number)]
 
 
-def one_of(values: Mapping[str, Any] | tuple[str, ...]) -> Serialiser:
-    """One of a few words, each of which may stand for another value."""
-    meanings = values if isinstance(values, Mapping) else {word: word for word in values}
-    words = {value: word for word, value in meanings.items()}
-
-    def read(raw: Any, spot: ReadContext) -> Any:
-        spot.require(isinstance(raw, str) and raw in meanings, f"must be one of {', '.join(meanings)}")
-        return meanings[raw]
-
-    return Serialiser(lambda value, _: words[value], read)
+def converted(stored_type: Any, to_stored: Callable[[Any], Any], from_stored: Callable[[Any], Any] = lambda same: same) -> Any:
+    """The type of a value that is stored as a value of another type."""
+    serialiser = WrapSerializer(lambda value, write: write(to_stored(value)))
+    return Annotated[stored_type, AfterValidator(lambda stored: from_stored(stored)), serialiser]
 
 
-def maybe(form: Serialiser) -> Serialiser:
-    return Serialiser(
-        lambda value, heap: None if value is None else form.write(value, heap),
-        lambda raw, spot: None if raw is None else form.read(raw, spot),
-    )
+def tuple_of(entry_type: Any) -> Any:
+    return Annotated[tuple[entry_type, ...], Field(fail_fast=True)]
 
 
-def many(form: Serialiser, count: int | None = None) -> Serialiser:
-    def read(raw: Any, spot: ReadContext) -> tuple[Any, ...]:
-        spot.require(isinstance(raw, list) and count in (None, len(raw)), f"must be a list of {count or 'values'}")
-        return tuple(form.read(entry, spot.at(index)) for index, entry in enumerate(raw))
+def dict_of(value_type: Any, key_type: Any = TEXT) -> Any:
+    def read(raw: Any, validate: Callable[[Any], Any]) -> Any:
+        # An entry at a time, since a dict has no ``fail_fast`` before pydantic 2.12.
+        parts = ({key: value} for key, value in raw.items()) if isinstance(raw, dict) else [raw]
+        return dict(entry for part in parts for entry in validate(part).items())
 
-    return Serialiser(lambda values, heap: [form.write(value, heap) for value in values], read)
-
-
-def keyed(form: Serialiser, numbered: bool = False) -> Serialiser:
-    """Values by name, or by number, in their order."""
-
-    def read(raw: Any, spot: ReadContext) -> dict[Any, Any]:
-        spot.require(isinstance(raw, dict), "must be an object")
-        spot.require(not numbered or all(re.fullmatch("[0-9]{1,18}", key) for key in raw), "must have numbers for keys")
-        return {
-            int(key) if numbered else TEXT.read(key, spot): form.read(entry, spot.at(key)) for key, entry in raw.items()
-        }
-
-    return Serialiser(lambda values, heap: {str(key): form.write(value, heap) for key, value in values.items()}, read)
+    return Annotated[dict[key_type, value_type], WrapValidator(read)]
 
 
-def array(kinds: str, *axes: str | int) -> Serialiser:
-    """An array whose type is of one of these NumPy kinds. Within a record, axes of one name have one length."""
-
-    def write(values: Any, heap: ArrayWriter) -> Any:
-        values = np.asarray(values)
-        return {"type": values.dtype.name, "shape": list(values.shape), "offset": heap.add(values)}
-
-    def read(raw: Any, spot: ReadContext) -> Any:
-        spot.require(isinstance(raw, dict), "must be an array")
-        dtype = np.dtype(one_of(_TYPES).read(raw.get("type"), spot.at("type")))
-        shape = many(COUNT, len(axes)).read(raw.get("shape"), spot.at("shape"))
-        offset, count = COUNT.read(raw.get("offset"), spot.at("offset")), math.prod(shape)
-        spot.require(dtype.kind in kinds, f"cannot be an array of {dtype.name}")
-        fits = max(shape) < _LONGEST_AXIS and offset + count * dtype.itemsize <= len(spot.stock.content)
-        spot.require(fits, f"has the shape {list(shape)}, which is more than the file holds")
-        for axis, size in zip(axes, shape, strict=True):
-            expected = axis if isinstance(axis, int) else spot.axes.setdefault(axis, size)
-            spot.require(size == expected, f"has the shape {list(shape)}, where {expected:,} belongs for {size:,}")
-        spot.spend(count * dtype.itemsize)
-        return np.frombuffer(spot.stock.content, dtype, count, offset).reshape(shape)
-
-    return Serialiser(write, read)
+class _ArrayReference(BaseModel, defer_build=True):
+    type: Literal[_DTYPE_NAMES]  # type: ignore[valid-type]
+    shape: tuple[COUNT, ...] = Field(fail_fast=True)
+    offset: COUNT
 
 
-def converted(form: Serialiser, stored: Callable[[Any], Any], restored: Callable[[Any], Any]) -> Serialiser:
-    """A value that is stored as another."""
-    return Serialiser(
-        lambda value, heap: form.write(stored(value), heap), lambda raw, spot: restored(form.read(raw, spot))
-    )
+def array(kinds: str, *axes: str | int | None) -> Any:
+    """The type of an array whose dtype has one of these NumPy kinds.
 
-
-class Key(NamedTuple):
-    """A part of a record that needs more said than its form."""
-
-    form: Serialiser
-    attribute: str = ""
-    """What the class calls it, if not what the file does."""
-    late: bool = False
-    """Whether older files lack it. The class's default then stands."""
-
-
-STORED: dict[Any, set[str]] = {}
-"""The attributes that are stored of each class, for the test that none is forgotten."""
-
-
-def record(kind: Any, /, *given: Any, **parts: Serialiser | Key) -> Serialiser:
-    """An object with these keys. Others, which a later release may add, are passed over.
-
-    ``given`` are the first arguments of its class, which are not stored.
+    An axis is a fixed length, None for any length, or a name. Within a record, axes of one name have one length.
     """
-    keys = {name: part if isinstance(part, Key) else Key(part) for name, part in parts.items()}
-    STORED[kind] = {key.attribute or name for name, key in keys.items()}
 
-    def write(value: Any, heap: ArrayWriter) -> Any:
-        return {name: key.form.write(getattr(value, key.attribute or name), heap) for name, key in keys.items()}
+    def read(reference: _ArrayReference, info: Any) -> Any:
+        dtype, shape, reader = np.dtype(reference.type).newbyteorder("<"), list(reference.shape), info.context
+        if dtype.kind not in kinds or len(shape) != len(axes):
+            raise InputError(f"cannot be an array of {dtype.name} in {len(shape):,} dimensions")
+        size = math.prod(shape) * dtype.itemsize
+        if max(shape) >= _MAX_AXIS_LENGTH or reference.offset + size > len(reader.content):
+            raise InputError(f"has the shape {shape}, which is more than the file holds")
+        for axis, length in zip(axes, shape, strict=True):
+            expected = reader.axis_lengths.setdefault(axis, length) if isinstance(axis, str) else axis
+            if expected not in (None, length):
+                raise InputError(f"has the shape {shape}, with {length:,} in place of {expected:,}")
+        reader.reserve(size)
+        return np.frombuffer(reader.content, dtype, math.prod(shape), reference.offset).reshape(shape)
 
-    def read(raw: Any, spot: ReadContext) -> Any:
-        spot.require(isinstance(raw, dict), "must be an object")
-        spot, values = spot._replace(axes={}), {}
-        for name, key in keys.items():
-            spot.at(name).require(name in raw or key.late, "is missing")
-            if name in raw:
-                values[key.attribute or name] = key.form.read(raw[name], spot.at(name))
-        return kind(*given, **values)
+    serialiser = PlainSerializer(lambda values, info: info.context.add(values))
+    return Annotated[_ArrayReference, AfterValidator(read), serialiser]
 
-    return Serialiser(write, read)
+
+STORED_FIELDS: dict[Any, set[str]] = {}
+"""The fields of each class that are stored, for the test that none is forgotten."""
+
+
+def record(cls: Any, construct: Callable[..., Any] | None = None, /, **fields: Any) -> Any:
+    """The type of an instance of ``cls`` that is stored as a JSON object, and rebuilt by ``construct`` or ``cls``.
+
+    The ``fields`` are as for ``create_model``. Unknown keys, which a later release may add, are ignored.
+    """
+    model = create_model(cls.__name__, __config__=ConfigDict(defer_build=True), **fields)
+    STORED_FIELDS[cls] = set(fields)
+
+    def read(raw: Any, validate: Callable[[Any], Any], info: ValidationInfo[ArrayReader]) -> Any:
+        reader = info.context
+        outer_lengths, reader.axis_lengths = reader.axis_lengths, {}
+        try:
+            return (construct or cls)(**vars(validate(raw)))
+        finally:
+            reader.axis_lengths = outer_lengths
+
+    def write(value: Any, serialise: Callable[[Any], Any]) -> Any:
+        return serialise(model.model_construct(**{name: getattr(value, name) for name in fields}))
+
+    return Annotated[model, WrapValidator(read), WrapSerializer(write)]

@@ -1,15 +1,18 @@
-"""Keeping a finished run beside its session, and knowing later whether it is still a run of that session."""
+"""Saving and loading results, and telling whether saved results still belong to their session."""
 
 import os
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from driftlab.core.errors import InputError
 from driftlab.results import archive
-from driftlab.results.layout import REVISIONS, result_of
-from driftlab.results.serialisers import TEXT, ArrayReader, ArrayWriter, ReadContext, many, maybe
+from driftlab.results.layout import DOCUMENT
+from driftlab.results.serialisers import ArrayReader, ArrayWriter
 from driftlab.results.validation import validate
 from driftlab.session import storage
 from driftlab.session.data_files import data_files, match_files, present_checksums, with_moved_files, with_run_checksums
@@ -17,6 +20,7 @@ from driftlab.session.edits import same_results
 from driftlab.session.model import Session
 from driftlab.session.redaction import folder_remover, redacted_dict, without_outside_paths
 from driftlab.session.revisions import format_changes
+from driftlab.session.validation_messages import to_input_error
 from driftlab.simulation.result import RunData
 
 SUFFIX = ".driftlab-results"
@@ -24,7 +28,7 @@ SUFFIX = ".driftlab-results"
 
 class SavedResults(NamedTuple):
     result: RunData
-    """Under the session's present names and looks, unless that has been edited."""
+    """It has the session's current names and view settings, unless the session has been edited."""
     edited: bool
     """Whether the session now describes another run."""
     changed_files: tuple[str, ...]
@@ -38,12 +42,12 @@ class SavedResults(NamedTuple):
 
 
 def results_path(session_path: Path) -> Path:
-    """Where the results of a session file are kept."""
+    """The results file that belongs to a session file."""
     return session_path.with_name(session_path.name.removesuffix(storage.SUFFIX) + SUFFIX)
 
 
 def session_path_for(path: Path) -> Path:
-    """The session that a results file belongs to, for one that is opened in its place. Any other path stays."""
+    """The session file that a results file belongs to. Any other path is returned as it is."""
     return path.with_suffix(storage.SUFFIX) if path.suffix == SUFFIX else path
 
 
@@ -52,25 +56,28 @@ def has_results(session_path: Path) -> bool:
 
 
 def save_results(result: RunData, session_path: Path) -> None:
-    """A failure leaves any older results whole."""
+    """Write the results file of a session file. A failure leaves any older one intact."""
     if result.examples < result.length:
-        raise InputError("only a finished run can be kept")
-    heap, session = ArrayWriter(), with_run_checksums(result.session, result.checksums)
+        raise InputError("only the results of a finished run can be saved")
+    arrays, session = ArrayWriter(), with_run_checksums(result.session, result.checksums)
+    contents = SimpleNamespace(
+        checksums=tuple(map(result.checksums.get, data_files(session))),
+        revisions=result.revisions or {},
+        result=_without_folders(result),
+    )
     document = {
         "driftlab": version("driftlab"),
         "session": redacted_dict(session, session_path.resolve().parent),
-        "checksums": [result.checksums.get(file) for file in data_files(session)],
-        "revisions": result.revisions or {},
-        "result": result_of(session).write(_without_folders(result), heap),
+        **DOCUMENT.dump_python(contents, by_alias=True, context=arrays, warnings="error"),
     }
-    archive.write(results_path(session_path), document, heap.pieces)
+    archive.write(results_path(session_path), document, arrays.pieces)
 
 
 def load_results(session: Session, session_path: Path) -> SavedResults:
-    """The results beside a session file. Raises ``InputError`` with the cause if they cannot be shown."""
+    """Read the results file of a session file. Raises ``InputError`` with the cause if it cannot be shown."""
     path, folder = results_path(session_path), session_path.resolve().parent
     if not has_results(session_path):
-        raise InputError(f"no results are kept for {session_path}: there is no {path.name}")
+        raise InputError(f"no results are saved for {session_path}: there is no {path.name}")
     try:
         result = _read(path, folder)
     except InputError as error:
@@ -78,40 +85,45 @@ def load_results(session: Session, session_path: Path) -> SavedResults:
     except MemoryError:
         raise InputError(f"{path}: there is not enough memory to read it") from None
 
-    # The results may have only the name of a file, and one that has moved is known by its contents.
-    then, now = result.checksums, present_checksums(session)
-    gone = {file: known for file, known in then.items() if file not in now}
-    moves = match_files(gone, {file: found for file, found in now.items() if file not in then})
-    ran, checksums = (
-        with_moved_files(result.session, moves),
-        {moves.get(file, file): known for file, known in then.items()},
+    # The results may hold only the name of a data file, and one that has moved is recognised by its checksum.
+    saved, current = result.checksums, present_checksums(session)
+    moves = match_files(
+        {file: saved[file] for file in saved if file not in current},
+        {file: current[file] for file in current if file not in saved},
     )
-    changed = tuple(file.name for file, found in now.items() if found and checksums.get(file, found) != found)
-    shared = Session.from_dict(without_outside_paths(session.to_dict(), folder))
-    edited = not same_results(ran, session) and not same_results(ran, shared)
-    return SavedResults(replace(result, session=ran if edited else session, checksums=checksums), edited, changed)
+    run_session = with_moved_files(result.session, moves)
+    checksums = {moves.get(file, file): checksum for file, checksum in saved.items()}
+    changed = tuple(file.name for file, now in current.items() if now and checksums.get(file, now) != now)
+    redacted = Session.from_dict(without_outside_paths(session.to_dict(), folder))
+    edited = not same_results(run_session, session) and not same_results(run_session, redacted)
+    result = replace(result, session=run_session if edited else session, checksums=checksums)
+    return SavedResults(result, edited, changed)
 
 
 def _without_folders(result: RunData) -> RunData:
+    """Remove the folders from any paths in a result's messages."""
     remove = folder_remover(result.session)
-    learners = (
-        replace(one, failure=one.failure and remove(one.failure), note=remove(one.note)) for one in result.learners
+    learners = tuple(
+        replace(learner, failure=learner.failure and remove(learner.failure), note=remove(learner.note))
+        for learner in result.learners
     )
-    return replace(result, warnings=tuple(map(remove, result.warnings)), learners=tuple(learners))
+    return replace(result, warnings=tuple(map(remove, result.warnings)), learners=learners)
 
 
 def _read(path: Path, folder: Path) -> RunData:
-    document, heap = archive.read(path)
+    document, array_bytes = archive.read(path)
     try:
         session = storage.from_stored(document.get("session"), folder)
     except InputError as error:
         raise InputError(f"the session in it cannot be read: {error}") from None
-    spot = ReadContext(ArrayReader(heap), (), {})
     try:
-        checksums = many(maybe(TEXT), len(data_files(session))).read(document.get("checksums"), spot.at("checksums"))
-        result = result_of(session).read(document.get("result"), spot.at("result"))
+        contents = DOCUMENT.validate_python(document, context=ArrayReader(array_bytes))
+        if len(contents.checksums) != len(files := data_files(session)):
+            raise InputError("are not as many as the session's data files", ("checksums",))
+        result = RunData(session, **contents.result, checksums=dict(zip(files, contents.checksums, strict=True)))
         validate(result)
-        result = replace(result, revisions=REVISIONS.read(document.get("revisions", {}), spot.at("revisions")))
+    except ValidationError as error:
+        raise InputError(f"it is damaged: {to_input_error(error)}") from None
     except InputError as error:
         raise InputError(f"it is damaged: {error}") from None
-    return replace(result, checksums=dict(zip(data_files(session), checksums, strict=True)))
+    return replace(result, revisions=contents.revisions)

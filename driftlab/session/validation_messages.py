@@ -21,11 +21,13 @@ _WORDING = {
     "string_type": "must be text",
     "path_type": "must be the path of a file",
     "tuple_type": "must be a list",
+    "dict_type": "must be an object",
     "model_type": "must be an object",
     "literal_error": "must be {expected}",
 }
 _WORDING_WITHOUT_VALUE = {
     "missing": "is required",
+    "string_unicode": "is not valid Unicode text",
     "string_too_short": "cannot be empty",
     "string_too_long": "can have at most {max_length:,} characters",
     "too_short": "needs at least {min_length}",

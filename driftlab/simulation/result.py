@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,11 @@ class LearnerResult:
     """At the steps of ``RunData.recent_scored``."""
 
 
+class BoundResult(NamedTuple):
+    applicability: Applicability
+    value: BoundValue
+
+
 @dataclass(frozen=True, eq=False)
 class RunData:
     """What a run has measured. ``to_dict`` gives it as ``driftlab run --json`` does."""
@@ -74,7 +79,7 @@ class RunData:
     recent_scored: Flags | None = field(default=None, repr=False, kw_only=True)
     """Which of the latest examples up to there were scored, as [repeat, step]."""
     learners: tuple[LearnerResult, ...] = field(default=(), repr=False)
-    bounds: tuple[tuple[Applicability, BoundValue], ...] = field(default=(), repr=False)
+    bounds: tuple[BoundResult, ...] = field(default=(), repr=False)
     drift_magnitude: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
     """How far the stream moves at the steps of the grid, worked out when first asked for."""
     clock: TimeAxis | None = field(default=None, repr=False)
