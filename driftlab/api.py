@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback, no_progress
-from driftlab.session.from_arguments import assemble
+from driftlab.session.from_arguments import build_session
 from driftlab.session.model import Session
 from driftlab.simulation.engine import loop
 from driftlab.simulation.result import RunData
@@ -51,9 +51,9 @@ def run(
     A learner that fails has its reason in the result; bad input raises ``InputError``.
     """
     if not isinstance(session, Session):
-        session = assemble(session, y, learners, settings)
+        session = build_session(session, y, learners, settings)
     elif isinstance(y, numbers.Real) and learners is None and not settings:
         workers = cast(int, y)
-    elif extra := [*settings, *(name for name, one in (("learners", learners), ("y", y)) if one is not None)]:
+    elif extra := [*settings, *(name for name, value in (("learners", learners), ("y", y)) if value is not None)]:
         raise InputError(f"{extra[0]} cannot be given beside a session, which has its own settings")
     return Result(**vars(loop.run(session, workers, report=report, until=until)))

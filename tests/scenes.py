@@ -18,10 +18,10 @@ def scene_of(simulation, pace="unhurried"):
     return SceneObserver(SceneRequest.of(simulation.session), pace)(simulation)
 
 
-def inputs_at(scene, places):
+def inputs_at(scene, points):
     """Whole inputs, with the features out of view where the scene says that they are held."""
-    x = np.tile(scene.fixed_values, (len(places), 1))
-    x[:, scene.features] = places
+    x = np.tile(scene.fixed_values, (len(points), 1))
+    x[:, scene.features] = points
     return x
 
 

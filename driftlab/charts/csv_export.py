@@ -88,7 +88,7 @@ def _space_rows(space: SpaceContents) -> Iterator[list[object]]:
 
 
 def _sampled_nodes(grid: DecisionGrid, axis: int, feature: Feature) -> Floats:
-    nodes = grid.coordinates(axis)[:: (len(grid.labels) - 1) // grid.asked]
+    nodes = grid.coordinates(axis)[:: (len(grid.labels) - 1) // grid.full_cells]
     return np.unique(np.rint(nodes).clip(0, len(feature.categories) - 1)) if feature.categories else nodes
 
 

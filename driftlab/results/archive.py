@@ -99,7 +99,9 @@ def _check_format(document: Any) -> dict[str, Any]:
     if type(version) is not int or version < 1:
         raise InputError("it is damaged: it does not say which format it has")
     if version > FORMAT:
-        raise _NewerFormat(f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab")
+        raise _NewerFormat(
+            f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab"
+        )
     return document
 
 

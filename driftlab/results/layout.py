@@ -19,7 +19,18 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.running_sums import Grid
-from driftlab.results.serialisers import COUNT, COUNT_AS_KEY, FLAG, NUMBER, TEXT, array, converted, dict_of, record, tuple_of
+from driftlab.results.serialisers import (
+    COUNT,
+    COUNT_AS_KEY,
+    FLAG,
+    NUMBER,
+    TEXT,
+    array,
+    converted,
+    dict_of,
+    record,
+    tuple_of,
+)
 from driftlab.simulation.metrics.classification import Scores
 from driftlab.simulation.metrics.detection import Alarms, Detection
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator

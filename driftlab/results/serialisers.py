@@ -83,7 +83,9 @@ COUNT_AS_KEY: Any = Annotated[int, Field(ge=0, lt=2**62), PlainSerializer(int)]
 NUMBER: Any = Annotated[Any, PlainValidator(_read_number), PlainSerializer(_write_number)]
 
 
-def converted(stored_type: Any, to_stored: Callable[[Any], Any], from_stored: Callable[[Any], Any] = lambda same: same) -> Any:
+def converted(
+    stored_type: Any, to_stored: Callable[[Any], Any], from_stored: Callable[[Any], Any] = lambda same: same
+) -> Any:
     """The type of a value that is stored as a value of another type."""
     serialiser = WrapSerializer(lambda value, write: write(to_stored(value)))
     return Annotated[stored_type, AfterValidator(lambda stored: from_stored(stored)), serialiser]

@@ -24,7 +24,7 @@ _OF_ROWS = "order", "drift", "clip_outliers"
 _OF_SESSION = "title", "bounds", "view"
 
 
-def assemble(data: Any, y: Any, learners: Any, settings: dict[str, Any]) -> Session:
+def build_session(data: Any, y: Any, learners: Any, settings: dict[str, Any]) -> Session:
     known = (*Run.model_fields, *_OF_COLUMNS, *_OF_ROWS, *_OF_SESSION)
     for key in settings:
         if key not in known:

@@ -1,1 +1,1 @@
-"""The one test-then-train loop, under the window, the command line and the Python API alike."""
+"""The one prequential (test-then-train) evaluation, under the window, the command line and the Python API alike."""

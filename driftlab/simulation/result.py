@@ -1,6 +1,6 @@
-"""A run at one moment. Nothing in it ever changes, so it can cross threads."""
+"""A run's measurements at one step, as plain data. They are immutable, so they can cross threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -45,13 +45,13 @@ class LearnerResult:
     risk: RiskCurve
     member_steps: Integers
     members: MemberRecords
-    regrets: dict[int, Floats] = field(default_factory=dict, kw_only=True)
-    """If it draws its experts: its expected loss less the best sequence's, by the most switches allowed."""
-    label_share: float | None = field(default=None, kw_only=True)
-    """The share of the labels that it bought, under a budget."""
-    tracking: Tracking | None = field(default=None, kw_only=True)
-    alarms: Alarms | None = field(default=None, kw_only=True)
-    recent_mistakes: Flags | None = field(default=None, kw_only=True)
+    regrets: dict[int, Floats] = field(default_factory=dict)
+    """If it samples its experts: its expected loss less the best sequence's, by the most switches allowed."""
+    label_share: float | None = None
+    """The share of the labels that it queried, under a budget."""
+    tracking: Tracking | None = None
+    alarms: Alarms | None = None
+    recent_mistakes: Flags | None = None
     """At the steps of ``RunData.recent_scored``."""
 
 
@@ -62,36 +62,35 @@ class BoundResult(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RunData:
-    """What a run has measured. ``to_dict`` gives it as ``driftlab run --json`` does."""
+    """What a run has measured. ``driftlab.Result`` adds data frames to it."""
 
     session: Session = field(repr=False)
     examples: int
     length: int
     guessing_error: float = field(default=0.5, repr=False)
-    """The error of guessing."""
     warnings: tuple[str, ...] = ()
     facts: StreamFacts = field(default_factory=StreamFacts, repr=False)
     grid: Grid = field(default_factory=lambda: Grid.for_length(1), repr=False)
     """Its steps include ``examples``."""
     scored: NDArray[Any] = field(default_factory=lambda: np.empty((0, 0)), repr=False)
-    last_scored: int | None = field(default=None, repr=False, kw_only=True)
+    last_scored: int | None = field(default=None, repr=False)
     """The last step at which some repeat was scored."""
-    recent_scored: Flags | None = field(default=None, repr=False, kw_only=True)
-    """Which of the latest examples up to there were scored, as [repeat, step]."""
+    recent_scored: Flags | None = field(default=None, repr=False)
+    """Which of the latest examples up to that step were scored, as [repeat, step]."""
     learners: tuple[LearnerResult, ...] = field(default=(), repr=False)
     bounds: tuple[BoundResult, ...] = field(default=(), repr=False)
     drift_magnitude: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
-    """How far the stream moves at the steps of the grid, worked out when first asked for."""
+    """How far the distribution moves at the steps of the grid, computed when first asked for."""
     clock: TimeAxis | None = field(default=None, repr=False)
-    drift_estimator: DriftEstimator | None = field(default=None, repr=False, kw_only=True)
-    """Estimates of the same, where the laws are not known exactly."""
-    bayes: BayesCurve | None = field(default=None, repr=False, kw_only=True)
+    drift_estimator: DriftEstimator | None = field(default=None, repr=False)
+    """Estimates of the same, where the distributions are not known exactly."""
+    bayes: BayesCurve | None = field(default=None, repr=False)
     tables: Tables = field(default_factory=dict, repr=False)
-    """All that a study has. Its ``examples`` and ``length`` count trials."""
-    checksums: Checksums = field(default_factory=dict, repr=False, kw_only=True)
-    """Those of the data files, as they were read for this run."""
-    revisions: Revisions | None = field(default=None, repr=False, kw_only=True)
-    """Those of the code that made it."""
+    """A study's results. Its ``examples`` and ``length`` count trials."""
+    checksums: Checksums = field(default_factory=dict, repr=False)
+    """The data files' checksums, as they were read for this run."""
+    revisions: Revisions | None = field(default=None, repr=False)
+    """The revisions of the kinds and libraries that ran."""
 
     def outdated(self, *parts: Component) -> tuple[RevisionChange, ...]:
         """What has changed in the code since the run: of all its kinds, or of these parts and the stream."""
@@ -103,90 +102,94 @@ class RunData:
         return self.outdated(bound, self.session.learners[self.session.learner_index(bound)])
 
     def with_session(self, session: Session) -> "RunData":
-        """The same run under the names and looks of a session that has the same results."""
+        """The same run, with the names and view settings of a session that has the same results."""
         return replace(self, session=session)
 
     def worked_formula(self, index: int) -> tuple[str, ...]:
         """A bound's formula with the numbers of the latest step, as lines of LaTeX."""
-        bound, (_, reading) = self.session.bounds[index], self.bounds[index]
-        if finite_or_none(reading.value) is None:
+        bound, (_, bound_value) = self.session.bounds[index], self.bounds[index]
+        if finite_or_none(bound_value.value) is None:
             return ()
-        situation = self.session.bound_context(self.session.learner_index(bound), self.length)
-        return bound.worked_formula(situation, reading)
+        context = self.session.bound_context(self.session.learner_index(bound), self.length)
+        return bound.worked_formula(context, bound_value)
 
     def hints(self, index: int) -> dict[str, Hint]:
         return self.session.learners[index].hints(self.session.hint_context(index))
 
     def recoveries(self, index: int) -> list[Recovery]:
-        trace = self.learners[index]
-        noises = [one.at for one in self.session.interventions if one.kind == "noise"]
+        learner = self.learners[index]
+        noise_steps = [change.at for change in self.session.interventions if change.kind == "noise"]
         steps, drifts = self.grid.steps, self.facts.drifts
-        return [] if trace.failure else recoveries(steps, trace.mistakes, self.scored, drifts, noises)
+        return [] if learner.failure else recoveries(steps, learner.mistakes, self.scored, drifts, noise_steps)
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as ``driftlab run --json`` prints it."""
         if self.session.study:
-            tables = {name: {key: _listed(table[key]) for key in table} for name, table in self.tables.items()}
+            tables = {name: {key: _json_column(table[key]) for key in table} for name, table in self.tables.items()}
             warnings = {"warnings": list(self.warnings)} if self.warnings else {}
-            return {"study": self.session.study.kind, "tables": tables, **warnings, **_marked(self.outdated())}
+            return {"study": self.session.study.kind, "tables": tables, **warnings, **_outdated_entry(self.outdated())}
         return {
             "examples": self.examples,
             "stream": {"gamma": self.facts.gamma, "drifts": list(self.facts.drifts)},
             "bayes_error": self.bayes and {"value": self.bayes.latest, "estimated": self.bayes.estimated},
-            "learners": [self._learner(index) for index in range(len(self.learners))],
-            "bounds": [self._bound(index) for index in range(len(self.bounds))],
+            "learners": [self._learner_dict(index) for index in range(len(self.learners))],
+            "bounds": [self._bound_dict(index) for index in range(len(self.bounds))],
             "warnings": list(self.warnings),
-            **_marked(self.outdated()),
+            **_outdated_entry(self.outdated()),
         }
 
-    def _learner(self, index: int) -> dict[str, Any]:
-        trace, found = self.learners[index], self.recoveries(index)
+    def _learner_dict(self, index: int) -> dict[str, Any]:
+        learner, recovery_list = self.learners[index], self.recoveries(index)
         return {
             "name": self.session.names[index],
-            **trace.scores._asdict(),
-            "error_ci": trace.scores.error_ci and list(trace.scores.error_ci),
-            "risk": None if trace.failure else trace.risk.latest,
-            "risk_estimated": trace.risk.estimated,
-            "labels": trace.label_share,
-            "tracking": trace.tracking
-            and {key: finite_or_none(value) for key, value in trace.tracking._asdict().items()},
-            "alarms": trace.alarms.alarms.tolist() if trace.alarms else [],
-            "warnings": trace.alarms.warnings.tolist() if trace.alarms else [],
-            "detection": trace.alarms.detection._asdict() if trace.alarms and not trace.failure else None,
-            "recovery": mean_recovery(found),
-            "recoveries": [each._asdict() for each in found],
-            "seconds": trace.seconds,
-            "memory": trace.memory,
-            "digest": None if trace.failure else trace.prediction_hash,
-            "compiled": trace.compiled,
-            "failure": trace.failure,
-            "remark": trace.note,
+            **learner.scores._asdict(),
+            "error_ci": learner.scores.error_ci and list(learner.scores.error_ci),
+            "risk": None if learner.failure else learner.risk.latest,
+            "risk_estimated": learner.risk.estimated,
+            "labels": learner.label_share,
+            "tracking": learner.tracking and _finite_values(learner.tracking._asdict()),
+            "alarms": learner.alarms.alarms.tolist() if learner.alarms else [],
+            "warnings": learner.alarms.warnings.tolist() if learner.alarms else [],
+            "detection": learner.alarms.detection._asdict() if learner.alarms and not learner.failure else None,
+            "recovery": mean_recovery(recovery_list),
+            "recoveries": [recovery._asdict() for recovery in recovery_list],
+            "seconds": learner.seconds,
+            "memory": learner.memory,
+            "digest": None if learner.failure else learner.prediction_hash,
+            "compiled": learner.compiled,
+            "failure": learner.failure,
+            "remark": learner.note,
             "bound_minimisers": {name: hint.value for name, hint in self.hints(index).items()},
-            **_marked(self.outdated(self.session.learners[index])),
+            **_outdated_entry(self.outdated(self.session.learners[index])),
         }
 
-    def _bound(self, index: int) -> dict[str, Any]:
-        bound, (verdict, reading) = self.session.bounds[index], self.bounds[index]
+    def _bound_dict(self, index: int) -> dict[str, Any]:
+        bound, (applicability, bound_value) = self.session.bounds[index], self.bounds[index]
         return {
             "kind": bound.kind,
             "learner": bound.learner,
-            "status": verdict.status,
-            "reason": verdict.reason,
-            "void_after": verdict.until,
-            "value": finite_or_none(reading.value),
-            "measured": finite_or_none(reading.measured),
-            "violated": reading.violated,
-            "vacuous": reading.vacuous,
-            "tightness": finite_or_none(reading.ratio_to_measured),
-            "terms": {name: finite_or_none(value) for name, value in reading.terms.items()},
-            "assumptions": [{"text": one.text, "holds": one.holds} for one in verdict.assumptions],
+            "status": applicability.status,
+            "reason": applicability.reason,
+            "void_after": applicability.until,
+            "value": finite_or_none(bound_value.value),
+            "measured": finite_or_none(bound_value.measured),
+            "violated": bound_value.violated,
+            "vacuous": bound_value.vacuous,
+            "tightness": finite_or_none(bound_value.ratio_to_measured),
+            "terms": _finite_values(bound_value.terms),
+            "assumptions": [{"text": item.text, "holds": item.holds} for item in applicability.assumptions],
             "worked": list(self.worked_formula(index)),
-            **_marked(self.outdated_bound(bound)),
+            **_outdated_entry(self.outdated_bound(bound)),
         }
 
 
-def _marked(found: tuple[RevisionChange, ...]) -> dict[str, Any]:
-    return {"outdated": [change._asdict() for change in found]} if found else {}
+def _outdated_entry(changes: tuple[RevisionChange, ...]) -> dict[str, Any]:
+    return {"outdated": [change._asdict() for change in changes]} if changes else {}
 
 
-def _listed(column: NDArray[Any]) -> list[Any]:
+def _finite_values(values: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: finite_or_none(value) for name, value in values.items()}
+
+
+def _json_column(column: NDArray[Any]) -> list[Any]:
     return [value if isinstance(value, str) or finite_or_none(value) is not None else None for value in column.tolist()]

@@ -14,12 +14,12 @@ class Stored:
         self.path, self.file, self.session = path, results_path(path), session
         self.result = driftlab.run(session)
         driftlab.save(session, path)
-        self.keep()
+        self.save()
 
-    def keep(self):
+    def save(self):
         save_results(self.result, self.path)
 
-    def recall(self, session=None):
+    def load(self, session=None):
         return load_results(session or driftlab.load(self.path), self.path)
 
     def members(self):
@@ -41,4 +41,4 @@ class Stored:
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
     """Run a session, and save it with its results."""
-    return lambda session, folder=None: Stored((folder or tmp_path_factory.mktemp("kept")) / "a.driftlab", session)
+    return lambda session, folder=None: Stored((folder or tmp_path_factory.mktemp("saved")) / "a.driftlab", session)

@@ -8,7 +8,7 @@ import pytest
 import driftlab
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import PANELS, build_chart, figure_charts
-from driftlab.results import layout, serialisers, store
+from driftlab.results import serialisers, store
 from driftlab.session.edits import assign
 from driftlab.session.examples import for_study
 from driftlab.simulation.engine.loop import create_run
@@ -18,13 +18,16 @@ from driftlab.tables.time_axis import TimeAxis
 from tests.experiments import experiment, python, steered, vote
 
 SAMPLES = Path(__file__).parents[1] / "samples"
+STORED_BESIDE = {RunData: {"session", "revisions", "checksums"}}
 SESSIONS = {
     "ensembles": lambda: experiment(
         "dwm", vote("majority", "no-change"), bounds=[{"kind": "window-confidence", "m": 50}], repeats=3
     ),
     "expected regret": lambda: experiment(vote("majority", "no-change") | {"kind": "hedge"}, bounds=["hedge"]),
-    "exact laws": lambda: experiment("window-erm", stream={"kind": "intervals"}, bounds=["window-drift"], repeats=2),
-    "steered": lambda: steered(SESSIONS["exact laws"](), (100, "speed", 4), (200, "drift")),
+    "exact distributions": lambda: experiment(
+        "window-erm", stream={"kind": "intervals"}, bounds=["window-drift"], repeats=2
+    ),
+    "steered": lambda: steered(SESSIONS["exact distributions"](), (100, "speed", 4), (200, "drift")),
     "probe and budget": lambda: experiment("naive-bayes", probe=50, budget=0.5),
     "failure": lambda: experiment("majority", "failing", bounds=[{"kind": "window-confidence", "learner": "failing"}]),
 }
@@ -37,31 +40,32 @@ def plain(value):
     if isinstance(value, TimeAxis):
         return value.name, list(value.cells), plain(value.sorted_values)
     if dataclasses.is_dataclass(value):
-        return [plain(getattr(value, one.name)) for one in dataclasses.fields(value) if one.name != "drift_estimator"]
+        return [
+            plain(getattr(value, field.name)) for field in dataclasses.fields(value) if field.name != "drift_estimator"
+        ]
     if isinstance(value, tuple | list | dict):
         return [plain(part) for part in (value.items() if isinstance(value, dict) else value)]
     return "code" if callable(value) else "nan" if value != value else value
 
 
-def assert_alike(found, result):
-    assert found.to_dict() == result.to_dict()
-    assert plain(found) == plain(result)
+def assert_alike(loaded, result):
+    assert loaded.to_dict() == result.to_dict()
+    assert plain(loaded) == plain(result)
     for average in ("windowed", "cumulative", "fading"):
         session = assign(result.session, ("view", "average"), average)
-        one, other = found.with_session(session), result.with_session(session)
+        one, other = loaded.with_session(session), result.with_session(session)
         assert plain([build_chart(one, panel) for panel in PANELS]) == plain(
             [build_chart(other, panel) for panel in PANELS]
         )
         assert curves_csv(figure_charts(one)) == curves_csv(figure_charts(other))
 
 
-def test_every_field_is_stored_or_listed_as_left_out():
-    layout.result_of(experiment())
-    classes = [kind for kind in serialisers.STORED if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")]
+def test_every_field_is_stored_in_the_result_or_beside_it():
+    classes = [kind for kind in serialisers.STORED_FIELDS if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")]
     assert RunData in classes
     for kind in classes:
-        fields = getattr(kind, "_fields", None) or [one.name for one in dataclasses.fields(kind)]
-        assert set(fields) == serialisers.STORED[kind] | layout.LEFT_OUT.get(kind, set()), (
+        fields = getattr(kind, "_fields", None) or [field.name for field in dataclasses.fields(kind)]
+        assert set(fields) == serialisers.STORED_FIELDS[kind] | STORED_BESIDE.get(kind, set()), (
             f"see results/layout.py: {kind}"
         )
 
@@ -69,12 +73,12 @@ def test_every_field_is_stored_or_listed_as_left_out():
 @pytest.mark.parametrize("name", SESSIONS)
 def test_a_run_comes_back_the_same(store, plugins, name):
     stored = store(SESSIONS[name]())
-    found = stored.recall()
-    assert not found.staleness
-    assert_alike(found.result, stored.result)
-    stored.result = found.result
-    stored.keep()
-    assert_alike(stored.recall().result, found.result)
+    loaded = stored.load()
+    assert not loaded.staleness
+    assert_alike(loaded.result, stored.result)
+    stored.result = loaded.result
+    stored.save()
+    assert_alike(stored.load().result, loaded.result)
 
 
 @pytest.mark.parametrize("time", ["2024-01-{:02}", "{}.5", "é {}", "gaps"])
@@ -83,7 +87,7 @@ def test_the_times_of_a_file_come_back(store, tmp_path, time):
     (tmp_path / "x.csv").write_text("t,x,y\n" + "".join(f"{t},{n % 5},{n % 2}\n" for n, t in enumerate(times)), "utf-8")
     stored = store(experiment(stream={"kind": "file", "path": str(tmp_path / "x.csv"), "time": "t"}))
     assert stored.result.clock
-    assert_alike(stored.recall(stored.session).result, stored.result)
+    assert_alike(stored.load(stored.session).result, stored.result)
 
 
 @pytest.mark.parametrize("kind", Study.kinds)
@@ -96,7 +100,7 @@ def test_a_study_comes_back_the_same(tmp_path, kind):
     assert_alike(store.load_results(result.session, tmp_path / "a.driftlab").result, result)
 
 
-def test_keys_of_a_later_release_are_passed_over(store):
+def test_keys_of_a_later_release_are_ignored(store):
     def extended(raw):
         if isinstance(raw, list):
             return [extended(part) for part in raw]
@@ -107,29 +111,29 @@ def test_keys_of_a_later_release_are_passed_over(store):
     stored = store(SESSIONS["ensembles"]())
     document = stored.document()
     stored.rewrite(document | {"novelty": 1, "result": extended(document["result"])})
-    assert_alike(stored.recall().result, stored.result)
+    assert_alike(stored.load().result, stored.result)
 
 
 @pytest.mark.parametrize("name", ["results-1", "results-1-file", "results-1-study"])
 def test_the_samples_of_format_1_always_open(name, revise):
     path = SAMPLES / f"{name}.driftlab"
-    found = store.load_results(driftlab.load(path), path)
-    assert not found.staleness
-    assert_includes(found.result.to_dict(), json.loads(path.with_suffix(".json").read_bytes()))
+    loaded = store.load_results(driftlab.load(path), path)
+    assert not loaded.staleness
+    assert_includes(loaded.result.to_dict(), json.loads(path.with_suffix(".json").read_bytes()))
 
 
-def test_showing_kept_results_compiles_nothing():
+def test_showing_saved_results_compiles_nothing():
     code = "import sys; from driftlab.cli import main; print(main(sys.argv[1:]), 'numba' in sys.modules)"
     assert python("-c", code, "run", str(SAMPLES / "results-1.driftlab"), "--kept").endswith("0 False\n")
 
 
-def assert_includes(found, expected):
+def assert_includes(loaded, expected):
     """Later releases may add keys."""
     if isinstance(expected, dict):
         for key, part in expected.items():
-            assert_includes(found[key], part)
+            assert_includes(loaded[key], part)
     elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
+        for pair in zip(loaded, expected, strict=True):
             assert_includes(*pair)
     else:
-        assert found == expected
+        assert loaded == expected

@@ -37,27 +37,27 @@ def on_data(store, tmp_path):
 
 
 @pytest.mark.parametrize("change", ["title=New", "learners.0.name=Mine", "view.log_time=true", "run.window=7"])
-def test_names_and_looks_follow_the_session(store, change):
+def test_names_and_view_settings_follow_the_session(store, change):
     stored = store(experiment())
     session = assign_text(stored.session, change)
-    found = stored.recall(session)
-    assert (found.staleness, found.result.session) == ("", session)
+    loaded = stored.load(session)
+    assert (loaded.staleness, loaded.result.session) == ("", session)
 
 
 @pytest.mark.parametrize("change", ["run.seed=2", "stream.noise=0.3", "learners.0.kind=no-change"])
 def test_results_of_other_settings_are_stale_and_keep_their_own(store, change):
     stored = store(experiment())
-    found = stored.recall(assign_text(stored.session, change))
-    assert (found.staleness, found.result.session) == ("the session was edited after the run", stored.session)
+    loaded = stored.load(assign_text(stored.session, change))
+    assert (loaded.staleness, loaded.result.session) == ("the session was edited after the run", stored.session)
 
 
 def test_changed_data_makes_them_stale_even_once_the_session_is_saved_again(on_data):
     labels_file(on_data.path.parent, "bbab" * 10)
-    assert on_data.recall().staleness == "labels.csv changed after the run"
+    assert on_data.load().staleness == "labels.csv changed after the run"
     driftlab.save(on_data.session, on_data.path)
-    assert on_data.recall().staleness == "labels.csv changed after the run"
+    assert on_data.load().staleness == "labels.csv changed after the run"
     on_data.session.stream.path.unlink()
-    assert on_data.recall().staleness == "labels.csv changed after the run"
+    assert on_data.load().staleness == "labels.csv changed after the run"
 
 
 def test_they_stay_fresh_when_the_folder_or_the_data_moves_or_the_data_is_away(on_data, tmp_path):
@@ -80,13 +80,13 @@ def test_the_data_of_a_learner_counts_too(tmp_path):
 def test_they_keep_the_checksum_of_what_was_run_when_the_data_has_changed_since(on_data):
     before = on_data.document()["checksums"]
     labels_file(on_data.path.parent, "ab")
-    on_data.keep()
+    on_data.save()
     assert on_data.document()["checksums"] == before
-    assert on_data.recall().staleness == "labels.csv changed after the run"
+    assert on_data.load().staleness == "labels.csv changed after the run"
 
 
-def test_an_unfinished_run_is_not_kept(tmp_path):
-    with pytest.raises(InputError, match="only a finished run"):
+def test_an_unfinished_run_is_not_saved(tmp_path):
+    with pytest.raises(InputError, match="only the results of a finished run"):
         store.save_results(run(experiment(), until=10), tmp_path / "a.driftlab")
 
 
@@ -100,7 +100,7 @@ def test_a_kill_during_a_save_leaves_both_files_whole(store, write, title):
         process.kill()
     assert said.strip() == b"writing"
     assert (driftlab.load(stored.path).title, stored.file.read_bytes()) == (title, before)
-    assert not stored.recall().staleness
+    assert not stored.load().staleness
 
 
 def test_a_full_disk_leaves_the_old_results_and_no_litter(store):
@@ -110,7 +110,7 @@ def test_a_full_disk_leaves_the_old_results_and_no_litter(store):
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
     try:
         with pytest.raises(InputError, match=os.strerror(errno.EFBIG)):
-            stored.keep()
+            stored.save()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert stored.file.read_bytes() == before

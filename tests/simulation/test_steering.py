@@ -29,24 +29,24 @@ def live(session, script):
     for step, *change in script:
         finish(simulation, step)
         # What the window asks for on the way must leave no trace.
-        everything(simulation.result())
+        full_output(simulation.result())
         simulation.steer(intervene(simulation.session, simulation.earliest_intervention, *change))
     return finish(simulation).result()
 
 
-def everything(result):
-    found = result.to_dict()
-    for learner in found["learners"]:
+def full_output(result):
+    output = result.to_dict()
+    for learner in output["learners"]:
         assert not learner["failure"]
         del learner["seconds"]
     lines = [line for panel in PANELS for line in build_chart(result, panel).lines]
     curves = [(line.label, line.steps.tolist(), list(line.curves().values())) for line in lines]
-    return found, result.facts, curves
+    return output, result.facts, curves
 
 
 def assert_replays(session, script=SCRIPT):
     result = live(session, possible(session, script))
-    np.testing.assert_equal(everything(result), everything(driftlab.run(result.session)))
+    np.testing.assert_equal(full_output(result), full_output(driftlab.run(result.session)))
     return result
 
 
@@ -70,7 +70,7 @@ def test_a_replay_has_the_same_probes_alarms_and_bounds(stream, run, tmp_path):
 def test_an_intervention_waits_for_the_end_of_a_batch_that_a_learner_has_seen():
     learner = {"kind": "importance-weighted", "ratio": "true", "base": {"kind": "naive-bayes"}}
     result = assert_replays(experiment(learner, stream={"kind": "covariate-shift"}, batch=40))
-    assert [one.at for one in result.session.interventions] == [160, 160, 240, 240, 320, 360]
+    assert [entry.at for entry in result.session.interventions] == [160, 160, 240, 240, 320, 360]
 
 
 def test_the_past_cannot_be_steered():
@@ -88,25 +88,25 @@ def test_a_checkpoint_is_steered_apart_from_its_original(stream):
     original.steer(steered(session, (170, "noise", 0.3)))
     twin.steer(steered(session, (130, "drift")))
     for simulation in (original, twin):
-        found = everything(finish(simulation).result())[0]
-        assert found == everything(driftlab.run(simulation.session))[0]
-        assert not found["bounds"][0]["violated"]
+        output = full_output(finish(simulation).result())[0]
+        assert output == full_output(driftlab.run(simulation.session))[0]
+        assert not output["bounds"][0]["violated"]
 
 
 def test_detection_and_recovery_are_scored_against_a_forced_drift():
     session = experiment(DETECTING, stream={"kind": "sine", "drift": {"kind": "none"}}, length=3000)
     (learner,) = summary(steered(session, (1500, "drift")))["learners"]
     assert learner["detection"]["delay"] == next(alarm for alarm in learner["alarms"] if alarm > 1500) - 1500
-    assert [(one["change"], one["recovered"]) for one in learner["recoveries"]] == [(1500, True)]
+    assert [(entry["change"], entry["recovered"]) for entry in learner["recoveries"]] == [(1500, True)]
 
 
 def test_after_more_noise_a_learner_need_only_get_back_to_its_noisy_error():
     session = experiment(ERM, stream={**SLOW, "gamma": 0}, length=1500, repeats=10)
     (learner,) = summary(steered(session, (500, "noise", 0.2), (1000, "drift")))["learners"]
-    assert [(one["change"], one["recovered"]) for one in learner["recoveries"]] == [(500, False), (1000, True)]
+    assert [(entry["change"], entry["recovered"]) for entry in learner["recoveries"]] == [(500, False), (1000, True)]
 
 
-def test_alarms_are_not_called_false_while_intervals_glide():
+def test_alarms_are_not_called_false_while_intervals_drift_continuously():
     session = steered(experiment(DETECTING, stream=SLOW), (200, "drift"))
     assert summary(session)["learners"][0]["detection"]["false_alarms"] is None
 
@@ -130,10 +130,10 @@ def test_a_bound_ends_at_the_first_intervention_that_its_proof_does_not_allow(sc
     ]
     session = experiment("one-inclusion", "consistent", ERM, stream=SLOW, bounds=bounds, repeats=30)
     result, plain = assert_replays(session, script), driftlab.run(session)
-    found = result.to_dict()["bounds"]
-    assert [bound["void_after"] for bound in found] == [*[fixed_target] * 5, window, None]
-    for bound, (_, reading), (_, unsteered) in zip(found[:6], result.bounds, plain.bounds, strict=False):
-        (curve,), (whole,), end = reading.overlays, unsteered.overlays, bound["void_after"]
+    output = result.to_dict()["bounds"]
+    assert [bound["void_after"] for bound in output] == [*[fixed_target] * 5, window, None]
+    for bound, (_, value), (_, unsteered) in zip(output[:6], result.bounds, plain.bounds, strict=False):
+        (curve,), (whole,), end = value.overlays, unsteered.overlays, bound["void_after"]
         assert curve.steps[-1] == (end or 400) and bound["violated"] is False
         np.testing.assert_array_equal(curve.upper[:100], whole.upper[:100])
         assert (bound["status"], bound["value"] is None) == (("not-applicable", True) if end else ("proved", False))
@@ -162,8 +162,8 @@ def test_theorem_20_stands_for_as_long_as_the_drift_is_below_its_own_limit():
 def test_a_bound_on_every_sequence_outlasts_any_steering(kind):
     learner = {"kind": kind, "experts": [{"kind": "majority"}, {"kind": "naive-bayes"}]}
     result = assert_replays(experiment(learner, stream={"kind": "sine"}, bounds=[kind]))
-    verdict, reading = result.bounds[0]
-    assert (verdict.status, reading.step, reading.violated) == ("proved", 400, False)
+    applicability, value = result.bounds[0]
+    assert (applicability.status, value.step, value.violated) == ("proved", 400, False)
 
 
 def test_the_risk_under_a_mixture_of_noises_is_the_mean_of_the_risks():

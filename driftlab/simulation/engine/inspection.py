@@ -1,4 +1,4 @@
-"""What a simulation lets be looked at: its learners, and the latest examples of its first repeat."""
+"""Read access to a running simulation: its learners, and the latest examples of its first repeat."""
 
 from typing import NamedTuple
 
@@ -10,20 +10,20 @@ from driftlab.session.model import Session
 from driftlab.session.view import MAX_SPACE_EXAMPLES
 from driftlab.streams.base import Source
 
-_MOST_VALUES = 100_000
-_FEWEST = 20
+_MAX_VALUES = 100_000
+_MIN_EXAMPLES = 20
 
 
-class Recent:
-    """A ring, since a run pays for this whether or not anybody looks."""
+class RecentExamples:
+    """A ring buffer, which is cheap, since a run fills it whether or not the space panel is open."""
 
     def __init__(self, features: int) -> None:
-        self._size = min(max(_MOST_VALUES // max(features, 1), _FEWEST), MAX_SPACE_EXAMPLES)
+        self._size = min(max(_MAX_VALUES // max(features, 1), _MIN_EXAMPLES), MAX_SPACE_EXAMPLES)
         self._x, self._y = np.zeros((self._size, features)), np.zeros(self._size, np.int16)
         self._seen = 0
 
     def add(self, x: Floats, y: Labels) -> None:
-        """Take a block, given as [repeat, step]."""
+        """Add a block, given as [repeat, step]."""
         self._seen += y.shape[1]
         count = min(y.shape[1], self._size)
         start = (self._seen - count) % self._size
@@ -31,28 +31,21 @@ class Recent:
         for ring, rows in ((self._x, x[0, y.shape[1] - count :]), (self._y, y[0, y.shape[1] - count :])):
             ring[start : start + fitting], ring[: count - fitting] = rows[:fitting], rows[fitting:]
 
-    def latest(self, count: int) -> "Latest":
-        numbers = np.arange(max(self._seen - min(count, self._size), 0), self._seen)
-        return Latest(self._x[numbers % self._size], self._y[numbers % self._size], min(count, self._size))
-
-
-class Latest(NamedTuple):
-    """Oldest first."""
-
-    x: Floats
-    y: Labels
-    span: int
-    """How many there are once the run is long enough."""
+    def latest(self, count: int) -> tuple[Floats, Labels, int]:
+        """The latest inputs and labels, oldest first, and how many there will be once the run is long enough."""
+        count = min(count, self._size)
+        rows = np.arange(max(self._seen - count, 0), self._seen) % self._size
+        return self._x[rows], self._y[rows], count
 
 
 class SimulationView(NamedTuple):
-    """It holds only until the next block."""
+    """Valid only until the next block."""
 
     session: Session
     source: Source
     position: int
     seconds: float
     """How long its blocks have taken so far."""
-    recent: Recent
+    recent: RecentExamples
     models: tuple[BlockLearner | None, ...]
     """None for a learner that has failed."""

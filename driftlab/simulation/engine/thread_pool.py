@@ -1,4 +1,4 @@
-"""Threads that share a block's work. Kernels release the GIL, so they run side by side."""
+"""Threads that share a block's work. Kernels release the GIL, so they run in parallel."""
 
 import numbers
 import os
@@ -13,21 +13,21 @@ _Result = TypeVar("_Result")
 MAX_WORKERS = 256
 
 
-def worker_count(asked: int | None) -> int:
-    """By default, the cores that this process may use."""
-    if asked is None:
+def worker_count(requested: int | None) -> int:
+    """Validate a number of workers. The default is the number of cores that this process may use."""
+    if requested is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return min(cores, MAX_WORKERS)
-    if not (isinstance(asked, numbers.Real) and asked >= 1):
-        raise InputError(f"the number of workers must be a whole number from 1 up, not {asked!r}")
-    return int(min(asked, MAX_WORKERS))
+    if not (isinstance(requested, numbers.Real) and requested >= 1):
+        raise InputError(f"the number of workers must be a whole number from 1 up, not {requested!r}")
+    return int(min(requested, MAX_WORKERS))
 
 
 class ThreadPool:
-    """Its threads start when first needed, and end with its ``with`` block."""
+    """An executor whose threads start when first needed, and end with its ``with`` block."""
 
     def __init__(self, workers: int = 1) -> None:
-        self._pool = ThreadPoolExecutor(workers, "driftlab-crew") if workers > 1 else None
+        self._pool = ThreadPoolExecutor(workers, "driftlab-pool") if workers > 1 else None
 
     def __enter__(self) -> Self:
         return self
@@ -37,20 +37,20 @@ class ThreadPool:
             self._pool.shutdown(cancel_futures=True)
 
     @property
-    def alone(self) -> bool:
+    def is_serial(self) -> bool:
         return self._pool is None
 
-    def do(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
-        """The caller does the first task, and any that no thread has begun. So a task may give out tasks itself."""
+    def run_all(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
+        """The calling thread runs the first task, and any that no thread has begun, so calls may be nested."""
         if self._pool is None or len(tasks) < 2:
             return [task() for task in tasks]
         futures = {index: self._pool.submit(tasks[index]) for index in range(1, len(tasks))}
         try:
-            own = {0: tasks[0]()}
-            own |= {index: tasks[index]() for index, future in reversed(futures.items()) if future.cancel()}
+            results = {0: tasks[0]()}
+            results |= {index: tasks[index]() for index, future in reversed(futures.items()) if future.cancel()}
         finally:
             wait([future for future in futures.values() if not future.cancel()])
-        return [own[index] if index in own else futures[index].result() for index in range(len(tasks))]
+        return [results[index] if index in results else futures[index].result() for index in range(len(tasks))]
 
 
 SERIAL = ThreadPool()

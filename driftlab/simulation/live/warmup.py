@@ -1,4 +1,4 @@
-"""A run too small to matter, which leaves numba imported and the kernels that most runs share compiled."""
+"""Warming up: a tiny run that imports numba and compiles the kernels that most runs share."""
 
 import contextlib
 import os
@@ -22,9 +22,9 @@ def warm_up() -> None:
 
 
 def warm_up_in_subprocess() -> "subprocess.Popen[bytes] | None":
-    """With nothing compiled yet, rehearse in a second process, while this one is free to compile its learners.
+    """If nothing is compiled yet, warm up in a second process, while this one is free to compile its learners.
 
-    numba compiles one thing at a time in a process. The cache sees to it that the two never compile the same.
+    numba compiles one thing at a time in a process. The cache ensures that the two never compile the same kernel.
     The process ends by itself within seconds, so even a crash leaves none behind.
     """
     kernels = cache_folder() / "kernels"
@@ -32,7 +32,12 @@ def warm_up_in_subprocess() -> "subprocess.Popen[bytes] | None":
         kernels.mkdir(parents=True, exist_ok=True)
         if worker_count(None) > 1 and os.access(kernels, os.W_OK) and not any(kernels.iterdir()):
             return subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import gc; gc.disable(); import {__name__} as r; r.warm_up()"],
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    f"import gc; gc.disable(); import {__name__} as m; m.{warm_up.__name__}()",
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -1,8 +1,8 @@
-"""The figures in the results table. Each is worked out for every repeat, then averaged."""
+"""Prequential error, the kappas and macro-F1. Each is computed for every repeat, and then averaged."""
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +20,16 @@ class Scores(NamedTuple):
     macro_f1: float | None = None
 
 
-def scores(tally: Integers, no_change_mistakes: Any, majority_mistakes: Any) -> Scores:
-    actual, predicted, correct = (tally[:, row].astype(float) for row in (ACTUAL, PREDICTED, CORRECT))
+def compute_scores(class_counts: Integers, baseline_mistakes: Integers) -> Scores:
+    actual, predicted, correct = (class_counts[:, row].astype(float) for row in (ACTUAL, PREDICTED, CORRECT))
     scored = actual.sum(axis=1)
     mistakes = scored - correct.sum(axis=1)
     errors = divide_or_nan(mistakes, scored)
-    chance_mistakes = scored - divide_or_nan((actual * predicted).sum(axis=1), scored)
+    guessing_mistakes = scored - divide_or_nan((actual * predicted).sum(axis=1), scored)
     seen = actual + predicted
     f1 = divide_or_nan((2 * correct / np.maximum(seen, 1)).sum(axis=1), (seen > 0).sum(axis=1))
     error, margin = finite_or_none(errors.mean()), float(margin_of_mean(errors))
-    kappas = (1 - divide_or_nan(mistakes, rival) for rival in (chance_mistakes, no_change_mistakes, majority_mistakes))
+    kappas = (1 - divide_or_nan(mistakes, baseline) for baseline in (guessing_mistakes, *baseline_mistakes))
     interval = (max(error - margin, 0.0), min(error + margin, 1.0)) if error is not None and margin > 0 else None
     kappa, kappa_t, kappa_m = (finite_or_none(values.mean()) for values in kappas)
     return Scores(error, interval, kappa, kappa_t, kappa_m, finite_or_none(f1.mean()))
@@ -40,7 +40,7 @@ def margin_of_mean(values: Floats) -> Floats:
     repeats = values.shape[-1]
     if repeats < 2:
         return np.zeros(values.shape[:-1])
-    return _student(repeats - 1) * (values - values[..., :1]).std(axis=-1, ddof=1) / math.sqrt(repeats)
+    return _t_quantile(repeats - 1) * (values - values[..., :1]).std(axis=-1, ddof=1) / math.sqrt(repeats)
 
 
 def finite_or_none(value: float | None) -> float | None:
@@ -48,7 +48,7 @@ def finite_or_none(value: float | None) -> float | None:
 
 
 @functools.cache
-def _student(freedom: int) -> float:
+def _t_quantile(degrees_of_freedom: int) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, 0.975))
+    return float(stdtrit(degrees_of_freedom, 0.975))

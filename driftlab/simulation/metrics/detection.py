@@ -1,4 +1,4 @@
-"""Keeping a learner's alarms and warnings, and scoring them against the true changes."""
+"""Recording a learner's drift alarms and warnings, and scoring them against the true changes."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from driftlab.learners.core.protocol import NO_UPDATE
 from driftlab.numeric.running_sums import Grid
 from driftlab.streams.base import StreamFacts
 
-MOST_LISTED = 10_000
+MAX_LISTED = 10_000
 
 
 class Detection(NamedTuple):
@@ -25,55 +25,55 @@ class Detection(NamedTuple):
 
 class Alarms(NamedTuple):
     alarms: Integers
-    """The first repeat's, each as the number of examples that had been predicted."""
+    """The first repeat's alarms, each as the number of examples that had been predicted."""
     warnings: Integers
-    """Likewise, where each began."""
+    """The same for the start of each warning."""
     detection: Detection
 
 
 class AlarmRecorder:
     """The first alarm after a change begins, and before the next does, detects it.
 
-    Any other alarm is false, unless a change is still under way. An alarm speaks of the latest label that had
-    arrived, which is ``lag`` examples old.
+    Any other alarm is false, unless a change is still under way. An alarm refers to the latest label that had
+    arrived, which is ``label_delay`` examples old.
     """
 
-    def __init__(self, grid: Grid, repeats: int, facts: StreamFacts, lag: int) -> None:
-        self._length, self._lag, self._position = int(grid.steps[-1]), lag, 0
-        self.follow(facts)
+    def __init__(self, grid: Grid, repeats: int, facts: StreamFacts, label_delay: int) -> None:
+        self._length, self._label_delay, self._position = int(grid.steps[-1]), label_delay, 0
+        self.set_stream_facts(facts)
         self._latest_detected = np.zeros(repeats, np.int64)
         self._latest_signal = np.full(repeats, QUIET, np.int16)
-        self._detected = self._delays = self._false = 0
+        self._detected = self._delays = self._false_alarms = 0
         self._alarms, self._warnings = _Events(grid.stride), _Events(grid.stride)
 
-    def follow(self, facts: StreamFacts) -> None:
+    def set_stream_facts(self, facts: StreamFacts) -> None:
         """Score against these changes, which are the same as before as far as the run has got."""
-        self._knows_all = facts.lists_every_change
+        self._knows_all_changes = facts.lists_every_change
         ends = dict(facts.spans)
         # A change that precedes the run, and counts as detected, gives every alarm one to follow.
         self._starts = np.array([-1, *facts.drifts], np.int64)
         self._ends = np.maximum.accumulate([-1, *(ends.get(start, start) for start in facts.drifts)])
 
     def add(self, signals: Labels) -> None:
-        """Take the next block, as [repeat, step]."""
+        """Add the next block's signals, as [repeat, step]."""
         first = self._position + 1
         self._position += signals.shape[1]
         repeats, columns = np.nonzero(signals == ALARM)
         self._alarms.add(repeats, first + columns)
         self._score(repeats, first + columns)
 
-        held = np.hstack([self._latest_signal[:, None], signals])
-        if (held == NO_UPDATE).any():
-            lessons = np.where(held == NO_UPDATE, 0, np.arange(held.shape[1]))
-            held = np.take_along_axis(held, np.maximum.accumulate(lessons, axis=1), axis=1)
-        self._latest_signal = held[:, -1].copy()
-        repeats, columns = np.nonzero((signals == WARNING) & (held[:, :-1] != WARNING))
+        carried = np.hstack([self._latest_signal[:, None], signals])
+        if (carried == NO_UPDATE).any():
+            updates = np.where(carried == NO_UPDATE, 0, np.arange(carried.shape[1]))
+            carried = np.take_along_axis(carried, np.maximum.accumulate(updates, axis=1), axis=1)
+        self._latest_signal = carried[:, -1].copy()
+        repeats, columns = np.nonzero((signals == WARNING) & (carried[:, :-1] != WARNING))
         self._warnings.add(repeats, first + columns)
 
     def recorded(self) -> Alarms:
         repeats, changes = len(self._latest_detected), len(self._starts) - 1
         # The latest change is not missed for as long as it may yet be detected.
-        closed = int(np.searchsorted(self._starts[2:], self._position - self._lag, side="right"))
+        closed = int(np.searchsorted(self._starts[2:], self._position - self._label_delay, side="right"))
         closed = changes if self._position == self._length else closed
         missed = closed * repeats - self._detected + int((self._latest_detected > closed).sum())
         detection = Detection(
@@ -81,23 +81,23 @@ class AlarmRecorder:
             self._warnings.count / repeats,
             self._delays / self._detected if self._detected else None,
             missed / repeats if changes else None,
-            self._false / repeats if self._knows_all else None,
+            self._false_alarms / repeats if self._knows_all_changes else None,
         )
         return Alarms(self._alarms.steps, self._warnings.steps, detection)
 
     def _score(self, repeats: Integers, steps: Integers) -> None:
-        """Take alarms in order of repeat, and within one in order of time."""
-        changes = np.searchsorted(self._starts, steps - self._lag) - 1
+        """Score alarms, given in order of repeat and then of time."""
+        changes = np.searchsorted(self._starts, steps - self._label_delay) - 1
         follows = np.diff(repeats, prepend=-1) == 0
         detects = changes > np.where(follows, np.roll(changes, 1), self._latest_detected[repeats])
         np.maximum.at(self._latest_detected, repeats, changes)
         self._detected += int(detects.sum())
         self._delays += int((steps - self._starts[changes])[detects].sum())
-        self._false += int((~detects & (steps - self._lag > self._ends[changes])).sum())
+        self._false_alarms += int((~detects & (steps - self._label_delay > self._ends[changes])).sum())
 
 
 class _Events:
-    """A count over all repeats, and the first repeat's steps: after ``MOST_LISTED``, only one in each stride."""
+    """A count over all repeats, and the first repeat's steps: after ``MAX_LISTED``, only one in each stride."""
 
     def __init__(self, stride: int) -> None:
         self._stride = stride
@@ -109,5 +109,5 @@ class _Events:
         if len(steps) and repeats[0] == 0:
             steps = np.concatenate([self.steps, steps[repeats == 0]])
             kept = np.diff(steps // self._stride, prepend=-1) > 0
-            kept[:MOST_LISTED] = True
+            kept[:MAX_LISTED] = True
             self.steps = steps[kept]

@@ -1,21 +1,40 @@
-"""Estimates of how far a generator's law moves."""
+"""How far a generator's distribution moves over time, exactly or as an estimate."""
 
+import functools
 import threading
 
 import numpy as np
 
 from driftlab.core.schema import Floats
-from driftlab.numeric.distributions import DriftMagnitude
+from driftlab.numeric.distributions import DistributionsAt, DriftMagnitude, exact_drift_magnitude
 from driftlab.numeric.running_sums import Grid
 from driftlab.streams.base import Distances, StreamFacts
 
 _POINTS = 100
 
 
-class DriftEstimator:
-    """The law at each step against that ``lag`` steps before, since a sample cannot see what one slow step does.
+class ExactDrift:
+    """The exact distance between the distributions of successive steps, computed when first asked for."""
 
-    It is worked out only when asked for, and only as far as asked.
+    def __init__(self, truth: DistributionsAt, facts: StreamFacts, grid: Grid) -> None:
+        # A jump is seen only at its own step, so that is measured, with those on either side.
+        steps = np.union1d(grid.steps, np.array(facts.drifts, np.int64)[:, None] + [0, 1, 2])
+        self._truth = truth
+        self._on_grid = functools.cache(functools.partial(exact_drift_magnitude, truth, steps[steps <= grid.steps[-1]]))
+
+    def including(self, step: int) -> DriftMagnitude:
+        """The distances at the grid's steps, and at this one."""
+        known = self._on_grid()
+        if step < 2 or step in known.steps:
+            return known
+        index, extra = np.searchsorted(known.steps, step), exact_drift_magnitude(self._truth, np.array([step]))
+        return DriftMagnitude(*(np.insert(old, index, new) for old, new in zip(known, extra, strict=True)))
+
+
+class DriftEstimator:
+    """Compares each step's distribution with that ``lag`` steps before, since a sample cannot resolve one slow step.
+
+    Estimates are computed only when asked for, and only as far as asked.
     """
 
     def __init__(self, distances: Distances, facts: StreamFacts, length: int) -> None:
@@ -29,13 +48,13 @@ class DriftEstimator:
         self._inherited: dict[int, Floats] = {}
 
     def __deepcopy__(self, _: object) -> "DriftEstimator":
-        """What it knows does not depend on how far the run is, so checkpoints share it."""
+        """The estimates do not depend on how far the run is, so checkpoints share them."""
         return self
 
-    def inherit(self, earlier: "DriftEstimator", position: int) -> None:
-        """Take over what is known of a stream that is the same up to a step."""
-        known = zip(earlier._steps[: earlier._done].tolist(), earlier._values.T, strict=False)
-        self._inherited = {step: own for step, own in [*earlier._inherited.items(), *known] if step <= position}
+    def inherit(self, previous: "DriftEstimator", position: int) -> None:
+        """Reuse the estimates for a stream that is the same up to a step."""
+        known = zip(previous._steps[: previous._done].tolist(), previous._values.T, strict=False)
+        self._inherited = {step: values for step, values in [*previous._inherited.items(), *known] if step <= position}
 
     def up_to(self, position: int) -> DriftMagnitude:
         wanted = int(np.searchsorted(self._steps, position, side="right"))
@@ -49,7 +68,7 @@ class DriftEstimator:
         return DriftMagnitude(self._steps[:wanted], *self._values[:, :wanted])
 
     def ending_at(self, position: int) -> DriftMagnitude:
-        """The same, and a point at that very step."""
+        """As ``up_to``, with a point at that very step."""
         known = self.up_to(position)
         if position <= known.steps.max(initial=0):
             return known

@@ -10,8 +10,8 @@ from driftlab.core.schema import Integers
 
 TOLERANCE = 0.02
 # The excess must have stopped growing for this share of the time up to the next change.
-_SETTLED = 0.1
-_FEWEST_POINTS = 20
+_SETTLED_FRACTION = 0.1
+_MIN_POINTS = 20
 
 
 class Recovery(NamedTuple):
@@ -23,14 +23,18 @@ class Recovery(NamedTuple):
 
 
 def recoveries(
-    steps: Integers, mistakes: NDArray[Any], scored: NDArray[Any], drifts: tuple[int, ...], noises: Sequence[int] = ()
+    steps: Integers,
+    mistakes: NDArray[Any],
+    scored: NDArray[Any],
+    drifts: tuple[int, ...],
+    noise_steps: Sequence[int] = (),
 ) -> list[Recovery]:
-    """Judge each change that has enough of the grid on both sides, from running totals as [grid point, repeat].
+    """Measure each change that has enough of the grid on both sides, from running totals as [grid point, repeat].
 
     The level to regain is the error over the second half of the time since the change before, plus the tolerance.
     A learner that never recovered from that change keeps its older level, unless the noise was set since, at one of
-    the steps ``noises``, which may have put that level out of reach. It has recovered where its mistakes in
-    excess of the level, added up from the change on, peak: over no stretch from there does it exceed the level.
+    the steps ``noise_steps``, which may have put that level out of reach. It has recovered where its mistakes
+    in excess of the level, added up from the change on, peak: over no stretch from there does it exceed the level.
     This needs no window, which would have to be long against noise and short against delay.
     """
     if not drifts or len(mistakes) < 2:
@@ -38,24 +42,24 @@ def recoveries(
     steps = steps[: len(mistakes)]
     wrong, seen = mistakes.sum(axis=1, dtype=np.int64), scored[: len(steps)].sum(axis=1, dtype=np.int64)
     edges = np.searchsorted(steps, [0, *drifts, steps[-1]], side="right") - 1
-    found: list[Recovery] = []
+    results: list[Recovery] = []
     level, settled = None, 0
-    for index in np.flatnonzero(np.diff(edges[1:]) >= _FEWEST_POINTS).tolist():
+    for index in np.flatnonzero(np.diff(edges[1:]) >= _MIN_POINTS).tolist():
         earlier, first, last = edges[index : index + 3].tolist()
-        afresh = not found or any(found[-1].change <= step < drifts[index] for step in noises)
-        since = max(int(np.searchsorted(steps, (steps[earlier] + steps[first]) // 2)), 0 if afresh else settled)
-        if (afresh or found[-1].recovered) and first - earlier >= _FEWEST_POINTS and seen[first] > seen[since]:
+        new_level = not results or any(results[-1].change <= step < drifts[index] for step in noise_steps)
+        since = max(int(np.searchsorted(steps, (steps[earlier] + steps[first]) // 2)), 0 if new_level else settled)
+        if (new_level or results[-1].recovered) and first - earlier >= _MIN_POINTS and seen[first] > seen[since]:
             level = (wrong[first] - wrong[since]) / (seen[first] - seen[since]) + TOLERANCE
         if level is None:
             continue
         period = slice(first, last + 1)
         settled = first + int(np.argmax(wrong[period] - level * seen[period]))
         taken, allowed = (max(int(steps[point]) - drifts[index], 0) for point in (settled, last))
-        recovered = taken <= (1 - _SETTLED) * allowed
-        found.append(Recovery(drifts[index], taken if recovered else allowed, recovered))
-    return found
+        recovered = taken <= (1 - _SETTLED_FRACTION) * allowed
+        results.append(Recovery(drifts[index], taken if recovered else allowed, recovered))
+    return results
 
 
-def mean_recovery(found: list[Recovery]) -> float | None:
-    """Only a lower limit, unless the learner recovered every time."""
-    return sum(each.examples for each in found) / len(found) if found else None
+def mean_recovery(results: list[Recovery]) -> float | None:
+    """The mean recovery time, which is only a lower bound unless the learner recovered every time."""
+    return sum(result.examples for result in results) / len(results) if results else None

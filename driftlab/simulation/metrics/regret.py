@@ -1,4 +1,4 @@
-"""What a learner that draws its experts was expected to lose, and what the best choice of experts lost."""
+"""The regret of a learner that samples its experts: its expected loss less that of the best choice in hindsight."""
 
 from collections.abc import Collection
 
@@ -23,11 +23,11 @@ class RegretTracker:
         self._latest = np.zeros((len(self._switches), repeats))
 
     def add(self, expected_losses: Floats, expert_mistakes: Flags) -> CumulativeLosses:
-        """Take the next block, as [repeat, step] and [expert, repeat, step]."""
+        """Add the next block, as [repeat, step] and [expert, repeat, step]."""
         # One running sum from the first step on, so that its rounding does not depend on the block size.
         expected = np.hstack([self._expected, expected_losses]).cumsum(axis=1)[:, 1:]
         best = np.empty((len(self._switches), *expected.shape), np.int64)
-        _extend(self._table, expert_mistakes, np.minimum(self._switches, self._table.shape[1] - 1), best)
+        _update_best_losses(self._table, expert_mistakes, np.minimum(self._switches, self._table.shape[1] - 1), best)
         rows = steps_in_block(self._steps, self._position, expected.shape[1])
         columns = self._steps[rows] - self._position - 1
         for regrets, least in zip(self._regrets.values(), best, strict=True):
@@ -45,7 +45,7 @@ class RegretTracker:
 
 
 @kernel.EntryPoint
-def _extend(table: Integers, mistakes: Flags, switches: Integers, best: Integers) -> None:
+def _update_best_losses(table: Integers, mistakes: Flags, switches: Integers, best: Integers) -> None:
     """``table[repeat, k, i]`` is the least loss of a sequence that has at most k switches and ends with expert i."""
     for repeat in range(mistakes.shape[1]):
         for step in range(mistakes.shape[2]):

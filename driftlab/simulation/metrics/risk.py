@@ -1,4 +1,4 @@
-"""What is kept of a learner's true risk."""
+"""Recording a learner's true risk, exact or estimated."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class RiskCurve(NamedTuple):
     mean: Floats
     margin: Floats
     estimated: bool = False
-    """Whether it comes from a probe sample."""
+    """Whether it is a holdout estimate."""
     by_repeat: tuple[float, ...] = ()
     """Each repeat's risk at the latest step."""
 
@@ -41,29 +41,29 @@ class BayesCurve(NamedTuple):
 
 
 class RiskRecorder:
-    def __init__(self, steps: Integers, probe: int = 0) -> None:
-        self._curve = RiskCurve(steps, np.empty(len(steps)), np.empty(len(steps)), probe > 0)
-        self._probe = probe
+    def __init__(self, steps: Integers, holdout_size: int = 0) -> None:
+        self._curve = RiskCurve(steps, np.empty(len(steps)), np.empty(len(steps)), holdout_size > 0)
+        self._holdout_size = holdout_size
         self._done = 0
         self.last: Risks | None = None
-        """That of the present step, if it is not a recorded one."""
+        """The risk at the current step, if that is not a recorded one."""
 
-    def replan(self, steps: Integers) -> None:
-        """Go on at these steps, which begin with those recorded."""
+    def set_steps(self, steps: Integers) -> None:
+        """Continue at these steps, which begin with those already recorded."""
         mean, margin = (np.resize(part, len(steps)) for part in (self._curve.mean, self._curve.margin))
         self._curve = self._curve._replace(steps=steps, mean=mean, margin=margin)
 
     def record(self, risks: Risks) -> Risks:
-        """Take the risks at the next recorded steps, which are returned, and perhaps at one step after them."""
+        """Record and return the risks at the next recorded steps. One more step after them becomes ``last``."""
         new = slice(self._done, int(np.searchsorted(self._curve.steps, risks.steps[-1], side="right")))
         count = new.stop - new.start
         self.last = risks.select_steps(slice(count, None))._replace(per_step=None) if count < len(risks.steps) else None
         risks = risks.select_steps(slice(count))
         self._curve.mean[new], self._curve.margin[new] = risks.values.mean(axis=0), margin_of_mean(risks.values.T)
-        if self._probe and len(risks.values) == 1:
-            # Several repeats show the probe's own error in their spread. One gets a binomial margin.
-            size = self._probe + 4
-            centre = (self._probe * risks.values[0] + 2) / size
+        if self._holdout_size and len(risks.values) == 1:
+            # Several repeats show the sample's own error in their spread. A single one gets a binomial margin.
+            size = self._holdout_size + 4
+            centre = (self._holdout_size * risks.values[0] + 2) / size
             self._curve.margin[new] = 1.96 * np.sqrt(centre * (1 - centre) / size)
         if len(risks.steps):
             self._curve = self._curve._replace(by_repeat=tuple(risks.values[:, -1].tolist()))
@@ -75,7 +75,7 @@ class RiskRecorder:
         steps, mean, margin = curve.steps[done], curve.mean[done], curve.margin[done]
         if self.last is None:
             return curve._replace(steps=steps, mean=mean, margin=margin)
-        end = RiskRecorder(self.last.steps, self._probe)
+        end = RiskRecorder(self.last.steps, self._holdout_size)
         end.record(self.last)
         last = end.curve()
         return last._replace(

@@ -1,4 +1,4 @@
-"""The tracking criterion: a learner's mistakes, plus a price on how far its weights move. It is only a score."""
+"""The tracking criterion: a learner's mistakes, plus a penalty on how far its weights move. It is only a score."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Tracking(NamedTuple):
     score: float
     mistakes: float
     change: float
-    """The squared distance between the weights before and after each lesson."""
+    """The squared distance between the weights before and after each update."""
 
 
 @kernel.state
@@ -28,7 +28,7 @@ class WeightChangeHook(NamedTuple):
     last_weights: Floats
     """[slot, weight]"""
     new_weights: Floats
-    travelled: Floats
+    total_change: Floats
 
     def after_update(self, base: LearnerState, slot: int) -> None:
         list_weights(base, slot, self.new_weights)
@@ -36,30 +36,30 @@ class WeightChangeHook(NamedTuple):
         for index in range(len(self.new_weights)):
             change += (self.new_weights[index] - self.last_weights[slot, index]) ** 2
             self.last_weights[slot, index] = self.new_weights[index]
-        self.travelled[slot] += change
+        self.total_change[slot] += change
 
     def after_reset(self, base: LearnerState, slot: int) -> None:
         self.after_update(base, slot)
 
     def memory_bytes(self, slot: int) -> float:
-        """Nothing, since it is no part of the learner."""
+        """Zero, since the hook is not part of the learner."""
         return 0.0
 
 
-def fit_odometer(model: BlockLearner, repeats: int, penalty: float | None) -> WeightChangeHook | None:
-    """Have a new model's changes added up, if they have a price and it has a weight vector."""
+def attach_weight_change_hook(model: BlockLearner, repeats: int, penalty: float | None) -> WeightChangeHook | None:
+    """Make a new model add up its weight changes, if there is a penalty and it has a weight vector."""
     if penalty is None or not isinstance(model, PrequentialLoop):
         return None
     if not (size := list_weights(model.state, 0, np.empty(0))):
         return None
-    odometer = WeightChangeHook(penalty, zeros(repeats, size), zeros(size), zeros(repeats))
+    hook = WeightChangeHook(penalty, zeros(repeats, size), zeros(size), zeros(repeats))
     for slot in range(repeats):
-        list_weights(model.state, slot, odometer.last_weights[slot])
-    model.state = Delegate(model.state, odometer, 0)
-    return odometer
+        list_weights(model.state, slot, hook.last_weights[slot])
+    model.state = Delegate(model.state, hook, 0)
+    return hook
 
 
-def tracking(odometer: WeightChangeHook, tally: Integers) -> Tracking:
-    mistakes = float((tally[:, ACTUAL] - tally[:, CORRECT]).sum() / len(tally))
-    change = float(odometer.travelled.mean())
-    return Tracking(mistakes + odometer.penalty * change, mistakes, change)
+def tracking_score(hook: WeightChangeHook, class_counts: Integers) -> Tracking:
+    mistakes = float((class_counts[:, ACTUAL] - class_counts[:, CORRECT]).sum() / len(class_counts))
+    change = float(hook.total_change.mean())
+    return Tracking(mistakes + hook.penalty * change, mistakes, change)

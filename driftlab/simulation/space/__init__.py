@@ -1,1 +1,1 @@
-"""What the space panel shows of a run: its examples, and the regions into which learners part the inputs."""
+"""What the space panel shows of a run: its examples, and its learners' decision regions."""

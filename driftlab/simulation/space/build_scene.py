@@ -1,4 +1,4 @@
-"""Making a scene of a simulation, which it leaves as it was."""
+"""Building a scene from a simulation, which is left unchanged."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,15 +13,15 @@ from driftlab.numeric.distributions import DistributionsAt
 from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
 from driftlab.simulation.space.contours import area, boundary, regions
-from driftlab.simulation.space.decision_grid import Effort, map_classes
+from driftlab.simulation.space.decision_grid import Resolution, map_decisions
 from driftlab.simulation.space.disagreement import TestSet, disagreement, make_test_set
 from driftlab.simulation.space.feature_ranges import FeatureRanges, Range
 from driftlab.simulation.space.scene import Density, LearnerScene, Points, Scene, Target
 from driftlab.streams.base import Oracle
 
-USUAL_LEARNERS = 3
-MOST_REMEMBERED = 1500
-_MOST_VALUES = 250_000
+_DEFAULT_LEARNER_COUNT = 3
+MAX_STORED_POINTS = 1500
+_MAX_VALUES = 250_000
 _BINS = 40
 
 
@@ -37,7 +37,7 @@ class SceneRequest(NamedTuple):
     def of(cls, session: Session) -> "SceneRequest":
         view, names = session.view, session.names
         chosen = [index for index, name in enumerate(names) if name in (view.space_learners or ())]
-        learners = tuple(chosen or range(min(len(names), USUAL_LEARNERS)))
+        learners = tuple(chosen or range(min(len(names), _DEFAULT_LEARNER_COUNT)))
         return cls(view.space_features, learners, view.space_zoom, view.space_examples)
 
 
@@ -47,80 +47,89 @@ class _Slice:
 
     schema: Schema
     features: tuple[int, ...]
-    held: Floats
+    fixed_values: Floats
     extent: tuple[Range, ...]
 
-    def parts(self, places: Floats) -> list[Floats]:
-        """Few enough places at a time for their inputs to be small."""
-        return np.array_split(places, -(-len(places) * len(self.held) // _MOST_VALUES))
+    def split(self, points: Floats) -> list[Floats]:
+        """Split points into parts whose inputs take little memory."""
+        return np.array_split(points, -(-len(points) * len(self.fixed_values) // _MAX_VALUES))
 
-    def inputs(self, places: Floats) -> Floats:
-        x = np.tile(self.held, (len(places), 1))
-        for feature, values in zip(self.features, places.T, strict=True):
+    def inputs(self, points: Floats) -> Floats:
+        x = np.tile(self.fixed_values, (len(points), 1))
+        for feature, values in zip(self.features, points.T, strict=True):
             categories = len(self.schema.features[feature].categories)
             x[:, feature] = np.rint(values).clip(0, categories - 1) if categories else values
         return x
 
 
-def compose(inside: SimulationView, stage: FeatureRanges, aim: SceneRequest, effort: Effort) -> Scene:
-    schema, step = inside.source.schema, max(inside.position, 1)
-    features, warning = _features(schema, aim.features, stage.pair)
-    x, y, span = inside.recent.latest(aim.examples)
-    whole = tuple(stage.range_for(feature, x[:, feature]) for feature in features)
-    extent = aim.zoom if aim.zoom and len(aim.zoom) == len(whole) and not warning else whole
-    plane = _Slice(schema, features, stage.usual, extent)
+def build_scene(view: SimulationView, ranges: FeatureRanges, request: SceneRequest, resolution: Resolution) -> Scene:
+    schema, step = view.source.schema, max(view.position, 1)
+    features, warning = _choose_features(schema, request.features, ranges.pair)
+    x, y, max_age = view.recent.latest(request.examples)
+    full_extent = tuple(ranges.range_for(feature, x[:, feature]) for feature in features)
+    extent = request.zoom if request.zoom and len(request.zoom) == len(full_extent) and not warning else full_extent
+    plane = _Slice(schema, features, ranges.typical_values, extent)
 
     ages = np.arange(len(y))[::-1]
-    lasting = np.zeros(len(y), bool)
-    examples = Points(x[:, features], y.astype(np.int64), inside.position - ages, 1 - ages / span, lasting, len(y))
+    long_term = np.zeros(len(y), bool)
+    examples = Points(x[:, features], y.astype(np.int64), view.position - ages, 1 - ages / max_age, long_term, len(y))
     density = None
     if len(features) == 1:
-        truth = inside.source.truth
+        truth = view.source.truth
         density = _exact_density(truth, step) if truth else _histogram(examples, plane)
     on_points = density is not None and density.exact and bool((density.starts == density.ends).all())
-    target = _target(stage.oracle, step, plane, effort) if stage.oracle and not on_points else None
-    tests = make_test_set(stage.oracle, step, len(schema.features), density, effort) if stage.oracle else None
-    shown = [index for index in aim.learners if index < len(inside.models)]
-    sights = tuple(_sight(index, inside.models[index], plane, effort, target, tests) for index in shown)
-    coarse = effort.patient and any(sight.regions and not sight.regions.grid.complete for sight in sights)
-    view = features, extent, whole, stage.usual
-    return Scene(inside.position, schema, *view, examples, span, sights, target, density, warning, coarse)
+    target = _target(ranges.oracle, step, plane, resolution) if ranges.oracle and not on_points else None
+    tests = make_test_set(ranges.oracle, step, len(schema.features), density, resolution) if ranges.oracle else None
+    shown = [index for index in request.learners if index < len(view.models)]
+    learners = tuple(_learner_scene(index, view.models[index], plane, resolution, target, tests) for index in shown)
+    coarse = resolution.expects_complete and any(
+        learner.regions and not learner.regions.grid.complete for learner in learners
+    )
+    axes = features, extent, full_extent, ranges.typical_values
+    return Scene(view.position, schema, *axes, examples, max_age, learners, target, density, warning, coarse)
 
 
-def warm_up(inside: SimulationView, aim: SceneRequest) -> None:
+def warm_up(view: SimulationView, request: SceneRequest) -> None:
     """Compile what a scene needs, which must not count as the time that one takes."""
-    for model in (inside.models[index] for index in aim.learners if index < len(inside.models)):
+    for model in (view.models[index] for index in request.learners if index < len(view.models)):
         if model and model.compiled:
             try:
-                model.predict(np.empty((1, 0, len(inside.source.schema.features))))
+                model.predict(np.empty((1, 0, len(view.source.schema.features))))
             except Exception:
                 continue
 
 
-def _features(schema: Schema, wanted: tuple[str, str] | None, usual: tuple[int, ...]) -> tuple[tuple[int, ...], str]:
+def _choose_features(
+    schema: Schema, wanted: tuple[str, str] | None, default: tuple[int, ...]
+) -> tuple[tuple[int, ...], str]:
     names = [feature.name for feature in schema.features]
     if wanted is None or len(names) < 2:
-        return usual, ""
+        return default, ""
     for name in wanted:
         if name not in names:
-            return usual, f"The stream has no feature {name!r}; {did_you_mean(name, names)}"
+            return default, f"The stream has no feature {name!r}; {did_you_mean(name, names)}"
     return tuple(map(names.index, wanted)), ""
 
 
-def _target(oracle: Oracle, step: int, plane: _Slice, effort: Effort) -> Target:
-    doubts = [0.0]
+def _target(oracle: Oracle, step: int, plane: _Slice, resolution: Resolution) -> Target:
+    uncertainties = [0.0]
 
-    def classify(places: Floats) -> Labels:
-        chances = np.hstack([oracle.probabilities(step, plane.inputs(part)) for part in plane.parts(places)])
-        doubts.append(1 - chances.max(axis=0).min())
-        return chances.argmax(axis=0).astype(np.int16)
+    def classify(points: Floats) -> Labels:
+        probabilities = np.hstack([oracle.probabilities(step, plane.inputs(part)) for part in plane.split(points)])
+        uncertainties.append(1 - probabilities.max(axis=0).min())
+        return probabilities.argmax(axis=0).astype(np.int16)
 
-    found = map_classes(classify, plane.extent, effort, compiled=True)
-    return Target(regions(found), boundary(found), deterministic=max(doubts) < 1e-9)
+    decisions = map_decisions(classify, plane.extent, resolution, compiled=True)
+    return Target(regions(decisions), boundary(decisions), deterministic=max(uncertainties) < 1e-9)
 
 
-def _sight(
-    index: int, model: BlockLearner | None, plane: _Slice, effort: Effort, target: Target | None, tests: TestSet | None
+def _learner_scene(
+    index: int,
+    model: BlockLearner | None,
+    plane: _Slice,
+    resolution: Resolution,
+    target: Target | None,
+    tests: TestSet | None,
 ) -> LearnerScene:
     if model is None:
         return LearnerScene(index, note="It has failed.")
@@ -128,40 +137,48 @@ def _sight(
     def predict(x: Floats) -> Labels:
         return model.predict(x[None])[0]
 
-    def classify(places: Floats) -> Labels:
-        return np.concatenate([predict(plane.inputs(part)) for part in plane.parts(places)])
+    def classify(points: Floats) -> Labels:
+        return np.concatenate([predict(plane.inputs(part)) for part in plane.split(points)])
 
     try:
-        found = map_classes(classify, plane.extent, effort, model.compiled)
-        share = disagreement(predict, tests, effort, model.compiled) if tests else None
+        decisions = map_decisions(classify, plane.extent, resolution, model.compiled)
+        share = disagreement(predict, tests, resolution, model.compiled) if tests else None
     except (Exception, SystemExit) as error:
         # These are inputs that the run never gave it, so the run must not suffer for them.
         return LearnerScene(index, note=f"It cannot be mapped. {format_exception(error)}")
     memory = None
-    if stored := stored_examples(model, 0, MOST_REMEMBERED):
-        places = stored.x[:, plane.features]
-        memory = Points(places, stored.y, stored.updates + 1, stored.weights, stored.long_term, stored.total)
+    if stored := stored_examples(model, 0, MAX_STORED_POINTS):
+        points = stored.x[:, plane.features]
+        memory = Points(points, stored.y, stored.updates + 1, stored.weights, stored.long_term, stored.total)
     if target is None:
-        return LearnerScene(index, regions(found), memory, wrong_share=share)
-    finer = max(found, target.regions.grid, key=lambda one: len(one.labels))
-    wrong = found.refined(len(finer.labels)) != target.regions.grid.refined(len(finer.labels))
-    return LearnerScene(index, regions(found), memory, area(finer, wrong), share)
+        return LearnerScene(index, regions(decisions), memory, wrong_share=share)
+    finer = max(decisions, target.regions.grid, key=lambda grid: len(grid.labels))
+    wrong = decisions.refined(len(finer.labels)) != target.regions.grid.refined(len(finer.labels))
+    return LearnerScene(index, regions(decisions), memory, area(finer, wrong), share)
 
 
 def _exact_density(truth: DistributionsAt, step: int) -> Density:
-    laws = truth(np.array([step]))
-    if len(laws.points):
-        return Density(laws.points, laws.points, laws.point_masses[0], laws.point_ones[0].astype(np.int64), True)
-    starts, ends = laws.edges[0, :-1], laws.edges[0, 1:]
+    distributions = truth(np.array([step]))
+    if len(distributions.points):
+        return Density(
+            distributions.points,
+            distributions.points,
+            distributions.point_masses[0],
+            distributions.point_ones[0].astype(np.int64),
+            True,
+        )
+    starts, ends = distributions.edges[0, :-1], distributions.edges[0, 1:]
     wide = ends - starts > 1e-12
-    return Density(starts[wide], ends[wide], laws.masses[0, wide], laws.ones[0, wide].astype(np.int64), True)
+    return Density(
+        starts[wide], ends[wide], distributions.masses[0, wide], distributions.ones[0, wide].astype(np.int64), True
+    )
 
 
 def _histogram(examples: Points, line: _Slice) -> Density:
     categories = len(line.schema.features[line.features[0]].categories)
     edges = np.arange(categories + 1) - 0.5 if categories else np.linspace(*line.extent[0], _BINS + 1)
     values = examples.positions[:, 0]
-    inside = (values >= edges[0]) & (values <= edges[-1])
-    bins = (np.searchsorted(edges, values[inside], side="right") - 1).clip(max=len(edges) - 2)
-    parts, counts = np.unique(np.column_stack([bins, examples.labels[inside]]), axis=0, return_counts=True)
-    return Density(edges[parts[:, 0]], edges[parts[:, 0] + 1], counts / max(len(values), 1), parts[:, 1], False)
+    in_range = (values >= edges[0]) & (values <= edges[-1])
+    bins = (np.searchsorted(edges, values[in_range], side="right") - 1).clip(max=len(edges) - 2)
+    split, counts = np.unique(np.column_stack([bins, examples.labels[in_range]]), axis=0, return_counts=True)
+    return Density(edges[split[:, 0]], edges[split[:, 0] + 1], counts / max(len(values), 1), split[:, 1], False)

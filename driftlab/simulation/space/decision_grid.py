@@ -1,4 +1,4 @@
-"""Mapping the classes of a line or a plane with few questions, by looking closer only where the class changes."""
+"""Mapping the classes on a line or a plane with few predictions, by refining only where the class changes."""
 
 import math
 from collections.abc import Callable
@@ -12,20 +12,20 @@ from driftlab.simulation.engine.block_size import work_clock
 from driftlab.simulation.space.feature_ranges import Range
 
 Classify = Callable[[Floats], Labels]
-"""The class at each of some places, given as [place, axis]."""
+"""Returns the class at each of some points, given as [point, axis]."""
 
 _FIRST_CELLS = 8
 
 
-class Effort(NamedTuple):
-    """Cells are counted along each axis of a plane. A line has eight times as many."""
+class Resolution(NamedTuple):
+    """How finely to map. Cells are counted along each axis of a plane; a line has eight times as many."""
 
-    even: int
-    """Up to so many cells every corner is asked about, so nothing wider than one of them is missed."""
-    finest: int
+    full_cells: int
+    """Up to this many cells every corner is classified, so nothing wider than one of them is missed."""
+    max_cells: int
     seconds: float = math.inf
-    """A closer look is left out if it would end later than this."""
-    patient: bool = True
+    """A refinement is skipped if it would end later than this."""
+    expects_complete: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +33,19 @@ class DecisionGrid:
     extent: tuple[Range, ...]
     labels: Labels
     """The class at each corner of a regular grid, as [across] or [across, up]."""
-    asked: int
-    """Every corner of a grid of so many cells was asked about. Finer ones were, near a change of class."""
+    full_cells: int
+    """Every corner of a grid of this many cells was classified. Finer ones were, near a change of class."""
     complete: bool
     """False if time ran out."""
 
     def coordinates(self, axis: int) -> Floats:
         return np.linspace(*self.extent[axis], len(self.labels))
 
-    def at(self, places: Floats) -> Labels:
-        """The class at the corner nearest to each place."""
+    def at(self, points: Floats) -> Labels:
+        """The class at the corner nearest to each point."""
         low, high = np.array(self.extent).T
         last = len(self.labels) - 1
-        return self.labels[tuple(np.rint((places - low) / (high - low) * last).clip(0, last).astype(int).T)]
+        return self.labels[tuple(np.rint((points - low) / (high - low) * last).clip(0, last).astype(int).T)]
 
     def refined(self, nodes: int) -> Labels:
         """The labels on a grid with so many corners a side."""
@@ -53,42 +53,46 @@ class DecisionGrid:
         return self.labels[np.ix_(*[nearest] * self.labels.ndim)]
 
 
-def map_classes(classify: Classify, extent: tuple[Range, ...], effort: Effort, compiled: bool = False) -> DecisionGrid:
+def map_decisions(
+    classify: Classify, extent: tuple[Range, ...], resolution: Resolution, compiled: bool = False
+) -> DecisionGrid:
     clock = work_clock(compiled)
-    axes, began = len(extent), clock()
-    even, finest = (cells * (8 if axes == 1 else 1) for cells in effort[:2])
+    axes, start = len(extent), clock()
+    full_cells, max_cells = (cells * (8 if axes == 1 else 1) for cells in resolution[:2])
     low, high = np.array(extent).T
     labels = np.zeros((_FIRST_CELLS + 1,) * axes, np.int16)
-    finer, wanted, pace = labels, np.ones(labels.shape, bool), 0.0
+    finer, wanted, seconds_per_point = labels, np.ones(labels.shape, bool), 0.0
     while True:
-        corners, asking = np.argwhere(wanted), clock()
-        if pace and asking - began + pace * len(corners) > effort.seconds:
-            return DecisionGrid(extent, labels, min(even, len(labels) - 1), complete=False)
+        corners, pass_start = np.argwhere(wanted), clock()
+        if seconds_per_point and pass_start - start + seconds_per_point * len(corners) > resolution.seconds:
+            return DecisionGrid(extent, labels, min(full_cells, len(labels) - 1), complete=False)
         if len(corners):
             finer[wanted] = classify(low + corners * ((high - low) / (len(finer) - 1)))
-            pace = (clock() - asking) / len(corners)
+            seconds_per_point = (clock() - pass_start) / len(corners)
         labels = finer
-        if len(labels) > finest:
-            return DecisionGrid(extent, labels, even, complete=True)
-        finer, wanted = _halved(labels, np.ones(labels.shape, bool) if len(labels) <= even else _at_changes(labels))
+        if len(labels) > max_cells:
+            return DecisionGrid(extent, labels, full_cells, complete=True)
+        finer, wanted = _subdivide(
+            labels, np.ones(labels.shape, bool) if len(labels) <= full_cells else _border_corners(labels)
+        )
 
 
-def _at_changes(labels: Labels) -> Flags:
+def _border_corners(labels: Labels) -> Flags:
     """The corners that differ from a neighbour."""
-    found = np.zeros(labels.shape, bool)
+    on_border = np.zeros(labels.shape, bool)
     for axis in range(labels.ndim):
-        along, marks = labels.swapaxes(0, axis), found.swapaxes(0, axis)
+        along, flags = labels.swapaxes(0, axis), on_border.swapaxes(0, axis)
         differs = along[1:] != along[:-1]
-        marks[1:] |= differs
-        marks[:-1] |= differs
-    return found
+        flags[1:] |= differs
+        flags[:-1] |= differs
+    return on_border
 
 
-def _halved(labels: Labels, doubtful: Flags) -> tuple[Labels, Flags]:
-    """The grid with its cells halved, and those of its new corners that lie beside a doubtful one."""
+def _subdivide(labels: Labels, uncertain: Flags) -> tuple[Labels, Flags]:
+    """The grid with its cells halved, and those of its new corners that lie beside an uncertain one."""
     fine = np.arange(2 * len(labels) - 1)
     for axis in range(labels.ndim):
         labels = labels.take(fine // 2, axis)
-        doubtful = doubtful.take(fine // 2, axis) | doubtful.take((fine + 1) // 2, axis)
-    doubtful[(slice(None, None, 2),) * labels.ndim] = False
-    return labels, doubtful
+        uncertain = uncertain.take(fine // 2, axis) | uncertain.take((fine + 1) // 2, axis)
+    uncertain[(slice(None, None, 2),) * labels.ndim] = False
+    return labels, uncertain

@@ -1,4 +1,4 @@
-"""What holds still while a run is watched: each feature's range, its usual value, and the pair that matters."""
+"""What stays fixed while a run is watched: each feature's range and typical value, and the default pair."""
 
 import math
 from collections.abc import Iterator
@@ -8,70 +8,69 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Floats, Labels
 from driftlab.session.model import Session
-from driftlab.simulation.space.feature_pair import telling_pair
+from driftlab.simulation.space.feature_pair import most_informative_pair
 from driftlab.streams.base import Oracle, Source
 from driftlab.streams.table_stream import TableStream
 
 Range = tuple[float, float]
 
-_STRETCHES, _STRETCH = 12, 400
-_MOST_VALUES = 1_000_000
-# A law that wanders is reached only by walking there.
-_FURTHEST_WALK = 200_000
-_TAIL, _LONGEST_TAIL = 0.005, 0.08
+_PERIODS, _PERIOD_LENGTH = 12, 400
+_MAX_VALUES = 1_000_000
+# The distribution of a random walk is reached only by walking there.
+_MAX_WALK_STEPS = 200_000
+_TAIL, _MAX_TAIL = 0.005, 0.08
 _FEW_VALUES = 12
-_MOST_STRAYS = 0.05
+_MAX_SHARE_OUTSIDE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureRanges:
-    """It comes from a sample of the whole run, so it is the same at every step, however that was reached."""
+    """They come from a sample of the whole run, so they are the same at every step, however that was reached."""
 
     ranges: tuple[Range, ...]
-    usual: Floats
+    typical_values: Floats
     """Each feature's median, or its commonest category."""
     pair: tuple[int, ...]
     oracle: Oracle | None
-    """Of the first repeat alone, and not the run's own."""
+    """An oracle of the first repeat alone, separate from the run's own."""
     partial: bool
     """Whether the sample is only of the start, since the stream can be read only in order."""
 
     def range_for(self, feature: int, recent: Floats) -> Range:
-        """Its usual range, unless the stream has since gone where the sample could not follow."""
+        """A feature's range, widened if the stream has since left what a partial sample saw."""
         (low, high), values = self.ranges[feature], recent[~np.isnan(recent)]
-        if not self.partial or np.count_nonzero((values < low) | (values > high)) <= _MOST_STRAYS * len(values):
+        if not self.partial or np.count_nonzero((values < low) | (values > high)) <= _MAX_SHARE_OUTSIDE * len(values):
             return low, high
-        least, most = _range(values, Feature(""))
-        return min(low, least), max(high, most)
+        minimum, maximum = _range(values, Feature(""))
+        return min(low, minimum), max(high, maximum)
 
 
-def set_stage(session: Session, source: Source) -> FeatureRanges:
+def sample_feature_ranges(session: Session, source: Source) -> FeatureRanges:
     # A table can be read anywhere without harm. Any other stream may have a state, and is opened again.
     tabular = isinstance(session.stream, TableStream)
-    own = source if tabular else session.open_stream(repeats=1)
+    sampled = source if tabular else session.open_stream(repeats=1)
     features = source.schema.features
-    parts = list(_sample(session, own, session.run.repeats if tabular else 1))
+    parts = list(_sample(session, sampled, session.run.repeats if tabular else 1))
     x, y = (np.concatenate(column) for column in zip(*parts, strict=True))
-    stretches = np.arange(len(parts)).repeat([len(labels) for _, labels in parts])
+    periods = np.arange(len(parts)).repeat([len(labels) for _, labels in parts])
     columns = [column[~np.isnan(column)] for column in x.T]
     ranges = ((0.0, 1.0),) if source.truth else tuple(map(_range, columns, features))
-    usual = np.array(list(map(_usual, columns, features, ranges)))
-    return FeatureRanges(
-        ranges, usual, telling_pair(x, y, stretches, features), own.oracle, not (tabular or own.oracle)
-    )
+    typical_values = np.array(list(map(_typical_value, columns, features, ranges)))
+    pair = most_informative_pair(x, y, periods, features)
+    return FeatureRanges(ranges, typical_values, pair, sampled.oracle, partial=not (tabular or sampled.oracle))
 
 
 def _sample(session: Session, source: Source, repeats: int) -> Iterator[tuple[Floats, Labels]]:
     width = max(len(source.schema.features), 1)
-    size = max(min(_STRETCH, _MOST_VALUES // (_STRETCHES * width)), 1)
+    size = max(min(_PERIOD_LENGTH, _MAX_VALUES // (_PERIODS * width)), 1)
     if source.oracle:
-        last = min(source.length, _FURTHEST_WALK) if session.stream_facts().random_walk else source.length
-        for index, step in enumerate(np.linspace(1, last, _STRETCHES).astype(int).tolist()):
+        last = min(source.length, _MAX_WALK_STEPS) if session.stream_facts().random_walk else source.length
+        for index, step in enumerate(np.linspace(1, last, _PERIODS).astype(int).tolist()):
             x, y = source.oracle.sample(step, index * size, size)
             yield x[0], y[0]
         return
-    reach = source.length if isinstance(session.stream, TableStream) else min(source.length, _STRETCHES * size)
-    stride, part = max(reach // _STRETCHES, size), max(_MOST_VALUES // (repeats * width), 1)
+    reach = source.length if isinstance(session.stream, TableStream) else min(source.length, _PERIODS * size)
+    stride, part = max(reach // _PERIODS, size), max(_MAX_VALUES // (repeats * width), 1)
     for start in range(0, reach, stride):
         end = min(start + size, reach)
         blocks = (source.read(first, min(part, end - first)) for first in range(start, end, part))
@@ -83,20 +82,20 @@ def _range(values: Floats, feature: Feature) -> Range:
     """A long tail is left out, since it would squeeze the rest into a corner."""
     if feature.categories:
         return -0.5, len(feature.categories) - 0.5
-    least, most = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    if most - least <= 1e-9 * abs(most) + 1e-200:
-        return least - max(abs(least) / 2, 1), most + max(abs(most) / 2, 1)
+    minimum, maximum = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    if maximum - minimum <= 1e-9 * abs(maximum) + 1e-200:
+        return minimum - max(abs(minimum) / 2, 1), maximum + max(abs(maximum) / 2, 1)
     low, high = np.quantile(values, (_TAIL, 1 - _TAIL)).tolist()
     if len(np.unique(values)) <= _FEW_VALUES or high - low <= 1e-9 * abs(high):
-        low, high = least - 0.08 * (most - least), most + 0.08 * (most - least)
+        low, high = minimum - 0.08 * (maximum - minimum), maximum + 0.08 * (maximum - minimum)
     else:
-        reach = _LONGEST_TAIL * (high - low)
-        low, high = max(least, low - reach), min(most, high + reach)
+        reach = _MAX_TAIL * (high - low)
+        low, high = max(minimum, low - reach), min(maximum, high + reach)
     unit = 10.0 ** math.floor(math.log10(high - low)) / 10
     return math.floor(low / unit) * unit, math.ceil(high / unit) * unit
 
 
-def _usual(values: Floats, feature: Feature, extent: Range) -> float:
+def _typical_value(values: Floats, feature: Feature, extent: Range) -> float:
     if not len(values):
         return math.nan
     if feature.categories:

@@ -1,4 +1,4 @@
-"""Looking at a run again and again, without holding it up."""
+"""Building scenes of a live run, without holding it up."""
 
 import threading
 import time
@@ -11,79 +11,79 @@ from driftlab.session.model import Session
 from driftlab.simulation.engine.inspection import SimulationView
 from driftlab.simulation.engine.loop import Simulation, run_until
 from driftlab.simulation.result import RunData
-from driftlab.simulation.space.build_scene import SceneRequest, compose, warm_up
-from driftlab.simulation.space.decision_grid import Effort
-from driftlab.simulation.space.feature_ranges import FeatureRanges, set_stage
+from driftlab.simulation.space.build_scene import SceneRequest, build_scene, warm_up
+from driftlab.simulation.space.decision_grid import Resolution
+from driftlab.simulation.space.feature_ranges import FeatureRanges, sample_feature_ranges
 from driftlab.simulation.space.scene import Scene
 
 Pace = Literal["moving", "still", "unhurried"]
-"""A run that is playing; one that somebody is waiting to see; or one with no limit on the time."""
+"""The run is playing; or it is paused and the user is waiting; or there is no time limit."""
 
-_EFFORTS: dict[Pace, Effort] = {
-    "moving": Effort(even=32, finest=256, seconds=0.04, patient=False),
-    "still": Effort(even=128, finest=512, seconds=2.0),
-    "unhurried": Effort(even=128, finest=512),
+_RESOLUTIONS: dict[Pace, Resolution] = {
+    "moving": Resolution(full_cells=32, max_cells=256, seconds=0.04, expects_complete=False),
+    "still": Resolution(full_cells=128, max_cells=512, seconds=2.0),
+    "unhurried": Resolution(full_cells=128, max_cells=512),
 }
 # A run with no time to spare works this many times as long as a scene took, before the next is made.
-_WORK_A_LOOK = 6
+_WORK_TO_SCENE_RATIO = 6
 # Painting costs too, however quickly the scene was made.
-_SHORTEST_FRAME = 0.04
+_MIN_FRAME_SECONDS = 0.04
 
 
-class _Look(NamedTuple):
-    aim: SceneRequest
+class _Frame(NamedTuple):
+    request: SceneRequest
     scene: Scene
     seconds: float
-    ended: float
-    worked: float
+    end_time: float
+    run_seconds: float
 
 
 @dataclass
 class SceneCache:
-    """What successive lenses share. A worker that is being retired may still be using it."""
+    """What successive observers share. A worker that is being stopped may still be using it."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    staged: tuple[Session, FeatureRanges] | None = None
-    last: _Look | None = None
+    ranges: tuple[Session, FeatureRanges] | None = None
+    last: _Frame | None = None
 
 
 @dataclass(frozen=True)
 class SceneObserver:
-    aim: SceneRequest
+    request: SceneRequest
     pace: Pace = "unhurried"
-    studio: SceneCache = field(default_factory=SceneCache)
+    cache: SceneCache = field(default_factory=SceneCache)
 
     def __call__(self, simulation: Simulation) -> Scene | str:
-        """The scene, or why there is none. While the run moves, it may be that of a little earlier."""
-        inside, studio = simulation.view(), self.studio
-        if not inside.source.schema.features:
+        """The scene, or why there is none. While the run is playing, it may be that of a slightly earlier step."""
+        view, cache = simulation.view(), self.cache
+        if not view.source.schema.features:
             return "The stream has no features."
         pace = "still" if self.pace == "moving" and simulation.finished else self.pace
-        with studio.lock:
+        with cache.lock:
             try:
-                if studio.staged is None or studio.staged[0] is not inside.session:
-                    studio.staged, studio.last = (inside.session, set_stage(inside.session, inside.source)), None
-                if pace == "moving" and studio.last and self._too_soon(studio.last, inside):
-                    return studio.last.scene
-                warm_up(inside, self.aim)
-                began = time.perf_counter()
-                scene = compose(inside, studio.staged[1], self.aim, _EFFORTS[pace])
+                if cache.ranges is None or cache.ranges[0] is not view.session:
+                    cache.ranges, cache.last = (view.session, sample_feature_ranges(view.session, view.source)), None
+                if pace == "moving" and cache.last and self._too_soon(cache.last, view):
+                    return cache.last.scene
+                warm_up(view, self.request)
+                start = time.perf_counter()
+                scene = build_scene(view, cache.ranges[1], self.request, _RESOLUTIONS[pace])
             except Exception as error:
                 # A plug-in stream can fail in any way, and a picture is not worth the run.
                 return f"The space cannot be drawn. {format_exception(error)}"
             now = time.perf_counter()
-            look = _Look(self.aim, scene, now - began, now, inside.seconds)
-            studio.last = look if pace == "moving" else None
+            frame = _Frame(self.request, scene, now - start, now, view.seconds)
+            cache.last = frame if pace == "moving" else None
             return scene
 
-    def _too_soon(self, last: _Look, inside: SimulationView) -> bool:
-        if last.aim != self.aim or last.scene.step > inside.position:
+    def _too_soon(self, last: _Frame, view: SimulationView) -> bool:
+        if last.request != self.request or last.scene.step > view.position:
             return False
-        worked = inside.seconds - last.worked
-        rested = time.perf_counter() - last.ended - worked
-        if worked + rested < _SHORTEST_FRAME:
+        worked = view.seconds - last.run_seconds
+        idle = time.perf_counter() - last.end_time - worked
+        if worked + idle < _MIN_FRAME_SECONDS:
             return True
-        return rested < max(last.seconds, worked) and worked + rested < _WORK_A_LOOK * last.seconds
+        return idle < max(last.seconds, worked) and worked + idle < _WORK_TO_SCENE_RATIO * last.seconds
 
 
 def run_with_scene(

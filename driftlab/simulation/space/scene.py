@@ -1,4 +1,4 @@
-"""One moment of a run's first repeat, seen along one feature or two."""
+"""A scene: the first repeat of a run at one step, seen along one feature or two."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,17 +24,17 @@ class Points(NamedTuple):
     """[example, axis]; NaN where a value is missing."""
     labels: Integers
     numbers: Integers
-    """From 1: an example's step, or if it is a stored one, its place among the learner's lessons."""
+    """From 1: an example's step or, for a stored one, the number of the learner's update that added it."""
     strengths: Floats
-    """From 1 down: how new each is, or how much of its weight it has left."""
+    """From 1 down to 0: how recent each is, or how much of its weight it has left."""
     lasting: Flags
     """Whether each is in a long-term memory."""
     total: int
-    """How many they stand for."""
+    """How many examples there are in all, of which these may be a sample."""
 
 
 class Density(NamedTuple):
-    """The law of a single feature, and the class of each part of its mass."""
+    """The distribution of a single feature, and the class of each part of its mass."""
 
     starts: Floats
     ends: Floats
@@ -67,7 +67,7 @@ class LearnerScene:
     wrong: Shape = ()
     """Where it differs from the target."""
     wrong_share: Share | None = None
-    """The chance of that under the law of the latest input, in all features and whatever is in view."""
+    """The probability of that under the current distribution, over all features and whatever is in view."""
     note: str = ""
     """Why it has no regions."""
 
@@ -78,11 +78,11 @@ class Scene:
     schema: Schema
     features: tuple[int, ...]
     extent: tuple[Range, ...]
-    """What was mapped."""
+    """The range of each axis."""
     full_extent: tuple[Range, ...]
     """The same without any zoom."""
     fixed_values: Floats
-    """The value of every feature. Those that are not in view have it throughout the maps."""
+    """A value for every feature. Those that are not in view are held at it throughout the grids."""
     examples: Points
     max_age: int
     """The age at which an example has faded away."""
@@ -91,4 +91,4 @@ class Scene:
     density: Density | None
     warning: str = ""
     coarse: bool = False
-    """Whether a learner is too slow to be mapped in full even when the run stands still."""
+    """Whether a learner is too slow to be mapped in full even while the run is paused."""

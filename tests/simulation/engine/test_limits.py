@@ -40,13 +40,13 @@ def refusal(act):
     return caught.value
 
 
-def setup_of(session):
+def context_of(session):
     run, schema = session.run, session.open_stream(repeats=1).schema
     return BuildContext(schema, np.zeros(run.repeats, np.uint64), run.batch, run.delay, length=run.length)
 
 
-def admit(session):
-    limits.require_room(session.learners, setup_of(session), session.run.budget)
+def check_size(session):
+    limits.check_run_size(session.learners, context_of(session), session.run.budget)
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def _small_machine(monkeypatch):
 def test_members_multiply_down_a_nesting_and_add_up_over_learners_and_repeats():
     at_the_limit = [dwm(50, dwm(1000)), vote(dwm(250, dwm(100)), dwm(1000, {"kind": "recurring", "size": 25}))]
     at_the_limit[1]["experts"][1]["base"]["base"] = {"kind": "majority"}
-    admit(experiment(*at_the_limit, repeats=1000))
+    check_size(experiment(*at_the_limit, repeats=1000))
     error = refusal(lambda: driftlab.run(experiment(*at_the_limit, "no-change", repeats=1000)))
     assert str(error) == (
         "learners[0].base.max_members: the run would have 100,001,000 ensemble members in all, "
@@ -85,24 +85,24 @@ def test_a_nesting_too_large_for_one_repeat_opens_and_is_refused_in_a_run_and_in
         ([{"kind": "pretrained", "examples": 10**5}], {}, 268, "learners[0].examples", "that pretrained stores"),
     ],
 )
-def test_a_run_just_past_the_memory_is_refused_with_a_remedy_that_fits(learners, run, most, place, cause):
-    admit(experiment(*learners, **run, repeats=int(0.98 * most)))
+def test_a_run_just_past_the_memory_is_refused_with_a_suggested_fix_that_fits(learners, run, most, place, cause):
+    check_size(experiment(*learners, **run, repeats=int(0.98 * most)))
     error = refusal(lambda: driftlab.run(experiment(*learners, **run, repeats=int(1.02 * most))))
     assert str(error).startswith(place) and cause in error.reason and "this machine has 1 GiB" in error.reason
-    admit(experiment(*learners, **run, repeats=error.fix.value))
+    check_size(experiment(*learners, **run, repeats=error.fix.value))
 
 
 def test_bagged_models_count_in_full_and_those_that_dwm_may_never_add_do_not():
     bag = {"kind": "online-bagging", "size": 1000, "base": {"kind": "naive-bayes"}}
     error = refusal(lambda: driftlab.run(experiment(bag, stream=WIDE, repeats=40)))
     assert error.place == ("learners", 0, "size") and "the models of naive-bayes" in error.reason
-    admit(experiment(dwm(1000, "naive-bayes"), stream=WIDE, repeats=40))
+    check_size(experiment(dwm(1000, "naive-bayes"), stream=WIDE, repeats=40))
 
 
 def test_a_store_that_never_fills_is_not_counted_in_full():
     window = {"kind": "window", "size": 10**6}
-    admit(experiment(window, {"kind": "knn", "size": 10**9}, {"kind": "learn-nse", "size": 10**4}, repeats=10**4))
-    admit(experiment(window, length=10**5, repeats=1000, budget=0.1))
+    check_size(experiment(window, {"kind": "knn", "size": 10**9}, {"kind": "learn-nse", "size": 10**4}, repeats=10**4))
+    check_size(experiment(window, length=10**5, repeats=1000, budget=0.1))
 
 
 @pytest.mark.parametrize(
@@ -112,14 +112,15 @@ def test_a_store_that_never_fills_is_not_counted_in_full():
 def test_an_array_that_would_be_too_large_is_refused_however_much_memory_there_is(monkeypatch, learner, run):
     monkeypatch.setattr(limits, "machine_memory", lambda: 1 << 50)
     assert (
-        "in one array, and the limit is 4 GiB" in refusal(lambda: admit(experiment(learner, stream=WIDE, **run))).reason
+        "in one array, and the limit is 4 GiB"
+        in refusal(lambda: check_size(experiment(learner, stream=WIDE, **run))).reason
     )
 
 
 @pytest.mark.parametrize("kind", list(Learner.kinds))
-def test_what_is_foreseen_of_a_new_model_is_no_more_than_is_built(kind):
+def test_the_estimate_for_a_new_model_is_no_more_than_is_built(kind):
     session = experiment(kind, stream={"kind": "intervals"}, repeats=50)
-    learner, context = session.learners[0], setup_of(session)
+    learner, context = session.learners[0], context_of(session)
     part = next(memory_estimate.parts(memory_estimate.Part(learner, (), 0), context.length, context.batch, 1))
     in_use, widest = memory_estimate.initial_state(part, context)
     sizes = memory_estimate._array_sizes(learner.build(context)) if in_use or widest else [0]
@@ -166,7 +167,7 @@ def test_the_page_on_limits_has_the_figures_of_the_code():
         *(storage.MAX_BYTES, model.MAX_NESTING),
         *(most(Session, name) for name in ("learners", "bounds", "interventions")),
         *(most(model.Run, "length"), most(model.Run, "repeats"), axes.MAX_AXES, axes.MAX_CELLS),
-        *(limits.MAX_MEMBERS, MAX_ARRAY_BYTES, probe._MOST_EXAMPLES),
+        *(limits.MAX_MEMBERS, MAX_ARRAY_BYTES, probe._MAX_EXAMPLES),
         *(tables.MAX_FEATURES, tables.MAX_CLASSES, tables.MAX_CATEGORIES, tables.MAX_ROWS, tables.MAX_CELLS),
         *(tables.MAX_SPARSE_CELLS, tables.MAX_LINE_BYTES, tables.MAX_UNPACKED_BYTES, tables.GZIP_RATIO_FROM_BYTES),
         *(tables.MAX_UNPACKING_MEMORY, page.MAX_PIXELS, page._MAX_AREA, page.MAX_DPI),

@@ -8,36 +8,39 @@ from tests.experiments import experiment, in_blocks, summary
 LEARNERS = "naive-bayes", "dwm", "weighted-majority"
 
 
-def digests(result):
-    return [trace.prediction_hash for trace in result.learners]
+def prediction_hashes(result):
+    return [learner.prediction_hash for learner in result.learners]
 
 
-def everything(result):
+def measurements(result):
     """All that a run measures, but for its time."""
     report = result.to_dict()
     return (
         [learner | {"seconds": None} for learner in report["learners"]],
         report["bounds"],
-        [(trace.mistakes, trace.expert_mistakes, trace.member_steps, trace.members) for trace in result.learners],
-        [reading.overlays for _, reading in result.bounds],
+        [
+            (learner.mistakes, learner.expert_mistakes, learner.member_steps, learner.members)
+            for learner in result.learners
+        ],
+        [value.overlays for _, value in result.bounds],
     )
 
 
-@pytest.mark.parametrize("timing", [{}, {"batch": 10, "delay": 25}], ids=["prompt", "late"])
+@pytest.mark.parametrize("timing", [{}, {"batch": 10, "delay": 25}], ids=["immediate", "delayed"])
 def test_block_size_and_workers_change_nothing_that_is_measured(timing):
     bounds = {"kind": "window-confidence", "m": 50}, {"kind": "weighted-majority", "learner": "weighted-majority"}
     session = experiment(*LEARNERS, bounds=bounds, repeats=3, **timing)
-    expected = everything(driftlab.run(session))
+    expected = measurements(driftlab.run(session))
     for result in (in_blocks(session, 1), in_blocks(session, 37), driftlab.run(session, workers=3)):
-        np.testing.assert_equal(everything(result), expected)
+        np.testing.assert_equal(measurements(result), expected)
 
 
-def test_names_order_company_and_looks_change_no_prediction():
-    together = digests(driftlab.run(experiment(*LEARNERS)))
+def test_names_order_other_learners_and_view_settings_change_no_prediction():
+    together = prediction_hashes(driftlab.run(experiment(*LEARNERS)))
     renamed = ({"kind": kind, "name": kind.upper()} for kind in reversed(LEARNERS))
-    assert digests(driftlab.run(experiment(*renamed, window=7, view={"average": "fading"}))) == together[::-1]
-    assert [digests(driftlab.run(experiment(kind)))[0] for kind in LEARNERS] == together
-    assert set(together).isdisjoint(digests(driftlab.run(experiment(*LEARNERS, seed=2))))
+    assert prediction_hashes(driftlab.run(experiment(*renamed, window=7, view={"average": "fading"}))) == together[::-1]
+    assert [prediction_hashes(driftlab.run(experiment(kind)))[0] for kind in LEARNERS] == together
+    assert set(together).isdisjoint(prediction_hashes(driftlab.run(experiment(*LEARNERS, seed=2))))
 
 
 def test_a_result_taken_midway_never_changes():
@@ -50,7 +53,7 @@ def test_a_result_taken_midway_never_changes():
     while not simulations[0].finished:
         simulations[0].advance()
     assert (early.examples, early.length) == (150, 400)
-    np.testing.assert_equal(everything(early), everything(simulations[1].result()))
+    np.testing.assert_equal(measurements(early), measurements(simulations[1].result()))
 
 
 def test_a_result_before_the_first_example_has_no_scores():

@@ -16,16 +16,16 @@ def test_a_probe_changes_no_prediction_and_is_off_by_default(settings):
         summary(experiment("naive-bayes", "dwm", stream={"kind": "hyperplane"}, repeats=2, **settings, **probe))
         for probe in ({}, {"probe": 50})
     )
-    assert [one["digest"] for one in plain["learners"]] == [one["digest"] for one in probed["learners"]]
+    assert [learner["digest"] for learner in plain["learners"]] == [learner["digest"] for learner in probed["learners"]]
     assert (plain["learners"][0]["risk"], plain["bayes_error"]) == (None, None)
     assert 0 < probed["learners"][0]["risk"] < 0.5 and probed["learners"][0]["risk_estimated"]
     assert probed["bayes_error"] == {"value": 0.05, "estimated": False}
 
 
-def test_the_estimate_is_of_the_hypothesis_that_predicts_each_step_under_that_steps_law():
-    trace = run(experiment("no-change", stream={"kind": "stagger"}, length=60, repeats=2000, probe=10)).learners[0]
-    assert trace.risk.steps.tolist() == list(range(1, 61))
-    assert trace.risk.mean == pytest.approx(np.diff(trace.mistakes, axis=0).mean(axis=1), abs=0.04)
+def test_the_estimate_is_of_the_hypothesis_that_predicts_each_step_under_that_steps_distribution():
+    learner = run(experiment("no-change", stream={"kind": "stagger"}, length=60, repeats=2000, probe=10)).learners[0]
+    assert learner.risk.steps.tolist() == list(range(1, 61))
+    assert learner.risk.mean == pytest.approx(np.diff(learner.mistakes, axis=0).mean(axis=1), abs=0.04)
 
 
 def test_the_risk_jumps_at_an_abrupt_change_although_that_is_between_grid_points():
@@ -57,8 +57,8 @@ def test_the_curves_do_not_depend_on_the_blocks():
 
 def test_no_bound_takes_an_estimate_for_the_risk():
     bound = {"kind": "window-confidence", "m": 100}
-    (reading,) = summary(experiment("naive-bayes", bounds=[bound], probe=100))["bounds"]
-    assert reading["value"] and (reading["measured"], reading["violated"]) == (None, None)
+    (checked,) = summary(experiment("naive-bayes", bounds=[bound], probe=100))["bounds"]
+    assert checked["value"] and (checked["measured"], checked["violated"]) == (None, None)
 
 
 def test_an_exact_risk_is_kept_and_its_bayes_error_is_the_noise():

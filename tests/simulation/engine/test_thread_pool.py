@@ -26,20 +26,20 @@ def test_sharing_learners_and_repeats_among_threads_changes_nothing(session, mon
     assert full_output(driftlab.run(session, 3)) == full_output(driftlab.run(session, 1))
 
 
-def test_the_repeats_of_one_learner_run_side_by_side(monkeypatch):
-    meeting, met, advance = threading.Barrier(2, timeout=60), [], loop.Lane.advance
+def test_the_repeats_of_one_learner_run_in_parallel(monkeypatch):
+    meeting, met, advance = threading.Barrier(2, timeout=60), [], loop.LearnerRun.advance
 
     def meet(model, x, *rest, inner=None):
         met.append(x.shape[0])
         meeting.wait()
         return inner(x, *rest)
 
-    def watched(lane, *arguments):
-        for model in lane._team.models:
+    def watched(learner_run, *arguments):
+        for model in learner_run._shards.models:
             model.advance = partial(meet, model, inner=partial(type(model).advance, model))
-        advance(lane, *arguments)
+        advance(learner_run, *arguments)
 
-    monkeypatch.setattr(loop.Lane, "advance", watched)
+    monkeypatch.setattr(loop.LearnerRun, "advance", watched)
     assert driftlab.run(experiment(repeats=5), 2).learners[0].failure is None
     assert set(met) == {2, 3}
 
@@ -51,12 +51,12 @@ def test_a_plug_in_stays_in_the_calling_thread(plugins, monkeypatch):
     assert threads == {threading.current_thread()}
 
 
-def test_tasks_may_give_out_tasks_and_an_error_reaches_the_caller():
-    with ThreadPool(2) as crew:
-        inner = [partial(crew.do, [partial(pow, base, power) for power in range(4)]) for base in range(6)]
-        assert crew.do(inner) == [[base**power for power in range(4)] for base in range(6)]
+def test_tasks_may_be_nested_and_an_error_reaches_the_caller():
+    with ThreadPool(2) as pool:
+        inner = [partial(pool.run_all, [partial(pow, base, power) for power in range(4)]) for base in range(6)]
+        assert pool.run_all(inner) == [[base**power for power in range(4)] for base in range(6)]
         with pytest.raises(ZeroDivisionError):
-            crew.do([int, partial(divmod, 1, 0), int])
+            pool.run_all([int, partial(divmod, 1, 0), int])
 
 
 def test_no_workers_is_refused():

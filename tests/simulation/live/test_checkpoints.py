@@ -14,18 +14,18 @@ from tests.experiments import experiment, full_output
 SESSION = experiment("naive-bayes", "majority", length=2000, repeats=2)
 
 
-def run_to(simulation, step, history=None, block=100):
+def run_to(simulation, step, checkpoints=None, block=100):
     while simulation.position < step:
         simulation.advance(min(step, simulation.position + block))
-        if history:
-            history.follow(simulation, 1000)
+        if checkpoints:
+            checkpoints.save_if_due(simulation, 1000)
     return simulation
 
 
 def recorded(session, block=100):
-    simulation, history = Simulation(session), Checkpoints()
-    history.follow(simulation, 0)
-    return run_to(simulation, simulation.length, history, block), history
+    simulation, checkpoints = Simulation(session), Checkpoints()
+    checkpoints.save_if_due(simulation, 0)
+    return run_to(simulation, simulation.length, checkpoints, block), checkpoints
 
 
 def short_examples():
@@ -42,43 +42,43 @@ def short_examples():
 def test_a_replay_from_a_checkpoint_equals_a_fresh_run_stopped_there(session):
     session = assign(session, ("run", "repeats"), min(session.run.repeats, 2))
     step = min(session.run.length * 7 // 10, 1700 + 2 * session.run.batch)
-    simulation, history = Simulation(session), Checkpoints()
-    run_to(simulation, step + step // 4, history, step // 3 + 1)
+    simulation, checkpoints = Simulation(session), Checkpoints()
+    run_to(simulation, step + step // 4, checkpoints, step // 3 + 1)
     before = full_output(simulation.result())
 
-    replay = history.nearest(step, simulation)
+    replay = checkpoints.nearest(step, simulation)
     assert 0 < replay.position < step
     assert full_output(run_to(replay, step).result()) == full_output(driftlab.run(session, until=step))
     assert full_output(simulation.result()) == before
 
 
 def test_a_checkpoint_serves_any_number_of_times_and_the_end_needs_no_replay():
-    finished, history = recorded(SESSION)
-    present = finished
+    finished, checkpoints = recorded(SESSION)
+    current = finished
     for step in (1250, 1250, 1210, 30, 0):
-        present = run_to(history.nearest(step, present), step)
-        assert full_output(present.result()) == full_output(run_to(Simulation(SESSION), step).result())
-    assert history.nearest(2000, present) is finished
+        current = run_to(checkpoints.nearest(step, current), step)
+        assert full_output(current.result()) == full_output(run_to(Simulation(SESSION), step).result())
+    assert checkpoints.nearest(2000, current) is finished
 
 
 def test_checkpoints_are_thinned_evenly_to_a_count(monkeypatch):
-    monkeypatch.setattr(module, "MOST_CHECKPOINTS", 6)
-    simulation, history = Simulation(SESSION), Checkpoints()
-    history.follow(simulation, 0)
-    monkeypatch.setattr(module, "_RUNNING_PER_COPYING", 0)
-    history._spacing = 1
+    monkeypatch.setattr(module, "MAX_CHECKPOINTS", 6)
+    simulation, checkpoints = Simulation(SESSION), Checkpoints()
+    checkpoints.save_if_due(simulation, 0)
+    monkeypatch.setattr(module, "_RUN_TO_COPY_RATIO", 0)
+    checkpoints._spacing = 1
     while not simulation.finished:
         simulation.advance(simulation.position + 50)
-        history.follow(simulation, 1)
-    assert history.steps == [0, 400, 800, 1200, 1600]
+        checkpoints.save_if_due(simulation, 1)
+    assert checkpoints.steps == [0, 400, 800, 1200, 1600]
 
 
 def test_checkpoints_keep_to_their_memory_and_a_run_too_large_has_none(monkeypatch):
-    monkeypatch.setattr(module, "MOST_BYTES", 1 << 20)
-    _, history = recorded(SESSION)
-    assert 1 < len(history.steps) < 19 and sum(size for _, size in history._checkpoints) <= 1 << 20
-    finished, history = recorded(assign(SESSION, ("run", "repeats"), 200))
-    assert history.steps == [] and history.nearest(500, finished) is None
+    monkeypatch.setattr(module, "MAX_BYTES", 1 << 20)
+    _, checkpoints = recorded(SESSION)
+    assert 1 < len(checkpoints.steps) < 19 and sum(size for _, size in checkpoints._checkpoints) <= 1 << 20
+    finished, checkpoints = recorded(assign(SESSION, ("run", "repeats"), 200))
+    assert checkpoints.steps == [] and checkpoints.nearest(500, finished) is None
 
 
 def test_a_learner_that_cannot_be_copied_is_replayed_from_the_start(plugins, monkeypatch):
@@ -90,8 +90,8 @@ def test_a_learner_that_cannot_be_copied_is_replayed_from_the_start(plugins, mon
         return model
 
     monkeypatch.setattr(plugins[0], "create", with_lock)
-    finished, history = recorded(experiment("centroid"))
-    assert history.steps == [0] and history.nearest(300, finished).position == 0
+    finished, checkpoints = recorded(experiment("centroid"))
+    assert checkpoints.steps == [0] and checkpoints.nearest(300, finished).position == 0
 
 
 def test_a_learner_that_does_not_repeat_itself_is_named(plugins, monkeypatch):

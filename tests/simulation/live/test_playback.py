@@ -34,8 +34,8 @@ def ended(playback):
     return playback.status
 
 
-def digests(result):
-    return [trace.prediction_hash for trace in result.learners]
+def prediction_hashes(result):
+    return [learner.prediction_hash for learner in result.learners]
 
 
 def test_steps_pauses_and_changes_of_pace_leave_the_result_as_it_is(play):
@@ -52,22 +52,22 @@ def test_steps_pauses_and_changes_of_pace_leave_the_result_as_it_is(play):
     playback.duration = None
     status = ended(playback)
     assert (status.phase, status.progress) == ("finished", 1)
-    assert digests(status.result) == digests(driftlab.run(SESSION))
+    assert prediction_hashes(status.result) == prediction_hashes(driftlab.run(SESSION))
 
 
 def test_going_back_starts_from_a_checkpoint_and_ends_its_thread_at_the_end(play, monkeypatch):
     playback = play(SESSION, None)
     ended(playback)
-    monkeypatch.setattr(module, "begin", None)
+    monkeypatch.setattr(module, "create_run", None)
     playback.seek(1234)
     until(lambda: not playback.seeking)
     assert (playback.status.phase, playback.status.latest.examples) == ("paused", 5000)
-    assert digests(playback.status.result) == digests(driftlab.run(SESSION, until=1234))
+    assert prediction_hashes(playback.status.result) == prediction_hashes(driftlab.run(SESSION, until=1234))
     playback.seek(5000)
     assert ended(playback).phase == "finished"
 
 
-def test_a_paced_run_takes_its_duration_and_foretells_it(play, monkeypatch):
+def test_a_paced_run_takes_its_duration_and_estimates_the_time_left(play, monkeypatch):
     """On a clock that moves only while the worker waits, so that the machine's speed does not matter."""
     now, forecasts, readings = [0.0], [], itertools.count()
     playback = play(SESSION, 8, paused=True)
@@ -79,7 +79,7 @@ def test_a_paced_run_takes_its_duration_and_foretells_it(play, monkeypatch):
             forecasts.append((now[0], playback.status.seconds_left))
 
     monkeypatch.setattr(module, "time", SimpleNamespace(perf_counter=lambda: now[0] + 1e-9 * next(readings)))
-    monkeypatch.setattr(playback._order, "wait", wait)
+    monkeypatch.setattr(playback._wakeup, "wait", wait)
     playback.set_paused(False)
     assert ended(playback).phase == "finished"
     assert now[0] == pytest.approx(8, abs=0.1)
@@ -109,7 +109,7 @@ def test_stop_while_preparing_skips_the_other_learners(plugins, play, monkeypatc
     assert (ended(playback).phase, playback.status.result, len(built)) == ("stopped", None, 1)
 
 
-def test_bad_input_and_a_fault_of_the_engine_both_end_as_a_status(play, monkeypatch):
+def test_bad_input_and_an_internal_error_both_end_as_a_status(play, monkeypatch):
     status = ended(play(experiment(stream={"kind": "file"}), None))
     assert (status.phase, status.error.place) == ("failed", ("stream", "path"))
     monkeypatch.setattr(module.Simulation, "advance", lambda *_: 1 / 0)

@@ -7,7 +7,7 @@ from driftlab.detectors.base import ALARM, QUIET, WARNING
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import NO_UPDATE
 from driftlab.numeric.running_sums import Grid
-from driftlab.simulation.metrics.detection import MOST_LISTED, AlarmRecorder
+from driftlab.simulation.metrics.detection import MAX_LISTED, AlarmRecorder
 from driftlab.streams.base import StreamFacts
 from driftlab.streams.timeline import Span
 from tests.experiments import experiment, in_blocks, labels_file, summary, vote
@@ -17,7 +17,7 @@ CHANGES = StreamFacts(drifts=(100, 200, 300), spans=(Span(300, 350),))
 
 
 def recorded(*alarms, facts=CHANGES, lag=0, until=400, block=37):
-    """What is kept of a run of 400 examples, given each repeat's alarms."""
+    """What is recorded of a run of 400 examples, given each repeat's alarms."""
     raised = np.array([[ALARM * (step in steps) for step in range(1, until + 1)] for steps in alarms], np.int16)
     recorder = AlarmRecorder(Grid.for_length(400), len(alarms), facts, lag)
     for start in range(0, until, block):
@@ -27,9 +27,9 @@ def recorded(*alarms, facts=CHANGES, lag=0, until=400, block=37):
 
 @pytest.mark.parametrize("block", [1, 37, 400])
 def test_the_first_alarm_after_a_change_detects_it_and_others_are_false_unless_it_is_under_way(block):
-    found = recorded([100, 110, 150, 320, 350, 351], [200, 201], block=block)
-    assert found.alarms.tolist() == [100, 110, 150, 320, 350, 351]
-    assert found.detection == (4, 0, (10 + 20 + 100 + 1) / 4, 1, 1.5)
+    events = recorded([100, 110, 150, 320, 350, 351], [200, 201], block=block)
+    assert events.alarms.tolist() == [100, 110, 150, 320, 350, 351]
+    assert events.detection == (4, 0, (10 + 20 + 100 + 1) / 4, 1, 1.5)
 
 
 def test_an_alarm_cannot_detect_a_change_whose_labels_have_not_arrived():
@@ -41,7 +41,7 @@ def test_a_change_is_not_missed_while_it_may_yet_be_detected():
 
 
 @pytest.mark.parametrize(("facts", "false_alarms"), [(StreamFacts(), None), (StreamFacts(scheduled=True), 1)])
-def test_alarms_are_false_only_where_the_stream_is_known_to_hold_still(facts, false_alarms):
+def test_alarms_are_false_only_where_the_stream_is_known_to_be_stationary(facts, false_alarms):
     assert recorded([50], facts=facts).detection == (1, 0, None, None, false_alarms)
 
 
@@ -56,19 +56,19 @@ def test_a_flood_of_alarms_is_counted_in_full_and_listed_thinly_to_the_end():
     recorder = AlarmRecorder(Grid.for_length(100_000), 1, StreamFacts(), 0)
     for _ in range(10):
         recorder.add(np.full((1, 10_000), ALARM, np.int16))
-    found = recorder.recorded()
-    assert found.detection.alarms == found.alarms[-1] == 100_000
-    assert len(found.alarms) <= MOST_LISTED + 5000
+    events = recorder.recorded()
+    assert events.detection.alarms == events.alarms[-1] == 100_000
+    assert len(events.alarms) <= MAX_LISTED + 5000
 
 
 def test_a_run_reports_what_the_detector_makes_of_the_learners_mistakes():
     result = driftlab.run(experiment("reset-on-drift", "majority", stream={"kind": "stagger"}, length=3000, repeats=2))
     raised = signals("ddm", np.diff(result.learners[0].mistakes[:, 0]).astype(float))
-    watching, blind = result.to_dict()["learners"]
-    assert watching["alarms"] == (np.flatnonzero(raised == ALARM) + 1).tolist() != []
-    assert watching["warnings"] == (np.flatnonzero(np.diff(1 * (raised == WARNING), prepend=0) > 0) + 1).tolist() != []
-    assert (blind["alarms"], blind["warnings"], blind["detection"]) == ([], [], None)
-    assert [each["change"] for each in blind["recoveries"]] == [1000, 2000]
+    detecting, plain = result.to_dict()["learners"]
+    assert detecting["alarms"] == (np.flatnonzero(raised == ALARM) + 1).tolist() != []
+    assert detecting["warnings"] == (np.flatnonzero(np.diff(1 * (raised == WARNING), prepend=0) > 0) + 1).tolist() != []
+    assert (plain["alarms"], plain["warnings"], plain["detection"]) == ([], [], None)
+    assert [recovery["change"] for recovery in plain["recoveries"]] == [1000, 2000]
 
 
 @pytest.mark.parametrize(("timing", "step"), [({}, 101), ({"delay": 7}, 108), ({"batch": 30}, 120)], ids=str)
@@ -79,17 +79,17 @@ def test_an_alarm_is_dated_when_its_label_arrives(tmp_path, timing, step):
 
 def test_block_size_changes_no_alarm_under_batches_delay_and_a_budget():
     session = experiment("reset-on-drift", length=3000, repeats=3, batch=4, delay=9, budget=0.5)
-    one, other = (in_blocks(session, size).learners[0].alarms for size in (23, 3000))
-    assert one.detection == other.detection and one.detection.warnings > 0
-    assert (one.alarms.tolist(), one.warnings.tolist()) == (other.alarms.tolist(), other.warnings.tolist())
+    small, large = (in_blocks(session, size).learners[0].alarms for size in (23, 3000))
+    assert small.detection == large.detection and small.detection.warnings > 0
+    assert (small.alarms.tolist(), small.warnings.tolist()) == (large.alarms.tolist(), large.warnings.tolist())
 
 
-def test_a_committee_passes_on_its_experts_signals_on_its_own_and_nested():
+def test_an_expert_ensemble_passes_on_its_experts_signals_on_its_own_and_nested():
     x, y = (part[None] for part in drifting(600))
-    committee = vote("majority", "reset-on-drift")
-    nested = PrequentialLoop(learner(committee).build(build_context()), build_context(), 2)
+    ensemble = vote("majority", "reset-on-drift")
+    nested = PrequentialLoop(learner(ensemble).build(build_context()), build_context(), 2)
     alone, *passed_on = (
-        one.advance(x, y, NO_RECORDS).signals for one in (model("reset-on-drift"), model(committee), nested)
+        built.advance(x, y, NO_RECORDS).signals for built in (model("reset-on-drift"), model(ensemble), nested)
     )
-    assert learner(committee).facts().detects and ALARM in alone
+    assert learner(ensemble).facts().detects and ALARM in alone
     assert all(raised.tolist() == alone.tolist() for raised in passed_on)

@@ -18,9 +18,9 @@ def test_the_best_sequence_is_the_one_that_trying_them_all_finds(seed):
     random = np.random.default_rng(seed)
     mistakes = random.random((random.integers(2, 5), 2, 7)) < random.uniform(0.3, 0.8)
     losses, switches = random.random((2, 7)), (0, 1, 2, 4, 9, 50)
-    hindsight = RegretTracker(np.arange(8), 2, len(mistakes), switches)
+    tracker = RegretTracker(np.arange(8), 2, len(mistakes), switches)
     for start, end in pairwise([0, 1, 4, 7]):
-        hindsight.add(losses[:, start:end], mistakes[..., start:end].copy())
+        tracker.add(losses[:, start:end], mistakes[..., start:end].copy())
     for s, repeat in product(switches, range(2)):
         best = [by_brute_force(mistakes[:, repeat, :rounds], s) for rounds in range(1, 8)]
-        assert hindsight.recorded()[s][1:, repeat].tolist() == (losses[repeat].cumsum() - best).tolist()
+        assert tracker.recorded()[s][1:, repeat].tolist() == (losses[repeat].cumsum() - best).tolist()

@@ -5,7 +5,7 @@ import driftlab
 from driftlab.charts.tables import LEARNER_COLUMNS, learner_rows
 from driftlab.learners.core.protocol import step
 from driftlab.session.examples import load_path_or_example
-from driftlab.simulation.metrics.tracking import fit_odometer
+from driftlab.simulation.metrics.tracking import attach_weight_change_hook
 from tests.experiments import experiment, in_blocks, summary
 from tests.learners.helpers import InterpretedLearner, drifting, learner, model
 
@@ -21,14 +21,14 @@ from tests.learners.helpers import InterpretedLearner, drifting, learner, model
     ids=["perceptron", "batch-gradient", "mlp", "frozen"],
 )
 def test_the_change_is_the_sum_of_the_squared_moves_of_all_weights(description, arrays):
-    watched, pupil, path = model(description), InterpretedLearner(learner(description)), []
-    odometer = fit_odometer(watched, 1, 1.0)
+    hooked, reference, path = model(description), InterpretedLearner(learner(description)), []
+    hook = attach_weight_change_hook(hooked, 1, 1.0)
     for row, label in zip(*drifting(40), strict=True):
-        path.append(np.concatenate(arrays(pupil.state), axis=None))
-        watched.state = watched.state if watched.state.free_capacity() else watched.state.resized()
-        assert pupil.study([row], [label]) == [step(watched.state, 0, row, int(label), 1.0)]
-    path.append(np.concatenate(arrays(pupil.state), axis=None))
-    assert 0 < odometer.travelled[0] == pytest.approx(np.sum(np.diff(path, axis=0) ** 2))
+        path.append(np.concatenate(arrays(reference.state), axis=None))
+        hooked.state = hooked.state if hooked.state.free_capacity() else hooked.state.resized()
+        assert reference.study([row], [label]) == [step(hooked.state, 0, row, int(label), 1.0)]
+    path.append(np.concatenate(arrays(reference.state), axis=None))
+    assert 0 < hook.total_change[0] == pytest.approx(np.sum(np.diff(path, axis=0) ** 2))
 
 
 def test_only_a_learner_with_weights_is_scored_and_scoring_changes_nothing():
@@ -47,6 +47,8 @@ def test_only_a_learner_with_weights_is_scored_and_scoring_changes_nothing():
 
 def test_the_criterion_picks_a_shorter_step_than_the_error_does():
     session = load_path_or_example("tracking-criterion")
-    scores, mistakes, changes = zip(*(trace.tracking for trace in driftlab.run(session).learners), strict=True)
+    scores, mistakes, changes = zip(
+        *(learner_result.tracking for learner_result in driftlab.run(session).learners), strict=True
+    )
     assert (session.names[np.argmin(scores)], session.names[np.argmin(mistakes)]) == ("step 0.01", "step 0.03")
     assert list(changes) == sorted(changes)

@@ -12,19 +12,19 @@ from driftlab.streams.generators.concepts import ConceptFamily
 from tests.experiments import experiment, vote
 from tests.scenes import inputs_at, scene_of, stopped_at, table_file
 
-RULED = sorted(
+DETERMINISTIC = sorted(
     kind for kind, family in Stream.kinds.items() if issubclass(family, ConceptFamily) and family.deterministic
 )
 
 
-@pytest.mark.parametrize("kind", [*RULED, "intervals"])
+@pytest.mark.parametrize("kind", [*DETERMINISTIC, "intervals"])
 def test_the_true_rule_gives_the_generators_own_noiseless_labels_at_every_step(kind):
     moving = {"d": 4, "target_speed": 0.002} if kind == "intervals" else {"irrelevant": 2}
     noisy, clean = (experiment(stream={"kind": kind, "noise": noise, **moving}, length=120) for noise in (0.3, 0))
     (x,), (y,) = clean.open_stream().read(0, 120)
     oracle = noisy.open_stream().oracle
-    chances = np.hstack([oracle.probabilities(step + 1, x[step : step + 1]) for step in range(120)])
-    assert np.array_equal(chances.T, np.eye(len(chances))[y])
+    probabilities = np.hstack([oracle.probabilities(step + 1, x[step : step + 1]) for step in range(120)])
+    assert np.array_equal(probabilities.T, np.eye(len(probabilities))[y])
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def test_the_true_rule_gives_the_generators_own_noiseless_labels_at_every_step(k
 def test_the_mapped_target_labels_every_recent_noiseless_example_whose_cell_it_does_not_cross(stream, step):
     scene = scene_of(stopped_at(experiment(stream=stream, length=4000, view={"space_examples": 1000}), step))
     assert scene.target.deterministic and len(scene.examples.labels) == 1000
-    found, cell = scene.target.regions.grid, np.ptp(scene.extent, axis=1) / (len(scene.target.regions.grid.labels) - 1)
-    corners = [found.at(scene.examples.positions + cell * side) for side in product((-0.5, 0.5), repeat=len(cell))]
+    grid, cell = scene.target.regions.grid, np.ptp(scene.extent, axis=1) / (len(scene.target.regions.grid.labels) - 1)
+    corners = [grid.at(scene.examples.positions + cell * side) for side in product((-0.5, 0.5), repeat=len(cell))]
     clear = np.ptp(corners, axis=0) == 0
     assert clear.mean() > 0.98 and np.array_equal(corners[0][clear], scene.examples.labels[clear])
 
@@ -63,11 +63,11 @@ def test_overlapping_classes_have_a_bayes_boundary_midway_between_their_means():
 def test_regions_are_the_predictions_of_the_first_repeat(learner):
     simulation = stopped_at(experiment(learner, repeats=3))
     scene = scene_of(simulation)
-    found = scene.learners[0].regions.grid
-    corners = np.random.default_rng(0).integers(len(found.labels), size=(3000, 2))
-    places = np.column_stack([found.coordinates(axis)[corners[:, axis]] for axis in range(2)])
-    first, second, _ = simulation.view().models[0].predict(np.tile(inputs_at(scene, places), (3, 1, 1)))
-    assert np.array_equal(found.labels[tuple(corners.T)], first) and not np.array_equal(first, second)
+    grid = scene.learners[0].regions.grid
+    corners = np.random.default_rng(0).integers(len(grid.labels), size=(3000, 2))
+    points = np.column_stack([grid.coordinates(axis)[corners[:, axis]] for axis in range(2)])
+    first, second, _ = simulation.view().models[0].predict(np.tile(inputs_at(scene, points), (3, 1, 1)))
+    assert np.array_equal(grid.labels[tuple(corners.T)], first) and not np.array_equal(first, second)
 
 
 @pytest.mark.parametrize("zoom", [None, [[0.1, 0.2]]])
@@ -75,10 +75,10 @@ def test_regions_are_the_predictions_of_the_first_repeat(learner):
 def test_the_wrong_share_of_an_exact_stream_is_the_exact_risk_of_the_next_prediction(motion, zoom):
     stream = {"kind": "intervals", "d": 2, **motion}
     session = experiment({"kind": "window-erm", "size": 20}, stream=stream, view={"space_zoom": zoom})
-    (sight,) = scene_of(stopped_at(session, 399)).learners
-    assert sight.wrong_share.value == pytest.approx(driftlab.run(session).learners[0].risk.latest, abs=1e-3)
-    assert sight.wrong_share.value > 0.003 and learner_details(sight).startswith(
-        f"wrong on {sight.wrong_share.value:.1%} of inputs ·"
+    (shown,) = scene_of(stopped_at(session, 399)).learners
+    assert shown.wrong_share.value == pytest.approx(driftlab.run(session).learners[0].risk.latest, abs=1e-3)
+    assert shown.wrong_share.value > 0.003 and learner_details(shown).startswith(
+        f"wrong on {shown.wrong_share.value:.1%} of inputs ·"
     )
 
 
@@ -101,16 +101,16 @@ def test_the_wrong_share_of_an_exact_stream_is_the_exact_risk_of_the_next_predic
 def test_the_wrong_share_estimates_the_error_on_the_examples_that_follow(stream, learner):
     session = experiment({"kind": learner}, stream=stream, length=20_000)
     simulation, (x, y) = stopped_at(session, 320), session.open_stream().read(0, 20_000)
-    (sight,), error = (
+    (shown,), error = (
         scene_of(simulation).learners,
         np.mean(simulation.view().models[0].predict(x[:, 320:]) != y[:, 320:]),
     )
-    assert sight.wrong_share.value == pytest.approx(error, abs=0.025)
-    assert learner_details(sight).startswith("wrong on ≈") and learner_details(sight, brief=True).startswith("≈")
+    assert shown.wrong_share.value == pytest.approx(error, abs=0.025)
+    assert learner_details(shown).startswith("wrong on ≈") and learner_details(shown, brief=True).startswith("≈")
 
 
 def test_a_file_has_no_wrong_share_since_its_rule_is_unknown(tmp_path):
-    stream = table_file(tmp_path, "a,b,y\n" + "".join(f"{one % 7},{one % 5},{one % 2}\n" for one in range(50)))
+    stream = table_file(tmp_path, "a,b,y\n" + "".join(f"{row % 7},{row % 5},{row % 2}\n" for row in range(50)))
     assert scene_of(stopped_at(experiment(stream=stream, length=50))).learners[0].wrong_share is None
 
 
@@ -125,11 +125,13 @@ def test_the_examples_are_the_latest_of_the_first_repeat_and_fade_with_age(lengt
     assert examples.numbers[-1] == length and examples.strengths[-1] == 1 and (np.diff(examples.strengths) > 0).all()
 
 
-def test_the_density_of_an_exact_stream_is_its_law_and_otherwise_a_histogram():
+def test_the_density_of_an_exact_stream_is_its_distribution_and_otherwise_a_histogram():
     sliding = {"kind": "intervals", "motion": "slide", "gamma": 0.001}
     density = scene_of(stopped_at(experiment(stream=sliding))).density
-    held = density.masses > 0
-    assert density.exact and (density.starts[held][0], density.ends[held][-1]) == pytest.approx((0.1995, 0.6995))
+    has_mass = density.masses > 0
+    assert density.exact and (density.starts[has_mass][0], density.ends[has_mass][-1]) == pytest.approx(
+        (0.1995, 0.6995)
+    )
     scene = scene_of(stopped_at(experiment(stream={"kind": "hyperplane", "features": 1})))
     assert not scene.density.exact
     assert scene.density.masses[scene.density.labels == 1].sum() == pytest.approx(scene.examples.labels.mean())
@@ -143,17 +145,21 @@ def test_the_adversary_has_a_target_only_at_its_points():
     )
 
 
-def test_the_usual_pair_is_one_that_matters_only_jointly_and_reverses_half_way(tmp_path):
+def test_the_default_pair_is_one_that_matters_only_jointly_and_reverses_half_way(tmp_path):
     x = np.random.default_rng(1).random((2000, 9))
     y = (x[:, 3] > 0.5) ^ (x[:, 7] > 0.5) ^ (np.arange(2000) >= 1000)
     text = "a,b,c,d,e,f,g,h,i,y\n" + "".join(f"{','.join(map(str, r))},{c:d}\n" for r, c in zip(x, y, strict=True))
     assert scene_of(stopped_at(experiment(stream=table_file(tmp_path, text)), 5)).features == (3, 7)
 
 
-def test_the_axes_and_held_values_are_the_same_at_every_step():
+def test_the_axes_and_fixed_values_are_the_same_at_every_step():
     session = experiment(stream={"kind": "rbf", "features": 4})
     early, late = (scene_of(stopped_at(session, step)) for step in (1, 400))
-    assert (early.features, early.extent, early.held.tolist()) == (late.features, late.extent, late.held.tolist())
+    assert (early.features, early.extent, early.fixed_values.tolist()) == (
+        late.features,
+        late.extent,
+        late.fixed_values.tolist(),
+    )
 
 
 def test_a_file_may_have_categories_gaps_constants_and_an_outlier(tmp_path):
@@ -166,11 +172,11 @@ def test_a_file_may_have_categories_gaps_constants_and_an_outlier(tmp_path):
     scene = scene_of(stopped_at(session))
     assert scene.features == (0, 1) and scene.extent[0][1] < 60 and scene.target is None
     assert np.isnan(scene.examples.positions).any() and UNLABELLED in scene.examples.labels
-    places = np.array([[20, scene.schema.features[1].categories.index(colour)] for colour in "rgb"])
-    assert [scene.schema.classes[label] for label in scene.learners[0].regions.grid.at(places)] == ["no", "no", "yes"]
+    points = np.array([[20, scene.schema.features[1].categories.index(colour)] for colour in "rgb"])
+    assert [scene.schema.classes[label] for label in scene.learners[0].regions.grid.at(points)] == ["no", "no", "yes"]
     other = scene_of(stopped_at(assign(session, ("view", "space_features"), ["same", "size"])))
     assert other.extent[0][0] < 3 < other.extent[0][1]
-    assert scene.schema.features[1].categories[int(other.held[1])] == "b"
+    assert scene.schema.features[1].categories[int(other.fixed_values[1])] == "b"
 
 
 class Departing(driftlab.PythonStream):
@@ -187,7 +193,7 @@ def test_the_axis_follows_a_stream_that_cannot_be_sampled_ahead():
     assert early == pytest.approx((0, 1)) and late == pytest.approx((0, 11))
 
 
-def test_an_unknown_feature_gives_the_usual_pair_and_says_so():
+def test_an_unknown_feature_gives_the_default_pair_and_says_so():
     scene = scene_of(stopped_at(experiment(view={"space_features": ["x1", "X3"]})))
     assert scene.features == (0, 1) and scene.warning == "The stream has no feature 'X3'; did you mean 'x3'?"
 

@@ -3,7 +3,7 @@ import pytest
 
 from tests.experiments import experiment, in_blocks, summary, vote
 
-SEEING = {"kind": "bound-weighted", "divergence": 1, "folds": 2, "base": {"kind": "naive-bayes"}}
+LOOKS_AHEAD = {"kind": "bound-weighted", "divergence": 1, "folds": 2, "base": {"kind": "naive-bayes"}}
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def regions(tmp_path):
     return {"kind": "file", "path": str(tmp_path / "regions.csv")}
 
 
-@pytest.mark.parametrize("description", [SEEING, vote(SEEING, "majority")], ids=["alone", "expert"])
+@pytest.mark.parametrize("description", [LOOKS_AHEAD, vote(LOOKS_AHEAD, "majority")], ids=["alone", "expert"])
 def test_a_learner_sees_the_whole_coming_batch_in_any_blocks(regions, description):
     session = experiment(description, stream=regions, batch=100)
     whole, parts = (in_blocks(session, size).learners[0] for size in (2000, 7))
@@ -26,6 +26,8 @@ def test_a_learner_sees_the_whole_coming_batch_in_any_blocks(regions, descriptio
 
 
 def test_reading_ahead_changes_nothing_for_the_other_learners():
-    sessions = (experiment("perceptron", *others, stream={"kind": "hyperplane"}, batch=30) for others in ([], [SEEING]))
-    alone, in_company = (summary(session)["learners"][0]["digest"] for session in sessions)
-    assert alone == in_company
+    sessions = (
+        experiment("perceptron", *others, stream={"kind": "hyperplane"}, batch=30) for others in ([], [LOOKS_AHEAD])
+    )
+    alone, with_another = (summary(session)["learners"][0]["digest"] for session in sessions)
+    assert alone == with_another
