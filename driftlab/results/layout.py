@@ -243,7 +243,6 @@ _RESULT = record(
 _REVISION: Any = Annotated[TEXT | COUNT, PlainSerializer(lambda revision: revision)]
 
 DOCUMENT = TypeAdapter[Any](
-    record(SimpleNamespace, checksums=tuple_of(TEXT | None), revisions=(dict_of(_REVISION), {}), result=_RESULT),
-    config={"defer_build": True},
+    record(SimpleNamespace, checksums=tuple_of(TEXT | None), revisions=(dict_of(_REVISION), {}), result=_RESULT)
 )
 """All of ``results.json`` but the versions and the session. Its ``result`` is read as the arguments of ``RunData``."""

@@ -76,9 +76,8 @@ class Simulation:
         self._budget = label_budget_for(run, context.classes) if run.budget < 1 else None
         self._checks = [BoundCheck(bound, session, facts, context.classes, grid.steps) for bound in session.bounds]
         shards = min(workers, -(-_SHARDS_PER_WORKER * workers // len(session.learners)))
-        self._learners = self._build_learners(
-            RunContext(run, context, grid, source, facts, self._budget, shards), report
-        )
+        shared = RunContext(run, context, grid, source, facts, self._budget, shards)
+        self._learners = self._build_learners(shared, report)
         self._baselines, self._recent = KappaBaselines(context), RecentExamples(len(source.schema.features))
         predictors = [learner.predict_probe for learner in self._learners]
         self._probe = Probe(source, facts, run, predictors) if run.probe and source.oracle else None
