@@ -113,7 +113,7 @@ def test_every_control_of_the_window_has_a_name_and_is_reached(ran, tmp_path):
     ):
         user.start(session)
         for card in window.findChildren(Card):
-            card.opener.setChecked(True)
+            card.expand_button.setChecked(True)
         user.click("Title and notes")
         found += complaints(user, window)
     user.command("gallery")
@@ -158,7 +158,7 @@ def is_global(action):
 def test_tab_goes_from_a_card_into_its_fields_under_a_ring(user):
     user.start(experiment("dwm", "majority"))
     card = user.card("learners.0")
-    card.opener.setChecked(True)
+    card.expand_button.setChecked(True)
     card.remove_button.setFocus()
     QApplication.processEvents()
     user.press("Tab")

@@ -49,7 +49,7 @@ def test_every_bound_that_applies_is_typeset_with_its_numbers(user, stream):
 def test_the_bounds_that_apply_are_offered_first(user):
     user.start(experiment("majority", "window-erm", stream=INTERVALS))
     chooser = user.chooser(user.cards("bounds").add_button)
-    texts = [row if isinstance(row, str) else row.kind.title for row in chooser.rows]
+    texts = [row if isinstance(row, str) else row.title for row in chooser.rows]
     chooser.close()
     assert texts.index("Window under drift") < texts.index("Do not apply here") < texts.index("Sharp one-inclusion")
     user.add("bounds", "window-drift")

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
 
 from driftlab.gui.controls.run_controls import DURATIONS
-from driftlab.gui.editors.cards import Cards
+from driftlab.gui.editors.cards import CardList
 from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.export.dialog import ExportDialog
 
@@ -106,7 +106,7 @@ class User:
         parts = place.split(".")
         for depth, part in enumerate(parts):
             if part.isdecimal() and parts[depth + 1 :] != ["name"] and parts[0] != "interventions":
-                self.card(".".join(parts[: depth + 1])).opener.setChecked(True)
+                self.card(".".join(parts[: depth + 1])).expand_button.setChecked(True)
         found = [
             one for one in self.window.workspace.experiment.findChildren(QWidget) if one.property("place") == place
         ]
@@ -138,7 +138,7 @@ class User:
         """The list of cards at a place such as ``bounds`` or ``learners.0.experts``."""
         if "." in place:
             self.field(f"{place.rpartition('.')[0]}.kind")
-        return next(one for one in self.window.findChildren(Cards) if ".".join(map(str, one.place)) == place)
+        return next(one for one in self.window.findChildren(CardList) if ".".join(map(str, one.place)) == place)
 
     def card(self, place):
         holder, _, index = place.rpartition(".")

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from driftlab.core.files import Inputs
 from driftlab.gui.app import actions
 from driftlab.gui.app.plugin_loader import PluginLoader
 from driftlab.gui.app.presentation_mode import PresentationMode
 from driftlab.gui.common import focus, theme
-from driftlab.gui.common.widgets import bytes_setting, column, configure
+from driftlab.gui.common.widgets import bytes_setting, column, configure, frame
 from driftlab.gui.controls.header import Header
 from driftlab.gui.documents.crash_recovery import CrashRecovery
 from driftlab.gui.documents.file_actions import FileActions
 from driftlab.gui.gallery.overlay import GalleryOverlay
-from driftlab.gui.importing.open_preview import close_previews, preview
+from driftlab.gui.importing.open_preview import close_previews, open_preview
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 
@@ -48,11 +48,10 @@ class MainWindow(QMainWindow):
         self.document.replaced.connect(self.gallery.dismiss)
         self.plugin_loader.finished.connect(self._on_plugins_loaded)
         files.about_to_open.connect(lambda: close_previews(self))
-        files.preview_requested.connect(lambda stream, on_accepted: preview(self, stream, "Open", on_accepted))
+        files.preview_requested.connect(lambda stream, on_accepted: open_preview(self, stream, "Open", on_accepted))
         files.plugin_requested.connect(self.plugin_loader.choose)
-        self._centre, centre = column(self.header, spacing=0), QWidget()
-        centre.setLayout(self._centre)
-        self.setCentralWidget(centre)
+        self._centre = column(self.header, spacing=0)
+        self.setCentralWidget(frame(self._centre))
 
         workspace = self._build_workspace
         self.commands = actions.create_commands(

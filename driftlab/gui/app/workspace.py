@@ -14,7 +14,7 @@ from driftlab.gui.controls.run_controls import RunControls
 from driftlab.gui.controls.steering import SteeringBar
 from driftlab.gui.diagnosis.dock import DiagnosisDock
 from driftlab.gui.documents.file_actions import FileActions
-from driftlab.gui.editors.experiment import Experiment
+from driftlab.gui.editors.experiment import ExperimentDock
 from driftlab.gui.editors.schedule import ScheduleEditor
 from driftlab.gui.export.dialog import ExportDialog
 from driftlab.gui.export.figure import Figure
@@ -46,7 +46,7 @@ class Workspace:
         self._banner, self._commands, self._settings = banner, commands, settings
         self._in_sweep = False
         self._hidden_for_sweep: list[QDockWidget] = []
-        self.experiment = Experiment(document)
+        self.experiment = ExperimentDock(document)
         self.area = PanelArea(document, runner, self.export)
         self.study = StudyView(document, runner)
         self.tables = TablesDock(document, runner)

@@ -58,6 +58,6 @@ class ArgumentFields(QWidget):
         reasons = {error.place[0]: as_sentence(error.reason) for error in errors}
         for name, box in self.boxes.items():
             set_message(self.messages[name], reasons.get(name, ""))
-            box.setProperty("wrong", name in reasons)
+            box.setProperty("invalid", name in reasons)
             repolish(box)
         return result

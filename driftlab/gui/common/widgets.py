@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QComboBox,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -161,6 +162,13 @@ def _fill(box: QBoxLayout, items: Sequence[LayoutItem], spacing: int, margins: _
         else:
             box.addLayout(item, int(item is stretch))
     return box
+
+
+def frame(layout: QLayout, style: str = "") -> QFrame:
+    """A widget that holds a layout. ``style`` is an object name in the style sheet."""
+    widget = configure(QFrame(), objectName=style)
+    widget.setLayout(layout)
+    return widget
 
 
 class ElidedLabel(QLabel):

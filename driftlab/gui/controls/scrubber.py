@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QLineF, QPointF, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QSpinBox, QStatusBar, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QSpinBox, QStatusBar
 
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import configure, label, link_button, row, tooltip
+from driftlab.gui.common.widgets import configure, frame, label, link_button, row, tooltip
 from driftlab.gui.models.runner import Runner
 from driftlab.simulation.live.playback import step_length
 
@@ -74,9 +74,8 @@ class Scrubber(QStatusBar):
         self.pin = link_button("Pin", runner.pin)
         self.pin.setToolTip(tooltip("Keep these curves as ghosts behind those of the next run (Ctrl+G)"))
         self.unpin = link_button("Clear pins", runner.unpin, toolTip=tooltip("Remove the ghost curves (Ctrl+Shift+G)"))
-        container = QWidget()
-        container.setLayout(row(label("Time", "muted"), self.slider, self.step, self.unpin, self.pin, spacing=6))
-        self.addPermanentWidget(container, 1)
+        items = label("Time", "muted"), self.slider, self.step, self.unpin, self.pin
+        self.addPermanentWidget(frame(row(*items, spacing=6)), 1)
         for control in (self.slider, self.step):
             control.valueChanged.connect(self._seek)
         runner.result_changed.connect(self._update_controls)

@@ -1,1 +1,1 @@
-"""The experiment dock. Every form is made from declarations, and every edit makes a new session."""
+"""The experiment dock. Forms are generated from declared parameters, and each edit makes a new session."""

@@ -1,5 +1,6 @@
-"""Lists of learners and bounds, each entry a card that opens in place."""
+"""Lists of learners and bounds, in which each entry is an expandable card."""
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -17,108 +18,96 @@ from driftlab.gui.common.widgets import (
     configure,
     delete_widget,
     dot_icon,
+    frame,
     label,
     message_label,
     repolish,
     row,
     scroll_to,
-    set_message,
     tooltip,
 )
-from driftlab.gui.editors.chooser import Choice, Chooser, by_family
-from driftlab.gui.editors.form import ComponentEditor, Editor, attempt
-from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton
-from driftlab.gui.editors.session_field import Entry
+from driftlab.gui.editors.chooser import Choice, Chooser, kind_choice, kind_choices
+from driftlab.gui.editors.form import ComponentEditor, Editor
+from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton, add_button
+from driftlab.gui.editors.session_field import SessionField, try_edit
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.bound_inspector import TONES
 from driftlab.learners.core.base import Learner
 from driftlab.session import edits
+from driftlab.session.model import Session
 
 
-def nest(document: Document, place: SessionPath, parameter: Parameter) -> tuple[Editor, QLayout]:
+def create_nested_editor(document: Document, place: SessionPath, parameter: Parameter) -> tuple[Editor, QLayout]:
+    """The editor of a parameter that holds a component or a list of learners, and the layout to add for it."""
     if parameter.shape in FAMILIES:
-        one = Nested(document, place, FAMILIES[parameter.shape], parameter.title)
-        return one, column(one)
-    many = Cards(document, place, Learner)
-    return many, column(row(label(parameter.title, "muted"), None, many.add_button, REMOVE_COLUMN), many, spacing=2)
+        editor = ComponentEditor(document, place, FAMILIES[parameter.shape], create_nested_editor, parameter.title)
+        return editor, column(frame(column(editor, margins=(6, 5, 3, 5)), "card"))
+    cards = CardList(document, place, Learner)
+    return cards, column(row(label(parameter.title, "muted"), None, *cards.controls), cards, spacing=2)
 
 
-class Nested(QFrame):
-    def __init__(self, document: Document, place: SessionPath, family: type[Component], title: str) -> None:
-        super().__init__()
-        configure(self, objectName="card")
-        self._editor = ComponentEditor(document, place, family, nest, title)
-        self.setLayout(column(self._editor, margins=(6, 5, 3, 5)))
-
-    def show_value(self, value: Any) -> None:
-        self._editor.show_value(value)
-
-
-class Cards(QWidget):
+class CardList(QWidget):
     def __init__(self, document: Document, place: SessionPath, family: type[Component]) -> None:
         super().__init__()
         self.document, self.place, self.family = document, place, family
         self.cards: list[Card] = []
         self._values: list[Any] = []
-        self._problem = message_label()
-        self._layout = column(self._problem)
+        self._error_label = message_label()
+        self._layout = column(self._error_label)
         self.setLayout(self._layout)
-        self.add_button = button("add", f"Add a {family.family}", self._offer)
-        self.add_button.setText("Add")
-        self.add_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.add_button = add_button("Add", f"Add a {family.family}", self._open_chooser)
         self.controls = self.add_button, REMOVE_COLUMN
 
     def show_value(self, values: list[Any]) -> None:
-        self._problem.hide()
+        self._error_label.hide()
         if len(values) != len(self.cards):
-            opened = {new for old, new in _survivors(self._values, values) if self.cards[old].opener.isChecked()}
+            expanded = {
+                new for old, new in _match_positions(self._values, values) if self.cards[old].expand_button.isChecked()
+            }
             for card in self.cards:
                 delete_widget(card)
             kind = LearnerCard if self.family is Learner else BoundCard
             self.cards = [kind(self, index) for index in range(len(values))]
             for index, card in enumerate(self.cards):
-                card.opener.setChecked(index in opened)
+                card.expand_button.setChecked(index in expanded)
                 self._layout.addWidget(card)
         self._values = values
         for value, card in zip(values, self.cards, strict=True):
             card.show_value(value)
             card.show()
 
-    def change(self, edit: Any, *arguments: Any) -> bool:
-        """Apply a function of ``edits``, or say here why not."""
-        if problem := attempt(lambda: self.document.apply(edit(self.document.session, *arguments))):
-            set_message(self._problem, problem)
-        return not problem
+    def edit(self, edit: Callable[..., Session], *args: Any) -> bool:
+        return try_edit(self.document, self._error_label, edit, *args)
 
     def add(self, entry: dict[str, Any]) -> None:
-        if self.change(edits.append, self.place, entry):
-            self.cards[-1].opener.setChecked(True)
+        if self.edit(edits.append, self.place, entry):
+            self.cards[-1].expand_button.setChecked(True)
             scroll_to(self.cards[-1])
 
     def remove(self, index: int) -> None:
-        # Of equal neighbours, the values alone do not tell which one went.
-        opened = [card.opener.isChecked() for card in self.cards if card is not self.cards[index]]
-        if self.change(edits.remove, (*self.place, index)):
-            for card, state in zip(self.cards, opened, strict=True):
-                card.opener.setChecked(state)
+        # With equal neighbours, show_value cannot tell from the values which one was removed.
+        expanded = [card.expand_button.isChecked() for card in self.cards if card is not self.cards[index]]
+        if self.edit(edits.remove, (*self.place, index)):
+            for card, state in zip(self.cards, expanded, strict=True):
+                card.expand_button.setChecked(state)
 
-    def _offer(self) -> None:
-        choices = by_family(self.family)
+    def _open_chooser(self) -> None:
+        choices = kind_choices(self.family)
         if self.family is Bound:
-            choices = sorted(map(self._place_bound, Bound.kinds.values()), key=lambda choice: choice.group)
-        Chooser(self.add_button, choices, lambda choice: self.add({"kind": choice.name, **(choice.settings or {})}))
+            choices = sorted(map(self._bound_choice, Bound.kinds.values()), key=lambda choice: choice.group)
+        Chooser(self.add_button, choices, self.add)
 
-    def _place_bound(self, kind: type[Bound]) -> Choice:
+    def _bound_choice(self, kind: type[Bound]) -> Choice:
         """A new bound goes on the first learner that it applies to."""
         session, bound = self.document.session, kind.model_validate({})
         for index, name in enumerate(session.names):
             if bound.applicability(session.bound_context(index)).status != "not-applicable":
-                return Choice("Apply here", kind, {"learner": name})
-        return Choice("Do not apply here", kind, remark=bound.applicability(session.bound_context(0)).reason)
+                return kind_choice("Apply here", kind, learner=name)
+        return kind_choice("Do not apply here", kind, bound.applicability(session.bound_context(0)).reason)
 
 
-def _survivors(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
-    """The old and new position of each entry that is in both lists. Equal entries pair off in order."""
+def _match_positions(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
+    """The old and new position of each entry that is in both lists. Equal entries are paired in order."""
     pairs, start = [], 0
     for position, value in enumerate(old):
         if value in new[start:]:
@@ -128,70 +117,69 @@ def _survivors(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
 
 
 class Card(QFrame):
-    def __init__(self, cards: Cards, index: int, *head: QWidget | int) -> None:
+    def __init__(self, cards: CardList, index: int, *title_items: QWidget | int) -> None:
         super().__init__()
         configure(self, objectName="card")
         self._cards, self._place = cards, (*cards.place, index)
         self._value: Any = None
         self.editor: ComponentEditor | None = None
-        self.opener = button("closed-section", "Show or hide the settings")
-        self.opener.setObjectName("quiet")
-        self.opener.setCheckable(True)
-        self.opener.toggled.connect(self._toggle)
+        self.expand_button = button("closed-section", "Show or hide the settings")
+        configure(self.expand_button, objectName="quiet", checkable=True)
+        self.expand_button.toggled.connect(self._on_toggled)
         self.remove_button = RemoveButton("Remove", lambda: cards.remove(index), self)
         self.swatch = label()
         self.body = column(margins=(7, 0, 3, 0))
-        top = row(self.opener, self.swatch, *head, self.remove_button, spacing=1)
+        top = row(self.expand_button, self.swatch, *title_items, self.remove_button, spacing=1)
         self.setLayout(column(top, self.body, spacing=0, margins=(1, 1, 0, 1)))
 
     def show_value(self, value: Any) -> None:
         self._value = value
-        self._open()
+        self._update_editor()
 
     def show_colour(self, learner: int) -> None:
         self.swatch.setPixmap(dot_icon(theme.current().learner(learner)).pixmap(16, 16))
 
-    def _toggle(self) -> None:
+    def _on_toggled(self) -> None:
         if self._value is not None:
-            self._open()
+            self._update_editor()
 
-    def _open(self) -> None:
-        opened = self.opener.isChecked()
-        self.opener.setIcon(theme.icon("open-section" if opened else "closed-section"))
-        if opened and self.editor is None:
-            self.editor = ComponentEditor(self._cards.document, self._place, self._cards.family, nest)
+    def _update_editor(self) -> None:
+        expanded = self.expand_button.isChecked()
+        self.expand_button.setIcon(theme.icon("open-section" if expanded else "closed-section"))
+        if expanded and self.editor is None:
+            self.editor = ComponentEditor(self._cards.document, self._place, self._cards.family, create_nested_editor)
             self.editor.setContentsMargins(0, 3, 0, 6)
             self.body.addWidget(self.editor)
         if self.editor:
             self.editor.show_value(self._value)
-            self.editor.setVisible(opened)
+            self.editor.setVisible(expanded)
 
 
 class LearnerCard(Card):
-    def __init__(self, cards: Cards, index: int) -> None:
+    def __init__(self, cards: CardList, index: int) -> None:
         place = (*cards.place, index)
-        self._name = Entry(cards.document, (*place, "name"), parameters(Learner)[0])
+        self._name = SessionField(cards.document, (*place, "name"), parameters(Learner)[0])
         self._name.field.setObjectName("name")
         self._kind = label(style="muted")
-        self.duplicate_button = button("duplicate", "Duplicate", lambda: cards.change(edits.duplicate, place))
+        self.duplicate_button = button("duplicate", "Duplicate", lambda: cards.edit(edits.duplicate, place))
         super().__init__(cards, index, self._name.field, self._kind, self.duplicate_button, CLEARANCE)
-        self.body.addWidget(self._name.problem)
+        self.body.addWidget(self._name.error_label)
 
     def show_value(self, value: Any) -> None:
         super().show_value(value)
         self._name.show_value(value["name"])
-        # A screen reader says it on the way in, which tells one card's buttons from another's.
+        # A screen reader announces this on entering the card, which distinguishes the cards' buttons.
         self.setAccessibleName(value["name"])
-        # The kind is worth its room only where the name does not give it away.
-        squeeze = "".join(filter(str.isalnum, value["name"].lower()))
-        telling = squeeze.startswith(value["kind"].replace("-", "")) or len(value["name"] + value["kind"]) > 21
-        self._kind.setText("" if telling or len(self._place) > 2 else f"{value['kind']} ")
+        # Show the kind only if the name does not imply it, and there is room.
+        compact_name = "".join(filter(str.isalnum, value["name"].lower()))
+        omit_kind = compact_name.startswith(value["kind"].replace("-", "")) or len(value["name"] + value["kind"]) > 21
+        self._kind.setText("" if omit_kind or len(self._place) > 2 else f"{value['kind']} ")
         if self._place[:-1] == ("learners",):
             self.show_colour(int(self._place[-1]))
 
 
 class BoundCard(Card):
-    def __init__(self, cards: Cards, index: int) -> None:
+    def __init__(self, cards: CardList, index: int) -> None:
         self._title, self.reason = label(wrap=True), label(style="muted", wrap=True)
         self.status = button("help", "Inspect", lambda: cards.document.inspection_requested.emit(index))
         self.status.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
@@ -204,18 +192,18 @@ class BoundCard(Card):
     def show_value(self, value: Any) -> None:
         session = self._cards.document.session
         bound = session.bounds[int(self._place[-1])]
-        verdict = session.applicability(bound)
-        self._applies = verdict.status != "not-applicable"
+        applicability = session.applicability(bound)
+        self._applies = applicability.status != "not-applicable"
         self._title.setText(bound.title)
         self.setAccessibleName(bound.title)
         self.show_colour(session.learner_index(bound))
-        self.status.setText(verdict.status_text.replace("-", " "))
-        self.status.setObjectName(TONES[verdict.status])
-        self.status.setToolTip(tooltip(f"{verdict.reason} Click for its formula and assumptions."))
+        self.status.setText(applicability.status_text.replace("-", " "))
+        self.status.setObjectName(TONES[applicability.status])
+        self.status.setToolTip(tooltip(f"{applicability.reason} Click for its formula and assumptions."))
         repolish(self.status)
-        self.reason.setText(verdict.reason)
+        self.reason.setText(applicability.reason)
         super().show_value(value)
 
-    def _open(self) -> None:
-        super()._open()
-        self.reason.setVisible(self.opener.isChecked() or not self._applies)
+    def _update_editor(self) -> None:
+        super()._update_editor()
+        self.reason.setVisible(self.expand_button.isChecked() or not self._applies)

@@ -1,7 +1,7 @@
-"""Choosing among many kinds: a list in groups, narrowed by typing."""
+"""Choosing among many kinds: a grouped list with a search field."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
@@ -11,145 +11,128 @@ from driftlab.catalog import START_HERE
 from driftlab.core.component import Component
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import ComboBox, column, configure, label
-from driftlab.gui.editors.remove_buttons import popup_box
+from driftlab.gui.editors.remove_buttons import popup_geometry
 
 _SIZE = 340, 520
-_MOVES = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
-
-
-class Option(Protocol):
-    @property
-    def group(self) -> str: ...
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def title(self) -> str: ...
-
-    @property
-    def about(self) -> str: ...
-
-    def rank(self, words: Sequence[str]) -> int | None: ...
+_NAVIGATION_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
 class Choice(NamedTuple):
+    """One entry of a ``Chooser``. A search ranks matches in ``keywords`` with its names, and in ``details`` last."""
+
     group: str
-    kind: type[Component]
-    settings: dict[str, Any] | None = None
-    remark: str = ""
-
-    @property
-    def name(self) -> str:
-        return self.kind.kind_name()
-
-    @property
-    def title(self) -> str:
-        return self.kind.title or self.name
-
-    @property
-    def about(self) -> str:
-        return self.remark or self.kind.help()[0]
+    name: str
+    title: str
+    description: str
+    value: Any
+    keywords: str = ""
+    details: str = ""
 
     def rank(self, words: Sequence[str]) -> int | None:
-        """0 for its very name, more the further down its help the words are, and None if one is not there."""
-        names = f"{self.name} {self.kind.title}".casefold()
-        everything = " ".join([names, self.group, *self.kind.help(), self.kind.citation]).casefold()
-        if not all(word in everything for word in words):
+        """0 for its exact name, 1 if its names contain all the words, 2 if its help does, and otherwise None."""
+        names = f"{self.name} {self.title} {self.keywords}".casefold()
+        if not all(word in f"{names} {self.group} {self.description} {self.details}".casefold() for word in words):
             return None
-        return 0 if "-".join(words) == self.name else 1 if all(word in names for word in words) else 2
+        is_exact = "-".join(words) == self.name or " ".join(words) == self.title.casefold()
+        return 0 if is_exact else 1 if all(word in names for word in words) else 2
 
 
-def by_family(family: type[Component]) -> list[Choice]:
-    """A few to start with, then every kind in its group."""
-    first = [Choice("Start here", family.kinds[name]) for name in START_HERE.get(family.family, ())]
-    return first + [Choice(kind.group, kind) for kind in family.kinds.values()]
+def kind_choice(group: str, kind: type[Component], description: str = "", **settings: Any) -> Choice:
+    """The choice of a kind. Its value is the new component's JSON."""
+    name, details = kind.kind_name(), " ".join([*kind.help(), kind.citation])
+    value = {"kind": name, **settings}
+    return Choice(group, name, kind.title or name, description or kind.help()[0], value, details=details)
+
+
+def kind_choices(family: type[Component]) -> list[Choice]:
+    """A few kinds to start with, then every kind in its group."""
+    first = [kind_choice("Start here", family.kinds[name]) for name in START_HERE.get(family.family, ())]
+    return first + [kind_choice(kind.group, kind) for kind in family.kinds.values()]
 
 
 class Chooser(QFrame):
-    def __init__(self, anchor: QWidget, choices: Sequence[Option], chosen: Callable[[Any], object]) -> None:
+    """A popup that opens at once, and calls ``on_chosen`` with the value of the entry that is picked."""
+
+    def __init__(self, anchor: QWidget, choices: Sequence[Choice], on_chosen: Callable[[Any], object]) -> None:
         super().__init__(anchor.window(), Qt.WindowType.Popup)
         configure(self, objectName="chooser")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._choices, self._chosen = choices, chosen
-        self.rows: list[Option | str] = []
+        self._choices, self._on_chosen = choices, on_chosen
+        self.rows: list[Choice | str] = []
         """What each row of the list is: a choice, or the heading of a group."""
         self.search = configure(QLineEdit(), placeholderText="Search by name, idea or author", accessibleName="Search")
         self.entries = configure(QListWidget(), accessibleName="Kinds", focusPolicy=Qt.FocusPolicy.NoFocus)
         self.entries.setMouseTracking(True)
         self.entries.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._about = configure(label(style="muted", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
-        self._about.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 2)
-        self.setLayout(column(self.search, self.entries, self._about, spacing=6, margins=(8, 8, 8, 6)))
-        self.search.textChanged.connect(self._narrow)
-        self.entries.itemEntered.connect(self._point_at)
-        self.entries.itemClicked.connect(lambda item: self._take(self.entries.row(item)))
-        self.entries.currentRowChanged.connect(self._describe)
-        self._narrow("")
+        self._description = configure(label(style="muted", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
+        self._description.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 2)
+        self.setLayout(column(self.search, self.entries, self._description, spacing=6, margins=(8, 8, 8, 6)))
+        self.search.textChanged.connect(self._filter)
+        self.entries.itemEntered.connect(self._on_hover)
+        self.entries.itemClicked.connect(lambda item: self._accept(self.entries.row(item)))
+        self.entries.currentRowChanged.connect(self._show_description)
+        self._filter("")
 
-        self.setGeometry(popup_box(anchor, QSize(*_SIZE)))
+        self.setGeometry(popup_geometry(anchor, QSize(*_SIZE)))
         self.show()
         self.search.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _MOVES:
-            # Not sent, since a key that the list has no use for would come back here.
+        if event.key() in _NAVIGATION_KEYS:
+            # Called directly: with sendEvent, a key that the list ignores would propagate back here.
             self.entries.keyPressEvent(event)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._take(self.entries.currentRow())
+            self._accept(self.entries.currentRow())
         else:
             super().keyPressEvent(event)
 
-    def _narrow(self, query: str) -> None:
-        groups: dict[str, list[Option]] = {}
+    def _filter(self, query: str) -> None:
+        choices = self._choices
         if words := query.casefold().split():
-            ranks = {choice.name: (choice.rank(words), choice) for choice in self._choices}.values()
-            found = sorted((pair for pair in ranks if pair[0] is not None), key=lambda pair: pair[0] or 0)
-            for rank, choice in found:
-                groups.setdefault("Mentioned in the help" if rank == 2 else choice.group, []).append(choice)
-        else:
-            for choice in self._choices:
-                groups.setdefault(choice.group, []).append(choice)
+            ranked = {choice.name: (rank, choice) for choice in choices if (rank := choice.rank(words)) is not None}
+            choices = [
+                choice._replace(group="Mentioned in the help") if rank == 2 else choice
+                for rank, choice in sorted(ranked.values(), key=lambda pair: pair[0])
+            ]
         self.entries.clear()
         self.rows = []
-        for group, members in groups.items():
-            self.rows += [group, *members]
+        for group in dict.fromkeys(choice.group for choice in choices):
+            self.rows += [group, *(choice for choice in choices if choice.group == group)]
         for row in self.rows:
             item = QListWidgetItem(row if isinstance(row, str) else f"   {row.title}", self.entries)
             if isinstance(row, str):
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
                 item.setFont(theme.font(12, bold=True))
         self.entries.setCurrentRow(1)
-        self._describe(self.entries.currentRow())
+        self._show_description(self.entries.currentRow())
 
-    def _point_at(self, item: QListWidgetItem) -> None:
+    def _on_hover(self, item: QListWidgetItem) -> None:
         if item.flags():
             self.entries.setCurrentItem(item)
 
-    def _describe(self, row: int) -> None:
-        choice = self._at(row)
-        about = f"{choice.name}: {choice.about}" if choice else "Nothing matches."
-        self._about.setText(about)
+    def _show_description(self, row: int) -> None:
+        choice = self._choice_at(row)
+        self._description.setText(f"{choice.name}: {choice.description}" if choice else "Nothing matches.")
 
-    def _take(self, row: int) -> None:
-        if choice := self._at(row):
+    def _accept(self, row: int) -> None:
+        if choice := self._choice_at(row):
             self.close()
-            self._chosen(choice)
+            self._on_chosen(choice.value)
 
-    def _at(self, row: int) -> Option | None:
-        found = self.rows[row] if 0 <= row < len(self.rows) else None
-        return None if isinstance(found, str) else found
+    def _choice_at(self, row: int) -> Choice | None:
+        entry = self.rows[row] if 0 <= row < len(self.rows) else None
+        return None if isinstance(entry, str) else entry
 
 
-class KindPicker(ComboBox):
-    """Shows the present kind, and opens a chooser where a plain list would be long."""
+class KindComboBox(ComboBox):
+    """Shows the current kind, and opens a chooser where a plain list would be long."""
 
-    def __init__(self, family: type[Component], chosen: Callable[[str], object]) -> None:
-        super().__init__(f"{family.family} kind", chosen)
-        self._family, self._chosen = family, chosen
+    def __init__(self, family: type[Component], on_chosen: Callable[[str], object]) -> None:
+        super().__init__(f"{family.family} kind", on_chosen)
+        self._family, self._on_chosen = family, on_chosen
 
     def showPopup(self) -> None:
         if self.count() <= 10:
             super().showPopup()
         else:
-            Chooser(self, by_family(self._family), lambda choice: self._chosen(choice.name))
+            Chooser(self, kind_choices(self._family), lambda value: self._on_chosen(value["kind"]))

@@ -1,4 +1,4 @@
-"""The left dock."""
+"""The experiment dock: the forms of the stream, learners, bounds, run and sweep."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 from driftlab.bounds.base import Bound
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import column, configure, row
-from driftlab.gui.editors.cards import Cards, nest
+from driftlab.gui.common.widgets import column, configure, frame, row
+from driftlab.gui.editors.cards import CardList, create_nested_editor
 from driftlab.gui.editors.form import ComponentEditor, Form
-from driftlab.gui.editors.interventions import Interventions
+from driftlab.gui.editors.interventions import InterventionList
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, FormArea
 from driftlab.gui.models.document import Document
 from driftlab.gui.sweep.editor import SweepEditor
@@ -20,44 +20,47 @@ from driftlab.streams.base import Stream
 from driftlab.studies.base import Study
 
 
-class Experiment(Dock):
+class ExperimentDock(Dock):
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._editors: dict[str, ComponentEditor | Cards | Form | Interventions] = {}
-        self._scroller = FormArea()
-        super().__init__("experiment", self._scroller)
+        self._editors: dict[str, ComponentEditor | CardList | Form | InterventionList] = {}
+        self._scroll_area = FormArea()
+        super().__init__("experiment", self._scroll_area)
         self._build()
         self.refresh()
         document.replaced.connect(self._build)
         document.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        self._scroller.follow_edit()
+        self._scroll_area.on_document_changed()
         raw = self._document.session.to_dict()
-        self._about.show_value(raw)
+        self._notes_form.show_value(raw)
         self.sweep.refresh()
         for key, editor in self._editors.items():
             editor.show_value(raw[key])
 
     def vary_parameter(self) -> None:
         self.show()
-        self.sweep.offer()
+        self.sweep.open_chooser()
 
     def _build(self) -> None:
-        """Start afresh, with every card closed and no message left from another experiment."""
+        """Rebuild the dock, with every card collapsed and no message left from another experiment."""
         document = self._document
         if document.session.study:
-            seed_only = Form(document, ("run",), Run, nest, skip=Run.model_fields.keys() - {"seed"})
-            self._editors = {"study": ComponentEditor(document, ("study",), Study, nest), "run": seed_only}
+            seed_only = Form(document, ("run",), Run, create_nested_editor, skip=Run.model_fields.keys() - {"seed"})
+            self._editors = {
+                "study": ComponentEditor(document, ("study",), Study, create_nested_editor),
+                "run": seed_only,
+            }
         else:
             self._editors = {
-                "stream": ComponentEditor(document, ("stream",), Stream, nest),
-                "learners": Cards(document, ("learners",), Learner),
-                "bounds": Cards(document, ("bounds",), Bound),
-                "run": Form(document, ("run",), Run, nest, columns=2),
-                "interventions": Interventions(document),
+                "stream": ComponentEditor(document, ("stream",), Stream, create_nested_editor),
+                "learners": CardList(document, ("learners",), Learner),
+                "bounds": CardList(document, ("bounds",), Bound),
+                "run": Form(document, ("run",), Run, create_nested_editor, columns=2),
+                "interventions": InterventionList(document),
             }
-        self._about = Form(document, (), Session, nest)
+        self._notes_form = Form(document, (), Session, create_nested_editor)
         sections = [
             _Section(key.capitalize(), editor, *getattr(editor, "controls", ()))
             for key, editor in self._editors.items()
@@ -65,24 +68,25 @@ class Experiment(Dock):
         self.sweep = SweepEditor(document)
         sweep = _Section("Sweep", self.sweep, self.sweep.add_button, REMOVE_COLUMN)
         sections.insert(0 if document.session.sweep else len(sections), sweep)
-        page = configure(QFrame(), objectName="surface")
-        page.setLayout(column(*sections, _Section("Title and notes", self._about, opened=False), None, spacing=0))
-        self._scroller.setWidget(page)
+        sections.append(_Section("Title and notes", self._notes_form, expanded=False))
+        self._scroll_area.setWidget(frame(column(*sections, None, spacing=0), "surface"))
         sweep.setHidden(document.session.study is not None and not document.session.sweep)
 
 
 class _Section(QFrame):
-    def __init__(self, title: str, body: QWidget, *controls: QWidget | int, opened: bool = True) -> None:
+    def __init__(self, title: str, body: QWidget, *controls: QWidget | int, expanded: bool = True) -> None:
         super().__init__()
         configure(self, objectName="rule")
         self._body = body
-        self._opener = configure(QToolButton(), text=title, objectName="section", checkable=True, checked=opened)
-        self._opener.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._opener.toggled.connect(self._open)
+        self._expand_button = configure(
+            QToolButton(), text=title, objectName="section", checkable=True, checked=expanded
+        )
+        self._expand_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._expand_button.toggled.connect(self._set_expanded)
         body.setContentsMargins(4, 0, 0, 4)
-        self.setLayout(column(row(self._opener, None, *controls), body, spacing=2, margins=(6, 3, 8, 3)))
-        self._open(opened)
+        self.setLayout(column(row(self._expand_button, None, *controls), body, spacing=2, margins=(6, 3, 8, 3)))
+        self._set_expanded(expanded)
 
-    def _open(self, opened: bool) -> None:
-        self._opener.setIcon(theme.icon("open-section" if opened else "closed-section"))
-        self._body.setVisible(opened)
+    def _set_expanded(self, expanded: bool) -> None:
+        self._expand_button.setIcon(theme.icon("open-section" if expanded else "closed-section"))
+        self._body.setVisible(expanded)

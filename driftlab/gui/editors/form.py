@@ -1,34 +1,34 @@
-"""Forms made from declarations. They nest as learners do."""
+"""Forms generated from a component's declared parameters. They nest as the components do."""
 
 from collections.abc import Callable, Collection
+from functools import reduce
+from operator import getitem
 from typing import Any, Protocol
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from driftlab.core.component import Component, Settings
-from driftlab.core.errors import InputError, SessionPath
+from driftlab.core.errors import SessionPath
 from driftlab.core.parameters import Parameter, parameters
-from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.widgets import (
-    as_sentence,
     button,
     column,
     delete_widget,
     label,
+    link_button,
     message_label,
     row,
-    set_message,
     tooltip,
 )
-from driftlab.gui.editors.chooser import KindPicker
-from driftlab.gui.editors.help import Help
-from driftlab.gui.editors.hints import HintLine
+from driftlab.gui.editors.chooser import KindComboBox
+from driftlab.gui.editors.help import ComponentHelp
 from driftlab.gui.editors.schedule import ScheduleEditor, schedule_of
-from driftlab.gui.editors.session_field import Entry
-from driftlab.gui.importing.open_preview import IN_PREVIEW, PreviewLine
+from driftlab.gui.editors.session_field import SessionField, try_edit
+from driftlab.gui.importing.open_preview import PREVIEW_KEYS, PreviewLine
 from driftlab.gui.models.document import Document
-from driftlab.learners.core.base import Learner
+from driftlab.learners.core.base import Hint, Learner
+from driftlab.session import edits
 from driftlab.session.paths import dotted_path
 from driftlab.streams.base import Stream
 from driftlab.streams.file import File
@@ -41,8 +41,8 @@ class Editor(Protocol):
         """Show the JSON value at this editor's place."""
 
 
-Nest = Callable[[Document, SessionPath, Parameter], tuple[Editor, QLayout]]
-"""Makes the editor of a parameter that holds components. It is itself made of forms, so it is passed in."""
+NestedEditorFactory = Callable[[Document, SessionPath, Parameter], tuple[Editor, QLayout]]
+"""Creates the editor of a parameter that holds components. It contains forms, so it is passed in, not imported."""
 
 
 class Form(QWidget):
@@ -51,7 +51,7 @@ class Form(QWidget):
         document: Document,
         place: SessionPath,
         settings: type[Settings],
-        nest: Nest,
+        nested_editor: NestedEditorFactory,
         skip: Collection[str] = (),
         columns: int = 1,
     ) -> None:
@@ -59,133 +59,153 @@ class Form(QWidget):
         self._document, self._place = document, place
         self._has_hints = issubclass(settings, Learner) and place[0] == "learners"
         self._editors: list[tuple[tuple[str, ...], Editor]] = []
-        self._of_stream = issubclass(settings, Stream)
-        self._rows: dict[str, tuple[QWidget, Entry]] = {}
+        self._is_stream = issubclass(settings, Stream)
+        self._fields: dict[str, SessionField] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setHorizontalSpacing(8)
         self._grid.setVerticalSpacing(4)
-        self._columns, self._cells = columns, 0
+        self._columns, self._cell_count = columns, 0
         for index in range(columns):
             self._grid.setColumnStretch(2 * index + 1, 1)
         self._grid.setColumnMinimumWidth(0, _LABEL_WIDTH)
-        skip = IN_PREVIEW if settings is File else skip
+        skip = PREVIEW_KEYS if settings is File else skip
         shown = [parameter for parameter in parameters(settings) if parameter.name not in skip]
         schedule = schedule_of(settings)
-        for parameter in (one for one in shown if not (schedule and one.name == "drift")):
+        for parameter in shown:
+            if schedule and parameter.name == "drift":
+                continue
             if parameter.shape == "group":
                 group: Any = settings.model_fields[parameter.name].annotation
-                for part in parameters(group):
-                    self._add_field((parameter.name, part.name), part, parameter.title if part.name == "kind" else "")
+                for member in parameters(group):
+                    self._add_field(
+                        (parameter.name, member.name), member, parameter.title if member.name == "kind" else ""
+                    )
             elif parameter.shape in ("learner", "learners", "detector", "stream"):
-                self._add_learners(parameter, nest)
+                self._add_nested(parameter, nested_editor)
             else:
                 self._add_field((parameter.name,), parameter)
         if settings is File:
             preview = PreviewLine(document, place)
-            self._grid.addWidget(preview, 2 * self._cells, 0, 1, -1)
+            self._grid.addWidget(preview, 2 * self._cell_count, 0, 1, -1)
             self._editors.append(((), preview))
         if schedule:
-            editor = ScheduleEditor(document, place, schedule, self._grid, 2 * self._cells + 1)
+            editor = ScheduleEditor(document, place, schedule, self._grid, 2 * self._cell_count + 1)
             self._editors.append((("drift",), editor))
         if not shown:
             self.hide()
 
     def show_value(self, value: Any) -> None:
         for path, editor in self._editors:
-            part = value
-            for key in path:
-                part = part[key]
-            editor.show_value(part)
-        if self._of_stream:
+            editor.show_value(reduce(getitem, path, value))
+        if self._is_stream:
             unused = self._document.value_at(self._place).unused_parameters()
-            for name, (caption, entry) in self._rows.items():
-                entry.set_visible(caption, name not in unused)
+            for name, field in self._fields.items():
+                field.set_visible(name not in unused)
 
     def _add_field(self, path: tuple[str, ...], parameter: Parameter, title: str = "") -> None:
-        entry = Entry(self._document, self._place + path, parameter)
-        caption = label(title or parameter.title, "muted")
-        caption.setToolTip(tooltip(parameter.explanation))
-        caption.setBuddy(entry.field)
-        line, side = divmod(self._cells, self._columns)
+        field = SessionField(self._document, self._place + path, parameter, title)
+        line, side = divmod(self._cell_count, self._columns)
         line *= self._columns + 1
         top = Qt.AlignmentFlag.AlignTop if parameter.shape == "prose" else Qt.AlignmentFlag.AlignVCenter
-        self._grid.addWidget(caption, line, 2 * side, top)
-        self._grid.addWidget(entry.field, line, 2 * side + 1)
-        below = column(entry.problem, spacing=0)
+        self._grid.addWidget(field.label, line, 2 * side, top)
+        self._grid.addWidget(field.field, line, 2 * side + 1)
+        below = column(field.error_label, spacing=0)
         self._grid.addLayout(below, line + 1 + side, 0, 1, -1)
         if self._has_hints:
             hint = HintLine(self._document, self._place + path)
             below.addWidget(hint)
             self._editors.append((path, hint))
-        self._cells += 1
-        self._editors.append((path, entry))
-        self._rows[".".join(path)] = caption, entry
+        self._cell_count += 1
+        self._editors.append((path, field))
+        self._fields[".".join(path)] = field
 
-    def _add_learners(self, parameter: Parameter, nest: Nest) -> None:
-        editor, layout = nest(self._document, (*self._place, parameter.name), parameter)
-        self._grid.addLayout(layout, 2 * self._cells, 0, 1, -1)
-        self._cells += 1
+    def _add_nested(self, parameter: Parameter, nested_editor: NestedEditorFactory) -> None:
+        editor, layout = nested_editor(self._document, (*self._place, parameter.name), parameter)
+        self._grid.addLayout(layout, 2 * self._cell_count, 0, 1, -1)
+        self._cell_count += 1
         self._editors.append(((parameter.name,), editor))
 
 
 class ComponentEditor(QWidget):
-    """The choice of a kind, its help, and its form."""
+    """A combo box for a component's kind, above that kind's help and form."""
 
     def __init__(
-        self, document: Document, place: SessionPath, family: type[Component], nest: Nest, title: str = ""
+        self,
+        document: Document,
+        place: SessionPath,
+        family: type[Component],
+        nested_editor: NestedEditorFactory,
+        title: str = "",
     ) -> None:
         super().__init__()
-        self._document, self._place, self._family, self._nest = document, place, family, nest
-        self._kind, self._declared = "", family
+        self._document, self._place, self._family, self._nested_editor = document, place, family, nested_editor
+        self._kind, self._class = "", family
         self._form: Form | None = None
-        self._help: Help | None = None
-        self.picker = KindPicker(family, self._choose)
+        self._help: ComponentHelp | None = None
+        self.picker = KindComboBox(family, self._on_kind_chosen)
         self.picker.setProperty("place", dotted_path((*place, "kind")))
-        self.help_button = button("help", "Help, formula and citation", self._show_help)
+        self.help_button = button("help", "Help, formula and citation", self._update_help)
         self.help_button.setCheckable(True)
-        self._problem = message_label()
-        head = row(*([label(title, "muted")] if title else []), spacing=6)
-        head.addWidget(self.picker, 1)
-        head.addWidget(self.help_button)
-        self._layout = column(head, self._problem)
+        self._error_label = message_label()
+        titles = [label(title, "muted")] if title else []
+        head = row(*titles, self.picker, self.help_button, spacing=6, stretch=self.picker)
+        self._layout = column(head, self._error_label)
         self.setLayout(self._layout)
 
     def show_value(self, value: Any) -> None:
         kinds = self._family.kinds
         self.picker.set_options({name: kind.title or name for name, kind in kinds.items()}, value["kind"])
-        self._problem.hide()
-        # By class, since a plug-in that is loaded again has new ones under the old names.
-        declared = type(self._document.value_at(self._place))
-        if self._form is None or declared is not self._declared:
-            self._kind, self._declared = value["kind"], declared
+        self._error_label.hide()
+        # Compare classes, since a reloaded plug-in has new classes under the old kind names.
+        component_class = type(self._document.value_at(self._place))
+        if self._form is None or component_class is not self._class:
+            self._kind, self._class = value["kind"], component_class
             if self._form:
                 delete_widget(self._form)
             skip = ("name",) if self._family is Learner else ()
-            self._form = Form(self._document, self._place, declared, self._nest, skip)
+            self._form = Form(self._document, self._place, component_class, self._nested_editor, skip)
             self._layout.addWidget(self._form)
-            self.picker.setToolTip(tooltip(declared.help()[0]))
-            self._show_help()
+            self.picker.setToolTip(tooltip(component_class.help()[0]))
+            self._update_help()
         self._form.show_value(value)
 
-    def _choose(self, kind: str) -> None:
-        if problem := attempt(lambda: self._document.assign((*self._place, "kind"), kind)):
+    def _on_kind_chosen(self, kind: str) -> None:
+        if not try_edit(self._document, self._error_label, edits.assign, (*self._place, "kind"), kind):
             self.picker.setCurrentIndex(self.picker.findData(self._kind))
-            set_message(self._problem, problem)
 
-    def _show_help(self) -> None:
+    def _update_help(self) -> None:
         if self._help:
             delete_widget(self._help)
-        self._help = Help(self._declared) if self.help_button.isChecked() else None
+        self._help = ComponentHelp(self._class) if self.help_button.isChecked() else None
         if self._help:
             self._layout.insertWidget(2, self._help)
 
 
-def attempt(edit: Callable[[], None]) -> str:
-    """Make an edit that may move other fields, and return the reason if it is refused."""
-    finish_editing()
-    try:
-        edit()
-    except InputError as error:
-        return as_sentence(str(error))
-    return ""
+class HintLine(QWidget):
+    """Under a learner's field: the value that theory suggests, and a button to use it."""
+
+    def __init__(self, document: Document, place: SessionPath) -> None:
+        super().__init__()
+        self._document, self._place = document, place
+        self._text = label(style="muted", wrap=True)
+        self._use = link_button("Use", self._use_hint)
+        self.setLayout(row(self._text, self._use, stretch=self._text))
+        self.hide()
+
+    def show_value(self, value: Any) -> None:
+        hint = self._hint()
+        if hint:
+            self._text.setText(hint.text)
+            self._use.setEnabled(hint.value != value)
+            self.setToolTip(tooltip(hint.help))
+        self.setVisible(hint is not None)
+
+    def _hint(self) -> Hint | None:
+        session, index = self._document.session, int(self._place[1])
+        learner = dict(session.learners[index].tree(self._place[:2]))[self._place[:-1]]
+        return learner.hints(session.hint_context(index)).get(str(self._place[-1]))
+
+    def _use_hint(self) -> None:
+        if hint := self._hint():
+            self._document.assign(self._place, hint.value)

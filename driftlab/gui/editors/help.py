@@ -13,25 +13,25 @@ from driftlab.core.parameters import Parameter, parameters
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import column, label
 
-_TALLEST = 200
+_MAX_FORMULA_HEIGHT = 200
 
 
-class Help(QFrame):
+class ComponentHelp(QFrame):
     def __init__(self, kind: type[Component]) -> None:
         super().__init__()
         summary, *details = kind.help()
-        settings = (_describe(one) for one in parameters(kind) if one.name != "name")
+        settings = (_format_parameter(parameter) for parameter in parameters(kind) if parameter.name != "name")
         notes = [*details, *settings, *filter(None, [kind.citation])]
-        parts = [
+        widgets = (
             label(summary, wrap=True),
             *map(Formula, kind.formula),
             *(label(note, "muted", True) for note in notes),
-        ]
-        self.setLayout(column(*parts, spacing=7, margins=(0, 3, 0, 5)))
+        )
+        self.setLayout(column(*widgets, spacing=7, margins=(0, 3, 0, 5)))
 
 
-def _describe(parameter: Parameter) -> str:
-    """Help may open with the parameter's symbol in the formula, as in "β: the factor"."""
+def _format_parameter(parameter: Parameter) -> str:
+    """A parameter's help may start with its symbol in the formula, as in "β: the factor"."""
     symbol, colon, rest = parameter.explanation.partition(": ")
     if not colon or len(symbol) > 2:
         return f"{parameter.title}: {parameter.explanation}"
@@ -70,7 +70,7 @@ def _typeset(latex: str, colour: str) -> bytes:
     # Qt reads plain paths, but not the symbols of SVG 2.
     ziamath.config.svg2 = False
     formula = ziamath.Latex(latex, size=16, color=colour)
-    if formula.getsize()[1] > _TALLEST:
+    if formula.getsize()[1] > _MAX_FORMULA_HEIGHT:
         # ziamath 0.13 stretches brackets around a sum with limits to some 2,000 pixels.
         formula = ziamath.Latex(re.sub(r"\\(left|right)\b", r"\\bigg", latex), size=16, color=colour)
     return formula.svg().encode()

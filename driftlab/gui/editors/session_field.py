@@ -1,30 +1,34 @@
-"""A field tied to its place in the session."""
+"""Editing the session from a widget: a field bound to a session path, and showing why an edit was rejected."""
 
+from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel
 
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.parameters import Parameter
-from driftlab.gui.common.fields import ChoiceField, create_field
-from driftlab.gui.common.widgets import as_sentence, message_label, repolish, set_message, tooltip
+from driftlab.gui.common.fields import ChoiceField, create_field, finish_editing
+from driftlab.gui.common.widgets import as_sentence, configure, label, message_label, repolish, set_message, tooltip
 from driftlab.gui.models.document import Document
+from driftlab.session.model import Session
 from driftlab.session.paths import dotted_path
 
-_NOTHING = object()
+_UNSET = object()
 
 
-class Entry:
-    """A value that will not do stays in the field with the reason beside it, and out of the session."""
+class SessionField:
+    """A field with its label and error label. An invalid value stays in the field, and out of the session."""
 
-    def __init__(self, document: Document, place: SessionPath, parameter: Parameter) -> None:
+    def __init__(self, document: Document, place: SessionPath, parameter: Parameter, title: str = "") -> None:
         self._document, self._place, self._parameter = document, place, parameter
-        self._shown: Any = _NOTHING
+        self._shown: Any = _UNSET
         self.field = create_field(parameter, self._commit)
         self.field.setAccessibleName(parameter.title)
         self.field.setToolTip(tooltip(parameter.explanation))
         self.field.setProperty("place", dotted_path(place))
-        self.problem = message_label()
+        self.label = configure(label(title or parameter.title, "muted"), toolTip=self.field.toolTip())
+        self.label.setBuddy(self.field)
+        self.error_label = message_label()
 
     def show_value(self, value: Any) -> None:
         if isinstance(self.field, ChoiceField) and not self._parameter.choices:
@@ -33,28 +37,35 @@ class Entry:
             return
         self._shown = value
         self.field.show_value(value)
-        self._explain("")
+        self._show_error("")
 
-    def set_visible(self, caption: QWidget, visible: bool) -> None:
-        caption.setVisible(visible)
+    def set_visible(self, visible: bool) -> None:
+        self.label.setVisible(visible)
         self.field.setVisible(visible)
-        self.problem.setVisible(visible and bool(self.problem.text()))
+        self.error_label.setVisible(visible and bool(self.error_label.text()))
 
     def _commit(self, value: Any) -> None:
         try:
             self._document.assign(self._place, value)
         except InputError as error:
-            self._explain(as_sentence(error.reason))
+            self._show_error(as_sentence(error.reason))
         else:
-            shown, self._shown = self._shown, _NOTHING
+            shown, self._shown = self._shown, _UNSET
             self.show_value(shown)
 
-    def _explain(self, problem: str) -> None:
-        if problem != self.problem.text():
-            set_message(self.problem, problem)
-            _mark(self.field, bool(problem))
+    def _show_error(self, text: str) -> None:
+        if text != self.error_label.text():
+            set_message(self.error_label, text)
+            self.field.setProperty("invalid", bool(text))
+            repolish(self.field)
 
 
-def _mark(field: QWidget, wrong: bool) -> None:
-    field.setProperty("wrong", wrong)
-    repolish(field)
+def try_edit(document: Document, error_label: QLabel, edit: Callable[..., Session], *args: Any) -> bool:
+    """Apply ``edit(session, *args)``, or show why it is invalid. Typing is committed first, as fields may move."""
+    finish_editing()
+    try:
+        document.apply(edit(document.session, *args))
+    except InputError as error:
+        set_message(error_label, as_sentence(str(error)))
+        return False
+    return True

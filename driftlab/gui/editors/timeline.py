@@ -1,4 +1,4 @@
-"""A schedule that is edited by mouse and keyboard."""
+"""The timeline on which a drift schedule is edited by mouse and keyboard."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.widgets import configure, tooltip
-from driftlab.gui.editors.timeline_painter import GRIP, Track
+from driftlab.gui.editors.timeline_painter import ARROW_LENGTH, TimelinePainter
 from driftlab.numeric.running_sums import Grid
 from driftlab.streams.schedule import MAX_CHANGES, Schedule
 from driftlab.streams.timeline import Timeline
 
-_HEIGHT, _MARGIN, _REACH = 42, 7, 6
-_MOUSE_PLACES, _KEY_PLACES = 500, 100
+_HEIGHT, _MARGIN, _HIT_RADIUS = 42, 7, 6
+_MOUSE_STEPS, _KEY_STEPS = 500, 100
 _HELP = (
     "Drag a change to move it, or its arrow to widen all changes. Double-click to add one. Keys: up and down choose "
     "a change, left and right move it, with Shift they narrow and widen, Insert adds and Delete removes."
@@ -33,7 +33,7 @@ class _Drag(NamedTuple):
 class TimelineView(QWidget):
     """A drag edits a draft, and only its release edits the session, so that it is one step to undo."""
 
-    shown = Signal()
+    changed = Signal()
     timeline: Timeline
     starts: list[int]
     _stream: Any
@@ -47,26 +47,28 @@ class TimelineView(QWidget):
         self._drag: _Drag | None = None
 
     def show_stream(self, stream: Any, length: int) -> None:
-        """A drag goes on through edits of other things, but not through one of the stream."""
+        """An edit of the stream or the length ends a drag. Other edits do not."""
         if self._drag is None or (stream, length) != (self._drag.stream, self.timeline.length):
             self._drag = None
             self._show(stream, length)
 
     @property
-    def track(self) -> Track:
-        return Track(self.timeline, QRectF(self.rect()).adjusted(_MARGIN, 6.5, -_MARGIN, -6.5))
+    def track(self) -> TimelinePainter:
+        return TimelinePainter(self.timeline, QRectF(self.rect()).adjusted(_MARGIN, 6.5, -_MARGIN, -6.5))
 
     def add(self, step: float | None = None) -> None:
-        """By default in the middle of the longest stretch without a change."""
+        """Add a change, by default in the middle of the longest gap between changes."""
         finish_editing()
         length = self.timeline.length
         if step is None:
-            first, last = max(zip([0, *self.starts], [*self.starts, length], strict=True), key=lambda g: g[1] - g[0])
+            first, last = max(
+                zip([0, *self.starts], [*self.starts, length], strict=True), key=lambda gap: gap[1] - gap[0]
+            )
             step = (first + last) / 2
         start = min(max(self._snapped(step), 1), length - 1)
         if start not in self.starts and len(self._stream.drift.at or ()) < MAX_CHANGES:
             self._commit(self._with_starts(sorted([*self.starts, start])))
-            # Only now is it known whether the stream takes the change.
+            # Only now is it known whether the stream accepts the change.
             self._select(self.starts.index(start) if start in self.starts else None)
 
     def remove(self) -> None:
@@ -80,7 +82,7 @@ class TimelineView(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            index, widens = self._hit(event.position())
+            index, widens = self._hit_test(event.position())
             self._select(index)
             if index is not None:
                 origin = self.timeline.width if widens else self.starts[index]
@@ -88,7 +90,7 @@ class TimelineView(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if (drag := self._drag) is None:
-            index, widens = self._hit(event.position())
+            index, widens = self._hit_test(event.position())
             shape = Qt.CursorShape.SizeHorCursor if widens else Qt.CursorShape.OpenHandCursor
             self.setCursor(Qt.CursorShape.ArrowCursor if index is None else shape)
         elif abs(event.position().x() - drag.x) > 2 or self._stream is not drag.stream:
@@ -102,7 +104,7 @@ class TimelineView(QWidget):
             self._commit(self._stream.drift)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self._hit(event.position())[0] is None:
+        if event.button() == Qt.MouseButton.LeftButton and self._hit_test(event.position())[0] is None:
             self.add(self.track.step(event.position().x()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -122,7 +124,7 @@ class TimelineView(QWidget):
         elif key in (keys.Key_Up, keys.Key_Down):
             self._select((self.selected + (1 if key == keys.Key_Down else -1)) % len(self.starts))
         else:
-            nudge = Grid.for_length(self.timeline.length, _KEY_PLACES).stride * (1 if key == keys.Key_Right else -1)
+            nudge = Grid.for_length(self.timeline.length, _KEY_STEPS).stride * (1 if key == keys.Key_Right else -1)
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._commit(self._widened(self._stream.drift, self.timeline.width + nudge))
             else:
@@ -134,30 +136,32 @@ class TimelineView(QWidget):
         if self.selected is not None:
             self.selected = min(self.selected, len(self.starts) - 1) if self.starts else None
         self.update()
-        self.shown.emit()
+        self.changed.emit()
 
     def _select(self, index: int | None) -> None:
         self.selected = index
         self._show(self._stream, self.timeline.length)
 
-    def _hit(self, point: QPointF) -> tuple[int | None, bool]:
-        """The change under a point, and whether the point is on its grip."""
+    def _hit_test(self, point: QPointF) -> tuple[int | None, bool]:
+        """The change under a point, and whether the point is on its width handle."""
         track, x, changes = self.track, point.x(), range(len(self.starts))
         if not changes:
             return None, False
-        grips = [abs(track.grip(index).x() + GRIP / 2 - x) for index in changes]
-        if min(grips) <= _REACH and point.y() > track.area.bottom() - _REACH:
-            return grips.index(min(grips)), True
-        knobs = [abs(track.knob(index).x() - x) for index in changes]
-        if min(knobs) <= _REACH:
-            return knobs.index(min(knobs)), False
-        if min(grips) <= _REACH:
-            return grips.index(min(grips)), True
-        within = (index for index in reversed(changes) if track.knob(index).x() <= x <= track.grip(index).x())
+        width_distances = [abs(track.width_handle(index).x() + ARROW_LENGTH / 2 - x) for index in changes]
+        if min(width_distances) <= _HIT_RADIUS and point.y() > track.area.bottom() - _HIT_RADIUS:
+            return width_distances.index(min(width_distances)), True
+        move_distances = [abs(track.move_handle(index).x() - x) for index in changes]
+        if min(move_distances) <= _HIT_RADIUS:
+            return move_distances.index(min(move_distances)), False
+        if min(width_distances) <= _HIT_RADIUS:
+            return width_distances.index(min(width_distances)), True
+        within = (
+            index for index in reversed(changes) if track.move_handle(index).x() <= x <= track.width_handle(index).x()
+        )
         return next(within, None), False
 
     def _snapped(self, step: float) -> int:
-        unit = Grid.for_length(self.timeline.length, _MOUSE_PLACES).stride
+        unit = Grid.for_length(self.timeline.length, _MOUSE_STEPS).stride
         return round(step / unit) * unit
 
     def _moved(self, start: int) -> Schedule:

@@ -11,15 +11,15 @@ from driftlab.gui.common import theme
 from driftlab.gui.plotting.primitives import polygon_between
 from driftlab.streams.timeline import Timeline
 
-# More would be a smear, and could not be told apart by the mouse either.
-_MOST_HANDLES = 60
-_KNOB, GRIP = 4.0, 6.0
+# More handles would overlap, and could not be picked with the mouse either.
+_MAX_HANDLES = 60
+_HANDLE_RADIUS, ARROW_LENGTH = 4.0, 6.0
 # Near enough to the background for text to be read on it.
-_SHADE = 0.5
+_FILL_STRENGTH = 0.5
 
 
 @dataclass(frozen=True)
-class Track:
+class TimelinePainter:
     timeline: Timeline
     area: QRectF
 
@@ -29,12 +29,12 @@ class Track:
     def step(self, x: float) -> float:
         return (x - self.area.left()) / self.area.width() * self.timeline.length
 
-    def knob(self, index: int) -> QPointF:
-        """What moves a change."""
+    def move_handle(self, index: int) -> QPointF:
+        """The handle that moves a change."""
         return QPointF(self.x(self.timeline.starts[index]), self.area.top())
 
-    def grip(self, index: int) -> QPointF:
-        """What widens it."""
+    def width_handle(self, index: int) -> QPointF:
+        """The handle that widens a change."""
         return QPointF(self.x(self.timeline.starts[index] + self.timeline.width), self.area.bottom())
 
     def paint(self, painter: QPainter, describe: Callable[[int], str], selected: int | None) -> None:
@@ -47,7 +47,7 @@ class Track:
         painter.restore()
         painter.strokePath(outline, QPen(QColor(theme.current().border), 1))
         count = len(self.timeline.starts)
-        for index in range(count if count <= _MOST_HANDLES else 0):
+        for index in range(count if count <= _MAX_HANDLES else 0):
             self._paint_handles(painter, index, False)
         if selected is not None:
             self._paint_handles(painter, selected, True)
@@ -56,38 +56,44 @@ class Track:
         area, timeline, colours = self.area, self.timeline, theme.current()
         x = np.linspace(area.left(), area.right(), 2 * int(area.width()))
         progress = timeline.progress(np.linspace(0, timeline.length - 1, len(x)).round().astype(np.int64))
-        floor, shades = np.full(len(x), area.bottom()), dict[str, QColor]()
+        floor, fills = np.full(len(x), area.bottom()), dict[str, QColor]()
         names: list[tuple[str, QRectF]] = []
         painter.setPen(Qt.PenStyle.NoPen)
         # Each stage rises over the one before, as high as its share.
         for changes in np.unique([np.floor(progress), np.ceil(progress)]).astype(int).tolist():
             name, share = describe(timeline.stage(changes)), np.clip(progress - changes + 1, 0, 1)
             painter.setBrush(
-                shades.setdefault(name, theme.blend_with_surface(colours.layer(len(shades)), _SHADE, colours))
+                fills.setdefault(name, theme.blend_with_surface(colours.layer(len(fills)), _FILL_STRENGTH, colours))
             )
             shown = slice(max(int(np.argmax(share > 0)) - 1, 0), np.searchsorted(progress, changes + 1) + 2)
             painter.drawPolygon(polygon_between(x[shown], (floor - share * area.height())[shown], floor[shown]))
-            # A name stands where its stage leads, and clear of the line of the next change.
-            if len(leads := x[(progress > changes - 0.5) & (progress <= changes)]):
-                names.append((name, QRectF(leads[0], area.top(), leads[-1] - leads[0], area.height())))
+            # A name goes where its stage has the larger share, clear of the next change's line.
+            if len(dominant := x[(progress > changes - 0.5) & (progress <= changes)]):
+                names.append((name, QRectF(dominant[0], area.top(), dominant[-1] - dominant[0], area.height())))
 
         painter.setFont(font := theme.font(11))
         painter.setPen(QColor(colours.text))
         metrics = QFontMetricsF(font)
-        # All in full, or all by their last word, so that they read as one series.
-        brief = sum(metrics.horizontalAdvance(name) + 4 > box.width() for name, box in names) > len(names) / 2
+        # Names are all in full or all cut to their last word, so that they read as one series.
+        abbreviate = sum(metrics.horizontalAdvance(name) + 4 > box.width() for name, box in names) > len(names) / 2
         for name, box in names:
-            for text in (name, name.split()[-1])[brief:]:
+            for text in (name, name.split()[-1])[abbreviate:]:
                 if metrics.horizontalAdvance(text) + 4 <= box.width():
                     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
                     break
 
     def _paint_handles(self, painter: QPainter, index: int, selected: bool) -> None:
-        colours, knob, grip = theme.current(), self.knob(index), self.grip(index)
-        ink = QColor(colours.accent if selected else colours.muted)
-        painter.setPen(QPen(ink, 1.6 if selected else 1))
-        painter.drawLine(QLineF(knob.x(), knob.y(), knob.x(), grip.y()))
-        painter.drawLine(QLineF(knob.x(), grip.y(), grip.x(), grip.y()))
-        painter.setBrush(ink if selected else QColor(colours.surface))
-        painter.drawEllipse(knob, _KNOB, _KNOB)
-        painter.drawPolygon([grip + QPointF(0, -_KNOB), grip + QPointF(GRIP, 0), grip + QPointF(0, _KNOB)])
+        colours, move_handle, width_handle = theme.current(), self.move_handle(index), self.width_handle(index)
+        colour = QColor(colours.accent if selected else colours.muted)
+        painter.setPen(QPen(colour, 1.6 if selected else 1))
+        painter.drawLine(QLineF(move_handle.x(), move_handle.y(), move_handle.x(), width_handle.y()))
+        painter.drawLine(QLineF(move_handle.x(), width_handle.y(), width_handle.x(), width_handle.y()))
+        painter.setBrush(colour if selected else QColor(colours.surface))
+        painter.drawEllipse(move_handle, _HANDLE_RADIUS, _HANDLE_RADIUS)
+        painter.drawPolygon(
+            [
+                width_handle + QPointF(0, -_HANDLE_RADIUS),
+                width_handle + QPointF(ARROW_LENGTH, 0),
+                width_handle + QPointF(0, _HANDLE_RADIUS),
+            ]
+        )

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QIcon, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton
 
 from driftlab.core.files import RESOURCES
@@ -109,18 +109,10 @@ def _paint_badge(painter: QPainter, box: QRectF, text: str, colours: theme.Theme
 
 
 def _paint_placeholder(painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
-    """Stand in for a missing thumbnail, with an icon so small and grey that nobody takes it for a result."""
+    """Stand in for a missing thumbnail, with a small, faint logo that nobody takes for a result."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colours.hover))
     painter.drawRoundedRect(box, 6, 6)
-    painter.save()
-    painter.translate(box.center())
-    curve = QPainterPath(QPointF(-18, -10))
-    curve.cubicTo(-15, 8, -9, 9, 0, 9)
-    curve.lineTo(2, -7)
-    curve.cubicTo(6, 8, 12, 9, 22, 9)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(QColor(colours.muted), 1.6, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
-    painter.drawPolyline([QPointF(-24, -16), QPointF(-24, 16), QPointF(24, 16)])
-    painter.drawPath(curve)
-    painter.restore()
+    icon_box = QRect(0, 0, 36, 36)
+    icon_box.moveCenter(box.center().toPoint())
+    theme.icon("driftlab").paint(painter, icon_box, mode=QIcon.Mode.Disabled)

@@ -1,1 +1,1 @@
-"""The preview of a data file, where what was understood is shown and corrected."""
+"""The preview of a data file, which shows how it is read and lets the user correct that."""

@@ -1,4 +1,4 @@
-"""The ways into the preview, and finding a file that has moved."""
+"""Opening and closing the preview. The dialog's module is imported on first use."""
 
 from collections.abc import Callable
 
@@ -12,33 +12,33 @@ from driftlab.gui.models.document import Document
 from driftlab.streams.file import CHECKSUMS, File
 from driftlab.tables import Corrections
 
-IN_PREVIEW = (*Corrections.model_fields, *CHECKSUMS.values())
-"""The keys of a file stream that its form leaves out."""
+PREVIEW_KEYS = (*Corrections.model_fields, *CHECKSUMS.values())
+"""The keys of a file stream that are edited in the preview, and not in its form."""
 _NAME = "import-preview"
 
 
 def close_previews(window: QWidget) -> None:
-    for preview in window.findChildren(QDialog, _NAME):
-        preview.reject()
+    for dialog in window.findChildren(QDialog, _NAME):
+        dialog.reject()
 
 
-def preview(window: QWidget, stream: File, verb: str, accepted: Callable[[File], object]) -> None:
-    from driftlab.gui.importing.preview import Preview
+def open_preview(window: QWidget, stream: File, accept_text: str, callback: Callable[[File], object]) -> None:
+    from driftlab.gui.importing.preview import PreviewDialog
 
     close_previews(window)
-    dialog = configure(Preview(window, stream, verb), objectName=_NAME)
+    dialog = configure(PreviewDialog(window, stream, accept_text), objectName=_NAME)
 
-    def hand_over() -> None:
-        # Later, so that any question about unsaved work comes after this dialog has gone.
+    def on_accepted() -> None:
+        # Deferred, so that any question about unsaved work comes after this dialog has closed.
         corrected = dialog.stream
-        QTimer.singleShot(0, window, lambda: accepted(corrected))
+        QTimer.singleShot(0, window, lambda: callback(corrected))
 
-    dialog.accepted.connect(hand_over)
+    dialog.accepted.connect(on_accepted)
     dialog.open()
 
 
 class PreviewLine(QWidget):
-    """Below the form of a file stream: the button that opens the preview, and how much was corrected there."""
+    """Below the form of a file stream: the button that opens the preview, and the number of corrections."""
 
     def __init__(self, document: Document, place: SessionPath) -> None:
         super().__init__()
@@ -51,15 +51,19 @@ class PreviewLine(QWidget):
     def show_value(self, value: object) -> None:
         stream = self._document.value_at(self._place)
         if isinstance(stream, File):
-            said = stream.values_of(Corrections).values()
-            count = sum(len(one) if isinstance(one, tuple) else one is not None for one in said)
+            corrections = stream.values_of(Corrections).values()
+            count = sum(
+                len(correction) if isinstance(correction, tuple) else correction is not None
+                for correction in corrections
+            )
             self._count.setText(f"{count:,} correction{'s' * (count > 1)}" if count else "")
             configure(self._button, enabled=stream.path is not None)
 
     def _open(self) -> None:
         finish_editing()
-        document, stream = self._document, self._document.value_at(self._place)
+        stream = self._document.value_at(self._place)
         if isinstance(stream, File) and stream.path:
-            preview(
-                self.window(), stream, "Apply", lambda new: document.assign(self._place, new.model_dump(mode="json"))
-            )
+            open_preview(self.window(), stream, "Apply", self._apply)
+
+    def _apply(self, stream: File) -> None:
+        self._document.assign(self._place, stream.model_dump(mode="json"))

@@ -20,82 +20,82 @@ _RAW_LINES, _RAW_WIDTH = 500, 400
 
 
 @dataclass(frozen=True)
-class Findings:
-    """As much as could be understood, since the user needs that to correct the rest."""
+class PreviewData:
+    """As much of a file as could be read, even after an error, since the user needs it to correct the rest."""
 
     stream: File
     key: object = None
-    """What the sheet depends on."""
-    sheet: "RawTable | None" = None
+    """The file's stamp and the dialect that ``table`` was read with."""
+    table: "RawTable | None" = None
     summary: Summary | None = None
-    problem: str = ""
+    error: str = ""
     warnings: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
-    raw: str = ""
-    """The start of a text file that could not be cut into columns."""
+    raw_text: str = ""
+    """The start of a text file that could not be split into columns."""
 
 
-class Reading:
-    """Its ``findings`` grow as it goes, so that a failure leaves what came before it."""
+class PreviewReader:
+    """``data`` is updated after each stage of reading, so that a failure leaves what was read before it."""
 
-    def __init__(self, stream: File, earlier: Findings) -> None:
-        self.findings, self._earlier = Findings(stream), earlier
+    def __init__(self, stream: File, previous: PreviewData) -> None:
+        self.data, self._previous = PreviewData(stream), previous
 
-    def run(self, report: ProgressCallback) -> Findings:
+    def run(self, report: ProgressCallback) -> PreviewData:
         self._report = report
         try:
-            self._read(self._earlier)
+            self._read()
         except InputError as error:
-            self._explain(error)
-        return self.findings
+            self._record_error(error)
+        return self.data
 
-    def _read(self, earlier: Findings | None) -> None:
+    def _read(self) -> None:
         from driftlab.tables.formats import read_raw_table
 
-        stream = self.findings.stream
+        stream = self.data.stream
         assert stream.path is not None
         key = file_stamp(stream.path), stream.values_of(Dialect)
-        sheet = earlier.sheet if earlier and earlier.key == key else None
-        sheet = sheet or read_raw_table(stream.path, stream, self._report)
-        path, (stream, dropped) = stream.path, _fitted(stream, sheet)
-        self.findings = Findings(stream, key, sheet, warnings=(*dropped, *sheet.warnings), sheets=sheet.sheets)
-        summary = summarise(load_table(path, stream.label, stream.labels, self._report, stream, sheet))
-        # Now, so that saving the session need not wait for it.
+        table = self._previous.table if self._previous.key == key else None
+        table = table or read_raw_table(stream.path, stream, self._report)
+        path, (stream, dropped) = stream.path, _drop_stale_corrections(stream, table)
+        self.data = PreviewData(stream, key, table, warnings=(*dropped, *table.warnings), sheets=table.sheets)
+        summary = summarise(load_table(path, stream.label, stream.labels, self._report, stream, table))
+        # Cache the checksum now, so that saving the session need not wait for it.
         checksum(path, self._report)
         warnings = (*dropped, *stream.checksum_warnings(self._report), *summary.warnings)
-        self.findings = replace(self.findings, summary=summary, warnings=warnings)
+        self.data = replace(self.data, summary=summary, warnings=warnings)
 
-    def _explain(self, error: InputError) -> None:
+    def _record_error(self, error: InputError) -> None:
         from driftlab.tables.workbook import SheetError
 
-        stream = self.findings.stream
+        stream = self.data.stream
         assert stream.path is not None
-        self.findings = replace(self.findings, problem=error.reason.removeprefix(f"{stream.path}: "))
-        if isinstance(error, SheetError) and self.findings.sheet is None:
-            self.findings = replace(self.findings, sheets=error.sheets)
-        elif self.findings.sheet is None and stream.path.is_file():
+        self.data = replace(self.data, error=error.reason.removeprefix(f"{stream.path}: "))
+        if isinstance(error, SheetError) and self.data.table is None:
+            self.data = replace(self.data, sheets=error.sheets)
+        elif self.data.table is None and stream.path.is_file():
             with suppress(InputError, OSError):
-                self.findings = replace(self.findings, raw=self._start(stream.path, stream.encoding))
+                self.data = replace(self.data, raw_text=self._first_lines(stream.path, stream.encoding))
 
-    def _start(self, path: Path, encoding: str | None) -> str:
+    def _first_lines(self, path: Path, encoding: str | None) -> str:
         lines = TextFile(path, encoding, self._report).head.rstrip().split("\n", _RAW_LINES)[:_RAW_LINES]
         return "\n".join(f"{number:>4}  {line[:_RAW_WIDTH]}" for number, line in enumerate(lines, 1))
 
 
-def _fitted(stream: File, sheet: "RawTable") -> tuple[File, list[str]]:
-    """Without corrections of columns that are not there, as after a new separator. They could not be undone."""
-    names = {column.name.lower(): column.name for column in sheet.columns}
-    exact = {column.name for column in sheet.columns}
+def _drop_stale_corrections(stream: File, table: "RawTable") -> tuple[File, list[str]]:
+    """Drop corrections of columns that no longer exist, as after a new separator, since nobody could undo them."""
+    names = {column.name.lower(): column.name for column in table.columns}
+    exact = {column.name for column in table.columns}
     lost = []
 
-    def fit(name: str | None) -> str | None:
+    def match(name: str | None) -> str | None:
         if name is None or name in exact:
             return name
-        if (found := names.get(name.strip().lower())) is None:
+        if (matched := names.get(name.strip().lower())) is None:
             lost.append(name)
-        return found
+        return matched
 
-    update: dict[str, object] = {use: tuple(filter(None, map(fit, getattr(stream, use)))) for use in ROLES}
-    single = {"time": fit(stream.time), "label": stream.label if stream.labels else fit(stream.label)}
-    warning = f"There is no column {', '.join(map(repr, lost[:5]))}, so what was said about it was dropped."
-    return stream.model_copy(update={**update, **single}), [warning] if lost else []
+    update: dict[str, object] = {role: tuple(filter(None, map(match, getattr(stream, role)))) for role in ROLES}
+    single_columns = {"time": match(stream.time), "label": stream.label if stream.labels else match(stream.label)}
+    warning = f"There is no column {', '.join(map(repr, lost[:5]))}, so its corrections were dropped."
+    return stream.model_copy(update={**update, **single_columns}), [warning] if lost else []

@@ -1,1 +1,1 @@
-"""Setting up a sweep, and watching it fill in."""
+"""Setting up a sweep, running it, and showing its results."""

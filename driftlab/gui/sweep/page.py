@@ -6,77 +6,76 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from driftlab.charts.sweep.figures import selected_panel, sweep_chart
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.widgets import ElidedLabel, column, configure, row
+from driftlab.gui.common.widgets import ElidedLabel, column, configure, frame, row
 from driftlab.gui.models.document import Document
 from driftlab.gui.sweep.canvas import SweepCanvas
-from driftlab.gui.sweep.chart_toolbar import Choices
+from driftlab.gui.sweep.chart_toolbar import ChartToolbar
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.sweep.tables import SweepTables
 
-# While cells arrive, the view rests for this many times as long as it took to redraw.
-_REST = 8
-_LONGEST_REST = 4000
+# While cells arrive, the delay between redraws is this many times as long as the last redraw took.
+_REDRAW_DELAY_FACTOR = 8
+_MAX_REDRAW_MILLISECONDS = 4000
 
 
 class SweepPage(QSplitter):
     opened = Signal(int)
 
-    def __init__(self, document: Document, sweeps: SweepRunner, banner: Banner, stem: Callable[[], Path]) -> None:
+    def __init__(self, document: Document, runner: SweepRunner, banner: Banner, stem: Callable[[], Path]) -> None:
         super().__init__(Qt.Orientation.Vertical)
         configure(self, childrenCollapsible=False, handleWidth=6, visible=False)
-        self._document, self._sweeps = document, sweeps
-        self._drawn = document.session
-        self.choices, self.canvas, self.tables = Choices(document), SweepCanvas(), SweepTables(banner, stem)
-        top = configure(QFrame(), objectName="surface")
-        self.title, self.reading = ElidedLabel(), configure(ElidedLabel(), objectName="", visible=False)
-        self.canvas.highlighted.connect(self._read_out)
-        layout = column(self.choices, row(self.title, self.reading, margins=(11, 2, 4, 0)), self.canvas, spacing=2)
-        layout.setStretch(2, 1)
-        top.setLayout(layout)
-        self.addWidget(top)
+        self._document, self._runner = document, runner
+        self._drawn_session = document.session
+        self.toolbar, self.canvas, self.tables = ChartToolbar(document), SweepCanvas(), SweepTables(banner, stem)
+        self.title, self.readout = ElidedLabel(), configure(ElidedLabel(), objectName="", visible=False)
+        self.canvas.highlighted.connect(self._show_readout)
+        titles = row(self.title, self.readout, margins=(11, 2, 4, 0))
+        self.addWidget(frame(column(self.toolbar, titles, self.canvas, spacing=2, stretch=self.canvas), "surface"))
         self.addWidget(self.tables)
         self.setSizes([2700, 1000])
         self.setFocusProxy(self.canvas)
         self.canvas.plot.legend.toggled.connect(lambda key: document.toggle("hidden", key))
-        for part in (self.canvas, self.tables):
-            part.opened.connect(self.opened)
-        self._rest = QTimer(self, singleShot=True)
-        self._rest.timeout.connect(self.refresh)
-        sweeps.result_changed.connect(self._follow)
-        sweeps.status_changed.connect(self._catch_up)
+        for widget in (self.canvas, self.tables):
+            widget.opened.connect(self.opened)
+        self._redraw_timer = QTimer(self, singleShot=True)
+        self._redraw_timer.timeout.connect(self.refresh)
+        runner.result_changed.connect(self._on_result_changed)
+        runner.status_changed.connect(self._on_status_changed)
 
     def refresh(self) -> None:
-        self._rest.stop()
-        if (result := self._sweeps.result) and self._document.session.sweep and not self.isHidden():
-            began, part = time.monotonic(), SweepSlice(result)
-            self._drawn = result.session
-            self.choices.show_slice(part)
-            chart = sweep_chart(part, selected_panel(part))
+        self._redraw_timer.stop()
+        if (result := self._runner.result) and self._document.session.sweep and not self.isHidden():
+            start, view = time.monotonic(), SweepSlice(result)
+            self._drawn_session = result.session
+            self.toolbar.show_slice(view)
+            chart = sweep_chart(view, selected_panel(view))
             self.title.setText(chart.title)
             self.canvas.show_chart(chart)
-            self.tables.show_slice(part)
-            self._rest.setInterval(min(round(1000 * _REST * (time.monotonic() - began)), _LONGEST_REST))
+            self.tables.show_slice(view)
+            self._redraw_timer.setInterval(
+                min(round(1000 * _REDRAW_DELAY_FACTOR * (time.monotonic() - start)), _MAX_REDRAW_MILLISECONDS)
+            )
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.refresh()
 
-    def _read_out(self, text: str) -> None:
-        self.reading.setText(text)
-        self.reading.setVisible(bool(text))
+    def _show_readout(self, text: str) -> None:
+        self.readout.setText(text)
+        self.readout.setVisible(bool(text))
         self.title.setHidden(bool(text))
 
-    def _catch_up(self) -> None:
-        if self._rest.isActive() and not self._sweeps.running:
+    def _on_status_changed(self) -> None:
+        if self._redraw_timer.isActive() and not self._runner.running:
             self.refresh()
 
-    def _follow(self) -> None:
-        if not self._sweeps.running or self._document.session is not self._drawn:
+    def _on_result_changed(self) -> None:
+        if not self._runner.running or self._document.session is not self._drawn_session:
             self.refresh()
-        elif not self._rest.isActive():
-            self._rest.start()
+        elif not self._redraw_timer.isActive():
+            self._redraw_timer.start()

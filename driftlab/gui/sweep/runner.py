@@ -1,4 +1,4 @@
-"""The window's side of a sweep."""
+"""Starting, stopping and polling the window's sweep."""
 
 import importlib
 import sys
@@ -21,10 +21,10 @@ _POLL_MILLISECONDS = 100
 
 
 class SweepRunner(QObject):
-    """Starts sweeps of the document, and pulls their status on a timer. A sweep goes on while a cell is open.
+    """Starts sweeps of the document, and polls their status on a timer. A sweep continues while a cell is open.
 
-    Cells always go to a folder, a temporary one if none was chosen. That is how a stopped or edited sweep takes up
-    what was finished.
+    Cells always go to a folder, a temporary one if none was chosen. That is how a stopped or edited sweep reuses
+    the cells that were finished.
     """
 
     status_changed = Signal()
@@ -33,50 +33,50 @@ class SweepRunner(QObject):
     def __init__(self, document: Document, settings: QSettings) -> None:
         super().__init__(document)
         self.result: SweepResult | None = None
-        """The cells of the document's sweep, under its present names and looks."""
+        """The cells of the document's sweep, with its current names and view settings."""
         self._document, self._settings = document, settings
         self._status: SweepStatus | None = None
-        self._fits = False
+        self._status_is_current = False
         self._job: SweepJob | None = None
         self._threads: list[threading.Thread] = []
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
-        self._round = 0
+        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._restarts = 0
         self._importer = TaskRunner(self, "import")
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
-        document.replaced.connect(self._drop_other)
-        document.changed.connect(self._follow_document)
+        document.replaced.connect(self._on_document_replaced)
+        document.changed.connect(self._on_document_changed)
 
     @property
     def status(self) -> SweepStatus | None:
         """None until this sweep has been started."""
-        return self._status if self._fits else None
+        return self._status if self._status_is_current else None
 
     @property
     def running(self) -> bool:
         return self._job is not None
 
     def start(self) -> None:
-        self._retire()
+        self._stop_job()
         if session := self._session():
-            machine = WorkerSettings.read(self._settings)
-            self._job = SweepJob(session, machine.workers, machine.folder or self._scratch_folder(), machine.scheduler)
+            workers, folder, scheduler = WorkerSettings.read(self._settings)
+            self._job = SweepJob(session, workers, folder or self._temporary_folder(), scheduler)
             self._timer.start()
             if "scipy.special" not in sys.modules:
                 # The first confidence interval needs it, and would otherwise import it in the GUI thread.
                 self._importer.start(lambda _: importlib.import_module("scipy.special"))
-            # What was finished stays in view until the job has read it back.
+            # Finished cells stay visible until the job has read them back from the folder.
             earlier = self.status
-            self._show(replace(self._job.status, result=earlier.result) if earlier else self._job.status)
+            self._set_status(replace(self._job.status, result=earlier.result) if earlier else self._job.status)
 
     def auto_start(self) -> None:
-        """As any session runs when it is opened. Only Run ever reaches out to a cluster."""
+        """Start as any session does when it is opened, but not on a cluster: only Run contacts one."""
         if not WorkerSettings.read(self._settings).scheduler:
             self.start()
 
     def restart(self) -> None:
-        """Forget the cells, but for those in a folder that the user chose."""
-        self._round += 1
+        """Run all cells again, except those in a folder that the user chose."""
+        self._restarts += 1
         self._status = None
         self.start()
 
@@ -85,64 +85,64 @@ class SweepRunner(QObject):
 
     def stop(self) -> None:
         if self._job and self._status:
-            self._retire()
-            self._show(replace(self._status, phase="stopped"))
+            self._stop_job()
+            self._set_status(replace(self._status, phase="stopped"))
 
     def shut_down(self) -> None:
-        self._retire()
+        self._stop_job()
         join_with_timeout(self._threads)
         self._importer.shut_down()
-        if self._scratch:
-            self._scratch.cleanup()
+        if self._temporary:
+            self._temporary.cleanup()
 
-    def _scratch_folder(self) -> Path:
-        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="driftlab-", ignore_cleanup_errors=True)
-        return Path(self._scratch.name, str(self._round))
+    def _temporary_folder(self) -> Path:
+        self._temporary = self._temporary or tempfile.TemporaryDirectory(prefix="driftlab-", ignore_cleanup_errors=True)
+        return Path(self._temporary.name, str(self._restarts))
 
     def _session(self) -> Session | None:
         document = self._document
-        return next((one for one in (document.session, *document.parent_sweeps) if one.sweep), None)
+        return next((session for session in (document.session, *document.parent_sweeps) if session.sweep), None)
 
     def _is_current(self) -> bool:
         session, ran = self._session(), self._status and self._status.result.session
         return bool(session and ran and session.sweep == ran.sweep and same_results(session, ran))
 
-    def _retire(self) -> None:
+    def _stop_job(self) -> None:
         self._timer.stop()
         if self._job:
             self._job.stop()
             self._threads = [*filter(threading.Thread.is_alive, self._threads), self._job.thread]
             self._job = None
 
-    def _drop_other(self) -> None:
+    def _on_document_replaced(self) -> None:
         if not self._is_current():
             self.stop()
 
-    def _follow_document(self) -> None:
-        self._fits = self._is_current()
-        if self.running and not self._fits:
+    def _on_document_changed(self) -> None:
+        self._status_is_current = self._is_current()
+        if self.running and not self._status_is_current:
             self.stop()
             self.start()
-        self._present()
+        self._update_result()
 
     def _poll(self) -> None:
         assert self._job is not None and self._status is not None
         status, shown = self._job.status, self._status.result
         if not status.active:
-            self._retire()
+            self._stop_job()
         if status.phase != "finished" and status.result.done < shown.done:
             status = replace(status, result=shown)
-        self._show(status)
+        self._set_status(status)
 
-    def _show(self, status: SweepStatus) -> None:
+    def _set_status(self, status: SweepStatus) -> None:
         previous, self._status = self._status, status
         if previous is None or status.result is not previous.result:
-            self._fits = self._is_current()
-            self._present()
+            self._status_is_current = self._is_current()
+            self._update_result()
         else:
             self.status_changed.emit()
 
-    def _present(self) -> None:
+    def _update_result(self) -> None:
         session, status = self._session(), self.status
         if session is None:
             self.result = None

@@ -18,7 +18,7 @@ from driftlab.gui.common.dialogs import ask_save_path
 from driftlab.gui.common.widgets import ElidedLabel, column, configure, row, tooltip
 from driftlab.gui.panels.tables import Table
 
-MOST_ROWS = 1000
+_MAX_ROWS = 1000
 _FORMAT_NAMES = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}
 
 
@@ -29,7 +29,7 @@ class SweepTables(QFrame):
         super().__init__()
         configure(self, objectName="surface")
         self._banner, self._stem = banner, stem
-        self._part: SweepSlice | None = None
+        self._slice: SweepSlice | None = None
         self._cells: list[int | None] = []
         self.tabs = configure(QTabBar(), expanding=False, accessibleName="Sweep tables")
         for name in TABLES:
@@ -42,9 +42,9 @@ class SweepTables(QFrame):
         )
         self.note = ElidedLabel(style="muted")
         self.menu = QMenu(self)
-        for verb, act in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
+        for verb, handler in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
             for suffix, name in _FORMAT_NAMES.items():
-                self.menu.addAction(verb.format(name), partial(act, suffix))
+                self.menu.addAction(verb.format(name), partial(handler, suffix))
             self.menu.addSeparator()
         export = configure(QToolButton(), text="Export table", objectName="link")
         export.setMenu(self.menu)
@@ -52,37 +52,39 @@ class SweepTables(QFrame):
         self.setLayout(
             column(row(self.tabs, self.note, export, spacing=10, margins=(0, 2, 4, 0)), self.table, spacing=0)
         )
-        self.tabs.currentChanged.connect(self._switch)
+        self.tabs.currentChanged.connect(self._on_tab_changed)
 
     @property
     def name(self) -> str:
         return list(TABLES)[self.tabs.currentIndex()]
 
-    def show_slice(self, part: SweepSlice) -> None:
-        self._part, names = None, available_tables(part)
+    def show_slice(self, view: SweepSlice) -> None:
+        self._slice, names = None, available_tables(view)
         if self.name not in names:
             self.tabs.setCurrentIndex(0)
         for index, name in enumerate(TABLES):
             if self.tabs.isTabVisible(index) != (name in names):
                 self.tabs.setTabVisible(index, name in names)
-        self._part = part
+        self._slice = view
         self._fill()
 
-    def _switch(self) -> None:
+    def _on_tab_changed(self) -> None:
         self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
         self._fill()
 
     def _fill(self) -> None:
-        if self._part is None:
+        if self._slice is None:
             return
-        table = sweep_table(self._part, self.name)
-        rows = list(itertools.islice(table.rows, MOST_ROWS))
+        table = sweep_table(self._slice, self.name)
+        rows = list(itertools.islice(table.rows, _MAX_ROWS))
         self._cells = [cell for cell, _ in rows]
         self.table.source_model.set_columns(table.columns)
-        self.table.show_rows([one for _, one in rows])
+        self.table.show_rows([table_row for _, table_row in rows])
         self.table.setColumnHidden(len(table.columns) - 1, False)
-        cut = f"The first {MOST_ROWS:,} rows. An export has them all." if next(table.rows, None) else ""
-        self.note.setText(cut or table.note or (table.title if self.name != "cells" else "Enter opens a row's run."))
+        truncated = f"The first {_MAX_ROWS:,} rows. An export has them all." if next(table.rows, None) else ""
+        self.note.setText(
+            truncated or table.note or (table.title if self.name != "cells" else "Enter opens a row's run.")
+        )
         self.note.setToolTip(tooltip(f"{table.title}. {table.note}"))
 
     def _open(self, index: QModelIndex) -> None:
@@ -90,8 +92,8 @@ class SweepTables(QFrame):
             self.opened.emit(cell)
 
     def _text(self, suffix: str) -> str:
-        assert self._part is not None
-        return FORMATS[suffix](sweep_table(self._part, self.name))
+        assert self._slice is not None
+        return FORMATS[suffix](sweep_table(self._slice, self.name))
 
     def _copy(self, suffix: str) -> None:
         QApplication.clipboard().setText(self._text(suffix))

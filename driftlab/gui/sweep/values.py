@@ -1,47 +1,59 @@
-"""The editors of one path's values."""
+"""The editors of one sweep axis's values: typed, ticked, or a list of components."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from driftlab.catalog import FAMILIES
 from driftlab.charts.sweep.axes import value_labels
 from driftlab.core.parameters import Parameter
 from driftlab.gui.common.fields import TextField
-from driftlab.gui.common.widgets import ComboBox, ElidedLabel, column, configure, delete_widget, label, row
-from driftlab.gui.editors.chooser import Chooser, by_family
+from driftlab.gui.common.widgets import (
+    ComboBox,
+    ElidedLabel,
+    column,
+    configure,
+    delete_widget,
+    frame,
+    label,
+    link_button,
+    row,
+)
+from driftlab.gui.editors.chooser import Chooser, kind_choices
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton
-from driftlab.gui.sweep.parse_values import as_typed, listed, ranged, spacing_of
+from driftlab.gui.sweep.parse_values import format_list, infer_spacing, parse_list, parse_range
 from driftlab.session.axes import Axis
 
 Commit = Callable[[Callable[[], Sequence[Any]]], object]
-"""Takes a function that makes the values, since that too may be refused."""
+"""Takes a function that returns the values, since parsing them may also raise ``InputError``."""
 
 _SPACINGS = {"list": "List", "linear": "Linear", "log": "Log"}
 _TEXT = Parameter("values", "string", "", "", "", "", (), "")
-_MOST_SHOWN, _LONGEST_TEXT = 200, 10**7
+_MAX_SHOWN, _MAX_CHARACTERS = 200, 10**7
 
 
-def values_editor(axis: Axis, parameter: Parameter | None, commit: Commit, present: Callable[[], Any]) -> "Editor":
-    if parameter and parameter.shape in FAMILIES and len(axis.values) <= _MOST_SHOWN:
-        return Components(parameter.shape, commit, present)
+def create_values_editor(
+    axis: Axis, parameter: Parameter | None, commit: Commit, get_current: Callable[[], Any]
+) -> "ValuesEditor":
+    if parameter and parameter.shape in FAMILIES and len(axis.values) <= _MAX_SHOWN:
+        return ComponentValues(parameter.shape, commit, get_current)
     options = (False, True) if parameter and parameter.shape == "boolean" else parameter.choices if parameter else ()
     if options and all(value in options for value in axis.values):
-        return Ticks(options, commit)
-    return Typed(axis.path, parameter, commit)
+        return CheckedValues(options, commit)
+    return TypedValues(axis.path, parameter, commit)
 
 
-class Typed(QWidget):
-    """The session holds only the values. They are shown as a range if one gives them."""
+class TypedValues(QWidget):
+    """A typed list or range. The session holds only the values, which are shown as a range if they form one."""
 
     def __init__(self, path: str, parameter: Parameter | None, commit: Commit) -> None:
         super().__init__()
         self._path, self._commit = path, commit
         self._values: Sequence[Any] = ()
-        self._made: Sequence[Any] = ()
-        self.spacing = ComboBox("Spacing of the values", self._respace, min_characters=5)
+        self._parsed: Sequence[Any] = ()
+        self.spacing = ComboBox("Spacing of the values", self._on_spacing_chosen, min_characters=5)
         self.spacing.set_options(_SPACINGS, "list")
         self.spacing.setObjectName("flat")
         self.spacing.setFixedWidth(74)
@@ -49,62 +61,63 @@ class Typed(QWidget):
         # The card moves it up beside its title.
         self.spacing.setParent(self)
         self.spacing.setVisible(self.is_numeric)
-        self._whole = parameter is not None and parameter.shape == "integer"
-        self.list, self.first, self.last, self.steps = map(self._field, ("Values", "From", "To", "Steps"))
+        self._integers = parameter is not None and parameter.shape == "integer"
+        self.list, self.first, self.last, self.steps = map(self._create_field, ("Values", "From", "To", "Steps"))
         self.list.setToolTip("Values between commas, without thousands separators.")
         self.steps.setMaximumWidth(40)
-        self._range, self._preview = QWidget(), ElidedLabel()
-        self._preview.setObjectName("muted")
+        self._preview = ElidedLabel(style="muted")
         to, within, steps = (label(word, "muted") for word in ("to", "in", "steps"))
-        self._range.setLayout(row(self.first, to, self.last, within, self.steps, steps))
+        self._range = frame(row(self.first, to, self.last, within, self.steps, steps))
         self.setLayout(column(self.list, self._range, self._preview, spacing=2))
 
     def show_axis(self, axis: Axis) -> None:
         self._values = axis.values
-        if list(axis.values) != list(self._made):
-            spacing = spacing_of(axis.values, self._whole) if self.is_numeric else "list"
+        if list(axis.values) != list(self._parsed):
+            spacing = infer_spacing(axis.values, self._integers) if self.is_numeric else "list"
             self.spacing.set_options(_SPACINGS, spacing)
-            self._show_ends(spacing)
-        self.list.show_value(as_typed(axis.values))
-        self._preview.setText(as_typed(axis.values[:_MOST_SHOWN]))
-        self._arrange()
+            self._show_range(spacing)
+        self.list.show_value(format_list(axis.values))
+        self._preview.setText(format_list(axis.values[:_MAX_SHOWN]))
+        self._update_visibility()
 
-    def _field(self, name: str) -> TextField:
+    def _create_field(self, name: str) -> TextField:
         def finish(text: str) -> None:
-            # Escape hands back the text from before.
+            # On Escape the field passes its previous text, which is restored here.
             field.show_value(text)
-            self._commit(self._read)
+            self._commit(self._parse)
 
-        field = configure(TextField(_TEXT, finish), accessibleName=name, maxLength=_LONGEST_TEXT)
+        field = configure(TextField(_TEXT, finish), accessibleName=name, maxLength=_MAX_CHARACTERS)
         return field
 
-    def _arrange(self) -> None:
+    def _update_visibility(self) -> None:
         is_list = self.spacing.currentData() == "list"
         self.list.setVisible(is_list)
-        for part in (self._range, self._preview):
-            part.setHidden(is_list)
+        for widget in (self._range, self._preview):
+            widget.setHidden(is_list)
 
-    def _show_ends(self, spacing: str) -> None:
+    def _show_range(self, spacing: str) -> None:
         numbers = [value for value in self._values if type(value) in (int, float) and (spacing != "log" or value > 0)]
         ends = min(numbers, default=1), max(numbers, default=10), max(len(self._values), 2)
         for field, value in zip((self.first, self.last, self.steps), ends, strict=True):
-            field.show_value(as_typed([value]))
+            field.show_value(format_list([value]))
 
-    def _respace(self, spacing: str) -> None:
-        self._show_ends(spacing)
-        self.list.show_value(as_typed(self._values))
-        self._arrange()
-        self._commit(self._read)
+    def _on_spacing_chosen(self, spacing: str) -> None:
+        self._show_range(spacing)
+        self.list.show_value(format_list(self._values))
+        self._update_visibility()
+        self._commit(self._parse)
 
-    def _read(self) -> Sequence[Any]:
+    def _parse(self) -> Sequence[Any]:
         if (spacing := self.spacing.currentData()) == "list":
-            self._made = listed(self.list.text(), self._path, self.is_numeric)
+            self._parsed = parse_list(self.list.text(), self._path, self.is_numeric)
         else:
-            self._made = ranged(self.first.text(), self.last.text(), self.steps.text(), spacing == "log", self._whole)
-        return self._made
+            self._parsed = parse_range(
+                self.first.text(), self.last.text(), self.steps.text(), spacing == "log", self._integers
+            )
+        return self._parsed
 
 
-class Ticks(QWidget):
+class CheckedValues(QWidget):
     def __init__(self, options: Sequence[Any], commit: Commit) -> None:
         super().__init__()
         self.boxes = {
@@ -113,7 +126,7 @@ class Ticks(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         for index, box in enumerate(self.boxes.values()):
-            box.clicked.connect(lambda: commit(lambda: [key for key, one in self.boxes.items() if one.isChecked()]))
+            box.clicked.connect(lambda: commit(lambda: [key for key in options if self.boxes[key].isChecked()]))
             grid.addWidget(box, *divmod(index, 2))
 
     def show_axis(self, axis: Axis) -> None:
@@ -121,40 +134,36 @@ class Ticks(QWidget):
             box.setChecked(option in axis.values)
 
 
-class Components(QWidget):
-    """Whole streams, learners or detectors. One with settings of its own is set up in its form, and then taken."""
+class ComponentValues(QWidget):
+    """Whole streams, learners or detectors. To add one with settings, the user sets it up in the form first."""
 
-    def __init__(self, family: str, commit: Commit, present: Callable[[], Any]) -> None:
+    def __init__(self, family: str, commit: Commit, get_current: Callable[[], Any]) -> None:
         super().__init__()
         self._commit = commit
         self._values: Sequence[Any] = ()
-        self._lines: list[QWidget] = []
+        self._rows: list[QWidget] = []
         self._list = column(spacing=0)
-        add = configure(QToolButton(), text=f"Add a {family}…", objectName="link")
-        add.clicked.connect(
-            lambda: Chooser(add, by_family(FAMILIES[family]), lambda one: self._add({"kind": one.name}))
-        )
-        take = configure(QToolButton(), text="Add the form's", objectName="link")
-        take.setToolTip(f"Add the {family} as its form has it now, with its settings or file.")
-        take.clicked.connect(lambda: self._add(present()))
-        self.setLayout(column(self._list, row(add, take, None, REMOVE_COLUMN - 8, spacing=0), spacing=0))
+        add: QWidget = link_button(f"Add a {family}…", lambda: Chooser(add, kind_choices(FAMILIES[family]), self._add))
+        add_current = link_button("Add the form's", lambda: self._add(get_current()))
+        add_current.setToolTip(f"Add the {family} as its form has it now, with its settings or file.")
+        self.setLayout(column(self._list, row(add, add_current, None, REMOVE_COLUMN - 8, spacing=0), spacing=0))
 
     def show_axis(self, axis: Axis) -> None:
         self._values = axis.values
-        while self._lines:
-            delete_widget(self._lines.pop())
-        for at, name in enumerate(value_labels(axis)):
-            self._lines.append(QWidget())
-            remove = configure(RemoveButton(f"Remove {name}", partial(self._remove, at), self._lines[-1]), toolTip="")
+        while self._rows:
+            delete_widget(self._rows.pop())
+        for index, name in enumerate(value_labels(axis)):
+            self._rows.append(QWidget())
+            remove = configure(RemoveButton(f"Remove {name}", partial(self._remove, index), self._rows[-1]), toolTip="")
             remove.setFixedHeight(20)
-            self._lines[-1].setLayout(row(ElidedLabel(name, ""), remove, margins=(5, 0, 0, 0)))
-            self._list.addWidget(self._lines[-1])
+            self._rows[-1].setLayout(row(ElidedLabel(name, ""), remove, margins=(5, 0, 0, 0)))
+            self._list.addWidget(self._rows[-1])
 
     def _add(self, value: Any) -> None:
         self._commit(lambda: [*self._values, value])
 
-    def _remove(self, at: int) -> None:
-        self._commit(lambda: [*self._values[:at], *self._values[at + 1 :]])
+    def _remove(self, index: int) -> None:
+        self._commit(lambda: [*self._values[:index], *self._values[index + 1 :]])
 
 
-Editor = Typed | Ticks | Components
+ValuesEditor = TypedValues | CheckedValues | ComponentValues

@@ -1,4 +1,4 @@
-"""Where sweeps run. That is a setting of this machine, so no session can name a scheduler or a folder."""
+"""Where sweeps run. This is stored in the application's settings, so no session can name a scheduler or a folder."""
 
 import os
 from pathlib import Path
@@ -37,26 +37,30 @@ class WorkerSettingsDialog(QDialog):
         super().__init__(parent)
         configure(self, windowTitle="Where sweeps run")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._settings, machine = settings, WorkerSettings.read(settings)
-        self.workers = configure(QSpinBox(), maximum=MAX_WORKERS, value=machine.workers or 0, accessibleName="Workers")
+        self._settings, current = settings, WorkerSettings.read(settings)
+        self.workers = configure(QSpinBox(), maximum=MAX_WORKERS, value=current.workers or 0, accessibleName="Workers")
         configure(self.workers, specialValueText="one a core", buttonSymbols=QSpinBox.ButtonSymbols.NoButtons)
-        self.folder = QLineEdit(str(machine.folder or ""), placeholderText="none")
-        self.scheduler = QLineEdit(machine.scheduler or "", placeholderText="none, or such as tcp://HOST:8786")
+        self.folder = QLineEdit(str(current.folder or ""), placeholderText="none")
+        self.scheduler = QLineEdit(current.scheduler or "", placeholderText="none, or such as tcp://HOST:8786")
         self.folder.setAccessibleName("Output folder")
         self.scheduler.setAccessibleName("Dask scheduler")
-        kept = "Finished cells are kept here, and never run again.\nWith none, they last until the window is closed."
-        trust = "It gets the session and its data files when you press Run,\nso it must be a cluster that you trust."
+        folder_help = (
+            "Finished cells are kept here, and never run again.\nWith none, they last until the window is closed."
+        )
+        scheduler_help = (
+            "It gets the session and its data files when you press Run,\nso it must be a cluster that you trust."
+        )
         form = QFormLayout()
         form.addRow("Workers", self.workers)
         form.addRow("Output folder", row(self.folder, button("open", "Choose a folder", self._browse)))
-        form.addRow("", label(kept, "muted"))
+        form.addRow("", label(folder_help, "muted"))
         form.addRow("Dask scheduler", self.scheduler)
-        form.addRow("", label(trust, "muted"))
-        cancel, done = QPushButton("Cancel", autoDefault=False), QPushButton("OK", default=True)
+        form.addRow("", label(scheduler_help, "muted"))
+        cancel, ok = QPushButton("Cancel", autoDefault=False), QPushButton("OK", default=True)
         cancel.clicked.connect(self.reject)
-        done.clicked.connect(self.accept)
+        ok.clicked.connect(self.accept)
         scope = label("These belong to this machine, not to the session, and apply from the next Run.")
-        self.setLayout(column(scope, form, row(None, cancel, done, spacing=6), spacing=12, margins=(14, 14, 14, 12)))
+        self.setLayout(column(scope, form, row(None, cancel, ok, spacing=6), spacing=12, margins=(14, 14, 14, 12)))
 
     def accept(self) -> None:
         folder = self.folder.text().strip()

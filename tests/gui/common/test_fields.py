@@ -22,10 +22,10 @@ def test_a_bad_value_is_explained_beside_its_field_and_stays_out_of_the_session(
     before = field.text()
     user.type(place, text)
     assert reason in user.texts(field.parentWidget())
-    assert (field.text(), field.property("wrong"), user.session) == (text, True, session)
+    assert (field.text(), field.property("invalid"), user.session) == (text, True, session)
     user.press("Esc")
     assert reason not in user.texts(field.parentWidget())
-    assert (field.text(), field.property("wrong")) == (before, False)
+    assert (field.text(), field.property("invalid")) == (before, False)
 
 
 def test_a_flag_that_may_be_unset_offers_all_three_values(user):

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 import driftlab
 from driftlab.charts.page import Page
 from driftlab.gui.controls.steering import SPEEDS
-from driftlab.gui.editors.interventions import Interventions
+from driftlab.gui.editors.interventions import InterventionList
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.plotting.markers import intervention_labels
 from driftlab.streams.steering import MAX_INTERVENTIONS
@@ -98,7 +98,7 @@ def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled,
 
 def test_interventions_are_added_edited_removed_cleared_and_undone(user):
     user.start(experiment())
-    offers = user.window.workspace.experiment.findChild(Interventions).offers
+    offers = user.window.workspace.experiment.findChild(InterventionList).add_actions
     offers["drift"].trigger()
     offers["noise"].trigger()
     assert listed(user) == [(200, "drift"), (300, "noise 20%")]
@@ -121,7 +121,7 @@ def test_a_stream_that_cannot_take_one_says_so_and_offers_to_remove_it(user):
     user.start(steered(experiment(), (10, "drift"), (20, "speed", 2)))
     user.choose("stream.kind", "black-and-white")
     assert "stands still" in user.texts(user.window.workspace.experiment)
-    assert not user.window.workspace.experiment.findChild(Interventions).offers["speed"].isEnabled()
+    assert not user.window.workspace.experiment.findChild(InterventionList).add_actions["speed"].isEnabled()
     user.set_speed(None)
     user.command("run")
     user.wait_for("failed")

@@ -2,7 +2,7 @@ from tests.experiments import experiment, vote
 
 
 def opened(user, place):
-    return [card.opener.isChecked() for card in user.cards(place).cards]
+    return [card.expand_button.isChecked() for card in user.cards(place).cards]
 
 
 def test_a_three_way_comparison_takes_four_steps(user):
@@ -65,6 +65,6 @@ def test_a_new_bound_goes_to_a_learner_that_it_applies_to_and_says_when_it_does_
     card = user.card("bounds.0")
     assert (user.session.bounds[0].learner, card.status.text()) == ("Vote", "proved")
     user.choose("bounds.0.learner", "majority")
-    card.opener.setChecked(False)
+    card.expand_button.setChecked(False)
     assert card.status.text() == "not applicable"
     assert card.reason.text() and card.reason.isVisible()

@@ -25,7 +25,7 @@ def drag(view, handle, steps, release=True):
 
 def test_a_drag_moves_a_change_and_is_one_step_to_undo(user):
     view = start(user)
-    drag(view, view.track.knob(1), 10)
+    drag(view, view.track.move_handle(1), 10)
     assert user.session.stream.drift.at == (25, 60, 75) and "Change 2: at 60" in user.texts()
     user.command("undo")
     assert user.session.stream.drift.at is None and view.starts == [25, 50, 75]
@@ -34,23 +34,23 @@ def test_a_drag_moves_a_change_and_is_one_step_to_undo(user):
 
 def test_a_change_stays_between_its_neighbours_and_those_past_the_end_are_kept(user):
     view = start(user, at=[20, 40, 500])
-    drag(view, view.track.knob(0), 50)
-    drag(view, view.track.knob(1), 90)
+    drag(view, view.track.move_handle(0), 50)
+    drag(view, view.track.move_handle(1), 90)
     assert user.session.stream.drift.at == (39, 99, 500)
 
 
 def test_widening_an_abrupt_change_makes_it_gradual(user):
     view = start(user)
-    drag(view, view.track.grip(0), 12)
+    drag(view, view.track.width_handle(0), 12)
     assert (user.session.stream.drift.kind, user.session.stream.drift.width) == ("gradual", 12)
-    drag(view, view.track.grip(2), -40)
+    drag(view, view.track.width_handle(2), -40)
     assert (user.session.stream.drift.width, user.session.stream.drift.at) == (0, None)
 
 
 def test_a_click_or_an_abandoned_drag_changes_nothing(user):
     view = start(user)
-    QTest.mouseClick(view, LEFT, PLAIN, view.track.knob(0).toPoint())
-    drag(view, view.track.knob(0), 10, release=False)
+    QTest.mouseClick(view, LEFT, PLAIN, view.track.move_handle(0).toPoint())
+    drag(view, view.track.move_handle(0), 10, release=False)
     assert view.starts[0] == 35
     view.setFocus()
     user.press("Esc")
@@ -63,7 +63,7 @@ def test_changes_are_added_and_removed_by_mouse(user):
     user.click("Add a change")
     QTest.mouseDClick(view, LEFT, PLAIN, QPoint(round(view.track.x(90)), 20))
     assert user.session.stream.drift.at == (20, 60, 90)
-    QTest.mouseClick(view, LEFT, PLAIN, view.track.knob(0).toPoint())
+    QTest.mouseClick(view, LEFT, PLAIN, view.track.move_handle(0).toPoint())
     user.click("Remove the change")
     assert user.session.stream.drift.at == (60, 90)
 

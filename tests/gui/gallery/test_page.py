@@ -8,7 +8,7 @@ import driftlab
 from driftlab.gui.app.startup import open_first
 from driftlab.gui.common import theme
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
-from driftlab.gui.importing.preview import Preview
+from driftlab.gui.importing.preview import PreviewDialog
 from driftlab.session.examples import FIRST_EXAMPLE, example_groups, examples
 from tests.experiments import experiment, labels_file
 
@@ -109,7 +109,7 @@ def test_it_opens_data_and_says_why_a_file_does_not_open(user, page, dialogs, tm
     user.click("Open a session…")
     assert "gone.driftlab" in user.texts(page)
     user.click("Open a data file…")
-    preview = user.window.findChild(Preview)
+    preview = user.window.findChild(PreviewDialog)
     assert preview.isVisible()
     user.wait(lambda: not preview.busy)
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QApplication
 
-from driftlab.gui.importing.preview import Preview
+from driftlab.gui.importing.preview import PreviewDialog
 
 
 class Previewing:
@@ -14,7 +14,7 @@ class Previewing:
     @property
     def open(self):
         QApplication.processEvents()
-        return [dialog for dialog in self.user.window.findChildren(Preview) if dialog.isVisible()]
+        return [dialog for dialog in self.user.window.findChildren(PreviewDialog) if dialog.isVisible()]
 
     @property
     def dialog(self):

@@ -83,7 +83,7 @@ def test_a_file_that_is_refused_can_be_corrected_in_place(user, preview, write):
 def test_a_file_that_cannot_be_split_is_shown_as_text(user, preview, write):
     user.drop(write("a,b,y\n1,2,p\n3,4\n5,6,q\n"))
     assert "Line 3 has 2 fields" in preview.texts
-    assert preview.dialog.raw.isVisible() and "3  3,4\n" in preview.dialog.raw.toPlainText()
+    assert preview.dialog.raw_text.isVisible() and "3  3,4\n" in preview.dialog.raw_text.toPlainText()
 
 
 def test_a_new_layout_drops_corrections_of_columns_that_are_gone_and_says_so(user, preview, write):

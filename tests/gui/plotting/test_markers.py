@@ -52,7 +52,7 @@ def test_the_changes_tab_has_only_the_columns_that_apply(user, tmp_path):
 
 def test_a_detector_is_chosen_and_edited_in_its_learners_form(user):
     user.start(experiment("reset-on-drift"))
-    user.card("learners.0").opener.click()
+    user.card("learners.0").expand_button.click()
     user.choose(user.field("learners.0.detector.kind"), "adwin")
     user.type("learners.0.detector.delta", "0.01")
     assert (user.session.learners[0].detector.kind, user.session.learners[0].detector.delta) == ("adwin", 0.01)

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
 
-from driftlab.gui.sweep.variables import first_values, variables, with_values
+from driftlab.gui.sweep.variables import default_values, list_variables, with_values
 from tests.grids import WINDOWS, session
 
 
@@ -70,7 +70,7 @@ def test_choices_are_ticked_and_the_last_cannot_be_unticked(user, sweeper):
     for option in ("random", "uncertain"):
         QTest.keyClick(card.values.boxes[option], Qt.Key.Key_Space)
     assert sweeper.values == {"run.spend": ["uncertain"]}
-    assert card.values.boxes["uncertain"].isChecked() and card.problem.isVisible()
+    assert card.values.boxes["uncertain"].isChecked() and card.error_label.isVisible()
 
 
 def test_whole_streams_come_from_the_catalog_or_from_the_form(user, sweeper):
@@ -87,11 +87,11 @@ def test_whole_streams_come_from_the_catalog_or_from_the_form(user, sweeper):
 
 def test_nested_parameters_are_offered_and_each_starts_with_values_that_run():
     nested = session(learners=[{"kind": "dwm"}, {"kind": "reset-on-drift"}])
-    offered = {one.name: one for one in variables(nested)}
+    offered = {one.name: one for one in list_variables(nested)}
     assert {"stream.drift.kind", "learners.0.base", "learners.1.detector", "run.delay"} <= set(offered)
     assert not {"run.window", "learners.0.name"} & set(offered)
     for path, variable in offered.items():
-        assert with_values(nested, path, first_values(nested, variable)).sweep[0].path == path
+        assert with_values(nested, path, default_values(nested, variable)).sweep[0].path == path
 
 
 def test_the_values_of_a_second_axis_are_scrolled_into_view(user, sweeper):

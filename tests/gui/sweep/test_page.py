@@ -90,11 +90,11 @@ def test_an_unsaved_sweep_behind_a_cell_has_its_draft_and_is_asked_about(user, s
 
 def test_the_measure_learner_axes_and_slice_are_chosen_and_kept_in_the_session(user, sweeper):
     result = sweeper.run(session(sweep={"stream.noise": [0, 0.1], "run.delay": [0, 5], "run.seed": [1, 2]}))
-    choices = sweeper.page.choices
+    choices = sweeper.page.toolbar
     for choice, value in ((choices.measure, "kappa"), (choices.learner, "2"), (choices.up, "run.seed")):
         user.choose(choice.picker, value)
-    assert [choice.isVisible() for choice in choices.held[:3]] == [False, True, False]
-    user.choose(choices.held[1].picker, "1")
+    assert [choice.isVisible() for choice in choices.fixed[:3]] == [False, True, False]
+    user.choose(choices.fixed[1].picker, "1")
     user.choose(choices.across.picker, "run.seed")
     chart = sweeper.chart
     assert (chart.title, chart.x_label, chart.y_label) == (
@@ -126,7 +126,7 @@ def test_the_figure_is_exported_with_its_session_and_with_names_as_text(user, sw
     name = "<b>a</b> & b"
     learners = [{"kind": "naive-bayes", "name": name}, {"kind": "majority"}]
     sweeper.run(session(learners=learners, sweep=STREAMS))
-    sweeper.tab(sweeper.page.choices.tabs, "Ranks")
+    sweeper.tab(sweeper.page.toolbar.tabs, "Ranks")
     user.command("export")
     dialog = user.export_dialog()
     for suffix in ("png", "svg", "csv"):
