@@ -18,6 +18,8 @@ from driftlab.session.examples import examples
 from driftlab.simulation.live.warmup import warm_up, warm_up_in_subprocess
 
 _WORKSPACE_MODULE = "driftlab.gui.app.workspace"
+_IDLE_MILLISECONDS = 400
+_EXPOSE_TIMEOUT_MILLISECONDS = 2000
 
 
 def open_first(window: MainWindow, source: str | None) -> None:
@@ -72,10 +74,6 @@ class Startup(QObject):
             self._process.kill()
             self._process.wait()
         self._tasks.shut_down()
-
-
-_IDLE_MILLISECONDS = 400
-_EXPOSE_TIMEOUT_MILLISECONDS = 2000
 
 
 class IdleQueue(QObject):

@@ -13,12 +13,7 @@ Answer = QMessageBox.StandardButton
 
 _DATA_PATTERNS = "*.csv *.tsv *.txt *.arff *.data *.dat *.labels *.gz *.parquet *.xlsx"
 DATA_FILES = f"Data ({_DATA_PATTERNS});;All files (*)"
-
-
-def ask_open_path(parent: QWidget, folder: Path, filters: str = "") -> Path | None:
-    filters = filters or f"Sessions, figures and data (*.driftlab *.png {_DATA_PATTERNS});;All files (*)"
-    path = QFileDialog.getOpenFileName(parent, "Open", str(folder), filters)[0]
-    return Path(path) if path else None
+OPENABLE_FILES = f"Sessions, figures and data (*.driftlab *.png {_DATA_PATTERNS});;All files (*)"
 
 
 def ask_save_path(parent: QWidget, title: str, stem: Path, suffix: str, inputs: Inputs | None = None) -> Path | None:

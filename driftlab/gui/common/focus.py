@@ -1,6 +1,6 @@
 """Keyboard focus: a tab order that follows the layout, moving between panels, and the focus ring."""
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt
+from PySide6.QtCore import QEvent, QMargins, QObject, QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QRegion
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTableView, QToolBar, QToolTip, QWidget
 from shiboken6 import isValid
@@ -117,9 +117,7 @@ class _FocusRing(QWidget):
 
     def _fit(self, control: QWidget) -> None:
         self.setGeometry(box := control.rect())
-        self.setMask(
-            QRegion(box).subtracted(QRegion(box.adjusted(_RING_WIDTH, _RING_WIDTH, -_RING_WIDTH, -_RING_WIDTH)))
-        )
+        self.setMask(QRegion(box).subtracted(QRegion(box.marginsRemoved(QMargins() + _RING_WIDTH))))
 
 
 def _panel_of(widget: QWidget) -> QWidget:

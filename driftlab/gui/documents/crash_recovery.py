@@ -55,11 +55,8 @@ class CrashRecovery(Banner):
 
     def find_orphans(self) -> None:
         with contextlib.suppress(OSError):
-            locks = [
-                _DraftLock(file)
-                for file in self._folder.glob("*.json")
-                if file != self._own_draft.file and file.is_file()
-            ]
+            files = (file for file in self._folder.glob("*.json") if file != self._own_draft.file and file.is_file())
+            locks = map(_DraftLock, files)
             self._orphans += sorted(filter(_DraftLock.acquire, locks), key=lambda lock: -_modified_time(lock.file))
         self._show_next_orphan()
 
@@ -104,9 +101,7 @@ class CrashRecovery(Banner):
             draft = read_draft(file)
         except InputError as error:
             if file.exists():
-                self.show_message(
-                    f"Unsaved work from an earlier time cannot be restored from {file}: {error}.", "warning"
-                )
+                self.show_message(f"Earlier unsaved work cannot be restored from {file}: {error}.", "warning")
             else:
                 # Its window closed between the listing and the lock.
                 self._drop_orphan()

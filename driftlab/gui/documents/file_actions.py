@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from driftlab.core.component import UnknownKind
 from driftlab.core.errors import InputError
@@ -49,13 +49,9 @@ class FileActions(QObject):
     def open_example(self, name: str) -> None:
         self.open(examples.examples()[name], example=True)
 
-    def choose_and_open(self) -> None:
-        if path := dialogs.ask_open_path(self._window, self.default_stem().parent):
-            self.open(path)
-
-    def choose_data(self) -> None:
-        if path := dialogs.ask_open_path(self._window, self.default_stem().parent, dialogs.DATA_FILES):
-            self.open(path)
+    def choose_and_open(self, filters: str = dialogs.OPENABLE_FILES) -> None:
+        if path := QFileDialog.getOpenFileName(self._window, "Open", str(self.default_stem().parent), filters)[0]:
+            self.open(Path(path))
 
     def open(self, path: Path, example: bool = False) -> bool:
         """Open and run a session or an exported PNG, or preview a data file. Only a session is ever saved back to."""
@@ -111,13 +107,12 @@ class FileActions(QObject):
     def may_close_current(self) -> bool:
         """Ask about unsaved changes. Also wait for results being saved, so that a failure is seen in time."""
         finish_editing()
-        if not self._document.modified:
-            return self.results_saver.wait_until_saved()
-        question = f"Save the changes to “{self._document.name}”?"
-        answer = dialogs.ask(self._window, question, Answer.Save | Answer.Discard | Answer.Cancel)
-        return (
-            self.save() if answer == Answer.Save else answer == Answer.Discard
-        ) and self.results_saver.wait_until_saved()
+        if self._document.modified:
+            question = f"Save the changes to “{self._document.name}”?"
+            answer = dialogs.ask(self._window, question, Answer.Save | Answer.Discard | Answer.Cancel)
+            if not (self.save() if answer == Answer.Save else answer == Answer.Discard):
+                return False
+        return self.results_saver.wait_until_saved()
 
     def recent(self) -> list[Path]:
         stored = self._settings.value("recent", [])

@@ -37,10 +37,10 @@ from driftlab.session import edits
 from driftlab.session.model import Session
 
 
-def create_nested_editor(document: Document, place: SessionPath, parameter: Parameter) -> tuple[Editor, QLayout]:
+def nested_editor(document: Document, place: SessionPath, parameter: Parameter) -> tuple[Editor, QLayout]:
     """The editor of a parameter that holds a component or a list of learners, and the layout to add for it."""
     if parameter.shape in FAMILIES:
-        editor = ComponentEditor(document, place, FAMILIES[parameter.shape], create_nested_editor, parameter.title)
+        editor = ComponentEditor(document, place, FAMILIES[parameter.shape], nested_editor, parameter.title)
         return editor, column(frame(column(editor, margins=(6, 5, 3, 5)), "card"))
     cards = CardList(document, place, Learner)
     return cards, column(row(label(parameter.title, "muted"), None, *cards.controls), cards, spacing=2)
@@ -147,7 +147,7 @@ class Card(QFrame):
         expanded = self.expand_button.isChecked()
         self.expand_button.setIcon(theme.icon("open-section" if expanded else "closed-section"))
         if expanded and self.editor is None:
-            self.editor = ComponentEditor(self._cards.document, self._place, self._cards.family, create_nested_editor)
+            self.editor = ComponentEditor(self._cards.document, self._place, self._cards.family, nested_editor)
             self.editor.setContentsMargins(0, 3, 0, 6)
             self.body.addWidget(self.editor)
         if self.editor:
@@ -159,10 +159,10 @@ class LearnerCard(Card):
     def __init__(self, cards: CardList, index: int) -> None:
         place = (*cards.place, index)
         self._name = SessionField(cards.document, (*place, "name"), parameters(Learner)[0])
-        self._name.field.setObjectName("name")
+        self._name.widget.setObjectName("name")
         self._kind = label(style="muted")
         self.duplicate_button = button("duplicate", "Duplicate", lambda: cards.edit(edits.duplicate, place))
-        super().__init__(cards, index, self._name.field, self._kind, self.duplicate_button, CLEARANCE)
+        super().__init__(cards, index, self._name.widget, self._kind, self.duplicate_button, CLEARANCE)
         self.body.addWidget(self._name.error_label)
 
     def show_value(self, value: Any) -> None:

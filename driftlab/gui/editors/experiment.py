@@ -7,7 +7,7 @@ from driftlab.bounds.base import Bound
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
 from driftlab.gui.common.widgets import column, configure, frame, row
-from driftlab.gui.editors.cards import CardList, create_nested_editor
+from driftlab.gui.editors.cards import CardList, nested_editor
 from driftlab.gui.editors.form import ComponentEditor, Form
 from driftlab.gui.editors.interventions import InterventionList
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, FormArea
@@ -47,20 +47,17 @@ class ExperimentDock(Dock):
         """Rebuild the dock, with every card collapsed and no message left from another experiment."""
         document = self._document
         if document.session.study:
-            seed_only = Form(document, ("run",), Run, create_nested_editor, skip=Run.model_fields.keys() - {"seed"})
-            self._editors = {
-                "study": ComponentEditor(document, ("study",), Study, create_nested_editor),
-                "run": seed_only,
-            }
+            seed_only = Form(document, ("run",), Run, nested_editor, skip=Run.model_fields.keys() - {"seed"})
+            self._editors = {"study": ComponentEditor(document, ("study",), Study, nested_editor), "run": seed_only}
         else:
             self._editors = {
-                "stream": ComponentEditor(document, ("stream",), Stream, create_nested_editor),
+                "stream": ComponentEditor(document, ("stream",), Stream, nested_editor),
                 "learners": CardList(document, ("learners",), Learner),
                 "bounds": CardList(document, ("bounds",), Bound),
-                "run": Form(document, ("run",), Run, create_nested_editor, columns=2),
+                "run": Form(document, ("run",), Run, nested_editor, columns=2),
                 "interventions": InterventionList(document),
             }
-        self._notes_form = Form(document, (), Session, create_nested_editor)
+        self._notes_form = Form(document, (), Session, nested_editor)
         sections = [
             _Section(key.capitalize(), editor, *getattr(editor, "controls", ()))
             for key, editor in self._editors.items()
@@ -78,15 +75,13 @@ class _Section(QFrame):
         super().__init__()
         configure(self, objectName="rule")
         self._body = body
-        self._expand_button = configure(
-            QToolButton(), text=title, objectName="section", checkable=True, checked=expanded
-        )
-        self._expand_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._expand_button.toggled.connect(self._set_expanded)
+        self._button = configure(QToolButton(), text=title, objectName="section", checkable=True, checked=expanded)
+        self._button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._button.toggled.connect(self._set_expanded)
         body.setContentsMargins(4, 0, 0, 4)
-        self.setLayout(column(row(self._expand_button, None, *controls), body, spacing=2, margins=(6, 3, 8, 3)))
+        self.setLayout(column(row(self._button, None, *controls), body, spacing=2, margins=(6, 3, 8, 3)))
         self._set_expanded(expanded)
 
     def _set_expanded(self, expanded: bool) -> None:
-        self._expand_button.setIcon(theme.icon("open-section" if expanded else "closed-section"))
+        self._button.setIcon(theme.icon("open-section" if expanded else "closed-section"))
         self._body.setVisible(expanded)

@@ -78,9 +78,8 @@ class Form(QWidget):
             if parameter.shape == "group":
                 group: Any = settings.model_fields[parameter.name].annotation
                 for member in parameters(group):
-                    self._add_field(
-                        (parameter.name, member.name), member, parameter.title if member.name == "kind" else ""
-                    )
+                    title = parameter.title if member.name == "kind" else ""
+                    self._add_field((parameter.name, member.name), member, title)
             elif parameter.shape in ("learner", "learners", "detector", "stream"):
                 self._add_nested(parameter, nested_editor)
             else:
@@ -109,7 +108,7 @@ class Form(QWidget):
         line *= self._columns + 1
         top = Qt.AlignmentFlag.AlignTop if parameter.shape == "prose" else Qt.AlignmentFlag.AlignVCenter
         self._grid.addWidget(field.label, line, 2 * side, top)
-        self._grid.addWidget(field.field, line, 2 * side + 1)
+        self._grid.addWidget(field.widget, line, 2 * side + 1)
         below = column(field.error_label, spacing=0)
         self._grid.addLayout(below, line + 1 + side, 0, 1, -1)
         if self._has_hints:

@@ -1,5 +1,6 @@
 """The list of a session's interventions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -77,20 +78,19 @@ class InterventionList(QWidget):
 
 
 class _Row(QWidget):
-    def __init__(self, document: Document, index: int, remove: "partial[bool]") -> None:
+    def __init__(self, document: Document, index: int, remove: Callable[[], object]) -> None:
         super().__init__()
         self._document, self._index = document, index
         declared = {parameter.name: parameter for parameter in parameters(Intervention)}
-        self._at, self._value = (
-            SessionField(document, (*_PLACE, index, name), declared[name]) for name in ("at", "value")
-        )
+        self._at = SessionField(document, (*_PLACE, index, "at"), declared["at"])
+        self._value = SessionField(document, (*_PLACE, index, "value"), declared["value"])
         self._kind, self._to = configure(label(), minimumWidth=42), label("to", "muted")
         self._warning = message_label("warning")
-        for widget in (self._to, self._value.field):
+        for widget in (self._to, self._value.widget):
             policy = widget.sizePolicy()
             policy.setRetainSizeWhenHidden(True)
             widget.setSizePolicy(policy)
-        fields = self._kind, label("at", "muted"), self._at.field, self._to, self._value.field
+        fields = self._kind, label("at", "muted"), self._at.widget, self._to, self._value.widget
         line = row(*fields, RemoveButton("Remove the intervention", remove, self), spacing=5)
         self.setLayout(column(line, self._at.error_label, self._value.error_label, self._warning, spacing=0))
 
@@ -100,7 +100,7 @@ class _Row(QWidget):
         self._kind.setText(intervention.kind.capitalize())
         self._at.show_value(intervention.at)
         self._value.show_value(intervention.value)
-        for widget in (self._to, self._value.field):
+        for widget in (self._to, self._value.widget):
             widget.setVisible(intervention.value is not None)
         late = "The run ends before it." if length and intervention.at >= length else ""
         set_message(self._warning, session.stream.unsupported_reason(intervention.kind) or late)

@@ -14,6 +14,7 @@ from driftlab.gui.common.widgets import (
     column,
     label,
     link_button,
+    message_label,
     row,
     set_message,
 )
@@ -45,12 +46,12 @@ class ScheduleEditor(QWidget):
         self._fix: SuggestedFix | None = None
         self.view = TimelineView(self._commit)
         self.view.changed.connect(self._update_caption)
-        self._caption, self._error_label = label(style="muted", wrap=True), label(style="error", wrap=True)
+        self._caption, self._error_label = label(style="muted", wrap=True), message_label()
         self._add_button = button("add", "Add a change", self.view.add)
         self._remove_button = RemoveButton("Remove the change", self.view.remove)
         self._fix_button = link_button("", self._apply_fix)
-        footer = row(self._caption, self._add_button, CLEARANCE, self._remove_button, spacing=0, margins=(7, 0, 0, 0))
-        footer.setStretch(0, 1)
+        buttons = self._add_button, CLEARANCE, self._remove_button
+        footer = row(self._caption, *buttons, spacing=0, margins=(7, 0, 0, 0), stretch=self._caption)
         self.setLayout(column(self._error_label, row(self._fix_button, None), self.view, footer, spacing=0))
 
         self._fields: dict[str, SessionField] = {}
@@ -58,9 +59,9 @@ class ScheduleEditor(QWidget):
         for name in dict.fromkeys([*_ABOVE_TIMELINE, *schedule.model_fields]):
             title = "Drift" if name == "kind" else ""
             field = self._fields[name] = SessionField(document, (*place, "drift", name), declared[name], title)
-            field.field.setAccessibleName(field.label.text())
+            field.widget.setAccessibleName(field.label.text())
             grid.addWidget(field.label, line, 0)
-            grid.addWidget(field.field, line, 1)
+            grid.addWidget(field.widget, line, 1)
             grid.addWidget(field.error_label, line + 1, 0, 1, -1)
             line += 2
             if name == _ABOVE_TIMELINE[-1]:
@@ -72,9 +73,9 @@ class ScheduleEditor(QWidget):
         unused = stream.drift.unused_parameters() | stream.unused_parameters()
         for name, field in self._fields.items():
             field.show_value(value[name])
-            if isinstance(field.field, ChoiceField):
-                field.field.titles = stream.drift_titles()
-                field.field.show_value(value[name])
+            if isinstance(field.widget, ChoiceField):
+                field.widget.titles = stream.drift_titles()
+                field.widget.show_value(value[name])
             field.set_visible(name not in unused)
         self.setVisible("at" not in unused)
         self._show_timeline()

@@ -1,6 +1,7 @@
 """Editing the session from a widget: a field bound to a session path, and showing why an edit was rejected."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from PySide6.QtWidgets import QLabel
@@ -22,26 +23,32 @@ class SessionField:
     def __init__(self, document: Document, place: SessionPath, parameter: Parameter, title: str = "") -> None:
         self._document, self._place, self._parameter = document, place, parameter
         self._shown: Any = _UNSET
-        self.field = create_field(parameter, self._commit)
-        self.field.setAccessibleName(parameter.title)
-        self.field.setToolTip(tooltip(parameter.explanation))
-        self.field.setProperty("place", dotted_path(place))
-        self.label = configure(label(title or parameter.title, "muted"), toolTip=self.field.toolTip())
-        self.label.setBuddy(self.field)
+        self.widget = create_field(parameter, self._commit)
+        self.widget.setAccessibleName(parameter.title)
+        self.widget.setToolTip(tooltip(parameter.explanation))
+        self.widget.setProperty("place", dotted_path(place))
+        self._title = title or parameter.title
         self.error_label = message_label()
 
+    @cached_property
+    def label(self) -> QLabel:
+        """Created on first use, since some fields have none."""
+        result = configure(label(self._title, "muted"), toolTip=self.widget.toolTip())
+        result.setBuddy(self.widget)
+        return result
+
     def show_value(self, value: Any) -> None:
-        if isinstance(self.field, ChoiceField) and not self._parameter.choices:
-            self.field.choices = tuple(self._document.session.names)
+        if isinstance(self.widget, ChoiceField) and not self._parameter.choices:
+            self.widget.choices = tuple(self._document.session.names)
         elif value == self._shown:
             return
         self._shown = value
-        self.field.show_value(value)
+        self.widget.show_value(value)
         self._show_error("")
 
     def set_visible(self, visible: bool) -> None:
         self.label.setVisible(visible)
-        self.field.setVisible(visible)
+        self.widget.setVisible(visible)
         self.error_label.setVisible(visible and bool(self.error_label.text()))
 
     def _commit(self, value: Any) -> None:
@@ -56,8 +63,8 @@ class SessionField:
     def _show_error(self, text: str) -> None:
         if text != self.error_label.text():
             set_message(self.error_label, text)
-            self.field.setProperty("invalid", bool(text))
-            repolish(self.field)
+            self.widget.setProperty("invalid", bool(text))
+            repolish(self.widget)
 
 
 def try_edit(document: Document, error_label: QLabel, edit: Callable[..., Session], *args: Any) -> bool:

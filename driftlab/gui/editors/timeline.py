@@ -1,6 +1,7 @@
 """The timeline on which a drift schedule is edited by mouse and keyboard."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -61,9 +62,7 @@ class TimelineView(QWidget):
         finish_editing()
         length = self.timeline.length
         if step is None:
-            first, last = max(
-                zip([0, *self.starts], [*self.starts, length], strict=True), key=lambda gap: gap[1] - gap[0]
-            )
+            first, last = max(pairwise([0, *self.starts, length]), key=lambda gap: gap[1] - gap[0])
             step = (first + last) / 2
         start = min(max(self._snapped(step), 1), length - 1)
         if start not in self.starts and len(self._stream.drift.at or ()) < MAX_CHANGES:
@@ -147,18 +146,15 @@ class TimelineView(QWidget):
         track, x, changes = self.track, point.x(), range(len(self.starts))
         if not changes:
             return None, False
-        width_distances = [abs(track.width_handle(index).x() + ARROW_LENGTH / 2 - x) for index in changes]
-        if min(width_distances) <= _HIT_RADIUS and point.y() > track.area.bottom() - _HIT_RADIUS:
-            return width_distances.index(min(width_distances)), True
-        move_distances = [abs(track.move_handle(index).x() - x) for index in changes]
-        if min(move_distances) <= _HIT_RADIUS:
-            return move_distances.index(min(move_distances)), False
-        if min(width_distances) <= _HIT_RADIUS:
-            return width_distances.index(min(width_distances)), True
-        within = (
-            index for index in reversed(changes) if track.move_handle(index).x() <= x <= track.width_handle(index).x()
-        )
-        return next(within, None), False
+        spans = [(track.move_handle(index).x(), track.width_handle(index).x()) for index in changes]
+        to_start, start = min((abs(left - x), index) for index, (left, _) in enumerate(spans))
+        to_arrow, arrow = min((abs(right + ARROW_LENGTH / 2 - x), index) for index, (_, right) in enumerate(spans))
+        # Where both handles are in reach, the width handle wins only along the bottom edge.
+        if to_arrow <= _HIT_RADIUS and (to_start > _HIT_RADIUS or point.y() > track.area.bottom() - _HIT_RADIUS):
+            return arrow, True
+        if to_start <= _HIT_RADIUS:
+            return start, False
+        return next((index for index in reversed(changes) if spans[index][0] <= x <= spans[index][1]), None), False
 
     def _snapped(self, step: float) -> int:
         unit = Grid.for_length(self.timeline.length, _MOUSE_STEPS).stride

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from driftlab.gui.common import theme
@@ -62,9 +62,8 @@ class TimelinePainter:
         # Each stage rises over the one before, as high as its share.
         for changes in np.unique([np.floor(progress), np.ceil(progress)]).astype(int).tolist():
             name, share = describe(timeline.stage(changes)), np.clip(progress - changes + 1, 0, 1)
-            painter.setBrush(
-                fills.setdefault(name, theme.blend_with_surface(colours.layer(len(fills)), _FILL_STRENGTH, colours))
-            )
+            fill = theme.blend_with_surface(colours.layer(len(fills)), _FILL_STRENGTH, colours)
+            painter.setBrush(fills.setdefault(name, fill))
             shown = slice(max(int(np.argmax(share > 0)) - 1, 0), np.searchsorted(progress, changes + 1) + 2)
             painter.drawPolygon(polygon_between(x[shown], (floor - share * area.height())[shown], floor[shown]))
             # A name goes where its stage has the larger share, clear of the next change's line.
@@ -83,17 +82,10 @@ class TimelinePainter:
                     break
 
     def _paint_handles(self, painter: QPainter, index: int, selected: bool) -> None:
-        colours, move_handle, width_handle = theme.current(), self.move_handle(index), self.width_handle(index)
-        colour = QColor(colours.accent if selected else colours.muted)
+        colours, top, end = theme.current(), self.move_handle(index), self.width_handle(index)
+        colour, half_height = QColor(colours.accent if selected else colours.muted), QPointF(0, _HANDLE_RADIUS)
         painter.setPen(QPen(colour, 1.6 if selected else 1))
-        painter.drawLine(QLineF(move_handle.x(), move_handle.y(), move_handle.x(), width_handle.y()))
-        painter.drawLine(QLineF(move_handle.x(), width_handle.y(), width_handle.x(), width_handle.y()))
+        painter.drawPolyline([top, QPointF(top.x(), end.y()), end])
         painter.setBrush(colour if selected else QColor(colours.surface))
-        painter.drawEllipse(move_handle, _HANDLE_RADIUS, _HANDLE_RADIUS)
-        painter.drawPolygon(
-            [
-                width_handle + QPointF(0, -_HANDLE_RADIUS),
-                width_handle + QPointF(ARROW_LENGTH, 0),
-                width_handle + QPointF(0, _HANDLE_RADIUS),
-            ]
-        )
+        painter.drawEllipse(top, _HANDLE_RADIUS, _HANDLE_RADIUS)
+        painter.drawPolygon([end - half_height, end + QPointF(ARROW_LENGTH, 0), end + half_height])

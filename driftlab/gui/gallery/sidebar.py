@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from driftlab.gui.common import theme
+from driftlab.gui.common.dialogs import DATA_FILES
 from driftlab.gui.common.widgets import column, configure, label, row, tooltip
 from driftlab.gui.documents.file_actions import FileActions
 from driftlab.gui.models.table import Index
@@ -37,7 +38,7 @@ class Sidebar(QFrame):
         buttons = (
             _sidebar_button("add", "New experiment", file_actions.new),
             _sidebar_button("open", "Open a session…", file_actions.choose_and_open),
-            _sidebar_button("table", "Open a data file…", file_actions.choose_data),
+            _sidebar_button("table", "Open a data file…", lambda: file_actions.choose_and_open(DATA_FILES)),
         )
         self.recent, self.topics = _List("Recent files"), _List("Topics")
         self.topics.setItemDelegate(_CountDelegate(self))

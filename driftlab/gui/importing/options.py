@@ -39,11 +39,8 @@ class FileOptions(QWidget):
             "missing": TextField(missing_as_text, self._set_missing),
             "labels": PathField(declared["labels"], self._set_labels_file),
         }
-        self.pickers = {
-            key: ComboBox(title, partial(self._on_chosen, key))
-            for key, title in _TITLES.items()
-            if key not in self.texts
-        }
+        keys = (key for key in _TITLES if key not in self.texts)
+        self.pickers = {key: ComboBox(_TITLES[key], partial(self._on_chosen, key)) for key in keys}
         self._fields: dict[str, QWidget] = {**self.pickers, **self.texts}
         self._form = QFormLayout(self, horizontalSpacing=8, verticalSpacing=4)
         self._form.setContentsMargins(0, 0, 0, 0)
@@ -64,11 +61,8 @@ class FileOptions(QWidget):
             options = {"": f"{automatic} (automatic)" if automatic else "Automatic", **titles}
             picker.set_options(options, "" if chosen is None else str(chosen))
         self.texts["skip"].setPlaceholderText(f"{detected['skip']} (automatic)" if "skip" in detected else "Automatic")
-        values = {
-            "skip": stream.skip,
-            "missing": "; ".join(stream.missing),
-            "labels": stream.labels and str(stream.labels),
-        }
+        labels = stream.labels and str(stream.labels)
+        values = {"skip": stream.skip, "missing": "; ".join(stream.missing), "labels": labels}
         for key, field in self.texts.items():
             if not field.isModified():
                 field.show_value(values[key])

@@ -43,11 +43,8 @@ class PreviewDialog(QDialog):
         self._tasks.progress_changed.connect(self._show_progress)
 
         self.options, self.roles = FileOptions(self.correct), RoleButtons(self._set_role)
-        self.columns, self.rows, self.classes = (
-            PreviewTable("Columns"),
-            PreviewTable("First rows", numbered=True),
-            PreviewTable("Classes"),
-        )
+        self.columns, self.classes = PreviewTable("Columns"), PreviewTable("Classes")
+        self.rows = PreviewTable("First rows", numbered=True)
         self.columns.horizontalHeader().setStretchLastSection(True)
         self.columns.selectionModel().selectionChanged.connect(self._show_selection)
         self.raw_text = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
@@ -67,9 +64,8 @@ class PreviewDialog(QDialog):
     def _lay_out(self, cancel: QPushButton) -> None:
         side = frame(column(self.options, self._label_name, _framed(self.classes), spacing=8))
         side.setFixedWidth(290)
-        tables = column(
-            self.roles, _framed(self.columns), label("First rows", "heading"), _framed(self.rows), spacing=6
-        )
+        heading = label("First rows", "heading")
+        tables = column(self.roles, _framed(self.columns), heading, _framed(self.rows), spacing=6)
         tables.setStretch(1, 5)
         tables.setStretch(3, 4)
         self._tables = frame(tables)

@@ -16,7 +16,7 @@ from driftlab.gui.models.table import ROOT, Index, Role, alignment
 from driftlab.tables.corrections import ROLES
 from driftlab.tables.summary import ColumnSummary
 
-_ROW_HEIGHT, _MAX_CHARACTERS = 23, 300
+_ROW_HEIGHT, _MAX_CHARACTERS, _FIRST_ROWS = 23, 300, 1000
 
 
 class Cell(NamedTuple):
@@ -98,16 +98,12 @@ class PreviewTable(QTableView):
         contents, metrics = self._model.contents, self.fontMetrics()
         for column, header in enumerate(contents.headers[:count]):
             texts = (header.text, *(contents.cell(row, column).text for row in range(min(contents.rows, 30))))
-            self.setColumnWidth(
-                column, min(max(metrics.horizontalAdvance(text[:60]) for text in texts) + 28, max_width)
-            )
+            width = max(metrics.horizontalAdvance(text[:60]) for text in texts) + 28
+            self.setColumnWidth(column, min(width, max_width))
 
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection()
         return sorted({row for span in spans.toList() for row in range(span.top(), span.bottom() + 1)})
-
-
-_FIRST_ROWS = 1000
 
 
 def column_summaries(data: PreviewData) -> list[ColumnSummary]:
@@ -166,10 +162,10 @@ def _colour(column: ColumnSummary) -> str:
 
 
 def classes_table(data: PreviewData) -> Contents:
-    lines: list[tuple[str, str, str]] = []
+    rows: list[list[Cell]] = []
     if summary := data.summary:
-        lines = summary.class_rows() + [("no label", f"{summary.label.missing:,}", "")] * bool(summary.label.missing)
+        rows = [[Cell(text) for text in texts] for texts in summary.class_rows()]
+        if summary.label.missing:
+            rows.append([Cell(text, "warning") for text in ("no label", f"{summary.label.missing:,}", "")])
     headers = [Header(text, text != "Class") for text in ("Class", "Rows", "Share")]
-    return Contents(
-        headers, len(lines), lambda row, column: Cell(lines[row][column], "text" if lines[row][2] else "warning")
-    )
+    return Contents(headers, len(rows), lambda row, column: rows[row][column])

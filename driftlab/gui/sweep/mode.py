@@ -77,10 +77,9 @@ class SweepMode(QObject):
             self._banner.show_message(f"That cell has no run to open. {as_sentence(str(error))}", "error")
             return
         view = session.view.model_copy(update={"sweep": View().sweep})
-        title = ": ".join(filter(None, [result.session.title, SweepSlice(result).settings(cell)]))[
-            :_MAX_TITLE_CHARACTERS
-        ]
-        self._document.open_cell(session.model_copy(update={"title": title, "notes": "", "view": view}))
+        title = ": ".join(filter(None, [result.session.title, SweepSlice(result).settings(cell)]))
+        update = {"title": title[:_MAX_TITLE_CHARACTERS], "notes": "", "view": view}
+        self._document.open_cell(session.model_copy(update=update))
         self._single_runner.restart()
         self.cell_opened.emit()
 

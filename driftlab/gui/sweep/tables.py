@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
 
 from driftlab.charts.sweep.formats import FORMATS
@@ -36,10 +36,8 @@ class SweepTables(QFrame):
             self.tabs.addTab(name.capitalize())
         self.table = Table("Sweep table", ())
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
-        self.table.doubleClicked.connect(self._open)
-        self.table.add_context_action(
-            "Open the row's run", "Return; Enter", lambda: self._open(self.table.currentIndex())
-        )
+        self.table.doubleClicked.connect(self._open_row)
+        self.table.add_context_action("Open the row's run", "Return; Enter", self._open_row)
         self.note = ElidedLabel(style="muted")
         self.menu = QMenu(self)
         for verb, handler in (("Save as {}…", self._save), ("Copy as {}", self._copy)):
@@ -49,9 +47,8 @@ class SweepTables(QFrame):
         export = configure(QToolButton(), text="Export table", objectName="link")
         export.setMenu(self.menu)
         export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.setLayout(
-            column(row(self.tabs, self.note, export, spacing=10, margins=(0, 2, 4, 0)), self.table, spacing=0)
-        )
+        top = row(self.tabs, self.note, export, spacing=10, margins=(0, 2, 4, 0))
+        self.setLayout(column(top, self.table, spacing=0))
         self.tabs.currentChanged.connect(self._on_tab_changed)
 
     @property
@@ -82,12 +79,12 @@ class SweepTables(QFrame):
         self.table.show_rows([table_row for _, table_row in rows])
         self.table.setColumnHidden(len(table.columns) - 1, False)
         truncated = f"The first {_MAX_ROWS:,} rows. An export has them all." if next(table.rows, None) else ""
-        self.note.setText(
-            truncated or table.note or (table.title if self.name != "cells" else "Enter opens a row's run.")
-        )
+        default_note = "Enter opens a row's run." if self.name == "cells" else table.title
+        self.note.setText(truncated or table.note or default_note)
         self.note.setToolTip(tooltip(f"{table.title}. {table.note}"))
 
-    def _open(self, index: QModelIndex) -> None:
+    def _open_row(self) -> None:
+        index = self.table.currentIndex()
         if index.isValid() and (cell := self._cells[self.table.proxy_model.mapToSource(index).row()]) is not None:
             self.opened.emit(cell)
 

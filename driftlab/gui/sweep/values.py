@@ -111,9 +111,8 @@ class TypedValues(QWidget):
         if (spacing := self.spacing.currentData()) == "list":
             self._parsed = parse_list(self.list.text(), self._path, self.is_numeric)
         else:
-            self._parsed = parse_range(
-                self.first.text(), self.last.text(), self.steps.text(), spacing == "log", self._integers
-            )
+            first, last, steps = self.first.text(), self.last.text(), self.steps.text()
+            self._parsed = parse_range(first, last, steps, spacing == "log", self._integers)
         return self._parsed
 
 
