@@ -14,7 +14,7 @@ from driftlab.core import error_log, gc_pause, stdout
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.plugins import load_file
-from driftlab.session.data_files import DataChanged
+from driftlab.session.checksums import DataChanged
 from driftlab.session.paths import dotted_path
 
 _INTERNAL_ERROR = 1

@@ -9,7 +9,7 @@ from driftlab.diagnosis.design_matrix import MAX_FEATURES
 from driftlab.diagnosis.findings import Findings, Verdict
 from driftlab.diagnosis.sample import MIN_PERIOD_LENGTH, Period, Periods, Sample, draw_sample
 from driftlab.diagnosis.two_sample_tests import TwoSampleTests
-from driftlab.session.data_files import ChecksumRecord, references
+from driftlab.session.checksums import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.streams.base import Source
 from driftlab.streams.table_stream import TableStream

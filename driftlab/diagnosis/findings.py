@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from driftlab.diagnosis.bins import Histogram
 from driftlab.diagnosis.sample import Periods
-from driftlab.session.data_files import Checksums
+from driftlab.session.checksums import Checksums
 from driftlab.tables.time_axis import TimeAxis
 
 SIGNIFICANCE_LEVEL = 0.01

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from driftlab import plugins
-from driftlab.session.data_files import data_files, references
+from driftlab.session.checksums import references
+from driftlab.session.data_files import data_files
 from driftlab.session.model import Session
 from driftlab.session.redaction import map_parameters
 from driftlab.streams.dataset import local_files

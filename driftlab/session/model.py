@@ -26,7 +26,7 @@ from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.learners.core.base import HintContext, Learners
 from driftlab.plugins import load_installed
 from driftlab.session.axes import Axes, misfits
-from driftlab.session.data_files import references, require_data
+from driftlab.session.checksums import references, require_data
 from driftlab.session.migration import migrate
 from driftlab.session.run import Run
 from driftlab.session.validation_messages import to_input_error

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.session import png_metadata
-from driftlab.session.data_files import Checksums, lost_files, with_checksums, with_run_checksums
+from driftlab.session.checksums import Checksums
+from driftlab.session.data_files import lost_files, with_checksums, with_run_checksums
 from driftlab.session.from_arguments import refuse_unsavable
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session

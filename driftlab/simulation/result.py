@@ -15,7 +15,7 @@ from driftlab.learners.core.base import Hint
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.running_sums import Grid
-from driftlab.session.data_files import Checksums
+from driftlab.session.checksums import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import RevisionChange, Revisions, changed_revisions, revisions_of
 from driftlab.simulation.metrics.classification import Scores, finite_or_none

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftlab.numeric.running_sums import divide_or_nan
 from driftlab.session.axes import Axis
-from driftlab.session.data_files import Checksums
+from driftlab.session.checksums import Checksums
 from driftlab.session.model import Session
 from driftlab.session.revisions import Revisions
 from driftlab.simulation.result import RunData

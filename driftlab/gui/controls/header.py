@@ -12,7 +12,8 @@ from driftlab.gui.common.dialogs import DATA_FILES
 from driftlab.gui.common.widgets import as_sentence, column, label, tooltip
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
-from driftlab.session.data_files import NEW_PATH, DataChanged, all_references, with_located_files, with_moved_files
+from driftlab.session.checksums import NEW_PATH, DataChanged
+from driftlab.session.data_files import all_references, with_located_files, with_moved_files
 
 _MAX_NOTES_CHARACTERS = 600
 

@@ -18,7 +18,7 @@ from driftlab.charts.page import MAX_PIXELS, Page
 from driftlab.core.files import write_atomically
 from driftlab.gui.common import exception_guard, theme
 from driftlab.gui.plotting.primitives import PaintedItem, draw_paragraph, paragraph_height
-from driftlab.session.data_files import Checksums
+from driftlab.session.checksums import Checksums
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.session.storage import embed_session

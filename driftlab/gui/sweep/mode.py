@@ -17,7 +17,8 @@ from driftlab.gui.models.runner import Runner
 from driftlab.gui.sweep.page import SweepPage
 from driftlab.gui.sweep.runner import SweepRunner
 from driftlab.gui.sweep.worker_settings import WorkerSettings, WorkerSettingsDialog
-from driftlab.session.data_files import DataChanged, require_sweep_data
+from driftlab.session.checksums import DataChanged
+from driftlab.session.data_files import require_sweep_data
 from driftlab.session.view import View
 
 _MAX_TITLE_CHARACTERS = 300

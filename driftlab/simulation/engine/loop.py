@@ -18,7 +18,7 @@ from driftlab.learners.core.label_budget import mask_unqueried
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.numeric import rng
 from driftlab.numeric.running_sums import Grid, RecentFlags, RunningSums
-from driftlab.session.data_files import ChecksumRecord, references
+from driftlab.session.checksums import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.session.revisions import revisions_of
 from driftlab.simulation.engine.block_size import BlockSizer

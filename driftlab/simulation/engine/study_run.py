@@ -1,6 +1,6 @@
 """Running a study's trials in blocks, through the same interface as ``Simulation``."""
 
-from driftlab.session.data_files import ChecksumRecord, references
+from driftlab.session.checksums import ChecksumRecord, references
 from driftlab.session.model import Session
 from driftlab.session.revisions import revisions_of
 from driftlab.simulation.engine.block_size import BlockSizer

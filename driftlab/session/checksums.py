@@ -1,0 +1,80 @@
+"""Checking that data files exist and are unchanged, and recording the checksums of those that a run reads."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from driftlab.core.component import Settings
+from driftlab.core.errors import InputError, SessionPath, SuggestedFix
+from driftlab.core.progress import ProgressCallback, no_progress
+from driftlab.streams.file import CHECKSUMS, File
+from driftlab.streams.table_cache import checksum, file_stamp, last_read_stamp
+
+NEW_PATH = "PATH"
+"""The value of a remedy for which the user must say where a file is."""
+
+Checksums = Mapping[Path, str | None]
+"""The SHA-256 of each file, or None where it is not known."""
+
+
+class DataChanged(InputError):
+    """A picture's data file is not the one that was run."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        fact = f"picture was made from other data: the checksum of {' and '.join(names)} differs"
+        advice = "to run it all the same, use --accept-changed-data, or in Python load(path, accept_changed_data=True)"
+        super().__init__(f"the {fact}; {advice}", fix=SuggestedFix("Run anyway", ("require_checksums",), False))
+        self.question = f"The {fact}, so the figures may differ too. Run it anyway?"
+
+
+class Reference(NamedTuple):
+    """One mention of a data file."""
+
+    place: SessionPath
+    path: Path
+    checksum: str | None
+
+
+def references(value: Any, place: SessionPath = ()) -> Iterator[Reference]:
+    """Those of every stream within a session or a part of one, however deep."""
+    if isinstance(value, File):
+        for key, sum_key in CHECKSUMS.items():
+            if path := getattr(value, key):
+                yield Reference((*place, key), path, getattr(value, sum_key))
+    elif isinstance(value, Settings | tuple):
+        for part, inner in value if isinstance(value, Settings) else enumerate(value):
+            yield from references(inner, (*place, part))
+
+
+def require_data(needed: Iterable[Reference], unchanged: bool, report: ProgressCallback = no_progress) -> None:
+    """Refuse a file that is missing and, if they must be ``unchanged``, one whose checksum differs."""
+    needed = list(needed)
+    for place, path, _ in needed:
+        if not os.path.lexists(path):
+            raise InputError(
+                f"there is no file {path}; has it moved?", place, SuggestedFix("Locate the file", place, NEW_PATH)
+            )
+    changed = (one for one in needed if unchanged and one.checksum)
+    names = dict.fromkeys(one.path.name for one in changed if checksum(one.path, report) not in (None, one.checksum))
+    if names:
+        raise DataChanged(names)
+
+
+class ChecksumRecord:
+    """The checksums of the bytes that a run reads. It is made before the run reads any."""
+
+    def __init__(self, needed: Iterable[Reference], unchanged: bool, report: ProgressCallback = no_progress) -> None:
+        needed = list(needed)
+        self._stamps = {one.path: (file_stamp(one.path), last_read_stamp(one.path)) for one in needed}
+        require_data(needed, unchanged, report)
+        self._checksums = {path: checksum(path, report) for path in self._stamps}
+
+    def narrow_to(self, needed: Iterable[Reference]) -> None:
+        """Say that from now on the run reads only these, so that others' reading of the rest does not count."""
+        self._checksums = dict(self.checksums())
+        self._stamps = {one.path: self._stamps[one.path] for one in needed}
+
+    def checksums(self) -> Checksums:
+        """None for a file of which another version has been read since."""
+        return self._checksums | {path: None for path, own in self._stamps.items() if last_read_stamp(path) not in own}
