@@ -48,7 +48,7 @@ def test_a_fault_in_a_slot_is_shown_copied_and_logged_and_the_work_stays(user, t
 
 
 def test_a_storm_of_failing_paints_gives_one_dialog_and_later_a_banner(user, told, monkeypatch, tmp_path):
-    monkeypatch.setattr(user.plot("error").legend, "rect", fail)
+    monkeypatch.setattr(user.plot("error").legend, "_draw", fail)
     view = user.window.workspace.area.panels["error"].view.viewport()
 
     def repaint():
