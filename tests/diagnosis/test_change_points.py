@@ -21,7 +21,7 @@ def test_the_periods_of_an_alarm_lie_on_either_side_of_the_change_that_it_was_la
     stream = {"kind": "sea", "concept": 3, "drift": {"at": [4000]}}
     learner = {"kind": "reset-on-drift", "detector": {"kind": "ddm"}, "base": {"kind": "naive-bayes"}}
     result = driftlab.run(experiment(learner, stream=stream, length=9000, seed=seed, delay=delay))
-    alarm = next(one for one in list_alarms(result) if one.step > 4000 + delay)
+    alarm = next(point for point in list_alarms(result) if point.step > 4000 + delay)
     before, after = periods_around(result, alarm)
     assert before.end <= 4000 < after.start == alarm.step - delay
     assert min(before.length, after.length) >= 1000

@@ -5,21 +5,21 @@ from driftlab.core.schema import Feature
 from driftlab.diagnosis.bins import histogram
 from driftlab.diagnosis.marginals import shift_size
 from driftlab.diagnosis.rounding import without_rounding_errors
-from tests.diagnosis.test_diagnose import IS_AFTER, ROWS, moved, normal, of
+from tests.diagnosis.samples import IS_AFTER, ROWS, compare_arrays, moved_features, normal_inputs
 
 DOSES = np.random.default_rng(0).choice([0.1, 0.2, 0.3, 1 / 3, -0.7, 0.0], ROWS)
 NOISE, COUNTS = np.random.default_rng(1).normal(size=ROWS), np.arange(ROWS) % 3.0
 
 
-def single(values):
+def as_float32(values):
     return values.astype(np.float32).astype(float)
 
 
 STORED = {
-    "float32": single,
+    "float32": as_float32,
     "float32, shortest text": lambda values: values.astype(np.float32).astype(str).astype(float),
-    "float32, 11 digits": lambda values: np.char.mod("%.11g", single(values)).astype(float),
-    "float32, the last rows": lambda values: np.where(np.arange(ROWS) > 0.7 * ROWS, single(values), values),
+    "float32, 11 digits": lambda values: np.char.mod("%.11g", as_float32(values)).astype(float),
+    "float32, the last rows": lambda values: np.where(np.arange(ROWS) > 0.7 * ROWS, as_float32(values), values),
     "float64, 15 digits": lambda values: np.char.mod("%.15g", values).astype(float),
 }
 
@@ -72,11 +72,11 @@ def test_small_shifts_and_those_on_a_large_offset_stay(values, step):
 
 
 def test_neither_the_histogram_nor_the_models_see_rounding():
-    x = normal(1)
-    x[:, 0] = np.concatenate([DOSES, single(DOSES)])
-    found = of(x, np.tile(DOSES, 2) > 0.1)
-    assert (found.verdict, moved(found)) == ("nothing", []) and found.inputs.accuracy < 0.55
-    assert next(one for one in found.features if one.name == "x1").histogram.names == (
+    x = normal_inputs(1)
+    x[:, 0] = np.concatenate([DOSES, as_float32(DOSES)])
+    findings = compare_arrays(x, np.tile(DOSES, 2) > 0.1)
+    assert (findings.verdict, moved_features(findings)) == ("nothing", []) and findings.inputs.accuracy < 0.55
+    assert next(feature for feature in findings.features if feature.name == "x1").histogram.names == (
         "-0.7",
         "0",
         "0.1",

@@ -24,8 +24,12 @@ def test_the_periods_hold_the_examples_that_a_run_sees(kind, monkeypatch):
     if not session.stream.unsupported_reason("drift"):
         session = steered(session, (2000, "drift"))
     (x,), (y,) = session.open_stream().read(0, 3000)
-    found, rows = drawn(session, Periods(Period(1001, 1100), Period(2500, 3000))), np.r_[1001:1100, 2500:3000]
-    assert np.array_equal(found.x, x[rows]) and np.array_equal(found.y, y[rows]) and found.sizes == (99, 500)
+    rows_drawn, rows = drawn(session, Periods(Period(1001, 1100), Period(2500, 3000))), np.r_[1001:1100, 2500:3000]
+    assert (
+        np.array_equal(rows_drawn.x, x[rows])
+        and np.array_equal(rows_drawn.y, y[rows])
+        and rows_drawn.sizes == (99, 500)
+    )
 
 
 def test_a_long_period_is_sampled_throughout_and_little_of_it_is_read():
@@ -35,11 +39,11 @@ def test_a_long_period_is_sampled_throughout_and_little_of_it_is_read():
         counts.append(count)
         return np.broadcast_to(start + np.arange(count)[:, None], (1, count, 3)), np.zeros((1, count))
 
-    found = draw_sample(
+    rows_drawn = draw_sample(
         replace(source, read=read), Periods(Period(0, 100), Period(10**9, 2 * 10**9)), True, no_progress
     )
-    assert found.sizes == (100, 4000) and sum(counts) < 10**6
-    assert np.array_equal((found.x[found.is_after, 0] - 10**9) // 250_000, np.arange(4000))
+    assert rows_drawn.sizes == (100, 4000) and sum(counts) < 10**6
+    assert np.array_equal((rows_drawn.x[rows_drawn.is_after, 0] - 10**9) // 250_000, np.arange(4000))
 
 
 def test_a_wide_stream_gives_fewer_rows(monkeypatch):
@@ -56,6 +60,6 @@ def test_a_wide_stream_gives_fewer_rows(monkeypatch):
         ((0, 201), (200, 400), "must end by the start"),
     ],
 )
-def test_periods_that_cannot_be_compared_are_refused(before, after, cause):
+def test_periods_that_cannot_be_compared_are_rejected(before, after, cause):
     with pytest.raises(InputError, match=cause):
         drawn(experiment(), Periods(Period(*before), Period(*after)))

@@ -4,12 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from driftlab.core.progress import no_progress
 from driftlab.streams.base import Request
 from tests.experiments import experiment
 
 
 def opened(stream, length=None, repeats=1, seed=1):
-    return experiment(stream=stream).stream.open(Request(seed, repeats, length, lambda activity, share: None))
+    return experiment(stream=stream).stream.open(Request(seed, repeats, length, no_progress))
 
 
 def examples(stream, length=None, **options):

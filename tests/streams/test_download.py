@@ -8,22 +8,18 @@ from types import SimpleNamespace
 import pytest
 
 from driftlab.core.errors import InputError
+from driftlab.core.progress import Cancelled, no_progress
 from driftlab.streams import download
 from driftlab.streams.dataset import DATASETS
 from driftlab.streams.download import fetch
-from tests.experiments import experiment
 from tests.streams.reading import opened
 
 CONTENT = b"x,y\n" + b"1,a\n2,b\n" * 40_000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
 
 
-class Cancelled(Exception):
-    pass
-
-
 @pytest.fixture(autouse=True)
-def kept(tmp_path, monkeypatch):
+def cached(tmp_path, monkeypatch):
     """Where a download of data.csv goes."""
     monkeypatch.setenv("DRIFTLAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("DRIFTLAB_DATA", raising=False)
@@ -71,17 +67,17 @@ def address(faults, monkeypatch):
         thread.join()
 
 
-def get(address, checksum=CHECKSUM, report=lambda activity, share: None):
+def get(address, checksum=CHECKSUM, report=no_progress):
     return fetch(address, "data.csv", checksum, report)
 
 
-def test_a_download_reports_its_progress_and_is_kept(address, closed_address, kept):
+def test_a_download_reports_its_progress_and_is_cached(address, closed_address, cached):
     reports = []
     assert get(address, report=lambda *report: reports.append(report)).read_bytes() == CONTENT
     shares = [share for _, share in reports if share is not None]
     assert {activity for activity, _ in reports} == {"Downloading data.csv"}
     assert shares == sorted(shares) and 0 < shares[0] < 0.5 and shares[-1] == 1
-    assert get(closed_address) == kept
+    assert get(closed_address) == cached
 
 
 def test_a_damaged_copy_is_downloaded_again(address):
@@ -107,13 +103,15 @@ def test_a_download_that_fails_twice_is_tried_again(address, faults, fault):
         (404, 1, "downloaded: the server answered 404"),
     ],
 )
-def test_a_bad_download_names_its_cause_and_leaves_nothing(address, faults, kept, monkeypatch, fault, attempts, cause):
+def test_a_bad_download_names_its_cause_and_leaves_nothing(
+    address, faults, cached, monkeypatch, fault, attempts, cause
+):
     if fault in ("silent", "stalled"):
         monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.3)
     faults += [fault] * 5
     with pytest.raises(InputError, match=cause):
         get(address)
-    assert len(faults) == 5 - attempts and not list(kept.parent.iterdir())
+    assert len(faults) == 5 - attempts and not list(cached.parent.iterdir())
 
 
 def test_each_cause_is_named_where_the_attempts_fail_in_different_ways(address, faults):
@@ -122,18 +120,18 @@ def test_each_cause_is_named_where_the_attempts_fail_in_different_ways(address, 
         get(address)
 
 
-def test_a_disk_that_fails_is_named(address, kept, monkeypatch):
+def test_a_disk_that_fails_is_named(address, cached, monkeypatch):
     def refuse(*arguments):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr("pooch.downloaders.open", refuse, raising=False)
     with pytest.raises(InputError, match=f"could not be saved in .*: {os.strerror(errno.ENOSPC)}"):
         get(address)
-    assert not list(kept.parent.iterdir())
+    assert not list(cached.parent.iterdir())
 
 
-def test_a_file_in_the_place_of_the_cache_is_named(address, kept):
-    kept.parents[1].write_text("mine")
+def test_a_file_in_the_place_of_the_cache_is_named(address, cached):
+    cached.parents[1].write_text("mine")
     with pytest.raises(InputError, match="could not be saved in"):
         get(address)
 
@@ -143,20 +141,20 @@ def test_a_failure_to_make_a_secure_connection_is_named(address):
         get(address.replace("http", "https"))
 
 
-def test_a_cancelled_download_leaves_nothing(address, kept):
+def test_a_cancelled_download_leaves_nothing(address, cached):
     def cancel(activity, share):
         if share:
             raise Cancelled
 
     with pytest.raises(Cancelled):
         get(address, report=cancel)
-    assert not list(kept.parent.iterdir())
+    assert not list(cached.parent.iterdir())
 
 
-def test_offline_it_says_where_to_get_the_file_and_where_to_put_it(closed_address, kept):
+def test_offline_it_says_where_to_get_the_file_and_where_to_put_it(closed_address, cached):
     with pytest.raises(InputError, match="downloaded: there is no connection to the server") as caught:
         opened({"kind": "dataset"})
-    for part in (f"{closed_address}/electricity.arff", str(kept.parent), "DRIFTLAB_DATA"):
+    for part in (f"{closed_address}/electricity.arff", str(cached.parent), "DRIFTLAB_DATA"):
         assert part in str(caught.value)
 
 
@@ -171,9 +169,3 @@ def test_the_users_own_copy_is_used_only_if_it_is_the_published_file(tmp_path, m
 def test_a_data_set_is_downloaded_on_first_use(address, monkeypatch):
     monkeypatch.setitem(DATASETS, "chess", {"address": address, "files": {"data.csv": CHECKSUM}})
     assert opened({"kind": "dataset", "name": "chess"}).length == 80_000
-
-
-@pytest.mark.parametrize(("order", "drifts"), [("as-is", (12_500,)), ("shuffled", ())])
-def test_known_drifts_are_those_within_the_run_and_shuffling_removes_them(order, drifts):
-    stream = experiment(stream={"kind": "dataset", "name": "sea-50k", "order": order}).stream
-    assert stream.facts(25_000).drifts == drifts

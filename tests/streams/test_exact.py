@@ -1,4 +1,4 @@
-"""The streams that know their own laws."""
+"""The streams that know their own distributions."""
 
 import numpy as np
 import pytest
@@ -40,15 +40,15 @@ def test_no_step_exceeds_gamma_and_every_step_equals_it_where_one_thing_moves(st
 
 
 @given(INTERVALS, st.integers(0, 300))
-def test_examples_are_drawn_from_the_stated_law(stream, start):
+def test_examples_are_drawn_from_the_stated_distribution(stream, start):
     source, _ = opened(400, 4000, **stream)
-    (x, y), laws = source.read(start, 1), source.truth(np.array([start + 1]))
-    pieces = np.searchsorted(laws.edges[0], x.ravel(), side="right") - 1
-    assert laws.masses.sum() == pytest.approx(1)
-    assert (laws.masses[0, pieces] > 0).all()
-    assert np.bincount(pieces, minlength=laws.masses.size) / 4000 == pytest.approx(laws.masses[0], abs=0.04)
-    assert np.mean(y.ravel() != laws.ones[0, pieces]) == pytest.approx(stream["noise"], rel=0.15)
-    assert np.count_nonzero(np.diff(laws.ones[0], prepend=False)) == stream["d"]
+    (x, y), exact = source.read(start, 1), source.truth(np.array([start + 1]))
+    pieces = np.searchsorted(exact.edges[0], x.ravel(), side="right") - 1
+    assert exact.masses.sum() == pytest.approx(1)
+    assert (exact.masses[0, pieces] > 0).all()
+    assert np.bincount(pieces, minlength=exact.masses.size) / 4000 == pytest.approx(exact.masses[0], abs=0.04)
+    assert np.mean(y.ravel() != exact.ones[0, pieces]) == pytest.approx(stream["noise"], rel=0.15)
+    assert np.count_nonzero(np.diff(exact.ones[0], prepend=False)) == stream["d"]
 
 
 def test_a_morph_rounds_gamma_down_to_a_whole_number_of_steps():
@@ -56,7 +56,7 @@ def test_a_morph_rounds_gamma_down_to_a_whole_number_of_steps():
     assert gammas == [1e-4, 0.25, 0]
 
 
-def test_an_odd_number_of_boundaries_is_refused():
+def test_an_odd_number_of_boundaries_is_rejected():
     with pytest.raises(driftlab.InputError, match=r"stream\.d: must be 1 .* or even"):
         experiment(stream={"kind": "intervals", "d": 3})
 
@@ -70,20 +70,20 @@ def test_the_adversary_moves_only_in_its_last_m_steps(d, gamma, m):
 
 
 @pytest.mark.parametrize(("gamma", "length"), [(0.05, 12), (1, 3), (0, 10), (0, 4), (0, 2)])
-def test_the_adversary_draws_from_its_law_with_a_fresh_target_each_repeat(gamma, length):
+def test_the_adversary_draws_from_its_distribution_with_a_fresh_target_each_repeat(gamma, length):
     source, _ = opened(length, 4000, kind="bartlett-adversary", d=5, gamma=gamma)
-    (x, y), laws = source.read(0, length), source.truth(np.arange(1, length + 1))
-    points = np.searchsorted(laws.points, x[..., 0])
-    assert laws.point_masses.sum(axis=1) == pytest.approx(1)
-    assert (points[..., None] == np.arange(5)).mean(axis=0) == pytest.approx(laws.point_masses, abs=0.03)
-    assert (y == np.take_along_axis(laws.point_ones, points, 1)).all()
-    assert len(np.unique(laws.point_ones, axis=0)) == 2**5
+    (x, y), exact = source.read(0, length), source.truth(np.arange(1, length + 1))
+    points = np.searchsorted(exact.points, x[..., 0])
+    assert exact.point_masses.sum(axis=1) == pytest.approx(1)
+    assert (points[..., None] == np.arange(5)).mean(axis=0) == pytest.approx(exact.point_masses, abs=0.03)
+    assert (y == np.take_along_axis(exact.point_ones, points, 1)).all()
+    assert len(np.unique(exact.point_ones, axis=0)) == 2**5
 
 
-def test_a_run_shorter_than_m_is_refused_with_an_offer():
-    with pytest.raises(driftlab.InputError, match="needs m = 45 examples, not 44") as refusal:
+def test_a_run_shorter_than_m_is_rejected_with_a_suggested_fix():
+    with pytest.raises(driftlab.InputError, match="needs m = 45 examples, not 44") as caught:
         summary(experiment(stream={"kind": "bartlett-adversary"}, length=44))
-    assert refusal.value.fix[1:] == (("run", "length"), 45)
+    assert caught.value.fix[1:] == (("run", "length"), 45)
     with pytest.raises(driftlab.InputError, match=r"stream\.gamma: is so small"):
         summary(experiment(stream={"kind": "bartlett-adversary", "gamma": 1e-300}))
 

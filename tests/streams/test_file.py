@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import driftlab
 from driftlab.core.errors import InputError
 from driftlab.core.schema import LARGEST_VALUE, UNLABELLED
 from tests.experiments import experiment, labels_file, summary
@@ -31,6 +32,12 @@ def test_an_unlabelled_row_is_neither_scored_nor_learned(tmp_path):
     stream = labels_file(tmp_path, "ab  ba")
     assert examples(stream)[1].tolist() == [[0, 1, UNLABELLED, UNLABELLED, 1, 0]]
     assert summary(experiment("no-change", stream=stream))["learners"][0]["error"] == 2 / 4
+
+
+def test_data_in_memory_warns_as_a_file_does_when_its_order_drops_the_times():
+    data = {"day": [1, 2, 3, 4], "x": [0.5, 0.1, 0.7, 0.2]}
+    result = driftlab.run(data, [0, 1, 1, 0], learners="majority", time="day", order="shuffled")
+    assert "The axis counts examples, not 'day'" in result.to_dict()["warnings"][0]
 
 
 def test_a_file_that_has_changed_is_read_again(tmp_path):

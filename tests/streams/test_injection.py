@@ -46,7 +46,7 @@ def test_numeric_features_are_shifted_in_standard_deviations(table, drift, shift
     assert (shifted - x) / x.std(axis=0) == pytest.approx(np.outer(shifts, [1, 0, 1]))
 
 
-def test_a_gradual_injection_mixes_by_chance(table):
+def test_a_gradual_injection_mixes_at_random(table):
     _, y = examples(table | {"drift": {"kind": "gradual", "at": [4], "width": 4}}, repeats=3000)
     shares = (y != examples(table)[1]).mean(axis=0)[:11]
     assert shares == pytest.approx([0] * 4 + [1 / 8, 3 / 8, 5 / 8, 7 / 8] + [1] * 3, abs=0.03)
@@ -82,8 +82,8 @@ def test_they_join_a_data_sets_own(public_data):
         ({"what": "permute-features"}, "no two are of one type"),
     ],
 )
-def test_an_injection_that_cannot_be_made_is_refused_with_a_remedy(tmp_path, drift, message):
-    with pytest.raises(InputError, match=message) as refusal:
+def test_an_injection_that_cannot_be_made_is_rejected_with_a_suggested_fix(tmp_path, drift, message):
+    with pytest.raises(InputError, match=message) as caught:
         opened(labels_file(tmp_path, "abab") | {"drift": drift})
-    _, place, value = refusal.value.fix
+    _, place, value = caught.value.fix
     assert opened(labels_file(tmp_path, "abab") | {"drift": drift | {place[-1]: value}}).injected

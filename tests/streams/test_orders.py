@@ -21,7 +21,7 @@ def test_by_class_keeps_the_order_within_a_class_and_puts_unlabelled_rows_last(t
     assert rows(labels_file(tmp_path, "ba baab"), "by-class") == [1, 4, 5, 0, 3, 6, 2]
 
 
-def test_easy_first_starts_far_from_the_other_class_and_deals_the_classes_in_proportion(tmp_path):
+def test_easy_first_starts_far_from_the_other_class_and_interleaves_the_classes_in_proportion(tmp_path):
     assert rows(labels_file(tmp_path, "aaaa bb"), "easy-first") == [0, 6, 1, 2, 5, 3, 4]
 
 
@@ -41,7 +41,7 @@ def test_there_is_a_band_only_where_the_repeats_differ(tmp_path, order):
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 1000, 1025])
-def test_a_shuffle_worked_out_in_parts_is_a_permutation(size):
+def test_a_shuffle_computed_in_parts_is_a_permutation(size):
     keys = rng.keys(1, 3, "test")
     whole = rng.permutation(keys, size, 0, size)
     assert (np.sort(whole) == np.arange(size)).all()

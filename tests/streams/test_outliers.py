@@ -42,7 +42,7 @@ def normal(count=2000):
         lambda random: random.normal(size=2000) + 1000 * random.integers(2, size=2000),
         lambda random: np.full(2000, np.nan),
     ],
-    ids=["normal", "tiny", "skewed", "gaps", "rare flag", "walk", "growth", "two clusters", "empty"],
+    ids=["normal", "tiny", "skewed", "missing", "rare flag", "walk", "growth", "two clusters", "empty"],
 )
 def test_ordinary_values_are_left_alone(draw):
     for seed in range(10):
@@ -51,26 +51,26 @@ def test_ordinary_values_are_left_alone(draw):
 
 
 @pytest.mark.parametrize("row", [0, 1, 29, 30, 500])
-@pytest.mark.parametrize("wild", [60, -9999, 1e100])
-def test_a_wild_value_goes_to_the_edge_of_the_others(row, wild):
+@pytest.mark.parametrize("outlier", [60, -9999, 1e100])
+def test_an_outlier_goes_to_the_edge_of_the_others(row, outlier):
     values = normal()
     others = np.delete(values[: max(row + 1, 30)], row)
-    expected, values[row] = values.copy(), wild
-    expected[row] = others.max() if wild > 0 else others.min()
+    expected, values[row] = values.copy(), outlier
+    expected[row] = others.max() if outlier > 0 else others.min()
     np.testing.assert_array_equal(clipped(values), expected)
 
 
-@pytest.mark.parametrize("usual", [np.full(500, 0.3), np.arange(500.0) % 2], ids=["constant", "flag"])
-def test_a_wild_value_is_found_among_few_different_ones(usual):
-    assert clipped(np.append(usual, 1e6)).max() == usual.max()
+@pytest.mark.parametrize("ordinary", [np.full(500, 0.3), np.arange(500.0) % 2], ids=["constant", "flag"])
+def test_an_outlier_is_found_among_few_different_ones(ordinary):
+    assert clipped(np.append(ordinary, 1e6)).max() == ordinary.max()
 
 
-def test_a_code_that_recurs_stays_apart_from_the_rest_but_near_them():
+def test_a_recurring_sentinel_stays_apart_from_the_rest_but_near_them():
     values = normal()
     codes = np.r_[100:2000:50, 1000:1100]
     values[codes] = -9999
-    found, rest = clipped(values), np.delete(values, codes)
-    assert (found[codes[2:]] < rest.min()).all() and found.min() >= rest.min() - np.ptp(rest)
+    actual, rest = clipped(values), np.delete(values, codes)
+    assert (actual[codes[2:]] < rest.min()).all() and actual.min() >= rest.min() - np.ptp(rest)
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1, 1e6), (1, -50), (1e9, 0)])
@@ -84,11 +84,11 @@ def test_a_lasting_change_passes_after_two_rows(factor, shift):
 def test_blocks_repeats_and_copies_change_nothing_and_the_table_is_untouched():
     values = np.stack([normal(300), normal(300)[::-1]])
     values[0, [3, 90, 200]], values[1, [91, 250]] = 1e6, -1e6
-    one = clipper(values)
-    first = one(0, 91)[0]
-    for reader in (copy.deepcopy(one), one):
-        found = np.concatenate([first, reader(91, 1)[0], reader(92, 208)[0]], axis=1)
-        np.testing.assert_array_equal(found[..., 0], [clipped(row) for row in values])
+    original = clipper(values)
+    first = original(0, 91)[0]
+    for reader in (copy.deepcopy(original), original):
+        actual = np.concatenate([first, reader(91, 1)[0], reader(92, 208)[0]], axis=1)
+        np.testing.assert_array_equal(actual[..., 0], [clipped(row) for row in values])
         assert "3 values were" in reader.warnings()[0]
 
 

@@ -27,7 +27,7 @@ class Walk(driftlab.PythonStream):
         return Walker(random)
 
 
-def giving(made, **declared):
+def constant_stream(made, **declared):
     namespace = {"features": {"size": (), "colour": ("red", "blue")}, "classes": ("no", "yes"), **declared}
     namespace |= {"example": lambda self, step, random: made, "__module__": __name__}
     return type("Giving", (driftlab.PythonStream,), namespace)(kind="giving")
@@ -50,10 +50,10 @@ def test_examples_depend_on_the_seed_and_the_repeat_alone():
 def test_a_deep_copy_goes_on_identically_and_by_itself():
     source = opened(Walk())
     source.read(0, 20)
-    twin = copy.deepcopy(source)
+    duplicate = copy.deepcopy(source)
     ahead = source.read(20, 40)[0]
-    assert twin.read.step == 20
-    assert np.array_equal(twin.read(20, 40)[0], ahead)
+    assert duplicate.read.step == 20
+    assert np.array_equal(duplicate.read(20, 40)[0], ahead)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_deep_copy_goes_on_identically_and_by_itself():
     ],
 )
 def test_categories_and_classes_are_given_by_name_or_index(made, declared, row, label):
-    source = opened(giving(made, **declared))
+    source = opened(constant_stream(made, **declared))
     x, y = source.read(0, 1)
     assert np.array_equal(x[0, 0], row, equal_nan=True) and y[0, 0] == label
     assert source.schema.features == (Feature("size"), Feature("colour", ("red", "blue")))
@@ -92,14 +92,14 @@ def test_categories_and_classes_are_given_by_name_or_index(made, declared, row, 
         (None, {"create": lambda self, random: 1 / 0}, r"test_python.py, line \d+: ZeroDivisionError"),
     ],
 )
-def test_bad_output_is_refused_with_its_cause(made, declared, message):
-    stream = giving(made, **declared)
+def test_bad_output_is_rejected_with_its_cause(made, declared, message):
+    stream = constant_stream(made, **declared)
     assert stream.facts(60).drifts == ()
     with pytest.raises(InputError, match=f"stream: giving failed.*{message}"):
         opened(stream).read(0, 5)
 
 
 def test_drifts_within_the_run_become_facts():
-    facts = giving(None, drifts=lambda self, length: np.array([40, 0, 20, 20, length])).facts(60)
+    facts = constant_stream(None, drifts=lambda self, length: np.array([40, 0, 20, 20, length])).facts(60)
     assert facts.drifts == (20, 40) and facts.lists_every_change
     assert not Walk().facts(60).lists_every_change

@@ -14,8 +14,8 @@ REVERSING = {"kind": "mixed"}
 
 def reversed_share(drift, length, repeats=4000):
     """At each step, the share of repeats that follow the second concept, in which every label is the opposite."""
-    _, still = examples(REVERSING | {"drift": {"kind": "none"}}, length, repeats=repeats)
-    return (examples(REVERSING | {"drift": drift}, length, repeats=repeats)[1] != still).mean(axis=0)
+    _, stationary = examples(REVERSING | {"drift": {"kind": "none"}}, length, repeats=repeats)
+    return (examples(REVERSING | {"drift": drift}, length, repeats=repeats)[1] != stationary).mean(axis=0)
 
 
 @pytest.mark.parametrize(
@@ -66,10 +66,10 @@ def test_changes_are_reported_by_their_starts_and_shaded_as_far_as_the_run_goes(
 
 
 @pytest.mark.parametrize("kind", ["stagger", "agrawal", "sine", "mixed", "led", "random-tree", "waveform"])
-def test_incremental_is_refused_with_a_remedy_where_the_rule_cannot_move(kind):
+def test_incremental_is_rejected_with_a_suggested_fix_where_the_rule_cannot_move(kind):
     stream = {"kind": kind, "drift": {"kind": "incremental"}}
-    with pytest.raises(InputError, match=f"stream.drift.kind: .* rule of {kind} has none to move") as refusal:
+    with pytest.raises(InputError, match=f"stream.drift.kind: .* rule of {kind} has none to move") as caught:
         opened(stream, 100)
-    _, place, value = refusal.value.fix
+    _, place, value = caught.value.fix
     assert summary(assign(experiment(stream=stream), place, value))["examples"] == 400
     assert opened({"kind": kind, "drift": {"kind": "incremental", "what": "noise"}}, 100).length == 100

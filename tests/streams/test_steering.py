@@ -50,8 +50,8 @@ def whole(session):
     return source.read(0, source.length)
 
 
-def same(one, other, part=slice(None)):
-    return all(np.array_equal(a[:, part], b[:, part], equal_nan=True) for a, b in zip(one, other, strict=True))
+def same(first, second, part=slice(None)):
+    return all(np.array_equal(a[:, part], b[:, part], equal_nan=True) for a, b in zip(first, second, strict=True))
 
 
 def possible(session, script=SCRIPT):
@@ -83,12 +83,12 @@ def test_a_copy_in_mid_run_goes_on_alone_and_alike(session):
     session = steered(session, *possible(session))
     source, (x, y) = session.open_stream(), whole(session)
     source.read(0, 140)
-    twin = copy.deepcopy(source)
-    for one in (source, twin):
-        assert same(one.read(140, 200), (x[:, 140:340], y[:, 140:340]))
+    duplicate = copy.deepcopy(source)
+    for reader in (source, duplicate):
+        assert same(reader.read(140, 200), (x[:, 140:340], y[:, 140:340]))
     if source.oracle:
-        assert same(source.oracle.sample(350, 0, 50), twin.oracle.sample(350, 0, 50))
-        assert source.oracle.bayes_error(200) == twin.oracle.bayes_error(200)
+        assert same(source.oracle.sample(350, 0, 50), duplicate.oracle.sample(350, 0, 50))
+        assert source.oracle.bayes_error(200) == duplicate.oracle.bayes_error(200)
 
 
 def test_a_copy_shares_the_rows_of_a_file(tmp_path):
@@ -96,7 +96,7 @@ def test_a_copy_shares_the_rows_of_a_file(tmp_path):
     assert np.shares_memory(copy.deepcopy(source).read(0, 100)[0], source.read(0, 100)[0])
 
 
-def test_only_the_adversary_refuses_drift_or_noise_and_only_a_still_stream_speed():
+def test_only_the_adversary_rejects_drift_or_noise_and_only_a_stationary_stream_speed():
     refused = {
         (kind, way) for kind in GENERATORS for way in INTERVENTION_KINDS if Stream.kinds[kind]().unsupported_reason(way)
     }
@@ -104,9 +104,9 @@ def test_only_the_adversary_refuses_drift_or_noise_and_only_a_still_stream_speed
 
 
 @pytest.mark.parametrize("kind", sorted(set(GENERATORS) - {"bartlett-adversary", "black-and-white", "intervals"}))
-def test_a_forced_drift_moves_the_law_of_a_stream_with_no_schedule(kind):
-    still = {"kind": kind, "drift": {"kind": "none"}} | ({"speed": 0} if kind == "hyperplane" else {})
-    session = steered(experiment(stream=still), (100, "drift"))
+def test_a_forced_drift_moves_the_distribution_of_a_stream_with_no_schedule(kind):
+    stationary = {"kind": kind, "drift": {"kind": "none"}} | ({"speed": 0} if kind == "hyperplane" else {})
+    session = steered(experiment(stream=stationary), (100, "drift"))
     distances = session.open_stream().distances
     assert session.stream_facts().drifts == (100,)
     assert (distances(1, 100)[2], distances(101, 400)[2]) == (0, 0)
@@ -129,10 +129,12 @@ def test_the_noise_is_the_share_of_labels_flipped_from_then_on(stream):
         assert [oracle.bayes_error(step).value for step in (1000, 1001, 3001)] == [0.1, 0.4, 0]
 
 
-def test_a_file_gets_a_swap_and_noise_but_keeps_its_gaps(tmp_path):
+def test_a_file_gets_a_swap_and_noise_but_keeps_its_missing_labels(tmp_path):
     session = experiment(stream=labels_file(tmp_path, "abc " * 1000))
-    plain, y = (whole(one)[1][0] for one in (session, steered(session, (400, "drift"), (1000, "noise", 0.3))))
-    known, swapped = plain >= 0, (plain + 1) % 3
+    unsteered, y = (
+        whole(variant)[1][0] for variant in (session, steered(session, (400, "drift"), (1000, "noise", 0.3)))
+    )
+    known, swapped = unsteered >= 0, (unsteered + 1) % 3
     assert ((y >= 0) == known).all() and (y == swapped)[400:1000][known[400:1000]].all()
     assert (y != swapped)[1000:][known[1000:]].mean() == pytest.approx(0.3, abs=0.03)
 
@@ -159,23 +161,23 @@ def test_the_listed_changes_are_where_the_speed_puts_them(drift, script, changes
 
 
 @pytest.mark.parametrize("stream", [{"kind": "hyperplane", "speed": 0.01}, {"kind": "checkerboard"}, MOVING], ids=str)
-def test_a_frozen_stream_keeps_the_law_of_its_last_example(stream):
+def test_a_frozen_stream_keeps_the_distribution_of_its_last_example(stream):
     oracle = steered(experiment(stream=stream), (120, "speed", 0), (300, "speed", 1)).open_stream().oracle
-    earlier, last, frozen, thawed = (oracle.sample(step, 0, 2000) for step in (80, 120, 300, 340))
-    assert same(last, frozen) and not same(earlier, last) and not same(frozen, thawed)
+    earlier, last, frozen, resumed = (oracle.sample(step, 0, 2000) for step in (80, 120, 300, 340))
+    assert same(last, frozen) and not same(earlier, last) and not same(frozen, resumed)
 
 
 @pytest.mark.parametrize("stream", [MOVING, {**MOVING, "motion": "slide"}, {**MOVING, "target_speed": 0}], ids=str)
-def test_no_step_of_steered_intervals_exceeds_its_gamma_and_the_laws_are_those_drawn(stream):
+def test_no_step_of_steered_intervals_exceeds_its_gamma_and_the_distributions_are_those_drawn(stream):
     for script in ([(50, "speed", 0.3)], [(50, "speed", 7)], [(50, "noise", 0), (90, "speed", 2)], SCRIPT):
         session = steered(experiment(stream=stream, repeats=400), *script)
         source, gamma = session.open_stream(), session.stream_facts().gamma
         assert gamma / 2 < exact_drift_magnitude(source.truth, np.arange(1, 401)).joint.max() <= gamma * (1 + 1e-9)
-    laws, (x, y) = source.truth(np.arange(1, 401)), whole(session)
-    pieces = (x >= laws.edges[None, :, 1:-1]).sum(axis=2)
-    wrong = y != laws.ones[np.arange(400), pieces]
-    assert np.abs(wrong.mean(axis=0) - laws.noise).max() < 0.1
-    assert (np.diff(laws.ones, axis=1).sum(axis=1) == 2).all()
+    exact, (x, y) = source.truth(np.arange(1, 401)), whole(session)
+    pieces = (x >= exact.edges[None, :, 1:-1]).sum(axis=2)
+    wrong = y != exact.ones[np.arange(400), pieces]
+    assert np.abs(wrong.mean(axis=0) - exact.noise).max() < 0.1
+    assert (np.diff(exact.ones, axis=1).sum(axis=1) == 2).all()
 
 
 @pytest.mark.parametrize("mode", ["inputs", "selection"])
@@ -197,7 +199,7 @@ def test_the_true_ratio_follows_the_steered_stream(mode):
         ({"kind": "checkerboard", "turn": 360}, (5, "drift"), "same as its last"),
     ],
 )
-def test_what_a_stream_cannot_do_is_refused_with_its_place(stream, entry, reason):
-    with pytest.raises(InputError, match=rf"interventions\[0\]\.kind: .*{reason}") as refusal:
+def test_what_a_stream_cannot_do_is_rejected_with_its_place(stream, entry, reason):
+    with pytest.raises(InputError, match=rf"interventions\[0\]\.kind: .*{reason}") as caught:
         steered(experiment(stream=stream), entry).open_stream()
-    assert refusal.value.fix.value == []
+    assert caught.value.fix.value == []

@@ -45,11 +45,14 @@ def test_a_file_that_moved_is_asked_for_and_keeps_its_checksum_meanwhile(saved, 
 
 def test_corrections_are_set_as_text_and_the_file_is_read_again(stream):
     session = experiment(stream=stream)
-    assert [bool(one.categories) for one in opened(session.to_dict()["stream"]).schema.features] == [False, False]
+    assert [bool(feature.categories) for feature in opened(session.to_dict()["stream"]).schema.features] == [
+        False,
+        False,
+    ]
     for assignment in ("nominal=2024", 'ignore=["x"]', "separator=,", "header=true", "time=day", "missing=-999"):
         session = assign_text(session, f"stream.{assignment}")
     source = opened(session.to_dict()["stream"])
-    assert ([one.categories for one in source.schema.features], source.time_axis.label(2)) == (
+    assert ([feature.categories for feature in source.schema.features], source.time_axis.label(2)) == (
         [("5", "6")],
         "2024-01-02",
     )

@@ -31,8 +31,8 @@ def test_a_round_time_stands_at_the_first_example_that_is_not_earlier(time_axis,
     [["01/02/2024", "02/03/2024", "03/04/2024"], ["2024-05-01", "2023-01-01", "2025-01-01"], ["May", "?", "July"]],
 )
 def test_times_that_are_ambiguous_unordered_or_words_are_only_quoted(time_axis, times):
-    found = time_axis(times)
-    assert (found.ticks(0, 3, 5), found.label(0), found.label(3)) == ({}, times[0], times[2])
+    axis = time_axis(times)
+    assert (axis.ticks(0, 3, 5), axis.label(0), axis.label(3)) == ({}, times[0], times[2])
 
 
 def test_the_column_chosen_for_the_time_axis_is_ignored_without_a_warning(read):

@@ -171,7 +171,7 @@ class ConceptFamily(Stream):
         if self.drift.what == "noise":
             return f"noise {100 * self.noise_at(stage):.3g}%"
         if not stage or not self.draws:
-            return "usual"
+            return "unchanged"
         schema = self.base_schema()
         if self.drift.what == "balance":
             return f"class {schema.classes[(stage - 1) % len(schema.classes)]}"

@@ -22,7 +22,7 @@ def test_a_sample_is_the_same_in_any_parts_and_leaves_the_run_alone(kind):
     source.oracle.sample(3, 0, 5)
     for run, *parts in zip(examples({"kind": kind}, 200, repeats=2), first, source.read(50, 150), strict=True):
         assert np.array_equal(np.concatenate(parts, axis=1), run)
-    assert all(np.array_equal(one[:, 10:], other) for one, other in zip(whole, late, strict=True))
+    assert all(np.array_equal(full[:, 10:], other) for full, other in zip(whole, late, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_a_sample_is_the_same_in_any_parts_and_leaves_the_run_alone(kind):
     ],
     ids=lambda stream: stream["kind"],
 )
-def test_a_sample_follows_the_law_of_its_step_but_holds_none_of_the_runs_examples(stream):
+def test_a_sample_follows_the_distribution_of_its_step_but_holds_none_of_the_runs_examples(stream):
     source = opened(stream, 6, repeats=8000)
     (x, y), (fresh_x, fresh_y) = source.read(0, 6), source.oracle.sample(6, 0, 1)
     assert not np.isin(fresh_x, x).any()
@@ -112,7 +112,7 @@ def test_the_bayes_error_of_rbf_is_what_a_learner_with_many_examples_nears(drift
         (("gaussians", {"radius": 0}, {"what": "balance"}), 401, (0, 0.3, 0.3)),
     ],
 )
-def test_distances_tell_real_drift_from_virtual(source, later, expected):
+def test_distances_separate_real_drift_from_virtual(source, later, expected):
     kind, settings, drift = source
-    for found, wanted in zip(oracle(kind, settings, **drift).distances(1, later), expected, strict=True):
-        assert found == pytest.approx(wanted, abs=0.012 if wanted else 1e-12)
+    for actual, wanted in zip(oracle(kind, settings, **drift).distances(1, later), expected, strict=True):
+        assert actual == pytest.approx(wanted, abs=0.012 if wanted else 1e-12)

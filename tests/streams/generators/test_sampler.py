@@ -96,8 +96,8 @@ def test_no_fact_is_claimed_that_a_bound_would_trust(kind):
         ({"kind": "random-tree", "categories": 100}, "stream.depth: the tree could have more than 1,000,000 leaves"),
     ],
 )
-def test_settings_that_cannot_run_together_are_refused_with_a_remedy(stream, message):
-    with pytest.raises(InputError, match=message) as refusal:
+def test_settings_that_cannot_run_together_are_rejected_with_a_suggested_fix(stream, message):
+    with pytest.raises(InputError, match=message) as caught:
         opened(stream, 10)
-    _, place, value = refusal.value.fix
+    _, place, value = caught.value.fix
     assert opened(stream | {place[-1]: value}, 10).length == 10

@@ -22,7 +22,7 @@ def test_block_size_changes_no_example(kind):
 def test_a_repeat_depends_on_the_seed_but_not_on_how_many_there_are(kind):
     (x, y), (more_x, more_y) = (examples({"kind": kind}, 100, repeats=repeats) for repeats in (1, 3))
     assert np.array_equal(x[0], more_x[0]) and np.array_equal(y[0], more_y[0])
-    # Where the inputs are constant, all the chance is in the labels.
+    # Where the inputs are constant, all the randomness is in the labels.
     part, varied, more = (0, x, more_x) if np.ptp(x) else (1, y, more_y)
     assert not np.array_equal(varied[0], more[1])
     assert not np.array_equal(varied, examples({"kind": kind}, 100, seed=2)[part])
@@ -69,10 +69,12 @@ def test_each_hyperplane_weight_moves_by_the_speed_and_reverses_one_time_in_ten(
     assert np.array_equal(y, (weights * x).sum(axis=2) >= weights.sum(axis=2) / 2)
 
 
-@pytest.mark.parametrize("kind", sorted(kind for kind, one in Stream.kinds.items() if issubclass(one, ConceptFamily)))
+@pytest.mark.parametrize(
+    "kind", sorted(kind for kind, stream_class in Stream.kinds.items() if issubclass(stream_class, ConceptFamily))
+)
 def test_the_title_of_the_next_concept_names_what_moves(kind):
-    still = {"speed": 0} if kind == "hyperplane" else {}
-    session = experiment(stream={"kind": kind, "drift": {"kind": "abrupt", "at": [50]}, **still}, length=100)
+    stationary = {"speed": 0} if kind == "hyperplane" else {}
+    session = experiment(stream={"kind": kind, "drift": {"kind": "abrupt", "at": [50]}, **stationary}, length=100)
     inputs, rule, _ = session.open_stream().distances(1, 100)
     title = session.stream.drift_titles().get("rule", "rule")
     assert ("inputs" in title, "rule" in title) == (inputs > 0.01, rule > 0.01)
