@@ -179,7 +179,9 @@ class Playback:
                 target = simulation.length
             else:
                 # A run that cannot keep up, or was just slowed down, carries over no more than a fraction.
-                target = min(target, start + 1) + simulation.length * min(tick, _MAX_TICK_SECONDS) / self.duration
+                # The lower limit applies after a seek forwards, which leaves the target behind.
+                target = min(max(target, start), start + 1)
+                target += simulation.length * min(tick, _MAX_TICK_SECONDS) / self.duration
 
             limit = min(math.floor(target), simulation.length)
             while simulation.position < limit and time.perf_counter() - start_time < _BUSY_TICK_SECONDS:

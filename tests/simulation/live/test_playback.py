@@ -55,6 +55,16 @@ def test_steps_pauses_and_changes_of_pace_leave_the_result_as_it_is(play):
     assert prediction_hashes(status.result) == prediction_hashes(driftlab.run(SESSION))
 
 
+def test_a_paced_run_resumes_at_once_after_a_seek_forwards(play):
+    # At this pace it would take 800 s to reach step 4,000, which is longer than ``until`` waits.
+    playback = play(SESSION, 1000)
+    playback.seek(4000)
+    until(lambda: not playback.seeking)
+    playback.set_paused(False)
+    until(lambda: playback.status.result.examples > 4000)
+    assert playback.status.phase == "running"
+
+
 def test_going_back_starts_from_a_checkpoint_and_ends_its_thread_at_the_end(play, monkeypatch):
     playback = play(SESSION, None)
     ended(playback)
