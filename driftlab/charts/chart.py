@@ -140,7 +140,7 @@ class Chart:
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     """The vertical range, if it is fixed."""
-    clock: TimeAxis | None = None
+    time_axis: TimeAxis | None = None
     """The time of each example, where the axis shows that in place of their number."""
     note: str = ""
     """If there is nothing to draw, the reason."""
@@ -148,7 +148,7 @@ class Chart:
     """If set, it is drawn in place of lines and axes."""
 
     def format_step(self, step: float) -> str:
-        time = self.clock.label(step) if self.clock else ""
+        time = self.time_axis.label(step) if self.time_axis else ""
         return f"{time}, after {step:,} examples" if time else f"After {step:,} examples"
 
     def missing_labels_text(self, step: float) -> str:

@@ -34,19 +34,19 @@ def curves_csv(charts: dict[str, Chart]) -> str:
     table = np.full((len(steps), len(curves)), np.nan)
     for column, (_, curve_steps, values) in enumerate(curves):
         table[np.searchsorted(steps, curve_steps), column] = values
-    clocks = [chart.clock for chart in charts.values() if chart.clock][:1]
+    time_axes = [chart.time_axis for chart in charts.values() if chart.time_axis][:1]
     rows = (
-        [step, *(_time(clock, step) for clock in clocks), *("" if math.isnan(value) else value for value in row)]
+        [step, *(_time(axis, step) for axis in time_axes), *("" if math.isnan(value) else value for value in row)]
         for step, row in zip(steps, table.tolist(), strict=True)
     )
     x_title = next(iter(charts.values())).x_label or "step"
-    headings = [x_title, *(f"time: {clock.name}" for clock in clocks), *(curve[0] for curve in curves)]
+    headings = [x_title, *(f"time: {time_axis.name}" for time_axis in time_axes), *(curve[0] for curve in curves)]
     return format_delimited([headings, *rows], ",")
 
 
-def _time(clock: TimeAxis, step: int) -> str:
-    cell = clock.cell(step)
-    return escape_formula(cell) if isinstance(cell, str) else clock.label(step)
+def _time(time_axis: TimeAxis, step: int) -> str:
+    cell = time_axis.cell(step)
+    return escape_formula(cell) if isinstance(cell, str) else time_axis.label(step)
 
 
 def format_delimited(rows: Iterable[Iterable[object]], separator: str) -> str:

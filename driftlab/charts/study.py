@@ -44,7 +44,7 @@ def _chart(result: RunData, spec: PlotSpec) -> Chart:
 def _line(result: RunData, spec: PlotSpec, series: Series) -> Line:
     table, hidden = result.tables[series.table or spec.table], series.column in result.session.view.hidden
     x, values = table[spec.x], table[series.column].astype(float)
-    # There is no band until there are trials enough for one.
+    # There is no band until there are enough trials for one.
     has_band = series.high and np.isfinite(table[series.high]).any()
     low, high = (table[series.low], table[series.high]) if has_band else (None, None)
     return Line(series.column, series.label, series.colour, x, values, low, high, series.style, hidden, series.variant)

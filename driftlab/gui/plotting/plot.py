@@ -53,7 +53,7 @@ class Plot(pg.GraphicsLayout):
 
     def show_chart(self, chart: Chart, colours: Theme, x_title: bool = True, y_title: bool = True) -> None:
         previous, self.chart, self.colours = self.chart, chart, colours
-        x_label = chart.clock.name if chart.clock else chart.x_label or "Examples"
+        x_label = chart.time_axis.name if chart.time_axis else chart.x_label or "Examples"
         self._titles = x_label if x_title else "", chart.y_label if y_title else ""
         left, right, bottom = self.margins()
         self.y_axis.setFixedWidth(left)
@@ -112,8 +112,8 @@ class Plot(pg.GraphicsLayout):
 
     def x_ticks(self, transform: Transform, chart: Chart) -> Ticks | None:
         """None hides both axes."""
-        if chart.clock:
-            return time_ticks(transform.x, chart.clock)
+        if chart.time_axis:
+            return time_ticks(transform.x, chart.time_axis)
         return number_ticks(transform.x, 75, integer=not chart.x_range)
 
     def y_ticks(self, transform: Transform, chart: Chart) -> Ticks:

@@ -110,3 +110,9 @@ def test_what_is_not_one_finite_number_is_refused_by_name(text):
 def test_a_class_may_be_larger_than_any_float():
     expected = math.sqrt((2**16 * math.log(2) + math.log(2 * 16 * 17 / 0.05)) / 2e6)
     assert value("srm", N="2^65536", j=16, m="1e6", delta=0.05) == pytest.approx(expected, rel=1e-12)
+
+
+def test_only_an_upper_bound_on_a_rate_is_vacuous_from_1():
+    assert {FORMULAS[name].vacuous_from for name in ("hoeffding", "hoeffding-tail", "bartlett-ineq9")} == {1}
+    others = "tv-gaussian", "bartlett-sufficient-t", "bartlett-noisy-k", "bartlett-lower", "hedge", "helmbold-long"
+    assert {FORMULAS[name].vacuous_from for name in others} == {None}
