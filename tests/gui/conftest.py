@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.common import exception_guard
+from driftlab.gui.models.runner import Runner
 from tests.gui.user import User
 
-# Whatever the desktop asks for: on a real screen, the pointer and the focus belong to somebody else.
+# Whatever the desktop asks for: on a real screen, the pointer and the focus belong to whoever sits there.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 exception_guard.install()
 
@@ -41,7 +42,7 @@ def _no_leaks(qapp):
 
 
 class Dialogs:
-    """Stands in for the file and message dialogs, which would block. One that was not expected fails the test."""
+    """A fake for the file and message dialogs, which would block. One that was not expected fails the test."""
 
     def __init__(self):
         self.replies, self.asked = [], []
@@ -58,12 +59,12 @@ class Dialogs:
 
 @pytest.fixture
 def dialogs(monkeypatch):
-    stand_in = Dialogs()
-    monkeypatch.setattr(QMessageBox, "exec", lambda box: stand_in.reply(box.text()))
+    fake = Dialogs()
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: fake.reply(box.text()))
     for name in ("getOpenFileName", "getSaveFileName"):
-        monkeypatch.setattr(QFileDialog, name, lambda parent, title, *_: (str(stand_in.reply(title)), ""))
-    yield stand_in
-    assert not stand_in.replies, "an expected dialog never came"
+        monkeypatch.setattr(QFileDialog, name, lambda parent, title, *_: (str(fake.reply(title)), ""))
+    yield fake
+    assert not fake.replies, "an expected dialog never came"
 
 
 @pytest.fixture
@@ -91,5 +92,22 @@ def launch(_no_leaks, qtbot, dialogs, tmp_path):
 
 @pytest.fixture
 def user(launch):
-    """Somebody in front of a new window, which holds the blank session."""
+    """The ``User`` of a new window, which holds the blank session."""
     return launch()
+
+
+@pytest.fixture
+def starts(monkeypatch):
+    """The sessions that the window starts running. None really runs, which saves compiling their learners."""
+    sessions = []
+    monkeypatch.setattr(Runner, "restart", lambda runner: sessions.append(runner._document.session))
+    return sessions
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="pumps.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write

@@ -33,9 +33,9 @@ def plugin(tmp_path, monkeypatch):
     for library in KEYBOARD, X11:
         monkeypatch.setitem(qt_check._PACKAGES, absent(library), qt_check._PACKAGES[library])
 
-    def make(platform, *lacking):
+    def make(platform, *missing):
         content = (real / "plugins" / "platforms" / "libqoffscreen.so").read_bytes()
-        for library in lacking:
+        for library in missing:
             assert library.encode() in content
             content = content.replace(library.encode(), absent(library).encode())
         path = tmp_path / "plugins" / "platforms" / f"libq{platform}.so"
@@ -45,7 +45,7 @@ def plugin(tmp_path, monkeypatch):
     return make
 
 
-def refusal(display):
+def error_message(display):
     with pytest.raises(InputError) as caught:
         require_qt(display)
     return str(caught.value)
@@ -66,7 +66,7 @@ print(QApplication([]).platformName())
 
 def test_every_missing_library_is_named_with_the_command_for_each_system(plugin):
     plugin("offscreen", KEYBOARD, X11)
-    assert refusal(display=False).splitlines() == [
+    assert error_message(display=False).splitlines() == [
         "Qt needs system libraries that are not installed: libX11.so.9, libxkbcommon.so.9",
         "  Debian, Ubuntu: sudo apt install libx11-6 libxkbcommon0",
         "  Fedora:         sudo dnf install libX11 libxkbcommon",
@@ -76,7 +76,7 @@ def test_every_missing_library_is_named_with_the_command_for_each_system(plugin)
 
 def test_library_of_no_known_package_is_still_named(plugin):
     plugin("offscreen", "libGL.so.1")
-    message = refusal(display=False)
+    message = error_message(display=False)
     assert "which package provides libGL.so.9" in message
     assert "sudo" not in message
 
@@ -84,12 +84,12 @@ def test_library_of_no_known_package_is_still_named(plugin):
 def test_missing_library_is_found_without_ldd(plugin, monkeypatch, tmp_path):
     plugin("offscreen", X11)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert "sudo apt install libx11-6" in refusal(display=False)
+    assert "sudo apt install libx11-6" in error_message(display=False)
 
 
 def test_damaged_plugin_gets_the_loaders_reason(plugin):
     plugin("offscreen").write_bytes(b"cut")
-    assert "libqoffscreen.so" in refusal(display=False)
+    assert "libqoffscreen.so" in error_message(display=False)
 
 
 def test_export_needs_neither_a_display_nor_its_libraries(plugin, monkeypatch):
@@ -98,13 +98,13 @@ def test_export_needs_neither_a_display_nor_its_libraries(plugin, monkeypatch):
     require_qt(display=False)
     monkeypatch.setenv("DISPLAY", ":0")
     require_qt(display=False)
-    assert absent(X11) in refusal(display=True)
+    assert absent(X11) in error_message(display=True)
 
 
 @pytest.mark.parametrize("platform", ["", "xcb", "wayland;xcb"])
 def test_window_without_a_display_points_to_driftlab_run(platform, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", platform)
-    assert "driftlab run" in refusal(display=True)
+    assert "driftlab run" in error_message(display=True)
 
 
 @pytest.mark.parametrize("platform", ["offscreen", "offscreen:configfile=screens.json", "xcb;offscreen"])
@@ -117,11 +117,11 @@ def test_wayland_falls_back_on_x11_unless_it_is_demanded(plugin, monkeypatch):
     plugin("wayland", KEYBOARD)
     plugin("xcb")
     monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-0")
-    assert absent(KEYBOARD) in refusal(display=True)
+    assert absent(KEYBOARD) in error_message(display=True)
     monkeypatch.setenv("DISPLAY", ":0")
     require_qt(display=True)
     monkeypatch.setenv("QT_QPA_PLATFORM", "wayland")
-    assert absent(KEYBOARD) in refusal(display=True)
+    assert absent(KEYBOARD) in error_message(display=True)
 
 
 @pytest.mark.parametrize("system", ["win32", "darwin"])

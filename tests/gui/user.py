@@ -1,4 +1,4 @@
-"""Works the real window as a person would, with keys and clicks. The ``user`` fixture gives one."""
+"""Operates the real window as a person would, with keys and clicks. The ``user`` fixture gives one."""
 
 from contextlib import contextmanager
 
@@ -16,7 +16,7 @@ from driftlab.gui.export.dialog import ExportDialog
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 # A cold cache compiles within a wait.
-_PATIENCE_MILLISECONDS = 180_000
+_TIMEOUT_MILLISECONDS = 180_000
 # PySide6 6.12 deprecates the one type that 6.10 takes.
 _DROP_POINT = (QPointF if __version_info__[:2] >= (6, 12) else QPoint)(600, 60)
 
@@ -40,7 +40,7 @@ class User:
         return self.window.runner.status.phase
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=_PATIENCE_MILLISECONDS)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=_TIMEOUT_MILLISECONDS)
 
     def wait_for(self, phase):
         """Wait for a phase of the run, and fail at once if the run ends in another."""
@@ -53,7 +53,7 @@ class User:
         QApplication.processEvents()
 
     def run(self, session=None):
-        """Run flat out to the end, and return the result."""
+        """Run at full speed to the end, and return the result."""
         if session:
             self.start(session)
         self.set_speed(None)
@@ -72,7 +72,7 @@ class User:
         self.window.workspace.run_controls.speed.setValue(DURATIONS.index(seconds))
 
     def command(self, name):
-        """Give a command of ``menus.commands``, which must be enabled."""
+        """Trigger a command of ``actions.create_commands``, which must be enabled."""
         assert self.window.commands[name].isEnabled(), f"{name} is disabled"
         self.window.commands[name].trigger()
 
@@ -85,7 +85,7 @@ class User:
         entries = _entries(self.window.menuBar())
         for title in titles:
             # Before PySide6 6.12, QAction.menu() has the menu go when the action's wrapper does.
-            [menu] = (one for one in self.window.findChildren(QMenu) if one.menuAction() is entries[title])
+            [menu] = (child for child in self.window.findChildren(QMenu) if child.menuAction() is entries[title])
             menu.aboutToShow.emit()
             entries = _entries(menu)
         return entries
@@ -93,12 +93,12 @@ class User:
     def click(self, name, within=None):
         """Click the first visible button with this text or accessible name."""
         buttons = _visible(within or self.window, QAbstractButton)
-        found = [button for button in buttons if name in (button.text(), button.accessibleName())]
-        assert found, f"no button is called {name!r}"
-        QTest.mouseClick(found[0], LEFT)
+        matches = [button for button in buttons if name in (button.text(), button.accessibleName())]
+        assert matches, f"no button is called {name!r}"
+        QTest.mouseClick(matches[0], LEFT)
 
     def texts(self, within=None):
-        """All that the visible labels say, a line each."""
+        """The text of every visible label, one a line."""
         return "\n".join(label.text() for label in _visible(within or self.window, QLabel))
 
     def field(self, place):
@@ -107,14 +107,16 @@ class User:
         for depth, part in enumerate(parts):
             if part.isdecimal() and parts[depth + 1 :] != ["name"] and parts[0] != "interventions":
                 self.card(".".join(parts[: depth + 1])).expand_button.setChecked(True)
-        found = [
-            one for one in self.window.workspace.experiment.findChildren(QWidget) if one.property("place") == place
+        matches = [
+            child
+            for child in self.window.workspace.experiment.findChildren(QWidget)
+            if child.property("place") == place
         ]
-        assert found, f"no field is at {place}"
-        if len(parts) == 1 and not found[0].isVisible():
+        assert matches, f"no field is at {place}"
+        if len(parts) == 1 and not matches[0].isVisible():
             self.click("Title and notes")
         QApplication.processEvents()
-        return found[0]
+        return matches[0]
 
     def type(self, place, text, then="Return"):
         """Replace a field's text. With ``then=None`` it is left as typed."""
@@ -130,7 +132,7 @@ class User:
         """Choose a value in a drop-down list, given as a widget or a place."""
         picker = self.field(picker) if isinstance(picker, str) else picker
         index = picker.findData(value)
-        assert index >= 0, f"{value!r} is not on offer"
+        assert index >= 0, f"{value!r} is not an option"
         picker.setCurrentIndex(index)
         picker.activated.emit(index)
 
@@ -138,11 +140,11 @@ class User:
         """The list of cards at a place such as ``bounds`` or ``learners.0.experts``."""
         if "." in place:
             self.field(f"{place.rpartition('.')[0]}.kind")
-        return next(one for one in self.window.findChildren(CardList) if ".".join(map(str, one.place)) == place)
+        return next(child for child in self.window.findChildren(CardList) if ".".join(map(str, child.place)) == place)
 
     def card(self, place):
-        holder, _, index = place.rpartition(".")
-        card = self.cards(holder).cards[int(index)]
+        list_path, _, index = place.rpartition(".")
+        card = self.cards(list_path).cards[int(index)]
         QApplication.processEvents()
         return card
 
@@ -153,7 +155,7 @@ class User:
         return chooser
 
     def add(self, place, kind):
-        """Search for a kind in a list's Add menu, and take it."""
+        """Search for a kind in a list's Add menu, and choose it."""
         search = self.chooser(self.cards(place).add_button).search
         QTest.keyClicks(search, kind)
         with self._qtbot.waitActive(self.window):
@@ -211,7 +213,7 @@ class User:
 
     @contextmanager
     def watching_paints(self):
-        """Gives a list that fills with the widgets that are painted."""
+        """Yields a list that collects the widgets that are painted."""
         watcher = _PaintWatcher()
         for widget in self.window.findChildren(QWidget):
             widget.installEventFilter(watcher)

@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 
 import pytest
 
@@ -19,3 +20,8 @@ def test_the_menu_installs_and_removes_the_desktop_entry(user, tmp_path, monkeyp
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "file"))
     (tmp_path / "file").touch()
     assert toggle() == (False, False) and "Cannot write" in user.texts()
+
+
+def test_no_two_commands_share_a_shortcut(user):
+    keys = Counter(key.toString() for action in user.window.commands.values() for key in action.shortcuts())
+    assert [key for key, count in keys.items() if key and count > 1] == []

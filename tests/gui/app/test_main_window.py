@@ -1,7 +1,5 @@
-from collections import Counter
-
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QTextDocument
+from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QLabel
 
 from driftlab.gui.common import theme
@@ -45,20 +43,6 @@ def test_damaged_settings_give_the_usual_window(launch, tmp_path):
     assert user.window.workspace.experiment.isVisible() and user.window.workspace.area.panels["error"].isVisible()
     assert "8 s a run" in user.texts()
     assert list(user.menu("File", "Open recent")) == ["No recent files"]
-
-
-def test_no_two_commands_share_a_shortcut(user):
-    keys = Counter(key.toString() for action in user.window.commands.values() for key in action.shortcuts())
-    assert [key for key, count in keys.items() if key and count > 1] == []
-
-
-def test_a_disabled_icon_is_fainter_at_any_size():
-    def strongest(size, mode):
-        image = theme.icon("stop").pixmap(size, mode).toImage()
-        return max(image.pixelColor(x, image.height() // 2).alpha() for x in range(image.width()))
-
-    for size in (18, 27, 36):
-        assert strongest(size, QIcon.Mode.Disabled) < strongest(size, QIcon.Mode.Normal) / 2
 
 
 def test_what_users_write_stays_text(user):

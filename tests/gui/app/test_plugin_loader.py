@@ -8,7 +8,7 @@ from tests.plugin_files import RECENT_MEAN, SEASONS, constant, install, written
 pytestmark = pytest.mark.usefixtures("own_catalog")
 
 
-def settled(user):
+def wait_for_messages(user):
     user.wait(lambda: not user.window.plugin_loader.tasks.busy)
     return user.texts(user.window.header)
 
@@ -16,12 +16,12 @@ def settled(user):
 def load(user, dialogs, path):
     dialogs.will_answer(path)
     user.menu("File")["Load plug-in…"].trigger()
-    return settled(user)
+    return wait_for_messages(user)
 
 
 def reload(user):
     user.press("Ctrl+Shift+L")
-    return settled(user)
+    return wait_for_messages(user)
 
 
 def test_loaded_kinds_get_their_forms_and_plots(user, dialogs):
@@ -67,7 +67,7 @@ def test_new_code_alone_leaves_the_session_unmodified(user, dialogs, tmp_path):
 @pytest.mark.parametrize(
     ("source", "message"), [("def (", "line 1: SyntaxError"), (constant("other"), "uses a kind that it no longer has")]
 )
-def test_a_version_that_will_not_do_changes_nothing_and_can_be_tried_again(user, dialogs, tmp_path, source, message):
+def test_an_invalid_version_changes_nothing_and_can_be_tried_again(user, dialogs, tmp_path, source, message):
     load(user, dialogs, written(tmp_path, constant()))
     user.start(experiment("constant"))
     written(tmp_path, source)
@@ -76,7 +76,7 @@ def test_a_version_that_will_not_do_changes_nothing_and_can_be_tried_again(user,
     assert user.session.learners[0].answer == 1
     written(tmp_path, constant(default=1))
     user.click("Try again")
-    assert "Loaded constant" in settled(user)
+    assert "Loaded constant" in wait_for_messages(user)
 
 
 def test_a_session_with_an_unknown_kind_opens_once_its_plug_in_is_chosen(user, dialogs, tmp_path):
@@ -85,7 +85,7 @@ def test_a_session_with_an_unknown_kind_opens_once_its_plug_in_is_chosen(user, d
     assert "unknown stream 'seasons'" in user.texts()
     dialogs.will_answer(SEASONS)
     user.click("Load plug-in…")
-    settled(user)
+    wait_for_messages(user)
     assert user.session.stream.kind == "seasons"
 
 
@@ -104,7 +104,7 @@ def test_installed_plug_ins_appear_and_a_broken_one_is_reported(user, tmp_path, 
     monkeypatch.syspath_prepend(tmp_path)
     user.field("learners.0.kind")
     user.window.plugin_loader.load_installed()
-    assert "bad_window_entry.py, line 1: ZeroDivisionError" in settled(user)
+    assert "bad_window_entry.py, line 1: ZeroDivisionError" in wait_for_messages(user)
     user.choose("learners.0.kind", "constant")
     assert user.session.learners[0].kind == "constant"
 

@@ -1,7 +1,5 @@
 import pytest
 
-from driftlab.catalog import FAMILIES
-from driftlab.gui.editors.help import Formula
 from tests.experiments import experiment, labels_file
 
 
@@ -58,7 +56,7 @@ def test_undo_and_redo_work_from_within_a_field(user):
     assert not user.window.commands["redo"].isEnabled()
 
 
-def test_a_command_takes_in_what_is_half_typed(user):
+def test_a_command_commits_what_is_half_typed(user):
     user.start(experiment())
     user.type("run.length", "123", then=None)
     assert user.run().examples == 123
@@ -70,20 +68,6 @@ def test_a_data_file_is_chosen_by_browsing(user, dialogs, tmp_path):
     dialogs.will_answer(labels_file(tmp_path, "abbab")["path"])
     user.field("stream.path").actions()[0].trigger()
     assert user.run().examples == 5
-
-
-@pytest.mark.parametrize(("family", "place"), [("stream", "stream"), ("learner", "learners.0"), ("bound", "bounds.0")])
-def test_every_kind_has_a_form_with_its_help_formula_and_citation(user, family, place):
-    user.start(experiment(bounds=["window-confidence"]))
-    editor = user.field(f"{place}.kind").parentWidget()
-    user.click("Help, formula and citation", editor)
-    for name, kind in FAMILIES[family].kinds.items():
-        user.choose(f"{place}.kind", name)
-        shown = user.texts(editor)
-        assert kind.help()[0] in shown and kind.citation in shown
-        heights = [formula.sizeHint().height() for formula in editor.findChildren(Formula)]
-        assert len(heights) == len(kind.formula)
-        assert all(8 < height < 120 for height in heights), name
 
 
 @pytest.mark.parametrize("text", ["8 7.5", "8, 7.5", "8,7.5", "8; 7.5;"])

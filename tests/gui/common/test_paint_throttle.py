@@ -20,11 +20,11 @@ def clock(monkeypatch):
     return now
 
 
-def test_drawings_take_turns_in_slices_and_keep_to_their_share_of_the_time(qapp, clock):
+def test_paint_tasks_take_turns_in_slices_and_keep_to_their_share_of_the_time(qapp, clock):
     owner, done = QObject(), []
     paint_throttle = PaintThrottle(owner, lambda: 0.2)
 
-    def drawing(name):
+    def paint_task(name):
         def steps():
             for step in range(3):
                 clock.worked += 0.004
@@ -33,8 +33,8 @@ def test_drawings_take_turns_in_slices_and_keep_to_their_share_of_the_time(qapp,
 
         return steps
 
-    one, other, dropped = map(drawing, "abc")
-    for each in (one, dropped, other, one):
+    first, second, dropped = map(paint_task, "abc")
+    for each in (first, dropped, second, first):
         paint_throttle.request(each)
     paint_throttle.cancel(dropped)
     counts = [0]

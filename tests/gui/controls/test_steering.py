@@ -12,8 +12,8 @@ from driftlab.streams.steering import MAX_INTERVENTIONS
 from tests.experiments import experiment, steered
 
 
-def listed(user):
-    return [(one.at, one.label) for one in user.session.interventions]
+def interventions(user):
+    return [(intervention.at, intervention.label) for intervention in user.session.interventions]
 
 
 def pause_at(user, session, step):
@@ -25,10 +25,10 @@ def pause_at(user, session, step):
     return user.window.workspace.steering
 
 
-def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_digest(user, tmp_path):
+def test_a_run_steered_as_it_goes_is_marked_and_replays_to_the_same_prediction_hash(user, tmp_path):
     user.run_slowly(experiment("naive-bayes", length=20_000))
     user.press("Ctrl+D")
-    user.wait(lambda: listed(user) and user.result.examples > listed(user)[0][0])
+    user.wait(lambda: interventions(user) and user.result.examples > interventions(user)[0][0])
     assert user.phase == "running" and not user.window.runner.stale
     plot = user.plot("error")
     assert [text for _, text in intervention_labels(plot.data_transform(), plot.chart)] == ["drift"]
@@ -51,13 +51,13 @@ def test_a_drag_and_a_run_of_keys_each_write_one_intervention(user):
     for percent in range(11, 31):
         bar.noise.slider.setValue(percent)
     QTest.qWait(450)
-    assert (listed(user), bar.noise.value_label.text()) == ([], "30%")
+    assert (interventions(user), bar.noise.value_label.text()) == ([], "30%")
     bar.noise.slider.setSliderDown(False)
     for _ in range(SPEEDS.index(1)):
         QTest.keyClick(bar.speed.slider, Qt.Key.Key_Left)
     user.click("Drift now")
-    user.wait(lambda: len(listed(user)) == 3)
-    assert listed(user) == [(100, "drift"), (100, "noise 30%"), (100, "frozen")]
+    user.wait(lambda: len(interventions(user)) == 3)
+    assert interventions(user) == [(100, "drift"), (100, "noise 30%"), (100, "frozen")]
     assert len(user.window.runner.status.changes) == 3 and user.phase == "paused"
 
 
@@ -66,7 +66,7 @@ def test_the_sliders_show_what_holds_at_the_moment_shown(user):
     assert (bar.noise.value_label.text(), bar.noise.slider.value(), bar.speed.value_label.text()) == ("25%", 25, "×3")
     user.window.runner.seek(50)
     user.wait(lambda: bar.noise.value_label.text() == "10%")
-    assert len(listed(user)) == 2
+    assert len(interventions(user)) == 2
 
 
 def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
@@ -74,7 +74,7 @@ def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
     user.window.runner.seek(120)
     user.wait(lambda: user.result.examples == 120 and user.phase == "paused")
     user.click("Drift now")
-    user.wait(lambda: len(listed(user)) == 2)
+    user.wait(lambda: len(interventions(user)) == 2)
     user.command("run")
     user.wait_for("finished")
     assert user.result.learners[0].prediction_hash == driftlab.run(user.session).learners[0].prediction_hash
@@ -98,23 +98,23 @@ def test_what_cannot_be_done_is_disabled_with_the_reason(user, session, enabled,
 
 def test_interventions_are_added_edited_removed_cleared_and_undone(user):
     user.start(experiment())
-    offers = user.window.workspace.experiment.findChild(InterventionList).add_actions
-    offers["drift"].trigger()
-    offers["noise"].trigger()
-    assert listed(user) == [(200, "drift"), (300, "noise 20%")]
+    actions = user.window.workspace.experiment.findChild(InterventionList).add_actions
+    actions["drift"].trigger()
+    actions["noise"].trigger()
+    assert interventions(user) == [(200, "drift"), (300, "noise 20%")]
     user.type("interventions.1.value", "0.7")
     assert "Must be below 0.5" in user.texts()
     user.type("interventions.1.value", "0.3")
     user.type("interventions.0.at", "500")
-    assert listed(user) == [(300, "noise 30%"), (500, "drift")]
+    assert interventions(user) == [(300, "noise 30%"), (500, "drift")]
     assert user.field("interventions.0.at").text() == "300" and "The run ends before it." in user.texts()
     user.click("Remove the intervention")
-    assert listed(user) == [(500, "drift")]
+    assert interventions(user) == [(500, "drift")]
     user.click("Clear the interventions")
-    assert listed(user) == []
+    assert interventions(user) == []
     user.command("undo")
     user.command("undo")
-    assert listed(user) == [(300, "noise 30%"), (500, "drift")]
+    assert interventions(user) == [(300, "noise 30%"), (500, "drift")]
 
 
 def test_a_stream_that_cannot_take_one_says_so_and_offers_to_remove_it(user):
@@ -127,7 +127,7 @@ def test_a_stream_that_cannot_take_one_says_so_and_offers_to_remove_it(user):
     user.wait_for("failed")
     user.click("Remove those that it cannot take")
     user.wait_for("finished")
-    assert listed(user) == [(10, "drift")]
+    assert interventions(user) == [(10, "drift")]
 
 
 def test_the_card_and_the_inspector_of_a_void_bound_name_the_step(user):

@@ -72,12 +72,12 @@ def test_the_work_of_a_killed_process_is_offered_and_not_before(start, folder, t
 
 
 def test_a_clean_close_leaves_nothing_and_takes_nothing_of_another_window(start, dialogs, folder):
-    one, other = start(), start()
-    for count, user in enumerate((one, other), 1):
+    first, other = start(), start()
+    for count, user in enumerate((first, other), 1):
         user.window.document.assign(("run", "seed"), 5)
         user.wait(lambda count=count: len(drafts(folder)) == count)
     assert not start().window.crash_recovery.isVisible()
-    for count, user in ((1, one), (0, other)):
+    for count, user in ((1, first), (0, other)):
         dialogs.will_answer(Answer.Discard)
         assert user.window.close() and len(drafts(folder)) == count
     assert not list(folder.iterdir())

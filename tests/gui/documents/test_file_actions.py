@@ -18,17 +18,7 @@ def saved(tmp_path):
     return tmp_path / "saved.driftlab"
 
 
-@pytest.fixture
-def starts(monkeypatch):
-    """The sessions that the window starts running. None runs, which spares compiling their learners."""
-    sessions = []
-    monkeypatch.setattr(
-        "driftlab.gui.models.runner.Runner.restart", lambda self: sessions.append(self._document.session)
-    )
-    return sessions
-
-
-def test_a_saved_session_is_on_offer_at_the_next_launch_and_runs(launch, dialogs, tmp_path):
+def test_a_saved_session_is_listed_at_the_next_launch_and_runs(launch, dialogs, tmp_path):
     user = launch()
     user.start(SESSION)
     user.type("title", "Mine", then=None)
@@ -54,7 +44,7 @@ def test_an_example_opens_by_name_and_the_menu_has_them_all(user, starts):
     assert user.window.document.path is None
 
 
-def test_an_example_loses_its_story_and_its_zoom_with_its_stream(user, starts):
+def test_an_example_loses_its_title_notes_and_its_zoom_with_its_stream(user, starts):
     open_first(user.window, FIRST_EXAMPLE)
     user.window.document.assign(("view", "zoom"), [100, 200])
     user.choose("stream.kind", "dataset")
@@ -154,7 +144,7 @@ def test_recent_files_of_another_instance_are_kept(user, starts, saved, tmp_path
     assert user.window.file_actions.recent() == [saved, Path("theirs.driftlab")]
 
 
-def test_settings_that_cannot_be_written_are_told_of(launch, starts, saved, tmp_path):
+def test_settings_that_cannot_be_written_are_reported(launch, starts, saved, tmp_path):
     (tmp_path / "settings.ini").mkdir()
     user = launch()
     assert user.window.file_actions.open(saved)

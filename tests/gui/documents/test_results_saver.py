@@ -22,7 +22,7 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def keeper(user):
+def saving_user(user):
     user.menu("File")[OPTION].trigger()
     return user
 
@@ -43,7 +43,7 @@ def reopen(launch, path):
     return user, runs
 
 
-def test_nothing_is_kept_unless_asked_and_the_choice_is_remembered(user, launch, dialogs, path):
+def test_no_results_are_saved_unless_asked_and_the_choice_is_remembered(user, launch, dialogs, path):
     user.run(SESSION)
     save(user, dialogs, path)
     assert not store.has_results(path)
@@ -52,10 +52,10 @@ def test_nothing_is_kept_unless_asked_and_the_choice_is_remembered(user, launch,
 
 
 @pytest.mark.parametrize("session", [SESSION, STUDY], ids=["experiment", "study"])
-def test_reopening_shows_the_results_with_no_run(keeper, launch, dialogs, path, session):
-    result = keeper.run(session)
-    save(keeper, dialogs, path)
-    assert "with the results in a.driftlab-results" in keeper.texts()
+def test_reopening_shows_the_results_with_no_run(saving_user, launch, dialogs, path, session):
+    result = saving_user.run(session)
+    save(saving_user, dialogs, path)
+    assert "with the results in a.driftlab-results" in saving_user.texts()
     user, runs = reopen(launch, store.results_path(path))
     assert (runs, user.result.to_dict(), user.window.document.path) == ([], result.to_dict(), path)
     assert user.window.workspace.run_controls.state.text().startswith("Saved results")
@@ -64,77 +64,79 @@ def test_reopening_shows_the_results_with_no_run(keeper, launch, dialogs, path, 
     assert store.load_results(session, copy).result.to_dict() == result.to_dict()
 
 
-def test_the_whole_run_is_kept_wherever_the_scrubber_is(keeper, dialogs, path):
-    result = keeper.run(SESSION)
-    keeper.window.runner.seek(100)
-    keeper.wait(lambda: keeper.result.examples == 100)
-    save(keeper, dialogs, path)
+def test_the_whole_run_is_saved_wherever_the_scrubber_is(saving_user, dialogs, path):
+    result = saving_user.run(SESSION)
+    saving_user.window.runner.seek(100)
+    saving_user.wait(lambda: saving_user.result.examples == 100)
+    save(saving_user, dialogs, path)
     assert store.load_results(SESSION, path).result.to_dict() == result.to_dict()
 
 
-def test_a_run_that_is_saved_on_the_way_is_kept_at_its_end(keeper, dialogs, path):
-    keeper.run_slowly(SESSION)
-    save(keeper, dialogs, path)
+def test_a_run_that_is_saved_while_running_gets_its_results_at_its_end(saving_user, dialogs, path):
+    saving_user.run_slowly(SESSION)
+    save(saving_user, dialogs, path)
     assert not store.has_results(path)
-    keeper.set_speed(None)
-    keeper.wait(lambda: "with the results" in keeper.texts())
+    saving_user.set_speed(None)
+    saving_user.wait(lambda: "with the results" in saving_user.texts())
     assert store.load_results(SESSION, path).result.examples == 400
 
 
-def test_results_of_an_edited_session_are_shown_as_stale_until_the_edit_is_taken_back(keeper, launch, dialogs, path):
-    keeper.run(SESSION)
-    save(keeper, dialogs, path)
-    keeper.type("run.seed", "2")
-    keeper.command("save")
-    assert "Saved without results" in keeper.texts()
+def test_results_of_an_edited_session_are_shown_as_stale_until_the_edit_is_taken_back(
+    saving_user, launch, dialogs, path
+):
+    saving_user.run(SESSION)
+    save(saving_user, dialogs, path)
+    saving_user.type("run.seed", "2")
+    saving_user.command("save")
+    assert "Saved without results" in saving_user.texts()
     user, runs = reopen(launch, path)
     assert not runs and "The experiment has changed" in user.texts()
     user.type("run.seed", "1")
     assert not user.window.runner.stale
 
 
-def test_results_of_changed_data_stay_stale_until_a_run(keeper, launch, dialogs, path):
-    keeper.run(experiment(stream=labels_file(path.parent, "ab" * 9)))
-    save(keeper, dialogs, path)
+def test_results_of_changed_data_stay_stale_until_a_run(saving_user, launch, dialogs, path):
+    saving_user.run(experiment(stream=labels_file(path.parent, "ab" * 9)))
+    save(saving_user, dialogs, path)
     labels_file(path.parent, "abb" * 9)
-    keeper.command("save")
-    keeper.wait(lambda: not keeper.window.file_actions.results_saver.busy)
+    saving_user.command("save")
+    saving_user.wait(lambda: not saving_user.window.file_actions.results_saver.busy)
     user, runs = reopen(launch, path)
     user.type("title", "Renamed")
     assert not runs and user.window.runner.stale and "stale: labels.csv changed after the run" in user.texts()
     assert user.run().examples == 27 and "stale" not in user.texts(user.window.header)
 
 
-def test_damaged_results_are_explained_and_the_session_runs(keeper, launch, dialogs, path):
-    keeper.run(SESSION)
-    save(keeper, dialogs, path)
+def test_damaged_results_are_explained_and_the_session_runs(saving_user, launch, dialogs, path):
+    saving_user.run(SESSION)
+    save(saving_user, dialogs, path)
     store.results_path(path).write_bytes(store.results_path(path).read_bytes()[:-40])
     user, runs = reopen(launch, path)
     assert runs == [SESSION] and "damaged or truncated" in user.texts()
 
 
-def test_results_that_arrive_after_another_session_was_opened_are_dropped(keeper, dialogs, path):
-    keeper.run(SESSION)
-    save(keeper, dialogs, path)
-    keeper.window.file_actions.open(path)
-    keeper.start(assign_text(SESSION, "run.seed=3"))
-    keeper.wait(lambda: not keeper.window.file_actions.results_saver.busy)
-    assert keeper.result is None
+def test_results_that_arrive_after_another_session_was_opened_are_dropped(saving_user, dialogs, path):
+    saving_user.run(SESSION)
+    save(saving_user, dialogs, path)
+    saving_user.window.file_actions.open(path)
+    saving_user.start(assign_text(SESSION, "run.seed=3"))
+    saving_user.wait(lambda: not saving_user.window.file_actions.results_saver.busy)
+    assert saving_user.result is None
 
 
-def test_a_window_whose_results_could_not_be_kept_stays_open_to_say_so(keeper, dialogs, path):
+def test_a_window_whose_results_could_not_be_saved_stays_open_to_say_so(saving_user, dialogs, path):
     store.results_path(path).write_text("my notes")
-    keeper.run(SESSION)
-    keeper.type("title", "Mine")
+    saving_user.run(SESSION)
+    saving_user.type("title", "Mine")
     dialogs.will_answer(Answer.Save, path)
-    assert not keeper.window.close()
-    assert "its results were not:" in keeper.texts() and store.results_path(path).read_text() == "my notes"
-    assert keeper.window.close()
+    assert not saving_user.window.close()
+    assert "its results were not:" in saving_user.texts() and store.results_path(path).read_text() == "my notes"
+    assert saving_user.window.close()
 
 
-def test_a_read_only_folder_leaves_both_files_and_the_user_told(keeper, dialogs, path, monkeypatch):
-    keeper.run(SESSION)
-    save(keeper, dialogs, path)
+def test_a_read_only_folder_leaves_both_files_and_the_user_told(saving_user, dialogs, path, monkeypatch):
+    saving_user.run(SESSION)
+    save(saving_user, dialogs, path)
     before, real = [file.read_bytes() for file in (path, store.results_path(path))], Path.open
 
     def refuse(file, mode="r", *others, **options):
@@ -142,17 +144,17 @@ def test_a_read_only_folder_leaves_both_files_and_the_user_told(keeper, dialogs,
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         return real(file, mode, *others, **options)
 
-    keeper.type("run.seed", "2")
-    keeper.run()
+    saving_user.type("run.seed", "2")
+    saving_user.run()
     monkeypatch.setattr(Path, "open", refuse)
-    keeper.command("save")
-    assert os.strerror(errno.EACCES) in keeper.texts() and keeper.window.isWindowModified()
+    saving_user.command("save")
+    assert os.strerror(errno.EACCES) in saving_user.texts() and saving_user.window.isWindowModified()
     assert [file.read_bytes() for file in (path, store.results_path(path))] == before
 
 
-def test_results_of_an_older_revision_are_marked_until_they_are_run_again(keeper, launch, dialogs, path, revise):
-    keeper.run(SESSION)
-    save(keeper, dialogs, path)
+def test_results_of_an_older_revision_are_marked_until_they_are_run_again(saving_user, launch, dialogs, path, revise):
+    saving_user.run(SESSION)
+    save(saving_user, dialogs, path)
     before = store.results_path(path).read_bytes()
     revise("learner:majority")
     user, runs = reopen(launch, path)

@@ -68,3 +68,13 @@ def test_a_new_bound_goes_to_a_learner_that_it_applies_to_and_says_when_it_does_
     card.expand_button.setChecked(False)
     assert card.status.text() == "not applicable"
     assert card.reason.text() and card.reason.isVisible()
+
+
+def test_the_bounds_that_apply_are_offered_first(user):
+    user.start(experiment("majority", "window-erm", stream={"kind": "intervals", "gamma": 1e-4}))
+    chooser = user.chooser(user.cards("bounds").add_button)
+    texts = [row if isinstance(row, str) else row.title for row in chooser.rows]
+    chooser.close()
+    assert texts.index("Window under drift") < texts.index("Do not apply here") < texts.index("Sharp one-inclusion")
+    user.add("bounds", "window-drift")
+    assert user.session.bounds[0].learner == "window-erm"

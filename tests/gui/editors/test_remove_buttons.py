@@ -32,9 +32,9 @@ def start(user, width=320):
 
 
 def buttons(area, names):
-    found = [one for one in area.findChildren(QAbstractButton) if one.isVisible()]
-    found = [one for one in found if (one.accessibleName() or one.text()).startswith(names)]
-    return sorted(found, key=lambda one: box(one).top())
+    matches = [button for button in area.findChildren(QAbstractButton) if button.isVisible()]
+    matches = [button for button in matches if (button.accessibleName() or button.text()).startswith(names)]
+    return sorted(matches, key=lambda button: box(button).top())
 
 
 def box(widget):
@@ -47,7 +47,7 @@ def test_no_scrolling_can_bring_a_remove_button_to_where_one_that_adds_was(user,
     adding, removing = buttons(area, ADDING), buttons(area, DESTRUCTIVE)
     assert len(adding) > 20 and len(removing) > 20
     scroll_bar = area.verticalScrollBar().width()
-    assert max(box(one).right() for one in adding) + scroll_bar < min(box(one).left() for one in removing)
+    assert max(box(button).right() for button in adding) + scroll_bar < min(box(button).left() for button in removing)
 
 
 def test_the_list_that_add_opens_covers_no_part_of_the_form(user):
@@ -68,7 +68,9 @@ def test_whatever_is_removed_no_other_remove_button_takes_its_place(user):
         QApplication.processEvents()
         if user.session != before:
             removed += 1
-            assert not [one for one in buttons(area, DESTRUCTIVE) if one.isEnabled() and box(one).intersects(place)]
+            assert not [
+                button for button in buttons(area, DESTRUCTIVE) if button.isEnabled() and box(button).intersects(place)
+            ]
             user.command("undo")
             user.field("learners.1.experts.0.experts.0.experts.0.name")
             finish_layout()

@@ -120,7 +120,7 @@ def test_a_streams_settings_are_shown_only_while_they_have_an_effect(user):
     assert shown() == ["prior"] and user.field("stream.drift.what").currentText().startswith("balance")
 
 
-def test_a_refusal_shows_at_once_with_its_remedy(user):
+def test_an_error_shows_at_once_with_its_fix(user):
     start(user, "stagger")
     user.choose("stream.drift.kind", "incremental")
     assert "has none to move" in user.texts()

@@ -12,7 +12,7 @@ from driftlab.cli import main
 from driftlab.session.edits import assign_text, with_sweep
 from driftlab.session.storage import embed_session
 from tests.experiments import experiment, labels_file
-from tests.gui.sweep.conftest import crew  # noqa: F401
+from tests.gui.sweep.conftest import workers  # noqa: F401
 from tests.session.test_png_metadata import png
 
 
@@ -77,7 +77,7 @@ def test_a_picture_has_the_data_that_were_run_and_asks_before_it_runs_on_others(
     assert "the session that is open" in export(opened, dialogs, "PNG", tmp_path / "f.png")
 
 
-def test_the_files_of_a_pictures_sweep_are_located_and_checked(user, crew, dialogs, saved, tmp_path):  # noqa: F811
+def test_the_files_of_a_pictures_sweep_are_located_and_checked(user, workers, dialogs, saved, tmp_path):  # noqa: F811
     data, other = saved.with_suffix(".csv"), Path(shutil.copy(saved.with_suffix(".csv"), tmp_path / "other.csv"))
     picture = tmp_path / "out" / "f.png"
     picture.parent.mkdir()
@@ -89,7 +89,7 @@ def test_the_files_of_a_pictures_sweep_are_located_and_checked(user, crew, dialo
     dialogs.will_answer(data)
     user.click("Locate the file")
     user.wait(lambda: "the checksum of other.csv differs" in user.texts())
-    assert not crew.ran
+    assert not workers.ran
     user.click("Run anyway")
     user.wait(lambda: user.window.workspace.sweep_mode.runner.result.done == 2)
 

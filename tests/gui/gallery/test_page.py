@@ -67,7 +67,7 @@ def test_a_topic_narrows_the_page_until_the_next_search(page):
     assert search(page, "weak stumps") == ["boosting"]
 
 
-def test_the_arrows_walk_the_cards_and_typing_searches(user, page):
+def test_the_arrows_move_between_the_cards_and_typing_searches(user, page):
     def after(*keys):
         for key in keys:
             user.press(key)

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QApplication
 from driftlab.gui.importing.preview import PreviewDialog
 
 
-class Previewing:
-    """Works the preview that is open."""
+class PreviewUser:
+    """Operates the preview that is open."""
 
     def __init__(self, user):
         self.user = user
@@ -23,19 +23,19 @@ class Previewing:
         return dialog
 
     @property
-    def uses(self):
-        grid = self.dialog.columns
-        return dict(zip(self.user.column("Column", grid), self.user.column("Use", grid), strict=True))
+    def roles(self):
+        table = self.dialog.columns
+        return dict(zip(self.user.column("Column", table), self.user.column("Use", table), strict=True))
 
     @property
     def texts(self):
         return self.user.texts(self.dialog)
 
-    def use(self, button, *names):
-        grid, flag = self.dialog.columns, QItemSelectionModel.SelectionFlag
-        grid.clearSelection()
+    def set_role(self, button, *names):
+        table, flag = self.dialog.columns, QItemSelectionModel.SelectionFlag
+        table.clearSelection()
         for name in names:
-            grid.selectionModel().select(grid.model().index(list(self.uses).index(name), 0), flag.Select | flag.Rows)
+            table.selectionModel().select(table.model().index(list(self.roles).index(name), 0), flag.Select | flag.Rows)
         self.click(button)
 
     def click(self, button):
@@ -45,13 +45,4 @@ class Previewing:
 
 @pytest.fixture
 def preview(user):
-    return Previewing(user)
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="pumps.csv"):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return tmp_path / name
-
-    return write
+    return PreviewUser(user)

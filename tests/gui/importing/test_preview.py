@@ -10,26 +10,18 @@ from driftlab.gui.common.dialogs import Answer
 from driftlab.tables import formats
 from tests.experiments import experiment
 
+pytestmark = pytest.mark.usefixtures("starts")
+
 PUMPS = (
     "id,day,zone,flow,state\n1,2024-01-01,7,1.5,ok\n2,2024-01-02,9,?,worn\n3,2024-01-03,7,-999,ok\n4,2024-01-04,9,2,\n"
 )
-
-
-@pytest.fixture(autouse=True)
-def starts(monkeypatch):
-    """The sessions that the window starts running. None runs, which spares compiling their learners."""
-    sessions = []
-    monkeypatch.setattr(
-        "driftlab.gui.models.runner.Runner.restart", lambda self: sessions.append(self._document.session)
-    )
-    return sessions
 
 
 def test_a_dropped_file_shows_what_was_understood_and_touches_nothing(user, preview, write, starts):
     before = user.session
     user.drop(write(PUMPS))
     dialog = preview.dialog
-    assert preview.uses == {"id": "ignored", "day": "ignored", "zone": "numeric", "flow": "numeric", "state": "label"}
+    assert preview.roles == {"id": "ignored", "day": "ignored", "zone": "numeric", "flow": "numeric", "state": "label"}
     assert user.column("Missing", dialog.columns) == ["", "", "0", "1", "1"]
     assert (user.column("Class", dialog.classes), user.column("Rows", dialog.classes)) == (
         ["ok", "worn", "no label"],
@@ -42,15 +34,15 @@ def test_a_dropped_file_shows_what_was_understood_and_touches_nothing(user, prev
 
 def test_corrections_go_into_the_session_and_are_there_when_the_preview_reopens(user, preview, write, starts, tmp_path):
     user.drop(write(PUMPS))
-    preview.use("Nominal", "id", "state")
-    preview.use("Label", "zone")
-    preview.use("Ignore", "state")
-    preview.use("Time axis", "day")
+    preview.set_role("Nominal", "id", "state")
+    preview.set_role("Label", "zone")
+    preview.set_role("Ignore", "state")
+    preview.set_role("Time axis", "day")
     field = preview.dialog.options.texts["missing"]
     field.setFocus()
     QTest.keyClicks(field, "-999")
     QTest.keyClick(field, Qt.Key.Key_Return)
-    uses = preview.uses
+    roles = preview.roles
     assert user.column("Missing", preview.dialog.columns)[3] == "2"
     assert user.column("flow", preview.dialog.rows)[2] == "missing"
     preview.click("Open")
@@ -59,11 +51,11 @@ def test_corrections_go_into_the_session_and_are_there_when_the_preview_reopens(
 
     driftlab.save(user.session, tmp_path / "pumps.driftlab")
     stream = driftlab.load(tmp_path / "pumps.driftlab").stream
-    said = stream.nominal, stream.label, stream.ignore, stream.time, stream.missing
-    assert said == (("id",), "zone", ("state",), "day", ("-999",))
+    corrections = stream.nominal, stream.label, stream.ignore, stream.time, stream.missing
+    assert corrections == (("id",), "zone", ("state",), "day", ("-999",))
     user.click("Preview and correct…")
-    assert preview.uses == uses
-    preview.use("Automatic", "id")
+    assert preview.roles == roles
+    preview.set_role("Automatic", "id")
     preview.click("Apply")
     user.wait(lambda: not user.session.stream.nominal)
     user.command("undo")
@@ -75,7 +67,7 @@ def test_a_file_that_is_refused_can_be_corrected_in_place(user, preview, write):
     assert "Line 2: '1,250'" in preview.texts and not preview.dialog.accept_button.isEnabled()
     user.choose(preview.dialog.options.pickers["decimal"], "comma")
     assert "Line 4: 'off'" in preview.texts
-    preview.use("Ignore", "b")
+    preview.set_role("Ignore", "b")
     assert user.column("Values", preview.dialog.columns)[0] == "1.25 to 3, mean 2.25"
     assert preview.dialog.accept_button.isEnabled()
 
@@ -88,9 +80,9 @@ def test_a_file_that_cannot_be_split_is_shown_as_text(user, preview, write):
 
 def test_a_new_layout_drops_corrections_of_columns_that_are_gone_and_says_so(user, preview, write):
     user.drop(write("a,b,y\nu,v,p\nw,v,q\n"))
-    preview.use("Ignore", "a")
+    preview.set_role("Ignore", "a")
     user.choose(preview.dialog.options.pickers["header"], "False")
-    assert list(preview.uses) == ["column 1", "column 2", "column 3"]
+    assert list(preview.roles) == ["column 1", "column 2", "column 3"]
     assert "There is no column 'a'" in preview.texts and preview.dialog.stream.ignore == ()
 
 
@@ -103,7 +95,7 @@ def test_another_sheet_can_be_chosen_when_the_first_is_no_table(user, preview, t
     user.drop(tmp_path / "book.xlsx")
     assert "In sheet 'Notes'" in preview.texts
     user.choose(preview.dialog.options.pickers["sheet"], "Log")
-    assert preview.uses == {"a": "numeric", "y": "label"}
+    assert preview.roles == {"a": "numeric", "y": "label"}
 
 
 def test_unsaved_work_is_asked_about_after_the_preview_and_cancelling_returns_to_it(user, preview, write, dialogs):
@@ -112,12 +104,12 @@ def test_unsaved_work_is_asked_about_after_the_preview_and_cancelling_returns_to
     user.drop(write("x,y\n1,2\n", "first.csv"))
     assert preview.dialog.stream.caption == "first.csv"
     user.window.file_actions.open(write(PUMPS))
-    preview.use("Ignore", "zone")
+    preview.set_role("Ignore", "zone")
     showing = []
     dialogs.reply = lambda question: showing.append(preview.open) or Answer.Cancel
     preview.click("Open")
     user.wait(lambda: showing and preview.open)
-    assert (showing, user.session.run.seed, preview.uses["zone"]) == ([[]], 6, "ignored (your choice)")
+    assert (showing, user.session.run.seed, preview.roles["zone"]) == ([[]], 6, "ignored (your choice)")
 
 
 def test_reading_shows_progress_and_stops_when_cancelled(user, preview, write, monkeypatch):

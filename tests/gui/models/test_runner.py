@@ -10,7 +10,7 @@ from tests.experiments import experiment
 LONG = experiment("majority", "no-change", length=50_000)
 
 
-def digests(result):
+def prediction_hashes(result):
     return [trace.prediction_hash for trace in result.learners]
 
 
@@ -21,7 +21,7 @@ def test_a_run_gives_what_the_command_line_does(user):
     user.press("F5")
     user.wait_for("finished")
     expected = driftlab.run(session)
-    assert digests(user.result) == digests(expected)
+    assert prediction_hashes(user.result) == prediction_hashes(expected)
     assert user.column("Error") == [f"{trace.scores.error:.2%}" for trace in expected.learners]
     assert "Finished: 400 examples" in user.texts()
 
@@ -52,7 +52,7 @@ def test_pause_holds_and_step_moves_a_little_and_resume_ends_the_same(user, qtbo
     user.set_speed(None)
     user.click("Resume")
     user.wait_for("finished")
-    assert digests(user.result) == digests(driftlab.run(LONG))
+    assert prediction_hashes(user.result) == prediction_hashes(driftlab.run(LONG))
 
 
 def test_stop_keeps_the_curves_and_restart_begins_again(user):
@@ -74,10 +74,14 @@ def test_an_edit_mid_run_starts_the_new_experiment(user):
     user.set_speed(None)
     user.wait_for("finished")
     assert user.session.stream.noise == 0.3
-    assert digests(user.result) == digests(driftlab.run(user.session)) != digests(driftlab.run(LONG))
+    assert (
+        prediction_hashes(user.result)
+        == prediction_hashes(driftlab.run(user.session))
+        != prediction_hashes(driftlab.run(LONG))
+    )
 
 
-def test_a_new_name_or_look_does_not_interrupt_the_run(user):
+def test_a_new_name_or_view_setting_does_not_interrupt_the_run(user):
     user.run_slowly(LONG)
     reached = user.result.examples
     user.type("learners.0.name", "Common")
@@ -104,7 +108,7 @@ def test_a_failing_learner_is_marked_and_the_others_go_on(plugins, user):
     assert "out of ideas" in user.column("Note")[0]
 
 
-def test_a_run_that_cannot_start_says_why_until_it_is_mended(user):
+def test_a_run_that_cannot_start_says_why_until_it_is_fixed(user):
     user.choose("stream.kind", "file")
     user.command("run")
     user.wait_for("failed")

@@ -99,3 +99,32 @@ def test_a_hidden_panel_catches_up_when_it_is_shown(user):
     user.menu("View")["Regret"].trigger()
     user.wait(lambda: user.plot("regret").chart.lines)
     assert user.plot("regret").chart.lines[0].steps[-1] == 2000
+
+
+def test_a_panel_opens_when_it_has_something_to_show_unless_it_was_closed(user):
+    drift = user.window.workspace.area.panels["drift"]
+    assert drift.isHidden()
+    user.choose("stream.kind", "intervals")
+    assert drift.isVisible()
+    user.choose("stream.kind", "sea")
+    assert drift.isHidden()
+    user.command("undo")
+    user.click("Hide drift")
+    user.command("undo")
+    user.command("redo")
+    assert drift.isHidden()
+
+
+def test_pointing_at_a_term_names_one_experts_share(user):
+    stream = {"kind": "intervals", "gamma": 0, "target_speed": 1e-3}
+    learner = {"kind": "smv", "size": 4, "base": {"kind": "erm"}}
+    user.run(experiment(learner, stream=stream, bounds=["multiple-expert"], batch=50))
+    view, last = user.window.workspace.area.panels["terms"].view, user.result.bounds[0][1].rounds[-1]
+    assert view.isVisible()
+    view.crosshair.move_to(400, float(view.plot.data_transform().y(last.terms[0] + last.shares[0, 2] / 2)))
+    assert (
+        view.crosshair.area_segment()[1]
+        == f"Expert of examples 151–200, weight 25.00%: adds {last.shares[0, 2]:.2%} to λ"
+    )
+    view.crosshair.move_to(400, float(view.plot.data_transform().y(1.5 * last.terms.sum())))
+    assert view.crosshair.area_segment() is None

@@ -11,38 +11,38 @@ from driftlab.gui.sweep.cells import cell_boxes
 from driftlab.sweeps.result import SweepCell
 
 
-class Crew:
-    """Stands in for the workers. It runs cells in the job's thread, and only as many as it is allowed."""
+class FakeWorkers:
+    """A fake for the worker processes. It runs cells in the job's thread, and only as many as it is allowed."""
 
     def __init__(self):
         self.allowed, self.ran, self.sizes = math.inf, [], []
 
-    def hire(self, workers):
-        self.sizes.append(workers)
-        return _Shift(self)
+    def create_pool(self, count):
+        self.sizes.append(count)
+        return _FakePool(self)
 
 
-class _Shift:
+class _FakePool:
     activity, warnings = "Running", ()
 
-    def __init__(self, crew):
-        self._crew, self._task = crew, None
+    def __init__(self, workers):
+        self._workers, self._task = workers, None
 
     @property
     def has_room(self):
         return self._task is None
 
-    def start(self, cell, order):
-        self._task = cell, order
+    def start(self, cell, task):
+        self._task = cell, task
 
     def collect(self, seconds):
-        if self._task is None or len(self._crew.ran) >= self._crew.allowed:
+        if self._task is None or len(self._workers.ran) >= self._workers.allowed:
             time.sleep(seconds)
             return []
-        (cell, order), self._task = self._task, None
-        self._crew.ran.append(cell)
+        (cell, task), self._task = self._task, None
+        self._workers.ran.append(cell)
         try:
-            return [(cell, SweepCell.of(driftlab.run(driftlab.Session.from_dict(order.session))))]
+            return [(cell, SweepCell.of(driftlab.run(driftlab.Session.from_dict(task.session))))]
         except driftlab.InputError as error:
             return [(cell, SweepCell(reason=str(error), refused=True))]
 
@@ -51,14 +51,14 @@ class _Shift:
 
 
 @pytest.fixture
-def crew(monkeypatch):
-    stand_in = Crew()
-    monkeypatch.setattr("driftlab.sweeps.engine.LocalPool", stand_in.hire)
-    return stand_in
+def workers(monkeypatch):
+    fake = FakeWorkers()
+    monkeypatch.setattr("driftlab.sweeps.engine.LocalPool", fake.create_pool)
+    return fake
 
 
-class Sweeper:
-    """The user, at a sweep."""
+class SweepUser:
+    """Operates the window while it holds a sweep."""
 
     def __init__(self, user):
         self._user, self.mode = user, user.window.workspace.sweep_mode
@@ -70,7 +70,7 @@ class Sweeper:
 
     @property
     def states(self):
-        return [spot.state for spot in self.chart.points]
+        return [point.state for point in self.chart.points]
 
     @property
     def values(self):
@@ -109,14 +109,14 @@ class Sweeper:
 
     def click_cell(self, cell):
         QApplication.processEvents()
-        canvas, spot = self.page.canvas, next(spot for spot in self.chart.points if spot.cell == cell)
+        canvas, point = self.page.canvas, next(point for point in self.chart.points if point.cell == cell)
         middle = canvas.plot.box.mapToScene(
-            cell_boxes(canvas.plot.data_transform(), [spot], bool(self.chart.heat_map))[0].center()
+            cell_boxes(canvas.plot.data_transform(), [point], bool(self.chart.heat_map))[0].center()
         )
         QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=canvas.mapFromScene(middle))
 
 
 @pytest.fixture
-def sweeper(user):
+def sweep_user(user):
     user.set_speed(None)
-    return Sweeper(user)
+    return SweepUser(user)

@@ -7,20 +7,20 @@ from driftlab.gui.sweep.variables import default_values, list_variables, with_va
 from tests.grids import WINDOWS, session
 
 
-def test_varying_a_parameter_turns_the_window_to_the_sweep_and_undo_turns_it_back(user, sweeper):
+def test_varying_a_parameter_turns_the_window_to_the_sweep_and_undo_turns_it_back(user, sweep_user):
     before = user.run(session()).session
-    sweeper.vary("noise")
-    assert sweeper.values == {"stream.noise": [0.05, 0.1, 0.2]}
+    sweep_user.vary("noise")
+    assert sweep_user.values == {"stream.noise": [0.05, 0.1, 0.2]}
     assert (
-        sweeper.page.isVisible()
+        sweep_user.page.isVisible()
         and not user.window.workspace.area.isVisible()
         and not user.window.workspace.tables.isVisible()
     )
-    assert set(sweeper.states) == {"pending"} and "has changed" not in user.texts()
-    sweeper.vary("spend")
+    assert set(sweep_user.states) == {"pending"} and "has changed" not in user.texts()
+    sweep_user.vary("spend")
     assert "3 × 2 = 6 cells" in user.texts()
     user.click("Stop varying Run: spend")
-    assert list(sweeper.values) == ["stream.noise"]
+    assert list(sweep_user.values) == ["stream.noise"]
     for _ in range(3):
         user.command("undo")
     assert (
@@ -29,17 +29,17 @@ def test_varying_a_parameter_turns_the_window_to_the_sweep_and_undo_turns_it_bac
     assert "Speed" in user.texts() and user.window.commands["step"].isEnabled()
 
 
-def test_values_are_a_list_or_a_linear_or_logarithmic_range(user, sweeper):
+def test_values_are_a_list_or_a_linear_or_logarithmic_range(user, sweep_user):
     user.start(session(WINDOWS, sweep=None))
-    values = sweeper.vary("size").values
-    sweeper.type(values.list, "10 30; 1e3")
-    assert sweeper.values == {"learners.0.size": [10, 30, 1000]}
+    values = sweep_user.vary("size").values
+    sweep_user.type(values.list, "10 30; 1e3")
+    assert sweep_user.values == {"learners.0.size": [10, 30, 1000]}
     user.choose(values.spacing, "log")
-    assert sweeper.values == {"learners.0.size": [10, 100, 1000]}
+    assert sweep_user.values == {"learners.0.size": [10, 100, 1000]}
     user.choose(values.spacing, "linear")
     for field, text in ((values.last, "40"), (values.steps, "4")):
-        sweeper.type(field, text)
-    assert sweeper.values == {"learners.0.size": [10, 20, 30, 40]}
+        sweep_user.type(field, text)
+    assert sweep_user.values == {"learners.0.size": [10, 20, 30, 40]}
     user.start(user.session)
     assert user.window.workspace.experiment.sweep.cards["learners.0.size"].values.spacing.currentData() == "linear"
 
@@ -55,48 +55,51 @@ def test_values_are_a_list_or_a_linear_or_logarithmic_range(user, sweeper):
         ("linear", "steps", "1e9", "from 2 to 10,000"),
     ],
 )
-def test_values_that_will_not_do_are_explained_in_place_and_stay_out(user, sweeper, spacing, field, text, reason):
+def test_invalid_values_are_explained_in_place_and_stay_out(user, sweep_user, spacing, field, text, reason):
     user.start(session(WINDOWS))
     card = user.window.workspace.experiment.sweep.cards["learners.0.size"]
     user.choose(card.values.spacing, spacing)
     before, field = user.session, getattr(card.values, field)
-    sweeper.type(field, text)
+    sweep_user.type(field, text)
     assert reason in user.texts(card) and user.session == before and field.text() == text
 
 
-def test_choices_are_ticked_and_the_last_cannot_be_unticked(user, sweeper):
+def test_choices_are_ticked_and_the_last_cannot_be_unticked(user, sweep_user):
     user.start(session())
-    card = sweeper.vary("spend")
+    card = sweep_user.vary("spend")
     for option in ("random", "uncertain"):
         QTest.keyClick(card.values.boxes[option], Qt.Key.Key_Space)
-    assert sweeper.values == {"run.spend": ["uncertain"]}
+    assert sweep_user.values == {"run.spend": ["uncertain"]}
     assert card.values.boxes["uncertain"].isChecked() and card.error_label.isVisible()
 
 
-def test_whole_streams_come_from_the_catalog_or_from_the_form(user, sweeper):
+def test_whole_streams_come_from_the_catalog_or_from_the_form(user, sweep_user):
     user.start(session())
-    card = sweeper.vary("whole streams")
-    sweeper.pick(next(one for one in card.findChildren(QToolButton) if one.text() == "Add a stream…"), "stagger")
+    card = sweep_user.vary("whole streams")
+    sweep_user.pick(next(item for item in card.findChildren(QToolButton) if item.text() == "Add a stream…"), "stagger")
     user.click("Add the form's")
     assert "twice" in user.texts(card)
     user.type("stream.noise", "0.3")
     user.click("Add the form's")
     user.click("Remove sea (noise 0.1)")
-    assert [(one["kind"], one.get("noise")) for one in sweeper.values["stream"]] == [("stagger", None), ("sea", 0.3)]
+    assert [(item["kind"], item.get("noise")) for item in sweep_user.values["stream"]] == [
+        ("stagger", None),
+        ("sea", 0.3),
+    ]
 
 
 def test_nested_parameters_are_offered_and_each_starts_with_values_that_run():
     nested = session(learners=[{"kind": "dwm"}, {"kind": "reset-on-drift"}])
-    offered = {one.name: one for one in list_variables(nested)}
-    assert {"stream.drift.kind", "learners.0.base", "learners.1.detector", "run.delay"} <= set(offered)
-    assert not {"run.window", "learners.0.name"} & set(offered)
-    for path, variable in offered.items():
+    variables = {item.name: item for item in list_variables(nested)}
+    assert {"stream.drift.kind", "learners.0.base", "learners.1.detector", "run.delay"} <= set(variables)
+    assert not {"run.window", "learners.0.name"} & set(variables)
+    for path, variable in variables.items():
         assert with_values(nested, path, default_values(nested, variable)).sweep[0].path == path
 
 
-def test_the_values_of_a_second_axis_are_scrolled_into_view(user, sweeper):
+def test_the_values_of_a_second_axis_are_scrolled_into_view(user, sweep_user):
     user.start(session())
-    sweeper.vary("noise")
-    field = sweeper.vary("delay").values.list
+    sweep_user.vary("noise")
+    field = sweep_user.vary("delay").values.list
     QTest.qWait(20)
     assert field.visibleRegion().boundingRect().height() == field.height()

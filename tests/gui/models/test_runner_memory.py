@@ -22,24 +22,24 @@ from driftlab.sweeps.job import SweepJob
 from tests.experiments import experiment, labels_file
 
 SESSION = experiment("majority", "no-change", bounds=[{"kind": "window-confidence", "m": 50}], length=6007, probe=10)
-PARTS = Playback, Simulation, StudyRun, LearnerRun, TermEvaluator, RunData, SweepJob, _Sweep
+RUN_CLASSES = Playback, Simulation, StudyRun, LearnerRun, TermEvaluator, RunData, SweepJob, _Sweep
 
 
 @pytest.fixture
 def alive(monkeypatch):
-    """Gives the kinds of the parts of runs that still exist, checkpoints included, after they have had time to go."""
+    """A function that names the run objects still alive, checkpoints included, once they have had time to be freed."""
     monkeypatch.setattr(gc, "collect", lambda *_: 0)
 
     def parts():
-        return [one for one in gc.get_objects() if type(one) in PARTS]
+        return [part for part in gc.get_objects() if type(part) in RUN_CLASSES]
 
-    earlier = weakref.WeakValueDictionary({id(one): one for one in parts()})
+    earlier = weakref.WeakValueDictionary({id(part): part for part in parts()})
 
     def remaining():
-        references, deadline = [weakref.ref(one) for one in parts() if id(one) not in earlier], time.monotonic() + 20
-        while any(one() for one in references) and time.monotonic() < deadline:
+        references, deadline = [weakref.ref(part) for part in parts() if id(part) not in earlier], time.monotonic() + 20
+        while any(part() for part in references) and time.monotonic() < deadline:
             QTest.qWait(20)
-        return sorted({type(one()).__name__ for one in references if one()})
+        return sorted({type(part()).__name__ for part in references if part()})
 
     return remaining
 
@@ -77,7 +77,7 @@ def steer_too_late(user, _):
     user.wait(lambda: user.window.runner.status.error)
 
 
-def refuse(user, _):
+def reject_the_session(user, _):
     user.start(experiment(batch=400))
     user.command("run")
     user.wait_for("failed")
@@ -100,7 +100,7 @@ def read_a_file(user, given):
     user.run(experiment(stream=labels_file(given.folder, "abba" * 9)))
 
 
-def appraise_terms(user, _):
+def evaluate_terms(user, _):
     user.run(experiment({"kind": "wmv", "chunk": 100}, bounds=["multiple-expert"]))
 
 
@@ -122,11 +122,11 @@ def sweep(user, _):
         stop,
         scrub,
         steer_too_late,
-        refuse,
+        reject_the_session,
         crash,
         fail_a_learner,
         read_a_file,
-        appraise_terms,
+        evaluate_terms,
         study,
         sweep,
     ],

@@ -1,4 +1,4 @@
-"""Everything has a name, and can be worked without a pointer."""
+"""Every control has an accessible name, and can be operated by keyboard alone."""
 
 from collections import Counter
 
@@ -56,11 +56,13 @@ def name_of(widget):
     return widget.accessibleName() or (text if any(map(str.isalnum, text)) else "")
 
 
-def complaints(user, top):
+def problems(user, top):
     with user._qtbot.waitActive(top):
         top.activateWindow()
     QApplication.processEvents()
-    shown = [one for one in top.findChildren(QWidget) if one.isVisible() and one.window() is top and is_control(one)]
+    shown = [
+        item for item in top.findChildren(QWidget) if item.isVisible() and item.window() is top and is_control(item)
+    ]
     assert shown
     reached = []
     for _ in range(2 * len(shown) + 2):
@@ -68,43 +70,43 @@ def complaints(user, top):
             break
         user.press("Tab")
         reached.append(QApplication.focusWidget())
-    unreached = [one for one in shown if one.isEnabled() and one not in reached and not has_other_way(one)]
-    found = [f"Tab misses {one} ({name_of(one)}) in {one.parent()}" for one in unreached]
-    found += [f"{one} in {one.parent()} has no name" for one in shown if not name_of(one)]
-    texts = [one.text() for one in shown if isinstance(one, QAbstractButton)]
-    texts += [one.text() for one in top.findChildren(QLabel) if one.isVisible() and one.buddy()]
+    unreached = [item for item in shown if item.isEnabled() and item not in reached and not has_other_way(item)]
+    messages = [f"Tab misses {item} ({name_of(item)}) in {item.parent()}" for item in unreached]
+    messages += [f"{item} in {item.parent()} has no name" for item in shown if not name_of(item)]
+    texts = [item.text() for item in shown if isinstance(item, QAbstractButton)]
+    texts += [item.text() for item in top.findChildren(QLabel) if item.isVisible() and item.buddy()]
     texts += [action.text() for action in top.menuBar().actions()] if top is user.window else []
-    return found + [f"{keys} is ambiguous" for keys in repeated(map(QKeySequence.mnemonic, texts))]
+    return messages + [f"{keys} is ambiguous" for keys in repeated(map(QKeySequence.mnemonic, texts))]
 
 
 def repeated(sequences):
-    return [keys for keys, count in Counter(one.toString() for one in sequences).items() if keys and count > 1]
+    return [keys for keys, count in Counter(item.toString() for item in sequences).items() if keys and count > 1]
 
 
-def pages(user, top):
-    """The complaints about each of its tabs."""
-    found = complaints(user, top)
+def problems_in_tabs(user, top):
+    """The accessibility problems of a window, on each of its tabs."""
+    messages = problems(user, top)
     for tabs in filter(QWidget.isVisible, top.findChildren(QTabBar)):
         for index in filter(tabs.isTabVisible, range(1, tabs.count()) if tabs.window() is top else ()):
             tabs.setCurrentIndex(index)
-            found += complaints(user, top)
-    return found
+            messages += problems(user, top)
+    return messages
 
 
 @pytest.fixture
-def ran(user):
+def user_after_run(user):
     user.run(experiment(vote("majority", "no-change"), "naive-bayes", bounds=["weighted-majority"], length=1000))
     return user
 
 
-def test_every_control_of_the_window_has_a_name_and_is_reached(ran, tmp_path):
-    user, window = ran, ran.window
+def test_every_control_of_the_window_has_a_name_and_is_reached(user_after_run, tmp_path):
+    user, window = user_after_run, user_after_run.window
     for dock in window.findChildren(QDockWidget):
         dock.show()
     user.command("pin")
     user.click("Cancel", window.workspace.what_changed)
-    window.workspace.what_changed.pages.show()
-    found = pages(user, window)
+    window.workspace.what_changed.problems_in_tabs.show()
+    messages = problems_in_tabs(user, window)
     for session in (
         steered(experiment("dwm", stream={"kind": "hyperplane"}), (9, "noise", 0.1)),
         experiment(stream=labels_file(tmp_path, "0101")),
@@ -115,13 +117,13 @@ def test_every_control_of_the_window_has_a_name_and_is_reached(ran, tmp_path):
         for card in window.findChildren(Card):
             card.expand_button.setChecked(True)
         user.click("Title and notes")
-        found += complaints(user, window)
+        messages += problems(user, window)
     user.command("gallery")
-    assert not sorted({*found, *complaints(user, window)})
+    assert not sorted({*messages, *problems(user, window)})
 
 
-def test_every_control_of_a_dialog_has_a_name_and_is_reached(ran, tmp_path):
-    user, window, found = ran, ran.window, []
+def test_every_control_of_a_dialog_has_a_name_and_is_reached(user_after_run, tmp_path):
+    user, window, messages = user_after_run, user_after_run.window, []
     for opening in (
         lambda: user.command("export"),
         lambda: user.command("calculator"),
@@ -131,11 +133,11 @@ def test_every_control_of_a_dialog_has_a_name_and_is_reached(ran, tmp_path):
         lambda: ErrorDialog(window).show(),
     ):
         opening()
-        (top,) = (one for one in window.findChildren(QWidget) if one.isWindow() and one.isVisible())
+        (top,) = (item for item in window.findChildren(QWidget) if item.isWindow() and item.isVisible())
         user.wait(lambda top=top: not getattr(top, "busy", False))
-        found += pages(user, top)
+        messages += problems_in_tabs(user, top)
         top.close()
-    assert not found
+    assert not messages
 
 
 def test_no_shortcut_or_mnemonic_is_ambiguous(user):
@@ -145,7 +147,7 @@ def test_no_shortcut_or_mnemonic_is_ambiguous(user):
     assert len(keys) > 40 and not repeated(keys)
     for widget in window.findChildren(QWidget):
         own = [keys for action in widget.actions() if not is_global(action) for keys in action.shortcuts()]
-        own += [one.key() for one in widget.children() if isinstance(one, QShortcut)]
+        own += [item.key() for item in widget.children() if isinstance(item, QShortcut)]
         assert not (own and repeated(keys + own))
         if isinstance(widget, QMenu):
             assert not repeated(QKeySequence.mnemonic(action.text()) for action in widget.actions()), widget.title()
@@ -168,10 +170,10 @@ def test_tab_goes_from_a_card_into_its_fields_under_a_ring(user):
     assert card.remove_button.hasFocus() and not inside.findChild(focus._FocusRing).isVisible()
 
 
-def test_f6_visits_every_dock_and_f8_enlarges_one(ran):
-    window, visited = ran.window, []
+def test_f6_visits_every_dock_and_f8_enlarges_one(user_after_run):
+    window, visited = user_after_run.window, []
     for _ in range(10):
-        ran.press("F6")
+        user_after_run.press("F6")
         visited.append(QApplication.focusWidget())
     assert {
         window.workspace.area.panels["error"].view,
@@ -179,46 +181,49 @@ def test_f6_visits_every_dock_and_f8_enlarges_one(ran):
         window.workspace.tables.learners,
     } < {*visited}
     assert any(map(window.workspace.experiment.isAncestorOf, visited))
-    ran.press("Shift+F6")
+    user_after_run.press("Shift+F6")
     assert visited[-2].hasFocus() and any(ring.isVisible() for ring in visited[-2].findChildren(focus._FocusRing))
     window.workspace.tables.learners.setFocus()
     height = window.workspace.tables.height()
-    ran.press("F8")
-    ran.wait(lambda: window.workspace.tables.height() > height)
+    user_after_run.press("F8")
+    user_after_run.wait(lambda: window.workspace.tables.height() > height)
 
 
-def test_keys_read_zoom_pan_and_hide_in_a_plot(ran):
-    view = ran.window.workspace.area.panels["error"].view
+def test_keys_read_zoom_pan_and_hide_in_a_plot(user_after_run):
+    view = user_after_run.window.workspace.area.panels["error"].view
     view.setFocus()
-    ran.press("End")
-    assert "1,000" in view.accessibleDescription() and f"{ran.session.names[1]}: " in view.accessibleDescription()
+    user_after_run.press("End")
+    assert (
+        "1,000" in view.accessibleDescription()
+        and f"{user_after_run.session.names[1]}: " in view.accessibleDescription()
+    )
     for keys, zoom in (("+", (500, 1000)), ("Ctrl+Left", (400, 900)), ("0", None)):
-        ran.press(keys)
-        ran.wait(lambda zoom=zoom: ran.session.view.zoom == zoom)
-    ran.press("L")
+        user_after_run.press(keys)
+        user_after_run.wait(lambda zoom=zoom: user_after_run.session.view.zoom == zoom)
+    user_after_run.press("L")
     menu = QApplication.activePopupWidget()
     menu.setActiveAction(menu.actions()[1])
-    ran._qtbot.keyClick(menu, Qt.Key.Key_Return)
-    assert [line.label for line in view.plot.chart.lines if line.hidden] == [ran.session.names[1]]
+    user_after_run._qtbot.keyClick(menu, Qt.Key.Key_Return)
+    assert [line.label for line in view.plot.chart.lines if line.hidden] == [user_after_run.session.names[1]]
 
 
-def test_keys_sort_explain_and_inspect_in_the_tables(ran):
-    tables, names = ran.window.workspace.tables, list(ran.session.names)
+def test_keys_sort_explain_and_inspect_in_the_tables(user_after_run):
+    tables, names = user_after_run.window.workspace.tables, list(user_after_run.session.names)
     tables.learners.setFocus()
-    ran.press("Ctrl+Home")
+    user_after_run.press("Ctrl+Home")
     for order in (sorted(names), sorted(names, reverse=True), names):
-        ran.press("S")
-        assert ran.column("Learner") == order
-    ran.press("Right")
-    ran.press("F1")
+        user_after_run.press("S")
+        assert user_after_run.column("Learner") == order
+    user_after_run.press("Right")
+    user_after_run.press("F1")
     assert tables.learners.source_model.columns[1].help[:10] in QToolTip.text()
     QToolTip.hideText()
-    ran.wait(lambda: not QToolTip.isVisible())
+    user_after_run.wait(lambda: not QToolTip.isVisible())
     tables.tabs.setCurrentIndex(1)
     tables.bounds.setFocus()
-    ran.press("Ctrl+Home")
-    ran.press("Return")
-    assert ran.window.workspace.inspector.isVisible()
+    user_after_run.press("Ctrl+Home")
+    user_after_run.press("Return")
+    assert user_after_run.window.workspace.inspector.isVisible()
 
 
 def test_enter_reads_the_middle_of_the_space(user):

@@ -4,6 +4,16 @@ from tests.experiments import experiment
 ROWS = "x,y\n1,a\n2,b\n3,a\n"
 
 
+def test_an_error_offers_its_suggested_fix(user):
+    user.start(experiment(stream={"kind": "bartlett-adversary"}, length=10))
+    user.set_speed(None)
+    user.command("run")
+    user.wait_for("failed")
+    user.click("Run 45 examples")
+    user.wait_for("finished")
+    assert user.result.length == 45
+
+
 def test_a_pair_of_files_that_moved_is_located_with_one_question(user, write, dialogs, tmp_path):
     files = write("1\n2\n4\n"), write("a\nb\na\n", "labels.txt")
     stream = {"kind": "file", "path": str(files[0]), "labels": str(files[1])}

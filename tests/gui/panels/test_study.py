@@ -1,10 +1,11 @@
-"""A study in the window, and the terms panel."""
+import pytest
 
 import driftlab
 from driftlab.charts.page import Page
 from driftlab.gui.export.figure import Figure
 from driftlab.session.examples import for_study
-from tests.experiments import experiment
+from driftlab.simulation.engine.loop import create_run
+from driftlab.studies.base import Study
 
 
 def test_a_study_is_edited_run_exported_and_reopened(user, dialogs, tmp_path):
@@ -36,16 +37,14 @@ def test_a_study_draws_as_it_goes_and_can_be_stopped(user):
     assert user.window.workspace.study.tiles["2-experts"].view.plot.chart.lines[0].values.sum() > 0.99
 
 
-def test_pointing_at_a_term_names_one_experts_share(user):
-    stream = {"kind": "intervals", "gamma": 0, "target_speed": 1e-3}
-    learner = {"kind": "smv", "size": 4, "base": {"kind": "erm"}}
-    user.run(experiment(learner, stream=stream, bounds=["multiple-expert"], batch=50))
-    view, last = user.window.workspace.area.panels["terms"].view, user.result.bounds[0][1].rounds[-1]
-    assert view.isVisible()
-    view.crosshair.move_to(400, float(view.plot.data_transform().y(last.terms[0] + last.shares[0, 2] / 2)))
-    assert (
-        view.crosshair.area_segment()[1]
-        == f"Expert of examples 151–200, weight 25.00%: adds {last.shares[0, 2]:.2%} to λ"
-    )
-    view.crosshair.move_to(400, float(view.plot.data_transform().y(1.5 * last.terms.sum())))
-    assert view.crosshair.area_segment() is None
+@pytest.mark.parametrize(
+    "kind",
+    [pytest.param(kind, marks=() if kind == "vote-variance" else pytest.mark.exhaustive) for kind in Study.kinds],
+)
+def test_a_study_is_painted_with_no_trial_and_with_one(qapp, tmp_path, kind):
+    run, pictures = create_run(for_study(kind), print), set()
+    for trials in (0, 1):
+        run.advance(trials)
+        Figure(run.result(), "all", Page(600, None, 100)).save("png", tmp_path / "study.png")
+        pictures.add((tmp_path / "study.png").read_bytes())
+    assert len(pictures) == 2

@@ -1,0 +1,60 @@
+import pytest
+
+from driftlab.catalog import FAMILIES
+from driftlab.gui.editors.help import Formula
+from driftlab.gui.editors.schedule import ScheduleEditor
+from driftlab.session.examples import for_study
+from tests.experiments import experiment
+
+
+def test_the_size_that_minimises_the_bound_follows_the_stream_and_can_be_taken(user):
+    stream = {"kind": "intervals", "gamma": 0, "noise": 0.1, "target_speed": 1e-3}
+    user.start(experiment("window-erm", stream=stream, length=5000))
+    user.field("learners.0.size")
+    user.type("stream.target_speed", "0.0002")
+    assert "The bound is least at 950" in user.texts()
+    user.click("Use")
+    assert user.session.learners[0].size == 950
+
+
+def test_a_learner_s_source_is_edited_in_place_and_the_run_s_stream_is_left_alone(user):
+    user.start(experiment({"kind": "pretrained", "examples": 120}))
+    stream = user.session.stream
+    user.choose("learners.0.source.kind", "sine")
+    user.type("learners.0.source.concept", "2")
+    user.choose("learners.0.source.drift.kind", "incremental")
+    card = user.card("learners.0")
+    user.click("Make the changes gradual", card)
+    assert "in 120 examples" in user.texts(card)
+    card.findChild(ScheduleEditor).view.add(10)
+    source = user.session.learners[0].source
+    assert (source.kind, source.concept, source.drift.kind, len(source.drift.at)) == ("sine", 2, "gradual", 4)
+    assert user.session.stream == stream
+
+
+def test_a_study_s_source_and_learners_are_edited_in_place(user):
+    user.start(for_study("order-effects"))
+    user.choose("study.source.kind", "stagger")
+    user.type("study.learners.0.bins", "4")
+    assert (user.session.study.source.kind, user.session.study.learners[0].bins) == ("stagger", 4)
+
+
+@pytest.mark.parametrize(
+    ("family", "place"),
+    [
+        ("stream", "stream"),
+        pytest.param("learner", "learners.0", marks=pytest.mark.exhaustive),
+        pytest.param("bound", "bounds.0", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_every_kind_has_a_form_with_its_help_formula_and_citation(user, family, place):
+    user.start(experiment(bounds=["window-confidence"]))
+    editor = user.field(f"{place}.kind").parentWidget()
+    user.click("Help, formula and citation", editor)
+    for name, kind in FAMILIES[family].kinds.items():
+        user.choose(f"{place}.kind", name)
+        shown = user.texts(editor)
+        assert kind.help()[0] in shown and kind.citation in shown
+        heights = [formula.sizeHint().height() for formula in editor.findChildren(Formula)]
+        assert len(heights) == len(kind.formula)
+        assert all(8 < height < 120 for height in heights), name

@@ -1,0 +1,44 @@
+import pytest
+
+from driftlab.bounds.base import Bound
+from driftlab.gui.editors.help import Formula
+from tests.experiments import experiment
+
+INTERVALS = {"kind": "intervals", "gamma": 1e-4}
+
+
+def formulas(user):
+    shown = (formula for formula in user.window.workspace.inspector.findChildren(Formula) if formula.isVisible())
+    return "\n".join(formula.accessibleDescription() for formula in shown)
+
+
+def test_the_inspector_gives_the_numbers_and_then_the_assumption_that_breaks(user):
+    user.run(experiment("one-inclusion", stream=INTERVALS, bounds=["one-inclusion-sharp"], length=100, repeats=20))
+    user.click("Inspect")
+    inspector = user.window.workspace.inspector
+    text = user.texts(inspector)
+    assert "the probability of a mistake, on average over runs" in text and "Haussler" in text
+    assert "5.52%" in text and "✗" not in text
+    assert r"d = 1, \quad \gamma = 0.0001, \quad t = 100" in formulas(user) and "= 0.05524" in formulas(user)
+
+    user.type("stream.noise", "0.1")
+    text = user.texts(inspector)
+    assert "Not applicable\n10% of the labels are noise." in text
+    assert "✗\nNo label is noise" in text and "✓\nThe target never changes" in text
+    assert "5.52%" not in text and "0.05524" not in formulas(user)
+
+
+@pytest.mark.parametrize(
+    "stream", [{"kind": "bartlett-adversary"}, {"kind": "intervals", "gamma": 1e-9}], ids=["adversary", "intervals"]
+)
+def test_every_bound_that_applies_is_typeset_with_its_numbers(user, stream):
+    learners = "one-inclusion", {"kind": "window-erm", "size": 300}
+    session = experiment(*learners, stream=stream, length=1001)
+    bounds = [{"kind": kind, "learner": name} for kind in Bound.kinds for name in session.names]
+    result = user.run(experiment(*learners, stream=stream, bounds=bounds, length=1001))
+    inspector = user.window.workspace.inspector
+    inspector.show()
+    for index, (verdict, reading) in enumerate(result.bounds):
+        user.choose(inspector.picker, str(index))
+        assert (f"At step {reading.step or 0:,}" in user.texts(inspector)) == (verdict.status == "proved")
+        assert all(0 < formula.sizeHint().height() < 80 for formula in inspector.findChildren(Formula))
