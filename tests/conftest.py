@@ -103,9 +103,9 @@ def own_catalog(monkeypatch):
 
 
 @pytest.fixture
-def puppet(own_catalog, tmp_path):
-    """The plug-in file of the learner ``puppet``, loaded for one test."""
-    path = tmp_path / "puppet.py"
+def scripted(own_catalog, tmp_path):
+    """The plug-in file of the learner ``scripted``, loaded for one test."""
+    path = tmp_path / "scripted.py"
     path.write_text(PLUGIN)
     plugin_loading.load_file(path)
     return path

@@ -15,7 +15,6 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
-    ValidationInfo,
     WrapSerializer,
     WrapValidator,
     create_model,
@@ -146,7 +145,7 @@ def record(cls: Any, construct: Callable[..., Any] | None = None, /, **fields: A
     model = create_model(cls.__name__, __config__=ConfigDict(defer_build=True), **fields)
     STORED_FIELDS[cls] = set(fields)
 
-    def read(raw: Any, validate: Callable[[Any], Any], info: ValidationInfo[ArrayReader]) -> Any:
+    def read(raw: Any, validate: Callable[[Any], Any], info: Any) -> Any:
         reader = info.context
         outer_lengths, reader.axis_lengths = reader.axis_lengths, {}
         try:

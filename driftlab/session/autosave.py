@@ -1,4 +1,4 @@
-"""Unsaved work, in a file of its own."""
+"""Autosave: unsaved work, in a file of its own."""
 
 import json
 from pathlib import Path
@@ -15,7 +15,7 @@ FORMAT = 1
 class Draft(NamedTuple):
     session: Session
     path: Path | None
-    """The file that it is a change of, if it has ever been saved."""
+    """The session's own file, if it has ever been saved."""
 
 
 def write_draft(draft: Draft, file: Path) -> None:

@@ -37,25 +37,28 @@ class Axis:
     @property
     def files(self) -> list[Path]:
         """The data files among its values."""
-        found: dict[str, str] = {}
-        _with_files(list(self.values), self.place[-1], lambda path: found.setdefault(path, path))
-        return list(map(Path, found))
+        paths: dict[str, str] = {}
+        self.map_files(lambda path: paths.setdefault(path, path))
+        return list(map(Path, paths))
+
+    def map_files(self, change: Callable[[str], str]) -> list[Any]:
+        return _map_file_paths(list(self.values), self.place[-1], change)
 
 
-def misfits(axes: Sequence[Axis], raw: dict[str, Any]) -> dict[Axis, InputError]:
-    """The axes that lead nowhere in a session. One within another's scope can be judged only cell by cell."""
-    found: dict[Axis, InputError] = {}
+def invalid_axes(axes: Sequence[Axis], raw: dict[str, Any]) -> dict[Axis, InputError]:
+    """The axes whose paths do not exist in a session. One within another's scope can be judged only cell by cell."""
+    errors: dict[Axis, InputError] = {}
     for axis in sorted(axes, key=lambda axis: len(axis.scope)):
-        outer = (other.scope for other in axes if len(other.scope) < len(axis.scope) and other not in found)
+        outer = (other.scope for other in axes if len(other.scope) < len(axis.scope) and other not in errors)
         try:
             if not any(axis.place[: len(scope)] == scope for scope in outer):
                 get_parent(raw, axis.place)
         except InputError as error:
-            found[axis] = InputError(error.reason, ("sweep", *error.place))
-    return found
+            errors[axis] = InputError(error.reason, ("sweep", *error.place))
+    return errors
 
 
-def _read(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
+def _validate_axes(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
     if isinstance(raw, tuple) and all(isinstance(axis, Axis) for axis in raw):
         return raw
     if raw is None:
@@ -75,18 +78,18 @@ def _read(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
     for path, values in raw.items():
         if (place := parse_path(path)) in axes:
             raise InputError("is varied twice", place)
-        axes[place] = Axis(path, _values(values, place, info))
+        axes[place] = Axis(path, _validate_values(values, place, info))
     return tuple(axes.values())
 
 
-def _values(values: Sequence[Any], place: SessionPath, info: ValidationInfo) -> tuple[Any, ...]:
+def _validate_values(values: Sequence[Any], place: SessionPath, info: ValidationInfo) -> tuple[Any, ...]:
     def locate(path: str) -> str:
         return str(TypeAdapter(FilePath).validate_python(path, context=info.context))
 
     distinct: dict[str, Any] = {}
     for value in values:
         try:
-            value = _with_files(json.loads(json.dumps(value, allow_nan=False)), place[-1], locate)
+            value = _map_file_paths(json.loads(json.dumps(value, allow_nan=False)), place[-1], locate)
         except (TypeError, ValueError):
             raise InputError(f"{repr(value)[:40]} is not a value that a session can hold", place) from None
         if (text := json.dumps(value, sort_keys=True)) in distinct:
@@ -95,25 +98,25 @@ def _values(values: Sequence[Any], place: SessionPath, info: ValidationInfo) -> 
     return tuple(distinct.values())
 
 
-def _write(axes: tuple[Axis, ...], info: SerializationInfo) -> dict[str, list[Any]]:
-    spell = (info.context or {}).get("serialise_path", str)
-    return {axis.path: _with_files(list(axis.values), axis.place[-1], lambda path: spell(Path(path))) for axis in axes}
+def _serialise_axes(axes: tuple[Axis, ...], info: SerializationInfo) -> dict[str, list[Any]]:
+    serialise_path = (info.context or {}).get("serialise_path", str)
+    return {axis.path: axis.map_files(lambda path: serialise_path(Path(path))) for axis in axes}
 
 
-def _with_files(value: Any, key: str | int | None, change: Callable[[str], str]) -> Any:
+def _map_file_paths(value: Any, key: str | int | None, change: Callable[[str], str]) -> Any:
     """A copy of a value that stands under ``key``, with the paths of its data files changed."""
     if isinstance(value, dict):
         is_file = value.get("kind") == "file"
-        return {name: _with_files(part, name if is_file else None, change) for name, part in value.items()}
+        return {name: _map_file_paths(part, name if is_file else None, change) for name, part in value.items()}
     if isinstance(value, list):
-        return [_with_files(part, key, change) for part in value]
+        return [_map_file_paths(part, key, change) for part in value]
     return change(value) if isinstance(value, str) and key in CHECKSUMS else value
 
 
 Axes = Annotated[
     tuple[Axis, ...],
-    PlainValidator(_read),
-    PlainSerializer(_write),
+    PlainValidator(_validate_axes),
+    PlainSerializer(_serialise_axes),
     WithJsonSchema(
         {
             "type": ["object", "null"],

@@ -12,7 +12,7 @@ from driftlab.streams.file import CHECKSUMS, File
 from driftlab.streams.table_cache import checksum, file_stamp, last_read_stamp
 
 NEW_PATH = "PATH"
-"""The value of a remedy for which the user must say where a file is."""
+"""The value of a suggested fix for which the user must say where a file is."""
 
 Checksums = Mapping[Path, str | None]
 """The SHA-256 of each file, or None where it is not known."""
@@ -37,11 +37,11 @@ class Reference(NamedTuple):
 
 
 def references(value: Any, place: SessionPath = ()) -> Iterator[Reference]:
-    """Those of every stream within a session or a part of one, however deep."""
+    """The data files of every stream within a session or a part of one, however deep."""
     if isinstance(value, File):
-        for key, sum_key in CHECKSUMS.items():
+        for key, checksum_key in CHECKSUMS.items():
             if path := getattr(value, key):
-                yield Reference((*place, key), path, getattr(value, sum_key))
+                yield Reference((*place, key), path, getattr(value, checksum_key))
     elif isinstance(value, Settings | tuple):
         for part, inner in value if isinstance(value, Settings) else enumerate(value):
             yield from references(inner, (*place, part))
@@ -52,13 +52,11 @@ def require_data(needed: Iterable[Reference], unchanged: bool, report: ProgressC
     needed = list(needed)
     for place, path, _ in needed:
         if not os.path.lexists(path):
-            raise InputError(
-                f"there is no file {path}; has it moved?", place, SuggestedFix("Locate the file", place, NEW_PATH)
-            )
-    changed = (one for one in needed if unchanged and one.checksum)
-    names = dict.fromkeys(one.path.name for one in changed if checksum(one.path, report) not in (None, one.checksum))
+            fix = SuggestedFix("Locate the file", place, NEW_PATH)
+            raise InputError(f"there is no file {path}; has it moved?", place, fix)
+    names = [path.name for _, path, old in needed if unchanged and old and checksum(path, report) not in (None, old)]
     if names:
-        raise DataChanged(names)
+        raise DataChanged(dict.fromkeys(names))
 
 
 class ChecksumRecord:
@@ -66,15 +64,16 @@ class ChecksumRecord:
 
     def __init__(self, needed: Iterable[Reference], unchanged: bool, report: ProgressCallback = no_progress) -> None:
         needed = list(needed)
-        self._stamps = {one.path: (file_stamp(one.path), last_read_stamp(one.path)) for one in needed}
+        self._stamps = {path: (file_stamp(path), last_read_stamp(path)) for _, path, _ in needed}
         require_data(needed, unchanged, report)
         self._checksums = {path: checksum(path, report) for path in self._stamps}
 
     def narrow_to(self, needed: Iterable[Reference]) -> None:
-        """Say that from now on the run reads only these, so that others' reading of the rest does not count."""
+        """Declare that from now on the run reads only these, so that other readers of the rest do not count."""
         self._checksums = dict(self.checksums())
-        self._stamps = {one.path: self._stamps[one.path] for one in needed}
+        self._stamps = {path: self._stamps[path] for _, path, _ in needed}
 
     def checksums(self) -> Checksums:
-        """None for a file of which another version has been read since."""
-        return self._checksums | {path: None for path, own in self._stamps.items() if last_read_stamp(path) not in own}
+        """The checksums, with None for a file of which another version has been read since."""
+        changed = (path for path, stamps in self._stamps.items() if last_read_stamp(path) not in stamps)
+        return self._checksums | dict.fromkeys(changed)

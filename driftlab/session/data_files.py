@@ -13,30 +13,30 @@ from driftlab.streams.table_cache import checksum
 
 
 def all_references(session: Session) -> list[Reference]:
-    """Those of its streams, and then those among the values of its sweep."""
+    """The data files of its streams, and then those among the values of its sweep."""
     known = dict(session.sweep_checksums)
     varied = (Reference(("sweep", *axis.place), path, known.get(path)) for axis in session.sweep for path in axis.files)
     return [*references(session), *varied]
 
 
 def data_files(session: Session) -> list[Path]:
-    """In the order in which it first names them."""
-    return list(dict.fromkeys(one.path for one in all_references(session)))
+    """The session's data files, in the order in which it first names them."""
+    return list(dict.fromkeys(ref.path for ref in all_references(session)))
 
 
 def present_checksums(session: Session) -> dict[Path, str | None]:
-    """A file that is away is taken to be as the session last saw it."""
-    return {one.path: checksum(one.path) or one.checksum for one in all_references(session)}
+    """The files' current checksums. A missing file is taken to be as the session last saw it."""
+    return {ref.path: checksum(ref.path) or ref.checksum for ref in all_references(session)}
 
 
 def with_checksums(session: Session, checksums: Checksums) -> Session:
     """The session with these checksums of its files, and the present ones of any others."""
-    others = (one for one in all_references(session) if one.path not in checksums)
-    known = {one.path: checksum(one.path) or one.checksum for one in others} | dict(checksums)
+    others = (ref for ref in all_references(session) if ref.path not in checksums)
+    known = {ref.path: checksum(ref.path) or ref.checksum for ref in others} | dict(checksums)
 
     def update(value: Any) -> Any:
         if isinstance(value, File):
-            return value.model_copy(update={own: known.get(getattr(value, key)) for key, own in CHECKSUMS.items()})
+            return value.model_copy(update={field: known.get(getattr(value, key)) for key, field in CHECKSUMS.items()})
         if not any(references(value)):
             return value
         if isinstance(value, tuple):
@@ -59,35 +59,38 @@ def require_sweep_data(session: Session, report: ProgressCallback = no_progress)
     """Only a picture's sweep is refused whole. In any other, a missing file costs just its own cells."""
     if session.require_checksums:
         varied = [axis.place for axis in session.sweep]
-        used = (one for one in all_references(session) if not any(one.place[: len(at)] == at for at in varied))
+        used = (ref for ref in all_references(session) if not any(ref.place[: len(at)] == at for at in varied))
         require_data(used, unchanged=True, report=report)
 
 
 def match_files(old: Checksums, new: Checksums) -> dict[Path, Path]:
-    """Which of the new files each old one is: that with its checksum, or else that with its name."""
-    pairs = [(one, other) for one in old for other in new]
-    alike = [(one, other) for one, other in pairs if old[one] and old[one] == new[other]]
+    """Match each old file to the new one that has its checksum, or else its name."""
+    pairs = [(old_path, new_path) for old_path in old for new_path in new]
+    same_checksum = [
+        (old_path, new_path) for old_path, new_path in pairs if old[old_path] and old[old_path] == new[new_path]
+    ]
+    same_name = [(old_path, new_path) for old_path, new_path in pairs if old_path.name == new_path.name]
     matches: dict[Path, Path] = {}
-    for one, other in (*alike, *((one, other) for one, other in pairs if one.name == other.name)):
-        if one not in matches and other not in matches.values():
-            matches[one] = other
+    for old_path, new_path in same_checksum + same_name:
+        if old_path not in matches and new_path not in matches.values():
+            matches[old_path] = new_path
     return matches
 
 
 def with_moved_files(session: Session, moves: Mapping[Path, Path]) -> Session:
     """The session with some of its files in other places."""
-    spelling = {"serialise_path": lambda path: str(moves.get(path, path))}
-    return Session.from_dict(session.model_dump(mode="json", context=spelling))
+    context = {"serialise_path": lambda path: str(moves.get(path, path))}
+    return Session.from_dict(session.model_dump(mode="json", context=context))
 
 
 def lost_files(session: Session) -> Checksums:
-    """Those that are missing or have changed, with the checksums that the session has of them."""
-    now = {one: checksum(one.path) for one in all_references(session)}
-    return {one.path: one.checksum for one, own in now.items() if own is None or one.checksum not in (None, own)}
+    """The files that are missing or have changed, with the checksums that the session has of them."""
+    files = ((path, old, checksum(path)) for _, path, old in all_references(session))
+    return {path: old for path, old, now in files if now is None or old not in (None, now)}
 
 
 def with_located_files(session: Session, places: Iterable[Path]) -> Session:
-    """The session with its lost files replaced by these, or by their namesakes in these folders."""
+    """The session with its lost files replaced by these files, or by those of the same names in these folders."""
     lost = lost_files(session)
     files = (file for at in places for file in ([at / path.name for path in lost] if at.is_dir() else [at]))
-    return with_moved_files(session, match_files(lost, {file: own for file in files if (own := checksum(file))}))
+    return with_moved_files(session, match_files(lost, {file: now for file in files if (now := checksum(file))}))

@@ -1,4 +1,4 @@
-"""Making one session from another. Every function returns a valid session or raises ``InputError``."""
+"""Editing a session. Every edit returns a new, valid session or raises ``InputError``."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,11 +6,10 @@ from typing import Any
 
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.learners.core.base import unique_name
-from driftlab.session import edits
-from driftlab.session.axes import Axis, misfits
+from driftlab.session.axes import Axis, invalid_axes
 from driftlab.session.learner_names import outdated_names
 from driftlab.session.model import Session
-from driftlab.session.paths import dotted_path, get_parent, parse_path, parse_value
+from driftlab.session.paths import dotted_path, get_parent, map_objects, parse_path, parse_value
 from driftlab.streams.file import CHECKSUMS
 from driftlab.streams.steering import InterventionKind, Steering
 
@@ -20,25 +19,25 @@ def assign(session: Session, place: SessionPath, value: Any) -> Session:
     if place == ("sweep",):
         return with_sweep(session, value)
     raw = session.to_dict()
-    holder = get_parent(raw, place)
+    parent = get_parent(raw, place)
     if place[-1] == "kind" and place[-2:-1] != ("drift",) and len(place) > 1 and place[0] != "interventions":
-        if holder["kind"] == value:
+        if parent["kind"] == value:
             return session
-        kept = {"learner": holder["learner"]} if "learner" in holder else {}
+        kept = {"learner": parent["learner"]} if "learner" in parent else {}
         return assign(session, place[:-1], {"kind": value, **kept})
     if isinstance(value, dict | list):
         for owner in outdated_names(session, place, value):
             get_parent(raw, (*owner, "name"))["name"] = None
-    holder[place[-1]] = value
+    parent[place[-1]] = value
 
     if place == ("stream",):
-        usual = _made({**raw, "run": {}}).stream.default_length
-        if usual != session.stream.default_length:
+        default_length = _validated({**raw, "run": {}}).stream.default_length
+        if default_length != session.stream.default_length:
             raw["run"]["length"] = None
     if place[0] == "learners" and len(place) > 1:
-        names = _made({**raw, "bounds": []}).names
-        _follow_renames(raw, dict(zip(session.names, names, strict=True)))
-    return _made(raw)
+        names = _validated({**raw, "bounds": []}).names
+        _rename_learners(raw, dict(zip(session.names, names, strict=True)))
+    return _validated(raw)
 
 
 def assign_text(session: Session, assignment: str) -> Session:
@@ -56,93 +55,108 @@ def with_sweep(session: Session, sweep: Any) -> Session:
 
 def with_axes(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
     """Add axes to the sweep. One whose path is varied already takes that axis's place."""
-    own: dict[SessionPath, tuple[str, Sequence[Any]]] = {axis.place: (axis.path, axis.values) for axis in session.sweep}
-    own |= {parse_path(path): (path, values) for path, values in axes.items()}
-    return with_sweep(session, dict(own.values()))
+    merged: dict[SessionPath, tuple[str, Sequence[Any]]] = {
+        axis.place: (axis.path, axis.values) for axis in session.sweep
+    }
+    merged |= {parse_path(path): (path, values) for path, values in axes.items()}
+    return with_sweep(session, dict(merged.values()))
 
 
 def append(session: Session, place: SessionPath, entry: dict[str, Any]) -> Session:
     raw = session.to_dict()
     get_parent(raw, place)[place[-1]].append(entry)
-    return _made(raw)
+    return _validated(raw)
 
 
 def duplicate(session: Session, place: SessionPath) -> Session:
     raw = session.to_dict()
     entries, index = get_parent(raw, place), int(place[-1])
-    twin, bounds = dict(entries[index]), list(raw["bounds"])
-    if "name" in twin:
-        twin["name"] = unique_name(re.sub(r" \d+$", "", twin["name"]), {entry["name"] for entry in entries})
-    entries.insert(index + 1, twin)
-    _follow_axes(raw, place, 1)
-    _follow_bounds(raw, bounds)
-    return _made(raw)
+    copy, bounds = dict(entries[index]), list(raw["bounds"])
+    if "name" in copy:
+        copy["name"] = unique_name(re.sub(r" \d+$", "", copy["name"]), {entry["name"] for entry in entries})
+    entries.insert(index + 1, copy)
+    _renumber_axes(raw, place, 1)
+    _renumber_hidden_bounds(raw, bounds)
+    return _validated(raw)
 
 
 def remove(session: Session, place: SessionPath) -> Session:
-    """Remove a list entry, and with a learner the bounds that speak of it."""
+    """Remove a list entry and, with a learner, its bounds."""
     raw = session.to_dict()
     bounds = list(raw["bounds"])
     removed = get_parent(raw, place).pop(place[-1])
-    _follow_axes(raw, place, -1)
+    _renumber_axes(raw, place, -1)
     if place[:-1] == ("learners",):
         raw["bounds"] = [bound for bound in raw["bounds"] if bound["learner"] != removed["name"]]
         raw["view"]["hidden"] = [key for key in raw["view"]["hidden"] if key.removeprefix("risk.") != removed["name"]]
-    _follow_bounds(raw, bounds)
-    return _made(raw)
+    _renumber_hidden_bounds(raw, bounds)
+    return _validated(raw)
 
 
-def same_results(one: Session, other: Session) -> bool:
-    """Whether two sessions differ only in names and looks, so that a run of one is a run of the other."""
-    return _substance(one) == _substance(other)
+def intervene(session: Session, at: int, kind: InterventionKind, value: float | None = None) -> Session:
+    """Add an intervention in place of any of its kind at that step. One that changes nothing is left out."""
+    others = [old for old in session.interventions if (old.at, old.kind) != (at, kind)]
+    raw = [old.model_dump() for old in others]
+    if kind == "drift" or value != steered_values(session, Steering(others), at)[kind]:
+        raw.append({"at": at, "kind": kind, "value": value})
+    return assign(session, ("interventions",), raw)
 
 
-def _unnamed(learners: Any) -> Any:
+def steered_values(session: Session, steering: Steering, elapsed: int) -> dict[InterventionKind, float]:
+    """The noise and the drift speed in effect after ``elapsed`` examples."""
+    return {"noise": float(steering.noise(elapsed, session.stream.initial_noise)), "speed": steering.speed(elapsed)}
+
+
+def same_results(first: Session, second: Session) -> bool:
+    """Whether two sessions differ only in names and view settings, so that a run of one is a run of the other."""
+    return _result_settings(first) == _result_settings(second)
+
+
+def _without_names(learners: Any) -> Any:
     """Learners, as JSON values, without their names. That of a source says which data set it is."""
     if isinstance(learners, dict):
-        return {key: value if key == "source" else _unnamed(value) for key, value in learners.items() if key != "name"}
-    return [_unnamed(part) for part in learners] if isinstance(learners, list) else learners
+        return {
+            key: value if key == "source" else _without_names(value) for key, value in learners.items() if key != "name"
+        }
+    return [_without_names(part) for part in learners] if isinstance(learners, list) else learners
 
 
-def _without_checksums(value: Any) -> Any:
-    if isinstance(value, dict):
-        left_out = CHECKSUMS.values() if value.get("kind") == "file" else ()
-        return {key: _without_checksums(part) for key, part in value.items() if key not in left_out}
-    return list(map(_without_checksums, value)) if isinstance(value, list) else value
+def _without_checksums(entry: dict[str, Any]) -> dict[str, Any]:
+    return entry | dict.fromkeys(CHECKSUMS.values()) if entry.get("kind") == "file" else entry
 
 
-def _substance(session: Session) -> object:
-    raw = _without_checksums(session.to_dict())
+def _result_settings(session: Session) -> object:
+    raw = map_objects(session.to_dict(), _without_checksums)
     if session.study:
         return raw["study"], session.run.seed
     bounds = [bound.model_dump() | {"learner": session.learner_index(bound)} for bound in session.bounds]
-    return raw["stream"], _unnamed(raw["learners"]), bounds, session.interventions, raw["run"] | {"window": None}
+    return raw["stream"], _without_names(raw["learners"]), bounds, session.interventions, raw["run"] | {"window": None}
 
 
-def _made(raw: dict[str, Any]) -> Session:
-    """An edited session, without the axes of its sweep that now lead nowhere."""
+def _validated(raw: dict[str, Any]) -> Session:
+    """Validate an edited session, dropping the axes of its sweep whose paths no longer exist."""
     session = Session.from_dict({**raw, "sweep": None})
     if not raw.get("sweep"):
         return session
-    lost = misfits([Axis(path, ()) for path in raw["sweep"]], session.to_dict())
-    return with_sweep(session, {path: values for path, values in raw["sweep"].items() if Axis(path, ()) not in lost})
+    invalid = invalid_axes([Axis(path, ()) for path in raw["sweep"]], session.to_dict())
+    return with_sweep(session, {path: values for path, values in raw["sweep"].items() if Axis(path, ()) not in invalid})
 
 
-def _follow_axes(raw: dict[str, Any], place: SessionPath, shift: int) -> None:
-    """An axis names a list's entry by position, which changes when the one at ``place`` is doubled or removed."""
+def _renumber_axes(raw: dict[str, Any], place: SessionPath, shift: int) -> None:
+    """An axis names a list's entry by position, which changes when the one at ``place`` is duplicated or removed."""
     depth, moved = len(place) - 1, {}
     for path, values in raw.get("sweep", {}).items():
-        own = parse_path(path)
-        if len(own) > depth and own[:depth] == place[:-1] and isinstance(index := own[depth], int):
+        axis_place = parse_path(path)
+        if len(axis_place) > depth and axis_place[:depth] == place[:-1] and isinstance(index := axis_place[depth], int):
             if index == place[-1] and shift < 0:
                 continue
             if index > int(place[-1]):
-                path = dotted_path((*own[:depth], index + shift, *own[depth + 1 :]))
+                path = dotted_path((*axis_place[:depth], index + shift, *axis_place[depth + 1 :]))
         moved[path] = values
     raw["sweep"] = moved
 
 
-def _follow_renames(raw: dict[str, Any], names: dict[str, str]) -> None:
+def _rename_learners(raw: dict[str, Any], names: dict[str, str]) -> None:
     for bound in raw["bounds"]:
         bound["learner"] = names[bound["learner"]]
     view = raw["view"]
@@ -153,25 +167,8 @@ def _follow_renames(raw: dict[str, Any], names: dict[str, str]) -> None:
     view["space_learners"] = [names[name] for name in view["space_learners"] or () if name in names] or None
 
 
-def _follow_bounds(raw: dict[str, Any], before: list[dict[str, Any]]) -> None:
+def _renumber_hidden_bounds(raw: dict[str, Any], before: list[dict[str, Any]]) -> None:
     """The view hides a bound by its position, which changes when others come or go."""
     now = {id(bound): f"bounds.{index}" for index, bound in enumerate(raw["bounds"])}
     moves = {f"bounds.{index}": now.get(id(bound)) for index, bound in enumerate(before)}
     raw["view"]["hidden"] = [moved for key in raw["view"]["hidden"] if (moved := moves.get(key, key))]
-
-
-# MERGED: Adding interventions to a session, and what they leave in force.
-
-
-def intervene(session: Session, at: int, kind: InterventionKind, value: float | None = None) -> Session:
-    """With an intervention in place of any of its kind at that step. One that sets what already holds is left out."""
-    others = [one for one in session.interventions if (one.at, one.kind) != (at, kind)]
-    raw = [one.model_dump() for one in others]
-    if kind == "drift" or value != steered_values(session, Steering(others), at)[kind]:
-        raw.append({"at": at, "kind": kind, "value": value})
-    return edits.assign(session, ("interventions",), raw)
-
-
-def steered_values(session: Session, steering: Steering, elapsed: int) -> dict[InterventionKind, float]:
-    """The noise and the speed of the example that follows so many."""
-    return {"noise": float(steering.noise(elapsed, session.stream.initial_noise)), "speed": steering.speed(elapsed)}

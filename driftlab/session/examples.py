@@ -2,15 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
 from driftlab.core.files import RESOURCES
-from driftlab.session.from_arguments import FIRST_LOOK
+from driftlab.session.from_arguments import DEFAULT_LEARNERS
 from driftlab.session.model import Session
+from driftlab.session.paths import nested_objects
 from driftlab.session.storage import SUFFIX, kind_of, load
 
 FIRST_EXAMPLE = "sea-forgetting"
@@ -47,27 +47,26 @@ def for_study(kind: str) -> Session:
 
 
 def for_data(path: Path) -> Session:
-    """A first look at a data file: a baseline, a learner that never forgets, and one that does."""
-    learners = [{"kind": kind} for kind in FIRST_LOOK]
+    """A starting session for a data file: a baseline, a learner that never forgets, and one that does."""
+    learners = [{"kind": kind} for kind in DEFAULT_LEARNERS]
     stream = {"kind": "file", "path": str(path)}
     return Session.from_dict({"title": path.name, "stream": stream, "learners": learners})
 
 
-# MERGED: What the bundled examples are about, read without validating them, so that listing them takes no time.
-
-
 class ExampleInfo(NamedTuple):
+    """What a bundled example is about."""
+
     name: str
     topic: str
     title: str
     notes: str
     kinds: tuple[str, ...]
-    """Of its stream, learners, bounds or study, and the name of its data set."""
-    form: str
+    """The kinds of its stream, learners, bounds or study, and the name of its data set."""
+    badge: str
     """A word on what sets it apart from a plain run, if anything does."""
 
     def matches(self, query: str) -> bool:
-        return matches_query(query, self.name, self.topic, self.title, self.notes, self.form, *self.kinds)
+        return matches_query(query, self.name, self.topic, self.title, self.notes, self.badge, *self.kinds)
 
 
 def matches_query(query: str, *texts: str) -> bool:
@@ -77,24 +76,18 @@ def matches_query(query: str, *texts: str) -> bool:
 
 
 def list_example_info() -> list[ExampleInfo]:
-    paths, found = examples(), []
-    for topic, names in example_groups().items():
-        for name in names:
-            raw = json.loads(paths[name].read_bytes())
-            form = next((key for key in ("sweep", "study") if raw.get(key)), "")
-            form = form or ("public data" if raw["stream"]["kind"] == "dataset" else "")
-            kinds = tuple(dict.fromkeys(_kinds(raw)))
-            found.append(ExampleInfo(name, topic, raw.get("title") or name, raw.get("notes", ""), kinds, form))
-    return found
+    """Describe every example. They are not validated, so that listing them takes no time."""
+    return [_example_info(name, topic) for topic, names in example_groups().items() for name in names]
 
 
-def _kinds(raw: Any) -> Iterator[str]:
-    if isinstance(raw, dict) and "kind" in raw:
-        yield raw["kind"]
-        if raw["kind"] == "dataset" and "name" in raw:
-            yield raw["name"]
-    for part in raw.values() if isinstance(raw, dict) else raw if isinstance(raw, list) else ():
-        yield from _kinds(part)
+def _example_info(name: str, topic: str) -> ExampleInfo:
+    raw = json.loads((_FOLDER / f"{name}{SUFFIX}").read_bytes())
+    badge = next((key for key in ("sweep", "study") if raw.get(key)), "")
+    badge = badge or ("public data" if raw["stream"]["kind"] == "dataset" else "")
+    components = [entry for entry in nested_objects(raw) if "kind" in entry]
+    words = ((entry["kind"], entry["kind"] == "dataset" and entry.get("name")) for entry in components)
+    kinds = tuple(dict.fromkeys(word for pair in words for word in pair if word))
+    return ExampleInfo(name, topic, raw.get("title") or name, raw.get("notes", ""), kinds, badge)
 
 
 def _folded(text: str) -> str:

@@ -12,16 +12,16 @@ from driftlab.streams.dataset import local_files
 
 
 def input_files(*sessions: Session) -> dict[Path, str]:
-    """Each with what it is. The files that the sessions themselves were read from are for the caller to add."""
+    """The files, each with a description. The caller adds those that the sessions themselves were read from."""
     files = dict.fromkeys(local_files(), "a public data set") | dict.fromkeys(plugins.source_files(), "a plug-in")
 
-    def note(text: str) -> str:
+    def add_if_file(text: str) -> str:
         if os.path.isfile(path := os.path.expanduser(text)):  # noqa: PTH111, PTH113
             files[Path(path)] = "a file that a parameter names"
         return text
 
     for session in sessions:
-        map_parameters(session.to_dict(), note)
+        map_parameters(session.to_dict(), add_if_file)
         files |= dict.fromkeys(data_files(session), "a data file of the experiment")
-        files |= {one.path: "where the stream comes from" for one in references(session.stream)}
+        files |= {reference.path: "where the stream comes from" for reference in references(session.stream)}
     return files

@@ -7,13 +7,14 @@ from pydantic.json_schema import models_json_schema
 from driftlab.catalog import FAMILIES
 from driftlab.session.migration import FORMAT
 from driftlab.session.model import EXPERIMENT_KEYS, Session
+from driftlab.session.paths import map_objects
 
 
 def json_schema() -> dict[str, Any]:
     kinds = [kind for family in FAMILIES.values() for kind in family.kinds.values()]
     models: list[Any] = [Session, *kinds]
     _, schema = models_json_schema([(model, "validation") for model in models])
-    definitions = _link_families(schema["$defs"])
+    definitions = map_objects(schema["$defs"], _link_family)
     for name, family in FAMILIES.items():
         definitions[name] = {"oneOf": [{"$ref": f"#/$defs/{kind.__name__}"} for kind in family.kinds.values()]}
     for kind in kinds:
@@ -33,10 +34,6 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **session, "$defs": definitions}
 
 
-def _link_families(part: Any) -> Any:
-    if isinstance(part, list):
-        return [_link_families(entry) for entry in part]
-    if not isinstance(part, dict):
-        return part
-    linked = {key: _link_families(value) for key, value in part.items() if key != "family"}
-    return {"$ref": f"#/$defs/{part['family']}", **linked} if "family" in part else linked
+def _link_family(schema: dict[str, Any]) -> dict[str, Any]:
+    """Replace a field's ``family`` marker by a reference to that family's kinds."""
+    return {"$ref": f"#/$defs/{schema.pop('family')}", **schema} if "family" in schema else schema

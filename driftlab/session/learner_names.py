@@ -1,4 +1,4 @@
-"""Which learners' names become false when a component is replaced by one of another kind."""
+"""Finding the learners whose names become misleading when a component is replaced by one of another kind."""
 
 import re
 from collections.abc import Iterator
@@ -8,64 +8,58 @@ from driftlab.core.component import Component, Settings, nested_components
 from driftlab.core.errors import SessionPath
 from driftlab.learners.core.base import Learner
 from driftlab.session.model import Session
+from driftlab.session.paths import nested_objects
 
-_FILLERS = {"a", "an", "and", "by", "for", "in", "no", "of", "on", "the", "to", "with"}
+_STOP_WORDS = {"a", "an", "and", "by", "for", "in", "no", "of", "on", "the", "to", "with"}
 
 
 def is_learner_name(place: SessionPath) -> bool:
-    """The name of a source says which data set it is."""
+    """Whether a place is a learner's name. That of a ``source`` is not: it says which data set it is."""
     return place[-1:] == ("name",) and "learners" in place and "source" not in place
 
 
 def outdated_names(session: Session, place: SessionPath, value: Any) -> list[SessionPath]:
     """The learners around a place whose names mention a component there that the new JSON value does not have."""
-    around = list(_along(session, place))
-    if len(around) <= len(place):
+    ancestors = list(_ancestors(session, place))
+    if len(ancestors) <= len(place):
         return []
-    remaining = set(_kinds(value))
-    gone = [part for part in nested_components(around[-1]) if part.kind not in remaining]
-    words = {word for part in gone for word in _words_for(part, getattr(part, "name", None))}
+    remaining = {entry["kind"] for entry in nested_objects(value) if isinstance(entry.get("kind"), str)}
+    removed = [part for part in nested_components(ancestors[-1]) if part.kind not in remaining]
+    words = {word for part in removed for word in _words_for(part, getattr(part, "name", None))}
     return [
         place[:depth]
-        for depth, owner in enumerate(around[:-1])
+        for depth, owner in enumerate(ancestors[:-1])
         if isinstance(owner, Learner) and set(_words(owner.label)) & (words - _words_for(owner))
     ]
 
 
 def sweep_resets_name(session: Session, learner: SessionPath) -> bool:
-    """Whether a change of kind in the sweep takes away the name of the learner at this place."""
+    """Whether a change of kind in the sweep resets the name of the learner at this place."""
     for axis in session.sweep:
         values = [{"kind": value} for value in axis.values] if axis.place[-1] == "kind" else axis.values
         if axis.place == (*learner, "kind"):
             return True
-        inner = (one for one in values if isinstance(one, dict | list) and axis.scope[: len(learner)] == learner)
-        if any(learner in outdated_names(session, axis.scope, one) for one in inner):
+        inner = (value for value in values if isinstance(value, dict | list) and axis.scope[: len(learner)] == learner)
+        if any(learner in outdated_names(session, axis.scope, value) for value in inner):
             return True
     return False
 
 
-def _along(value: Any, place: SessionPath) -> Iterator[Any]:
+def _ancestors(value: Any, place: SessionPath) -> Iterator[Any]:
     """The session and each part on the way to a place, as far as that leads."""
     yield value
     parts: dict[Any, Any] = dict(enumerate(value)) if isinstance(value, tuple) else {}
     parts = dict(value) if isinstance(value, Settings) else parts
     if place and place[0] in parts:
-        yield from _along(parts[place[0]], place[1:])
-
-
-def _kinds(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and isinstance(value.get("kind"), str):
-        yield value["kind"]
-    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _kinds(part)
+        yield from _ancestors(parts[place[0]], place[1:])
 
 
 def _words_for(component: Component, name: str | None = None) -> set[str]:
-    """What people call it by: the words of its kind, title and name, alone, run together or as initials."""
+    """The words that people call a component by: its kind, title and name, alone, run together or as initials."""
     texts = list(map(_words, (component.kind, component.title, name or "")))
     joined = ("".join(words) for words in texts)
     initials = ("".join(word[0] for word in words) for words in texts if len(words) > 1)
-    return {*(word for words in texts for word in words), *joined, *initials} - _FILLERS
+    return {*(word for words in texts for word in words), *joined, *initials} - _STOP_WORDS
 
 
 def _words(text: str) -> list[str]:

@@ -4,13 +4,13 @@ from contextlib import suppress
 from typing import Any
 
 from driftlab.core.errors import InputError
-from driftlab.session.paths import dotted_path, get_parent, parse_path
+from driftlab.session.paths import dotted_path, get_parent, map_objects, parse_path
 
 FORMAT = 2
 
 
 def migrate(raw: Any) -> Any:
-    """A session that means what it did in its own format. One with no ``format`` is taken to be current."""
+    """Convert a session so that it means what it did in its own format. One with no ``format`` is current."""
     if not isinstance(raw, dict) or "format" not in raw:
         return raw
     version = raw["format"]
@@ -20,23 +20,18 @@ def migrate(raw: Any) -> Any:
         reason = f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab"
         raise InputError(reason, ("format",))
     if version == 1:
-        raw = _with_old_stream_defaults(_with_whole_sea_axes(raw))
+        raw = map_objects(_with_whole_sea_axes(raw), _with_old_stream_defaults)
     return {**raw, "format": FORMAT}
 
 
-def _with_old_stream_defaults(value: Any) -> Any:
-    """Give every stream, wherever it stands, what format 1 had in place of the parameters that it lacked."""
-    if isinstance(value, list | tuple):
-        return list(map(_with_old_stream_defaults, value))
-    if not isinstance(value, dict):
-        return value
-    parts = {key: _with_old_stream_defaults(part) for key, part in value.items()}
-    if parts.get("kind") == "sea":
-        parts.setdefault("thresholds", [8, 9, 7.5, 9.5])
+def _with_old_stream_defaults(entry: dict[str, Any]) -> dict[str, Any]:
+    """Give a stream what format 1 had in place of the parameters that it lacked."""
+    if entry.get("kind") == "sea":
+        entry.setdefault("thresholds", [8, 9, 7.5, 9.5])
     # A stream that driftlab wrote has every key. One that was typed follows the defaults, here as elsewhere.
-    if parts.get("kind") == "file" and "checksum" in parts:
-        parts.setdefault("clip_outliers", False)
-    return parts
+    if entry.get("kind") == "file" and "checksum" in entry:
+        entry.setdefault("clip_outliers", False)
+    return entry
 
 
 def _with_whole_sea_axes(raw: dict[str, Any]) -> dict[str, Any]:
@@ -47,10 +42,13 @@ def _with_whole_sea_axes(raw: dict[str, Any]) -> dict[str, Any]:
     for path, values in sweep.items():
         place = parse_path(str(path))
         if place[1:] and place[-1] == "kind" and isinstance(values, list | tuple) and "sea" in values:
-            own, whole = {}, dotted_path(place[:-1])
+            stream, stream_path = {}, dotted_path(place[:-1])
             with suppress(InputError):
-                own = get_parent(raw, place)
-            if own.get("kind") != "sea" and whole not in sweep:
-                path, values = whole, [own if kind == own.get("kind") else {"kind": kind} for kind in values]
+                stream = get_parent(raw, place)
+            if stream.get("kind") != "sea" and stream_path not in sweep:
+                path, values = (
+                    stream_path,
+                    [stream if kind == stream.get("kind") else {"kind": kind} for kind in values],
+                )
         axes[path] = values
     return {**raw, "sweep": axes}

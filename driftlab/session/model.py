@@ -1,4 +1,4 @@
-"""The session itself."""
+"""``Session``: the validated, immutable description of an experiment."""
 
 import functools
 import re
@@ -6,14 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import (
-    Field,
-    SerializerFunctionWrapHandler,
-    ValidationError,
-    field_validator,
-    model_serializer,
-    model_validator,
-)
+from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer, model_validator
 
 import driftlab.catalog  # noqa: F401  (a session may name any built-in kind)
 from driftlab.bounds.base import AnyBound, Applicability, Bound, BoundContext
@@ -25,11 +18,11 @@ from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.learners.core.base import HintContext, Learners
 from driftlab.plugins import load_installed
-from driftlab.session.axes import Axes, misfits
+from driftlab.session.axes import Axes, invalid_axes
 from driftlab.session.checksums import references, require_data
 from driftlab.session.migration import migrate
 from driftlab.session.run import Run
-from driftlab.session.validation_messages import to_input_error
+from driftlab.session.validation_messages import validated
 from driftlab.session.view import View
 from driftlab.streams.base import MAX_RUN_LENGTH, AnyStream, Request, Source, Stream, StreamFacts
 from driftlab.streams.steering import MAX_INTERVENTIONS, Intervention, Steering, sort_interventions
@@ -38,7 +31,7 @@ from driftlab.studies.base import AnyStudy
 MAX_NESTING = 16
 """Levels of JSON. A wrapper's base takes one, and a list of experts two."""
 EXPERIMENT_KEYS = "stream", "learners", "bounds"
-"""What a study stands in place of."""
+"""The keys that a study replaces."""
 
 
 class Session(Settings):
@@ -56,7 +49,7 @@ class Session(Settings):
     view: View = View()
     sweep: Axes = ()
     sweep_checksums: tuple[tuple[FilePath, str], ...] = ()
-    """Those of the data files among the sweep's values, as a picture records them."""
+    """The checksums of the data files among the sweep's values, as a picture records them."""
     require_checksums: bool = False
     """Whether a data file whose checksum differs is refused, as it is for a picture, rather than warned of."""
 
@@ -66,28 +59,21 @@ class Session(Settings):
         _refuse_unwritable(raw)
         raw = migrate(raw)
         try:
-            return cls._validated(raw, folder)
+            return validated(cls, raw, folder=folder)
         except UnknownKind:
-            faults = load_installed()
+            plugin_errors = load_installed()
         try:
-            return cls._validated(raw, folder)
+            return validated(cls, raw, folder=folder)
         except UnknownKind as error:
             advice = "If a plug-in has it, load that first, with --plugin FILE or File > Load plug-in"
-            raise UnknownKind(". Note: ".join([f"{error.reason} {advice}", *faults]), error.place) from None
-
-    @classmethod
-    def _validated(cls, raw: Any, folder: str | Path) -> "Session":
-        try:
-            return cls.model_validate(raw, context={"folder": folder})
-        except ValidationError as error:
-            raise to_input_error(error) from None
+            raise UnknownKind(". Note: ".join([f"{error.reason} {advice}", *plugin_errors]), error.place) from None
 
     def to_dict(self) -> dict[str, Any]:
         """Every value, as JSON values, with absolute paths."""
         return self.model_dump(mode="json")
 
     @model_serializer(mode="wrap")
-    def _leave_out_the_other_form(self, write: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+    def _omit_unused_keys(self, write: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # With a return type, pydantic would take that for the session's schema.
         unused: tuple[str, ...] = (*EXPERIMENT_KEYS, "interventions") if self.study else ("study",)
         unused += tuple(key for key in ("sweep", "sweep_checksums", "require_checksums") if not getattr(self, key))
@@ -123,7 +109,7 @@ class Session(Settings):
 
     @model_validator(mode="after")
     def _check_sweep(self) -> Self:
-        for error in misfits(self.sweep, self.to_dict()).values() if self.sweep else ():
+        for error in invalid_axes(self.sweep, self.to_dict()).values() if self.sweep else ():
             raise error
         return self
 
@@ -132,55 +118,55 @@ class Session(Settings):
         return [learner.label for learner in self.learners]
 
     def learner_index(self, bound: Bound) -> int:
-        """The position of the learner that a bound speaks of."""
+        """The position of the learner that a bound is about."""
         return self.names.index(bound.learner or self.names[0])
 
     def open_stream(self, report: ProgressCallback = no_progress, repeats: int | None = None) -> Source:
-        """The examples that a run of it sees, in all its repeats or only the first so many."""
+        """Open the examples that a run sees, in all its repeats or only the first ``repeats``."""
         require_data(references(self.stream, ("stream",)), self.require_checksums, report)
         request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, report)
         return self.steer_stream(self.stream.open(request), repeats)
 
-    def steer_stream(self, plain: Source, repeats: int | None = None) -> Source:
-        """Its stream, opened without the interventions, going on with them."""
-        for index, one in enumerate(self.interventions):
-            if refusal := self.stream.unsupported_reason(one.kind):
-                rest = [
-                    other.model_dump() for other in self.interventions if not self.stream.unsupported_reason(other.kind)
-                ]
+    def steer_stream(self, unsteered: Source, repeats: int | None = None) -> Source:
+        """Apply the interventions to the session's stream, which was opened without them."""
+        unsupported = self.stream.unsupported_reason
+        for index, change in enumerate(self.interventions):
+            if refusal := unsupported(change.kind):
+                rest = [other.model_dump() for other in self.interventions if not unsupported(other.kind)]
                 fix = SuggestedFix("Remove those that it cannot take", ("interventions",), rest)
-                reason = f"{self.stream.kind} cannot take the {one.kind} at {one.at:,}. {refusal.removesuffix('.')}"
+                reason = (
+                    f"{self.stream.kind} cannot take the {change.kind} at {change.at:,}. {refusal.removesuffix('.')}"
+                )
                 raise InputError(reason, ("interventions", index, "kind"), fix)
-        steering = self.steering(plain.length)
+        steering = self.steering(unsteered.length)
         request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, no_progress, steering)
-        source = self.stream.steer(plain, request) if steering.interventions else plain
+        source = self.stream.steer(unsteered, request) if steering.interventions else unsteered
         if late := self.interventions[len(steering.interventions) :]:
-            warning = f"The run ends at {plain.length:,}, so the interventions from {late[0].at:,} on do nothing."
+            warning = f"The run ends at {unsteered.length:,}, so the interventions from {late[0].at:,} on do nothing."
             return replace(source, warnings=(*source.warnings, warning))
         return source
 
     def steering(self, length: int | None = None) -> Steering:
         """The interventions that take effect."""
         end = length or self.run.length or MAX_RUN_LENGTH
-        return Steering(
-            one for one in self.interventions if one.at < end and not self.stream.unsupported_reason(one.kind)
-        )
+        in_time = (change for change in self.interventions if change.at < end)
+        return Steering(change for change in in_time if not self.stream.unsupported_reason(change.kind))
 
     def stream_facts(self, length: int | None = None) -> StreamFacts:
-        """What is true of those examples. A file's ``length`` comes once it has been read."""
+        """What is known of the steered stream. A file's ``length`` comes once it has been read."""
         length, steering = length or self.run.length, self.steering(length)
         return self.stream.steered_facts(length, steering) if steering.interventions else self.stream.facts(length)
 
-    def applicability(self, bound: Bound, situation: BoundContext | None = None) -> Applicability:
+    def applicability(self, bound: Bound, context: BoundContext | None = None) -> Applicability:
         """Whether one of its bounds applies, and if an intervention voids it, up to which step."""
-        situation = situation or self.bound_context(self.learner_index(bound))
-        facts = functools.partial(self.stream.steered_facts, situation.length)
-        return steered_applicability(bound, situation, self.steering(situation.length), facts)
+        context = context or self.bound_context(self.learner_index(bound))
+        facts = functools.partial(self.stream.steered_facts, context.length)
+        return steered_applicability(bound, context, self.steering(context.length), facts)
 
     def bound_context(self, learner: int, length: int | None = None, classes: int = 2) -> BoundContext:
         """What a bound on a learner may know. A file's ``length`` and ``classes`` come once it has been read.
 
-        Like the outlook, it is of the unsteered stream: a live run is set up before anybody intervenes.
+        Like the hint context, it describes the unsteered stream: a live run is set up before anybody intervenes.
         """
         length, run = length or self.run.length, self.run
         facts = self.stream.facts(length), self.learners[learner].facts()
@@ -188,15 +174,15 @@ class Session(Settings):
 
     def hint_context(self, learner: int) -> HintContext:
         """What the hints of a learner, and of those nested in it, may know."""
-        own = [bound for bound in self.bounds if self.learner_index(bound) == learner]
-        delta = next((bound for bound in own if isinstance(bound, WindowDrift)), WindowDrift()).delta
-        tracking = next((bound for bound in own if isinstance(bound, FixedShareBound)), FixedShareBound())
+        bounds = [bound for bound in self.bounds if self.learner_index(bound) == learner]
+        delta = next((bound for bound in bounds if isinstance(bound, WindowDrift)), WindowDrift()).delta
+        tracking = next((bound for bound in bounds if isinstance(bound, FixedShareBound)), FixedShareBound())
         stream = self.stream.facts(self.run.length)
         return HintContext(stream.gamma, stream.dimension, self.run.length, delta, tracking.switches(stream))
 
 
 def _refuse_unwritable(raw: Any, place: SessionPath = ()) -> None:
-    """Refuse what JSON can spell but a session cannot hold: endless nesting, and half a surrogate pair."""
+    """Refuse what JSON can express but a session cannot hold: endless nesting, and half a surrogate pair."""
     if len(place) >= MAX_NESTING:
         raise InputError(f"the session is nested more than {MAX_NESTING} levels deep")
     if isinstance(raw, str) and re.search(r"[\ud800-\udfff]", raw):

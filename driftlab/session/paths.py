@@ -1,13 +1,14 @@
-"""Paths such as ``learners.0.size``, and what they lead to in a session's JSON values."""
+"""Navigating a session's JSON values: by paths such as ``learners.0.size``, or over all of their objects."""
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError, SessionPath
 
-_TEXTS = "title", "notes", "name", "label", "learner"
+_TEXT_KEYS = "title", "notes", "name", "label", "learner"
 
 
 def parse_path(path: str) -> SessionPath:
@@ -22,16 +23,16 @@ def dotted_path(place: SessionPath) -> str:
 
 
 def parse_value(text: str, place: SessionPath) -> Any:
-    """What somebody typed for a place: JSON, or else plain text."""
+    """Parse the text that the user typed for a place: JSON, or else plain text."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
         return text
-    return text if place[-1] in _TEXTS and isinstance(value, int | float) else value
+    return text if place[-1] in _TEXT_KEYS and isinstance(value, int | float) else value
 
 
 def get_parent(raw: Any, place: SessionPath) -> Any:
-    """The object or list that holds a place."""
+    """The object or list that holds a place. Raises ``InputError`` if the path leads nowhere."""
     for depth, part in enumerate(place):
         last = depth == len(place) - 1
         if isinstance(raw, list):
@@ -44,3 +45,18 @@ def get_parent(raw: Any, place: SessionPath) -> Any:
             raise InputError(f"unknown key; {did_you_mean(part, raw)}", place[: depth + 1])
         raw = raw if last else raw[part]
     return raw
+
+
+def nested_objects(raw: Any) -> Iterator[dict[str, Any]]:
+    """Every object within JSON values, outermost first."""
+    if isinstance(raw, dict):
+        yield raw
+    for part in raw.values() if isinstance(raw, dict) else raw if isinstance(raw, list) else ():
+        yield from nested_objects(part)
+
+
+def map_objects(raw: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
+    """Copy JSON values, replacing each object by what ``change`` makes of its copy, innermost first."""
+    if isinstance(raw, dict):
+        return change({key: map_objects(part, change) for key, part in raw.items()})
+    return [map_objects(part, change) for part in raw] if isinstance(raw, list | tuple) else raw

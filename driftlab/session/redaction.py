@@ -1,4 +1,4 @@
-"""A session and its messages as they go into a picture or a results file, which get passed around.
+"""Removing private paths from a session and its messages, before they go into a picture or a results file.
 
 Folders often name people and clients. So a path is kept only for a file in or below the folder that is written to.
 """
@@ -22,28 +22,28 @@ _FOLDERS = re.compile(rf"""(?<![\w/\\.)\]%])(?<!:(?=//)){_START}[^\s'"]*[\\/](?=
 
 def redacted_dict(session: Session, folder: Path) -> dict[str, Any]:
     """A session as JSON values, without its notes, for a file in this folder."""
-    spellings = _spellings(data_files(session), folder)
-    raw = session.model_dump(mode="json", context={"serialise_path": lambda path: spellings.get(path, path.name)})
+    public_names = _public_names(data_files(session), folder)
+    raw = session.model_dump(mode="json", context={"serialise_path": lambda path: public_names.get(path, path.name)})
     raw.pop("require_checksums", None)
     return without_outside_paths(raw, folder) | {"title": folder_remover(session)(session.title), "notes": ""}
 
 
 def without_outside_paths(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The same for the paths that the parameters of a plug-in or an estimator hold as plain text."""
-    found: dict[str, Path] = {}
+    """Redact the paths that the parameters of a plug-in or an estimator hold as plain text."""
+    paths: dict[str, Path] = {}
 
-    def note(text: str) -> str:
+    def collect(text: str) -> str:
         if text.startswith(("../", "..\\", "~/")) or (PurePath(text).is_absolute() and os.path.lexists(text)):
-            found[text] = Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+            paths[text] = Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
         return text
 
-    map_parameters(raw, note)
-    spellings = _spellings(list(found.values()), folder)
-    return map_parameters(raw, lambda text: spellings[found[text]] if text in found else text)
+    map_parameters(raw, collect)
+    public_names = _public_names(list(paths.values()), folder)
+    return map_parameters(raw, lambda text: public_names[paths[text]] if text in paths else text)
 
 
 def map_parameters(raw: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
-    """A session's JSON values with every text changed that could be a path, but for those of file streams."""
+    """Apply ``change`` to every text in a session's JSON values that could be a path, except those of file streams."""
 
     def walk(value: Any) -> Any:
         if isinstance(value, dict) and value.get("kind") != "file":
@@ -56,7 +56,7 @@ def map_parameters(raw: dict[str, Any], change: Callable[[str], str]) -> dict[st
 
 
 def folder_remover(session: Session) -> Callable[[str], str]:
-    """Gives a function that cuts each path in a message down to the file's name."""
+    """Return a function that cuts each path in a message down to the file's name."""
     files = (*data_files(session), *plugins.loaded_files())
     # A space in these is known to be part of the path.
     spaced = {str(folder) for file in files for folder in file.parents if " " in folder.name}
@@ -69,13 +69,13 @@ def folder_remover(session: Session) -> Callable[[str], str]:
     return remove
 
 
-def _spellings(files: list[Path], folder: Path) -> dict[Path, str]:
-    """Files from elsewhere go by their names. Namesakes are told apart by a numbered folder."""
-    spellings = {file: file.relative_to(folder).as_posix() for file in files if file.is_relative_to(folder)}
-    taken = set(spellings.values())
+def _public_names(files: list[Path], folder: Path) -> dict[Path, str]:
+    """Files outside the folder go by their names. Those with the same name are told apart by a numbered folder."""
+    public_names = {file: file.relative_to(folder).as_posix() for file in files if file.is_relative_to(folder)}
+    taken = set(public_names.values())
     for file in files:
-        if file not in spellings:
+        if file not in public_names:
             names = (file.name if number == 1 else f"elsewhere-{number}/{file.name}" for number in count(1))
-            spellings[file] = next(name for name in names if name not in taken)
-            taken.add(spellings[file])
-    return spellings
+            public_names[file] = next(name for name in names if name not in taken)
+            taken.add(public_names[file])
+    return public_names

@@ -27,29 +27,29 @@ class RevisionChange(NamedTuple):
 
 
 def revisions_of(*values: Any) -> Revisions:
-    """Those of every kind in these sessions or components, at any depth, and of all that those kinds are built on."""
-    found: Revisions = {}
+    """The revisions of every kind in these sessions or components, at any depth, and of all that they build on."""
+    revisions: Revisions = {}
     for kind in dict.fromkeys(kind for part in nested_components(values) for kind in _with_dependencies(type(part))):
         # Abstract bases, and the placeholder for a study's stream, have no kind of their own.
         if isinstance(name := kind.kind_name(), str):
-            found.setdefault(f"{kind.family}:{name}", kind.revision)
-        found |= {f"{LIBRARY}:{name}": version for name in kind.libraries if (version := _version(name))}
-    return dict(sorted(found.items()))
+            revisions.setdefault(f"{kind.family}:{name}", kind.revision)
+        revisions |= {f"{LIBRARY}:{name}": version for name in kind.libraries if (version := _version(name))}
+    return dict(sorted(revisions.items()))
 
 
 def changed_revisions(stored: Revisions, current: Revisions) -> tuple[RevisionChange, ...]:
     """A kind with no stored revision was at 1. A library whose version is unknown, then or now, has not changed."""
-    found = []
+    changes = []
     for key, now in current.items():
         family, _, kind = key.partition(":")
         if (then := stored.get(key, now if family == LIBRARY else 1)) != now:
-            found.append(RevisionChange(family, kind, then, now))
-    return tuple(found)
+            changes.append(RevisionChange(family, kind, then, now))
+    return tuple(changes)
 
 
-def format_changes(found: Iterable[RevisionChange | str]) -> str:
-    """As the subject of a sentence."""
-    *first, last = map(str, found)
+def format_changes(changes: Iterable[RevisionChange | str]) -> str:
+    """List changes as the subject of a sentence: ``a, b and c``."""
+    *first, last = map(str, changes)
     return f"{', '.join(first)} and {last}" if first else last
 
 

@@ -26,7 +26,7 @@ class Run(Settings):
     )
     delay: int = parameter(0, "How much later each label arrives.", unit="examples", ge=0, le=10**9)
     budget: float = parameter(
-        1.0, "The share of the labels that a learner may buy and learn. Every example is still scored.", gt=0, le=1
+        1.0, "The share of the labels that a learner may query and learn. Every example is still scored.", gt=0, le=1
     )
     spend: Literal["random", "uncertain"] = parameter(
         "random", "Whether the budget goes on random examples, or on those that each learner is least certain of."
@@ -36,7 +36,7 @@ class Run(Settings):
     )
     probe: int = parameter(
         0,
-        "Above 0, a generator's Bayes error is drawn, and each learner's true risk is estimated from a separate "
+        "Above 0, a generator's Bayes error is drawn, and each learner's true risk is estimated from a holdout "
         "sample of this size in each repeat.",
         unit="examples",
         ge=0,

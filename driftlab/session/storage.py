@@ -11,7 +11,7 @@ from driftlab.core.files import write_atomically
 from driftlab.session import png_metadata
 from driftlab.session.checksums import Checksums
 from driftlab.session.data_files import lost_files, with_checksums, with_run_checksums
-from driftlab.session.from_arguments import refuse_unsavable
+from driftlab.session.from_arguments import require_savable
 from driftlab.session.inputs import input_files
 from driftlab.session.model import Session
 from driftlab.session.redaction import redacted_dict
@@ -61,7 +61,7 @@ def save(session: Session, path: str | os.PathLike[str]) -> None:
 
 
 def write(session: Session, path: Path) -> None:
-    """The same, with the checksums as they are."""
+    """As ``save``, but with the checksums as they are."""
     if path.is_file() and kind_of(path) == "picture":
         raise InputError(f"cannot write {path}: it is a picture; choose another name")
     folder = path.resolve().parent
@@ -77,8 +77,8 @@ def from_stored(raw: Any, folder: Path) -> Session:
 
 
 def prepare_for_saving(session: Session) -> Session:
-    """A session as it is saved: with the present checksums of its files, unless it requires those that it has."""
-    refuse_unsavable(session)
+    """A session as it is saved: with the current checksums of its files, unless it requires those that it has."""
+    require_savable(session)
     if session.require_checksums:
         return session
     return with_checksums(session, {}).model_copy(update={"sweep_checksums": ()})
@@ -87,14 +87,14 @@ def prepare_for_saving(session: Session) -> Session:
 def embed_session(
     png: bytes, session: Session, destination: Path, checksums: Checksums | None = None, titled: bool = True
 ) -> bytes:
-    """A PNG that carries its session and the ``checksums`` of the data that were run, but no text that it hides."""
-    refuse_unsavable(session)
+    """Add a session and the ``checksums`` of its run to a PNG, without the notes, or the title unless ``titled``."""
+    require_savable(session)
     raw = redacted_dict(with_run_checksums(session, checksums or {}), destination.resolve().parent)
     return png_metadata.embed(png, json.dumps(raw if titled else raw | {"title": ""}).encode("ascii"))
 
 
 def _relative(file: Path, folder: Path) -> str | None:
-    """None where there is no way from one to the other, as between two drives."""
+    """The relative path of a file, or None where there is none, as between two drives."""
     return Path(os.path.relpath(file, folder)).as_posix() if file.anchor == folder.anchor else None
 
 
@@ -110,14 +110,14 @@ def _parse(content: bytes) -> Any:
             raise InputError("the text is cut short within a character; is the file truncated?") from None
         raise InputError(f"it is not a session: byte {error.start} is not UTF-8 text") from None
     except json.JSONDecodeError as error:
-        raise InputError(_syntax_fault(error)) from None
+        raise InputError(_describe_syntax_error(error)) from None
     except InputError:
         raise
     except (RecursionError, ValueError):
         raise InputError("it is not a session: the JSON is nested too deeply or holds an enormous number") from None
 
 
-def _syntax_fault(error: json.JSONDecodeError) -> str:
+def _describe_syntax_error(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].strip(), error.doc[error.pos :].strip()
     ends_within_a_value = before and error.msg != "Extra data" and re.fullmatch(r"[-+.\w\\]*", rest)
     if ends_within_a_value or error.msg.startswith("Unterminated"):

@@ -1,9 +1,13 @@
-"""pydantic's findings, in words for the user."""
+"""pydantic's validation errors, as messages for the user."""
 
-from pydantic import ValidationError
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from driftlab.core.component import did_you_mean
 from driftlab.core.errors import InputError
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 _WORDING = {
     "greater_than": "must be above {gt:,}",
@@ -35,16 +39,24 @@ _WORDING_WITHOUT_VALUE = {
 }
 
 
+def validated(model: type[_Model], raw: Any, **context: Any) -> _Model:
+    """As ``model_validate``, but raising ``InputError``."""
+    try:
+        return model.model_validate(raw, context=context)
+    except ValidationError as error:
+        raise to_input_error(error) from None
+
+
 def to_input_error(error: ValidationError) -> InputError:
-    """The first thing wrong with a session, and its place."""
-    found = error.errors()[0]
-    kind, place, value = found["type"], found["loc"], found["input"]
-    context = {key: int(one) if one in (0, 1) else one for key, one in found.get("ctx", {}).items()}
+    """The first of the errors, with its place."""
+    first = error.errors()[0]
+    kind, place, value = first["type"], first["loc"], first["input"]
+    context = {key: int(limit) if limit in (0, 1) else limit for key, limit in first.get("ctx", {}).items()}
     if isinstance(cause := context.get("error"), InputError):
         return type(cause)(cause.reason, place + cause.place)
     if kind in _WORDING_WITHOUT_VALUE:
         return InputError(_WORDING_WITHOUT_VALUE[kind].format(**context), place)
-    reason = _WORDING[kind].format(**context) if kind in _WORDING else found["msg"]
+    reason = _WORDING[kind].format(**context) if kind in _WORDING else first["msg"]
     reason += f", not {'null' if value is None else repr(value)[:40]}"
     if kind == "literal_error" and isinstance(value, str):
         quoted = str(context["expected"]).split("'")[1::2]

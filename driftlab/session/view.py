@@ -11,7 +11,7 @@ from driftlab.streams.base import MAX_RUN_LENGTH
 
 PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
 MAX_SPACE_LEARNERS, MAX_SPACE_EXAMPLES = 9, 1000
-"""The learners and the examples that the space panel can show."""
+"""The most learners and examples that the space panel can show."""
 
 
 MeasureName = Literal["error", "risk", "kappa", "kappa_t", "kappa_m", "macro_f1", "seconds", "memory"]
@@ -24,7 +24,7 @@ class SweepView(Settings):
     measure: MeasureName = parameter("error", "What is drawn and ranked.")
     learner: int | None = parameter(
         None,
-        "The learner of the heat map, whom the differences are taken from, counted from 0.",
+        "The learner of the heat map, and the baseline of the differences, counted from 0.",
         unset="the first that is varied",
         ge=0,
         lt=100,
@@ -57,7 +57,7 @@ class View(Settings):
     )
     sweep: SweepView = parameter(SweepView(), "How a sweep is shown.")
     space_features: tuple[str, str] | None = parameter(
-        None, "The features that run across and up the space panel.", unset="the pair that says most of the class"
+        None, "The features that run across and up the space panel.", unset="the most informative pair"
     )
     space_learners: tuple[str, ...] | None = parameter(
         None, "The learners in the space panel.", unset="the first three", min_length=1, max_length=MAX_SPACE_LEARNERS
@@ -68,7 +68,7 @@ class View(Settings):
     space_zoom: tuple[tuple[float, float], ...] | None = parameter(
         None,
         "The lowest and highest value on each of its axes.",
-        unset="their usual ranges",
+        unset="the features' ranges",
         min_length=1,
         max_length=2,
     )

@@ -1,4 +1,4 @@
-"""Knowing again the code that a cell's result comes from: driftlab's own, its libraries' and that of plug-ins."""
+"""Identifying the code that a cell's result comes from: driftlab's own, its libraries' and that of plug-ins."""
 
 import contextlib
 import hashlib
@@ -11,7 +11,7 @@ from driftlab.core.component import Component
 from driftlab.streams.table_cache import checksum
 
 _PACKAGE = Path(__file__).parents[1]
-_LOOKS = "charts", "cli", "gui"
+_DISPLAY_PACKAGES = "charts", "cli", "gui"
 """The packages that change no result."""
 _LIBRARIES = "numba", "numpy", "polars", "river", "scikit-learn", "scipy"
 _THIS_PROCESS = secrets.token_hex(8)
@@ -30,21 +30,21 @@ def current_code_version() -> CodeVersion:
     for name in ("driftlab", *_LIBRARIES):
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
-    return CodeVersion(source_of_driftlab(), versions)
+    return CodeVersion(driftlab_source_hash(), versions)
 
 
-def source_of_driftlab() -> str:
-    return _hash_of_package(_PACKAGE, _LOOKS)
+def driftlab_source_hash() -> str:
+    return _hash_of_package(_PACKAGE, _DISPLAY_PACKAGES)
 
 
 def is_built_in(kind: type) -> bool:
     return kind.__module__.partition(".")[0] == "driftlab"
 
 
-def sources_of(kind: type[Component]) -> list[str]:
+def plugin_source_hashes(kind: type[Component]) -> list[str]:
     """Hashes of the files or packages in which a plug-in's class and its own bases are written."""
-    own = (base for base in kind.__mro__ if issubclass(base, Component) and not is_built_in(base))
-    return [_hash_of_module(base.__module__) or f"{_THIS_PROCESS} {id(base)}" for base in own]
+    bases = (base for base in kind.__mro__ if issubclass(base, Component) and not is_built_in(base))
+    return [_hash_of_module(base.__module__) or f"{_THIS_PROCESS} {id(base)}" for base in bases]
 
 
 def _hash_of_module(name: str) -> str | None:

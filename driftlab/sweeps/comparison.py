@@ -1,6 +1,7 @@
-"""Friedman's test and Nemenyi's critical difference, after Demšar (2006), JMLR 7.
+"""Comparing learners: two by a paired t interval, or many over several streams by their ranks.
 
-Only ``scipy.special`` is used, since ``scipy.stats`` takes long enough to import to stall the window.
+Ranks are compared by Friedman's test and Nemenyi's critical difference, after Demšar (2006), JMLR 7. SciPy is imported
+on first use, since that is slow.
 """
 
 import functools
@@ -17,6 +18,8 @@ from driftlab.simulation.metrics.classification import margin_of_mean
 ALPHA = 0.05
 # A mean over repeats depends in its last bits on their order, which must not break a tie.
 _DIGITS = 12
+# Errors are ratios of counts, so equal differences can come out a rounding apart.
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +52,9 @@ class Ranking:
 
     @property
     def p(self) -> float:
-        from scipy.special import chdtrc
+        from scipy.stats import chi2
 
-        return float(chdtrc(self.learners - 1, self.statistic))
+        return float(chi2.sf(self.statistic, self.learners - 1))
 
     @property
     def critical_difference(self) -> float:
@@ -66,8 +69,8 @@ class Ranking:
         """Whether Friedman's test rejects, without which no pair is compared."""
         return not self.too_few and self.p < ALPHA
 
-    def pair_differs(self, one: int, other: int) -> bool:
-        return self.differs and abs(self.means[one] - self.means[other]) >= self.critical_difference
+    def pair_differs(self, first: int, second: int) -> bool:
+        return self.differs and abs(self.means[first] - self.means[second]) >= self.critical_difference
 
     def groups(self) -> list[tuple[int, int]]:
         """The longest runs of learners that cannot be told apart, as first and last places in ``order``."""
@@ -90,13 +93,10 @@ class Ranking:
 
 
 def rank_learners(losses: Floats) -> Ranking:
-    """``losses`` is [stream, learner], and lower is better."""
-    losses = losses.round(_DIGITS)
-    places = [
-        np.searchsorted(ordered, row, "left") + np.searchsorted(ordered, row, "right") + 1
-        for row, ordered in zip(losses, np.sort(losses), strict=True)
-    ]
-    return Ranking(np.array(places) / 2)
+    """Rank the learners on each stream. ``losses`` is [stream, learner], and lower is better."""
+    from scipy.stats import rankdata
+
+    return Ranking(rankdata(losses.round(_DIGITS), axis=1))
 
 
 def critical_difference(learners: int, streams: int) -> float:
@@ -107,7 +107,7 @@ def critical_difference(learners: int, streams: int) -> float:
 def fewest_streams(learners: int) -> int:
     """With fewer, the first and the last could not be told apart even if every stream gave the same order.
 
-    Either the critical difference is longer than the scale, or chance alone agrees that well too often.
+    Either the critical difference is longer than the scale, or random orders would agree that well too often.
     """
     streams = 1 + math.ceil(-math.log(ALPHA) / math.lgamma(learners + 1))
     while critical_difference(learners, streams) > learners - 1:
@@ -117,23 +117,10 @@ def fewest_streams(learners: int) -> int:
 
 @functools.cache
 def nemenyi(learners: int) -> float:
-    """The upper 5% point of the range of so many standard normal values, over √2."""
-    from scipy.special import ndtr
+    """The upper 5% point of the studentized range with infinite degrees of freedom, over √2."""
+    from scipy.stats import studentized_range
 
-    least, step = np.linspace(-9, 9, 361, retstep=True)
-    density = np.exp(-(least**2) / 2) / math.sqrt(2 * math.pi)
-    low, high = 0.0, 16.0
-    while high - low > 1e-10:
-        width = (low + high) / 2
-        within = learners * step * (density * (ndtr(least + width) - ndtr(least)) ** (learners - 1)).sum()
-        low, high = (width, high) if within < 1 - ALPHA else (low, width)
-    return low / math.sqrt(2)
-
-
-# MERGED: The difference between two learners that saw the same examples.
-
-# Errors are ratios of counts, so equal differences can come out a rounding apart.
-_ROUNDING = 1e-13
+    return float(studentized_range.ppf(1 - ALPHA, learners, math.inf)) / math.sqrt(2)
 
 
 class Difference(NamedTuple):
@@ -155,9 +142,9 @@ class Difference(NamedTuple):
         return "one repeat gives no interval" if self.repeats == 1 else "the repeats agree, so they give no interval"
 
 
-def paired_difference(one: Sequence[float], other: Sequence[float]) -> Difference:
-    """``one`` less ``other``, repeat by repeat. What both owe to a repeat's examples cancels."""
-    differences = np.subtract(one, other)
+def paired_difference(first: Sequence[float], second: Sequence[float]) -> Difference:
+    """``first`` minus ``second``, repeat by repeat, so that the effect of a repeat's examples cancels."""
+    differences = np.subtract(first, second)
     mean = float(differences.mean())
     if np.ptp(differences) <= _ROUNDING:
         # An interval of no width would claim a certainty that running one file again cannot give.

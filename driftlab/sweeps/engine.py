@@ -1,4 +1,4 @@
-"""Doing a sweep: cells come from the folder where they can, and from workers otherwise."""
+"""Running a sweep: cells come from the cache folder where they can, and from workers otherwise."""
 
 import contextlib
 import os
@@ -20,16 +20,16 @@ from driftlab.sweeps.cell_cache import CellCache
 from driftlab.sweeps.code_version import current_code_version
 from driftlab.sweeps.result import SweepCell, SweepResult
 from driftlab.sweeps.task import CellTask, TaskBuilder
-from driftlab.sweeps.workers.local_pool import LocalPool, usual_workers
+from driftlab.sweeps.workers.local_pool import LocalPool, default_workers
 
 Watcher = Callable[[SweepResult, str], None]
-"""Shown the sweep so far and what is going on, several times a second. It may raise to cancel."""
+"""Called with the sweep so far and the current activity, several times a second. It may raise ``Cancelled``."""
 
 _TICK_SECONDS = 0.05
 
 
 class Pool(Protocol):
-    """Workers, here or elsewhere. Cells go by their numbers."""
+    """Worker processes, local or on a cluster. Cells are identified by their indices."""
 
     warnings: tuple[str, ...]
 
@@ -39,7 +39,7 @@ class Pool(Protocol):
     @property
     def has_room(self) -> bool: ...
 
-    def start(self, cell: int, order: CellTask) -> None: ...
+    def start(self, cell: int, task: CellTask) -> None: ...
 
     def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
         """The cells that have ended, after waiting up to that long for one."""
@@ -59,7 +59,7 @@ def sweep(
     """Run every cell of a session's sweep, to which ``vary`` adds axes. The result is the same wherever they run.
 
     They run in ``workers`` processes, by default one a core, or on the Dask cluster at ``scheduler``. Finished cells
-    are kept in ``folder``, and not run again. A cell that fails has its reason in the result; bad input raises
+    are saved in ``folder``, and not run again. A cell that fails has its reason in the result; bad input raises
     ``InputError``.
     """
     if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
@@ -73,91 +73,91 @@ class _Sweep:
     def __init__(self, session: Session, watch: Watcher) -> None:
         self._result, self._watch = SweepResult.pending(session), watch
         self._grid = self._result.grid
-        self._edition = current_code_version()
-        self._orders = TaskBuilder(self._edition.source, weak_callback(self._report))
-        self._unread = deque(range(len(self._grid)))
+        self._version = current_code_version()
+        self._tasks = TaskBuilder(self._version.source, weak_callback(self._report))
+        self._unprepared = deque(range(len(self._grid)))
         self._waiting: deque[tuple[int, CellTask]] = deque()
         self._running: dict[int, CellTask] = {}
-        self._folder: CellCache | None = None
+        self._cache: CellCache | None = None
         self._is_writable = False
 
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
         require_sweep_data(self._result.session, self._report)
-        self._folder = None if folder is None else CellCache(Path(folder), self._edition, weak_callback(self._report))
-        with contextlib.closing(self._pool(workers, scheduler)) as pool:
-            while self._unread or self._waiting or self._running:
-                if self._unread:
-                    self._read_ahead()
-                self._hand_out(pool)
+        self._cache = None if folder is None else CellCache(Path(folder), self._version, weak_callback(self._report))
+        with contextlib.closing(self._create_pool(workers, scheduler)) as pool:
+            while self._unprepared or self._waiting or self._running:
+                if self._unprepared:
+                    self._prepare_cells()
+                self._dispatch(pool)
                 if self._running or self._waiting:
-                    ended = pool.collect(0 if self._unread else _TICK_SECONDS)
+                    ended = pool.collect(0 if self._unprepared else _TICK_SECONDS)
                     # The workers go on while the disk is written.
-                    self._hand_out(pool)
+                    self._dispatch(pool)
                     for index, cell in ended:
-                        self._keep(index, self._running.pop(index), cell)
+                        self._finish_cell(index, self._running.pop(index), cell)
                 self._warn(*pool.warnings)
                 self._report(pool.activity if self._running or self._waiting else "Reading finished cells", None)
         return self._result
 
-    def _pool(self, workers: int | None, scheduler: str | None) -> Pool:
+    def _create_pool(self, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler is None:
-            return LocalPool(workers or usual_workers())
+            return LocalPool(workers or default_workers())
         from driftlab.sweeps.workers.dask_pool import DaskPool
 
-        return DaskPool(scheduler.strip(), workers, self._edition, self._report)
+        return DaskPool(scheduler.strip(), workers, self._version, self._report)
 
-    def _read_ahead(self) -> None:
-        """For one tick, so that the first cells of a large grid run while the orders of the rest are written."""
-        began = time.monotonic()
-        while self._unread and time.monotonic() - began < _TICK_SECONDS:
-            index = self._unread.popleft()
+    def _prepare_cells(self) -> None:
+        """Build tasks for one tick, so that the first cells of a large grid run while the rest are prepared."""
+        start = time.monotonic()
+        while self._unprepared and time.monotonic() - start < _TICK_SECONDS:
+            index = self._unprepared.popleft()
             try:
                 session = self._grid.session(index)
-                order = self._orders.write(session)
+                task = self._tasks.build(session)
             except InputError as error:
                 self._result = self._result.with_cell(index, SweepCell(reason=str(error), refused=True))
                 continue
-            self._record_checksums(order)
-            if self._folder and (cell := self._folder.load(order.key, revisions_of(session))):
+            self._record_checksums(task)
+            if self._cache and (cell := self._cache.load(task.key, revisions_of(session))):
                 self._result = replace(self._result.with_cell(index, cell), reused=self._result.reused + 1)
                 continue
-            if self._folder and not self._is_writable:
-                self._folder.require_writable()
+            if self._cache and not self._is_writable:
+                self._cache.require_writable()
                 self._is_writable = True
-            self._waiting.append((index, order))
-        if self._folder and self._folder.outdated:
+            self._waiting.append((index, task))
+        if self._cache and self._cache.from_other_versions:
             self._warn(
                 "Some cells are reused from another version of driftlab or its libraries: their kinds are unchanged."
             )
-        if self._folder and not self._unread and (superseded := self._folder.superseded):
+        if self._cache and not self._unprepared and (superseded := self._cache.superseded):
             cells = "1 stored cell is" if len(superseded) == 1 else f"{len(superseded):,} stored cells are"
             changed = format_changes(dict.fromkeys(change for cell in superseded for change in cell))
             self._warn(f"{cells} run again, since {changed} changed.")
 
-    def _record_checksums(self, order: CellTask) -> None:
+    def _record_checksums(self, task: CellTask) -> None:
         known = dict(self._result.checksums)
-        for alias, name in order.files.items():
+        for alias, name in task.files.items():
             path, checksum = Path(name), alias.partition("/")[0]
             known[path] = checksum if known.get(path, checksum) == checksum else None
         if known != self._result.checksums:
             self._result = replace(self._result, checksums=known)
 
-    def _hand_out(self, pool: Pool) -> None:
+    def _dispatch(self, pool: Pool) -> None:
         while self._waiting and pool.has_room:
-            index, order = self._waiting.popleft()
-            self._running[index] = order
-            pool.start(index, order)
+            index, task = self._waiting.popleft()
+            self._running[index] = task
+            pool.start(index, task)
 
-    def _keep(self, index: int, order: CellTask, cell: SweepCell) -> None:
+    def _finish_cell(self, index: int, task: CellTask, cell: SweepCell) -> None:
         self._result = self._result.with_cell(index, cell)
         # A failure may be the machine's, such as a lack of memory, so the next sweep tries again.
-        if self._folder and not cell.failures:
+        if self._cache and not cell.failures:
             try:
-                self._folder.store(order, self._grid.settings(index), cell)
+                self._cache.store(task, self._grid.settings(index), cell)
             except InputError as error:
                 if not self._result.unstored:
-                    self._warn(f"The sweep goes on, but not all of its cells are kept: {error}")
+                    self._warn(f"The sweep goes on, but not all of its cells are saved: {error}")
                 self._result = replace(self._result, unstored=self._result.unstored + 1)
 
     def _warn(self, *warnings: str) -> None:

@@ -27,8 +27,13 @@ class SweepGrid:
         self.shape = tuple(len(axis.values) for axis in self.axes)
         self._base = with_sweep(session, None).model_copy(update={"sweep_checksums": (), "require_checksums": False})
         # Learners' names come last, since a new kind takes the old name away.
-        inward = sorted(self.axes, key=lambda axis: (is_learner_name(axis.place), len(axis.scope), len(axis.place)))
-        self._reshaping, self._plain = list(filter(_reshapes, inward)), list(filterfalse(_reshapes, inward))
+        outermost_first = sorted(
+            self.axes, key=lambda axis: (is_learner_name(axis.place), len(axis.scope), len(axis.place))
+        )
+        self._structural, self._scalar = (
+            list(filter(_is_structural, outermost_first)),
+            list(filterfalse(_is_structural, outermost_first)),
+        )
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -44,38 +49,38 @@ class SweepGrid:
         """An ordinary session, with no sweep. Raises ``InputError`` if the cell's values are refused."""
         session, settings = self._base, self.settings(index)
         # Whole components come first, since a new one would undo what was set within the old.
-        for axis in self._reshaping:
+        for axis in self._structural:
             session = assign(session, axis.place, settings[axis.path])
         # The rest are set together, since one may be valid only with another.
         raw = session.to_dict()
-        for axis in self._plain:
-            holder, key = get_parent(raw, axis.place), axis.place[-1]
-            holder[key] = copy.deepcopy(settings[axis.path])
-            if key in CHECKSUMS and holder.get("kind") == "file":
-                holder[CHECKSUMS[str(key)]] = None
+        for axis in self._scalar:
+            parent, key = get_parent(raw, axis.place), axis.place[-1]
+            parent[key] = copy.deepcopy(settings[axis.path])
+            if key in CHECKSUMS and parent.get("kind") == "file":
+                parent[CHECKSUMS[str(key)]] = None
         return Session.from_dict(raw)
 
-    def check(self, tick: Callable[[], None] = lambda: None) -> None:
-        """Refuse a value that no cell can take. One that is refused only in some company costs just those cells."""
-        refusals: dict[int, InputError] = {}
+    def check(self, on_cell: Callable[[], None] = lambda: None) -> None:
+        """Refuse a value that no cell can take. One that is invalid in some combinations costs just those cells."""
+        errors: dict[int, InputError] = {}
         accepted: set[tuple[int, int]] = set()
         cells = np.arange(len(self)).reshape(self.shape)
         for number, axis in enumerate(self.axes):
             for at in range(len(axis.values)):
-                own = cells.take(at, number).ravel().tolist()
-                for index in own:
-                    if (number, at) not in accepted and index not in refusals:
-                        tick()
+                cells_with_value = cells.take(at, number).ravel().tolist()
+                for index in cells_with_value:
+                    if (number, at) not in accepted and index not in errors:
+                        on_cell()
                         try:
                             self.session(index)
                             accepted.update(enumerate(self.position(index)))
                         except InputError as error:
-                            refusals[index] = error
+                            errors[index] = error
                 if (number, at) not in accepted:
-                    raise InputError(str(refusals[own[0]]), ("sweep",))
+                    raise InputError(str(errors[cells_with_value[0]]), ("sweep",))
 
 
-def _reshapes(axis: Axis) -> bool:
-    """Whether it brings in new components, or names that other parts of the session must follow."""
+def _is_structural(axis: Axis) -> bool:
+    """Whether an axis brings in new components, or names that other parts of the session refer to."""
     parts = (part for value in axis.values for part in (value if isinstance(value, list) else [value]))
     return axis.place[-1] in ("kind", "name") or any(isinstance(part, dict) for part in parts)

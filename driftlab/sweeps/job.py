@@ -1,4 +1,4 @@
-"""A sweep in the background."""
+"""Running a sweep in a background thread."""
 
 import threading
 import time
@@ -8,6 +8,7 @@ from typing import Literal
 
 from driftlab.core import error_log
 from driftlab.core.errors import InputError, format_exception, without_traceback
+from driftlab.core.progress import Cancelled
 from driftlab.session.model import Session
 from driftlab.sweeps.engine import sweep
 from driftlab.sweeps.result import SweepResult
@@ -28,10 +29,6 @@ class SweepStatus:
         return self.phase == "running"
 
 
-class _Stopped(Exception):
-    pass
-
-
 class SweepJob:
     """Starts at once. The owner reads ``status``, which the job's thread replaces whole. Nothing calls back.
 
@@ -44,7 +41,7 @@ class SweepJob:
         self.session = session
         self.status = SweepStatus(SweepResult.pending(session))
         self._stopping = False
-        self._first: tuple[float, int] | None = None
+        self._first_done: tuple[float, int] | None = None
         self.thread = threading.Thread(
             target=self._work, args=(workers, folder, scheduler), name="driftlab-sweep", daemon=True
         )
@@ -56,21 +53,21 @@ class SweepJob:
 
     def _work(self, workers: int | None, folder: Path | None, scheduler: str | None) -> None:
         try:
-            result = sweep(self.session, workers, folder=folder, scheduler=scheduler, watch=self._watch)
+            result = sweep(self.session, workers, folder=folder, scheduler=scheduler, watch=self._on_progress)
             self.status = SweepStatus(result, "finished", "")
-        except _Stopped:
+        except Cancelled:
             self.status = SweepStatus(self.status.result, "stopped", "")
         except Exception as error:
             error_log.report(error)
-            told = without_traceback(error) if isinstance(error, InputError) else InputError(format_exception(error))
-            self.status = SweepStatus(self.status.result, "failed", "", error=told)
+            shown = without_traceback(error) if isinstance(error, InputError) else InputError(format_exception(error))
+            self.status = SweepStatus(self.status.result, "failed", "", error=shown)
 
-    def _watch(self, result: SweepResult, activity: str) -> None:
+    def _on_progress(self, result: SweepResult, activity: str) -> None:
         left = self.status.seconds_left
         if result is not self.status.result and (done := result.done) > result.reused:
             # The pace is taken from the first cell's end, which leaves out starting and compiling.
-            began, before = self._first = self._first or (time.monotonic(), done)
-            left = (time.monotonic() - began) / (done - before) * (len(result.cells) - done) if done > before else None
+            start, before = self._first_done = self._first_done or (time.monotonic(), done)
+            left = (time.monotonic() - start) / (done - before) * (len(result.cells) - done) if done > before else None
         self.status = replace(self.status, result=result, activity=activity, seconds_left=left)
         if self._stopping:
-            raise _Stopped
+            raise Cancelled

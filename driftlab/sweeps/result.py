@@ -1,6 +1,7 @@
-"""A sweep at one moment. Nothing in it ever changes, so it can cross threads."""
+"""A sweep's results so far. They are immutable, so they can cross threads."""
 
-from dataclasses import dataclass, field, replace
+import json
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -18,7 +19,10 @@ ByRepeat = tuple[float, ...] | None
 
 @dataclass(frozen=True)
 class SweepCell:
-    """What became of one cell. A learner may have failed within a finished one: its figures are then None."""
+    """The outcome of one cell. A learner may have failed within a finished one: its figures are then None.
+
+    The fields' names are keys of the stored cell.
+    """
 
     result: dict[str, Any] | None = field(default=None, repr=False)
     """As ``driftlab run --json`` gives it."""
@@ -31,20 +35,24 @@ class SweepCell:
     refused: bool = False
     """Whether that was bad input."""
     revisions: Revisions = field(default_factory=dict, repr=False)
-    """Those of the worker that ran it."""
+    """The revisions of the kinds and libraries on the worker that ran it."""
 
     @classmethod
     def of(cls, result: RunData) -> "SweepCell":
-        errors = (() if one.failure else divide_or_nan(one.mistakes[-1], result.scored[-1]) for one in result.learners)
-        risks = (() if one.failure else one.risk.by_repeat for one in result.learners)
-        return cls(
-            result.to_dict(), tuple(map(_known, errors)), tuple(map(_known, risks)), revisions=result.revisions or {}
+        errors = tuple(
+            None if learner.failure else _if_finite(divide_or_nan(learner.mistakes[-1], result.scored[-1]))
+            for learner in result.learners
         )
+        risks = tuple(None if learner.failure else _if_finite(learner.risk.by_repeat) for learner in result.learners)
+        return cls(result.to_dict(), errors, risks, revisions=result.revisions or {})
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), allow_nan=False)
 
     @classmethod
     def from_dict(cls, raw: dict[str, Any]) -> "SweepCell":
-        """From its fields as JSON values."""
-        errors, risks = (tuple(one and tuple(one) for one in raw[key]) for key in ("errors", "risks"))
+        """Rebuild a cell from its fields as JSON values."""
+        errors, risks = (tuple(row and tuple(row) for row in raw[key]) for key in ("errors", "risks"))
         return cls(raw["result"], errors, risks, raw["reason"], raw["refused"], raw.get("revisions", {}))
 
     @property
@@ -56,10 +64,10 @@ class SweepCell:
         """All that went wrong, with the cell or with a learner in it."""
         if self.result is None:
             return [] if self.reason is None else [self.reason]
-        return [f"{one['name']} failed: {one['failure']}" for one in self.result.get("learners", ()) if one["failure"]]
+        return [f"{row['name']} failed: {row['failure']}" for row in self.result.get("learners", ()) if row["failure"]]
 
 
-def _known(values: Any) -> ByRepeat:
+def _if_finite(values: Any) -> ByRepeat:
     return tuple(map(float, values)) if len(values) and np.isfinite(values).all() else None
 
 
@@ -77,7 +85,7 @@ class SweepResult:
     unstored: int = 0
     """How many could not be written to the folder. A warning says why."""
     checksums: Checksums = field(default_factory=dict, repr=False)
-    """Those of the files that the cells were run on. None for one that differed from cell to cell."""
+    """The checksums of the files that the cells were run on. None for one that differed from cell to cell."""
 
     @classmethod
     def pending(cls, session: Session) -> "SweepResult":
@@ -105,5 +113,5 @@ class SweepResult:
             "set": self.grid.settings(index),
             "result": cell.result,
             "failure": cell.reason,
-            "repeats": {key: [one and list(one) for one in learners] for key, learners in repeats.items()},
+            "repeats": {key: [row and list(row) for row in learners] for key, learners in repeats.items()},
         }

@@ -1,4 +1,4 @@
-"""What a worker is told to do for one cell, and the key under which its answer is kept."""
+"""The task that a worker is sent for one cell, and the key under which its result is cached."""
 
 import base64
 import hashlib
@@ -13,11 +13,12 @@ from driftlab.core.component import Component, nested_components
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.session.model import Session
+from driftlab.session.paths import map_objects
 from driftlab.streams.dataset import DATASETS, Dataset
 from driftlab.streams.download import fetch
 from driftlab.streams.file import CHECKSUMS
 from driftlab.streams.table_cache import checksum
-from driftlab.sweeps.code_version import is_built_in, sources_of
+from driftlab.sweeps.code_version import is_built_in, plugin_source_hashes
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,20 @@ class CellTask:
     """Kinds that a script registered, pickled, by family and kind. They go from the user to a worker, never back."""
     source: str
     """The hash of the driftlab that must run it."""
-    besides: str
+    external_hash: str
     """A hash of what the session names but does not hold: data sets and the code of plug-ins."""
 
 
 class TaskBuilder:
-    """Writes the orders of one sweep."""
+    """Builds the tasks of one sweep."""
 
     def __init__(self, source: str, report: ProgressCallback) -> None:
         self._source, self._report = source, report
         self._sources: dict[type[Component], list[str]] = {}
         self._pickles: dict[type[Component], str] = {}
-        self._unobtainable: dict[str, InputError] = {}
+        self._download_errors: dict[str, InputError] = {}
 
-    def write(self, session: Session) -> CellTask:
+    def build(self, session: Session) -> CellTask:
         """Raises ``InputError`` if a file is missing, or a kind cannot be sent."""
         files: dict[str, str] = {}
 
@@ -62,25 +63,26 @@ class TaskBuilder:
         paths = (value for part in parts for value in vars(part).values() if isinstance(value, Path))
         aliases = {path: alias(path) for path in paths}
         raw = session.model_dump(mode="json", context={"serialise_path": lambda path: aliases.get(path) or alias(path)})
-        sets = [alias(path) for part in parts if isinstance(part, Dataset) for path in self._fetch(part)]
+        datasets = [alias(path) for part in parts if isinstance(part, Dataset) for path in self._fetch(part)]
         kinds = dict.fromkeys(type(part) for part in parts if not is_built_in(type(part)))
         for kind in kinds.keys() - self._sources.keys():
-            self._sources[kind] = sources_of(kind)
+            self._sources[kind] = plugin_source_hashes(kind)
         loaded = [alias(path) for path in plugins.loaded_files()] if kinds else []
-        besides = _hash([sets, loaded, [self._sources[kind] for kind in kinds]])
+        external_hash = _hash([datasets, loaded, [self._sources[kind] for kind in kinds]])
         scripted = (kind for kind in kinds if not kind.__module__.startswith("driftlab_plugin_"))
         classes = {f"{kind.plural} {kind.kind_name()}": self._pickle(kind) for kind in scripted}
-        return CellTask(_hash([_substance(raw), besides]), raw, files, loaded, classes, self._source, besides)
+        key = _cache_key(raw, external_hash)
+        return CellTask(key, raw, files, loaded, classes, self._source, external_hash)
 
     def _fetch(self, stream: Dataset) -> list[Path]:
         """A data set is downloaded here, once, and not by each worker."""
         entry = DATASETS[stream.name]
-        if stream.name not in self._unobtainable:
+        if stream.name not in self._download_errors:
             try:
                 return [fetch(entry["address"], name, digest, self._report) for name, digest in entry["files"].items()]
             except InputError as error:
-                self._unobtainable[stream.name] = error
-        raise self._unobtainable[stream.name]
+                self._download_errors[stream.name] = error
+        raise self._download_errors[stream.name]
 
     def _pickle(self, kind: type[Component]) -> str:
         import cloudpickle
@@ -94,18 +96,18 @@ class TaskBuilder:
         return self._pickles[kind]
 
 
-def key_today(raw: dict[str, Any], besides: str) -> str:
-    """The key of a session that another version wrote, without the settings that have been added since."""
-    spelling = {"serialise_path": lambda path: f"{path.parent.name}/{path.name}"}
-    return _hash([_substance(Session.from_dict(raw).model_dump(mode="json", context=spelling)), besides])
+def current_key(raw: dict[str, Any], external_hash: str) -> str:
+    """The key that this version gives to a session that another version stored, with fewer settings."""
+    context = {"serialise_path": lambda path: f"{path.parent.name}/{path.name}"}
+    return _cache_key(Session.from_dict(raw).model_dump(mode="json", context=context), external_hash)
 
 
-def substituted(value: Any, texts: dict[str, str]) -> Any:
+def replace_texts(value: Any, texts: dict[str, str]) -> Any:
     """JSON values with some texts replaced, such as aliases by their paths."""
     if isinstance(value, dict):
-        return {key: substituted(part, texts) for key, part in value.items()}
+        return {key: replace_texts(part, texts) for key, part in value.items()}
     if isinstance(value, list):
-        return [substituted(part, texts) for part in value]
+        return [replace_texts(part, texts) for part in value]
     return texts.get(value, value) if isinstance(value, str) else value
 
 
@@ -113,16 +115,13 @@ def _hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def _substance(raw: dict[str, Any]) -> Any:
-    """Without what shows nowhere in a cell's result."""
-    return _unsaved(raw | {"title": None, "notes": None, "view": None, "run": raw["run"] | {"window": None}})
+def _cache_key(raw: dict[str, Any], external_hash: str) -> str:
+    """Hash a session's JSON values, without the settings that show nowhere in a cell's result."""
+    raw = raw | {"title": None, "notes": None, "view": None, "run": raw["run"] | {"window": None}}
+    return _hash([map_objects(raw, _without_correct_checksums), external_hash])
 
 
-def _unsaved(value: Any) -> Any:
-    """Saving a session adds its files' checksums, which change nothing while they are right."""
-    if isinstance(value, list):
-        return list(map(_unsaved, value))
-    if not isinstance(value, dict):
-        return value
-    right = [key for file, key in CHECKSUMS.items() if str(value.get(file)).startswith(f"{value.get(key)}/")]
-    return {key: None if key in right else _unsaved(part) for key, part in value.items()}
+def _without_correct_checksums(entry: dict[str, Any]) -> dict[str, Any]:
+    """Saving a session adds its files' checksums, which change nothing while they are correct."""
+    correct = (key for file, key in CHECKSUMS.items() if str(entry.get(file)).startswith(f"{entry.get(key)}/"))
+    return entry | {key: None for key in correct if key in entry}

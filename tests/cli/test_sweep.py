@@ -12,7 +12,7 @@ import pytest
 import driftlab
 from driftlab.cli.sweep import axes_of
 from tests.experiments import experiment
-from tests.sweeps.experiments import actors, digests, eventually, has_ended, serial_digests, sweeping
+from tests.sweeps.experiments import digests, eventually, has_ended, serial_digests, sweeping, worker_pids
 
 
 @pytest.fixture
@@ -104,11 +104,11 @@ def test_a_set_that_meets_an_axis_is_told(command, saved):
     assert ended.status == 0 and "there is no learners.0.period" in ended.err
 
 
-def test_a_sweep_killed_at_a_random_moment_resumes_to_the_same_table(saved, launch, puppet, tmp_path):
+def test_a_sweep_killed_at_a_random_moment_resumes_to_the_same_table(saved, launch, scripted, tmp_path):
     # The later half of the cells wait, so that the sweep cannot end before it is killed.
-    learner, chance, out = {"kind": "puppet", "stage": str(tmp_path)}, random.Random(8), tmp_path / "out"
-    session = sweeping({"learners.1.act": ["", "wait"], "run.seed": list(range(20))}, "naive-bayes", learner)
-    process, kept = launch(saved(session), "--plugin", puppet, "--out", out, "--workers", 2), chance.randrange(1, 15)
+    learner, chance, out = {"kind": "scripted", "pid_folder": str(tmp_path)}, random.Random(8), tmp_path / "out"
+    session = sweeping({"learners.1.action": ["", "wait"], "run.seed": list(range(20))}, "naive-bayes", learner)
+    process, kept = launch(saved(session), "--plugin", scripted, "--out", out, "--workers", 2), chance.randrange(1, 15)
     eventually(lambda: len(list(out.glob("cell-*"))) >= kept)
     time.sleep(chance.uniform(0, 0.01))
     workers = psutil.Process(process.pid).children()
@@ -128,12 +128,12 @@ def test_a_sweep_killed_at_a_random_moment_resumes_to_the_same_table(saved, laun
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-def test_an_interrupt_ends_the_workers_and_gives_status_130(saved, launch, puppet, tmp_path):
-    path, out = saved(experiment({"kind": "puppet", "stage": str(tmp_path)})), tmp_path / "out"
-    process = launch(path, "--plugin", puppet, "--vary", "learners.0.act=none,wait", "--out", out, "--workers", 1)
+def test_an_interrupt_ends_the_workers_and_gives_status_130(saved, launch, scripted, tmp_path):
+    path, out = saved(experiment({"kind": "scripted", "pid_folder": str(tmp_path)})), tmp_path / "out"
+    process = launch(path, "--plugin", scripted, "--vary", "learners.0.action=none,wait", "--out", out, "--workers", 1)
     eventually(lambda: list(out.glob("cell-*")) or process.poll())
     process.send_signal(signal.SIGINT)
     _, errors = process.communicate(timeout=60)
     assert process.returncode == 130 and "Traceback" not in errors
-    [worker] = actors(tmp_path)
+    [worker] = worker_pids(tmp_path)
     assert has_ended(worker)

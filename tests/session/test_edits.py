@@ -59,7 +59,7 @@ def test_bounds_and_the_view_follow_a_renamed_learner():
     assert session.view.hidden == ("Vote", "bounds.1")
 
 
-def test_added_and_duplicated_learners_get_free_names():
+def test_added_and_duplicated_learners_get_unique_names():
     session = duplicate(duplicate(append(SESSION, ("learners",), {"kind": "dwm"}), ("learners", 0)), ("learners", 1))
     assert session.names == ["Tree", "Tree 2", "Tree 3", "dwm", "dwm 2"]
     assert session.learners[2].delta == 0.1
@@ -92,5 +92,5 @@ def test_a_hidden_bound_stays_the_hidden_one_when_the_list_changes(edit, place, 
         *((text, False) for text in ("run.seed=2", "stream.noise=0", "learners.1.beta=0.1", "bounds.0.learner=dwm")),
     ],
 )
-def test_only_names_and_looks_leave_the_results_the_same(text, same):
+def test_only_names_and_view_settings_leave_the_results_the_same(text, same):
     assert same_results(SESSION, assign_text(SESSION, text)) is same

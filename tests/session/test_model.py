@@ -8,11 +8,11 @@ from driftlab import InputError, Session
 from driftlab.core.errors import format_path
 from tests.experiments import experiment, vote
 
-LEAST = {"format": 2, "stream": {"kind": "sea"}, "learners": [{"kind": "vfdt"}]}
+MINIMAL = {"format": 2, "stream": {"kind": "sea"}, "learners": [{"kind": "vfdt"}]}
 
 
 def test_what_is_left_out_takes_its_default():
-    raw = Session.from_dict(LEAST | {"bounds": [{"kind": "window-confidence"}]}).to_dict()
+    raw = Session.from_dict(MINIMAL | {"bounds": [{"kind": "window-confidence"}]}).to_dict()
     usual = {"length": 50_000, "seed": 1, "repeats": 1, "batch": 1, "delay": 0, "window": 1000}
     assert raw["run"] == usual | {"probe": 0, "budget": 1, "spend": "random", "penalty": None}
     drift = {"kind": "abrupt", "at": None, "width": 1000, "rate": "constant", "recurring": False}
@@ -60,7 +60,7 @@ def test_repeated_kinds_are_numbered_around_chosen_names():
 )
 def test_a_mistake_is_explained_at_its_place(change, message):
     with pytest.raises(InputError) as caught:
-        Session.from_dict(LEAST | change)
+        Session.from_dict(MINIMAL | change)
     assert message in str(caught.value)
 
 
@@ -73,7 +73,7 @@ def test_endless_nesting_is_refused():
 
 
 def test_a_file_name_may_start_with_a_tilde(tmp_path):
-    session = Session.from_dict(LEAST | {"stream": {"kind": "file", "path": "~$draft.csv"}}, tmp_path)
+    session = Session.from_dict(MINIMAL | {"stream": {"kind": "file", "path": "~$draft.csv"}}, tmp_path)
     assert session.stream.path == tmp_path / "~$draft.csv"
 
 

@@ -113,7 +113,7 @@ def test_a_sweep_records_the_files_of_its_cells(folders, tmp_path):
         driftlab.sweep(with_located_files(opened, files))
 
 
-def test_a_run_that_read_two_versions_of_a_file_vouches_for_neither(session, folders):
+def test_a_run_that_read_two_versions_of_a_file_records_neither_checksum(session, folders):
     def report(activity, share):
         if activity == "Preparing pretrained":
             labels_file(Path(folders[1]["path"]).parent, "ba" * 9)
@@ -174,11 +174,11 @@ def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
         driftlab.save(session, folders[0]["path"])
 
 
-def test_a_ghosts_label_names_no_folder(folders):
+def test_a_pinned_runs_label_names_no_folder(folders):
     session = experiment(stream=folders[0])
-    ghost = driftlab.run(assign(session, ("stream", "path"), folders[1]["path"]))
+    pinned = driftlab.run(assign(session, ("stream", "path"), folders[1]["path"]))
     assert "(pinned: path labels.csv)" in curves_csv(
-        figure_charts(driftlab.run(session), "all", ViewState(pinned_runs=(ghost,)))
+        figure_charts(driftlab.run(session), "all", ViewState(pinned_runs=(pinned,)))
     )
 
 

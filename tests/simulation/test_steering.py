@@ -57,8 +57,15 @@ def test_a_replay_is_the_live_run_on_every_generator(kind):
     assert_replays(session, [(step // 7, *change) for step, *change in SCRIPT])
 
 
-@pytest.mark.parametrize("run", [{}, {"batch": 40, "delay": 7}, {"budget": 0.5, "repeats": 3}], ids=str)
-@pytest.mark.parametrize("stream", [{"kind": "sea", "drift": {"kind": "gradual", "width": 60}}, MOVING, None], ids=str)
+@pytest.mark.parametrize(
+    ("stream", "run"),
+    [
+        pytest.param(stream, run, marks=() if row == column else pytest.mark.exhaustive)
+        for row, stream in enumerate([{"kind": "sea", "drift": {"kind": "gradual", "width": 60}}, MOVING, None])
+        for column, run in enumerate([{}, {"batch": 40, "delay": 7}, {"budget": 0.5, "repeats": 3}])
+    ],
+    ids=str,
+)
 def test_a_replay_has_the_same_probes_alarms_and_bounds(stream, run, tmp_path):
     stream = stream or labels_file(tmp_path, "aaab" * 100) | {"drift": {"kind": "abrupt"}}
     session = experiment(DETECTING, stream=stream, bounds=[{"kind": "window-confidence", "m": 50}], probe=20, **run)

@@ -30,27 +30,27 @@ class Constant:
 
 
 @driftlab.register
-class Puppet(driftlab.PythonLearner):
+class Scripted(driftlab.PythonLearner):
     """Always predicts one class, once it has done as it is told."""
 
-    kind: str = "puppet"
-    act: str = driftlab.parameter("", "What it does first.")
-    stage: str = driftlab.parameter("", "A folder in which it leaves its process's number.")
+    kind: str = "scripted"
+    action: str = driftlab.parameter("", "What it does first.")
+    pid_folder: str = driftlab.parameter("", "A folder in which it leaves its process ID.")
 
     def create(self, schema, random):
         print("chatter")
-        if self.stage:
-            Path(self.stage, f"{os.getpid()}.pid").touch()
-        if self.act == "crash":
+        if self.pid_folder:
+            Path(self.pid_folder, f"{os.getpid()}.pid").touch()
+        if self.action == "crash":
             os._exit(7)
-        if self.act == "raise":
+        if self.action == "raise":
             raise RuntimeError("as told")
-        if self.act == "read":
+        if self.action == "read":
             assert sys.stdin.read() == ""
-        if self.act.startswith("append "):
-            with open(self.act.removeprefix("append "), "a") as file:
+        if self.action.startswith("append "):
+            with open(self.action.removeprefix("append "), "a") as file:
                 file.write("9,a\\n")
-        while self.act == "wait" and not Path(self.stage, "go").exists():
+        while self.action == "wait" and not Path(self.pid_folder, "go").exists():
             time.sleep(0.02)
         return Constant(0)
 '''
@@ -73,15 +73,15 @@ def serial_digests(session):
 
 def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)
-    return found
+    return value
 
 
-def actors(stage):
-    """The numbers of the processes in which a puppet has begun."""
-    return {int(path.stem) for path in Path(stage).glob("*.pid")}
+def worker_pids(pid_folder):
+    """The IDs of the processes in which a scripted learner has begun."""
+    return {int(path.stem) for path in Path(pid_folder).glob("*.pid")}
 
 
 def has_ended(pid):

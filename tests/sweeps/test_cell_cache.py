@@ -12,7 +12,7 @@ from driftlab import InputError, plugins
 from driftlab.session.edits import assign_text
 from driftlab.session.storage import prepare_for_saving
 from driftlab.sweeps import cell_cache, engine
-from driftlab.sweeps.code_version import CodeVersion, source_of_driftlab
+from driftlab.sweeps.code_version import CodeVersion, driftlab_source_hash
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.workers import main
 from tests.experiments import experiment, labels_file, summary, vote
@@ -24,19 +24,19 @@ RELEASED = [(SAMPLE, SAMPLE / "sweep.driftlab"), (RELEASE / "cells", RELEASE / "
 
 
 class InProcess:
-    """A crew that spares these tests the start of a process for each sweep."""
+    """A pool that spares these tests the start of a process for each sweep."""
 
     warnings, activity, has_room = (), "", True
 
     def __init__(self, workers):
-        self.orders = []
+        self.tasks = []
 
-    def start(self, cell, order):
-        self.orders.append((cell, order))
+    def start(self, cell, task):
+        self.tasks.append((cell, task))
 
     def collect(self, seconds):
-        orders, self.orders = self.orders, []
-        return [(cell, SweepCell.from_dict(json.loads(main.answer(one, one.source)))) for cell, one in orders]
+        tasks, self.tasks = self.tasks, []
+        return [(cell, SweepCell.from_dict(json.loads(main.run_task(task, task.source)))) for cell, task in tasks]
 
     def close(self):
         pass
@@ -56,7 +56,7 @@ def contents(path):
     return {file.name: file.read_bytes() for file in path.iterdir() if file.is_file()}
 
 
-def test_an_extended_grid_reuses_its_cells_whatever_its_looks(out):
+def test_an_extended_grid_reuses_its_cells_whatever_its_view_settings(out):
     first = driftlab.sweep(seeds(1, 2), folder=out)
     wider = sweeping({"run.seed": [3, 2, 1], "run.delay": [0, 5]}, window=7, view={"log_time": True})
     second = driftlab.sweep(assign_text(wider, "title=Wider"), folder=out)
@@ -64,8 +64,8 @@ def test_an_extended_grid_reuses_its_cells_whatever_its_looks(out):
     assert (second.cells[4], second.cells[2]) == first.cells
 
 
-def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, puppet, tmp_path):
-    session = sweeping({"run.seed": [1]}, "puppet", stream=labels_file(tmp_path, "aaab"))
+def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, scripted, tmp_path):
+    session = sweeping({"run.seed": [1]}, "scripted", stream=labels_file(tmp_path, "aaab"))
 
     def outcome(session=session):
         result = driftlab.sweep(session, folder=out)
@@ -75,15 +75,15 @@ def test_a_changed_session_data_file_or_plug_in_reuses_nothing(out, puppet, tmp_
     assert outcome(assign_text(session, "run.length=2")) == (0, 0)
     labels_file(tmp_path, "aaaab")
     assert outcome() == (0, 0.2)
-    puppet.write_text(puppet.read_text().replace("Constant(0)", "Constant(0 + 1)"))
-    plugins.load_file(puppet)
+    scripted.write_text(scripted.read_text().replace("Constant(0)", "Constant(0 + 1)"))
+    plugins.load_file(scripted)
     assert outcome() == (0, 0.8)
 
 
 def test_the_cells_of_another_version_are_used_with_a_warning(out, monkeypatch):
     driftlab.sweep(seeds(1), folder=out)
     before = contents(out)
-    monkeypatch.setattr(engine, "current_code_version", lambda: CodeVersion(source_of_driftlab(), {"numpy": "99"}))
+    monkeypatch.setattr(engine, "current_code_version", lambda: CodeVersion(driftlab_source_hash(), {"numpy": "99"}))
     result = driftlab.sweep(seeds(1), folder=out)
     assert result.reused == 1 and "another version" in result.warnings[0]
     assert before == contents(out)
@@ -116,17 +116,17 @@ def test_a_damaged_or_foreign_file_is_neither_believed_nor_touched(out, damage):
 def test_two_sweeps_at_once_in_one_folder_keep_the_cells_of_both(out, monkeypatch):
     others, collect = [seeds(2, 3)], InProcess.collect
 
-    def collect_after_another_sweep(crew, seconds):
+    def collect_after_another_sweep(pool, seconds):
         if others:
             driftlab.sweep(others.pop(), folder=out)
-        return collect(crew, seconds)
+        return collect(pool, seconds)
 
     monkeypatch.setattr(InProcess, "collect", collect_after_another_sweep)
     assert driftlab.sweep(seeds(1, 2), folder=out).done == 2
     assert driftlab.sweep(seeds(1, 2, 3), folder=out).reused == 3
 
 
-def test_a_full_disk_is_told_and_loses_no_result(out, monkeypatch):
+def test_a_full_disk_is_reported_and_loses_no_result(out, monkeypatch):
     def refuse(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
@@ -144,7 +144,7 @@ def test_a_read_only_folder_gives_its_cells_and_refuses_to_take_more(out, monkey
     driftlab.sweep(seeds(1), folder=out)
     monkeypatch.setattr(cell_cache.tempfile, "TemporaryFile", refuse)
     assert driftlab.sweep(seeds(1), folder=out).reused == 1
-    with pytest.raises(InputError, match=r"cannot keep cells in .*out: Read-only"):
+    with pytest.raises(InputError, match=r"cannot save cells in .*out: Read-only"):
         driftlab.sweep(seeds(1, 2), folder=out)
 
 
@@ -196,7 +196,7 @@ def test_another_version_of_a_library_reruns_the_cells_that_it_fitted(out, revis
         del record["seal"]
         if as_released:
             del record["cell"]["revisions"]
-        file.write_text(json.dumps(record | {"seal": cell_cache._seal(record)}))
+        file.write_text(json.dumps(record | {"seal": cell_cache._record_checksum(record)}))
     result = driftlab.sweep(session, folder=out)
     assert result.reused == 1 and "1 stored cell is run again, since scikit-learn (version 0.1, " in result.warnings[-1]
 
@@ -217,7 +217,7 @@ def test_a_cell_is_found_though_its_version_knew_fewer_settings(out, tmp_path):
     record = json.loads(file.read_bytes())
     del record["seal"], record["session"]["interventions"], record["session"]["run"]["probe"]
     record |= {"key": "0" * 32, "edition": {}}
-    file.write_text(json.dumps(record | {"seal": cell_cache._seal(record)}))
+    file.write_text(json.dumps(record | {"seal": cell_cache._record_checksum(record)}))
     assert driftlab.sweep(session, vary={"run.seed": [1, 2]}, folder=out).reused == 1
 
 

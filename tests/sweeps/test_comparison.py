@@ -21,28 +21,28 @@ def unanimous(learners, streams):
 
 @pytest.mark.parametrize("repeats", [2, 5, 40])
 def test_a_paired_interval_is_scipys(repeats):
-    one, other = np.random.default_rng(repeats).random((2, repeats))
-    found = paired_difference(one, other)
-    assert found.mean == pytest.approx(one.mean() - other.mean())
-    assert found.interval == pytest.approx(tuple(stats.ttest_rel(one, other).confidence_interval()))
+    first, second = np.random.default_rng(repeats).random((2, repeats))
+    difference = paired_difference(first, second)
+    assert difference.mean == pytest.approx(first.mean() - second.mean())
+    assert difference.interval == pytest.approx(tuple(stats.ttest_rel(first, second).confidence_interval()))
 
 
 def test_pairing_finds_a_gap_that_the_spread_of_the_repeats_would_hide():
-    chance = np.random.default_rng(1)
-    shared = chance.normal(0.2, 0.05, 10)
-    worse = shared + chance.normal(0.005, 0.001, 10)
+    random = np.random.default_rng(1)
+    shared = random.normal(0.2, 0.05, 10)
+    worse = shared + random.normal(0.005, 0.001, 10)
     assert stats.ttest_ind(worse, shared).pvalue > 0.5
     assert (paired_difference(worse, shared).sign, paired_difference(shared, worse).sign) == (1, -1)
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "why"),
+    ("first", "second", "why"),
     [([0.3], [0.1], "one repeat"), ([0.3] * 3, [0.1] * 3, "agree"), ([0.3, 0.4], [0.1, 0.2], "agree")],
 )
-def test_repeats_that_say_nothing_of_chance_give_no_interval_and_no_verdict(one, other, why):
-    found = paired_difference(one, other)
-    assert (found.mean, found.interval, found.sign) == (pytest.approx(0.2), None, 0)
-    assert why in found.caveat
+def test_repeats_that_show_no_variance_give_no_interval_and_no_verdict(first, second, why):
+    difference = paired_difference(first, second)
+    assert (difference.mean, difference.interval, difference.sign) == (pytest.approx(0.2), None, 0)
+    assert why in difference.caveat
 
 
 def test_the_ranks_of_demsars_example_are_the_published_ones():

@@ -7,7 +7,7 @@ import pytest
 import driftlab
 from driftlab.sweeps.job import SweepJob
 from tests.experiments import experiment, labels_file, python
-from tests.sweeps.experiments import actors, digests, eventually, has_ended, serial_digests, sweeping
+from tests.sweeps.experiments import digests, eventually, has_ended, serial_digests, sweeping, worker_pids
 
 SCRIPT = """
 import driftlab
@@ -48,11 +48,11 @@ def test_two_workers_give_the_digests_and_the_figures_of_ordinary_runs():
         assert (np.mean(cell.errors[0]), np.mean(cell.risks[0])) == pytest.approx((first["error"], first["risk"]))
 
 
-def test_a_cell_that_crashes_fails_or_is_refused_costs_only_itself(puppet, tmp_path, capfd):
+def test_a_cell_that_crashes_fails_or_is_refused_costs_only_itself(scripted, tmp_path, capfd):
     stream = labels_file(tmp_path, "abab")
-    acts = ["crash", "raise", "read", f"append {stream['path']}"]
-    sweep = {"stream.path": [stream["path"], str(tmp_path / "none.csv")], "learners.0.act": acts}
-    result = driftlab.sweep(sweeping(sweep, "puppet", stream=stream), 1, folder=tmp_path / "out")
+    actions = ["crash", "raise", "read", f"append {stream['path']}"]
+    sweep = {"stream.path": [stream["path"], str(tmp_path / "none.csv")], "learners.0.action": actions}
+    result = driftlab.sweep(sweeping(sweep, "scripted", stream=stream), 1, folder=tmp_path / "out")
     crashed, raised, whole, changed, *missing = (cell.failures for cell in result.cells)
     assert crashed == ["its worker died with exit status 7"]
     assert "as told" in raised[0] and result.cells[1].errors == (None,)
@@ -63,15 +63,15 @@ def test_a_cell_that_crashes_fails_or_is_refused_costs_only_itself(puppet, tmp_p
     assert capfd.readouterr().out == ""
 
 
-def test_the_cell_of_a_killed_worker_is_run_again_and_a_stop_ends_the_workers(puppet, tmp_path):
-    learner = {"kind": "puppet", "act": "wait", "stage": str(tmp_path)}
-    session = sweeping({"learners.0.act": ["", "wait"]}, learner, stream=labels_file(tmp_path, "abab"))
+def test_the_cell_of_a_killed_worker_is_run_again_and_a_stop_ends_the_workers(scripted, tmp_path):
+    learner = {"kind": "scripted", "action": "wait", "pid_folder": str(tmp_path)}
+    session = sweeping({"learners.0.action": ["", "wait"]}, learner, stream=labels_file(tmp_path, "abab"))
     job = SweepJob(session, 1)
     try:
         eventually(lambda: job.status.result.done)
-        [first] = actors(tmp_path)
+        [first] = worker_pids(tmp_path)
         psutil.Process(first).kill()
-        [second] = eventually(lambda: actors(tmp_path) - {first})
+        [second] = eventually(lambda: worker_pids(tmp_path) - {first})
         assert job.status.active and 2 * job.status.result.done == len(job.status.result.cells)
     finally:
         job.stop()

@@ -51,8 +51,8 @@ class Card(QAbstractButton):
             else:
                 painter.drawPixmap(box.topLeft(), picture)
             self._paint_text(painter, box, colours)
-            if self.synopsis.form:
-                _paint_badge(painter, box, self.synopsis.form, colours)
+            if self.synopsis.badge:
+                _paint_badge(painter, box, self.synopsis.badge, colours)
 
     def _thumbnail_rect(self, width: int) -> QRectF:
         inner_width = width - 2 * _MARGIN

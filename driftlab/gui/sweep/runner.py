@@ -62,9 +62,9 @@ class SweepRunner(QObject):
             workers, folder, scheduler = WorkerSettings.read(self._settings)
             self._job = SweepJob(session, workers, folder or self._temporary_folder(), scheduler)
             self._timer.start()
-            if "scipy.special" not in sys.modules:
-                # The first confidence interval needs it, and would otherwise import it in the GUI thread.
-                self._importer.start(lambda _: importlib.import_module("scipy.special"))
+            if "scipy.stats" not in sys.modules:
+                # The first confidence interval or ranking needs it, and would otherwise import it in the GUI thread.
+                self._importer.start(lambda _: importlib.import_module("scipy.stats"))
             # Finished cells stay visible until the job has read them back from the folder.
             earlier = self.status
             self._set_status(replace(self._job.status, result=earlier.result) if earlier else self._job.status)

@@ -1,5 +1,6 @@
 """Building a scene from a simulation, which is left unchanged."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,12 +44,13 @@ class SceneRequest(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Slice:
-    """A line or a plane through the space of the inputs."""
+    """A line or a plane through the space of the inputs, and how finely to map it."""
 
     schema: Schema
     features: tuple[int, ...]
     fixed_values: Floats
     extent: tuple[Range, ...]
+    resolution: Resolution
 
     def split(self, points: Floats) -> list[Floats]:
         """Split points into parts whose inputs take little memory."""
@@ -68,7 +70,7 @@ def build_scene(view: SimulationView, ranges: FeatureRanges, request: SceneReque
     x, y, max_age = view.recent.latest(request.examples)
     full_extent = tuple(ranges.range_for(feature, x[:, feature]) for feature in features)
     extent = request.zoom if request.zoom and len(request.zoom) == len(full_extent) and not warning else full_extent
-    plane = _Slice(schema, features, ranges.typical_values, extent)
+    plane = _Slice(schema, features, ranges.typical_values, extent, resolution)
 
     ages = np.arange(len(y))[::-1]
     long_term = np.zeros(len(y), bool)
@@ -78,25 +80,25 @@ def build_scene(view: SimulationView, ranges: FeatureRanges, request: SceneReque
         truth = view.source.truth
         density = _exact_density(truth, step) if truth else _histogram(examples, plane)
     on_points = density is not None and density.exact and bool((density.starts == density.ends).all())
-    target = _target(ranges.oracle, step, plane, resolution) if ranges.oracle and not on_points else None
+    target = _target(ranges.oracle, step, plane) if ranges.oracle and not on_points else None
     tests = make_test_set(ranges.oracle, step, len(schema.features), density, resolution) if ranges.oracle else None
-    shown = [index for index in request.learners if index < len(view.models)]
-    learners = tuple(_learner_scene(index, view.models[index], plane, resolution, target, tests) for index in shown)
-    coarse = resolution.expects_complete and any(
-        learner.regions and not learner.regions.grid.complete for learner in learners
-    )
+    learners = tuple(_learner_scene(*shown, plane, target, tests) for shown in _shown_models(view, request).items())
+    grids = (learner.regions.grid for learner in learners if learner.regions)
+    coarse = resolution.expects_complete and not all(grid.complete for grid in grids)
     axes = features, extent, full_extent, ranges.typical_values
     return Scene(view.position, schema, *axes, examples, max_age, learners, target, density, warning, coarse)
 
 
 def warm_up(view: SimulationView, request: SceneRequest) -> None:
     """Compile what a scene needs, which must not count as the time that one takes."""
-    for model in (view.models[index] for index in request.learners if index < len(view.models)):
+    for model in _shown_models(view, request).values():
         if model and model.compiled:
-            try:
+            with suppress(Exception):
                 model.predict(np.empty((1, 0, len(view.source.schema.features))))
-            except Exception:
-                continue
+
+
+def _shown_models(view: SimulationView, request: SceneRequest) -> dict[int, BlockLearner | None]:
+    return {index: view.models[index] for index in request.learners if index < len(view.models)}
 
 
 def _choose_features(
@@ -111,7 +113,7 @@ def _choose_features(
     return tuple(map(names.index, wanted)), ""
 
 
-def _target(oracle: Oracle, step: int, plane: _Slice, resolution: Resolution) -> Target:
+def _target(oracle: Oracle, step: int, plane: _Slice) -> Target:
     uncertainties = [0.0]
 
     def classify(points: Floats) -> Labels:
@@ -119,17 +121,12 @@ def _target(oracle: Oracle, step: int, plane: _Slice, resolution: Resolution) ->
         uncertainties.append(1 - probabilities.max(axis=0).min())
         return probabilities.argmax(axis=0).astype(np.int16)
 
-    decisions = map_decisions(classify, plane.extent, resolution, compiled=True)
+    decisions = map_decisions(classify, plane.extent, plane.resolution, compiled=True)
     return Target(regions(decisions), boundary(decisions), deterministic=max(uncertainties) < 1e-9)
 
 
 def _learner_scene(
-    index: int,
-    model: BlockLearner | None,
-    plane: _Slice,
-    resolution: Resolution,
-    target: Target | None,
-    tests: TestSet | None,
+    index: int, model: BlockLearner | None, plane: _Slice, target: Target | None, tests: TestSet | None
 ) -> LearnerScene:
     if model is None:
         return LearnerScene(index, note="It has failed.")
@@ -141,8 +138,8 @@ def _learner_scene(
         return np.concatenate([predict(plane.inputs(part)) for part in plane.split(points)])
 
     try:
-        decisions = map_decisions(classify, plane.extent, resolution, model.compiled)
-        share = disagreement(predict, tests, resolution, model.compiled) if tests else None
+        decisions = map_decisions(classify, plane.extent, plane.resolution, model.compiled)
+        share = disagreement(predict, tests, plane.resolution, model.compiled) if tests else None
     except (Exception, SystemExit) as error:
         # These are inputs that the run never gave it, so the run must not suffer for them.
         return LearnerScene(index, note=f"It cannot be mapped. {format_exception(error)}")
@@ -158,20 +155,12 @@ def _learner_scene(
 
 
 def _exact_density(truth: DistributionsAt, step: int) -> Density:
-    distributions = truth(np.array([step]))
-    if len(distributions.points):
-        return Density(
-            distributions.points,
-            distributions.points,
-            distributions.point_masses[0],
-            distributions.point_ones[0].astype(np.int64),
-            True,
-        )
-    starts, ends = distributions.edges[0, :-1], distributions.edges[0, 1:]
+    now = truth(np.array([step]))
+    if len(now.points):
+        return Density(now.points, now.points, now.point_masses[0], now.point_ones[0].astype(np.int64), exact=True)
+    starts, ends = now.edges[0, :-1], now.edges[0, 1:]
     wide = ends - starts > 1e-12
-    return Density(
-        starts[wide], ends[wide], distributions.masses[0, wide], distributions.ones[0, wide].astype(np.int64), True
-    )
+    return Density(starts[wide], ends[wide], now.masses[0, wide], now.ones[0, wide].astype(np.int64), exact=True)
 
 
 def _histogram(examples: Points, line: _Slice) -> Density:
@@ -180,5 +169,5 @@ def _histogram(examples: Points, line: _Slice) -> Density:
     values = examples.positions[:, 0]
     in_range = (values >= edges[0]) & (values <= edges[-1])
     bins = (np.searchsorted(edges, values[in_range], side="right") - 1).clip(max=len(edges) - 2)
-    split, counts = np.unique(np.column_stack([bins, examples.labels[in_range]]), axis=0, return_counts=True)
-    return Density(edges[split[:, 0]], edges[split[:, 0] + 1], counts / max(len(values), 1), split[:, 1], False)
+    cells, counts = np.unique(np.column_stack([bins, examples.labels[in_range]]), axis=0, return_counts=True)
+    return Density(edges[cells[:, 0]], edges[cells[:, 0] + 1], counts / max(len(values), 1), cells[:, 1], False)

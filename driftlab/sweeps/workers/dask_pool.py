@@ -9,6 +9,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,8 +21,8 @@ from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask
 from driftlab.sweeps.workers.dask_task import run_cell
 
-CONNECT_SECONDS, WORKERLESS_SECONDS = 10.0, 20.0
-_CENSUS_SECONDS, _POLL_SECONDS = 1.0, 0.1
+CONNECT_SECONDS, NO_WORKER_SECONDS = 10.0, 20.0
+_RECOUNT_SECONDS, _POLL_SECONDS = 1.0, 0.1
 _PIECE_BYTES = 8 << 20
 
 _Value = TypeVar("_Value")
@@ -30,13 +31,13 @@ _Value = TypeVar("_Value")
 class DaskPool:
     """Dask gives the cells of a worker that is lost to another."""
 
-    def __init__(self, address: str, limit: int | None, own: CodeVersion, report: ProgressCallback) -> None:
+    def __init__(self, address: str, limit: int | None, version: CodeVersion, report: ProgressCallback) -> None:
         """At most ``limit`` cells are sent at once."""
-        self._address, self._limit, self._own, self._report = address, limit, own, report
+        self._address, self._limit, self._version, self._report = address, limit, version, report
         self._name = secrets.token_hex(8)
         self._client: Any = None
         self._threads: dict[str, int] = {}
-        self._counted, self._staffed = -_CENSUS_SECONDS, time.monotonic()
+        self._last_count, self._last_had_workers = -_RECOUNT_SECONDS, time.monotonic()
         self._pieces: dict[str, list[Any]] = {}
         self._running: dict[int, Any] = {}
         self._ended: queue.SimpleQueue[int] = queue.SimpleQueue()
@@ -52,18 +53,16 @@ class DaskPool:
         # Twice the threads, so that none waits for the network.
         return bool(self._threads) and len(self._running) < (self._limit or 2 * sum(self._threads.values()))
 
-    def start(self, cell: int, order: CellTask) -> None:
-        contents = [self._send(alias, Path(path)) for alias, path in order.files.items()]
-        text, key = json.dumps(asdict(order)), f"driftlab-{self._name}-{cell}"
-        self._running[cell] = future = self._ask(
-            lambda: self._client.submit(run_cell, self._name, text, contents, key=key)
-        )
-        future.add_done_callback(lambda _: self._ended.put(cell))
+    def start(self, cell: int, task: CellTask) -> None:
+        contents = [self._send(alias, Path(path)) for alias, path in task.files.items()]
+        text, key = json.dumps(asdict(task)), f"driftlab-{self._name}-{cell}"
+        self._running[cell] = self._call(lambda: self._client.submit(run_cell, self._name, text, contents, key=key))
+        self._running[cell].add_done_callback(lambda _: self._ended.put(cell))
 
     def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
         if self._client is None:
             self._connect()
-        if time.monotonic() - self._counted > _CENSUS_SECONDS:
+        if time.monotonic() - self._last_count > _RECOUNT_SECONDS:
             self._count_workers()
         try:
             cell = self._ended.get(timeout=seconds)
@@ -71,8 +70,8 @@ class DaskPool:
             return []
         future = self._running.pop(cell)
         if future.status == "error":
-            return [(cell, SweepCell(reason=format_exception(self._ask(future.exception))))]
-        return [(cell, SweepCell.from_dict(json.loads(self._ask(future.result))))]
+            return [(cell, SweepCell(reason=format_exception(self._call(future.exception))))]
+        return [(cell, SweepCell.from_dict(json.loads(self._call(future.result))))]
 
     def close(self) -> None:
         """The scheduler cancels the cells of a client that leaves."""
@@ -95,38 +94,40 @@ class DaskPool:
             except Exception as error:
                 raise InputError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
 
-        self._client = self._ask(connect, f"Connecting to {self._address}")
-        self._staffed = time.monotonic()
+        self._client = self._call(connect, f"Connecting to {self._address}")
+        self._last_had_workers = time.monotonic()
 
     def _count_workers(self) -> None:
-        threads: dict[str, int] = self._ask(self._client.nthreads)
-        if newcomers := [worker for worker in threads if worker not in self._threads]:
-            editions = self._ask(lambda: self._client.run(current_code_version, workers=newcomers, on_error="return"))
-            for worker in newcomers:
-                if isinstance(editions.get(worker), OSError | None):
+        threads: dict[str, int] = self._call(self._client.nthreads)
+        if new_workers := [worker for worker in threads if worker not in self._threads]:
+            versions = self._call(
+                lambda: self._client.run(current_code_version, workers=new_workers, on_error="return")
+            )
+            for worker in new_workers:
+                if isinstance(versions.get(worker), OSError | None):
                     # It has just left.
                     del threads[worker]
                 else:
-                    self._vet(worker, editions[worker])
-        self._threads, self._counted = threads, time.monotonic()
+                    self._check_version(worker, versions[worker])
+        self._threads, self._last_count = threads, time.monotonic()
         if threads:
-            self._staffed = self._counted
-        elif self._counted - self._staffed > WORKERLESS_SECONDS:
+            self._last_had_workers = self._last_count
+        elif self._last_count - self._last_had_workers > NO_WORKER_SECONDS:
             raise InputError(f"the scheduler at {self._address} has no workers; start one: dask worker {self._address}")
 
-    def _vet(self, worker: str, theirs: CodeVersion | Exception) -> None:
+    def _check_version(self, worker: str, theirs: CodeVersion | Exception) -> None:
         if isinstance(theirs, Exception):
             raise InputError(f"the worker {worker} cannot run driftlab ({theirs}); install this version of it there")
-        if theirs.source != self._own.source:
-            there, here = (f"{one.versions.get('driftlab', '')} (source {one.source})" for one in (theirs, self._own))
+        if theirs.source != self._version.source:
+            there, here = (f"{v.versions.get('driftlab', '')} (source {v.source})" for v in (theirs, self._version))
             raise InputError(f"the worker {worker} has driftlab {there}, but this is {here}; install the same on both")
-        for name, version in self._own.versions.items():
+        for name, version in self._version.versions.items():
             warning = f"A worker has {name} {theirs.versions.get(name)}, not {version}, so its results may differ."
             if theirs.versions.get(name, version) != version and warning not in self.warnings:
                 self.warnings += (warning,)
 
     def _send(self, alias: str, path: Path) -> list[Any]:
-        """As tasks, which the scheduler can do again. What is scattered is lost with the worker that holds it."""
+        """Send a file as tasks, which the scheduler can redo. Scattered data is lost with the worker that holds it."""
         if alias not in self._pieces:
             pieces: list[Any] = []
             # A file that has gone arrives empty, and the worker refuses its cells.
@@ -134,30 +135,25 @@ class DaskPool:
                 warnings.filterwarnings("ignore", "Sending large graph")
                 while piece := file.read(_PIECE_BYTES):
                     self._report(f"Sending {path.name}", None)
-                    pieces.append(self._ask(lambda: self._client.submit(bytes, piece, pure=False)))
+                    pieces.append(self._call(lambda: self._client.submit(bytes, piece, pure=False)))
             self._pieces[alias] = pieces
         return self._pieces[alias]
 
-    def _ask(self, question: Callable[[], _Value], activity: str = "") -> _Value:
+    def _call(self, request: Callable[[], _Value], activity: str = "") -> _Value:
         """Wait for the network in another thread, so that the sweep can still be stopped."""
-        outcome: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
+        future = Future[_Value]()
 
-        def ask() -> None:
+        def call() -> None:
             try:
-                outcome.put((question(), None))
+                future.set_result(request())
             except BaseException as error:
-                outcome.put((None, error))
+                future.set_exception(error)
 
-        threading.Thread(target=ask, name="driftlab-dask", daemon=True).start()
-        while True:
-            try:
-                value, error = outcome.get(timeout=_POLL_SECONDS)
-                break
-            except queue.Empty:
-                self._report(activity or self.activity, None)
-        if error is None:
-            return value
-        if isinstance(error, InputError):
-            raise error
+        # An executor's thread is not a daemon, and would hold up the program's exit.
+        threading.Thread(target=call, name="driftlab-dask", daemon=True).start()
+        while not wait([future], _POLL_SECONDS).done:
+            self._report(activity or self.activity, None)
+        if (error := future.exception()) is None or isinstance(error, InputError):
+            return future.result()
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise InputError(f"lost the scheduler at {self._address}: {cause}")

@@ -6,33 +6,32 @@ a crash costs the cluster nothing, a cancelled cell stops, and one sweep's plug-
 
 import contextlib
 import json
-import queue
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from driftlab.core.files import write_atomically
 from driftlab.streams.dataset import DATASETS
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask
-from driftlab.sweeps.workers.process import ATTEMPTS, WorkerProcess
+from driftlab.sweeps.workers.local_pool import LocalPool
 
 _IDLE_SECONDS, _POLL_SECONDS = 10, 0.2
 
 _lock = threading.Lock()
-_camps: dict[str, "_Workspace"] = {}
+_workspaces: dict[str, "_Workspace"] = {}
 
 
 class _Workspace:
-    """One sweep's files and processes. They go when it has sent no cell for a while, since it may have been killed."""
+    """One sweep's files and processes. They are removed when it falls idle, since it may have been killed."""
 
     def __init__(self, parent: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="driftlab-", dir=parent))
-        self.children: dict[int, WorkerProcess] = {}
-        self.visitors = 0
+        self.pools: dict[int, LocalPool] = {}
+        self.users = 0
         self.timer: threading.Timer | None = None
         self._writing = threading.Lock()
 
@@ -47,69 +46,60 @@ class _Workspace:
                     shutil.copyfile(path, self.folder / path.name)
         return str(path)
 
-    def run(self, order: CellTask, is_wanted: Callable[[], bool]) -> SweepCell:
+    def run(self, task: CellTask, is_wanted: Callable[[], bool]) -> SweepCell:
+        """Run a task in the calling thread's own process, which is killed if the task is no longer wanted."""
         thread = threading.get_ident()
-        for _ in range(ATTEMPTS):
-            child = self.children.pop(thread, None) or WorkerProcess(
-                queue.SimpleQueue(), DRIFTLAB_DATA=str(self.folder)
-            )
-            child.give(order)
-            if answer := _await(child, is_wanted):
-                self.children[thread] = child
-                return answer
-            child.end()
-            if not is_wanted():
-                break
-        return child.obituary()
+        pool = self.pools.setdefault(thread, LocalPool(1, DRIFTLAB_DATA=str(self.folder)))
+        pool.start(0, task)
+        while is_wanted():
+            for _, cell in pool.collect(_POLL_SECONDS):
+                return cell
+        self.pools.pop(thread).close()
+        return SweepCell(reason="it was cancelled, or its Dask worker closed")
 
 
 def run_cell(sweep: str, text: str, contents: list[list[bytes]]) -> str:
-    """Run an order, given the pieces of each of its files, and return the cell. Both travel as JSON."""
+    """Run a task, given the pieces of each of its files, and return the cell. Both travel as JSON."""
     from distributed import get_worker
 
-    worker, order = get_worker(), CellTask(**json.loads(text))
-    task = worker.state.tasks[worker.get_current_task()]
-    with _acquire(sweep, worker.local_directory) as camp:
-        here = {alias: camp.unpack(alias, pieces) for alias, pieces in zip(order.files, contents, strict=True)}
-        cell = camp.run(
-            replace(order, files=here), lambda: task.state != "cancelled" and not worker.status.name.startswith("clos")
-        )
+    worker, task = get_worker(), CellTask(**json.loads(text))
+    dask_task = worker.state.tasks[worker.get_current_task()]
+
+    def is_wanted() -> bool:
+        return dask_task.state != "cancelled" and not worker.status.name.startswith("clos")
+
+    with _acquire(sweep, worker.local_directory) as workspace:
+        paths = {alias: workspace.unpack(alias, pieces) for alias, pieces in zip(task.files, contents, strict=True)}
+        cell = workspace.run(replace(task, files=paths), is_wanted)
     if reason := cell.reason:
-        for alias, path in here.items():
-            reason = reason.replace(path, order.files[alias])
-    return json.dumps(asdict(replace(cell, reason=reason)))
-
-
-def _await(child: WorkerProcess, is_wanted: Callable[[], bool]) -> SweepCell | None:
-    while is_wanted():
-        with contextlib.suppress(queue.Empty):
-            return child.answers.get(timeout=_POLL_SECONDS)[1]
-    return None
+        for alias, path in paths.items():
+            reason = reason.replace(path, task.files[alias])
+    return replace(cell, reason=reason).to_json()
 
 
 @contextlib.contextmanager
 def _acquire(sweep: str, parent: str) -> Iterator[_Workspace]:
     with _lock:
-        camp = _camps[sweep] = _camps.get(sweep) or _Workspace(parent)
-        camp.visitors += 1
-        if camp.timer:
-            camp.timer.cancel()
+        workspace = _workspaces[sweep] = _workspaces.get(sweep) or _Workspace(parent)
+        workspace.users += 1
+        if workspace.timer:
+            workspace.timer.cancel()
     try:
-        yield camp
+        yield workspace
     finally:
         with _lock:
-            camp.visitors -= 1
-            if not camp.visitors:
-                camp.timer = threading.Timer(_IDLE_SECONDS, _clean_up, (sweep,))
-                camp.timer.daemon = True
-                camp.timer.start()
+            workspace.users -= 1
+            if not workspace.users:
+                workspace.timer = threading.Timer(_IDLE_SECONDS, _clean_up, (sweep,))
+                workspace.timer.daemon = True
+                workspace.timer.start()
 
 
 def _clean_up(sweep: str) -> None:
     with _lock:
-        if sweep not in _camps or _camps[sweep].visitors:
+        if sweep not in _workspaces or _workspaces[sweep].users:
             return
-        camp = _camps.pop(sweep)
-    for child in camp.children.values():
-        child.end()
-    shutil.rmtree(camp.folder, ignore_errors=True)
+        workspace = _workspaces.pop(sweep)
+    for pool in workspace.pools.values():
+        pool.close()
+    shutil.rmtree(workspace.folder, ignore_errors=True)

@@ -6,66 +6,67 @@ from typing import NamedTuple
 from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask
-from driftlab.sweeps.workers.process import ATTEMPTS, Answers, WorkerProcess
+from driftlab.sweeps.workers.process import Replies, WorkerProcess
 
 _WORKER_BYTES = 300 << 20
+# A worker may die for a reason of its own, so its cell gets a second attempt.
+_ATTEMPTS = 2
 
 
-def usual_workers() -> int:
+def default_workers() -> int:
     """One for each core that this process may use, as far as there is memory for them."""
     import joblib
     import psutil
 
-    # Unlike the count of a run's threads, joblib's heeds a container's quota, and a process too many costs memory.
+    # Unlike the count of a run's threads, joblib's respects a container's quota, and a process too many costs memory.
     return max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES, MAX_WORKERS))
 
 
-class _Task(NamedTuple):
+class _Job(NamedTuple):
     cell: int
-    order: CellTask
+    task: CellTask
     attempt: int
 
 
 class LocalPool:
     """Processes, which start as they are needed. One that dies is replaced."""
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._answers: Answers = queue.SimpleQueue()
-        self._children: dict[WorkerProcess, _Task | None] = {}
+    def __init__(self, workers: int, **environment: str) -> None:
+        self._workers, self._environment = workers, environment
+        self._replies: Replies = queue.SimpleQueue()
+        self._processes: dict[WorkerProcess, _Job | None] = {}
         self.warnings: tuple[str, ...] = ()
 
     @property
     def activity(self) -> str:
-        return f"Running on {len(self._children)} worker{'s' * (len(self._children) != 1)}"
+        return f"Running on {len(self._processes)} worker{'s' * (len(self._processes) != 1)}"
 
     @property
     def has_room(self) -> bool:
-        return len(self._children) < self._workers or None in self._children.values()
+        return len(self._processes) < self._workers or None in self._processes.values()
 
-    def start(self, cell: int, order: CellTask, attempt: int = 1) -> None:
-        child = next((child for child, task in self._children.items() if task is None), None) or WorkerProcess(
-            self._answers
-        )
-        self._children[child] = _Task(cell, order, attempt)
-        child.give(order)
+    def start(self, cell: int, task: CellTask, attempt: int = 1) -> None:
+        idle = next((process for process, job in self._processes.items() if job is None), None)
+        process = idle or WorkerProcess(self._replies, **self._environment)
+        self._processes[process] = _Job(cell, task, attempt)
+        process.send(task)
 
     def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
         done = []
         try:
             while True:
-                child, answer = self._answers.get(timeout=seconds)
-                task, self._children[child], seconds = self._children[child], None, 0
-                if answer is None:
-                    child.end()
-                    del self._children[child]
-                if task and answer is None and task.attempt < ATTEMPTS:
-                    self.start(task.cell, task.order, task.attempt + 1)
-                elif task:
-                    done.append((task.cell, answer or child.obituary()))
+                process, reply = self._replies.get(timeout=seconds)
+                job, self._processes[process], seconds = self._processes[process], None, 0
+                if reply is None:
+                    process.kill()
+                    del self._processes[process]
+                if job and reply is None and job.attempt < _ATTEMPTS:
+                    self.start(job.cell, job.task, job.attempt + 1)
+                elif job:
+                    done.append((job.cell, reply or process.exit_failure()))
         except queue.Empty:
             return done
 
     def close(self) -> None:
-        for child in self._children:
-            child.end()
+        for process in self._processes:
+            process.kill()

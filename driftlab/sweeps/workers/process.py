@@ -19,22 +19,20 @@ from driftlab.core.errors import InputError
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask
 
-MARK = b"driftlab answers: "
-ATTEMPTS = 2
-"""A worker may die for a reason of its own, so its cell gets a second one."""
+REPLY_PREFIX = b"driftlab reply: "
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _START = "from driftlab.sweeps.workers.main import serve; serve()"
 
-Answers = queue.SimpleQueue[tuple["WorkerProcess", SweepCell | None]]
+Replies = queue.SimpleQueue[tuple["WorkerProcess", SweepCell | None]]
 """None says that the process has ended."""
 
 
 class WorkerProcess:
-    """It runs one order at a time. On Linux it ends with the thread that started it."""
+    """It runs one task at a time. On Linux it ends with the thread that started it."""
 
-    def __init__(self, answers: Answers, **environment: str) -> None:
-        self.answers = answers
+    def __init__(self, replies: Replies, **environment: str) -> None:
+        self._replies = replies
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
         try:
             self._process = subprocess.Popen(
@@ -43,32 +41,32 @@ class WorkerProcess:
                 stdout=subprocess.PIPE,
                 stderr=None if sys.__stderr__ else subprocess.DEVNULL,
                 env={**_ONE_THREAD, **os.environ, "PYTHONPATH": paths, **environment},
-                # Out of reach of Ctrl-C, which is for its owner to answer.
+                # Out of reach of Ctrl-C, which is for its owner to handle.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:
             raise InputError(f"cannot start a worker: {error.strerror or error}") from None
-        self._orders = cast(IO[bytes], self._process.stdin)
+        self._stdin = cast(IO[bytes], self._process.stdin)
         threading.Thread(target=self._listen, name="driftlab-worker", daemon=True).start()
 
-    def give(self, order: CellTask) -> None:
+    def send(self, task: CellTask) -> None:
         # If it has died, the listener says so.
         with contextlib.suppress(OSError):
-            self._orders.write(json.dumps(asdict(order)).encode() + b"\n")
-            self._orders.flush()
+            self._stdin.write(json.dumps(asdict(task)).encode() + b"\n")
+            self._stdin.flush()
 
-    def end(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
         self._process.wait()
         with contextlib.suppress(OSError):
-            self._orders.close()
+            self._stdin.close()
 
-    def obituary(self) -> SweepCell:
+    def exit_failure(self) -> SweepCell:
         """The failure of the cell that it died in."""
         status = self._process.wait()
-        named = {-one.value: one.name for one in signal.Signals}
-        cause = f"signal {named[status]}" if status in named else f"exit status {status}"
+        signal_names = {-number.value: number.name for number in signal.Signals}
+        cause = f"signal {signal_names[status]}" if status in signal_names else f"exit status {status}"
         hint = "; is there enough memory?" if cause == "signal SIGKILL" else ""
         return SweepCell(reason=f"its worker died with {cause}{hint}")
 
@@ -76,10 +74,10 @@ class WorkerProcess:
         try:
             with cast(IO[bytes], self._process.stdout) as lines:
                 for line in lines:
-                    if line.startswith(MARK) and line.endswith(b"\n"):
-                        self.answers.put((self, SweepCell.from_dict(json.loads(line.removeprefix(MARK)))))
+                    if line.startswith(REPLY_PREFIX) and line.endswith(b"\n"):
+                        self._replies.put((self, SweepCell.from_dict(json.loads(line.removeprefix(REPLY_PREFIX)))))
             # Python closes the pipe a moment before it exits, and the status would be lost to a kill.
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(5)
         finally:
-            self.answers.put((self, None))
+            self._replies.put((self, None))

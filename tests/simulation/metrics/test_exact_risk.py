@@ -12,7 +12,7 @@ NOISY = {"kind": "intervals", "d": 2, "gamma": 0.01, "noise": 0.2, "target_speed
 ENSEMBLE = vote("one-inclusion", "naive-bayes")
 
 
-@pytest.mark.parametrize("motion", ["morph", "slide"])
+@pytest.mark.parametrize("motion", ["morph", pytest.param("slide", marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("length", [1, 9, 1500])
 @pytest.mark.parametrize("learner", ["one-inclusion", {"kind": "consistent", "d": 60}, "naive-bayes", ENSEMBLE])
 def test_the_risk_is_the_integral_of_the_last_hypothesis(learner, length, motion):

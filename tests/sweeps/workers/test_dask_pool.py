@@ -17,7 +17,7 @@ from driftlab.sweeps.job import SweepJob
 from driftlab.sweeps.task import TaskBuilder
 from driftlab.sweeps.workers import dask_pool, main
 from tests.experiments import experiment, labels_file
-from tests.sweeps.experiments import actors, digests, eventually, has_ended, serial_digests, sweeping
+from tests.sweeps.experiments import digests, eventually, has_ended, serial_digests, sweeping, worker_pids
 
 
 @pytest.fixture
@@ -47,12 +47,14 @@ def address_in(path):
         return None
 
 
-def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digests(dask, puppet, tmp_path, monkeypatch):
+def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digests(
+    dask, scripted, tmp_path, monkeypatch
+):
     dask("scheduler", "--port", "0", "--scheduler-file", str(tmp_path / "scheduler.json"))
     address = eventually(lambda: address_in(tmp_path / "scheduler.json"))
     stream = labels_file(tmp_path, "aabbbabaabbbbaabab" * 20)
-    learner = {"kind": "puppet", "stage": str(tmp_path)}
-    sweep = {"learners.1.act": ["", "wait"], "run.delay": [0, 1, 2, 3]}
+    learner = {"kind": "scripted", "pid_folder": str(tmp_path)}
+    sweep = {"learners.1.action": ["", "wait"], "run.delay": [0, 1, 2, 3]}
     session = sweeping(sweep, "naive-bayes", learner, stream=stream)
     (tmp_path / "go").touch()
     expected = serial_digests(session)
@@ -60,25 +62,25 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
     (tmp_path / "go").unlink()
 
     with monkeypatch.context() as patch, pytest.raises(InputError, match="has no workers"):
-        patch.setattr(dask_pool, "WORKERLESS_SECONDS", 0)
+        patch.setattr(dask_pool, "NO_WORKER_SECONDS", 0)
         driftlab.sweep(session, scheduler=address)
 
     # Each file is away from its path from the moment that it has been read, before any worker could look for it.
     send, hidden = dask_pool.DaskPool._send, {}
 
-    def send_and_hide(crew, alias, path):
-        pieces = send(crew, alias, path)
+    def send_and_hide(pool, alias, path):
+        pieces = send(pool, alias, path)
         if path.exists():
             hidden[path] = path.rename(path.with_suffix(".away"))
         return pieces
 
     monkeypatch.setattr(dask_pool.DaskPool, "_send", send_and_hide)
     monkeypatch.setattr(dask_pool, "_PIECE_BYTES", 1000)
-    monkeypatch.setattr(dask_pool, "WORKERLESS_SECONDS", 90)
+    monkeypatch.setattr(dask_pool, "NO_WORKER_SECONDS", 90)
     workers = [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
     job = SweepJob(session, scheduler=address)
     try:
-        children = eventually(lambda: len(found := actors(tmp_path) - {os.getpid()}) == 2 and found)
+        children = eventually(lambda: len(pids := worker_pids(tmp_path) - {os.getpid()}) == 2 and pids)
         eventually(lambda: job.status.result.done)
         [victim] = (pid for pid in children if psutil.Process(pid).ppid() == workers[0].pid)
         workers[0].kill()
@@ -98,13 +100,13 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_same_digest
         driftlab.sweep(session, scheduler=address)
 
 
-def test_a_worker_refuses_an_order_from_another_version():
-    order = TaskBuilder("one", lambda activity, share: None).write(experiment())
-    assert "another version" in json.loads(main.answer(order, "other"))["reason"]
-    assert json.loads(main.answer(replace(order, source="other"), "other"))["reason"] is None
+def test_a_worker_refuses_a_task_from_another_version():
+    task = TaskBuilder("one", lambda activity, share: None).build(experiment())
+    assert "another version" in json.loads(main.run_task(task, "other"))["reason"]
+    assert json.loads(main.run_task(replace(task, source="other"), "other"))["reason"] is None
 
 
-def test_a_scheduler_that_cannot_be_reached_is_told(closed_address, monkeypatch):
+def test_a_scheduler_that_cannot_be_reached_is_reported(closed_address, monkeypatch):
     monkeypatch.setattr(dask_pool, "CONNECT_SECONDS", 0.2)
     address = closed_address.replace("http", "tcp")
     with pytest.raises(InputError, match=f"cannot reach a Dask scheduler at {address}"):

@@ -9,7 +9,7 @@ from tests.experiments import experiment, steered, summary
 
 
 def listed(session):
-    return [(one.at, one.label) for one in session.interventions]
+    return [(intervention.at, intervention.label) for intervention in session.interventions]
 
 
 def test_interventions_are_sorted_and_the_last_of_a_kind_at_a_step_stands(tmp_path):
