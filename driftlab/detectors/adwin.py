@@ -150,9 +150,9 @@ def _has_cut(
                 # The rule, multiplied out and squared: a division and a root would cost more than all the rest.
                 sizes = older * newer
                 trimmed = (older - _MIN_SUBWINDOW + 1) * (newer - _MIN_SUBWINDOW + 1)
-                share = (width - 2 * _MIN_SUBWINDOW + 2) * sizes
-                excess = abs(older_sum * width - total * older) * trimmed - 2 / 3 * level * share
-                if excess * abs(excess) > spread * share * sizes * trimmed:
+                scaled_r = (width - 2 * _MIN_SUBWINDOW + 2) * sizes
+                excess = abs(older_sum * width - total * older) * trimmed - 2 / 3 * level * scaled_r
+                if excess * abs(excess) > spread * scaled_r * sizes * trimmed:
                     return True
     return False
 

@@ -62,7 +62,7 @@ class LocalForgettingState(_LocalForgettingFields, NeighbourVoting):
         _decay(self, slot, decayed)
         index = store.counters[slot, END]
         if index == store.max_size:
-            index = store.attributes[slot, ARRIVAL].argmin()
+            index = _oldest(store.attributes[slot, ARRIVAL])
         store.put_example(slot, index, x, y, weight, 1.0)
         store.finish_update(slot, 0, 0)
         return prediction
@@ -91,3 +91,13 @@ def _decay(state: LocalForgettingState, slot: int, decayed: int) -> None:
         while nearest[rank] < store.counters[slot, END] and remaining[nearest[rank]] < state.min_remaining:
             store.counters[slot, END] -= 1
             move_example(store, slot, store.counters[slot, END], nearest[rank])
+
+
+@kernel.inlined
+def _oldest(arrivals: Floats) -> int:
+    """``arrivals.argmin()``, without its slower handling of NaN."""
+    oldest = 0
+    for index in range(len(arrivals)):
+        if arrivals[index] < arrivals[oldest]:
+            oldest = index
+    return oldest

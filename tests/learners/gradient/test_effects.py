@@ -11,7 +11,7 @@ SETTLING = {"kind": "logistic", "rate": 0.3, "rate_decay": 0.7}
 
 
 def errors(*learners, **stream):
-    return [one["error"] for one in summary(experiment(*learners, stream=stream, length=12_000))["learners"]]
+    return [entry["error"] for entry in summary(experiment(*learners, stream=stream, length=12_000))["learners"]]
 
 
 def test_a_constant_step_follows_drift_that_a_decaying_step_and_a_full_gradient_cannot():

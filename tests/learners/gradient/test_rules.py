@@ -41,14 +41,14 @@ def test_a_linear_model_takes_the_steps_of_scikit_learn(kind, loss, rate_decay):
 def test_batch_gradient_converges_on_the_penalised_fit_of_scikit_learn():
     x, y = two_classes(60)
     # The same examples over and over leave the mean loss as it is.
-    one = model({"kind": "batch-gradient", "l2": 0.05, "period": 60, "size": 60}, schema=PLANE)
-    advance(one, np.tile(x, (300, 1)), np.tile(y, 300))
+    fitted = model({"kind": "batch-gradient", "l2": 0.05, "period": 60, "size": 60}, schema=PLANE)
+    advance(fitted, np.tile(x, (300, 1)), np.tile(y, 300))
     # At rest, the gradient balances a pull of λ / (1 + sλ), and the step s is 2 over the mean squared length 3.
     pull = 0.05 / (1 + 0.05 * 2 / 3)
     peer = LogisticRegression(C=2 / (pull * len(y)), tol=1e-10).fit(standardised(x, x), y)
-    found = np.diff(one.state.base.weights[0], axis=0)[0]
-    assert found == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-5)
-    assert one.note() == "It kept only its latest 60 examples"
+    coefficients = np.diff(fitted.state.base.weights[0], axis=0)[0]
+    assert coefficients == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-5)
+    assert fitted.note() == "It kept only its latest 60 examples"
 
 
 def loss(state, row, label):
@@ -66,10 +66,10 @@ def test_a_network_steps_down_the_numerical_gradient_of_its_loss():
     for name in ("hidden_weights", "output_weights"):
         layer = getattr(before, name)
         gradient, start = np.zeros(layer.shape), loss(before, row, label)
-        for place in np.ndindex(layer.shape):
-            layer[place] += 1e-7
-            gradient[place] = (loss(before, row, label) - start) / 1e-7
-            layer[place] -= 1e-7
+        for index in np.ndindex(layer.shape):
+            layer[index] += 1e-7
+            gradient[index] = (loss(before, row, label) - start) / 1e-7
+            layer[index] -= 1e-7
         assert abs(gradient).max() > 0.01
         assert (layer - getattr(runner.state, name)) / 0.06 == pytest.approx(gradient, abs=1e-5)
 

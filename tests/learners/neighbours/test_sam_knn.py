@@ -34,10 +34,10 @@ def plain_sam(x, y):
     """Its predictions, and the sizes of its memories, while they are not full."""
     short, long, predicted, memories, windows = [], [], [], [[], [], []], [[]]
     for example in map(Example, x, y):
-        predict_each = [vote(memory, example.x) for memory in (short, long, short + long)]
+        answers = [vote(memory, example.x) for memory in (short, long, short + long)]
         trusted = np.argmax([sum(record[len(record) - len(short) :]) for record in memories]) if long else 0
-        predicted.append(max(predict_each[trusted], 0))
-        for record, answer in zip(memories, predict_each, strict=True):
+        predicted.append(max(answers[trusted], 0))
+        for record, answer in zip(memories, answers, strict=True):
             record.append(answer == example.y)
         long = cleaned(long, example, short) if len(short) >= K else long
         short.append(example)

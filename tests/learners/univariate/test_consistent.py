@@ -37,9 +37,9 @@ def test_a_consistent_learner_is_in_its_class_and_fits_the_latest_examples_that_
 def test_the_tree_stays_logarithmically_shallow_in_any_order(order):
     count, random = 100_000, np.random.default_rng(0)
     x = {"rising": np.arange(count), "falling": -np.arange(count), "random": random.random(count)}[order]
-    one = model({"kind": "one-inclusion", "size": 2**16})
-    advance(one, x[:, None].astype(float), random.integers(2, size=count).astype(np.int16))
-    tree, sizes = one.state.tree, []
+    fitted = model({"kind": "one-inclusion", "size": 2**16})
+    advance(fitted, x[:, None].astype(float), random.integers(2, size=count).astype(np.int16))
+    tree, sizes = fitted.state.tree, []
     level = np.array([tree.root(0)])
     while len(level):
         sizes.append(len(level))

@@ -12,9 +12,9 @@ SAMPLES = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 1)), min_size=1, 
 
 
 def least_cost(x, y, weights, d):
-    """By trying every place for every change."""
-    places = np.arange(9) - 0.5
-    predictions = ((x[:, None] >= cuts).sum(axis=1) % 2 for cuts in combinations_with_replacement(places, d))
+    """By trying every position for every change."""
+    positions = np.arange(9) - 0.5
+    predictions = ((x[:, None] >= cuts).sum(axis=1) % 2 for cuts in combinations_with_replacement(positions, d))
     return min(weights @ (prediction != y) for prediction in predictions)
 
 

@@ -18,7 +18,7 @@ def vc_dimension(vertices):
     return max(mask.bit_count() for mask in masks if len({v & mask for v in vertices}) == 2 ** mask.bit_count())
 
 
-def predict_each(description, vertex):
+def leave_one_out(description, vertex):
     """What a learner says of each point, having seen the function's labels on the others."""
     predicted = {}
     for query in range(POINTS):
@@ -47,7 +47,7 @@ def test_the_closed_form_is_an_orientation_of_the_same_graph(d):
     graph = orient(labellings(POINTS, d), d)
     assert vc_dimension(graph) == d
     for vertex in graph:
-        closed = predict_each("one-inclusion", vertex)
+        closed = leave_one_out("one-inclusion", vertex)
         assert sum(label != bool(vertex & bit) for bit, label in closed.items()) <= d
         for bit, label in closed.items():
             # Both are free to choose only where two functions fit, and for thresholds they choose alike.
@@ -59,7 +59,7 @@ def test_the_closed_form_is_an_orientation_of_the_same_graph(d):
 def test_the_graph_method_follows_the_oriented_graph(d):
     graph = orient(labellings(POINTS, d), d)
     for vertex in graph:
-        predicted = predict_each({"kind": "one-inclusion", "method": "graph", "d": d, "size": 7}, vertex)
+        predicted = leave_one_out({"kind": "one-inclusion", "method": "graph", "d": d, "size": 7}, vertex)
         assert predicted == {bit: predict_label(graph, vertex, bit) for bit in predicted}
 
 
