@@ -21,8 +21,8 @@ def test_the_operations_are_those_that_the_learner_performs(monkeypatch, period,
     gradient = Mock(wraps=batch_gradient.log_loss_gradient)
     monkeypatch.setattr(batch_gradient, "log_loss_gradient", gradient)
     learner = batch_gradient.BatchGradient(period=period, size=size)
-    pupil, counted = InterpretedLearner(learner), []
+    model, counted = InterpretedLearner(learner), []
     for row, label in zip(*drifting(24), strict=True):
-        pupil.study([row], [label])
+        model.run_steps([row], [label])
         counted.append(gradient.call_count)
     assert counted == learner.gradient_counts(24).tolist()

@@ -246,7 +246,7 @@ NOISY = (
         drift.bartlett_noisy_k,
         "The window of Theorem 20",
         (_WINDOW,),
-        f"With this window, and a joint distribution that drifts by at most delta / (k + 1)^2 a step, {_THEOREM_20_CLAIM}",
+        f"With this window, if the joint distribution drifts at most delta / (k + 1)^2 a step, {_THEOREM_20_CLAIM}",
         Validity.HIGH_PROBABILITY,
         _THEOREM_20_CITATION,
         _THEOREM_20_ARGUMENTS,
