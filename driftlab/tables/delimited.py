@@ -43,7 +43,7 @@ def read_delimited(text: TextFile, dialect: Dialect, is_labels_file: bool) -> Ra
 
 
 def _top_lines(head: str, skip: int) -> tuple[int, str]:
-    """The lines from which the dialect is detected, after the number of the first of them."""
+    """Return the number of the first line that counts, and the lines from which the dialect is detected."""
     rest = "".join(head.split("\n", skip)[skip:])
     filled = rest.lstrip("\n")
     return 1 + skip + len(rest) - len(filled), "\n".join(filled.split("\n", _MAX_TOP_LINES)[:_MAX_TOP_LINES])
@@ -68,7 +68,7 @@ def _cut_between_rows(blocks: Iterable[Block]) -> Iterator[Block]:
             block = Block(rest.data + block.data, rest.first_line, rest.line_count + block.line_count)
         data, rest = block.data, None
         if b'"' in data and count_byte(data, '"') % 2:
-            # Further back than a field can be long, the odd quote is a stray one.
+            # An unpaired quote that is further back than the longest allowed field is a stray one.
             tail = data[-csv.field_size_limit() :]
             quotes = size = 0
             for lines, line in enumerate(reversed(tail.splitlines(keepends=True)[len(tail) < len(data) :]), 1):

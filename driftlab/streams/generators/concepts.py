@@ -137,7 +137,7 @@ class ConceptFamily(Stream):
         return self.concepts_differ
 
     def unused_parameters(self) -> set[str]:
-        # A single change has no second one to return, and two concepts alternate anyway.
+        # Recurring needs a second change, and two concepts alternate anyway.
         single = self.drift.at is not None and len(self.drift.at) < 2
         alternating = self.drift.what == "rule" and self.concepts <= 2 and not self.unlimited
         return {"recurring"} if single or alternating else set()

@@ -47,13 +47,15 @@ class GeneratorOracle:
         return noiseless.densities(x[:, : x.shape[1] - self._family.extra_features])[1]
 
     def bayes_error(self, step: int) -> BayesError:
-        family, current = self._family, self._bayes(step)
-        mixes_rules = current.blend.moving and (family.drift.kind, family.drift.what) == ("gradual", "rule")
+        family, distribution = self._family, self._bayes(step)
+        mixes_rules = distribution.blend.moving and (family.drift.kind, family.drift.what) == ("gradual", "rule")
         if family.deterministic and not mixes_rules:
-            return BayesError(float(self._holdout.at(step - 1).concept(current.blend, None).noise), estimated=False)
-        key = (current.key,)
+            return BayesError(
+                float(self._holdout.at(step - 1).concept(distribution.blend, None).noise), estimated=False
+            )
+        key = (distribution.key,)
         if self._family.random_walk or key not in self._cache:
-            _, probabilities = current.densities(current.inputs())
+            _, probabilities = distribution.densities(distribution.inputs())
             self._cache[key] = (float(1 - probabilities.max(axis=0).mean()),)
         return BayesError(self._cache[key][0], estimated=True)
 
