@@ -65,7 +65,7 @@ def learner_details(learner: LearnerScene, brief: bool = False) -> str:
         parts.append(f"{text} wrong" if brief else f"wrong on {text} of inputs")
     if memory := learner.memory:
         drawn = f" ({len(memory.labels):,} drawn)" if len(memory.labels) < memory.total else ""
-        parts.append(f"{memory.total:,} kept" if brief else f"remembers {memory.total:,}{drawn}")
+        parts.append(f"{memory.total:,} stored" if brief else f"stores {memory.total:,}{drawn}")
     return " · ".join(parts)
 
 

@@ -1,17 +1,23 @@
-"""Fields for a formula's arguments, each with its error message below it."""
+"""Fields for a formula's arguments, each with its error message below it, and a label for its value."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QWidget
 
 from driftlab.core.errors import InputError
 from driftlab.gui.calculator.symbols import with_symbols
+from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import as_sentence, configure, label, message_label, repolish, set_message, tooltip
 from driftlab.theory.calculator.argument import Argument
 
 _Result = TypeVar("_Result")
+
+
+def value_label(size: int) -> QLabel:
+    flags = Qt.TextInteractionFlag.TextSelectableByMouse
+    return configure(label(), font=theme.font(size, bold=True), textInteractionFlags=flags)
 
 
 class ArgumentFields(QWidget):

@@ -5,11 +5,10 @@ import math
 from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
 
-from driftlab.gui.calculator.fields import ArgumentFields
-from driftlab.gui.calculator.parts import scrolling, surface, value_label
+from driftlab.gui.calculator.fields import ArgumentFields, value_label
 from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import column, configure, label, row, set_message
+from driftlab.gui.common.widgets import column, configure, frame, label, row, scroll_area, set_message
 from driftlab.gui.editors.help import Formula as Typeset
 from driftlab.theory.calculator import FORMULAS, TOPICS
 from driftlab.theory.calculator.formula import Formula, format_exact
@@ -19,10 +18,11 @@ _DEFAULT_FORMULA = "bartlett-one-inclusion"
 _LIST_STYLE = "QListWidget { border: none; outline: none; } QListWidget::item { padding: 0 6px; }"
 
 
-class FormulaPage(QWidget):
+class FormulaPage(QFrame):
     def __init__(self, formula: Formula, texts: dict[str, str]) -> None:
         """``texts`` is what was last typed for this formula, and is kept up to date."""
         super().__init__()
+        self.setObjectName("surface")
         self.formula, self._texts = formula, texts
         self._value: float | None = None
         wide = any(argument.is_list for argument in formula.arguments)
@@ -32,8 +32,7 @@ class FormulaPage(QWidget):
         self.value, self.warning = value_label(22), label(style="warning", wrap=True)
         self.copy = configure(QPushButton("Copy value"), toolTip="Copy the value, with all its digits")
         self.copy.clicked.connect(self._copy)
-        result = configure(QFrame(), objectName="card")
-        result.setLayout(column(row(self.value, None, self.copy), self.warning, margins=(14, 9, 10, 9)))
+        result = frame(column(row(self.value, None, self.copy), self.warning, margins=(14, 9, 10, 9)), "card")
         self.setLayout(
             column(
                 row(label(formula.title, "title"), None, label(formula.id, "muted")),
@@ -85,10 +84,9 @@ class Formulas(QWidget):
         self.search = configure(QLineEdit(), placeholderText="Search", accessibleName="Search the formulas")
         self.list = configure(_FormulaList(), accessibleName="Formulas", styleSheet=_LIST_STYLE)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._area = scrolling(QWidget())
-        side = configure(QFrame(), objectName="surface")
+        self._area = scroll_area(focusPolicy=Qt.FocusPolicy.NoFocus)
+        side = frame(column(self.search, self.list, spacing=6, margins=(10, 10, 4, 6)), "surface")
         side.setFixedWidth(320)
-        side.setLayout(column(self.search, self.list, spacing=6, margins=(10, 10, 4, 6)))
         self.setLayout(row(side, self._area, spacing=6))
         self._show_formula(_DEFAULT_FORMULA)
         self._filter("")
@@ -97,23 +95,21 @@ class Formulas(QWidget):
 
     def _filter(self, words: str) -> None:
         self.list.clear()
-        items = []
+        items = {}
         for topic, formulas in TOPICS.items():
             matches = [formula for formula in formulas if _matches(topic, formula, words)]
             if matches:
                 self._add_heading(topic)
             for formula in matches:
-                items.append(item := QListWidgetItem(formula.title, self.list))
+                item = items[formula.id] = QListWidgetItem(formula.title, self.list)
                 item.setData(_ID_ROLE, formula.id)
                 item.setToolTip(formula.id)
                 item.setSizeHint(QSize(0, 23))
-        if not items:
+        if items:
+            preferred = words.strip(), self.page.formula.id, *items
+            self.list.setCurrentItem(next(items[name] for name in preferred if name in items))
+        else:
             self._add_heading("No formula matches")
-            return
-        exact = (
-            item for name in (words.strip(), self.page.formula.id) for item in items if item.data(_ID_ROLE) == name
-        )
-        self.list.setCurrentItem(next(exact, items[0]))
 
     def _add_heading(self, text: str) -> None:
         heading = QListWidgetItem(text, self.list)
@@ -127,7 +123,7 @@ class Formulas(QWidget):
 
     def _show_formula(self, name: str) -> None:
         self.page = FormulaPage(FORMULAS[name], self._typed[name])
-        self._area.setWidget(surface(self.page))
+        self._area.setWidget(self.page)
 
 
 def _matches(topic: str, formula: Formula, words: str) -> bool:

@@ -5,17 +5,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from driftlab.charts.planner import planner_chart
-from driftlab.core.errors import InputError
-from driftlab.gui.calculator.fields import ArgumentFields
-from driftlab.gui.calculator.parts import scrolling, surface, value_label
+from driftlab.gui.calculator.fields import ArgumentFields, value_label
 from driftlab.gui.calculator.plot import PlannerFigure, PlannerPlot, category_colour
 from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import dialogs, theme
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.widgets import as_sentence, column, dot_icon, label, row
+from driftlab.gui.common.widgets import as_sentence, column, dot_icon, frame, label, row, scroll_area
 from driftlab.gui.plotting.view import PlotView
 from driftlab.theory.calculator.planner import ARGUMENTS, MIN_ERROR, SETTING, Finding, Plan
 
@@ -58,26 +56,21 @@ class Planner(QWidget):
         super().__init__()
         self._folder = Path()
         self._min_error: float | None = None
-        self.fields = ArgumentFields(
-            ARGUMENTS, lambda argument: f"{argument.help} {as_sentence(argument.range_text)}", 84
-        )
+        self.fields = ArgumentFields(ARGUMENTS, lambda field: f"{field.help} {as_sentence(field.range_text)}", 84)
         plan = Plan.parse(self.fields.texts())
         self.cards = {finding.key: FindingCard(finding) for finding in plan.findings()}
-        side = QWidget()
-        side.setLayout(column(self.fields, *self.cards.values(), None, spacing=6, margins=(12, 10, 12, 10)))
-        area = scrolling(side)
-        area.setFixedWidth(380)
+        area = scroll_area(minimumWidth=380, maximumWidth=380, focusPolicy=Qt.FocusPolicy.NoFocus)
+        cards = column(self.fields, *self.cards.values(), None, spacing=6, margins=(12, 10, 12, 10))
+        area.setWidget(frame(cards, "surface"))
 
         self.chart, self.view, self.message = planner_chart(plan), PlannerView(), Banner()
         self._title = label(style="title", wrap=True)
-        self._title.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.buttons = {format: QPushButton(f"Save {format.upper()}…") for format in ("csv", "svg", "png")}
         for format, button in self.buttons.items():
             button.clicked.connect(partial(self._save, format))
-        top = row(self._title, *self.buttons.values(), spacing=6)
+        top = row(self._title, *self.buttons.values(), spacing=6, stretch=self._title)
         note = label(f"{with_symbols(SETTING)} Open means that none of these bounds decides.", "muted", wrap=True)
-        plot = surface(QWidget())
-        plot.setLayout(column(top, self.message, self.view, note, spacing=8, margins=(14, 10, 12, 10)))
+        plot = frame(column(top, self.message, self.view, note, spacing=8, margins=(14, 10, 12, 10)), "surface")
         self.setLayout(row(area, plot, spacing=6))
         self.fields.edited.connect(self._update)
         self.view.picked.connect(self._on_error_picked)
@@ -108,10 +101,5 @@ class Planner(QWidget):
         self.view.plot.setOpacity(1 if plan else 0.25)
 
     def _save(self, format: str, *_: object) -> None:
-        try:
-            if path := dialogs.ask_save_path(self, f"Save {format.upper()}", self._folder / "plan", f".{format}"):
-                PlannerFigure(self.chart).save(format, path)
-                self._folder = path.parent
-                self.message.show_message(f"Saved {path.name}.", transient=True)
-        except InputError as error:
-            self.message.show_message(as_sentence(str(error)), "error")
+        if path := dialogs.save_as(self.message, self._folder / "plan", format, PlannerFigure(self.chart).save):
+            self._folder = path.parent

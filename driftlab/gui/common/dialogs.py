@@ -1,5 +1,6 @@
 """File dialogs and message boxes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from driftlab.core.errors import InputError
 from driftlab.core.files import Inputs, check_outputs
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.widgets import as_sentence
 
 Answer = QMessageBox.StandardButton
 
@@ -29,6 +32,18 @@ def ask_save_path(parent: QWidget, title: str, stem: Path, suffix: str, inputs: 
     # The dialog asked about the name as typed, not about one with the suffix added.
     is_confirmed = path == Path(chosen) or not path.exists()
     return path if is_confirmed or ask(parent, f"Replace {path.name}?", Answer.Yes | Answer.No) == Answer.Yes else None
+
+
+def save_as(banner: Banner, stem: Path, format: str, save: Callable[[str, Path], None]) -> Path | None:
+    """Ask where to save, call ``save(format, path)``, and report on the banner. Return the path if it was saved."""
+    try:
+        if path := ask_save_path(banner.window(), f"Save {format.upper()}", stem, f".{format}"):
+            save(format, path)
+            banner.show_message(f"Saved {path.name}.", transient=True)
+        return path
+    except InputError as error:
+        banner.show_message(as_sentence(str(error)), "error")
+        return None
 
 
 def _inputs_of_window(widget: QObject | None) -> Inputs:

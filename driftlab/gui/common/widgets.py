@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QLayout,
     QScrollArea,
     QSizePolicy,
+    QStackedWidget,
+    QTabBar,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -169,6 +171,23 @@ def frame(layout: QLayout, style: str = "") -> QFrame:
     widget = configure(QFrame(), objectName=style)
     widget.setLayout(layout)
     return widget
+
+
+def scroll_area(name: str = "", **properties: object) -> QScrollArea:
+    """An area that fits its widget to its width, and scrolls only up and down."""
+    area = configure(QScrollArea(), widgetResizable=True, accessibleName=name, **properties)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return area
+
+
+def tabbed(name: str, pages: dict[str, QWidget]) -> tuple[QTabBar, QStackedWidget]:
+    """The two parts of a ``QTabWidget``, to be laid out apart."""
+    tabs, stack = configure(QTabBar(), accessibleName=name, expanding=False), QStackedWidget()
+    for title, page in pages.items():
+        tabs.addTab(title)
+        stack.addWidget(page)
+    tabs.currentChanged.connect(stack.setCurrentIndex)
+    return tabs, stack
 
 
 class ElidedLabel(QLabel):

@@ -5,26 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QToolButton
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
 
 from driftlab.charts.diagnosis import format_change_point
 from driftlab.core.errors import InputError
-from driftlab.diagnosis.change_points import (
-    ChangePoint,
-    list_change_points,
-    periods_around,
-    periods_around_step,
-    split_in_half,
-)
+from driftlab.diagnosis import change_points
+from driftlab.diagnosis.change_points import ChangePoint, list_change_points
 from driftlab.diagnosis.diagnose import diagnose
 from driftlab.diagnosis.findings import Findings
 from driftlab.diagnosis.sample import Periods
 from driftlab.gui.common import theme
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.dialogs import ask_save_path
+from driftlab.gui.common.dialogs import save_as
 from driftlab.gui.common.dock import Dock
 from driftlab.gui.common.tasks import TaskRunner, error_reason
-from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure
+from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure, frame
 from driftlab.gui.diagnosis.fields import PeriodFields
 from driftlab.gui.diagnosis.figure import FindingsFigure
 from driftlab.gui.diagnosis.pages import FindingsTabs
@@ -54,11 +49,9 @@ class DiagnosisDock(Dock):
         self.picker = ComboBox("Alarm or known change", lambda key: self._select_point(self._listed.get(key)))
         self.fields, self.status, self.pages = PeriodFields(self.picker), Banner(), FindingsTabs()
         self._exports = [self._export_button(format) for format in ("png", "svg")]
-        content = configure(QFrame(), objectName="surface", minimumWidth=300)
         layout = column(column(self.fields, self.status, margins=(10, 4, 10, 0)), self.pages, None)
         layout.setStretchFactor(self.pages, 1000)
-        content.setLayout(layout)
-        super().__init__("what changed?", content, *self._exports)
+        super().__init__("what changed?", configure(frame(layout, "surface"), minimumWidth=300), *self._exports)
 
         self.selectors = [PeriodSelector(view) for view in views]
         for selector in self.selectors:
@@ -90,10 +83,6 @@ class DiagnosisDock(Dock):
         self.refresh()
         self.picker.setFocus()
 
-    def _open_at_point(self, point: ChangePoint) -> None:
-        self.open()
-        self._select_point(point)
-
     def refresh(self) -> None:
         result = self._result() if self.isVisible() else None
         self.fields.setEnabled(result is not None)
@@ -109,9 +98,10 @@ class DiagnosisDock(Dock):
             self._idle = False
             if self._periods and self._periods.after.end <= result.length:
                 self._set_periods(self._periods, self._change_point if same else None)
+            elif points := list_change_points(result):
+                self._select_point(points[0])
             else:
-                first = next(iter(list_change_points(result)), None)
-                self._select_point(first) if first else self._try_periods(lambda run: split_in_half(run.length))
+                self._try_periods(lambda result: change_points.split_in_half(result.length))
         self._list_change_points(result)
         self.fields.show_times(result.clock)
 
@@ -134,20 +124,23 @@ class DiagnosisDock(Dock):
 
     def _list_change_points(self, result: RunData) -> None:
         if not self.picker.view().isVisible():
-            points = dict.fromkeys([*list_change_points(result), *filter(None, [self._change_point])])
-            self._listed = {str(point): point for point in points if (point.learner or 0) < len(result.learners)}
-            titles = {
-                key: format_change_point(point, result.session, result.clock) for key, point in self._listed.items()
-            }
-            self.picker.set_options({"": "Periods of your own", **titles}, str(self._change_point))
+            points = [*list_change_points(result), *filter(None, [self._change_point])]
+            points = [point for point in points if (point.learner or 0) < len(result.learners)]
+            self._listed = {str(point): point for point in points}
+            titles = {str(point): format_change_point(point, result.session, result.clock) for point in points}
+            self.picker.set_options({"": "Custom periods", **titles}, str(self._change_point))
+
+    def _open_at_point(self, point: ChangePoint) -> None:
+        self.open()
+        self._select_point(point)
 
     def _open_at_step(self, step: int) -> None:
         self.open()
-        self._try_periods(lambda result: periods_around_step(step, result.length))
+        self._try_periods(lambda result: change_points.periods_around_step(step, result.length))
 
     def _select_point(self, point: ChangePoint | None) -> None:
         if point:
-            self._try_periods(lambda result: periods_around(result, point), point)
+            self._try_periods(lambda result: change_points.periods_around(result, point), point)
 
     def _try_periods(self, find: Callable[[RunData], Periods], point: ChangePoint | None = None) -> None:
         if result := self._result():
@@ -223,10 +216,6 @@ class DiagnosisDock(Dock):
         return export
 
     def _export(self, format: str, with_session: bool, *_: object) -> None:
-        findings, session, stem = self.findings, self._session, Path(f"{self._stem()}-changed")
-        try:
-            if findings and session and (path := ask_save_path(self, f"Save {format.upper()}", stem, f".{format}")):
-                FindingsFigure(findings, session, with_session=with_session).save(format, path)
-                self.status.show_message(f"Saved {path.name}.", transient=True)
-        except InputError as error:
-            self.status.show_message(as_sentence(str(error)), "error")
+        if self.findings and self._session:
+            figure = FindingsFigure(self.findings, self._session, with_session=with_session)
+            save_as(self.status, Path(f"{self._stem()}-changed"), format, figure.save)

@@ -1,12 +1,11 @@
 """The findings in the window, on two tabs: a summary, and a table of all features."""
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from driftlab.charts.diagnosis import FEATURE_COLUMNS, answers, caveat, feature_rows, headline, plotted_shifts
 from driftlab.diagnosis.findings import Findings
-from driftlab.gui.calculator.parts import scrolling
-from driftlab.gui.common.widgets import column, configure, label, row, set_message
+from driftlab.gui.common.widgets import column, frame, label, row, scroll_area, set_message, tabbed
 from driftlab.gui.diagnosis.histograms import Histograms
 from driftlab.gui.panels.tables import Table
 
@@ -18,25 +17,19 @@ class FindingsTabs(QWidget):
         self._headline, self._caveat = label(style="title", wrap=True), label(style="muted", wrap=True)
         self._warnings = label(style="warning", wrap=True)
         self._answers = [(label(style="heading", wrap=True), label(wrap=True)) for _ in range(3)]
-        self.histograms, self.selected_histogram = (
-            Histograms("Histograms"),
-            Histograms("Histogram of the selected feature"),
-        )
-        summary, texts = QFrame(), (column(*pair, spacing=1) for pair in self._answers)
-        below = self._warnings, self.histograms, self._caveat
-        summary.setLayout(column(self._headline, *texts, *below, None, spacing=7, margins=(10, 6, 10, 8)))
-        scroller = configure(scrolling(summary), accessibleName="Summary", focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self.histograms = Histograms("Histograms")
+        texts = self._headline, *(column(*pair, spacing=1) for pair in self._answers), self._warnings
+        layout = column(*texts, self.histograms, self._caveat, None, spacing=7, margins=(10, 6, 10, 8))
+        summary = scroll_area("Summary", focusPolicy=Qt.FocusPolicy.StrongFocus)
+        summary.setWidget(frame(layout, "surface"))
 
-        self.table, all_features = Table("Features", FEATURE_COLUMNS), QWidget()
+        self.table = Table("Features", FEATURE_COLUMNS)
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
         self.table.selectionModel().currentRowChanged.connect(self._on_row_changed)
-        all_features.setLayout(column(self.table, row(self.selected_histogram, margins=(10, 4, 10, 0))))
+        self.selected_histogram = Histograms("Histogram of the selected feature")
+        features = frame(column(self.table, row(self.selected_histogram, margins=(10, 4, 10, 0))))
 
-        self.tabs, stack = configure(QTabBar(), accessibleName="Findings", expanding=False), QStackedWidget()
-        for title, page in (("Summary", scroller), ("All features", all_features)):
-            self.tabs.addTab(title)
-            stack.addWidget(page)
-        self.tabs.currentChanged.connect(stack.setCurrentIndex)
+        self.tabs, stack = tabbed("Findings", {"Summary": summary, "All features": features})
         self.setLayout(column(self.tabs, stack, spacing=0))
 
     def show_findings(self, findings: Findings) -> None:

@@ -15,8 +15,9 @@ from driftlab.charts.panels import ALL, figure_charts
 from driftlab.charts.sweep.figures import available_panels
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.errors import InputError
-from driftlab.gui.common.dialogs import ask_save_path
-from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure, label, repolish, row, with_titles
+from driftlab.gui.common.banner import Banner
+from driftlab.gui.common.dialogs import save_as
+from driftlab.gui.common.widgets import ComboBox, as_sentence, column, configure, frame, label, row, with_titles
 from driftlab.gui.export.figure import Figure
 from driftlab.simulation.result import RunData
 from driftlab.sweeps.result import SweepResult
@@ -28,7 +29,6 @@ _SIZES = {
     "Web (1200 px)": Page(1200, None, 144),
 }
 _CUSTOM, _LAST_PAGE = "Custom", "lastExportedPage"
-_FORMATS = "csv", "svg", "pdf", "png"
 
 
 class ExportDialog(QDialog):
@@ -36,7 +36,7 @@ class ExportDialog(QDialog):
         self, parent: QWidget, result: RunData | SweepResult, panel: str, stem: Path, state: ViewState = NO_VIEW_STATE
     ) -> None:
         super().__init__(parent)
-        configure(self, windowTitle="Export")
+        self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._result, self._stem, self._state = result, stem, state
         self._preview_timer = QTimer(self, singleShot=True, interval=80)
@@ -64,13 +64,12 @@ class ExportDialog(QDialog):
             option.toggled.connect(self._on_changed)
             form.addRow("", option)
 
-        self.size_label, self.message = label(style="muted", wrap=True), label(wrap=True)
+        self.size_label, self.message = label(style="muted", wrap=True), Banner()
         hint = "Open a PNG with its session in driftlab to get the experiment back. It holds no notes and no data."
         self.unfinished = label(_unfinished_note(result), "warning", wrap=True)
-        side = QWidget()
-        side.setFixedWidth(270)
         notes = self.size_label, label(hint, "muted", wrap=True), self.unfinished
-        side.setLayout(column(form, *notes, None, self.message, spacing=12))
+        side = frame(column(form, *notes, None, self.message, spacing=12))
+        side.setFixedWidth(270)
         self.preview = label(style="preview")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -79,14 +78,12 @@ class ExportDialog(QDialog):
         close.clicked.connect(self.reject)
         self.buttons = {"copy": QPushButton("Copy picture", autoDefault=False)}
         self.buttons["copy"].clicked.connect(self._copy)
-        for suffix in _FORMATS:
-            self.buttons[suffix] = QPushButton(f"Save {suffix.upper()}…", autoDefault=False, default=suffix == "png")
-            self.buttons[suffix].clicked.connect(partial(self._save, suffix))
-        top, bottom = row(self.preview, side, spacing=14), row(close, None, *self.buttons.values(), spacing=6)
-        layout = column(top, bottom, spacing=12, margins=(14, 14, 14, 12))
-        top.setStretch(0, 1)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        for format in ("csv", "svg", "pdf", "png"):
+            self.buttons[format] = QPushButton(f"Save {format.upper()}…", autoDefault=False, default=format == "png")
+            self.buttons[format].clicked.connect(partial(self._save, format))
+        top = row(self.preview, side, spacing=14, stretch=self.preview)
+        bottom = row(close, None, *self.buttons.values(), spacing=6)
+        self.setLayout(column(top, bottom, spacing=12, margins=(14, 14, 14, 12), stretch=top))
         self.resize(QSize(960, 620).boundedTo(parent.screen().availableSize() * 0.9))
         self._use_page(parent.property(_LAST_PAGE) or next(iter(_SIZES.values())))
         self.finished.connect(partial(self._remember_page, parent))
@@ -113,7 +110,7 @@ class ExportDialog(QDialog):
         self._on_changed()
 
     def _on_changed(self) -> None:
-        self.message.clear()
+        self.message.hide()
         self._preview_timer.start()
 
     def _use_preset(self, name: str) -> None:
@@ -139,7 +136,7 @@ class ExportDialog(QDialog):
         try:
             return Figure(self._result, self.panel.currentData(), self.page(), self._state)
         except InputError as error:
-            self._show_message(as_sentence(str(error)), "error")
+            self.message.show_message(as_sentence(str(error)), "error")
             return None
 
     def _show_preview(self) -> None:
@@ -155,22 +152,11 @@ class ExportDialog(QDialog):
     def _copy(self) -> None:
         if figure := self._create_figure():
             QApplication.clipboard().setImage(figure.image())
-            self._show_message("Copied to the clipboard.", "success")
+            self.message.show_message("Copied to the clipboard.", transient=True)
 
-    def _save(self, suffix: str) -> None:
-        figure = self._create_figure()
-        try:
-            if figure and (path := ask_save_path(self, f"Save {suffix.upper()}", self._stem, f".{suffix}")):
-                figure.save(suffix, path)
-                self._stem = path.with_suffix("")
-                self._show_message(f"Saved {path.name}.", "success")
-        except InputError as error:
-            self._show_message(as_sentence(str(error)), "error")
-
-    def _show_message(self, text: str, level: str) -> None:
-        self.message.setText(text)
-        self.message.setObjectName(level)
-        repolish(self.message)
+    def _save(self, format: str) -> None:
+        if (figure := self._create_figure()) and (path := save_as(self.message, self._stem, format, figure.save)):
+            self._stem = path.with_suffix("")
 
 
 def _unfinished_note(result: RunData | SweepResult) -> str:

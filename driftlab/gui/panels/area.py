@@ -50,7 +50,6 @@ class PanelArea(QMainWindow):
         for panel in self.panels.values():
             panel.view.crosshair_moved.connect(self._move_crosshairs)
             panel.view.zoom_out_requested.connect(self.show_whole_run)
-            panel.whole_run.clicked.connect(self.show_whole_run)
             panel.view.plot.box.sigRangeChangedManually.connect(partial(self._on_zoomed, panel))
             panel.visibilityChanged.connect(partial(self._update_panel, panel))
         self.scrubber = Scrubber(runner)

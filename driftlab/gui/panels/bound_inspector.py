@@ -1,13 +1,13 @@
-"""The bounds inspector: what one bound says, of what, with which numbers, and on what conditions."""
+"""The bounds inspector: one bound's formula, its present values and its assumptions."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from driftlab.bounds.base import Applicability, Assumption, Bound
 from driftlab.bounds.monitor import BoundValue
 from driftlab.charts.tables import bound_value_cells
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import ComboBox, column, configure, delete_widget, label, row
+from driftlab.gui.common.widgets import ComboBox, column, configure, delete_widget, frame, label, row, scroll_area
 from driftlab.gui.editors.help import Formula
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
@@ -23,18 +23,15 @@ class BoundInspector(Dock):
         self._shown: object = None
         self._numbers: QWidget | None = None
         self.picker = ComboBox("Bound to inspect", lambda index: self.inspect(int(index)))
-        self._scroller = configure(
-            QScrollArea(), widgetResizable=True, minimumWidth=280, accessibleName="About the bound"
-        )
-        content = configure(QFrame(), objectName="surface")
-        content.setLayout(column(row(self.picker, margins=(10, 4, 10, 0)), self._scroller))
-        super().__init__("inspector", content)
+        self._scroll_area = scroll_area("About the bound", minimumWidth=280)
+        layout = column(row(self.picker, margins=(10, 4, 10, 0)), self._scroll_area)
+        super().__init__("inspector", frame(layout, "surface"))
         # Typesetting is slow, and numbers that change thirty times a second cannot be read.
-        self._pause = QTimer(self, singleShot=True, interval=500)
-        self._pause.timeout.connect(self.refresh)
+        self._refresh_timer = QTimer(self, singleShot=True, interval=500)
+        self._refresh_timer.timeout.connect(self.refresh)
         document.changed.connect(self.refresh)
         document.inspection_requested.connect(self.inspect)
-        runner.result_changed.connect(self._follow)
+        runner.result_changed.connect(self._on_result_changed)
         self.visibilityChanged.connect(self.refresh)
 
     def inspect(self, index: int) -> None:
@@ -54,65 +51,60 @@ class BoundInspector(Dock):
         self.picker.setVisible(bool(session.bounds))
         if not session.bounds:
             self._shown = None
-            self._show(label("Add a bound to see its formula and its assumptions here.", "muted", wrap=True))
+            self._show_page(label("Add a bound to see its formula and its assumptions here.", "muted", wrap=True))
             return
         bound = session.bounds[index]
         if result and result.session.bounds == session.bounds:
-            (verdict, reading), worked = result.bounds[index], result.worked_formula(index)
+            (applicability, value), formulas = result.bounds[index], result.worked_formula(index)
         else:
-            verdict, reading, worked = session.applicability(bound), BoundValue(), ()
-        if self._shown != (bound, verdict):
-            self._shown, self._numbers, self._holder = (bound, verdict), None, column()
-            self._show(*_statement(bound, verdict), self._holder, *_conditions(bound, verdict))
+            applicability, value, formulas = session.applicability(bound), BoundValue(), ()
+        if self._shown != (bound, applicability):
+            self._shown, self._numbers, self._numbers_layout = (bound, applicability), None, column()
+            self._show_page(
+                *_statement(bound, applicability), self._numbers_layout, *_assumptions_and_source(bound, applicability)
+            )
         if self._numbers:
             delete_widget(self._numbers)
-        self._numbers = None if verdict.status == "not-applicable" else _numbers(bound, reading, worked)
+        self._numbers = None if applicability.status == "not-applicable" else _numbers(bound, value, formulas)
         if self._numbers:
-            self._holder.addWidget(self._numbers)
+            self._numbers_layout.addWidget(self._numbers)
             self._numbers.show()
 
-    def _show(self, *parts: QWidget | QLayout) -> None:
-        page = configure(QFrame(), objectName="surface")
-        page.setLayout(column(*parts, None, spacing=7, margins=(11, 4, 10, 10)))
-        self._scroller.setWidget(page)
+    def _show_page(self, *parts: QWidget | QLayout) -> None:
+        self._scroll_area.setWidget(frame(column(*parts, None, spacing=7, margins=(11, 4, 10, 10)), "surface"))
 
-    def _follow(self) -> None:
+    def _on_result_changed(self) -> None:
         if self._runner.status.phase != "running":
             self.refresh()
-        elif not self._pause.isActive():
-            self._pause.start()
+        elif not self._refresh_timer.isActive():
+            self._refresh_timer.start()
 
 
-def _statement(bound: Bound, verdict: Applicability) -> list[QWidget]:
-    status = label(verdict.status_text.replace("-", " ").capitalize(), TONES[verdict.status])
-    claim = [label(verdict.reason, wrap=True)]
-    if verdict.status == "not-applicable":
-        claim.append(
-            label(f"Where it applies, it bounds {bound.quantity}, {verdict.guarantee.value}.", "muted", wrap=True)
-        )
-    return [status, *claim, *map(Formula, bound.formula)]
+def _statement(bound: Bound, applicability: Applicability) -> list[QWidget]:
+    status = label(applicability.status_text.replace("-", " ").capitalize(), TONES[applicability.status])
+    scope = f"Where it applies, it bounds {bound.quantity}, {applicability.guarantee.value}."
+    aside = [label(scope, "muted", wrap=True)] if applicability.status == "not-applicable" else []
+    return [status, label(applicability.reason, wrap=True), *aside, *map(Formula, bound.formula)]
 
 
-def _numbers(bound: Bound, reading: BoundValue, worked: tuple[str, ...]) -> QWidget:
-    if not worked:
+def _numbers(bound: Bound, value: BoundValue, formulas: tuple[str, ...]) -> QWidget:
+    if not formulas:
         return label("The run fills in the numbers.", "muted", wrap=True)
-    figures = QGridLayout()
-    figures.setVerticalSpacing(1)
+    grid = QGridLayout()
+    grid.setVerticalSpacing(1)
     titles = "Bound", "Measured", "Bound / measured", "Crossed"
-    for place, (title, cell) in enumerate(zip(titles, bound_value_cells(bound, reading), strict=True)):
-        figures.addWidget(label(title, "muted"), 0, place)
-        figures.addWidget(label(cell.text, "error" if reading.violated else ""), 1, place)
-    vacuous = [label(_VACUOUS, "warning", wrap=True)] if reading.vacuous else []
-    part = QWidget()
-    heading = label(f"At step {reading.step:,}", "heading")
-    part.setLayout(column(heading, *map(Formula, worked), figures, *vacuous, spacing=7, margins=(0, 5, 0, 5)))
-    return part
+    for index, (title, cell) in enumerate(zip(titles, bound_value_cells(bound, value), strict=True)):
+        grid.addWidget(label(title, "muted"), 0, index)
+        grid.addWidget(label(cell.text, "error" if value.violated else ""), 1, index)
+    vacuous = [label(_VACUOUS, "warning", wrap=True)] if value.vacuous else []
+    heading = label(f"At step {value.step:,}", "heading")
+    return frame(column(heading, *map(Formula, formulas), grid, *vacuous, spacing=7, margins=(0, 5, 0, 5)))
 
 
-def _conditions(bound: Bound, verdict: Applicability) -> list[QWidget | QLayout]:
+def _assumptions_and_source(bound: Bound, applicability: Applicability) -> list[QWidget | QLayout]:
     return [
         label("Assumptions", "heading"),
-        *map(_assumption, verdict.assumptions),
+        *map(_assumption, applicability.assumptions),
         label("Source", "heading"),
         label(bound.citation, "muted", wrap=True),
     ]

@@ -13,7 +13,7 @@ from driftlab.charts.weights import ensemble_names
 from driftlab.core.parameters import parameters
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import ComboBox, button, configure, magnification, with_titles
+from driftlab.gui.common.widgets import ComboBox, button, configure, link_button, magnification, with_titles
 from driftlab.gui.models.document import Document
 from driftlab.gui.panels.member_picker import MemberPicker
 from driftlab.gui.panels.view import PanelView
@@ -35,12 +35,11 @@ class Panel(Dock):
         self.pickers = {setting: self._create_picker(setting) for setting in _PICKERS.get(name, ())}
         self.log_x = _toggle_button("log x", "Logarithmic time axis, on all panels", partial(self._set, "log_time"))
         self.log_y = _toggle_button("log y", "Logarithmic vertical axis", lambda _: document.toggle("log_panels", name))
-        self.whole_run = configure(QToolButton(), text="Whole run", toolTip="Zoom out (Ctrl+0, or double-click)")
-        self.whole_run.setObjectName("link")
+        zoom_out = self.view.zoom_out_requested.emit
+        self.whole_run = link_button("Whole run", zoom_out, toolTip="Zoom out (Ctrl+0, or double-click)", visible=False)
         controls = self.whole_run, *self.pickers.values(), self.log_x, self.log_y
         self._export = button("export", f"Export {name}", lambda: export(name))
         super().__init__(name, self.view, *controls, self._export)
-        self.whole_run.hide()
         self.log_x.setVisible(name == "error")
         self.log_y.setVisible(name != "weights")
         self.view.plot.legend.toggled.connect(lambda key: document.toggle("hidden", key))

@@ -46,6 +46,4 @@ class Tile(QFrame):
         self.heading, self.view = ElidedLabel(), PanelView()
         self.view.crosshair_moved.connect(self.view.crosshair.move_to)
         self.view.plot.legend.toggled.connect(lambda key: document.toggle("hidden", key))
-        layout = column(row(self.heading, margins=(10, 6, 4, 2)), self.view, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(row(self.heading, margins=(10, 6, 4, 2)), self.view, spacing=0, stretch=self.view))

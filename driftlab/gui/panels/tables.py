@@ -1,17 +1,16 @@
-"""The bottom of the window: results and bounds, sortable and copyable."""
+"""The tables at the bottom of the window, which can be sorted and copied."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QModelIndex, QSortFilterProxyModel, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QStackedWidget, QTabBar, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from driftlab.charts import tables
 from driftlab.charts.csv_export import escape_formula, format_delimited
 from driftlab.charts.study import summary_table
-from driftlab.charts.tables import CHANGE_COLUMNS, change_rows
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import button, configure
+from driftlab.gui.common.widgets import button, configure, tabbed
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.models.table import SORT_ROLE, TableModel
@@ -40,37 +39,37 @@ class Table(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
-        self.add_context_action("Copy", "Ctrl+C; Ctrl+Ins", self.copy)
+        self.add_context_action("Copy", "Ctrl+C; Ctrl+Ins", lambda _: self.copy())
         self.add_context_action("Sort by this column", "S", self._sort)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def add_context_action(self, text: str, keys: str, act: Callable[[], object]) -> None:
-        """Add to the context menu, with keys that work while the table has the focus."""
+    def add_context_action(self, text: str, keys: str, slot: Callable[[QModelIndex], object]) -> None:
+        """Add an action on the current cell, with keys that work while the table has the focus."""
         action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
         action.setShortcuts(QKeySequence.listFromString(keys))
-        action.triggered.connect(lambda: act())
+        action.triggered.connect(lambda: slot(self.currentIndex()))
         self.addAction(action)
 
-    def _sort(self) -> None:
-        """As clicks on the heading do: up, down, and then not at all."""
-        column, header, proxy_model = self.currentIndex().column(), self.horizontalHeader(), Qt.SortOrder
+    def _sort(self, index: QModelIndex) -> None:
+        """Sort as clicks on the header do: ascending, descending, and then not at all."""
+        column, header, order = index.column(), self.horizontalHeader(), Qt.SortOrder
         if header.sortIndicatorSection() != column:
-            self.sortByColumn(column, proxy_model.AscendingOrder)
-        elif header.sortIndicatorOrder() == proxy_model.AscendingOrder:
-            self.sortByColumn(column, proxy_model.DescendingOrder)
+            self.sortByColumn(column, order.AscendingOrder)
+        elif header.sortIndicatorOrder() == order.AscendingOrder:
+            self.sortByColumn(column, order.DescendingOrder)
         else:
-            self.sortByColumn(-1, proxy_model.AscendingOrder)
+            self.sortByColumn(-1, order.AscendingOrder)
 
     def show_rows(self, rows: list[tables.Row]) -> None:
-        fresh = len(rows) != self.source_model.rowCount()
+        is_new = len(rows) != self.source_model.rowCount()
         self.source_model.show(rows)
-        # Columns only widen during a run, so that the figures hold still.
+        # Columns only widen during a run, so that the numbers hold still.
         for index, column in enumerate(self.source_model.columns[:-1]):
             texts = [column.title, *(row.cells[index].text for row in rows)]
             width = min(max(map(self.fontMetrics().horizontalAdvance, texts)), 260) + (28 if index else 54)
             # Most streams have no known risk, so its column comes only with one.
             self.setColumnHidden(index, column.optional and not set(texts[1:]) - {"–"})
-            self.setColumnWidth(index, width if fresh else max(width, self.columnWidth(index)))
+            self.setColumnWidth(index, width if is_new else max(width, self.columnWidth(index)))
 
     def copy(self) -> None:
         """Put the selection, or else the whole table, on the clipboard with its headings, separated by tabs."""
@@ -94,24 +93,17 @@ class TablesDock(Dock):
         self.learners = Table("Results", tables.LEARNER_COLUMNS)
         self.bounds = Table("Bounds", tables.BOUND_COLUMNS)
         self.study = Table("Summary", ())
-        self.changes = Table("Changes", CHANGE_COLUMNS)
+        self.changes = Table("Changes", tables.CHANGE_COLUMNS)
         self._tables = self.learners, self.bounds, self.study, self.changes
-        self.tabs, self._pages = QTabBar(), QStackedWidget()
-        configure(self.tabs, expanding=False, accessibleName="Tables")
-        for table in self._tables:
-            self.tabs.addTab(table.accessibleName())
-            self._pages.addWidget(table)
+        self.tabs, pages = tabbed("Tables", {table.accessibleName(): table for table in self._tables})
         self.bounds.clicked.connect(self._choose_bound)
-        self.bounds.add_context_action(
-            "Inspect the bound", "Return; Enter", lambda: self._choose_bound(self.bounds.currentIndex())
-        )
-        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.bounds.add_context_action("Inspect the bound", "Return; Enter", self._choose_bound)
         copy = button("duplicate", "Copy the table", lambda: self._tables[self.tabs.currentIndex()].copy())
-        super().__init__("results", self._pages, copy, heading=self.tabs)
-        # Figures that change thirty times a second cannot be read.
-        self._pause = QTimer(self, singleShot=True, interval=200)
-        self._pause.timeout.connect(lambda: runner.paint_throttle.request(self._fill))
-        runner.result_changed.connect(self._follow)
+        super().__init__("results", pages, copy, heading=self.tabs)
+        # Numbers that change thirty times a second cannot be read.
+        self._refresh_timer = QTimer(self, singleShot=True, interval=200)
+        self._refresh_timer.timeout.connect(lambda: runner.paint_throttle.request(self._fill))
+        runner.result_changed.connect(self._on_result_changed)
         document.replaced.connect(self.refresh)
         self.refresh()
 
@@ -132,22 +124,22 @@ class TablesDock(Dock):
         yield
         self.bounds.show_rows(tables.bound_rows(result) if result else [])
         yield
-        self.changes.show_rows(change_rows(result) if result else [])
+        self.changes.show_rows(tables.change_rows(result) if result else [])
         self.tabs.setTabVisible(self._tables.index(self.changes), _has_changes(self._document.session, result))
 
     def _choose_bound(self, index: QModelIndex) -> None:
         if index.isValid():
             self.bound_chosen.emit(self.bounds.proxy_model.mapToSource(index).row())
 
-    def _follow(self) -> None:
+    def _on_result_changed(self) -> None:
         if self._runner.status.phase != "running":
             self.refresh()
-        elif not self._pause.isActive():
-            self._pause.start()
+        elif not self._refresh_timer.isActive():
+            self._refresh_timer.start()
 
 
 def _has_changes(session: Session, result: RunData | None) -> bool:
-    """The session tells before a run does, so that the tab stays chosen from one run to the next."""
+    """The session can tell before there is a run, so that the tab stays chosen from one run to the next."""
     if session.study:
         return False
     facts = result.facts if result else session.stream_facts()

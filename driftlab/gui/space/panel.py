@@ -12,7 +12,7 @@ from driftlab.charts.chart import Chart, ViewState
 from driftlab.charts.space import SPACE, space_chart
 from driftlab.gui.common import theme
 from driftlab.gui.common.dock import Dock
-from driftlab.gui.common.widgets import ComboBox, button, configure
+from driftlab.gui.common.widgets import ComboBox, button, configure, link_button
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.space.view import SpaceView
@@ -40,25 +40,16 @@ class SpacePanel(Dock):
     def __init__(self, document: Document, runner: Runner, export: Callable[[str], None]) -> None:
         self._document, self._runner = document, runner
         self.view = SpaceView()
-        self.pickers = [
-            configure(
-                ComboBox(f"Feature on the {name} axis", partial(self._on_feature_chosen, axis), min_characters=5),
-                objectName="flat",
-            )
-            for axis, name in enumerate("xy")
-        ]
-        self.zoom_out_button = configure(
-            QToolButton(), text="Zoom out", objectName="link", toolTip="0, or double-click"
-        )
+        self.pickers = [self._create_picker(axis) for axis in (0, 1)]
+        self.zoom_out_button = link_button("Zoom out", self.view.zoom_out, toolTip="0, or double-click")
         self.options = configure(QToolButton(), text="Show…", accessibleName="Learners and layers to show")
         self.options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.options.setMenu(QMenu(self.options))
         self._export = button("export", f"Export {SPACE}", lambda: export(SPACE))
         super().__init__(SPACE, self.view, self.zoom_out_button, *self.pickers, self.options, self._export)
         self.toggleViewAction().setShortcut(QKeySequence("Ctrl+I"))
-        self.open_button = configure(QToolButton(), text="Look inside", objectName="link", toolTip=_OPEN_TOOLTIP)
+        self.open_button = link_button("Look inside", self.toggleViewAction().trigger, toolTip=_OPEN_TOOLTIP)
         """For another panel to show while this one is closed."""
-        self.open_button.clicked.connect(self.toggleViewAction().trigger)
         self.toggleViewAction().toggled.connect(self.open_button.setHidden)
         self._cache, self._is_open = SceneCache(), False
         self._observer: SceneObserver | None = None
@@ -68,7 +59,6 @@ class SpacePanel(Dock):
         self._zoom_timer.timeout.connect(lambda: self._set("space_zoom", self.view.plot.zoom))
         self.view.zoomed.connect(self._zoom_timer.start)
         self.view.plot.legend.toggled.connect(partial(document.toggle, "hidden"))
-        self.zoom_out_button.clicked.connect(self.view.zoom_out)
         self.options.menu().aboutToShow.connect(self._fill_menu)
         self.visibilityChanged.connect(self._on_visibility_changed)
         document.replaced.connect(self._zoom_timer.stop)
@@ -79,7 +69,7 @@ class SpacePanel(Dock):
         """``note`` says why, if there is no result."""
         session, scene = self._session(), state.scene
         if result and scene is None and self._runner.has_playback:
-            result, note = None, "Looking…"
+            result, note = None, "Computing…"
         shown = scene, session.view, session.names, result is None and note, theme.current()
         if shown == self._shown:
             return
@@ -98,7 +88,10 @@ class SpacePanel(Dock):
             # Choosing again would move the highlight of a list that is open.
             if isinstance(scene, Scene) and len(features) > 2 and not picker.view().isVisible():
                 picker.set_options({each.name: each.name for each in features}, features[scene.features[axis]].name)
-                picker.setToolTip(picker.accessibleName())
+
+    def _create_picker(self, axis: int) -> ComboBox:
+        name = f"Feature on the {'xy'[axis]} axis"
+        return configure(ComboBox(name, partial(self._on_feature_chosen, axis), 5), objectName="flat", toolTip=name)
 
     def _session(self) -> Session:
         """The session of the shown run, which may have other learners than the document."""
@@ -109,11 +102,9 @@ class SpacePanel(Dock):
         self._update_observer()
 
     def _update_observer(self) -> None:
-        observer, session = None, self._session()
+        observer, session, running = None, self._session(), self._runner.running
         if self._is_open and not session.study:
-            observer = SceneObserver(
-                SceneRequest.of(session), "moving" if self._runner.running else "still", self._cache
-            )
+            observer = SceneObserver(SceneRequest.of(session), "moving" if running else "still", self._cache)
         if observer != self._observer:
             self._observer = observer
             self._runner.set_observer(observer)
@@ -142,12 +133,8 @@ class SpacePanel(Dock):
         menu.clear()
         for name in session.names:
             toggled = [other for other in session.names if (other in shown) != (other == name)]
-            add(
-                name,
-                name in shown,
-                partial(self._set, "space_learners", toggled),
-                0 < len(toggled) <= MAX_SPACE_LEARNERS,
-            )
+            is_allowed = 0 < len(toggled) <= MAX_SPACE_LEARNERS
+            add(name, name in shown, partial(self._set, "space_learners", toggled), is_allowed)
         menu.addSeparator()
         for layer, text in _LAYER_TITLES.items():
             key = f"{SPACE}.{layer}"

@@ -47,7 +47,10 @@ class Tiles2d:
         for index, (tile, learner) in enumerate(zip(self.tiles, learners, strict=True)):
             heading = QRectF(tile.box.left(), tile.box.top() - self._heading_height, tile.box.width(), _LINE_HEIGHT)
             space_painter.draw_learner_name(heading, learner.learner, self._space.names[learner.learner])
-            draw_text(painter, heading.translated(0, _LINE_HEIGHT - 1), learner_details(learner, brief), colours.muted)
+            details = learner_details(learner, brief)
+            # An elided number would read as another one.
+            details = details if text_width(details) <= heading.width() else details.partition(" · ")[0]
+            draw_text(painter, heading.translated(0, _LINE_HEIGHT - 1), details, colours.muted)
             with clipped(painter, tile.box):
                 self._paint_tile(space_painter, tile, learner)
             space_painter.draw_border(tile.box)

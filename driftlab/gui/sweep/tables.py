@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QTabBar, QToolButton
 
 from driftlab.charts.sweep.formats import FORMATS
@@ -83,8 +83,7 @@ class SweepTables(QFrame):
         self.note.setText(truncated or table.note or default_note)
         self.note.setToolTip(tooltip(f"{table.title}. {table.note}"))
 
-    def _open_row(self) -> None:
-        index = self.table.currentIndex()
+    def _open_row(self, index: QModelIndex) -> None:
         if index.isValid() and (cell := self._cells[self.table.proxy_model.mapToSource(index).row()]) is not None:
             self.opened.emit(cell)
 

@@ -27,7 +27,7 @@ def dock(user):
     return user.window.workspace.what_changed
 
 
-def answered(user):
+def wait_for_findings(user):
     user.wait(lambda: not user.window.workspace.what_changed.busy)
     return user.window.workspace.what_changed.findings
 
@@ -55,13 +55,13 @@ def enter(user, name, value):
 
 
 def test_it_opens_on_the_first_known_change_and_lists_the_others(user, dock):
-    assert answered(user).periods == ((0, 300), (300, 600))
+    assert wait_for_findings(user).periods == ((0, 300), (300, 600))
     assert "The labelling rule moved" in user.texts(dock) and "All figures are estimates" in user.texts(dock)
     assert [shift.name for shift in dock.pages.histograms.shifts][-1] == "class"
     assert QApplication.focusWidget() is dock.picker
     user.press("Down")
     assert (dock.picker.currentText(), dock.findings) == ("Known change at 600", None)
-    assert answered(user).periods == ((300, 600), (600, 1000))
+    assert wait_for_findings(user).periods == ((300, 600), (600, 1000))
     dock.close()
     assert all(selectors.periods is None for selectors in dock.selectors)
 
@@ -73,8 +73,8 @@ def test_periods_are_dragged_by_an_edge_or_whole_and_stop_at_each_other(user, do
     drag(user, 100, 990)
     before, after = dock.fields.periods
     assert before.end == after.start and before.length == pytest.approx(200, abs=4)
-    assert {selectors.periods for selectors in dock.selectors} == {answered(user).periods} == {(before, after)}
-    assert dock.picker.currentText() == "Periods of your own" and not user.window.document.modified
+    assert {selectors.periods for selectors in dock.selectors} == {wait_for_findings(user).periods} == {(before, after)}
+    assert dock.picker.currentText() == "Custom periods" and not user.window.document.modified
 
 
 def test_typed_periods_are_compared_and_impossible_ones_explained(user, dock):
@@ -82,7 +82,7 @@ def test_typed_periods_are_compared_and_impossible_ones_explained(user, dock):
     assert "must end by the start" in user.texts(dock) and not dock.busy
     enter(user, "before end", 150)
     enter(user, "after end", 300)
-    assert (answered(user).periods, dock.findings.verdict) == (((0, 150), (150, 300)), "nothing")
+    assert (wait_for_findings(user).periods, dock.findings.verdict) == (((0, 150), (150, 300)), "nothing")
 
 
 def test_a_click_on_an_alarm_opens_it_around_that_alarm(user):
@@ -93,7 +93,7 @@ def test_a_click_on_an_alarm_opens_it_around_that_alarm(user):
     assert dock.isHidden()
     QTest.mouseClick(widget, LEFT, PLAIN, at(user, alarm, 4)[1])
     assert dock.picker.currentText() == f"Alarm of watch at {alarm}"
-    assert (answered(user).periods.after.start, dock.findings.verdict) == (alarm, "rule")
+    assert (wait_for_findings(user).periods.after.start, dock.findings.verdict) == (alarm, "rule")
     assert "An alarm chose the periods" in user.texts(dock)
 
 
@@ -113,7 +113,7 @@ def test_a_file_shows_its_clock_and_the_table_chooses_a_histogram(user, dialogs,
     user.run(experiment(stream={"kind": "file", "path": str(tmp_path / "a.csv"), "time": "year"}))
     user.menu("Tools")["What changed?"].trigger()
     dock = user.window.workspace.what_changed
-    assert answered(user) and "1900 to 1999\n" in user.texts(dock)
+    assert wait_for_findings(user) and "1900 to 1999\n" in user.texts(dock)
     dock.pages.tabs.setCurrentIndex(1)
     assert user.column("Feature", dock.pages.table) == ["moving", "still"]
     dock.pages.table.selectRow(1)
@@ -142,11 +142,11 @@ def test_work_is_done_off_the_windows_thread_and_can_be_cancelled(user, dock, mo
     user.wait(lambda: not threads[0].is_alive())
     assert dock.findings is None
     user.click("Compare", dock)
-    assert answered(user).verdict == "rule"
+    assert wait_for_findings(user).verdict == "rule"
 
 
 def test_findings_follow_the_run_that_is_shown(user, dock):
-    assert answered(user).verdict == "rule"
+    assert wait_for_findings(user).verdict == "rule"
     user.window.document.assign(("stream", "drift", "kind"), "none")
     user.run()
     user.wait(lambda: dock.findings and dock.findings.verdict == "nothing")
