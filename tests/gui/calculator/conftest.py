@@ -7,12 +7,12 @@ from driftlab.gui.common import theme
 @pytest.fixture
 def calculator(qtbot):
     theme.apply(theme.LIGHT)
-    made = Calculator()
-    qtbot.addWidget(made)
-    made.resize(1120, 660)
-    with qtbot.waitExposed(made):
-        made.show()
-    return made
+    window = Calculator()
+    qtbot.addWidget(window)
+    window.resize(1120, 660)
+    with qtbot.waitExposed(window):
+        window.show()
+    return window
 
 
 @pytest.fixture

@@ -78,3 +78,11 @@ def test_the_bounds_that_apply_are_offered_first(user):
     assert texts.index("Window under drift") < texts.index("Do not apply here") < texts.index("Sharp one-inclusion")
     user.add("bounds", "window-drift")
     assert user.session.bounds[0].learner == "window-erm"
+
+
+def test_a_detector_is_chosen_and_edited_in_its_learners_form(user):
+    user.start(experiment("reset-on-drift"))
+    user.card("learners.0").expand_button.click()
+    user.choose(user.field("learners.0.detector.kind"), "adwin")
+    user.type("learners.0.detector.delta", "0.01")
+    assert (user.session.learners[0].detector.kind, user.session.learners[0].detector.delta) == ("adwin", 0.01)

@@ -37,9 +37,9 @@ def export(user, dialogs, kind, path):
     dialog = user.export_dialog()
     dialogs.will_answer(path)
     user.click(f"Save {kind}…", dialog)
-    said = user.texts(dialog)
+    texts = user.texts(dialog)
     user.click("Close", dialog)
-    return said
+    return texts
 
 
 def test_no_input_is_proposed(opened, monkeypatch):

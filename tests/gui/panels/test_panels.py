@@ -8,15 +8,15 @@ from tests.gui.user import LEFT, PLAIN
 SESSION = experiment(vote("majority", "no-change", name="Vote"), "no-change", length=2000, window=100)
 
 
-def picture(user, panel):
+def grab(user, panel):
     return user.window.workspace.area.panels[panel].view.grab().toImage()
 
 
 def shows_colour(user, panel, colour):
     """Whether a column of the plot's right half has a pixel of just this colour."""
-    image, box = picture(user, panel), user.plot(panel).box.sceneBoundingRect().toRect()
-    across, down = range(box.center().x(), box.right(), 9), range(box.top(), box.bottom())
-    return any(image.pixel(x, y) == colour.rgb() for x in across for y in down)
+    image, box = grab(user, panel), user.plot(panel).box.sceneBoundingRect().toRect()
+    xs, ys = range(box.center().x(), box.right(), 9), range(box.top(), box.bottom())
+    return any(image.pixel(x, y) == colour.rgb() for x in xs for y in ys)
 
 
 def time_ranges(user):
@@ -50,8 +50,8 @@ def test_the_crosshair_reads_the_curves_and_marks_the_other_panels(user):
     assert panels["weights"].view.crosshair.readings()[1][0][1] in ("majority", "no-change")
 
 
-@pytest.mark.parametrize("way_out", ["double-click", "button", "undo"])
-def test_zoom_is_shared_by_the_panels_and_kept_in_the_session(user, way_out):
+@pytest.mark.parametrize("reset", ["double-click", "button", "undo"])
+def test_zoom_is_shared_by_the_panels_and_kept_in_the_session(user, reset):
     user.run(SESSION)
     user.scroll("weights", 1000, 2)
     user.scroll("weights", 1000, 2)
@@ -60,11 +60,11 @@ def test_zoom_is_shared_by_the_panels_and_kept_in_the_session(user, way_out):
     user.wait(lambda: user.session.view.zoom)
     assert user.session.view.zoom == pytest.approx((first, last), abs=1)
 
-    if way_out == "double-click":
+    if reset == "double-click":
         widget, position = user.point("error", 1000)
         QTest.mouseDClick(widget, LEFT, PLAIN, position)
     else:
-        user.click("Whole run") if way_out == "button" else user.command("undo")
+        user.click("Whole run") if reset == "button" else user.command("undo")
     assert (time_ranges(user), user.session.view.zoom) == ({(0, 2000)}, None)
 
 
@@ -75,9 +75,9 @@ def test_every_choice_in_a_title_bar_draws_another_picture_without_a_new_run(use
             lambda picker: picker.isVisible(), user.window.workspace.area.panels[name].pickers.values()
         ):
             for index in range(1, picker.count()):
-                before = picture(user, name)
+                before = grab(user, name)
                 user.choose(picker, picker.itemData(index))
-                assert picture(user, name) != before
+                assert grab(user, name) != before
     assert user.plot("weights").chart.layers.style == user.session.view.weights_style == "stacked"
     assert user.result.learners is learners
 

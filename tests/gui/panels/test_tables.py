@@ -38,3 +38,22 @@ def test_the_bounds_table_gives_each_status_with_its_reason(user):
     table = user.window.workspace.tables.bounds
     assert user.column("Status", table) == ["proved", "not-applicable"]
     assert user.column("Reason", table) == [verdict.reason for verdict, _ in user.result.bounds]
+
+
+def test_the_changes_tab_has_only_the_columns_that_apply(user, tmp_path):
+    tables = user.window.workspace.tables
+
+    def shown():
+        return [
+            each.title
+            for index, each in enumerate(tables.changes.source_model.columns)
+            if not tables.changes.isColumnHidden(index)
+        ]
+
+    user.run(experiment("majority", "reset-on-drift", stream={"kind": "stagger"}, length=3000, window=100))
+    assert shown() == ["Learner", "Alarms", "Warnings", "Delay", "Missed", "False alarms", "Recovery", "Note"]
+    assert user.column("Missed", tables.changes) == ["–", "0"]
+    user.run(experiment(length=2000))
+    assert tables.tabs.isTabVisible(3) and shown() == ["Learner", "Recovery", "Note"]
+    user.run(experiment(stream=labels_file(tmp_path, "abab")))
+    assert not tables.tabs.isTabVisible(3)

@@ -1,10 +1,14 @@
 from datetime import date, timedelta
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
+from PySide6.QtCore import QRectF
 
 from driftlab.charts.page import Page
 from driftlab.gui.export.figure import Figure
+from driftlab.gui.plotting.axes import Axis, category_ticks, number_ticks
+from driftlab.gui.plotting.transform import Scale, Transform
 from tests.experiments import experiment
 
 
@@ -21,6 +25,39 @@ def timed(tmp_path):
 
 def labels(plot):
     return {round(float(plot.data_transform().x.invert(x))): text for x, text in plot.x_axis.axis.ticks.items()}
+
+
+@pytest.mark.parametrize(
+    ("scale", "options", "expected"),
+    [
+        (Scale(0, 1000, 0, 300), {}, ["0", "500", "1,000"]),
+        (Scale(0, 2, 0, 900), {"integer": True}, ["0", "1", "2"]),
+        (Scale(0, 0.5, 200, 0), {"percent": True}, ["0%", "20%", "40%"]),
+        (Scale(-2e6, 2e6, 0, 200), {}, ["-2M", "0", "2M"]),
+        (Scale(0, 3, 0, 300, log=True), {}, ["1", "10", "100", "1,000"]),
+        (Scale(-8, 0, 0, 150, log=True), {"percent": True}, ["10⁻⁸", "10⁻⁴", "1"]),
+    ],
+)
+def test_ticks_are_round_numbers(scale, options, expected):
+    assert list(number_ticks(scale, 75, **options).values()) == expected
+
+
+def test_long_numbers_get_fewer_ticks_and_stay_distinct():
+    scale = Scale(123_456.001, 123_456.002, 0, 300)
+    axis = Axis("bottom", number_ticks(scale, 30), overhang=40)
+    assert len(set(axis.ticks.values())) == len(axis.layout(QRectF(0, 0, 300, 100))) == len(axis.ticks) >= 2
+
+
+@pytest.mark.parametrize("side", ["left", "right", "top", "bottom"])
+def test_crowded_labels_are_thinned_and_stay_beside_their_box(side):
+    transform = Transform(QRectF(50, 50, 200, 100), (0, 39), (0, 39))
+    scale = transform.y if side in ("left", "right") else transform.x
+    ticks = category_ticks(scale, [(index, f"town {index}") for index in (20, *range(40))], 60)
+    labels = Axis(side, ticks, overhang=0).layout(transform.box)
+    assert 3 <= len(labels) < 10 and float(scale(20)) in labels
+    assert not any(a.intersects(b) for a, b in combinations([transform.box, *labels.values()], 2))
+    band = transform.box.adjusted(-60, 0, 60, 0) if side in ("left", "right") else transform.box.adjusted(0, -20, 0, 20)
+    assert all(band.adjusted(-0.01, -0.01, 0.01, 0.01).contains(label) for label in labels.values())
 
 
 def test_round_dates_stand_at_their_examples_and_the_crosshair_gives_the_time(user, timed):

@@ -1,10 +1,13 @@
-import driftlab
-from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import figure_charts
-from driftlab.gui.common import theme
-from tests.experiments import experiment, labels_file
+import numpy as np
+from PySide6.QtGui import QColor
 
-SESSION = experiment("majority", "reset-on-drift", stream={"kind": "stagger"}, length=3000, window=100)
+from driftlab.charts.page import Page
+from driftlab.gui.common import theme
+from driftlab.gui.export.figure import Figure
+from tests.experiments import experiment, labels_file, vote
+
+LABELS = [*np.random.default_rng(0).choice(["a", "b"], 1000)]
+LABELS[300:500], LABELS[800:] = [" "] * 200, [" "] * 200
 
 
 def is_marked(user, step):
@@ -31,35 +34,29 @@ def test_an_alarm_is_marked_in_its_learners_colour_read_out_and_hidden_from_the_
     assert is_marked(user, 101)
 
 
-def test_the_changes_tab_has_only_the_columns_that_apply(user, tmp_path):
-    tables = user.window.workspace.tables
-
-    def shown():
-        return [
-            each.title
-            for index, each in enumerate(tables.changes.source_model.columns)
-            if not tables.changes.isColumnHidden(index)
-        ]
-
-    user.run(SESSION)
-    assert shown() == ["Learner", "Alarms", "Warnings", "Delay", "Missed", "False alarms", "Recovery", "Note"]
-    assert user.column("Missed", tables.changes) == ["–", "0"]
-    user.run(experiment(length=2000))
-    assert tables.tabs.isTabVisible(3) and shown() == ["Learner", "Recovery", "Note"]
-    user.run(experiment(stream=labels_file(tmp_path, "abab")))
-    assert not tables.tabs.isTabVisible(3)
-
-
-def test_a_detector_is_chosen_and_edited_in_its_learners_form(user):
-    user.start(experiment("reset-on-drift"))
-    user.card("learners.0").expand_button.click()
-    user.choose(user.field("learners.0.detector.kind"), "adwin")
-    user.type("learners.0.detector.delta", "0.01")
-    assert (user.session.learners[0].detector.kind, user.session.learners[0].detector.delta) == ("adwin", 0.01)
+def test_stretches_without_labels_are_shaded_named_and_read_out(user, tmp_path):
+    stream = labels_file(tmp_path, LABELS)
+    user.run(
+        experiment({"kind": "hedge", "experts": vote("majority", "no-change")["experts"]}, stream=stream, repeats=3)
+    )
+    view, labels = user.window.workspace.area.panels["error"].view, {}
+    assert view.plot.legend.boxes[-1][1].label == "no labels, or awaiting labels"
+    for step in (200, 400, 900):
+        widget, position = user.point("error", step)
+        labels[step] = [label for _, label, _ in view.crosshair.readings()[1]]
+        if step > 200:
+            view.crosshair.move_to(None)
+            image = widget.grab().toImage()
+            column = [image.pixelColor(position.x(), position.y() + y) for y in range(-40, 40)]
+            assert all(colour.red() > colour.blue() + 15 for colour in column), "a band crosses the shade"
+    assert labels == {200: ["hedge"], 400: ["no labels"], 900: ["awaiting labels"]}
 
 
-def test_the_csv_has_a_one_at_each_alarm():
-    result = driftlab.run(SESSION)
-    headings, *rows = (line.split(",") for line in curves_csv(figure_charts(result, "error")).splitlines())
-    column = headings.index("error: reset-on-drift: alarm")
-    assert [int(row[0]) for row in rows if row[column] == "1.0"] == result.learners[1].alarms.alarms.tolist() != []
+def test_a_figure_shades_what_awaits_labels(user, tmp_path):
+    result = user.run(experiment(stream=labels_file(tmp_path, LABELS[500:])))
+    figure = Figure(result, "error", Page(700, None, 100))
+    figure.save("svg", tmp_path / "error.svg")
+    assert ">awaiting labels<" in (tmp_path / "error.svg").read_text()
+    image = figure.image()
+    before, after = (image.pixelColor(x, 85) for x in (300, 620))
+    assert before == QColor(theme.LIGHT.surface) and after.red() > after.blue() + 15

@@ -40,27 +40,27 @@ def pixels(result, dark=False, height=400):
     return rows[50:-45, 300:500, 2::-1].astype(int)
 
 
-@pytest.mark.parametrize("way_out", ["click", "Escape", "undo"])
-def test_a_click_shows_the_history_of_the_expert_that_hover_names(user, way_out):
+def test_a_click_shows_the_history_of_the_expert_that_hover_names(user):
     learners = user.run(MANY).learners
-    click = point(user, 4000, 73)
-    [(name, _)] = read_out(user)
-    QTest.mouseClick(*click)
-    number, chosen = user.session.view.weights_expert, user.plot("weights").chart.layers.selected
-    assert name == chosen.label == f"expert {number}" and number == pytest.approx(73, abs=2)
-    weights = learners[0].members.weights[-1]
-    assert chosen.shares[-1] == pytest.approx(weights[number - 1] / weights.sum())
-    assert user.result.learners is learners
+    for clear in ("click", "Escape", "undo"):
+        click = point(user, 4000, 73)
+        [(name, _)] = read_out(user)
+        QTest.mouseClick(*click)
+        number, selected = user.session.view.weights_expert, user.plot("weights").chart.layers.selected
+        assert name == selected.label == f"expert {number}" and number == pytest.approx(73, abs=2)
+        weights = learners[0].members.weights[-1]
+        assert selected.shares[-1] == pytest.approx(weights[number - 1] / weights.sum())
+        assert user.result.learners is learners
 
-    if way_out == "Escape":
-        user.window.workspace.area.panels["error"].view.setFocus()
-        user.press("Esc")
-    else:
-        QTest.mouseClick(*click) if way_out == "click" else user.command("undo")
-    assert user.session.view.weights_expert is user.plot("weights").chart.layers.selected is None
+        if clear == "Escape":
+            user.window.workspace.area.panels["error"].view.setFocus()
+            user.press("Esc")
+        else:
+            QTest.mouseClick(*click) if clear == "click" else user.command("undo")
+        assert user.session.view.weights_expert is user.plot("weights").chart.layers.selected is None
 
 
-def test_in_a_stack_another_click_and_the_arrow_keys_move_the_choice(user):
+def test_in_a_stack_another_click_and_the_arrow_keys_move_the_selection(user):
     user.run(FEW)
     QTest.mouseClick(*point(user, 300, 0.1))
     assert user.plot("weights").chart.layers.selected.label == "majority"
@@ -72,7 +72,7 @@ def test_in_a_stack_another_click_and_the_arrow_keys_move_the_choice(user):
         assert user.session.view.weights_expert == number
 
 
-def test_escape_in_a_field_leaves_the_choice_alone(user):
+def test_escape_in_a_field_leaves_the_selection_alone(user):
     user.run(FEW)
     QTest.mouseClick(*point(user, 300, 0.1))
     user.type("run.seed", "7", then="Esc")
@@ -103,9 +103,9 @@ def test_a_lone_leader_shows_even_where_rows_are_far_thinner_than_a_pixel(qapp, 
 
 
 @pytest.mark.parametrize("style", ["stacked", "heat-map"])
-def test_an_export_draws_the_chosen_history_and_survives_a_member_that_never_was(qapp, style):
-    plain, chosen, unborn = (
+def test_an_export_draws_the_selected_history_and_accepts_a_member_that_never_existed(qapp, style):
+    plain, selected, absent = (
         pixels(with_members([1, 2], weights_style=style, weights_expert=number))[-40, 0] for number in (None, 2, 99)
     )
-    assert (plain != chosen).any() and (chosen != unborn).any()
-    assert (unborn > 225).all()
+    assert (plain != selected).any() and (selected != absent).any()
+    assert (absent > 225).all()

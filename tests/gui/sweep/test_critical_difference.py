@@ -25,8 +25,8 @@ TIED = RankDiagram(
 
 def ranked(count):
     ranking = rank_learners(0.3 * np.arange(count) + np.random.default_rng(count).normal(size=(12, count)))
-    places = tuple(LearnerRank(f"{NAMES[index % 4]} {index}", index, ranking.means[index]) for index in ranking.order)
-    return RankDiagram(places, tuple(ranking.groups()), ranking.critical_difference, ranking.verdict())
+    learners = tuple(LearnerRank(f"{NAMES[index % 4]} {index}", index, ranking.means[index]) for index in ranking.order)
+    return RankDiagram(learners, tuple(ranking.groups()), ranking.critical_difference, ranking.verdict())
 
 
 @pytest.mark.parametrize("size", [(240, 120), (340, 900), (740, 300), (1500, 700)])
@@ -55,5 +55,5 @@ def test_a_one_column_figure_grows_to_hold_every_name_whole_at_full_size(monkeyp
     result = SweepResult.pending(with_sweep(experiment(), {"run.seed": [1, 2]}))
     Figure(result, "ranks", Page(2040, None, 600)).save("svg", tmp_path / "ranks.svg")
     written = "".join("".join(ET.parse(tmp_path / "ranks.svg").getroot().itertext()).split())
-    assert all("".join(f"{place.name}({place.rank:.2f})".split()) in written for place in diagram.learners)
+    assert all("".join(f"{learner.name}({learner.rank:.2f})".split()) in written for learner in diagram.learners)
     assert set(scales) == {1}
