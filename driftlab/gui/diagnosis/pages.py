@@ -18,8 +18,9 @@ class FindingsTabs(QWidget):
         self._warnings = label(style="warning", wrap=True)
         self._answers = [(label(style="heading", wrap=True), label(wrap=True)) for _ in range(3)]
         self.histograms = Histograms("Histograms")
-        texts = self._headline, *(column(*pair, spacing=1) for pair in self._answers), self._warnings
-        layout = column(*texts, self.histograms, self._caveat, None, spacing=7, margins=(10, 6, 10, 8))
+        texts = [column(*pair, spacing=1) for pair in self._answers]
+        below = self._warnings, self.histograms, self._caveat
+        layout = column(self._headline, *texts, *below, None, spacing=7, margins=(10, 6, 10, 8))
         summary = scroll_area("Summary", focusPolicy=Qt.FocusPolicy.StrongFocus)
         summary.setWidget(frame(layout, "surface"))
 
