@@ -103,9 +103,8 @@ def _fit_numeric(values: Floats, labels: Labels, moments: Floats, units: Floats)
                 difference = moments[MEAN, label] - moments[MEAN, pooled]
                 moments[COUNT, pooled] += count
                 moments[MEAN, pooled] = moments[MEAN, label] - difference * (before / (before + count))
-                moments[SQUARES, pooled] += moments[SQUARES, label] + difference * difference * before * count / (
-                    before + count
-                )
+                between = difference * difference * before * count / (before + count)
+                moments[SQUARES, pooled] += moments[SQUARES, label] + between
                 squares, freedom = squares + moments[SQUARES, label], freedom + count - 1
         variance = moments[SQUARES, pooled] / max(moments[COUNT, pooled], 1.0)
         if variance <= MIN_VARIANCE:

@@ -26,7 +26,7 @@ def test_the_change_is_the_sum_of_the_squared_moves_of_all_weights(description, 
     for row, label in zip(*drifting(40), strict=True):
         path.append(np.concatenate(arrays(reference.state), axis=None))
         hooked.state = hooked.state if hooked.state.free_capacity() else hooked.state.resized()
-        assert reference.study([row], [label]) == [step(hooked.state, 0, row, int(label), 1.0)]
+        assert reference.run_steps([row], [label]) == [step(hooked.state, 0, row, int(label), 1.0)]
     path.append(np.concatenate(arrays(reference.state), axis=None))
     assert 0 < hook.total_change[0] == pytest.approx(np.sum(np.diff(path, axis=0) ** 2))
 
