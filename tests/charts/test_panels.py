@@ -2,8 +2,9 @@ import pytest
 
 import driftlab
 from driftlab.charts import tables
+from driftlab.charts.chart import ViewState
 from driftlab.charts.csv_export import curves_csv
-from driftlab.charts.panels import PANELS, default_panels, figure_charts
+from driftlab.charts.panels import PANELS, build_chart, default_panels, figure_charts
 from driftlab.simulation.engine.loop import Simulation
 from tests.experiments import experiment, vote
 
@@ -38,3 +39,11 @@ def test_a_session_can_name_any_panel_and_no_other():
     assert default_panels(experiment(view={"panels": list(PANELS)[::-1]})) == list(PANELS)[::-1]
     with pytest.raises(driftlab.InputError, match=r"view\.panels\[0\]: .* did you mean 'error'"):
         experiment(view={"panels": ["eror"]})
+
+
+@pytest.mark.parametrize("panel", ["error", "regret"])
+def test_a_draft_has_fewer_points_and_the_same_end(panel):
+    result = driftlab.run(experiment("majority", "no-change", length=5000))
+    full, draft = (build_chart(result, panel, ViewState(draft=is_draft)).lines[0] for is_draft in (False, True))
+    assert 2 * len(draft.steps) < len(full.steps)
+    assert (draft.steps[-1], draft.values[-1]) == (full.steps[-1], full.values[-1])

@@ -73,12 +73,11 @@ class LearnerRun:
         # Random numbers are keyed on the kind alone, so a learner's name, its position and the other learners change
         # nothing, and neither does a parameter that a later version adds.
         context = replace(shared.build_context, keys=rng.keys(run.seed, run.repeats, learner.seed_role))
-        active = (
-            functools.partial(learner.active_model, budget=self._budget) if self._is_active and self._budget else None
-        )
+        budget = self._budget if self._is_active else None
+        build = functools.partial(learner.active_model, budget=budget) if budget else learner.model
         # The weight-change hook and the label budget each hold all repeats at once.
-        unsharded = active or run.penalty is not None or not can_be_sharded(learner)
-        self._shards = shards = RepeatShards(active or learner.model, context, 1 if unsharded else shared.max_shards)
+        unsharded = budget or run.penalty is not None or not can_be_sharded(learner)
+        self._shards = shards = RepeatShards(build, context, 1 if unsharded else shared.max_shards)
         self._weight_changes = attach_weight_change_hook(shards.models[0], run.repeats, run.penalty)
         for monitor in self._monitors:
             monitor.attach(shards.models[0], source)

@@ -84,7 +84,7 @@ def reject_the_session(user, _):
 
 
 def crash(user, given):
-    given.monkeypatch.setattr(Simulation, "_take", divide_by_zero)
+    given.monkeypatch.setattr(Simulation, "_run_piece", divide_by_zero)
     user.start(SESSION)
     user.command("run")
     user.wait_for("failed")

@@ -12,6 +12,7 @@ from driftlab.simulation.live.checkpoints import Checkpoints, with_replay_warnin
 from tests.experiments import experiment, full_output
 
 SESSION = experiment("naive-bayes", "majority", length=2000, repeats=2)
+REPRESENTATIVE = "sea-forgetting", "one-inclusion", "gradual-drift", "steering", "fixed-share", "terms-real-drift"
 
 
 def run_to(simulation, step, checkpoints=None, block=100):
@@ -35,7 +36,7 @@ def short_examples():
         run = session.run
         plain = session.study is None and session.stream.default_length and not getattr(session, "sweep", None)
         if plain and (session.bounds or run.delay or run.batch > 1 or run.budget < 1 or run.probe):
-            yield pytest.param(session, id=name)
+            yield pytest.param(session, id=name, marks=() if name in REPRESENTATIVE else pytest.mark.exhaustive)
 
 
 @pytest.mark.parametrize("session", list(short_examples()))
