@@ -68,7 +68,7 @@ def test_repeated_failing_paints_give_one_dialog_and_later_a_banner(user, wait_f
 
 def test_an_exception_in_the_run_is_shown_even_with_no_log(user, wait_for_dialog, monkeypatch, tmp_path):
     (tmp_path / "logs").write_text("a file where the folder should be")
-    monkeypatch.setattr("driftlab.simulation.live.playback.begin", fail)
+    monkeypatch.setattr("driftlab.simulation.live.playback.create_run", fail)
     user.command("run")
     assert "could not be written" in user.texts(wait_for_dialog())
 

@@ -29,7 +29,7 @@ main([])
 
 @pytest.fixture
 def launched(_no_leaks, qtbot, dialogs, tmp_path, monkeypatch):
-    monkeypatch.setattr(startup, "rehearse_aside", lambda: None)
+    monkeypatch.setattr(startup, "warm_up_in_subprocess", lambda: None)
     monkeypatch.setattr(gc, "freeze", lambda: None)
     windows = []
 

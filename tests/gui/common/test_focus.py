@@ -105,7 +105,7 @@ def test_every_control_of_the_window_has_a_name_and_is_reached(user_after_run, t
         dock.show()
     user.command("pin")
     user.click("Cancel", window.workspace.what_changed)
-    window.workspace.what_changed.problems_in_tabs.show()
+    window.workspace.what_changed.pages.show()
     messages = problems_in_tabs(user, window)
     for session in (
         steered(experiment("dwm", stream={"kind": "hyperplane"}), (9, "noise", 0.1)),

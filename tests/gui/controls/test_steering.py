@@ -83,7 +83,7 @@ def test_steering_from_an_earlier_moment_gives_the_run_of_the_new_session(user):
 @pytest.mark.parametrize(
     ("session", "enabled", "reason"),
     [
-        (experiment(stream={"kind": "black-and-white"}), [True, True, False], "stands still"),
+        (experiment(stream={"kind": "black-and-white"}), [True, True, False], "is stationary"),
         (experiment(stream={"kind": "bartlett-adversary"}), [False] * 3, "fixed construction"),
         (steered(experiment(), *((at, "drift") for at in range(MAX_INTERVENTIONS))), [False] * 3, "at most 200"),
     ],
@@ -120,7 +120,7 @@ def test_interventions_are_added_edited_removed_cleared_and_undone(user):
 def test_a_stream_that_cannot_take_one_says_so_and_offers_to_remove_it(user):
     user.start(steered(experiment(), (10, "drift"), (20, "speed", 2)))
     user.choose("stream.kind", "black-and-white")
-    assert "stands still" in user.texts(user.window.workspace.experiment)
+    assert "is stationary" in user.texts(user.window.workspace.experiment)
     assert not user.window.workspace.experiment.findChild(InterventionList).add_actions["speed"].isEnabled()
     user.set_speed(None)
     user.command("run")

@@ -146,8 +146,8 @@ def test_a_long_preparation_is_explained_and_then_draws_nothing(plugins, user, m
 
 def test_a_result_that_arrives_after_a_stop_is_not_shown_under_an_edited_session(user, monkeypatch):
     # A worker that was quicker than the window would have its result shown before the stop.
-    started, begin = threading.Event(), Playback._begin
-    monkeypatch.setattr(Playback, "_begin", lambda playback: started.wait(60) and begin(playback))
+    started, begin = threading.Event(), Playback._create_run
+    monkeypatch.setattr(Playback, "_create_run", lambda playback: started.wait(60) and begin(playback))
     user.start(experiment("majority"))
     runner = user.window.runner
     runner.restart(paused=True)
