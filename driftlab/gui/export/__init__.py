@@ -1,1 +1,1 @@
-"""Figures for print."""
+"""Exporting figures and streams."""

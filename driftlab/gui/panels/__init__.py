@@ -1,1 +1,1 @@
-"""The docks that show a run. They compute nothing but pixels."""
+"""The docks that show a run. They only display: ``driftlab.charts`` computes their contents."""

@@ -1,1 +1,1 @@
-"""The transform, axes, legend, painters and image output under every plot."""
+"""The one transform, axis, legend and image writer that every plot uses. Start with ``plot.Plot``."""

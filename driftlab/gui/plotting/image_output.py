@@ -51,7 +51,7 @@ class FigureScene(QGraphicsScene):
     def append_text(self, text: str, colour: str, size: int = 11, bold: bool = False) -> None:
         if text:
             box = QRectF(0, 0, self.width() - 2 * MARGIN, paragraph_height(text, self.width() - 2 * MARGIN, size, bold))
-            paragraph = PaintedItem(lambda painter: draw_paragraph(painter, box, text, colour, size, bold=bold))
+            paragraph = PaintedItem(lambda painter: draw_paragraph(painter, box, text, colour, size, bold=bold), MARGIN)
             self.append(paragraph, box.height())
 
 

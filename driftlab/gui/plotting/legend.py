@@ -46,7 +46,7 @@ class Legend(PaintedItem):
     toggled = Signal(str)
 
     def __init__(self, for_print: bool) -> None:
-        super().__init__(self._paint_entries, overhang=2, cached=not for_print)
+        super().__init__(self._paint_entries, overhang=8, cached=not for_print)
         self._for_print, self._title, self._colours, self._font_size = for_print, "", theme.LIGHT, 12
         self._painted: object = None
         self.entries: list[Entry] = []

@@ -33,8 +33,8 @@ def unlabelled_colour(colours: Theme, over_layers: bool = False) -> QColor:
 def marker_entries(chart: Chart, colours: Theme) -> list[Entry]:
     """The alarms of all learners share one legend entry, and so do their warnings."""
     events = [line for line in chart.lines if line.style == "events" and len(line.steps)]
-    entries = []
-    for variant, line in sorted({line.variant: line for line in sorted(events, key=lambda x: not x.hidden)}.items()):
+    by_variant, entries = {line.variant: line for line in sorted(events, key=lambda line: not line.hidden)}, []
+    for variant, line in sorted(by_variant.items()):
         swatch = partial(_paint_event, variant, QColor(colours.text), _ALARM_HALF_WIDTH)
         entries.append(Entry(line.label.rpartition(": ")[2], swatch, 12, line.key, line.hidden))
     shaded = [UNLABELLED] * bool(chart.unlabelled) + [AWAITING] * bool(chart.awaiting)

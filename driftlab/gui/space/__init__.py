@@ -1,1 +1,1 @@
-"""The space panel: one picture, which the window and the exports both paint."""
+"""The space panel: examples, decision regions and the true boundary, in one feature or two."""

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from driftlab.charts.chart import Chart
+from driftlab.charts.chart import Chart, Line
 from driftlab.charts.sweep.chart import SweepChart
 from driftlab.gui.common.theme import Theme
 from driftlab.gui.plotting.axes import Axis, Ticks, category_ticks
@@ -29,12 +29,13 @@ class SweepPlot(Plot):
 
     def __init__(self, for_print: bool = False) -> None:
         super().__init__(for_print)
-        self.chart, self._with_error_bars = SweepChart(""), SweepChart("").lines
+        self.chart = SweepChart("")
+        self._with_error_bars: list[Line] = []
         self._colour_bar = PaintedItem(self._paint_colour_bar, overhang=4)
         self.addItem(self._colour_bar, 1, 2)
 
     def show_chart(self, chart: Chart, colours: Theme, x_title: bool = True, y_title: bool = True) -> None:
-        self._with_error_bars = short = tuple(line for line in chart.lines if len(line.steps) <= _MAX_ERROR_BARS)
+        self._with_error_bars = short = [line for line in chart.lines if len(line.steps) <= _MAX_ERROR_BARS]
         lines = tuple(replace(line, low=None, high=None) if line in short else line for line in chart.lines)
         super().show_chart(replace(chart, lines=lines), colours)
         self._colour_bar.setFixedWidth(_COLOUR_BAR_WIDTH if self.chart.heat_map else 0)
