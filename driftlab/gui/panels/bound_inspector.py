@@ -24,6 +24,7 @@ class BoundInspector(Dock):
         self._numbers: QWidget | None = None
         self.picker = ComboBox("Bound to inspect", lambda index: self.inspect(int(index)))
         self._scroll_area = scroll_area("About the bound", minimumWidth=280)
+        self._scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         layout = column(row(self.picker, margins=(10, 4, 10, 0)), self._scroll_area)
         super().__init__("inspector", frame(layout, "surface"))
         # Typesetting is slow, and numbers that change thirty times a second cannot be read.
