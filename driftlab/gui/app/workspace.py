@@ -82,7 +82,7 @@ class Workspace:
             for layout in filter(None, (window.layout(), centre)):
                 layout.activate()
             self.reset_layout()
-        self.area.show_relevant(set(str(self._settings.value("dismissed", "")).split()))
+        self.area.show_defaults(set(str(self._settings.value("dismissed", "")).split()))
 
     def reset_layout(self) -> None:
         window, side = self._window, Qt.DockWidgetArea

@@ -74,10 +74,10 @@ class PanelArea(QMainWindow):
         for previous, panel in pairwise(order):
             direction = Qt.Orientation.Vertical if previous.name in _WIDE else Qt.Orientation.Horizontal
             self.splitDockWidget(previous, panel, direction)
-        self.show_relevant(set())
+        self.show_defaults(set())
         self._resize_panels()
 
-    def show_relevant(self, dismissed: set[str]) -> None:
+    def show_defaults(self, dismissed: set[str]) -> None:
         self.dismissed = dismissed
         for name, panel in self.docks.items():
             panel.setVisible(name in self._defaults - dismissed)

@@ -12,7 +12,7 @@ from driftlab.gui.editors.help import Formula
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 
-TONES = {"proved": "success", "estimated": "warning", "not-applicable": "warning"}
+STATUS_STYLES = {"proved": "success", "estimated": "warning", "not-applicable": "warning"}
 _VACUOUS = "Vacuous here: it allows as much error as guessing makes."
 
 
@@ -82,7 +82,7 @@ class BoundInspector(Dock):
 
 
 def _statement(bound: Bound, applicability: Applicability) -> list[QWidget]:
-    status = label(applicability.status_text.replace("-", " ").capitalize(), TONES[applicability.status])
+    status = label(applicability.status_text.replace("-", " ").capitalize(), STATUS_STYLES[applicability.status])
     scope = f"Where it applies, it bounds {bound.quantity}, {applicability.guarantee.value}."
     aside = [label(scope, "muted", wrap=True)] if applicability.status == "not-applicable" else []
     return [status, label(applicability.reason, wrap=True), *aside, *map(Formula, bound.formula)]
