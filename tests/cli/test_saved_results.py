@@ -39,7 +39,7 @@ def test_a_failure_to_keep_does_not_lose_the_table(command, saved, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("a.driftlab --kept", "no results are kept"),
+        ("a.driftlab --kept", "no results are saved"),
         ("sea-forgetting --keep", "use --keep-as"),
         ("a.driftlab --keep --set run.seed=2", "use --keep-as"),
         ("a.driftlab --keep --kept", "only one of"),

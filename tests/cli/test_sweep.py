@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import driftlab
-from driftlab.cli.sweep import axes_of
+from driftlab.cli.sweep import _parse_axes
 from tests.experiments import experiment
 from tests.sweeps.experiments import digests, eventually, has_ended, serial_digests, sweeping, worker_pids
 
@@ -45,11 +45,11 @@ def launch():
 
 
 def test_values_are_parted_at_commas_outside_json():
-    assert axes_of(['stream={"kind": "sea", "noise": 0.1}, {"kind": "led"}', 'x=[1,2],"a,b",c d,null,1e3']) == {
+    assert _parse_axes(['stream={"kind": "sea", "noise": 0.1}, {"kind": "led"}', 'x=[1,2],"a,b",c d,null,1e3']) == {
         "stream": [{"kind": "sea", "noise": 0.1}, {"kind": "led"}],
         "x": [[1, 2], "a,b", "c d", None, 1000],
     }
-    assert axes_of(["stream.label=1,2"]) == {"stream.label": ["1", "2"]}
+    assert _parse_axes(["stream.label=1,2"]) == {"stream.label": ["1", "2"]}
 
 
 @pytest.mark.parametrize(
