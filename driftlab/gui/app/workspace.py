@@ -70,6 +70,8 @@ class Workspace:
             centre.addWidget(widget, stretch=widget is not self.steering)
         window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        # The View menu lists them only once it is opened, and their shortcuts must work before that.
+        window.addActions(self.dock_actions)
         self._build_toolbar()
         self._document.changed.connect(self._update_state)
         self._runner.result_changed.connect(self._update_state)

@@ -25,3 +25,10 @@ def test_the_menu_installs_and_removes_the_desktop_entry(user, tmp_path, monkeyp
 def test_no_two_commands_share_a_shortcut(user):
     keys = Counter(key.toString() for action in user.window.commands.values() for key in action.shortcuts())
     assert [key for key, count in keys.items() if key and count > 1] == []
+
+
+def test_a_docks_shortcut_works_before_the_view_menu_has_been_opened(user):
+    space = user.window.workspace.area.space
+    assert space.isHidden()
+    user.press("Ctrl+I")
+    assert space.isVisible()
