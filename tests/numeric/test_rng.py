@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import kstest
+from scipy.stats import chisquare, kstest
 
 from driftlab.numeric import rng
 
@@ -35,3 +35,16 @@ def test_draws_are_uniform_and_unrelated_even_for_neighbouring_keys():
 @pytest.mark.parametrize("probability", [0, 0.3, 1])
 def test_events_happen_at_their_rate(probability):
     assert rng.events(KEYS, 0, 20_000, probability).mean() == pytest.approx(probability, rel=0.02)
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 1000, 1025])
+def test_a_shuffle_computed_in_parts_is_a_permutation(size):
+    keys = rng.keys(1, 3, "test")
+    whole = rng.permutation(keys, size, 0, size)
+    assert (np.sort(whole) == np.arange(size)).all()
+    assert np.array_equal(rng.permutation(keys[:2], size, size // 2, size - size // 2), whole[:2, size // 2 :])
+
+
+def test_a_permutation_favours_no_pair_of_neighbours():
+    first, second = rng.permutation(rng.keys(1, 20_000, "test"), 2000, 700, 2).T // 200
+    assert chisquare(np.bincount(10 * first + second)).pvalue > 0.001

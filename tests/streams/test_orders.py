@@ -2,7 +2,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
 
 from driftlab import run
 from driftlab.charts.panels import build_chart
@@ -13,7 +12,7 @@ from tests.streams.reading import examples
 
 
 def rows(stream, order):
-    """Of a ``labels_file``, whose feature gives away the row."""
+    """The order of the rows of a ``labels_file``, whose feature identifies the row."""
     return (2 * examples(stream | {"order": order})[0][0, :, 0]).tolist()
 
 
@@ -38,19 +37,6 @@ def test_there_is_a_band_only_where_the_repeats_differ(tmp_path, order):
     result = run(experiment("naive-bayes", stream=stream, repeats=4))
     assert (build_chart(result, "error").lines[0].low is not None) == (order == "shuffled")
     assert (result.learners[0].scores.error_ci is not None) == (order == "shuffled")
-
-
-@pytest.mark.parametrize("size", [1, 2, 5, 1000, 1025])
-def test_a_shuffle_computed_in_parts_is_a_permutation(size):
-    keys = rng.keys(1, 3, "test")
-    whole = rng.permutation(keys, size, 0, size)
-    assert (np.sort(whole) == np.arange(size)).all()
-    assert np.array_equal(rng.permutation(keys[:2], size, size // 2, size - size // 2), whole[:2, size // 2 :])
-
-
-def test_such_a_shuffle_favours_no_pair_of_neighbours():
-    first, second = rng.permutation(rng.keys(1, 20_000, "test"), 2000, 700, 2).T // 200
-    assert chisquare(np.bincount(10 * first + second)).pvalue > 0.001
 
 
 def test_thousands_of_shuffles_take_bounded_memory_and_do_not_depend_on_their_number(monkeypatch):
