@@ -4,7 +4,7 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered_names
+from driftlab.streams.generators.concepts import Concept, make_schema, numbered_names
 
 _FEATURES = (
     *map(Feature, ("salary", "commission", "age")),
@@ -45,7 +45,7 @@ class Agrawal(RuleGenerator):
     kind: str = "agrawal"
 
     def base_schema(self) -> Schema:
-        return Schema(_FEATURES, numbered_names(2))
+        return make_schema(_FEATURES)
 
     def medians(self) -> dict[int, float]:
         return {2: 50, 0: 85_000, 8: 250_000}

@@ -3,11 +3,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import (
-    Concept,
-    Drift,
-    continuous_drift_parameter,
-)
+from driftlab.streams.generators.concepts import Concept, Drift, incremental_drift
 
 
 class Checkerboard(RuleGenerator):
@@ -32,15 +28,10 @@ class Checkerboard(RuleGenerator):
     kind: str = "checkerboard"
     side: float = parameter(0.5, "a: the side of a square.", ge=0.001, le=1)
     turn: float = parameter(45.0, "How far each change turns the board.", unit="degrees", ge=-3600, le=3600)
-    drift: Drift = continuous_drift_parameter()
+    drift: Drift = incremental_drift()
 
-    @property
-    def concepts_differ(self) -> bool:
-        return self.turn % 180 != 0
-
-    @property
-    def moves_between_concepts(self) -> bool:
-        return self.turn != 0
+    def concepts_differ(self, on_the_way: bool = False) -> bool:
+        return (self.turn if on_the_way else self.turn % 180) != 0
 
     def rule(self, x: Floats, concept: Concept) -> Integers:
         angle = concept.blend.mix(lambda number: np.radians([number * self.turn]))[..., 0]

@@ -1,6 +1,6 @@
 """The interface through which a generator defines its concepts. Examples are flat rows, without repeat or step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -39,7 +39,7 @@ def noise_parameter(default: float) -> Any:
     return parameter(default, "The probability that a label is replaced by another.", ge=0, le=0.5)
 
 
-def continuous_drift_parameter() -> Any:
+def incremental_drift() -> Any:
     description = "When and how it changes. By default, the changes are incremental and each lasts up to the next."
     return parameter(Drift(kind="incremental", width=None), description)
 
@@ -74,6 +74,8 @@ class ConceptFamily(Stream):
     """Whether it has a ``walk``, so that its distributions differ between repeats, and move between changes too."""
     noisy_labels: ClassVar[bool] = True
     """False if the family applies the noise itself, to something other than the labels."""
+    extra_draws: ClassVar[int] = 0
+    """How many uniform random numbers an example takes besides one for each feature."""
 
     noise: float = noise_parameter(0.0)
     irrelevant: int = parameter(0, "The number of extra features, which are independent of the class.", ge=0, le=1000)
@@ -83,7 +85,7 @@ class ConceptFamily(Stream):
     @property
     def draws(self) -> int:
         """How many uniform random numbers make an example."""
-        return len(self.base_schema().features)
+        return len(self.base_schema().features) + self.extra_draws
 
     @property
     def extra_features(self) -> int:
@@ -92,7 +94,7 @@ class ConceptFamily(Stream):
 
     def base_schema(self) -> Schema:
         """The schema without the extra features. By default, points in the plane and two classes."""
-        return Schema(numeric_features(2), numbered_names(2))
+        return make_schema(2)
 
     def medians(self) -> dict[int, float]:
         """The approximate medians of some relevant features, by index."""
@@ -121,20 +123,17 @@ class ConceptFamily(Stream):
         unchanged = (concept, noise) == (self.concept, self.noise)
         return self if unchanged else self.model_copy(update={"concept": concept, "noise": noise})
 
-    @property
-    def concepts_differ(self) -> bool:
-        """False if the settings make each concept the same as the one before."""
+    def concepts_differ(self, on_the_way: bool = False) -> bool:
+        """False if the settings make each concept the same as the one before.
+
+        With ``on_the_way``, the concepts that an incremental change passes through count too.
+        """
         return True
 
     @property
     def moves_inputs(self) -> bool:
         """Whether the next concept also has another input distribution."""
         return not self.deterministic
-
-    @property
-    def moves_between_concepts(self) -> bool:
-        """Whether an incremental change does anything, which it may do on the way to a concept that is the same."""
-        return self.concepts_differ
 
     def unused_parameters(self) -> set[str]:
         # Recurring needs a second change, and two concepts alternate anyway.
@@ -143,12 +142,12 @@ class ConceptFamily(Stream):
         return {"recurring"} if single or alternating else set()
 
     def drift_titles(self) -> dict[str, str]:
-        if not (self.moves_between_concepts if self.drift.kind == "incremental" else self.concepts_differ):
+        if not self.concepts_differ(on_the_way=self.drift.kind == "incremental"):
             return {"rule": "nothing: equal concepts"}
         return {"rule": "rule and inputs"} if self.moves_inputs else {}
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
-        if kind == "drift" and not self.concepts_differ:
+        if kind == "drift" and not self.concepts_differ():
             return "With these settings its next concept is the same as its last."
         return NO_DRIFT_TO_SPEED_UP if kind == "speed" and self.drift.is_empty else ""
 
@@ -192,6 +191,11 @@ class ConceptFamily(Stream):
             raise InputError(reason, path, SuggestedFix("Begin with the first", path, 1))
         if self.drift.kind == "incremental" and self.drift.what == "rule" and not self.interpolates:
             raise incremental_error(f"the rule of {self.kind}")
+
+
+def make_schema(features: int | Iterable[Feature], classes: int = 2) -> Schema:
+    """A schema with numbered classes, and either these features or this many numeric ones."""
+    return Schema(numeric_features(features) if isinstance(features, int) else tuple(features), numbered_names(classes))
 
 
 def numeric_features(count: int, stem: str = "x") -> tuple[Feature, ...]:

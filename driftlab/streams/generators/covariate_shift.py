@@ -53,16 +53,13 @@ class CovariateShift(TwoNormals, Generator):
     citation = f"After {SHIMODAIRA_CITATION}"
     concepts = 2
     interpolates = True
+    extra_draws = 1
 
     kind: str = "covariate-shift"
     mode: Literal["inputs", "selection"] = parameter(
         "inputs", "What differs between source and target: the first feature's distribution, or the class priors."
     )
     prior: float = parameter(0.1, "In the mode selection, the target's prior of class 1.", ge=0.001, le=0.999)
-
-    @property
-    def draws(self) -> int:
-        return 3
 
     def medians(self) -> dict[int, float]:
         return {0: self.source_mean if self.mode == "inputs" else 0, 1: 0}

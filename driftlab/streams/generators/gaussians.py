@@ -4,14 +4,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import (
-    Concept,
-    Drift,
-    continuous_drift_parameter,
-    log_sum_and_softmax,
-    numbered_names,
-    numeric_features,
-)
+from driftlab.streams.generators.concepts import Concept, Drift, incremental_drift, log_sum_and_softmax, make_schema
 
 
 class Gaussians(Generator):
@@ -28,31 +21,23 @@ class Gaussians(Generator):
     )
     concepts = 8
     unlimited = interpolates = True
+    extra_draws = 1
 
     kind: str = "gaussians"
     classes: int = parameter(2, "C: the number of classes.", ge=2, le=100)
     radius: float = parameter(1.5, "r: the radius of the circle.", unit="standard deviations", ge=0, le=1000)
     turn: float = parameter(45.0, "How far each change rotates the means.", unit="degrees", ge=-3600, le=3600)
-    drift: Drift = continuous_drift_parameter()
+    drift: Drift = incremental_drift()
 
-    @property
-    def draws(self) -> int:
-        return 3
-
-    @property
-    def concepts_differ(self) -> bool:
-        return self.turn % 360 != 0 and self.radius > 0
+    def concepts_differ(self, on_the_way: bool = False) -> bool:
+        return (self.turn if on_the_way else self.turn % 360) != 0 and self.radius > 0
 
     @property
     def moves_inputs(self) -> bool:
         return self.drift.kind == "incremental" or self.turn * self.classes % 360 != 0
 
-    @property
-    def moves_between_concepts(self) -> bool:
-        return self.turn != 0 and self.radius > 0
-
     def base_schema(self) -> Schema:
-        return Schema(numeric_features(2), numbered_names(self.classes))
+        return make_schema(2, self.classes)
 
     def medians(self) -> dict[int, float]:
         return {0: 0, 1: 0}

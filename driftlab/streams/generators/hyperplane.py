@@ -6,7 +6,7 @@ from driftlab.jit import kernel
 from driftlab.numeric import rng
 from driftlab.streams.base import Request
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, Drift, Walk, noise_parameter, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, Drift, Walk, make_schema, noise_parameter
 from driftlab.streams.steering import InterventionKind
 
 _REVERSAL_PROBABILITY = 0.1
@@ -33,7 +33,7 @@ class Hyperplane(RuleGenerator):
     drift: Drift = parameter(Drift(kind="none"), "When and how it changes besides. By default, it does not.")
 
     def base_schema(self) -> Schema:
-        return Schema(numeric_features(self.features), numbered_names(2))
+        return make_schema(self.features)
 
     def unsupported_reason(self, kind: InterventionKind) -> str:
         return "" if self.speed else super().unsupported_reason(kind)

@@ -4,7 +4,13 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Feature, Floats, Labels, Schema
-from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import (
+    Concept,
+    log_sum_and_softmax,
+    make_schema,
+    numbered_names,
+    numeric_features,
+)
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 # Top, upper left, upper right, middle, lower left, lower right, bottom.
@@ -25,19 +31,16 @@ class Led(SwappingGenerator):
     formula = (r"\Pr(x_j \neq \text{segment } j \text{ of } y) = \eta",)
     citation = "Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees, section 2.6."
     relevant = 7
+    extra_draws = 1
     noisy_labels = False
 
     kind: str = "led"
     noise: float = parameter(0.1, "η: the probability that each segment is inverted.", ge=0, le=0.5)
     irrelevant: int = parameter(17, "The number of extra lights, which are independent of the digit.", ge=0, le=1000)
 
-    @property
-    def draws(self) -> int:
-        return 1 + self.width
-
     def base_schema(self) -> Schema:
         lights = (Feature(light.name, numbered_names(2)) for light in numeric_features(self.width))
-        return Schema(tuple(lights), numbered_names(10))
+        return make_schema(lights, 10)
 
     def medians(self) -> dict[int, float]:
         return {4: 0.5, 1: 0.5}

@@ -1,6 +1,6 @@
 from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, make_schema, numeric_features
 from driftlab.streams.generators.sine import wave
 
 _BOOLEANS = "false", "true"
@@ -20,7 +20,7 @@ class Mixed(RuleGenerator):
     kind: str = "mixed"
 
     def base_schema(self) -> Schema:
-        return Schema((Feature("v", _BOOLEANS), Feature("w", _BOOLEANS), *numeric_features(2)), numbered_names(2))
+        return make_schema([Feature("v", _BOOLEANS), Feature("w", _BOOLEANS), *numeric_features(2)])
 
     def inputs(self, draws: Floats) -> Floats:
         draws[:, :2] = draws[:, :2] >= 0.5

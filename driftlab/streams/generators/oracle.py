@@ -27,7 +27,8 @@ class GeneratorOracle:
         self._bayes = self._distributions(request.repeats if family.random_walk else 1)
         # One for each of the two steps compared, since a random walk is quick only forwards.
         self._earlier, self._later = self._distributions(1), self._distributions(1)
-        self._cache: dict[tuple[object, ...], tuple[float, ...]] = {}
+        # The Bayes error by the key of a distribution, and the distances by a pair of keys.
+        self._cache: dict[object, Any] = {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # Another thread may be computing distances, so their state is made anew and not copied.
@@ -50,14 +51,12 @@ class GeneratorOracle:
         family, distribution = self._family, self._bayes(step)
         mixes_rules = distribution.blend.moving and (family.drift.kind, family.drift.what) == ("gradual", "rule")
         if family.deterministic and not mixes_rules:
-            return BayesError(
-                float(self._holdout.at(step - 1).concept(distribution.blend, None).noise), estimated=False
-            )
-        key = (distribution.key,)
-        if self._family.random_walk or key not in self._cache:
+            noise = self._holdout.at(step - 1).concept(distribution.blend, None).noise
+            return BayesError(float(noise), estimated=False)
+        if family.random_walk or distribution.key not in self._cache:
             _, probabilities = distribution.densities(distribution.inputs())
-            self._cache[key] = (float(1 - probabilities.max(axis=0).mean()),)
-        return BayesError(self._cache[key][0], estimated=True)
+            self._cache[distribution.key] = float(1 - probabilities.max(axis=0).mean())
+        return BayesError(self._cache[distribution.key], estimated=True)
 
     def distances(self, earlier: int, later: int) -> tuple[float, float, float]:
         """For the first repeat. Each distance is the later distribution's excess mass, so its sample is enough."""
@@ -74,8 +73,7 @@ class GeneratorOracle:
                 ratio /= ratio.mean()
             excesses = 1 - ratio, new - old, new - ratio * old
             self._cache[key] = tuple(float(np.maximum(excess, 0).sum() / len(x)) for excess in excesses)
-        inputs, rule, joint = self._cache[key]
-        return inputs, rule, joint
+        return self._cache[key]
 
     @functools.cached_property
     def _first_repeat(self) -> Sampler:

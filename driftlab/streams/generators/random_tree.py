@@ -1,15 +1,16 @@
 import functools
 import random
 from collections import deque
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
 from driftlab.core.schema import Feature, Floats, Integers, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, make_schema, numbered_names, numeric_features
 
 _MAX_LEAVES = 10**6
 
@@ -48,7 +49,7 @@ class RandomTree(RuleGenerator):
     def base_schema(self) -> Schema:
         categories = numbered_names(self.categories)
         nominal = (Feature(feature.name, categories) for feature in numeric_features(self.nominal, "c"))
-        return Schema((*numeric_features(self.numeric), *nominal), numbered_names(self.classes))
+        return make_schema([*numeric_features(self.numeric), *nominal], self.classes)
 
     def medians(self) -> dict[int, float]:
         return dict(enumerate([0.5] * self.numeric + [self.categories // 2] * self.nominal))
@@ -58,30 +59,23 @@ class RandomTree(RuleGenerator):
         return draws
 
     def rule(self, x: Floats, concept: Concept) -> Integers:
-        tree, rows, nodes = _grow_tree(self, concept.number), np.arange(len(x)), np.zeros(len(x), np.int64)
+        node_features, thresholds, first_children, labels = _grow_tree(self, concept.number)
+        rows, nodes = np.arange(len(x)), np.zeros(len(x), np.int64)
         for _ in range(self.depth):
-            features = tree.features[nodes]
+            features = node_features[nodes]
             values = x[rows, features]
-            branches = np.where(features < self.numeric, values >= tree.thresholds[nodes], values.astype(np.int64))
-            nodes = np.where(features < 0, nodes, tree.children[nodes] + branches)
-        return tree.labels[nodes]
+            branches = np.where(features < self.numeric, values >= thresholds[nodes], values.astype(np.int64))
+            nodes = np.where(features < 0, nodes, first_children[nodes] + branches)
+        return labels[nodes]
 
     def _max_leaves(self, depth: int) -> int:
         wide = min(depth, self.nominal)
         return self.categories**wide * 2 ** (depth - wide if self.numeric else 0)
 
 
-class _Tree(NamedTuple):
-    """Nodes in breadth-first order. A leaf has the feature -1, and another node's children follow its first."""
-
-    features: Integers
-    thresholds: Floats
-    children: Integers
-    labels: Integers
-
-
 @functools.lru_cache(maxsize=8)
-def _grow_tree(settings: RandomTree, number: int) -> _Tree:
+def _grow_tree(settings: RandomTree, number: int) -> tuple[NDArray[Any], ...]:
+    """The nodes' features (-1 for a leaf), thresholds, first children and labels, in breadth-first order."""
     # Of the random module's functions, only random() is the same in every version of Python.
     draw = random.Random(number).random
     nodes: list[tuple[int, float, int, int]] = []
@@ -100,4 +94,4 @@ def _grow_tree(settings: RandomTree, number: int) -> _Tree:
             queue += [(depth + 1, ranges | {feature: side}, free) for side in ((low, threshold), (threshold, high))]
         else:
             queue += [(depth + 1, ranges, tuple(other for other in free if other != feature))] * settings.categories
-    return _Tree(*map(np.array, zip(*nodes, strict=True)))
+    return tuple(map(np.array, zip(*nodes, strict=True)))

@@ -1,5 +1,5 @@
 import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
 from driftlab.streams.generators.base import Generator
-from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, make_schema
 
 # Rounding can leave a squared distance a little below 0.
 _MIN_SQUARED_DISTANCE = 1e-24
@@ -26,6 +26,7 @@ class Rbf(Generator):
         "Bifet, Holmes, Pfahringer, Kirkby and Gavaldà (2009), New ensemble methods for evolving data streams, KDD."
     )
     unlimited = interpolates = True
+    extra_draws = 2
 
     kind: str = "rbf"
     features: int = parameter(10, "The number of features.", ge=1, le=1000)
@@ -34,16 +35,11 @@ class Rbf(Generator):
     distance: float = parameter(0.5, "How far each change moves a centre.", ge=0, le=1000)
     model: int = parameter(1, "The seed of the clusters, which all repeats share.", ge=0, lt=2**64)
 
-    @property
-    def draws(self) -> int:
-        return 2 + self.features
-
-    @property
-    def concepts_differ(self) -> bool:
+    def concepts_differ(self, on_the_way: bool = False) -> bool:
         return self.distance > 0
 
     def base_schema(self) -> Schema:
-        return Schema(numeric_features(self.features), numbered_names(self.classes))
+        return make_schema(self.features, self.classes)
 
     def draw(self, draws: Floats, concept: Concept) -> tuple[Floats, Labels]:
         clusters = self._clusters()
@@ -63,7 +59,7 @@ class Rbf(Generator):
         return density, (np.arange(self.classes)[:, None] == clusters.labels) @ posteriors
 
     def _clusters(self) -> "_Clusters":
-        return _random_clusters(self.model, self.centres, self.features, self.classes)
+        return _cached_clusters(self.model, self.centres, self.features, self.classes)
 
     def _centres(self, concept: Concept, chosen: Any = slice(None)) -> Floats:
         clusters, travelled = self._clusters(), concept.blend.mix(lambda number: number * self.distance)
@@ -71,22 +67,18 @@ class Rbf(Generator):
         return np.abs(unfolded - 2 * np.rint(unfolded / 2))
 
 
-class _Clusters(NamedTuple):
-    starts: Floats
-    directions: Floats
-    labels: Labels
-    weights: Floats
-    spreads: Floats
+class _Clusters:
+    def __init__(self, model: int, centres: int, features: int, classes: int) -> None:
+        self.starts, directions, rest = (
+            rng.uniforms(rng.keys(model, 1, f"rbf {role}"), 0, centres, width)[0]
+            for role, width in (("starts", features), ("headings", features), ("clouds", 3))
+        )
+        self.directions = _unit(rng.normals(directions))
+        self.labels, weights, self.spreads = (rest[:, 0] * classes).astype(np.int16), 1 - rest[:, 1], 1 - rest[:, 2]
+        self.weights = weights / weights.sum()
 
 
-@functools.lru_cache(maxsize=4)
-def _random_clusters(model: int, centres: int, features: int, classes: int) -> _Clusters:
-    starts, directions, rest = (
-        rng.uniforms(rng.keys(model, 1, f"rbf {role}"), 0, centres, width)[0]
-        for role, width in (("starts", features), ("headings", features), ("clouds", 3))
-    )
-    labels, weights, spreads = (rest[:, 0] * classes).astype(np.int16), 1 - rest[:, 1], 1 - rest[:, 2]
-    return _Clusters(starts, _unit(rng.normals(directions)), labels, weights / weights.sum(), spreads)
+_cached_clusters = functools.lru_cache(maxsize=4)(_Clusters)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -6,7 +6,7 @@ from pydantic import Field
 from driftlab.core.component import parameter
 from driftlab.core.schema import Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, noise_parameter, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, make_schema, noise_parameter
 
 
 class Sea(RuleGenerator):
@@ -30,12 +30,11 @@ class Sea(RuleGenerator):
     def concepts(self) -> int:  # type: ignore[override]
         return len(self.thresholds)
 
-    @property
-    def concepts_differ(self) -> bool:
+    def concepts_differ(self, on_the_way: bool = False) -> bool:
         return len(set(self.thresholds)) > 1
 
     def base_schema(self) -> Schema:
-        return Schema(numeric_features(3), numbered_names(2))
+        return make_schema(3)
 
     def medians(self) -> dict[int, float]:
         return {0: 5, 1: 5}

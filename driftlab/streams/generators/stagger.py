@@ -2,7 +2,7 @@ import numpy as np
 
 from driftlab.core.schema import Feature, Flags, Floats, Schema
 from driftlab.streams.generators.base import RuleGenerator
-from driftlab.streams.generators.concepts import Concept, numbered_names
+from driftlab.streams.generators.concepts import Concept, make_schema
 
 _FEATURES = (
     Feature("size", ("small", "medium", "large")),
@@ -29,7 +29,7 @@ class Stagger(RuleGenerator):
     kind: str = "stagger"
 
     def base_schema(self) -> Schema:
-        return Schema(_FEATURES, numbered_names(2))
+        return make_schema(_FEATURES)
 
     def inputs(self, draws: Floats) -> Floats:
         return np.floor(3 * draws)

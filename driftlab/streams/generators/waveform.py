@@ -2,7 +2,7 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Labels, Schema
 from driftlab.numeric import rng
-from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, numbered_names, numeric_features
+from driftlab.streams.generators.concepts import Concept, log_sum_and_softmax, make_schema
 from driftlab.streams.generators.swapping import SwappingGenerator
 
 _WAVES = np.maximum(6.0 - np.abs(np.arange(1, 22) - np.array([[7], [15], [11]])), 0)
@@ -22,15 +22,12 @@ class Waveform(SwappingGenerator):
     formula = (r"x_j = u \, h_a(j) + (1 - u) \, h_b(j) + \varepsilon_j",)
     citation = "Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees, section 2.6."
     relevant = 21
+    extra_draws = 2
 
     kind: str = "waveform"
 
-    @property
-    def draws(self) -> int:
-        return 2 + self.width
-
     def base_schema(self) -> Schema:
-        return Schema(numeric_features(self.width), numbered_names(3))
+        return make_schema(self.width, 3)
 
     def medians(self) -> dict[int, float]:
         return {6: 2.5, 10: 3.3, 14: 2.5}
