@@ -37,7 +37,7 @@ class BartlettAdversary(Stream):
     )
 
     def facts(self, length: int | None) -> StreamFacts:
-        gamma = (self.d - 2) / self._m() ** 2 if self.gamma else 0.0
+        gamma = (self.d - 2) / adversary_m(self.d, self.gamma) ** 2 if self.gamma else 0.0
         forces: Literal["drift", "sampling"] = "drift" if self.gamma else "sampling"
         return StreamFacts(gamma=gamma, noise=0.0, fixed_target=True, dimension=self.d, forces=forces)
 
@@ -46,7 +46,7 @@ class BartlettAdversary(Stream):
 
     def open(self, request: Request) -> Source:
         length = request.length or 0
-        if self.gamma and length < (m := self._m()):
+        if self.gamma and length < (m := adversary_m(self.d, self.gamma)):
             if m > MAX_RUN_LENGTH:
                 reason = f"is so small that the drift would outlast {MAX_RUN_LENGTH:,} examples"
                 raise InputError(reason, ("stream", "gamma"))
@@ -72,9 +72,6 @@ class BartlettAdversary(Stream):
 
         return exact_source(request, read, distributions)
 
-    def _m(self) -> int:
-        return adversary_m(self.d, self.gamma)
-
     def _masses(self, steps: Integers, length: int) -> tuple[int, Floats, Floats]:
         """How many points are rare, the mass of each, and that of point 0. Point 1 has the rest.
 
@@ -82,6 +79,6 @@ class BartlettAdversary(Stream):
         """
         if not self.gamma:
             return min(self.d - 1, length), np.full(len(steps), 1 / length), np.zeros(len(steps))
-        k, m = self.d - 2, self._m()
+        k, m = self.d - 2, adversary_m(self.d, self.gamma)
         moved = np.maximum(steps - (length - m), 0)
         return k, moved / m**2, k * (m - moved) / m**2

@@ -1,7 +1,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from driftlab.core.component import parameter
 from driftlab.core.files import RESOURCES, cache_folder
@@ -13,11 +13,6 @@ from driftlab.streams.table_stream import CLIP_HELP, TableStream
 from driftlab.tables import Table
 
 DATASETS = json.loads((RESOURCES / "datasets.json").read_text(encoding="utf-8"))
-
-if TYPE_CHECKING:
-    _Name = str
-else:
-    _Name = Literal[tuple(DATASETS)]
 
 
 def local_files() -> list[Path]:
@@ -37,7 +32,7 @@ class Dataset(TableStream):
     revision = 2
 
     kind: str = "dataset"
-    name: _Name = parameter("electricity", "Which data set.")
+    name: Literal[tuple(DATASETS)] = parameter("electricity", "Which data set.")  # type: ignore[valid-type]
     clip_outliers: bool = parameter(False, f"{CLIP_HELP} Published results are for the values as they are.")
 
     @classmethod

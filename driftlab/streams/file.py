@@ -26,9 +26,7 @@ class File(Corrections, TableStream):
     kind: str = "file"
     path: FilePath | None = parameter(None, "The data file.", unset="choose a file")
     label: str | None = parameter(
-        None,
-        "The label's column. Left unset, it is the one named like a label, or else the last.",
-        unset="automatic",
+        None, "The label's column. Left unset, it is the one named like a label, or else the last.", unset="automatic"
     )
     labels: FilePath | None = parameter(None, "A second file with one label a row.", unset="none")
     checksum: str | None = parameter(

@@ -6,6 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Keys
 from driftlab.numeric import rng
+from driftlab.streams.base import Request
 from driftlab.tables import Table
 
 Order = Callable[[int, int], Integers]
@@ -14,7 +15,15 @@ Order = Callable[[int, int], Integers]
 _MAX_STORED_INDICES = 1 << 24
 
 
-def fixed(rows: Integers, repeats: int) -> Order:
+def make_order(name: str, table: Table, request: Request) -> Order:
+    if name == "shuffled":
+        return shuffled(request.keys("order"), len(table.y))
+    if name == "as-is":
+        rows = np.arange(len(table.y))
+    else:
+        request.report("Sorting the rows", None)
+        rows = np.lexsort((table.y, table.y == UNLABELLED)) if name == "by-class" else _easy_first(table)
+    repeats = request.repeats
     return lambda start, count: np.tile(rows[start : start + count], (repeats, 1))
 
 
@@ -31,11 +40,7 @@ def shuffled(keys: Keys, rows: int) -> Order:
     return read
 
 
-def by_class(table: Table) -> Integers:
-    return np.lexsort((table.y, table.y == UNLABELLED))
-
-
-def easy_first(table: Table) -> Integers:
+def _easy_first(table: Table) -> Integers:
     """Each class from its most typical row to its least, with the classes interleaved and unlabelled rows last.
 
     A row is more typical the nearer it is to its own class's mean than to any other's.

@@ -5,7 +5,8 @@ import math
 import numbers
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -77,7 +78,7 @@ class PythonStream(Stream):
 
     def steer(self, unsteered: Source, request: Request) -> Source:
         """As on a file, a forced drift gives every class the label of the next, and noise comes on top of its own."""
-        return replace(unsteered, read=_SteeredReader(unsteered, request))
+        return replace(unsteered, read=partial(_read_steered, unsteered, request))
 
     def _known_drifts(self, length: int) -> tuple[int, ...]:
         steps: set[int] = set()
@@ -91,17 +92,12 @@ class PythonStream(Stream):
         return tuple(sorted(step for step in steps if 0 < step < length))
 
 
-@dataclass(frozen=True)
-class _SteeredReader:
-    unsteered: Source
-    request: Request
-
-    def __call__(self, start: int, count: int) -> tuple[Floats, Labels]:
-        x, y = self.unsteered.read(start, count)
-        classes = len(self.unsteered.schema.classes)
-        y = rotate_labels(y, self.request.steering.drift_count(np.arange(start, start + count)), classes)
-        add_steered_noise(y, start, self.request, classes)
-        return x, y
+def _read_steered(unsteered: Source, request: Request, start: int, count: int) -> tuple[Floats, Labels]:
+    x, y = unsteered.read(start, count)
+    classes = len(unsteered.schema.classes)
+    y = rotate_labels(y, request.steering.drift_count(np.arange(start, start + count)), classes)
+    add_steered_noise(y, start, request, classes)
+    return x, y
 
 
 @contextlib.contextmanager

@@ -3,15 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import PrivateAttr
 
 from driftlab.core.component import parameter
 from driftlab.core.progress import ProgressCallback
 from driftlab.core.schema import UNLABELLED, Floats, Labels
-from driftlab.streams import orders
 from driftlab.streams.base import Request, Source, Stream
 from driftlab.streams.injection import Injection, Injector
+from driftlab.streams.orders import Order, make_order
 from driftlab.streams.schedule import NO_DRIFT_TO_SPEED_UP
 from driftlab.streams.steering import InterventionKind
 from driftlab.streams.table_cache import clip_huge_values
@@ -59,11 +58,11 @@ class TableStream(Stream):
         if request.length is not None and request.length > rows:
             warnings += (f"The run asks for {request.length:,} examples, but the data ends after {rows:,}.",)
         length = min(request.length or rows, rows)
-        rows_in_order = _Rows(table, self._order(table, request), request.repeats == 1 and self.order == "as-is")
+        read = _Rows(table, make_order(self.order, table, request), request.repeats == 1 and self.order == "as-is")
         if (axis := table.time_axis) and self.order != "as-is":
             warnings += (f"The axis counts examples, not {axis.name!r}, since the rows are not in the file's order.",)
             axis = None
-        source = Source(table.schema, length, rows_in_order, bool((table.y == UNLABELLED).any()), warnings)
+        source = Source(table.schema, length, read, bool((table.y == UNLABELLED).any()), warnings)
         return self.steer(replace(source, time_axis=axis, clip_outliers=self.clip_outliers), request)
 
     def steer(self, unsteered: Source, request: Request) -> Source:
@@ -75,20 +74,11 @@ class TableStream(Stream):
         injector = Injector(self.drift, timeline, unsteered.read.table, request) if injects else None
         return replace(unsteered, read=replace(unsteered.read, injector=injector), injected=timeline.spans)
 
-    def _order(self, table: Table, request: Request) -> orders.Order:
-        if self.order == "shuffled":
-            return orders.shuffled(request.keys("order"), len(table.y))
-        if self.order == "as-is":
-            return orders.fixed(np.arange(len(table.y)), request.repeats)
-        request.report("Sorting the rows", None)
-        sort = orders.by_class if self.order == "by-class" else orders.easy_first
-        return orders.fixed(sort(table), request.repeats)
-
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
     table: Table
-    order: orders.Order
+    order: Order
     needs_no_copy: bool
     injector: Injector | None = None
 

@@ -20,6 +20,6 @@ def examples(stream, length=None, **options):
 
 
 def in_blocks(source, cuts):
-    """The same of an opened stream, read in blocks that end at these places."""
+    """All inputs and labels of an opened stream, read in blocks that end at these steps."""
     blocks = [source.read(first, last - first) for first, last in pairwise([0, *sorted(cuts), source.length])]
     return tuple(np.concatenate(parts, axis=1) for parts in zip(*blocks, strict=True))

@@ -74,9 +74,9 @@ def get(address, checksum=CHECKSUM, report=no_progress):
 def test_a_download_reports_its_progress_and_is_cached(address, closed_address, cached):
     reports = []
     assert get(address, report=lambda *report: reports.append(report)).read_bytes() == CONTENT
-    shares = [share for _, share in reports if share is not None]
+    fractions = [fraction for _, fraction in reports if fraction is not None]
     assert {activity for activity, _ in reports} == {"Downloading data.csv"}
-    assert shares == sorted(shares) and 0 < shares[0] < 0.5 and shares[-1] == 1
+    assert fractions == sorted(fractions) and 0 < fractions[0] < 0.5 and fractions[-1] == 1
     assert get(closed_address) == cached
 
 
@@ -142,8 +142,8 @@ def test_a_failure_to_make_a_secure_connection_is_named(address):
 
 
 def test_a_cancelled_download_leaves_nothing(address, cached):
-    def cancel(activity, share):
-        if share:
+    def cancel(activity, fraction):
+        if fraction:
             raise Cancelled
 
     with pytest.raises(Cancelled):

@@ -48,8 +48,8 @@ def test_numeric_features_are_shifted_in_standard_deviations(table, drift, shift
 
 def test_a_gradual_injection_mixes_at_random(table):
     _, y = examples(table | {"drift": {"kind": "gradual", "at": [4], "width": 4}}, repeats=3000)
-    shares = (y != examples(table)[1]).mean(axis=0)[:11]
-    assert shares == pytest.approx([0] * 4 + [1 / 8, 3 / 8, 5 / 8, 7 / 8] + [1] * 3, abs=0.03)
+    fractions = (y != examples(table)[1]).mean(axis=0)[:11]
+    assert fractions == pytest.approx([0] * 4 + [1 / 8, 3 / 8, 5 / 8, 7 / 8] + [1] * 3, abs=0.03)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])

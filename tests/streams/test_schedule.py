@@ -12,8 +12,8 @@ from tests.streams.reading import examples, opened
 REVERSING = {"kind": "mixed"}
 
 
-def reversed_share(drift, length, repeats=4000):
-    """At each step, the share of repeats that follow the second concept, in which every label is the opposite."""
+def reversed_fraction(drift, length, repeats=4000):
+    """At each step, the fraction of repeats that follow the second concept, in which every label is the opposite."""
     _, stationary = examples(REVERSING | {"drift": {"kind": "none"}}, length, repeats=repeats)
     return (examples(REVERSING | {"drift": drift}, length, repeats=repeats)[1] != stationary).mean(axis=0)
 
@@ -23,16 +23,16 @@ def reversed_share(drift, length, repeats=4000):
     [("constant", [0.25, 0.5, 0.75]), ("sinusoidal", [0.146, 0.5, 0.854]), ("exponential", [0.032, 0.119, 0.356])],
 )
 def test_a_gradual_change_mixes_at_its_rate_and_only_within_its_width(rate, quarters):
-    shares = reversed_share({"kind": "gradual", "at": [10], "width": 100, "rate": rate}, 120)
-    assert not shares[:10].any() and shares[110:].all()
-    assert [shares[step - 1 : step + 1].mean() for step in (35, 60, 85)] == pytest.approx(quarters, abs=0.02)
+    fractions = reversed_fraction({"kind": "gradual", "at": [10], "width": 100, "rate": rate}, 120)
+    assert not fractions[:10].any() and fractions[110:].all()
+    assert [fractions[step - 1 : step + 1].mean() for step in (35, 60, 85)] == pytest.approx(quarters, abs=0.02)
 
 
 @pytest.mark.parametrize("at", [0, 1, 9])
 @pytest.mark.parametrize("width", [0, 1])
 def test_widths_0_and_1_work_anywhere(at, width):
-    shares = reversed_share({"kind": "gradual", "at": [at], "width": width}, 10)
-    assert shares == pytest.approx([0] * at + [0.5] * width + [1] * (10 - at - width), abs=0.03)
+    fractions = reversed_fraction({"kind": "gradual", "at": [at], "width": width}, 10)
+    assert fractions == pytest.approx([0] * at + [0.5] * width + [1] * (10 - at - width), abs=0.03)
 
 
 def test_an_incremental_change_moves_the_parameter():

@@ -119,7 +119,7 @@ def test_a_forced_drift_does_not_cancel_a_scheduled_one_at_its_step():
 
 
 @pytest.mark.parametrize("stream", [{"kind": "sea"}, MOVING, {"kind": "black-and-white"}, {"kind": "agrawal"}], ids=str)
-def test_the_noise_is_the_share_of_labels_flipped_from_then_on(stream):
+def test_the_noise_is_the_fraction_of_labels_flipped_from_then_on(stream):
     session = experiment(stream=stream | {"noise": 0.1}, length=4000, repeats=5)
     clean = whole(experiment(stream=stream | {"noise": 0}, length=4000, repeats=5))[1]
     session = steered(session, (1000, "noise", 0.4), (3000, "noise", 0))

@@ -30,7 +30,7 @@ def test_the_ratio_is_that_of_the_two_densities():
     assert np.mean(weights[SOURCE] ** 2) == pytest.approx(gaussian_d2(1, 0.5, -0.5, 1), rel=0.05)
 
 
-def test_selection_changes_the_shares_of_the_classes_and_the_ratio_is_theirs():
+def test_selection_changes_the_class_priors_and_the_ratio_is_theirs():
     source, x, y = shifted(mode="selection")
     assert y.reshape(2, -1).mean(axis=1) == pytest.approx([0.5, 0.1], abs=0.01)
     assert source.ratio(x, y, SOURCE, TARGET) == pytest.approx(np.where(y, 0.2, 1.8))

@@ -7,7 +7,7 @@ from tests.streams.reading import examples, opened
 
 
 def oracle(kind, settings, /, **drift):
-    """Of a run of 1,000 examples with a change that starts after 400, and if it takes time, ends after 601."""
+    """The oracle of 1,000 examples with a change that starts after 400 and, if it takes time, ends after 601."""
     return opened({"kind": kind, **settings, "drift": {"at": [400], "width": 201, **drift}}, 1000).oracle
 
 

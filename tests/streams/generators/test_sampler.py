@@ -63,8 +63,8 @@ def test_drifting_inputs_favour_one_half_and_keep_the_rule():
 
 def test_a_drifting_balance_favours_each_class_in_turn_and_keeps_its_inputs():
     x, y = stages({"kind": "gaussians", "classes": 3}, "balance", strength=0.5)
-    shares = [np.bincount(labels) / len(labels) for labels in y]
-    assert np.array(shares) == pytest.approx(np.array([[4, 4, 4], [6, 3, 3], [3, 6, 3]]) / 12, abs=0.015)
+    fractions = [np.bincount(labels) / len(labels) for labels in y]
+    assert np.array(fractions) == pytest.approx(np.array([[4, 4, 4], [6, 3, 3], [3, 6, 3]]) / 12, abs=0.015)
     for inputs, labels in zip(x, y, strict=True):
         assert inputs[labels == 0].mean(axis=0) == pytest.approx([1.5, 0], abs=0.06)
 
