@@ -9,7 +9,7 @@ import polars as pl
 
 from driftlab.tables.columns import MISSING, RawTable, is_float, is_number
 from driftlab.tables.corrections import SEPARATORS, Dialect
-from driftlab.tables.header import Header, detect_header
+from driftlab.tables.header import Header
 from driftlab.tables.sniffing import detect_separator, parse_records, sample_records
 from driftlab.tables.split_rows import Rows, from_records, split_blocks, split_regular
 from driftlab.tables.text import Block, TextFile, count_byte
@@ -25,7 +25,7 @@ def read_delimited(text: TextFile, dialect: Dialect, is_labels_file: bool) -> Ra
     head = sample_records(top, separator, first)
     if len(head) < 2:
         head = list(parse_records(top, separator, first))
-    header = detect_header(head, dialect, "line")
+    header = Header(head, dialect, "line")
     width = len(header.names)
 
     def split(block: Block, numeric: list[bool]) -> Rows:

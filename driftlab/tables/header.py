@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import polars as pl
 
@@ -19,21 +18,32 @@ _UNNAMED_INDEX = "Unnamed: 0"
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
 class Header:
-    names: list[str]
-    has_header: bool
-    skipped: int
-    last_line: int
-    """The data starts after this line."""
-    rows: list[list[str]]
-    """The first rows of data."""
-    warnings: list[str]
-    unit: str
+    """Detected from ``head``, the first rows that are not blank. ``unit`` is what their numbers count: line or row."""
+
+    def __init__(self, head: list[Record], dialect: Dialect, unit: str) -> None:
+        if not head:
+            raise InputError("the file has no data rows")
+        check_shape(0, len(head[-1][1]))
+        titles = count_title_rows([row for _, row in head]) if dialect.skip is None else 0
+        line, rows = head[titles][0], [row for _, row in head[titles:]]
+        has_names, certain = has_header_row(rows) if dialect.header is None else (dialect.header, True)
+        if has_names and len(rows) < 2:
+            raise InputError("the file has a header but no data rows")
+        self.names = _column_names(rows) if has_names else [""] * len(rows[0])
+        self.rows = rows[1:] if has_names else rows
+        """The first rows of data."""
+        self.last_line = (head[titles + 1][0] if has_names else line) - 1
+        """The data starts after this line."""
+        self._unit, self._dialect = unit, {"skip": line - 1, "header": has_names}
+        self._warnings = [f"Skipped the text above {unit} {line} as a title."] if titles else []
+        if not certain:
+            guess = "the names of the columns" if has_names else "data, not as the names of the columns"
+            self._warnings.append(f"{unit.capitalize()} {line} was read as {guess}; check that this is right.")
 
     def to_raw_table(self, file_format: str, frame: pl.DataFrame, lines: Integers) -> RawTable:
         columns = [
-            Column(name or f"column {position}", clean_cells(cells), lines, unit=self.unit)
+            Column(name or f"column {position}", clean_cells(cells), lines, unit=self._unit)
             for position, (name, cells) in enumerate(zip(self.names, frame, strict=True), 1)
             if name not in ("", _UNNAMED_INDEX) or not _is_empty(cells)
         ]
@@ -41,30 +51,11 @@ class Header:
             raise InputError("the file has no data rows")
         _check_unique_names([column.name for column in columns])
         _check_no_totals_row(columns[0])
-        warnings = self.warnings.copy()
-        if self.has_header and len(columns) > 1 and all(column.cells[0] is None for column in columns):
-            where = f"{self.unit.capitalize()} {lines[0]}"
+        warnings = self._warnings.copy()
+        if self._dialect["header"] and len(columns) > 1 and all(column.cells[0] is None for column in columns):
+            where = f"{self._unit.capitalize()} {lines[0]}"
             warnings.append(f"{where} has only missing values; remove it if it is a row of units.")
-        return RawTable(columns, file_format, {"skip": self.skipped, "header": self.has_header}, tuple(warnings))
-
-
-def detect_header(head: list[Record], dialect: Dialect, unit: str) -> Header:
-    """``head`` is the first rows that are not blank. ``unit`` is what their numbers count: "line" or "row"."""
-    if not head:
-        raise InputError("the file has no data rows")
-    check_shape(0, len(head[-1][1]))
-    titles = count_title_rows([row for _, row in head]) if dialect.skip is None else 0
-    line, rows = head[titles][0], [row for _, row in head[titles:]]
-    has_header, certain = has_header_row(rows) if dialect.header is None else (dialect.header, True)
-    warnings = [f"Skipped the text above {unit} {line} as a title."] if titles else []
-    if not certain:
-        guess = "the names of the columns" if has_header else "data, not as the names of the columns"
-        warnings.append(f"{unit.capitalize()} {line} was read as {guess}; check that this is right.")
-    if not has_header:
-        return Header([""] * len(rows[0]), False, line - 1, line - 1, rows, warnings, unit)
-    if len(rows) < 2:
-        raise InputError("the file has a header but no data rows")
-    return Header(_column_names(rows), True, line - 1, head[titles + 1][0] - 1, rows[1:], warnings, unit)
+        return RawTable(columns, file_format, self._dialect, tuple(warnings))
 
 
 def _column_names(rows: list[list[str]]) -> list[str]:

@@ -13,10 +13,9 @@ from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback
 from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Labels, Schema
 from driftlab.tables.categories import encode_categories, label_warnings, late_classes, spelling_warnings
-from driftlab.tables.columns import LABEL_NAMES, Column, RawTable, mark_missing
-from driftlab.tables.corrections import DECIMAL_MARKS, Corrections
-from driftlab.tables.formats import errors_naming
-from driftlab.tables.labels import read_labels
+from driftlab.tables.columns import LABEL_NAMES, Column, RawTable, is_number, mark_missing
+from driftlab.tables.corrections import DECIMAL_MARKS, Corrections, Dialect
+from driftlab.tables.formats import errors_naming, read_raw_table
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 from driftlab.tables.numeric_columns import DecimalMarks, detect_decimal_marks, to_numeric
 from driftlab.tables.roles import chosen_roles, find_column, find_label, reason_to_ignore
@@ -42,7 +41,7 @@ def build_table(
             if roles.get(target.name) == "ignore":
                 raise InputError(f"the column {target.name!r} cannot be both the label and ignored")
     if labels is not None:
-        target, file_warnings = read_labels(labels, label, path, len(columns[0].cells), options.encoding, report)
+        target, file_warnings = _read_labels_file(labels, label, path, len(columns[0].cells), options.encoding, report)
         target, warnings = mark_missing(target, options.missing), warnings + file_warnings
     with errors_naming(labels or path):
         is_text = labels is None and roles.get(target.name) == "nominal"
@@ -75,6 +74,42 @@ def build_table(
         notes.append(f"The label is missing in {unlabelled:,} of {len(y):,} rows.")
     schema = Schema(features, classes, target.name, () if target.categories else late_classes(y, len(classes)))
     return Table(schema, x, y, ignored, (*warnings, *notes), tuple(notes), time_axis)
+
+
+def _read_labels_file(
+    path: Path, label: str | None, data_path: Path, rows: int, encoding: str | None, report: ProgressCallback
+) -> tuple[Column, list[str]]:
+    """Return the labels for the ``rows`` rows of a data file, and any warnings. ``encoding`` is the data file's."""
+    raw = _read_raw_labels(path, rows, None if "utf-16" in (encoding or "") else encoding, report)
+    with errors_naming(path):
+        column = find_label(raw.columns, label)
+        is_named = label is not None or column.name.lower() in LABEL_NAMES
+        if not is_named and any(other is not column and not reason_to_ignore(other) for other in raw.columns):
+            raise InputError(f"a labels file has one label a row, but this has {len(raw.columns)} columns")
+        if len(column.cells) != rows:
+            raise InputError(f"the number of labels is {len(column.cells):,}, but {data_path} has {rows:,} rows")
+    warnings = [f"In {path.name}: {warning}" for warning in raw.warnings]
+    return column if raw.dialect.get("header", True) else replace(column, name="class"), warnings
+
+
+def _read_raw_labels(path: Path, rows: int, encoding: str | None, report: ProgressCallback) -> RawTable:
+    def read(header: bool | None) -> RawTable:
+        return read_raw_table(path, Dialect.model_validate({"encoding": encoding, "header": header}), report, True)
+
+    try:
+        raw = read(None)
+    except InputError:
+        if rows > 1:
+            raise
+        return read(False)
+    last = raw.columns[-1]
+    # Among words, only the number of rows distinguishes a header from a label that happens not to recur.
+    in_words = last.cells.dtype == pl.String and not any(map(is_number, last.cells.drop_nulls().head(20)))
+    guessed = raw.dialect.get("header") and last.name.lower() not in LABEL_NAMES
+    if in_words and guessed and len(last.cells) == rows - 1:
+        warning = f"{last.name!r} was read as the first label, not as a header; check that this is right."
+        return replace(read(False), warnings=(warning,))
+    return raw
 
 
 def _encode_label(column: Column, warnings: list[str]) -> tuple[tuple[str, ...], Labels]:

@@ -58,12 +58,9 @@ def _is_increasing(cells: pl.Series) -> bool:
 
 def _counts_up(cells: pl.Series) -> bool:
     values = cells.cast(pl.Float64, strict=False)
-    return (
-        values[0] in (0, 1)
-        and not values.has_nulls()
-        and values[-1] == values[0] + len(values) - 1
-        and (values.diff() == 1).all()
-    )
+    if values[0] not in (0, 1) or values.has_nulls():
+        return False
+    return values[-1] == values[0] + len(values) - 1 and (values.diff() == 1).all()
 
 
 def find_label(columns: list[Column], name: str | None) -> Column:

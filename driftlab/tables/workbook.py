@@ -13,7 +13,7 @@ from driftlab.core.progress import ProgressCallback
 from driftlab.tables.columns import RawTable, is_float
 from driftlab.tables.corrections import Dialect
 from driftlab.tables.decode_process import decode_in_subprocess
-from driftlab.tables.header import detect_header
+from driftlab.tables.header import Header
 from driftlab.tables.sniffing import SAMPLE_CELLS, SAMPLE_ROWS
 from driftlab.tables.split_rows import cast_floats
 
@@ -60,7 +60,7 @@ def _read_sheet(frame: pl.DataFrame, dialect: Dialect, decimal_commas: bool) -> 
     row_numbers = row_numbers[row_numbers > (dialect.skip or 0)]
     first = row_numbers[: min(SAMPLE_ROWS, max(SAMPLE_CELLS // frame.width, 10))]
     head = [(int(number), list(row)) for number, row in zip(first, frame[first - 1].rows(), strict=True)]
-    header = detect_header(head, dialect, "row")
+    header = Header(head, dialect, "row")
     row_numbers = row_numbers[row_numbers > header.last_line]
     frame = frame[row_numbers - 1]
     frame = pl.DataFrame([_cast_column(cells, decimal_commas) for cells in frame])

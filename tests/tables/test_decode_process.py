@@ -66,7 +66,7 @@ def test_a_file_that_is_cut_short_is_rejected(read_error, content):
 def test_cancelling_ends_the_decoder(tmp_path):
     decoders = []
 
-    def cancel(activity, share):
+    def cancel(activity, fraction):
         decoders.extend(
             child for child in psutil.Process().children() if "decode_worker.py" in " ".join(child.cmdline())
         )

@@ -3,6 +3,8 @@ import pytest
 
 from driftlab.core.schema import UNLABELLED
 
+UNLABELLED_ROWS = "1 5\n2 6\n4 7\n"
+
 
 def rows(header, row, count=30):
     return "\n".join([header, *map(row, range(count))])
@@ -92,3 +94,24 @@ def test_the_limits_are_enforced(read, read_error):
     assert "limit of 1,000 classes" in read_error(rows("a,y", lambda row: f"1,{row}", 1001))
     assert "limit of 1,000 categories" in read_error(rows("a,y", lambda row: f"w{row // 2},1", 2002))
     assert "limit is 10,000 features" in read_error("1," * 10_001 + "1\n")
+
+
+@pytest.mark.parametrize("labels", ["1\n0\n1\n", "kind\n1\n0\n1.0\n", ",y\n0,1\n1,0\n2,1\n", "b b\na a\nb b"])
+def test_a_labels_file_leaves_every_data_column_a_feature(read, labels):
+    table = read(UNLABELLED_ROWS, labels=labels)
+    assert (table.x.tolist(), table.y.tolist()) == ([[1, 5], [2, 6], [4, 7]], [1, 0, 1])
+
+
+def test_the_row_count_distinguishes_a_rare_first_label_from_a_header(read):
+    assert read(UNLABELLED_ROWS, labels="rare\nusual\nusual\n").schema.classes == ("rare", "usual")
+    assert read(UNLABELLED_ROWS, labels="kind\nrare\nusual\nusual\n").schema.classes == ("rare", "usual")
+
+
+def test_a_pair_must_agree_in_length(read_error):
+    message = read_error(UNLABELLED_ROWS, labels="1\n0\n")
+    assert "labels.txt: the number of labels is 2" in message
+    assert "data.txt has 3 rows" in message
+
+
+def test_a_labels_file_with_several_columns_is_rejected(read_error):
+    assert "one label a row" in read_error(UNLABELLED_ROWS, labels="1,0\n0,1\n1,0\n")

@@ -102,7 +102,7 @@ def test_decimal_and_thousands_marks(read, original, separator, marks, grouped):
 @SHARED_TMP_PATH
 @given(tables(), encodings(), st.integers(1, 40))
 def test_the_size_of_the_blocks_changes_nothing(read, original, store, size):
-    # The layout is told from the first block, so that one holds some rows.
+    # The layout is detected from the first block, so that one holds some rows.
     opening = next(row for row in original.rows if None not in row)
     start = RandomTable(original.names, [opening] * 3)
     whole = RandomTable(original.names, start.rows + original.rows)
