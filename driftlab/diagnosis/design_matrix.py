@@ -28,32 +28,28 @@ class BinnedSample(NamedTuple):
         return self.classes != MISSING_BIN
 
 
-class DesignMatrix(NamedTuple):
-    x: Floats
-    """Values between 0 and 1: ranks of numbers, one-hot categories, and indicators of missing values."""
-    column_features: Integers
-    """The index of the feature that each column encodes."""
-    confounded: bool
-    """Whether the omitted features predict both the period and the class, and so could look like a new rule."""
+class DesignMatrix:
+    """Encodes all rows. Only the training rows decide which features are selected."""
 
-
-def build_design_matrix(data: BinnedSample, training: Flags) -> DesignMatrix:
-    """Encode all rows. Only the training rows decide which features are selected."""
-    sample, codes, classes, _, check_cancelled = data
-    columns, column_features = list[Floats](), list[int]()
-    omitted = np.ones(len(codes), bool)
-    training_codes = _cancellable(codes[:, training], check_cancelled)
-    for feature in _select_features(training_codes, classes[training], sample.is_after[training]):
-        encoded = _encode(sample.x[:, feature], codes[feature], bool(sample.schema.features[feature].categories))
-        if len(columns) + len(encoded) <= _MAX_COLUMNS:
-            columns += encoded
-            column_features += [feature] * len(encoded)
-            omitted[feature] = False
-    if not columns:
-        return DesignMatrix(np.zeros((len(sample.y), 1)), np.array([-1]), False)
-    groupings = sample.is_after.astype(np.int8), classes
-    confounded = all(_predicts(_cancellable(codes[omitted], check_cancelled), groups, training) for groups in groupings)
-    return DesignMatrix(np.column_stack(columns), np.array(column_features), confounded)
+    def __init__(self, data: BinnedSample, training: Flags) -> None:
+        sample, codes, classes, _, check_cancelled = data
+        columns, column_features = list[Floats](), list[int]()
+        omitted = np.ones(len(codes), bool)
+        training_codes = _cancellable(codes[:, training], check_cancelled)
+        for feature in _select_features(training_codes, classes[training], sample.is_after[training]):
+            encoded = _encode(sample.x[:, feature], codes[feature], bool(sample.schema.features[feature].categories))
+            if len(columns) + len(encoded) <= _MAX_COLUMNS:
+                columns += encoded
+                column_features += [feature] * len(encoded)
+                omitted[feature] = False
+        self.x: Floats = np.column_stack(columns or [np.zeros(len(sample.y))])
+        """Values between 0 and 1: ranks of numbers, one-hot categories, and indicators of missing values."""
+        self.column_features: Integers = np.array(column_features or [-1])
+        """The index of the feature that each column encodes."""
+        groupings = sample.is_after.astype(np.int8), classes
+        predicts = (_predicts(_cancellable(codes[omitted], check_cancelled), groups, training) for groups in groupings)
+        self.confounded = bool(columns) and all(predicts)
+        """Whether the omitted features predict both the period and the class, and so could look like a new rule."""
 
 
 def _cancellable(codes: Codes, check_cancelled: Callable[[], None]) -> Iterator[Codes]:

@@ -9,7 +9,7 @@ from driftlab.core.progress import ProgressCallback
 from driftlab.core.schema import UNLABELLED, Feature, Flags, Floats
 from driftlab.diagnosis.bins import histogram, label_column, to_bins
 from driftlab.diagnosis.block_length import find_dependence
-from driftlab.diagnosis.cross_fitting import CrossFit, out_of_bag_mistakes
+from driftlab.diagnosis.cross_fitting import CrossFit, RuleFit, out_of_bag_mistakes
 from driftlab.diagnosis.design_matrix import BinnedSample
 from driftlab.diagnosis.findings import SIGNIFICANCE_LEVEL, InputShift, PermutationImportance, RuleChange, Shift
 from driftlab.diagnosis.marginals import PERMUTATIONS, corrected_p_values, shift_size
@@ -124,25 +124,24 @@ class TwoSampleTests:
             return RuleChange(obstacle="labels")
         if self.inputs.overlap < MIN_OVERLAP or not all(fold.can_match for fold in self._folds):
             return RuleChange(obstacle="overlap" if self.inputs.overlap < 0.5 else "labels")
-        size = float(np.clip(np.mean([fold.relabelled_fraction() for fold in self._folds]), 0, 1))
+        fits = [RuleFit(fold) for fold in self._folds]
+        size = float(np.clip(np.mean([fit.relabelled_fraction() for fit in fits]), 0, 1))
         allowance = _ALLOWANCE * (1 - self.inputs.overlap) * self.inputs.moved
-        rule = RuleChange(self._p_value([fold.rule().discounted(allowance) for fold in self._folds]), size)
+        rule = RuleChange(self._p_value([fit.rule().discounted(allowance) for fit in fits]), size)
         if not rule.moved:
             return rule
-        if all(fold.confounded for fold in self._folds):
+        if all(fold.design.confounded for fold in self._folds):
             return RuleChange(obstacle="width")
-        return rule._replace(features=self._importances())
+        return rule._replace(features=self._importances(fits))
 
-    def _importances(self) -> tuple[PermutationImportance, ...]:
-        orders = [list(dict.fromkeys(fold.column_features.tolist())) for fold in self._folds]
+    def _importances(self, fits: list[RuleFit]) -> tuple[PermutationImportance, ...]:
+        orders = [list(dict.fromkeys(fold.design.column_features.tolist())) for fold in self._folds]
         used, tried = ({index for order in orders for index in order[:limit]} - {-1} for limit in (None, _MAX_PERMUTED))
-        losses = {feature: [fold.permutation_importance(feature) for fold in self._folds] for feature in sorted(tried)}
+        losses = {feature: [fit.permutation_importance(feature) for fit in fits] for feature in sorted(tried)}
         ranked = sorted(losses, key=lambda feature: -sum(loss.z for loss in losses[feature]))
         names = [feature.name for feature in self.sample.schema.features]
-        importances = (
-            PermutationImportance(names[index], len(used) * self._p_value(losses[index])) for index in ranked
-        )
-        return tuple(importance for importance in importances if importance.p <= SIGNIFICANCE_LEVEL)
+        p_values = ((names[index], len(used) * self._p_value(losses[index])) for index in ranked)
+        return tuple(PermutationImportance(name, p) for name, p in p_values if p <= SIGNIFICANCE_LEVEL)
 
     @cached_property
     def _folds(self) -> list[CrossFit]:

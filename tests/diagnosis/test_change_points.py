@@ -40,8 +40,8 @@ def test_the_periods_of_a_known_change_keep_clear_of_the_others(spans, periods):
 
 
 @given(st.integers(80, 5000), st.floats(0, 1))
-def test_any_step_gets_valid_periods(length, share):
-    periods_around_step(round(share * length), length).check(length)
+def test_any_step_gets_valid_periods(length, fraction):
+    periods_around_step(round(fraction * length), length).check(length)
 
 
 def test_a_stream_too_short_for_two_periods_says_so():
