@@ -44,6 +44,7 @@ plot.plot([0, 1, 0])
 plot.show()
 application.exec()
 """
+_EXAMPLE = "sea-forgetting"
 _DRIFTLAB = """
 from driftlab.cli import main
 main(sys.argv[1:])
@@ -61,8 +62,6 @@ def launch(program: str, home: Path, *arguments: str) -> dict[str, float]:
 
 
 def main() -> None:
-    from driftlab.session.examples import FIRST_EXAMPLE
-
     print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
@@ -70,9 +69,9 @@ def main() -> None:
         bare, own = map(statistics.median, zip(*pairs, strict=True))
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        cold = launch(_DRIFTLAB, home, FIRST_EXAMPLE)
+        cold = launch(_DRIFTLAB, home, _EXAMPLE)
         compiled = set(home.rglob("*.nbc"))
-        warm = launch(_DRIFTLAB, home, FIRST_EXAMPLE)
+        warm = launch(_DRIFTLAB, home, _EXAMPLE)
         again = len(set(home.rglob("*.nbc")) - compiled)
     seconds = {
         "A bare PySide6 and pyqtgraph window appears": bare,

@@ -21,7 +21,7 @@ from driftlab.gui.app.presentation_mode import PresentationMode
 from driftlab.gui.app.startup import open_first
 from driftlab.gui.export.figure import Figure
 from driftlab.session.edits import assign, with_axes
-from driftlab.session.examples import FIRST_EXAMPLE, blank, for_data
+from driftlab.session.examples import blank, for_data
 from driftlab.session.model import Session
 
 _DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -32,7 +32,7 @@ _STEERED_AT = 11_000
 
 def _window(window: MainWindow) -> QImage:
     window.resize(*_SIZE)
-    _run(window, FIRST_EXAMPLE)
+    _run(window, "sea-forgetting")
     return _grab(window)
 
 
@@ -42,7 +42,7 @@ def _gallery(window: MainWindow) -> QImage:
 
 
 def _column(window: MainWindow) -> QImage:
-    _run(window, FIRST_EXAMPLE)
+    _run(window, "sea-forgetting")
     assert window.runner.result
     return Figure(window.runner.result, "error", Page(816, None, 240, titled=False)).image()
 

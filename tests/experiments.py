@@ -8,6 +8,8 @@ from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure_charts
 from driftlab.simulation.engine.loop import Simulation
 
+FIRST_EXAMPLE = "sea-forgetting"
+
 
 def experiment(*learners, stream=None, bounds=(), view=None, **run):
     """A session, short by default. A learner or bound may be given by its kind alone."""

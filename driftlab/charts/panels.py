@@ -64,7 +64,7 @@ def build_chart(result: RunData, panel: str, state: ViewState = NO_VIEW_STATE) -
         interventions=tuple(event for event in result.session.interventions if event.at < result.length),
         drifts_in_legend=panel == next(iter(PANELS)),
         log_x=view.log_time,
-        time_axis=result.clock,
+        time_axis=result.time_axis,
         log_y=panel in view.log_panels and chart.layers is None,
     )
 

@@ -236,7 +236,7 @@ _RESULT = record(
     bounds=tuple_of(_BOUND),
     drift_magnitude=_key("movement", _LAZY_MAGNITUDE | None),
     drift_estimator=_key("survey", converted(_ESTIMATOR, _StoredEstimator.of) | None),
-    clock=_TIME_AXIS | None,
+    time_axis=_key("clock", _TIME_AXIS | None),
     bayes=record(BayesCurve, steps=_STEPS, values=_CURVE, estimated=FLAG) | None,
     tables=dict_of(dict_of(_COLUMN)),
 )

@@ -55,8 +55,8 @@ def _validate_curves(result: RunData) -> None:
             _require(overlay.upper is not None or overlay.lower is not None, "has an empty curve", "bounds", index)
             _require_steps(overlay.steps, length, "bounds", index)
         _require_steps([period.stop for period in value.rounds], length, "bounds", index)
-    if clock := result.clock:
-        rows, times = len(clock.cells), clock.sorted_values
+    if time_axis := result.time_axis:
+        rows, times = len(time_axis.cells), time_axis.sorted_values
         _require(rows and (times is None or len(times) == rows), "lacks some times", "clock")
 
 

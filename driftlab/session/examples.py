@@ -13,7 +13,6 @@ from driftlab.session.model import Session
 from driftlab.session.paths import nested_objects
 from driftlab.session.storage import SUFFIX, kind_of, load
 
-FIRST_EXAMPLE = "sea-forgetting"
 _FOLDER = RESOURCES / "examples"
 
 

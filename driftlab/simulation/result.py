@@ -81,7 +81,7 @@ class RunData:
     bounds: tuple[BoundResult, ...] = field(default=(), repr=False)
     drift_magnitude: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
     """How far the distribution moves at the steps of the grid, computed when first asked for."""
-    clock: TimeAxis | None = field(default=None, repr=False)
+    time_axis: TimeAxis | None = field(default=None, repr=False)
     drift_estimator: DriftEstimator | None = field(default=None, repr=False)
     """Estimates of the same, where the distributions are not known exactly."""
     bayes: BayesCurve | None = field(default=None, repr=False)

@@ -97,7 +97,7 @@ class Sandbox:
 
     def _shorten_examples(self) -> None:
         """The gallery then opens these. Learners that would need a compile of their own are left out."""
-        copies = Path(shutil.copytree(examples.examples()[examples.FIRST_EXAMPLE].parent, self.folder / "examples"))
+        copies = Path(shutil.copytree(examples.examples()["sea-forgetting"].parent, self.folder / "examples"))
         patch.object(examples, "_FOLDER", copies).start()
         self.sessions = []
         for path in examples.examples().values():

@@ -86,7 +86,7 @@ def test_the_times_of_a_file_come_back(store, tmp_path, time):
     times = [time.format(day) if time != "gaps" or day % 2 else "" for day in range(1, 29)]
     (tmp_path / "x.csv").write_text("t,x,y\n" + "".join(f"{t},{n % 5},{n % 2}\n" for n, t in enumerate(times)), "utf-8")
     stored = store(experiment(stream={"kind": "file", "path": str(tmp_path / "x.csv"), "time": "t"}))
-    assert stored.result.clock
+    assert stored.result.time_axis
     assert_alike(stored.load(stored.session).result, stored.result)
 
 

@@ -103,7 +103,7 @@ class DiagnosisDock(Dock):
             else:
                 self._try_periods(lambda result: change_points.split_in_half(result.length))
         self._list_change_points(result)
-        self.fields.show_times(result.clock)
+        self.fields.show_times(result.time_axis)
 
     def shut_down(self) -> None:
         self._reset("")
@@ -127,7 +127,7 @@ class DiagnosisDock(Dock):
             points = [*list_change_points(result), *filter(None, [self._change_point])]
             points = [point for point in points if (point.learner or 0) < len(result.learners)]
             self._listed = {str(point): point for point in points}
-            titles = {str(point): format_change_point(point, result.session, result.clock) for point in points}
+            titles = {str(point): format_change_point(point, result.session, result.time_axis) for point in points}
             self.picker.set_options({"": "Custom periods", **titles}, str(self._change_point))
 
     def _open_at_point(self, point: ChangePoint) -> None:
@@ -154,7 +154,7 @@ class DiagnosisDock(Dock):
             return
         self._change_point = point
         self.fields.show_periods(periods, result.length)
-        self.fields.show_times(result.clock)
+        self.fields.show_times(result.time_axis)
         self._list_change_points(result) if point else self.picker.setCurrentIndex(0)
         try:
             periods.check(result.length)

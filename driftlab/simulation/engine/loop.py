@@ -226,7 +226,7 @@ class Simulation:
             bounds=tuple(check.result(learners, self.position) for check in self._checks),
             drift_magnitude=functools.partial(drift.including, self.position) if drift else None,
             drift_estimator=self._drift_estimator,
-            clock=source.time_axis,
+            time_axis=source.time_axis,
             bayes=self._probe.bayes() if self._probe else None,
             revisions=self._revisions,
             checksums=self._checksums.checksums(),

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QMenu
 
 from driftlab.gui.app import startup
 from driftlab.gui.app.main_window import MainWindow
-from driftlab.session.examples import FIRST_EXAMPLE
 from driftlab.simulation.live import warmup
-from tests.experiments import python
+from tests.experiments import FIRST_EXAMPLE, python
 
 HEAVY = "pyqtgraph", "numba", "scipy", "polars", "driftlab.gui.app.workspace", "driftlab.cli.run"
 UNTIL_THE_EVENT_LOOP = f"""

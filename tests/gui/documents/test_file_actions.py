@@ -5,8 +5,8 @@ import pytest
 import driftlab
 from driftlab.gui.app.startup import open_first
 from driftlab.gui.common.dialogs import Answer
-from driftlab.session.examples import FIRST_EXAMPLE, examples
-from tests.experiments import experiment
+from driftlab.session.examples import examples
+from tests.experiments import FIRST_EXAMPLE, experiment
 
 SESSION = experiment("majority", "no-change", seed=5)
 PICTURE = Path(__file__).parents[2] / "samples" / "format-1.png"

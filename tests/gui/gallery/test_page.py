@@ -9,8 +9,8 @@ from driftlab.gui.app.startup import open_first
 from driftlab.gui.common import theme
 from driftlab.gui.gallery.card import THUMBNAIL_SIZE, thumbnail_path
 from driftlab.gui.importing.preview import PreviewDialog
-from driftlab.session.examples import FIRST_EXAMPLE, example_groups, examples
-from tests.experiments import experiment, labels_file
+from driftlab.session.examples import example_groups, examples
+from tests.experiments import FIRST_EXAMPLE, experiment, labels_file
 
 
 @pytest.fixture
