@@ -98,7 +98,7 @@ def _explanation(formula: Formula) -> str:
         page.write_paragraph()
         page.write_text(paragraph)
     with page.section("Arguments"):
-        page.write_dl([(argument.name, formula.describe(argument)) for argument in formula.arguments])
+        page.write_dl([(argument.name, argument.description) for argument in formula.arguments])
     example = " ".join(f"{argument.name}={argument.example}" for argument in formula.arguments)
     for heading, lines in (("LaTeX", formula.latex), ("Example", [f"driftlab bound {formula.id} {example}"])):
         with page.section(heading):

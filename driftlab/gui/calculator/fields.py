@@ -10,7 +10,7 @@ from driftlab.core.errors import InputError
 from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import theme
 from driftlab.gui.common.widgets import as_sentence, configure, label, message_label, repolish, set_message, tooltip
-from driftlab.theory.calculator.argument import Argument
+from driftlab.theory.calculator.formula import Argument
 
 _Result = TypeVar("_Result")
 
@@ -23,7 +23,7 @@ def value_label(size: int) -> QLabel:
 class ArgumentFields(QWidget):
     edited = Signal()
 
-    def __init__(self, arguments: Sequence[Argument], describe: Callable[[Argument], str], width: int) -> None:
+    def __init__(self, arguments: Sequence[Argument], width: int) -> None:
         super().__init__()
         self._arguments = arguments
         self.boxes = {argument.name: QLineEdit(argument.example) for argument in arguments}
@@ -35,7 +35,7 @@ class ArgumentFields(QWidget):
         grid.setColumnStretch(2, 1)
         for index, argument in enumerate(arguments):
             box, message = self.boxes[argument.name], self.messages[argument.name]
-            configure(box, accessibleName=argument.name, toolTip=tooltip(describe(argument)))
+            configure(box, accessibleName=argument.name, toolTip=tooltip(argument.description))
             box.setFixedWidth(width)
             box.textChanged.connect(self.edited)
             message.setContentsMargins(0, 0, 0, 4)

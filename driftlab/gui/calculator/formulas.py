@@ -26,7 +26,7 @@ class FormulaPage(QFrame):
         self.formula, self._texts = formula, texts
         self._value: float | None = None
         wide = any(argument.is_list for argument in formula.arguments)
-        self.fields = ArgumentFields(formula.arguments, formula.describe, 190 if wide else 110)
+        self.fields = ArgumentFields(formula.arguments, 190 if wide else 110)
         for name, text in texts.items():
             self.fields.boxes[name].setText(text)
         self.value, self.warning = value_label(22), label(style="warning", wrap=True)

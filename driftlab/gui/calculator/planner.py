@@ -13,7 +13,7 @@ from driftlab.gui.calculator.plot import PlannerFigure, PlannerPlot, category_co
 from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import dialogs, theme
 from driftlab.gui.common.banner import Banner
-from driftlab.gui.common.widgets import as_sentence, column, dot_icon, frame, label, row, scroll_area
+from driftlab.gui.common.widgets import column, dot_icon, frame, label, row, scroll_area
 from driftlab.gui.plotting.view import PlotView
 from driftlab.theory.calculator.planner import ARGUMENTS, MIN_ERROR, SETTING, Finding, Plan
 
@@ -56,7 +56,7 @@ class Planner(QWidget):
         super().__init__()
         self._folder = Path()
         self._min_error: float | None = None
-        self.fields = ArgumentFields(ARGUMENTS, lambda field: f"{field.help} {as_sentence(field.range_text)}", 84)
+        self.fields = ArgumentFields(ARGUMENTS, 84)
         plan = Plan.parse(self.fields.texts())
         self.cards = {finding.key: FindingCard(finding) for finding in plan.findings()}
         area = scroll_area(minimumWidth=380, maximumWidth=380, focusPolicy=Qt.FocusPolicy.NoFocus)

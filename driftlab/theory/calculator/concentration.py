@@ -1,8 +1,9 @@
 """How far a sample's mean can be from its expectation."""
 
+from functools import partial
+
 from driftlab.theory import concentration
-from driftlab.theory.calculator.argument import DELTA, GAP, HYPOTHESES, Argument, D, integer_argument
-from driftlab.theory.calculator.formula import Constraint, Formula, Validity
+from driftlab.theory.calculator.formula import DELTA, GAP, HYPOTHESES, Argument, D, Formula, Validity, integer_argument
 
 _M = integer_argument("m", "The size of the sample.", "1000")
 _MEAN = "the mean of m independent values from 0 to 1"
@@ -10,97 +11,80 @@ _AVERAGED = "Under drift, what is estimated is the average over the sample's dis
 _HOEFFDING = "Hoeffding (1963)."
 _CHERNOFF = "Chernoff (1952); Hoeffding (1963)."
 _KL = r"\mathrm{kl}(a, b) = a \ln \frac{a}{b} + (1-a) \ln \frac{1-a}{1-b}"
-M_AT_LEAST_D = Constraint("m", "be at least d", lambda args: args.m >= args.d)
+M_AT_LEAST_D = _M.must("be at least d", lambda args: args.m >= args.d)
+_DIFFERENCES = Argument("c", "How far each input can move the function.", "0.4,0.3,0.2,0.1", at_least=0, is_list=True)
+_CLASS_SIZE = HYPOTHESES._replace(help="The size of class j.")
 
-
-def _probability(name: str, help: str, example: str) -> Argument:
-    return Argument(name, help, example, at_least=0, at_most=1)
-
+_probability = partial(Argument, at_least=0, at_most=1)
+_confidence_bound = partial(Formula, validity=Validity.HIGH_PROBABILITY)
+_tail_bound = partial(Formula, validity=Validity.ALWAYS)
 
 FORMULAS = (
-    Formula(
+    _confidence_bound(
         concentration.hoeffding,
         "Hoeffding's interval",
         (r"| \hat{p} - p | \leq \sqrt{\frac{\ln (2 / \delta)}{2m}}",),
         f"The most by which {_MEAN} misses its expectation. {_AVERAGED}",
-        Validity.HIGH_PROBABILITY,
-        _HOEFFDING,
         (_M, DELTA),
+        _HOEFFDING,
     ),
-    Formula(
+    _tail_bound(
         concentration.hoeffding_tail,
         "Hoeffding's tail",
         (r"\Pr ( | \hat{p} - p | \geq \varepsilon ) \leq 2 e^{-2 m \varepsilon^2}",),
         f"The probability that {_MEAN} misses its expectation by eps or more is at most this.",
-        Validity.ALWAYS,
-        _HOEFFDING,
         (_M, GAP),
+        _HOEFFDING,
     ),
-    Formula(
+    _confidence_bound(
         concentration.chernoff_kl_upper,
         "Chernoff's upper limit",
         (r"p \leq \max \{ b \geq \hat{p} : m \, \mathrm{kl}(\hat{p}, b) \leq \ln (1 / \delta) \}", _KL),
         f"The expectation of {_MEAN} is at most this. It is one-sided: halve delta to compare it with Hoeffding's "
         "interval.",
-        Validity.HIGH_PROBABILITY,
-        _CHERNOFF,
         (_probability("p_hat", "The sample's mean.", "0.1"), _M, DELTA),
+        _CHERNOFF,
     ),
-    Formula(
+    _tail_bound(
         concentration.chernoff_kl_tail,
         "Chernoff's tail",
         (r"\Pr ( \hat{p} \text{ reaches } q ) \leq e^{-m \, \mathrm{kl}(q, p)}", _KL),
         f"The probability that {_MEAN} lies at q or beyond it, seen from its expectation p, is at most this.",
-        Validity.ALWAYS,
-        _CHERNOFF,
         (_M, _probability("p", "The expectation.", "0.1"), _probability("q", "The value to be reached.", "0.13")),
+        _CHERNOFF,
     ),
-    Formula(
+    _tail_bound(
         concentration.mcdiarmid,
         "McDiarmid's tail",
         (r"\Pr ( f \geq \mathrm{E} f + \varepsilon ) \leq \exp \frac{-2 \varepsilon^2}{c_1^2 + \cdots + c_n^2}",),
         "The probability that a function of independent inputs exceeds its expectation by eps or more is at most this. "
         "It does not fit an online learner's running error, where one example affects many predictions.",
-        Validity.ALWAYS,
+        (_DIFFERENCES.must("have a number above 0", lambda args: any(args.c)), GAP._replace(example="0.6")),
         "McDiarmid (1989).",
-        (
-            Argument("c", "How far each input can move the function.", "0.4,0.3,0.2,0.1", at_least=0, is_list=True),
-            GAP.replace(example="0.6"),
-        ),
-        (Constraint("c", "have a number above 0", lambda args: any(args.c)),),
     ),
-    Formula(
+    _confidence_bound(
         concentration.finite_class,
         "A finite class",
         (r"| R(h) - \hat{R}(h) | \leq \sqrt{\frac{\ln (2N / \delta)}{2m}}",),
         f"Risk and sample error differ by at most this for all N hypotheses of a class fixed in advance. {_AVERAGED}",
-        Validity.HIGH_PROBABILITY,
-        "Hoeffding (1963), with a union bound.",
         (HYPOTHESES, _M, DELTA),
+        "Hoeffding (1963), with a union bound.",
     ),
-    Formula(
+    _confidence_bound(
         concentration.srm,
         "Structural risk minimisation",
         (r"| R(h) - \hat{R}(h) | \leq \sqrt{\frac{\ln (2N j (j+1) / \delta)}{2m}}",),
         "Risk and sample error differ by at most this in the j-th of a list of finite classes, for all the classes "
         "at once. Pick the hypothesis with the least error plus this.",
-        Validity.HIGH_PROBABILITY,
+        (_CLASS_SIZE, integer_argument("j", "The class's place in the list.", "4"), _M, DELTA),
         "Derived from Hoeffding (1963), by giving class j the share 1 / (j (j + 1)) of delta.",
-        (
-            HYPOTHESES.replace(help="The size of class j."),
-            integer_argument("j", "The class's place in the list.", "4"),
-            _M,
-            DELTA,
-        ),
     ),
-    Formula(
+    _confidence_bound(
         concentration.vc_gap,
         "A class of VC dimension d",
         (r"R(h) - \hat{R}(h) \leq \sqrt{\frac{2d \ln (em / d)}{m}} + \sqrt{\frac{\ln (1 / \delta)}{2m}}",),
         f"Risk exceeds sample error by at most this for every hypothesis of the class at once. {_AVERAGED}",
-        Validity.HIGH_PROBABILITY,
+        (D, M_AT_LEAST_D, DELTA),
         "The Rademacher bound with Sauer's lemma.",
-        (D, _M, DELTA),
-        (M_AT_LEAST_D,),
     ),
 )

@@ -1,10 +1,10 @@
 """Drift rates, upper and lower bounds for a fixed target, and bounds for noise and moving targets."""
 
 import math
+from functools import partial
 
 from driftlab.theory import drift
-from driftlab.theory.calculator.argument import DELTA, EPS, GAMMA, Argument, D, integer_argument
-from driftlab.theory.calculator.formula import Constraint, Formula, Validity
+from driftlab.theory.calculator.formula import DELTA, EPS, GAMMA, Argument, D, Formula, Validity, integer_argument
 from driftlab.theory.drift import BARTLETT
 
 _SETTING = "The target is fixed and in the class, there is no noise, and the inputs drift by at most gamma a step."
@@ -14,7 +14,9 @@ _CONSISTENT = (
 )
 
 _T = integer_argument("t", "The step: the learner has seen t - 1 examples.", "1000")
-_T_IN_RANGE = Constraint("t", "be at least d + 2", lambda args: args.t >= args.d + 2)
+_CONSISTENT_T = _T.must("be at least d + 2", lambda args: args.t >= args.d + 2)
+_CONSISTENT_K = integer_argument("k", "The step: the learner has seen k - 1 examples.", "1000")
+_CONSISTENT_GAMMA = GAMMA.must("be below 4 / (d + 1)^2", lambda args: args.gamma < 4 / (args.d + 1) ** 2)
 
 RATES = (
     Formula(
@@ -22,21 +24,21 @@ RATES = (
         "Total variation from KL divergence",
         (r"\mathrm{TV}(P, Q) \leq \sqrt{\mathrm{KL} / 2}",),
         "The total variation between two distributions, the most by which they differ on any event, is at most this.",
-        Validity.ALWAYS,
-        f"Pinsker's inequality; {BARTLETT}, Proposition 7.",
         (Argument("kl", "The Kullback-Leibler divergence, in nats.", "0.02", at_least=0),),
+        f"Pinsker's inequality; {BARTLETT}, Proposition 7.",
+        Validity.ALWAYS,
     ),
     Formula(
         drift.tv_gaussian,
         "Total variation of two Gaussians",
         (r"\mathrm{TV} = \mathrm{erf} \left( \frac{|\text{shift}|}{2 \sqrt{2} \, \sigma} \right)",),
         "The total variation between two Gaussians with the same spherical variance.",
-        Validity.EXACT,
-        "A standard result.",
         (
             Argument("shift", "The distance between the means.", "0.01"),
             Argument("sigma", "The standard deviation of both.", "1", above=0),
         ),
+        "A standard result.",
+        Validity.EXACT,
     ),
     Formula(
         drift.bartlett_product,
@@ -44,14 +46,19 @@ RATES = (
         (r"\gamma \, \frac{k(k-1)}{2}",),
         "The mean of a function of k consecutive examples, with values from 0 to 1, moves by at most this if all "
         "of them are drawn from the first distribution instead, or all from the last.",
-        Validity.ALWAYS,
+        (GAMMA._replace(above=None, at_least=0), integer_argument("k", "The number of consecutive examples.", "30")),
         f"{BARTLETT}, Lemma 12.",
-        (GAMMA.replace(above=None, at_least=0), integer_argument("k", "The number of consecutive examples.", "30")),
+        Validity.ALWAYS,
     ),
 )
 
+_upper_bound = partial(Formula, validity=Validity.IN_EXPECTATION)
+_theorem_15_condition = partial(
+    _upper_bound, arguments=(D, EPS), citation=f"{BARTLETT}, Theorem 15.", is_condition=True
+)
+
 UPPER = (
-    Formula(
+    _upper_bound(
         drift.bartlett_one_inclusion,
         "One-inclusion, Theorem 15",
         (
@@ -59,71 +66,57 @@ UPPER = (
             r"R_t \leq 4 (d^2 \gamma)^{1/3} \quad \text{otherwise}",
         ),
         f"{_ONE_INCLUSION} The bound jumps up where its cases meet.",
-        Validity.IN_EXPECTATION,
-        f"{BARTLETT}, Theorem 15.",
         (D, GAMMA, _T),
+        f"{BARTLETT}, Theorem 15.",
     ),
-    Formula(
+    _upper_bound(
         drift.bartlett_ineq9,
         "One-inclusion, for one k",
         (r"R_t \leq \frac{2d}{k} + \gamma \, \frac{k(k-1)}{2}",),
         f"{_ONE_INCLUSION} It holds for every t from k on, if the learner keeps the last k - 1 examples.",
-        Validity.IN_EXPECTATION,
-        f"{BARTLETT}, inequality 9.",
         (D, GAMMA, integer_argument("k", "The number of recent examples counted, the query included.", "50")),
+        f"{BARTLETT}, inequality 9.",
     ),
-    Formula(
+    _upper_bound(
         drift.bartlett_ineq9_min,
         "One-inclusion, for the best k",
         (r"R_t \leq \; \min_{1 \leq k \leq t} \left( \frac{2d}{k} + \gamma \, \frac{k(k-1)}{2} \right)",),
         _ONE_INCLUSION,
-        Validity.IN_EXPECTATION,
-        f"{BARTLETT}, inequality 9.",
         (D, GAMMA, _T),
+        f"{BARTLETT}, inequality 9.",
     ),
-    Formula(
+    _upper_bound(
         drift.one_inclusion_sharp,
         "One-inclusion, sharpened",
         (r"R_t \leq \; \min_{1 \leq k \leq t} \left( \frac{d}{k} + \gamma \lfloor k^2 / 4 \rfloor \right)",),
         f"{_ONE_INCLUSION} It uses an out-degree of d rather than 2d, and measures drift from the middle distribution.",
-        Validity.IN_EXPECTATION,
-        "Derived from Bartlett (1992), inequality 9, and Haussler, Littlestone and Warmuth (1990).",
         (D, GAMMA, _T),
+        "Derived from Bartlett (1992), inequality 9, and Haussler, Littlestone and Warmuth (1990).",
     ),
-    Formula(
+    _theorem_15_condition(
         drift.bartlett_sufficient_gamma,
         "A drift rate that is sufficient",
         (r"\gamma < \frac{\varepsilon^3}{64 d^2}",),
         "Below this drift rate the one-inclusion learner's probability of a mistake is under eps at every step past "
         f"5d / (2 eps). {_SETTING}",
-        Validity.IN_EXPECTATION,
-        f"{BARTLETT}, Theorem 15.",
-        (D, EPS),
-        is_condition=True,
     ),
-    Formula(
+    _theorem_15_condition(
         drift.bartlett_sufficient_t,
         "Examples that are sufficient",
         (r"t > \frac{5d}{2 \varepsilon}",),
         "Past this step the one-inclusion learner's probability of a mistake is under eps, if the drift rate is below "
         f"the sufficient one. {_SETTING}",
-        Validity.IN_EXPECTATION,
-        f"{BARTLETT}, Theorem 15.",
-        (D, EPS),
-        is_condition=True,
     ),
-    Formula(
+    _upper_bound(
         drift.consistent_iid,
         "A consistent learner, without drift",
         (r"R_k \leq \frac{2(d+1)}{k-1} \log_2 \frac{4e(k-1)}{d}",),
         "The probability of a mistake at step k is at most this for any learner that fits its examples. The target is "
         "fixed and in the class, and there is neither noise nor drift.",
-        Validity.IN_EXPECTATION,
+        (D, _CONSISTENT_K.must("be at least d + 2", lambda args: args.k >= args.d + 2)),
         f"{BARTLETT}, Lemma 16.",
-        (D, integer_argument("k", "The step: the learner has seen k - 1 examples.", "1000")),
-        (Constraint("k", "be at least d + 2", lambda args: args.k >= args.d + 2),),
     ),
-    Formula(
+    _upper_bound(
         drift.bartlett_consistent,
         "A consistent learner, Theorem 17",
         (
@@ -132,12 +125,10 @@ UPPER = (
             r"u = (d^2 \gamma)^{1/3}",
         ),
         _CONSISTENT,
-        Validity.IN_EXPECTATION,
+        (D, _CONSISTENT_GAMMA._replace(example="1e-10"), _CONSISTENT_T),
         f"{BARTLETT}, Theorem 17.",
-        (D, GAMMA.replace(example="1e-10"), _T),
-        (Constraint("gamma", "be below 4 / (d + 1)^2", lambda args: args.gamma < 4 / (args.d + 1) ** 2), _T_IN_RANGE),
     ),
-    Formula(
+    _upper_bound(
         drift.bartlett_consistent_min,
         "A consistent learner, for the best k",
         (
@@ -145,18 +136,16 @@ UPPER = (
             r" + \gamma \, \frac{k(k-1)}{2} \right)",
         ),
         _CONSISTENT,
-        Validity.IN_EXPECTATION,
+        (D, GAMMA._replace(example="1e-7"), _CONSISTENT_T),
         f"{BARTLETT}, Lemmas 12 and 16.",
-        (D, GAMMA.replace(example="1e-7"), _T),
-        (_T_IN_RANGE,),
     ),
 )
 
-
-_LOWER_D = D.replace(at_least=3)
+_LOWER_D = D._replace(at_least=3)
+_lower_bound = partial(Formula, validity=Validity.WORST_CASE)
 
 LOWER = (
-    Formula(
+    _lower_bound(
         drift.bartlett_lower,
         "Any learner, Theorem 18",
         (
@@ -166,11 +155,10 @@ LOWER = (
         ),
         "For every learner, some fixed target and some stream of drift rate gamma make the probability of a mistake at "
         "step t at least the larger of these terms. Each term has its own stream.",
-        Validity.WORST_CASE,
+        (_LOWER_D, GAMMA._replace(example="0.001"), integer_argument("t", "The last step of the stream.", "1000")),
         f"{BARTLETT}, Theorem 18, with both terms capped: as printed they can exceed 1.",
-        (_LOWER_D, GAMMA.replace(example="0.001"), integer_argument("t", "The last step of the stream.", "1000")),
     ),
-    Formula(
+    _lower_bound(
         drift.bartlett_lower_exact,
         "Any learner, on the stream of Theorem 18",
         (
@@ -179,29 +167,25 @@ LOWER = (
         ),
         "Every learner's probability of a mistake is at least this at the last step of the stream of Theorem 18, which "
         "has m steps or more and a target drawn at random.",
-        Validity.WORST_CASE,
+        (_LOWER_D, GAMMA._replace(example="0.001")),
         f"Derived from {BARTLETT}, Theorem 18.",
-        (_LOWER_D, GAMMA.replace(example="0.001")),
     ),
-    Formula(
+    _lower_bound(
         drift.bartlett_necessary_gamma,
         "A drift rate that no learner tolerates",
         (r"\gamma \geq \frac{16 e^2 \varepsilon^2}{d-2}",),
         "At or above this drift rate no learner can guarantee a probability of a mistake under eps, even with a fixed "
         "target and no noise.",
-        Validity.WORST_CASE,
+        (_LOWER_D, EPS._replace(below=None, at_most=1 / (4 * math.e), upper_name="1/(4e)")),
         f"{BARTLETT}, Theorem 18.",
-        (_LOWER_D, EPS.replace(below=None, at_most=1 / (4 * math.e), upper_name="1/(4e)")),
     ),
 )
 
-
-_THEOREM_20_ARGUMENTS = (
-    D,
-    EPS.replace(example="0.2"),
-    Argument("beta", "The share of eps by which the window's error must be lower.", "0.5", above=0, at_most=1),
-    DELTA,
+_JOINT_GAMMA = Argument(
+    "gamma", "The largest step of the joint distribution of input and label.", "1e-5", at_least=0, at_most=1
 )
+_WINDOW_LENGTH = integer_argument("k", "The length of the window.", "5000")
+_BETA = Argument("beta", "The share of eps by which the window's error must be lower.", "0.5", above=0, at_most=1)
 _WINDOW = (
     r"k = \left\lceil \frac{4 \ln (8 / \delta) + 6d \ln (4 / (\beta^{4/3} \varepsilon))}"
     r"{\beta^2 \varepsilon (1 - \sqrt{\varepsilon})} \right\rceil"
@@ -210,15 +194,23 @@ _THEOREM_20_CLAIM = (
     "every hypothesis whose error on the last k examples is at most (1 - beta) eps has a risk of at most eps on "
     "the next. If none fits that well, nothing is claimed."
 )
-_THEOREM_20_CITATION = (
-    f"{BARTLETT}, Theorem 20, with the power 4/3 that its tail bound needs in place of the printed 2/3."
+_theorem_20_condition = partial(
+    Formula,
+    arguments=(D, EPS._replace(example="0.2"), _BETA, DELTA),
+    citation=f"{BARTLETT}, Theorem 20, with the power 4/3 that its tail bound needs in place of the printed 2/3.",
+    validity=Validity.HIGH_PROBABILITY,
+    is_condition=True,
 )
-_SCALING_ARGUMENTS = (D, EPS.replace(below=1 / math.e, upper_name="1/e"))
 _TRACKING_CLAIM = (
     "A probability of a mistake of eps is achievable if consecutive targets disagree on a mass v of at most an "
     "unknown constant c times this. The inputs' distribution is fixed and there is no noise."
 )
-_HELMBOLD_LONG = "Helmbold and Long (1994), Tracking drifting concepts by minimizing disagreements."
+_scaling_law = partial(
+    Formula,
+    arguments=(D, EPS._replace(below=1 / math.e, upper_name="1/e")),
+    citation="Helmbold and Long (1994), Tracking drifting concepts by minimizing disagreements.",
+    validity=Validity.UP_TO_A_CONSTANT,
+)
 
 NOISY = (
     Formula(
@@ -230,54 +222,32 @@ NOISY = (
         ),
         "For every hypothesis at once, the risk on the next example exceeds the error on the last k by at most "
         "this. Noise and a moving target are allowed; k is fixed in advance.",
-        Validity.HIGH_PROBABILITY,
+        (D, _JOINT_GAMMA, _WINDOW_LENGTH.must("be at least d", lambda args: args.k >= args.d), DELTA),
         "Derived from the VC bound and Bartlett (1992), Lemma 3.",
-        (
-            D,
-            Argument(
-                "gamma", "The largest step of the joint distribution of input and label.", "1e-5", at_least=0, at_most=1
-            ),
-            integer_argument("k", "The length of the window.", "5000"),
-            DELTA,
-        ),
-        (Constraint("k", "be at least d", lambda args: args.k >= args.d),),
+        Validity.HIGH_PROBABILITY,
     ),
-    Formula(
+    _theorem_20_condition(
         drift.bartlett_noisy_k,
         "The window of Theorem 20",
         (_WINDOW,),
         f"With this window, if the joint distribution drifts at most delta / (k + 1)^2 a step, {_THEOREM_20_CLAIM}",
-        Validity.HIGH_PROBABILITY,
-        _THEOREM_20_CITATION,
-        _THEOREM_20_ARGUMENTS,
-        is_condition=True,
     ),
-    Formula(
+    _theorem_20_condition(
         drift.bartlett_noisy_gamma,
         "The drift rate of Theorem 20",
         (r"\gamma \leq \frac{\delta}{(k+1)^2}", _WINDOW),
         f"If the joint distribution of input and label drifts by at most this a step, {_THEOREM_20_CLAIM}",
-        Validity.HIGH_PROBABILITY,
-        _THEOREM_20_CITATION,
-        _THEOREM_20_ARGUMENTS,
-        is_condition=True,
     ),
-    Formula(
+    _scaling_law(
         drift.helmbold_long,
         "Tracking a moving target",
         (r"v \leq c \, \frac{\varepsilon^2}{d \ln (1 / \varepsilon)}",),
         f"{_TRACKING_CLAIM} The learner minimises disagreements on recent examples.",
-        Validity.UP_TO_A_CONSTANT,
-        _HELMBOLD_LONG,
-        _SCALING_ARGUMENTS,
     ),
-    Formula(
+    _scaling_law(
         drift.helmbold_long_efficient,
         "Tracking in polynomial time",
         (r"v \leq c \, \frac{\varepsilon^2}{d^2 \ln (1 / \varepsilon)}",),
         f"{_TRACKING_CLAIM} The learner takes polynomial time if the class is properly PAC-learnable.",
-        Validity.UP_TO_A_CONSTANT,
-        _HELMBOLD_LONG,
-        _SCALING_ARGUMENTS,
     ),
 )

@@ -7,10 +7,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from typing import Any, Literal, NamedTuple
 
 from driftlab.theory import drift
-from driftlab.theory.calculator.argument import EPS, D, parse_arguments
+from driftlab.theory.calculator.formula import EPS, D, parse_arguments
 
 MIN_ERROR = 1e-9
-ARGUMENTS = (D.replace(at_most=10**9), EPS.replace(above=None, at_least=MIN_ERROR, below=None, at_most=0.5))
+ARGUMENTS = (D._replace(at_most=10**9), EPS._replace(above=None, at_least=MIN_ERROR, below=None, at_most=0.5))
 """Guessing achieves an error of one half at any drift rate."""
 SETTING = (
     "Bartlett's rates are for one fixed target and no noise, with inputs whose distribution moves by at most gamma a "

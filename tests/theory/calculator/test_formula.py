@@ -10,6 +10,21 @@ from driftlab.theory.calculator import FORMULAS, TOPICS
 EXTREMES = ["0", "5e-324", "1e-300", "1e-100", "1e-17", "0.09", "0.3", "0.9999999999999999", "1", "-1e100", "1e100"]
 COUNTS = ["0", "1", "2", "3", "1000", "9007199254740993", "1e19", "1e50", "1e100", "2^5000"]
 LISTS = "w", "err", "lam", "div"
+CONSTRAINED = {
+    "consistent-iid": {"k"},
+    "bartlett-consistent": {"gamma", "t"},
+    "bartlett-consistent-min": {"t"},
+    "window-drift": {"k"},
+    "mcdiarmid": {"c"},
+    "vc-gap": {"m"},
+    "iw-unbounded": {"n"},
+    "iw-unbounded-power": {"n"},
+    "iw-unbounded-tail": {"n", "eps"},
+    "ditzler-exact": {*LISTS},
+    "ditzler-vote": {*LISTS},
+    "ditzler-empirical": {*LISTS, "m"},
+    "fixed-share": {"s", "alpha"},
+}
 
 
 def examples(formula):
@@ -24,7 +39,9 @@ def test_each_formula_is_declared_once_with_the_arguments_of_its_function():
     assert len(FORMULAS) == sum(map(len, TOPICS.values())) == len({formula.title for formula in FORMULAS.values()})
     for formula in FORMULAS.values():
         assert list(examples(formula)) == list(inspect.signature(formula.function).parameters)
-        assert {constraint.argument for constraint in formula.constraints} <= set(examples(formula))
+        assert {argument.name for argument in formula.arguments if argument.constraints} == CONSTRAINED.get(
+            formula.id, set()
+        )
 
 
 @pytest.mark.parametrize("name", FORMULAS)
@@ -53,7 +70,7 @@ def test_extreme_arguments_give_a_number_or_a_refusal_that_names_one(name):
             assert formula.evaluate(texts) >= 0, texts
             answers += 1
         except InputError as error:
-            assert error.place[0] in {constraint.argument for constraint in formula.constraints}
+            assert error.place[0] in {argument.name for argument in formula.arguments if argument.constraints}
     assert answers > 20
 
 
