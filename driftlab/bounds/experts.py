@@ -6,14 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from driftlab.bounds.base import (
-    Assumption,
-    Bound,
-    BoundContext,
-    GuaranteeType,
-    latex_values,
-    to_latex,
-)
+from driftlab.bounds.base import Assumption, Bound, BoundContext, GuaranteeType, latex_values, to_latex
 from driftlab.bounds.monitor import BlockRecord, BoundMonitor, BoundValue, Overlay
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers

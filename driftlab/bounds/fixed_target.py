@@ -21,17 +21,27 @@ class FixedTargetBound(RiskBound):
     function: ClassVar[Callable[..., Any]]
     """The value for d, γ and one step or an array of steps. It is NaN before the bound starts to hold."""
 
-    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
-        """The assumptions that are particular to this bound."""
-        raise NotImplementedError
-
     def substituted_latex(self, d: int, gamma: float, t: int) -> str:
         """The right-hand side with these numbers, in LaTeX."""
         raise NotImplementedError
 
     def assumptions(self, context: BoundContext) -> list[Assumption]:
-        shared = known_drift(context), *_realisable(context), context.immediate_labels()
-        return [*self.extra_assumptions(context), *shared]
+        """The assumptions about the stream. A subclass puts those about the learner before them."""
+        stream, d = context.stream, context.dimension
+        noisy = UNKNOWN_STREAM if stream.noise is None else f"{100 * stream.noise:.3g}% of the labels are noise."
+        moving = UNKNOWN_STREAM if stream.fixed_target is None else "The target moves."
+        too_small = f"The learner's class has d = {d}, but the target needs {stream.dimension}."
+        return [
+            known_drift(context),
+            Assumption("No label is noise", stream.noise == 0, noisy),
+            Assumption("The target never changes", bool(stream.fixed_target), moving),
+            Assumption(
+                "The target is in the learner's class" + (f", of VC dimension d = {d}" if d else ""),
+                stream.dimension is not None and stream.dimension <= d,
+                UNKNOWN_STREAM if stream.dimension is None else too_small,
+            ),
+            context.immediate_labels(),
+        ]
 
     def evaluate(self, context: BoundContext, risks: Risks, tests: int) -> tuple[Floats, BoundValue]:
         upper = self.function(*_arguments(context, risks.steps)) / self.exaggeration
@@ -51,31 +61,14 @@ def _arguments(context: BoundContext, steps: Any) -> tuple[int, float, Any]:
     return context.dimension, context.stream.gamma, np.minimum(steps, context.learner.window + 1)
 
 
-def _realisable(context: BoundContext) -> list[Assumption]:
-    """One target, in the learner's class, labels every example."""
-    stream, d = context.stream, context.dimension
-    noisy = UNKNOWN_STREAM if stream.noise is None else f"{100 * stream.noise:.3g}% of the labels are noise."
-    moving = UNKNOWN_STREAM if stream.fixed_target is None else "The target moves."
-    too_small = f"The learner's class has d = {d}, but the target needs {stream.dimension}."
-    return [
-        Assumption("No label is noise", stream.noise == 0, noisy),
-        Assumption("The target never changes", bool(stream.fixed_target), moving),
-        Assumption(
-            "The target is in the learner's class" + (f", of VC dimension d = {d}" if d else ""),
-            stream.dimension is not None and stream.dimension <= d,
-            UNKNOWN_STREAM if stream.dimension is None else too_small,
-        ),
-    ]
-
-
 def _drift_cost_latex(gamma: float, k: int) -> str:
     return rf"{to_latex(gamma)} \cdot \frac{{{to_latex(k)} \cdot {to_latex(k - 1)}}}{{2}}"
 
 
 class _OneInclusionBound(FixedTargetBound):
-    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
-        holds = context.learner.one_inclusion
-        return [Assumption("The learner is a one-inclusion strategy", holds, "This learner is not one-inclusion.")]
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
+        text, otherwise = "The learner is a one-inclusion strategy", "This learner is not one-inclusion."
+        return [Assumption(text, context.learner.one_inclusion, otherwise), *super().assumptions(context)]
 
 
 class BartlettOneInclusion(_OneInclusionBound):
@@ -140,7 +133,7 @@ class OneInclusionSharp(_OneInclusionBound):
 
 
 class _ConsistentBound(FixedTargetBound):
-    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
         return [
             Assumption(
                 "The learner's hypothesis is in its class and fits every example that it keeps",
@@ -148,6 +141,7 @@ class _ConsistentBound(FixedTargetBound):
                 "This learner need not fit its examples with a function of a known class.",
             ),
             stores_enough(context, context.dimension + 1, "d + 1"),
+            *super().assumptions(context),
         ]
 
 
@@ -168,11 +162,12 @@ class BartlettConsistent(_ConsistentBound):
 
     kind: str = "bartlett-consistent"
 
-    def extra_assumptions(self, context: BoundContext) -> list[Assumption]:
+    def assumptions(self, context: BoundContext) -> list[Assumption]:
         gamma, limit = context.stream.gamma, 4 / (context.dimension + 1) ** 2
         otherwise = "" if gamma is None else f"γ = {gamma:.4g} is not between 0 and {limit:.4g}."
         in_range = Assumption("γ is above 0 and below 4/(d + 1)²", 0 < (gamma or 0) < limit, otherwise)
-        return [*super().extra_assumptions(context), in_range]
+        consistent, stores, *others = super().assumptions(context)
+        return [consistent, stores, in_range, *others]
 
     def substituted_latex(self, d: int, gamma: float, t: int) -> str:
         u = to_latex((d * d * gamma) ** (1 / 3))

@@ -66,14 +66,14 @@ def caveat(findings: Findings) -> str:
 
 
 def feature_rows(findings: Findings) -> list[Row]:
-    def row(feature: Shift) -> Row:
+    rows = []
+    for feature in findings.features:
         before, after = feature.histogram.missing
         missing = Cell(f"{before:.0%} → {after:.0%}" if before or after else "–", after - before)
         size = Cell(f"{feature.size:.1%}", feature.size)
         p = Cell(_format_p_number(feature.p, 1 / PERMUTATIONS), feature.p)
-        return Row((Cell(feature.name), size, p, missing, Cell("moved" if feature.moved else "")), None)
-
-    return [row(feature) for feature in findings.features]
+        rows.append(Row((Cell(feature.name), size, p, missing, Cell("moved" if feature.moved else "")), None))
+    return rows
 
 
 def plotted_shifts(findings: Findings) -> list[Shift]:

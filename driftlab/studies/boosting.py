@@ -6,8 +6,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
 from driftlab.numeric import rng
-from driftlab.studies.averages import TrialAverages
-from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables, TrialAverages
 from driftlab.theory.experts import adaboost_exp, adaboost_product
 
 _TEST_SIZE = 1000

@@ -1,12 +1,20 @@
 import math
 
+import numpy as np
+
 from driftlab.core.component import parameter
-from driftlab.streams.generators.covariate_shift import SHIMODAIRA_CITATION, TwoNormals
+from driftlab.core.schema import Floats
+from driftlab.numeric.running_sums import divide_or_nan
+from driftlab.streams.generators.covariate_shift import SHIMODAIRA_CITATION, TwoNormals, parabola
 from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
-from driftlab.studies.weighted_fits import WeightedFits
-from driftlab.studies.weighted_gaps import WeightedGaps, weight_moments
+from driftlab.studies.weighted_fits import TargetQuadrature, WeightedFits, log_weights, source_sample
+from driftlab.theory import importance
 
 _SOURCE, _TARGET, _THIRD, _FOURTH = 1, 0, 2, 3
+_BOUNDS = "iw-bounded", "iw-second-moment", "iw-unbounded"
+_SIZES = 13
+_DIMENSION = 1
+"""The VC dimension of thresholds."""
 
 
 class ImportanceWeighting(TwoNormals, Study):
@@ -35,11 +43,15 @@ class ImportanceWeighting(TwoNormals, Study):
     trials: int = parameter(2000, "How many samples to draw.", ge=1, le=50_000)
 
     def start(self, seed: int) -> StudyState:
-        gaps = WeightedGaps(self, seed, self.trials, self.hypotheses, self.longest, self.delta)
-        return _ImportanceWeightingState(gaps, WeightedFits(self, seed, self.trials, self.examples, self.noise))
+        return _ImportanceWeightingState(self, seed)
+
+    def weight_moments(self) -> tuple[float, float]:
+        """The largest weight, and the weights' second moment under the source distribution."""
+        parameters = self.target_mean, self.target_sd, self.source_mean, self.source_sd
+        return importance.gaussian_max_weight(*parameters), importance.gaussian_d2(*parameters)
 
     def warnings(self) -> tuple[str, ...]:
-        largest, second = weight_moments(self)
+        largest, second = self.weight_moments()
         always = "The bounds are for the true ratio. Estimated, flattened, clipped or normalised weights have none."
         if math.isinf(second):
             return "The largest weight and the second moment are infinite, so all three guarantees are lost.", always
@@ -67,8 +79,8 @@ class ImportanceWeighting(TwoNormals, Study):
             Series("squared_bias", "Squared bias", _SOURCE),
             Series("variance", "Variance", _TARGET),
         )
-        largest, second = weight_moments(self)
-        bounds = enumerate(zip(WeightedGaps.BOUNDS, (largest, second, second), strict=True))
+        largest, second = self.weight_moments()
+        bounds = enumerate(zip(_BOUNDS, (largest, second, second), strict=True))
         gaps = (
             Series("gap", "Weighted", _TARGET),
             Series("unweighted_gap", "Unweighted", _SOURCE),
@@ -87,12 +99,70 @@ class ImportanceWeighting(TwoNormals, Study):
 
 
 class _ImportanceWeightingState(StudyState):
-    def __init__(self, gaps: WeightedGaps, fits: WeightedFits) -> None:
-        self._gaps, self._fits = gaps, fits
+    """Measures the gaps, for hypotheses that predict class 1 where the second feature is above a threshold."""
+
+    def __init__(self, study: ImportanceWeighting, seed: int) -> None:
+        self._study, self._seed = study, seed
+        self._fits = WeightedFits(study, seed, study.trials, study.examples, study.noise)
+        self._sizes = np.geomspace(10, study.longest, _SIZES).round().astype(np.int64)
+        self._size_index = self._sizes.searchsorted(np.arange(study.longest), side="right")
+        self._thresholds = np.linspace(-2, 2, study.hypotheses + 2)[1:-1]
+        self._risks = TargetQuadrature(study, 4001).error(self._thresholds[:, None])
+        self._signed, self._absolute, self._unweighted = np.empty((3, study.trials, _SIZES))
+        self._bounds = np.array([self._bounds_at(n) for n in self._sizes.tolist()]).T
 
     def run_trial(self, trial: int) -> None:
-        self._gaps.run_trial(trial)
         self._fits.run_trial(trial)
+        x, x2 = source_sample(self._study, self._seed, "gaps", trial, len(self._size_index), 2)
+        shape = _SIZES, 2, len(self._thresholds) + 1
+        indices = self._size_index, x2 > parabola(x), self._thresholds.searchsorted(x2)
+        cells = np.ravel_multi_index(indices, shape)
+
+        def gaps(weights: Floats | None) -> Floats:
+            # As [size, class, threshold]: the weight at or below it, and last all the weight.
+            below = np.bincount(cells, weights, math.prod(shape)).reshape(shape).cumsum(axis=0).cumsum(axis=2)
+            return self._risks - (below[:, 1, :-1] + below[:, 0, -1:] - below[:, 0, :-1]) / self._sizes[:, None]
+
+        weighted = gaps(np.exp(log_weights(self._study, x)))
+        self._signed[trial], self._absolute[trial] = weighted.max(axis=1), np.abs(weighted).max(axis=1)
+        self._unweighted[trial] = gaps(None).max(axis=1)
 
     def tables(self) -> Tables:
-        return self._gaps.tables(self.done) | self._fits.tables(self.done)
+        done = self.done
+
+        def quantile(gaps: Floats) -> Floats:
+            return np.quantile(gaps[:done], 1 - self._study.delta, axis=0) if done else np.full(_SIZES, np.nan)
+
+        # The first bound is on the gap in either direction.
+        bounded = np.stack([self._absolute[:done], self._signed[:done], self._signed[:done]])
+        failures = (bounded > self._bounds[:, None]).sum(axis=1)
+        failed = np.where(np.isnan(self._bounds), np.nan, divide_or_nan(failures, done))
+        largest, second = self._study.weight_moments()
+        needs = np.array([largest, second, second])
+        gap = {"n": self._sizes, "gap": quantile(self._signed), "unweighted_gap": quantile(self._unweighted)}
+        summary = {
+            "bound": np.array(_BOUNDS),
+            "status": np.where(np.isinf(needs), "lost", "proved"),
+            "needs": np.array(["largest weight", "second moment", "second moment"]),
+            "which_is": np.array(["infinite" if math.isinf(value) else f"{value:.4g}" for value in needs]),
+            "n": self._sizes[-1:].repeat(len(needs)),
+            "value": self._bounds[:, -1],
+            "real_gap": np.array([quantile(gaps)[-1] for gaps in bounded]),
+            "share_failed": np.fmax.reduce(failed, axis=1),
+        }
+        return {
+            "summary": summary,
+            "gap": gap | dict(zip(_BOUNDS, self._bounds, strict=True)),
+            **self._fits.tables(done),
+        }
+
+    def _bounds_at(self, n: int) -> list[float]:
+        """The three bounds for n examples, with NaN for one that does not apply."""
+        (largest, second), hypotheses, delta = self._study.weight_moments(), self._study.hypotheses, self._study.delta
+        in_range = importance.iw_deviation(_DIMENSION, n, delta) <= 1
+        values = (
+            importance.iw_bounded(largest, hypotheses, n, delta),
+            importance.iw_second_moment(second, hypotheses, n, delta),
+            importance.iw_unbounded(second, _DIMENSION, n, delta) if in_range else math.inf,
+        )
+        return [value if math.isfinite(value) else math.nan for value in values]

@@ -2,8 +2,7 @@ import numpy as np
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Integers
-from driftlab.studies.averages import TrialAverages
-from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables, TrialAverages
 from driftlab.theory.concentration import srm
 
 _RULES = {

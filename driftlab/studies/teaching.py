@@ -7,8 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats
 from driftlab.numeric import rng
-from driftlab.studies.averages import TrialAverages
-from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables
+from driftlab.studies.base import PlotSpec, Series, Study, StudyState, Tables, TrialAverages
 
 _ORDERS = {"teacher": "Teacher", "hardest": "Hardest first", "random": "Random order"}
 

@@ -46,6 +46,8 @@ class TargetQuadrature:
 
 
 class WeightedFits:
+    """Fits a regression line and a linear classifier in each trial, once for each exponent of the weights."""
+
     def __init__(self, normals: TwoNormals, seed: int, trials: int, examples: int, noise: float) -> None:
         self._normals, self._seed, self._examples, self._noise = normals, seed, examples, noise
         self._target = TargetQuadrature(normals, 401)

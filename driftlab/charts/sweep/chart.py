@@ -66,7 +66,7 @@ class RankDiagram:
 
 @dataclass(frozen=True, eq=False)
 class SweepChart(Chart):
-    """Its titles are plain text."""
+    """A chart of a sweep's cells. Its titles are plain text."""
 
     x_ticks: Ticks = ()
     points: tuple[CellPoint, ...] = ()

@@ -15,16 +15,9 @@ from driftlab.sweeps.comparison import Ranking, rank_learners
 MAX_RANKED = 100
 
 
-class RankedLearner(NamedTuple):
-    """A learner, with one value for each of its settings that vary."""
-
-    name: str
-    learner: int
-    settings: dict[Dimension, int]
-
-
 class RankTable(NamedTuple):
-    learners: list[RankedLearner]
+    learners: list[LearnerRank]
+    """Each learner, once for every combination of its settings that vary."""
     streams: list[str]
     """The streams on which every ranked learner has a value."""
     cells: list[int]
@@ -54,14 +47,14 @@ def why_no_ranks(sweep: SweepSlice) -> str:
 def rank_table(sweep: SweepSlice) -> RankTable | None:
     if why_no_ranks(sweep):
         return None
-    learners = [
-        RankedLearner(_name(sweep, learner, settings), learner, settings)
+    entries = [
+        (learner, settings)
         for learner in range(len(sweep.names))
         for settings in _combinations(_learner_dimensions(sweep, learner))
     ]
     varied = [dim for dim in sweep.dimensions if dim.is_of_stream]
-    cells = [[sweep.cell(stream | entry.settings) for entry in learners] for stream in _combinations(varied)]
-    indices = [entry.learner for entry in learners]
+    cells = [[sweep.cell(stream | settings) for _, settings in entries] for stream in _combinations(varied)]
+    indices = [learner for learner, _ in entries]
     values = np.array([[sweep.value(*pair, sweep.measure) for pair in zip(row, indices, strict=True)] for row in cells])
     complete = np.isfinite(values).all(axis=1)
     if not complete.any():
@@ -73,6 +66,8 @@ def rank_table(sweep: SweepSlice) -> RankTable | None:
     if any(dim.axis.scope != ("stream",) and dim.axis.place[-1] not in ("path", "name") for dim in varied):
         remarks.append("The test takes the streams as independent, which variations of one stream are not.")
     streams = [sweep.settings(cell, varied) for cell in firsts]
+    means = zip(entries, ranking.means.tolist(), strict=True)
+    learners = [LearnerRank(_name(sweep, learner, settings), learner, mean) for (learner, settings), mean in means]
     return RankTable(learners, streams, firsts, values[complete], ranking, " ".join(remarks))
 
 
@@ -84,9 +79,8 @@ def ranks_chart(sweep: SweepSlice) -> SweepChart:
     title = ranks_title(sweep)
     if (table := rank_table(sweep)) is None:
         return SweepChart(title, note=why_no_ranks(sweep) or "No stream has a value for every learner yet.")
-    ranking, learners, means = table.ranking, table.learners, table.ranking.means.tolist()
-    ranks = tuple(LearnerRank(learners[index].name, learners[index].learner, means[index]) for index in ranking.order)
-    groups = tuple(ranking.groups())
+    ranking = table.ranking
+    ranks, groups = tuple(table.learners[index] for index in ranking.order), tuple(ranking.groups())
     verdict = table.verdict + (" A bar joins learners that cannot be told apart." if groups else "")
     return SweepChart(title, x_range=(0, 1), diagram=RankDiagram(ranks, groups, ranking.critical_difference, verdict))
 

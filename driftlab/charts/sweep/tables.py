@@ -142,12 +142,11 @@ def ranks_table(sweep: SweepSlice) -> SweepTable:
     ]
     if (table := rank_table(sweep)) is None:
         return SweepTable(title, columns, iter(()))
-    order, means, rows = table.ranking.order, table.ranking.means.tolist(), []
+    order, rows = table.ranking.order, []
     for place, index in enumerate(order):
         worse = (other for other in order[place + 1 :] if table.ranking.pair_differs(index, other))
-        beaten = [table.learners[other].name for other in worse]
-        cells = Cell(table.learners[index].name), Cell(f"{means[index]:.2f}", means[index]), Cell("; ".join(beaten))
-        rows.append((None, Row(cells, table.learners[index].learner)))
+        (name, colour, rank), beaten = table.learners[index], "; ".join(table.learners[other].name for other in worse)
+        rows.append((None, Row((Cell(name), Cell(f"{rank:.2f}", rank), Cell(beaten)), colour)))
     return SweepTable(title, columns, iter(rows), table.verdict)
 
 

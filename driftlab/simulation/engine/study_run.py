@@ -17,7 +17,7 @@ class StudyRun:
         self._checksums = ChecksumRecord(references(session), session.require_checksums)
         self._warnings = study.warnings()
         self._state = study.start(session.run.seed)
-        self.length, self.position = study.length, 0
+        self.length, self.position = study.trials, 0
 
     @property
     def finished(self) -> bool:
