@@ -14,8 +14,8 @@ _CONSISTENT = (
 )
 
 _T = integer_argument("t", "The step: the learner has seen t - 1 examples.", "1000")
+_K = integer_argument("k", "The step: the learner has seen k - 1 examples.", "1000")
 _CONSISTENT_T = _T.must("be at least d + 2", lambda args: args.t >= args.d + 2)
-_CONSISTENT_K = integer_argument("k", "The step: the learner has seen k - 1 examples.", "1000")
 _CONSISTENT_GAMMA = GAMMA.must("be below 4 / (d + 1)^2", lambda args: args.gamma < 4 / (args.d + 1) ** 2)
 
 RATES = (
@@ -113,7 +113,7 @@ UPPER = (
         (r"R_k \leq \frac{2(d+1)}{k-1} \log_2 \frac{4e(k-1)}{d}",),
         "The probability of a mistake at step k is at most this for any learner that fits its examples. The target is "
         "fixed and in the class, and there is neither noise nor drift.",
-        (D, _CONSISTENT_K.must("be at least d + 2", lambda args: args.k >= args.d + 2)),
+        (D, _K.must("be at least d + 2", lambda args: args.k >= args.d + 2)),
         f"{BARTLETT}, Lemma 16.",
     ),
     _upper_bound(

@@ -8,7 +8,7 @@ from driftlab.theory.calculator.formula import Argument, Formula, Validity, inte
 _N = integer_argument("N", "The number of experts, fixed in advance.", "10", at_least=2)._replace(is_class_size=True)
 _T = integer_argument("T", "The number of rounds.", "1000")
 _ETA = Argument("eta", "The learning rate.", "0.1", above=0)
-_SWITCHES = integer_argument("s", "The number of switches.", "3", at_least=0)
+_S = integer_argument("s", "The number of switches.", "3", at_least=0)
 _ALPHA = Argument("alpha", "The share of its weight that an expert passes on.", "0.003", at_least=0, below=1)
 _BETA = Argument("beta", "What a wrong expert's weight is multiplied by.", "0.5", above=0, below=1)
 _ERRS = Argument("errs", "Each round's weighted error.", "0.3,0.25,0.4,0.1", above=0, below=0.5, is_list=True)
@@ -59,7 +59,7 @@ ADVICE = (
         (
             _N,
             _T,
-            _SWITCHES.must("be at most T - 1", lambda args: args.s < args.T),
+            _S.must("be at most T - 1", lambda args: args.s < args.T),
             _ETA,
             _ALPHA.must("be above 0 unless s is 0", lambda args: args.alpha > 0 or args.s == 0),
         ),
