@@ -1,7 +1,7 @@
 """The bounds inspector: one bound's formula, its present values and its assumptions."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from driftlab.bounds.base import Applicability, Assumption, Bound
 from driftlab.bounds.monitor import BoundValue
@@ -91,15 +91,13 @@ def _statement(bound: Bound, applicability: Applicability) -> list[QWidget]:
 def _numbers(bound: Bound, value: BoundValue, formulas: tuple[str, ...]) -> QWidget:
     if not formulas:
         return label("The run fills in the numbers.", "muted", wrap=True)
-    grid = QGridLayout()
-    grid.setVerticalSpacing(1)
+    form = QFormLayout(verticalSpacing=1, horizontalSpacing=14)
     titles = "Bound", "Measured", "Bound / measured", "Crossed"
-    for index, (title, cell) in enumerate(zip(titles, bound_value_cells(bound, value), strict=True)):
-        grid.addWidget(label(title, "muted"), 0, index)
-        grid.addWidget(label(cell.text, "error" if value.violated else ""), 1, index)
+    for title, cell in zip(titles, bound_value_cells(bound, value), strict=True):
+        form.addRow(label(title, "muted"), label(cell.text, "error" if value.violated else ""))
     vacuous = [label(_VACUOUS, "warning", wrap=True)] if value.vacuous else []
     heading = label(f"At step {value.step:,}", "heading")
-    return frame(column(heading, *map(Formula, formulas), grid, *vacuous, spacing=7, margins=(0, 5, 0, 5)))
+    return frame(column(heading, *map(Formula, formulas), form, *vacuous, spacing=7, margins=(0, 5, 0, 5)))
 
 
 def _assumptions_and_source(bound: Bound, applicability: Applicability) -> list[QWidget | QLayout]:
