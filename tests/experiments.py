@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 import driftlab
 from driftlab.charts.csv_export import curves_csv
 from driftlab.charts.panels import figure_charts
@@ -22,6 +24,11 @@ def experiment(*learners, stream=None, bounds=(), view=None, **run):
             "view": view or {},
         }
     )
+
+
+def matrix(cases, everyday):
+    """Parameters for a test, of which those that are not in ``everyday`` run only with ``--all``."""
+    return [pytest.param(case, marks=() if case in everyday else pytest.mark.exhaustive) for case in cases]
 
 
 def steered(session, *script):

@@ -6,7 +6,7 @@ import pytest
 
 import driftlab
 from driftlab.session.examples import examples
-from tests.experiments import experiment, labels_file, summary
+from tests.experiments import experiment, labels_file, matrix, summary
 from tests.plugins import Centroid
 
 SESSION = experiment("naive-bayes", bounds=[{"kind": "window-confidence", "m": 100}], repeats=2)
@@ -52,7 +52,7 @@ def test_the_curves_of_one_panel_are_written(run):
     assert heading.startswith("step,error: naive-bayes,") and len(rows) == 400
 
 
-@pytest.mark.parametrize("name", examples())
+@pytest.mark.parametrize("name", matrix(examples(), {"sea-forgetting", "broken-assumption", "concentration"}))
 def test_a_bundled_example_runs_by_name(command, request, name):
     session = driftlab.load(examples()[name])
     shortened = ["--set", f"run.length={min(session.run.length or 2000, 2000)}"]

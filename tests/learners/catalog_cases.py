@@ -5,7 +5,7 @@ import pytest
 
 from driftlab.learners.adapters.base import Adapter
 from driftlab.learners.core.base import Learner
-from tests.experiments import vote
+from tests.experiments import matrix, vote
 from tests.learners.helpers import LINE, drifting, learner, schema_for
 
 # With these, a few hundred examples are enough for trees to split and members to come and go.
@@ -56,6 +56,8 @@ LEARNERS = {
     "awe over smv": quick("awe", base={"kind": "smv"}),
     "dwm over wmv": quick("dwm", period=60, base=quick("wmv")),
 }
+# Each learner is a compile, so without --all the matrices take one of each family.
+EVERYDAY = {"majority", "naive-bayes", "vfdt", "knn", "perceptron", "wmv", "window-erm", "window", "hedge", "dwm"}
 UNIVARIATE = {name for name, description in LEARNERS.items() if schema_for(learner(description)) == LINE}
 IGNORE_FEATURES = {"no-change", "majority", *UNIVARIATE}
 # The examples have three classes, and a stump has two leaves.
@@ -76,8 +78,9 @@ def examples(description, count=240, seed=0):
 
 
 def for_each_learner(only=LEARNERS, excluded=()):
-    names = [name for name in LEARNERS if name in only and name not in excluded]
-    return pytest.mark.parametrize("description", [LEARNERS[name] for name in names], ids=names)
+    cases = matrix([name for name in LEARNERS if name in only and name not in excluded], EVERYDAY)
+    cases = [pytest.param(LEARNERS[case.values[0]], marks=case.marks, id=case.values[0]) for case in cases]
+    return pytest.mark.parametrize("description", cases)
 
 
 def second_half_error(predicted, y):

@@ -7,8 +7,8 @@ import driftlab
 from driftlab.learners.adapters import river, sklearn
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.tables import read_table
-from tests.experiments import experiment
-from tests.learners.catalog_cases import LEARNERS, UNIVARIATE, quick
+from tests.experiments import experiment, matrix
+from tests.learners.catalog_cases import EVERYDAY, LEARNERS, UNIVARIATE, quick
 from tests.learners.helpers import InterpretedLearner, advance, build_context, learner
 
 EARLY, LATE = 400, 200
@@ -57,13 +57,13 @@ def early_predictions(description, path, count=EARLY):
 
 
 @pytest.mark.parametrize("later", ["categories", "classes"])
-@pytest.mark.parametrize("name", FILE_LEARNERS)
+@pytest.mark.parametrize("name", matrix(FILE_LEARNERS, EVERYDAY))
 def test_what_first_occurs_later_changes_no_prediction(files, name, later):
     description = FILE_LEARNERS[name]
     assert early_predictions(description, files[later]) == early_predictions(description, files["alone"])
 
 
-@pytest.mark.parametrize("name", ADAPTERS)
+@pytest.mark.parametrize("name", matrix(ADAPTERS, {"sklearn CategoricalNB", "river LogisticRegression"}))
 def test_later_categories_change_no_prediction_of_an_adapter(files, tmp_path, name):
     if name.startswith("river"):
         pytest.importorskip("river")
@@ -82,8 +82,8 @@ def test_patches_over_a_linear_model_use_categories_that_were_not_in_the_first_r
     shop = np.random.default_rng(0).integers(5, size=400)
     parameters = {"model": "SoftmaxRegression", "n_models": 3, "subspace_size": 1.0}
     patches = {"kind": "river", "estimator": "SRPClassifier", "parameters": parameters}
-    (found,) = driftlab.run({"shop": [f"s{one}" for one in shop]}, shop, learners=[patches]).to_dict()["learners"]
-    assert found["error"] < 0.1
+    (result,) = driftlab.run({"shop": [f"s{one}" for one in shop]}, shop, learners=[patches]).to_dict()["learners"]
+    assert result["error"] < 0.1
 
 
 def test_a_run_of_the_first_rows_is_the_run_of_a_file_that_has_no_more(files):
@@ -121,5 +121,5 @@ def test_a_tree_does_not_split_on_categories_that_hardly_recur(kind):
     size = random.random(1500)
     data = {"customer": [f"c{number}" for number in random.integers(1000, size=len(size))], "size": size}
     noisy = (size > 0.5) ^ (random.random(len(size)) < 0.2)
-    (found,) = driftlab.run(data, noisy, learners=[kind]).to_dict()["learners"]
-    assert found["error"] < 0.3
+    (result,) = driftlab.run(data, noisy, learners=[kind]).to_dict()["learners"]
+    assert result["error"] < 0.3

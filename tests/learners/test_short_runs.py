@@ -29,15 +29,15 @@ def test_a_chunk_learner_learns_a_short_file(kind, rows):
 
 
 @pytest.mark.parametrize("kind", WRAPPERS)
-def test_so_does_a_batch_learner_inside_another(kind):
+def test_a_batch_learner_inside_a_wrapper_learns_a_short_file(kind):
     assert outcome({"kind": kind, "base": {"kind": "stump"}}, 503)["error"] < 0.2
 
 
 def test_batch_selection_forgets_within_a_short_file():
     x = np.random.default_rng(0).random((503, 1))
     y = (x[:, 0] > 0.5) ^ (np.arange(503) >= 250)
-    found = driftlab.run(x, y, learners=["batch-selection", "naive-bayes"]).to_dict()["learners"]
-    assert found[0]["error"] < 0.2 and found[1]["error"] > 0.4
+    results = driftlab.run(x, y, learners=["batch-selection", "naive-bayes"]).to_dict()["learners"]
+    assert results[0]["error"] < 0.2 and results[1]["error"] > 0.4
 
 
 def test_a_chunk_that_is_never_learned_is_reported():
