@@ -31,7 +31,6 @@ from driftlab.gui.editors.form import ComponentEditor, Editor
 from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton, add_button
 from driftlab.gui.editors.session_field import SessionField, try_edit
 from driftlab.gui.models.document import Document
-from driftlab.gui.panels.bound_inspector import STATUS_STYLES
 from driftlab.learners.core.base import Learner
 from driftlab.session import edits
 from driftlab.session.model import Session
@@ -198,7 +197,7 @@ class BoundCard(Card):
         self.setAccessibleName(bound.title)
         self.show_colour(session.learner_index(bound))
         self.status.setText(applicability.status_text.replace("-", " "))
-        self.status.setObjectName(STATUS_STYLES[applicability.status])
+        self.status.setObjectName(theme.STATUS_STYLES[applicability.status])
         self.status.setToolTip(tooltip(f"{applicability.reason} Click for its formula and assumptions."))
         repolish(self.status)
         self.reason.setText(applicability.reason)

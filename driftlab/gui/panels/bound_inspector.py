@@ -7,12 +7,12 @@ from driftlab.bounds.base import Applicability, Assumption, Bound
 from driftlab.bounds.monitor import BoundValue
 from driftlab.charts.tables import bound_value_cells
 from driftlab.gui.common.dock import Dock
+from driftlab.gui.common.theme import STATUS_STYLES
 from driftlab.gui.common.widgets import ComboBox, column, configure, delete_widget, frame, label, row, scroll_area
 from driftlab.gui.editors.help import Formula
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 
-STATUS_STYLES = {"proved": "success", "estimated": "warning", "not-applicable": "warning"}
 _VACUOUS = "Vacuous here: it allows as much error as guessing makes."
 
 
