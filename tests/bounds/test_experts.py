@@ -30,7 +30,7 @@ def sharing(experts=3, **options):
 
 def play(description, rounds, adversary):
     """Each round's expected loss and wrong experts, against one who sees the weights and says who is wrong."""
-    state = experiment(description).learners[0].weighting(build_context())
+    state = experiment(description).learners[0].build_combiner(build_context())
     losses, mistakes = [], []
     for step in range(rounds):
         mistakes.append(np.array(adversary(step, state.weights[0]), bool))

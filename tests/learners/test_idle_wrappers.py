@@ -10,7 +10,7 @@ import driftlab
 from driftlab.charts.weights import weights_chart
 from driftlab.learners.core import protocol
 from driftlab.learners.core.base import Learner
-from driftlab.learners.core.forwarding import Forwarding
+from driftlab.learners.core.delegate import Forwarding
 from tests.experiments import experiment, vote
 from tests.learners.catalog_cases import LEARNERS, UNIVARIATE, quick
 from tests.learners.helpers import learner

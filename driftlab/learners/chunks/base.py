@@ -1,7 +1,7 @@
 """The base class of the learners that learn a chunk at a time."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError, SuggestedFix
@@ -16,6 +16,10 @@ from driftlab.learners.core.protocol import BuildContext
 
 class ChunkLearner(Learner):
     built_on = (Majority,)
+    is_plain_vote: ClassVar[bool] = True
+    """Whether each expert is fitted on one chunk alone, unweighted, and they take a weighted vote."""
+    look_ahead_reason: ClassVar[str] = ""
+    """Why it needs the inputs of the coming batch, if it does."""
 
     chunk: int | None = parameter(
         None,
@@ -32,15 +36,15 @@ class ChunkLearner(Learner):
         raise NotImplementedError
 
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(chunked=True, chunk=self.chunk)
+        looks_ahead = bool(self.look_ahead_reason)
+        return LearnerFacts(chunked=True, chunk=self.chunk, chunk_vote=self.is_plain_vote, looks_ahead=looks_ahead)
 
-    def require_batch(self, context: BuildContext, reason: str) -> None:
-        """Raise ``InputError`` unless the run has batches, as a learner that looks ahead requires."""
-        if context.batch == 1:
+    def check(self, context: BuildContext) -> None:
+        if self.look_ahead_reason and context.batch == 1:
             batch = self.facts().chunk_length(context.batch, context.length)
             batch = max(min(batch, (context.length or 10 * batch) // 10), 2)
             fix = SuggestedFix(f"Set the batch to {batch:,}", ("run", "batch"), batch)
-            raise InputError(f"{reason}, so it needs a batch above 1", (), fix)
+            raise InputError(f"{self.look_ahead_reason}, so it needs a batch above 1", (), fix)
 
     def build(self, context: BuildContext) -> ChunkState:
         return ChunkState(self._create_for_slot, context, self.facts(), self.is_batch_learner)
@@ -48,9 +52,6 @@ class ChunkLearner(Learner):
     def model(self, context: BuildContext, budget: LabelBudget | None = None) -> ChunkBlockLearner:
         ensembles = [self._create_for_slot(context, slot) for slot in range(context.slots)]
         return ChunkBlockLearner(ensembles, context, self.facts(), budget)
-
-    def active_model(self, context: BuildContext, budget: LabelBudget) -> ChunkBlockLearner:
-        return self.model(context, budget)
 
     def _create_for_slot(self, context: BuildContext, slot: int) -> Ensemble[Any]:
         return self.create_ensemble(replace(context, keys=context.keys[slot : slot + 1]))

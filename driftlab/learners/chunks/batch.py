@@ -1,7 +1,6 @@
 """Batch learners. A subclass defines ``fit``, and can then run alone or as the base of any chunk ensemble."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +9,6 @@ from driftlab.core.schema import Floats, Labels
 from driftlab.learners.chunks.base import ChunkLearner
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble
-from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 
 
@@ -51,9 +49,6 @@ class BatchLearner(ChunkLearner):
     def create_batch(self, hypotheses: Sequence[Any]) -> ModelBatch:
         """Override this if many hypotheses can predict faster together than one by one."""
         return ModelBatch(hypotheses)
-
-    def facts(self) -> LearnerFacts:
-        return replace(super().facts(), chunk_vote=True)
 
     def create_model_store(self, context: BuildContext) -> "BatchModelStore":
         return BatchModelStore(self, context)

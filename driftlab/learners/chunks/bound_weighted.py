@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 
 from driftlab.core.component import parameter
@@ -8,7 +6,6 @@ from driftlab.jit import kernel
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.ensemble import Ensemble, top_indices
 from driftlab.learners.chunks.ensemble_base import DITZLER, ChunkEnsemble, folds_parameter, size_parameter
-from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 
 # Makes the minimum unique: experts that agree on every example share their weight.
@@ -32,6 +29,7 @@ class BoundWeighted(ChunkEnsemble):
         r" + \sum_k w_k (\mu \frac{d_k}{2} + \lambda)",
     )
     citation = DITZLER
+    look_ahead_reason = "it weights its experts by the inputs of the coming batch"
     revision = 2
 
     kind: str = "bound-weighted"
@@ -39,13 +37,6 @@ class BoundWeighted(ChunkEnsemble):
     l1: float = parameter(0.05, "λ: the L1 penalty. A higher one leaves fewer experts voting.", ge=0, le=1)
     size: int = size_parameter(25, "How many of the newest experts it chooses from.")
     folds: int = folds_parameter(5)
-
-    def facts(self) -> LearnerFacts:
-        return replace(super().facts(), looks_ahead=True)
-
-    def check(self, context: BuildContext) -> None:
-        super().check(context)
-        self.require_batch(context, "it weights its experts by the inputs of the coming batch")
 
     def create_ensemble(self, context: BuildContext) -> "_BoundWeightedEnsemble":
         return _BoundWeightedEnsemble(self, context)

@@ -34,9 +34,8 @@ def fit_design_matrix(x: Floats, schema: Schema) -> DesignMatrix:
     means = np.nansum(values, axis=0) / counts
     variances = np.nansum((values - means) ** 2, axis=0) / counts
     varies = (np.fmax.reduce(values) > np.fmin.reduce(values)) & (variances > MIN_VARIANCE)
-    return DesignMatrix(
-        columns.numeric, means, varies / np.sqrt(variances + ~varies), *categories_in(x, columns.nominal)
-    )
+    scales = varies / np.sqrt(variances + ~varies)
+    return DesignMatrix(columns.numeric, means, scales, *categories_in(x, columns.nominal))
 
 
 def categories_in(x: Floats, nominal: Positions) -> tuple[Positions, Floats]:

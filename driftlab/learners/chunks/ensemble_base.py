@@ -1,7 +1,7 @@
 """The base class of the chunk ensembles, and their common parameters."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
@@ -27,20 +27,12 @@ def folds_parameter(default: int) -> Any:
 
 class ChunkEnsemble(ChunkLearner):
     group = "Chunk ensembles"
-    is_plain_vote: ClassVar[bool] = True
-    """Whether each expert is fitted on one chunk alone, unweighted, and they take a weighted vote."""
 
     size: int = size_parameter(25)
     base: AnyLearner = parameter(Cart(name="cart"), "The base learner. An online one is frozen after its chunk.")
 
     def facts(self) -> LearnerFacts:
-        return replace(
-            super().facts(),
-            max_members=self.size,
-            stores="members",
-            chunk_vote=self.is_plain_vote,
-            base=self.base.facts(),
-        )
+        return replace(super().facts(), max_members=self.size, stores="members", base=self.base.facts())
 
     def memory_need(self, length: int, batch: int, features: int) -> MemoryNeed:
         copies = self.size
@@ -52,9 +44,9 @@ class ChunkEnsemble(ChunkLearner):
     def check(self, context: BuildContext) -> None:
         for path, part in self.base.tree(("base",)):
             if part.facts().looks_ahead:
-                raise InputError(
-                    f"{part.kind} needs the coming batch, which an expert never sees once it is fitted", path
-                )
+                reason = f"{part.kind} needs the coming batch, which an expert never sees once it is fitted"
+                raise InputError(reason, path)
+        super().check(context)
 
     def create_model_store(self, context: BuildContext) -> ModelStore:
         if isinstance(self.base, BatchLearner):

@@ -28,9 +28,8 @@ class TreeLearner(BatchLearner):
 
     def fit(self, x: Floats, y: Labels, weights: Floats, context: BuildContext, seed: int) -> "Tree":
         ranks, columns, categories = _rank_features(x, context.schema)
-        classifier = import_sklearn("sklearn.tree").DecisionTreeClassifier(
-            random_state=seed, **self.stopping_parameters()
-        )
+        limits = self.stopping_parameters()
+        classifier = import_sklearn("sklearn.tree").DecisionTreeClassifier(random_state=seed, **limits)
         with import_sklearn("sklearn").config_context(skip_parameter_validation=True):
             # The checks cost more than a small tree does, but they are what detects missing values.
             classifier.fit(ranks, y, weights, check_input=bool(np.isnan(ranks).any()))
@@ -43,9 +42,8 @@ class TreeLearner(BatchLearner):
         links = np.column_stack([left, right, if_missing, columns[tested], nominal, classes]).astype(np.int64)
 
         below, above = np.full(len(links), -math.inf), np.full(len(links), math.inf)
-        _bracket_splits(
-            links, tested.astype(np.int64), tree.threshold.copy(), np.ascontiguousarray(ranks), x, below, above
-        )
+        cuts = tree.threshold.copy()
+        _bracket_splits(links, tested.astype(np.int64), cuts, np.ascontiguousarray(ranks), x, below, above)
         with np.errstate(invalid="ignore"):
             middle = (below + above) / 2
         # Halfway between two neighbouring floats may round to the upper one.
@@ -141,11 +139,8 @@ def _rank_features(x: Floats, schema: Schema) -> tuple[Any, Integers, Floats]:
     table = np.hstack([ranks, x[:, columns] == categories])
     if not table.shape[1]:
         return np.zeros((len(x), 1), np.float32), np.zeros(1, np.int64), np.zeros(1)
-    return (
-        table,
-        np.append(kinds.numeric, columns).astype(np.int64),
-        np.append(np.full(len(feature_indices), np.nan), categories),
-    )
+    categories = np.append(np.full(len(feature_indices), np.nan), categories)
+    return table, np.append(kinds.numeric, columns).astype(np.int64), categories
 
 
 @kernel.EntryPoint

@@ -138,12 +138,11 @@ class Learner(Component):
         """The initial per-example state, for a run or for a wrapper."""
         raise NotImplementedError
 
-    def model(self, context: BuildContext) -> BlockLearner:
-        """The initial model that the engine runs. By default this is the prequential loop around ``build``."""
-        return PrequentialLoop(self.build(context), context, self.facts().max_members)
+    def model(self, context: BuildContext, budget: LabelBudget | None = None) -> BlockLearner:
+        """The initial model that the engine runs. By default this is the prequential loop around ``build``.
 
-    def active_model(self, context: BuildContext, budget: LabelBudget) -> BlockLearner:
-        """The model for active learning, in which the learner queries labels within a budget."""
+        With a budget it does active learning: the learner chooses which labels to query.
+        """
         return PrequentialLoop(self.build(context), context, self.facts().max_members, budget)
 
     def check(self, context: BuildContext) -> None:

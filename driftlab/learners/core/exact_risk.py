@@ -7,14 +7,9 @@ import numpy as np
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
+from driftlab.learners.core import protocol
 from driftlab.learners.core.arrays import sort
-from driftlab.learners.core.protocol import (
-    BlockLearner,
-    LearnerState,
-    list_breakpoints,
-    measure_positive,
-    training_error,
-)
+from driftlab.learners.core.protocol import BlockLearner, LearnerState
 from driftlab.numeric.distributions import Distributions
 
 
@@ -39,10 +34,8 @@ class RiskRequest(NamedTuple):
 def create_risk_request(distributions: Distributions, positions: Integers, count: int, repeats: int) -> RiskRequest:
     rows = np.full(count, -1, np.int64)
     rows[positions] = np.arange(len(positions))
-    shape = repeats, len(positions)
-    return RiskRequest(
-        distributions, rows, np.empty(shape), np.empty(shape), np.empty(distributions.edges.shape[1] + 256), np.empty(1)
-    )
+    shape, scratch = (repeats, len(positions)), np.empty(distributions.edges.shape[1] + 256)
+    return RiskRequest(distributions, rows, np.empty(shape), np.empty(shape), scratch, query=np.empty(1))
 
 
 @kernel.noinline
@@ -53,13 +46,13 @@ def measure_risk(request: RiskRequest, state: LearnerState, slot: int, row: int)
     wrong, count = 0.0, points
     if not points:
         wrong = distributions.target_mass(row)
-        if measure_positive(state, slot, edges, scratch):
+        if protocol.measure_positive(state, slot, edges, scratch):
             for piece in range(len(edges) - 1):
                 if edges[piece + 1] > edges[piece]:
                     share = (scratch[piece + 1] - scratch[piece]) / (edges[piece + 1] - edges[piece])
                     wrong += share * (distributions.excess[row, piece + 1] - distributions.excess[row, piece])
         else:
-            count = list_breakpoints(state, slot, scratch, 0) + 2
+            count = protocol.list_breakpoints(state, slot, scratch, 0) + 2
             if count > len(scratch):
                 return False
             scratch[count - 2], scratch[count - 1] = edges[0], edges[-1]
@@ -81,7 +74,7 @@ def measure_risk(request: RiskRequest, state: LearnerState, slot: int, row: int)
         elif predicts_one:
             wrong += distributions.excess_at(row, scratch[index + 1]) - distributions.excess_at(row, scratch[index])
     request.risks[slot, row] = distributions.risk(row, wrong)
-    request.training_errors[slot, row] = training_error(state, slot)
+    request.training_errors[slot, row] = protocol.training_error(state, slot)
     return True
 
 
@@ -97,7 +90,6 @@ def risks_between_blocks(model: BlockLearner, distributions: Distributions, row:
         cuts = np.hstack([np.nan_to_num(breakpoints, nan=edges[0]), np.tile(edges[[0, -1]], (repeats, 1))])
         cuts = np.sort(cuts.clip(edges[0], edges[-1]), axis=1)
         predicts_one = model.predict((cuts[:, :-1, None] + cuts[:, 1:, None]) / 2) == 1
-        wrong = distributions.target_mass(row) + (
-            np.diff(np.interp(cuts, edges, distributions.excess[row])) * predicts_one
-        ).sum(axis=1)
+        excess = np.diff(np.interp(cuts, edges, distributions.excess[row]))
+        wrong = distributions.target_mass(row) + (excess * predicts_one).sum(axis=1)
     return np.array([distributions.risk(row, mass) for mass in wrong.tolist()])

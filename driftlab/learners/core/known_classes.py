@@ -37,8 +37,6 @@ class KnownClasses(NamedTuple):
 
 
 def known_classes(context: BuildContext) -> KnownClasses:
-    first, late = np.zeros(context.classes), list(context.schema.late_classes)
-    first[late], count = -math.inf, context.classes - len(late)
-    return KnownClasses(
-        zeros(context.slots, context.classes) + first, np.full(context.slots, count, np.int64), first, count
-    )
+    mask, late = np.zeros(context.classes), list(context.schema.late_classes)
+    mask[late], count = -math.inf, context.classes - len(late)
+    return KnownClasses(zeros(context.slots, len(mask)) + mask, np.full(context.slots, count, np.int64), mask, count)

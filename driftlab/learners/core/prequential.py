@@ -14,14 +14,7 @@ from driftlab.learners.core.arrays import nonnegative
 from driftlab.learners.core.event_clock import LEARNING, PREDICTING, WAITING, labels_due, set_clock
 from driftlab.learners.core.exact_risk import RiskRequest, measure_risk
 from driftlab.learners.core.label_budget import LabelBudget
-from driftlab.learners.core.protocol import (
-    NO_UPDATE,
-    BlockOutput,
-    BuildContext,
-    LearnerState,
-    MemberRecords,
-    StoredExamples,
-)
+from driftlab.learners.core.protocol import BlockOutput, BuildContext, LearnerState, MemberRecords, StoredExamples
 
 # Why a loop returned.
 _DONE, _STATE_FULL, _SCRATCH_FULL = range(3)
@@ -42,7 +35,7 @@ class PrequentialLoop:
         self._inputs, self._labels = ExampleQueue(), ExampleQueue()
 
     def advance(self, x: Floats, y: Labels, record_at: Integers, request: RiskRequest | None = None) -> BlockOutput:
-        signals = np.full(y.shape, NO_UPDATE, np.int16) if kernel.overrides(self.state, "signal") else None
+        signals = np.full(y.shape, protocol.NO_UPDATE, np.int16) if kernel.overrides(self.state, "signal") else None
         output = BlockOutput(
             np.empty(y.shape, np.int16), MemberRecords.blank(len(record_at), self._max_members), signals=signals
         )

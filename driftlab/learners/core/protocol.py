@@ -152,9 +152,7 @@ def free_capacity_for(state: LearnerState, updates: int) -> int:
 @kernel.overridable
 def resized(state: _State) -> _State:
     """The same state with larger arrays. Never compiled."""
-    if not isinstance(state, tuple):
-        return state
-    return type(state)(*map(resized, state))
+    return type(state)(*map(resized, state)) if isinstance(state, tuple) else state
 
 
 @kernel.overridable

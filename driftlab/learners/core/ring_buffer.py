@@ -56,9 +56,7 @@ class RingBuffer(NamedTuple):
         capacity = min(2 * self.labels.shape[1], self.size)
         if capacity == self.labels.shape[1]:
             return self
-        inputs, labels, weights = (
-            extend_axis(array, 1, capacity) for array in (self.inputs, self.labels, self.weights)
-        )
+        inputs, labels, weights = (extend_axis(array, 1, capacity) for array in self[:3])
         return self._replace(inputs=inputs, labels=labels, weights=weights)
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:

@@ -39,9 +39,8 @@ def ulsif_ratio(source: Floats, target: Floats, schema: Schema) -> Floats:
     best_loss, best = np.inf, np.ones(len(source))
     for width in _WIDTHS:
         source_kernel, target_kernel = np.split(np.exp(-squares / (2 * median * width**2)), [len(source)])
-        moments = np.array(
-            [part.T @ part / len(part) for part in (source_kernel[fold::folds] for fold in range(folds))]
-        )
+        source_folds = [source_kernel[fold::folds] for fold in range(folds)]
+        moments = np.array([part.T @ part / len(part) for part in source_folds])
         means = np.array([target_kernel[fold::folds].mean(axis=0) for fold in range(folds)])
         other_moments, other_means = ((part.sum(axis=0) - part) / (folds - 1) for part in (moments, means))
         for ridge in _RIDGES:

@@ -37,6 +37,7 @@ class ImportanceWeighted(ChunkEnsemble):
         "A least-squares approach to direct importance estimation, JMLR 10."
     )
     is_plain_vote = False
+    look_ahead_reason = "it weights its examples by the inputs of the coming batch"
     libraries = ("scikit-learn",)
     revision = 2
 
@@ -60,11 +61,10 @@ class ImportanceWeighted(ChunkEnsemble):
         return "true" if ratio is True else ratio
 
     def facts(self) -> LearnerFacts:
-        return replace(super().facts(), max_members=0, stores="effective examples", looks_ahead=True)
+        return replace(super().facts(), max_members=0, stores="effective examples")
 
     def check(self, context: BuildContext) -> None:
         super().check(context)
-        self.require_batch(context, "it weights its examples by the inputs of the coming batch")
         if self.ratio == "true" and context.ratio is None:
             fix = SuggestedFix("Estimate the ratio", (), "logistic")
             raise InputError("this stream does not know its true density ratio", ("ratio",), fix)

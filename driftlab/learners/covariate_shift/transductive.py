@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from driftlab.learners.chunks.batch import BatchLearner, Hypothesis
 from driftlab.learners.chunks.chunk import Chunk
 from driftlab.learners.chunks.design_matrix import DesignMatrix, fit_design_matrix
 from driftlab.learners.chunks.ensemble_base import size_parameter
-from driftlab.learners.core.base import LearnerFacts
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.covariate_shift.refit import GROUP, RefitEnsemble
 
@@ -30,6 +28,8 @@ class Transductive(BatchLearner):
     group = GROUP
     formula = (r"F \leftarrow \alpha \, D^{-1/2} W D^{-1/2} F + (1 - \alpha) \, Y",)
     citation = "Zhou, Bousquet, Lal, Weston and Schölkopf (2004), Learning with local and global consistency, NIPS 16."
+    is_plain_vote = False
+    look_ahead_reason = "it labels the inputs of a batch together"
     revision = 2
 
     kind: str = "transductive"
@@ -38,12 +38,6 @@ class Transductive(BatchLearner):
     spread: float = parameter(
         0.99, "α: the weight of a point's neighbours, against that of its own label.", gt=0, le=0.999
     )
-
-    def facts(self) -> LearnerFacts:
-        return replace(super().facts(), chunk_vote=False, looks_ahead=True)
-
-    def check(self, context: BuildContext) -> None:
-        self.require_batch(context, "it labels the inputs of a batch together")
 
     def create_ensemble(self, context: BuildContext) -> "_TransductiveEnsemble":
         return _TransductiveEnsemble(self, context)

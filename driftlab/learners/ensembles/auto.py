@@ -87,10 +87,7 @@ class Auto(Learner):
             block_start=0,
         )
 
-    def model(self, context: BuildContext) -> BlockLearner:
-        return _AdviceReportingLoop(self.build(context), context, len(self.experts))
-
-    def active_model(self, context: BuildContext, budget: LabelBudget) -> BlockLearner:
+    def model(self, context: BuildContext, budget: LabelBudget | None = None) -> BlockLearner:
         return _AdviceReportingLoop(self.build(context), context, len(self.experts), budget)
 
 
@@ -245,9 +242,7 @@ class _AdviceReportingLoop(PrequentialLoop):
 
     state: AutoState
 
-    def advance(
-        self, x: Floats, y: Labels, record_at: Integers, risk_request: RiskRequest | None = None
-    ) -> BlockOutput:
+    def advance(self, x: Floats, y: Labels, record_at: Integers, request: RiskRequest | None = None) -> BlockOutput:
         advice = np.empty((self._max_members, *y.shape), np.int16)
         self.state = self.state._replace(block_advice=advice, block_start=self._position)
-        return super().advance(x, y, record_at, risk_request)._replace(advice=advice)
+        return super().advance(x, y, record_at, request)._replace(advice=advice)

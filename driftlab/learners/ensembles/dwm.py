@@ -7,16 +7,10 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
+from driftlab.learners.core import protocol
 from driftlab.learners.core.arrays import argmax, fill, nonnegative, normalise, zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts, MemoryNeed
-from driftlab.learners.core.protocol import (
-    BuildContext,
-    LearnerState,
-    free_capacity_for,
-    list_breakpoints,
-    signal,
-    step,
-)
+from driftlab.learners.core.protocol import BuildContext, LearnerState
 
 # The columns of ``counters``: examples learned, members created, and the end of the member indices used so far.
 _SEEN, _CREATED, _END = range(3)
@@ -95,7 +89,7 @@ class DwmState(NamedTuple):
         fill(self.votes, 0.0)
         for index in range(self.counters[slot, _END]):
             if self.numbers[slot, index]:
-                member_prediction = step(self.base, self.member_slot(slot, index), x, y, weight)
+                member_prediction = protocol.step(self.base, self.member_slot(slot, index), x, y, weight)
                 self.votes[member_prediction] += self.weights[slot, index]
                 if update_weights and member_prediction != y:
                     self.weights[slot, index] *= self.beta
@@ -132,14 +126,14 @@ class DwmState(NamedTuple):
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         for index in range(self.counters[slot, _END]):
             if self.numbers[slot, index]:
-                count = list_breakpoints(self.base, self.member_slot(slot, index), out, count)
+                count = protocol.list_breakpoints(self.base, self.member_slot(slot, index), out, count)
         return count
 
     def signal(self, slot: int) -> int:
         highest = QUIET
         for index in range(self.counters[slot, _END]):
             if self.numbers[slot, index]:
-                highest = max(highest, signal(self.base, self.member_slot(slot, index)))
+                highest = max(highest, protocol.signal(self.base, self.member_slot(slot, index)))
         return highest
 
     def stored_count(self, slot: int) -> float:
@@ -149,7 +143,7 @@ class DwmState(NamedTuple):
         return count
 
     def free_capacity(self) -> int:
-        return free_capacity_for(self.base, self.weights.shape[1] + 1)
+        return protocol.free_capacity_for(self.base, self.weights.shape[1] + 1)
 
     def memory_bytes(self, slot: int) -> float:
         indices = np.flatnonzero(self.numbers[slot]).tolist()

@@ -19,25 +19,12 @@ from driftlab.jit import kernel
 from driftlab.learners.basic.majority import Majority
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.basic.no_change import NoChange
+from driftlab.learners.core import protocol
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.base import Learner, LearnerFacts, Learners
+from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.prequential import PrequentialLoop
-from driftlab.learners.core.protocol import (
-    BlockLearner,
-    BlockOutput,
-    BuildContext,
-    LearnerState,
-    finish,
-    free_capacity,
-    list_breakpoints,
-    list_members,
-    note,
-    preview,
-    probabilities,
-    signal,
-    step,
-    step_probabilities,
-)
+from driftlab.learners.core.protocol import BlockLearner, BlockOutput, BuildContext, LearnerState
 from driftlab.learners.experts.advice_log import AdviceLog, create_advice_log
 
 _DEFAULT_EXPERTS = NaiveBayes(name="naive-bayes"), Majority(name="majority"), NoChange(name="no-change")
@@ -66,7 +53,9 @@ class ExpertLearner(Learner):
         experts, count = link_experts([expert.build(context) for expert in self.experts]), len(self.experts)
         return ExpertState(experts, self.build_combiner(context), zeros(count), create_advice_log(context, count))
 
-    def model(self, context: BuildContext) -> BlockLearner:
+    def model(self, context: BuildContext, budget: LabelBudget | None = None) -> BlockLearner:
+        if budget:
+            return super().model(context, budget)
         combiner = PrequentialLoop(self.build_combiner(context), context, len(self.experts))
         return ExpertBlockLearner([expert.model(context) for expert in self.experts], combiner, self.is_randomised)
 
@@ -90,7 +79,7 @@ class ExpertBlockLearner:
 
     def preview(self, x: Floats) -> None:
         for expert in self._experts:
-            preview(expert, x)
+            protocol.preview(expert, x)
 
     def predict(self, x: Floats) -> Labels:
         return self._combiner.predict(_as_inputs([expert.predict(x) for expert in self._experts]))
@@ -100,7 +89,7 @@ class ExpertBlockLearner:
         return np.hstack(known) if len(known) == len(self._experts) else None
 
     def note(self) -> str:
-        return note(tuple(self._experts))
+        return protocol.note(tuple(self._experts))
 
     def memory_bytes(self) -> float:
         return self._combiner.memory_bytes() + sum(expert.memory_bytes() for expert in self._experts)
@@ -150,7 +139,7 @@ class ExpertList(NamedTuple):
         self.rest.predict_all(slot, x, advice[1:])
 
     def step_all(self, slot: int, x: Floats, y: int, weight: float, advice: Floats) -> None:
-        advice[0] = step(self.expert, slot, x, y, weight)
+        advice[0] = protocol.step(self.expert, slot, x, y, weight)
         self.rest.step_all(slot, x, y, weight, advice[1:])
 
     def probabilities_all(self, slot: int, x: Floats, y: int, weight: float, advice: Floats) -> None:
@@ -163,17 +152,17 @@ class ExpertList(NamedTuple):
         self.rest.reset(slot)
 
     def finish(self, slot: int) -> None:
-        finish(self.expert, slot)
-        finish(self.rest, slot)
+        protocol.finish(self.expert, slot)
+        protocol.finish(self.rest, slot)
 
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
-        return self.rest.list_breakpoints(slot, out, list_breakpoints(self.expert, slot, out, count))
+        return self.rest.list_breakpoints(slot, out, protocol.list_breakpoints(self.expert, slot, out, count))
 
     def signal(self, slot: int) -> int:
-        return max(signal(self.expert, slot), signal(self.rest, slot))
+        return max(protocol.signal(self.expert, slot), protocol.signal(self.rest, slot))
 
     def free_capacity(self) -> int:
-        return min(free_capacity(self.expert), free_capacity(self.rest))
+        return min(protocol.free_capacity(self.expert), protocol.free_capacity(self.rest))
 
     def memory_bytes(self, slot: int) -> float:
         return self.expert.memory_bytes(slot) + self.rest.memory_bytes(slot)
@@ -182,7 +171,7 @@ class ExpertList(NamedTuple):
 @kernel.noinline
 def _step_probabilities(expert: LearnerState, slot: int, x: Floats, y: int, weight: float, out: Floats) -> None:
     """Experts of one type share this, and so are compiled once."""
-    step_probabilities(expert, slot, x, y, weight, out)
+    protocol.step_probabilities(expert, slot, x, y, weight, out)
 
 
 @kernel.state
@@ -200,10 +189,10 @@ class ExpertState(NamedTuple):
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         self.experts.predict_all(slot, x, self.advice)
         self.advice_log.write_advice(slot, self.advice)
-        return probabilities(self.combiner, slot, self.advice, out)
+        return protocol.probabilities(self.combiner, slot, self.advice, out)
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
-        list_members(self.combiner, slot, numbers, weights)
+        protocol.list_members(self.combiner, slot, numbers, weights)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         self.experts.step_all(slot, x, y, weight, self.advice)

@@ -1,17 +1,17 @@
 import math
 import sys
 from dataclasses import replace
-from typing import NamedTuple
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import fill
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
-from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.experts.hedge import create_hedge_state, round_significant
-from driftlab.learners.experts.randomised import RandomisedLearner, Weighting, count_wrong, equal_weights
+from driftlab.learners.core.protocol import BuildContext, LearnerState
+from driftlab.learners.experts.hedge import HedgeState, round_significant
+from driftlab.learners.experts.randomised import RandomisedLearner, RandomisedState, count_wrong
 from driftlab.theory.experts import best_eta
+
+_MIN_SHARE = sys.float_info.min
 
 
 class FixedShare(RandomisedLearner):
@@ -53,37 +53,20 @@ class FixedShare(RandomisedLearner):
         tuned = {"eta": eta, "alpha": alpha}
         return {name: Hint(value, f"The bound is least at {value:.3g}", help) for name, value in tuned.items()}
 
-    def weighting(self, context: BuildContext) -> Weighting:
-        experts = len(self.experts)
+    def build_combiner(self, context: BuildContext) -> LearnerState:
         # Sharing keeps every weight far enough from 0 to be stored as it is. Without it, they could underflow.
-        if self.alpha == 0:
-            return create_hedge_state(context.slots, experts, self.eta)
-        share = max(self.alpha / (experts - 1), sys.float_info.min)
-        return FixedShareState(equal_weights(context.slots, experts), float(self.eta), 1 - self.alpha, share)
+        return self.create_state(context, FixedShareState if self.alpha else HedgeState, self.eta, self.alpha)
 
 
 @kernel.state
-class FixedShareState(NamedTuple):
-    weights: Floats
-    eta: float
-    retained: float
-    """1 − α"""
-    share_per_expert: float
-    """α / (N − 1)"""
-
-    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+class FixedShareState(RandomisedState):
+    def update_weights(self, slot: int, x: Floats, y: int, weight: float) -> None:
         # A penalty on everyone cancels, but at a large rate it would leave nothing to divide by.
         penalty = math.exp(-self.eta * weight) if 0 < count_wrong(x, y) < len(x) else 1.0
-        total = 0.0
+        total, share = 0.0, max(self.alpha / (len(x) - 1), _MIN_SHARE)
         for expert in range(len(x)):
             self.weights[slot, expert] *= penalty if x[expert] != y else 1.0
             total += self.weights[slot, expert]
         for expert in range(len(x)):
             own = self.weights[slot, expert] / total
-            self.weights[slot, expert] = self.retained * own + self.share_per_expert * (1 - own)
-
-    def reset(self, slot: int) -> None:
-        fill(self.weights[slot], 1 / self.weights.shape[1])
-
-    def memory_bytes(self, slot: int) -> float:
-        return self.weights[slot].nbytes
+            self.weights[slot, expert] = (1 - self.alpha) * own + share * (1 - own)

@@ -1,14 +1,12 @@
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts
-from driftlab.learners.core.protocol import BuildContext
-from driftlab.learners.experts.randomised import RandomisedLearner, count_wrong, equal_weights
+from driftlab.learners.core.protocol import BuildContext, LearnerState
+from driftlab.learners.experts.randomised import RandomisedLearner, RandomisedState, count_wrong
 from driftlab.theory.experts import best_eta
 
 
@@ -42,8 +40,8 @@ class Hedge(RandomisedLearner):
         )
         return {"eta": Hint(eta, f"The bound is least at {eta:.3g}", help)}
 
-    def weighting(self, context: BuildContext) -> "HedgeState":
-        return create_hedge_state(context.slots, len(self.experts), self.eta)
+    def build_combiner(self, context: BuildContext) -> LearnerState:
+        return self.create_state(context, HedgeState, self.eta)
 
 
 def round_significant(value: float) -> float:
@@ -51,18 +49,9 @@ def round_significant(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-def create_hedge_state(slots: int, experts: int, eta: float) -> "HedgeState":
-    return HedgeState(equal_weights(slots, experts), zeros(slots, experts), float(eta))
-
-
 @kernel.state
-class HedgeState(NamedTuple):
-    weights: Floats
-    excess_loss: Floats
-    """[slot, expert]: its loss minus the leader's. Stored weights would underflow, so they are derived from this."""
-    eta: float
-
-    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
+class HedgeState(RandomisedState):
+    def update_weights(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if not 0 < count_wrong(x, y) < len(x):
             return
         min_loss, total = math.inf, 0.0
@@ -76,10 +65,3 @@ class HedgeState(NamedTuple):
             total += self.weights[slot, expert]
         for expert in range(len(x)):
             self.weights[slot, expert] /= total
-
-    def reset(self, slot: int) -> None:
-        fill(self.excess_loss[slot], 0.0)
-        fill(self.weights[slot], 1 / self.weights.shape[1])
-
-    def memory_bytes(self, slot: int) -> float:
-        return 2 * self.weights[slot].nbytes

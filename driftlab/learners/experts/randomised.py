@@ -1,44 +1,28 @@
-"""Following one expert, sampled by weight. A ``Weighting`` defines how the weights are updated."""
+"""Following one expert, sampled by weight. Hedge and fixed share each add their own ``update_weights``."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from driftlab.core.schema import Floats, Integers, Keys
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, normalise, zeros
-from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.core.protocol import BuildContext, LearnerState
 from driftlab.learners.experts.base import ExpertLearner
 from driftlab.numeric import rng
-
-
-class Weighting(Protocol):
-    @property
-    def weights(self) -> Floats:
-        """[slot, expert]; each row sums to 1."""
-
-    def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        """Update after a round in which the experts advised ``x``, and each wrong one loses ``weight``."""
-
-    def reset(self, slot: int) -> None: ...
-
-    def memory_bytes(self, slot: int) -> float: ...
 
 
 class RandomisedLearner(ExpertLearner):
     is_randomised = True
 
-    def weighting(self, context: BuildContext) -> Weighting:
-        raise NotImplementedError
-
-    def build_combiner(self, context: BuildContext) -> "RandomisedState":
+    def create_state(
+        self, context: BuildContext, cls: type["RandomisedState"], eta: float, alpha: float = 0
+    ) -> LearnerState:
+        slots, experts = context.slots, len(self.experts)
         # The experts get the same keys, and a randomised one must not make the same draws. Its tree is smaller.
         keys = context.keys ^ rng.keys(len(list(self.tree())), 1, "draws")
-        return RandomisedState(self.weighting(context), keys, zeros(context.slots, dtype=np.int64))
-
-
-def equal_weights(slots: int, experts: int) -> Floats:
-    return zeros(slots, experts) + 1 / experts
+        weights, excess_loss = zeros(slots, experts) + 1 / experts, zeros(slots, 0 if alpha else experts)
+        return cls(weights, excess_loss, keys, zeros(slots, dtype=np.int64), float(eta), float(alpha))
 
 
 @kernel.inlined
@@ -49,17 +33,25 @@ def count_wrong(advice: Floats, y: int) -> int:
     return wrong
 
 
-@kernel.state
 class RandomisedState(NamedTuple):
     """A row of input is the advice. If it is twice as long, ``predict`` writes the weights into its second half."""
 
-    weighting: Weighting
+    weights: Floats
+    """[slot, expert]; each row sums to 1."""
+    excess_loss: Floats
+    """[slot, expert], if α is 0: its loss minus the leader's. The weights could underflow, so they follow from this."""
     keys: Keys
     updates: Integers
     """[slot]: the number of the next draw. A prediction changes nothing, so only an update brings a new draw."""
+    eta: float
+    alpha: float
+
+    def update_weights(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        """Update after a round in which the experts advised ``x``, and each wrong one loses ``weight``."""
+        raise NotImplementedError
 
     def predict(self, slot: int, x: Floats) -> int:
-        weights, remaining = self.weighting.weights, rng.uniform(self.keys[slot], self.updates[slot])
+        weights, remaining = self.weights, rng.uniform(self.keys[slot], self.updates[slot])
         chosen, experts = 0, weights.shape[1]
         for expert in range(len(x) - experts):
             x[experts + expert] = weights[slot, expert]
@@ -73,20 +65,21 @@ class RandomisedState(NamedTuple):
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
         fill(out, 0.0)
         for expert in range(len(x)):
-            out[int(x[expert])] += self.weighting.weights[slot, expert]
+            out[int(x[expert])] += self.weights[slot, expert]
         return normalise(out, out)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        self.weighting.learn(slot, x[: self.weighting.weights.shape[1]], y, weight)
+        self.update_weights(slot, x[: self.weights.shape[1]], y, weight)
         self.updates[slot] += 1
 
     def reset(self, slot: int) -> None:
-        self.weighting.reset(slot)
+        fill(self.weights[slot], 1 / self.weights.shape[1])
+        fill(self.excess_loss[slot], 0.0)
         self.updates[slot] = 0
 
     def list_members(self, slot: int, numbers: Integers, weights: Floats) -> None:
         for expert in range(len(numbers)):
-            numbers[expert], weights[expert] = expert + 1, self.weighting.weights[slot, expert]
+            numbers[expert], weights[expert] = expert + 1, self.weights[slot, expert]
 
     def memory_bytes(self, slot: int) -> float:
-        return self.weighting.memory_bytes(slot) + 16
+        return self.weights[slot].nbytes + self.excess_loss[slot].nbytes + 16

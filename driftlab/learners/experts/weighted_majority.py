@@ -30,9 +30,8 @@ class WeightedMajority(ExpertLearner):
         return replace(super().facts(), vote_penalty=self.beta)
 
     def build_combiner(self, context: BuildContext) -> "WeightedMajorityState":
-        return WeightedMajorityState(
-            zeros(context.slots, len(self.experts)), zeros(context.classes), math.log(self.beta)
-        )
+        scores = zeros(context.slots, len(self.experts))
+        return WeightedMajorityState(scores, zeros(context.classes), math.log(self.beta))
 
 
 @kernel.state

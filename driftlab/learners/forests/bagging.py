@@ -9,18 +9,10 @@ from driftlab.core.schema import Floats, Integers, Keys
 from driftlab.detectors.adwin import AdwinState, create_adwin
 from driftlab.detectors.base import ALARM, QUIET
 from driftlab.jit import kernel
+from driftlab.learners.core import protocol
 from driftlab.learners.core.arrays import argmax, fill, nonnegative, normalise, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts, MemoryNeed
-from driftlab.learners.core.protocol import (
-    BuildContext,
-    LearnerState,
-    free_capacity_for,
-    probabilities,
-    reseed,
-    signal,
-    step_probabilities,
-    stored_count,
-)
+from driftlab.learners.core.protocol import BuildContext, LearnerState
 from driftlab.learners.core.sampling import apply_mask, draw_feature_mask, poisson_cdf, poisson_count
 from driftlab.numeric import rng
 
@@ -47,8 +39,8 @@ class BaggingLearner(Learner):
     size: int = parameter(10, "How many members vote.", unit="members", ge=1, le=1000)
 
     def member(self) -> Learner:
-        """The base learner of each member."""
-        raise NotImplementedError
+        """The learner of each member: the subclass's parameter ``base``, unless this is overridden."""
+        return dict(self)["base"]
 
     def build_members(self, context: BuildContext) -> LearnerState:
         return self.member().build(context)
@@ -117,7 +109,7 @@ class BaggingState(NamedTuple):
         for member in range(self.records.shape[1]):
             model = _model_slot(self, slot, member, 0)
             inputs = self.masked_x if apply_mask(x, self.masks[model], self.masked_x) else x
-            probabilities(self.base, model, inputs, self.member_votes)
+            protocol.probabilities(self.base, model, inputs, self.member_votes)
             _add_vote(self, slot, member, out)
         return normalise(out, out)
 
@@ -137,10 +129,10 @@ class BaggingState(NamedTuple):
             for background in range(self.records[slot, member, _HAS_BACKGROUND], -1, -1):
                 model = _model_slot(self, slot, member, background)
                 inputs = self.masked_x if apply_mask(x, self.masks[model], self.masked_x) else x
-                step_probabilities(self.base, model, inputs, y, count * weight, self.member_votes)
+                protocol.step_probabilities(self.base, model, inputs, y, count * weight, self.member_votes)
             _add_vote(self, slot, member, out)
             if count:
-                status = max(status, signal(self.base, model))
+                status = max(status, protocol.signal(self.base, model))
             if self.replacement != _NO_REPLACEMENT:
                 # As published, the weight uses the prediction before the update, and the detectors the one after.
                 correct = argmax(self.member_votes) == y
@@ -177,11 +169,11 @@ class BaggingState(NamedTuple):
         count = 0.0
         for member in range(self.records.shape[1]):
             for background in range(1 + self.records[slot, member, _HAS_BACKGROUND]):
-                count += stored_count(self.base, _model_slot(self, slot, member, background))
+                count += protocol.stored_count(self.base, _model_slot(self, slot, member, background))
         return count
 
     def free_capacity(self) -> int:
-        return free_capacity_for(self.base, 2 * self.records.shape[1])
+        return protocol.free_capacity_for(self.base, 2 * self.records.shape[1])
 
     def memory_bytes(self, slot: int) -> float:
         size, used = self.records.shape[1], self.records[slot].nbytes
@@ -277,7 +269,7 @@ def _start_model(state: BaggingState, slot: int, member: int) -> None:
     state.counters[slot, _STARTED] += 1
     key = np.uint64(rng.uniform(~state.seeds[slot], state.counters[slot, _STARTED]) * 2.0**53)
     _reset_model(state, model)
-    reseed(state.base, model, key)
+    protocol.reseed(state.base, model, key)
     mask, spare = state.masks[model], 0
     draw_feature_mask(mask, state.subspace, ~key, 0)
     # A feature that no member sees could be the only one that matters, so it replaces one that others see.

@@ -1,6 +1,6 @@
 from driftlab.core.component import parameter
 from driftlab.detectors.adwin import Adwin
-from driftlab.learners.core.base import AnyLearner, Learner
+from driftlab.learners.core.base import AnyLearner
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.forests.bagging import BaggingLearner, BaggingState, rate_parameter
 from driftlab.learners.trees.vfdt import Vfdt
@@ -26,9 +26,6 @@ class LeveragingBagging(BaggingLearner):
     rate: float = rate_parameter()
     drift_delta: float = parameter(0.002, "δ of the ADWIN that monitors each member.", gt=0, lt=1)
     base: AnyLearner = parameter(Vfdt(name="vfdt"), "The base learner of each member.")
-
-    def member(self) -> Learner:
-        return self.base
 
     def build(self, context: BuildContext) -> BaggingState:
         return self.create_state(context, self.rate, self.drift_delta)

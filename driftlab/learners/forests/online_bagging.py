@@ -1,5 +1,5 @@
 from driftlab.core.component import parameter
-from driftlab.learners.core.base import AnyLearner, Learner
+from driftlab.learners.core.base import AnyLearner
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.forests.bagging import BaggingLearner, BaggingState
 from driftlab.learners.trees.vfdt import Vfdt
@@ -20,9 +20,6 @@ class OnlineBagging(BaggingLearner):
 
     kind: str = "online-bagging"
     base: AnyLearner = parameter(Vfdt(name="vfdt"), "The base learner of each member.")
-
-    def member(self) -> Learner:
-        return self.base
 
     def build(self, context: BuildContext) -> BaggingState:
         return self.create_state(context, rate=1.0)

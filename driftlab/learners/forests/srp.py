@@ -1,6 +1,6 @@
 from driftlab.core.component import parameter
 from driftlab.detectors.adwin import Adwin
-from driftlab.learners.core.base import AnyLearner, Learner
+from driftlab.learners.core.base import AnyLearner
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.sampling import subspace_size
 from driftlab.learners.forests.bagging import DRIFT_HELP, WARNING_HELP, BaggingLearner, BaggingState, rate_parameter
@@ -32,9 +32,6 @@ class Srp(BaggingLearner):
     warning_delta: float = parameter(1e-4, WARNING_HELP, gt=0, lt=1)
     drift_delta: float = parameter(1e-5, DRIFT_HELP, gt=0, lt=1)
     base: AnyLearner = parameter(Vfdt(name="vfdt", grace_period=50, delta=0.01), "The base learner of each member.")
-
-    def member(self) -> Learner:
-        return self.base
 
     def build(self, context: BuildContext) -> BaggingState:
         subspace = subspace_size(context, self.subspace)

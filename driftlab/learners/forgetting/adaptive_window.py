@@ -51,9 +51,8 @@ class AdaptiveWindow(ForgettingLearner):
     def build(self, context: BuildContext) -> ForgettingState:
         base = self.base.build(context)
         window = WindowPolicy(self.size, self.period or 0, kernel.overrides(base, "unlearn"))
-        policy = AdaptiveWindowPolicy(
-            window, zeros(context.slots, self.size + 2), self.recent, self.threshold, self.shrink
-        )
+        mistakes = zeros(context.slots, self.size + 2)
+        policy = AdaptiveWindowPolicy(window, mistakes, self.recent, self.threshold, self.shrink)
         return self.create_state(context, base, policy, self.size + 1)
 
 

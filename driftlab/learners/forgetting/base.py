@@ -10,24 +10,12 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.detectors.base import QUIET
 from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
+from driftlab.learners.core import protocol
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
+from driftlab.learners.core.delegate import Forwarding, forwarded_facts
 from driftlab.learners.core.event_clock import LEARNING, PHASE, REPLAYING, STEP, UNTIMED, labels_due, set_clock
-from driftlab.learners.core.forwarding import Forwarding, forwarded_facts
-from driftlab.learners.core.protocol import (
-    BuildContext,
-    LearnerState,
-    StoredExamples,
-    finish,
-    free_capacity_for,
-    note,
-    reset_for_refit,
-    resized,
-    signal,
-    step,
-    stored_count,
-    stored_examples,
-)
+from driftlab.learners.core.protocol import BuildContext, LearnerState, StoredExamples
 from driftlab.learners.core.ring_buffer import RingBuffer, create_ring_buffer
 
 _NO_STEP = -1
@@ -117,8 +105,8 @@ class _ForgettingFields(NamedTuple):
 class ForgettingState(_ForgettingFields, Forwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         learning = self.buffer.arrived[slot] < self.learns_until
-        prediction = step(self.base, slot, x, y, weight) if learning else self.base.predict(slot, x)
-        self.status[slot] = signal(self.base, slot) if learning else QUIET
+        prediction = protocol.step(self.base, slot, x, y, weight) if learning else self.base.predict(slot, x)
+        self.status[slot] = protocol.signal(self.base, slot) if learning else QUIET
         _record_step(self.timing, self.clock, self.buffer, slot)
         self.buffer.push(slot, x, y, weight)
         self.policy.after_example(self, slot, prediction != y)
@@ -135,7 +123,7 @@ class ForgettingState(_ForgettingFields, Forwarding):
     def finish(self, slot: int) -> None:
         # A batch base has pending only the examples since it was last fitted, and must not be fitted on those alone.
         if not self.batch_base:
-            finish(self.base, slot)
+            protocol.finish(self.base, slot)
         elif self.fitted_at[slot] == 0:
             self.refit_base(slot, 1.0)
 
@@ -151,10 +139,10 @@ class ForgettingState(_ForgettingFields, Forwarding):
     def stored_count(self, slot: int) -> float:
         if self.counts_buffer:
             return float(self.buffer.length(slot) - self.excluded[slot])
-        return stored_count(self.base, slot)
+        return protocol.stored_count(self.base, slot)
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples | None:
-        return stored_examples(self.buffer if self.counts_buffer else self.base, slot, limit)
+        return protocol.stored_examples(self.buffer if self.counts_buffer else self.base, slot, limit)
 
     def free_capacity(self) -> int:
         return min(self.buffer.free_capacity(), _base_capacity(self))
@@ -162,10 +150,11 @@ class ForgettingState(_ForgettingFields, Forwarding):
     def resized(self) -> "ForgettingState":
         if self.buffer.free_capacity() <= _base_capacity(self):
             return self._replace(buffer=self.buffer.resized())
-        return self._replace(base=resized(self.base))
+        return self._replace(base=protocol.resized(self.base))
 
     def note(self) -> str:
-        return "; ".join(filter(None, (note(self.policy) if self.fitted_at.any() else "", note(self.base))))
+        own = protocol.note(self.policy) if self.fitted_at.any() else ""
+        return "; ".join(filter(None, (own, protocol.note(self.base))))
 
     def memory_bytes(self, slot: int) -> float:
         return self.base.memory_bytes(slot) + self.buffer.memory_bytes(slot)
@@ -173,9 +162,9 @@ class ForgettingState(_ForgettingFields, Forwarding):
 
 @kernel.noinline
 def refit_on_range(state: ForgettingState, slot: int, first: int, last: int, stride: int, fade: float) -> None:
-    reset_for_refit(state.base, slot)
+    protocol.reset_for_refit(state.base, slot)
     replay(state, slot, first, last, stride, fade)
-    finish(state.base, slot)
+    protocol.finish(state.base, slot)
 
 
 @kernel.noinline
@@ -224,4 +213,4 @@ def _advance_to_label(
 @kernel.inlined
 def _base_capacity(state: ForgettingState) -> int:
     """Any example may trigger a refit, which trains a reset slot on the whole buffer."""
-    return free_capacity_for(state.base, state.buffer.labels.shape[1] + 1)
+    return protocol.free_capacity_for(state.base, state.buffer.labels.shape[1] + 1)

@@ -21,9 +21,8 @@ class Frozen(ForgettingLearner):
     after: int = parameter(1000, "n: how many it learns.", unit="examples", ge=1, le=10**9)
 
     def build(self, context: BuildContext) -> ForgettingState:
-        policy, size = (
-            (FrozenBatchPolicy(self.after), self.after) if self.base.is_batch_learner else (FrozenPolicy(self.after), 0)
-        )
+        policy = FrozenBatchPolicy(self.after) if self.base.is_batch_learner else FrozenPolicy(self.after)
+        size = self.after if self.base.is_batch_learner else 0
         return self.create_state(context, self.base.build(context), policy, size, learns_until=self.after)
 
 

@@ -10,9 +10,9 @@ from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts, MemoryNeed
-from driftlab.learners.core.delegate import Delegate
+from driftlab.learners.core.delegate import Delegate, forwarded_facts
 from driftlab.learners.core.event_clock import PHASE, UNTIMED, event_clock
-from driftlab.learners.core.forwarding import forwarded_facts
+from driftlab.learners.core.label_budget import LabelBudget
 from driftlab.learners.core.prequential import PrequentialLoop
 from driftlab.learners.core.protocol import BlockLearner, BuildContext, LearnerState, finish
 from driftlab.streams.auxiliary import SchemaMapping, open_auxiliary
@@ -59,8 +59,10 @@ class Pretrained(Learner):
         hook = self._create_hook(context)
         return Delegate(self._pretrain(context, hook), hook, self.examples)
 
-    def model(self, context: BuildContext) -> BlockLearner:
+    def model(self, context: BuildContext, budget: LabelBudget | None = None) -> BlockLearner:
         """A learner that is not nested is never reset, so it need not keep the source's examples."""
+        if budget:
+            return super().model(context, budget)
         return PrequentialLoop(self._pretrain(context, self._create_hook(context)), context, self.facts().max_members)
 
     def _create_hook(self, context: BuildContext) -> "PretrainHook":

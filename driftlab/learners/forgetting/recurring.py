@@ -11,7 +11,7 @@ from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts, MemoryNeed
-from driftlab.learners.core.forwarding import Forwarding
+from driftlab.learners.core.delegate import Forwarding
 from driftlab.learners.core.protocol import BuildContext, LearnerState, free_capacity_for, signal, step
 
 # The columns of ``counters``: the indices of the model in use and of the candidate, the examples left of a trial, the

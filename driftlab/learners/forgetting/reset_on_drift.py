@@ -11,7 +11,7 @@ from driftlab.jit import kernel
 from driftlab.learners.basic.naive_bayes import NaiveBayes
 from driftlab.learners.core.arrays import zeros
 from driftlab.learners.core.base import AnyLearner, Learner, LearnerFacts
-from driftlab.learners.core.forwarding import Forwarding, forwarded_facts
+from driftlab.learners.core.delegate import Forwarding, forwarded_facts
 from driftlab.learners.core.protocol import BuildContext, LearnerState, free_capacity_for, signal, step
 
 # The columns of ``counters``: which of a slot's two models is in use, and its detector's latest signal.
@@ -44,11 +44,8 @@ class ResetOnDrift(Learner):
         return replace(forwarded_facts(self.base), detects=True)
 
     def build(self, context: BuildContext) -> "ResetOnDriftState":
-        base, detector = (
-            self.base.build(context.for_members(2, first_inherits=True)),
-            self.detector.build(context.slots),
-        )
-        return ResetOnDriftState(base, detector, zeros(context.slots, 2, dtype=np.int64))
+        base = self.base.build(context.for_members(2, first_inherits=True))
+        return ResetOnDriftState(base, self.detector.build(context.slots), zeros(context.slots, 2, dtype=np.int64))
 
 
 class _ResetOnDriftFields(NamedTuple):
@@ -86,9 +83,7 @@ class ResetOnDriftState(_ResetOnDriftFields, Forwarding):
         return free_capacity_for(self.base, 2)
 
     def memory_bytes(self, slot: int) -> float:
-        return (
-            self.base.memory_bytes(2 * slot) + self.base.memory_bytes(2 * slot + 1) + self.detector.memory_bytes(slot)
-        )
+        return sum(map(self.base.memory_bytes, (2 * slot, 2 * slot + 1))) + self.detector.memory_bytes(slot)
 
 
 @kernel.noinline

@@ -60,9 +60,8 @@ class WindowPolicy(NamedTuple):
             due = not intact or buffer.oldest[slot] > state.fitted_at[slot]
         else:
             period = self.period or max(buffer.length(slot) // 10, _MIN_PERIOD)
-            due = buffer.arrived[slot] - state.fitted_at[slot] >= period and (
-                state.batch_base or buffer.oldest[slot] > 0
-            )
+            elapsed = buffer.arrived[slot] - state.fitted_at[slot]
+            due = elapsed >= period and (state.batch_base or buffer.oldest[slot] > 0)
         if due:
             state.refit_base(slot, 1.0)
 

@@ -7,7 +7,7 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.base import LearnerFacts, MemoryNeed
-from driftlab.learners.core.forwarding import ModelForwarding
+from driftlab.learners.core.delegate import ModelForwarding
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.core.ring_buffer import MAX_BUFFER_SIZE, RingBuffer, create_ring_buffer
 from driftlab.learners.gradient.descent import STEP_FORMULA, Descent, GradientLearner, dot, log_loss_gradient

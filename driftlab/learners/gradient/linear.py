@@ -7,7 +7,7 @@ from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import fill
-from driftlab.learners.core.forwarding import ModelForwarding
+from driftlab.learners.core.delegate import ModelForwarding
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.gradient.descent import RATE_HELP, STEP_FORMULA, Descent, GradientLearner, dot, log_loss_gradient
 from driftlab.learners.gradient.idbd import IDBD_FORMULA, Idbd, create_idbd

@@ -9,7 +9,7 @@ from driftlab.detectors.adwin import Adwin, AdwinState, create_adwin
 from driftlab.detectors.base import ALARM
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import extend_rows, zeros
-from driftlab.learners.core.forwarding import ModelForwarding
+from driftlab.learners.core.delegate import ModelForwarding
 from driftlab.learners.core.protocol import BuildContext, free_capacity_for
 from driftlab.learners.core.sampling import poisson_cdf, poisson_count
 from driftlab.learners.trees.node_pool import FIRST_CHILD, SIBLING

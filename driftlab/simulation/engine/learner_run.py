@@ -74,7 +74,7 @@ class LearnerRun:
         # nothing, and neither does a parameter that a later version adds.
         context = replace(shared.build_context, keys=rng.keys(run.seed, run.repeats, learner.seed_role))
         budget = self._budget if self._is_active else None
-        build = functools.partial(learner.active_model, budget=budget) if budget else learner.model
+        build = functools.partial(learner.model, budget=budget)
         # The weight-change hook and the label budget each hold all repeats at once.
         unsharded = budget or run.penalty is not None or not can_be_sharded(learner)
         self._shards = shards = RepeatShards(build, context, 1 if unsharded else shared.max_shards)

@@ -15,51 +15,45 @@ from tests.experiments import experiment, in_blocks, labels_file, summary, vote
 from tests.learners.helpers import NO_RECORDS, InterpretedLearner, build_context, drifting, learner, separable
 
 
-def bought(budget, certainties):
-    wallet = create_label_budget(budget, rng.keys(1, 1, "test"), 3)
-    return mask_unqueried(wallet, np.zeros((1, len(certainties)), np.int16), certainties[None])[0] != UNLABELLED
+def queried_mask(budget, certainties):
+    budget = create_label_budget(budget, rng.keys(1, 1, "test"), 3)
+    return mask_unqueried(budget, np.zeros((1, len(certainties)), np.int16), certainties[None])[0] != UNLABELLED
 
 
 @given(st.floats(0.002, 0.99), st.sampled_from(["unknown", "equal", "rising", "falling", "random"]))
-def test_the_budget_is_never_overdrawn(budget, pattern):
+def test_the_budget_is_never_exceeded(budget, pattern):
     steps = np.arange(1, 3001)
     options = {"unknown": steps * np.nan, "equal": steps * 0.0, "rising": steps / 1e4, "falling": -steps / 1e4}
-    purchases = bought(budget, options.get(pattern, np.random.default_rng(0).random(3000))).cumsum()
-    assert (purchases <= np.ceil(budget * steps)).all()
-    assert pattern == "rising" or purchases[-1] >= budget * 3000 - 25
+    queries = queried_mask(budget, options.get(pattern, np.random.default_rng(0).random(3000))).cumsum()
+    assert (queries <= np.ceil(budget * steps)).all()
+    assert pattern == "rising" or queries[-1] >= budget * 3000 - 25
 
 
 def test_labels_go_to_the_least_certain_whatever_the_scale():
     certainties = np.random.default_rng(0).random(20_000)
-    chosen = bought(0.1, certainties)
+    chosen = queried_mask(0.1, certainties)
     assert np.quantile(certainties[chosen], 0.95) < 0.15
-    assert (bought(0.1, 1 - (1 - certainties) * 1e-6) == chosen).all()
+    assert (queried_mask(0.1, 1 - (1 - certainties) * 1e-6) == chosen).all()
 
 
 @pytest.mark.parametrize("timing", [{}, {"delay": 5}, {"batch": 8, "delay": 3}])
-def test_a_learner_learns_just_the_labels_that_it_bought(timing):
+def test_a_learner_learns_just_the_labels_that_it_queried(timing):
     x, y = drifting(200)
     y[::7] = UNLABELLED
-    runner, wallet, waiting, expected = (
-        InterpretedLearner(learner("naive-bayes")),
-        create_label_budget(0.3, build_context().keys, 3),
-        [],
-        [],
-    )
+    runner, budget = InterpretedLearner(learner("naive-bayes")), create_label_budget(0.3, build_context().keys, 3)
+    waiting, expected = [], []
     for index, (row, label) in enumerate(zip(x, y, strict=True)):
         expected += runner.predict_each([row])
-        paid = label != UNLABELLED and wallet.queries(0, wallet.certainty(runner.state, 0, row))
-        waiting.append((row, label, paid))
+        queried = label != UNLABELLED and budget.queries(0, budget.certainty(runner.state, 0, row))
+        waiting.append((row, label, queried))
         while (index + 1) % timing.get("batch", 1) == 0 and len(waiting) > timing.get("delay", 0):
-            row, label, paid = waiting.pop(0)
-            if paid:
+            row, label, queried = waiting.pop(0)
+            if queried:
                 runner.state.learn(0, row, int(label), 1.0)
-    model = learner("naive-bayes").active_model(
-        build_context(**timing), create_label_budget(0.3, build_context().keys, 3)
-    )
+    model = learner("naive-bayes").model(build_context(**timing), create_label_budget(0.3, build_context().keys, 3))
     blocks = np.split(np.arange(200), [1, 3, 50, 52])
-    guesses = [model.advance(x[None, rows], y[None, rows], NO_RECORDS).predictions[0] for rows in blocks]
-    assert np.concatenate(guesses).tolist() == expected
+    predictions = [model.advance(x[None, rows], y[None, rows], NO_RECORDS).predictions[0] for rows in blocks]
+    assert np.concatenate(predictions).tolist() == expected
 
 
 @pytest.mark.parametrize("description", ["naive-bayes", "perceptron", "vfdt", "dwm"])
@@ -74,7 +68,7 @@ def test_a_learner_is_no_more_certain_between_two_classes_than_within_one(descri
     assert 0 <= min(certainties) == min(certainties[border : border + 2]) <= certainties[0] <= 1
 
 
-def test_uncertain_examples_teach_more_than_as_many_random_ones():
+def test_uncertain_examples_lower_the_error_more_than_as_many_random_ones():
     stream = {"kind": "sea", "noise": 0, "drift": {"kind": "none"}}
     runs = ({"length": 5000, "repeats": 20, "budget": 0.05, "spend": spend} for spend in ("random", "uncertain"))
     random, uncertain = (summary(experiment("perceptron", stream=stream, **run))["learners"][0] for run in runs)

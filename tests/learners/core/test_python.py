@@ -38,9 +38,9 @@ def test_a_python_learner_learns_in_any_role(role, delay):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_failing_learner_is_marked_and_the_others_go_on(role):
-    failed, survivor = summary(experiment(ROLES[role]("failing"), "naive-bayes", length=2000))["learners"]
+    failed, other = summary(experiment(ROLES[role]("failing"), "naive-bayes", length=2000))["learners"]
     assert (failed["failure"], failed["error"], failed["digest"]) == ("RuntimeError: out of ideas", None, None)
-    assert survivor["digest"] == summary(experiment("naive-bayes", length=2000))["learners"][0]["digest"]
+    assert other["digest"] == summary(experiment("naive-bayes", length=2000))["learners"][0]["digest"]
 
 
 @pytest.mark.parametrize("guess", [2, -1, 0.5, None, "1"])
@@ -57,7 +57,7 @@ def test_a_learner_that_overwrites_its_row_harms_no_other(monkeypatch):
     assert np.array_equal(x, separable(5)[0])
 
 
-def test_chance_depends_on_the_seed_but_not_on_name_or_company(monkeypatch):
+def test_random_numbers_depend_on_the_seed_but_not_on_the_name_or_the_other_learners(monkeypatch):
     behave(monkeypatch, lambda x, random: random.integers(2))
     sessions = (
         experiment("centroid"),
@@ -69,15 +69,15 @@ def test_chance_depends_on_the_seed_but_not_on_name_or_company(monkeypatch):
 
 
 def test_a_kind_cannot_be_registered_twice():
-    class Impostor(driftlab.PythonLearner):
+    class Duplicate(driftlab.PythonLearner):
         kind: str = "vfdt"
 
     with pytest.raises(ValueError, match="already a learner called 'vfdt'"):
-        driftlab.register(Impostor)
+        driftlab.register(Duplicate)
 
 
 def test_a_learner_too_large_for_memory_is_refused_before_it_allocates():
-    giant = {"kind": "dwm", "max_members": 1000}
-    giant = {**giant, "base": {**giant, "base": giant}}
+    huge = {"kind": "dwm", "max_members": 1000}
+    huge = {**huge, "base": {**huge, "base": huge}}
     with pytest.raises(driftlab.InputError, match=r"learners\[0\].max_members: .* 1,000,000,000 ensemble members"):
-        summary(experiment(giant))
+        summary(experiment(huge))

@@ -18,8 +18,8 @@ def sharing(experts=EXPERTS, **options):
     return {"kind": "fixed-share", "experts": entries(*experts), **options}
 
 
-def weighting(experts, **options):
-    return learner(sharing(["majority"] * experts, **options)).weighting(build_context())
+def combiner(experts, **options):
+    return learner(sharing(["majority"] * experts, **options)).build_combiner(build_context())
 
 
 def by_the_paper(losses, eta, alpha):
@@ -40,7 +40,7 @@ def by_the_paper(losses, eta, alpha):
 def test_the_weights_are_those_of_exact_arithmetic(eta, alpha):
     random = np.random.default_rng(0)
     wrong, importance = random.random((120, 3)) < 0.5, random.choice([0.5, 1, 3], 120)
-    state, actual = weighting(3, eta=eta, alpha=alpha), []
+    state, actual = combiner(3, eta=eta, alpha=alpha), []
     for row, weight in zip(wrong, importance.tolist(), strict=True):
         state.learn(0, row.astype(float), 0, weight)
         actual.append(state.weights[0].copy())
@@ -49,7 +49,7 @@ def test_the_weights_are_those_of_exact_arithmetic(eta, alpha):
 
 @pytest.mark.parametrize("eta", [5e-324, 1e-8, 1, 1.7e308])
 def test_without_sharing_an_expert_draws_level_from_a_hundred_million_mistakes_behind(eta):
-    state = weighting(2, eta=eta, alpha=0)
+    state = combiner(2, eta=eta, alpha=0)
     state.learn(0, np.array([1.0, 0.0]), 0, 1e8)
     assert state.weights[0] == pytest.approx(np.array([math.exp(-eta * 1e8), 1]) / (1 + math.exp(-eta * 1e8)))
     for weight in (1e8 - 1, 1.0):
@@ -58,7 +58,7 @@ def test_without_sharing_an_expert_draws_level_from_a_hundred_million_mistakes_b
 
 
 def test_the_smallest_possible_share_still_lets_an_expert_return():
-    state = weighting(5, eta=1.7e308, alpha=5e-324)
+    state = combiner(5, eta=1.7e308, alpha=5e-324)
     for right in (0, 4, 1):
         state.learn(0, np.arange(5.0), right, 1.0)
         assert state.weights[0] == pytest.approx(np.eye(5)[right])
@@ -77,7 +77,7 @@ def test_the_probabilities_reported_are_the_weights_when_each_draw_is_made(alpha
 
 def test_experts_are_drawn_as_often_as_their_weights_say():
     rule = learner(sharing(["majority"] * 4)).build_combiner(build_context())
-    rule.weighting.weights[0] = 0.2, 0, 0.8, 0
+    rule.weights[0] = 0.2, 0, 0.8, 0
     drawn = []
     for rule.updates[0] in range(3000):
         drawn.append(rule.predict(0, np.arange(4.0)))
