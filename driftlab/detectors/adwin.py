@@ -61,10 +61,10 @@ class AdwinState(NamedTuple):
         totals[slot, _WIDTH] += 1
         totals[slot, _SUM] += value
         totals[slot, _SINCE_CHECK] += 1
-        _insert(self, slot, value)
+        self._insert(slot, value)
         if totals[slot, _SINCE_CHECK] < self.clock_period:
             return QUIET
-        return _shrink_window(self, slot)
+        return self._shrink_window(slot)
 
     def estimate(self, slot: int) -> float:
         """The mean of the window, or 0 if it is empty."""
@@ -88,50 +88,47 @@ class AdwinState(NamedTuple):
         larger.bucket_sums[kept], larger.row_lengths[kept], larger.window_totals[kept] = self[:3]
         return larger
 
+    def _insert(self, slot: int, value: float) -> None:
+        """Add a bucket to the first row. A full row merges its two oldest buckets and passes them to the next."""
+        sums, lengths = self.bucket_sums, self.row_lengths
+        carried = np.float32(value)
+        for row in range(_ROWS):
+            length = lengths[slot, row]
+            if length < _BUCKETS:
+                sums[slot, row, length] = carried
+                lengths[slot, row] = length + 1
+                return
+            merged = sums[slot, row, 0] + sums[slot, row, 1]
+            for bucket in range(_BUCKETS - 2):
+                sums[slot, row, bucket] = sums[slot, row, bucket + 2]
+            sums[slot, row, _BUCKETS - 2] = carried
+            lengths[slot, row] = _BUCKETS - 1
+            carried = merged
+        self.window_totals[slot, _WIDTH] -= 1 << _ROWS
+        self.window_totals[slot, _SUM] -= carried
 
-@kernel.inlined
-def _insert(adwin: AdwinState, slot: int, value: float) -> None:
-    """Add a bucket to the first row. A full row merges its two oldest buckets and passes them to the next."""
-    sums, lengths = adwin.bucket_sums, adwin.row_lengths
-    carried = np.float32(value)
-    for row in range(_ROWS):
-        length = lengths[slot, row]
-        if length < _BUCKETS:
-            sums[slot, row, length] = carried
-            lengths[slot, row] = length + 1
-            return
-        merged = sums[slot, row, 0] + sums[slot, row, 1]
-        for bucket in range(_BUCKETS - 2):
-            sums[slot, row, bucket] = sums[slot, row, bucket + 2]
-        sums[slot, row, _BUCKETS - 2] = carried
-        lengths[slot, row] = _BUCKETS - 1
-        carried = merged
-    adwin.window_totals[slot, _WIDTH] -= 1 << _ROWS
-    adwin.window_totals[slot, _SUM] -= carried
-
-
-@kernel.noinline
-def _shrink_window(adwin: AdwinState, slot: int) -> int:
-    """Drop the oldest bucket for as long as some split shows a change, and return the signal."""
-    sums, lengths, totals = adwin.bucket_sums[slot], adwin.row_lengths[slot], adwin.window_totals[slot]
-    totals[_SINCE_CHECK] = 0.0
-    width, before = totals[_WIDTH], adwin.estimate(slot)
-    top = _ROWS - 1
-    while totals[_WIDTH] > 2 * _MIN_SUBWINDOW:
-        while lengths[top] == 0:
-            top -= 1
-        if not _has_cut(sums, lengths, top, totals[_WIDTH], totals[_SUM], adwin.delta):
-            break
-        totals[_WIDTH] -= 1 << top
-        totals[_SUM] -= sums[top, 0]
-        lengths[top] -= 1
-        for bucket in range(lengths[top]):
-            sums[top, bucket] = sums[top, bucket + 1]
-    if totals[_WIDTH] == width or not (adwin.two_sided or adwin.estimate(slot) > before):
-        return QUIET
-    if adwin.restarts:
-        adwin.reset(slot)
-    return ALARM
+    @kernel.noinline
+    def _shrink_window(self, slot: int) -> int:
+        """Drop the oldest bucket for as long as some split shows a change, and return the signal."""
+        sums, lengths, totals = self.bucket_sums[slot], self.row_lengths[slot], self.window_totals[slot]
+        totals[_SINCE_CHECK] = 0.0
+        width, before = totals[_WIDTH], self.estimate(slot)
+        top = _ROWS - 1
+        while totals[_WIDTH] > 2 * _MIN_SUBWINDOW:
+            while lengths[top] == 0:
+                top -= 1
+            if not _has_cut(sums, lengths, top, totals[_WIDTH], totals[_SUM], self.delta):
+                break
+            totals[_WIDTH] -= 1 << top
+            totals[_SUM] -= sums[top, 0]
+            lengths[top] -= 1
+            for bucket in range(lengths[top]):
+                sums[top, bucket] = sums[top, bucket + 1]
+        if totals[_WIDTH] == width or not (self.two_sided or self.estimate(slot) > before):
+            return QUIET
+        if self.restarts:
+            self.reset(slot)
+        return ALARM
 
 
 @kernel.inlined

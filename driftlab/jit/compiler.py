@@ -76,15 +76,17 @@ def register_methods(cls: type) -> None:
                 return getattr(target.instance_class, name)
 
             resolve.__name__, resolve.__signature__ = name, inspect.signature(method)  # type: ignore[attr-defined]
-            overload_method(types.BaseNamedTuple, alias, strict=False, jit_options=_inner_options(True))(resolve)
+            options = _inner_options(inline=not hasattr(method, "noinline"))
+            overload_method(types.BaseNamedTuple, alias, strict=False, jit_options=options)(resolve)
 
 
 def _alias(name: str, method: Callable[..., Any]) -> str:
     """The name under which numba knows a method.
 
-    numba gives a method's name one signature for all NamedTuples, and lets it hide their fields of that name.
+    numba gives a method's name one signature and one set of options for all NamedTuples, and lets it hide their
+    fields of that name.
     """
-    return f"{name}/{method.__code__.co_argcount}/{method.__defaults__}"
+    return f"{name}/{method.__code__.co_argcount}/{method.__defaults__}/{hasattr(method, 'noinline')}"
 
 
 @infer_getattr

@@ -66,7 +66,7 @@ class BatchGradientState(_BatchGradientFields, ModelForwarding):
         self.base.encoder.observe_clipped(slot, x)
         self.buffer.push(slot, x, y, weight)
         if self.buffer.arrived[slot] < self.period or self.buffer.arrived[slot] % self.period == 0:
-            _take_step(self, slot)
+            self._take_step(slot)
 
     def reset(self, slot: int) -> None:
         self.base.reset(slot)
@@ -88,22 +88,21 @@ class BatchGradientState(_BatchGradientFields, ModelForwarding):
     def memory_bytes(self, slot: int) -> float:
         return self.base.memory_bytes(slot) + self.buffer.memory_bytes(slot)
 
-
-@kernel.noinline
-def _take_step(state: BatchGradientState, slot: int) -> None:
-    linear, buffer, gradient = state.base, state.buffer, state.gradient
-    score_gradient, vector = linear.scores, linear.encoder.vector
-    fill(gradient, 0.0)
-    total_weight = squares = 0.0
-    for row in range(buffer.length(slot)):
-        weight = buffer.weights[slot, row]
-        linear.score(slot, buffer.inputs[slot, row], score_gradient)
-        log_loss_gradient(score_gradient, buffer.labels[slot, row])
-        total_weight += weight
-        squares += weight * dot(vector, vector)
+    @kernel.noinline
+    def _take_step(self, slot: int) -> None:
+        linear, buffer, gradient = self.base, self.buffer, self.gradient
+        score_gradient, vector = linear.scores, linear.encoder.vector
+        fill(gradient, 0.0)
+        total_weight = squares = 0.0
+        for row in range(buffer.length(slot)):
+            weight = buffer.weights[slot, row]
+            linear.score(slot, buffer.inputs[slot, row], score_gradient)
+            log_loss_gradient(score_gradient, buffer.labels[slot, row])
+            total_weight += weight
+            squares += weight * dot(vector, vector)
+            for label in range(len(score_gradient)):
+                for index in range(len(vector)):
+                    gradient[label, index] += weight * score_gradient[label] * vector[index]
+        step_size = self.descent.next_step_size(slot, 1.0, squares / total_weight)
         for label in range(len(score_gradient)):
-            for index in range(len(vector)):
-                gradient[label, index] += weight * score_gradient[label] * vector[index]
-    step_size = state.descent.next_step_size(slot, 1.0, squares / total_weight)
-    for label in range(len(score_gradient)):
-        state.descent.update_unit(linear.weights[slot, label], 1 / total_weight, gradient[label], step_size)
+            self.descent.update_unit(linear.weights[slot, label], 1 / total_weight, gradient[label], step_size)

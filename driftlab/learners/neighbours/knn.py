@@ -16,7 +16,6 @@ from driftlab.learners.neighbours.store import (
     NeighbourStore,
     NeighbourVoting,
     example_bytes,
-    interpolate,
 )
 from driftlab.numeric import rng
 
@@ -77,12 +76,12 @@ class KnnState(_KnnFields, NeighbourVoting):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         count = self.store.find_neighbours(slot, x, self.k)
         prediction = self.store.majority_vote(slot, count)
-        _store_example(self, slot, x, y, weight, count)
+        self._store_example(slot, x, y, weight, count)
         return prediction
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         count = self.store.find_neighbours(slot, x, self.k) if self.forgetting == _OUTLIER else 0
-        _store_example(self, slot, x, y, weight, count)
+        self._store_example(slot, x, y, weight, count)
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:
         end = self.store.counters[slot, END]
@@ -92,28 +91,27 @@ class KnnState(_KnnFields, NeighbourVoting):
         full = self.capped and self.store.counters[:, UPDATES].max() > self.store.max_size
         return f"stopped growing at its memory cap of {self.store.max_size:,} examples" if full else ""
 
-
-@kernel.noinline
-def _store_example(knn: KnnState, slot: int, x: Floats, y: int, weight: float, count: int) -> None:
-    """Store an example whose ``count`` neighbours have just been found, and forget one if the store is full."""
-    store = knn.store
-    size, index = store.max_size, store.counters[slot, UPDATES]
-    scores = store.attributes[slot, SCORE]
-    for rank in range(count if knn.forgetting == _OUTLIER else 0):
-        neighbour = store.neighbours[rank]
-        scores[neighbour] += _OUTLIER_RATE * (int(store.labels[slot, neighbour] != y) - scores[neighbour])
-    if index >= size:
-        if knn.forgetting == _OUTLIER:
-            index = _worst_outlier(scores, store.attributes[slot, ARRIVAL])
-        elif knn.forgetting == _RESERVOIR:
-            index = int(rng.uniform(knn.keys[slot], index) * (index + 1))
-        elif knn.forgetting != _NEVER:
-            index %= size
-            if knn.forgetting == _MERGE:
-                _merge_into_nearest(store, slot, index)
-    if index < size:
-        store.put_example(slot, index, x, y, weight, 0.0)
-    store.finish_update(slot, 0, 0)
+    @kernel.noinline
+    def _store_example(self, slot: int, x: Floats, y: int, weight: float, count: int) -> None:
+        """Store an example whose ``count`` neighbours have just been found, and forget one if the store is full."""
+        store = self.store
+        size, index = store.max_size, store.counters[slot, UPDATES]
+        scores = store.attributes[slot, SCORE]
+        for rank in range(count if self.forgetting == _OUTLIER else 0):
+            neighbour = store.neighbours[rank]
+            scores[neighbour] += _OUTLIER_RATE * (int(store.labels[slot, neighbour] != y) - scores[neighbour])
+        if index >= size:
+            if self.forgetting == _OUTLIER:
+                index = _worst_outlier(scores, store.attributes[slot, ARRIVAL])
+            elif self.forgetting == _RESERVOIR:
+                index = int(rng.uniform(self.keys[slot], index) * (index + 1))
+            elif self.forgetting != _NEVER:
+                index %= size
+                if self.forgetting == _MERGE:
+                    _merge_into_nearest(store, slot, index)
+        if index < size:
+            store.put_example(slot, index, x, y, weight, 0.0)
+        store.finish_update(slot, 0, 0)
 
 
 @kernel.inlined
@@ -137,5 +135,5 @@ def _merge_into_nearest(store: NeighbourStore, slot: int, index: int) -> None:
         if other != index and labels[other] == labels[index] and (partner < 0 or distances[other] < distances[partner]):
             partner = other
     if partner >= 0:
-        interpolate(store, slot, index, partner, weights[index] / (weights[index] + weights[partner]))
+        store.interpolate(slot, index, partner, weights[index] / (weights[index] + weights[partner]))
         weights[partner] = (weights[index] + weights[partner]) / 2

@@ -14,7 +14,6 @@ from driftlab.learners.neighbours.store import (
     NeighbourLearner,
     NeighbourStore,
     NeighbourVoting,
-    move_example,
 )
 
 
@@ -59,7 +58,7 @@ class LocalForgettingState(_LocalForgettingFields, NeighbourVoting):
         store = self.store
         decayed = math.ceil(self.decayed_fraction * store.counters[slot, END])
         prediction = store.majority_vote(slot, min(self.k, store.find_neighbours(slot, x, max(self.k, decayed))))
-        _decay(self, slot, decayed)
+        self._decay(slot, decayed)
         index = store.counters[slot, END]
         if index == store.max_size:
             index = _oldest(store.attributes[slot, ARRIVAL])
@@ -75,22 +74,21 @@ class LocalForgettingState(_LocalForgettingFields, NeighbourVoting):
         indices = thinned_range(0, end, limit)
         return self.store.examples_at(slot, indices, end)._replace(weights=self.store.attributes[slot, SCORE, indices])
 
-
-@kernel.noinline
-def _decay(state: LocalForgettingState, slot: int, decayed: int) -> None:
-    """Decay the weights of the first ``decayed`` neighbours, and drop those that fall below the threshold."""
-    store, min_factor = state.store, state.min_factor
-    nearest, remaining = store.neighbours, store.attributes[slot, SCORE]
-    for rank in range(decayed):
-        index, farthest = nearest[rank], store.sq_distances[nearest[decayed - 1]]
-        factor = min_factor + (1 - min_factor) * (store.sq_distances[index] / farthest if farthest > 0 else 0.0)
-        remaining[index] *= factor
-        store.attributes[slot, WEIGHT, index] *= factor
-    for rank in range(decayed):
-        # The example that fills the gap may itself be below the threshold.
-        while nearest[rank] < store.counters[slot, END] and remaining[nearest[rank]] < state.min_remaining:
-            store.counters[slot, END] -= 1
-            move_example(store, slot, store.counters[slot, END], nearest[rank])
+    @kernel.noinline
+    def _decay(self, slot: int, decayed: int) -> None:
+        """Decay the weights of the first ``decayed`` neighbours, and drop those that fall below the threshold."""
+        store, min_factor = self.store, self.min_factor
+        nearest, remaining = store.neighbours, store.attributes[slot, SCORE]
+        for rank in range(decayed):
+            index, farthest = nearest[rank], store.sq_distances[nearest[decayed - 1]]
+            factor = min_factor + (1 - min_factor) * (store.sq_distances[index] / farthest if farthest > 0 else 0.0)
+            remaining[index] *= factor
+            store.attributes[slot, WEIGHT, index] *= factor
+        for rank in range(decayed):
+            # The example that fills the gap may itself be below the threshold.
+            while nearest[rank] < store.counters[slot, END] and remaining[nearest[rank]] < self.min_remaining:
+                store.counters[slot, END] -= 1
+                store.move_example(slot, store.counters[slot, END], nearest[rank])
 
 
 @kernel.inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftlab.core.schema import Integers
 from driftlab.jit import kernel
-from driftlab.learners.neighbours.store import SCORE, UPDATES, WEIGHT, NeighbourStore, interpolate, move_example
+from driftlab.learners.neighbours.store import SCORE, UPDATES, WEIGHT, NeighbourStore
 from driftlab.numeric import rng
 
 
@@ -28,7 +28,7 @@ def clean(store: NeighbourStore, slot: int, count: int, y: int, radius: float, e
         index = nearest[rank]
         if store.labels[slot, index] != y and store.sq_distances[index] <= radius:
             end -= 1
-            move_example(store, slot, end, index)
+            store.move_example(slot, end, index)
             store.sq_distances[index] = store.sq_distances[end]
             for later in range(rank + 1, count):
                 if nearest[later] == end:
@@ -86,11 +86,11 @@ def compress_by_clustering(store: NeighbourStore, slot: int, end: int, key: np.u
         if seed != index:
             weights[seed] += weights[index]
             sizes[seed] += 1
-            interpolate(store, slot, index, seed, weights[index] / weights[seed])
+            store.interpolate(slot, index, seed, weights[index] / weights[seed])
     kept = 0
     for index in range(end):
         if cluster_of[index] == index:
             weights[index] /= sizes[index]
-            move_example(store, slot, index, kept)
+            store.move_example(slot, index, kept)
             kept += 1
     return kept

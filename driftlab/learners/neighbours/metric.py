@@ -36,6 +36,42 @@ class Metric(NamedTuple):
         fill(self.units[slot], 0.0)
         fill(self.units[slot, _SCALE], 1.0)
 
+    @kernel.noinline
+    def compute_distances(self, slot: int, x: Floats, points: Floats, start: int, squares: Floats) -> None:
+        """Write the squared distances to the examples from ``start`` on, of ``points`` given as [feature, example].
+
+        A feature that is missing in ``x`` is left out. One missing in a stored example counts as a typical difference.
+        """
+        for index in range(len(squares)):
+            squares[index] = 0.0
+        for feature in range(len(x)):
+            value, scale, stored = x[feature], self.units[slot, _SCALE, feature], points[feature, start:]
+            if value != value:
+                continue
+            if self.arities[feature]:
+                for index in range(len(squares)):
+                    squares[index] += 0.0 if stored[index] == value else scale * scale
+                continue
+            if_missing = 0.0
+            if self.standardised:
+                if_missing = min(abs(value - self.units[slot, _MEAN, feature]) * scale, _MAX_DIFFERENCE) ** 2
+                if_missing += (self.units[slot, _STD, feature] * scale) ** 2
+            limit = _MAX_DIFFERENCE if self.standardised else math.inf
+            for index in range(len(squares)):
+                difference = abs(stored[index] - value) * scale
+                difference = limit if difference > limit else difference
+                squares[index] += difference * difference if difference == difference else if_missing
+
+    @kernel.noinline
+    def fit_scales(self, slot: int, points: Floats, labels: Labels) -> None:
+        """Fit the scales to the first examples, whose classes are ``labels``. Unlabelled ones are skipped."""
+        for feature in range(len(points) if self.standardised else 0):
+            values, units = points[feature], self.units[slot]
+            if self.arities[feature]:
+                units[_SCALE, feature] = _nominal_scale(values, labels, self.class_counts)
+            else:
+                _fit_numeric(values, labels, self.class_moments, units[:, feature])
+
 
 def create_metric(context: BuildContext, standardised: bool) -> Metric:
     arities = np.array([len(feature.categories) for feature in context.schema.features], np.int64)
@@ -43,44 +79,6 @@ def create_metric(context: BuildContext, standardised: bool) -> Metric:
     units[:, _SCALE] = 1.0
     columns = context.classes + 1
     return Metric(arities, units, zeros(3, columns), zeros(columns, arities.max()), standardised)
-
-
-@kernel.noinline
-def compute_distances(metric: Metric, slot: int, x: Floats, points: Floats, start: int, squares: Floats) -> None:
-    """Write the squared distances to the examples from ``start`` on, of ``points`` given as [feature, example].
-
-    A feature that is missing in ``x`` is left out. One missing in a stored example counts as a typical difference.
-    """
-    for index in range(len(squares)):
-        squares[index] = 0.0
-    for feature in range(len(x)):
-        value, scale, stored = x[feature], metric.units[slot, _SCALE, feature], points[feature, start:]
-        if value != value:
-            continue
-        if metric.arities[feature]:
-            for index in range(len(squares)):
-                squares[index] += 0.0 if stored[index] == value else scale * scale
-            continue
-        if_missing = 0.0
-        if metric.standardised:
-            if_missing = min(abs(value - metric.units[slot, _MEAN, feature]) * scale, _MAX_DIFFERENCE) ** 2
-            if_missing += (metric.units[slot, _STD, feature] * scale) ** 2
-        limit = _MAX_DIFFERENCE if metric.standardised else math.inf
-        for index in range(len(squares)):
-            difference = abs(stored[index] - value) * scale
-            difference = limit if difference > limit else difference
-            squares[index] += difference * difference if difference == difference else if_missing
-
-
-@kernel.noinline
-def fit_scales(metric: Metric, slot: int, points: Floats, labels: Labels) -> None:
-    """Fit the scales to the first examples, whose classes are ``labels``. Unlabelled ones are skipped."""
-    for feature in range(len(points) if metric.standardised else 0):
-        values, units = points[feature], metric.units[slot]
-        if metric.arities[feature]:
-            units[_SCALE, feature] = _nominal_scale(values, labels, metric.class_counts)
-        else:
-            _fit_numeric(values, labels, metric.class_moments, units[:, feature])
 
 
 @kernel.inlined

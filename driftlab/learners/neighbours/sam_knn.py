@@ -17,7 +17,6 @@ from driftlab.learners.neighbours.store import (
     NeighbourStore,
     NeighbourVoting,
     example_bytes,
-    move_example,
 )
 
 # A slot's store holds the long-term memory from index 0, a gap, and then the short-term memory in order of arrival.
@@ -84,21 +83,21 @@ class _SamKnnFields(NamedTuple):
 @kernel.state
 class SamKnnState(_SamKnnFields, NeighbourVoting):
     def predict(self, slot: int, x: Floats) -> int:
-        _predict(self, slot, x)
+        self._predict(slot, x)
         return argmax(self.store.votes)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        return _step(self, slot, x, y, weight)
+        return self._step(slot, x, y, weight)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        _step(self, slot, x, y, weight)
+        self._step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
         self.store.reset(slot)
         fill(self.layout[slot], 0)
 
     def stored_count(self, slot: int) -> float:
-        return float(self.layout[slot, _LONG_END] + _window_size(self, slot))
+        return float(self.layout[slot, _LONG_END] + self._window_size(slot))
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:
         long_end, short_start = self.layout[slot, :2]
@@ -110,78 +109,103 @@ class SamKnnState(_SamKnnFields, NeighbourVoting):
         per_example = example_bytes(len(self.store.query)) + self.hit_counts[slot, :, 0].nbytes
         return self.store.metric.units[slot].nbytes + per_example * self.stored_count(slot)
 
+    @kernel.noinline
+    def _predict(self, slot: int, x: Floats) -> None:
+        store, memory, count = self.store, self._best_memory(slot), 0
+        if memory != _LONG:
+            start, end = self.layout[slot, _SHORT_START], store.counters[slot, END]
+            store.measure_from(slot, x, start, end)
+            count = store.select_nearest(slot, start, end, count, self.k)
+        if memory != _SHORT:
+            store.measure_from(slot, x, 0, self.layout[slot, _LONG_END])
+            count = store.select_nearest(slot, 0, self.layout[slot, _LONG_END], count, self.k)
+        _weighted_vote(store, slot, count, store.votes)
 
-@kernel.noinline
-def _predict(sam: SamKnnState, slot: int, x: Floats) -> None:
-    store, memory, count = sam.store, _best_memory(sam, slot), 0
-    if memory != _LONG:
-        start, end = sam.layout[slot, _SHORT_START], store.counters[slot, END]
-        store.measure_from(slot, x, start, end)
-        count = store.select_nearest(slot, start, end, count, sam.k)
-    if memory != _SHORT:
-        store.measure_from(slot, x, 0, sam.layout[slot, _LONG_END])
-        count = store.select_nearest(slot, 0, sam.layout[slot, _LONG_END], count, sam.k)
-    _weighted_vote(store, slot, count, store.votes)
+    @kernel.noinline
+    def _step(self, slot: int, x: Floats, y: int, weight: float) -> int:
+        """Predict and learn. The distances are computed once, for the prediction, all hit counts and the cleaning."""
+        store, layout, hit_counts, k = self.store, self.layout[slot], self.hit_counts[slot], self.k
+        update, end, window = store.counters[slot, UPDATES], store.counters[slot, END], self._window_size(slot)
+        best_memory = self._best_memory(slot)
+        store.measure_from(slot, x, end - window, end)
+        store.measure_from(slot, x, 0, layout[_LONG_END])
 
+        # The windows are nested, so the search of each continues that of the next shorter one.
+        count, searched, correct = 0, end, False
+        for level in range(max(layout[_WINDOWS], 1) - 1, -1, -1):
+            start = end + 1 - ((window + 1) >> level)
+            count, searched = store.select_nearest(slot, start, searched, count, k), start
+            correct = _weighted_vote(store, slot, count, self.memory_votes[_SHORT]) == y
+            _count_hit(hit_counts[_FIRST_WINDOW + level], update, correct)
+        _count_hit(hit_counts[_SHORT], update, correct)
+        radius = cleaning_radius(store, slot, count, y) if window >= k else -1.0
+        count = store.select_nearest(slot, 0, layout[_LONG_END], count, k)
+        _count_hit(hit_counts[_BOTH], update, _weighted_vote(store, slot, count, self.memory_votes[_BOTH]) == y)
+        count = store.select_nearest(slot, 0, layout[_LONG_END], 0, k)
+        _count_hit(hit_counts[_LONG], update, _weighted_vote(store, slot, count, self.memory_votes[_LONG]) == y)
+        layout[_LONG_END] = clean(store, slot, count, y, radius, layout[_LONG_END])
 
-@kernel.noinline
-def _step(sam: SamKnnState, slot: int, x: Floats, y: int, weight: float) -> int:
-    """Predict and learn. The distances are computed once, for the prediction, all hit counts and the cleaning."""
-    store, layout, hit_counts, k = sam.store, sam.layout[slot], sam.hit_counts[slot], sam.k
-    update, end, window = store.counters[slot, UPDATES], store.counters[slot, END], _window_size(sam, slot)
-    best_memory = _best_memory(sam, slot)
-    store.measure_from(slot, x, end - window, end)
-    store.measure_from(slot, x, 0, layout[_LONG_END])
+        if end == store.max_size:
+            for index in range(window):
+                store.move_example(slot, end - window + index, layout[_LONG_END] + index)
+            layout[_SHORT_START] = layout[_LONG_END]
+            store.counters[slot, END] = layout[_LONG_END] + window
+        store.put_example(slot, store.counters[slot, END], x, y, weight, 0.0)
+        store.finish_update(slot, layout[_LONG_END], layout[_SHORT_START])
+        self._adapt_window(slot)
+        if layout[_LONG_END] + self._window_size(slot) > self.max_examples:
+            self._compress(slot)
+        return argmax(self.memory_votes[best_memory])
 
-    # The windows are nested, so the search of each continues that of the next shorter one.
-    count, searched, correct = 0, end, False
-    for level in range(max(layout[_WINDOWS], 1) - 1, -1, -1):
-        start = end + 1 - ((window + 1) >> level)
-        count, searched = store.select_nearest(slot, start, searched, count, k), start
-        correct = _weighted_vote(store, slot, count, sam.memory_votes[_SHORT]) == y
-        _count_hit(hit_counts[_FIRST_WINDOW + level], update, correct)
-    _count_hit(hit_counts[_SHORT], update, correct)
-    radius = cleaning_radius(store, slot, count, y) if window >= k else -1.0
-    count = store.select_nearest(slot, 0, layout[_LONG_END], count, k)
-    _count_hit(hit_counts[_BOTH], update, _weighted_vote(store, slot, count, sam.memory_votes[_BOTH]) == y)
-    count = store.select_nearest(slot, 0, layout[_LONG_END], 0, k)
-    _count_hit(hit_counts[_LONG], update, _weighted_vote(store, slot, count, sam.memory_votes[_LONG]) == y)
-    layout[_LONG_END] = clean(store, slot, count, y, radius, layout[_LONG_END])
+    def _adapt_window(self, slot: int) -> None:
+        """Cut the short-term memory to the window with the lowest prequential error."""
+        store, layout, hit_counts = self.store, self.layout[slot], self.hit_counts[slot, _FIRST_WINDOW:]
+        updates, end, window = store.counters[slot, UPDATES], store.counters[slot, END], self._window_size(slot)
+        best, best_rate, level = 0, _recent_hits(hit_counts[0], updates, window) / window, 1
+        while window >> level >= self.min_window:
+            length = window >> level
+            if level >= layout[_WINDOWS] or _recent_hits(hit_counts[level], updates, length) / length > best_rate:
+                _replay(store, slot, length, self.k, hit_counts[level])
+                if _recent_hits(hit_counts[level], updates, length) / length > best_rate:
+                    best, best_rate = level, _recent_hits(hit_counts[level], updates, length) / length
+            level += 1
+        layout[_WINDOWS] = level - best
+        if best:
+            for level in range(layout[_WINDOWS]):
+                for update in range(hit_counts.shape[1]):
+                    hit_counts[level, update] = hit_counts[level + best, update]
+            start = end - (window >> best)
+            self._transfer(slot, clean_against_window(store, slot, end - window, start, end, self.k))
+            layout[_SHORT_START] = start
 
-    if end == store.max_size:
-        for index in range(window):
-            move_example(store, slot, end - window + index, layout[_LONG_END] + index)
-        layout[_SHORT_START] = layout[_LONG_END]
-        store.counters[slot, END] = layout[_LONG_END] + window
-    store.put_example(slot, store.counters[slot, END], x, y, weight, 0.0)
-    store.finish_update(slot, layout[_LONG_END], layout[_SHORT_START])
-    _adapt_window(sam, slot)
-    if layout[_LONG_END] + _window_size(sam, slot) > sam.max_examples:
-        _compress(sam, slot)
-    return argmax(sam.memory_votes[best_memory])
+    @kernel.noinline
+    def _transfer(self, slot: int, end: int) -> None:
+        """Move the short-term memory's examples before ``end`` to the long-term memory."""
+        layout = self.layout[slot]
+        for index in range(layout[_SHORT_START], end):
+            self.store.move_example(slot, index, layout[_LONG_END])
+            layout[_LONG_END] += 1
+        layout[_SHORT_START] = end
 
+    def _compress(self, slot: int) -> None:
+        layout = self.layout[slot]
+        self._transfer(slot, layout[_SHORT_START] + max(self.long_term_limit + 1 - layout[_LONG_END], 0))
+        # A class of one example cannot be halved, so with many classes some may have to be dropped.
+        kept = compress_by_clustering(self.store, slot, layout[_LONG_END], self.keys[slot], self.cluster_of)
+        layout[_LONG_END] = min(kept, self.max_examples - self._window_size(slot), self.long_term_limit)
+        while layout[_WINDOWS] > 1 and self._window_size(slot) >> (layout[_WINDOWS] - 1) < self.min_window:
+            layout[_WINDOWS] -= 1
 
-@kernel.inlined
-def _adapt_window(sam: SamKnnState, slot: int) -> None:
-    """Cut the short-term memory to the window with the lowest prequential error."""
-    store, layout, hit_counts = sam.store, sam.layout[slot], sam.hit_counts[slot, _FIRST_WINDOW:]
-    updates, end, window = store.counters[slot, UPDATES], store.counters[slot, END], _window_size(sam, slot)
-    best, best_rate, level = 0, _recent_hits(hit_counts[0], updates, window) / window, 1
-    while window >> level >= sam.min_window:
-        length = window >> level
-        if level >= layout[_WINDOWS] or _recent_hits(hit_counts[level], updates, length) / length > best_rate:
-            _replay(store, slot, length, sam.k, hit_counts[level])
-            if _recent_hits(hit_counts[level], updates, length) / length > best_rate:
-                best, best_rate = level, _recent_hits(hit_counts[level], updates, length) / length
-        level += 1
-    layout[_WINDOWS] = level - best
-    if best:
-        for level in range(layout[_WINDOWS]):
-            for update in range(hit_counts.shape[1]):
-                hit_counts[level, update] = hit_counts[level + best, update]
-        start = end - (window >> best)
-        _transfer(sam, slot, clean_against_window(store, slot, end - window, start, end, sam.k))
-        layout[_SHORT_START] = start
+    def _best_memory(self, slot: int) -> int:
+        hit_counts, updates, window = self.hit_counts[slot], self.store.counters[slot, UPDATES], self._window_size(slot)
+        best = _SHORT
+        for memory in range(_LONG, _FIRST_WINDOW):
+            if _recent_hits(hit_counts[memory], updates, window) > _recent_hits(hit_counts[best], updates, window):
+                best = memory
+        return best if self.layout[slot, _LONG_END] else _SHORT
+
+    def _window_size(self, slot: int) -> int:
+        return self.store.counters[slot, END] - self.layout[slot, _SHORT_START]
 
 
 @kernel.noinline
@@ -195,37 +219,6 @@ def _replay(store: NeighbourStore, slot: int, length: int, k: int, hits: Integer
 
 
 @kernel.noinline
-def _transfer(sam: SamKnnState, slot: int, end: int) -> None:
-    """Move the short-term memory's examples before ``end`` to the long-term memory."""
-    layout = sam.layout[slot]
-    for index in range(layout[_SHORT_START], end):
-        move_example(sam.store, slot, index, layout[_LONG_END])
-        layout[_LONG_END] += 1
-    layout[_SHORT_START] = end
-
-
-@kernel.inlined
-def _compress(sam: SamKnnState, slot: int) -> None:
-    layout = sam.layout[slot]
-    _transfer(sam, slot, layout[_SHORT_START] + max(sam.long_term_limit + 1 - layout[_LONG_END], 0))
-    # A class of one example cannot be halved, so with many classes some may have to be dropped.
-    kept = compress_by_clustering(sam.store, slot, layout[_LONG_END], sam.keys[slot], sam.cluster_of)
-    layout[_LONG_END] = min(kept, sam.max_examples - _window_size(sam, slot), sam.long_term_limit)
-    while layout[_WINDOWS] > 1 and _window_size(sam, slot) >> (layout[_WINDOWS] - 1) < sam.min_window:
-        layout[_WINDOWS] -= 1
-
-
-@kernel.inlined
-def _best_memory(sam: SamKnnState, slot: int) -> int:
-    hit_counts, updates, window = sam.hit_counts[slot], sam.store.counters[slot, UPDATES], _window_size(sam, slot)
-    best = _SHORT
-    for memory in range(_LONG, _FIRST_WINDOW):
-        if _recent_hits(hit_counts[memory], updates, window) > _recent_hits(hit_counts[best], updates, window):
-            best = memory
-    return best if sam.layout[slot, _LONG_END] else _SHORT
-
-
-@kernel.noinline
 def _weighted_vote(store: NeighbourStore, slot: int, count: int, votes: Floats) -> int:
     fill(votes, 0.0)
     for rank in range(count):
@@ -233,11 +226,6 @@ def _weighted_vote(store: NeighbourStore, slot: int, count: int, votes: Floats) 
         distance = max(math.sqrt(store.sq_distances[index]), _MIN_DISTANCE)
         votes[store.labels[slot, index]] += store.attributes[slot, WEIGHT, index] / distance
     return argmax(votes) if count else -1
-
-
-@kernel.inlined
-def _window_size(sam: SamKnnState, slot: int) -> int:
-    return sam.store.counters[slot, END] - sam.layout[slot, _SHORT_START]
 
 
 @kernel.inlined

@@ -12,7 +12,7 @@ from driftlab.jit.simd import LANES, any_lane, broadcast, load, where
 from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, normalise, padded, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
-from driftlab.learners.neighbours.metric import Metric, compute_distances, create_metric, fit_scales
+from driftlab.learners.neighbours.metric import Metric, create_metric
 
 # A slot's counters: the examples learned, the first free index, and the update at which the scales are next fitted.
 UPDATES, END, _NEXT_FIT = range(3)
@@ -87,7 +87,7 @@ class NeighbourStore(NamedTuple):
 
     def measure_from(self, slot: int, x: Floats, start: int, end: int) -> None:
         """Compute ``sq_distances`` from ``x`` to a range of examples."""
-        compute_distances(self.metric, slot, x, self.points[slot], start, self.sq_distances[start:end])
+        self.metric.compute_distances(slot, x, self.points[slot], start, self.sq_distances[start:end])
 
     def measure_from_stored(self, slot: int, index: int, start: int, end: int) -> None:
         for feature in range(len(self.query)):
@@ -116,7 +116,7 @@ class NeighbourStore(NamedTuple):
         if counters[UPDATES] >= counters[_NEXT_FIT]:
             labels = self.labels[slot, : counters[END]]
             fill(labels[gap_start:gap_end], UNLABELLED)
-            fit_scales(self.metric, slot, self.points[slot], labels)
+            self.metric.fit_scales(slot, self.points[slot], labels)
             counters[_NEXT_FIT] = counters[UPDATES] + (len(labels) - gap_end + gap_start) // 4
 
     def reset(self, slot: int) -> None:
@@ -131,6 +131,24 @@ class NeighbourStore(NamedTuple):
     def examples_at(self, slot: int, indices: Integers, total: int) -> StoredExamples:
         x, y = self.points[slot].T[indices], self.labels[slot, indices]
         return StoredExamples.unweighted(x, y, self.attributes[slot, ARRIVAL, indices], total)
+
+    @kernel.noinline
+    def move_example(self, slot: int, source: int, target: int) -> None:
+        for feature in range(len(self.query)):
+            self.points[slot, feature, target] = self.points[slot, feature, source]
+        for attribute in range(self.attributes.shape[1]):
+            self.attributes[slot, attribute, target] = self.attributes[slot, attribute, source]
+        self.labels[slot, target] = self.labels[slot, source]
+
+    @kernel.noinline
+    def interpolate(self, slot: int, source: int, target: int, fraction: float) -> None:
+        """Move the target part of the way to the source. It keeps its categories, and fills its missing values."""
+        for feature in range(len(self.query)):
+            value, other = self.points[slot, feature, target], self.points[slot, feature, source]
+            if value != value:
+                self.points[slot, feature, target] = other
+            elif other == other and not self.metric.arities[feature]:
+                self.points[slot, feature, target] = value + fraction * (other - value)
 
 
 class NeighbourVoting:
@@ -170,26 +188,6 @@ class NeighbourVoting:
 
 def example_bytes(features: int) -> int:
     return 8 * features + 26
-
-
-@kernel.noinline
-def move_example(store: NeighbourStore, slot: int, source: int, target: int) -> None:
-    for feature in range(len(store.query)):
-        store.points[slot, feature, target] = store.points[slot, feature, source]
-    for attribute in range(store.attributes.shape[1]):
-        store.attributes[slot, attribute, target] = store.attributes[slot, attribute, source]
-    store.labels[slot, target] = store.labels[slot, source]
-
-
-@kernel.noinline
-def interpolate(store: NeighbourStore, slot: int, source: int, target: int, fraction: float) -> None:
-    """Move the target a fraction of the way to the source. It keeps its categories, and fills its missing values."""
-    for feature in range(len(store.query)):
-        value, other = store.points[slot, feature, target], store.points[slot, feature, source]
-        if value != value:
-            store.points[slot, feature, target] = other
-        elif other == other and not store.metric.arities[feature]:
-            store.points[slot, feature, target] = value + fraction * (other - value)
 
 
 @kernel.noinline

@@ -69,12 +69,12 @@ class Bins(NamedTuple):
 
         A feature that keeps rising would move them at every step, so they move only when the budget covers the work.
         """
-        observe(self, slot, x)
+        self.observe(slot, x)
         self.recounted[slot] -= self.recount_rate
         if not self.outdated[slot] or self.recounted[slot] + held > self.free_recounts:
             return False
         self.recounted[slot] += held
-        fit_bins(self, slot)
+        self.fit(slot)
         return True
 
     def bins_in_use(self, slot: int, feature: int) -> int:
@@ -89,7 +89,7 @@ class Bins(NamedTuple):
         return self.declared_rows[feature] or max(self.seen_counts[slot, feature], 2)
 
     def reset(self, slot: int) -> None:
-        clear_ranges(self, slot)
+        self.clear_ranges(slot)
         self.recounted[slot] = 0
 
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
@@ -97,56 +97,52 @@ class Bins(NamedTuple):
             count = append(out, count, self.bin_edge(slot, 0, number))
         return count
 
+    @kernel.noinline
+    def clear_ranges(self, slot: int) -> None:
+        fill(self.extents[slot], math.nan)
+        fill(self.extents[slot, WIDTH], 0.0)
+        fill(self.seen_rows[slot], False)
+        fill(self.seen_counts[slot], 0)
+        self.outdated[slot] = False
 
-@kernel.noinline
-def clear_ranges(bins: Bins, slot: int) -> None:
-    fill(bins.extents[slot], math.nan)
-    fill(bins.extents[slot, WIDTH], 0.0)
-    fill(bins.seen_rows[slot], False)
-    fill(bins.seen_counts[slot], 0)
-    bins.outdated[slot] = False
+    @kernel.noinline
+    def observe(self, slot: int, x: Floats) -> None:
+        extents = self.extents[slot]
+        for feature in range(len(x)):
+            value = x[feature]
+            if value != value:
+                continue
+            if self.arities[feature]:
+                row = self.first_rows[feature] + int(value)
+                self.seen_counts[slot, feature] += not self.seen_rows[slot, row]
+                self.seen_rows[slot, row] = True
+                continue
+            if not value >= extents[_LOW, feature]:
+                extents[_LOW, feature], self.outdated[slot] = value, True
+            if not value <= extents[_HIGH, feature]:
+                extents[_HIGH, feature], self.outdated[slot] = value, True
 
+    @kernel.noinline
+    def fit(self, slot: int) -> None:
+        extents, self.outdated[slot] = self.extents[slot], False
+        for feature in range(extents.shape[1]):
+            low, high = extents[_LOW, feature], extents[_HIGH, feature]
+            extents[ORIGIN, feature] = low
+            extents[WIDTH, feature] = (high - low) * _MARGIN / self.bin_count if high > low else 0.0
 
-@kernel.noinline
-def observe(bins: Bins, slot: int, x: Floats) -> None:
-    extents = bins.extents[slot]
-    for feature in range(len(x)):
-        value = x[feature]
-        if value != value:
-            continue
-        if bins.arities[feature]:
-            row = bins.first_rows[feature] + int(value)
-            bins.seen_counts[slot, feature] += not bins.seen_rows[slot, row]
-            bins.seen_rows[slot, row] = True
-            continue
-        if not value >= extents[_LOW, feature]:
-            extents[_LOW, feature], bins.outdated[slot] = value, True
-        if not value <= extents[_HIGH, feature]:
-            extents[_HIGH, feature], bins.outdated[slot] = value, True
-
-
-@kernel.noinline
-def fit_bins(bins: Bins, slot: int) -> None:
-    extents, bins.outdated[slot] = bins.extents[slot], False
-    for feature in range(extents.shape[1]):
-        low, high = extents[_LOW, feature], extents[_HIGH, feature]
-        extents[ORIGIN, feature] = low
-        extents[WIDTH, feature] = (high - low) * _MARGIN / bins.bin_count if high > low else 0.0
-
-
-@kernel.noinline
-def encode(bins: Bins, slot: int, x: Floats, rows: Integers) -> None:
-    """Write each feature's row of a count table. A value outside the bins falls in the nearest one."""
-    extents = bins.extents[slot]
-    for feature in range(len(x)):
-        value, first = x[feature], bins.first_rows[feature]
-        offset, width = value - extents[ORIGIN, feature], extents[WIDTH, feature]
-        if value == value and bins.arities[feature]:
-            rows[feature] = first + int(value)
-        elif offset == offset:
-            rows[feature] = first + (int(min(max(offset / width, 0.0), bins.bin_count - 1.0)) if width else 0)
-        else:
-            rows[feature] = bins.first_rows[feature + 1] - 1
+    @kernel.noinline
+    def encode(self, slot: int, x: Floats, rows: Integers) -> None:
+        """Write each feature's row of a count table. A value outside the bins falls in the nearest one."""
+        extents = self.extents[slot]
+        for feature in range(len(x)):
+            value, first = x[feature], self.first_rows[feature]
+            offset, width = value - extents[ORIGIN, feature], extents[WIDTH, feature]
+            if value == value and self.arities[feature]:
+                rows[feature] = first + int(value)
+            elif offset == offset:
+                rows[feature] = first + (int(min(max(offset / width, 0.0), self.bin_count - 1.0)) if width else 0)
+            else:
+                rows[feature] = self.first_rows[feature + 1] - 1
 
 
 @kernel.inlined

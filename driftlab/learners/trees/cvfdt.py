@@ -10,7 +10,7 @@ from driftlab.learners.core.arrays import append, argmax, extend_axis, fill, nor
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.known_classes import KnownClasses, known_classes
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
-from driftlab.learners.trees.binning import Bins, clear_ranges, encode, fit_bins, observe
+from driftlab.learners.trees.binning import Bins
 from driftlab.learners.trees.count_splits import best_count_splits, naive_bayes_votes, split_on
 from driftlab.learners.trees.node_pool import EXTRA_LINKS, FEATURE, FIRST_CHILD, ROOT, SIBLING, NodePool
 from driftlab.learners.trees.splits import Split
@@ -108,21 +108,21 @@ class CvfdtState(NamedTuple):
     max_nodes: int
 
     def predict(self, slot: int, x: Floats) -> int:
-        _class_votes(self, slot, x, self.sides[0])
+        self._class_votes(slot, x, self.sides[0])
         return argmax(self.sides[0])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        _class_votes(self, slot, x, out)
+        self._class_votes(slot, x, out)
         # Subtracting examples can leave a count just below 0.
         for label in range(len(out)):
             out[label] = max(out[label], 0.0)
         return normalise(out, out)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
-        return _step(self, slot, x, y, weight)
+        return self._step(slot, x, y, weight)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
-        _step(self, slot, x, y, weight)
+        self._step(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
         self.bins.reset(slot)
@@ -162,195 +162,183 @@ class CvfdtState(NamedTuple):
         stopped = f"stopped growing at its memory cap of {self.max_nodes:,} nodes"
         return stopped if self.counters[:, _REFUSED].any() else ""
 
-
-@kernel.noinline
-def _step(tree: CvfdtState, slot: int, x: Floats, y: int, weight: float) -> int:
-    """Predict, score the alternates on the example's path, slide the window, and check the splits on that path."""
-    links = tree.pool.links[slot]
-    encode(tree.bins, slot, x, tree.query_rows)
-    predicting = _predicting_node(tree, slot, ROOT, ROOT, x)
-    prediction = _predict_and_score(tree, slot, predicting, y, weight)
-    node = ROOT
-    while True:
-        alternate = links[node, ALTERNATE]
-        if alternate:
-            # Until its own nodes can predict, an alternate is taken to agree with the tree.
-            inner = _predicting_node(tree, slot, alternate, ROOT, x)
-            wrong = (_predict_and_score(tree, slot, inner, y, weight) if inner else prediction) != y
-            tree.stats[slot, alternate, _DEFICIT] += weight * (int(wrong) - int(prediction != y))
-            tree.stats[slot, alternate, _TRIAL_WEIGHT] += weight
-        node = _child_for(tree, slot, node, x)
-        if not node:
-            break
-
-    _slide_window(tree, slot, x, y, weight)
-    while True:
-        if links[node, ALTERNATE]:
-            _finish_trial(tree, slot, node, links[node, ALTERNATE])
-        leaf = links[node, ALTERNATE]
-        while leaf and links[leaf, FIRST_CHILD]:
-            leaf = _child_for(tree, slot, leaf, x)
-        if leaf:
-            _attempt_split(tree, slot, leaf, weight)
-        child = _child_for(tree, slot, node, x)
-        _attempt_split(tree, slot, node, weight)
-        if not child:
-            return prediction
-        node = child
-
-
-@kernel.noinline
-def _attempt_split(tree: CvfdtState, slot: int, node: int, weight: float) -> None:
-    """Once per grace period, split a leaf or start an alternate to a split, if the Hoeffding bound allows it."""
-    links, stats, table = tree.pool.links[slot, node], tree.stats[slot, node], tree.count_tables[slot, node]
-    stats[_SINCE_ATTEMPT] += weight
-    # The tree grows at most once per update, so that the capacity that an update needs is known.
-    waiting = tree.counters[slot, _UPDATES] < tree.counters[slot, _NEXT_GROWTH]
-    if stats[_SINCE_ATTEMPT] < tree.grace_period or links[ALTERNATE] or waiting or total(table[-1]) <= 0:
-        return
-    stats[_SINCE_ATTEMPT], seen = 0.0, total(table[-1])
-    best, gain_to_beat = best_count_splits(tree.bins, slot, table, tree.sides)
-    if links[FIRST_CHILD]:
-        gain_to_beat = split_on(tree.bins, slot, table, tree.sides, links[FEATURE], stats[THRESHOLD]).gain
-    epsilon, lead = tree.known.max_gain(slot) * tree.bound_scale / math.sqrt(seen), (best.gain - gain_to_beat) / seen
-    tie = epsilon < tree.tie_threshold and (not links[FIRST_CHILD] or lead >= tree.tie_threshold / 2)
-    if best.gain > 1e-9 * seen and (lead > epsilon or tie):
-        _split(tree, slot, node, best)
-
-
-@kernel.inlined
-def _split(tree: CvfdtState, slot: int, node: int, split: Split) -> None:
-    """Apply a split to a leaf, or to a new alternate of an inner node, if the nodes fit."""
-    links, branches = tree.pool.links[slot], tree.bins.arities[split.feature] or 2
-    if tree.stored_count(slot) + branches + int(links[node, FIRST_CHILD] > 0) > tree.max_nodes:
-        tree.counters[slot, _REFUSED] += 1
-        return
-    tree.counters[slot, _NEXT_GROWTH] = tree.counters[slot, _UPDATES] + 1
-    if links[node, FIRST_CHILD]:
-        node = _add_node(tree, slot, node, ALTERNATE)
-        tree.stats[slot, node, _MIN_DEFICIT] = math.inf
-    links[node, FEATURE], tree.stats[slot, node, THRESHOLD] = split.feature, split.threshold
-    for _ in range(branches):
-        _add_node(tree, slot, node, FIRST_CHILD)
-
-
-@kernel.inlined
-def _finish_trial(tree: CvfdtState, slot: int, node: int, alternate: int) -> None:
-    """At the end of a trial, promote the alternate, drop it, or let it try again."""
-    links, stats = tree.pool.links[slot], tree.stats[slot, alternate]
-    if stats[_TRIAL_WEIGHT] < tree.trial_length:
-        return
-    deficit = stats[_DEFICIT] / stats[_TRIAL_WEIGHT]
-    stats[_TRIAL_WEIGHT], stats[_DEFICIT], stats[_MIN_DEFICIT] = 0.0, 0.0, min(stats[_MIN_DEFICIT], deficit)
-    if deficit < 0:
-        # The node keeps its own counts, which are of the same examples and go further back.
-        old_children = links[node, FIRST_CHILD]
-        links[node, FIRST_CHILD], links[alternate, FIRST_CHILD] = links[alternate, FIRST_CHILD], old_children
-        links[node, FEATURE], tree.stats[slot, node, THRESHOLD] = links[alternate, FEATURE], stats[THRESHOLD]
-    if deficit < 0 or deficit >= stats[_MIN_DEFICIT] + _DROP_MARGIN:
-        while links[node, ALTERNATE]:
-            inner = links[tree.pool.free(slot, node, ALTERNATE), ALTERNATE]
-            if inner:
-                links[inner, SIBLING], links[node, ALTERNATE] = links[node, ALTERNATE], inner
-
-
-@kernel.inlined
-def _slide_window(tree: CvfdtState, slot: int, x: Floats, y: int, weight: float) -> None:
-    """Replace the oldest example by a new one, in the window and in the counts."""
-    window, update = tree.window[slot], tree.counters[slot, _UPDATES]
-    size, example = len(window), window[update % len(window)]
-    if update >= size:
-        _update_counts(tree, slot, update - size, -1.0)
-    for feature in range(len(x)):
-        example[feature] = x[feature]
-    example[-2], example[-1] = y, weight
-    tree.counters[slot, _UPDATES] += 1
-    tree.known.add_class(slot, y)
-    first, stale = update, tree.bins.extend_range(slot, x, min(update + 1, size))
-    # Once per window, refit the bins to the values still in it. The recount also clears any rounding error.
-    if update % size == size - 1:
-        clear_ranges(tree.bins, slot)
-        for index in range(size):
-            observe(tree.bins, slot, window[index, :-2])
-        fit_bins(tree.bins, slot)
-        stale = True
-    if stale:
-        fill(tree.count_tables[slot, : tree.pool.high_water[0]], 0.0)
-        first = max(update + 1 - size, 0)
-    for stored in range(first, update + 1):
-        _update_counts(tree, slot, stored, 1.0)
-
-
-@kernel.noinline
-def _update_counts(tree: CvfdtState, slot: int, update: int, sign: float) -> None:
-    """Add or remove an example of the window, at each node on its paths that already existed when it arrived."""
-    links, example = tree.pool.links[slot], tree.window[slot, update % tree.window.shape[1]]
-    x, y, weight, rows = example[:-2], int(example[-2]), sign * example[-1], tree.query_rows
-    encode(tree.bins, slot, x, rows)
-    main = node = ROOT
-    while True:
-        if links[node, CREATED] <= update:
-            table = tree.count_tables[slot, node]
-            table[-1, y] += weight
-            for feature in range(len(rows)):
-                table[rows[feature], y] += weight
-        node = links[node, ALTERNATE] if node == main else _child_for(tree, slot, node, x)
-        if not node:
-            main = node = _child_for(tree, slot, main, x)
+    @kernel.noinline
+    def _step(self, slot: int, x: Floats, y: int, weight: float) -> int:
+        """Predict, score the alternates on the example's path, slide the window, and check the splits on that path."""
+        links = self.pool.links[slot]
+        self.bins.encode(slot, x, self.query_rows)
+        predicting = self._predicting_node(slot, ROOT, ROOT, x)
+        prediction = self._predict_and_score(slot, predicting, y, weight)
+        node = ROOT
+        while True:
+            alternate = links[node, ALTERNATE]
+            if alternate:
+                # Until its own nodes can predict, an alternate is taken to agree with the tree.
+                inner = self._predicting_node(slot, alternate, ROOT, x)
+                wrong = (self._predict_and_score(slot, inner, y, weight) if inner else prediction) != y
+                self.stats[slot, alternate, _DEFICIT] += weight * (int(wrong) - int(prediction != y))
+                self.stats[slot, alternate, _TRIAL_WEIGHT] += weight
+            node = self._child_for(slot, node, x)
             if not node:
-                return
+                break
 
+        self._slide_window(slot, x, y, weight)
+        while True:
+            if links[node, ALTERNATE]:
+                self._finish_trial(slot, node, links[node, ALTERNATE])
+            leaf = links[node, ALTERNATE]
+            while leaf and links[leaf, FIRST_CHILD]:
+                leaf = self._child_for(slot, leaf, x)
+            if leaf:
+                self._attempt_split(slot, leaf, weight)
+            child = self._child_for(slot, node, x)
+            self._attempt_split(slot, node, weight)
+            if not child:
+                return prediction
+            node = child
 
-@kernel.noinline
-def _add_node(tree: CvfdtState, slot: int, parent: int, link: int) -> int:
-    node = tree.pool.allocate(slot, parent, link)
-    tree.pool.links[slot, node, CREATED] = tree.counters[slot, _UPDATES]
-    fill(tree.count_tables[slot, node], 0.0)
-    fill(tree.stats[slot, node], 0.0)
-    return node
+    @kernel.noinline
+    def _attempt_split(self, slot: int, node: int, weight: float) -> None:
+        """Once per grace period, split a leaf or start an alternate to a split, if the Hoeffding bound allows it."""
+        links, stats, table = self.pool.links[slot, node], self.stats[slot, node], self.count_tables[slot, node]
+        stats[_SINCE_ATTEMPT] += weight
+        # The tree grows at most once per update, so that the capacity that an update needs is known.
+        waiting = self.counters[slot, _UPDATES] < self.counters[slot, _NEXT_GROWTH]
+        if stats[_SINCE_ATTEMPT] < self.grace_period or links[ALTERNATE] or waiting or total(table[-1]) <= 0:
+            return
+        stats[_SINCE_ATTEMPT], seen = 0.0, total(table[-1])
+        best, gain_to_beat = best_count_splits(self.bins, slot, table, self.sides)
+        if links[FIRST_CHILD]:
+            gain_to_beat = split_on(self.bins, slot, table, self.sides, links[FEATURE], stats[THRESHOLD]).gain
+        epsilon, lead = (
+            self.known.max_gain(slot) * self.bound_scale / math.sqrt(seen),
+            (best.gain - gain_to_beat) / seen,
+        )
+        tie = epsilon < self.tie_threshold and (not links[FIRST_CHILD] or lead >= self.tie_threshold / 2)
+        if best.gain > 1e-9 * seen and (lead > epsilon or tie):
+            self._split(slot, node, best)
 
+    def _split(self, slot: int, node: int, split: Split) -> None:
+        """Apply a split to a leaf, or to a new alternate of an inner node, if the nodes fit."""
+        links, branches = self.pool.links[slot], self.bins.arities[split.feature] or 2
+        if self.stored_count(slot) + branches + int(links[node, FIRST_CHILD] > 0) > self.max_nodes:
+            self.counters[slot, _REFUSED] += 1
+            return
+        self.counters[slot, _NEXT_GROWTH] = self.counters[slot, _UPDATES] + 1
+        if links[node, FIRST_CHILD]:
+            node = self._add_node(slot, node, ALTERNATE)
+            self.stats[slot, node, _MIN_DEFICIT] = math.inf
+        links[node, FEATURE], self.stats[slot, node, THRESHOLD] = split.feature, split.threshold
+        for _ in range(branches):
+            self._add_node(slot, node, FIRST_CHILD)
 
-@kernel.inlined
-def _child_for(tree: CvfdtState, slot: int, node: int, x: Floats) -> int:
-    """Return the child that an example goes to, or 0."""
-    links, threshold = tree.pool.links[slot], tree.stats[slot, node, THRESHOLD]
-    child, value = links[node, FIRST_CHILD], x[links[node, FEATURE]]
-    if not child or value != value:
-        return 0
-    for _ in range(int(value >= threshold) if threshold == threshold else int(value)):
-        child = links[child, SIBLING]
-    return child
+    def _finish_trial(self, slot: int, node: int, alternate: int) -> None:
+        """At the end of a trial, promote the alternate, drop it, or let it try again."""
+        links, stats = self.pool.links[slot], self.stats[slot, alternate]
+        if stats[_TRIAL_WEIGHT] < self.trial_length:
+            return
+        deficit = stats[_DEFICIT] / stats[_TRIAL_WEIGHT]
+        stats[_TRIAL_WEIGHT], stats[_DEFICIT], stats[_MIN_DEFICIT] = 0.0, 0.0, min(stats[_MIN_DEFICIT], deficit)
+        if deficit < 0:
+            # The node keeps its own counts, which are of the same examples and go further back.
+            old_children = links[node, FIRST_CHILD]
+            links[node, FIRST_CHILD], links[alternate, FIRST_CHILD] = links[alternate, FIRST_CHILD], old_children
+            links[node, FEATURE], self.stats[slot, node, THRESHOLD] = links[alternate, FEATURE], stats[THRESHOLD]
+        if deficit < 0 or deficit >= stats[_MIN_DEFICIT] + _DROP_MARGIN:
+            while links[node, ALTERNATE]:
+                inner = links[self.pool.free(slot, node, ALTERNATE), ALTERNATE]
+                if inner:
+                    links[inner, SIBLING], links[node, ALTERNATE] = links[node, ALTERNATE], inner
 
+    def _slide_window(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        """Replace the oldest example by a new one, in the window and in the counts."""
+        window, update = self.window[slot], self.counters[slot, _UPDATES]
+        size, example = len(window), window[update % len(window)]
+        if update >= size:
+            self._update_counts(slot, update - size, -1.0)
+        for feature in range(len(x)):
+            example[feature] = x[feature]
+        example[-2], example[-1] = y, weight
+        self.counters[slot, _UPDATES] += 1
+        self.known.add_class(slot, y)
+        first, stale = update, self.bins.extend_range(slot, x, min(update + 1, size))
+        # Once per window, refit the bins to the values still in it. The recount also clears any rounding error.
+        if update % size == size - 1:
+            self.bins.clear_ranges(slot)
+            for index in range(size):
+                self.bins.observe(slot, window[index, :-2])
+            self.bins.fit(slot)
+            stale = True
+        if stale:
+            fill(self.count_tables[slot, : self.pool.high_water[0]], 0.0)
+            first = max(update + 1 - size, 0)
+        for stored in range(first, update + 1):
+            self._update_counts(slot, stored, 1.0)
 
-@kernel.noinline
-def _predicting_node(tree: CvfdtState, slot: int, top: int, predicting: int, x: Floats) -> int:
-    """Return the deepest node below ``top`` that has seen enough examples to predict, or else ``predicting``."""
-    node = _child_for(tree, slot, top, x)
-    while node:
-        if total(tree.count_tables[slot, node, -1]) >= _MIN_PER_CLASS * tree.known.known_counts[slot]:
-            predicting = node
-        node = _child_for(tree, slot, node, x)
-    return predicting
+    @kernel.noinline
+    def _update_counts(self, slot: int, update: int, sign: float) -> None:
+        """Add or remove an example of the window, at each node on its paths that already existed when it arrived."""
+        links, example = self.pool.links[slot], self.window[slot, update % self.window.shape[1]]
+        x, y, weight, rows = example[:-2], int(example[-2]), sign * example[-1], self.query_rows
+        self.bins.encode(slot, x, rows)
+        main = node = ROOT
+        while True:
+            if links[node, CREATED] <= update:
+                table = self.count_tables[slot, node]
+                table[-1, y] += weight
+                for feature in range(len(rows)):
+                    table[rows[feature], y] += weight
+            node = links[node, ALTERNATE] if node == main else self._child_for(slot, node, x)
+            if not node:
+                main = node = self._child_for(slot, main, x)
+                if not node:
+                    return
 
+    @kernel.noinline
+    def _add_node(self, slot: int, parent: int, link: int) -> int:
+        node = self.pool.allocate(slot, parent, link)
+        self.pool.links[slot, node, CREATED] = self.counters[slot, _UPDATES]
+        fill(self.count_tables[slot, node], 0.0)
+        fill(self.stats[slot, node], 0.0)
+        return node
 
-@kernel.noinline
-def _class_votes(tree: CvfdtState, slot: int, x: Floats, votes: Floats) -> None:
-    encode(tree.bins, slot, x, tree.query_rows)
-    node = _predicting_node(tree, slot, ROOT, ROOT, x)
-    if tree.stats[slot, node, _BAYES_LEAD] > 0:
-        naive_bayes_votes(tree.bins, slot, tree.count_tables[slot, node], tree.query_rows, votes)
-    else:
-        for label in range(len(votes)):
-            votes[label] = tree.count_tables[slot, node, -1, label]
+    def _child_for(self, slot: int, node: int, x: Floats) -> int:
+        """Return the child that an example goes to, or 0."""
+        links, threshold = self.pool.links[slot], self.stats[slot, node, THRESHOLD]
+        child, value = links[node, FIRST_CHILD], x[links[node, FEATURE]]
+        if not child or value != value:
+            return 0
+        for _ in range(int(value >= threshold) if threshold == threshold else int(value)):
+            child = links[child, SIBLING]
+        return child
 
+    @kernel.noinline
+    def _predicting_node(self, slot: int, top: int, predicting: int, x: Floats) -> int:
+        """Return the deepest node below ``top`` that has seen enough examples to predict, or else ``predicting``."""
+        node = self._child_for(slot, top, x)
+        while node:
+            if total(self.count_tables[slot, node, -1]) >= _MIN_PER_CLASS * self.known.known_counts[slot]:
+                predicting = node
+            node = self._child_for(slot, node, x)
+        return predicting
 
-@kernel.noinline
-def _predict_and_score(tree: CvfdtState, slot: int, node: int, y: int, weight: float) -> int:
-    """Return a node's prediction, and then score its naive Bayes against its majority class."""
-    stats, table = tree.stats[slot, node], tree.count_tables[slot, node]
-    naive_bayes_votes(tree.bins, slot, table, tree.query_rows, tree.sides[0])
-    by_bayes, majority = argmax(tree.sides[0]), argmax(table[-1])
-    prediction = by_bayes if stats[_BAYES_LEAD] > 0 else majority
-    stats[_BAYES_LEAD] *= 1 - 1 / tree.window.shape[1]
-    stats[_BAYES_LEAD] += weight * (int(by_bayes == y) - int(majority == y))
-    return prediction
+    @kernel.noinline
+    def _class_votes(self, slot: int, x: Floats, votes: Floats) -> None:
+        self.bins.encode(slot, x, self.query_rows)
+        node = self._predicting_node(slot, ROOT, ROOT, x)
+        if self.stats[slot, node, _BAYES_LEAD] > 0:
+            naive_bayes_votes(self.bins, slot, self.count_tables[slot, node], self.query_rows, votes)
+        else:
+            for label in range(len(votes)):
+                votes[label] = self.count_tables[slot, node, -1, label]
+
+    @kernel.noinline
+    def _predict_and_score(self, slot: int, node: int, y: int, weight: float) -> int:
+        """Return a node's prediction, and then score its naive Bayes against its majority class."""
+        stats, table = self.stats[slot, node], self.count_tables[slot, node]
+        naive_bayes_votes(self.bins, slot, table, self.query_rows, self.sides[0])
+        by_bayes, majority = argmax(self.sides[0]), argmax(table[-1])
+        prediction = by_bayes if stats[_BAYES_LEAD] > 0 else majority
+        stats[_BAYES_LEAD] *= 1 - 1 / self.window.shape[1]
+        stats[_BAYES_LEAD] += weight * (int(by_bayes == y) - int(majority == y))
+        return prediction

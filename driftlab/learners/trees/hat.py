@@ -14,7 +14,7 @@ from driftlab.learners.core.protocol import BuildContext, free_capacity_for
 from driftlab.learners.core.sampling import poisson_cdf, poisson_count
 from driftlab.learners.trees.node_pool import FIRST_CHILD, SIBLING
 from driftlab.learners.trees.nodes import IF_MISSING
-from driftlab.learners.trees.vfdt import Vfdt, VfdtState, reset_leaf
+from driftlab.learners.trees.vfdt import Vfdt, VfdtState
 
 # Only this many alternates on one path learn an example, the highest first. That bounds the nodes that it can add.
 _MAX_ALTERNATES = 8
@@ -79,16 +79,16 @@ class HatState(_HatFields, ModelForwarding):
         nodes = self.base.nodes
         if not nodes.links[slot, FIRST_CHILD]:
             nodes.split(slot, slot, 0, math.inf, 0)
-            nodes.links[slot, IF_MISSING] = _append_leaf(self, slot, slot)
+            nodes.links[slot, IF_MISSING] = self._append_leaf(slot, slot)
         leaf = nodes.find_leaf(slot, x)
-        prediction = _step_leaf(self, slot, leaf, x, y, weight)
+        prediction = self._step_leaf(slot, leaf, x, y, weight)
         parent, alternates, error = slot, 0, 0.0 if prediction == y else 1.0
         while parent != leaf:
             node = nodes.child_for(parent, x)
             alarm = self.detectors.update(node, error) == ALARM
             if (alarm or self.alternate_of[node]) and node != leaf and alternates < _MAX_ALTERNATES:
                 alternates += 1
-                if _update_alternate(self, slot, parent, node, alarm, x, y, weight):
+                if self._update_alternate(slot, parent, node, alarm, x, y, weight):
                     break
             parent = node
         return prediction
@@ -120,83 +120,77 @@ class HatState(_HatFields, ModelForwarding):
         extra = self.detectors.memory_bytes(0) + self.alternate_of.itemsize
         return self.base.memory_bytes(slot) + extra * int(self.base.nodes.sizes[slot])
 
+    @kernel.noinline
+    def _update_alternate(
+        self, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float
+    ) -> bool:
+        """Start, train and test a node's alternate. Return whether the node's subtree has been replaced or pruned."""
+        nodes, adwin = self.base.nodes, self.detectors
+        # One change can raise several alarms, which must not keep restarting an alternate.
+        if alarm and (not self.alternate_of[node] or adwin.width(self.alternate_of[node]) > self.trial):
+            self._drop_alternate(slot, node)
+            if nodes.sizes[slot] + 2 > self.base.max_nodes:
+                nodes.prune(slot, node, FIRST_CHILD)
+                self.base.reset_leaf(slot, node)
+                self.reset_node(node)
+                return True
+            self.alternate_of[node] = self._append_leaf(slot, node)
 
-@kernel.noinline
-def _update_alternate(
-    hat: HatState, slot: int, parent: int, node: int, alarm: bool, x: Floats, y: int, weight: float
-) -> bool:
-    """Start, train and test a node's alternate. Return whether the node's subtree has been replaced or pruned."""
-    nodes, adwin = hat.base.nodes, hat.detectors
-    # One change can raise several alarms, which must not keep restarting an alternate.
-    if alarm and (not hat.alternate_of[node] or adwin.width(hat.alternate_of[node]) > hat.trial):
-        _drop_alternate(hat, slot, node)
-        if nodes.sizes[slot] + 2 > hat.base.max_nodes:
-            nodes.prune(slot, node, FIRST_CHILD)
-            reset_leaf(hat.base, slot, node)
-            hat.reset_node(node)
-            return True
-        hat.alternate_of[node] = _append_leaf(hat, slot, node)
-
-    alternate = on_path = hat.alternate_of[node]
-    leaf = nodes.find_leaf(alternate, x)
-    mistake = 0.0 if _step_leaf(hat, slot, leaf, x, y, weight) == y else 1.0
-    adwin.update(on_path, mistake)
-    while on_path != leaf:
-        on_path = nodes.child_for(on_path, x)
+        alternate = on_path = self.alternate_of[node]
+        leaf = nodes.find_leaf(alternate, x)
+        mistake = 0.0 if self._step_leaf(slot, leaf, x, y, weight) == y else 1.0
         adwin.update(on_path, mistake)
+        while on_path != leaf:
+            on_path = nodes.child_for(on_path, x)
+            adwin.update(on_path, mistake)
 
-    if min(adwin.width(node), adwin.width(alternate)) <= hat.trial:
-        return False
-    error = adwin.estimate(node)
-    lead = error - adwin.estimate(alternate)
-    if lead * lead <= hat.bound_scale * error * (1 - error) * (1 / adwin.width(node) + 1 / adwin.width(alternate)):
-        return False
-    if lead > 0:
-        _promote_alternate(hat, slot, parent, node)
-    else:
-        _drop_alternate(hat, slot, node)
-    return lead > 0
+        if min(adwin.width(node), adwin.width(alternate)) <= self.trial:
+            return False
+        error = adwin.estimate(node)
+        lead = error - adwin.estimate(alternate)
+        if lead * lead <= self.bound_scale * error * (1 - error) * (1 / adwin.width(node) + 1 / adwin.width(alternate)):
+            return False
+        if lead > 0:
+            self._promote_alternate(slot, parent, node)
+        else:
+            self._drop_alternate(slot, node)
+        return lead > 0
 
+    @kernel.noinline
+    def _step_leaf(self, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
+        """Predict and learn at a leaf, with a Poisson weight. If it splits, its children start with no history."""
+        count = max(poisson_count(self.poisson, self.base.keys[slot], self.draws[slot]), 1)
+        self.draws[slot] += 1
+        prediction = self.base.step_at(slot, leaf, x, y, count * weight)
+        child = self.base.nodes.links[leaf, FIRST_CHILD]
+        while child:
+            self.reset_node(child)
+            child = self.base.nodes.links[child, SIBLING]
+        return prediction
 
-@kernel.noinline
-def _step_leaf(hat: HatState, slot: int, leaf: int, x: Floats, y: int, weight: float) -> int:
-    """Predict and learn at a leaf, with a Poisson weight. If the leaf splits, its children start with no history."""
-    count = max(poisson_count(hat.poisson, hat.base.keys[slot], hat.draws[slot]), 1)
-    hat.draws[slot] += 1
-    prediction = hat.base.step_at(slot, leaf, x, y, count * weight)
-    child = hat.base.nodes.links[leaf, FIRST_CHILD]
-    while child:
-        hat.reset_node(child)
-        child = hat.base.nodes.links[child, SIBLING]
-    return prediction
+    @kernel.noinline
+    def _append_leaf(self, slot: int, parent: int) -> int:
+        """Give a node a new leaf as its last child."""
+        last, link = self.base.nodes.link_to(parent, 0)
+        leaf = self.base.nodes.insert_leaf(slot, last, link)
+        self.base.reset_leaf(slot, leaf)
+        self.reset_node(leaf)
+        return leaf
 
+    @kernel.noinline
+    def _drop_alternate(self, slot: int, node: int) -> None:
+        """Free a node's alternate, if it has one."""
+        before, link = self.base.nodes.link_to(node, self.alternate_of[node])
+        self.base.nodes.prune(slot, before, link)
+        self.alternate_of[node] = 0
 
-@kernel.noinline
-def _append_leaf(hat: HatState, slot: int, parent: int) -> int:
-    """Give a node a new leaf as its last child."""
-    last, link = hat.base.nodes.link_to(parent, 0)
-    leaf = hat.base.nodes.insert_leaf(slot, last, link)
-    reset_leaf(hat.base, slot, leaf)
-    hat.reset_node(leaf)
-    return leaf
-
-
-@kernel.noinline
-def _drop_alternate(hat: HatState, slot: int, node: int) -> None:
-    """Free a node's alternate, if it has one."""
-    before, link = hat.base.nodes.link_to(node, hat.alternate_of[node])
-    hat.base.nodes.prune(slot, before, link)
-    hat.alternate_of[node] = 0
-
-
-@kernel.inlined
-def _promote_alternate(hat: HatState, slot: int, parent: int, node: int) -> None:
-    """Put a node's alternate in its place among the parent's children, and free the node's subtree."""
-    nodes, links, alternate = hat.base.nodes, hat.base.nodes.links, hat.alternate_of[node]
-    links[nodes.link_to(node, alternate)] = 0
-    links[alternate, SIBLING], links[node, SIBLING] = links[node, SIBLING], 0
-    before, link = nodes.link_to(parent, node)
-    nodes.prune(slot, before, link)
-    links[before, link] = alternate
-    if links[parent, IF_MISSING] == node:
-        links[parent, IF_MISSING] = alternate
+    def _promote_alternate(self, slot: int, parent: int, node: int) -> None:
+        """Put a node's alternate in its place among the parent's children, and free the node's subtree."""
+        nodes, links, alternate = self.base.nodes, self.base.nodes.links, self.alternate_of[node]
+        links[nodes.link_to(node, alternate)] = 0
+        links[alternate, SIBLING], links[node, SIBLING] = links[node, SIBLING], 0
+        before, link = nodes.link_to(parent, node)
+        nodes.prune(slot, before, link)
+        links[before, link] = alternate
+        if links[parent, IF_MISSING] == node:
+            links[parent, IF_MISSING] = alternate

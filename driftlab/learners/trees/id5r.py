@@ -8,7 +8,7 @@ from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, extend_axis, fill, normalise, zeros
 from driftlab.learners.core.base import Learner, LearnerFacts
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext
-from driftlab.learners.trees.binning import Bins, encode, weighted_entropy
+from driftlab.learners.trees.binning import Bins, weighted_entropy
 from driftlab.learners.trees.node_pool import EXTRA_LINKS, FEATURE, FIRST_CHILD, ROOT, SIBLING, NodePool
 
 # A node's row of its parent's feature, its number of examples, a leaf's first example, its count table, and the next
@@ -94,16 +94,16 @@ class Id5rState(NamedTuple):
     max_examples: int
 
     def predict(self, slot: int, x: Floats) -> int:
-        return argmax(self.class_totals[slot, _find_node(self, slot, x)])
+        return argmax(self.class_totals[slot, self._find_node(slot, x)])
 
     def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        return normalise(self.class_totals[slot, _find_node(self, slot, x)], out)
+        return normalise(self.class_totals[slot, self._find_node(slot, x)], out)
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if self.counters[slot, _STORED] == self.max_examples:
             self.counters[slot, _REFUSED] += 1
         else:
-            _insert(self, slot, x, y, weight)
+            self._insert(slot, x, y, weight)
 
     def reset(self, slot: int) -> None:
         self.bins.reset(slot)
@@ -143,41 +143,123 @@ class Id5rState(NamedTuple):
         stopped = f"stopped growing at its memory cap of {self.max_examples:,} examples"
         return stopped if self.counters[:, _REFUSED].any() else ""
 
+    @kernel.noinline
+    def _insert(self, slot: int, x: Floats, y: int, weight: float) -> None:
+        """Store an example, pass it down while the splits stay the best, and regrow the subtree where one does not."""
+        links, raw, coded = self.pool.links[slot], self.raw_examples[slot], self.coded_examples[slot]
+        example = self.counters[slot, _STORED] = self.counters[slot, _STORED] + 1
+        self.high_water[0] = max(self.high_water[0], example)
+        for feature in range(len(x)):
+            raw[example, feature] = x[feature]
+        raw[example, -1], coded[example, _LABEL] = weight, y
+        rebinned = self.bins.extend_range(slot, x, example)
+        for stored in range(1 if rebinned else example, example + 1):
+            self.bins.encode(slot, raw[stored, :-1], coded[stored])
 
-@kernel.noinline
-def _insert(tree: Id5rState, slot: int, x: Floats, y: int, weight: float) -> None:
-    """Store an example, pass it down while the splits stay the best, and regrow the subtree where one does not."""
-    links, raw, coded = tree.pool.links[slot], tree.raw_examples[slot], tree.coded_examples[slot]
-    example = tree.counters[slot, _STORED] = tree.counters[slot, _STORED] + 1
-    tree.high_water[0] = max(tree.high_water[0], example)
-    for feature in range(len(x)):
-        raw[example, feature] = x[feature]
-    raw[example, -1], coded[example, _LABEL] = weight, y
-    rebinned = tree.bins.extend_range(slot, x, example)
-    for stored in range(1 if rebinned else example, example + 1):
-        encode(tree.bins, slot, raw[stored, :-1], coded[stored])
+        node = ROOT
+        while links[node, _TABLE] and not rebinned:
+            table = self.count_tables[slot, links[node, _TABLE]]
+            _add_to_table(table, coded[example], weight)
+            if _best_feature(self.bins, table) != links[node, FEATURE]:
+                break
+            links[node, _COUNT] += 1
+            self.class_totals[slot, node, y] += weight
+            row = coded[example, links[node, FEATURE]]
+            node = _child_for(links, node, coded[example]) or self._add_leaf(slot, node, row)
 
-    node = ROOT
-    while links[node, _TABLE] and not rebinned:
-        table = tree.count_tables[slot, links[node, _TABLE]]
-        _add_to_table(table, coded[example], weight)
-        if _best_feature(tree.bins, table) != links[node, FEATURE]:
-            break
-        links[node, _COUNT] += 1
-        tree.class_totals[slot, node, y] += weight
-        row = coded[example, links[node, FEATURE]]
-        node = _child_for(links, node, coded[example]) or _add_leaf(tree, slot, node, row)
+        # A leaf stays one if all its examples are still of one class, or still alike in every feature.
+        stays_leaf = not links[node, FIRST_CHILD] and not rebinned
+        mixed = weighted_entropy(self.class_totals[slot, node]) > 0
+        for feature in range(len(x) if mixed and stays_leaf else 0):
+            stays_leaf &= coded[example, feature] == coded[links[node, _FIRST_EXAMPLE], feature]
+        stays_leaf &= mixed or not links[node, _COUNT] or self.class_totals[slot, node, y] > 0
+        self._collapse(slot, node)
+        self._attach_example(slot, node, example)
+        if not stays_leaf:
+            self._grow_id3(slot, node)
 
-    # A leaf stays one if all its examples are still of one class, or still alike in every feature.
-    stays_leaf = not links[node, FIRST_CHILD] and not rebinned
-    mixed = weighted_entropy(tree.class_totals[slot, node]) > 0
-    for feature in range(len(x) if mixed and stays_leaf else 0):
-        stays_leaf &= coded[example, feature] == coded[links[node, _FIRST_EXAMPLE], feature]
-    stays_leaf &= mixed or not links[node, _COUNT] or tree.class_totals[slot, node, y] > 0
-    _collapse(tree, slot, node)
-    _attach_example(tree, slot, node, example)
-    if not stays_leaf:
-        _grow_id3(tree, slot, node)
+    def _collapse(self, slot: int, top: int) -> None:
+        """Collapse a subtree into one leaf that holds all its examples."""
+        links, coded, counters = self.pool.links[slot], self.coded_examples[slot], self.counters[slot]
+        node = top
+        while True:
+            table = links[node, _TABLE]
+            if table:
+                self.next_tables[slot, table], counters[_FREE_TABLE], links[node, _TABLE] = (
+                    counters[_FREE_TABLE],
+                    table,
+                    0,
+                )
+            node = self.pool.free(slot, top, FIRST_CHILD)
+            if not node:
+                return
+            while links[node, _FIRST_EXAMPLE]:
+                example = links[node, _FIRST_EXAMPLE]
+                links[node, _FIRST_EXAMPLE] = coded[example, _NEXT]
+                coded[example, _NEXT], links[top, _FIRST_EXAMPLE] = links[top, _FIRST_EXAMPLE], example
+
+    def _grow_id3(self, slot: int, top: int) -> None:
+        """Grow a leaf into a subtree by batch ID3."""
+        links, coded, children = self.pool.links[slot], self.coded_examples[slot], self.child_by_row
+        pending, links[top, _NEXT_PENDING] = top, -1
+        while pending >= 0:
+            node, pending = pending, links[pending, _NEXT_PENDING]
+            if not weighted_entropy(self.class_totals[slot, node]) > 0:
+                continue
+            number = self._next_free_table(slot) if links[node, _COUNT] >= _MIN_FOR_TABLE else 0
+            table, example = self.count_tables[slot, number], links[node, _FIRST_EXAMPLE]
+            fill(table, 0.0)
+            while example:
+                _add_to_table(table, coded[example], self.raw_examples[slot, example, -1])
+                example = coded[example, _NEXT]
+            feature = _best_feature(self.bins, table)
+            if feature < 0:
+                continue
+            if number:
+                self._take_table(slot, number)
+            links[node, FEATURE], links[node, _TABLE] = feature, number
+            fill(children[self.bins.first_rows[feature] : self.bins.first_rows[feature + 1]], 0)
+            while links[node, _FIRST_EXAMPLE]:
+                example = links[node, _FIRST_EXAMPLE]
+                row, links[node, _FIRST_EXAMPLE] = coded[example, feature], coded[example, _NEXT]
+                if not children[row]:
+                    children[row] = self._add_leaf(slot, node, row)
+                    links[children[row], _NEXT_PENDING], pending = pending, children[row]
+                self._attach_example(slot, children[row], example)
+
+    @kernel.noinline
+    def _find_node(self, slot: int, x: Floats) -> int:
+        self.bins.encode(slot, x, self.query_rows)
+        node = ROOT
+        while True:
+            child = _child_for(self.pool.links[slot], node, self.query_rows)
+            if not child:
+                return node
+            node = child
+
+    @kernel.noinline
+    def _add_leaf(self, slot: int, parent: int, row: int) -> int:
+        leaf = self.pool.allocate(slot, parent, FIRST_CHILD)
+        self.pool.links[slot, leaf, _ROW] = row
+        fill(self.class_totals[slot, leaf], 0.0)
+        return leaf
+
+    def _attach_example(self, slot: int, leaf: int, example: int) -> None:
+        links, coded = self.pool.links[slot, leaf], self.coded_examples[slot, example]
+        coded[_NEXT], links[_FIRST_EXAMPLE] = links[_FIRST_EXAMPLE], example
+        links[_COUNT] += 1
+        self.class_totals[slot, leaf, coded[_LABEL]] += self.raw_examples[slot, example, -1]
+
+    def _next_free_table(self, slot: int) -> int:
+        counters = self.counters[slot]
+        affordable = counters[_TABLES] < counters[_STORED] // _EXAMPLES_PER_TABLE
+        return counters[_FREE_TABLE] or (counters[_TABLES] + 1 if affordable else 0)
+
+    def _take_table(self, slot: int, number: int) -> None:
+        if number == self.counters[slot, _FREE_TABLE]:
+            self.counters[slot, _FREE_TABLE] = self.next_tables[slot, number]
+        else:
+            self.counters[slot, _TABLES] = number
 
 
 @kernel.noinline
@@ -198,66 +280,6 @@ def _best_feature(bins: Bins, table: Floats) -> int:
 
 
 @kernel.inlined
-def _collapse(tree: Id5rState, slot: int, top: int) -> None:
-    """Collapse a subtree into one leaf that holds all its examples."""
-    links, coded, counters = tree.pool.links[slot], tree.coded_examples[slot], tree.counters[slot]
-    node = top
-    while True:
-        table = links[node, _TABLE]
-        if table:
-            tree.next_tables[slot, table], counters[_FREE_TABLE], links[node, _TABLE] = counters[_FREE_TABLE], table, 0
-        node = tree.pool.free(slot, top, FIRST_CHILD)
-        if not node:
-            return
-        while links[node, _FIRST_EXAMPLE]:
-            example = links[node, _FIRST_EXAMPLE]
-            links[node, _FIRST_EXAMPLE] = coded[example, _NEXT]
-            coded[example, _NEXT], links[top, _FIRST_EXAMPLE] = links[top, _FIRST_EXAMPLE], example
-
-
-@kernel.inlined
-def _grow_id3(tree: Id5rState, slot: int, top: int) -> None:
-    """Grow a leaf into a subtree by batch ID3."""
-    links, coded, children = tree.pool.links[slot], tree.coded_examples[slot], tree.child_by_row
-    pending, links[top, _NEXT_PENDING] = top, -1
-    while pending >= 0:
-        node, pending = pending, links[pending, _NEXT_PENDING]
-        if not weighted_entropy(tree.class_totals[slot, node]) > 0:
-            continue
-        number = _next_free_table(tree, slot) if links[node, _COUNT] >= _MIN_FOR_TABLE else 0
-        table, example = tree.count_tables[slot, number], links[node, _FIRST_EXAMPLE]
-        fill(table, 0.0)
-        while example:
-            _add_to_table(table, coded[example], tree.raw_examples[slot, example, -1])
-            example = coded[example, _NEXT]
-        feature = _best_feature(tree.bins, table)
-        if feature < 0:
-            continue
-        if number:
-            _take_table(tree, slot, number)
-        links[node, FEATURE], links[node, _TABLE] = feature, number
-        fill(children[tree.bins.first_rows[feature] : tree.bins.first_rows[feature + 1]], 0)
-        while links[node, _FIRST_EXAMPLE]:
-            example = links[node, _FIRST_EXAMPLE]
-            row, links[node, _FIRST_EXAMPLE] = coded[example, feature], coded[example, _NEXT]
-            if not children[row]:
-                children[row] = _add_leaf(tree, slot, node, row)
-                links[children[row], _NEXT_PENDING], pending = pending, children[row]
-            _attach_example(tree, slot, children[row], example)
-
-
-@kernel.noinline
-def _find_node(tree: Id5rState, slot: int, x: Floats) -> int:
-    encode(tree.bins, slot, x, tree.query_rows)
-    node = ROOT
-    while True:
-        child = _child_for(tree.pool.links[slot], node, tree.query_rows)
-        if not child:
-            return node
-        node = child
-
-
-@kernel.inlined
 def _child_for(links: Integers, node: int, rows: Integers) -> int:
     """Return the child that an example goes to, or 0."""
     child = links[node, FIRST_CHILD]
@@ -266,38 +288,7 @@ def _child_for(links: Integers, node: int, rows: Integers) -> int:
     return child
 
 
-@kernel.noinline
-def _add_leaf(tree: Id5rState, slot: int, parent: int, row: int) -> int:
-    leaf = tree.pool.allocate(slot, parent, FIRST_CHILD)
-    tree.pool.links[slot, leaf, _ROW] = row
-    fill(tree.class_totals[slot, leaf], 0.0)
-    return leaf
-
-
-@kernel.inlined
-def _attach_example(tree: Id5rState, slot: int, leaf: int, example: int) -> None:
-    links, coded = tree.pool.links[slot, leaf], tree.coded_examples[slot, example]
-    coded[_NEXT], links[_FIRST_EXAMPLE] = links[_FIRST_EXAMPLE], example
-    links[_COUNT] += 1
-    tree.class_totals[slot, leaf, coded[_LABEL]] += tree.raw_examples[slot, example, -1]
-
-
 @kernel.inlined
 def _add_to_table(table: Floats, example: Integers, weight: float) -> None:
     for feature in range(len(example) + _LABEL):
         table[example[feature], example[_LABEL]] += weight
-
-
-@kernel.inlined
-def _next_free_table(tree: Id5rState, slot: int) -> int:
-    counters = tree.counters[slot]
-    affordable = counters[_TABLES] < counters[_STORED] // _EXAMPLES_PER_TABLE
-    return counters[_FREE_TABLE] or (counters[_TABLES] + 1 if affordable else 0)
-
-
-@kernel.inlined
-def _take_table(tree: Id5rState, slot: int, number: int) -> None:
-    if number == tree.counters[slot, _FREE_TABLE]:
-        tree.counters[slot, _FREE_TABLE] = tree.next_tables[slot, number]
-    else:
-        tree.counters[slot, _TABLES] = number

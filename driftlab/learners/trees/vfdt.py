@@ -164,16 +164,16 @@ class VfdtState(NamedTuple):
         self.counters[leaf, _SINCE_ATTEMPT] += weight
         if self.counters[leaf, _SINCE_ATTEMPT] >= self.grace_period:
             self.counters[leaf, _SINCE_ATTEMPT] = 0.0
-            _attempt_split(self, slot, leaf)
+            self._attempt_split(slot, leaf)
 
     def reset(self, slot: int) -> None:
         self.nodes.prune(slot, slot, FIRST_CHILD)
         self.known.reset(slot)
-        reset_leaf(self, slot, slot)
+        self.reset_leaf(slot, slot)
 
     def reseed(self, slot: int, key: np.uint64) -> None:
         self.keys[slot], self.masks_drawn[slot] = key, 0
-        reset_leaf(self, slot, slot)
+        self.reset_leaf(slot, slot)
 
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         edge = -math.inf
@@ -204,60 +204,56 @@ class VfdtState(NamedTuple):
         per_node = self.leaves.memory_bytes(0) + sum(array[0].nbytes for array in arrays)
         return per_node * int(self.nodes.sizes[slot])
 
+    @kernel.noinline
+    def _attempt_split(self, slot: int, leaf: int) -> None:
+        """Split a leaf if its best feature beats the second best by more than the Hoeffding bound, or they are tied."""
+        if self.nodes.sizes[slot] + 2 > self.max_nodes:
+            return
+        for label in range(self.branches.shape[1]):
+            if self.leaves.prior[leaf, label] > 0:
+                self.known.add_class(slot, label)
+        epsilon = self.known.max_gain(slot) * self.bound_scale / math.sqrt(total(self.leaves.prior[leaf]))
+        tied = epsilon < self.tie_threshold
 
-@kernel.noinline
-def _attempt_split(tree: VfdtState, slot: int, leaf: int) -> None:
-    """Split a leaf if its best feature beats the second best by more than the Hoeffding bound, or they are tied."""
-    if tree.nodes.sizes[slot] + 2 > tree.max_nodes:
-        return
-    for label in range(tree.branches.shape[1]):
-        if tree.leaves.prior[leaf, label] > 0:
-            tree.known.add_class(slot, label)
-    epsilon = tree.known.max_gain(slot) * tree.bound_scale / math.sqrt(total(tree.leaves.prior[leaf]))
-    tied = epsilon < tree.tie_threshold
+        # Cheap bounds on the numeric features' gains rule out most attempts.
+        upper, lower = bound_gains(self.leaves.moments_by_class[leaf], self.ranges[leaf], self.candidates)
+        if upper - lower <= epsilon and not tied and not len(self.leaves.columns.nominal):
+            return
+        best, second_gain = best_splits(self.leaves, leaf, self.ranges[leaf], self.candidates, lower, self.branches)
+        if best.gain >= 1e-9 and (best.gain - second_gain > epsilon or tied):
+            self._split_leaf(slot, leaf, best)
 
-    # Cheap bounds on the numeric features' gains rule out most attempts.
-    upper, lower = bound_gains(tree.leaves.moments_by_class[leaf], tree.ranges[leaf], tree.candidates)
-    if upper - lower <= epsilon and not tied and not len(tree.leaves.columns.nominal):
-        return
-    best, second_gain = best_splits(tree.leaves, leaf, tree.ranges[leaf], tree.candidates, lower, tree.branches)
-    if best.gain >= 1e-9 and (best.gain - second_gain > epsilon or tied):
-        _split_leaf(tree, slot, leaf, best)
+    def _split_leaf(self, slot: int, leaf: int, split: Split) -> None:
+        """Give a leaf its children, if they fit. Each starts with the class weights that the split sends to it."""
+        count = branch_weights(self.leaves, leaf, self.ranges[leaf], split.feature, split.threshold, self.branches)
+        if self.nodes.sizes[slot] + count > self.max_nodes:
+            return
+        columns = self.leaves.columns
+        nominal = split.feature - len(columns.numeric)
+        column = columns.nominal[nominal] if nominal >= 0 else columns.numeric[split.feature]
+        self.nodes.split(slot, leaf, column, split.threshold, count)
+        child, heaviest = self.nodes.links[leaf, FIRST_CHILD], -1.0
+        undeclared = nominal >= 0 and not columns.declared_counts[nominal]
+        first_draw = self.masks_drawn[slot]
+        for branch in range(count):
+            weight, drawn = total(self.branches[branch]), self.masks_drawn[slot]
+            # The number of empty branches depends on later rows, so they reuse a mask and take no draw of their own.
+            reuses = undeclared and weight == 0
+            self.masks_drawn[slot] = first_draw if reuses else drawn
+            self.reset_leaf(slot, child)
+            if reuses:
+                self.masks_drawn[slot] = drawn
+            for label in range(self.branches.shape[1]):
+                self.leaves.set_prior(child, label, self.branches[branch, label])
+            if weight > heaviest:
+                heaviest, self.nodes.links[leaf, IF_MISSING] = weight, child
+            child = self.nodes.links[child, SIBLING]
 
-
-@kernel.inlined
-def _split_leaf(tree: VfdtState, slot: int, leaf: int, split: Split) -> None:
-    """Give a leaf its children, if they fit. Each starts with the class weights that the split sends to it."""
-    count = branch_weights(tree.leaves, leaf, tree.ranges[leaf], split.feature, split.threshold, tree.branches)
-    if tree.nodes.sizes[slot] + count > tree.max_nodes:
-        return
-    columns = tree.leaves.columns
-    nominal = split.feature - len(columns.numeric)
-    column = columns.nominal[nominal] if nominal >= 0 else columns.numeric[split.feature]
-    tree.nodes.split(slot, leaf, column, split.threshold, count)
-    child, heaviest = tree.nodes.links[leaf, FIRST_CHILD], -1.0
-    undeclared = nominal >= 0 and not columns.declared_counts[nominal]
-    first_draw = tree.masks_drawn[slot]
-    for branch in range(count):
-        weight, drawn = total(tree.branches[branch]), tree.masks_drawn[slot]
-        # The number of empty branches depends on later rows, so they reuse a mask and take no draw of their own.
-        reuses = undeclared and weight == 0
-        tree.masks_drawn[slot] = first_draw if reuses else drawn
-        reset_leaf(tree, slot, child)
-        if reuses:
-            tree.masks_drawn[slot] = drawn
-        for label in range(tree.branches.shape[1]):
-            tree.leaves.set_prior(child, label, tree.branches[branch, label])
-        if weight > heaviest:
-            heaviest, tree.nodes.links[leaf, IF_MISSING] = weight, child
-        child = tree.nodes.links[child, SIBLING]
-
-
-@kernel.noinline
-def reset_leaf(tree: VfdtState, slot: int, node: int) -> None:
-    """Clear a leaf's statistics, and draw its subspace."""
-    if tree.subspace:
-        draw_feature_mask(tree.masks[node], tree.subspace, tree.keys[slot], tree.masks_drawn[slot])
-        tree.masks_drawn[slot] += 1
-    tree.leaves.reset(node)
-    fill(tree.counters[node], 0.0)
+    @kernel.noinline
+    def reset_leaf(self, slot: int, node: int) -> None:
+        """Clear a leaf's statistics, and draw its subspace."""
+        if self.subspace:
+            draw_feature_mask(self.masks[node], self.subspace, self.keys[slot], self.masks_drawn[slot])
+            self.masks_drawn[slot] += 1
+        self.leaves.reset(node)
+        fill(self.counters[node], 0.0)

@@ -118,14 +118,14 @@ class NeighbourLabelState(NamedTuple):
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         root = self.stats[slot, self.tree.root(slot)]
         for rank in range(int(root[_CHANGES])):
-            count = append(out, count, _find_change(self, slot, rank))
+            count = append(out, count, self._find_change(slot, rank))
         return append(out, count, root[_LOW]) if root[_FIRST] else count
 
     def measure_positive(self, slot: int, edges: Floats, lengths: Floats) -> bool:
         if self.changes(slot) <= len(edges):
             return False
         for index in range(len(edges)):
-            lengths[index] = _ones_up_to(self, slot, edges[index])
+            lengths[index] = self._ones_up_to(slot, edges[index])
         return True
 
     def stored_count(self, slot: int) -> float:
@@ -143,44 +143,40 @@ class NeighbourLabelState(NamedTuple):
     def memory_bytes(self, slot: int) -> float:
         return self.tree.bytes_with(slot, (self.stats,))
 
+    def _find_change(self, slot: int, rank: float) -> float:
+        """Return the position of label change number ``rank``, counted from 0."""
+        stats, node = self.stats[slot], self.tree.root(slot)
+        while True:
+            x, label = self.tree.inputs[slot, node], stats[node, _LABEL]
+            left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
+            if rank < stats[left, _CHANGES]:
+                node = left
+                continue
+            rank -= stats[left, _CHANGES] + (left != 0 and stats[left, _LAST] != label)
+            if rank < 0:
+                return self.cut(stats[left, _HIGH], x)
+            rank -= stats[right, _FIRST] != label
+            if rank < 0:
+                return self.cut(x, stats[right, _LOW])
+            node = right
 
-@kernel.inlined
-def _find_change(state: NeighbourLabelState, slot: int, rank: float) -> float:
-    """Return the position of label change number ``rank``, counted from 0."""
-    stats, node = state.stats[slot], state.tree.root(slot)
-    while True:
-        x, label = state.tree.inputs[slot, node], stats[node, _LABEL]
-        left, right = state.tree.links[slot, node, LEFT], state.tree.links[slot, node, RIGHT]
-        if rank < stats[left, _CHANGES]:
-            node = left
-            continue
-        rank -= stats[left, _CHANGES] + (left != 0 and stats[left, _LAST] != label)
-        if rank < 0:
-            return state.cut(stats[left, _HIGH], x)
-        rank -= stats[right, _FIRST] != label
-        if rank < 0:
-            return state.cut(x, stats[right, _LOW])
-        node = right
-
-
-@kernel.inlined
-def _ones_up_to(state: NeighbourLabelState, slot: int, edge: float) -> float:
-    """Return the length predicted 1 from the lowest stored input to an edge; negative if the edge comes first."""
-    stats, inputs, node = state.stats[slot], state.tree.inputs[slot], state.tree.root(slot)
-    ones, below, above = 0.0, 0, 0
-    while node:
-        left = state.tree.links[slot, node, LEFT]
-        if inputs[node] > edge:
-            above, node = node, left
-            continue
-        x, label = inputs[node], stats[node, _LABEL]
-        if left:
-            ones += stats[left, _ONES] + state.ones_in_gap(stats[left, _HIGH], stats[left, _LAST], x, label)
-            x, label = stats[left, _LOW], stats[left, _FIRST]
-        if below:
-            ones += state.ones_in_gap(inputs[below], stats[below, _LABEL], x, label)
-        below, node = node, state.tree.links[slot, node, RIGHT]
-    if not below:
-        return (edge - inputs[above]) * stats[above, _LABEL] * state.nearest
-    cut = min(state.cut(inputs[below], inputs[above]), edge) if above else edge
-    return ones + stats[below, _LABEL] * (cut - inputs[below]) + stats[above, _LABEL] * (edge - cut)
+    def _ones_up_to(self, slot: int, edge: float) -> float:
+        """Return the length predicted 1 from the lowest stored input to an edge; negative if the edge comes first."""
+        stats, inputs, node = self.stats[slot], self.tree.inputs[slot], self.tree.root(slot)
+        ones, below, above = 0.0, 0, 0
+        while node:
+            left = self.tree.links[slot, node, LEFT]
+            if inputs[node] > edge:
+                above, node = node, left
+                continue
+            x, label = inputs[node], stats[node, _LABEL]
+            if left:
+                ones += stats[left, _ONES] + self.ones_in_gap(stats[left, _HIGH], stats[left, _LAST], x, label)
+                x, label = stats[left, _LOW], stats[left, _FIRST]
+            if below:
+                ones += self.ones_in_gap(inputs[below], stats[below, _LABEL], x, label)
+            below, node = node, self.tree.links[slot, node, RIGHT]
+        if not below:
+            return (edge - inputs[above]) * stats[above, _LABEL] * self.nearest
+        cut = min(self.cut(inputs[below], inputs[above]), edge) if above else edge
+        return ones + stats[below, _LABEL] * (cut - inputs[below]) + stats[above, _LABEL] * (edge - cut)

@@ -118,9 +118,9 @@ class ErmState(NamedTuple):
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if x[0] == x[0]:
-            _store(self, slot, x[0], y, weight)
+            self._store(slot, x[0], y, weight)
             for change in range(self.cuts.shape[1]):
-                self.cuts[slot, change] = _find_cut(self, slot, change)
+                self.cuts[slot, change] = self._find_cut(slot, change)
 
     def reset(self, slot: int) -> None:
         self.tree.reset(slot)
@@ -171,55 +171,53 @@ class ErmState(NamedTuple):
     def memory_bytes(self, slot: int) -> float:
         return self.tree.bytes_with(slot, (self.weights, self.costs))
 
+    @kernel.noinline
+    def _store(self, slot: int, x: float, y: int, weight: float) -> None:
+        tree, weights, sums = self.tree, self.weights[slot], self.sums[slot]
+        if tree.held(slot) == tree.size:
+            oldest = tree.drop_oldest(slot)
+            sums[_STORED] -= weights[oldest, _WEIGHT]
+            node, label = tree.find(slot, tree.inputs[slot, oldest]), int(weights[oldest, _LABEL])
+            if node == oldest:
+                remove(self, slot, node)
+            else:
+                weights[node, label] = max(weights[node, label] - weights[oldest, _WEIGHT], 0.0)
+                summarise_upwards(self, slot, node)
 
-@kernel.noinline
-def _store(state: ErmState, slot: int, x: float, y: int, weight: float) -> None:
-    tree, weights, sums = state.tree, state.weights[slot], state.sums[slot]
-    if tree.held(slot) == tree.size:
-        oldest = tree.drop_oldest(slot)
-        sums[_STORED] -= weights[oldest, _WEIGHT]
-        node, label = tree.find(slot, tree.inputs[slot, oldest]), int(weights[oldest, _LABEL])
-        if node == oldest:
-            remove(state, slot, node)
-        else:
-            weights[node, label] = max(weights[node, label] - weights[oldest, _WEIGHT], 0.0)
-            summarise_upwards(state, slot, node)
+        # No boundary can separate equal inputs, so the newest takes over the weights of the others.
+        duplicate = tree.find(slot, x)
+        if duplicate:
+            remove(self, slot, duplicate)
+        node = tree.add_newest(slot, x)
+        weights[node, 0], weights[node, 1] = weights[duplicate, 0], weights[duplicate, 1]
+        weights[node, _LABEL], weights[node, _WEIGHT] = y, weight * sums[_SCALE]
+        weights[node, y] += weights[node, _WEIGHT]
+        sums[_STORED] += weights[node, _WEIGHT]
+        insert(self, slot, node)
 
-    # No boundary can separate equal inputs, so the newest takes over the weights of the others.
-    duplicate = tree.find(slot, x)
-    if duplicate:
-        remove(state, slot, duplicate)
-    node = tree.add_newest(slot, x)
-    weights[node, 0], weights[node, 1] = weights[duplicate, 0], weights[duplicate, 1]
-    weights[node, _LABEL], weights[node, _WEIGHT] = y, weight * sums[_SCALE]
-    weights[node, y] += weights[node, _WEIGHT]
-    sums[_STORED] += weights[node, _WEIGHT]
-    insert(state, slot, node)
+        sums[_SCALE] *= self.growth
+        if sums[_SCALE] > _MAX_SCALE:
+            sums[_STORED], sums[_SCALE] = sums[_STORED] / _MAX_SCALE, sums[_SCALE] / _MAX_SCALE
+            for node in range(1, tree.used(slot) + 1):
+                for column in (0, 1, _WEIGHT):
+                    weights[node, column] /= _MAX_SCALE
+                costs = self.costs[slot, node]
+                for index in range(costs.size):
+                    costs.flat[index] /= _MAX_SCALE
 
-    sums[_SCALE] *= state.growth
-    if sums[_SCALE] > _MAX_SCALE:
-        sums[_STORED], sums[_SCALE] = sums[_STORED] / _MAX_SCALE, sums[_SCALE] / _MAX_SCALE
-        for node in range(1, tree.used(slot) + 1):
-            for column in (0, 1, _WEIGHT):
-                weights[node, column] /= _MAX_SCALE
-            costs = state.costs[slot, node]
-            for index in range(costs.size):
-                costs.flat[index] /= _MAX_SCALE
-
-
-@kernel.noinline
-def _find_cut(state: ErmState, slot: int, change: int) -> float:
-    """Return where the best hypothesis makes one of its changes. Ties go to the hypothesis that changes latest."""
-    entering, leaving, low, high = 0, state.cuts.shape[1], -math.inf, math.inf
-    node = state.tree.root(slot)
-    while node:
-        own, least = entering, math.inf
-        for count in range(entering, leaving + 1):
-            cost = state.split_cost(slot, node, entering & 1, count - entering, leaving - count)
-            if cost < least:
-                own, least = count, cost
-        if change < own:
-            leaving, high, node = own, state.tree.inputs[slot, node], state.tree.links[slot, node, LEFT]
-        else:
-            entering, low, node = own, state.tree.inputs[slot, node], state.tree.links[slot, node, RIGHT]
-    return low if low == -math.inf else midpoint(low, high)
+    @kernel.noinline
+    def _find_cut(self, slot: int, change: int) -> float:
+        """Return where the best hypothesis makes one of its changes. Ties go to the hypothesis that changes latest."""
+        entering, leaving, low, high = 0, self.cuts.shape[1], -math.inf, math.inf
+        node = self.tree.root(slot)
+        while node:
+            own, least = entering, math.inf
+            for count in range(entering, leaving + 1):
+                cost = self.split_cost(slot, node, entering & 1, count - entering, leaving - count)
+                if cost < least:
+                    own, least = count, cost
+            if change < own:
+                leaving, high, node = own, self.tree.inputs[slot, node], self.tree.links[slot, node, LEFT]
+            else:
+                entering, low, node = own, self.tree.inputs[slot, node], self.tree.links[slot, node, RIGHT]
+        return low if low == -math.inf else midpoint(low, high)
