@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from driftlab.jit import kernel
+from driftlab.jit import kernel, pipelines
 from driftlab.jit.import_graph import dependencies
 from driftlab.learners.basic.majority import MajorityState
 from driftlab.learners.core.protocol import step
@@ -86,6 +86,32 @@ def test_fields_and_methods_may_have_any_name_and_a_method_may_be_private(run):
     assert [run(state, np.ones(1)) for _ in range(2)] == [0, 1]
     assert state.weights[0] == 9
     assert kernel.overrides(state, "update") and not kernel.overrides(state, "decay")
+
+
+@kernel.state
+class Doubler(NamedTuple):
+    weights: np.ndarray
+
+    def step(self, slot, x, y, weight):
+        return self._double(slot)
+
+    @kernel.noinline
+    def _double(self, slot):
+        self.weights[slot] *= 2
+        return int(self.weights[slot])
+
+
+@compiled_only
+def test_a_method_marked_noinline_is_compiled_without_forced_inlining(monkeypatch):
+    inlined, compile_extra = [], pipelines.Inlined.compile_extra
+
+    def record(compiler, function):
+        inlined.append(function.__name__)
+        return compile_extra(compiler, function)
+
+    monkeypatch.setattr(pipelines.Inlined, "compile_extra", record)
+    assert one_step(Doubler(np.array([3.0])), np.ones(1)) == 6
+    assert "step" in inlined and "_double" not in inlined
 
 
 class Weights(NamedTuple):

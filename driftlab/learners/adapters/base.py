@@ -1,26 +1,21 @@
 """What the River and scikit-learn adapters share: parameter checks, input encoding and sample weights."""
 
 import inspect
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from driftlab.core.component import did_you_mean
+from driftlab.core.component import did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.schema import Floats, Schema
+from driftlab.learners.adapters.options import Options
 from driftlab.learners.core.columns import columns_of
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.core.python import PythonLearner, PythonLearnerState
 
-_MAX_SIZE = 1000
 _MAX_REPEATS = 100
-STANDARDISE_HELP = (
-    "Whether numeric features are shifted and scaled by their mean and deviation so far. If unset, they are for "
-    "linear models, networks and nearest neighbours, alone or as the base of an ensemble."
-)
-
+_MAX_SIZE, _MAX_LAYERS = 1000, 10
 _SIZES = {"n_models", "n_estimators", "n_factors", "hidden_layer_sizes"}
-_MAX_LAYERS = 10
 # The packages, of either library, whose estimators depend on the units of their features.
 _NEED_SCALING = {"linear_model", "neural_network", "facto", "neighbors"}
 _RESERVED = {
@@ -35,8 +30,14 @@ class Adapter(PythonLearner):
     group = "Other libraries"
     library: ClassVar[str]
 
-    if TYPE_CHECKING:
-        estimator: str
+    estimator: str
+    parameters: Options
+    standardise: bool | None = parameter(
+        None,
+        "Whether numeric features are shifted and scaled by their mean and deviation so far. If unset, they are for "
+        "linear models, networks and nearest neighbours, alone or as the base of an ensemble.",
+        unset="automatic",
+    )
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())

@@ -8,7 +8,7 @@ import numpy as np
 from driftlab.core.component import did_you_mean, parameter
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.schema import Floats, Schema
-from driftlab.learners.adapters.base import STANDARDISE_HELP, Adapter, EstimatorClassifier, check_parameters, draw_seed
+from driftlab.learners.adapters.base import Adapter, EstimatorClassifier, check_parameters, draw_seed
 from driftlab.learners.adapters.options import Options
 
 
@@ -76,7 +76,6 @@ class River(Adapter):
     parameters: Options = parameter(
         {}, "Its arguments, as in grace_period=50, split_criterion=gini.", unset="name=value, …", shape="options"
     )
-    standardise: bool | None = parameter(None, STANDARDISE_HELP, unset="automatic")
 
     def create(self, schema: Schema, random: np.random.Generator) -> "RiverClassifier":
         factory = _Factory(schema, random)

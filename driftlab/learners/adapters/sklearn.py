@@ -6,7 +6,7 @@ import numpy as np
 from driftlab.core.component import parameter
 from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats, Schema
-from driftlab.learners.adapters.base import STANDARDISE_HELP, Adapter, EstimatorClassifier, check_parameters, draw_seed
+from driftlab.learners.adapters.base import Adapter, EstimatorClassifier, check_parameters, draw_seed
 from driftlab.learners.adapters.options import Options
 from driftlab.learners.chunks.lazy_sklearn import import_sklearn
 
@@ -45,7 +45,6 @@ class Sklearn(Adapter):
     parameters: Options = parameter(
         {}, "Its arguments, as in loss=log_loss, alpha=0.001.", unset="name=value, …", shape="options"
     )
-    standardise: bool | None = parameter(None, STANDARDISE_HELP, unset="automatic")
     mini_batch: int | None = parameter(
         None,
         f"The examples in each call of partial_fit. If unset it is 1, but {_GAUSSIAN_ROWS} for GaussianNB, which "
@@ -82,10 +81,9 @@ class SklearnClassifier(EstimatorClassifier):
         if name == "MLPClassifier" and self._undeclared.any():
             model._init_coef = self._first_layer
         self._size = mini_batch or (_GAUSSIAN_ROWS if name == "GaussianNB" else 1)
+        arguments = inspect.signature(model.partial_fit).parameters
         # A network divides by the sum of the weights in a call, which would cancel the weight of a single example.
-        self._takes_weights = (
-            "sample_weight" in inspect.signature(model.partial_fit).parameters and name != "MLPClassifier"
-        )
+        self._takes_weights = "sample_weight" in arguments and name != "MLPClassifier"
         self._pending: list[tuple[Floats, int, float]] = []
         self._missing = None
         if name == "CategoricalNB":

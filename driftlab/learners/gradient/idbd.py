@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import fill, zeros
+from driftlab.learners.core.arrays import fill
 from driftlab.learners.gradient.descent import Descent, log_loss_gradient
 from driftlab.learners.gradient.perceptron import PerceptronState
 
@@ -30,7 +30,7 @@ class Idbd(NamedTuple):
     step_traces: Floats
     """[slot, class, input]: h, the derivative of the weight with respect to the logarithm of its step size."""
 
-    def update_weights(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
+    def update_weights(self, linear: PerceptronState, slot: int, y: int, weight: float) -> None:
         gradient, vector, rate = linear.scores, linear.encoder.vector, self.descent.rate
         gains, traces, weights = self.step_gains[slot], self.step_traces[slot], linear.weights[slot]
         log_loss_gradient(gradient, y)
@@ -56,7 +56,6 @@ class Idbd(NamedTuple):
                 weights[label, index] = shrink * weights[label, index] - delta
                 trace_decay = max(shrink - own_step * curvature * vector[index] * vector[index], 0.0)
                 traces[label, index] = trace_decay * traces[label, index] - delta
-        linear.encoder.observe_clipped(slot, x)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)
@@ -65,7 +64,3 @@ class Idbd(NamedTuple):
 
     def memory_bytes(self, slot: int) -> float:
         return self.descent.step_counts.itemsize + 2 * self.step_gains[slot].nbytes
-
-
-def create_idbd(linear: PerceptronState, descent: Descent, meta_rate: float) -> Idbd:
-    return Idbd(descent, meta_rate, zeros(*linear.weights.shape) + 1, zeros(*linear.weights.shape))

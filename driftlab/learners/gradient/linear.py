@@ -6,11 +6,11 @@ from typing import NamedTuple
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import fill
+from driftlab.learners.core.arrays import fill, zeros
 from driftlab.learners.core.delegate import ModelForwarding
 from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.gradient.descent import RATE_HELP, STEP_FORMULA, Descent, GradientLearner, dot, log_loss_gradient
-from driftlab.learners.gradient.idbd import IDBD_FORMULA, Idbd, create_idbd
+from driftlab.learners.gradient.idbd import IDBD_FORMULA, Idbd
 from driftlab.learners.gradient.perceptron import PerceptronState, create_perceptron
 
 LOG_LOSS_FORMULA = r"\ell = -\ln \frac{\exp(w_y \cdot x)}{\sum_c \exp(w_c \cdot x)}"
@@ -36,7 +36,8 @@ class Logistic(GradientLearner):
     def build(self, context: BuildContext) -> "LinearState":
         linear, descent = create_perceptron(context), self.descent(context)
         if self.meta_rate:
-            return LinearState(linear, create_idbd(linear, descent, self.meta_rate))
+            gains, traces = zeros(*linear.weights.shape) + 1, zeros(*linear.weights.shape)
+            return LinearState(linear, Idbd(descent, self.meta_rate, gains, traces))
         return LinearState(linear, Sgd(descent, hinge=False))
 
 
@@ -63,7 +64,7 @@ class Sgd(NamedTuple):
     descent: Descent
     hinge: bool
 
-    def update_weights(self, linear: PerceptronState, slot: int, x: Floats, y: int, weight: float) -> None:
+    def update_weights(self, linear: PerceptronState, slot: int, y: int, weight: float) -> None:
         """Learn an example that ``linear`` has just scored."""
         gradient, vector = linear.scores, linear.encoder.vector
         if self.hinge:
@@ -73,7 +74,6 @@ class Sgd(NamedTuple):
         step_size = self.descent.next_step_size(slot, weight, dot(vector, vector))
         for label in range(len(gradient)):
             self.descent.update_unit(linear.weights[slot, label], gradient[label], vector, step_size)
-        linear.encoder.observe_clipped(slot, x)
 
     def reset(self, slot: int) -> None:
         self.descent.reset(slot)
@@ -105,7 +105,8 @@ class LinearState(_LinearFields, ModelForwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         prediction = self.base.predict(slot, x)
         self.base.known.add_class(slot, y)
-        self.optimiser.update_weights(self.base, slot, x, y, weight)
+        self.optimiser.update_weights(self.base, slot, y, weight)
+        self.base.encoder.observe_clipped(slot, x)
         return prediction
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:

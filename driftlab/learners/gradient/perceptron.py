@@ -8,6 +8,7 @@ from driftlab.learners.core.base import Learner
 from driftlab.learners.core.encoder import Encoder, encoder
 from driftlab.learners.core.known_classes import KnownClasses, known_classes
 from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.gradient.descent import dot
 
 
 class Perceptron(Learner):
@@ -56,12 +57,8 @@ class PerceptronState(NamedTuple):
 
     def score(self, slot: int, x: Floats, out: Floats) -> None:
         self.encoder.encode(slot, x)
-        vector = self.encoder.vector
         for label in range(len(out)):
-            score = self.known.score_mask[slot, label]
-            for index in range(len(vector)):
-                score += self.weights[slot, label, index] * vector[index]
-            out[label] = score
+            out[label] = dot(self.weights[slot, label], self.encoder.vector) + self.known.score_mask[slot, label]
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         prediction = self.predict(slot, x)

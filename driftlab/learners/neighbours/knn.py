@@ -3,20 +3,10 @@ from typing import Literal, NamedTuple, get_args
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats, Keys
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import thinned_range
 from driftlab.learners.core.base import MemoryNeed
-from driftlab.learners.core.protocol import BuildContext, StoredExamples
-from driftlab.learners.neighbours.store import (
-    ARRIVAL,
-    END,
-    SCORE,
-    UPDATES,
-    WEIGHT,
-    NeighbourLearner,
-    NeighbourStore,
-    NeighbourVoting,
-    example_bytes,
-)
+from driftlab.learners.core.protocol import BuildContext
+from driftlab.learners.neighbours.base import NeighbourLearner, NeighbourVoting, example_bytes
+from driftlab.learners.neighbours.store import ARRIVAL, SCORE, UPDATES, WEIGHT, NeighbourStore
 from driftlab.numeric import rng
 
 Forgetting = Literal["oldest", "outlier", "merge", "reservoir", "never"]
@@ -43,7 +33,6 @@ class Knn(NeighbourLearner):
     citation = "Cover and Hart (1967), Nearest neighbor pattern classification, IEEE Trans. Information Theory."
 
     kind: str = "knn"
-    k: int = parameter(10, "How many neighbours vote.", ge=1, le=10**4)
     size: int = parameter(1000, "How many examples it keeps.", unit="examples", ge=1, le=10**9)
     forget: Forgetting = parameter("oldest", "Which example a new one replaces.")
     max_memory: float = parameter(32.0, "The memory cap of the stored examples.", unit="MiB", gt=0, le=4096)
@@ -82,10 +71,6 @@ class KnnState(_KnnFields, NeighbourVoting):
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         count = self.store.find_neighbours(slot, x, self.k) if self.forgetting == _OUTLIER else 0
         self._store_example(slot, x, y, weight, count)
-
-    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
-        end = self.store.counters[slot, END]
-        return self.store.examples_at(slot, thinned_range(0, end, limit), end)
 
     def note(self) -> str:
         full = self.capped and self.store.counters[:, UPDATES].max() > self.store.max_size

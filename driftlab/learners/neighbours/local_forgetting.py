@@ -6,15 +6,8 @@ from driftlab.core.schema import Floats
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import thinned_range
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
-from driftlab.learners.neighbours.store import (
-    ARRIVAL,
-    END,
-    SCORE,
-    WEIGHT,
-    NeighbourLearner,
-    NeighbourStore,
-    NeighbourVoting,
-)
+from driftlab.learners.neighbours.base import NeighbourLearner, NeighbourVoting
+from driftlab.learners.neighbours.store import ARRIVAL, END, SCORE, WEIGHT, NeighbourStore
 
 
 class LocalForgetting(NeighbourLearner):
@@ -32,7 +25,6 @@ class LocalForgetting(NeighbourLearner):
     citation = "Salganicoff (1993), Density-adaptive learning and forgetting, ICML."
 
     kind: str = "local-forgetting"
-    k: int = parameter(10, "How many neighbours vote.", ge=1, le=10**4)
     reach: float = parameter(0.03, "β: the fraction of the stored examples that a new one decays.", gt=0, le=1)
     decay: float = parameter(0.8, "τ: the factor on the weight of an example at distance 0.", ge=0, le=1)
     threshold: float = parameter(0.1, "The fraction of its weight at which an example is dropped.", gt=0, lt=1)

@@ -8,16 +8,9 @@ from driftlab.core.schema import Floats, Integers, Keys
 from driftlab.jit import kernel
 from driftlab.learners.core.arrays import argmax, fill, thinned_range, zeros
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
+from driftlab.learners.neighbours.base import NeighbourLearner, NeighbourVoting, example_bytes
 from driftlab.learners.neighbours.long_term import clean, clean_against_window, cleaning_radius, compress_by_clustering
-from driftlab.learners.neighbours.store import (
-    END,
-    UPDATES,
-    WEIGHT,
-    NeighbourLearner,
-    NeighbourStore,
-    NeighbourVoting,
-    example_bytes,
-)
+from driftlab.learners.neighbours.store import END, UPDATES, WEIGHT, NeighbourStore
 
 # A slot's store holds the long-term memory from index 0, a gap, and then the short-term memory in order of arrival.
 # Its layout gives where the gap starts and ends, and how many candidate windows have hit counts.
@@ -82,9 +75,18 @@ class _SamKnnFields(NamedTuple):
 
 @kernel.state
 class SamKnnState(_SamKnnFields, NeighbourVoting):
+    @kernel.noinline
     def predict(self, slot: int, x: Floats) -> int:
-        self._predict(slot, x)
-        return argmax(self.store.votes)
+        store, memory, count = self.store, self._best_memory(slot), 0
+        if memory != _LONG:
+            start, end = self.layout[slot, _SHORT_START], store.counters[slot, END]
+            store.measure_from(slot, x, start, end)
+            count = store.select_nearest(slot, start, end, count, self.k)
+        if memory != _SHORT:
+            store.measure_from(slot, x, 0, self.layout[slot, _LONG_END])
+            count = store.select_nearest(slot, 0, self.layout[slot, _LONG_END], count, self.k)
+        _weighted_vote(store, slot, count, store.votes)
+        return argmax(store.votes)
 
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         return self._step(slot, x, y, weight)
@@ -108,18 +110,6 @@ class SamKnnState(_SamKnnFields, NeighbourVoting):
     def memory_bytes(self, slot: int) -> float:
         per_example = example_bytes(len(self.store.query)) + self.hit_counts[slot, :, 0].nbytes
         return self.store.metric.units[slot].nbytes + per_example * self.stored_count(slot)
-
-    @kernel.noinline
-    def _predict(self, slot: int, x: Floats) -> None:
-        store, memory, count = self.store, self._best_memory(slot), 0
-        if memory != _LONG:
-            start, end = self.layout[slot, _SHORT_START], store.counters[slot, END]
-            store.measure_from(slot, x, start, end)
-            count = store.select_nearest(slot, start, end, count, self.k)
-        if memory != _SHORT:
-            store.measure_from(slot, x, 0, self.layout[slot, _LONG_END])
-            count = store.select_nearest(slot, 0, self.layout[slot, _LONG_END], count, self.k)
-        _weighted_vote(store, slot, count, store.votes)
 
     @kernel.noinline
     def _step(self, slot: int, x: Floats, y: int, weight: float) -> int:

@@ -1,52 +1,22 @@
 """Stored examples, and the search for the nearest of them."""
 
 import math
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from driftlab.core.component import parameter
 from driftlab.core.schema import UNLABELLED, Floats, Integers, Labels
 from driftlab.jit import kernel
 from driftlab.jit.simd import LANES, any_lane, broadcast, load, where
-from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, normalise, padded, zeros
-from driftlab.learners.core.base import Learner, LearnerFacts
-from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
-from driftlab.learners.neighbours.metric import Metric, create_metric
+from driftlab.learners.core.arrays import argmax, extend_axis, fill, nonnegative, padded
+from driftlab.learners.core.protocol import StoredExamples
+from driftlab.learners.neighbours.metric import Metric
 
 # A slot's counters: the examples learned, the first free index, and the update at which the scales are next fitted.
 UPDATES, END, _NEXT_FIT = range(3)
 # An example's attributes: its weight, the update at which it arrived, and a score that each learner defines.
 WEIGHT, ARRIVAL, SCORE = range(3)
 
-_INITIAL_CAPACITY = 64
 # Ties are broken by adding this fraction to the nearest neighbour's vote, half of it to the next, and so on.
 _TIE_BREAK = 1e-9
-
-
-class NeighbourLearner(Learner):
-    group: ClassVar[str] = "Neighbours"
-
-    standardise: bool = parameter(True, "Scale each feature by its range and by how well it separates the classes.")
-
-    def facts(self) -> LearnerFacts:
-        return LearnerFacts(stores="examples")
-
-    def create_store(self, context: BuildContext, max_size: int, max_neighbours: int) -> "NeighbourStore":
-        capacity, features = min(max_size, _INITIAL_CAPACITY), len(context.schema.features)
-        return NeighbourStore(
-            create_metric(context, self.standardise),
-            points=zeros(context.slots, features, capacity),
-            labels=zeros(context.slots, capacity, dtype=np.int16),
-            attributes=zeros(context.slots, 3, capacity),
-            sq_distances=zeros(capacity),
-            neighbours=zeros(min(max_neighbours, max_size), dtype=np.int64),
-            query=zeros(features),
-            votes=zeros(context.classes),
-            counters=zeros(context.slots, 3, dtype=np.int64),
-            high_water=zeros(1, dtype=np.int64),
-            max_size=max_size,
-        )
 
 
 @kernel.state
@@ -149,45 +119,6 @@ class NeighbourStore(NamedTuple):
                 self.points[slot, feature, target] = other
             elif other == other and not self.metric.arities[feature]:
                 self.points[slot, feature, target] = value + fraction * (other - value)
-
-
-class NeighbourVoting:
-    """A mixin for a state that predicts by a vote of the ``k`` nearest examples in its ``store``."""
-
-    __slots__ = ()
-
-    if TYPE_CHECKING:
-
-        @property
-        def store(self) -> NeighbourStore: ...
-        @property
-        def k(self) -> int: ...
-
-    def predict(self, slot: int, x: Floats) -> int:
-        return self.store.majority_vote(slot, self.store.find_neighbours(slot, x, self.k))
-
-    def probabilities(self, slot: int, x: Floats, out: Floats) -> bool:
-        self.predict(slot, x)
-        return normalise(self.store.votes, out)
-
-    def reset(self, slot: int) -> None:
-        self.store.reset(slot)
-
-    def free_capacity(self) -> int:
-        capacity = len(self.store.sq_distances)
-        return UNLIMITED if capacity == self.store.max_size else capacity - self.store.high_water[0]
-
-    def stored_count(self, slot: int) -> float:
-        return float(self.store.counters[slot, END])
-
-    def memory_bytes(self, slot: int) -> float:
-        return self.store.metric.units[slot].nbytes + int(self.stored_count(slot)) * example_bytes(
-            len(self.store.query)
-        )
-
-
-def example_bytes(features: int) -> int:
-    return 8 * features + 26
 
 
 @kernel.noinline

@@ -167,14 +167,14 @@ class CvfdtState(NamedTuple):
         """Predict, score the alternates on the example's path, slide the window, and check the splits on that path."""
         links = self.pool.links[slot]
         self.bins.encode(slot, x, self.query_rows)
-        predicting = self._predicting_node(slot, ROOT, ROOT, x)
+        predicting = self._predicting_node(slot, ROOT, x)
         prediction = self._predict_and_score(slot, predicting, y, weight)
         node = ROOT
         while True:
             alternate = links[node, ALTERNATE]
             if alternate:
                 # Until its own nodes can predict, an alternate is taken to agree with the tree.
-                inner = self._predicting_node(slot, alternate, ROOT, x)
+                inner = self._predicting_node(slot, alternate, x)
                 wrong = (self._predict_and_score(slot, inner, y, weight) if inner else prediction) != y
                 self.stats[slot, alternate, _DEFICIT] += weight * (int(wrong) - int(prediction != y))
                 self.stats[slot, alternate, _TRIAL_WEIGHT] += weight
@@ -313,19 +313,18 @@ class CvfdtState(NamedTuple):
         return child
 
     @kernel.noinline
-    def _predicting_node(self, slot: int, top: int, predicting: int, x: Floats) -> int:
-        """Return the deepest node below ``top`` that has seen enough examples to predict, or else ``predicting``."""
-        node = self._child_for(slot, top, x)
-        while node:
+    def _predicting_node(self, slot: int, node: int, x: Floats) -> int:
+        """Return the deepest node below this one that has seen enough examples to predict, or else the root."""
+        predicting = ROOT
+        while node := self._child_for(slot, node, x):
             if total(self.count_tables[slot, node, -1]) >= _MIN_PER_CLASS * self.known.known_counts[slot]:
                 predicting = node
-            node = self._child_for(slot, node, x)
         return predicting
 
     @kernel.noinline
     def _class_votes(self, slot: int, x: Floats, votes: Floats) -> None:
         self.bins.encode(slot, x, self.query_rows)
-        node = self._predicting_node(slot, ROOT, ROOT, x)
+        node = self._predicting_node(slot, ROOT, x)
         if self.stats[slot, node, _BAYES_LEAD] > 0:
             naive_bayes_votes(self.bins, slot, self.count_tables[slot, node], self.query_rows, votes)
         else:

@@ -41,10 +41,9 @@ def best_splits(
             gain = _information_gain(branches, count, declared)
             if gain > candidate.gain:
                 candidate = Split(gain, feature, threshold)
+        second_gain = max(second_gain, min(candidate.gain, best.gain))
         if candidate.gain > best.gain:
-            best, second_gain = candidate, best.gain
-        else:
-            second_gain = max(second_gain, candidate.gain)
+            best = candidate
     return best, second_gain
 
 

@@ -4,15 +4,15 @@ from typing import NamedTuple, Self
 from driftlab.core.component import parameter
 from driftlab.core.schema import Floats
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import append, zeros
+from driftlab.learners.core.arrays import append
 from driftlab.learners.core.base import LearnerFacts
-from driftlab.learners.core.protocol import BuildContext, StoredExamples
+from driftlab.learners.core.protocol import BuildContext
 from driftlab.learners.univariate.base import MAX_WINDOW, UnivariateLearner
-from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, insert, midpoint, remove
+from driftlab.learners.univariate.treap import LABEL, LEFT, RIGHT, Treap, TreapStorage, midpoint
 
-# A node's own label, and then its subtree's summary: the lowest and highest input, their labels, the length between
+# After a node's label comes its subtree's summary: the lowest and highest input, their labels, the length between
 # them that is predicted 1, and the number of label changes.
-_LABEL, _LOW, _HIGH, _FIRST, _LAST, _ONES, _CHANGES = range(7)
+_LOW, _HIGH, _FIRST, _LAST, _ONES, _CHANGES, _STATS = range(1, 8)
 
 
 class Consistent(UnivariateLearner):
@@ -36,22 +36,21 @@ class Consistent(UnivariateLearner):
         return NeighbourLabelState.empty(context, self.size, nearest=True, max_changes=self.dimension(context))
 
 
-@kernel.state
-class NeighbourLabelState(NamedTuple):
-    """Predicts the label of an adjacent stored example. Subtree summaries give the exact risk in logarithmic time."""
-
+class _NeighbourLabelFields(NamedTuple):
     tree: Treap
-    stats: Floats
-    """[slot, node, statistic]"""
     nearest: bool
     """Whether it predicts the nearest example's label, or else that of the nearest at or left of the query."""
     max_changes: float
     """The oldest examples are forgotten until the labels, read from a 0 at the far left, change no more often."""
 
+
+@kernel.state
+class NeighbourLabelState(_NeighbourLabelFields, TreapStorage):
+    """Predicts the label of an adjacent stored example. Subtree summaries give the exact risk in logarithmic time."""
+
     @classmethod
     def empty(cls, context: BuildContext, size: int, nearest: bool, max_changes: float = math.inf) -> Self:
-        tree = Treap.empty(context, size)
-        return cls(tree, zeros(*tree.inputs.shape, 7), nearest, float(max_changes))
+        return cls(Treap.empty(context, size, _STATS), nearest, float(max_changes))
 
     def predict(self, slot: int, x: Floats) -> int:
         below = above = 0
@@ -63,7 +62,7 @@ class NeighbourLabelState(NamedTuple):
                 above, node = node, self.tree.links[slot, node, LEFT]
         if self.nearest and above and (not below or x[0] >= midpoint(inputs[below], inputs[above])):
             below = above
-        return int(self.stats[slot, below, _LABEL])
+        return int(self.tree.stats[slot, below, LABEL])
 
     def learn(self, slot: int, x: Floats, y: int, weight: float) -> None:
         if x[0] != x[0]:
@@ -72,18 +71,15 @@ class NeighbourLabelState(NamedTuple):
             self._forget_oldest(slot)
         duplicate = self.tree.find(slot, x[0])
         if duplicate:
-            remove(self, slot, duplicate)
+            self.remove(slot, duplicate)
         node = self.tree.add_newest(slot, x[0])
-        self.stats[slot, node, _LABEL] = y
-        insert(self, slot, node)
+        self.tree.stats[slot, node, LABEL] = y
+        self.insert(slot, node)
         while self.changes(slot) > self.max_changes:
             self._forget_oldest(slot)
 
-    def reset(self, slot: int) -> None:
-        self.tree.reset(slot)
-
     def changes(self, slot: int) -> float:
-        root = self.stats[slot, self.tree.root(slot)]
+        root = self.tree.stats[slot, self.tree.root(slot)]
         return root[_FIRST] + root[_CHANGES]
 
     def cut(self, low: float, high: float) -> float:
@@ -97,12 +93,12 @@ class NeighbourLabelState(NamedTuple):
     def _forget_oldest(self, slot: int) -> None:
         node = self.tree.drop_oldest(slot)
         if self.tree.find(slot, self.tree.inputs[slot, node]) == node:
-            remove(self, slot, node)
+            self.remove(slot, node)
 
     def summarise(self, slot: int, node: int) -> None:
-        stats, x = self.stats[slot], self.tree.inputs[slot, node]
+        stats, x = self.tree.stats[slot], self.tree.inputs[slot, node]
         left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
-        label = first = last = stats[node, _LABEL]
+        label = first = last = stats[node, LABEL]
         low, high, ones, changes = x, x, 0.0, 0.0
         if left:
             low, first = stats[left, _LOW], stats[left, _FIRST]
@@ -112,11 +108,11 @@ class NeighbourLabelState(NamedTuple):
             high, last = stats[right, _HIGH], stats[right, _LAST]
             ones += stats[right, _ONES] + self.ones_in_gap(x, label, stats[right, _LOW], stats[right, _FIRST])
             changes += stats[right, _CHANGES] + (stats[right, _FIRST] != label)
-        stats[node, _LOW], stats[node, _HIGH], stats[node, _FIRST], stats[node, _LAST] = (low, high, first, last)
+        stats[node, _LOW], stats[node, _HIGH], stats[node, _FIRST], stats[node, _LAST] = low, high, first, last
         stats[node, _ONES], stats[node, _CHANGES] = ones, changes
 
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
-        root = self.stats[slot, self.tree.root(slot)]
+        root = self.tree.stats[slot, self.tree.root(slot)]
         for rank in range(int(root[_CHANGES])):
             count = append(out, count, self._find_change(slot, rank))
         return append(out, count, root[_LOW]) if root[_FIRST] else count
@@ -128,26 +124,11 @@ class NeighbourLabelState(NamedTuple):
             lengths[index] = self._ones_up_to(slot, edges[index])
         return True
 
-    def stored_count(self, slot: int) -> float:
-        return float(self.tree.held(slot))
-
-    def free_capacity(self) -> int:
-        return self.tree.free_capacity()
-
-    def resized(self) -> "NeighbourLabelState":
-        return self._replace(tree=self.tree.resized(), stats=self.tree.extend(self.stats))
-
-    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
-        return self.tree.labelled_examples(slot, limit, self.stats[slot, :, _LABEL])
-
-    def memory_bytes(self, slot: int) -> float:
-        return self.tree.bytes_with(slot, (self.stats,))
-
     def _find_change(self, slot: int, rank: float) -> float:
         """Return the position of label change number ``rank``, counted from 0."""
-        stats, node = self.stats[slot], self.tree.root(slot)
+        stats, node = self.tree.stats[slot], self.tree.root(slot)
         while True:
-            x, label = self.tree.inputs[slot, node], stats[node, _LABEL]
+            x, label = self.tree.inputs[slot, node], stats[node, LABEL]
             left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
             if rank < stats[left, _CHANGES]:
                 node = left
@@ -162,21 +143,21 @@ class NeighbourLabelState(NamedTuple):
 
     def _ones_up_to(self, slot: int, edge: float) -> float:
         """Return the length predicted 1 from the lowest stored input to an edge; negative if the edge comes first."""
-        stats, inputs, node = self.stats[slot], self.tree.inputs[slot], self.tree.root(slot)
+        stats, inputs, node = self.tree.stats[slot], self.tree.inputs[slot], self.tree.root(slot)
         ones, below, above = 0.0, 0, 0
         while node:
             left = self.tree.links[slot, node, LEFT]
             if inputs[node] > edge:
                 above, node = node, left
                 continue
-            x, label = inputs[node], stats[node, _LABEL]
+            x, label = inputs[node], stats[node, LABEL]
             if left:
                 ones += stats[left, _ONES] + self.ones_in_gap(stats[left, _HIGH], stats[left, _LAST], x, label)
                 x, label = stats[left, _LOW], stats[left, _FIRST]
             if below:
-                ones += self.ones_in_gap(inputs[below], stats[below, _LABEL], x, label)
+                ones += self.ones_in_gap(inputs[below], stats[below, LABEL], x, label)
             below, node = node, self.tree.links[slot, node, RIGHT]
         if not below:
-            return (edge - inputs[above]) * stats[above, _LABEL] * self.nearest
+            return (edge - inputs[above]) * stats[above, LABEL] * self.nearest
         cut = min(self.cut(inputs[below], inputs[above]), edge) if above else edge
-        return ones + stats[below, _LABEL] * (cut - inputs[below]) + stats[above, _LABEL] * (edge - cut)
+        return ones + stats[below, LABEL] * (cut - inputs[below]) + stats[above, LABEL] * (edge - cut)

@@ -10,12 +10,12 @@ from driftlab.learners.core.arrays import append, fill, zeros
 from driftlab.learners.core.base import Hint, HintContext, LearnerFacts, MemoryNeed
 from driftlab.learners.core.protocol import BuildContext, StoredExamples
 from driftlab.learners.univariate.base import MAX_WINDOW, UnivariateLearner
-from driftlab.learners.univariate.treap import LEFT, RIGHT, Treap, insert, midpoint, remove, summarise_upwards
+from driftlab.learners.univariate.treap import LABEL, LEFT, RIGHT, Treap, TreapStorage, midpoint
 from driftlab.theory.drift import window_drift_best_k
 
 _HALF_LIVES_KEPT = 40
-# A node's weights are those of label 0 and label 1 at its input, and then its own example's label and weight.
-_LABEL, _WEIGHT = 2, 3
+# After a node's label come its example's weight, the weights of label 0 and label 1 at its input, and the costs.
+_WEIGHT, _LABEL_WEIGHTS, _COSTS = 1, 2, 4
 # A slot's sums: the weight stored, and the factor on the next example's weight.
 _STORED, _SCALE = range(2)
 _MAX_SCALE = 1e100
@@ -83,32 +83,28 @@ class WeightedErm(UnivariateLearner):
         return ErmState.empty(context, self.dimension(context), self._size, 2 ** (1 / self.half_life))
 
 
-@kernel.state
-class ErmState(NamedTuple):
-    """Keeps an exact minimiser up to date in O(d² log n) per example, by dynamic programming over a treap.
-
-    A hypothesis is a count of its changes so far, which rises from 0 to d along the line, and whose parity is the
-    label. Each subtree stores its least cost for each label on entering it, and each number of changes within it.
-    """
-
+class _ErmFields(NamedTuple):
     tree: Treap
-    weights: Floats
-    """[slot, node, 4]"""
-    costs: Floats
-    """[slot, node, label on entering the subtree, changes within it]"""
     cuts: Floats
     """[slot, change]: the current hypothesis."""
     sums: Floats
     growth: float
     """Each example's weight over that of the one before. This avoids fading all the older ones."""
 
+
+@kernel.state
+class ErmState(_ErmFields, TreapStorage):
+    """Keeps an exact minimiser up to date in O(d² log n) per example, by dynamic programming over a treap.
+
+    A hypothesis is a count of its changes so far, which rises from 0 to d along the line, and whose parity is the
+    label. Each subtree stores its least cost for each label on entering it, and each number of changes within it.
+    """
+
     @classmethod
     def empty(cls, context: BuildContext, d: int, size: int, growth: float = 1.0) -> Self:
-        tree = Treap.empty(context, size)
-        shape = tree.inputs.shape
         cuts, sums = zeros(context.slots, d), zeros(context.slots, 2)
         cuts[:], sums[:, _SCALE] = math.inf, 1
-        return cls(tree, zeros(*shape, 4), zeros(*shape, 2, d + 1), cuts, sums, growth)
+        return cls(Treap.empty(context, size, _cost_column(0, d + 1)), cuts, sums, growth)
 
     def predict(self, slot: int, x: Floats) -> int:
         passed = 0
@@ -123,27 +119,24 @@ class ErmState(NamedTuple):
                 self.cuts[slot, change] = self._find_cut(slot, change)
 
     def reset(self, slot: int) -> None:
-        self.tree.reset(slot)
+        fill(self.tree.counters[slot], 0)
         fill(self.cuts[slot], math.inf)
         self.sums[slot, _STORED], self.sums[slot, _SCALE] = 0.0, 1.0
 
     def split_cost(self, slot: int, node: int, label: int, before: int, after: int) -> float:
         """Return a subtree's least cost, given the numbers of changes before and after its root."""
-        own = (label + before) & 1
-        left, right = self.tree.links[slot, node, LEFT], self.tree.links[slot, node, RIGHT]
-        return (
-            self.costs[slot, left, label, before]
-            + self.weights[slot, node, 1 - own]
-            + self.costs[slot, right, own, after]
-        )
+        stats, own = self.tree.stats[slot], (label + before) & 1
+        left_cost = stats[self.tree.links[slot, node, LEFT], _cost_column(label, before)]
+        right_cost = stats[self.tree.links[slot, node, RIGHT], _cost_column(own, after)]
+        return left_cost + stats[node, _LABEL_WEIGHTS + 1 - own] + right_cost
 
     def summarise(self, slot: int, node: int) -> None:
         for label in range(2):
-            for changes in range(self.costs.shape[3]):
+            for changes in range(self.cuts.shape[1] + 1):
                 least = math.inf
                 for before in range(changes + 1):
                     least = min(least, self.split_cost(slot, node, label, before, changes - before))
-                self.costs[slot, node, label, changes] = least
+                self.tree.stats[slot, node, _cost_column(label, changes)] = least
 
     def list_breakpoints(self, slot: int, out: Floats, count: int) -> int:
         for change in range(self.cuts.shape[1]):
@@ -151,59 +144,44 @@ class ErmState(NamedTuple):
         return count
 
     def training_error(self, slot: int) -> float:
-        stored = self.sums[slot, _STORED]
-        return self.costs[slot, self.tree.root(slot), 0, -1] / stored if stored > 0 else math.nan
-
-    def stored_count(self, slot: int) -> float:
-        return float(self.tree.held(slot))
-
-    def free_capacity(self) -> int:
-        return self.tree.free_capacity()
-
-    def resized(self) -> "ErmState":
-        extend = self.tree.extend
-        return self._replace(tree=self.tree.resized(), weights=extend(self.weights), costs=extend(self.costs))
+        root, stored = self.tree.stats[slot, self.tree.root(slot)], self.sums[slot, _STORED]
+        return root[_cost_column(0, self.cuts.shape[1])] / stored if stored > 0 else math.nan
 
     def stored_examples(self, slot: int, limit: int) -> StoredExamples:
-        stored = self.tree.labelled_examples(slot, limit, self.weights[slot, :, _LABEL])
+        stored = super().stored_examples(slot, limit)
         return stored._replace(weights=self.growth ** (stored.updates - stored.updates.max(initial=0.0)))
-
-    def memory_bytes(self, slot: int) -> float:
-        return self.tree.bytes_with(slot, (self.weights, self.costs))
 
     @kernel.noinline
     def _store(self, slot: int, x: float, y: int, weight: float) -> None:
-        tree, weights, sums = self.tree, self.weights[slot], self.sums[slot]
+        tree, stats, sums = self.tree, self.tree.stats[slot], self.sums[slot]
         if tree.held(slot) == tree.size:
             oldest = tree.drop_oldest(slot)
-            sums[_STORED] -= weights[oldest, _WEIGHT]
-            node, label = tree.find(slot, tree.inputs[slot, oldest]), int(weights[oldest, _LABEL])
+            sums[_STORED] -= stats[oldest, _WEIGHT]
+            node, column = tree.find(slot, tree.inputs[slot, oldest]), _LABEL_WEIGHTS + int(stats[oldest, LABEL])
             if node == oldest:
-                remove(self, slot, node)
+                self.remove(slot, node)
             else:
-                weights[node, label] = max(weights[node, label] - weights[oldest, _WEIGHT], 0.0)
-                summarise_upwards(self, slot, node)
+                stats[node, column] = max(stats[node, column] - stats[oldest, _WEIGHT], 0.0)
+                self.summarise_upwards(slot, node)
 
         # No boundary can separate equal inputs, so the newest takes over the weights of the others.
         duplicate = tree.find(slot, x)
         if duplicate:
-            remove(self, slot, duplicate)
+            self.remove(slot, duplicate)
         node = tree.add_newest(slot, x)
-        weights[node, 0], weights[node, 1] = weights[duplicate, 0], weights[duplicate, 1]
-        weights[node, _LABEL], weights[node, _WEIGHT] = y, weight * sums[_SCALE]
-        weights[node, y] += weights[node, _WEIGHT]
-        sums[_STORED] += weights[node, _WEIGHT]
-        insert(self, slot, node)
+        for column in range(_LABEL_WEIGHTS, _COSTS):
+            stats[node, column] = stats[duplicate, column]
+        stats[node, LABEL], stats[node, _WEIGHT] = y, weight * sums[_SCALE]
+        stats[node, _LABEL_WEIGHTS + y] += stats[node, _WEIGHT]
+        sums[_STORED] += stats[node, _WEIGHT]
+        self.insert(slot, node)
 
         sums[_SCALE] *= self.growth
         if sums[_SCALE] > _MAX_SCALE:
             sums[_STORED], sums[_SCALE] = sums[_STORED] / _MAX_SCALE, sums[_SCALE] / _MAX_SCALE
             for node in range(1, tree.used(slot) + 1):
-                for column in (0, 1, _WEIGHT):
-                    weights[node, column] /= _MAX_SCALE
-                costs = self.costs[slot, node]
-                for index in range(costs.size):
-                    costs.flat[index] /= _MAX_SCALE
+                for column in range(_WEIGHT, stats.shape[1]):
+                    stats[node, column] /= _MAX_SCALE
 
     @kernel.noinline
     def _find_cut(self, slot: int, change: int) -> float:
@@ -221,3 +199,9 @@ class ErmState(NamedTuple):
             else:
                 entering, low, node = own, self.tree.inputs[slot, node], self.tree.links[slot, node, RIGHT]
         return low if low == -math.inf else midpoint(low, high)
+
+
+@kernel.inlined
+def _cost_column(label: int, changes: int) -> int:
+    """Return where a node keeps its subtree's least cost, given the label on entering it and the changes within it."""
+    return _COSTS + 2 * changes + label

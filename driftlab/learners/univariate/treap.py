@@ -1,22 +1,24 @@
 """The latest examples of each slot, in order of their input, with a summary of every subtree.
 
-A treap is a search tree that random priorities keep at logarithmic depth (Seidel and Aragon 1996). Its owner keeps
-the summaries, and has a method ``summarise(slot, node)`` that computes one from those of the node's children.
+A treap is a search tree that random priorities keep at logarithmic depth (Seidel and Aragon 1996). The state that
+holds it defines the summaries.
 """
 
-from typing import Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftlab.core.schema import Floats, Integers
 from driftlab.jit import kernel
-from driftlab.learners.core.arrays import extend_axis, thinned_range, zeros
+from driftlab.learners.core.arrays import extend_axis, fill, thinned_range, zeros
 from driftlab.learners.core.protocol import UNLIMITED, BuildContext, StoredExamples
 from driftlab.numeric import rng
 
 LEFT, RIGHT, _PARENT = range(3)
 _ROOT, _ARRIVED, _DROPPED = range(3)
+# The first of a node's statistics is the label of its example.
+LABEL = 0
 _INITIAL_CAPACITY = 64
 _PRIORITY_KEY = np.uint64(0)
 
@@ -31,17 +33,19 @@ class Treap(NamedTuple):
     links: NDArray[np.int32]
     """[slot, node, left, right or parent]"""
     inputs: Floats
+    stats: Floats
+    """[slot, node, statistic]"""
     counters: Integers
     high_water: Integers
     """The highest node that any slot has used."""
     size: int
 
     @classmethod
-    def empty(cls, context: BuildContext, size: int) -> Self:
+    def empty(cls, context: BuildContext, size: int, statistics: int) -> Self:
         size = min(size, context.length or size)
         shape = context.slots, min(size, _INITIAL_CAPACITY) + 1
-        counters = zeros(context.slots, 3, dtype=np.int64)
-        return cls(zeros(*shape, 3, dtype=np.int32), zeros(*shape), counters, np.zeros(1, np.int64), size)
+        links, counters = zeros(*shape, 3, dtype=np.int32), zeros(context.slots, 3, dtype=np.int64)
+        return cls(links, zeros(*shape), zeros(*shape, statistics), counters, np.zeros(1, np.int64), size)
 
     def root(self, slot: int) -> int:
         return self.counters[slot, _ROOT]
@@ -59,7 +63,7 @@ class Treap(NamedTuple):
         return node
 
     def add_newest(self, slot: int, x: float) -> int:
-        """Return the node of a new example, for its owner to fill in and ``insert``."""
+        """Return the node of a new example, for the caller to fill in and ``insert``."""
         node = self.counters[slot, _ARRIVED] % self.size + 1
         self.counters[slot, _ARRIVED] += 1
         self.inputs[slot, node] = x
@@ -67,7 +71,7 @@ class Treap(NamedTuple):
         return node
 
     def drop_oldest(self, slot: int) -> int:
-        """Return the node of the oldest example, for its owner to ``remove``."""
+        """Return the node of the oldest example, for the caller to ``remove``."""
         self.counters[slot, _DROPPED] += 1
         return (self.counters[slot, _DROPPED] - 1) % self.size + 1
 
@@ -88,70 +92,74 @@ class Treap(NamedTuple):
         self.set_child(slot, node, grandparent, int(links[grandparent, RIGHT] == parent))
         self.set_child(slot, parent, node, 1 - side)
 
-    def reset(self, slot: int) -> None:
-        self.counters[slot, _ROOT] = self.counters[slot, _ARRIVED] = self.counters[slot, _DROPPED] = 0
+    def resized(self) -> "Treap":
+        nodes = min(4 * self.inputs.shape[1], self.size + 1)
+        links, inputs, stats = (extend_axis(array, 1, nodes) for array in self[:3])
+        return self._replace(links=links, inputs=inputs, stats=stats)
 
-    def labelled_examples(self, slot: int, limit: int, labels: Floats) -> StoredExamples:
-        """Return the owner's ``stored_examples``, given the label of each node."""
-        updates = thinned_range(self.counters[slot, _DROPPED], self.counters[slot, _ARRIVED], limit)
-        nodes = updates % self.size + 1
-        return StoredExamples.unweighted(self.inputs[slot, nodes, None], labels[nodes], updates, self.held(slot))
+
+class TreapStorage:
+    """A mixin for a state that stores its examples in a ``tree``. It keeps the summaries up to date."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @property
+        def tree(self) -> Treap: ...
+
+    def summarise(self, slot: int, node: int) -> None:
+        """Compute the summary of a subtree from those of its root's children."""
+        raise NotImplementedError
+
+    def summarise_upwards(self, slot: int, node: int) -> None:
+        while node:
+            self.summarise(slot, node)
+            node = self.tree.links[slot, node, _PARENT]
+
+    @kernel.noinline
+    def insert(self, slot: int, node: int) -> None:
+        tree = self.tree
+        parent, side, below = 0, 0, tree.root(slot)
+        while below:
+            parent, side = below, int(tree.inputs[slot, node] > tree.inputs[slot, below])
+            below = tree.links[slot, parent, side]
+        tree.links[slot, node, LEFT] = tree.links[slot, node, RIGHT] = 0
+        tree.set_child(slot, node, parent, side)
+        while parent and _priority(node) > _priority(parent):
+            tree.rotate_up(slot, node)
+            self.summarise(slot, parent)
+            parent = tree.links[slot, node, _PARENT]
+        self.summarise_upwards(slot, node)
+
+    @kernel.noinline
+    def remove(self, slot: int, node: int) -> None:
+        links = self.tree.links[slot]
+        while links[node, LEFT] and links[node, RIGHT]:
+            side = int(_priority(links[node, RIGHT]) > _priority(links[node, LEFT]))
+            self.tree.rotate_up(slot, links[node, side])
+        parent = links[node, _PARENT]
+        self.tree.set_child(slot, links[node, LEFT] + links[node, RIGHT], parent, int(links[parent, RIGHT] == node))
+        self.summarise_upwards(slot, parent)
+
+    def reset(self, slot: int) -> None:
+        fill(self.tree.counters[slot], 0)
 
     def free_capacity(self) -> int:
-        capacity = self.inputs.shape[1] - 1
-        return UNLIMITED if capacity >= self.size else capacity - self.high_water[0]
+        capacity = self.tree.inputs.shape[1] - 1
+        return UNLIMITED if capacity >= self.tree.size else capacity - self.tree.high_water[0]
 
-    def extend(self, array: Any) -> Any:
-        """Copy an array of [slot, node, ...], with room for more nodes."""
-        return extend_axis(array, 1, min(4 * array.shape[1], self.size + 1))
+    def stored_count(self, slot: int) -> float:
+        return float(self.tree.held(slot))
 
-    def resized(self) -> "Treap":
-        return self._replace(links=self.extend(self.links), inputs=self.extend(self.inputs))
+    def stored_examples(self, slot: int, limit: int) -> StoredExamples:
+        tree = self.tree
+        updates = thinned_range(tree.counters[slot, _DROPPED], tree.counters[slot, _ARRIVED], limit)
+        rows = slot, updates % tree.size + 1
+        return StoredExamples.unweighted(tree.inputs[*rows, None], tree.stats[*rows, LABEL], updates, tree.held(slot))
 
-    def bytes_with(self, slot: int, arrays: tuple[Any, ...]) -> float:
-        arrays += self.links, self.inputs
-        return (int(self.held(slot)) + 1) * sum(array[0, 0].nbytes for array in arrays)
-
-
-class Owner(Protocol):
-    @property
-    def tree(self) -> Treap: ...
-
-    def summarise(self, slot: int, node: int) -> None: ...
-
-
-@kernel.noinline
-def insert(owner: Owner, slot: int, node: int) -> None:
-    tree = owner.tree
-    parent, side, below = 0, 0, tree.root(slot)
-    while below:
-        parent, side = below, int(tree.inputs[slot, node] > tree.inputs[slot, below])
-        below = tree.links[slot, parent, side]
-    tree.links[slot, node, LEFT] = tree.links[slot, node, RIGHT] = 0
-    tree.set_child(slot, node, parent, side)
-    while parent and _priority(node) > _priority(parent):
-        tree.rotate_up(slot, node)
-        owner.summarise(slot, parent)
-        parent = tree.links[slot, node, _PARENT]
-    summarise_upwards(owner, slot, node)
-
-
-@kernel.noinline
-def remove(owner: Owner, slot: int, node: int) -> None:
-    links = owner.tree.links[slot]
-    while links[node, LEFT] and links[node, RIGHT]:
-        side = int(_priority(links[node, RIGHT]) > _priority(links[node, LEFT]))
-        owner.tree.rotate_up(slot, links[node, side])
-    parent = links[node, _PARENT]
-    owner.tree.set_child(slot, links[node, LEFT] + links[node, RIGHT], parent, int(links[parent, RIGHT] == node))
-    summarise_upwards(owner, slot, parent)
-
-
-@kernel.inlined
-def summarise_upwards(owner: Owner, slot: int, node: int) -> None:
-    while node:
-        owner.summarise(slot, node)
-        node = owner.tree.links[slot, node, _PARENT]
+    def memory_bytes(self, slot: int) -> float:
+        return (int(self.tree.held(slot)) + 1) * sum(array[0, 0].nbytes for array in self.tree[:3])
 
 
 @kernel.inlined
