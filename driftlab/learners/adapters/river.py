@@ -137,7 +137,7 @@ class _Factory:
             raise InputError(f'must be a name, or a name with parameters, as in {{"{next(iter(table))}": {{}}}}', place)
         ((name, given),) = value.items()
         if name not in table:
-            raise InputError(f"{name!r:.60} is not on offer here; {did_you_mean(name, table)}", place)
+            raise InputError(f"{name!r:.60} is not available here; {did_you_mean(name, table)}", place)
         return self.make(name, table, given, (*place, name))
 
 

@@ -152,7 +152,7 @@ def test_adapters_nest_in_wrappers():
         (river(splitter="GaussianSplitter"), "takes a Python object"),
         (river("ARFClassifier", seed=1), "seed: cannot be set, since it follows the run's seed"),
         (river("ARFClassifier", n_models=10**9), "from 1 to 1,000"),
-        (river("BaggingClassifier", model="os.system"), "model: 'os.system' is not on offer"),
+        (river("BaggingClassifier", model="os.system"), "model: 'os.system' is not available"),
         (river("BaggingClassifier", model={"GaussianNB": {"k": 1}}), "model.GaussianNB.k: .* it has none"),
         (river("BaggingClassifier", model=[1]), "must be a name"),
         (river(tau=float("nan")), "parameters.tau: must be a finite number"),

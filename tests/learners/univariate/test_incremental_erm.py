@@ -50,7 +50,7 @@ def test_weights_stay_right_long_after_they_would_have_overflowed():
         assert cost == pytest.approx(least_cost(inputs[:, 0], labels, weights, 2))
 
 
-def test_inputs_with_no_float_between_them_are_still_parted():
+def test_inputs_with_no_float_between_them_are_still_separated():
     x = np.array([[1.0], [np.nextafter(1, 2)]])
     for kind in ("window-erm", "consistent"):
         runner = InterpretedLearner(learner(kind), schema=LINE)
