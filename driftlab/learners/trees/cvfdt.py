@@ -313,12 +313,13 @@ class CvfdtState(NamedTuple):
         return child
 
     @kernel.noinline
-    def _predicting_node(self, slot: int, node: int, x: Floats) -> int:
-        """Return the deepest node below this one that has seen enough examples to predict, or else the root."""
-        predicting = ROOT
-        while node := self._child_for(slot, node, x):
+    def _predicting_node(self, slot: int, top: int, x: Floats) -> int:
+        """Return the deepest node below ``top`` that has seen enough examples to predict, or else the root."""
+        predicting, node = ROOT, self._child_for(slot, top, x)
+        while node:
             if total(self.count_tables[slot, node, -1]) >= _MIN_PER_CLASS * self.known.known_counts[slot]:
                 predicting = node
+            node = self._child_for(slot, node, x)
         return predicting
 
     @kernel.noinline

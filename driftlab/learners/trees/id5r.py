@@ -231,9 +231,11 @@ class Id5rState(NamedTuple):
     def _find_node(self, slot: int, x: Floats) -> int:
         self.bins.encode(slot, x, self.query_rows)
         node = ROOT
-        while child := _child_for(self.pool.links[slot], node, self.query_rows):
+        while True:
+            child = _child_for(self.pool.links[slot], node, self.query_rows)
+            if not child:
+                return node
             node = child
-        return node
 
     @kernel.noinline
     def _add_leaf(self, slot: int, parent: int, row: int) -> int:
