@@ -21,6 +21,10 @@ _SIGNATURE, _SIGNATURE_AT = _MARKER.encode() + _MEDIA_TYPE, 30
 _ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError
 
 
+class _NewerFormat(InputError):
+    """A later release wrote the file."""
+
+
 def require_replaceable(path: Path) -> None:
     """Refuse a path that holds somebody else's file, or results that only a later driftlab could make again."""
     try:
@@ -31,7 +35,7 @@ def require_replaceable(path: Path) -> None:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     try:
-        _unpack(path, with_arrays=False)
+        read(path, with_arrays=False)
     except _NewerFormat as error:
         raise InputError(f"{path} was left alone: {error}") from None
     except InputError:
@@ -52,16 +56,8 @@ def write(path: Path, document: dict[str, Any], arrays: list[memoryview]) -> Non
     write_atomically(path, buffer.getvalue())
 
 
-def read(path: Path) -> tuple[dict[str, Any], bytes]:
+def read(path: Path, with_arrays: bool = True) -> tuple[dict[str, Any], bytes]:
     """Return the JSON document and the bytes of the arrays."""
-    return _unpack(path, with_arrays=True)
-
-
-class _NewerFormat(InputError):
-    pass
-
-
-def _unpack(path: Path, with_arrays: bool) -> tuple[dict[str, Any], bytes]:
     try:
         if not _has_signature(path):
             raise InputError("it is not a results file of driftlab's")
@@ -99,9 +95,8 @@ def _check_format(document: Any) -> dict[str, Any]:
     if type(version) is not int or version < 1:
         raise InputError("it is damaged: it does not say which format it has")
     if version > FORMAT:
-        raise _NewerFormat(
-            f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab"
-        )
+        reason = f"it has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade driftlab"
+        raise _NewerFormat(reason)
     return document
 
 

@@ -19,18 +19,7 @@ from driftlab.core.schema import Floats, Integers
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.running_sums import Grid
-from driftlab.results.serialisers import (
-    COUNT,
-    COUNT_AS_KEY,
-    FLAG,
-    NUMBER,
-    TEXT,
-    array,
-    converted,
-    dict_of,
-    record,
-    tuple_of,
-)
+from driftlab.results.serialisers import COUNT, FLAG, NUMBER, TEXT, array, converted, dict_of, record, tuple_of
 from driftlab.simulation.metrics.classification import Scores
 from driftlab.simulation.metrics.detection import Alarms, Detection
 from driftlab.simulation.metrics.drift_magnitude import DriftEstimator
@@ -138,7 +127,7 @@ _LEARNER = record(
     mistakes=_TOTALS,
     recent_mistakes=(_RECENT_FLAGS | None, None),
     expert_mistakes=tuple_of(_TOTALS),
-    regrets=dict_of(_TOTALS, COUNT_AS_KEY),
+    regrets=dict_of(_TOTALS, numbered=True),
     risk=record(RiskCurve, steps=_STEPS, mean=_CURVE, margin=_CURVE, estimated=FLAG, by_repeat=tuple_of(NUMBER)),
     member_steps=_STEPS,
     members=record(

@@ -8,17 +8,8 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-    WrapSerializer,
-    WrapValidator,
-    create_model,
-)
+import pydantic
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, WrapSerializer, WrapValidator
 
 from driftlab.core.errors import InputError
 
@@ -26,6 +17,8 @@ _DTYPE_NAMES = "bool", "uint8", "int16", "int32", "int64", "float32", "float64",
 _ALIGNMENT = 8
 _MAX_AXIS_LENGTH = 2**31
 _TEXT_ALLOWANCE = 16 << 20
+
+_Convert = Callable[[Any], Any]
 
 
 class ArrayWriter:
@@ -78,13 +71,10 @@ def _read_number(raw: Any) -> Any:
 TEXT: Any = Annotated[str, Field(strict=True, min_length=0), PlainSerializer(str)]
 FLAG: Any = Annotated[bool, Field(strict=True), PlainSerializer(bool)]
 COUNT: Any = Annotated[int, Field(strict=True, ge=0, lt=2**62), PlainSerializer(int)]
-COUNT_AS_KEY: Any = Annotated[int, Field(ge=0, lt=2**62), PlainSerializer(int)]
 NUMBER: Any = Annotated[Any, PlainValidator(_read_number), PlainSerializer(_write_number)]
 
 
-def converted(
-    stored_type: Any, to_stored: Callable[[Any], Any], from_stored: Callable[[Any], Any] = lambda same: same
-) -> Any:
+def converted(stored_type: Any, to_stored: _Convert, from_stored: _Convert = lambda same: same) -> Any:
     """The type of a value that is stored as a value of another type."""
     serialiser = WrapSerializer(lambda value, write: write(to_stored(value)))
     return Annotated[stored_type, AfterValidator(lambda stored: from_stored(stored)), serialiser]
@@ -94,8 +84,11 @@ def tuple_of(entry_type: Any) -> Any:
     return Annotated[tuple[entry_type, ...], Field(fail_fast=True)]
 
 
-def dict_of(value_type: Any, key_type: Any = TEXT) -> Any:
-    def read(raw: Any, validate: Callable[[Any], Any]) -> Any:
+def dict_of(value_type: Any, numbered: bool = False) -> Any:
+    """The type of a dictionary whose keys are texts, or else counts, which JSON writes as texts."""
+    key_type: Any = Annotated[int, Field(ge=0, lt=2**62), PlainSerializer(int)] if numbered else TEXT
+
+    def read(raw: Any, validate: _Convert) -> Any:
         # An entry at a time, since a dict has no ``fail_fast`` before pydantic 2.12.
         parts = ({key: value} for key, value in raw.items()) if isinstance(raw, dict) else [raw]
         return dict(entry for part in parts for entry in validate(part).items())
@@ -103,7 +96,7 @@ def dict_of(value_type: Any, key_type: Any = TEXT) -> Any:
     return Annotated[dict[key_type, value_type], WrapValidator(read)]
 
 
-class _ArrayReference(BaseModel, defer_build=True):
+class _ArrayReference(pydantic.BaseModel, defer_build=True):
     type: Literal[_DTYPE_NAMES]  # type: ignore[valid-type]
     shape: tuple[COUNT, ...] = Field(fail_fast=True)
     offset: COUNT
@@ -142,10 +135,10 @@ def record(cls: Any, construct: Callable[..., Any] | None = None, /, **fields: A
 
     The ``fields`` are as for ``create_model``. Unknown keys, which a later release may add, are ignored.
     """
-    model = create_model(cls.__name__, __config__=ConfigDict(defer_build=True), **fields)
+    model = pydantic.create_model(cls.__name__, __config__=pydantic.ConfigDict(defer_build=True), **fields)
     STORED_FIELDS[cls] = set(fields)
 
-    def read(raw: Any, validate: Callable[[Any], Any], info: Any) -> Any:
+    def read(raw: Any, validate: _Convert, info: Any) -> Any:
         reader = info.context
         outer_lengths, reader.axis_lengths = reader.axis_lengths, {}
         try:
@@ -153,7 +146,7 @@ def record(cls: Any, construct: Callable[..., Any] | None = None, /, **fields: A
         finally:
             reader.axis_lengths = outer_lengths
 
-    def write(value: Any, serialise: Callable[[Any], Any]) -> Any:
+    def write(value: Any, serialise: _Convert) -> Any:
         return serialise(model.model_construct(**{name: getattr(value, name) for name in fields}))
 
     return Annotated[model, WrapValidator(read), WrapSerializer(write)]

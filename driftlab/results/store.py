@@ -60,11 +60,8 @@ def save_results(result: RunData, session_path: Path) -> None:
     if result.examples < result.length:
         raise InputError("only the results of a finished run can be saved")
     arrays, session = ArrayWriter(), with_run_checksums(result.session, result.checksums)
-    contents = SimpleNamespace(
-        checksums=tuple(map(result.checksums.get, data_files(session))),
-        revisions=result.revisions or {},
-        result=_without_folders(result),
-    )
+    checksums = tuple(map(result.checksums.get, data_files(session)))
+    contents = SimpleNamespace(checksums=checksums, revisions=result.revisions or {}, result=_without_folders(result))
     document = {
         "driftlab": version("driftlab"),
         "session": redacted_dict(session, session_path.resolve().parent),

@@ -65,9 +65,8 @@ def _validate_learner(learner: LearnerResult, result: RunData, index: int) -> No
     fits = repeats == run_repeats and (0 < points <= grid_points if learner.failure else points == grid_points)
     _require(fits, f"must have the shape {[grid_points, run_repeats]}", "learners", index, "mistakes")
     fits = len(learner.members.stored_counts) == len(learner.member_steps) <= _MAX_POINTS // 10
-    _require(
-        fits and learner.members.numbers.min(initial=0) >= 0, "do not fit their steps", "learners", index, "members"
-    )
+    fits = fits and learner.members.numbers.min(initial=0) >= 0
+    _require(fits, "do not fit their steps", "learners", index, "members")
     events = (learner.alarms.alarms, learner.alarms.warnings) if learner.alarms else ()
     for steps in (learner.member_steps, learner.risk.steps, *events):
         _require_steps(steps, result.length, "learners", index)

@@ -58,7 +58,7 @@ def invalid_axes(axes: Sequence[Axis], raw: dict[str, Any]) -> dict[Axis, InputE
     return errors
 
 
-def _validate_axes(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
+def _validate(raw: Any, info: ValidationInfo) -> tuple[Axis, ...]:
     if isinstance(raw, tuple) and all(isinstance(axis, Axis) for axis in raw):
         return raw
     if raw is None:
@@ -98,7 +98,7 @@ def _validate_values(values: Sequence[Any], place: SessionPath, info: Validation
     return tuple(distinct.values())
 
 
-def _serialise_axes(axes: tuple[Axis, ...], info: SerializationInfo) -> dict[str, list[Any]]:
+def _serialise(axes: tuple[Axis, ...], info: SerializationInfo) -> dict[str, list[Any]]:
     serialise_path = (info.context or {}).get("serialise_path", str)
     return {axis.path: axis.map_files(lambda path: serialise_path(Path(path))) for axis in axes}
 
@@ -113,15 +113,7 @@ def _map_file_paths(value: Any, key: str | int | None, change: Callable[[str], s
     return change(value) if isinstance(value, str) and key in CHECKSUMS else value
 
 
-Axes = Annotated[
-    tuple[Axis, ...],
-    PlainValidator(_validate_axes),
-    PlainSerializer(_serialise_axes),
-    WithJsonSchema(
-        {
-            "type": ["object", "null"],
-            "maxProperties": MAX_AXES,
-            "additionalProperties": {"type": "array", "minItems": 1, "maxItems": MAX_CELLS},
-        }
-    ),
-]
+_VALUES_SCHEMA = {"type": "array", "minItems": 1, "maxItems": MAX_CELLS}
+_SCHEMA = {"type": ["object", "null"], "maxProperties": MAX_AXES, "additionalProperties": _VALUES_SCHEMA}
+
+Axes = Annotated[tuple[Axis, ...], PlainValidator(_validate), PlainSerializer(_serialise), WithJsonSchema(_SCHEMA)]

@@ -1,6 +1,7 @@
 """A session's data files: listing them, updating their checksums, and finding those that have moved."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -65,15 +66,13 @@ def require_sweep_data(session: Session, report: ProgressCallback = no_progress)
 
 def match_files(old: Checksums, new: Checksums) -> dict[Path, Path]:
     """Match each old file to the new one that has its checksum, or else its name."""
-    pairs = [(old_path, new_path) for old_path in old for new_path in new]
-    same_checksum = [
-        (old_path, new_path) for old_path, new_path in pairs if old[old_path] and old[old_path] == new[new_path]
-    ]
-    same_name = [(old_path, new_path) for old_path, new_path in pairs if old_path.name == new_path.name]
+    pairs = list(product(old, new))
+    same_checksum = [(before, after) for before, after in pairs if old[before] and old[before] == new[after]]
+    same_name = [(before, after) for before, after in pairs if before.name == after.name]
     matches: dict[Path, Path] = {}
-    for old_path, new_path in same_checksum + same_name:
-        if old_path not in matches and new_path not in matches.values():
-            matches[old_path] = new_path
+    for before, after in same_checksum + same_name:
+        if before not in matches and after not in matches.values():
+            matches[before] = after
     return matches
 
 

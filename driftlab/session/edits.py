@@ -55,10 +55,8 @@ def with_sweep(session: Session, sweep: Any) -> Session:
 
 def with_axes(session: Session, axes: Mapping[str, Sequence[Any]]) -> Session:
     """Add axes to the sweep. One whose path is varied already takes that axis's place."""
-    merged: dict[SessionPath, tuple[str, Sequence[Any]]] = {
-        axis.place: (axis.path, axis.values) for axis in session.sweep
-    }
-    merged |= {parse_path(path): (path, values) for path, values in axes.items()}
+    old = [(axis.path, axis.values) for axis in session.sweep]
+    merged = {parse_path(path): (path, values) for path, values in [*old, *axes.items()]}
     return with_sweep(session, dict(merged.values()))
 
 
@@ -112,13 +110,11 @@ def same_results(first: Session, second: Session) -> bool:
     return _result_settings(first) == _result_settings(second)
 
 
-def _without_names(learners: Any) -> Any:
+def _without_names(raw: Any) -> Any:
     """Learners, as JSON values, without their names. That of a source says which data set it is."""
-    if isinstance(learners, dict):
-        return {
-            key: value if key == "source" else _without_names(value) for key, value in learners.items() if key != "name"
-        }
-    return [_without_names(part) for part in learners] if isinstance(learners, list) else learners
+    if isinstance(raw, dict):
+        return {key: part if key == "source" else _without_names(part) for key, part in raw.items() if key != "name"}
+    return [_without_names(part) for part in raw] if isinstance(raw, list) else raw
 
 
 def _without_checksums(entry: dict[str, Any]) -> dict[str, Any]:

@@ -70,8 +70,8 @@ class ExampleInfo(NamedTuple):
 
 def matches_query(query: str, *texts: str) -> bool:
     """Whether every word of a search is somewhere in these texts, whatever its case or hyphens."""
-    whole = _folded(" ".join(texts))
-    return all(word in whole for word in _folded(query).split())
+    whole = _normalised(" ".join(texts))
+    return all(word in whole for word in _normalised(query).split())
 
 
 def list_example_info() -> list[ExampleInfo]:
@@ -89,5 +89,5 @@ def _example_info(name: str, topic: str) -> ExampleInfo:
     return ExampleInfo(name, topic, raw.get("title") or name, raw.get("notes", ""), kinds, badge)
 
 
-def _folded(text: str) -> str:
+def _normalised(text: str) -> str:
     return text.casefold().replace("-", " ").replace("’", "'")

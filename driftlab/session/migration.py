@@ -46,9 +46,7 @@ def _with_whole_sea_axes(raw: dict[str, Any]) -> dict[str, Any]:
             with suppress(InputError):
                 stream = get_parent(raw, place)
             if stream.get("kind") != "sea" and stream_path not in sweep:
-                path, values = (
-                    stream_path,
-                    [stream if kind == stream.get("kind") else {"kind": kind} for kind in values],
-                )
+                path = stream_path
+                values = [stream if kind == stream.get("kind") else {"kind": kind} for kind in values]
         axes[path] = values
     return {**raw, "sweep": axes}

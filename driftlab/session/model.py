@@ -79,10 +79,7 @@ class Session(Settings):
         unused += tuple(key for key in ("sweep", "sweep_checksums", "require_checksums") if not getattr(self, key))
         return {key: value for key, value in write(self).items() if key not in unused}
 
-    @field_validator("interventions")
-    @classmethod
-    def _sort(cls, interventions: tuple[Intervention, ...]) -> tuple[Intervention, ...]:
-        return sort_interventions(interventions)
+    _sort = field_validator("interventions")(sort_interventions)
 
     @model_validator(mode="after")
     def _fill_in(self) -> Self:
@@ -134,10 +131,8 @@ class Session(Settings):
             if refusal := unsupported(change.kind):
                 rest = [other.model_dump() for other in self.interventions if not unsupported(other.kind)]
                 fix = SuggestedFix("Remove those that it cannot take", ("interventions",), rest)
-                reason = (
-                    f"{self.stream.kind} cannot take the {change.kind} at {change.at:,}. {refusal.removesuffix('.')}"
-                )
-                raise InputError(reason, ("interventions", index, "kind"), fix)
+                reason = f"{self.stream.kind} cannot take the {change.kind} at {change.at:,}. {refusal}"
+                raise InputError(reason.removesuffix("."), ("interventions", index, "kind"), fix)
         steering = self.steering(unsteered.length)
         request = Request(self.run.seed, repeats or self.run.repeats, self.run.length, no_progress, steering)
         source = self.stream.steer(unsteered, request) if steering.interventions else unsteered

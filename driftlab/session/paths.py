@@ -13,9 +13,8 @@ _TEXT_KEYS = "title", "notes", "name", "label", "learner"
 
 def parse_path(path: str) -> SessionPath:
     """``learners.0.size`` and ``learners[0].size`` are the same place."""
-    return tuple(
-        int(part) if re.fullmatch(r"\d{1,9}", part) else part for part in re.findall(r"[^.\[\]]+", path.strip())
-    )
+    parts = re.findall(r"[^.\[\]]+", path.strip())
+    return tuple(int(part) if re.fullmatch(r"\d{1,9}", part) else part for part in parts)
 
 
 def dotted_path(place: SessionPath) -> str:

@@ -33,7 +33,7 @@ def revisions_of(*values: Any) -> Revisions:
         # Abstract bases, and the placeholder for a study's stream, have no kind of their own.
         if isinstance(name := kind.kind_name(), str):
             revisions.setdefault(f"{kind.family}:{name}", kind.revision)
-        revisions |= {f"{LIBRARY}:{name}": version for name in kind.libraries if (version := _version(name))}
+        revisions |= {f"{LIBRARY}:{name}": version for name in kind.libraries if (version := library_version(name))}
     return dict(sorted(revisions.items()))
 
 
@@ -62,7 +62,7 @@ def _with_dependencies(kind: type[Component]) -> Iterator[type[Component]]:
 
 
 @functools.cache
-def _version(library: str) -> str | None:
+def library_version(library: str) -> str | None:
     from importlib import metadata
 
     try:

@@ -12,8 +12,6 @@ from driftlab.streams.base import MAX_RUN_LENGTH
 PanelName = Literal["error", "weights", "regret", "terms", "memory", "drift", "space"]
 MAX_SPACE_LEARNERS, MAX_SPACE_EXAMPLES = 9, 1000
 """The most learners and examples that the space panel can show."""
-
-
 MeasureName = Literal["error", "risk", "kappa", "kappa_t", "kappa_m", "macro_f1", "seconds", "memory"]
 
 

@@ -60,37 +60,40 @@ class BoundResult(NamedTuple):
     value: BoundValue
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunData:
     """What a run has measured. ``driftlab.Result`` adds data frames to it."""
 
-    session: Session = field(repr=False)
+    session: Session
     examples: int
     length: int
-    guessing_error: float = field(default=0.5, repr=False)
+    guessing_error: float = 0.5
     warnings: tuple[str, ...] = ()
-    facts: StreamFacts = field(default_factory=StreamFacts, repr=False)
-    grid: Grid = field(default_factory=lambda: Grid.for_length(1), repr=False)
+    facts: StreamFacts = field(default_factory=StreamFacts)
+    grid: Grid = field(default_factory=lambda: Grid.for_length(1))
     """Its steps include ``examples``."""
-    scored: NDArray[Any] = field(default_factory=lambda: np.empty((0, 0)), repr=False)
-    last_scored: int | None = field(default=None, repr=False)
+    scored: NDArray[Any] = field(default_factory=lambda: np.empty((0, 0)))
+    last_scored: int | None = None
     """The last step at which some repeat was scored."""
-    recent_scored: Flags | None = field(default=None, repr=False)
+    recent_scored: Flags | None = None
     """Which of the latest examples up to that step were scored, as [repeat, step]."""
-    learners: tuple[LearnerResult, ...] = field(default=(), repr=False)
-    bounds: tuple[BoundResult, ...] = field(default=(), repr=False)
-    drift_magnitude: Callable[[], DriftMagnitude] | None = field(default=None, repr=False)
+    learners: tuple[LearnerResult, ...] = ()
+    bounds: tuple[BoundResult, ...] = ()
+    drift_magnitude: Callable[[], DriftMagnitude] | None = None
     """How far the distribution moves at the steps of the grid, computed when first asked for."""
-    time_axis: TimeAxis | None = field(default=None, repr=False)
-    drift_estimator: DriftEstimator | None = field(default=None, repr=False)
+    drift_estimator: DriftEstimator | None = None
     """Estimates of the same, where the distributions are not known exactly."""
-    bayes: BayesCurve | None = field(default=None, repr=False)
-    tables: Tables = field(default_factory=dict, repr=False)
+    time_axis: TimeAxis | None = None
+    bayes: BayesCurve | None = None
+    tables: Tables = field(default_factory=dict)
     """A study's results. Its ``examples`` and ``length`` count trials."""
-    checksums: Checksums = field(default_factory=dict, repr=False)
+    checksums: Checksums = field(default_factory=dict)
     """The data files' checksums, as they were read for this run."""
-    revisions: Revisions | None = field(default=None, repr=False)
+    revisions: Revisions | None = None
     """The revisions of the kinds and libraries that ran."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(examples={self.examples}, length={self.length}, warnings={self.warnings})"
 
     def outdated(self, *parts: Component) -> tuple[RevisionChange, ...]:
         """What has changed in the code since the run: of all its kinds, or of these parts and the stream."""

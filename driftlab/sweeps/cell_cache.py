@@ -10,6 +10,7 @@ import os
 import re
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -18,7 +19,7 @@ from typing import Any
 from driftlab.core.errors import InputError
 from driftlab.core.files import write_atomically
 from driftlab.core.progress import ProgressCallback
-from driftlab.session.revisions import LIBRARY, RevisionChange, Revisions, changed_revisions
+from driftlab.session.revisions import LIBRARY, RevisionChange, Revisions, changed_revisions, format_changes
 from driftlab.sweeps.code_version import CodeVersion
 from driftlab.sweeps.result import SweepCell
 from driftlab.sweeps.task import CellTask, current_key, replace_texts
@@ -32,9 +33,8 @@ class CellCache:
         self._path, self._version = path, version._asdict()
         self._cells: defaultdict[str, list[tuple[SweepCell, bool]]] = defaultdict(list)
         """By key: each cell, and whether another version ran it. One run again after a kind changed is there twice."""
-        self.from_other_versions = 0
-        """How many of the loaded cells came from another version."""
-        self.superseded: list[tuple[RevisionChange, ...]] = []
+        self._is_writable = self._reused_other_version = False
+        self._superseded: list[tuple[RevisionChange, ...]] = []
         """For each cell that is here but was not loaded, what has changed since it was run."""
         if os.path.lexists(path) and not path.is_dir():
             raise InputError(f"cannot save cells in {path}: it is not a folder")
@@ -48,11 +48,14 @@ class CellCache:
             raise self._folder_error(error) from None
 
     def require_writable(self) -> None:
+        if self._is_writable:
+            return
         try:
             with tempfile.TemporaryFile(prefix=".driftlab-", dir=self._path, buffering=0) as file:
                 file.write(b"\n")
         except OSError as error:
             raise self._folder_error(error) from None
+        self._is_writable = True
 
     def load(self, key: str, revisions: Revisions) -> SweepCell | None:
         """The cell of this key that was run with these revisions, by this version of driftlab if there is a choice."""
@@ -61,10 +64,19 @@ class CellCache:
         candidates = [(changed_revisions(cell.revisions, revisions), other, cell) for cell, other in self._cells[key]]
         changed, other_version, cell = min(candidates, key=lambda entry: (len(entry[0]), entry[1]))
         if changed:
-            self.superseded.append(changed)
+            self._superseded.append(changed)
             return None
-        self.from_other_versions += other_version
+        self._reused_other_version |= other_version
         return cell
+
+    def warnings(self, all_loaded: bool) -> Iterator[str]:
+        """Warnings about the cells asked for so far. Superseded ones are counted only at the end."""
+        if self._reused_other_version:
+            yield "Some cells are reused from another version of driftlab or its libraries: their kinds are unchanged."
+        if all_loaded and (number := len(self._superseded)):
+            changed = format_changes(dict.fromkeys(change for cell in self._superseded for change in cell))
+            cells = "1 stored cell is" if number == 1 else f"{number:,} stored cells are"
+            yield f"{cells} run again, since {changed} changed."
 
     def store(self, task: CellTask, settings: dict[str, Any], cell: SweepCell) -> None:
         settings = replace_texts(settings, {path: alias for alias, path in task.files.items()})
@@ -95,14 +107,12 @@ def _read(file: Path) -> dict[str, Any] | None:
         record = json.loads(file.read_bytes()) if file.is_file() else None
         if not isinstance(record, dict) or "seal" not in record:
             return None
-        checksum, file_format = record.pop("seal"), record.get("format")
+        checksum, version = record.pop("seal"), record.get("format")
         is_intact = checksum == _record_checksum(record)
     except (OSError, ValueError, RecursionError):
         return None
-    if isinstance(file_format, int) and file_format > FORMAT:
-        raise InputError(
-            f"{file} has the newer format {file_format}, and this driftlab reads up to {FORMAT}; upgrade it"
-        )
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{file} has the newer format {version}, and this driftlab reads up to {FORMAT}; upgrade it")
     return record if is_intact else None
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from driftlab.core.component import Component
+from driftlab.session.revisions import library_version
 from driftlab.streams.table_cache import checksum
 
 _PACKAGE = Path(__file__).parents[1]
 _DISPLAY_PACKAGES = "charts", "cli", "gui"
 """The packages that change no result."""
-_LIBRARIES = "numba", "numpy", "polars", "river", "scikit-learn", "scipy"
+_DISTRIBUTIONS = "driftlab", "numba", "numpy", "polars", "river", "scikit-learn", "scipy"
 _THIS_PROCESS = secrets.token_hex(8)
 
 
@@ -24,12 +25,7 @@ class CodeVersion(NamedTuple):
 
 
 def current_code_version() -> CodeVersion:
-    from importlib import metadata
-
-    versions = {}
-    for name in ("driftlab", *_LIBRARIES):
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
+    versions = {name: version for name in _DISTRIBUTIONS if (version := library_version(name))}
     return CodeVersion(driftlab_source_hash(), versions)
 
 

@@ -7,7 +7,6 @@ on first use, since that is slow.
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,52 +21,28 @@ _DIGITS = 12
 _ROUNDING = 1e-13
 
 
-@dataclass(frozen=True, eq=False)
 class Ranking:
-    ranks: Floats
-    """[stream, learner], from 1 for the best. Learners that tie share the mean of their places."""
+    """The learners' ranks on each stream, and the tests of whether they differ."""
 
-    @property
-    def streams(self) -> int:
-        return len(self.ranks)
+    def __init__(self, losses: Floats) -> None:
+        """``losses`` is [stream, learner], and lower is better."""
+        from scipy.stats import chi2, rankdata
 
-    @property
-    def learners(self) -> int:
-        return self.ranks.shape[1]
+        self.streams, self.learners = losses.shape
+        self.ranks: Floats = rankdata(losses.round(_DIGITS), axis=1)
+        """[stream, learner], from 1 for the best. Learners that tie share the mean of their places."""
+        self.means: Floats = self.ranks.mean(axis=0)
+        self.order: list[int] = np.argsort(self.means, kind="stable").tolist()
 
-    @property
-    def means(self) -> Floats:
-        return self.ranks.mean(axis=0)
-
-    @property
-    def order(self) -> list[int]:
-        return np.argsort(self.means, kind="stable").tolist()
-
-    @property
-    def statistic(self) -> float:
-        """Friedman's χ², corrected for ties."""
         centred = self.ranks - (self.learners + 1) / 2
         spread = float((centred**2).sum())
-        return (self.learners - 1) * float((centred.sum(axis=0) ** 2).sum()) / spread if spread else 0.0
-
-    @property
-    def p(self) -> float:
-        from scipy.stats import chi2
-
-        return float(chi2.sf(self.statistic, self.learners - 1))
-
-    @property
-    def critical_difference(self) -> float:
-        return critical_difference(self.learners, self.streams)
-
-    @property
-    def too_few(self) -> bool:
-        return self.streams < fewest_streams(self.learners)
-
-    @property
-    def differs(self) -> bool:
+        self.statistic = (self.learners - 1) * float((centred.sum(axis=0) ** 2).sum()) / spread if spread else 0.0
+        """Friedman's χ², corrected for ties."""
+        self.p = float(chi2.sf(self.statistic, self.learners - 1))
+        self.too_few = self.streams < fewest_streams(self.learners)
+        self.differs = not self.too_few and self.p < ALPHA
         """Whether Friedman's test rejects, without which no pair is compared."""
-        return not self.too_few and self.p < ALPHA
+        self.critical_difference = critical_difference(self.learners, self.streams)
 
     def pair_differs(self, first: int, second: int) -> bool:
         return self.differs and abs(self.means[first] - self.means[second]) >= self.critical_difference
@@ -90,13 +65,6 @@ class Ranking:
         if not self.differs:
             return f"{test} It finds no difference at the 5% level, so no pair is compared."
         return f"{test} Mean ranks at least {self.critical_difference:.2f} apart differ at the 5% level (Nemenyi)."
-
-
-def rank_learners(losses: Floats) -> Ranking:
-    """Rank the learners on each stream. ``losses`` is [stream, learner], and lower is better."""
-    from scipy.stats import rankdata
-
-    return Ranking(rankdata(losses.round(_DIGITS), axis=1))
 
 
 def critical_difference(learners: int, streams: int) -> float:

@@ -7,44 +7,28 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from driftlab.core.errors import InputError
 from driftlab.core.gc_pause import weak_callback
 from driftlab.session.data_files import require_sweep_data
 from driftlab.session.edits import with_axes
 from driftlab.session.model import Session
-from driftlab.session.revisions import format_changes, revisions_of
+from driftlab.session.revisions import revisions_of
 from driftlab.simulation.engine.thread_pool import MAX_WORKERS
 from driftlab.sweeps.cell_cache import CellCache
 from driftlab.sweeps.code_version import current_code_version
 from driftlab.sweeps.result import SweepCell, SweepResult
 from driftlab.sweeps.task import CellTask, TaskBuilder
+from driftlab.sweeps.workers.dask_pool import DaskPool
 from driftlab.sweeps.workers.local_pool import LocalPool, default_workers
 
 Watcher = Callable[[SweepResult, str], None]
 """Called with the sweep so far and the current activity, several times a second. It may raise ``Cancelled``."""
+Pool = LocalPool | DaskPool
+"""Worker processes, local or on a cluster. Cells are identified by their indices."""
 
 _TICK_SECONDS = 0.05
-
-
-class Pool(Protocol):
-    """Worker processes, local or on a cluster. Cells are identified by their indices."""
-
-    warnings: tuple[str, ...]
-
-    @property
-    def activity(self) -> str: ...
-
-    @property
-    def has_room(self) -> bool: ...
-
-    def start(self, cell: int, task: CellTask) -> None: ...
-
-    def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
-        """The cells that have ended, after waiting up to that long for one."""
-
-    def close(self) -> None: ...
 
 
 def sweep(
@@ -79,7 +63,6 @@ class _Sweep:
         self._waiting: deque[tuple[int, CellTask]] = deque()
         self._running: dict[int, CellTask] = {}
         self._cache: CellCache | None = None
-        self._is_writable = False
 
     def run(self, workers: int | None, folder: str | os.PathLike[str] | None, scheduler: str | None) -> SweepResult:
         self._grid.check(lambda: self._report("Checking the values", None))
@@ -103,8 +86,6 @@ class _Sweep:
     def _create_pool(self, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler is None:
             return LocalPool(workers or default_workers())
-        from driftlab.sweeps.workers.dask_pool import DaskPool
-
         return DaskPool(scheduler.strip(), workers, self._version, self._report)
 
     def _prepare_cells(self) -> None:
@@ -122,18 +103,11 @@ class _Sweep:
             if self._cache and (cell := self._cache.load(task.key, revisions_of(session))):
                 self._result = replace(self._result.with_cell(index, cell), reused=self._result.reused + 1)
                 continue
-            if self._cache and not self._is_writable:
+            if self._cache:
                 self._cache.require_writable()
-                self._is_writable = True
             self._waiting.append((index, task))
-        if self._cache and self._cache.from_other_versions:
-            self._warn(
-                "Some cells are reused from another version of driftlab or its libraries: their kinds are unchanged."
-            )
-        if self._cache and not self._unprepared and (superseded := self._cache.superseded):
-            cells = "1 stored cell is" if len(superseded) == 1 else f"{len(superseded):,} stored cells are"
-            changed = format_changes(dict.fromkeys(change for cell in superseded for change in cell))
-            self._warn(f"{cells} run again, since {changed} changed.")
+        if self._cache:
+            self._warn(*self._cache.warnings(all_loaded=not self._unprepared))
 
     def _record_checksums(self, task: CellTask) -> None:
         known = dict(self._result.checksums)
@@ -164,5 +138,5 @@ class _Sweep:
         if new := tuple(warning for warning in warnings if warning not in self._result.warnings):
             self._result = replace(self._result, warnings=self._result.warnings + new)
 
-    def _report(self, activity: str, share: float | None) -> None:
+    def _report(self, activity: str, fraction: float | None) -> None:
         self._watch(self._result, activity)

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -26,14 +25,10 @@ class SweepGrid:
         self.axes = session.sweep
         self.shape = tuple(len(axis.values) for axis in self.axes)
         self._base = with_sweep(session, None).model_copy(update={"sweep_checksums": (), "require_checksums": False})
-        # Learners' names come last, since a new kind takes the old name away.
-        outermost_first = sorted(
-            self.axes, key=lambda axis: (is_learner_name(axis.place), len(axis.scope), len(axis.place))
-        )
-        self._structural, self._scalar = (
-            list(filter(_is_structural, outermost_first)),
-            list(filterfalse(_is_structural, outermost_first)),
-        )
+        # Outer paths come first. Learners' names come last, since a new kind takes the old name away.
+        ordered = sorted(self.axes, key=lambda axis: (is_learner_name(axis.place), len(axis.scope), len(axis.place)))
+        self._structural = [axis for axis in ordered if _is_structural(axis)]
+        self._scalar = [axis for axis in ordered if not _is_structural(axis)]
 
     def __len__(self) -> int:
         return math.prod(self.shape)

@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -42,19 +43,17 @@ class SweepJob:
         self.status = SweepStatus(SweepResult.pending(session))
         self._stopping = False
         self._first_done: tuple[float, int] | None = None
-        self.thread = threading.Thread(
-            target=self._work, args=(workers, folder, scheduler), name="driftlab-sweep", daemon=True
-        )
+        self._sweep = partial(sweep, session, workers, folder=folder, scheduler=scheduler)
+        self.thread = threading.Thread(target=self._work, name="driftlab-sweep", daemon=True)
         self.thread.start()
 
     def stop(self) -> None:
         """Returns at once; ``thread`` ends soon after, and the workers with it."""
         self._stopping = True
 
-    def _work(self, workers: int | None, folder: Path | None, scheduler: str | None) -> None:
+    def _work(self) -> None:
         try:
-            result = sweep(self.session, workers, folder=folder, scheduler=scheduler, watch=self._on_progress)
-            self.status = SweepStatus(result, "finished", "")
+            self.status = SweepStatus(self._sweep(watch=self._on_progress), "finished", "")
         except Cancelled:
             self.status = SweepStatus(self.status.result, "stopped", "")
         except Exception as error:

@@ -1,6 +1,7 @@
 """The task that a worker is sent for one cell, and the key under which its result is cached."""
 
 import base64
+import functools
 import hashlib
 import json
 import os
@@ -44,8 +45,7 @@ class TaskBuilder:
 
     def __init__(self, source: str, report: ProgressCallback) -> None:
         self._source, self._report = source, report
-        self._sources: dict[type[Component], list[str]] = {}
-        self._pickles: dict[type[Component], str] = {}
+        self._source_hashes, self._pickle = functools.cache(plugin_source_hashes), functools.cache(_pickle)
         self._download_errors: dict[str, InputError] = {}
 
     def build(self, session: Session) -> CellTask:
@@ -65,14 +65,11 @@ class TaskBuilder:
         raw = session.model_dump(mode="json", context={"serialise_path": lambda path: aliases.get(path) or alias(path)})
         datasets = [alias(path) for part in parts if isinstance(part, Dataset) for path in self._fetch(part)]
         kinds = dict.fromkeys(type(part) for part in parts if not is_built_in(type(part)))
-        for kind in kinds.keys() - self._sources.keys():
-            self._sources[kind] = plugin_source_hashes(kind)
         loaded = [alias(path) for path in plugins.loaded_files()] if kinds else []
-        external_hash = _hash([datasets, loaded, [self._sources[kind] for kind in kinds]])
+        external_hash = _hash([datasets, loaded, [self._source_hashes(kind) for kind in kinds]])
         scripted = (kind for kind in kinds if not kind.__module__.startswith("driftlab_plugin_"))
         classes = {f"{kind.plural} {kind.kind_name()}": self._pickle(kind) for kind in scripted}
-        key = _cache_key(raw, external_hash)
-        return CellTask(key, raw, files, loaded, classes, self._source, external_hash)
+        return CellTask(_cache_key(raw, external_hash), raw, files, loaded, classes, self._source, external_hash)
 
     def _fetch(self, stream: Dataset) -> list[Path]:
         """A data set is downloaded here, once, and not by each worker."""
@@ -84,16 +81,15 @@ class TaskBuilder:
                 self._download_errors[stream.name] = error
         raise self._download_errors[stream.name]
 
-    def _pickle(self, kind: type[Component]) -> str:
-        import cloudpickle
 
-        if kind not in self._pickles:
-            try:
-                self._pickles[kind] = base64.b64encode(cloudpickle.dumps(kind)).decode()
-            except Exception as error:
-                reason = f"{kind.kind_name()!r} cannot be sent to a worker ({error}); put it in a plug-in file"
-                raise InputError(reason) from None
-        return self._pickles[kind]
+def _pickle(kind: type[Component]) -> str:
+    import cloudpickle
+
+    try:
+        return base64.b64encode(cloudpickle.dumps(kind)).decode()
+    except Exception as error:
+        reason = f"{kind.kind_name()!r} cannot be sent to a worker ({error}); put it in a plug-in file"
+        raise InputError(reason) from None
 
 
 def current_key(raw: dict[str, Any], external_hash: str) -> str:

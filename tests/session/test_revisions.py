@@ -59,5 +59,5 @@ def test_what_was_not_recorded_is_revision_1_or_an_unknown_version():
 def test_a_library_that_is_not_installed_has_not_changed(monkeypatch):
     stored = revisions_of(experiment("river"))
     assert stored["library:river"] == version("river")
-    monkeypatch.setattr(revisions, "_version", lambda library: None)
+    monkeypatch.setattr(revisions, "library_version", lambda library: None)
     assert not changed_revisions(stored, revisions_of(experiment("river")))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from driftlab.sweeps.comparison import fewest_streams, nemenyi, paired_difference, rank_learners
+from driftlab.sweeps.comparison import Ranking, fewest_streams, nemenyi, paired_difference
 
 # Demšar (2006), Table 6: the AUC of four variants of C4.5, in thousandths. The paper ranks the two 975s as 2 and 3.
 AUC = np.array(
@@ -16,7 +16,7 @@ AUC = np.array(
 
 
 def unanimous(learners, streams):
-    return rank_learners(np.tile(np.arange(learners, dtype=float), (streams, 1)))
+    return Ranking(np.tile(np.arange(learners, dtype=float), (streams, 1)))
 
 
 @pytest.mark.parametrize("repeats", [2, 5, 40])
@@ -46,7 +46,7 @@ def test_repeats_that_show_no_variance_give_no_interval_and_no_verdict(first, se
 
 
 def test_the_ranks_of_demsars_example_are_the_published_ones():
-    ranking = rank_learners(-AUC)
+    ranking = Ranking(-AUC)
     assert ranking.means == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=5e-4)
     assert ranking.critical_difference == pytest.approx(1.25, abs=5e-3)
     # As in the paper, Friedman's test rejects and Nemenyi's is too weak to name a pair.
@@ -63,13 +63,13 @@ def test_nemenyis_values_are_those_of_the_published_table_and_of_scipy():
 @pytest.mark.parametrize("seed", range(5))
 def test_friedmans_test_is_scipys_with_many_ties(seed):
     losses = np.random.default_rng(seed).integers(0, 4, (9, 3 + seed)) / 10
-    ranking, expected = rank_learners(losses), stats.friedmanchisquare(*losses.T)
+    ranking, expected = Ranking(losses), stats.friedmanchisquare(*losses.T)
     assert (ranking.ranks == stats.rankdata(losses, axis=1)).all()
     assert (ranking.statistic, ranking.p) == pytest.approx((expected.statistic, expected.pvalue))
 
 
 def test_learners_that_always_tie_do_not_differ():
-    ranking = rank_learners(np.tile([0.1 + 0.2, 0.3, 0.3], (8, 1)))
+    ranking = Ranking(np.tile([0.1 + 0.2, 0.3, 0.3], (8, 1)))
     assert (ranking.statistic, ranking.p, ranking.groups()) == (0, 1, [(0, 2)])
     assert "no difference" in ranking.verdict()
 

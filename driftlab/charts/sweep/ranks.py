@@ -10,7 +10,7 @@ from driftlab.charts.sweep.axes import Dimension
 from driftlab.charts.sweep.chart import LearnerRank, RankDiagram, SweepChart
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.schema import Floats
-from driftlab.sweeps.comparison import Ranking, rank_learners
+from driftlab.sweeps.comparison import Ranking
 
 MAX_RANKED = 100
 
@@ -59,7 +59,7 @@ def rank_table(sweep: SweepSlice) -> RankTable | None:
     complete = np.isfinite(values).all(axis=1)
     if not complete.any():
         return None
-    ranking, firsts = rank_learners(sweep.measure.sign * values[complete]), np.array(cells)[complete, 0].tolist()
+    ranking, firsts = Ranking(sweep.measure.sign * values[complete]), np.array(cells)[complete, 0].tolist()
     remarks = [ranking.verdict()]
     if not complete.all():
         remarks.append(f"Left out because a value is missing: {(~complete).sum():,} of {len(complete):,} streams.")

@@ -39,7 +39,7 @@ class RecentExamples:
 
 
 class SimulationView(NamedTuple):
-    """Valid only until the next block."""
+    """The state of a simulation, valid only until its next block."""
 
     session: Session
     source: Source

@@ -26,7 +26,7 @@ from driftlab.simulation.engine.bound_checks import BoundCheck
 from driftlab.simulation.engine.inspection import RecentExamples, SimulationView
 from driftlab.simulation.engine.learner_run import LearnerRun, RunContext, label_budget_for
 from driftlab.simulation.engine.limits import check_run_size
-from driftlab.simulation.engine.probe import Probe, probe_warnings
+from driftlab.simulation.engine.probe import NO_GENERATOR_WARNING, Probe
 from driftlab.simulation.engine.sources import Lookahead, SourceProxy
 from driftlab.simulation.engine.study_run import StudyRun
 from driftlab.simulation.engine.thread_pool import SERIAL, ThreadPool, worker_count
@@ -173,11 +173,10 @@ class Simulation:
                 learner.advance(x, y, queried, truth, scored, SERIAL)
             return next_piece
 
+        compiled = [learner for learner in self._learners if learner.compiled]
         interpreted = [learner for learner in self._learners if not learner.compiled]
         tasks: list[Callable[[], _Piece | None]] = [in_this_thread]
-        for learner in self._learners:
-            if learner.compiled:
-                tasks.append(functools.partial(learner.advance, x, y, queried, truth, scored, pool))
+        tasks += [functools.partial(learner.advance, x, y, queried, truth, scored, pool) for learner in compiled]
         next_piece = pool.run_all(tasks)[0]
         self.position = next_start
         return next_piece
@@ -211,12 +210,13 @@ class Simulation:
     def result(self) -> RunData:
         source, drift = self._proxy.current, self._exact_drift
         learners = tuple(learner.result(self._baselines.mistakes) for learner in self._learners)
+        probe_warnings = (NO_GENERATOR_WARNING,) if self.session.run.probe and not self._probe else ()
         return RunData(
             self.session,
             self.position,
             self.length,
             guessing_error=guessing_error(len(source.schema.classes)),
-            warnings=source.warnings + self._clipper.warnings() + probe_warnings(self.session.run, source),
+            warnings=source.warnings + self._clipper.warnings() + probe_warnings,
             facts=self._facts,
             grid=self._grid.including(self.position),
             scored=self._scored.to_date(),

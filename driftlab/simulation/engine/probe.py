@@ -22,6 +22,7 @@ _PART_BYTES = 4 << 20
 # A probe cannot be interrupted.
 _MAX_EXAMPLES = 20_000_000
 
+NO_GENERATOR_WARNING = "The probe is left out, since only a generator can draw fresh examples."
 
 Predictor = Callable[[Floats], Labels | None]
 """A learner's predictions for inputs given as [repeat, input]; None if it failed, or its risk is known exactly."""
@@ -91,9 +92,3 @@ class Probe:
             recorder.record(Risks(np.array([step]), risks, np.full_like(risks, np.nan)))
         self._bayes[step] = self._oracle.bayes_error(step)
         self._done += step >= self.next_step
-
-
-def probe_warnings(run: Run, source: Source) -> tuple[str, ...]:
-    if run.probe and source.oracle is None:
-        return ("The probe is left out, since only a generator can draw fresh examples.",)
-    return ()

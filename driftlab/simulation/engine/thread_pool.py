@@ -4,7 +4,7 @@ import numbers
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from driftlab.core.errors import InputError
 
@@ -23,28 +23,18 @@ def worker_count(requested: int | None) -> int:
     return int(min(requested, MAX_WORKERS))
 
 
-class ThreadPool:
-    """An executor whose threads start when first needed, and end with its ``with`` block."""
+class ThreadPool(ThreadPoolExecutor):
+    """Its threads start when first needed, and end with its ``with`` block. A pool of one worker starts none."""
 
     def __init__(self, workers: int = 1) -> None:
-        self._pool = ThreadPoolExecutor(workers, "driftlab-pool") if workers > 1 else None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-
-    @property
-    def is_serial(self) -> bool:
-        return self._pool is None
+        super().__init__(workers, "driftlab-pool")
+        self.is_serial = workers == 1
 
     def run_all(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
         """The calling thread runs the first task, and any that no thread has begun, so calls may be nested."""
-        if self._pool is None or len(tasks) < 2:
+        if self.is_serial or len(tasks) < 2:
             return [task() for task in tasks]
-        futures = {index: self._pool.submit(tasks[index]) for index in range(1, len(tasks))}
+        futures = {index: self.submit(tasks[index]) for index in range(1, len(tasks))}
         try:
             results = {0: tasks[0]()}
             results |= {index: tasks[index]() for index, future in reversed(futures.items()) if future.cancel()}

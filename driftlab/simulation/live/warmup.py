@@ -15,6 +15,7 @@ _SESSION = {
     "learners": [{"kind": "weighted-majority", "experts": [{"kind": "majority"}, {"kind": "majority", "name": "2"}]}],
     "run": {"length": 100, "repeats": 2},
 }
+_COMMAND = f"import gc; gc.disable(); from {__name__} import warm_up; warm_up()"
 
 
 def warm_up() -> None:
@@ -32,12 +33,7 @@ def warm_up_in_subprocess() -> "subprocess.Popen[bytes] | None":
         kernels.mkdir(parents=True, exist_ok=True)
         if worker_count(None) > 1 and os.access(kernels, os.W_OK) and not any(kernels.iterdir()):
             return subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-c",
-                    f"import gc; gc.disable(); import {__name__} as m; m.{warm_up.__name__}()",
-                ],
+                [sys.executable, "-P", "-c", _COMMAND],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

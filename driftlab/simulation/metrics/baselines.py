@@ -13,7 +13,7 @@ _NO_STEPS = np.empty(0, np.int64)
 
 
 class KappaBaselines:
-    """They run as learners only if labels are delayed or missing. Otherwise one pass over the labels serves both."""
+    """Both baselines' mistakes. They run as learners only if labels are delayed or missing; else one pass suffices."""
 
     def __init__(self, context: BuildContext) -> None:
         self._models = () if context.immediate else (NoChange().model(context), Majority().model(context))

@@ -108,10 +108,8 @@ def _score(predictions: Labels, truth: Labels, mistakes: Flags, class_counts: In
             prediction, label = predicted[step], labels[step]
             mistakes[repeat, step] = mistake = (label != UNLABELLED) & (prediction != label)
             scored, wrong = scored + int(label != UNLABELLED), wrong + int(mistake)
-            ones, predicted_ones = (
-                ones + int(label == 1),
-                predicted_ones + int((label != UNLABELLED) & (prediction == 1)),
-            )
+            ones += int(label == 1)
+            predicted_ones += int((label != UNLABELLED) & (prediction == 1))
         if counts.shape[1] == 2:
             # These four sums are vectorised, and for two classes they determine all the counts.
             right_ones = (ones + predicted_ones - wrong) // 2

@@ -59,12 +59,7 @@ class RiskRecorder:
         count = new.stop - new.start
         self.last = risks.select_steps(slice(count, None))._replace(per_step=None) if count < len(risks.steps) else None
         risks = risks.select_steps(slice(count))
-        self._curve.mean[new], self._curve.margin[new] = risks.values.mean(axis=0), margin_of_mean(risks.values.T)
-        if self._holdout_size and len(risks.values) == 1:
-            # Several repeats show the sample's own error in their spread. A single one gets a binomial margin.
-            size = self._holdout_size + 4
-            centre = (self._holdout_size * risks.values[0] + 2) / size
-            self._curve.margin[new] = 1.96 * np.sqrt(centre * (1 - centre) / size)
+        self._curve.mean[new], self._curve.margin[new] = self._mean_and_margin(risks.values)
         if len(risks.steps):
             self._curve = self._curve._replace(by_repeat=tuple(risks.values[:, -1].tolist()))
         self._done = new.stop
@@ -75,9 +70,14 @@ class RiskRecorder:
         steps, mean, margin = curve.steps[done], curve.mean[done], curve.margin[done]
         if self.last is None:
             return curve._replace(steps=steps, mean=mean, margin=margin)
-        end = RiskRecorder(self.last.steps, self._holdout_size)
-        end.record(self.last)
-        last = end.curve()
-        return last._replace(
-            steps=np.append(steps, last.steps), mean=np.append(mean, last.mean), margin=np.append(margin, last.margin)
-        )
+        last_mean, last_margin = self._mean_and_margin(self.last.values)
+        points = np.append(steps, self.last.steps), np.append(mean, last_mean), np.append(margin, last_margin)
+        return RiskCurve(*points, curve.estimated, tuple(self.last.values[:, -1].tolist()))
+
+    def _mean_and_margin(self, values: Floats) -> tuple[Floats, Floats]:
+        if not self._holdout_size or len(values) > 1:
+            return values.mean(axis=0), margin_of_mean(values.T)
+        # Several repeats show the sample's own error in their spread. A single one gets a binomial margin.
+        size = self._holdout_size + 4
+        centre = (self._holdout_size * values[0] + 2) / size
+        return values[0], 1.96 * np.sqrt(centre * (1 - centre) / size)

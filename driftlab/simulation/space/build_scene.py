@@ -1,7 +1,7 @@
 """Building a scene from a simulation, which is left unchanged."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -42,8 +42,7 @@ class SceneRequest(NamedTuple):
         return cls(view.space_features, learners, view.space_zoom, view.space_examples)
 
 
-@dataclass(frozen=True, eq=False)
-class _Slice:
+class _Slice(NamedTuple):
     """A line or a plane through the space of the inputs, and how finely to map it."""
 
     schema: Schema
@@ -52,16 +51,14 @@ class _Slice:
     extent: tuple[Range, ...]
     resolution: Resolution
 
-    def split(self, points: Floats) -> list[Floats]:
-        """Split points into parts whose inputs take little memory."""
-        return np.array_split(points, -(-len(points) * len(self.fixed_values) // _MAX_VALUES))
-
-    def inputs(self, points: Floats) -> Floats:
-        x = np.tile(self.fixed_values, (len(points), 1))
-        for feature, values in zip(self.features, points.T, strict=True):
-            categories = len(self.schema.features[feature].categories)
-            x[:, feature] = np.rint(values).clip(0, categories - 1) if categories else values
-        return x
+    def inputs(self, points: Floats) -> Iterator[Floats]:
+        """The whole inputs at these points, in parts that take little memory."""
+        for part in np.array_split(points, -(-len(points) * len(self.fixed_values) // _MAX_VALUES)):
+            x = np.tile(self.fixed_values, (len(part), 1))
+            for feature, values in zip(self.features, part.T, strict=True):
+                categories = len(self.schema.features[feature].categories)
+                x[:, feature] = np.rint(values).clip(0, categories - 1) if categories else values
+            yield x
 
 
 def build_scene(view: SimulationView, ranges: FeatureRanges, request: SceneRequest, resolution: Resolution) -> Scene:
@@ -117,7 +114,7 @@ def _target(oracle: Oracle, step: int, plane: _Slice) -> Target:
     uncertainties = [0.0]
 
     def classify(points: Floats) -> Labels:
-        probabilities = np.hstack([oracle.probabilities(step, plane.inputs(part)) for part in plane.split(points)])
+        probabilities = np.hstack([oracle.probabilities(step, x) for x in plane.inputs(points)])
         uncertainties.append(1 - probabilities.max(axis=0).min())
         return probabilities.argmax(axis=0).astype(np.int16)
 
@@ -135,7 +132,7 @@ def _learner_scene(
         return model.predict(x[None])[0]
 
     def classify(points: Floats) -> Labels:
-        return np.concatenate([predict(plane.inputs(part)) for part in plane.split(points)])
+        return np.concatenate([predict(x) for x in plane.inputs(points)])
 
     try:
         decisions = map_decisions(classify, plane.extent, plane.resolution, model.compiled)

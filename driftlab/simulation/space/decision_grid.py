@@ -72,9 +72,8 @@ def map_decisions(
         labels = finer
         if len(labels) > max_cells:
             return DecisionGrid(extent, labels, full_cells, complete=True)
-        finer, wanted = _subdivide(
-            labels, np.ones(labels.shape, bool) if len(labels) <= full_cells else _border_corners(labels)
-        )
+        uncertain = np.ones(labels.shape, bool) if len(labels) <= full_cells else _border_corners(labels)
+        finer, wanted = _subdivide(labels, uncertain)
 
 
 def _border_corners(labels: Labels) -> Flags:

@@ -37,10 +37,8 @@ def make_test_set(oracle: Oracle, step: int, width: int, density: Density | None
         pieces = np.searchsorted(totals, quantiles)
         from_end = (totals[pieces] - quantiles) / exact.masses[pieces] * (exact.ends - exact.starts)[pieces]
         x = (exact.ends[pieces] - from_end)[:, None]
-    has_mass = weights > 0
-    return TestSet(
-        x[has_mass], oracle.probabilities(step, x[has_mass]).argmax(axis=0), weights[has_mass], exact is None
-    )
+    x, weights = x[weights > 0], weights[weights > 0]
+    return TestSet(x, oracle.probabilities(step, x).argmax(axis=0), weights, sampled=exact is None)
 
 
 def disagreement(predict: Callable[[Floats], Labels], tests: TestSet, resolution: Resolution, compiled: bool) -> Share:

@@ -23,10 +23,9 @@ def most_informative_pair(x: Floats, y: Labels, periods: Integers, features: tup
     x, y, periods = x[known], y[known], periods[known]
     bins = [_binned(column, feature) for column, feature in zip(x.T, features, strict=True)]
     single_scores = np.array([_mutual_information(cells, y, periods) for cells in bins])
+    best = np.argsort(-single_scores, kind="stable")[:_CANDIDATES].tolist()
     # The first features always take part, in case none stands out by itself.
-    candidates = sorted(
-        {*np.argsort(-single_scores, kind="stable")[:_CANDIDATES].tolist(), *range(min(4, len(features)))}
-    )
+    candidates = sorted({*best, *range(min(4, len(features)))})
     varied = [index for index in candidates if np.ptp(bins[index])]
     return max(
         combinations(varied if len(varied) > 1 else candidates, 2),

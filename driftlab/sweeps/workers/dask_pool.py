@@ -61,7 +61,8 @@ class DaskPool:
 
     def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
         if self._client is None:
-            self._connect()
+            self._client = self._call(self._connect, f"Connecting to {self._address}")
+            self._last_had_workers = time.monotonic()
         if time.monotonic() - self._last_count > _RECOUNT_SECONDS:
             self._count_workers()
         try:
@@ -83,27 +84,21 @@ class DaskPool:
                 self._client.close(timeout=2)
             log.disabled = was_disabled
 
-    def _connect(self) -> None:
-        def connect() -> Any:
-            try:
-                from distributed import Client
-            except ImportError:
-                raise InputError("a sweep on a cluster needs Dask: pip install 'driftlab[cluster]'") from None
-            try:
-                return Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False, name="driftlab")
-            except Exception as error:
-                raise InputError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
-
-        self._client = self._call(connect, f"Connecting to {self._address}")
-        self._last_had_workers = time.monotonic()
+    def _connect(self) -> Any:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("a sweep on a cluster needs Dask: pip install 'driftlab[cluster]'") from None
+        try:
+            return Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False, name="driftlab")
+        except Exception as error:
+            raise InputError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
 
     def _count_workers(self) -> None:
         threads: dict[str, int] = self._call(self._client.nthreads)
-        if new_workers := [worker for worker in threads if worker not in self._threads]:
-            versions = self._call(
-                lambda: self._client.run(current_code_version, workers=new_workers, on_error="return")
-            )
-            for worker in new_workers:
+        if joined := [worker for worker in threads if worker not in self._threads]:
+            versions = self._call(lambda: self._client.run(current_code_version, workers=joined, on_error="return"))
+            for worker in joined:
                 if isinstance(versions.get(worker), OSError | None):
                     # It has just left.
                     del threads[worker]

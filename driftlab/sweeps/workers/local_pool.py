@@ -1,5 +1,6 @@
 """Running cells on this machine."""
 
+import contextlib
 import queue
 from typing import NamedTuple
 
@@ -52,8 +53,9 @@ class LocalPool:
         process.send(task)
 
     def collect(self, seconds: float) -> list[tuple[int, SweepCell]]:
+        """The cells that have ended, after waiting up to that long for one."""
         done = []
-        try:
+        with contextlib.suppress(queue.Empty):
             while True:
                 process, reply = self._replies.get(timeout=seconds)
                 job, self._processes[process], seconds = self._processes[process], None, 0
@@ -64,8 +66,7 @@ class LocalPool:
                     self.start(job.cell, job.task, job.attempt + 1)
                 elif job:
                     done.append((job.cell, reply or process.exit_failure()))
-        except queue.Empty:
-            return done
+        return done
 
     def close(self) -> None:
         for process in self._processes:

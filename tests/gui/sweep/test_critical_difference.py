@@ -10,7 +10,7 @@ from driftlab.charts.sweep.chart import LearnerRank, RankDiagram, SweepChart
 from driftlab.gui.export.figure import Figure
 from driftlab.gui.sweep import critical_difference as module
 from driftlab.session.edits import with_sweep
-from driftlab.sweeps.comparison import rank_learners
+from driftlab.sweeps.comparison import Ranking
 from driftlab.sweeps.result import SweepResult
 from tests.experiments import experiment
 
@@ -24,7 +24,7 @@ TIED = RankDiagram(
 
 
 def ranked(count):
-    ranking = rank_learners(0.3 * np.arange(count) + np.random.default_rng(count).normal(size=(12, count)))
+    ranking = Ranking(0.3 * np.arange(count) + np.random.default_rng(count).normal(size=(12, count)))
     learners = tuple(LearnerRank(f"{NAMES[index % 4]} {index}", index, ranking.means[index]) for index in ranking.order)
     return RankDiagram(learners, tuple(ranking.groups()), ranking.critical_difference, ranking.verdict())
 
