@@ -29,7 +29,7 @@ COLUMNS = {
 Mood = enum.Enum("Mood", "A B C")
 
 
-def digest(*data, **options):
+def hash_of(*data, **options):
     return driftlab.run(*data, learners="naive-bayes", **options).summary()["digest"].item()
 
 
@@ -47,9 +47,9 @@ def digest(*data, **options):
 def test_a_frame_runs_as_the_same_rows_in_a_file_do(make, tmp_path):
     pl.DataFrame(COLUMNS).write_csv(path := tmp_path / "rows.csv")
     expected = summary(experiment("naive-bayes", stream={"kind": "file", "path": str(path)}))
-    found = driftlab.run(make(COLUMNS), learners=["naive-bayes"]).to_dict()
-    assert found["learners"][0]["digest"] == expected["learners"][0]["digest"]
-    assert found["warnings"] == expected["warnings"] and len(found["warnings"]) == 3
+    actual = driftlab.run(make(COLUMNS), learners=["naive-bayes"]).to_dict()
+    assert actual["learners"][0]["digest"] == expected["learners"][0]["digest"]
+    assert actual["warnings"] == expected["warnings"] and len(actual["warnings"]) == 3
 
 
 @pytest.mark.parametrize(
@@ -69,20 +69,20 @@ def test_a_frame_runs_as_the_same_rows_in_a_file_do(make, tmp_path):
     ids=range(10),
 )
 def test_labels_may_be_of_any_type(labels):
-    assert digest(X, labels) == digest(X, y=Y)
+    assert hash_of(X, labels) == hash_of(X, y=Y)
 
 
-def test_arrays_of_any_layout_give_one_result_and_are_left_alone():
+def test_arrays_of_any_layout_give_one_result_and_are_not_modified():
     x = X.copy()
     masked = np.ma.array(np.nan_to_num(X), mask=np.isnan(X))
-    assert len({digest(one, Y) for one in (x, np.asfortranarray(X), X.astype(">f8"), X.tolist(), masked)}) == 1
-    assert digest(np.column_stack([X, Y])) == digest(X, Y) != digest(X[:, 0], Y)
+    assert len({hash_of(layout, Y) for layout in (x, np.asfortranarray(X), X.astype(">f8"), X.tolist(), masked)}) == 1
+    assert hash_of(np.column_stack([X, Y])) == hash_of(X, Y) != hash_of(X[:, 0], Y)
     assert np.array_equal(x, X, equal_nan=True)
 
 
 def test_the_settings_of_a_run_and_of_a_file_apply():
     frame = pl.DataFrame(COLUMNS)
-    assert digest(frame, "outcome", ignore=["colour", "on"]) == digest(frame["a"], frame["outcome"])
+    assert hash_of(frame, "outcome", ignore=["colour", "on"]) == hash_of(frame["a"], frame["outcome"])
     result = driftlab.run(X, Y, learners="majority", order="shuffled", repeats=3, length=50, workers=2)
     assert result.examples == 50 and result.summary()["error_low"].item() is not None
 
@@ -133,7 +133,7 @@ def test_bad_input_is_refused_with_its_cause(data, options, message):
 
 def test_a_session_still_runs_by_position_and_by_keyword():
     reports, session = [], experiment()
-    by_keyword = driftlab.run(session=session, workers=2, report=lambda *said: reports.append(said))
+    by_keyword = driftlab.run(session=session, workers=2, report=lambda *progress: reports.append(progress))
     assert by_keyword.learners[0].prediction_hash == driftlab.run(session, 2).learners[0].prediction_hash
     assert reports[-1] == ("Running", 1.0)
 

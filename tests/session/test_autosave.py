@@ -27,7 +27,7 @@ def test_a_draft_that_cannot_be_used_says_why(tmp_path, content, cause):
 
 
 @pytest.mark.parametrize("path", [b"7", b'"relative.driftlab"', b'"/a\\u0000"'])
-def test_the_work_survives_a_path_that_is_no_use(tmp_path, path):
+def test_a_draft_with_an_invalid_path_is_still_read(tmp_path, path):
     (tmp_path / "a.json").write_bytes(SAMPLE.replace(b'"path": null', b'"path": ' + path, 1))
     draft = read_draft(tmp_path / "a.json")
     assert (draft.session.title, draft.path) == ("Half done", None)

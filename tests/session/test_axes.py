@@ -9,7 +9,7 @@ from driftlab.session.json_schema import json_schema
 from tests.experiments import experiment
 
 
-def sweeping(sweep):
+def swept(sweep):
     return edits.with_sweep(experiment("majority", "dwm"), sweep)
 
 
@@ -32,12 +32,12 @@ def sweeping(sweep):
 )
 def test_a_bad_sweep_is_refused_with_its_place(sweep, message):
     with pytest.raises(InputError, match=message):
-        sweeping(sweep)
+        swept(sweep)
 
 
 def test_a_session_without_a_sweep_is_written_without_the_key():
-    assert "sweep" not in sweeping({}).to_dict()
-    assert sweeping(None) == experiment("majority", "dwm")
+    assert "sweep" not in swept({}).to_dict()
+    assert swept(None) == experiment("majority", "dwm")
 
 
 def test_a_sweep_is_saved_in_order_and_its_files_move_with_the_session(tmp_path):
@@ -50,11 +50,11 @@ def test_a_sweep_is_saved_in_order_and_its_files_move_with_the_session(tmp_path)
     assert load(path) == session
 
 
-def test_axes_follow_their_learner_and_leave_with_it():
+def test_axes_are_renumbered_with_their_learner_and_are_removed_with_it():
     def paths(edited):
         return [axis.path for axis in edited.sweep]
 
-    session = sweeping({"learners.1.period": [1, 2], "run.seed": [1, 2]})
+    session = swept({"learners.1.period": [1, 2], "run.seed": [1, 2]})
     assert paths(edits.remove(session, ("learners", 0))) == ["learners.0.period", "run.seed"]
     assert paths(edits.duplicate(session, ("learners", 0))) == ["learners.2.period", "run.seed"]
     assert paths(edits.duplicate(session, ("learners", 1))) == ["learners.1.period", "run.seed"]
@@ -64,5 +64,5 @@ def test_axes_follow_their_learner_and_leave_with_it():
 
 
 def test_varying_a_path_again_replaces_its_values_in_place():
-    session = edits.with_axes(sweeping({"learners.1.period": [1], "run.seed": [1]}), {"learners[1].period": [5, 6]})
+    session = edits.with_axes(swept({"learners.1.period": [1], "run.seed": [1]}), {"learners[1].period": [5, 6]})
     assert [axis.values for axis in session.sweep] == [(5, 6), (1,)]

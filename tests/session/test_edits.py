@@ -30,7 +30,7 @@ SESSION = experiment(
         ("stream.kind=dataset", lambda session: session.run.length, None),
     ],
 )
-def test_an_assignment_sets_its_value_and_what_must_follow(text, read, value):
+def test_an_assignment_sets_its_value_and_updates_dependent_ones(text, read, value):
     assert read(assign_text(SESSION, text)) == value
 
 
@@ -65,7 +65,7 @@ def test_added_and_duplicated_learners_get_unique_names():
     assert session.learners[2].delta == 0.1
 
 
-def test_a_removed_learner_takes_its_bounds_along():
+def test_removing_a_learner_removes_its_bounds():
     session = remove(SESSION, ("learners", 1))
     assert (session.names, [bound.learner for bound in session.bounds], session.view.hidden) == (["Tree"], ["Tree"], ())
     with pytest.raises(InputError, match="needs at least 1"):

@@ -11,7 +11,7 @@ from tests.experiments import experiment
 SEA = load_path_or_example("sea-forgetting")
 
 
-def test_a_new_kind_takes_away_a_chosen_name_and_bounds_and_the_view_follow():
+def test_a_new_kind_resets_a_chosen_name_also_in_bounds_and_the_view():
     session = assign_text(assign_text(SEA, 'view={"hidden": ["DWM"], "weights_of": "DWM"}'), "learners.1.kind=vfdt")
     assert session.names == ["Naive Bayes", "vfdt", "Weighted vote"]
     assert (session.bounds[0].learner, session.view.hidden, session.view.weights_of) == ("vfdt", ("vfdt",), "vfdt")
@@ -30,7 +30,7 @@ def test_a_new_kind_takes_away_a_chosen_name_and_bounds_and_the_view_follow():
         ("Reset on drift", "detector.kind=ddm", True),
     ],
 )
-def test_a_name_goes_with_a_nested_kind_only_if_it_mentions_that(name, change, stays):
+def test_a_new_nested_kind_resets_a_name_only_if_it_mentions_the_old_one(name, change, stays):
     parts = {"base": {"kind": "naive-bayes"}, "detector": {"kind": "adwin"}}
     session = experiment({"kind": "reset-on-drift", "name": name, **parts}, bounds=["window-confidence"])
     session = assign_text(session, f"learners.0.{change}")

@@ -25,7 +25,7 @@ def test_only_format_1_keeps_the_old_third_threshold_of_sea(version, expected):
 
 @pytest.mark.parametrize("axis", [{"stream.kind": ["sea", "led"]}, {"stream": [{"kind": "sea"}, {"kind": "led"}]}])
 @pytest.mark.parametrize("own", ["sea", "led", "sine"])
-def test_the_cells_of_a_format_1_sweep_keep_it_too(own, axis):
+def test_the_cells_of_a_format_1_sweep_keep_the_old_threshold(own, axis):
     raw = {"format": 1, "stream": {"kind": own, "irrelevant": 2}, "learners": LEARNERS, "sweep": axis}
     grid = SweepGrid(driftlab.Session.from_dict(raw))
     cells = [grid.session(index) for index in range(len(grid))]
@@ -41,8 +41,8 @@ def test_a_file_stream_that_the_release_saved_stays_unclipped_and_a_typed_one_do
 
 
 def test_a_session_that_the_release_saved_predicts_as_it_did():
-    then, now = json.loads((RELEASE / "sea.json").read_bytes()), summary(driftlab.load(RELEASE / "sea.driftlab"))
-    assert [one["digest"] for one in now["learners"]] == [one["digest"] for one in then["learners"]]
+    stored, current = json.loads((RELEASE / "sea.json").read_bytes()), summary(driftlab.load(RELEASE / "sea.driftlab"))
+    assert [row["digest"] for row in current["learners"]] == [row["digest"] for row in stored["learners"]]
 
 
 def test_a_picture_that_the_release_exported_holds_its_whole_session():
@@ -53,4 +53,4 @@ def test_a_picture_that_the_release_exported_holds_its_whole_session():
 
 def test_of_the_examples_only_the_published_table_has_its_own_thresholds():
     own = {name: thresholds_of(driftlab.load(path)) for name, path in examples().items()}
-    assert {name: found for name, found in own.items() if found not in (None, NEW)} == {"voting-sea": OLD}
+    assert {name: values for name, values in own.items() if values not in (None, NEW)} == {"voting-sea": OLD}

@@ -13,8 +13,8 @@ MINIMAL = {"format": 2, "stream": {"kind": "sea"}, "learners": [{"kind": "vfdt"}
 
 def test_what_is_left_out_takes_its_default():
     raw = Session.from_dict(MINIMAL | {"bounds": [{"kind": "window-confidence"}]}).to_dict()
-    usual = {"length": 50_000, "seed": 1, "repeats": 1, "batch": 1, "delay": 0, "window": 1000}
-    assert raw["run"] == usual | {"probe": 0, "budget": 1, "spend": "random", "penalty": None}
+    defaults = {"length": 50_000, "seed": 1, "repeats": 1, "batch": 1, "delay": 0, "window": 1000}
+    assert raw["run"] == defaults | {"probe": 0, "budget": 1, "spend": "random", "penalty": None}
     drift = {"kind": "abrupt", "at": None, "width": 1000, "rate": "constant", "recurring": False}
     drift |= {"what": "rule", "strength": 0.75}
     own = {"kind": "sea", "noise": 0.1, "thresholds": [8, 9, 7, 9.5]}
@@ -79,23 +79,38 @@ def test_a_file_name_may_start_with_a_tilde(tmp_path):
 
 def places(raw, place=()):
     parts = raw.items() if isinstance(raw, dict) else enumerate(raw) if isinstance(raw, list) else ()
-    return [found for key, part in parts for found in [(*place, key), *places(part, (*place, key))]]
+    return [inner for key, part in parts for inner in [(*place, key), *places(part, (*place, key))]]
 
 
 FULL = [
     experiment("vfdt", vote("dwm", "perceptron"), stream=stream, bounds=["window-confidence"]).to_dict()
     for stream in ({"kind": "sea", "drift": {"at": [5]}}, {"kind": "file"})
 ]
-ODD = [None, True, -1, 10**400, 1e308, "", "\ud800", "x" * 5000, [], ["\ud800"], [[]], {}, {"kind": []}, {"\ud800": 1}]
+ODD = [
+    None,
+    True,
+    -1,
+    10**400,
+    1e308,
+    "",
+    "\ud800",
+    "x" * 5000,
+    [],
+    ["\ud800"],
+    [[]],
+    {},
+    {"kind": []},
+    {"\ud800": 1},
+]
 
 
 @pytest.mark.parametrize("raw", FULL, ids=["generator", "file"])
-def test_any_value_anywhere_is_refused_plainly_or_survives_saving(tmp_path, raw):
+def test_any_value_anywhere_is_refused_at_its_place_or_survives_saving(tmp_path, raw):
     for place, value in itertools.product(places(raw), ODD):
-        holder = changed = copy.deepcopy(raw)
+        parent = changed = copy.deepcopy(raw)
         for part in place[:-1]:
-            holder = holder[part]
-        holder[place[-1]] = value
+            parent = parent[part]
+        parent[place[-1]] = value
         try:
             session = Session.from_dict(changed)
         except InputError as error:

@@ -17,10 +17,10 @@ def chunk(kind, data=b""):
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
-def png(*late_chunks):
+def png(*extra_chunks):
     """One grey pixel."""
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
-    return b"".join([SIGNATURE, header, chunk(b"IDAT", zlib.compress(b"\0\x80")), *late_chunks, chunk(b"IEND")])
+    return b"".join([SIGNATURE, header, chunk(b"IDAT", zlib.compress(b"\0\x80")), *extra_chunks, chunk(b"IEND")])
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_a_picture_holds_no_absolute_path(path):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    ("corrupt", "cause"),
     [
         (lambda good: png(), "holds no session"),
         (lambda good: good[:20], "picture is truncated"),
@@ -66,7 +66,7 @@ def test_a_picture_holds_no_absolute_path(path):
         (lambda good: png(chunk(b"zTXt", b"driftlab\0\0" + zlib.compress(b" " * 10**7))), "too large"),
     ],
 )
-def test_a_picture_without_a_sound_session_says_why(path, spoil, cause):
-    path.write_bytes(spoil(embed_session(png(), SESSION, path)))
+def test_a_picture_without_a_valid_session_says_why(path, corrupt, cause):
+    path.write_bytes(corrupt(embed_session(png(), SESSION, path)))
     with pytest.raises(InputError, match=cause):
         load(path)

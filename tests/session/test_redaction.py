@@ -1,4 +1,4 @@
-"""What pictures and results files say of their data, and of nothing else."""
+"""Pictures and results files record their data files' names and checksums, but no private folder."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ from tests.plugins import Centroid
 from tests.session.test_png_metadata import png
 
 
-def sha(path):
+def sha256(path):
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
@@ -53,7 +53,7 @@ def test_a_picture_has_the_names_and_checksums_of_files_elsewhere_and_finds_them
     titled = assign_text(session, f"title=On {folders[0]['path']}")
     path, files = export(driftlab.run(titled), folders[2] / "f.png"), data_files(session)
     assert b"alice" not in path.read_bytes() and b"bob" not in path.read_bytes()
-    assert all(sha(file).encode() in path.read_bytes() for file in files)
+    assert all(sha256(file).encode() in path.read_bytes() for file in files)
     opened = driftlab.load(path)
     assert (opened.title, opened.notes) == ("On labels.csv", "")
     assert data_files(with_located_files(opened, [file.parent for file in reversed(files)])) == files
@@ -71,10 +71,10 @@ def test_a_missing_file_of_a_learner_is_asked_for_at_its_own_place(session, fold
 @pytest.mark.parametrize("which", [0, 1])
 def test_a_picture_records_what_was_run_and_reruns_on_other_data_only_with_consent(session, tmp_path, capsys, which):
     result, file = driftlab.run(session), data_files(session)[which]
-    before = sha(file)
+    before = sha256(file)
     labels_file(file.parent, "aab" * 20)
     path = export(result, tmp_path / "f.png")
-    assert before.encode() in path.read_bytes() and sha(file).encode() not in path.read_bytes()
+    assert before.encode() in path.read_bytes() and sha256(file).encode() not in path.read_bytes()
     with pytest.raises(InputError, match="accept_changed_data=True"):
         driftlab.run(driftlab.load(path))
     assert driftlab.run(driftlab.load(path, accept_changed_data=True)).examples == (60, 20)[which]
@@ -86,7 +86,7 @@ def test_a_picture_records_what_was_run_and_reruns_on_other_data_only_with_conse
 @pytest.mark.parametrize(
     "command", ["run", "changed", "export {} -", "sweep {} --vary run.seed=1,2", "run {} --ghost {}"]
 )
-def test_no_command_takes_other_data_for_a_pictures(folders, capsys, command):
+def test_no_command_accepts_changed_data_for_a_picture(folders, capsys, command):
     path = export(driftlab.run(experiment(stream=folders[0])), folders[2] / "f.png")
     shutil.copy(folders[1]["path"], folders[2])
     arguments = [path if word == "{}" else word for word in (command if "{}" in command else command + " {}").split()]
@@ -102,7 +102,7 @@ def test_a_file_that_is_located_must_be_the_one_that_was_run(folders, capsys):
 def test_a_sweep_records_the_files_of_its_cells(folders, tmp_path):
     session = with_sweep(experiment(stream=folders[0]), {"stream.path": [stream["path"] for stream in folders[:2]]})
     result, files = driftlab.sweep(session, 1, folder=folders[2]), data_files(session)
-    before = list(map(sha, files))
+    before = list(map(sha256, files))
     labels_file(files[1].parent, "ab")
     opened = driftlab.load(export(result, folders[2] / "f.png"))
     assert not any(b"alice" in file.read_bytes() or b"bob" in file.read_bytes() for file in folders[2].iterdir())
@@ -114,7 +114,7 @@ def test_a_sweep_records_the_files_of_its_cells(folders, tmp_path):
 
 
 def test_a_run_that_read_two_versions_of_a_file_records_neither_checksum(session, folders):
-    def report(activity, share):
+    def report(activity, fraction):
         if activity == "Preparing pretrained":
             labels_file(Path(folders[1]["path"]).parent, "ba" * 9)
 
@@ -124,7 +124,7 @@ def test_a_run_that_read_two_versions_of_a_file_records_neither_checksum(session
 
 def test_a_stream_that_is_in_memory_keeps_its_checksum_when_another_run_reads_a_new_version(folders):
     session = experiment(stream=folders[0])
-    simulation, before = Simulation(session), sha(folders[0]["path"])
+    simulation, before = Simulation(session), sha256(folders[0]["path"])
     shutil.copy(folders[1]["path"], folders[0]["path"])
     driftlab.run(session)
     assert list(simulation.result().checksums.values()) == [before]
@@ -137,11 +137,11 @@ def test_results_name_no_folder_and_stay_current(session, folders):
     store.save_results(replace(result, learners=(failed,), warnings=("See '/srv/alice/x y/log.txt'.",)), path)
     text = zipfile.ZipFile(store.results_path(path)).read("results.json").decode()
     assert "alice" not in text and "bob" not in text and "OSError: labels.csv is locked" in text
-    found = store.load_results(driftlab.load(path), path)
-    assert not found.staleness and found.result.checksums == result.checksums
+    loaded = store.load_results(driftlab.load(path), path)
+    assert not loaded.staleness and loaded.result.checksums == result.checksums
     labels_file(Path(folders[1]["path"]).parent, "ba" * 9)
-    found = store.load_results(driftlab.load(path), path)
-    assert (found.staleness, found.edited) == ("labels.csv changed after the run", False)
+    loaded = store.load_results(driftlab.load(path), path)
+    assert (loaded.staleness, loaded.edited) == ("labels.csv changed after the run", False)
 
 
 def test_keep_as_saves_the_checksum_of_what_was_run(folders, monkeypatch):
@@ -151,20 +151,20 @@ def test_keep_as_saves_the_checksum_of_what_was_run(folders, monkeypatch):
         return result
 
     monkeypatch.setattr("driftlab.cli.run.run", run_and_replace)
-    before, path = sha(folders[0]["path"]), folders[2] / "k.driftlab"
+    before, path = sha256(folders[0]["path"]), folders[2] / "k.driftlab"
     assert main(["run", folders[0]["path"], '--set=learners=[{"kind": "majority"}]', "--keep-as", str(path)]) == 0
     assert driftlab.load(path).stream.checksum == before
     assert store.load_results(driftlab.load(path), path).changed_files == ("labels.csv",)
 
 
-def test_a_path_in_a_plug_ins_parameter_is_cut_down_too(own_catalog, folders):
+def test_a_path_in_a_plug_ins_parameter_is_redacted_too(own_catalog, folders):
     @driftlab.register
-    class Reading(Centroid):
-        kind: str = "reading"
+    class FromFile(Centroid):
+        kind: str = "from-file"
         model_file: str = driftlab.parameter("", "Its weights.")
 
     session, path = (
-        experiment({"kind": "reading", "model_file": folders[0]["path"]}, length=9),
+        experiment({"kind": "from-file", "model_file": folders[0]["path"]}, length=9),
         folders[2] / "k.driftlab",
     )
     assert "alice" not in json.dumps(redacted_dict(session, folders[2]))
@@ -183,7 +183,7 @@ def test_a_pinned_runs_label_names_no_folder(folders):
 
 
 @pytest.mark.parametrize(
-    ("text", "left"),
+    ("text", "expected"),
     [
         ("no file /home/al/d.csv; has it moved?", "no file d.csv; has it moved?"),
         ("No such file: '/home/al b/c/m.pkl' or '../x/y'", "No such file: 'm.pkl' or 'y'"),
@@ -193,5 +193,5 @@ def test_a_pinned_runs_label_names_no_folder(folders):
         *((text, text) for text in ("and/or 1/2/3", "a / b / c", "see https://example.org/a/b", "it's x/y, isn't it")),
     ],
 )
-def test_only_folders_are_cut_from_a_message(text, left):
-    assert folder_remover(experiment(stream={"kind": "file", "path": "/data/Acme Corp/d.csv"}))(text) == left
+def test_only_folders_are_removed_from_a_message(text, expected):
+    assert folder_remover(experiment(stream={"kind": "file", "path": "/data/Acme Corp/d.csv"}))(text) == expected

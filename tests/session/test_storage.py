@@ -23,7 +23,7 @@ def test_a_format_1_file_still_gives_its_first_results():
     pinned = json.loads(SAMPLE.with_suffix(".json").read_text())
     results = summary(load(SAMPLE))["learners"]
     assert {result["name"]: result["digest"] for result in results} == {name: pinned[name]["digest"] for name in pinned}
-    assert [result["error"] for result in results] == pytest.approx([one["error"] for one in pinned.values()])
+    assert [result["error"] for result in results] == pytest.approx([row["error"] for row in pinned.values()])
 
 
 def test_a_format_1_study_still_gives_its_first_results():
@@ -32,7 +32,7 @@ def test_a_format_1_study_still_gives_its_first_results():
 
 
 @pytest.mark.parametrize("source", [SAMPLE, *examples().values()], ids=lambda source: source.stem)
-def test_a_session_comes_back_as_it_was_saved(path, source):
+def test_a_session_round_trips(path, source):
     save(load(source), path)
     assert load(path) == load(source)
 
@@ -122,7 +122,7 @@ def test_a_file_that_is_not_there_cannot_be_read(path):
         ("rows", b"@relation r\n", "data"),
     ],
 )
-def test_a_file_is_known_by_its_content_and_then_by_its_name(tmp_path, name, content, kind):
+def test_a_file_is_recognised_by_its_content_and_then_by_its_name(tmp_path, name, content, kind):
     (tmp_path / name).write_bytes(content)
     assert kind_of(tmp_path / name) == kind
 
