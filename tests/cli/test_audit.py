@@ -22,6 +22,6 @@ def test_a_wrong_formula_fails_the_audit_and_its_session_is_printed(capsys, monk
 
 
 def test_an_audit_that_catches_no_control_does_not_pass(capsys, monkeypatch):
-    monkeypatch.setattr("driftlab.simulation.engine.audit._control", lambda kind: kind)
+    monkeypatch.setattr("driftlab.simulation.engine.audit._control_class", lambda kind: kind)
     assert main(["audit", "--settings", "1", "--repeats", "1"]) == 1
     assert "no control was caught" in capsys.readouterr().err

@@ -101,7 +101,7 @@ def test_only_run_contacts_a_cluster(user, sweep_user, monkeypatch, tmp_path):
         asked.append(address)
         raise ConnectionError("nobody is there")
 
-    monkeypatch.setattr("driftlab.sweeps.engine._Sweep._pool", lambda self, count, address: refuse(address))
+    monkeypatch.setattr("driftlab.sweeps.engine._Sweep._create_pool", lambda self, count, address: refuse(address))
     user.start(session(WINDOWS))
     set_worker_settings(user, scheduler="tcp://cluster.invalid:8786")
     storage.save(user.session, tmp_path / "mine.driftlab")
