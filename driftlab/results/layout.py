@@ -11,10 +11,11 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PlainSerializer, TypeAdapter, WrapValidator
+from pydantic import Field, PlainSerializer, TypeAdapter, ValidationError, WrapValidator
 
 from driftlab.bounds.base import Applicability, Assumption, GuaranteeType
 from driftlab.bounds.monitor import BoundValue, Overlay, PeriodTerms
+from driftlab.core.errors import InputError
 from driftlab.core.schema import Floats, Integers
 from driftlab.learners.core.protocol import MemberRecords
 from driftlab.numeric.distributions import DriftMagnitude
@@ -229,7 +230,17 @@ _RESULT = record(
     bayes=record(BayesCurve, steps=_STEPS, values=_CURVE, estimated=FLAG) | None,
     tables=dict_of(dict_of(_COLUMN)),
 )
-_REVISION: Any = Annotated[TEXT | COUNT, PlainSerializer(lambda revision: revision)]
+
+
+def _read_revision(raw: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(raw)
+    except ValidationError:
+        # pydantic's own error would put its name for a member of the union into the path.
+        raise InputError("must be text, or a whole number from 0 up") from None
+
+
+_REVISION: Any = Annotated[TEXT | COUNT, WrapValidator(_read_revision), PlainSerializer(lambda revision: revision)]
 
 DOCUMENT = TypeAdapter[Any](
     record(SimpleNamespace, checksums=tuple_of(TEXT | None), revisions=(dict_of(_REVISION), {}), result=_RESULT)

@@ -86,6 +86,7 @@ def test_any_wrong_value_gives_a_result_that_can_be_drawn_or_a_message(target, d
         ("result.warnings", ["\ud800"], r"result.warnings\[0\]: is not valid Unicode text"),
         ("result.examples", True, "result.examples: must be a whole number"),
         ("result.learners.0.regrets", {"x": None}, r"result.learners\[0\].regrets.x"),
+        ("revisions.stream:sea", -1, "revisions.stream:sea: must be text, or a whole number from 0 up"),
         ("checksums", [None], "checksums: are not as many as the session's data files"),
         ("session.learners.0.kind", "os.system", "unknown learner"),
     ],
