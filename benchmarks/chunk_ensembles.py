@@ -57,16 +57,16 @@ def plain_loop(x: Floats, y: Labels) -> Measurement:
     weights, mistakes = np.empty(0), 0
     for start in range(0, len(y), _BATCH):
         inputs, labels = x[start : start + _BATCH], y[start : start + _BATCH]
-        opinions = [tree.predict(inputs) for tree in trees]
+        predictions = [tree.predict(inputs) for tree in trees]
         mass = np.ones(len(labels))
         if trees:
-            wrong = (weights @ (2 * np.array(opinions) - 1) > 0) != labels
+            wrong = (weights @ (2 * np.array(predictions) - 1) > 0) != labels
             mistakes += int(wrong.sum())
             if 0 < wrong.mean() < 1:
                 mass[~wrong] = wrong.mean() / (1 - wrong.mean())
         trees.append(DecisionTreeClassifier(min_samples_split=10, random_state=start).fit(inputs, labels))
         histories.append([])
-        errors = np.minimum((np.array([*opinions, trees[-1].predict(inputs)]) != labels) @ mass / mass.sum(), 0.5)
+        errors = np.minimum((np.array([*predictions, trees[-1].predict(inputs)]) != labels) @ mass / mass.sum(), 0.5)
         sigmoid = 1 / (1 + np.exp(_SLOPE * (np.arange(len(trees))[::-1] - 1 - _CUTOFF)))
         weights = np.empty(len(trees))
         for index, (history, error) in enumerate(zip(histories, errors.tolist(), strict=True)):

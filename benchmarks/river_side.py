@@ -37,7 +37,7 @@ _MAKERS: dict[str, Callable[[int], Any]] = {
 def measure(rows: Path, learner: str, effort: Effort, rival_seconds: float) -> Measurement | None:
     """None if River has no such learner for these classes.
 
-    Most of River is far slower than MOA, so a pass that outlasts the rival's is cut short, and is the only one.
+    Most of River is far slower than MOA, so a pass that outlasts MOA's is cut short, and is the only one.
     """
     if learner not in _MAKERS:
         return None

@@ -18,11 +18,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 _TESTS = """
-    test_api.py test_api_data.py test_kernel.py test_quads.py test_plugins.py test_reference.py test_pinned_digests.py
-    tables session results theory diagnosis/test_marginals.py streams/test_download.py streams/test_file.py
-    learners/adapters sweeps/test_comparison.py sweeps/test_cluster.py cli/test_running.py cli/test_inspecting.py
-    cli/test_listing.py cli/test_calculating.py gui/test_window.py gui/test_launch.py gui/test_filing.py gui/calculator
-    gui/editors gui/export gui/gallery gui/importing gui/panels gui/space gui/sweep gui/diagnosis
+    test_api.py test_api_data.py jit test_plugins.py scripts/test_reference.py test_pinned_digests.py tables session
+    results theory diagnosis/test_marginals.py streams/test_download.py streams/test_file.py learners/adapters
+    sweeps/test_comparison.py sweeps/workers cli/test_run.py cli/test_inspect_file.py cli/test_list_kinds.py
+    cli/test_bound.py gui/app gui/documents gui/calculator gui/editors gui/export gui/gallery gui/importing gui/panels
+    gui/plotting gui/space gui/sweep gui/diagnosis
 """
 
 

@@ -46,7 +46,7 @@ def closed_address():
 def _no_downloads(monkeypatch, closed_address):
     for entry in DATASETS.values():
         monkeypatch.setitem(entry, "address", closed_address)
-    # A child process reads the real addresses afresh, so it is stopped by a proxy that is not there.
+    # A child process reads the real addresses anew, so it is stopped by a proxy that is not there.
     monkeypatch.setenv("https_proxy", closed_address)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
@@ -95,7 +95,7 @@ def revise(monkeypatch):
 
 @pytest.fixture
 def own_catalog(monkeypatch):
-    """Whatever plug-ins a test loads are gone after it, and entry points are looked for afresh."""
+    """Whatever plug-ins a test loads are gone after it, and entry points are looked for anew."""
     for family in FAMILIES.values():
         monkeypatch.setattr(family, "kinds", dict(family.kinds))
     for name, fresh in (("_files", {}), ("_errors", []), ("_searched", threading.Event())):

@@ -57,7 +57,7 @@ class HedgeBound(Bound):
 class FixedShareBound(Bound):
     """How many more mistakes fixed share can be expected to make than the best sequence of experts with s switches.
 
-    That sequence is chosen with hindsight, afresh at every step, and may switch anywhere and fewer times. The
+    That sequence is chosen with hindsight, anew at every step, and may switch anywhere and fewer times. The
     expected loss of a step is the total weight of the experts that are wrong, so the bound holds on any data and
     is checked at every step of every repeat. It is drawn on the regret panel.
     """

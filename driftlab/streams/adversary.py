@@ -16,7 +16,7 @@ from driftlab.theory.drift import adversary_m
 class BartlettAdversary(Stream):
     """The sequence of Bartlett's Theorem 18, which no learner can follow to its last step.
 
-    There are d points, whose labels are fair coins tossed afresh in each repeat. Two of them hold all the mass
+    There are d points, whose labels are fair coins tossed anew in each repeat. Two of them hold all the mass
     until, in the run's last m steps, one passes its mass to the other k = d − 2. Some of those are still unseen at
     the end, and any learner gets an unseen point wrong half the time.
 

@@ -1,6 +1,6 @@
 """Clipping a value that lies far outside all earlier ones, which would otherwise distort its feature's scale.
 
-It is done once for all learners, so that a model which starts afresh still gains from the stream's whole history.
+It is done once for all learners, so that a model which is reset still gains from the stream's whole history.
 """
 
 import math

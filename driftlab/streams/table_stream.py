@@ -28,7 +28,7 @@ class TableStream(Stream):
 
     order: Literal["as-is", "shuffled", "by-class", "easy-first"] = parameter(
         "as-is",
-        "Shuffling removes any drift, and is done afresh for each repeat. By class gives one class after another. "
+        "Shuffling removes any drift, and is done anew for each repeat. By class gives one class after another. "
         "Easy first starts with the rows that are most typical of their class.",
     )
     drift: Injection = parameter(Injection(kind="none"), "Drift injected into the ordered rows. By default, none.")

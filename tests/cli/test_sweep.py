@@ -106,11 +106,14 @@ def test_a_set_that_meets_an_axis_is_told(command, saved):
 
 def test_a_sweep_killed_at_a_random_moment_resumes_to_the_same_table(saved, launch, scripted, tmp_path):
     # The later half of the cells wait, so that the sweep cannot end before it is killed.
-    learner, chance, out = {"kind": "scripted", "pid_folder": str(tmp_path)}, random.Random(8), tmp_path / "out"
+    learner, generator, out = {"kind": "scripted", "pid_folder": str(tmp_path)}, random.Random(8), tmp_path / "out"
     session = sweeping({"learners.1.action": ["", "wait"], "run.seed": list(range(20))}, "naive-bayes", learner)
-    process, kept = launch(saved(session), "--plugin", scripted, "--out", out, "--workers", 2), chance.randrange(1, 15)
+    process, kept = (
+        launch(saved(session), "--plugin", scripted, "--out", out, "--workers", 2),
+        generator.randrange(1, 15),
+    )
     eventually(lambda: len(list(out.glob("cell-*"))) >= kept)
-    time.sleep(chance.uniform(0, 0.01))
+    time.sleep(generator.uniform(0, 0.01))
     workers = psutil.Process(process.pid).children()
     process.kill()
     eventually(lambda: all(has_ended(worker.pid) for worker in workers))
