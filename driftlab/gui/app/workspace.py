@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QBoxLayout, QDockWidget, QMainWindow
 from driftlab.charts.page import Page
 from driftlab.charts.panels import ALL
 from driftlab.charts.stream_export import Format
+from driftlab.gui.app.experiment_dock import ExperimentDock
 from driftlab.gui.common import theme
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.widgets import bytes_setting, column, configure
@@ -14,7 +15,6 @@ from driftlab.gui.controls.run_controls import RunControls
 from driftlab.gui.controls.steering import SteeringBar
 from driftlab.gui.diagnosis.dock import DiagnosisDock
 from driftlab.gui.documents.file_actions import FileActions
-from driftlab.gui.editors.experiment import ExperimentDock
 from driftlab.gui.editors.schedule import ScheduleEditor
 from driftlab.gui.export.dialog import ExportDialog
 from driftlab.gui.export.figure import Figure
