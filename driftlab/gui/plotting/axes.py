@@ -75,7 +75,10 @@ def number_ticks(scale: Scale, spacing: float, percent: bool = False, integer: b
         smallest = min(filter(None, map(abs, values)), default=1)
         if percent and smallest > 0.99e-6:
             return {value: f"{100 * value:.6g}%" for value in values}
-        return {value: _format_power(value) if smallest < 0.99e-3 else _format_plain(value) for value in values}
+        if smallest < 0.99e-3:
+            return {value: _format_power(value) for value in values}
+        in_millions = all(value % 100 == 0 for value in values if abs(value) >= 1e6)
+        return {value: _format_plain(value, in_millions) for value in values}
 
     return _spaced_ticks(scale, labels, spacing, gap=10)
 
@@ -119,14 +122,14 @@ def _round_values(scale: Scale, count: float, integer: bool) -> list[float]:
         values = (digit * 10.0**decade for decade in decades for digit in digits)
         return [value for value in values if low - 1e-9 <= math.log10(value) <= high + 1e-9]
     low, high = (10**low, 10**high) if scale.log else (low, high)
-    rough = max((high - low) / count, integer, 1e-18)
+    rough = max((high - low) / count, integer, 1e-300)
     power = 10 ** math.floor(math.log10(rough))
     step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= rough)
     return [index * step for index in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
 
 
-def _format_plain(number: float) -> str:
-    return f"{number / 1e6:,.12g}M" if 1e6 <= round(abs(number)) < 1e12 else f"{number:,.12g}"
+def _format_plain(number: float, in_millions: bool) -> str:
+    return f"{number / 1e6:,.12g}M" if in_millions and 1e6 <= abs(number) < 1e12 else f"{number:,.12g}"
 
 
 def _format_power(number: float) -> str:
