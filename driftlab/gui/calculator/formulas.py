@@ -33,20 +33,14 @@ class FormulaPage(QFrame):
         self.copy = configure(QPushButton("Copy value"), toolTip="Copy the value, with all its digits")
         self.copy.clicked.connect(self._copy)
         result = frame(column(row(self.value, None, self.copy), self.warning, margins=(14, 9, 10, 9)), "card")
-        self.setLayout(
-            column(
-                row(label(formula.title, "title"), None, label(formula.id, "muted")),
-                column(*map(Typeset, formula.latex), spacing=8, margins=(0, 4, 0, 4)),
-                label(with_symbols(formula.meaning), wrap=True),
-                label(with_symbols(formula.validity.value), "heading", wrap=True),
-                self.fields,
-                result,
-                label(formula.citation, "muted", wrap=True),
-                None,
-                spacing=11,
-                margins=(20, 14, 20, 14),
-            )
+        statement = (
+            row(label(formula.title, "title"), None, label(formula.id, "muted")),
+            column(*map(Typeset, formula.latex), spacing=8, margins=(0, 4, 0, 4)),
+            label(with_symbols(formula.meaning), wrap=True),
+            label(with_symbols(formula.validity.value), "heading", wrap=True),
         )
+        citation = label(formula.citation, "muted", wrap=True)
+        self.setLayout(column(*statement, self.fields, result, citation, None, spacing=11, margins=(20, 14, 20, 14)))
         self.fields.edited.connect(self._compute)
         self._compute()
 

@@ -1,6 +1,6 @@
 """The "What changed?" dock, which compares two periods of the shown run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -35,9 +35,7 @@ _WIDTH = 420
 
 
 class DiagnosisDock(Dock):
-    def __init__(
-        self, document: Document, runner: Runner, views: Iterable[PanelView], stem: Callable[[], Path]
-    ) -> None:
+    def __init__(self, document: Document, runner: Runner, views: list[PanelView], stem: Callable[[], Path]) -> None:
         self._runner, self._stem = runner, stem
         self.findings: Findings | None = None
         """For the periods in the fields, once they have been computed."""
@@ -59,7 +57,7 @@ class DiagnosisDock(Dock):
             selector.alarm_clicked.connect(self._open_at_point)
             selector.step_chosen.connect(self._open_at_step)
         self.fields.edited.connect(lambda: self._set_periods(self.fields.periods))
-        # Work starts once a drag rests, and the list of alarms need not follow every frame.
+        # Work starts once a drag pauses, and the list of alarms need not follow every frame.
         self._start_timer = QTimer(self, singleShot=True, interval=250)
         self._start_timer.timeout.connect(self._start)
         self._refresh_timer = QTimer(self, singleShot=True, interval=300)
@@ -187,11 +185,7 @@ class DiagnosisDock(Dock):
         if self._session and self._periods:
             by_alarm = self._change_point is not None and self._change_point.learner is not None
             compare = partial(diagnose, self._session, self._periods, by_alarm=by_alarm)
-            self._tasks.start(compare, self._on_result, self._on_error, "Starting")
-
-    def _on_result(self, findings: Findings) -> None:
-        self._reset("")
-        self._show_findings(findings)
+            self._tasks.start(compare, self._show_findings, self._on_error, "Starting")
 
     def _on_error(self, error: Exception) -> None:
         self._reset(as_sentence(error_reason(error)), "error")
@@ -199,6 +193,7 @@ class DiagnosisDock(Dock):
     def _show_findings(self, findings: Findings | None) -> None:
         self.findings = findings
         if findings:
+            self.status.show_message("")
             self.pages.show_findings(findings)
         self.pages.setVisible(findings is not None)
         for export in self._exports:

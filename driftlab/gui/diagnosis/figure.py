@@ -21,9 +21,8 @@ class FindingsFigure(BaseFigure):
         scene.append_text(headline(findings), colours.text, 15, bold=True)
         scene.append_text(f"Stream: {self._stream}.", colours.muted)
         periods = (format_period(*period, findings.time_axis) for period in findings.periods._asdict().items())
-        legend.show_entries(
-            [patch_entry(text, bar_colour(side, colours)) for side, text in enumerate(periods)], colours
-        )
+        entries = [patch_entry(text, bar_colour(side, colours)) for side, text in enumerate(periods)]
+        legend.show_entries(entries, colours)
         scene.append(legend)
         for answer in answers(findings):
             scene.append_text(f"{answer.question}: {answer.outcome}", colours.text, 12, bold=True)

@@ -99,9 +99,8 @@ class ExportDialog(QDialog):
         return {name: getattr(self, name).isChecked() for name in ("dark", "titled", "with_session")}
 
     def _spin_box(self, minimum: int, maximum: int, unit: str) -> QSpinBox:
-        box = configure(
-            QSpinBox(), minimum=minimum, maximum=maximum, suffix=unit, buttonSymbols=QSpinBox.ButtonSymbols.NoButtons
-        )
+        box = QSpinBox(minimum=minimum, maximum=maximum, suffix=unit)
+        box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         box.valueChanged.connect(self._on_size_edited)
         return box
 

@@ -38,9 +38,8 @@ class StreamExport(Banner):
         if path:
             self._path = path
             export = partial(export_stream, session, path, format)
-            self._tasks.start(
-                export, lambda _: self.show_message(f"Exported the stream to {path}"), self._on_error, "Exporting"
-            )
+            done = f"Exported the stream to {path}"
+            self._tasks.start(export, lambda _: self.show_message(done), self._on_error, "Exporting")
             self.show_message(f"Exporting {path.name}…")
             self.set_action("Cancel", self._tasks.cancel)
 

@@ -32,7 +32,7 @@ class PanelArea(QMainWindow):
         self.setDockNestingEnabled(True)
         self._document, self._runner = document, runner
         self._zoom: list[int] | None = None
-        # A zoom becomes part of the session once the wheel rests, so that it is one step to undo.
+        # A zoom becomes part of the session once the wheel stops, so that it is one step to undo.
         self._zoom_timer = QTimer(self, singleShot=True, interval=400)
         self._zoom_timer.timeout.connect(lambda: document.assign(("view", "zoom"), self._zoom))
         self._phase = runner.status.phase

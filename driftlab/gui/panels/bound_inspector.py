@@ -61,9 +61,9 @@ class BoundInspector(Dock):
             applicability, value, formulas = session.applicability(bound), BoundValue(), ()
         if self._shown != (bound, applicability):
             self._shown, self._numbers, self._numbers_layout = (bound, applicability), None, column()
-            self._show_page(
-                *_statement(bound, applicability), self._numbers_layout, *_assumptions_and_source(bound, applicability)
-            )
+            heading, assumptions = label("Assumptions", "heading"), map(_assumption, applicability.assumptions)
+            source = label("Source", "heading"), label(bound.citation, "muted", wrap=True)
+            self._show_page(*_statement(bound, applicability), self._numbers_layout, heading, *assumptions, *source)
         if self._numbers:
             delete_widget(self._numbers)
         self._numbers = None if applicability.status == "not-applicable" else _numbers(bound, value, formulas)
@@ -98,15 +98,6 @@ def _numbers(bound: Bound, value: BoundValue, formulas: tuple[str, ...]) -> QWid
     vacuous = [label(_VACUOUS, "warning", wrap=True)] if value.vacuous else []
     heading = label(f"At step {value.step:,}", "heading")
     return frame(column(heading, *map(Formula, formulas), form, *vacuous, spacing=7, margins=(0, 5, 0, 5)))
-
-
-def _assumptions_and_source(bound: Bound, applicability: Applicability) -> list[QWidget | QLayout]:
-    return [
-        label("Assumptions", "heading"),
-        *map(_assumption, applicability.assumptions),
-        label("Source", "heading"),
-        label(bound.citation, "muted", wrap=True),
-    ]
 
 
 def _assumption(assumption: Assumption) -> QLayout:

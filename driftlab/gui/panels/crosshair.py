@@ -48,9 +48,8 @@ class Crosshair:
         for line in lines:
             texts = [chart.format_value(values[_nearest(line.steps, step)]) for values in line.curves().values()]
             band = " to ".join(texts[-2:])
-            readings.append(
-                (line_colour(line, colours), line.label, band if len(texts) < 3 else f"{texts[0]}  ({band})")
-            )
+            value = band if len(texts) < 3 else f"{texts[0]}  ({band})"
+            readings.append((line_colour(line, colours), line.label, value))
         return step, readings + read_events(transform, chart, self.step, colours)
 
     def area_segment(self) -> tuple[QRectF, str] | None:

@@ -41,12 +41,8 @@ class MemberPicker(QObject):
     def _on_click(self, event: Any) -> None:
         plot = self._view.plot
         layers, transform, point = plot.chart.layers, plot.data_transform(), plot.box.mapFromScene(event.scenePos())
-        if (
-            layers
-            and len(layers.steps)
-            and transform.box.contains(point)
-            and event.button() == Qt.MouseButton.LeftButton
-        ):
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        if is_left and layers and len(layers.steps) and transform.box.contains(point):
             column = int(np.abs(layers.steps - transform.x.invert(point.x())).argmin())
             number = WeightAxes(transform, plot.chart, plot.colours).member_at(column, point.y())
             # The first click moved the rows to make room, so the same place now holds another member.

@@ -26,6 +26,7 @@ _CHOICES = {parameter.name: parameter.choices for parameter in parameters(View)}
 _PICKERS = {"error": ("average",), "weights": ("weights_of", "weights_style"), "terms": ("terms_of",)}
 # The choices of those settings that depend on the session.
 _SESSION_CHOICES = {"weights_of": ensemble_names, "terms_of": bounds_with_terms}
+_ZOOM_TIP = "Zoom out (Ctrl+0, or double-click)"
 
 
 class Panel(Dock):
@@ -35,11 +36,8 @@ class Panel(Dock):
         self.pickers = {setting: self._create_picker(setting) for setting in _PICKERS.get(name, ())}
         self.log_x = _toggle_button("log x", "Logarithmic time axis, on all panels", partial(self._set, "log_time"))
         self.log_y = _toggle_button("log y", "Logarithmic vertical axis", lambda _: document.toggle("log_panels", name))
-        zoom_out = self.view.zoom_out_requested.emit
-        self.whole_run_button = link_button(
-            "Whole run", zoom_out, toolTip="Zoom out (Ctrl+0, or double-click)", visible=False
-        )
-        controls = self.whole_run_button, *self.pickers.values(), self.log_x, self.log_y
+        self._whole_run = link_button("Whole run", self.view.zoom_out_requested.emit, toolTip=_ZOOM_TIP, visible=False)
+        controls = self._whole_run, *self.pickers.values(), self.log_x, self.log_y
         self._export = button("export", f"Export {name}", lambda: export(name))
         super().__init__(name, self.view, *controls, self._export)
         self.log_x.setVisible(name == "error")
@@ -67,7 +65,7 @@ class Panel(Dock):
         self.heading.setText(chart.title)
         self.view.show_chart(chart)
         self._export.setEnabled(not chart.note)
-        self.whole_run_button.setVisible(self.name == "error" and session.view.zoom is not None)
+        self._whole_run.setVisible(self.name == "error" and session.view.zoom is not None)
         self.log_x.setChecked(session.view.log_time)
         self.log_y.setChecked(self.name in session.view.log_panels)
         for setting, picker in self.pickers.items():

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -126,16 +126,13 @@ class SpacePainter:
 
     def draw_examples(self, x: Floats, y: Floats, points: Points, box: QRectF, size: float) -> None:
         """The newest are large and solid, and lie on top."""
-        for index, strength in _visible_points(x, y, points, box):
-            point, label = QPointF(x[index], y[index]), int(points.labels[index])
+        for point, label, strength, _ in _visible_points(x, y, points, box):
             self.draw_symbol("dot", point, label, size * (0.62 + 0.38 * strength**2), 0.1 + 0.9 * strength)
 
     def draw_stored_examples(self, x: Floats, y: Floats, points: Points, box: QRectF, size: float) -> None:
-        for index, strength in _visible_points(x, y, points, box):
+        for point, label, strength, index in _visible_points(x, y, points, box):
             symbol: Symbol = "square" if points.lasting[index] else "ring"
-            self.draw_symbol(
-                symbol, QPointF(x[index], y[index]), int(points.labels[index]), size, 0.08 + 0.67 * strength
-            )
+            self.draw_symbol(symbol, point, label, size, 0.08 + 0.67 * strength)
 
     def draw_symbol(self, symbol: Symbol, centre: QPointF, label: int, radius: float, opacity: float = 1) -> None:
         painter = self.painter
@@ -153,11 +150,12 @@ class SpacePainter:
             painter.drawEllipse(centre, radius, radius)
 
 
-def _visible_points(x: Floats, y: Floats, points: Points, box: QRectF) -> list[tuple[int, float]]:
-    """List the index and strength of each. The strengths are rounded, so that few images are needed."""
+def _visible_points(x: Floats, y: Floats, points: Points, box: QRectF) -> Iterator[tuple[QPointF, int, float, int]]:
+    """Yield each one's position, class, strength and index. Strengths are rounded, so that few images are needed."""
     inside = np.flatnonzero((x >= box.left()) & (x <= box.right()) & (y >= box.top()) & (y <= box.bottom()))
     strengths = np.ceil(points.strengths[inside] * _OPACITY_LEVELS) / _OPACITY_LEVELS
-    return list(zip(inside.tolist(), strengths.tolist(), strict=True))
+    positions = map(QPointF, x[inside].tolist(), y[inside].tolist())
+    return zip(positions, points.labels[inside].tolist(), strengths.tolist(), inside.tolist(), strict=True)
 
 
 @functools.lru_cache(maxsize=4096)

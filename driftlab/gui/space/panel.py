@@ -54,7 +54,7 @@ class SpacePanel(Dock):
         self._cache, self._is_open = SceneCache(), False
         self._observer: SceneObserver | None = None
         self._shown: tuple[Any, ...] = ()
-        # A zoom becomes part of the session once the wheel rests, so that it is one step to undo.
+        # A zoom becomes part of the session once the wheel stops, so that it is one step to undo.
         self._zoom_timer = QTimer(self, singleShot=True, interval=300)
         self._zoom_timer.timeout.connect(lambda: self._set("space_zoom", self.view.plot.zoom))
         self.view.zoomed.connect(self._zoom_timer.start)

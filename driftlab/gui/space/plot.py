@@ -32,11 +32,9 @@ class SpacePlot(Plot):
         scene = self.chart.space.scene
         if self.for_print:
             return scene.extent
-        return (
-            self.zoom
-            if self.zoom and len(self.zoom) == len(scene.full_extent) and not scene.warning
-            else scene.full_extent
-        )
+        if self.zoom and len(self.zoom) == len(scene.full_extent) and not scene.warning:
+            return self.zoom
+        return scene.full_extent
 
     def lay_out(self) -> Tiles1d | Tiles2d:
         space, box = self.chart.space, self.data_transform().box
@@ -46,9 +44,8 @@ class SpacePlot(Plot):
         return (Tiles2d if len(space.scene.features) == 2 else Tiles1d)(space, area, self.ranges())
 
     def tile_at(self, point: QPointF) -> Transform | None:
-        return (
-            next((tile for tile in self.lay_out().tiles if tile.box.contains(point)), None) if self.ranges() else None
-        )
+        tiles = self.lay_out().tiles if self.chart.space else []
+        return next((tile for tile in tiles if tile.box.contains(point)), None)
 
     def values_at(self, tile: Transform, point: QPointF) -> Floats:
         return np.array([tile.x.invert(point.x()), tile.y.invert(point.y())])[: len(self.ranges())]
@@ -61,12 +58,9 @@ class SpacePlot(Plot):
         scene, values = space.scene, self.values_at(tile, point)
         pairs = zip((scene.schema.features[index] for index in scene.features), values, strict=True)
         where = ", ".join(f"{feature.name} = {format_feature_value(feature, value, 5)}" for feature, value in pairs)
-        maps = (
-            [("True class" if scene.target.deterministic else "Likeliest", scene.target.regions)]
-            if scene.target
-            else []
-        )
-        maps += [(space.names[learner.learner], learner.regions) for learner in scene.learners if learner.regions]
+        maps = [(space.names[learner.learner], learner.regions) for learner in scene.learners if learner.regions]
+        if scene.target:
+            maps.insert(0, ("True class" if scene.target.deterministic else "Likeliest", scene.target.regions))
         return [where, *(f"{name}: {scene.schema.classes[regions.grid.at(values[None])[0]]}" for name, regions in maps)]
 
     def legend_entries(self) -> list[Entry]:

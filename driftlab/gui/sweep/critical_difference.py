@@ -10,16 +10,7 @@ from driftlab.charts.sweep.chart import RankDiagram
 from driftlab.gui.common import theme
 from driftlab.gui.common.theme import Theme
 from driftlab.gui.plotting.axes import Axis
-from driftlab.gui.plotting.primitives import (
-    CENTRE,
-    LEFT,
-    RIGHT,
-    Align,
-    draw_paragraph,
-    draw_text,
-    paragraph_height,
-    text_width,
-)
+from driftlab.gui.plotting.primitives import Align, draw_paragraph, draw_text, paragraph_height, text_width
 from driftlab.gui.plotting.transform import Transform
 
 _AXIS_Y, _SLANT_HEIGHT, _BAR_GAP = 52, 9, 7
@@ -54,9 +45,8 @@ class DiagramLayout:
     def _axis_box(self) -> QRectF:
         """The margins grow for the outer names, up to a limit past which those are wrapped."""
         width, count = self._width, len(self._texts)
-        lengths = np.array(
-            [text_width("".join(text), self.font_size) + 2 * _PADDING + _STEM_GAP for text in self._texts]
-        )
+        lengths = np.array([text_width("".join(text), self.font_size) for text in self._texts])
+        lengths += 2 * _PADDING + _STEM_GAP
         shares, inner, half = (self._ranks - 1) / (count - 1), (1 - 2 * _MAX_MARGIN_SHARE) * width, (count + 1) // 2
         needs = (lengths - shares * inner)[:half], (lengths - (1 - shares) * inner)[-half:]
         left, right = (min(max(need.max(), _MIN_MARGIN), _MAX_MARGIN_SHARE * width) for need in needs)
@@ -75,8 +65,8 @@ class DiagramLayout:
     def _lay_out_names(self, top: float) -> tuple[list[Name], int]:
         """Return the names, and how many of them go to the left: as many as make the diagram lowest."""
         pairs = list(zip(self._texts, self.stems, strict=True))
-        left = [_wrap(*text, self.font_size, 0, x - _PADDING, LEFT) for text, x in pairs]
-        right = [_wrap(*text, self.font_size, x + _PADDING, self._width, RIGHT) for text, x in pairs]
+        left = [_wrap(*text, self.font_size, 0, x - _PADDING, Align.AlignLeft) for text, x in pairs]
+        right = [_wrap(*text, self.font_size, x + _PADDING, self._width, Align.AlignRight) for text, x in pairs]
 
         def cost(split: int) -> tuple[float, float]:
             heights = (sum(name.box.height() + _PADDING for name in names) for names in (left[:split], right[split:]))
@@ -123,7 +113,7 @@ def paint_diagram(painter: QPainter, area: QRectF, diagram: RankDiagram, colours
     painter.setPen(QPen(text_colour, 3.2, c=Qt.PenCapStyle.FlatCap))
     for bar in layout.bars:
         painter.drawLine(bar)
-    draw_paragraph(painter, layout.conclusion, diagram.conclusion, colours.muted, align=CENTRE)
+    draw_paragraph(painter, layout.conclusion, diagram.conclusion, colours.muted, align=Align.AlignCenter)
 
 
 def _wrap(name: str, rank: str, font_size: int, left: float, right: float, align: Align) -> Name:

@@ -107,7 +107,7 @@ def test_the_context_menu_asks_about_the_step_under_the_pointer(user):
     assert user.window.workspace.what_changed.fields.periods.after.start == pytest.approx(700, abs=3)
 
 
-def test_a_file_shows_its_clock_and_the_table_chooses_a_histogram(user, dialogs, tmp_path):
+def test_a_file_shows_its_times_and_the_table_chooses_a_histogram(user, dialogs, tmp_path):
     rows = (f"{1900 + row},{row * 37 % 101},{row * 53 % 97 + 40 * (row >= 100)},{row % 2}\n" for row in range(200))
     (tmp_path / "a.csv").write_text("year,still,moving,y\n" + "".join(rows))
     user.run(experiment(stream={"kind": "file", "path": str(tmp_path / "a.csv"), "time": "year"}))

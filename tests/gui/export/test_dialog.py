@@ -83,7 +83,7 @@ def test_a_failed_export_says_why_and_the_dialog_stays(user, dialog, dialogs, tm
     assert "at most" in user.texts(dialog)
 
 
-def test_the_next_export_starts_from_the_last_size_and_looks(user, dialog):
+def test_the_next_export_starts_from_the_last_size_and_options(user, dialog):
     dialog.titled.setChecked(False)
     page = dialog.page()
     user.click("Close", dialog)

@@ -140,7 +140,7 @@ def test_learners_are_put_side_by_side_and_keep_their_place_when_renamed(user):
     assert len(shown_scene(user).learners) == 3
     for name in ("fourth", "majority", "no-change", "naive-bayes"):
         options(user)[name].trigger()
-    shown_scene(user, lambda scene: [sight.learner for sight in scene.learners] == [3])
+    shown_scene(user, lambda scene: [learner.learner for learner in scene.learners] == [3])
     assert not options(user)["fourth"].isEnabled()
     user.type("learners.3.name", "A & B")
     assert user.session.view.space_learners == ("A & B",) and options(user)["A && B"].isChecked()
