@@ -34,7 +34,7 @@ _MAKERS: dict[str, Callable[[int], Any]] = {
 }
 
 
-def measure(rows: Path, learner: str, effort: Effort, rival_seconds: float) -> Measurement | None:
+def measure(rows: Path, learner: str, effort: Effort, moa_seconds: float) -> Measurement | None:
     """None if River has no such learner for these classes.
 
     Most of River is far slower than MOA, so a pass that outlasts MOA's is cut short, and is the only one.
@@ -45,7 +45,7 @@ def measure(rows: Path, learner: str, effort: Effort, rival_seconds: float) -> M
     make = functools.partial(_MAKERS[learner], max(2, round(0.6 * len(examples[0][0]))))
     if not make()._multiclass and any(y > 1 for _, y in examples):
         return None
-    patience = max(rival_seconds, _LEAST_PATIENCE_SECONDS)
+    patience = max(moa_seconds, _LEAST_PATIENCE_SECONDS)
     passes = [_one_pass(make(), examples, patience)]
     # There is no JIT to warm, so the first pass counts too.
     while passes[0].rows == len(examples) and not effort.suffices(passes):
