@@ -110,10 +110,8 @@ def _around_alarm(session: Session, number: int, name: str | None, report: Progr
 
 
 def _print(findings: Findings) -> None:
-    lines = [
-        headline(findings),
-        *(format_period(name, period, findings.time_axis) for name, period in findings.periods._asdict().items()),
-    ]
+    lines = [headline(findings)]
+    lines += [format_period(name, period, findings.time_axis) for name, period in findings.periods._asdict().items()]
     for answer in answers(findings):
         lines += ["", f"{answer.question}: {answer.outcome}", f"  {answer.detail}"]
     print_lines([*lines, ""])

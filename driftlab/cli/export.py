@@ -18,12 +18,7 @@ from driftlab.core.progress import no_progress
 @click.argument("out", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--format", type=click.Choice(FORMATS), help="[default: by the extension of OUT]")
 @session_options
-def export_command(
-    source: str,
-    out: Path,
-    format: Format | None,
-    request: SessionRequest,
-) -> None:
+def export_command(source: str, out: Path, format: Format | None, request: SessionRequest) -> None:
     """Write the examples of SESSION's first repeat to OUT, as CSV or as ARFF. With - they go to standard output."""
     session = request.load(source)
     check_outputs([STDOUT if out == Path("-") else out], inputs_of([source], session))

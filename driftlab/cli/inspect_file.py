@@ -53,17 +53,17 @@ def inspect_command(file: Path, label: str | None, labels: Path | None, as_json:
     except ValidationError as error:
         raise to_input_error(error) from None
     with progress() as report:
-        sheet = read_raw_table(file, corrections, report)
-        summary = summarise(load_table(file, label, labels, report, corrections, sheet))
+        table = read_raw_table(file, corrections, report)
+        summary = summarise(load_table(file, label, labels, report, corrections, table))
     for warning in summary.warnings:
         print_warning(warning)
     if as_json:
         print_json(summary.to_dict())
         return
     dialect = (
-        f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in sheet.dialect.items()
+        f"{key} {json.dumps(value) if key == 'sheet' else str(value).lower()}" for key, value in table.dialect.items()
     )
-    echo(f"{summary.headline}\n{'; '.join([sheet.format, *dialect])}\n")
+    echo(f"{summary.headline}\n{'; '.join([table.format, *dialect])}\n")
     _print_tables(summary)
 
 
@@ -75,6 +75,5 @@ def _print_tables(summary: Summary) -> None:
     ]
     print_table([Column(title, "", numeric=title == "Missing") for title in titles], rows)
     echo()
-    print_table(
-        [Column(title, "", numeric=title != "Class") for title in ("Class", "Rows", "Share")], summary.class_rows()
-    )
+    class_columns = [Column(title, "", numeric=title != "Class") for title in ("Class", "Rows", "Share")]
+    print_table(class_columns, summary.class_rows())

@@ -30,10 +30,9 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
         print_warning(error)
     catalog: dict[str, list[dict[str, Any]]] = {section: [] for section in _SECTIONS}
     for family in FAMILIES.values():
-        kinds = [
-            cls for name, cls in family.kinds.items() if matches_query(query, name, cls.title, cls.group, *cls.help())
-        ]
-        catalog[family.plural] = [_describe(kind) for kind in kinds]
+        for name, kind in family.kinds.items():
+            if matches_query(query, name, kind.title, kind.group, *kind.help()):
+                catalog[family.plural].append(_describe(kind))
     for example in list_example_info():
         if example.matches(query):
             keys = "name", "title", "notes", "topic", "kinds"

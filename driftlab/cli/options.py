@@ -100,7 +100,7 @@ def _decorated(command: _Command, options: Sequence[Callable[[_Command], _Comman
 
 
 def _given_names(assignments: Iterable[str]) -> dict[SessionPath, str]:
-    places = ((parse_path(path), text) for path, _, text in (each.partition("=") for each in assignments))
+    places = ((parse_path(path), text) for path, _, text in (entry.partition("=") for entry in assignments))
     return {place: parse_value(text, place) for place, text in places if is_learner_name(place)}
 
 
@@ -133,20 +133,19 @@ class FigureRequest:
         return list(filter(None, (self.png, self.svg, self.pdf)))
 
     def page(self) -> Page:
-        return Page(
-            self.width or 7 * self.dpi,
-            self.height,
-            self.dpi,
-            self.dark,
-            titled=not self.no_title,
-            with_session=not self.no_session,
-        )
+        width = self.width or 7 * self.dpi
+        return Page(width, self.height, self.dpi, self.dark, titled=not self.no_title, with_session=not self.no_session)
 
     def write(self, result: "RunData | SweepResult", page: Page, state: ViewState = NO_VIEW_STATE) -> None:
         if self.paths:
-            from driftlab.gui.app.application import export_without_window
+            from driftlab.gui.app.application import start_without_display
+            from driftlab.gui.export.figure import Figure
 
-            export_without_window(result, self.panel, page, state, self.png, self.svg, self.pdf)
+            start_without_display()
+            figure = Figure(result, self.panel, page, state)
+            for format, path in (("png", self.png), ("svg", self.svg), ("pdf", self.pdf)):
+                if path:
+                    figure.save(format, path)
 
 
 def figure_options(panels: str) -> Callable[[_Command], _Command]:
@@ -162,7 +161,6 @@ def figure_options(panels: str) -> Callable[[_Command], _Command]:
         click.option("--no-title", is_flag=True, help="Leave the title off the figure, for one that gets a caption."),
         no_session_option,
     )
-
     return lambda command: _decorated(command, options)
 
 

@@ -78,7 +78,7 @@ def _measure(name: str, repeats: int | None, report: ProgressCallback) -> dict[s
     measured, skipped = {}, None
     try:
         result = run(session, report=lambda activity, share: report(f"{name}: {activity}", share))
-        measured = dict(zip((each.kind for each in session.learners), result.to_dict()["learners"], strict=True))
+        measured = dict(zip((learner.kind for learner in session.learners), result.to_dict()["learners"], strict=True))
     except InputError as error:
         skipped = str(error)
     learners = [

@@ -14,16 +14,8 @@ from driftlab.charts.panels import ALL, PANELS, default_panels, figure_charts, r
 from driftlab.charts.pinned_runs import check_pinned_runs
 from driftlab.charts.space import SPACE
 from driftlab.charts.study import summary_table
-from driftlab.charts.tables import CHANGE_COLUMNS, change_rows
-from driftlab.cli.options import (
-    OUT,
-    FigureRequest,
-    SessionRequest,
-    figure_options,
-    inputs_of,
-    require_outputs,
-    session_options,
-)
+from driftlab.cli import options
+from driftlab.cli.options import OUT, FigureRequest, SessionRequest, inputs_of, require_outputs
 from driftlab.cli.sweep import run_as_sweep
 from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
 from driftlab.core.errors import InputError
@@ -45,8 +37,8 @@ from driftlab.simulation.space.observer import run_with_scene
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--explain", is_flag=True, help="Also print each bound's formula, numbers and assumptions.")
 @click.option("--csv", type=OUT, metavar="OUT", help="Write the curves.")
-@figure_options(f"{', '.join(PANELS)}, or a study's plot")
-@session_options
+@options.figure_options(f"{', '.join(PANELS)}, or a study's plot")
+@options.session_options
 @click.option("--until", type=click.IntRange(1), metavar="STEP", help="Stop at this step, as the scrubber does.")
 @click.option("--ghost", "ghosts", multiple=True, metavar="SESSION", help="Also run this, and draw its curves behind.")
 @click.option("--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cores to use.  [default: all]")
@@ -93,7 +85,7 @@ def run_command(
         state = ViewState(scene, tuple(run(other, workers, report=report) for other in others))
     for warning in result.warnings:
         print_warning(warning)
-    # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
+    # Files come first, since a reader that closes the pipe ends the program. The results print even if one fails.
     with ExitStack() as afterwards:
         afterwards.callback(_print, result, as_json, explain)
         if keep or keep_as:
@@ -119,14 +111,14 @@ def _print(result: RunData, as_json: bool, explain: bool) -> None:
 def _print_tables(result: RunData) -> None:
     if result.session.study:
         echo(f"{result.examples:,} trials\n")
-        headings, figures = summary_table(result)
-        print_table(headings, [[cell.text for cell in row.cells] for row in figures])
+        columns, rows = summary_table(result)
+        print_table(columns, [[cell.text for cell in row.cells] for row in rows])
         return
     repeats = result.session.run.repeats
     echo(f"{result.examples:,} examples" + (f", {repeats:,} repeats" if repeats > 1 else ""))
     for columns, rows in (
         (tables.LEARNER_COLUMNS, tables.learner_rows(result)),
-        (CHANGE_COLUMNS, change_rows(result)),
+        (tables.CHANGE_COLUMNS, tables.change_rows(result)),
         (tables.BOUND_COLUMNS, tables.bound_rows(result)),
     ):
         if rows:
@@ -144,10 +136,10 @@ def _load_saved(session: Session, source: str) -> RunData:
 
 
 def _files_to_save(
-    session: Session, source: str, keep: bool, keep_as: Path | None, uses_kept: bool, until: int | None
+    session: Session, source: str, keep: bool, keep_as: Path | None, kept: bool, until: int | None
 ) -> list[Path]:
     """The files that saving the results will write. Whatever would stop that is refused now, before the run."""
-    if sum([keep, keep_as is not None, uses_kept, until is not None]) > 1:
+    if sum([keep, keep_as is not None, kept, until is not None]) > 1:
         raise click.UsageError("give only one of --keep, --keep-as, --kept and --until")
     if not keep and not keep_as:
         return []
@@ -177,10 +169,10 @@ def _require_same_experiment(session: Session, path: Path) -> None:
     advice = "choose another name, or delete it"
     if not path.exists():
         try:
-            foreign = store.load_results(session, path).edited
+            is_other_experiment = store.load_results(session, path).edited
         except InputError:
             return
-        if foreign:
+        if is_other_experiment:
             raise InputError(f"{store.results_path(path)} holds the results of another experiment; {advice}")
         return
     try:
@@ -197,17 +189,16 @@ def _require_same_experiment(session: Session, path: Path) -> None:
 
 def _explain_bounds(result: RunData) -> None:
     """The bounds inspector, as text."""
-    for index, (bound, (verdict, reading)) in enumerate(zip(result.session.bounds, result.bounds, strict=True)):
+    for index, (bound, (applicability, value)) in enumerate(zip(result.session.bounds, result.bounds, strict=True)):
         worked = result.worked_formula(index)
-        print_lines(
-            [
-                "",
-                f"{bound.title}, on {bound.learner}: {verdict.status}" + (", vacuous" if reading.vacuous else ""),
-                f"  {verdict.reason}",
-                *(f"    {line}" for line in bound.formula),
-                *([f"  At step {reading.step:,}:"] if worked else []),
-                *(f"    {line}" for line in worked),
-                *(f"  [{'yes' if item.holds else ' no'}] {item.text}" for item in verdict.assumptions),
-                f"  {bound.citation}",
-            ]
-        )
+        lines = [
+            "",
+            f"{bound.title}, on {bound.learner}: {applicability.status}" + (", vacuous" if value.vacuous else ""),
+            f"  {applicability.reason}",
+            *(f"    {line}" for line in bound.formula),
+            *([f"  At step {value.step:,}:"] if worked else []),
+            *(f"    {line}" for line in worked),
+            *(f"  [{'yes' if item.holds else ' no'}] {item.text}" for item in applicability.assumptions),
+            f"  {bound.citation}",
+        ]
+        print_lines(lines)

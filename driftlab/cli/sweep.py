@@ -13,15 +13,8 @@ from driftlab.charts.sweep.figures import SWEEP_PANELS, require_sweep_panel
 from driftlab.charts.sweep.formats import as_csv, as_latex, as_markdown, display_rows
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.charts.sweep.tables import TABLES, available_tables, sweep_table
-from driftlab.cli.options import (
-    OUT,
-    FigureRequest,
-    SessionRequest,
-    figure_options,
-    inputs_of,
-    require_outputs,
-    session_options,
-)
+from driftlab.cli import options
+from driftlab.cli.options import OUT, FigureRequest, SessionRequest, inputs_of, require_outputs
 from driftlab.cli.terminal import echo, print_error, print_json, print_lines, print_table, print_warning, progress
 from driftlab.core.errors import InputError, SessionPath
 from driftlab.core.files import write_atomically
@@ -37,7 +30,7 @@ from driftlab.sweeps.result import SweepResult
 @click.command("sweep")
 @click.argument("source", metavar="SESSION")
 @click.option("--vary", "variations", multiple=True, metavar="PATH=a,b,c", help="An axis of the grid. May be repeated.")
-@session_options
+@options.session_options
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Save cells here, and reuse those there.")
 @click.option(
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Cells at once.  [default: all cores]"
@@ -48,7 +41,7 @@ from driftlab.sweeps.result import SweepResult
 @click.option("--csv", type=OUT, metavar="OUT", help="Write that table, or else the cells.")
 @click.option("--markdown", type=OUT, metavar="OUT", help="The same as Markdown.")
 @click.option("--latex", type=OUT, metavar="OUT", help="The same as LaTeX.")
-@figure_options(", ".join(SWEEP_PANELS))
+@options.figure_options(", ".join(SWEEP_PANELS))
 def sweep_command(
     source: str,
     variations: tuple[str, ...],
@@ -84,7 +77,7 @@ def sweep_command(
     if len({cell.reason for cell in result.cells}) == 1 and result.cells[0].refused:
         raise InputError(str(result.cells[0].reason))
     view = SweepSlice(result)
-    # Files come first, since a reader that closes the pipe ends the program. A failure must not lose the figures.
+    # Files come first, since a reader that closes the pipe ends the program. The results print even if one fails.
     try:
         for path, write in ((csv, as_csv), (markdown, as_markdown), (latex, as_latex)):
             if path:

@@ -58,13 +58,11 @@ def require_qt(display: bool) -> None:
             "`driftlab run SESSION` needs none, and writes the figure with --png"
         )
     qt = _qt_folder()
+    libraries = [file for module in _MODULES for file in qt.glob(f"lib/libQt6{module}.so.6")]
     failures = []
     # Qt goes on to the next platform when one fails, so any that loads will do.
     for platform in platforms:
-        files = [file for module in _MODULES for file in qt.glob(f"lib/libQt6{module}.so.6")] + _plugin_files(
-            qt, platform
-        )
-        errors = {file: error for file in files if (error := _load_error(file))}
+        errors = {file: error for file in libraries + _plugin_files(qt, platform) if (error := _load_error(file))}
         if not errors:
             return
         failures.append(errors)

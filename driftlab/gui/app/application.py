@@ -4,20 +4,15 @@ import gc
 import os
 import signal
 import sys
-from pathlib import Path
 
 from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from driftlab.charts.chart import ViewState
-from driftlab.charts.page import Page
 from driftlab.gui.app.error_dialog import ExceptionHandler
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.app.startup import Startup
 from driftlab.gui.common import exception_guard
 from driftlab.gui.common.widgets import configure
-from driftlab.simulation.result import RunData
-from driftlab.sweeps.result import SweepResult
 
 _SIGINT_STATUS = 130
 
@@ -39,24 +34,6 @@ def start_without_display() -> None:
     if QApplication.instance() is None:
         # Elsewhere the usual platform needs no display either, and unlike this one it knows the system's fonts.
         QApplication(["driftlab", "-platform", "offscreen"] if sys.platform == "linux" else ["driftlab"])
-
-
-def export_without_window(
-    result: RunData | SweepResult,
-    panel: str,
-    page: Page,
-    state: ViewState,
-    png: Path | None,
-    svg: Path | None,
-    pdf: Path | None,
-) -> None:
-    from driftlab.gui.export.figure import Figure
-
-    start_without_display()
-    figure = Figure(result, panel, page, state)
-    for format, path in (("png", png), ("svg", svg), ("pdf", pdf)):
-        if path:
-            figure.save(format, path)
 
 
 def _on_qt_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from driftlab.core import error_log
 from driftlab.gui.app.main_window import MainWindow
-from driftlab.gui.common.widgets import column, configure, label, row
+from driftlab.gui.common.widgets import column, configure, label, push_button, row
 
 _MAX_RECORDS = 20
 _QUIET_SECONDS = 5
@@ -126,9 +126,8 @@ class ErrorDialog(QDialog):
         self.details = configure(QPlainTextEdit(), readOnly=True, tabChangesFocus=True, accessibleName="Details")
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._text = ""
-        copy, close = QPushButton("Copy the details", autoDefault=False), QPushButton("Continue", default=True)
-        copy.clicked.connect(lambda: QApplication.clipboard().setText(self._text))
-        close.clicked.connect(self.accept)
+        copy = push_button("Copy the details", lambda: QApplication.clipboard().setText(self._text), autoDefault=False)
+        close = push_button("Continue", self.accept, default=True)
         intro = label("This is a bug in driftlab or a plug-in. Your work is still open, and can be saved.", wrap=True)
         items = intro, self.summary, self.details, self.log, row(copy, None, close)
         self.setLayout(column(*items, spacing=10, margins=(14, 14, 14, 12)))

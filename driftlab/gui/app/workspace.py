@@ -108,9 +108,8 @@ class Workspace:
         if not self.sweep_mode.active:
             self._restore_docks()
             return
-        self._hidden_for_sweep += [
-            dock for dock in (self.tables, self.inspector, self.what_changed) if not dock.isHidden()
-        ]
+        docks = self.tables, self.inspector, self.what_changed
+        self._hidden_for_sweep += [dock for dock in docks if not dock.isHidden()]
         for dock in self._hidden_for_sweep:
             dock.hide()
 

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QPushButton,
     QScrollArea,
     QSizePolicy,
     QStackedWidget,
@@ -85,6 +86,12 @@ def button(icon: str, name: str, on_click: Callable[[], object] | None = None) -
 
 def link_button(text: str, on_click: Callable[[], object], **properties: object) -> QToolButton:
     widget = configure(QToolButton(), text=text, objectName="link", **properties)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def push_button(text: str, on_click: Callable[[], object], **properties: object) -> QPushButton:
+    widget = configure(QPushButton(text), **properties)
     widget.clicked.connect(lambda: on_click())
     return widget
 

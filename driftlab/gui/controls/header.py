@@ -106,7 +106,6 @@ def _apply_fix(window: QWidget, document: Document, fix: SuggestedFix) -> bool:
         return True
     folder = next((parent for parent in old.parents if parent.is_dir()), Path())
     if chosen := QFileDialog.getOpenFileName(window, f"Locate {old.name}", str(folder), DATA_FILES)[0]:
-        document.apply(
-            with_located_files(with_moved_files(document.session, {old: Path(chosen)}), [Path(chosen).parent])
-        )
+        session = with_moved_files(document.session, {old: Path(chosen)})
+        document.apply(with_located_files(session, [Path(chosen).parent]))
     return bool(chosen)

@@ -28,9 +28,8 @@ class RunControls(QWidget):
         self.progress = configure(QProgressBar(), maximum=_PROGRESS_STEPS, textVisible=False, accessibleName="Progress")
         self.progress.setFixedWidth(130)
         self.state = ElidedLabel(style="muted")
-        self.setLayout(
-            row(label("Speed", "muted"), self.speed, self._speed_label, self.progress, self.state, spacing=9)
-        )
+        items = label("Speed", "muted"), self.speed, self._speed_label, self.progress, self.state
+        self.setLayout(row(*items, spacing=9))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
 
         stored = str(settings.value("speed", _DEFAULT_SPEED))

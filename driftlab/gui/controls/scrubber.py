@@ -60,9 +60,8 @@ class Scrubber(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._runner = runner
         self._requested_step: int | None = None
-        self.slider = configure(
-            _TimeSlider(), accessibleName="Time", toolTip="Drag to see any moment of the run (F9, F10)"
-        )
+        self.slider = configure(_TimeSlider(), accessibleName="Time")
+        self.slider.setToolTip("Drag to see any moment of the run (F9, F10)")
         self.step = configure(
             QSpinBox(),
             accessibleName="Step shown",

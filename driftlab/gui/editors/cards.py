@@ -11,21 +11,8 @@ from driftlab.catalog import FAMILIES
 from driftlab.core.component import Component
 from driftlab.core.errors import SessionPath
 from driftlab.core.parameters import Parameter, parameters
-from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import (
-    button,
-    column,
-    configure,
-    delete_widget,
-    dot_icon,
-    frame,
-    label,
-    message_label,
-    repolish,
-    row,
-    scroll_to,
-    tooltip,
-)
+from driftlab.gui.common import theme, widgets
+from driftlab.gui.common.widgets import button, column, configure, frame, label, message_label, row, tooltip
 from driftlab.gui.editors.chooser import Choice, Chooser, kind_choice, kind_choices
 from driftlab.gui.editors.form import ComponentEditor, Editor
 from driftlab.gui.editors.remove_buttons import CLEARANCE, REMOVE_COLUMN, RemoveButton, add_button
@@ -60,11 +47,10 @@ class CardList(QWidget):
     def show_value(self, values: list[Any]) -> None:
         self._error_label.hide()
         if len(values) != len(self.cards):
-            expanded = {
-                new for old, new in _match_positions(self._values, values) if self.cards[old].expand_button.isChecked()
-            }
+            positions = _match_positions(self._values, values)
+            expanded = {new for old, new in positions if self.cards[old].expand_button.isChecked()}
             for card in self.cards:
-                delete_widget(card)
+                widgets.delete_widget(card)
             kind = LearnerCard if self.family is Learner else BoundCard
             self.cards = [kind(self, index) for index in range(len(values))]
             for index, card in enumerate(self.cards):
@@ -81,7 +67,7 @@ class CardList(QWidget):
     def add(self, entry: dict[str, Any]) -> None:
         if self.edit(edits.append, self.place, entry):
             self.cards[-1].expand_button.setChecked(True)
-            scroll_to(self.cards[-1])
+            widgets.scroll_to(self.cards[-1])
 
     def remove(self, index: int) -> None:
         # With equal neighbours, show_value cannot tell from the values which one was removed.
@@ -136,7 +122,7 @@ class Card(QFrame):
         self._update_editor()
 
     def show_colour(self, learner: int) -> None:
-        self.swatch.setPixmap(dot_icon(theme.current().learner(learner)).pixmap(16, 16))
+        self.swatch.setPixmap(widgets.dot_icon(theme.current().learner(learner)).pixmap(16, 16))
 
     def _on_toggled(self) -> None:
         if self._value is not None:
@@ -199,7 +185,7 @@ class BoundCard(Card):
         self.status.setText(applicability.status_text.replace("-", " "))
         self.status.setObjectName(theme.STATUS_STYLES[applicability.status])
         self.status.setToolTip(tooltip(f"{applicability.reason} Click for its formula and assumptions."))
-        repolish(self.status)
+        widgets.repolish(self.status)
         self.reason.setText(applicability.reason)
         super().show_value(value)
 

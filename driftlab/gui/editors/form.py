@@ -11,16 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 from driftlab.core.component import Component, Settings
 from driftlab.core.errors import SessionPath
 from driftlab.core.parameters import Parameter, parameters
-from driftlab.gui.common.widgets import (
-    button,
-    column,
-    delete_widget,
-    label,
-    link_button,
-    message_label,
-    row,
-    tooltip,
-)
+from driftlab.gui.common.widgets import button, column, delete_widget, label, link_button, message_label, row, tooltip
 from driftlab.gui.editors.chooser import KindComboBox
 from driftlab.gui.editors.help import ComponentHelp
 from driftlab.gui.editors.schedule import ScheduleEditor, schedule_of

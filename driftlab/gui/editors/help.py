@@ -22,12 +22,8 @@ class ComponentHelp(QFrame):
         summary, *details = kind.help()
         settings = (_format_parameter(parameter) for parameter in parameters(kind) if parameter.name != "name")
         notes = [*details, *settings, *filter(None, [kind.citation])]
-        widgets = (
-            label(summary, wrap=True),
-            *map(Formula, kind.formula),
-            *(label(note, "muted", True) for note in notes),
-        )
-        self.setLayout(column(*widgets, spacing=7, margins=(0, 3, 0, 5)))
+        formulas, note_labels = map(Formula, kind.formula), [label(note, "muted", wrap=True) for note in notes]
+        self.setLayout(column(label(summary, wrap=True), *formulas, *note_labels, spacing=7, margins=(0, 3, 0, 5)))
 
 
 def _format_parameter(parameter: Parameter) -> str:

@@ -8,17 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from driftlab.core.parameters import parameters
-from driftlab.gui.common.widgets import (
-    column,
-    configure,
-    delete_widget,
-    label,
-    message_label,
-    row,
-    scroll_to,
-    set_message,
-    tooltip,
-)
+from driftlab.gui.common import widgets
+from driftlab.gui.common.widgets import column, configure, label, message_label, row, tooltip
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton, add_button, popup_geometry
 from driftlab.gui.editors.session_field import SessionField, try_edit
 from driftlab.gui.models.document import Document
@@ -58,7 +49,7 @@ class InterventionList(QWidget):
             action.setEnabled(not reason)
             action.setToolTip(reason and tooltip(reason))
         while len(self._rows) > len(values):
-            delete_widget(self._rows.pop())
+            widgets.delete_widget(self._rows.pop())
         for index in range(len(self._rows), len(values)):
             self._rows.append(_Row(self._document, index, partial(self._edit, edits.remove, (*_PLACE, index))))
             self._layout.addWidget(self._rows[-1])
@@ -71,7 +62,7 @@ class InterventionList(QWidget):
         last = max((earlier.at for earlier in session.interventions), default=0)
         at = max((last + (session.run.length or last + _UNKNOWN_LENGTH)) // 2, last + 1)
         if self._edit(edits.append, _PLACE, {"at": at, "kind": kind, "value": _DEFAULT_VALUES[kind]}):
-            scroll_to(self._rows[-1])
+            widgets.scroll_to(self._rows[-1])
 
     def _show_menu(self) -> None:
         self._menu.popup(popup_geometry(self.add_button, self._menu.sizeHint()).topLeft())
@@ -103,4 +94,4 @@ class _Row(QWidget):
         for widget in (self._to, self._value.widget):
             widget.setVisible(intervention.value is not None)
         late = "The run ends before it." if length and intervention.at >= length else ""
-        set_message(self._warning, session.stream.unsupported_reason(intervention.kind) or late)
+        widgets.set_message(self._warning, session.stream.unsupported_reason(intervention.kind) or late)

@@ -8,16 +8,7 @@ from driftlab.core.component import Settings
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.parameters import parameters
 from driftlab.gui.common.fields import ChoiceField
-from driftlab.gui.common.widgets import (
-    as_sentence,
-    button,
-    column,
-    label,
-    link_button,
-    message_label,
-    row,
-    set_message,
-)
+from driftlab.gui.common.widgets import as_sentence, button, column, label, link_button, message_label, row, set_message
 from driftlab.gui.editors.remove_buttons import CLEARANCE, RemoveButton
 from driftlab.gui.editors.session_field import SessionField
 from driftlab.gui.editors.timeline import TimelineView

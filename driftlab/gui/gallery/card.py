@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QIcon, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton
 
@@ -21,19 +21,18 @@ def thumbnail_path(name: str, dark: bool) -> Path:
 
 
 class Card(QAbstractButton):
-    def __init__(self, synopsis: ExampleInfo) -> None:
+    def __init__(self, example: ExampleInfo) -> None:
         super().__init__()
-        self.synopsis = synopsis
-        configure(self, accessibleName=synopsis.title, accessibleDescription=synopsis.notes)
-        self.setToolTip(tooltip(synopsis.notes) + tooltip(f"{synopsis.name}: {', '.join(synopsis.kinds)}"))
+        self.example = example
+        configure(self, accessibleName=example.title, accessibleDescription=example.notes)
+        self.setToolTip(tooltip(example.notes) + tooltip(f"{example.name}: {', '.join(example.kinds)}"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self._cached: tuple[object, QPixmap] = None, QPixmap()
 
     def heightForWidth(self, width: int) -> int:
-        return (
-            round(self._thumbnail_rect(width).bottom()) + 10 + 2 * _TITLE_LINE_HEIGHT + 2 * _NOTES_LINE_HEIGHT + _MARGIN
-        )
+        text_height = 2 * _TITLE_LINE_HEIGHT + 2 * _NOTES_LINE_HEIGHT
+        return round(self._thumbnail_rect(width).bottom()) + 10 + text_height + _MARGIN
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, highlighted = theme.current(), self.hasFocus() or self.underMouse()
@@ -42,17 +41,15 @@ class Card(QAbstractButton):
             border = 2 if self.hasFocus() else 1
             painter.setPen(QPen(QColor(colours.accent if highlighted else colours.border), border))
             painter.setBrush(QColor(colours.surface))
-            painter.drawRoundedRect(
-                QRectF(self.rect()).adjusted(*[border / 2] * 2, *[-border / 2] * 2), _RADIUS, _RADIUS
-            )
+            painter.drawRoundedRect(QRectF(self.rect()).marginsRemoved(QMarginsF() + border / 2), _RADIUS, _RADIUS)
             box = self._thumbnail_rect(self.width())
             if (picture := self._thumbnail(box, colours is theme.DARK)).isNull():
                 _paint_placeholder(painter, box, colours)
             else:
                 painter.drawPixmap(box.topLeft(), picture)
             self._paint_text(painter, box, colours)
-            if self.synopsis.badge:
-                _paint_badge(painter, box, self.synopsis.badge, colours)
+            if self.example.badge:
+                _paint_badge(painter, box, self.example.badge, colours)
 
     def _thumbnail_rect(self, width: int) -> QRectF:
         inner_width = width - 2 * _MARGIN
@@ -62,7 +59,7 @@ class Card(QAbstractButton):
         """Load the thumbnail at the first paint, so that cards out of sight cost nothing."""
         size = (box.size() * self.devicePixelRatioF()).toSize()
         if self._cached[0] != (size, dark):
-            picture = QPixmap(str(thumbnail_path(self.synopsis.name, dark)))
+            picture = QPixmap(str(thumbnail_path(self.example.name, dark)))
             if not picture.isNull():
                 smoothly = Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
                 picture = picture.scaled(size, *smoothly)
@@ -73,8 +70,8 @@ class Card(QAbstractButton):
     def _paint_text(self, painter: QPainter, box: QRectF, colours: theme.Theme) -> None:
         top, lines_left = box.bottom() + 10, _MAX_LINES
         for text, font, colour, height, max_lines in (
-            (self.synopsis.title, theme.font(14, bold=True), colours.text, _TITLE_LINE_HEIGHT, 2),
-            (self.synopsis.notes, theme.font(12), colours.muted, _NOTES_LINE_HEIGHT, _MAX_LINES),
+            (self.example.title, theme.font(14, bold=True), colours.text, _TITLE_LINE_HEIGHT, 2),
+            (self.example.notes, theme.font(12), colours.muted, _NOTES_LINE_HEIGHT, _MAX_LINES),
         ):
             painter.setFont(font)
             painter.setPen(QColor(colour))

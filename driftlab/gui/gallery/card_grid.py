@@ -24,26 +24,26 @@ class CardGrid(QScrollArea):
 
     exited_at_top = Signal()
 
-    def __init__(self, synopses: list[ExampleInfo], on_chosen: Callable[[str], object]) -> None:
+    def __init__(self, examples: list[ExampleInfo], on_chosen: Callable[[str], object]) -> None:
         super().__init__()
         configure(self, accessibleName="Examples", focusPolicy=Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._content = QWidget()
         self.setWidget(self._content)
-        self.cards = [Card(synopsis) for synopsis in synopses]
+        self.cards = [Card(example) for example in examples]
         self.shown = self.cards
         self._rows: list[list[Card]] = []
-        topics = dict.fromkeys(synopsis.topic for synopsis in synopses)
+        topics = dict.fromkeys(example.topic for example in examples)
         self._headings = {topic: label(topic, "topic") for topic in topics}
         for widget in (*self._headings.values(), *self.cards):
             widget.setParent(self._content)
         for card in self.cards:
-            card.clicked.connect(partial(lambda name, *_: on_chosen(name), card.synopsis.name))
+            card.clicked.connect(partial(lambda name, *_: on_chosen(name), card.example.name))
             card.installEventFilter(self)
 
     def show_only(self, predicate: Callable[[ExampleInfo], bool]) -> None:
-        self.shown = [card for card in self.cards if predicate(card.synopsis)]
+        self.shown = [card for card in self.cards if predicate(card.example)]
         self._lay_out()
         self._make_current(next(iter(self.shown), None))
         self.verticalScrollBar().setValue(0)
@@ -91,7 +91,7 @@ class CardGrid(QScrollArea):
         columns = max(min(available // (_MIN_CARD_WIDTH + _GAP), 5), available // (_MAX_CARD_WIDTH + _GAP))
         width, top = available // columns - _GAP, 0
         self._rows = []
-        for topic, group in groupby(self.shown, lambda card: card.synopsis.topic):
+        for topic, group in groupby(self.shown, lambda card: card.example.topic):
             cards = list(group)
             self._headings[topic].setGeometry(MARGIN, top, available - _GAP, _HEADING_HEIGHT - 8)
             top += _HEADING_HEIGHT
@@ -103,7 +103,7 @@ class CardGrid(QScrollArea):
                 top += height + _GAP
             top += _TOPIC_GAP - _GAP
         for topic, heading in self._headings.items():
-            heading.setVisible(any(card.synopsis.topic == topic for card in self.shown))
+            heading.setVisible(any(card.example.topic == topic for card in self.shown))
         for card in self.cards:
             card.setVisible(card in self.shown)
         self._content.resize(self.viewport().width(), top)

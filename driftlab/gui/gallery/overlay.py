@@ -16,7 +16,7 @@ class GalleryOverlay(QObject):
 
     def __init__(self, window: QMainWindow, file_actions: FileActions, header: Header, recovery_banner: Banner) -> None:
         super().__init__(window)
-        self._window, self._filing, self._recovery_banner = window, file_actions, recovery_banner
+        self._window, self._file_actions, self._recovery_banner = window, file_actions, recovery_banner
         self.page: Gallery | None = None
         """Created when it is first shown."""
         self._covered: list[QWidget] = []
@@ -35,7 +35,7 @@ class GalleryOverlay(QObject):
             return
         window = self._window
         if self.page is None:
-            self.page = Gallery(self._filing, window)
+            self.page = Gallery(self._file_actions, window)
             self.page.closed.connect(self.dismiss)
             window.installEventFilter(self)
         self._focus = window.focusWidget()

@@ -22,8 +22,8 @@ class Gallery(QWidget):
     def __init__(self, file_actions: FileActions, parent: QWidget) -> None:
         super().__init__(parent)
         configure(self, autoFillBackground=True, accessibleName="Gallery")
-        self._synopses = list_example_info()
-        self.sidebar = Sidebar(file_actions, [synopsis.topic for synopsis in self._synopses], self.closed.emit)
+        self._examples = list_example_info()
+        self.sidebar = Sidebar(file_actions, [example.topic for example in self._examples], self.closed.emit)
         self.search = configure(QLineEdit(), objectName="search", accessibleName="Search the examples")
         self.search.setPlaceholderText("Search by question, learner, stream or bound")
         find = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
@@ -32,7 +32,7 @@ class Gallery(QWidget):
         find.triggered.connect(self._focus_search)
         self.search.setMaximumWidth(400)
         self.message, self._no_matches = Banner(), label(style="muted", wrap=True)
-        self.card_grid = CardGrid(self._synopses, file_actions.open_example)
+        self.card_grid = CardGrid(self._examples, file_actions.open_example)
 
         subtitle = "Open one to watch it run, and then change anything in it."
         heading = column(label("Examples", "brand"), label(subtitle, "muted", wrap=True), spacing=0)
@@ -73,9 +73,9 @@ class Gallery(QWidget):
 
     def _filter(self) -> None:
         query, topic = self.search.text(), self.sidebar.topic
-        matches = [synopsis for synopsis in self._synopses if synopsis.matches(query)]
-        self.sidebar.show_counts(Counter(synopsis.topic for synopsis in matches))
-        self.card_grid.show_only(lambda synopsis: synopsis in matches and topic in ("", synopsis.topic))
+        matches = [example for example in self._examples if example.matches(query)]
+        self.sidebar.show_counts(Counter(example.topic for example in matches))
+        self.card_grid.show_only(lambda example: example in matches and topic in ("", example.topic))
         self._no_matches.setText(f"No example{' on this topic' * bool(topic)} mentions “{query.strip()[:100]}”.")
         self._no_matches.setHidden(bool(self.card_grid.shown))
 

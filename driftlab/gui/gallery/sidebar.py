@@ -6,18 +6,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
-from PySide6.QtWidgets import (
-    QFrame,
-    QListWidget,
-    QListWidgetItem,
-    QPushButton,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-)
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from driftlab.gui.common import theme
 from driftlab.gui.common.dialogs import DATA_FILES
-from driftlab.gui.common.widgets import column, configure, label, row, tooltip
+from driftlab.gui.common.widgets import column, configure, label, push_button, row, tooltip
 from driftlab.gui.documents.file_actions import FileActions
 from driftlab.gui.models.table import Index
 
@@ -30,7 +23,7 @@ class Sidebar(QFrame):
         super().__init__()
         configure(self, objectName="sidebar")
         self.setFixedWidth(_WIDTH)
-        self._filing = file_actions
+        self._file_actions = file_actions
         logo = label()
         logo.setPixmap(theme.icon("driftlab").pixmap(QSize(36, 36)))
         name = column(label("driftlab", "brand"), label("A lab for learning under drift", "muted"), spacing=0)
@@ -63,7 +56,7 @@ class Sidebar(QFrame):
 
     def update_recent(self) -> None:
         self.recent.clear()
-        for path in self._filing.recent()[:_MAX_RECENT]:
+        for path in self._file_actions.recent()[:_MAX_RECENT]:
             self.recent.add(path.name, str(path)).setToolTip(tooltip(str(path)))
         self.recent.setFixedHeight(_ROW_HEIGHT * self.recent.count())
         for widget in (self._recent_heading, self.recent):
@@ -98,8 +91,7 @@ class _CountDelegate(QStyledItemDelegate):
         painter.drawText(option.rect.adjusted(0, 0, -9, 0), right, str(index.data(_COUNT) or ""))
 
 
-def _sidebar_button(icon: str, text: str, action: Callable[[], object]) -> QPushButton:
+def _sidebar_button(icon: str, text: str, action: Callable[[], object]) -> QWidget:
     # autoDefault lets Enter press the button.
-    button = configure(QPushButton(theme.icon(icon), f" {text}"), accessibleName=text, autoDefault=True)
-    button.clicked.connect(lambda: action())
+    button = push_button(f" {text}", action, icon=theme.icon(icon), accessibleName=text, autoDefault=True)
     return configure(button, iconSize=QSize(16, 16), objectName="back" if icon == "back" else "")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
-from driftlab.gui.common.widgets import label, row, tooltip
+from driftlab.gui.common.widgets import label, push_button, row, tooltip
 from driftlab.streams.file import File
 from driftlab.tables.corrections import ROLES
 
@@ -24,10 +24,10 @@ class RoleButtons(QWidget):
     def __init__(self, on_chosen: Callable[[str], None]) -> None:
         super().__init__()
         self._hint = label(style="muted")
-        self.buttons = {role: QPushButton(text, autoDefault=False) for role, (text, _) in _BUTTONS.items()}
-        for role, button in self.buttons.items():
-            button.setToolTip(tooltip(_BUTTONS[role][1]))
-            button.clicked.connect(partial(on_chosen, role))
+        self.buttons = {
+            role: push_button(text, partial(on_chosen, role), autoDefault=False, toolTip=tooltip(help))
+            for role, (text, help) in _BUTTONS.items()
+        }
         self.setLayout(row(label("Columns", "heading"), self._hint, None, *self.buttons.values(), spacing=6))
 
     def show_selection(self, count: int) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from driftlab.core.errors import SessionPath
 from driftlab.gui.common.fields import finish_editing
-from driftlab.gui.common.widgets import configure, label, row
+from driftlab.gui.common.widgets import configure, label, push_button, row
 from driftlab.gui.models.document import Document
 from driftlab.streams.file import CHECKSUMS, File
 from driftlab.tables import Corrections
@@ -44,20 +44,16 @@ class PreviewLine(QWidget):
         super().__init__()
         self._document, self._place = document, place
         self._count = label(style="muted")
-        self._button = QPushButton("Preview and correct…")
-        self._button.clicked.connect(self._open)
+        self._button = push_button("Preview and correct…", self._open)
         self.setLayout(row(self._button, self._count, None, spacing=8))
 
     def show_value(self, value: object) -> None:
         stream = self._document.value_at(self._place)
         if isinstance(stream, File):
             corrections = stream.values_of(Corrections).values()
-            count = sum(
-                len(correction) if isinstance(correction, tuple) else correction is not None
-                for correction in corrections
-            )
+            count = sum(len(entry) if isinstance(entry, tuple) else entry is not None for entry in corrections)
             self._count.setText(f"{count:,} correction{'s' * (count > 1)}" if count else "")
-            configure(self._button, enabled=stream.path is not None)
+            self._button.setEnabled(stream.path is not None)
 
     def _open(self) -> None:
         finish_editing()

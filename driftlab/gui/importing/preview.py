@@ -6,21 +6,12 @@ from typing import Any
 from pydantic import ValidationError
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QKeyEvent
-from PySide6.QtWidgets import (
-    QApplication,
-    QDialog,
-    QHeaderView,
-    QLineEdit,
-    QPlainTextEdit,
-    QProgressBar,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QDialog, QHeaderView, QLineEdit, QPlainTextEdit, QProgressBar, QWidget
 
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.fields import finish_editing
 from driftlab.gui.common.tasks import TaskRunner, error_reason
-from driftlab.gui.common.widgets import ElidedLabel, as_sentence, column, configure, frame, label, row
+from driftlab.gui.common.widgets import ElidedLabel, as_sentence, column, configure, frame, label, push_button, row
 from driftlab.gui.importing.column_roles import RoleButtons, role_changes
 from driftlab.gui.importing.options import FileOptions
 from driftlab.gui.importing.reading import PreviewData, PreviewReader
@@ -53,15 +44,12 @@ class PreviewDialog(QDialog):
         self._headline, self._activity = ElidedLabel(style="muted"), ElidedLabel(style="muted")
         self._label_name = ElidedLabel()
         self._bar = configure(QProgressBar(), textVisible=False, maximumWidth=220)
-        cancel = QPushButton("Cancel", autoDefault=False)
-        cancel.clicked.connect(self.reject)
-        self.accept_button = QPushButton(accept_text)
-        self.accept_button.clicked.connect(self._accept)
-        self._lay_out(cancel)
+        self.accept_button = push_button(accept_text, self._accept)
+        self._lay_out()
         self._show_data()
         self._read()
 
-    def _lay_out(self, cancel: QPushButton) -> None:
+    def _lay_out(self) -> None:
         side = frame(column(self.options, self._label_name, _framed(self.classes), spacing=8))
         side.setFixedWidth(290)
         heading = label("First rows", "heading")
@@ -71,6 +59,7 @@ class PreviewDialog(QDialog):
         self._tables = frame(tables)
         top = column(ElidedLabel(self.stream.caption, "title"), self._headline, spacing=1)
         middle = row(side, self._tables, self.raw_text, spacing=14)
+        cancel = push_button("Cancel", self.reject, autoDefault=False)
         bottom = row(self._bar, self._activity, cancel, self.accept_button, spacing=8)
         items = top, self.errors, self.warnings, middle, bottom
         self.setLayout(column(*items, spacing=8, margins=(14, 12, 14, 12), stretch=middle))

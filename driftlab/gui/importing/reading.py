@@ -42,44 +42,43 @@ class PreviewReader:
         self.data, self._previous = PreviewData(stream), previous
 
     def run(self, report: ProgressCallback) -> PreviewData:
-        self._report = report
+        path = self.data.stream.path
+        assert path is not None
         try:
-            self._read()
+            self._read(path, report)
         except InputError as error:
-            self._record_error(error)
+            self._record_error(error, path, report)
         return self.data
 
-    def _read(self) -> None:
+    def _read(self, path: Path, report: ProgressCallback) -> None:
         from driftlab.tables.formats import read_raw_table
 
         stream = self.data.stream
-        assert stream.path is not None
-        key = file_stamp(stream.path), stream.values_of(Dialect)
+        key = file_stamp(path), stream.values_of(Dialect)
         table = self._previous.table if self._previous.key == key else None
-        table = table or read_raw_table(stream.path, stream, self._report)
-        path, (stream, dropped) = stream.path, _drop_stale_corrections(stream, table)
+        table = table or read_raw_table(path, stream, report)
+        stream, dropped = _drop_stale_corrections(stream, table)
         self.data = PreviewData(stream, key, table, warnings=(*dropped, *table.warnings), sheets=table.sheets)
-        summary = summarise(load_table(path, stream.label, stream.labels, self._report, stream, table))
+        summary = summarise(load_table(path, stream.label, stream.labels, report, stream, table))
         # Cache the checksum now, so that saving the session need not wait for it.
-        checksum(path, self._report)
-        warnings = (*dropped, *stream.checksum_warnings(self._report), *summary.warnings)
+        checksum(path, report)
+        warnings = (*dropped, *stream.checksum_warnings(report), *summary.warnings)
         self.data = replace(self.data, summary=summary, warnings=warnings)
 
-    def _record_error(self, error: InputError) -> None:
+    def _record_error(self, error: InputError, path: Path, report: ProgressCallback) -> None:
         from driftlab.tables.workbook import SheetError
 
-        stream = self.data.stream
-        assert stream.path is not None
-        self.data = replace(self.data, error=error.reason.removeprefix(f"{stream.path}: "))
+        self.data = replace(self.data, error=error.reason.removeprefix(f"{path}: "))
         if isinstance(error, SheetError) and self.data.table is None:
             self.data = replace(self.data, sheets=error.sheets)
-        elif self.data.table is None and stream.path.is_file():
+        elif self.data.table is None and path.is_file():
             with suppress(InputError, OSError):
-                self.data = replace(self.data, raw_text=self._first_lines(stream.path, stream.encoding))
+                self.data = replace(self.data, raw_text=_first_lines(path, self.data.stream.encoding, report))
 
-    def _first_lines(self, path: Path, encoding: str | None) -> str:
-        lines = TextFile(path, encoding, self._report).head.rstrip().split("\n", _RAW_LINES)[:_RAW_LINES]
-        return "\n".join(f"{number:>4}  {line[:_RAW_WIDTH]}" for number, line in enumerate(lines, 1))
+
+def _first_lines(path: Path, encoding: str | None, report: ProgressCallback) -> str:
+    lines = TextFile(path, encoding, report).head.rstrip().split("\n", _RAW_LINES)[:_RAW_LINES]
+    return "\n".join(f"{number:>4}  {line[:_RAW_WIDTH]}" for number, line in enumerate(lines, 1))
 
 
 def _drop_stale_corrections(stream: File, table: "RawTable") -> tuple[File, list[str]]:

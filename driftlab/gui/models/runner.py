@@ -123,9 +123,8 @@ class Runner(QObject):
             self._frozen = False
             self.status_changed.emit()
         else:
-            self._start(
-                Playback(self._document.session, self._duration, True, self._observer, self.status.latest, step)
-            )
+            session = self._document.session
+            self._start(Playback(session, self._duration, True, self._observer, self.status.latest, step))
 
     def set_observer(self, observer: Observer | None) -> None:
         """Compute a scene with ``observer`` for the current step and each later one. It appears in ``view_state``."""

@@ -66,9 +66,8 @@ class ChartToolbar(QWidget):
         for index, dimension in enumerate(fixed):
             choice = self.fixed[dimension.number]
             choice.set_label(dimension.title)
-            choice.set_options(
-                {str(at): dimension.labels[at] for at in dimension.order}, str(view.fixed_indices[dimension.number])
-            )
+            options = {str(at): dimension.labels[at] for at in dimension.order}
+            choice.set_options(options, str(view.fixed_indices[dimension.number]))
             self._fixed_layout.addWidget(choice, *divmod(index, _FIXED_PER_ROW))
 
     def _set(self, **settings: object) -> None:

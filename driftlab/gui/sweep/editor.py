@@ -10,33 +10,16 @@ from PySide6.QtWidgets import QFrame, QWidget
 from driftlab.charts.sweep.axes import path_title
 from driftlab.core.errors import InputError
 from driftlab.core.parameters import Parameter
+from driftlab.gui.common import widgets
 from driftlab.gui.common.fields import finish_editing
-from driftlab.gui.common.widgets import (
-    ElidedLabel,
-    as_sentence,
-    column,
-    configure,
-    delete_widget,
-    label,
-    message_label,
-    row,
-    scroll_to,
-    set_message,
-    tooltip,
-)
+from driftlab.gui.common.widgets import ElidedLabel, as_sentence, column, configure, label, row, tooltip
 from driftlab.gui.editors.chooser import Chooser
 from driftlab.gui.editors.remove_buttons import RemoveButton, add_button
 from driftlab.gui.editors.session_field import try_edit
 from driftlab.gui.models.document import Document
+from driftlab.gui.sweep import variables
 from driftlab.gui.sweep.values import CheckedValues, TypedValues, create_values_editor
-from driftlab.gui.sweep.variables import (
-    Variable,
-    current_value,
-    default_values,
-    list_variables,
-    parameter_at,
-    with_values,
-)
+from driftlab.gui.sweep.variables import Variable, list_variables, parameter_at
 from driftlab.session.axes import Axis
 from driftlab.session.edits import with_sweep
 from driftlab.session.model import Session
@@ -47,7 +30,7 @@ class SweepEditor(QWidget):
         super().__init__()
         self._document = document
         self.cards: dict[str, AxisCard] = {}
-        self._size_label, self._error_label = label(style="muted", wrap=True), message_label()
+        self._size_label, self._error_label = label(style="muted", wrap=True), widgets.message_label()
         self._cards = column()
         self.setLayout(column(self._cards, self._size_label, self._error_label))
         self.add_button = add_button("Vary", "Vary a parameter", self.open_chooser)
@@ -57,7 +40,7 @@ class SweepEditor(QWidget):
         wanted = [(axis.path, parameter_at(session, axis.path)) for axis in session.sweep]
         if wanted != [(path, card.parameter) for path, card in self.cards.items()]:
             for card in self.cards.values():
-                delete_widget(card)
+                widgets.delete_widget(card)
             pairs = zip(session.sweep, wanted, strict=True)
             self.cards = {path: AxisCard(self._document, axis, parameter) for axis, (path, parameter) in pairs}
             for card in self.cards.values():
@@ -74,20 +57,20 @@ class SweepEditor(QWidget):
     def open_chooser(self) -> None:
         session = self._document.session
         varied = {axis.place for axis in session.sweep}
-        scroll_to(self.add_button)
+        widgets.scroll_to(self.add_button)
         choices = [variable.as_choice() for variable in list_variables(session) if variable.place not in varied]
         Chooser(self.add_button, choices, self._add)
 
     def _add(self, variable: Variable) -> None:
         def with_axis(session: Session) -> Session:
             sweep = {axis.path: list(axis.values) for axis in session.sweep}
-            return with_sweep(session, sweep | {variable.name: default_values(session, variable)})
+            return with_sweep(session, sweep | {variable.name: variables.default_values(session, variable)})
 
         if try_edit(self._document, self._error_label, with_axis):
             # All the cards are new, and take no room until they are shown.
             for card in self.cards.values():
                 card.show()
-            scroll_to(self._size_label)
+            widgets.scroll_to(self._size_label)
 
 
 class AxisCard(QFrame):
@@ -98,10 +81,10 @@ class AxisCard(QFrame):
         configure(self, objectName="card")
         self._document, self._path, self.parameter = document, axis.path, parameter
         self._shown: Axis | None = None
-        self._title, self.error_label = ElidedLabel(style=""), message_label()
+        self._title, self.error_label = ElidedLabel(style=""), widgets.message_label()
         self._title.setToolTip(tooltip(f"{axis.path}. {parameter.explanation}" if parameter else axis.path))
         self.values = create_values_editor(
-            axis, parameter, self._commit, lambda: current_value(document.session, axis.place)
+            axis, parameter, self._commit, lambda: variables.current_value(document.session, axis.place)
         )
         self._remove_button = RemoveButton("Stop varying it", lambda: self._commit(lambda: None), self)
         spacing = [self.values.spacing] if isinstance(self.values, TypedValues) and self.values.is_numeric else []
@@ -119,10 +102,10 @@ class AxisCard(QFrame):
     def _commit(self, get_values: Callable[[], Sequence[Any] | None]) -> None:
         finish_editing()
         try:
-            session = with_values(self._document.session, self._path, get_values())
+            session = variables.with_values(self._document.session, self._path, get_values())
         except InputError as error:
             # The card already shows the path, so drop it from the message.
-            set_message(self.error_label, as_sentence(re.sub(r"^[\w.\[\]]+: ", "", error.reason)))
+            widgets.set_message(self.error_label, as_sentence(re.sub(r"^[\w.\[\]]+: ", "", error.reason)))
             if isinstance(self.values, CheckedValues) and self._shown:
                 self.values.show_axis(self._shown)
         else:

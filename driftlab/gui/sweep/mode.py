@@ -2,13 +2,14 @@
 
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from driftlab.charts.sweep.slice import SweepSlice
 from driftlab.core.errors import InputError
+from driftlab.gui.common import widgets
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.fields import finish_editing
-from driftlab.gui.common.widgets import ElidedLabel, as_sentence, configure, frame, label, link_button, row
+from driftlab.gui.common.widgets import ElidedLabel, as_sentence, configure, label, link_button, push_button, row
 from driftlab.gui.controls.header import StatusBanner
 from driftlab.gui.controls.run_controls import format_duration, update_run_action
 from driftlab.gui.documents.file_actions import FileActions
@@ -45,10 +46,9 @@ class SweepMode(QObject):
         self.page = SweepPage(document, self.runner, banner, files.default_stem)
         self.progress = SweepProgress(self.runner, settings)
         self.message = StatusBanner(document, banner, self.runner.start)
-        back = configure(QPushButton("Back to the sweep"), toolTip="Alt+Left")
-        back.clicked.connect(self.return_to_sweep)
+        back = push_button("Back to the sweep", self.return_to_sweep, toolTip="Alt+Left")
         note = label("This is one cell's run. The sweep is kept as you left it.")
-        self.cell_banner = frame(row(back, note, None, spacing=10, margins=(4, 3, 4, 3)), "banner")
+        self.cell_banner = widgets.frame(row(back, note, None, spacing=10, margins=(4, 3, 4, 3)), "banner")
         self.page.opened.connect(self.open_cell)
         single_runner.sweep_requested.connect(self.runner.auto_start)
         for runner in (self.runner, single_runner):

@@ -57,9 +57,8 @@ class SweepPage(QSplitter):
             self.title.setText(chart.title)
             self.canvas.show_chart(chart)
             self.tables.show_slice(view)
-            self._redraw_timer.setInterval(
-                min(round(1000 * _REDRAW_DELAY_FACTOR * (time.monotonic() - start)), _MAX_REDRAW_MILLISECONDS)
-            )
+            delay = round(1000 * _REDRAW_DELAY_FACTOR * (time.monotonic() - start))
+            self._redraw_timer.setInterval(min(delay, _MAX_REDRAW_MILLISECONDS))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

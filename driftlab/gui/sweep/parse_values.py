@@ -45,10 +45,9 @@ def parse_range(first: str, last: str, steps: str, log: bool, integers: bool) ->
 def infer_spacing(values: Sequence[Any], integers: bool) -> str:
     """The kind of range that gives these values, or else "list". Three values could fit a range by accident."""
     if len(values) > 3 and all(type(value) in (int, float) and abs(value) < 1e300 for value in values):
-        for spacing in ("linear", "log")[: 1 + (min(values) > 0)]:
-            if parse_range(str(min(values)), str(max(values)), str(len(values)), spacing == "log", integers) == list(
-                values
-            ):
+        first, last, steps = map(str, (min(values), max(values), len(values)))
+        for spacing in ("linear", "log") if min(values) > 0 else ("linear",):
+            if parse_range(first, last, steps, spacing == "log", integers) == list(values):
                 return spacing
     return "list"
 

@@ -9,18 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from driftlab.catalog import FAMILIES
 from driftlab.charts.sweep.axes import value_labels
 from driftlab.core.parameters import Parameter
+from driftlab.gui.common import widgets
 from driftlab.gui.common.fields import TextField
-from driftlab.gui.common.widgets import (
-    ComboBox,
-    ElidedLabel,
-    column,
-    configure,
-    delete_widget,
-    frame,
-    label,
-    link_button,
-    row,
-)
+from driftlab.gui.common.widgets import ComboBox, ElidedLabel, column, configure, label, link_button, row
 from driftlab.gui.editors.chooser import Chooser, kind_choices
 from driftlab.gui.editors.remove_buttons import REMOVE_COLUMN, RemoveButton
 from driftlab.gui.sweep.parse_values import format_list, infer_spacing, parse_list, parse_range
@@ -67,7 +58,7 @@ class TypedValues(QWidget):
         self.steps.setMaximumWidth(40)
         self._preview = ElidedLabel(style="muted")
         to, within, steps = (label(word, "muted") for word in ("to", "in", "steps"))
-        self._range = frame(row(self.first, to, self.last, within, self.steps, steps))
+        self._range = widgets.frame(row(self.first, to, self.last, within, self.steps, steps))
         self.setLayout(column(self.list, self._range, self._preview, spacing=2))
 
     def show_axis(self, axis: Axis) -> None:
@@ -150,7 +141,7 @@ class ComponentValues(QWidget):
     def show_axis(self, axis: Axis) -> None:
         self._values = axis.values
         while self._rows:
-            delete_widget(self._rows.pop())
+            widgets.delete_widget(self._rows.pop())
         for index, name in enumerate(value_labels(axis)):
             self._rows.append(QWidget())
             remove = configure(RemoveButton(f"Remove {name}", partial(self._remove, index), self._rows[-1]), toolTip="")

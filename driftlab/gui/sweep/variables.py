@@ -61,9 +61,8 @@ def _variables_in(settings: Settings, place: SessionPath, group: str, prefix: st
 
 def parameter_at(session: Session, path: str) -> Parameter | None:
     """None for a path that the list does not offer, which a file may still name."""
-    return next(
-        (variable.parameter for variable in list_variables(session) if variable.place == parse_path(path)), None
-    )
+    place = parse_path(path)
+    return next((variable.parameter for variable in list_variables(session) if variable.place == place), None)
 
 
 def current_value(session: Session, place: SessionPath) -> Any:

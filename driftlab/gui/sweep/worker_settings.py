@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from driftlab.gui.common.widgets import button, column, configure, label, row
+from driftlab.gui.common.widgets import button, column, configure, label, push_button, row
 from driftlab.simulation.engine.thread_pool import MAX_WORKERS
+
+_FOLDER_HELP = "Finished cells are kept here, and never run again.\nWith none, they last until the window is closed."
+_SCHEDULER_HELP = "It gets the session and its data files when you press Run,\nso it must be a cluster that you trust."
 
 
 class WorkerSettings(NamedTuple):
@@ -44,21 +47,13 @@ class WorkerSettingsDialog(QDialog):
         self.scheduler = QLineEdit(current.scheduler or "", placeholderText="none, or such as tcp://HOST:8786")
         self.folder.setAccessibleName("Output folder")
         self.scheduler.setAccessibleName("Dask scheduler")
-        folder_help = (
-            "Finished cells are kept here, and never run again.\nWith none, they last until the window is closed."
-        )
-        scheduler_help = (
-            "It gets the session and its data files when you press Run,\nso it must be a cluster that you trust."
-        )
         form = QFormLayout()
         form.addRow("Workers", self.workers)
         form.addRow("Output folder", row(self.folder, button("open", "Choose a folder", self._browse)))
-        form.addRow("", label(folder_help, "muted"))
+        form.addRow("", label(_FOLDER_HELP, "muted"))
         form.addRow("Dask scheduler", self.scheduler)
-        form.addRow("", label(scheduler_help, "muted"))
-        cancel, ok = QPushButton("Cancel", autoDefault=False), QPushButton("OK", default=True)
-        cancel.clicked.connect(self.reject)
-        ok.clicked.connect(self.accept)
+        form.addRow("", label(_SCHEDULER_HELP, "muted"))
+        cancel, ok = push_button("Cancel", self.reject, autoDefault=False), push_button("OK", self.accept, default=True)
         scope = label("These belong to this machine, not to the session, and apply from the next Run.")
         self.setLayout(column(scope, form, row(None, cancel, ok, spacing=6), spacing=12, margins=(14, 14, 14, 12)))
 

@@ -23,7 +23,7 @@ def page(user, monkeypatch):
 
 
 def shown(page):
-    return [card.synopsis.name for card in page.card_grid.cards if card.isVisible()]
+    return [card.example.name for card in page.card_grid.cards if card.isVisible()]
 
 
 def search(page, text):
@@ -80,7 +80,7 @@ def test_the_arrows_move_between_the_cards_and_typing_searches(user, page):
     assert after("PgUp").y() < cards[-1].y() and after("Home", "Up") is page.search
     assert after("Down", "H") is page.search and page.search.text() == "h"
     after("Escape", "Down", "Right", "Return")
-    assert user.session.title == cards[1].synopsis.title
+    assert user.session.title == cards[1].example.title
 
 
 def test_tab_goes_round_the_page_alone(user, page):
@@ -90,7 +90,7 @@ def test_tab_goes_round_the_page_alone(user, page):
         assert page.isAncestorOf(QApplication.focusWidget())
         names.append(QApplication.focusWidget().accessibleName())
     starts = {"New experiment", "Open a session…", "Open a data file…"}
-    assert set(names) == {*starts, "Topics", "Search the examples", page.card_grid.cards[0].synopsis.title}
+    assert set(names) == {*starts, "Topics", "Search the examples", page.card_grid.cards[0].example.title}
 
 
 @pytest.mark.parametrize("leave", ["Back to the experiment", "Escape", "Ctrl+Shift+H", "Ctrl+0"])
@@ -131,5 +131,5 @@ def test_thumbnails_come_in_both_themes_and_a_card_can_do_without(page, monkeypa
         picture = QImage(str(thumbnail_path(FIRST_EXAMPLE, colours is theme.DARK)))
         assert picture.pixelColor(picture.width() // 8, 3) == QColor(colours.surface)
     card = page.card_grid.cards[-1]
-    card.synopsis = card.synopsis._replace(name="undrawn")
+    card.example = card.example._replace(name="undrawn")
     assert card.grab().toImage().pixelColor(30, 30) == QColor(theme.current().hover)
