@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from driftlab import plugins
-from driftlab.core.errors import InputError
+from driftlab.core.errors import InputError, error_message
 from driftlab.gui.common.banner import Banner
 from driftlab.gui.common.tasks import TaskRunner
 from driftlab.gui.common.widgets import as_sentence
@@ -34,7 +34,7 @@ class PluginLoader(QObject):
             if errors:
                 self._banner.show_message(" ".join(map(as_sentence, errors)), "warning")
 
-        self.tasks.start(lambda _: plugins.load_installed(), on_loaded)
+        self.tasks.start(lambda _: plugins.load_installed(), on_loaded, lambda error: on_loaded([error_message(error)]))
 
     def choose(self, then: Callable[[], object] | None = None) -> None:
         folder = next((path.parent for path in reversed(plugins.loaded_files())), self._files.default_stem().parent)
@@ -60,7 +60,9 @@ class PluginLoader(QObject):
                 except InputError as error:
                     errors.append(as_sentence(str(error)))
 
-        def on_finished(_: object) -> None:
+        def on_finished(bug: Exception | None) -> None:
+            if bug:
+                errors.append(as_sentence(error_message(bug)))
             notes = self._revalidate_document() if loaded else []
             level = "error" if errors else "warning" if notes else "info"
             banner.show_message(" ".join([*errors, *loaded, *notes]), level)
@@ -71,7 +73,7 @@ class PluginLoader(QObject):
                 then()
 
         banner.show_message(f"Loading {', '.join(path.name for path in paths)}…")
-        self.tasks.start(work, on_finished)
+        self.tasks.start(work, on_finished, on_finished)
 
     def _revalidate_document(self) -> list[str]:
         """Rebuild the session and its history from the new classes. Returns messages about any settings lost."""

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from driftlab import plugins
+from driftlab.core import error_log
 from tests.experiments import experiment
 from tests.plugin_files import RECENT_MEAN, SEASONS, constant, install, written
 
@@ -123,3 +125,12 @@ def test_an_estimator_is_picked_from_a_list_and_its_parameters_are_typed(user):
     assert user.run().learners[0].failure is None
     user.type("learners.0.parameters", "")
     assert user.session.learners[0].parameters == {}
+
+
+def test_an_internal_error_still_reports_the_files_loaded_before_it(user, monkeypatch):
+    bugs, load_file = [], plugins.load_file
+    monkeypatch.setattr(error_log, "listeners", [bugs.append])
+    monkeypatch.setattr(plugins, "load_file", lambda path, *_: load_file(path) if path == SEASONS else 1 / 0)
+    user.window.plugin_loader.load([SEASONS, RECENT_MEAN])
+    text = wait_for_messages(user)
+    assert "Loaded seasons from seasons.py." in text and "ZeroDivisionError" in text and len(bugs) == 1
