@@ -1,5 +1,6 @@
 import errno
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,38 @@ def test_results_that_arrive_after_another_session_was_opened_are_dropped(saving
     saving_user.start(assign_text(SESSION, "run.seed=3"))
     saving_user.wait(lambda: not saving_user.window.file_actions.results_saver.busy)
     assert saving_user.result is None
+
+
+def delay(monkeypatch, name):
+    """Make a function of the store slow. Returns a list that grows whenever a call has finished."""
+    function, finished = getattr(store, name), []
+
+    def slowly(*args):
+        time.sleep(0.2)
+        finished.append(function(*args))
+        return finished[-1]
+
+    monkeypatch.setattr(store, name, slowly)
+    return finished
+
+
+def test_closing_the_window_finishes_every_queued_save(saving_user, dialogs, path, monkeypatch):
+    result, paths = saving_user.run(SESSION), (path, path.with_name("copy.driftlab"))
+    delay(monkeypatch, "save_results")
+    for target in paths:
+        dialogs.will_answer(target)
+        saving_user.window.file_actions.save_as()
+    assert saving_user.window.file_actions.results_saver.busy and saving_user.window.close()
+    assert [store.load_results(SESSION, target).result.to_dict() for target in paths] == 2 * [result.to_dict()]
+
+
+def test_saving_and_closing_while_results_load_leaves_them_whole(saving_user, dialogs, path, monkeypatch):
+    saving_user.run(SESSION)
+    save(saving_user, dialogs, path)
+    before, loads = store.results_path(path).read_bytes(), delay(monkeypatch, "load_results")
+    files = saving_user.window.file_actions
+    assert files.open(path) and files.save() and saving_user.window.close()
+    assert len(loads) == 1 and store.results_path(path).read_bytes() == before
 
 
 def test_a_window_whose_results_could_not_be_saved_stays_open_to_say_so(saving_user, dialogs, path):
