@@ -111,8 +111,8 @@ def _print(result: RunData, as_json: bool, explain: bool) -> None:
 def _print_tables(result: RunData) -> None:
     if result.session.study:
         echo(f"{result.examples:,} trials\n")
-        columns, rows = summary_table(result)
-        print_table(columns, [[cell.text for cell in row.cells] for row in rows])
+        study_columns, rows = summary_table(result)
+        print_table(study_columns, [[cell.text for cell in row.cells] for row in rows])
         return
     repeats = result.session.run.repeats
     echo(f"{result.examples:,} examples" + (f", {repeats:,} repeats" if repeats > 1 else ""))
