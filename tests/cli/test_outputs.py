@@ -47,7 +47,7 @@ def files(command, own_catalog, monkeypatch):
     driftlab.save(experiment(stream=on("ghost.csv")), "g.driftlab")
     Path("s.driftlab-results").write_text("kept")
     Path("f.png").write_bytes(embed_session(png(), session, Path("f.png")))
-    for runner in ("running.run", "running.recalled", "sweeping.sweep", "diagnosing.diagnose"):
+    for runner in ("run.run", "run._load_saved", "sweep.sweep", "changed.diagnose"):
         monkeypatch.setattr(f"driftlab.cli.{runner}", None)
 
 
