@@ -54,7 +54,7 @@ class Sandbox:
         self._nestings.add(("last-label",))
         self._shorten_examples()
         self._write_files()
-        for target in ("simulation.live.playback.begin", "gui.export.stream.export_stream", "sweeps.job.sweep"):
+        for target in ("simulation.live.playback.create_run", "gui.export.stream.export_stream", "sweeps.job.sweep"):
             self._guard(f"driftlab.{target}")
         patch.object(QFileDialog, "getOpenFileName", lambda _, title, *__: (self._to_open(title), "")).start()
         patch.object(QFileDialog, "getSaveFileName", lambda _, title, name, *__: (self._to_save(name), "")).start()
