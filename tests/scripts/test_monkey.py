@@ -9,15 +9,15 @@ ROOT = Path(__file__).parents[2]
 
 _PLANT = """
 import time
-from monkey_test.actions import Whims
+from monkey_test.actions import RandomActions
 
-def act_and_fail(whims, window):
-    whims._hands.press(window, "F1")
+def act_and_fail(actions, window):
+    actions._input.press(window, "F1")
     window.document.changed.connect(lambda: 1 / 0)
     window.document.changed.emit()
     time.sleep(600)
 
-Whims.act = act_and_fail
+RandomActions.act = act_and_fail
 """
 
 
