@@ -14,14 +14,15 @@ from driftlab.detectors.ddm import Ddm
 from driftlab.session.revisions import revisions_of
 from scripts import pin_digests
 from tests import digest_cases
+from tests.experiments import matrix
 from tests.learners.helpers import build_context
 
 PARTS = 6
 # The wrapper is given the cases of the detector that it holds, which need no compile.
-STAND_INS = {"ddm": "ddm", "eddm": "eddm", "reset-on-drift": "ddm"}
+SUBSTITUTES = {"ddm": "ddm", "eddm": "eddm", "reset-on-drift": "ddm"}
 
 
-@pytest.mark.parametrize("part", range(PARTS))
+@pytest.mark.parametrize("part", matrix(range(PARTS), everyday={0}))
 def test_every_kind_gives_the_digests_that_are_pinned_for_its_revision(part):
     kinds = pin_digests.all_kinds()[part::PARTS]
     done = subprocess.run(
@@ -45,7 +46,7 @@ def pin(tmp_path, monkeypatch, revise, capsys):
     monkeypatch.setattr(pin_digests, "PINS", tmp_path / "pins.json")
     monkeypatch.setattr(pin_digests, "all_kinds", lambda: ["detector:ddm", "detector:eddm", "learner:reset-on-drift"])
     cases = digest_cases.cases
-    monkeypatch.setattr(pin_digests, "cases", lambda family, kind, folder: cases("detector", STAND_INS[kind], folder))
+    monkeypatch.setattr(pin_digests, "cases", lambda family, kind, folder: cases("detector", SUBSTITUTES[kind], folder))
 
     def run(*arguments):
         return pin_digests.main(list(arguments)), capsys.readouterr().out

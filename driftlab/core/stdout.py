@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 
 _reserved: list[tuple[int, TextIO]] = []
 _holds_file = False
@@ -69,7 +69,7 @@ def close() -> None:
 
 def is_named_by(path: Path) -> bool:
     """Whether a path is ``/dev/stdout`` or a link to it, rather than the file that it may be redirected to."""
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         if path.name == "1" and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
             return True
         if not os.path.islink(path):  # noqa: PTH114

@@ -11,7 +11,7 @@ from driftlab.charts.weights import weights_chart
 from driftlab.learners.core import protocol
 from driftlab.learners.core.base import Learner
 from driftlab.learners.core.delegate import Forwarding
-from tests.experiments import experiment, vote
+from tests.experiments import experiment, matrix, vote
 from tests.learners.catalog_cases import LEARNERS, UNIVARIATE, quick
 from tests.learners.helpers import learner
 
@@ -97,7 +97,7 @@ def test_each_idle_wrapper_alone_changes_nothing(interpreted, name):
         assert wrapped | ({"weights": alone["weights"]} if wrapper == "recurring" else {}) == alone, wrapper
 
 
-@pytest.mark.parametrize("timing", ["at once", "all"])
+@pytest.mark.parametrize("timing", matrix(["at once", "all"], everyday={"all"}))
 def test_idle_wrappers_change_nothing_when_compiled(timing):
     base = {"kind": "hedge", "experts": [SENSITIVE, {"kind": "no-change"}]}
     assert observed(idle(base, "window", "reset-on-drift"), TIMINGS[timing]) == observed(base, TIMINGS[timing])

@@ -83,6 +83,7 @@ def test_each_experts_predictions_are_those_that_it_makes_alone(timing):
     assert advice[BAYES, 0].tolist() == predictions("naive-bayes", x, y, **timing).tolist()
 
 
+@pytest.mark.exhaustive
 def test_the_default_experts_cope_with_wide_data_with_missing_values_and_many_classes():
     random = np.random.default_rng(0)
     y = random.integers(20, size=500).astype(np.int16)
@@ -94,6 +95,7 @@ def test_the_default_experts_cope_with_wide_data_with_missing_values_and_many_cl
 
 @pytest.mark.usefixtures("public_data")
 @pytest.mark.parametrize(("name", "best"), [("electricity", 12.43), ("noaa", 21.09), ("keystroke", 6.88)])
+@pytest.mark.exhaustive
 def test_it_is_about_as_accurate_as_the_best_learner_in_moa(name, best):
     result = summary(experiment("auto", stream={"kind": "dataset", "name": name}))["learners"][0]
     assert 100 * result["error"] <= best + (1.5 if name == "keystroke" else 0.5)
