@@ -20,6 +20,9 @@ from tests.sweeps.experiments import PLUGIN
 os.environ["DRIFTLAB_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "driftlab")
 os.environ["DRIFTLAB_LOGS"] = str(Path(os.environ["DRIFTLAB_CACHE"], "logs"))
 
+# Many tests start an interpreter, which would otherwise compile the whole package each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 

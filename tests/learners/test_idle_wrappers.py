@@ -89,7 +89,7 @@ def test_a_stack_of_idle_wrappers_changes_nothing_in_any_learner(interpreted, na
     assert observed(idle(base, *STACK), *options) == observed(base, *options)
 
 
-@pytest.mark.parametrize("name", TYPICAL)
+@pytest.mark.parametrize("name", matrix(TYPICAL, everyday={"hedge", "cart"}))
 def test_each_idle_wrapper_alone_changes_nothing(interpreted, name):
     alone = observed(BASES[name], TIMINGS["all"], repeats=2)
     for wrapper in IDLE:
@@ -97,7 +97,8 @@ def test_each_idle_wrapper_alone_changes_nothing(interpreted, name):
         assert wrapped | ({"weights": alone["weights"]} if wrapper == "recurring" else {}) == alone, wrapper
 
 
-@pytest.mark.parametrize("timing", matrix(["at once", "all"], everyday={"all"}))
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("timing", ["at once", "all"])
 def test_idle_wrappers_change_nothing_when_compiled(timing):
     base = {"kind": "hedge", "experts": [SENSITIVE, {"kind": "no-change"}]}
     assert observed(idle(base, "window", "reset-on-drift"), TIMINGS[timing]) == observed(base, TIMINGS[timing])

@@ -15,7 +15,7 @@ from driftlab.simulation.engine.loop import create_run
 from driftlab.simulation.result import RunData
 from driftlab.studies.base import Study
 from driftlab.tables.time_axis import TimeAxis
-from tests.experiments import experiment, python, steered, vote
+from tests.experiments import experiment, matrix, python, steered, vote
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STORED_BESIDE = {RunData: {"session", "revisions", "checksums"}}
@@ -90,7 +90,7 @@ def test_the_times_of_a_file_come_back(store, tmp_path, time):
     assert_alike(stored.load(stored.session).result, stored.result)
 
 
-@pytest.mark.parametrize("kind", Study.kinds)
+@pytest.mark.parametrize("kind", matrix(Study.kinds, everyday={"concentration"}))
 def test_a_study_comes_back_the_same(tmp_path, kind):
     run = create_run(for_study(kind), print)
     run.advance(1)

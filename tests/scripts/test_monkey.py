@@ -27,6 +27,7 @@ def monkey(*arguments):
     return subprocess.run([*command, *arguments], env=variables, capture_output=True, encoding="utf-8")
 
 
+@pytest.mark.exhaustive
 def test_a_few_random_actions_find_no_failure():
     played = monkey("--actions", "150", "--seed", "1")
     assert played.returncode == 0, played.stdout + played.stderr

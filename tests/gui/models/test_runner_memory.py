@@ -19,7 +19,7 @@ from driftlab.simulation.metrics.recorder import Recorder
 from driftlab.simulation.result import RunData
 from driftlab.sweeps.engine import _Sweep
 from driftlab.sweeps.job import SweepJob
-from tests.experiments import experiment, labels_file
+from tests.experiments import experiment, labels_file, matrix
 
 SESSION = experiment("majority", "no-change", bounds=[{"kind": "window-confidence", "m": 50}], length=6007, probe=10)
 RUN_CLASSES = Playback, Simulation, StudyRun, LearnerRun, TermEvaluator, RunData, SweepJob, _Sweep
@@ -116,20 +116,23 @@ def sweep(user, _):
 
 @pytest.mark.parametrize(
     "act",
-    [
-        restart,
-        edit,
-        stop,
-        scrub,
-        steer_too_late,
-        reject_the_session,
-        crash,
-        fail_a_learner,
-        read_a_file,
-        evaluate_terms,
-        study,
-        sweep,
-    ],
+    matrix(
+        [
+            restart,
+            edit,
+            stop,
+            scrub,
+            steer_too_late,
+            reject_the_session,
+            crash,
+            fail_a_learner,
+            read_a_file,
+            evaluate_terms,
+            study,
+            sweep,
+        ],
+        everyday={restart, crash},
+    ),
 )
 def test_opening_another_session_frees_all_runs_before_it(user, alive, monkeypatch, tmp_path, act):
     assert not gc.isenabled()

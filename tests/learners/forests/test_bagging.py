@@ -3,7 +3,7 @@ import pytest
 
 from driftlab.core.schema import Feature, Schema
 from driftlab.learners.trees.node_pool import FIRST_CHILD
-from tests.experiments import experiment, summary
+from tests.experiments import experiment, matrix, summary
 from tests.learners.helpers import InterpretedLearner, advance, learner, model, separable
 
 # Error in percent, of MOA as shipped in capymoa 0.15.1.
@@ -31,7 +31,7 @@ def through_a_change(kind):
     return output.predictions[0] != y, output.members
 
 
-@pytest.mark.parametrize("kind", ["leveraging-bagging", "arf", "srp"])
+@pytest.mark.parametrize("kind", matrix(["leveraging-bagging", "arf", "srp"], everyday={"arf"}))
 def test_members_are_replaced_at_a_change_and_not_before(kind):
     wrong, members = through_a_change(kind)
     assert members.numbers[0].tolist() == list(range(1, 11))

@@ -151,7 +151,7 @@ def test_a_refit_has_capacity_for_every_tree_that_it_grows():
         ("fading", "Its base cannot decay, so it is refitted every 250 examples"),
     ],
 )
-def test_a_wrapper_says_when_it_has_had_to_refit(kind, expected):
+def test_a_wrapper_says_when_it_has_had_to_refit(interpreted, kind, expected):
     shorter = {"size": 1000} if kind == "adaptive-window" else {}
     refitting, forgetting = (
         model({"kind": kind, "base": {"kind": "perceptron"}, **shorter}),

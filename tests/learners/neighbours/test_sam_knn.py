@@ -5,6 +5,7 @@ import pytest
 
 from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.neighbours.long_term import compress_by_clustering
+from tests.experiments import matrix
 from tests.learners.helpers import advance, model
 from tests.learners.neighbours.reference import PLANE, Example, mistakes, nearest, squared_distance, stripes, trained
 
@@ -60,7 +61,7 @@ def plain_sam(x, y):
     return predicted, len(short), len(long)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", matrix(range(2), everyday={0}))
 def test_it_predicts_as_a_plain_loop_does(seed):
     x, y = stripes(0, 1, 0, each=70, seed=seed)
     expected, short, long = plain_sam(x, y)

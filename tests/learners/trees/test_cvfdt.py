@@ -8,6 +8,7 @@ from driftlab.learners.core.protocol import stored_count
 from driftlab.learners.trees.binning import ORIGIN, WIDTH
 from driftlab.learners.trees.cvfdt import ALTERNATE, CREATED, THRESHOLD
 from driftlab.learners.trees.node_pool import FEATURE, FIRST_CHILD, SIBLING
+from tests.experiments import matrix
 from tests.learners.helpers import advance, drifting, model, predictions, separable
 
 QUICK = {"kind": "cvfdt", "size": 300, "grace_period": 20, "trial": 40, "tie_threshold": 0.3, "bins": 8}
@@ -31,7 +32,7 @@ def reached(state, x, updates, node=0):
         child, branch = links[child, SIBLING], branch + 1
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", matrix(range(3), everyday={0}))
 def test_every_node_counts_just_the_examples_of_the_window_that_it_has_seen(seed):
     x, y = (np.concatenate(parts) for parts in zip(drifting(1200, seed), drifting(1200, seed + 9), strict=True))
     x[700, 2] = 1e6
