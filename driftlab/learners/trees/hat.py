@@ -78,8 +78,7 @@ class HatState(_HatFields, ModelForwarding):
     def step(self, slot: int, x: Floats, y: int, weight: float) -> int:
         nodes = self.base.nodes
         if not nodes.links[slot, FIRST_CHILD]:
-            nodes.split(slot, slot, 0, math.inf, 0)
-            nodes.links[slot, IF_MISSING] = self._append_leaf(slot, slot)
+            self._create_root(slot)
         leaf = nodes.find_leaf(slot, x)
         prediction = self._step_leaf(slot, leaf, x, y, weight)
         parent, alternates, error = slot, 0, 0.0 if prediction == y else 1.0
@@ -119,6 +118,11 @@ class HatState(_HatFields, ModelForwarding):
     def memory_bytes(self, slot: int) -> float:
         extra = self.detectors.memory_bytes(0) + self.alternate_of.itemsize
         return self.base.memory_bytes(slot) + extra * int(self.base.nodes.sizes[slot])
+
+    @kernel.noinline
+    def _create_root(self, slot: int) -> None:
+        self.base.nodes.split(slot, slot, 0, math.inf, 0)
+        self.base.nodes.links[slot, IF_MISSING] = self._append_leaf(slot, slot)
 
     @kernel.noinline
     def _update_alternate(
