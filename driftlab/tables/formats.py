@@ -28,7 +28,7 @@ _UNSUPPORTED_FORMATS = {
     b"ARROW1\0": "an Arrow or Feather file; export it as Parquet or CSV",
     b"\x93NUMPY": "a NumPy array; export it as CSV",
 }
-_GUESSED_ENCODING = "The text is not UTF-8 and was read as windows-1252; if its letters are wrong, choose its encoding."
+GUESSED_ENCODING = "The text is not UTF-8 and was read as windows-1252; if its letters are wrong, choose its encoding."
 
 
 def read_raw_table(path: Path, dialect: Dialect, report: ProgressCallback, is_labels_file: bool = False) -> RawTable:
@@ -49,7 +49,7 @@ def read_raw_table(path: Path, dialect: Dialect, report: ProgressCallback, is_la
             raw,
             format=f"{raw.format}, gzip" if text.compressed else raw.format,
             dialect={"encoding": text.encoding or "utf-8", **raw.dialect},
-            warnings=(_GUESSED_ENCODING, *raw.warnings) if guessed else raw.warnings,
+            warnings=(GUESSED_ENCODING, *raw.warnings) if guessed else raw.warnings,
         )
 
 
@@ -72,12 +72,12 @@ def _read_parquet(path: Path, report: ProgressCallback) -> RawTable:
 
 
 @contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
+def errors_naming(path: Path, hint: str = "") -> Iterator[None]:
     """Turn a failure to read into an ``InputError`` whose message starts with the file's path."""
     try:
         yield
     except InputError as error:
-        error.reason = f"{path}: {error.reason}"
+        error.reason = f"{path}: {error.reason}" + (f". {hint}" if hint else "")
         error.args = (error.reason,)
         raise
     except OSError as error:

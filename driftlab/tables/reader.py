@@ -15,7 +15,7 @@ from driftlab.core.schema import LARGEST_VALUE, UNLABELLED, Feature, Labels, Sch
 from driftlab.tables.categories import encode_categories, label_warnings, late_classes, spelling_warnings
 from driftlab.tables.columns import LABEL_NAMES, Column, RawTable, is_number, mark_missing
 from driftlab.tables.corrections import DECIMAL_MARKS, Corrections, Dialect
-from driftlab.tables.formats import errors_naming, read_raw_table
+from driftlab.tables.formats import GUESSED_ENCODING, errors_naming, read_raw_table
 from driftlab.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES
 from driftlab.tables.numeric_columns import DecimalMarks, detect_decimal_marks, to_numeric
 from driftlab.tables.roles import chosen_roles, find_column, find_label, reason_to_ignore
@@ -30,7 +30,8 @@ def build_table(
     raw: RawTable, path: Path, label: str | None, labels: Path | None, options: Corrections, report: ProgressCallback
 ) -> Table:
     warnings = list(raw.warnings)
-    with errors_naming(path):
+    # In the wrong code page, the names that the user gives are not found.
+    with errors_naming(path, GUESSED_ENCODING if GUESSED_ENCODING in warnings else ""):
         columns = [mark_missing(column, options.missing) for column in raw.columns]
         roles = chosen_roles(columns, options)
         marks = detect_decimal_marks(columns, options.decimal and DECIMAL_MARKS[options.decimal])
