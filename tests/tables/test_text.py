@@ -60,7 +60,7 @@ def test_utf_16_without_a_byte_order_mark_is_rejected_until_its_order_is_chosen(
     assert read(content, encoding=encoding).schema.classes == ("süd",)
 
 
-def test_a_column_that_is_not_found_in_a_guessed_code_page_names_the_encoding_as_a_cause(read, refusal):
-    assert refusal(RUSSIAN.encode("cp1251"), label="состояние").endswith(GUESS)
+def test_a_column_that_is_not_found_in_a_guessed_code_page_names_the_encoding_as_a_cause(read, read_error):
+    assert read_error(RUSSIAN.encode("cp1251"), label="состояние").endswith(GUESS)
     assert read(RUSSIAN.encode("cp1251"), label="состояние", encoding="windows-1251").schema.label == "состояние"
-    assert "encoding" not in refusal(RUSSIAN.encode(), label="absent").rpartition(": ")[2]
+    assert "encoding" not in read_error(RUSSIAN.encode(), label="absent").rpartition(": ")[2]
