@@ -13,9 +13,9 @@ import click
 import numpy as np
 import polars as pl
 import psutil
-from driftlab.core.progress import no_progress
 
 from benchmarks import report
+from driftlab.core.progress import no_progress
 from driftlab.streams.file import File
 
 _FILES = {"Every digit, numeric labels": (None, (0, 1)), "6 decimals, labels in words": (6, ("down", "up"))}
