@@ -51,15 +51,13 @@ def overridable(default: _Function) -> _Function:
     """Make ``default(state, ...)`` call the state's own method of that name instead, if it has one."""
     name = default.__name__
 
-    def implementation(cls: type) -> Any:
-        return getattr(cls, name) if overrides(cls, name) else default
-
     @functools.wraps(default)
     def dispatch(target: Any, *arguments: Any) -> Any:
-        return implementation(type(target))(target, *arguments)
+        method = getattr(type(target), name, default)
+        return (method if callable(method) else default)(target, *arguments)
 
     def resolve(target: Any, *_: Any) -> Any:
-        return implementation(target.instance_class)
+        return getattr(target.instance_class, name) if overrides(target.instance_class, name) else default
 
     _pending.append(lambda compiler: compiler.register_function(dispatch, resolve, inline=True))
     return cast(_Function, dispatch)

@@ -6,6 +6,7 @@ from driftlab.gui.export.figure import Figure
 from driftlab.session.examples import for_study
 from driftlab.simulation.engine.loop import create_run
 from driftlab.studies.base import Study
+from tests.experiments import matrix
 
 
 def test_a_study_is_edited_run_exported_and_reopened(user, dialogs, tmp_path):
@@ -37,10 +38,7 @@ def test_a_study_draws_as_it_goes_and_can_be_stopped(user):
     assert user.window.workspace.study.tiles["2-experts"].view.plot.chart.lines[0].values.sum() > 0.99
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [pytest.param(kind, marks=() if kind == "vote-variance" else pytest.mark.exhaustive) for kind in Study.kinds],
-)
+@pytest.mark.parametrize("kind", matrix(Study.kinds, everyday={"vote-variance"}))
 def test_a_study_is_painted_with_no_trial_and_with_one(qapp, tmp_path, kind):
     run, pictures = create_run(for_study(kind), print), set()
     for trials in (0, 1):
