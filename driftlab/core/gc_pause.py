@@ -1,17 +1,9 @@
-"""Pausing the garbage collector, avoiding reference cycles, and returning freed memory."""
+"""Pausing the garbage collector, and avoiding reference cycles."""
 
-import ctypes
 import gc
-import sys
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-
-def release_freed_memory() -> None:
-    """glibc would keep freed memory in a pool for each thread, and every run has new threads."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def weak_callback(method: Callable[..., None]) -> Callable[..., None]:

@@ -8,6 +8,7 @@ import functools
 from dataclasses import replace
 
 from driftlab.bounds.base import guessing_error
+from driftlab.core.allocator import keep_freed_memory
 from driftlab.core.errors import InputError
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.core.schema import Floats, Labels
@@ -44,6 +45,8 @@ _FIRST_BLOCK = 256
 # A block is read in pieces that are small enough to stay in the processor's cache.
 _PIECE_BYTES = 4 << 20
 _PIECES_PER_BLOCK = 16
+# Reading a piece and scoring it take several temporary arrays of its size.
+_KEPT_BYTES = 4 * _PIECE_BYTES
 _PREDICTION_COLUMNS = 6
 # Each shard of a learner costs some Python, which cannot run in parallel.
 _SHARDS_PER_WORKER = 4
@@ -65,6 +68,7 @@ class Simulation:
         sink: PredictionSink | None = None,
     ) -> None:
         """``workers`` is the size of the thread pool that ``advance`` will be given."""
+        keep_freed_memory(_KEPT_BYTES)
         run, self._sink = session.run, sink
         self.session, self._is_live = session, block_seconds < HEADLESS_BLOCK_SECONDS
         self._checksums = ChecksumRecord(references(session), session.require_checksums, report)
@@ -128,9 +132,11 @@ class Simulation:
                     self._guarantees.add([None] * len(self._learners), truth)
                 if self._proxy.unsteered.clip_outliers:
                     compile_clipping(x)
-        queue.compile(workers, report)
-        for run in self._learners:
-            run.compile(x, y)
+        if queue:
+            queue.compile(workers, report)
+            # A learner that did not compile fails here.
+            for run in self._learners:
+                run.compile(x, y)
 
     def _plan_reading(self, source: Source, wants_scores: bool, block_seconds: float, workers: int) -> None:
         """Decide whether the stream is read ahead of the run, and how much of it at a time."""

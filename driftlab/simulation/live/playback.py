@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from driftlab.core.allocator import release_freed_memory
 from driftlab.core.errors import InputError, format_exception, without_traceback
-from driftlab.core.gc_pause import release_freed_memory, weak_callback
+from driftlab.core.gc_pause import weak_callback
 from driftlab.core.progress import Cancelled
 from driftlab.numeric.running_sums import Grid
 from driftlab.session.model import Session
