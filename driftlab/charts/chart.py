@@ -213,6 +213,8 @@ class Chart:
     remarks: tuple[str, ...] = ()
     """Text for the legend, on what is shown or left out."""
     legend: LegendPlace = "auto"
+    short_title: str = ""
+    """The title without the learner's name, for a panel that shows that beside it."""
     x_title: str | None = None
     """What a figure's style calls the horizontal axis."""
     draft: bool = False

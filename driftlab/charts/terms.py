@@ -65,8 +65,9 @@ def terms_chart(result: RunData) -> Chart:
     add_curve("vote", "loss of the vote", [period.vote_loss for period in periods], "ink")
     add_curve("doubled", _mark_vacuous(f"twice the {word}", doubled, result), doubled, "ink", variant=1)
     title = f"Terms of the bound on {name}" if proved else f"Estimated terms for {name}: no guarantee"
+    short_title = "Terms of the bound" if proved else "Estimated terms: no guarantee"
     remarks = (f"Hidden, but part of the {word}: {', '.join(unseen)}",) if unseen else ()
-    return Chart(title, "Loss", lines=tuple(lines), is_rate=True, remarks=remarks)
+    return Chart(title, "Loss", lines=tuple(lines), is_rate=True, remarks=remarks, short_title=short_title)
 
 
 def _mark_vacuous(label: str, values: Floats, result: RunData) -> str:

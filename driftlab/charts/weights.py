@@ -59,9 +59,10 @@ def weights_chart(result: RunData, draft: bool = False) -> Chart:
         table.member_weights,
         table.member_weights(view.weights_expert) if view.weights_expert else None,
     )
-    title = f"Weights in {name}" + (", first repeat" if session.run.repeats > 1 else "")
+    repeat = ", first repeat" if session.run.repeats > 1 else ""
     share = "Share of the weight" if result.is_regression else "Share of the vote"
-    return Chart(title, share if style == "stacked" else noun.capitalize(), layers=layers, is_rate=True)
+    y_label = share if style == "stacked" else noun.capitalize()
+    return Chart(f"Weights in {name}{repeat}", y_label, layers=layers, is_rate=True, short_title=f"Weights{repeat}")
 
 
 class _MemberTable:

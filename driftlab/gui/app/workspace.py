@@ -300,6 +300,8 @@ class Workspace:
                 commands[name].setEnabled(not in_sweep)
             self.update_docks()
         self.sweep_mode.page.setVisible(in_sweep)
+        for dock in self.area.docks.values():
+            dock.toggleViewAction().setEnabled(not (is_study or in_sweep))
         commands["back-to-sweep"].setEnabled(in_cell)
         commands["vary"].setEnabled(not is_study)
         commands["plan-retraining"].setEnabled(not (is_study or in_sweep))

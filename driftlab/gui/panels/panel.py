@@ -1,6 +1,5 @@
 """The dock for one plot of a run, with its controls in the title bar."""
 
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from driftlab.charts.chart import Chart, ViewState
-from driftlab.charts.confusion import confusion_learner
+from driftlab.charts.confusion import confusion_names
 from driftlab.charts.metric import averages_of, has_error_bounds
 from driftlab.charts.panels import build_chart, panel_title
 from driftlab.charts.terms import bounds_with_terms
@@ -41,7 +40,7 @@ _PICKERS = {
 _SESSION_CHOICES: dict[str, Callable[[Session], Iterable[str]]] = {
     "weights_of": ensemble_names,
     "terms_of": bounds_with_terms,
-    "confusion_of": lambda session: session.names,
+    "confusion_of": confusion_names,
 }
 _MAX_PICKER_TEXT, _PICKER_PADDING = 150, 36
 _BOUNDS_TIP = "Plot the error, which is what the bounds are about"
@@ -94,12 +93,11 @@ class Panel(PlotDock):
         title = chart.title
         for setting, picker in self.pickers.items():
             options = self._options(setting, session, metric)
-            chosen = confusion_learner(session) if setting == "confusion_of" else getattr(session.view, setting)
-            picker.set_options(options, metric if setting == "metric" else chosen)
+            picker.set_options(options, metric if setting == "metric" else getattr(session.view, setting))
             picker.setVisible(len(options) > 1)
             if setting in _SESSION_CHOICES and len(options) > 1:
                 # The list beside the title names the learner.
-                title = re.sub(f" (in|of|on) {re.escape(picker.currentText())}(?=,|$)", "", title, count=1)
+                title = chart.short_title or title
         self.title.setText(title)
 
     def _options(self, setting: str, session: Session, metric: str | None) -> dict[str, str]:

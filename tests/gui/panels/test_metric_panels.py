@@ -65,6 +65,7 @@ def test_the_confusion_matrix_starts_with_a_learner_that_is_no_baseline(user, tm
     user.run(experiment("no-change", "naive-bayes", "majority", stream=rare_log(tmp_path)))
     assert user.plot("confusion").chart.title == "Confusion matrix of naive-bayes"
     assert user.window.workspace.area.panels["confusion"].pickers["confusion_of"].currentText() == "naive-bayes"
+    assert user.window.workspace.area.panels["confusion"].title.text() == "Confusion matrix"
 
 
 def test_every_panel_can_be_refreshed_after_a_study_has_been_opened(user):

@@ -236,3 +236,11 @@ def test_its_menu_opens_beside_a_study_which_has_no_learners(user):
     user.start(for_study("concentration"))
     (menu := panel(user).options.menu()).aboutToShow.emit()
     assert any("latest" in action.text() for action in menu.actions())
+
+
+def test_the_view_menu_offers_no_panel_of_a_run_beside_a_study(user):
+    user.start(for_study("concentration"))
+    actions = [dock.toggleViewAction() for dock in user.window.workspace.area.docks.values()]
+    assert not any(action.isEnabled() for action in actions)
+    user.start(experiment())
+    assert all(action.isEnabled() for action in actions)
