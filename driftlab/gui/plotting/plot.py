@@ -72,6 +72,7 @@ class Plot(pg.GraphicsLayout):
         self.moved_legend: MovedLegend | None = None
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
+        self.box.setLimits(xMin=0, xMax=self.chart.length)
         self.box.setMinimumHeight(10)
         self.x_axis, self.y_axis = _AxisItem(self), _AxisItem(self)
         self.addItem(self.legend, 0, 1)
@@ -96,7 +97,7 @@ class Plot(pg.GraphicsLayout):
         if chart.x_range:
             self.box.setLimits(xMin=None, xMax=None, minXRange=None)
             self.box.setXRange(*to_axis(chart.x_range, chart.log_x), padding=0)
-        elif (chart.length, chart.log_x, chart.zoom) != (previous.length, previous.log_x, previous.zoom):
+        elif _time_range_of(chart) != _time_range_of(previous):
             first, last = steps_to_axis((0, chart.length), chart.log_x)
             narrowest = None if self.for_print else min(0.3 if chart.log_x else 10, last - first)
             self.box.setLimits(xMin=first, xMax=last, minXRange=narrowest)
@@ -290,3 +291,8 @@ class _AxisItem(PaintedItem):
         if self.axis:
             box = self.mapRectFromParent(self._plot.box.geometry())
             self.axis.paint(painter, box, self._colours, self.width())
+
+
+def _time_range_of(chart: Chart) -> object:
+    """What the range and the limits of a time axis depend on."""
+    return chart.length, chart.log_x, chart.zoom, chart.x_range

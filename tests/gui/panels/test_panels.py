@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 
 from driftlab.charts.chart import Chart, Line
 from driftlab.gui.common import theme
+from driftlab.gui.panels.view import PanelView
 from driftlab.session.edits import assign
 from tests.experiments import experiment, vote
 
@@ -48,6 +50,15 @@ def test_the_crosshair_reads_the_curves_and_marks_the_other_panels(user):
     assert panels["weights"].view.crosshair.step == pytest.approx(1200, abs=5)
     user.point("weights", 1200)
     assert panels["weights"].view.crosshair.readings()[1][0][1] in ("majority", "no-change")
+
+
+@pytest.mark.parametrize("earlier", [(), (Chart("Not over time", x_range=(-5, 5)),)])
+def test_a_time_axis_of_one_example_cannot_be_panned_before_its_start(qtbot, earlier):
+    qtbot.addWidget(view := PanelView())
+    for chart in (*earlier, Chart("One example")):
+        view.show_chart(chart)
+    qtbot.keyClick(view, Qt.Key.Key_Left, Qt.KeyboardModifier.ControlModifier)
+    assert view.plot.data_transform().x_range == (0, 1)
 
 
 def test_a_crosshair_at_step_0_is_not_drawn_on_a_log_axis(user):
