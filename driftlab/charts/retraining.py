@@ -70,7 +70,7 @@ def conclusions(result: Backtest) -> list[str]:
             "the whole span, which compares its different models' scores, so it would need a threshold for each."
         )
     if result.logged:
-        scores = " and ".join(f"{metric.format(entry.score)} for '{entry.column}'" for entry in result.logged)
+        scores = " and ".join(f"{metric.format(entry.score)} for '{entry.name}'" for entry in result.logged)
         paragraphs.append(f"The logged predictions of the same examples score {scores}.")
     return list(filter(None, paragraphs))
 
@@ -123,7 +123,7 @@ def policy_table(result: Backtest) -> tuple[tuple[Column, ...], list[Row]]:
         )
         rows.append(Row(cells, _colour(result, entry.policy)))
     for index, logged in enumerate(result.logged):
-        name, score = Cell(f"logged: {logged.column}"), Cell(metric.format(logged.score), logged.score)
+        name, score = Cell(f"logged: {logged.name}"), Cell(metric.format(logged.score), logged.score)
         rows.append(Row((name, Cell(""), Cell(""), score, *[Cell("")] * 4), _logged_colour(result, index)))
     return columns, rows
 
@@ -143,7 +143,7 @@ def score_chart(result: Backtest) -> Chart:
     line = _scores_line(result, "recommended", [chosen])
     lines.append(replace(line, label=f"recommended: {_legend_name(chosen.policy)}", style="points", sizes=np.ones(1)))
     for index, logged in enumerate(result.logged):
-        name, colour = f"logged: {logged.column}", _logged_colour(result, index)
+        name, colour = f"logged: {logged.name}", _logged_colour(result, index)
         lines.append(
             Line(name, name, colour, np.array(x_range), np.full(2, logged.score), style="guide", variant=index)
         )
@@ -174,7 +174,7 @@ def time_chart(result: Backtest) -> Chart:
         name = roles[index] + _legend_name(entry.policy)
         lines.append(Line(name, name, colour, steps, entry.curve.repeat(2), short_label=roles[index][:-2]))
     for index, logged in enumerate(result.logged):
-        name = f"logged: {logged.column}"
+        name = f"logged: {logged.name}"
         lines.append(Line(name, name, _logged_colour(result, index), steps, logged.curve.repeat(2)))
     chart = chart_of_metric(metric, f"{metric.title} in each of {len(edges) - 1} periods", metric.title, lines)
     return replace(chart, length=result.length, zoom=(start, end), time_axis=result.time_axis, task=result.task)

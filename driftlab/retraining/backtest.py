@@ -64,8 +64,8 @@ def backtest(session: Session, report: ProgressCallback = no_progress, workers: 
     notes = _training_warnings(deployments, replay, start) + [_DEPENDENT] * resampling.outlasts_blocks
     frozen = next((scoring.completed(each.output) for each in deployments if each.policy.every == NEVER), None)
     logged = (
-        LoggedScore(column, scoring.score(output, scoring.rows), _curve(scoring, output, periods))
-        for column, output in _logged_outputs(session, replay, scoring, report)
+        LoggedScore(name, column, scoring.score(output, scoring.rows), _curve(scoring, output, periods))
+        for name, column, output in _logged_outputs(session, replay, scoring, report)
     )
     schema, positive = replay.context.schema, replay.positive
     result = Backtest(
@@ -161,8 +161,8 @@ def _training_warnings(deployments: list[Deployment], replay: Replay, start: int
 
 def _logged_outputs(
     session: Session, replay: Replay, scoring: Scoring, report: ProgressCallback
-) -> Iterator[tuple[str, Output]]:
-    """Those of the session's logged learners, or else of the file's prediction columns, that have this metric."""
+) -> Iterator[tuple[str, str, Output]]:
+    """The name, column and output of each logged learner, or else prediction column, that has this metric."""
     if (table_rows := replay.context.table_rows) is None:
         return
     learners = [learner for learner in session.learners if isinstance(learner, Logged)]
@@ -171,4 +171,4 @@ def _logged_outputs(
         logged, rows = learner.read(replay.context), table_rows.indices[0]
         if provides(logged.kind, scoring.metric.key):
             output = Output(logged.predicted[rows], logged.scores[rows] if logged.kind else None)
-            yield learner.label, scoring.completed(output)
+            yield learner.label, learner.column or next(iter(table_rows.table.predictions)), scoring.completed(output)

@@ -51,6 +51,7 @@ class PolicyScore:
 class LoggedScore(NamedTuple):
     """A deployed model's score on the same span."""
 
+    name: str
     column: str
     score: float
     curve: Floats
@@ -109,7 +110,10 @@ class Backtest:
             "recommended": self.recommended,
             "best": self.best,
             "policies": [_policy_dict(entry) for entry in self.policies],
-            "logged": [{"column": entry.column, "score": finite_or_none(entry.score)} for entry in self.logged],
+            "logged": [
+                {"name": entry.name, "column": entry.column, "score": finite_or_none(entry.score)}
+                for entry in self.logged
+            ],
             "examples": self.examples,
             "positives": self.positives,
             "steady": self.is_steady,

@@ -1,14 +1,16 @@
 """Checking that data files exist and are unchanged, and recording the checksums of those that a run reads."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from driftlab.core import file_sets
 from driftlab.core.component import Settings
 from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.progress import ProgressCallback, no_progress
-from driftlab.streams.file import CHECKSUMS, File
+from driftlab.streams.base import Stream
+from driftlab.streams.file import CHECKSUMS, File, checksum_warning
 from driftlab.streams.table_cache import checksum, file_stamp, last_read_stamp
 
 NEW_PATH = "PATH"
@@ -16,6 +18,7 @@ NEW_PATH = "PATH"
 
 Checksums = Mapping[Path, str | None]
 """The SHA-256 of each file, or None where it is not known."""
+_Outcome = TypeVar("_Outcome", bound=Any)
 
 
 class DataChanged(InputError):
@@ -57,6 +60,16 @@ def require_data(needed: Iterable[Reference], unchanged: bool, report: ProgressC
     names = [path.name for _, path, old in needed if unchanged and old and checksum(path, report) not in (None, old)]
     if names:
         raise DataChanged(dict.fromkeys(names))
+
+
+def without_outdated_warnings(outcome: _Outcome, stream: Stream) -> _Outcome:
+    """A run, scan, comparison or backtest no longer warns of a changed file once the session is saved with it."""
+    if not outcome.warnings:
+        return outcome
+    files = (path for _, path, saved in references(stream) if saved and saved == outcome.checksums.get(path))
+    outdated = set(map(checksum_warning, files))
+    kept = tuple(text for text in outcome.warnings if text not in outdated)
+    return outcome if kept == outcome.warnings else replace(outcome, warnings=kept)
 
 
 class ChecksumRecord:

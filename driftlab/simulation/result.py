@@ -21,7 +21,7 @@ from driftlab.numeric.distributions import DriftMagnitude
 from driftlab.numeric.history import History
 from driftlab.numeric.running_sums import Bits, Grid
 from driftlab.numeric.targets import TargetSeries
-from driftlab.session.checksums import Checksums
+from driftlab.session.checksums import Checksums, without_outdated_warnings
 from driftlab.session.model import Session
 from driftlab.session.revisions import RevisionChange, Revisions, changed_revisions, revisions_of
 from driftlab.simulation.metrics.classification import finite_or_none
@@ -205,7 +205,7 @@ class RunData:
 
     def with_session(self, session: Session) -> "RunData":
         """The same run, with the names and view settings of a session that has the same results."""
-        return replace(self, session=session)
+        return without_outdated_warnings(replace(self, session=session), session.stream)
 
     def with_computed_scores(self) -> "RunData":
         return replace(self, learners=tuple(replace(each, scores=each.scores.computed()) for each in self.learners))

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from driftlab.core.component import FilePath, parameter
@@ -140,7 +141,11 @@ class File(Corrections, TableStream):
         """A warning for each file that is not the one that the session was saved with."""
         files = ((getattr(self, key), getattr(self, checksum_key)) for key, checksum_key in CHECKSUMS.items())
         return [
-            f"{file.name} has changed since the session was saved, or is another file: its checksum differs."
+            checksum_warning(file)
             for file, saved in files
             if file and saved and checksum(file, report) not in (None, saved)
         ]
+
+
+def checksum_warning(file: Path) -> str:
+    return f"{file.name} has changed since the session was saved, or is another file: its checksum differs."

@@ -28,6 +28,7 @@ from driftlab.gui.diagnosis.period_selector import PeriodSelector
 from driftlab.gui.diagnosis.scanner import Scanner
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
+from driftlab.session.checksums import without_outdated_warnings
 from driftlab.session.edits import same_examples, same_results
 from driftlab.session.model import Session
 from driftlab.simulation.result import RunData
@@ -78,6 +79,7 @@ class PeriodComparison(QWidget):
         runner.result_changed.connect(self._on_result_changed)
         runner.status_changed.connect(self._on_status_changed)
         document.replaced.connect(self._on_document_replaced)
+        document.changed.connect(self._drop_outdated_warnings)
         scanner.outdated.connect(self._on_stream_edited)
 
     @property
@@ -234,14 +236,22 @@ class PeriodComparison(QWidget):
         if self._session and self._periods:
             by_alarm = self._change_point is not None and self._change_point.learner is not None
             compare = partial(diagnose, self._session, self._periods, by_alarm=by_alarm)
-            self._tasks.start(compare, self._show_findings, self._on_error, "Starting")
+            self._tasks.start(compare, self._on_compared, self._on_error, "Starting")
 
     def _on_error(self, error: Exception) -> None:
         self._reset(as_sentence(error_reason(error)), "error")
 
-    def _show_findings(self, findings: Findings | None) -> None:
-        if findings and self._change_point is None and self._scanned_change() is not None:
+    def _on_compared(self, findings: Findings) -> None:
+        if self._change_point is None and self._scanned_change() is not None:
             findings = replace(findings, warnings=(*findings.warnings, _CHOSEN_BY_SCAN))
+        self._show_findings(without_outdated_warnings(findings, self._document.session.stream))
+
+    def _drop_outdated_warnings(self) -> None:
+        findings = self.findings and without_outdated_warnings(self.findings, self._document.session.stream)
+        if findings is not self.findings:
+            self._show_findings(findings)
+
+    def _show_findings(self, findings: Findings | None) -> None:
         self.findings = findings
         if findings and self._session:
             self.status.show_message("")

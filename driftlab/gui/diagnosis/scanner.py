@@ -10,7 +10,7 @@ from driftlab.diagnosis.scan.search import scan
 from driftlab.gui.common.tasks import TaskRunner, error_reason
 from driftlab.gui.models.document import Document
 from driftlab.learners.adapters.logged import Logged
-from driftlab.session.checksums import references
+from driftlab.session.checksums import references, without_outdated_warnings
 from driftlab.session.edits import same_examples
 from driftlab.session.model import Session
 from driftlab.streams.table_cache import file_stamp
@@ -65,7 +65,7 @@ class Scanner(QObject):
             self._clear()
             self.outdated.emit()
         elif self.scan and self.scan.session is not session:
-            self.scan = replace(self.scan, session=session)
+            self.scan = without_outdated_warnings(replace(self.scan, session=session), session.stream)
         if self._is_wanted and not (self.scan or self.busy or self.error or self.cancelled or session.study):
             self._timer.start()
         self.changed.emit()

@@ -13,7 +13,7 @@ from driftlab.learners.adapters.logged import Logged
 from driftlab.retraining.backtest import backtest, resolved_settings
 from driftlab.retraining.recommendation import with_cost
 from driftlab.retraining.result import Backtest
-from driftlab.session.checksums import references
+from driftlab.session.checksums import references, without_outdated_warnings
 from driftlab.session.edits import same_examples
 from driftlab.session.model import Session
 from driftlab.session.retraining import Retraining
@@ -90,7 +90,11 @@ class BacktestRunner(QObject):
         if (cost := (self._session.retraining or Retraining()).cost) != result.settings.cost:
             result = with_cost(result, cost)
         session = self._session.model_copy(update={"retraining": result.settings})
-        return result if session == result.session else replace(result, session=session)
+        if session == result.session:
+            return result
+        names = {old.label: new.label for old, new in zip(_logged(result.session), _logged(session), strict=True)}
+        logged = tuple(entry._replace(name=names.get(entry.name, entry.name)) for entry in result.logged)
+        return without_outdated_warnings(replace(result, session=session, logged=logged), session.stream)
 
     def _on_document_replaced(self) -> None:
         self._drop("")
@@ -123,11 +127,15 @@ class BacktestRunner(QObject):
         )
 
 
+def _logged(session: Session) -> list[Logged]:
+    return [learner for learner in session.learners if isinstance(learner, Logged)]
+
+
 def _same_data(first: Session, second: Session) -> bool:
     """Whether the examples, the arrival of their labels and the logged models are the same."""
 
     def settings(session: Session) -> object:
-        logged = [learner.model_dump(exclude={"name"}) for learner in session.learners if isinstance(learner, Logged)]
+        logged = [learner.model_dump(exclude={"name"}) for learner in _logged(session)]
         return session.run.delay, session.run.batch, session.run.budget, logged
 
     return same_examples(first, second) and settings(first) == settings(second)

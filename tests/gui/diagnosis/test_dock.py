@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 import driftlab
 from driftlab.diagnosis import forest
-from driftlab.session.edits import with_axes
+from driftlab.session.edits import with_axes, with_retraining
 from tests.experiments import experiment
 from tests.gui.user import LEFT, PLAIN
 
@@ -176,3 +176,24 @@ def test_a_sweep_or_a_run_takes_the_place_of_the_scan(user, dock):
     open_scan(user, session)
     user.run()
     assert workspace.area.isVisible() and workspace.tables.isVisible() and dock.scanner.scan
+
+
+def test_saving_ends_the_warning_about_a_changed_file_in_every_result(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(forest, "_TREES", 8)
+    session = experiment(stream=write_log(tmp_path) | {"checksum": "0" * 64})
+    user.run(with_retraining(session, model="majority", every="never", history=100, initial=200))
+    dock = open_scan(user)
+    view = dock.scan_page.map
+    QTest.mouseClick(view.viewport(), LEFT, PLAIN, position(view, dock.scanner.scan.changes[1].at))
+    user.command("plan-retraining")
+    plan = user.window.workspace.retraining
+    user.wait(lambda: not (plan.runner.busy or dock.busy) and dock.comparison.findings)
+
+    def warned():
+        results = user.result, dock.scanner.scan, dock.comparison.findings, plan.runner.result
+        shown = (user.texts(widget) for widget in (dock.comparison, plan))
+        return ["log.csv has changed" in text for text in (*(" ".join(each.warnings) for each in results), *shown)]
+
+    assert all(warned())
+    user.window.document.save(tmp_path / "saved.driftlab")
+    assert not any(warned()) and "has changed since" not in user.texts()

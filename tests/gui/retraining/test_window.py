@@ -144,6 +144,20 @@ def test_a_plan_goes_with_its_stream_but_not_with_the_learners(user, plan, dialo
     assert plan.runner.result is None and not plan.page.isVisible() and "because" not in user.texts(plan)
 
 
+def test_a_logged_model_is_renamed_without_a_new_fit(user, backtests, tmp_path):
+    (path := tmp_path / "log.csv").write_text(
+        "x,guess,y\n" + "".join(f"{n % 7},{n % 2},{n % 3 // 2}\n" for n in range(900))
+    )
+    stream = {"kind": "file", "path": str(path), "label": "y", "predictions": ["guess"]}
+    session = experiment({"kind": "logged", "column": "guess"}, stream=stream)
+    user.start(with_retraining(session, model="majority", every="never", history=100, initial=200))
+    finish(user, plan := open_plan(user))
+    user.window.document.assign(("learners", 0, "name"), "live")
+    (entry,) = plan.runner.result.to_dict()["logged"]
+    assert (entry["name"], entry["column"]) == ("live", "guess") and "for 'live'" in user.texts(plan)
+    assert len(backtests) == 1 and plan.runner.result.to_dict() == driftlab.retrain(user.session).to_dict()
+
+
 def test_a_backtest_shows_progress_and_is_cancelled_by_its_button_or_by_closing(user, session, backtests):
     backtests.gate.clear()
     user.start(session)
