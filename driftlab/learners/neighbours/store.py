@@ -156,7 +156,8 @@ def _select(
 def _kth_bound(distances: Floats, k: int, minima: Floats) -> float:
     """Return a close upper bound on the k-th smallest distance: the k-th smallest of the minima of about 2k groups."""
     groups, bound = padded(2 * k), broadcast(math.inf)
-    if len(distances) < groups:
+    # Ranking the minima takes k² steps, which saves nothing unless the groups are of some size.
+    if len(distances) < 4 * groups:
         return math.inf
     # The groups are interleaved, since examples that arrive together are often near each other.
     for group in range(0, groups, LANES):
