@@ -32,6 +32,7 @@ _SCORE = r"score|scores|prob|probs|proba|probability|confidence|p|logit"
 _PREDICTION_OR_SCORE = f"{_PREDICTION}|{_SCORE}|model output"
 _MODEL = r"model|ml|classifier|clf|xgb|xgboost|lgbm|gbm|rf|lr|nn|svm|champion|challenger|baseline"
 _FILLER = rf"{_LABEL}|{_MODEL}|risk|raw|old|new|prod|value|positive|pos|output|v?\d+"
+_ENDING = r"(?<=\w{3})(ation|ated?|ion|ing|ed|ulent|e|s)$"
 _MAX_FEW_CLASSES = 20
 
 
@@ -186,12 +187,21 @@ def infer_task(label: Profile, declares_classes: bool = False) -> tuple[Task, st
     return "regression", "the label is a number with many different values"
 
 
+def _stem(word: str) -> str:
+    """A word without its ending, so that churn_prob is named after churned."""
+    return re.sub(r"(.)\1$", r"\1", re.sub(_ENDING, "", word))
+
+
+def _stems(profile: Profile) -> set[str]:
+    return set(map(_stem, profile.words.split()))
+
+
 def is_prediction_of_any(profile: Profile, profiles: list[Profile]) -> bool:
     """Whether a column holds predictions, before it is known of which: fraud_score does beside is_fraud."""
     if not profile.has_word(_PREDICTION_OR_SCORE):
         return False
-    words = set(profile.words.split())
-    related = (other for other in profiles if other is not profile and words & set(other.words.split()))
+    stems = _stems(profile)
+    related = (other for other in profiles if other is not profile and stems & _stems(other))
     labels = (other for other in related if not other.has_word(_PREDICTION_OR_SCORE))
     return any(prediction_reason(profile, label) for label in (None, *labels))
 
@@ -203,6 +213,9 @@ def prediction_reason(profile: Profile, label: Profile | None) -> str | None:
     own_words = set(label.words.split()) if label else set()
     if label and label.distinct <= _MAX_FEW_CLASSES:
         own_words |= {str(value).lower() for value in label.sample.unique()}
+    if label:
+        forms = (word for word in profile.words.split() if _stem(word) in _stems(label))
+        own_words |= {word for word in forms if not re.fullmatch(_PREDICTION_OR_SCORE, word)}
     other_words = [word for word in profile.words.split() if word not in own_words]
     # A name such as forecast_wind or credit_score is about something else than the label.
     is_plain = re.fullmatch(rf"(({_PREDICTION}|{_SCORE}|{_FILLER}) ?)+", " ".join(other_words)) is not None

@@ -123,6 +123,25 @@ def test_a_models_output_is_no_feature(read_columns, name, cell, is_prediction):
     assert (table.roles.predictions, table.x.shape[1]) == (((name,), 1) if is_prediction else ((), 2))
 
 
+@pytest.mark.parametrize(
+    ("name", "label", "is_prediction"),
+    [
+        ("churn_prob", "churned", True),
+        ("escalation_prob", "Escalated", True),
+        ("p_cancel", "is_cancelled", True),
+        ("purchase_score", "purchased", True),
+        ("fraud_score", "fraudulent", True),
+        ("score", "scored", True),
+        ("click_prob", "closed", False),
+        ("rain_probability", "ran", False),
+    ],
+)
+def test_a_score_may_be_named_after_another_form_of_the_label_s_word(read_columns, name, label, is_prediction):
+    for columns in ({name: probability, label: flag}, {label: flag, name: probability})[: 1 + is_prediction]:
+        table = read_columns({"a": number, **columns})
+        assert (table.roles.label, table.roles.predictions) == (label, (name,) * is_prediction)
+
+
 def test_predictions_can_be_named_and_unnamed(read_columns):
     table = read_columns({"vegas": probability, "score": probability, "y": flag}, predictions="vegas", numeric="score")
     assert (table.roles.predictions, [feature.name for feature in table.schema.features]) == (("vegas",), ["score"])
