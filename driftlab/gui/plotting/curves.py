@@ -24,7 +24,7 @@ _REACH = 8
 # A smoother curve is quick to stroke, and would show the gaps between its segments.
 _JAGGED_RISE = 1.5
 _TRIANGLE_SIZE, _SWATCH_TRIANGLE_SIZE, _BAR_WIDTH = 8, 5.5, 5
-_MIN_RADIUS, _SIZE_RADIUS = 1.5, 6.5
+_MIN_RADIUS, _SIZE_RADIUS, _SIZED_SWATCH_RADIUS, _SIZED_ALPHA = 1.5, 6.5, 5, 170
 # Enough for a dash pattern on each side of a marker.
 _STYLED_SWATCH_WIDTH = 38
 
@@ -43,7 +43,7 @@ def line_entry(line: Line, colours: Theme) -> Entry:
         swatch = partial(_paint_triangle_swatch, pen, _triangle_fill(line, colours), stroke, colours)
         width *= 1 + bool(stroke.marker)
     elif line.style == "points" or (line.style == "bins" and not (stroke.dashes or stroke.marker)):
-        swatch = partial(_paint_point_swatch, stroke, colours)
+        swatch = partial(_paint_point_swatch, line.sizes is not None, stroke, colours)
     elif line.style in ("area", "histogram") and colours.is_grey:
         _, swatch, width, *_ = area_entry(line.label, fill, stroke.hatch, colours)
     elif line.style in ("area", "histogram"):
@@ -133,7 +133,7 @@ def _paint_scatter(painter: QPainter, transform: Transform, line: Line, colour: 
         return
     # The area grows with the size. Large points overlap, so they are translucent.
     for index, radius in enumerate(np.hypot(_MIN_RADIUS, _SIZE_RADIUS * np.sqrt(line.sizes)).tolist()):
-        paint_points(painter, x[index : index + 1], y[index : index + 1], with_alpha(colour, 170), radius)
+        paint_points(painter, x[index : index + 1], y[index : index + 1], with_alpha(colour, _SIZED_ALPHA), radius)
 
 
 def paint_lower_bounds(painter: QPainter, transform: Transform, lines: Iterable[Line], colours: Theme) -> None:
@@ -184,8 +184,12 @@ def _paint_triangle_swatch(
     paint_markers(stroke, colours, painter, [QPointF(box.right() - 5, box.center().y())])
 
 
-def _paint_point_swatch(stroke: Stroke, colours: Theme, painter: QPainter, box: QRectF) -> None:
-    paint_points(painter, np.array([box.center().x()]), np.array([box.center().y()]), QColor(stroke.colour))
+def _paint_point_swatch(is_sized: bool, stroke: Stroke, colours: Theme, painter: QPainter, box: QRectF) -> None:
+    x, y = np.array([box.center().x()]), np.array([box.center().y()])
+    if is_sized:
+        paint_points(painter, x, y, with_alpha(stroke.colour, _SIZED_ALPHA), _SIZED_SWATCH_RADIUS)
+    else:
+        paint_points(painter, x, y, QColor(stroke.colour))
     paint_markers(stroke, colours, painter, [box.center()])
 
 
