@@ -210,6 +210,9 @@ class Workspace:
         self._settings.setValue("dismissed", " ".join(self.area.update_dismissed()))
 
     def shut_down(self) -> None:
+        # Qt leaves floating docks open, and would hide each only after deleting the widgets that it refers to.
+        for dock in filter(QDockWidget.isFloating, self._window.findChildren(QDockWidget)):
+            dock.hide()
         self.stream_export.shut_down()
         for export in self._report_exports:
             export.shut_down()

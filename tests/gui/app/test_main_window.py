@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 from driftlab.gui.common import theme
 from tests.experiments import experiment, vote
@@ -62,3 +62,14 @@ def test_long_texts_do_not_push_the_window_off_a_small_screen(user):
     user.run(session.model_copy(update={"title": "W" * 300, "notes": "word " * 3000}))
     needed = user.window.minimumSizeHint()
     assert needed.width() <= 1366 and needed.height() <= 740
+
+
+def test_floating_panels_and_other_windows_close_with_it(user):
+    user.run(experiment())
+    workspace = user.window.workspace
+    workspace.what_changed.open_comparison()
+    for dock in (workspace.what_changed, workspace.area.panels["error"]):
+        dock.setFloating(True)
+    user.command("calculator")
+    user.window.close()
+    assert [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()] == []
