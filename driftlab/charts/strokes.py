@@ -36,6 +36,8 @@ _WIDTHS = {
 }
 _GREY_WIDTHS = _WIDTHS | {"measured": 1.3, "quantity": 1.3, "bins": 1.3, "risk": 0.7, "bound": 2.4}
 _FILL_ALPHAS = {"area": 150, "histogram": 80, "target": 24}
+# On a dark surface, an area would be about as light as the curves over it.
+_DARK_FILL_ALPHAS = _FILL_ALPHAS | {"area": 80}
 _Z_ORDER = {"measured": 1, "quantity": 1, "risk": 2, "bins": 1}
 # Dashes mean a bound, so pinned runs differ in the width of their lines.
 _PINNED_ALPHA, _PINNED_WIDTHS = 85, (3.2, 0.9, 5.5, 2)
@@ -69,6 +71,7 @@ def line_stroke(line: Line, palette: Palette) -> Stroke:
     is_filled, marker = line.style in ("area", "histogram"), line.look.marker
     # Bands that overlap must not add up to the grey of a curve.
     colour, has_grey_band = _colour(line, palette), palette.is_grey and not is_filled
+    fill_alphas = _DARK_FILL_ALPHAS if palette.is_dark else _FILL_ALPHAS
     return Stroke(
         colour,
         _PINNED_ALPHA if line.pinned_run else _FAINT_ALPHA if _is_faint(line) else 255,
@@ -77,7 +80,7 @@ def line_stroke(line: Line, palette: Palette) -> Stroke:
         None if marker == "none" or is_filled else marker,
         line.style not in (*MEASURED_STYLES, "events"),
         mix(palette.text, 0.24, palette.surface) if has_grey_band else colour,
-        100 if has_grey_band else _FILL_ALPHAS.get(line.style, 42),
+        100 if has_grey_band else fill_alphas.get(line.style, 42),
         palette.layer_hatch(line.colour + _FIRST_LAYER) if is_filled else "",
     )
 
