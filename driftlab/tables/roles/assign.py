@@ -153,7 +153,7 @@ def _assign_label(roles: Assignment, declared: str | None, infer: bool) -> None:
     elif infer:
         predictions = [p for p in usable if p not in roles.chosen and label_rules.is_prediction_of_any(p, usable)]
         candidates = _label_candidates(roles, [profile for profile in usable if profile not in predictions])
-        roles.label, roles.reasons["label"] = label_rules.infer_label(candidates, bool(predictions + roles.predictions))
+        roles.label, roles.reasons["label"] = label_rules.infer_label(candidates, predictions + roles.predictions)
         if roles.label is None and (named := label_rules.predicted_column(candidates, predictions + roles.predictions)):
             roles.label, roles.reasons["label"] = named, "it is named like what the predictions are of"
     elif usable:

@@ -58,7 +58,7 @@ def named_labels(profiles: list[Profile]) -> list[Profile]:
     return numbered if numbered[-1:] == profiles[-1:] else []
 
 
-def infer_label(candidates: list[Profile], has_predictions: bool) -> tuple[Profile | None, str]:
+def infer_label(candidates: list[Profile], predictions: list[Profile]) -> tuple[Profile | None, str]:
     """The label with the reason, or None if there is none. Raises ``AmbiguousLabel`` if the file does not say."""
     if named := named_labels(candidates):
         return _only(named, _IS_NAMED)
@@ -73,14 +73,15 @@ def infer_label(candidates: list[Profile], has_predictions: bool) -> tuple[Profi
         return None, "no column could be one"
     *others, last = usual
     coordinates = _y_coordinates(usual)
+    scored = [profile for profile in usual if not profile.is_named(_OUTCOME) and _is_scored(profile, predictions)]
+    outcomes = *scored, *(profile for profile in coordinates if profile.distinct == 2)
     hinted = [
         profile
         for profile in others
-        if (profile.is_named(f"class|{_OUTCOME}") or (profile in coordinates and profile.distinct == 2))
-        and holds_classes(profile)
+        if (profile.is_named(f"class|{_OUTCOME}") or profile in outcomes) and holds_classes(profile)
     ]
     if holds_classes(last):
-        if last.is_named(_OUTCOME):
+        if last.is_named(_OUTCOME) or last in scored:
             return last, IS_LAST
         if last.numbers is not None and last.distinct > 2 and (named := [p for p in hinted if p.is_named("class")]):
             return named[0], _IS_NAMED
@@ -89,12 +90,12 @@ def infer_label(candidates: list[Profile], has_predictions: bool) -> tuple[Profi
         return _only([*rivals, last], IS_LAST)
     is_quantity = last.numbers is not None and last.has_word(_QUANTITY)
     if hinted:
-        is_doubtful = is_quantity and all(profile.is_named("class") for profile in hinted)
+        is_doubtful = is_quantity and all(profile.is_named("class") or profile in scored for profile in hinted)
         return _only(hinted + [last] * is_doubtful, "it holds classes, and is named like an outcome")
     if is_quantity:
         return last, IS_LAST
     rivals = _likely_classes(others)
-    if has_predictions and not any(map(_is_label_like, rivals)):
+    if predictions and not any(map(_is_label_like, rivals)):
         return None, "the file has a model's predictions, but no column that looks like what they predict"
     if len(rivals) == 1 and rivals[0].is_named(_STATE) and rivals[0].distinct <= 10:
         return rivals[0], "it holds classes, and is named like an outcome"
@@ -194,6 +195,12 @@ def _stem(word: str) -> str:
 
 def _stems(profile: Profile) -> set[str]:
     return set(map(_stem, profile.words.split()))
+
+
+def _is_scored(profile: Profile, predictions: list[Profile]) -> bool:
+    """Whether a column of scores is named after it, as escalation_prob is after is_escalated."""
+    stems = _stems(profile) - {"is", "has"}
+    return bool(stems) and any(stems < _stems(each) for each in predictions if each.has_word(_SCORE))
 
 
 def is_prediction_of_any(profile: Profile, profiles: list[Profile]) -> bool:

@@ -142,6 +142,14 @@ def test_a_score_may_be_named_after_another_form_of_the_label_s_word(read_column
         assert (table.roles.label, table.roles.predictions) == (label, (name,) * is_prediction)
 
 
+def test_a_column_that_scores_are_named_after_counts_as_an_outcome(read_columns):
+    scored = {"is_escalated": flag, "escalation_prob": probability, "a": number}
+    assert read_columns(scored).roles.label == "is_escalated"
+    for last in ({"channel": word}, {"sales": number}):
+        with pytest.raises(AmbiguousLabel, match="is_escalated"):
+            read_columns(scored | last)
+
+
 def test_predictions_can_be_named_and_unnamed(read_columns):
     table = read_columns({"vegas": probability, "score": probability, "y": flag}, predictions="vegas", numeric="score")
     assert (table.roles.predictions, [feature.name for feature in table.schema.features]) == (("vegas",), ["score"])
