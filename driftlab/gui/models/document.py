@@ -31,6 +31,8 @@ class Document(QObject):
     changed = Signal()
     replaced = Signal()
     """Another experiment was opened. ``changed`` follows."""
+    about_to_undo = Signal()
+    """Or to redo. An edit that was held back can still be made."""
     inspection_requested = Signal(int)
     """The user asked to inspect the bound with this index."""
 
@@ -138,10 +140,12 @@ class Document(QObject):
         self.assign(("view", setting), sorted(set(getattr(self.session.view, setting)) ^ {key}))
 
     def undo(self) -> None:
+        self.about_to_undo.emit()
         if self.undo_stack:
             self._push(self.redo_stack, self.undo_stack.pop())
 
     def redo(self) -> None:
+        self.about_to_undo.emit()
         if self.redo_stack:
             self._push(self.undo_stack, self.redo_stack.pop())
 

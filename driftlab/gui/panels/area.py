@@ -12,6 +12,7 @@ from driftlab.charts.panels import OFTEN_TRIVIAL, PANELS, WINDOW_PANELS, default
 from driftlab.charts.space import SPACE
 from driftlab.core.schema import Task
 from driftlab.gui.controls.scrubber import Scrubber
+from driftlab.gui.models.delayed_edit import DelayedEdit
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.panels.layout import PanelLayout
@@ -37,9 +38,13 @@ class PanelArea(PanelLayout):
         super().__init__(self.docks, maximiser)
         self._document, self._runner = document, runner
         self._zoom: list[int] | None = None
-        # A zoom becomes part of the session once the wheel stops, so that it is one step to undo.
-        self._zoom_timer = QTimer(self, singleShot=True, interval=400)
-        self._zoom_timer.timeout.connect(lambda: document.assign(("view", "zoom"), self._zoom))
+        self._zoom_edit = DelayedEdit(
+            self,
+            document,
+            400,
+            apply=lambda: document.assign(("view", "zoom"), self._zoom),
+            revert=lambda: _show_session_zoom(self._time_panels),
+        )
         # When time is short, only the main panel shows every frame of a run.
         self._others_timer = QTimer(self, singleShot=True)
         self._others_timer.timeout.connect(lambda: runner.frame_pacer.after_frame(self._refresh_others))
@@ -84,7 +89,6 @@ class PanelArea(PanelLayout):
         return min((panel.view.plot.box.height() for panel in counted), default=None)
 
     def _on_document_replaced(self) -> None:
-        self._zoom_timer.stop()
         self._for_rare_class, self._task, self._informative, self._checked = False, None, set(), (None, 0)
         self._update_defaults()
         self.raise_first_tab()
@@ -142,7 +146,7 @@ class PanelArea(PanelLayout):
             self._update_panel(self.docks[name])
 
     def show_whole_run(self) -> None:
-        self._zoom_timer.stop()
+        self._zoom_edit.cancel()
         self._document.assign(("view", "zoom"), None)
         for plot in (panel.view.plot for panel in self._time_panels):
             plot.box.setXRange(*steps_to_axis((0, plot.chart.length), plot.chart.log_x), padding=0)
@@ -159,12 +163,9 @@ class PanelArea(PanelLayout):
         """A panel that comes to the front has missed every result and zoom since it left."""
         if not visible:
             return
-        if self._zoom_timer.isActive():
-            self._zoom_timer.stop()
-            self._document.assign(("view", "zoom"), self._zoom)
+        self._zoom_edit.flush()
         self._update_panel(panel)
-        if panel in self._time_panels and not (plot := panel.view.plot).chart.note:
-            plot.box.setXRange(*x_range_in_view(plot.chart), padding=0)
+        _show_session_zoom([each for each in self._time_panels if each is panel])
 
     def _update_panel(self, panel: Panel | SpacePanel) -> None:
         state = self._runner.view_state._replace(draft=self._runner.status.phase == "running")
@@ -180,7 +181,13 @@ class PanelArea(PanelLayout):
         first, last = transform.x.invert([0, transform.box.width()]).round(6)
         whole = first <= 1 and last >= chart.length
         self._zoom = None if whole else [math.floor(first), math.ceil(last)]
-        self._zoom_timer.start()
+        self._zoom_edit.start()
+
+
+def _show_session_zoom(panels: list[Panel]) -> None:
+    for plot in (panel.view.plot for panel in panels):
+        if not plot.chart.note:
+            plot.box.setXRange(*x_range_in_view(plot.chart), padding=0)
 
 
 def _move_crosshairs(panels: list[Panel], step: float | None) -> None:

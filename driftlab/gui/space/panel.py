@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton
 
@@ -13,6 +12,7 @@ from driftlab.charts.space import SPACE, space_chart
 from driftlab.gui.common import theme
 from driftlab.gui.common.plot_dock import PlotDock
 from driftlab.gui.common.widgets import ComboBox, button, configure, link_button
+from driftlab.gui.models.delayed_edit import DelayedEdit
 from driftlab.gui.models.document import Document
 from driftlab.gui.models.runner import Runner
 from driftlab.gui.space.view import SpaceView
@@ -55,14 +55,13 @@ class SpacePanel(PlotDock):
         self._cache, self._is_open = SceneCache(), False
         self._observer: SceneObserver | None = None
         self._shown: tuple[Any, ...] = ()
-        # A zoom becomes part of the session once the wheel stops, so that it is one step to undo.
-        self._zoom_timer = QTimer(self, singleShot=True, interval=300)
-        self._zoom_timer.timeout.connect(lambda: self._set("space_zoom", self.view.plot.zoom))
-        self.view.zoomed.connect(self._zoom_timer.start)
+        self._zoom_edit = DelayedEdit(
+            self, document, 300, lambda: self._set("space_zoom", self.view.plot.zoom), self._show_session_zoom
+        )
+        self.view.zoomed.connect(self._zoom_edit.start)
         self.view.plot.legend.toggled.connect(partial(document.toggle, "hidden"))
         self.options.menu().aboutToShow.connect(self._fill_menu)
         self.visibilityChanged.connect(self._on_visibility_changed)
-        document.replaced.connect(self._zoom_timer.stop)
         document.changed.connect(self._update_observer)
         runner.status_changed.connect(self._update_observer)
 
@@ -76,7 +75,7 @@ class SpacePanel(PlotDock):
             return
         self._shown = shown
         chart = space_chart(result, scene) if result else Chart(self.windowTitle(), note=note)
-        if not self._zoom_timer.isActive():
+        if not self._zoom_edit.is_pending:
             self.view.plot.zoom = session.view.space_zoom
         self.view.show_chart(chart)
         self.view.setAccessibleDescription(chart.space.caption if chart.space else chart.note)
@@ -127,9 +126,13 @@ class SpacePanel(PlotDock):
         pair = list(chosen if chosen and set(chosen) <= set(names) else (names[i] for i in space.scene.features))
         if pair[axis] != name:
             pair[axis], pair[1 - axis] = name, pair[axis] if pair[1 - axis] == name else pair[1 - axis]
-            self._zoom_timer.stop()
+            self._zoom_edit.cancel()
             unzoomed = edits.assign(self._document.session, ("view", "space_zoom"), None)
             self._document.apply(edits.assign(unzoomed, ("view", "space_features"), pair))
+
+    def _show_session_zoom(self) -> None:
+        self.view.plot.zoom = self._session().view.space_zoom
+        self.view.show_chart(self.view.plot.chart)
 
     def _fill_menu(self) -> None:
         menu, session = self.options.menu(), self._session()

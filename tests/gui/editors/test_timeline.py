@@ -61,7 +61,7 @@ def test_a_click_or_an_abandoned_drag_changes_nothing(user):
 def test_changes_are_added_and_removed_by_mouse(user):
     view = start(user, at=[20])
     user.click("Add a change")
-    QTest.mouseDClick(view, LEFT, PLAIN, QPoint(round(view.track.x(90)), 20))
+    user.double_click(view, QPoint(round(view.track.x(90)), 20))
     assert user.session.stream.drift.at == (20, 60, 90)
     QTest.mouseClick(view, LEFT, PLAIN, view.track.move_handle(0).toPoint())
     user.click("Remove the change")

@@ -78,6 +78,21 @@ def test_a_log_axis_has_ticks_whatever_the_size_of_the_values(user, values):
     assert len(plot.y_ticks(plot.data_transform(), chart)) >= 2
 
 
+@pytest.mark.parametrize("edit_comes_first", [True, False])
+def test_undo_right_after_a_zoom_takes_back_the_last_step_and_keeps_it_to_redo(user, qtbot, edit_comes_first):
+    user.run(SESSION)
+    document, view = user.window.document, user.view("error")
+    steps = [lambda: qtbot.keyClick(view, Qt.Key.Key_Plus), lambda: document.assign(("title",), "Edited")]
+    for step in steps[:: -1 if edit_comes_first else 1]:
+        step()
+    document.undo()
+    qtbot.wait(600)
+    assert (user.session.title == "Edited", user.session.view.zoom) == (edit_comes_first, None)
+    assert view.plot.data_transform().x_range == (0, 2000)
+    document.redo()
+    assert (user.session.title, user.session.view.zoom is not None) == ("Edited", edit_comes_first)
+
+
 @pytest.mark.parametrize("reset", ["double-click", "button", "undo"])
 def test_zoom_is_shared_by_the_panels_and_kept_in_the_session(user, reset):
     user.run(SESSION)

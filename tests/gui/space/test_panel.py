@@ -187,7 +187,7 @@ def test_it_has_a_zoom_of_its_own_by_wheel_drag_and_keys(user):
     shown_scene(user, lambda scene: scene.extent == whole)
     QTest.keyClick(view, Qt.Key.Key_Plus)
     assert np.ravel(view.plot.zoom) == pytest.approx([1, 9, 1, 9])
-    QTest.mouseDClick(view.viewport(), LEFT, PLAIN, start)
+    user.double_click(view.viewport(), start)
     assert view.plot.zoom is None
     user.scroll("error", 1000, 3)
     user.wait(lambda: user.session.view.zoom)
@@ -244,3 +244,18 @@ def test_the_view_menu_offers_no_panel_of_a_run_beside_a_study(user):
     assert not any(action.isEnabled() for action in actions)
     user.start(experiment())
     assert all(action.isEnabled() for action in actions)
+
+
+@pytest.mark.parametrize("edit_comes_first", [True, False])
+def test_undo_right_after_a_zoom_takes_back_the_last_step(user, qtbot, edit_comes_first):
+    user.run(SESSION)
+    shown_scene(user)
+    document, view = user.window.document, panel(user).view
+    steps = [lambda: QTest.keyClick(view, Qt.Key.Key_Plus), lambda: document.assign(("title",), "Edited")]
+    for step in steps[:: -1 if edit_comes_first else 1]:
+        step()
+    assert view.plot.zoom
+    document.undo()
+    qtbot.wait(500)
+    assert (user.session.title == "Edited", user.session.view.space_zoom) == (edit_comes_first, None)
+    assert view.plot.zoom is None and document.redo_stack
