@@ -14,10 +14,10 @@ from unittest import mock
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
-from PySide6.QtWidgets import QApplication
 
 import driftlab
 from benchmarks.report import print_setting, print_table
+from driftlab.gui.app.application import create_application
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.session.edits import assign
 
@@ -95,7 +95,7 @@ def rows(window: MainWindow, rounds: int) -> Iterator[list[str]]:
 @contextmanager
 def shown_window() -> Iterator[MainWindow]:
     print_setting(False, f"Qt platform: {os.environ.get('QT_QPA_PLATFORM', 'the default')}")
-    application = QApplication(["driftlab"])
+    application = create_application()
     gc.freeze()
     with tempfile.TemporaryDirectory() as folder:
         window = MainWindow(QSettings(str(Path(folder) / "settings.ini"), QSettings.Format.IniFormat))

@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 
+_M_ARENA_MAX = -8
+
 
 def keep_freed_memory(size: int) -> None:
     """Have arrays of up to ``size`` bytes reuse freed memory, which saves a page fault for each of their pages.
@@ -15,6 +17,17 @@ def keep_freed_memory(size: int) -> None:
 
 
 def release_freed_memory() -> None:
-    """glibc would keep freed memory in a pool for each thread, and every run has new threads."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _call_glibc("malloc_trim", 0)
+
+
+def use_one_arena() -> None:
+    """Have all later threads allocate from the main thread's heap.
+
+    glibc would give them up to eight arenas for each core. Each keeps freed memory that ``malloc_trim`` cannot release.
+    """
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

@@ -20,9 +20,9 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer, qInstallMessageH
 from PySide6.QtWidgets import QApplication, QDockWidget
 
 from driftlab.core import error_log
+from driftlab.gui.app.application import create_application
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.app.startup import open_first
-from driftlab.gui.common import exception_guard
 from driftlab.gui.common.fields import finish_editing
 from driftlab.session.model import Session
 from monkey_test.actions import RandomActions
@@ -62,8 +62,7 @@ class Supervisor(QObject):
 
     def __init__(self, folder: Path, seed: int, learners: set[str], patience: float) -> None:
         super().__init__()
-        exception_guard.install()
-        self._application = QApplication(["driftlab"])
+        self._application = create_application()
         self._application.setQuitOnLastWindowClosed(False)
         self._folder, self._seed, self._patience, self._random = folder, seed, patience, random.Random(seed)
         self._log_file, self._recent = (folder / "trail.log").open("w", 1, "utf-8"), deque[str](maxlen=14)

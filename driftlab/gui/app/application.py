@@ -8,6 +8,7 @@ import sys
 from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from driftlab.core.allocator import use_one_arena
 from driftlab.gui.app.error_dialog import ExceptionHandler
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.app.startup import Startup
@@ -17,11 +18,17 @@ from driftlab.gui.common.widgets import configure
 _SIGINT_STATUS = 130
 
 
+def create_application() -> QApplication:
+    """Set up the process for a window."""
+    use_one_arena()
+    exception_guard.install()
+    return configure(QApplication(["driftlab"]), applicationName="driftlab", desktopFileName="driftlab")
+
+
 def open_window(source: str | None) -> int:
     """Run the window until it is closed, and return the exit status."""
     qInstallMessageHandler(_on_qt_message)
-    exception_guard.install()
-    application = configure(QApplication(["driftlab"]), applicationName="driftlab", desktopFileName="driftlab")
+    application = create_application()
     gc.freeze()
     window = MainWindow(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "driftlab", "driftlab"))
     ExceptionHandler(window)
