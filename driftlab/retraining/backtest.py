@@ -165,10 +165,9 @@ def _logged_outputs(
     """The name, column and output of each logged learner, or else prediction column, that has this metric."""
     if (table_rows := replay.context.table_rows) is None:
         return
-    learners = [learner for learner in session.learners if isinstance(learner, Logged)]
     defaults = stream_defaults(session.stream, report)["learners"]
-    for learner in learners or [Logged(**entry) for entry in defaults if entry["kind"] == "logged"]:
+    for learner in session.logged_learners or [Logged(**entry) for entry in defaults if entry["kind"] == "logged"]:
         logged, rows = learner.read(replay.context), table_rows.indices[0]
         if provides(logged.kind, scoring.metric.key):
             output = Output(logged.predicted[rows], logged.scores[rows] if logged.kind else None)
-            yield learner.label, learner.column or next(iter(table_rows.table.predictions)), scoring.completed(output)
+            yield learner.label, learner.column_in(table_rows.table), scoring.completed(output)

@@ -18,6 +18,7 @@ from driftlab.core.errors import InputError, SessionPath, SuggestedFix
 from driftlab.core.progress import ProgressCallback, no_progress
 from driftlab.core.schema import Task
 from driftlab.core.times import format_count
+from driftlab.learners.adapters.logged import Logged
 from driftlab.learners.core.base import HintContext, Learners
 from driftlab.metrics.registry import METRICS
 from driftlab.metrics.selection import basic_metric, metrics_of
@@ -143,6 +144,10 @@ class Session(Settings):
     @property
     def names(self) -> list[str]:
         return [learner.label for learner in self.learners]
+
+    @property
+    def logged_learners(self) -> list[Logged]:
+        return [learner for learner in self.learners if isinstance(learner, Logged)]
 
     @property
     def replayed_columns(self) -> tuple[str, ...]:

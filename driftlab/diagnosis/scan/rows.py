@@ -83,11 +83,11 @@ def _read_models(
     rows, models = source.table_rows, dict[str, LoggedPredictions]()
     if rows is None or not rows.table.predictions or source.schema.task == "unlabelled":
         return models
-    learners = [each for each in session.learners if isinstance(each, Logged)]
+    learners = session.logged_learners
     if not learners and isinstance(session.stream, TableStream):
         learners = [Logged(column=name) for name in logged_columns(session.stream, rows.table)]
     for learner in learners:
-        name = learner.column or next(iter(rows.table.predictions))
+        name = learner.column_in(rows.table)
         score_of = None if learner.score_of is None else str(learner.score_of)
         try:
             if name not in rows.table.predictions:

@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from driftlab.core.errors import InputError
 from driftlab.gui.common.tasks import TaskRunner, error_reason
 from driftlab.gui.models.document import Document
-from driftlab.learners.adapters.logged import Logged
 from driftlab.retraining.backtest import backtest, resolved_settings
 from driftlab.retraining.recommendation import with_cost
 from driftlab.retraining.result import Backtest
@@ -92,7 +91,8 @@ class BacktestRunner(QObject):
         session = self._session.model_copy(update={"retraining": result.settings})
         if session == result.session:
             return result
-        names = {old.label: new.label for old, new in zip(_logged(result.session), _logged(session), strict=True)}
+        pairs = zip(result.session.logged_learners, session.logged_learners, strict=True)
+        names = {old.label: new.label for old, new in pairs}
         logged = tuple(entry._replace(name=names.get(entry.name, entry.name)) for entry in result.logged)
         return without_outdated_warnings(replace(result, session=session, logged=logged), session.stream)
 
@@ -127,15 +127,11 @@ class BacktestRunner(QObject):
         )
 
 
-def _logged(session: Session) -> list[Logged]:
-    return [learner for learner in session.learners if isinstance(learner, Logged)]
-
-
 def _same_data(first: Session, second: Session) -> bool:
     """Whether the examples, the arrival of their labels and the logged models are the same."""
 
     def settings(session: Session) -> object:
-        logged = [learner.model_dump(exclude={"name"}) for learner in _logged(session)]
+        logged = [learner.model_dump(exclude={"name"}) for learner in session.logged_learners]
         return session.run.delay, session.run.batch, session.run.budget, logged
 
     return same_examples(first, second) and settings(first) == settings(second)

@@ -24,6 +24,7 @@ from driftlab.learners.forgetting.reset_on_drift import ResetOnDrift
 from driftlab.streams.base import OptionalClassName
 from driftlab.tables.corrections import Name
 from driftlab.tables.predictions import LoggedPredictions, read_predictions
+from driftlab.tables.table import Table
 
 
 class Logged(Learner):
@@ -95,12 +96,16 @@ class Logged(Learner):
         loop.text = " ".join(logged.notes)
         return loop
 
+    def column_in(self, table: Table) -> str:
+        """The column that it replays, which is empty if none is set and the table has no predictions."""
+        return self.column or next(iter(table.predictions), "")
+
     def read(self, context: BuildContext) -> LoggedPredictions:
         if context.table_rows is None:
             reason = "logged replays a column of a data file, so it cannot run on a generated stream or in a study"
             raise InputError(reason, ("kind",))
         table = context.table_rows.table
-        if (name := self.column or next(iter(table.predictions), None)) is None:
+        if not (name := self.column_in(table)):
             raise InputError("choose the column that holds the predictions", ("column",))
         if name == table.roles.label:
             raise InputError(f"{name!r} is the label; choose the column that predicts it", ("column",))
