@@ -60,7 +60,9 @@ class InputEvents:
         if widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not isinstance(widget, QAbstractButton):
             # Leaving a field applies it, which may rebuild the form.
             widget.setFocus()
-        if not (isValid(widget) and widget.isVisible()):
+        if not isValid(widget):
+            raise RuntimeError("a widget was deleted while Qt gave it the focus, which can crash")
+        if not widget.isVisible():
             self._log("leave a field")
         elif isinstance(widget, QAbstractButton):
             self.click(widget, widget.rect().center() if widget.width() < 40 else QPoint(8, widget.height() // 2))

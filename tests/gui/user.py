@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
+from shiboken6 import isValid
 
 from driftlab.gui.common.widgets import finish_layout
 from driftlab.gui.controls.run_controls import DURATIONS
@@ -98,6 +99,12 @@ class User:
         matches = [button for button in buttons if name in (button.text(), button.accessibleName())]
         assert matches, f"no button is called {name!r}"
         QTest.mouseClick(matches[0], LEFT)
+
+    def click_text(self, text, within):
+        """Qt goes on using the label after giving it the focus, and would crash if that had deleted it."""
+        (label,) = (each for each in within.findChildren(QLabel) if text in each.text() and each.isVisible())
+        label.setFocus(Qt.FocusReason.MouseFocusReason)
+        assert isValid(label)
 
     def double_click(self, widget, position):
         QTest.mouseDClick(widget, LEFT, PLAIN, position)

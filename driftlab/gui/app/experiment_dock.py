@@ -82,6 +82,7 @@ class ExperimentDock(Dock):
         sweep = _Section("Sweep", self.sweep, self.sweep.add_button, REMOVE_COLUMN)
         sections.insert(0 if document.session.sweep else len(sections), sweep)
         sections.append(_Section("Title and notes", self._notes_form, expanded=False))
+        # The old form is deleted at once, so that text still typed in it cannot be committed to this experiment.
         self._scroll_area.setWidget(frame(column(*sections, None, spacing=0), "surface"))
         sweep.setHidden(document.session.study is not None and not document.session.sweep)
 

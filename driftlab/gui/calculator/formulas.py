@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QLis
 from driftlab.gui.calculator.fields import ArgumentFields, value_label
 from driftlab.gui.calculator.symbols import with_symbols
 from driftlab.gui.common import theme
-from driftlab.gui.common.widgets import column, configure, frame, label, row, scroll_area, set_message
+from driftlab.gui.common.widgets import column, configure, frame, label, replace_page, row, scroll_area, set_message
 from driftlab.gui.editors.help import Formula as Typeset
 from driftlab.theory.calculator import FORMULAS, TOPICS
 from driftlab.theory.calculator.formula import Formula, format_exact
@@ -117,7 +117,7 @@ class Formulas(QWidget):
 
     def _show_formula(self, name: str) -> None:
         self.page = FormulaPage(FORMULAS[name], self._typed[name])
-        self._area.setWidget(self.page)
+        replace_page(self._area, self.page)
 
 
 def _matches(topic: str, formula: Formula, words: str) -> bool:

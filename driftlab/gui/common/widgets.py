@@ -125,9 +125,17 @@ def repolish(widget: QWidget) -> None:
 
 
 def delete_widget(widget: QWidget) -> None:
+    """Later, since Qt may still be using it: giving it the focus commits a field, which may be what deletes it."""
     widget.hide()
     widget.setParent(None)
     widget.deleteLater()
+
+
+def replace_page(area: QScrollArea, page: QWidget) -> None:
+    """``setWidget`` alone would delete the old page at once."""
+    if old := area.takeWidget():
+        delete_widget(old)
+    area.setWidget(page)
 
 
 def magnification(widget: QWidget) -> float:

@@ -19,6 +19,7 @@ from driftlab.gui.common.widgets import (
     label,
     link_button,
     push_button,
+    replace_page,
     row,
     scroll_area,
     tooltip,
@@ -52,7 +53,8 @@ class ScanSummary(QWidget):
         scanner, scan = self._scanner, self._scanner.scan
         if (state := (scan, scanner.busy, scanner.error, scanner.cancelled)) != self._state:
             self._state = state
-            self._area.setWidget(frame(column(*self._texts(scan), None, spacing=2, margins=(10, 0, 10, 8)), "surface"))
+            texts = column(*self._texts(scan), None, spacing=2, margins=(10, 0, 10, 8))
+            replace_page(self._area, frame(texts, "surface"))
             self._show_status()
         if scanner.busy:
             self.status.message.setText(scanner.progress_text)

@@ -17,6 +17,7 @@ from driftlab.gui.common.widgets import (
     frame,
     label,
     magnification,
+    replace_page,
     row,
     scroll_area,
 )
@@ -85,7 +86,7 @@ class BoundInspector(Dock):
             self._numbers.show()
 
     def _show_page(self, *parts: QWidget | QLayout) -> None:
-        self._scroll_area.setWidget(frame(column(*parts, None, spacing=7, margins=(11, 4, 10, 10)), "surface"))
+        replace_page(self._scroll_area, frame(column(*parts, None, spacing=7, margins=(11, 4, 10, 10)), "surface"))
 
     def _on_result_changed(self) -> None:
         if self._runner.status.phase != "running":

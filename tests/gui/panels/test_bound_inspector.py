@@ -52,3 +52,12 @@ def test_every_bound_that_applies_is_typeset_with_its_numbers(user, stream):
         user.choose(inspector.picker, str(index))
         assert (f"At step {reading.step or 0:,}" in user.texts(inspector)) == (verdict.status == "proved")
         assert all(0 < formula.sizeHint().height() < 80 for formula in inspector.findChildren(Formula))
+
+
+def test_a_click_on_the_text_may_commit_a_field_that_replaces_that_text(user):
+    user.run(experiment("one-inclusion", stream=INTERVALS, bounds=["one-inclusion-sharp"], length=100))
+    user.click("Inspect")
+    inspector = user.window.workspace.inspector
+    user.type("stream.noise", "0.1", then=None)
+    user.click_text("Haussler", inspector)
+    assert user.session.stream.noise == 0.1 and "Not applicable" in user.texts(inspector)
