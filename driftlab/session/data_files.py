@@ -50,6 +50,17 @@ def with_checksums(session: Session, checksums: Checksums) -> Session:
     return _map_file_streams(session, update).model_copy(update={"sweep_checksums": tuple(varied.items())})
 
 
+def with_checksums_of(session: Session, saved: Session) -> Session:
+    """The session with another's checksums of the files that both read, unless it requires those that it has."""
+    known = {ref.path: ref.checksum for ref in references(saved)}
+
+    def update(stream: File, place: SessionPath) -> File:
+        paths = {field: getattr(stream, key) for key, field in CHECKSUMS.items()}
+        return stream.model_copy(update={field: known[path] for field, path in paths.items() if path in known})
+
+    return session if session.require_checksums else _map_file_streams(session, update)
+
+
 def with_roles(session: Session, as_last_read: bool = False) -> Session:
     """The session with the roles of its files' columns spelled out, except where its sweep changes how one is read."""
 

@@ -15,7 +15,6 @@ from driftlab.session.model import Session
 
 REQUIRED = "runs", "regression runs", "dated runs", "scans", "plans", "reports"
 """A long test in which any of these never finished has not done its job."""
-_CHANGED = "its checksum differs"
 
 
 def is_working(window: MainWindow) -> bool:
@@ -68,7 +67,5 @@ class ResultChecks:
 
 
 def _difference(what: str, shown: dict[str, Any], headless: dict[str, Any]) -> Iterator[str]:
-    # A result does not take up the warning again when an undo brings back the checksum from before a save.
-    headless["warnings"] = [text for text in headless["warnings"] if text in shown["warnings"] or _CHANGED not in text]
     if keys := [key for key in headless if json.dumps(shown[key]) != json.dumps(headless[key])]:
         yield f"the window's {what} differs from a headless one in {', '.join(keys)}"

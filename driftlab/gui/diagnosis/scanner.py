@@ -9,7 +9,6 @@ from driftlab.diagnosis.scan.result import Scan
 from driftlab.diagnosis.scan.search import scan
 from driftlab.gui.common.tasks import TaskRunner, error_reason
 from driftlab.gui.models.document import Document
-from driftlab.learners.adapters.logged import Logged
 from driftlab.session.checksums import references, without_outdated_warnings
 from driftlab.session.edits import same_examples
 from driftlab.session.model import Session
@@ -85,6 +84,8 @@ class Scanner(QObject):
         self._tasks.shut_down()
 
     def _on_document_replaced(self) -> None:
+        # Even with the same examples, another session may have other checksums to warn of.
+        self._settings = None
         self.update()
         self.was_dropped = False
 
@@ -107,6 +108,6 @@ class Scanner(QObject):
 
 def _settings(session: Session) -> object:
     """What a scan depends on besides the settings of the examples."""
-    logged = [each.model_dump(exclude={"name"}) for each in session.learners if isinstance(each, Logged)]
+    logged = [each.model_dump(exclude={"name"}) for each in session.logged_learners]
     stamps = [file_stamp(reference.path) for reference in references(session.stream)]
     return logged, session.replayed_columns, session.view.metric, session.study is None, stamps

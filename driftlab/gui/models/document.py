@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from driftlab.core.errors import SessionPath
 from driftlab.session import edits, storage, task_change
+from driftlab.session.data_files import with_checksums_of
 from driftlab.session.examples import blank
 from driftlab.session.model import Session
 from driftlab.session.task_lookup import without_reading
@@ -153,6 +154,9 @@ class Document(QObject):
         storage.save(self.session, path)
         self.session = self._saved = storage.prepare_for_saving(self.session)
         self.path = path
+        # An undo would otherwise bring back the warning that a file has changed since the session was saved.
+        for history in (self.undo_stack, self.redo_stack):
+            history[:] = (with_checksums_of(session, self.session) for session in history)
         self.changed.emit()
 
     def _push(self, history: list[Session], session: Session) -> None:

@@ -194,6 +194,18 @@ def test_saving_ends_the_warning_about_a_changed_file_in_every_result(user, tmp_
         shown = (user.texts(widget) for widget in (dock.comparison, plan))
         return ["log.csv has changed" in text for text in (*(" ".join(each.warnings) for each in results), *shown)]
 
+    document, outdated = user.window.document, user.session
+    document.assign(("title",), "Edited")
     assert all(warned())
-    user.window.document.save(tmp_path / "saved.driftlab")
+    document.save(tmp_path / "saved.driftlab")
     assert not any(warned()) and "has changed since" not in user.texts()
+    document.undo()
+    assert user.session.title == "" and "has changed" not in " ".join(user.session.open_stream().warnings)
+    user.start(outdated)
+    assert "log.csv has changed" in " ".join(open_scan(user).scanner.scan.warnings)
+
+
+def test_a_click_on_the_summary_may_commit_a_field_that_drops_the_scan(user, dock):
+    user.type("run.length", "2500", then=None)
+    user.click_text("log.csv", dock)
+    assert user.session.run.length == 2500 and dock.scanner.scan is None
