@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt, QTimer, Signal
+from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
@@ -104,7 +104,7 @@ class MainWindow(QMainWindow):
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         event.acceptProposedAction()
         # Deferred, since the drag's source application waits for this to return.
-        QTimer.singleShot(0, self, lambda: self.file_actions.open_dropped(paths))
+        self.file_actions.call_after_dialogs(self.file_actions.open_dropped, paths)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.header.fit_notes()

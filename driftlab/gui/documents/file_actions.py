@@ -1,13 +1,14 @@
 """New, open, save and recent files."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QSettings, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from driftlab.core.component import UnknownKind
 from driftlab.core.errors import InputError, error_message
@@ -29,6 +30,7 @@ from driftlab.session.task_lookup import without_reading
 from driftlab.streams.file import File
 
 _MAX_RECENT = 10
+_DIALOG_POLL_MILLISECONDS = 100
 
 
 def _load_after_data(path: Path, provisional: Session, report: ProgressCallback) -> Session:
@@ -57,7 +59,10 @@ class FileActions(QObject):
         self._warned_about_settings = False
         self.results_saver = ResultsSaver(document, runner, banner, settings)
         self._loader = TaskRunner(self, "open", daemon=True)
-        document.replaced.connect(self._loader.abandon)
+        self._open_next: Callable[[], object] = lambda: None
+        self._open_timer = QTimer(self, singleShot=True)
+        self._open_timer.timeout.connect(self._on_open_timer)
+        document.replaced.connect(self._abandon_opening)
 
     def new(self, study: str | None = None) -> None:
         if self.may_discard():
@@ -87,7 +92,7 @@ class FileActions(QObject):
         """Open and run a session or an exported PNG, or preview a data file. Only a session is ever saved back to."""
         path = session_path_for(path.absolute())
         self.about_to_open.emit()
-        self._loader.abandon()
+        self._abandon_opening()
         try:
             kind = storage.kind_of(path)
             with without_reading() as assumption:
@@ -95,7 +100,8 @@ class FileActions(QObject):
         except InputError as error:
             self._show_open_error(error)
             if isinstance(error, UnknownKind):
-                self._banner.set_action("Load plug-in…", lambda: self.plugin_requested.emit(lambda: self.open(path)))
+                retry = partial(self.call_after_dialogs, self.open, path)
+                self._banner.set_action("Load plug-in…", lambda: self.plugin_requested.emit(retry))
             return False
         if kind == "data" and isinstance(session.stream, File):
             self._preview(path, session.stream)
@@ -105,8 +111,24 @@ class FileActions(QObject):
             return start(session)
         # The session leaves out defaults that depend on the task, which only reading its data can tell.
         self._banner.show_message(f"Reading {session.stream.caption}…")
-        self._loader.start(partial(_load_after_data, path, session), start, self._show_open_error)
+        on_loaded = partial(self.call_after_dialogs, start)
+        self._loader.start(partial(_load_after_data, path, session), on_loaded, self._show_open_error)
         return True
+
+    def call_after_dialogs(self, open: Callable[..., object], *arguments: object) -> None:
+        """Open something once no modal dialog is left, whose answer would otherwise apply to another document."""
+        self._open_next = partial(open, *arguments)
+        self._open_timer.start(0)
+
+    def _on_open_timer(self) -> None:
+        if QApplication.activeModalWidget():
+            self._open_timer.start(_DIALOG_POLL_MILLISECONDS)
+        else:
+            self._open_next()
+
+    def _abandon_opening(self) -> None:
+        self._loader.abandon()
+        self._open_timer.stop()
 
     def _show_open_error(self, error: Exception) -> None:
         self._banner.show_message(f"Could not open the file. {error_message(error)}", "error")
@@ -180,7 +202,7 @@ class FileActions(QObject):
             self._add_recent(corrected.path or Path())
             self._runner.restart()
 
-        self.preview_requested.emit(stream, start)
+        self.preview_requested.emit(stream, partial(self.call_after_dialogs, start))
 
     def _write(self, path: Path) -> bool:
         finish_editing()

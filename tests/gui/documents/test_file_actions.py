@@ -1,6 +1,8 @@
+import json
 from pathlib import Path
 
 import pytest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
 
 import driftlab
 from driftlab.gui.app.startup import open_first
@@ -149,3 +151,28 @@ def test_settings_that_cannot_be_written_are_reported(launch, starts, saved, tmp
     user = launch()
     assert user.window.file_actions.open(saved)
     assert "settings.ini cannot be written" in user.texts(user.window.header)
+
+
+def test_a_session_whose_data_is_still_being_read_waits_for_the_answer_to_a_dialog(user, write, monkeypatch):
+    data = write("x,y\n" + "".join(f"{row},{'ab'[row % 2]}\n" for row in range(50)))
+    raw = {
+        "format": 2,
+        "title": "Slow",
+        "stream": {"kind": "file", "path": str(data)},
+        "learners": [{"kind": "window"}],
+    }
+    slow, target = write(json.dumps(raw), "slow.driftlab"), data.with_name("mine.driftlab")
+
+    def choose_path(parent, *_):
+        QDialog(parent, modal=True).show()
+        user.wait(lambda: not user.window.file_actions._loader.busy)
+        user.settle()
+        QApplication.activeModalWidget().close()
+        return str(target), ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", choose_path)
+    user.start(SESSION)
+    user.window.file_actions.open(slow)
+    assert "Reading pumps.csv" in user.texts() and user.window.file_actions.save_as()
+    assert driftlab.load(target) == SESSION
+    user.wait(lambda: user.session.title == "Slow")
