@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget
 
-from driftlab.gui.common.widgets import configure, magnification
+from driftlab.gui.common.dock import set_up_dock_tabs
+from driftlab.gui.common.widgets import magnification
 
 _SEPARATORS = 12
 _SLACK = 40
@@ -73,7 +74,7 @@ class SideDocks(QObject):
                 dock.raise_()
         for tabs in window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
             if not tabs.accessibleName():
-                configure(tabs, accessibleName="Side panels", expanding=False)
+                set_up_dock_tabs(tabs, "Side panels")
 
     def separate(self) -> None:
         """Put back each dock that was moved for lack of room, unless the user has since moved it."""

@@ -8,6 +8,11 @@ from driftlab.gui.common.focus import is_behind_tab
 from driftlab.gui.common.widgets import ElidedLabel, button, column, configure, row
 
 
+def set_up_dock_tabs(tabs: QTabBar, name: str) -> None:
+    """They cannot be reordered, since Qt crashes if a tab's dock is hidden between a press on it and the drag."""
+    configure(tabs, accessibleName=name, expanding=False, movable=False)
+
+
 class Dock(QDockWidget):
     closed = Signal()
 

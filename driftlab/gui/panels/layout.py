@@ -8,6 +8,7 @@ from PySide6.QtCore import QByteArray, QChildEvent, QEvent, QObject, QRect, Qt, 
 from PySide6.QtWidgets import QMainWindow, QTabBar, QTabWidget
 
 from driftlab.charts.space import SPACE
+from driftlab.gui.common.dock import set_up_dock_tabs
 from driftlab.gui.common.focus import is_behind_tab
 from driftlab.gui.common.plot_dock import PlotDock
 from driftlab.gui.common.widgets import finish_layout
@@ -110,7 +111,7 @@ class PanelLayout(QMainWindow):
         """Qt creates the tab bars as it needs them."""
         super().childEvent(event)
         if event.polished() and isinstance(tabs := event.child(), QTabBar) and not tabs.accessibleName():
-            tabs.setAccessibleName(_TABS_NAME)
+            set_up_dock_tabs(tabs, _TABS_NAME)
             tabs.tabBarDoubleClicked.connect(partial(self._on_tab_double_clicked, tabs))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

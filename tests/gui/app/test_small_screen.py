@@ -3,8 +3,9 @@
 from itertools import product
 
 import pytest
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QTabBar
 
 from driftlab.gui.calculator.window import Calculator
 from driftlab.gui.common import screen_fit
@@ -161,3 +162,20 @@ def test_the_other_windows_fit_with_long_names_and_messages(user, session, write
     chooser = user.chooser(user.cards("learners").add_button)
     assert fits(chooser) and chooser.screen().availableGeometry().contains(chooser.geometry())
     chooser.close()
+
+
+@pytest.mark.parametrize("name", ["Side panels", "Panels"])
+def test_a_tab_may_go_between_a_press_on_it_and_the_drag(user, qtlog, name):
+    workspace = user.window.workspace
+    user.run(experiment("dwm", "majority"))
+    for dock in (workspace.inspector, workspace.area.panels["memory"], workspace.area.panels["regret"]):
+        dock.show()
+    user.settle()
+    (bar,) = (bar for bar in user.window.findChildren(QTabBar) if bar.accessibleName() == name and bar.isVisible())
+    start = bar.tabRect(bar.count() - 1).center()
+    QTest.mousePress(bar, Qt.MouseButton.LeftButton, pos=start)
+    workspace.toggle_maximised()
+    settle()
+    QTest.mouseMove(bar, start - QPoint(60, 0))
+    QTest.mouseRelease(bar, Qt.MouseButton.LeftButton)
+    assert not [record.message for record in qtlog.records if "QPainter" in record.message]
