@@ -168,7 +168,7 @@ def test_the_other_windows_fit_with_long_names_and_messages(user, session, write
 def test_a_tab_may_go_between_a_press_on_it_and_the_drag(user, qtlog, name):
     workspace = user.window.workspace
     user.run(experiment("dwm", "majority"))
-    for dock in (workspace.inspector, workspace.area.panels["memory"], workspace.area.panels["regret"]):
+    for dock in (workspace.inspector, workspace.what_changed, *map(workspace.area.panels.get, ("memory", "regret"))):
         dock.show()
     user.settle()
     (bar,) = (bar for bar in user.window.findChildren(QTabBar) if bar.accessibleName() == name and bar.isVisible())
