@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QTabBar
+from PySide6.QtWidgets import QApplication, QDialog, QDockWidget, QTabBar
 
 from driftlab.gui.calculator.window import Calculator
 from driftlab.gui.common import screen_fit
@@ -172,9 +172,9 @@ def test_a_tab_may_go_between_a_press_on_it_and_the_drag(user, qtlog, name):
         dock.show()
     user.settle()
     (bar,) = (bar for bar in user.window.findChildren(QTabBar) if bar.accessibleName() == name and bar.isVisible())
-    start = bar.tabRect(bar.count() - 1).center()
+    start, title = bar.tabRect(bar.count() - 1).center(), bar.tabText(bar.count() - 1)
     QTest.mousePress(bar, Qt.MouseButton.LeftButton, pos=start)
-    workspace.toggle_maximised()
+    next(dock for dock in user.window.findChildren(QDockWidget) if dock.windowTitle() == title).hide()
     settle()
     QTest.mouseMove(bar, start - QPoint(60, 0))
     QTest.mouseRelease(bar, Qt.MouseButton.LeftButton)
