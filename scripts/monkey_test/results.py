@@ -11,6 +11,7 @@ import driftlab
 from driftlab.gui.app.main_window import MainWindow
 from driftlab.gui.export import report_export
 from driftlab.gui.export.report import write_report
+from driftlab.session.edits import assign
 from driftlab.session.model import Session
 
 REQUIRED = "runs", "regression runs", "dated runs", "scans", "plans", "reports"
@@ -42,7 +43,9 @@ class ResultChecks:
             self.finished["regression runs"] += result.task == "regression"
             self.finished["dated runs"] += result.time_axis is not None and result.time_axis.clock is not None
             yield from (f"a learner failed: {trace.failure}" for trace in result.learners if trace.failure)
-            hashes = ([trace.prediction_hash for trace in one.learners] for one in (result, driftlab.run(session)))
+            # A window that is typed after a run only smooths its curves, and may be one that no run could start with.
+            headless = driftlab.run(assign(session, ("run", "window"), result.session.run.window))
+            hashes = ([trace.prediction_hash for trace in one.learners] for one in (result, headless))
             if next(hashes) != next(hashes):
                 yield "the window's digests are not those of a headless run"
         if not window.has_workspace:

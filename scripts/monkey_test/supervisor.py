@@ -158,7 +158,9 @@ class Supervisor(QObject):
 
     def _check_undo(self, before: Session) -> None:
         document, depth = self._window.document, len(self._window.document.undo_stack)
+        # An action may have left a second edit waiting, in a field or as a zoom.
         finish_editing()
+        document.about_to_undo.emit()
         after = document.session
         if len(document.undo_stack) == depth:
             self._log("undo and redo")
