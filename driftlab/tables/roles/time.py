@@ -18,7 +18,7 @@ from driftlab.tables.roles.profile import MIN_ROWS_TO_JUDGE, Profile
 Trend = Literal["rises", "falls", "mostly rises", "mostly falls", "has no order"]
 
 _EVENT = r"(event )?(time|date|date ?time|time ?stamp|ts)"
-_EPOCH = r"t|when|day|created|updated|logged|recorded"
+_EPOCH = r"t|when|day|created|updated|modified|logged|recorded|opened|started|submitted|posted|reported|occurred"
 _BIRTH = r"birth\w*|born|dob|expir\w+|due"
 _ARRIVAL = (
     r"label\w*|outcome|truth|feedback|verdict|chargeback|annotat\w+|confirm\w*|resol\w+|review\w*|verif\w+|fix|fixed"

@@ -43,6 +43,8 @@ def hourly(row, random):
         {"timestamp": dates(hourly, "%Y%m%d%H%M")},
         {"created_at": lambda row, _: 45_361 + 7 * row / 24},
         {"timestamp": lambda row, _: f"{45_361 + 7 * row / 24:.10f}"},
+        {"Opened": lambda row, _: f"{45_361 + 7 * row / 24:.10f}"},
+        {"submitted": lambda row, _: FIRST + 7 * 3600 * row},
         {"Date": dates(hourly, "%d/%m/%Y"), "Time": dates(hourly, "%H.%M.%S")},
         {"clock": dates(hourly, "%I:%M %p"), "day": dates(hourly, "%Y-%m-%d")},
         {"day": dates(hourly, "%Y-%m-%d"), "hr": lambda row, _: 7 * row % 24},
@@ -86,6 +88,7 @@ def test_times_with_zones_are_ordered_as_instants_on_the_earliest_rows_clock(rea
         ("date", one_of("april", "may", "june")),
         ("response_time", number),
         ("time", lambda row, _: row % 24),
+        ("opened", lambda row, _: 45_361 + row * row),
         ("bytes", lambda row, _: FIRST + row * row),
     ],
 )
