@@ -41,6 +41,10 @@ def _load_after_data(path: Path, provisional: Session, report: ProgressCallback)
     return storage.load(path)
 
 
+def _is_dialog_open() -> bool:
+    return bool(QApplication.activeModalWidget() or QApplication.activePopupWidget())
+
+
 class FileActions(QObject):
     """A file is read before the open document is closed, so a file that cannot be read loses no work."""
 
@@ -60,6 +64,7 @@ class FileActions(QObject):
         self.results_saver = ResultsSaver(document, runner, banner, settings)
         self._loader = TaskRunner(self, "open", daemon=True)
         self._open_next: Callable[[], object] = lambda: None
+        self._dialog_may_be_closing = False
         self._open_timer = QTimer(self, singleShot=True)
         self._open_timer.timeout.connect(self._on_open_timer)
         document.replaced.connect(self._abandon_opening)
@@ -116,13 +121,18 @@ class FileActions(QObject):
         return True
 
     def call_after_dialogs(self, open: Callable[..., object], *arguments: object) -> None:
-        """Open something once no modal dialog is left, whose answer would otherwise apply to another document."""
-        self._open_next = partial(open, *arguments)
+        """Open something once no modal dialog or menu is left, whose answer would apply to another document."""
+        self._open_next, self._dialog_may_be_closing = partial(open, *arguments), _is_dialog_open()
         self._open_timer.start(0)
 
     def _on_open_timer(self) -> None:
-        if QApplication.activeModalWidget():
+        if _is_dialog_open():
+            self._dialog_may_be_closing = True
             self._open_timer.start(_DIALOG_POLL_MILLISECONDS)
+        elif self._dialog_may_be_closing:
+            # A dialog hides at once, but its caller gets the answer only after this pass of the event loop.
+            self._dialog_may_be_closing = False
+            self._open_timer.start(0)
         else:
             self._open_next()
 

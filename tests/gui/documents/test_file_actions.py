@@ -1,8 +1,10 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMenu
 
 import driftlab
 from driftlab.gui.app.startup import open_first
@@ -176,3 +178,36 @@ def test_a_session_whose_data_is_still_being_read_waits_for_the_answer_to_a_dial
     assert "Reading pumps.csv" in user.texts() and user.window.file_actions.save_as()
     assert driftlab.load(target) == SESSION
     user.wait(lambda: user.session.title == "Slow")
+
+
+def test_a_waiting_file_opens_only_once_a_closed_dialog_s_answer_is_used(user, saved, tmp_path, monkeypatch):
+    target, files = tmp_path / "mine.driftlab", user.window.file_actions
+
+    def choose_path(parent, *_):
+        def stall():
+            # The answer and the waiting file are then due in the same pass of the dialog's event loop.
+            QTimer.singleShot(0, dialog.accept)
+            time.sleep(0.3)
+
+        dialog = QDialog(parent)
+        files.call_after_dialogs(files.open, saved)
+        QTimer.singleShot(20, stall)
+        dialog.exec()
+        return str(target), ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", choose_path)
+    user.start(mine := experiment("majority", seed=6))
+    assert files.save_as() and driftlab.load(target) == mine
+    user.wait(lambda: user.session == SESSION)
+
+
+def test_a_waiting_file_opens_only_once_a_menu_is_closed(user, saved):
+    menu, files = QMenu(user.window), user.window.file_actions
+    menu.addAction("Remove")
+    menu.popup(user.window.pos())
+    files.call_after_dialogs(files.open, saved)
+    for _ in range(3):
+        user.settle()
+    assert user.session != SESSION
+    menu.close()
+    user.wait(lambda: user.session == SESSION)
