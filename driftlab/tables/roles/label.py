@@ -32,7 +32,9 @@ _SCORE = r"score|scores|prob|probs|proba|probability|confidence|p|logit"
 _PREDICTION_OR_SCORE = f"{_PREDICTION}|{_SCORE}|model output"
 _MODEL = r"model|ml|classifier|clf|xgb|xgboost|lgbm|gbm|rf|lr|nn|svm|champion|challenger|baseline"
 _FILLER = rf"{_LABEL}|{_MODEL}|risk|raw|old|new|prod|value|positive|pos|output|v?\d+"
-_ENDING = r"(?<=\w{3})(ation|ated?|ion|ing|ed|ulent|e|s)$"
+_ENDING = r"(?<=\w{3})(ation|ated?|ion|ing|i?ed|i?al|ance|ment|ure|ulent|es?|s|(?<![aeiou])y)$"
+# These differ between a verb and its noun, as in converted and conversion.
+_LAST_CONSONANTS = r"(?<=\w{5})[bdpst]+$"
 _MAX_FEW_CLASSES = 20
 
 
@@ -190,7 +192,8 @@ def infer_task(label: Profile, declares_classes: bool = False) -> tuple[Task, st
 
 def _stem(word: str) -> str:
     """A word without its ending, so that churn_prob is named after churned."""
-    return re.sub(r"(.)\1$", r"\1", re.sub(_ENDING, "", word))
+    stem = re.sub(r"(.)\1$", r"\1", re.sub(_ENDING, "", word))
+    return re.sub(_LAST_CONSONANTS, "", stem)
 
 
 def _stems(profile: Profile) -> set[str]:
