@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("example", nargs="?", default="sea-forgetting")
     example = parser.parse_args().example
     with shown_window() as window:
-        print_table(["Restarts"], ["Resident memory, MB", "Over that after 5"], rows(window, example))
+        print_table(["Restarts"], ["Resident memory, MB", "Ratio to 5 restarts"], rows(window, example))
 
 
 if __name__ == "__main__":

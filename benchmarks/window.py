@@ -80,7 +80,7 @@ def rows(window: MainWindow, rounds: int) -> Iterator[list[str]]:
     end = time.perf_counter() + rounds * _SECONDS / 3
     idle = float(np.percentile(gaps_until(lambda: time.perf_counter() > end), 99))
     yield ["Idle", "–", "–", f"{idle:.1f}", "1.0", "–"]
-    for name, session, duration in (("At the usual pace", short, _SECONDS), ("Flat out", long, None)):
+    for name, session, duration in (("Default speed", short, _SECONDS), ("Full speed", long, None)):
         shares, gaps, frames = [], list[float](), []
         for _ in range(rounds):
             seconds, own, count = in_window(window, session, duration)
@@ -109,7 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="how many runs to time at each pace")
     rounds = parser.parse_args().rounds
-    titles = "Examples", "Of the headless rate", "99th-percentile gap, ms", "Over idle", "Frames a second"
+    titles = "Examples", "Relative throughput", "99th-percentile interval, ms", "Ratio to idle", "Frames per second"
     with shown_window() as window:
         print_table(["Window"], titles, rows(window, rounds))
 
