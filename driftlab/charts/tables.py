@@ -76,7 +76,11 @@ _LAST_COLUMNS = (
         "not a guarantee.",
         optional=True,
     ),
-    Column("Time", f"Time in the learner, for all repeats, compilation left out. {INTERPRETED_NOTE}"),
+    Column(
+        "Time",
+        "Time in the learner, for all repeats, compilation left out. Compare times at full speed, since a slower run "
+        f"adds the cost of many short calls. {INTERPRETED_NOTE}",
+    ),
     Column("Memory", "What the first repeat's model has in use."),
     Column("Note", "Why a learner failed or is slow, or what theory says of its settings.", numeric=False),
 )
