@@ -136,7 +136,8 @@ class DiagnosisDock(Dock):
         configure(export, accessibleName=name, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         export.clicked.connect(partial(self._export, format, True))
         if format == "png":
-            export.setMenu(menu := QMenu(export))
+            # As the button's child it would be disabled with it, even while open, and then ignore Escape.
+            export.setMenu(menu := QMenu(self._stack))
             configure(export, objectName="split", popupMode=QToolButton.ToolButtonPopupMode.MenuButtonPopup)
             menu.addAction("Save without the session…", partial(self._export, format, False))
         return export

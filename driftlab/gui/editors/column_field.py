@@ -34,6 +34,9 @@ class ColumnField(TextField):
         self._show_menu([list(table.predictions), features])
 
     def _show_menu(self, groups: list[list[str]], problem: str = "") -> None:
+        if not self.isEnabled():
+            # The gallery has covered the field while the file was being read.
+            return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if problem:

@@ -52,7 +52,7 @@ class RetrainingWindow(QWidget):
         self._progress = configure(QProgressBar(), textVisible=False, accessibleName="Progress of the backtest")
         self._run = push_button("", self._start_or_cancel)
         self._figure = QPushButton("Save &figure")
-        self._figure.setMenu(menu := QMenu(self._figure))
+        self._figure.setMenu(menu := QMenu(self))
         for format in ("png", "svg", "pdf"):
             menu.addAction(f"As {format.upper()}…", partial(self._save_figure, format))
         self._report = push_button("Save &report…", save_report, default=True)

@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QToolButton
 
 from driftlab.gui.common import theme
 from tests.experiments import experiment, vote
@@ -73,3 +73,12 @@ def test_floating_panels_and_other_windows_close_with_it(user):
     user.command("calculator")
     user.window.close()
     assert [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()] == []
+
+
+def test_a_menu_stays_enabled_without_its_button_so_that_escape_can_close_it(user):
+    user.start(experiment("majority"))
+    for command in ("what-changed", "plan-retraining"):
+        user.command(command)
+    buttons = *user.window.findChildren(QToolButton), *user.window.findChildren(QPushButton)
+    menus = [button.menu() for button in buttons if button.menu() and not button.isEnabled()]
+    assert len(menus) >= 2 and all(menu.isEnabled() for menu in menus)

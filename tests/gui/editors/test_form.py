@@ -64,6 +64,15 @@ def test_every_kind_has_a_form_with_its_help_formula_and_citation(user, family, 
         assert all(8 < height < 120 for height in heights[: len(kind.formula)]), name
 
 
+def test_no_menu_of_columns_opens_once_the_gallery_covers_its_field(user, write):
+    user.start(experiment("logged", stream={"kind": "file", "path": str(write("a,y_pred,y\n0.25,1,1\n0.5,0,0\n"))}))
+    field = user.field("learners.0.column")
+    field.actions()[0].trigger()
+    user.window.gallery.show()
+    user.wait(lambda: not field._tasks.busy)
+    assert field.findChild(QMenu) is None
+
+
 def test_a_logged_learner_is_offered_the_file_s_columns_and_named_after_the_one_chosen(user, write):
     path = write("a&b,y_pred,y\n" + "0.25,1,1\n0.5,0,0\n")
     user.start(experiment("logged", stream={"kind": "file", "path": str(path)}))
