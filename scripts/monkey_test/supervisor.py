@@ -26,12 +26,14 @@ from driftlab.gui.app.startup import open_first
 from driftlab.gui.common.fields import finish_editing
 from driftlab.session.model import Session
 from monkey_test.actions import RandomActions
+from monkey_test.input_events import name_of
 from monkey_test.results import ResultChecks, is_working
 from monkey_test.sandbox import Sandbox, Settings
 
 SHORTEST_JUDGED = 2000
 _WARM_UP, _SAMPLES, _GROWTH = 0.4, 12, 1.1
 _COMPILE_SECONDS = 600
+_MAX_ACTIONS_IN_POPUP = 50
 _FAULTY_MESSAGES = "Ambiguous shortcut", "thread", "QPainter", "QBackingStore", "Recursive", "DockWidget"
 
 
@@ -67,6 +69,7 @@ class Supervisor(QObject):
         self._folder, self._seed, self._patience, self._random = folder, seed, patience, random.Random(seed)
         self._log_file, self._recent = (folder / "trail.log").open("w", 1, "utf-8"), deque[str](maxlen=14)
         self._done, self._faults, self._counts = 0, Counter[str](), Counter[str]()
+        self._actions_in_popup = 0
         self._sandbox = Sandbox(folder, self._random, learners)
         self._actions = RandomActions(self._sandbox, self._random, self._log)
         self._results = ResultChecks(self._random, self._sandbox.allows_analysis)
@@ -83,6 +86,7 @@ class Supervisor(QObject):
         self._launch()
         for self._done in range(1, actions + 1):
             self._act()
+            self._check_popup()
             if not self._window.isVisible():
                 self._window.deleteLater()
                 self._launch()
@@ -151,6 +155,14 @@ class Supervisor(QObject):
                     self._fault(fault)
         except Exception as error:
             self._raised(error)
+
+    def _check_popup(self) -> None:
+        """A popup that stays open would take all later actions."""
+        popup = QApplication.activePopupWidget()
+        self._actions_in_popup = self._actions_in_popup + 1 if popup else 0
+        if popup and self._actions_in_popup > _MAX_ACTIONS_IN_POPUP:
+            self._fault(f"no key closes {name_of(popup)}")
+            popup.close()
 
     def _awaits_run(self) -> bool:
         """A report waits for the run, which may be paced to take minutes."""

@@ -19,22 +19,43 @@ def act_and_fail(actions, window):
 
 RandomActions.act = act_and_fail
 """
+_STUCK_MENU = """
+from PySide6.QtWidgets import QApplication, QMenu
+from monkey_test.actions import RandomActions
+
+def keep_a_menu_open(actions, window):
+    if not QApplication.activePopupWidget():
+        menu = QMenu(window, enabled=False, accessibleName="Planted")
+        menu.addAction("Remove")
+        menu.popup(window.pos())
+    return "planted"
+
+RandomActions.act = keep_a_menu_open
+"""
 _WRONG_RESULTS = """
 from dataclasses import replace
 from pathlib import Path
+from PySide6.QtCore import QEventLoop, QTimer
 from driftlab.gui.diagnosis import scanner
 from driftlab.gui.retraining import runner
 from monkey_test.actions import RandomActions
+from monkey_test.results import is_working
+
+def wait_until(condition):
+    while not condition():
+        loop = QEventLoop()
+        QTimer.singleShot(20, loop.quit)
+        loop.exec()
 
 def with_a_warning(compute):
     return lambda *arguments: replace(compute(*arguments), warnings=("planted",))
 
 def scan_and_plan(actions, window):
-    if not window.workspace.retraining:
-        window.file_actions.open(Path("dated/numbers.driftlab"))
-        if window.document.session.stream.kind == "file":
-            window.commands["what-changed"].trigger()
-            window.commands["plan-retraining"].trigger()
+    window.file_actions.open(Path("dated/numbers.driftlab"))
+    wait_until(lambda: window.document.session.stream.kind == "file")
+    window.commands["what-changed"].trigger()
+    window.commands["plan-retraining"].trigger()
+    wait_until(lambda: not is_working(window))
     return "planted"
 
 scanner.scan, runner.backtest = with_a_warning(scanner.scan), with_a_warning(runner.backtest)
@@ -66,10 +87,18 @@ def test_an_exception_and_a_hang_are_reported_with_the_actions_before_them(tmp_p
 @pytest.mark.exhaustive
 def test_a_scan_or_a_plan_that_differs_from_the_headless_one_is_a_failure(tmp_path):
     (tmp_path / "plant.py").write_text(_WRONG_RESULTS)
-    played = monkey("--actions", "60", "--learners", "rls,logged,window", "--plant", tmp_path / "plant.py")
+    options = "--actions", "1", "--patience", "600", "--learners", "rls,logged,window"
+    played = monkey(*options, "--plant", tmp_path / "plant.py")
     for what in ("scan", "plan"):
         assert f"FAULT: the window's {what} differs from a headless one in warnings" in played.stdout
     assert "1 scans, 1 plans" in played.stdout and "2 faults" in played.stdout
+
+
+@pytest.mark.exhaustive
+def test_a_menu_that_no_key_closes_is_a_failure(tmp_path):
+    (tmp_path / "plant.py").write_text(_STUCK_MENU)
+    played = monkey("--actions", "60", "--plant", tmp_path / "plant.py")
+    assert "FAULT: no key closes QMenu 'Planted'" in played.stdout and "1 faults" in played.stdout
 
 
 @pytest.mark.parametrize(("megabytes", "grew"), [([300, 420, 300] * 4, []), (range(300, 372, 6), ["megabytes"])])
