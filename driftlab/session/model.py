@@ -129,6 +129,9 @@ class Session(Settings):
         # The model is frozen, but nobody has seen it yet.
         if any(learner.needs_task for learner in self.learners) and find_task(self.stream) == "regression":
             vars(self).update(learners=tuple(learner.with_regression_defaults() for learner in self.learners))
+        model = self.retraining and self.retraining.model
+        if self.retraining and model and model.needs_task and find_task(self.stream) == "regression":
+            vars(self).update(retraining=self.retraining.model_copy(update={"model": model.with_regression_defaults()}))
         vars(self).update(
             bounds=tuple(bound.with_default_learners(names) for bound in self.bounds),
             run=self.run.model_copy(update={"length": self.run.length or self.stream.default_length}),

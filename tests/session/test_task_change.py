@@ -182,3 +182,12 @@ def test_a_sweep_whose_every_cell_would_be_refused_is_refused_with_the_fix():
     fixed = assign(session, caught.value.fix.place, caught.value.fix.value)
     assert fixed.names == ["mean", "no-change"] and fixed.sweep == session.sweep
     require_sweep_fit(edits.with_sweep(session, {"learners.0.kind": ["mean", "rls"]}), no_progress)
+
+
+@pytest.mark.parametrize("kind", [name for name, kind in Learner.kinds.items() if kind.regression_defaults])
+def test_a_retraining_model_keeps_its_regression_defaults_through_an_edit_and_a_save(kind, tmp_path):
+    session = edits.assign(session_of("friedman", "rls"), ("retraining", "model"), {"kind": kind})
+    driftlab.save(edits.assign(session, ("run", "seed"), 2), tmp_path / "plan.driftlab")
+    model = driftlab.load(tmp_path / "plan.driftlab").retraining.model
+    expected = Learner.kinds[kind].with_defaults("regression")
+    assert edits.without_names(model.model_dump()) == edits.without_names(expected.model_dump())
