@@ -85,7 +85,8 @@ def follow_task(before: Session, after: Session, keep_kinds: bool = False) -> Se
     Unless ``keep_kinds``, that includes the learners themselves, if they are still those that a session starts with.
     """
     has_defaults = any(part.regression_defaults for learner in after.learners for _, part in learner.tree())
-    if before.stream == after.stream or (keep_kinds and not (has_defaults or after.view != View())):
+    has_settings = has_defaults or after.retraining or after.view != View()
+    if before.stream == after.stream or (keep_kinds and not has_settings):
         return after
     old, task = implied_task(before), find_task(after.stream)
     if task is None or task not in BOTH_TASKS or task == old:
@@ -101,7 +102,8 @@ def with_task(session: Session, task: Task) -> Session:
         defaults = unread_defaults(session.stream, task)
         if session.run.window == Run().window and (window := defaults["run"].get("window")):
             session = edits.assign(session, ("run", "window"), window)
-        return _with_settings_for(edits.assign(session, ("learners",), defaults["learners"]), task)
+        session = edits.assign(session, ("learners",), defaults["learners"])
+        return _with_settings_for(_with_retraining_defaults_for(session, task), task)
     if implied_task(session) == _other(task):
         session = _with_defaults_for(session, task)
     misfits = list(_misfits(session, task))
@@ -220,6 +222,13 @@ def _with_defaults_for(session: Session, task: Task) -> Session:
     for index, learner in enumerate(session.learners):
         for place, value in _changed_defaults(learner, ("learners", index), task):
             session = edits.assign(session, place, value)
+    return _with_retraining_defaults_for(session, task)
+
+
+def _with_retraining_defaults_for(session: Session, task: Task) -> Session:
+    if session.retraining and (model := session.retraining.model):
+        for place, value in _changed_defaults(model, ("retraining", "model"), task):
+            session = edits.assign(session, place, value)
     return session
 
 
@@ -253,3 +262,5 @@ def _changed_settings(session: Session, task: Task) -> Iterator[tuple[SessionPat
             yield ("view", name), [each for each in keys if each not in unfit] or None
     if session.run.metrics and others.issuperset(session.run.metrics):
         yield ("run", "metrics"), None
+    if session.retraining and session.retraining.metric in others:
+        yield ("retraining", "metric"), None

@@ -191,3 +191,17 @@ def test_a_retraining_model_keeps_its_regression_defaults_through_an_edit_and_a_
     model = driftlab.load(tmp_path / "plan.driftlab").retraining.model
     expected = Learner.kinds[kind].with_defaults("regression")
     assert edits.without_names(model.model_dump()) == edits.without_names(expected.model_dump())
+
+
+@pytest.mark.parametrize(("learner", "keep_kinds"), [("knn", False), ("knn", True), ("naive-bayes", False)])
+def test_the_retraining_settings_follow_the_stream_to_the_other_task(learner, keep_kinds):
+    before = session_of("sea", learner, retraining={"model": {"kind": "window", "size": 70}, "metric": "error"})
+    after = follow_task(before, edits.assign(before, ("stream",), {"kind": "friedman"}), keep_kinds)
+    assert (after.retraining.model.base.kind, after.retraining.model.size, after.retraining.metric) == ("rls", 70, None)
+    back = follow_task(after, edits.assign(after, ("stream",), {"kind": "sea"}), keep_kinds)
+    assert back.retraining.model == before.retraining.model
+
+
+def test_replacing_the_learners_of_the_other_task_also_mends_the_retraining_model():
+    session = session_of("friedman", "vfdt", retraining={"model": {"kind": "window", "base": {"kind": "naive-bayes"}}})
+    assert with_task(session, "regression").retraining.model.base.kind == "rls"
