@@ -13,6 +13,7 @@ from driftlab.gui.export import report_export
 from driftlab.gui.export.report import write_report
 from driftlab.session.edits import assign
 from driftlab.session.model import Session
+from driftlab.session.run import Run
 
 REQUIRED = "runs", "regression runs", "dated runs", "scans", "plans", "reports"
 """A long test in which any of these never finished has not done its job."""
@@ -44,7 +45,7 @@ class ResultChecks:
             self.finished["dated runs"] += result.time_axis is not None and result.time_axis.clock is not None
             yield from (f"a learner failed: {trace.failure}" for trace in result.learners if trace.failure)
             # A window that is typed after a run only smooths its curves, and may be one that no run could start with.
-            headless = driftlab.run(assign(session, ("run", "window"), result.session.run.window))
+            headless = driftlab.run(assign(session, ("run", "window"), Run().window))
             hashes = ([trace.prediction_hash for trace in one.learners] for one in (result, headless))
             if next(hashes) != next(hashes):
                 yield "the window's digests are not those of a headless run"
