@@ -71,7 +71,7 @@ class Chooser(QFrame):
         super().__init__(anchor.window(), Qt.WindowType.Popup)
         configure(self, objectName="chooser")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        # A file that was still being opened may replace the form that a choice was meant for.
+        # A plug-in that was still being reloaded may replace the form that a choice was meant for.
         anchor.destroyed.connect(self.close)
         self._choices, self._on_chosen, self._takes_several = choices, on_chosen, takes_several
         self.rows: list[Choice | str] = []
